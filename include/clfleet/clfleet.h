@@ -1,0 +1,16 @@
+/* clfleet runs one job on every OpenCL device of a machine at once.
+ *
+ * Each handle that a function returns is released once, with its clf_*_release function, in any
+ * order: what is still needed lives on. Releasing NULL does nothing. Functions are thread-safe
+ * unless they say otherwise. The library never prints, exits or aborts. */
+#ifndef CLFLEET_CLFLEET_H
+#define CLFLEET_CLFLEET_H
+
+#include <clfleet/array.h>
+#include <clfleet/device.h>
+#include <clfleet/error.h>
+#include <clfleet/filters.h>
+#include <clfleet/fleet.h>
+#include <clfleet/job.h>
+
+#endif

@@ -1,0 +1,40 @@
+/* A fleet is the set of devices that share each job. Fleets have no state in common. */
+#ifndef CLFLEET_FLEET_H
+#define CLFLEET_FLEET_H
+
+#include <clfleet/device.h>
+#include <clfleet/error.h>
+
+typedef struct clf_fleet clf_fleet;
+
+/* The release of the library in use, such as "0.1.0". */
+CLF_API const char *clf_version(void);
+
+/* Opens the devices that `selector` names, on all platforms. It is a comma-separated list of
+ *
+ *   auto   every GPU and accelerator, and the CPU through one driver; no simulator or llvmpipe
+ *   all    every device
+ *   gpu    every GPU
+ *   cpu    every CPU device
+ *   N      the device with index N
+ *
+ * Entries add up, and one with "-" in front removes. NULL means the value of CLFLEET_DEVICES, or
+ * "auto" if that is unset or empty. A device's context is made when it first has work. */
+CLF_API clf_fleet *clf_fleet_open(const char *selector, clf_error **error);
+
+/* The number of devices on the machine, selected or not. */
+CLF_API unsigned clf_fleet_device_count(const clf_fleet *fleet);
+
+/* The device with that index, or NULL past the last. */
+CLF_API const clf_device *clf_fleet_device(const clf_fleet *fleet, unsigned index);
+
+/* Sets the most memory that the fleet allocates on each device; 0 restores the default, which is
+ * seven eighths of the device's. Larger data streams through in tiles. Call it before the first
+ * job: what is already allocated stays. */
+CLF_API void clf_fleet_limit_memory(clf_fleet *fleet, uint64_t bytes);
+
+/* The fleet closes once its arrays, launches and jobs are released too. The release that closes it
+ * waits for every submitted job to end. */
+CLF_API void clf_fleet_release(clf_fleet *fleet);
+
+#endif

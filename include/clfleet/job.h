@@ -1,0 +1,45 @@
+/* A launch is an operation with its arrays: made once, and submitted any number of times. Each
+ * submission is a job, which the fleet cuts into tiles for its devices. */
+#ifndef CLFLEET_JOB_H
+#define CLFLEET_JOB_H
+
+#include <clfleet/error.h>
+
+typedef struct clf_launch clf_launch;
+typedef struct clf_job clf_job;
+
+/* Fixes the size of a tile, in steps: rows, for a filter. While tiles last, every device gets one.
+ * A tile is smaller only where a device's memory requires it. 0, the default, leaves the size to
+ * the fleet. Not thread-safe against other calls on this launch. */
+CLF_API void clf_launch_tile(clf_launch *launch, size_t steps);
+
+CLF_API void clf_launch_release(clf_launch *launch);
+
+/* Queues a job and returns. It runs after every earlier job of the fleet that writes data it uses,
+ * or reads data it writes, and beside all others. If it reads what a failed job was to write, it
+ * fails with the same cause. With 256 jobs unfinished, this waits for one to end. */
+CLF_API clf_job *clf_submit(const clf_launch *launch, clf_error **error);
+
+/* Waits until the job has ended, and returns whether it succeeded. */
+CLF_API bool clf_job_wait(clf_job *job, clf_error **error);
+
+/* The seconds from submission to the last commit, or until now if the job has not ended. */
+CLF_API double clf_job_seconds(const clf_job *job);
+
+/* Later releases may add measures. */
+typedef enum {
+    CLF_USAGE_TILES = 0,        /* Tiles that the device finished. */
+    CLF_USAGE_STEPS = 1,        /* The steps in them. */
+    CLF_USAGE_BYTES_IN = 2,     /* Bytes copied to it: none where it works in the host's memory. */
+    CLF_USAGE_BYTES_OUT = 3,    /* Bytes copied from it. */
+    CLF_USAGE_BUSY_SECONDS = 4, /* Time with at least one tile under way, transfers included. */
+    CLF_USAGE_FAILURES = 5,     /* Errors that it raised. */
+} clf_usage;
+
+/* What the device with that index has done for the job so far. 0 for an unknown index or measure. */
+CLF_API double clf_job_usage(const clf_job *job, unsigned device, clf_usage measure);
+
+/* The job still runs to its end. */
+CLF_API void clf_job_release(clf_job *job);
+
+#endif

@@ -1,0 +1,13 @@
+public_includes = include_directories('.')
+
+install_headers(
+  'clfleet/api.h',
+  'clfleet/array.h',
+  'clfleet/clfleet.h',
+  'clfleet/device.h',
+  'clfleet/error.h',
+  'clfleet/filters.h',
+  'clfleet/fleet.h',
+  'clfleet/job.h',
+  subdir: 'clfleet',
+)

@@ -1,0 +1,47 @@
+project(
+  'clfleet',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0.0',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+  ),
+  language: 'c',
+)
+
+opencl = dependency('OpenCL')
+threads = dependency('threads')
+libm = cc.find_library('m', required: false)
+
+subdir('include')
+subdir('src')
+
+if get_option('command')
+  subdir('cli')
+  # Declared here so that it is built at the top of the build folder.
+  command = executable(
+    'clfleet',
+    command_sources,
+    include_directories: command_includes,
+    dependencies: command_dependencies,
+    install: true,
+  )
+endif
+
+if get_option('development')
+  subdir('examples')
+  subdir('tests')
+  subdir('bench')
+endif

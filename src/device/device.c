@@ -1,0 +1,66 @@
+#include "device/device.h"
+
+#include "device/program.h"
+
+#include <stdlib.h>
+
+void clf_device_init(clf_device *device) {
+    pthread_mutex_init(&device->context_lock, NULL);
+    pthread_mutex_init(&device->program_lock, NULL);
+    pthread_mutex_init(&device->exclusive, NULL);
+    clf_pool_init(&device->pool, device);
+    device->slab_lane = (clf_lane){.device = device};
+}
+
+bool clf_device_start(clf_device *device, clf_error **error) {
+    cl_int status = CL_SUCCESS;
+    pthread_mutex_lock(&device->context_lock);
+    if (!device->context) {
+        cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              (cl_context_properties)device->platform_id, 0};
+        device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
+    }
+    pthread_mutex_unlock(&device->context_lock);
+    return clf_cl_ok(device, status, "make a context", error);
+}
+
+void clf_device_destroy(clf_device *device) {
+    clf_lane_close(&device->slab_lane);
+    clf_pool_destroy(&device->pool);
+    clf_programs_free(device->programs);
+    if (device->context)
+        clReleaseContext(device->context);
+    pthread_mutex_destroy(&device->exclusive);
+    pthread_mutex_destroy(&device->program_lock);
+    pthread_mutex_destroy(&device->context_lock);
+    free(device->name);
+    free(device->platform);
+}
+
+const char *clf_device_name(const clf_device *device) {
+    return device->name;
+}
+
+const char *clf_device_platform(const clf_device *device) {
+    return device->platform;
+}
+
+clf_device_kind clf_device_type(const clf_device *device) {
+    return device->traits.kind;
+}
+
+unsigned clf_device_compute_units(const clf_device *device) {
+    return device->traits.compute_units;
+}
+
+uint64_t clf_device_memory(const clf_device *device) {
+    return device->traits.memory;
+}
+
+bool clf_device_selected(const clf_device *device) {
+    return device->selected;
+}
+
+cl_device_id clf_device_id(const clf_device *device) {
+    return device->id;
+}

@@ -1,0 +1,42 @@
+/* One OpenCL device, with a context of its own. */
+#ifndef CLF_DEVICE_DEVICE_H
+#define CLF_DEVICE_DEVICE_H
+
+#include "device/lane.h"
+#include "device/pool.h"
+#include "plan/traits.h"
+
+#include <pthread.h>
+
+struct clf_device {
+    unsigned index;
+    cl_platform_id platform_id;
+    cl_device_id id;
+    char *name, *platform;
+    clf_traits traits;
+    bool selected;
+
+    pthread_mutex_t context_lock; /* Guards the making of `context`, which then never changes. */
+    cl_context context;
+
+    pthread_mutex_t program_lock; /* Guards `programs`, and is held through a build. */
+    struct clf_program *programs;
+
+    clf_pool pool;
+
+    /* Guards `slab_lane`, every slab on the device, and buffers that wrap host memory: OpenCL
+     * leaves it undefined for two queues to use one buffer, or overlapping ones, if either writes.
+     * Commands on them end before it is released. It also gives a CPU one kernel at a time. */
+    pthread_mutex_t exclusive;
+    clf_lane slab_lane;
+};
+
+/* Readies a device whose identity and traits are set. It must not move afterwards. */
+void clf_device_init(clf_device *device);
+
+/* Makes the context if there is none yet. Nothing else may use the driver before this. */
+bool clf_device_start(clf_device *device, clf_error **error);
+
+void clf_device_destroy(clf_device *device);
+
+#endif

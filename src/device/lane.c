@@ -1,0 +1,101 @@
+#include "device/lane.h"
+
+#include "base/error.h"
+#include "device/device.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Arguments are set on a kernel object, so no two threads can share one. */
+struct clf_lane_kernel {
+    struct clf_lane_kernel *next;
+    cl_program program;
+    const char *name;
+    cl_kernel handle;
+};
+
+bool clf_lane_open(clf_lane *lane, clf_error **error) {
+    if (lane->queue)
+        return true;
+    if (!clf_device_start(lane->device, error))
+        return false;
+    cl_int status;
+    lane->queue = clCreateCommandQueue(lane->device->context, lane->device->id, 0, &status);
+    return clf_cl_ok(lane->device, status, "make a queue", error);
+}
+
+void clf_lane_close(clf_lane *lane) {
+    while (lane->kernels) {
+        struct clf_lane_kernel *kernel = lane->kernels;
+        lane->kernels = kernel->next;
+        clReleaseKernel(kernel->handle);
+        free(kernel);
+    }
+    clf_pinned_free(&lane->staging);
+    if (lane->queue)
+        clReleaseCommandQueue(lane->queue);
+}
+
+static cl_kernel find_kernel(clf_lane *lane, cl_program program, const char *name,
+                             clf_error **error) {
+    for (const struct clf_lane_kernel *known = lane->kernels; known; known = known->next)
+        if (known->program == program && strcmp(known->name, name) == 0)
+            return known->handle;
+
+    struct clf_lane_kernel *kernel = malloc(sizeof *kernel);
+    if (!clf_allocated(kernel, error))
+        return NULL;
+    cl_int status;
+    *kernel = (struct clf_lane_kernel){lane->kernels, program, name,
+                                       clCreateKernel(program, name, &status)};
+    if (!clf_cl_ok(lane->device, status, "make a kernel object", error)) {
+        free(kernel);
+        return NULL;
+    }
+    lane->kernels = kernel;
+    return kernel->handle;
+}
+
+bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const clf_grid *grid,
+                     const clf_kernel_argument *arguments, unsigned count, clf_error **error) {
+    cl_kernel kernel = find_kernel(lane, program, name, error);
+    if (!kernel)
+        return false;
+    cl_int status = CL_SUCCESS;
+    for (unsigned i = 0; status == CL_SUCCESS && i < count; i++)
+        status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
+    cl_event event = NULL;
+    if (status == CL_SUCCESS)
+        status = clEnqueueNDRangeKernel(lane->queue, kernel, grid->dimensions, NULL, grid->global,
+                                        grid->local, 0, NULL, &event);
+    return clf_lane_track(lane, status, &event, "launch a kernel", error);
+}
+
+bool clf_lane_track(clf_lane *lane, cl_int status, const cl_event *event, const char *action,
+                    clf_error **error) {
+    if (!clf_cl_ok(lane->device, status, action, error))
+        return false;
+    lane->pending[lane->pending_count++] = *event;
+    return lane->pending_count < CLF_LANE_EVENTS || clf_lane_finish(lane, error);
+}
+
+bool clf_lane_settle(clf_lane *lane, cl_event *event, clf_error **error) {
+    if (!*event)
+        return true;
+    cl_int status = clWaitForEvents(1, event);
+    clReleaseEvent(*event);
+    *event = NULL;
+    return clf_cl_ok(lane->device, status, "finish a tile", error);
+}
+
+/* Each event is checked: on some drivers clFinish succeeds after a command has failed, and so do
+ * the commands behind it. */
+bool clf_lane_finish(clf_lane *lane, clf_error **error) {
+    bool ok = true;
+    for (unsigned i = 0; i < lane->pending_count; i++)
+        ok &= clf_lane_settle(lane, &lane->pending[i], error);
+    lane->pending_count = 0;
+    for (unsigned i = 0; i < CLF_STAGING_SLOTS; i++)
+        ok &= clf_lane_settle(lane, &lane->slot_events[i], error);
+    return ok;
+}

@@ -1,0 +1,33 @@
+#include "device/opencl.h"
+
+#include "base/error.h"
+#include "device/device.h"
+
+#define NAME(status)                                                                               \
+    case status:                                                                                   \
+        return #status
+
+/* The failures that a machine can cause. The rest mean a bug, and go by number. */
+static const char *status_name(cl_int status) {
+    switch (status) {
+        NAME(CL_DEVICE_NOT_AVAILABLE);
+        NAME(CL_COMPILER_NOT_AVAILABLE);
+        NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        NAME(CL_OUT_OF_RESOURCES);
+        NAME(CL_OUT_OF_HOST_MEMORY);
+        NAME(CL_MAP_FAILURE);
+        NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        NAME(CL_INVALID_BUFFER_SIZE);
+        NAME(CL_INVALID_COMMAND_QUEUE);
+        NAME(CL_INVALID_WORK_GROUP_SIZE);
+    default:
+        return "OpenCL error";
+    }
+}
+
+void clf_cl_report(const clf_device *device, cl_int status, const char *action, clf_error **error) {
+    bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+    clf_error_set(error, memory ? CLF_ERROR_MEMORY : CLF_ERROR_DEVICE, (int)device->index, NULL,
+                  "device %u (%s) could not %s: %s (%d)", device->index, device->name, action,
+                  status_name(status), status);
+}

@@ -1,0 +1,21 @@
+/* The OpenCL 1.2 API, and its failures as errors. */
+#ifndef CLF_DEVICE_OPENCL_H
+#define CLF_DEVICE_OPENCL_H
+
+#include <clfleet/device.h>
+#include <clfleet/error.h>
+
+#include <CL/cl.h>
+
+/* Reports that `device` could not do `action`, a phrase such as "run a kernel". */
+void clf_cl_report(const clf_device *device, cl_int status, const char *action, clf_error **error);
+
+/* Returns whether `status` is success, and reports it if not. */
+static inline bool clf_cl_ok(const clf_device *device, cl_int status, const char *action,
+                             clf_error **error) {
+    if (status != CL_SUCCESS)
+        clf_cl_report(device, status, action, error);
+    return status == CL_SUCCESS;
+}
+
+#endif

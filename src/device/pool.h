@@ -1,0 +1,44 @@
+/* A device's memory: buffers that tiles borrow, and slabs that resident arrays keep. Together they
+ * stay within the limit. */
+#ifndef CLF_DEVICE_POOL_H
+#define CLF_DEVICE_POOL_H
+
+#include "device/opencl.h"
+
+#include <pthread.h>
+
+typedef struct clf_buffer {
+    struct clf_buffer *next;
+    cl_mem memory;
+    size_t bytes;
+} clf_buffer;
+
+typedef struct {
+    const clf_device *device;
+    pthread_mutex_t lock; /* Guards the rest. */
+    pthread_cond_t returned;
+    clf_buffer *spares; /* The most recently returned first. */
+    size_t limit;
+    size_t spare_bytes, lent_bytes, slab_bytes;
+} clf_pool;
+
+void clf_pool_init(clf_pool *pool, const clf_device *device);
+void clf_pool_destroy(clf_pool *pool);
+
+/* 0 sets the default. */
+void clf_pool_limit(clf_pool *pool, size_t bytes);
+
+/* The memory that slabs never take from tiles, and all that they have not taken. */
+void clf_pool_room(clf_pool *pool, size_t *reserved, size_t *left);
+
+/* Lends a buffer for each of `count` sizes, or NULL for a size of 0. It waits until it can lend
+ * them all at once, so that two tiles never hold what the other lacks. */
+bool clf_pool_borrow(clf_pool *pool, const size_t *sizes, unsigned count, clf_buffer **buffers,
+                     clf_error **error);
+void clf_pool_return(clf_pool *pool, clf_buffer **buffers, unsigned count);
+
+/* Sets `*slab` to a buffer to keep, or to NULL if there is no room, which is not an error. */
+bool clf_pool_new_slab(clf_pool *pool, size_t bytes, clf_buffer **slab, clf_error **error);
+void clf_pool_free_slab(clf_pool *pool, clf_buffer *slab);
+
+#endif

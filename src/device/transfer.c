@@ -1,0 +1,106 @@
+#include "device/transfer.h"
+
+#include "base/sizes.h"
+#include "device/device.h"
+
+#include <string.h>
+
+/* Staging is small whatever the tile's size, because pinning is slow. While the host copies one
+ * slot, the device copies the other. */
+#define SLOT_BYTES (2 * CLF_MIB)
+
+static bool needs_staging(const clf_lane *lane, clf_host_span span) {
+    return !lane->device->traits.shares_memory && span.pinned_by != lane->device;
+}
+
+static bool open_staging(clf_lane *lane, clf_error **error) {
+    return lane->staging.data ||
+           clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, error);
+}
+
+static char *slot_data(const clf_lane *lane, size_t slot) {
+    return lane->staging.data + slot * SLOT_BYTES;
+}
+
+/* A driver may hold commands back until their queue is flushed. */
+static bool send(clf_lane *lane, cl_int status, const char *action, clf_error **error) {
+    return clf_cl_ok(lane->device, status == CL_SUCCESS ? clFlush(lane->queue) : status, action,
+                     error);
+}
+
+static bool upload_staged(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset,
+                          clf_error **error) {
+    for (size_t done = 0; done < from.bytes; done += SLOT_BYTES) {
+        size_t bytes = clf_min(SLOT_BYTES, from.bytes - done);
+        size_t slot = lane->next_slot++ % CLF_STAGING_SLOTS;
+        if (!clf_lane_settle(lane, &lane->slot_events[slot], error))
+            return false;
+        memcpy(slot_data(lane, slot), from.data + done, bytes);
+        cl_int status = clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset + done, bytes,
+                                             slot_data(lane, slot), 0, NULL,
+                                             &lane->slot_events[slot]);
+        if (!send(lane, status, "upload a tile", error))
+            return false;
+    }
+    return true;
+}
+
+static bool download_staged(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to,
+                            clf_error **error) {
+    size_t chunks = clf_divide_up(to.bytes, SLOT_BYTES);
+    /* Each turn empties a slot of the chunk that it was last asked for, and asks for another. */
+    for (size_t turn = 0; turn < chunks + CLF_STAGING_SLOTS; turn++) {
+        size_t slot = turn % CLF_STAGING_SLOTS;
+        if (!clf_lane_settle(lane, &lane->slot_events[slot], error))
+            return false;
+        if (turn >= CLF_STAGING_SLOTS) {
+            size_t at = (turn - CLF_STAGING_SLOTS) * SLOT_BYTES;
+            memcpy(to.data + at, slot_data(lane, slot), clf_min(SLOT_BYTES, to.bytes - at));
+        }
+        if (turn >= chunks)
+            continue;
+        size_t at = turn * SLOT_BYTES;
+        cl_int status = clEnqueueReadBuffer(
+            lane->queue, from, CL_FALSE, offset + at, clf_min(SLOT_BYTES, to.bytes - at),
+            slot_data(lane, slot), 0, NULL, &lane->slot_events[slot]);
+        if (!send(lane, status, "download a tile", error))
+            return false;
+    }
+    return true;
+}
+
+bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error) {
+    if (needs_staging(lane, from))
+        return open_staging(lane, error) && upload_staged(lane, from, to, offset, error);
+    cl_event event;
+    cl_int status = clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset, from.bytes, from.data,
+                                         0, NULL, &event);
+    return clf_lane_track(lane, status, &event, "upload a tile", error);
+}
+
+bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error) {
+    if (needs_staging(lane, to))
+        return open_staging(lane, error) && download_staged(lane, from, offset, to, error);
+    cl_event event;
+    cl_int status = clEnqueueReadBuffer(lane->queue, from, CL_FALSE, offset, to.bytes, to.data, 0,
+                                        NULL, &event);
+    return clf_lane_track(lane, status, &event, "download a tile", error);
+}
+
+bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
+                        clf_error **error) {
+    cl_event event;
+    cl_int status = clEnqueueCopyBuffer(lane->queue, from, to, 0, offset, bytes, 0, NULL, &event);
+    return clf_lane_track(lane, status, &event, "copy a buffer", error);
+}
+
+cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_error **error) {
+    cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (written ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY);
+    cl_int status;
+    cl_mem wrapped = clCreateBuffer(lane->device->context, flags, span.bytes, span.data, &status);
+    return clf_cl_ok(lane->device, status, "use host memory", error) ? wrapped : NULL;
+}
+
+void clf_unwrap(cl_mem wrapped) {
+    clReleaseMemObject(wrapped);
+}

@@ -1,0 +1,29 @@
+/* The one path between host memory and a device. Whatever these return, the host memory is in use
+ * until clf_lane_finish. */
+#ifndef CLF_DEVICE_TRANSFER_H
+#define CLF_DEVICE_TRANSFER_H
+
+#include "device/lane.h"
+
+typedef struct {
+    char *data;
+    size_t bytes;
+    const clf_device *pinned_by; /* Or NULL. */
+} clf_host_span;
+
+/* Copy a span to or from `offset` in a buffer. They go through the lane's staging unless the device
+ * shares the host's memory or pinned the span itself. */
+bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error);
+bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error);
+
+/* Copies all of the first `bytes` of one buffer to `offset` in another. */
+bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
+                        clf_error **error);
+
+/* The empty transfer, for a device that shares the host's memory: a buffer that is the span. A
+ * driver may still work on a copy, so download a written one to its own span: where there is no
+ * copy, that moves nothing. (Mapping would do the same, but rusticl 22 refuses to unmap.) */
+cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_error **error);
+void clf_unwrap(cl_mem wrapped);
+
+#endif

@@ -1,0 +1,74 @@
+sources = files(
+  'base/error.c',
+  'base/pages.c',
+  'base/type.c',
+  'device/device.c',
+  'device/discover.c',
+  'device/lane.c',
+  'device/opencl.c',
+  'device/pinned.c',
+  'device/pool.c',
+  'device/program.c',
+  'device/transfer.c',
+  'ops/filter.c',
+  'ops/gaussian.c',
+  'ops/weights.c',
+  'plan/range_set.c',
+  'plan/schedule.c',
+  'plan/selection.c',
+  'plan/tiling.c',
+  'plan/window.c',
+  'runtime/array.c',
+  'runtime/execute.c',
+  'runtime/fleet.c',
+  'runtime/job.c',
+  'runtime/placement.c',
+  'runtime/queue.c',
+  'runtime/resident.c',
+  'runtime/storage.c',
+  'runtime/stream.c',
+  'runtime/task.c',
+  'runtime/tile.c',
+  'runtime/worker.c',
+)
+
+embed = [find_program('python3'), files('../tools/embed.py')]
+filter = files('ops/frame.h', 'ops/filter.cl')
+programs = {
+  'gaussian_cpu': [filter, 'ops/square.cl', 'ops/gaussian.cl', 'ops/gaussian_cpu.cl'],
+  'gaussian_gpu': [filter, 'ops/gaussian.cl', 'ops/gaussian_gpu.cl'],
+  'gaussian_plain': [filter, 'ops/gaussian.cl', 'ops/gaussian_plain.cl'],
+}
+foreach name, parts : programs
+  sources += custom_target(
+    input: parts,
+    output: name + '.cl.h',
+    command: [embed, '@OUTPUT@', name + '_source', '@INPUT@'],
+  )
+endforeach
+
+library_dependencies = [opencl, threads, libm]
+libclfleet = both_libraries(
+  'clfleet',
+  sources,
+  c_args: '-DCLF_VERSION="@0@"'.format(meson.project_version()),
+  include_directories: public_includes,
+  dependencies: library_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+
+import('pkgconfig').generate(
+  libclfleet,
+  description: 'Runs one job on every OpenCL device at once',
+)
+
+clfleet = declare_dependency(include_directories: public_includes, link_with: libclfleet)
+
+# For tests of the library's insides.
+clfleet_internal = declare_dependency(
+  include_directories: [public_includes, include_directories('.')],
+  link_with: libclfleet.get_static_lib(),
+  dependencies: library_dependencies,
+)

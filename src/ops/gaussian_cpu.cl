@@ -1,0 +1,140 @@
+/* The Gaussian for CPUs, in one pass over memory. One build serves every sigma.
+ *
+ * A work-item takes a band of a strip, a row of squares at a time. It blurs each square down its
+ * columns and transposes it, so that blurring along the rows is the same sum of aligned vectors,
+ * and then transposes the result back. The input rows that are still needed wait in the cache, in
+ * one ring for each column of squares. */
+
+INLINE int ring_index(int i, int size) {
+    return i < 0 ? i + size : i >= size ? i - size : i;
+}
+
+INLINE void add_pairs(vec sum[RUN], REAL weight, const vec before[RUN], const vec after[RUN],
+                      int turn) {
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        sum[i] = add_pair(sum[i], weight, before[(i + RUN - 1 - turn) % RUN],
+                          after[(i + 1 + turn) % RUN]);
+}
+
+/* Makes RUN sums, `stride` apart both in `sums` and in the ring `values`, the first centred on
+ * values[centre]. The two sides of the window slide apart in registers, so that each step takes two
+ * loads for all the sums. */
+INLINE void blur_run(const vec *values, int size, int centre, int stride, constant REAL *weights,
+                     int radius, vec *sums) {
+    vec sum[RUN], before[RUN], after[RUN];
+    int low = centre, high = centre;
+#pragma unroll
+    for (int i = 0; i < RUN; i++) {
+        high = ring_index(centre + i * stride, size);
+        before[i] = after[i] = values[high];
+        sum[i] = weights[0] * before[i];
+    }
+    /* Written out for each turn, so that the registers rotate by name and nothing is moved. */
+#define STEP(turn)                                                                                 \
+    if (++k > radius)                                                                              \
+        break;                                                                                     \
+    low = low < stride ? low - stride + size : low - stride;                                       \
+    high = high + stride >= size ? high + stride - size : high + stride;                           \
+    before[RUN - 1 - (turn)] = values[low];                                                        \
+    after[turn] = values[high];                                                                    \
+    add_pairs(sum, weights[k], before, after, turn)
+    for (int k = 0;;) {
+        STEP(0);
+        STEP(1);
+        STEP(2);
+        STEP(3);
+#if RUN == 8
+        STEP(4);
+        STEP(5);
+        STEP(6);
+        STEP(7);
+#endif
+    }
+#undef STEP
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        sums[i * stride] = sum[i];
+}
+
+/* A work-item's strip, and its parts of the workspace. */
+typedef struct {
+    int left, width;
+    int margin; /* Columns on each side of the strip. */
+    int ring_rows;
+    vec *rings;   /* The ring for column `at` starts at rings[at / LANES * ring_rows]. */
+    vec *columns; /* Blurred downward: a vector for each column, margins included. */
+    vec *sums;    /* LANES pixels of every channel. */
+} strip;
+
+/* Puts the LANES rows from `y` on into the rings at `newest`. If they complete a window, blurs the
+ * rows a radius above them into `columns`. */
+INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_starts, band b,
+                      const strip *s, int y, int newest, constant REAL *weights) {
+    long rows[LANES];
+    bool has_zero_rows = false;
+    for (int i = 0; i < LANES; i++) {
+        rows[i] = input_row(frame, src_starts, b, y + i);
+        has_zero_rows |= rows[i] < 0;
+    }
+    vec *ring = s->rings;
+    for (int at = 0; at < s->width + 2 * s->margin; at += LANES, ring += s->ring_rows) {
+        load_square(frame, src, rows, has_zero_rows, s->left - s->margin + at, HALF, ring + newest);
+        if (y - frame->radius_y < b.first)
+            continue;
+#pragma unroll 1
+        for (int run = 0; run < LANES; run += RUN)
+            blur_run(ring, s->ring_rows, ring_index(newest - frame->radius_y + run, s->ring_rows),
+                     1, weights, frame->radius_y, s->sums + run);
+        transpose(s->sums, s->columns + at);
+    }
+}
+
+INLINE void blur_along(const clf_frame *frame, const strip *s, constant REAL *weights,
+                       global OUT *out, int rows, bool bypass) {
+    const int channels = frame->channels;
+    for (int at = 0; at < s->width; at += LANES * channels) {
+        for (int run = 0; run < LANES * channels; run += RUN * channels)
+#pragma unroll 1
+            for (int first = run; first < run + channels; first++)
+                blur_run(s->columns, INT_MAX, s->margin + at + first, channels, weights,
+                         frame->radius_x, s->sums + first);
+        for (int x = at; x < min(at + LANES * channels, s->width); x += LANES)
+            store_columns(out, frame->width * channels, rows, s->left + x, bypass,
+                          s->sums + x - at);
+    }
+}
+
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
+gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict dst,
+         long4 dst_starts, constant REAL *weights, clf_frame frame) {
+    const band b = find_band(&frame, get_global_id(0));
+    const int pitch = frame.width * frame.channels;
+    /* Strips start where the output is aligned, if every row is aligned alike. */
+    const bool aligns = pitch % LANES == 0;
+    const int shift = aligns ? (size_t)(dst + dst_starts.s0) / OUT_BYTES % LANES : 0;
+    /* A small tile is better left in the cache, for whoever reads it next. */
+    const bool bypass =
+        CAN_BYPASS && aligns && (long)(frame.end - frame.first) * pitch * OUT_BYTES > (8 << 20);
+
+    vec workspace[WORKSPACE_BYTES / sizeof(vec)];
+    strip s;
+    s.left = b.strip * frame.strip_width - shift;
+    s.width = min(frame.strip_width, pitch - s.left);
+    s.margin = (frame.radius_x * frame.channels + LANES - 1) / LANES * LANES;
+    s.ring_rows = (2 * frame.radius_y + LANES - 1) / LANES * LANES + LANES;
+    s.sums = workspace;
+    s.columns = s.sums + LANES * frame.channels;
+    s.rings = s.columns + frame.strip_width + 2 * s.margin;
+    if (b.first >= b.end || s.width <= 0)
+        return;
+
+    for (int y = b.first + LANES - s.ring_rows, newest = 0; y < b.end; y += LANES) {
+        blur_down(&frame, src, src_starts, b, &s, y + frame.radius_y, newest, weights);
+        if (y >= b.first)
+            blur_along(&frame, &s, weights + frame.radius_y + 1,
+                       dst + output_row(&frame, dst_starts, b, y), b.end - y, bypass);
+        newest = ring_index(newest + LANES, s.ring_rows);
+    }
+    END_BYPASS();
+}

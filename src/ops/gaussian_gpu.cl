@@ -1,0 +1,86 @@
+/* The Gaussian for GPUs, in one pass over global memory.
+ *
+ * A work-group makes ROWS rows of a strip. First each work-item blurs columns, in registers, into
+ * local memory. Then each blurs RUN pixels of one channel along one row. A row has SEGMENTS such
+ * runs, and PITCH is chosen so that they fall in different banks of local memory. */
+
+#define STRIP (SEGMENTS * RUN)
+#define REACH (RADIUS_X * CHANNELS)
+#define SPAN (STRIP + 2 * REACH)
+#define DEPTH (ROWS + 2 * RADIUS_Y)
+
+/* Sets sums[0] to sums[count - 1], where AT(i) is the value that sums[i] is centred on. Neighbouring
+ * sums share their loads, and their chains of additions run side by side. */
+#define BLUR_RUN(sums, count, AT, weights, radius)                                                 \
+    do {                                                                                           \
+        _Pragma("unroll") for (int i_ = 0; i_ < (count); i_++)(sums)[i_] = (weights)[0] * AT(i_);  \
+        _Pragma("unroll") for (int k_ = 1; k_ <= (radius); k_++) {                                 \
+            _Pragma("unroll") for (int i_ = 0; i_ < (count); i_++) {                               \
+                (sums)[i_] = add_pair((sums)[i_], (weights)[k_], AT(i_ - k_), AT(i_ + k_));        \
+            }                                                                                      \
+        }                                                                                          \
+    } while (0)
+
+INLINE void blur_column(global const IN *src, local const long *rows, int column,
+                        constant REAL *weights, local REAL *result) {
+    REAL values[DEPTH], sums[ROWS];
+#pragma unroll
+    for (int i = 0; i < DEPTH; i++) {
+        long row = rows[i];
+        values[i] = row < 0 || column < 0 ? 0 : HALF * (REAL)src[row + column];
+    }
+#define AT(i) values[RADIUS_Y + (i)]
+    BLUR_RUN(sums, ROWS, AT, weights, RADIUS_Y);
+#undef AT
+#pragma unroll
+    for (int i = 0; i < ROWS; i++)
+        result[i * PITCH] = sums[i];
+}
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict dst,
+         long4 dst_starts, constant REAL *weights, clf_frame frame) {
+    local long rows[DEPTH];
+    local REAL block[ROWS * PITCH];
+    const int item = get_local_id(0), pitch = frame.width * CHANNELS;
+    const band b = find_band(&frame, get_group_id(0));
+    if (b.first >= b.end)
+        return;
+    const int left = b.strip * STRIP;
+
+    if (item < DEPTH)
+        rows[item] = input_row(&frame, src_starts, b, b.first - RADIUS_Y + item);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+#pragma unroll 1
+    for (int x = item; x < SPAN; x += GROUP)
+        blur_column(src, rows, input_column(&frame, CHANNELS, left - REACH + x), weights,
+                    block + x);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    /* Work-items past the last segment repeat it, and store nothing. */
+    const int slot = item % (GROUP / ROWS), segment = min(slot, SEGMENTS - 1);
+    local REAL *run = block + item / (GROUP / ROWS) * PITCH +
+                      segment / CHANNELS * (RUN * CHANNELS) + segment % CHANNELS;
+    REAL sums[RUN];
+#define AT(i) run[REACH + (i)*CHANNELS]
+    BLUR_RUN(sums, RUN, AT, weights + RADIUS_Y + 1, RADIUS_X);
+#undef AT
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    /* The sums go back through local memory, so that neighbouring work-items store neighbours. */
+    if (slot < SEGMENTS) {
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            run[i * CHANNELS] = sums[i];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    global OUT *out = dst + output_row(&frame, dst_starts, b, b.first) + left;
+    for (int x = item; x < min(STRIP, pitch - left); x += GROUP) {
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            if (i < b.end - b.first)
+                out[(long)i * pitch + x] = to_output(block[i * PITCH + x]);
+    }
+}

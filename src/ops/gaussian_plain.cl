@@ -1,0 +1,77 @@
+/* The Gaussian for any radius, number of channels and device, in two passes.
+ *
+ * The first blurs down the columns into scratch rows. These are `strips * strip_width` elements
+ * long, and start with the border, so the second pass needs no test at the edges. A work-item makes
+ * RUN vectors of LANES elements, one below the other. */
+
+kernel void blur_down(global const IN *restrict src, long4 src_starts,
+                      global REAL *restrict scratch, global const REAL *weights, clf_frame frame) {
+    const band b = find_band(&frame, get_group_id(0));
+    if (b.first >= b.end)
+        return;
+    const int at = b.strip * frame.strip_width + get_local_id(0) * LANES;
+    const int x = at - frame.radius_x * frame.channels;
+#define ROW(y)                                                                                     \
+    (HALF * load_input(&frame, frame.channels, src, input_row(&frame, src_starts, b, y), x))
+
+    /* The two sides of the window slide apart, each taking in one row at every step. */
+    vec sums[RUN], above[RUN], below[RUN];
+#pragma unroll 1
+    for (int i = 0; i < RUN; i++)
+        sums[i] = ROW(b.first + i);
+#pragma unroll
+    for (int i = 0; i < RUN; i++) {
+        above[i] = below[i] = sums[i];
+        sums[i] *= weights[0];
+    }
+    for (int k = 1; k <= frame.radius_y; k++) {
+#pragma unroll
+        for (int i = 1; i < RUN; i++) {
+            above[RUN - i] = above[RUN - i - 1];
+            below[i - 1] = below[i];
+        }
+        above[0] = ROW(b.first - k);
+        below[RUN - 1] = ROW(b.first + RUN - 1 + k);
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            sums[i] = add_pair(sums[i], weights[k], above[i], below[i]);
+    }
+#undef ROW
+
+    const long scratch_pitch = frame.strips * frame.strip_width;
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        if (b.first + i < b.end)
+            STORE(sums[i], scratch + (b.top + b.first + i - frame.first) * scratch_pitch + at);
+}
+
+kernel void blur_along(global const REAL *restrict scratch, global OUT *restrict dst,
+                       long4 dst_starts, global const REAL *weights, clf_frame frame) {
+    const band b = find_band(&frame, get_group_id(0));
+    const int x = b.strip * frame.strip_width + get_local_id(0) * LANES;
+    const int pitch = frame.width * frame.channels;
+    if (b.first >= b.end || x >= pitch)
+        return;
+    const long scratch_pitch = frame.strips * frame.strip_width;
+    weights += frame.radius_y + 1;
+
+    global const REAL *centres[RUN];
+    vec sums[RUN];
+#pragma unroll
+    for (int i = 0; i < RUN; i++) {
+        int row = b.top + min(b.first + i, b.end - 1) - frame.first;
+        centres[i] = scratch + row * scratch_pitch + frame.radius_x * frame.channels + x;
+        sums[i] = weights[0] * LOAD(centres[i]);
+    }
+    for (int k = 1; k <= frame.radius_x; k++) {
+        const int reach = k * frame.channels;
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            sums[i] =
+                add_pair(sums[i], weights[k], LOAD(centres[i] - reach), LOAD(centres[i] + reach));
+    }
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        if (b.first + i < b.end)
+            store_output(dst + output_row(&frame, dst_starts, b, b.first + i), pitch, x, sums[i]);
+}

@@ -1,0 +1,92 @@
+/* For CPU kernels: moving squares of LANES by LANES elements, held as LANES vectors. */
+
+#define AHEAD 4 /* Squares from a prefetch to its use. */
+
+#if CLANG_ON_CPU
+#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address) prefetch(address, 1)
+#endif
+
+/* A store that bypasses the cache saves reading the line first, but only if it fills the line. */
+#if CLANG_ON_CPU && defined(__x86_64__) && OUT_BYTES * LANES == 64
+#define CAN_BYPASS 1
+#define STORE_BYPASSING(value, to) __builtin_nontemporal_store(value, (global WIDE(OUT) *)(to))
+#define END_BYPASS() __builtin_ia32_sfence()
+#else
+#define CAN_BYPASS 0
+#define STORE_BYPASSING(value, to) STORE(value, to)
+#define END_BYPASS()
+#endif
+
+/* Every other element of two vectors, from the first or from the second on. */
+#if CLANG_ON_CPU
+#define EVERY_OTHER4(i) i, i + 2, i + 4, i + 6
+#define EVERY_OTHER8(i) EVERY_OTHER4(i), EVERY_OTHER4(i + 8)
+#define EVERY_OTHER16(i) EVERY_OTHER8(i), EVERY_OTHER8(i + 16)
+#define EVENS(a, b) __builtin_shufflevector(a, b, WIDE(EVERY_OTHER)(0))
+#define ODDS(a, b) __builtin_shufflevector(a, b, WIDE(EVERY_OTHER)(1))
+#else
+#define EVENS(a, b) (vec)((a).even, (b).even)
+#define ODDS(a, b) (vec)((a).odd, (b).odd)
+#endif
+
+INLINE void transpose(const vec *from, vec to[LANES]) {
+    vec square[LANES];
+#pragma unroll
+    for (int i = 0; i < LANES; i++)
+        square[i] = from[i];
+#pragma unroll
+    for (int width = 1; width < LANES; width *= 2) {
+        vec mixed[LANES];
+#pragma unroll
+        for (int i = 0; i < LANES / 2; i++) {
+            mixed[i] = EVENS(square[2 * i], square[2 * i + 1]);
+            mixed[i + LANES / 2] = ODDS(square[2 * i], square[2 * i + 1]);
+        }
+#pragma unroll
+        for (int i = 0; i < LANES; i++)
+            square[i] = mixed[i];
+    }
+#pragma unroll
+    for (int i = 0; i < LANES; i++)
+        to[i] = square[i];
+}
+
+/* Loads the square at element `x` of `rows`, which come from input_row, multiplied by `scale`. */
+INLINE void load_square(const clf_frame *frame, global const IN *src, const long rows[LANES],
+                        bool has_zero_rows, int x, REAL scale, vec *square) {
+    if (has_zero_rows || x < 0 || x + LANES > frame->width * frame->channels) {
+#pragma unroll 1
+        for (int i = 0; i < LANES; i++)
+            square[i] = scale * load_input(frame, frame->channels, src, rows[i], x);
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < LANES; i++) {
+        PREFETCH(src + rows[i] + x + AHEAD * LANES);
+        square[i] = scale * CONVERT(LOAD(src + rows[i] + x), REAL);
+    }
+}
+
+/* Stores the transpose of `columns` at element `x` of the first `rows` rows of `out`. */
+INLINE void store_columns(global OUT *out, int pitch, int rows, int x, bool bypass, vec *columns) {
+    if (rows < LANES || x < 0 || x + LANES > pitch) {
+        transpose(columns, columns);
+#pragma unroll 1
+        for (int i = 0; i < min(rows, LANES); i++)
+            store_output(out + (long)i * pitch, pitch, x, columns[i]);
+        return;
+    }
+    vec square[LANES];
+    transpose(columns, square);
+    if (bypass) {
+#pragma unroll
+        for (int i = 0; i < LANES; i++)
+            STORE_BYPASSING(to_output(square[i]), out + (long)i * pitch + x);
+    } else {
+#pragma unroll
+        for (int i = 0; i < LANES; i++)
+            STORE(to_output(square[i]), out + (long)i * pitch + x);
+    }
+}

@@ -1,0 +1,94 @@
+#include "plan/tiling.h"
+
+#include <stdint.h>
+
+/* For each route: the bytes in a tile's largest buffer, and the lanes worth having. */
+static const struct {
+    size_t least, most;
+    unsigned lanes;
+} routes[] = {
+    [CLF_ROUTE_RESIDENT] = {4 * CLF_GIB, 4 * CLF_GIB, 1},
+    /* A CPU's cores wait for each other at the end of every tile, so few tiles are best. */
+    [CLF_ROUTE_SHARED] = {2 * CLF_MIB, 256 * CLF_MIB, 1},
+    /* One lane each for upload, kernel and download, and one to have the next tile queued. */
+    [CLF_ROUTE_DIRECT] = {2 * CLF_MIB, 32 * CLF_MIB, 4},
+    /* One core copies at a fraction of the link's speed. */
+    [CLF_ROUTE_STAGED] = {2 * CLF_MIB, 32 * CLF_MIB, 12},
+    /* One lane each to read, compute and write, on tiles that stay in the host's cache. */
+    [CLF_ROUTE_STREAM] = {2 * CLF_MIB, 4 * CLF_MIB, 3},
+};
+
+/* The tiles of a stream are in host memory too, which is what streaming is meant to save. */
+#define STREAM_MEMORY (192 * CLF_MIB)
+
+size_t clf_tiling_bytes(const clf_tiling_request *request, size_t steps) {
+    size_t bytes = 0;
+    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
+        bytes += request->buffers[i].fixed + steps * request->buffers[i].per_step;
+    return bytes;
+}
+
+static size_t steps_within(clf_cost cost, size_t bytes) {
+    if (cost.fixed > bytes)
+        return 0;
+    return cost.per_step ? (bytes - cost.fixed) / cost.per_step : SIZE_MAX;
+}
+
+/* The largest tile that fits `memory`, or 0. */
+static size_t largest_tile(const clf_tiling_request *request, size_t memory) {
+    size_t fixed = clf_tiling_bytes(request, 0);
+    clf_cost total = {fixed, clf_tiling_bytes(request, 1) - fixed};
+    size_t steps = clf_min(request->max_steps, steps_within(total, memory));
+    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
+        steps = clf_min(steps, steps_within(request->buffers[i], request->max_buffer));
+    return steps - steps % request->grain;
+}
+
+/* The sizes that would be best if memory were no object. */
+static clf_tiling preferred(const clf_tiling_request *request) {
+    size_t step_bytes = 1, halo = 0;
+    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++) {
+        clf_cost cost = request->buffers[i];
+        step_bytes = clf_max(step_bytes, cost.per_step);
+        if (cost.per_step)
+            halo = clf_max(halo, cost.fixed / cost.per_step);
+    }
+    /* Every tile loads its halo again, so a tile should be several halos long. */
+    size_t least = clf_max(routes[request->route].least / step_bytes, 4 * halo);
+    size_t most = clf_max(routes[request->route].most / step_bytes, least);
+    if (request->fixed_steps)
+        least = most = clf_min(request->fixed_steps, request->max_steps);
+    return (clf_tiling){
+        .least = clf_round_up(clf_max(least, 1), request->grain),
+        .most = clf_round_up(clf_max(most, 1), request->grain),
+        .lanes = (unsigned)clf_min(routes[request->route].lanes, request->lanes),
+    };
+}
+
+clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
+    clf_tiling tiling = preferred(request);
+    size_t memory = request->memory;
+    if (request->route == CLF_ROUTE_STREAM)
+        memory = clf_min(memory, STREAM_MEMORY);
+
+    /* Lanes go before tiles get thin. */
+    while (tiling.lanes > 1 && largest_tile(request, memory / tiling.lanes) < tiling.least)
+        tiling.lanes--;
+    size_t fits = largest_tile(request, memory / tiling.lanes);
+    size_t needed = request->fixed_steps ? tiling.least : clf_max(tiling.least / 16, 1);
+    if (fits < needed)
+        fits = clf_min(largest_tile(request, request->memory_at_most),
+                       clf_round_up(needed, request->grain));
+    if (!fits)
+        return (clf_tiling){0};
+    tiling.most = clf_min(tiling.most, fits);
+    tiling.least = clf_min(tiling.least, fits);
+    return tiling;
+}
+
+unsigned clf_tiling_lanes(const clf_traits *traits, unsigned host_cores) {
+    if (traits->shares_memory)
+        return routes[CLF_ROUTE_STREAM].lanes;
+    return (unsigned)clf_max(routes[CLF_ROUTE_DIRECT].lanes,
+                             clf_min(routes[CLF_ROUTE_STAGED].lanes, host_cores));
+}

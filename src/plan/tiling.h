@@ -1,0 +1,48 @@
+/* How large a device's tiles are, and how many it has under way at once. */
+#ifndef CLF_PLAN_TILING_H
+#define CLF_PLAN_TILING_H
+
+#include "plan/range.h"
+#include "plan/traits.h"
+
+#define CLF_MAX_BUFFERS 8
+
+/* A buffer takes at most `fixed + steps * per_step` bytes for a tile of that many steps. */
+typedef struct {
+    size_t fixed, per_step;
+} clf_cost;
+
+/* How a job's data reaches a device, from the cheapest way to the dearest. */
+typedef enum {
+    CLF_ROUTE_RESIDENT, /* It is there. */
+    CLF_ROUTE_SHARED,   /* The device works in the host's memory. */
+    CLF_ROUTE_DIRECT,   /* The device copies pinned memory by itself. */
+    CLF_ROUTE_STAGED,   /* Host threads copy it through pinned buffers. */
+    CLF_ROUTE_STREAM,   /* Callbacks read or write it. */
+} clf_route;
+
+typedef struct {
+    clf_cost buffers[CLF_MAX_BUFFERS]; /* Zero where unused. */
+    clf_route route;                   /* The dearest among the job's arrays. */
+    size_t grain, max_steps;           /* `max_steps` is at least one grain. */
+    size_t fixed_steps;                /* The caller's choice of tile, or 0. */
+    size_t memory;                     /* What tiles should stay within, together. */
+    size_t memory_at_most;             /* What one may take, if that is too little. */
+    size_t max_buffer;
+    unsigned lanes; /* The device's. */
+} clf_tiling_request;
+
+typedef struct {
+    size_t least, most; /* Steps in a tile: multiples of the grain. */
+    unsigned lanes;     /* 0 if no tile fits. */
+} clf_tiling;
+
+clf_tiling clf_tiling_choose(const clf_tiling_request *request);
+
+/* The device memory that a tile of `steps` takes. */
+size_t clf_tiling_bytes(const clf_tiling_request *request, size_t steps);
+
+/* The number of host threads, each with its own queue, that serve a device. */
+unsigned clf_tiling_lanes(const clf_traits *traits, unsigned host_cores);
+
+#endif

@@ -1,0 +1,27 @@
+/* What planning needs to know of a device, as plain data. */
+#ifndef CLF_PLAN_TRAITS_H
+#define CLF_PLAN_TRAITS_H
+
+#include <clfleet/device.h>
+
+/* The form of kernel that a device runs well. */
+typedef enum {
+    CLF_SHAPE_CPU,   /* Few work-items, each with long loops over vectors. */
+    CLF_SHAPE_GPU,   /* Many small work-items that share local memory. */
+    CLF_SHAPE_PLAIN, /* Many small work-items that share nothing. */
+} clf_kernel_shape;
+
+typedef struct {
+    clf_device_kind kind;
+    clf_kernel_shape shape;
+    unsigned platform;
+    bool emulated;      /* A simulator or a software rasteriser: right, but very slow. */
+    bool shares_memory; /* Kernels can work in the host's memory. */
+    bool has_f64;
+    bool has_fma; /* A fused multiply-add in hardware, for f32. */
+    unsigned compute_units, megahertz;
+    unsigned vector_bytes;
+    size_t memory, max_buffer, local_memory, max_group;
+} clf_traits;
+
+#endif

@@ -1,0 +1,83 @@
+#include "runtime/fleet.h"
+
+#include "base/error.h"
+#include "device/discover.h"
+#include "plan/selection.h"
+#include "runtime/worker.h"
+
+#include <stdlib.h>
+
+const char *clf_version(void) {
+    return CLF_VERSION;
+}
+
+static bool select_devices(clf_fleet *fleet, const char *selector, clf_error **error) {
+    if (!selector) {
+        selector = getenv("CLFLEET_DEVICES");
+        selector = selector && *selector ? selector : "auto";
+    }
+    clf_traits *traits = calloc(fleet->device_count, sizeof *traits);
+    bool *selected = calloc(fleet->device_count, sizeof *selected);
+    bool ok = clf_allocated(traits, error) && clf_allocated(selected, error);
+    for (unsigned i = 0; ok && i < fleet->device_count; i++)
+        traits[i] = fleet->devices[i].traits;
+    ok = ok && clf_select(selector, traits, fleet->device_count, selected, error);
+    for (unsigned i = 0; ok && i < fleet->device_count; i++)
+        fleet->devices[i].selected = selected[i];
+    free(selected);
+    free(traits);
+    return ok;
+}
+
+clf_fleet *clf_fleet_open(const char *selector, clf_error **error) {
+    clf_fleet *fleet = calloc(1, sizeof *fleet);
+    if (!clf_allocated(fleet, error))
+        return NULL;
+    fleet->references = 1;
+    pthread_mutex_init(&fleet->lock, NULL);
+    pthread_cond_init(&fleet->work, NULL);
+    pthread_cond_init(&fleet->ended, NULL);
+    fleet->devices = clf_discover(&fleet->device_count, error);
+    if (fleet->devices && select_devices(fleet, selector, error) && clf_workers_start(fleet, error))
+        return fleet;
+    clf_fleet_release(fleet);
+    return NULL;
+}
+
+unsigned clf_fleet_device_count(const clf_fleet *fleet) {
+    return fleet ? fleet->device_count : 0;
+}
+
+const clf_device *clf_fleet_device(const clf_fleet *fleet, unsigned index) {
+    return index < clf_fleet_device_count(fleet) ? &fleet->devices[index] : NULL;
+}
+
+unsigned clf_fleet_lanes(const clf_fleet *fleet, unsigned device) {
+    unsigned lanes = 0;
+    for (unsigned i = 0; i < fleet->worker_count; i++)
+        lanes += fleet->workers[i].lane.device->index == device;
+    return lanes;
+}
+
+void clf_fleet_limit_memory(clf_fleet *fleet, uint64_t bytes) {
+    for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
+        clf_pool_limit(&fleet->devices[i].pool, bytes);
+}
+
+clf_fleet *clf_fleet_retain(clf_fleet *fleet) {
+    atomic_fetch_add(&fleet->references, 1);
+    return fleet;
+}
+
+void clf_fleet_release(clf_fleet *fleet) {
+    if (!fleet || atomic_fetch_sub(&fleet->references, 1) > 1)
+        return;
+    clf_workers_stop(fleet);
+    for (unsigned i = 0; i < fleet->device_count; i++)
+        clf_device_destroy(&fleet->devices[i]);
+    free(fleet->devices);
+    pthread_cond_destroy(&fleet->ended);
+    pthread_cond_destroy(&fleet->work);
+    pthread_mutex_destroy(&fleet->lock);
+    free(fleet);
+}

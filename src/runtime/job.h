@@ -1,0 +1,61 @@
+/* A submitted launch. The fleet's lock guards every field that changes once the job is running. */
+#ifndef CLF_RUNTIME_JOB_H
+#define CLF_RUNTIME_JOB_H
+
+#include "plan/schedule.h"
+#include "runtime/resident.h"
+#include "runtime/stream.h"
+#include "runtime/task.h"
+
+typedef enum {
+    CLF_JOB_QUEUED,
+    CLF_JOB_PLACING, /* One worker has its schedule and parts to itself. */
+    CLF_JOB_RUNNING,
+    CLF_JOB_ENDING, /* One worker is recording its outcome. */
+    CLF_JOB_ENDED,
+} clf_job_stage;
+
+/* One device's part in a job. */
+typedef struct {
+    clf_variant variant;
+    bool in_slab[CLF_MAX_OPERANDS];
+    bool build_started;
+    cl_program program; /* NULL until it is built. */
+
+    size_t tiles, steps, failures;
+    unsigned busy_tiles;
+    double busy_since, busy_seconds;
+} clf_part;
+
+struct clf_job {
+    atomic_uint references;
+    clf_fleet *fleet;
+    clf_task *task; /* Released when the job ends, and with it the arrays. */
+    clf_use uses[CLF_MAX_OPERANDS];
+    unsigned use_count;
+
+    clf_job *next;
+    uint64_t number;
+    unsigned blockers; /* Earlier jobs that must end first. */
+    clf_job_stage stage;
+    clf_error *error;
+    double submitted_at, ended_at;
+
+    clf_schedule schedule;
+    clf_part *parts;      /* One for each device. */
+    clf_traffic *traffic; /* Likewise. */
+    unsigned hands;       /* Workers that have one of its tiles. */
+
+    clf_stream streams[CLF_MAX_OPERANDS];
+    bool has_reader, has_writer;
+    bool reading, writing;   /* A worker is in the readers, or in the writers. */
+    struct clf_tile *parked; /* Tiles that have run and wait for the writers, in order. */
+};
+
+void clf_job_retain(clf_job *job);
+void clf_job_drop(clf_job *job);
+
+/* Marks the job's outputs with its outcome, and frees what only a running job needs. */
+void clf_job_conclude(clf_job *job);
+
+#endif

@@ -1,0 +1,114 @@
+#include "runtime/resident.h"
+
+#include "base/error.h"
+
+static bool grow(clf_slab *slab, clf_device *device, clf_range range, clf_error **error) {
+    clf_range extent = slab->buffer ? clf_range_hull(slab->extent, range) : range;
+    clf_lane *lane = &device->slab_lane;
+    clf_buffer *grown;
+    if (!clf_lane_open(lane, error) ||
+        !clf_pool_new_slab(&device->pool, clf_range_size(extent), &grown, error))
+        return false;
+    if (!grown)
+        return true;
+    bool ok = !slab->buffer ||
+              clf_copy_on_device(lane, slab->buffer->memory, slab->buffer->bytes, grown->memory,
+                                 slab->extent.begin - extent.begin, error);
+    ok &= clf_lane_finish(lane, error);
+    clf_pool_free_slab(&device->pool, ok ? slab->buffer : grown);
+    if (ok) {
+        slab->buffer = grown;
+        slab->extent = extent;
+    }
+    return ok;
+}
+
+bool clf_resident_reserve(clf_storage *storage, clf_device *device, clf_range range, bool *kept,
+                          clf_error **error) {
+    clf_slab *slab = &storage->slabs[device->index];
+    pthread_mutex_lock(&device->exclusive);
+    bool ok = clf_range_covers(slab->extent, range) || grow(slab, device, range, error);
+    *kept = clf_range_covers(slab->extent, range);
+    pthread_mutex_unlock(&device->exclusive);
+    return ok;
+}
+
+static clf_range first_dirty(clf_storage *storage, const clf_slab *slab, clf_range within) {
+    pthread_mutex_lock(&storage->lock);
+    clf_range range = clf_range_set_first(&slab->dirty, within);
+    pthread_mutex_unlock(&storage->lock);
+    return range;
+}
+
+static clf_range first_missing(clf_storage *storage, const clf_slab *slab, clf_range within) {
+    pthread_mutex_lock(&storage->lock);
+    clf_range range = clf_range_set_first_gap(&slab->valid, within);
+    pthread_mutex_unlock(&storage->lock);
+    return range;
+}
+
+static bool change(clf_storage *storage, bool (*edit)(clf_range_set *, clf_range),
+                   clf_range_set *set, clf_range range, clf_error **error) {
+    pthread_mutex_lock(&storage->lock);
+    bool ok = edit(set, range);
+    pthread_mutex_unlock(&storage->lock);
+    return clf_allocated(ok ? set : NULL, error);
+}
+
+static bool write_back(clf_storage *storage, clf_device *device, clf_range within,
+                       clf_traffic *traffic, clf_error **error) {
+    clf_slab *slab = &storage->slabs[device->index];
+    clf_lane *lane = &device->slab_lane;
+    bool ok = true;
+    pthread_mutex_lock(&device->exclusive);
+    for (clf_range range; ok && clf_range_size(range = first_dirty(storage, slab, within));) {
+        ok = clf_download(lane, slab->buffer->memory, range.begin - slab->extent.begin,
+                          clf_storage_span(storage, range), error);
+        ok &= clf_lane_finish(lane, error);
+        ok = ok && change(storage, clf_range_set_remove, &slab->dirty, range, error);
+        if (traffic)
+            traffic[device->index].out += clf_range_size(range);
+    }
+    pthread_mutex_unlock(&device->exclusive);
+    return ok;
+}
+
+bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device *holder,
+                        clf_traffic *traffic, clf_error **error) {
+    /* What a device alone has is valid on no other, so `holder` lacks all of it. */
+    for (unsigned i = 0; i < storage->fleet->device_count; i++) {
+        clf_device *device = &storage->fleet->devices[i];
+        /* Looking first avoids waiting for a kernel on a device that has nothing to give. */
+        if (device != holder && clf_range_size(first_dirty(storage, &storage->slabs[i], range)) &&
+            !write_back(storage, device, range, traffic, error))
+            return false;
+    }
+    return true;
+}
+
+bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, clf_traffic *traffic,
+                       clf_error **error) {
+    clf_slab *slab = &storage->slabs[lane->device->index];
+    bool ok = true;
+    for (clf_range gap; ok && clf_range_size(gap = first_missing(storage, slab, range));) {
+        ok = clf_upload(lane, clf_storage_span(storage, gap), slab->buffer->memory,
+                        gap.begin - slab->extent.begin, error);
+        ok &= clf_lane_finish(lane, error);
+        ok = ok && change(storage, clf_range_set_add, &slab->valid, gap, error);
+        traffic->in += clf_range_size(gap);
+    }
+    return ok;
+}
+
+bool clf_resident_written(clf_storage *storage, clf_range range, const clf_device *holder,
+                          clf_error **error) {
+    bool ok = true;
+    for (unsigned i = 0; ok && i < storage->fleet->device_count; i++) {
+        clf_slab *slab = &storage->slabs[i];
+        bool (*edit)(clf_range_set *, clf_range) =
+            holder && holder->index == i ? clf_range_set_add : clf_range_set_remove;
+        ok = change(storage, edit, &slab->valid, range, error) &&
+             change(storage, edit, &slab->dirty, range, error);
+    }
+    return ok;
+}

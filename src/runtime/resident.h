@@ -1,0 +1,35 @@
+/* Keeping a resident array's slabs and its host memory in step. Data goes from one device to
+ * another through the host, since they share no context.
+ *
+ * The order of jobs ensures that nothing else writes a range while these work on it. They add the
+ * bytes that they copy to `traffic`. */
+#ifndef CLF_RUNTIME_RESIDENT_H
+#define CLF_RUNTIME_RESIDENT_H
+
+#include "runtime/storage.h"
+
+/* What a job has copied to and from one device. */
+typedef struct {
+    atomic_size_t in, out;
+} clf_traffic;
+
+/* Makes or grows the device's slab to cover `range`. Having no room is not an error: it leaves
+ * `*kept` false. */
+bool clf_resident_reserve(clf_storage *storage, clf_device *device, clf_range range, bool *kept,
+                          clf_error **error);
+
+/* Brings `range` to the host, leaving out what `holder` already has, unless that is NULL.
+ * `traffic` has an entry for each device, or is NULL. */
+bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device *holder,
+                        clf_traffic *traffic, clf_error **error);
+
+/* Uploads what the slab of the lane's device lacks of `range`, which must have been fetched. The
+ * caller holds the device's `exclusive` lock. */
+bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, clf_traffic *traffic,
+                       clf_error **error);
+
+/* Records that `range` has been written in the slab of `holder`, or on the host if that is NULL. */
+bool clf_resident_written(clf_storage *storage, clf_range range, const clf_device *holder,
+                          clf_error **error);
+
+#endif

@@ -1,0 +1,73 @@
+/* The data behind an array and its views. All ranges here are bytes of the whole storage. */
+#ifndef CLF_RUNTIME_STORAGE_H
+#define CLF_RUNTIME_STORAGE_H
+
+#include "device/transfer.h"
+#include "plan/order.h"
+#include "plan/range_set.h"
+#include "runtime/fleet.h"
+
+#include <clfleet/array.h>
+
+typedef enum {
+    CLF_STORAGE_WRAPPED,
+    CLF_STORAGE_OWNED,
+    CLF_STORAGE_RESIDENT,
+    CLF_STORAGE_READER,
+    CLF_STORAGE_WRITER,
+} clf_storage_kind;
+
+/* The part of a resident array that one device keeps. `buffer` and `extent` are guarded by the
+ * device's `exclusive` lock, and the sets by the storage's lock. */
+typedef struct {
+    clf_buffer *buffer;
+    clf_range extent;    /* What the buffer has room for. It only grows. */
+    clf_range_set valid; /* What is current in the buffer. */
+    clf_range_set dirty; /* What is current there and nowhere else. The host has all the rest. */
+} clf_slab;
+
+typedef struct {
+    atomic_uint references;
+    clf_fleet *fleet;
+    clf_storage_kind kind;
+    size_t bytes;
+
+    char *host; /* NULL for a stream. */
+    clf_pinned pinned;
+    clf_slab *slabs; /* One for each device, if resident. */
+
+    clf_reader *reader;
+    clf_writer *writer;
+    void *user;
+    size_t row_bytes; /* Of a stream. */
+
+    pthread_mutex_t lock; /* Guards what follows. It is taken after a device's lock, never before. */
+    clf_range_set spoiled; /* What failed jobs were to write. */
+    clf_error *cause;      /* Why the last of them failed. */
+    bool all_spoiled;      /* There was no memory to say which part. */
+} clf_storage;
+
+/* Allocates the host memory of an owned or resident storage. The caller fills in the others. */
+clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t bytes,
+                             clf_error **error);
+void clf_storage_retain(clf_storage *storage);
+void clf_storage_release(clf_storage *storage);
+
+static inline bool clf_storage_is_stream(const clf_storage *storage) {
+    return storage->kind == CLF_STORAGE_READER || storage->kind == CLF_STORAGE_WRITER;
+}
+
+static inline clf_host_span clf_storage_span(const clf_storage *storage, clf_range range) {
+    return (clf_host_span){storage->host + range.begin, clf_range_size(range),
+                           storage->pinned.device};
+}
+
+clf_use clf_storage_use(const clf_storage *storage, clf_range range, bool writes);
+
+/* Records how the writing of a range ended: `failure` is NULL if it went well. */
+void clf_storage_record(clf_storage *storage, clf_range range, clf_error *failure);
+
+/* Fails, with the same cause, if a failed job was to write part of the range. */
+bool clf_storage_check(clf_storage *storage, clf_range range, clf_error **error);
+
+#endif

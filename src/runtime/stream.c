@@ -1,0 +1,133 @@
+#include "runtime/stream.h"
+
+#include "base/error.h"
+#include "base/pages.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void free_parcel(clf_parcel *parcel) {
+    if (parcel)
+        clf_pages_free(parcel->data, parcel->capacity);
+    free(parcel);
+}
+
+void clf_stream_init(clf_stream *stream, const clf_storage *storage) {
+    *stream = (clf_stream){.storage = storage};
+    pthread_mutex_init(&stream->lock, NULL);
+}
+
+void clf_stream_destroy(clf_stream *stream) {
+    free_parcel(stream->carry);
+    while (stream->spares) {
+        clf_parcel *parcel = stream->spares;
+        stream->spares = parcel->next;
+        free_parcel(parcel);
+    }
+    pthread_mutex_destroy(&stream->lock);
+}
+
+/* Returns `parcel`, which may be NULL, if it holds `bytes`, and otherwise replaces it. */
+static clf_parcel *fit(clf_parcel *parcel, size_t bytes, clf_error **error) {
+    if (parcel && parcel->capacity >= bytes)
+        return parcel;
+    free_parcel(parcel);
+    parcel = malloc(sizeof *parcel);
+    if (!clf_allocated(parcel, error))
+        return NULL;
+    /* Tiles differ by a halo, and room that is never touched costs nothing. */
+    size_t capacity = bytes + bytes / 2;
+    *parcel = (clf_parcel){.data = clf_pages_new(capacity, error), .capacity = capacity};
+    if (parcel->data)
+        return parcel;
+    free(parcel);
+    return NULL;
+}
+
+clf_parcel *clf_stream_take(clf_stream *stream, size_t bytes, clf_error **error) {
+    pthread_mutex_lock(&stream->lock);
+    clf_parcel *parcel = stream->spares;
+    if (parcel)
+        stream->spares = parcel->next;
+    pthread_mutex_unlock(&stream->lock);
+    return fit(parcel, bytes, error);
+}
+
+void clf_stream_give(clf_stream *stream, clf_parcel *parcel) {
+    pthread_mutex_lock(&stream->lock);
+    parcel->next = stream->spares;
+    stream->spares = parcel;
+    pthread_mutex_unlock(&stream->lock);
+}
+
+static bool call_reader(const clf_storage *storage, clf_range range, char *data,
+                        clf_error **error) {
+    size_t first = range.begin / storage->row_bytes;
+    size_t count = clf_range_size(range) / storage->row_bytes;
+    if (!count || storage->reader(storage->user, first, count, data))
+        return true;
+    CLF_FAIL(error, CLF_ERROR_STREAM, "the reader failed at row %zu", first);
+    return false;
+}
+
+static bool read_piece(const clf_stream *stream, clf_range piece, char *data, clf_error **error) {
+    size_t position = piece.begin, carry_offset = 0;
+    for (unsigned i = 0; i < stream->carried_count; i++) {
+        clf_range carried = stream->carried[i], common = clf_range_common(carried, piece);
+        if (clf_range_size(common)) {
+            if (!call_reader(stream->storage, (clf_range){position, common.begin},
+                             data + (position - piece.begin), error))
+                return false;
+            memcpy(data + (common.begin - piece.begin),
+                   stream->carry->data + carry_offset + (common.begin - carried.begin),
+                   clf_range_size(common));
+            position = common.end;
+        }
+        carry_offset += clf_range_size(carried);
+    }
+    return call_reader(stream->storage, (clf_range){position, piece.end},
+                       data + (position - piece.begin), error);
+}
+
+static bool keep(clf_stream *stream, const clf_region *region, const clf_region *next,
+                 const char *data, clf_error **error) {
+    stream->carried_count = 0;
+    stream->carry = fit(stream->carry, clf_region_size(next), error);
+    if (!stream->carry)
+        return false;
+    char *kept = stream->carry->data;
+    for (unsigned i = 0; i < region->count; i++) {
+        clf_range piece = region->pieces[i];
+        for (unsigned j = 0; j < next->count; j++) {
+            clf_range common = clf_range_common(piece, next->pieces[j]);
+            if (!clf_range_size(common))
+                continue;
+            memcpy(kept, data + (common.begin - piece.begin), clf_range_size(common));
+            kept += clf_range_size(common);
+            stream->carried[stream->carried_count++] = common;
+        }
+        data += clf_range_size(piece);
+    }
+    return true;
+}
+
+bool clf_stream_read(clf_stream *stream, const clf_region *region, const clf_region *next,
+                     char *data, clf_error **error) {
+    char *piece_data = data;
+    for (unsigned i = 0; i < region->count; i++) {
+        if (!read_piece(stream, region->pieces[i], piece_data, error))
+            return false;
+        piece_data += clf_range_size(region->pieces[i]);
+    }
+    return keep(stream, region, next, data, error);
+}
+
+bool clf_stream_write(const clf_stream *stream, clf_range range, const char *data,
+                      clf_error **error) {
+    const clf_storage *storage = stream->storage;
+    size_t first = range.begin / storage->row_bytes;
+    if (storage->writer(storage->user, first, clf_range_size(range) / storage->row_bytes, data))
+        return true;
+    CLF_FAIL(error, CLF_ERROR_STREAM, "the writer failed at row %zu", first);
+    return false;
+}

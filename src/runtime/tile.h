@@ -1,0 +1,28 @@
+/* A tile on its way through a job: read from the streams, run on a device, and committed. */
+#ifndef CLF_RUNTIME_TILE_H
+#define CLF_RUNTIME_TILE_H
+
+#include "runtime/job.h"
+
+typedef struct clf_tile {
+    struct clf_tile *next;
+    clf_job *job;
+    clf_device *device;
+    clf_range steps;
+    clf_tile_plan plan;
+    clf_parcel *parcels[CLF_MAX_OPERANDS]; /* The rows of each stream. */
+} clf_tile;
+
+/* Plans a tile, and calls the job's readers for it. */
+clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, clf_error **error);
+
+/* Makes the results of a tile that has run count: it calls the job's writers, and records where
+ * resident arrays are now current. */
+bool clf_tile_commit(const clf_tile *tile, clf_error **error);
+
+/* Frees the readers' rows, which a tile that has run no longer needs. */
+void clf_tile_drop_inputs(clf_tile *tile);
+
+void clf_tile_free(clf_tile *tile);
+
+#endif
