@@ -1,4 +1,5 @@
 sources = files(
+  'base/copy.c',
   'base/error.c',
   'base/pages.c',
   'base/type.c',

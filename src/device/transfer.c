@@ -1,13 +1,15 @@
 #include "device/transfer.h"
 
+#include "base/copy.h"
 #include "base/sizes.h"
 #include "device/device.h"
 
 #include <string.h>
 
 /* Staging is small whatever the tile's size, because pinning is slow. While the host copies one
- * slot, the device copies the other. */
-#define SLOT_BYTES (2 * CLF_MIB)
+ * slot, the device copies the other. NVIDIA's driver takes about 50 us for each copy however many
+ * lanes there are, which is what keeps slots from being smaller. */
+#define SLOT_BYTES (4 * CLF_MIB)
 
 static bool needs_staging(const clf_lane *lane, clf_host_span span) {
     return !lane->device->traits.shares_memory && span.pinned_by != lane->device;
@@ -55,7 +57,7 @@ static bool download_staged(clf_lane *lane, cl_mem from, size_t offset, clf_host
             return false;
         if (turn >= CLF_STAGING_SLOTS) {
             size_t at = (turn - CLF_STAGING_SLOTS) * SLOT_BYTES;
-            memcpy(to.data + at, slot_data(lane, slot), clf_min(SLOT_BYTES, to.bytes - at));
+            clf_copy_past_cache(to.data + at, slot_data(lane, slot), clf_min(SLOT_BYTES, to.bytes - at));
         }
         if (turn >= chunks)
             continue;
@@ -92,6 +94,13 @@ bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, si
     cl_event event;
     cl_int status = clEnqueueCopyBuffer(lane->queue, from, to, 0, offset, bytes, 0, NULL, &event);
     return clf_lane_track(lane, status, &event, "copy a buffer", error);
+}
+
+bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t bytes, clf_error **error) {
+    const cl_uchar zero = 0;
+    cl_event event;
+    cl_int status = clEnqueueFillBuffer(lane->queue, buffer, &zero, 1, 0, bytes, 0, NULL, &event);
+    return clf_lane_track(lane, status, &event, "clear a buffer", error);
 }
 
 cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_error **error) {

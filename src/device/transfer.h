@@ -20,6 +20,8 @@ bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, 
 bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
                         clf_error **error);
 
+bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t bytes, clf_error **error);
+
 /* The empty transfer, for a device that shares the host's memory: a buffer that is the span. A
  * driver may still work on a copy, so download a written one to its own span: where there is no
  * copy, that moves nothing. (Mapping would do the same, but rusticl 22 refuses to unmap.) */

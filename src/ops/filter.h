@@ -39,8 +39,9 @@ bool clf_filter_init(clf_filter *filter, const clf_array *src, const clf_array *
 size_t clf_filter_variant(const clf_filter *filter, const clf_filter_cut *cut, size_t lanes,
                           clf_variant *variant);
 
-/* Sets the regions of a plan for `rows`, and adds a pass that takes `buffers` and then a frame. */
-void clf_filter_add_pass(const clf_filter *filter, const clf_filter_cut *cut, clf_range rows,
-                         const char *kernel, const unsigned buffers[3], clf_tile_plan *plan);
+/* Sets the regions of a plan for `rows`, and adds a pass with a work-group for each band. Its
+ * kernel takes `buffers` and then a frame. */
+clf_pass *clf_filter_add_pass(const clf_filter *filter, const clf_filter_cut *cut, clf_range rows,
+                         const char *kernel, const unsigned *buffers, unsigned buffer_count, clf_tile_plan *plan);
 
 #endif

@@ -42,16 +42,24 @@ static size_t cpu_lanes(const clf_filter *filter, const clf_traits *device) {
     return bytes / clf_type_size(filter->real);
 }
 
-static blocking gpu_blocking(const clf_filter *filter) {
-    size_t halo = 2 * filter->radius_x * filter->channels;
-    size_t span = halo <= GPU_GROUP / 4 ? GPU_GROUP : 2 * GPU_GROUP;
-    size_t segments = GPU_GROUP / GPU_ROWS / filter->channels * filter->channels;
-    size_t run = (span - halo) / segments;
-    /* A warp is two rows of segments. These make them fall in 32 different banks. */
-    run -= run % 4 == 0;
-    size_t strip = segments * run, pitch = span + (run % 2 ? 16 : 1);
-    clf_filter_cut cut = {GPU_GROUP, clf_divide_up(row_elements(filter), strip), strip, GPU_ROWS};
-    return (blocking){CLF_SHAPE_GPU, cut, 1, run, segments, pitch};
+/* A work-group has an item for each column of its strip and of the halo on both sides. Returns
+ * false if the device has no room for that. */
+static bool gpu_blocking(const clf_filter *filter, const clf_traits *device, blocking *blocks) {
+    size_t halo = 2 * filter->radius_x * filter->channels, real = clf_type_size(filter->real);
+    size_t rows = GPU_ROWS, group = GPU_GROUP;
+    if (4 * halo > group && real == sizeof(float) && 2 * group <= device->max_group)
+        group *= 2;
+    size_t segments = group / rows / filter->channels * filter->channels;
+    size_t run = clf_less(group, halo) / segments;
+    /* A warp is one row of segments, or two. These put them in 32 different banks. */
+    run -= run && run % (group / rows < 32 ? 4 : 2) == 0;
+    size_t strip = segments * run, pitch = group + (run % 2 ? 16 : 1);
+    size_t local = rows * pitch * real + (rows + 2 * filter->window.radius) * sizeof(cl_long);
+    if (5 * strip < group || group > device->max_group || local > device->local_memory)
+        return false;
+    clf_filter_cut cut = {group, clf_divide_up(row_elements(filter), strip), strip, rows};
+    *blocks = (blocking){CLF_SHAPE_GPU, cut, 1, run, segments, pitch};
+    return true;
 }
 
 /* The widest strip whose ring fits the workspace, or 0 if its margins would be most of it. */
@@ -72,7 +80,7 @@ static blocking cpu_blocking(const clf_filter *filter, const clf_traits *device,
     size_t elements = row_elements(filter) + lanes;
     size_t strips = clf_divide_up(elements, cpu_strip(filter, lanes));
     /* Each band loads its halo again, so there are just enough to keep the cores even. */
-    size_t bands = clf_divide_up(8 * (size_t)clf_max(device->compute_units, 1), strips);
+    size_t bands = clf_divide_up(16 * (size_t)clf_max(device->compute_units, 1), strips);
     size_t band_rows = clf_max(clf_divide_up(rows, bands), 2 * filter->window.radius);
     clf_filter_cut cut = {1, strips, clf_round_up(clf_divide_up(elements, strips), group),
                           clf_round_up(band_rows, lanes)};
@@ -96,20 +104,17 @@ static blocking choose_blocking(const gaussian *op, const clf_traits *device, si
     const clf_filter *filter = &op->filter;
     if (device->shape == CLF_SHAPE_CPU && cpu_strip(filter, cpu_lanes(filter, device)))
         return cpu_blocking(filter, device, rows);
-    if (op->unrolls && device->shape == CLF_SHAPE_GPU && device->max_group >= GPU_GROUP) {
-        blocking gpu = gpu_blocking(filter);
-        size_t local = GPU_ROWS * gpu.local_pitch * clf_type_size(filter->real) +
-                       (GPU_ROWS + 2 * filter->window.radius) * sizeof(cl_long);
-        if (local <= device->local_memory)
-            return gpu;
-    }
+    blocking gpu;
+    if (device->shape == CLF_SHAPE_GPU && op->unrolls && gpu_blocking(filter, device, &gpu))
+        return gpu;
     return plain_blocking(filter, device);
 }
 
-static size_t scratch_row_bytes(const clf_filter *filter, const blocking *blocks) {
+/* The plain kernels keep rows between their passes, and the CPU's counts the bands taken. */
+static clf_cost scratch_cost(const clf_filter *filter, const blocking *blocks) {
     if (blocks->shape != CLF_SHAPE_PLAIN)
-        return 0;
-    return blocks->cut.strips * blocks->cut.strip_width * clf_type_size(filter->real);
+        return (clf_cost){blocks->shape == CLF_SHAPE_CPU ? sizeof(cl_int) : 0, 0};
+    return (clf_cost){0, blocks->cut.strips * blocks->cut.strip_width * clf_type_size(filter->real)};
 }
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
@@ -121,7 +126,7 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
 
     blocking blocks = choose_blocking(op, device, 1);
     size_t used = clf_filter_variant(filter, &blocks.cut, blocks.lanes, variant);
-    variant->buffers[CLF_SCRATCH].per_step = scratch_row_bytes(filter, &blocks);
+    variant->buffers[CLF_SCRATCH] = scratch_cost(filter, &blocks);
     used += (size_t)snprintf(variant->options + used, sizeof variant->options - used,
                              " -DHAS_FMA=%d -DRUN=%zu", device->has_fma, blocks.run);
     char *options = variant->options + used;
@@ -134,9 +139,9 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     case CLF_SHAPE_GPU:
         variant->source = gaussian_gpu_source;
         snprintf(options, room,
-                 " -DRADIUS_Y=%zu -DRADIUS_X=%zu -DCHANNELS=%zu -DGROUP=%d -DROWS=%d "
+                 " -DRADIUS_Y=%zu -DRADIUS_X=%zu -DCHANNELS=%zu -DGROUP=%zu -DROWS=%zu "
                  "-DSEGMENTS=%zu -DPITCH=%zu",
-                 filter->window.radius, filter->radius_x, filter->channels, GPU_GROUP, GPU_ROWS,
+                 filter->window.radius, filter->radius_x, filter->channels, blocks.cut.group, blocks.cut.band_rows,
                  blocks.segments, blocks.local_pitch);
         break;
     case CLF_SHAPE_PLAIN:
@@ -151,16 +156,26 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     const gaussian *op = (const gaussian *)task;
     const clf_filter *filter = &op->filter;
     blocking blocks = choose_blocking(op, device, clf_range_size(rows));
-    if (blocks.shape != CLF_SHAPE_PLAIN) {
-        clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian",
-                            (unsigned[]){CLF_FILTER_SRC, CLF_FILTER_DST, CLF_CONSTANTS}, plan);
-        return;
+    const unsigned one_pass[] = {CLF_FILTER_SRC, CLF_FILTER_DST, CLF_CONSTANTS, CLF_SCRATCH};
+    const unsigned down[] = {CLF_FILTER_SRC, CLF_SCRATCH, CLF_CONSTANTS};
+    const unsigned along[] = {CLF_SCRATCH, CLF_FILTER_DST, CLF_CONSTANTS};
+    clf_cost scratch = scratch_cost(filter, &blocks);
+    plan->scratch[0] = scratch.fixed + clf_range_size(rows) * scratch.per_step;
+    switch (blocks.shape) {
+    case CLF_SHAPE_CPU: {
+        plan->zeroes_scratch = true;
+        clf_pass *pass = clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian", one_pass, 4, plan);
+        pass->grid.global[0] = clf_min(pass->grid.global[0], clf_max(device->compute_units, 1));
+        break;
     }
-    plan->scratch[0] = clf_range_size(rows) * scratch_row_bytes(filter, &blocks);
-    clf_filter_add_pass(filter, &blocks.cut, rows, "blur_down",
-                        (unsigned[]){CLF_FILTER_SRC, CLF_SCRATCH, CLF_CONSTANTS}, plan);
-    clf_filter_add_pass(filter, &blocks.cut, rows, "blur_along",
-                        (unsigned[]){CLF_SCRATCH, CLF_FILTER_DST, CLF_CONSTANTS}, plan);
+    case CLF_SHAPE_GPU:
+        clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian", one_pass, 3, plan);
+        break;
+    case CLF_SHAPE_PLAIN:
+        clf_filter_add_pass(filter, &blocks.cut, rows, "blur_down", down, 3, plan);
+        clf_filter_add_pass(filter, &blocks.cut, rows, "blur_along", along, 3, plan);
+        break;
+    }
 }
 
 /* Lays the weights out as gaussian.cl takes them. */

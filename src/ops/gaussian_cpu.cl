@@ -65,76 +65,93 @@ typedef struct {
     vec *rings;   /* The ring for column `at` starts at rings[at / LANES * ring_rows]. */
     vec *columns; /* Blurred downward: a vector for each column, margins included. */
     vec *sums;    /* LANES pixels of every channel. */
+    lookahead next;
 } strip;
 
 /* Puts the LANES rows from `y` on into the rings at `newest`. If they complete a window, blurs the
  * rows a radius above them into `columns`. */
 INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_starts, band b,
-                      const strip *s, int y, int newest, constant REAL *weights) {
+                      strip *s, int y, int newest, constant REAL *weights) {
     long rows[LANES];
     bool has_zero_rows = false;
     for (int i = 0; i < LANES; i++) {
         rows[i] = input_row(frame, src_starts, b, y + i);
         has_zero_rows |= rows[i] < 0;
     }
+    s->next = look_ahead(frame, src, input_row(frame, src_starts, b, y + LANES) + s->left - s->margin,
+                         s->width + 2 * s->margin);
     vec *ring = s->rings;
     for (int at = 0; at < s->width + 2 * s->margin; at += LANES, ring += s->ring_rows) {
         load_square(frame, src, rows, has_zero_rows, s->left - s->margin + at, HALF, ring + newest);
         if (y - frame->radius_y < b.first)
             continue;
 #pragma unroll 1
-        for (int run = 0; run < LANES; run += RUN)
+        for (int run = 0; run < LANES; run += RUN) {
+            prefetch_some(&s->next);
             blur_run(ring, s->ring_rows, ring_index(newest - frame->radius_y + run, s->ring_rows),
                      1, weights, frame->radius_y, s->sums + run);
+        }
         transpose(s->sums, s->columns + at);
     }
 }
 
-INLINE void blur_along(const clf_frame *frame, const strip *s, constant REAL *weights,
+INLINE void blur_along(const clf_frame *frame, strip *s, constant REAL *weights,
                        global OUT *out, int rows, bool bypass) {
     const int channels = frame->channels;
     for (int at = 0; at < s->width; at += LANES * channels) {
         for (int run = 0; run < LANES * channels; run += RUN * channels)
 #pragma unroll 1
-            for (int first = run; first < run + channels; first++)
+            for (int first = run; first < run + channels; first++) {
+                prefetch_some(&s->next);
                 blur_run(s->columns, INT_MAX, s->margin + at + first, channels, weights,
                          frame->radius_x, s->sums + first);
+            }
         for (int x = at; x < min(at + LANES * channels, s->width); x += LANES)
             store_columns(out, frame->width * channels, rows, s->left + x, bypass,
                           s->sums + x - at);
     }
 }
 
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
-gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict dst,
-         long4 dst_starts, constant REAL *weights, clf_frame frame) {
-    const band b = find_band(&frame, get_global_id(0));
-    const int pitch = frame.width * frame.channels;
+INLINE void blur_band(const clf_frame *frame, global const IN *src, long4 src_starts,
+                      global OUT *dst, long4 dst_starts, constant REAL *weights, band b,
+                      vec *workspace) {
+    const int pitch = frame->width * frame->channels;
     /* Strips start where the output is aligned, if every row is aligned alike. */
     const bool aligns = pitch % LANES == 0;
     const int shift = aligns ? (size_t)(dst + dst_starts.s0) / OUT_BYTES % LANES : 0;
     /* A small tile is better left in the cache, for whoever reads it next. */
     const bool bypass =
-        CAN_BYPASS && aligns && (long)(frame.end - frame.first) * pitch * OUT_BYTES > (8 << 20);
+        CAN_BYPASS && aligns && (long)(frame->end - frame->first) * pitch * OUT_BYTES > (8 << 20);
 
-    vec workspace[WORKSPACE_BYTES / sizeof(vec)];
     strip s;
-    s.left = b.strip * frame.strip_width - shift;
-    s.width = min(frame.strip_width, pitch - s.left);
-    s.margin = (frame.radius_x * frame.channels + LANES - 1) / LANES * LANES;
-    s.ring_rows = (2 * frame.radius_y + LANES - 1) / LANES * LANES + LANES;
+    s.left = b.strip * frame->strip_width - shift;
+    s.width = min(frame->strip_width, pitch - s.left);
+    s.margin = (frame->radius_x * frame->channels + LANES - 1) / LANES * LANES;
+    s.ring_rows = (2 * frame->radius_y + LANES - 1) / LANES * LANES + LANES;
     s.sums = workspace;
-    s.columns = s.sums + LANES * frame.channels;
-    s.rings = s.columns + frame.strip_width + 2 * s.margin;
+    s.columns = s.sums + LANES * frame->channels;
+    s.rings = s.columns + frame->strip_width + 2 * s.margin;
     if (b.first >= b.end || s.width <= 0)
         return;
 
     for (int y = b.first + LANES - s.ring_rows, newest = 0; y < b.end; y += LANES) {
-        blur_down(&frame, src, src_starts, b, &s, y + frame.radius_y, newest, weights);
+        blur_down(frame, src, src_starts, b, &s, y + frame->radius_y, newest, weights);
         if (y >= b.first)
-            blur_along(&frame, &s, weights + frame.radius_y + 1,
-                       dst + output_row(&frame, dst_starts, b, y), b.end - y, bypass);
+            blur_along(frame, &s, weights + frame->radius_y + 1,
+                       dst + output_row(frame, dst_starts, b, y), b.end - y, bypass);
         newest = ring_index(newest + LANES, s.ring_rows);
     }
+}
+
+/* There is a work-item for each core, and each takes bands until none is left. PoCL hands its
+ * threads large runs of work-groups, so with one for each band all would wait for the slowest. */
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
+gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict dst,
+         long4 dst_starts, constant REAL *weights, volatile global int *taken, clf_frame frame) {
+    vec workspace[WORKSPACE_BYTES / sizeof(vec)];
+    const int count = (frame.end + frame.height - 1) / frame.height * frame.bands * frame.strips;
+    for (int index = atomic_inc(taken); index < count; index = atomic_inc(taken))
+        blur_band(&frame, src, src_starts, dst, dst_starts, weights, find_band(&frame, index),
+                  workspace);
     END_BYPASS();
 }

@@ -1,12 +1,11 @@
 /* The Gaussian for GPUs, in one pass over global memory.
  *
- * A work-group makes ROWS rows of a strip. First each work-item blurs columns, in registers, into
+ * A work-group makes ROWS rows of a strip. First each work-item blurs a column, in registers, into
  * local memory. Then each blurs RUN pixels of one channel along one row. A row has SEGMENTS such
  * runs, and PITCH is chosen so that they fall in different banks of local memory. */
 
 #define STRIP (SEGMENTS * RUN)
 #define REACH (RADIUS_X * CHANNELS)
-#define SPAN (STRIP + 2 * REACH)
 #define DEPTH (ROWS + 2 * RADIUS_Y)
 
 /* Sets sums[0] to sums[count - 1], where AT(i) is the value that sums[i] is centred on. Neighbouring
@@ -21,20 +20,30 @@
         }                                                                                          \
     } while (0)
 
-INLINE void blur_column(global const IN *src, local const long *rows, int column,
-                        constant REAL *weights, local REAL *result) {
+/* `rows` has the start of each input row; `regular` ones follow one another `pitch` apart. Each load
+ * is unconditional, so that they are all in flight at once. */
+INLINE void blur_column(global const IN *src, local const long *rows, bool regular, int pitch,
+                        int column, constant REAL *weights, local REAL *result) {
     REAL values[DEPTH], sums[ROWS];
+    src += max(column, 0);
+    if (regular) {
+        src += rows[0];
 #pragma unroll
-    for (int i = 0; i < DEPTH; i++) {
-        long row = rows[i];
-        values[i] = row < 0 || column < 0 ? 0 : HALF * (REAL)src[row + column];
+        for (int i = 0; i < DEPTH; i++, src += pitch)
+            values[i] = HALF * (REAL)*src;
+    } else {
+#pragma unroll
+        for (int i = 0; i < DEPTH; i++) {
+            REAL value = HALF * (REAL)src[max(rows[i], 0L)];
+            values[i] = rows[i] < 0 ? 0 : value;
+        }
     }
 #define AT(i) values[RADIUS_Y + (i)]
     BLUR_RUN(sums, ROWS, AT, weights, RADIUS_Y);
 #undef AT
 #pragma unroll
     for (int i = 0; i < ROWS; i++)
-        result[i * PITCH] = sums[i];
+        result[i * PITCH] = column < 0 ? 0 : sums[i];
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
@@ -47,15 +56,15 @@ gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict d
     if (b.first >= b.end)
         return;
     const int left = b.strip * STRIP;
+    const bool regular =
+        b.first >= RADIUS_Y && b.end == b.first + ROWS && b.end + RADIUS_Y <= frame.height;
 
     if (item < DEPTH)
         rows[item] = input_row(&frame, src_starts, b, b.first - RADIUS_Y + item);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-#pragma unroll 1
-    for (int x = item; x < SPAN; x += GROUP)
-        blur_column(src, rows, input_column(&frame, CHANNELS, left - REACH + x), weights,
-                    block + x);
+    blur_column(src, rows, regular, pitch, input_column(&frame, CHANNELS, left - REACH + item),
+                weights, block + item);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Work-items past the last segment repeat it, and store nothing. */
@@ -76,11 +85,11 @@ gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict d
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    global OUT *out = dst + output_row(&frame, dst_starts, b, b.first) + left;
-    for (int x = item; x < min(STRIP, pitch - left); x += GROUP) {
+    /* No work-item returns early here: PoCL 3 miscompiles that after a barrier. */
+    const int row_count = item < min(STRIP, pitch - left) ? b.end - b.first : 0;
+    global OUT *out = dst + output_row(&frame, dst_starts, b, b.first) + left + item;
 #pragma unroll
-        for (int i = 0; i < ROWS; i++)
-            if (i < b.end - b.first)
-                out[(long)i * pitch + x] = to_output(block[i * PITCH + x]);
-    }
+    for (int i = 0; i < ROWS; i++, out += pitch)
+        if (i < row_count)
+            *out = to_output(block[i * PITCH + item]);
 }

@@ -1,11 +1,9 @@
 /* For CPU kernels: moving squares of LANES by LANES elements, held as LANES vectors. */
 
-#define AHEAD 4 /* Squares from a prefetch to its use. */
-
 #if CLANG_ON_CPU
-#define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#define PREFETCH(address) __builtin_prefetch((const void *)(address), 0, 2)
 #else
-#define PREFETCH(address) prefetch(address, 1)
+#define PREFETCH(address)
 #endif
 
 /* A store that bypasses the cache saves reading the line first, but only if it fills the line. */
@@ -30,6 +28,35 @@
 #define EVENS(a, b) (vec)((a).even, (b).even)
 #define ODDS(a, b) (vec)((a).odd, (b).odd)
 #endif
+
+/* The next row of squares, to be prefetched a little at a time so that memory works while the core
+ * computes. It goes along each row in turn, which suits memory better than a square's order. */
+typedef struct {
+    size_t row; /* An address. Near a border it may be outside the input, which does no harm. */
+    long pitch;
+    int at, width, rows;
+} lookahead;
+
+INLINE lookahead look_ahead(const clf_frame *frame, global const IN *src, long start, int width) {
+    lookahead next = {(size_t)src + start * sizeof(IN),
+                      (long)frame->width * frame->channels * sizeof(IN), 0, width * sizeof(IN), LANES};
+    return next;
+}
+
+INLINE void prefetch_some(lookahead *next) {
+    const int lines = 4, line = 64;
+    if (!next->rows)
+        return;
+#pragma unroll
+    for (int i = 0; i < lines; i++)
+        PREFETCH(next->row + next->at + i * line);
+    next->at += lines * line;
+    if (next->at >= next->width) {
+        next->at = 0;
+        next->row += next->pitch;
+        next->rows--;
+    }
+}
 
 INLINE void transpose(const vec *from, vec to[LANES]) {
     vec square[LANES];
@@ -63,10 +90,8 @@ INLINE void load_square(const clf_frame *frame, global const IN *src, const long
         return;
     }
 #pragma unroll
-    for (int i = 0; i < LANES; i++) {
-        PREFETCH(src + rows[i] + x + AHEAD * LANES);
+    for (int i = 0; i < LANES; i++)
         square[i] = scale * CONVERT(LOAD(src + rows[i] + x), REAL);
-    }
 }
 
 /* Stores the transpose of `columns` at element `x` of the first `rows` rows of `out`. */

@@ -93,6 +93,9 @@ static bool upload(execution *run, clf_error **error) {
         if (bound->place != POOLED)
             continue;
         bound->memory = run->borrowed[i]->memory;
+        if (i >= CLF_SCRATCH && run->tile->plan.zeroes_scratch &&
+            !clf_zero_on_device(run->lane, bound->memory, sizes[i], error))
+            return false;
         size_t offset = 0;
         for (unsigned p = 0; !bound->written && p < bound->region.count; p++) {
             clf_host_span span = bound->host[p];

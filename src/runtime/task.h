@@ -46,6 +46,7 @@ typedef struct {
 typedef struct {
     clf_region regions[CLF_MAX_OPERANDS];          /* Bytes of each operand; none is empty. */
     size_t scratch[CLF_MAX_BUFFERS - CLF_SCRATCH]; /* Bytes that live for the tile. */
+    bool zeroes_scratch;
     unsigned pass_count;
     clf_pass passes[CLF_MAX_PASSES];
 } clf_tile_plan;

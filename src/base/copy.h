@@ -1,0 +1,9 @@
+#ifndef CLF_BASE_COPY_H
+#define CLF_BASE_COPY_H
+
+#include <stddef.h>
+
+/* memcpy, for a small part of a result that is far larger than the cache. */
+void clf_copy_past_cache(char *to, const char *from, size_t bytes);
+
+#endif
