@@ -1,0 +1,10 @@
+/* The subcommands. `argv[0]` is the subcommand's name. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "failure.h"
+
+bool command_devices(int argc, char **argv, GError **error);
+bool command_filter(int argc, char **argv, GError **error);
+
+#endif

@@ -1,0 +1,109 @@
+#include "files/image.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+unsigned image_shape(const image_layout *layout, size_t shape[CLF_MAX_AXES]) {
+    unsigned axes = 0;
+    if (layout->is_stack)
+        shape[axes++] = layout->planes;
+    shape[axes++] = layout->height;
+    if (!layout->is_vector)
+        shape[axes++] = layout->width;
+    if (layout->has_channels)
+        shape[axes++] = layout->channels;
+    return axes;
+}
+
+colour_model image_colour(const image_layout *layout) {
+    if (layout->colour != COLOUR_UNKNOWN)
+        return layout->colour;
+    return layout->channels == 3 || layout->channels == 4 ? COLOUR_RGB : COLOUR_GREY;
+}
+
+static const char *extension_of(const char *path) {
+    const char *dot = strrchr(path, '.');
+    g_autofree char *lower = g_ascii_strdown(dot && !strchr(dot, '/') ? dot : "", -1);
+    return g_intern_string(lower);
+}
+
+static bool is_tiff(const char *extension) {
+    static const char *const names[] = {".tif", ".tiff", ".btf", ".tf8", NULL};
+    return g_strv_contains(names, extension);
+}
+
+static bool open_input(image_reader *reader, GError **error) {
+    /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
+    reader->fd = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (reader->fd < 0 || fstat(reader->fd, &status) != 0)
+        return FAIL_ERRNO(error);
+    if (!S_ISREG(status.st_mode))
+        return FAIL(error, "it is %s", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    reader->file_bytes = (guint64)status.st_size;
+    return reader->file_bytes > 0 || FAIL(error, "the file is empty");
+}
+
+static void put_channels_last(image_layout *layout) {
+    if (!layout->is_stack || layout->has_channels)
+        return;
+    *layout = (image_layout){.type = layout->type,
+                             .planes = 1,
+                             .height = layout->planes,
+                             .width = layout->height,
+                             .channels = layout->width,
+                             .has_channels = true};
+}
+
+image_reader *image_open(const char *path, bool channels_last, GError **error) {
+    const char *extension = extension_of(path);
+    bool is_npy = g_str_equal(extension, ".npy");
+    const reader_format *format = is_npy               ? &npy_reader_format
+                                  : is_tiff(extension) ? &tiff_reader_format
+                                                       : &libvips_reader_format;
+    g_autoptr(image_reader) reader = g_malloc0(format->size);
+    reader->path = path;
+    if (!open_input(reader, error) || !format->open(reader, error))
+        return NULL;
+    if (is_npy && channels_last)
+        put_channels_last(&reader->layout);
+    return g_steal_pointer(&reader);
+}
+
+void image_reader_free(image_reader *reader) {
+    if (reader->clear)
+        reader->clear(reader);
+    if (reader->fd >= 0)
+        close(reader->fd);
+    g_bytes_unref(reader->layout.profile);
+    g_free(reader);
+}
+
+image_writer *image_create(const char *path, const image_layout *layout, GError **error) {
+    const char *extension = extension_of(path);
+    const writer_format *format = g_str_equal(extension, ".npy") ? &npy_writer_format
+                                  : is_tiff(extension)           ? &tiff_writer_format
+                                                                 : &libvips_writer_format;
+    if (format != &npy_writer_format && !(image_rows(layout) && image_row_bytes(layout))) {
+        set_failure(error, STATUS_FAILED, "the image is empty, which only .npy can hold");
+        return NULL;
+    }
+    g_autoptr(image_writer) writer = g_malloc0(format->size);
+    writer->layout = *layout;
+    writer->extension = extension;
+    writer->file = output_open(path, error);
+    return writer->file && format->open(writer, error) ? g_steal_pointer(&writer) : NULL;
+}
+
+bool image_writer_commit(image_writer *writer, GError **error) {
+    return (!writer->finish || writer->finish(writer, error)) && output_commit(writer->file, error);
+}
+
+void image_writer_free(image_writer *writer) {
+    if (writer->clear)
+        writer->clear(writer);
+    if (writer->file)
+        output_free(writer->file);
+    g_free(writer);
+}

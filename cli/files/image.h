@@ -1,0 +1,93 @@
+/* Image files as streams of rows, whatever their format. Rows are numbered through all the planes
+ * of a stack, and hold interleaved channels in the machine's byte order. */
+#ifndef CLI_FILES_IMAGE_H
+#define CLI_FILES_IMAGE_H
+
+#include "files/output.h"
+
+#include <clfleet/array.h>
+
+typedef enum {
+    COLOUR_UNKNOWN, /* RGB if there are 3 or 4 channels, and otherwise grey. */
+    COLOUR_GREY,
+    COLOUR_RGB,
+    COLOUR_CMYK,
+} colour_model;
+
+typedef struct {
+    clf_type type;
+    size_t planes, height, width, channels;
+
+    /* Which axes the array has. A vector has only the height. */
+    bool is_stack, has_channels, is_vector;
+
+    /* What a viewer needs in order to show the output as it showed the input. */
+    colour_model colour;
+    bool premultiplied;   /* The channel after the colours is an associated alpha. */
+    unsigned orientation; /* As in TIFF and Exif, or 0. */
+    GBytes *profile;      /* ICC, or NULL. The reader owns it. */
+} image_layout;
+
+/* Returns the number of axes. */
+unsigned image_shape(const image_layout *layout, size_t shape[CLF_MAX_AXES]);
+
+colour_model image_colour(const image_layout *layout);
+
+static inline size_t image_rows(const image_layout *layout) {
+    return layout->planes * layout->height;
+}
+
+static inline size_t image_row_bytes(const image_layout *layout) {
+    return layout->width * layout->channels * clf_type_size(layout->type);
+}
+
+/* Each format's reader and writer is a struct that starts with one of these. */
+typedef struct image_reader {
+    image_layout layout;
+    const char *path;
+    int fd;
+    guint64 file_bytes;
+    /* Any rows may be asked for, but going on from the last call is cheapest. */
+    bool (*read)(struct image_reader *reader, size_t first, size_t count, void *rows,
+                 GError **error);
+    void (*clear)(struct image_reader *reader); /* Or NULL. */
+} image_reader;
+
+typedef struct image_writer {
+    image_layout layout;
+    const char *extension; /* In lower case, with its dot. */
+    output_file *file;
+    /* Rows come in order. */
+    bool (*write)(struct image_writer *writer, size_t first, size_t count, const void *rows,
+                  GError **error);
+    bool (*finish)(struct image_writer *writer, GError **error); /* Or NULL. */
+    void (*clear)(struct image_writer *writer);                  /* Or NULL. */
+} image_writer;
+
+/* The struct's size, and a function that fills in what is the format's own. */
+typedef struct {
+    size_t size;
+    bool (*open)(image_reader *reader, GError **error);
+} reader_format;
+
+typedef struct {
+    size_t size;
+    bool (*open)(image_writer *writer, GError **error);
+} writer_format;
+
+extern const reader_format npy_reader_format, tiff_reader_format, libvips_reader_format;
+extern const writer_format npy_writer_format, tiff_writer_format, libvips_writer_format;
+
+/* `path` must outlive the reader. `channels_last` reads a 3-axis .npy as one colour image. */
+image_reader *image_open(const char *path, bool channels_last, GError **error);
+void image_reader_free(image_reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(image_reader, image_reader_free)
+
+image_writer *image_create(const char *path, const image_layout *layout, GError **error);
+
+/* Completes the file and gives it its name. A writer that is freed without this leaves nothing. */
+bool image_writer_commit(image_writer *writer, GError **error);
+void image_writer_free(image_writer *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(image_writer, image_writer_free)
+
+#endif

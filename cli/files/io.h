@@ -1,0 +1,16 @@
+/* Reading and writing exact numbers of bytes. */
+#ifndef CLI_FILES_IO_H
+#define CLI_FILES_IO_H
+
+#include "failure.h"
+
+bool read_at(int fd, void *data, size_t bytes, guint64 offset, GError **error);
+bool write_all(int fd, const void *data, size_t bytes, GError **error);
+
+/* Reverses the byte order of `count` elements. */
+void swap_bytes(void *data, size_t count, size_t element_size);
+
+/* For sizes that a file's header decides. */
+void *try_allocate(size_t bytes, GError **error);
+
+#endif

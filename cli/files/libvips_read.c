@@ -1,0 +1,98 @@
+/* Reading PNG, JPEG and whatever else libvips can load, from top to bottom. */
+#include "files/image.h"
+#include "files/libvips.h"
+
+#define DAMAGED "the file is truncated or damaged"
+#define CHUNK_ROWS 16
+
+typedef struct {
+    image_reader base;
+    VipsImage *image;
+    size_t next_row;
+} libvips_reader;
+
+static bool load(libvips_reader *vips, GError **error) {
+    g_clear_object(&vips->image);
+    vips->next_row = 0;
+    g_autoptr(libvips_image) coded = vips_image_new_from_file(
+        vips->base.path, "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_ERROR, NULL);
+    return (coded && !vips_image_decode(coded, &vips->image)) || libvips_failed(DAMAGED, error);
+}
+
+static bool read_rows(image_reader *reader, size_t first, size_t count, void *rows, GError **error) {
+    libvips_reader *vips = (libvips_reader *)reader;
+    if (first < vips->next_row && !load(vips, error))
+        return false;
+    size_t row_bytes = image_row_bytes(&reader->layout), end = first + count;
+    /* A region belongs to one thread, and each call may come on another. */
+    g_autoptr(libvips_region) region = vips_region_new(vips->image);
+    /* Rows that are skipped are decoded too, in chunks, or libvips would hold them all at once. */
+    while (vips->next_row < end) {
+        size_t top = vips->next_row, bottom = MIN(top + CHUNK_ROWS, end);
+        VipsRect area = {0, (int)top, (int)reader->layout.width, (int)(bottom - top)};
+        if (vips_region_prepare(region, &area))
+            return libvips_failed(DAMAGED, error);
+        for (size_t y = MAX(top, first); y < bottom; y++)
+            memcpy((char *)rows + (y - first) * row_bytes, libvips_row(region, y),
+                   row_bytes);
+        vips->next_row = bottom;
+    }
+    return true;
+}
+
+static bool find_type(VipsImage *image, clf_type *type, GError **error) {
+    static const struct {
+        VipsBandFormat format;
+        clf_type type;
+    } types[] = {
+        {VIPS_FORMAT_UCHAR, CLF_U8},   {VIPS_FORMAT_CHAR, CLF_I8},   {VIPS_FORMAT_USHORT, CLF_U16},
+        {VIPS_FORMAT_SHORT, CLF_I16},  {VIPS_FORMAT_UINT, CLF_U32},  {VIPS_FORMAT_INT, CLF_I32},
+        {VIPS_FORMAT_FLOAT, CLF_F32}, {VIPS_FORMAT_DOUBLE, CLF_F64},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (types[i].format == vips_image_get_format(image)) {
+            *type = types[i].type;
+            return true;
+        }
+    }
+    return FAIL(error, "its complex samples are not supported");
+}
+
+static bool describe(VipsImage *image, image_layout *layout, GError **error) {
+    if (vips_image_get_n_pages(image) > 1)
+        return FAIL(error, "it has %d frames, and only TIFF and .npy are read as stacks",
+                    vips_image_get_n_pages(image));
+    *layout = (image_layout){
+        .planes = 1,
+        .height = (size_t)vips_image_get_height(image),
+        .width = (size_t)vips_image_get_width(image),
+        .channels = (size_t)vips_image_get_bands(image),
+        .has_channels = vips_image_get_bands(image) > 1,
+        .orientation = (unsigned)vips_image_get_orientation(image),
+    };
+    if (vips_image_guess_interpretation(image) == VIPS_INTERPRETATION_CMYK)
+        layout->colour = COLOUR_CMYK;
+    const void *profile;
+    size_t size;
+    if (vips_image_get_typeof(image, VIPS_META_ICC_NAME) &&
+        !vips_image_get_blob(image, VIPS_META_ICC_NAME, &profile, &size))
+        layout->profile = g_bytes_new(profile, size);
+    return find_type(image, &layout->type, error);
+}
+
+static void clear(image_reader *reader) {
+    g_clear_object(&((libvips_reader *)reader)->image);
+}
+
+static bool open_image(image_reader *reader, GError **error) {
+    libvips_reader *vips = (libvips_reader *)reader;
+    reader->read = read_rows;
+    reader->clear = clear;
+    if (!libvips_start(error))
+        return false;
+    if (!vips_foreign_find_load(reader->path))
+        return FAIL(error, "it is not an image in any known format");
+    return load(vips, error) && describe(vips->image, &reader->layout, error);
+}
+
+const reader_format libvips_reader_format = {sizeof(libvips_reader), open_image};

@@ -1,0 +1,110 @@
+#include "files/output.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The temporary files that exist: an image and a report, at most. */
+static _Atomic(const char *) unfinished[2];
+
+static void remove_unfinished(int signal_number) {
+    for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
+        const char *path = unfinished[i];
+        if (path)
+            unlink(path);
+    }
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void catch_signals(void) {
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (signal(endings[i], remove_unfinished) == SIG_IGN)
+            signal(endings[i], SIG_IGN); /* As under nohup. */
+    /* A write past `ulimit -f` then fails like one to a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void replace_unfinished(const char *from, const char *to) {
+    for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
+        if (unfinished[i] == from) {
+            unfinished[i] = to;
+            return;
+        }
+    }
+}
+
+static char *follow_links(const char *path) {
+    char *real = realpath(path, NULL);
+    return real ? real : g_canonicalize_filename(path, NULL);
+}
+
+bool output_is_same(const char *a, const char *b) {
+    g_autofree char *real_a = follow_links(a);
+    g_autofree char *real_b = follow_links(b);
+    return g_str_equal(real_a, real_b);
+}
+
+static bool open_temporary(output_file *file, const struct stat *earlier, GError **error) {
+    /* Renaming would get round the permissions of the file that it replaces. */
+    if (earlier && access(file->path, W_OK) != 0)
+        return FAIL_ERRNO(error);
+    catch_signals();
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    g_autofree char *temporary = g_build_filename(folder, ".clfleet-XXXXXX", NULL);
+    file->fd = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0666);
+    if (file->fd < 0)
+        return FAIL_ERRNO(error);
+    file->temporary = g_steal_pointer(&temporary);
+    replace_unfinished(NULL, file->temporary);
+    if (earlier)
+        fchmod(file->fd, earlier->st_mode & 0777); /* Some file systems have no modes to set. */
+    return true;
+}
+
+static bool open_target(output_file *file, const char *path, GError **error) {
+    struct stat earlier;
+    if (stat(path, &earlier) != 0) {
+        file->path = g_strdup(path);
+        return errno == ENOENT && *path ? open_temporary(file, NULL, error) : FAIL_ERRNO(error);
+    }
+    file->path = follow_links(path);
+    if (S_ISREG(earlier.st_mode))
+        return open_temporary(file, &earlier, error);
+    file->fd = open(path, O_WRONLY | O_CLOEXEC);
+    return file->fd >= 0 || FAIL_ERRNO(error);
+}
+
+output_file *output_open(const char *path, GError **error) {
+    g_autoptr(output_file) file = g_new0(output_file, 1);
+    file->fd = -1;
+    return open_target(file, path, error) ? g_steal_pointer(&file) : NULL;
+}
+
+static void forget_temporary(output_file *file) {
+    replace_unfinished(file->temporary, NULL);
+    g_clear_pointer(&file->temporary, g_free);
+}
+
+bool output_commit(output_file *file, GError **error) {
+    /* A network file system may report a full disk only now. */
+    if (close(g_steal_fd(&file->fd)) != 0 ||
+        (file->temporary && rename(file->temporary, file->path) != 0))
+        return FAIL_ERRNO(error);
+    forget_temporary(file);
+    return true;
+}
+
+void output_free(output_file *file) {
+    if (file->fd >= 0)
+        close(file->fd);
+    if (file->temporary)
+        unlink(file->temporary);
+    forget_temporary(file);
+    g_free(file->path);
+    g_free(file);
+}

@@ -1,0 +1,24 @@
+/* A file that appears under its name only when it is complete. Until then it is a hidden file in
+ * the same folder, which is removed on failure or on a signal that ends the process. */
+#ifndef CLI_FILES_OUTPUT_H
+#define CLI_FILES_OUTPUT_H
+
+#include "failure.h"
+
+typedef struct {
+    int fd;
+    char *path;      /* With links followed. */
+    char *temporary; /* NULL once committed, and for a device or pipe, which is written directly. */
+} output_file;
+
+output_file *output_open(const char *path, GError **error);
+bool output_commit(output_file *file, GError **error);
+
+/* Discards the file unless it was committed. */
+void output_free(output_file *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(output_file, output_free)
+
+/* Whether writing one path would replace the other. */
+bool output_is_same(const char *a, const char *b);
+
+#endif

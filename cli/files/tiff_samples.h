@@ -1,0 +1,15 @@
+/* Turning a TIFF's decoded samples into pixels. */
+#ifndef CLI_FILES_TIFF_SAMPLES_H
+#define CLI_FILES_TIFF_SAMPLES_H
+
+#include "files/tiff_page.h"
+
+/* Whether a row of decoded samples is a row of pixels already. */
+bool tiff_samples_are_pixels(const tiff_page *page);
+
+/* Converts one layer of `count` pixels, and leaves the other layers of `pixels` alone. A palette
+ * gives RGB, min-is-white gives brightness, and samples of under 8 bits are scaled to 0..255. */
+void tiff_samples_unpack(const tiff_page *page, unsigned layer, const guchar *samples, size_t count,
+                         guchar *pixels);
+
+#endif

@@ -1,0 +1,26 @@
+/* The arguments of clfleet filter, parsed and checked. */
+#ifndef CLI_FILTER_REQUEST_H
+#define CLI_FILTER_REQUEST_H
+
+#include "options.h"
+
+typedef struct {
+    fleet_options fleet;
+    GStrv operands;
+    const char *input, *output;
+    char *report; /* Or NULL. */
+    guint64 tile; /* Or 0. */
+    double sigma;
+    clf_border border;
+    bool has_type;
+    clf_type type;
+    gboolean channels_last;
+} filter_request;
+
+/* `request` starts as zeros, and is cleared whether or not this succeeds. */
+bool filter_request_parse(filter_request *request, int argc, char **argv, GError **error);
+
+void filter_request_clear(filter_request *request);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(filter_request, filter_request_clear)
+
+#endif

@@ -1,0 +1,45 @@
+#include "commands.h"
+
+#include <clfleet/fleet.h>
+#include <stdio.h>
+
+static const struct {
+    const char *name, *summary;
+    bool (*run)(int argc, char **argv, GError **error);
+} commands[] = {
+    {"devices", "List the OpenCL devices, and which of them would be used", command_devices},
+    {"filter", "Filter an image of any size on every device at once", command_filter},
+};
+
+static void print_help(void) {
+    puts("Usage: clfleet COMMAND [ARGUMENT...]\n\nCommands:");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        printf("  %-9s %s\n", commands[i].name, commands[i].summary);
+    puts("\n'clfleet COMMAND --help' describes a command, and 'clfleet --version' gives the "
+         "release.");
+}
+
+static bool dispatch(int argc, char **argv, GError **error) {
+    if (argc < 2)
+        return FAIL_USAGE(error, "no command given; see 'clfleet --help'");
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+        print_help();
+        return true;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        printf("clfleet %s\n", clf_version());
+        return true;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_str_equal(argv[1], commands[i].name))
+            return commands[i].run(argc - 1, argv + 1, error);
+    return FAIL_USAGE(error, "'%s' is not a command; see 'clfleet --help'", argv[1]);
+}
+
+int main(int argc, char **argv) {
+    g_autoptr(GError) error = NULL;
+    if (dispatch(argc, argv, &error) && fflush(stdout) != 0)
+        set_failure(&error, STATUS_FAILED, "cannot write to standard output: %s",
+                    g_strerror(errno));
+    return error ? print_failure(error) : 0;
+}

@@ -1,0 +1,33 @@
+command_sources = files(
+  'devices.c',
+  'failure.c',
+  'files/image.c',
+  'files/io.c',
+  'files/libvips.c',
+  'files/libvips_read.c',
+  'files/libvips_write.c',
+  'files/npy_header.c',
+  'files/npy_read.c',
+  'files/npy_write.c',
+  'files/output.c',
+  'files/tiff.c',
+  'files/tiff_page.c',
+  'files/tiff_read.c',
+  'files/tiff_samples.c',
+  'files/tiff_write.c',
+  'filter.c',
+  'filter_request.c',
+  'main.c',
+  'options.c',
+  'progress.c',
+  'report.c',
+)
+command_includes = include_directories('.')
+command_dependencies = [
+  clfleet,
+  threads,
+  dependency('glib-2.0', version: '>= 2.70', include_type: 'system'),
+  dependency('jansson', include_type: 'system'),
+  dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
+  dependency('vips', version: '>= 8.14', include_type: 'system'),
+]

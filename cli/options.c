@@ -1,0 +1,78 @@
+#include "options.h"
+
+void fleet_options_clear(fleet_options *options) {
+    g_free(options->devices);
+}
+
+static bool parse_size(const char *text, guint64 *bytes, GError **error) {
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^\\s*(\\d+(?:\\.\\d+)?)\\s*(?:([KMGT])I?)?B?\\s*$",
+                    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) parts = g_regex_split(pattern, text, 0);
+    double size = 0;
+    if (g_strv_length(parts) >= 3) {
+        size = g_ascii_strtod(parts[1], NULL);
+        const char *units = "KMGT", *unit = strchr(units, g_ascii_toupper(*parts[2]));
+        if (*unit)
+            size *= (double)((guint64)1024 << (10 * (unit - units)));
+    }
+    if (size < 1 || size > 0x1p62)
+        return FAIL_USAGE(error, "--device-memory takes a size such as 512K, 64M or 2G, not '%s'",
+                          text);
+    *bytes = (guint64)size;
+    return true;
+}
+
+bool parse_count(const char *option, const char *text, guint64 *count, GError **error) {
+    return !text || g_ascii_string_to_unsigned(text, 10, 1, G_MAXSIZE, count, NULL) ||
+           FAIL_USAGE(error, "%s takes a whole number above 0, not '%s'", option, text);
+}
+
+bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_options *options,
+                     GStrv *operands, GError **error) {
+    g_autofree char *memory = NULL;
+    const GOptionEntry shared[] = {
+        TEXT_OPTION("devices", &options->devices, "LIST",
+                    "auto, all, gpu, cpu or indices, with commas; '-' in front removes"),
+        TEXT_OPTION("device-memory", &memory, "SIZE",
+                    "Most memory to allocate on each device: 512K, 64M, 2G"),
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, NULL, NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autofree char *name = g_strconcat("clfleet ", argv[0], NULL);
+    g_set_prgname(name);
+    g_autoptr(GOptionContext) context = g_option_context_new(syntax->operands);
+    g_option_context_set_summary(context, syntax->summary);
+    g_option_context_add_main_entries(context, syntax->options, NULL);
+    g_option_context_add_main_entries(context, shared, NULL);
+
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &cause))
+        return FAIL_USAGE(error, "%s; see '%s --help'", cause->message, name);
+    return !memory || parse_size(memory, &options->device_memory, error);
+}
+
+/* Adds the devices that there are to a message about those that there are not. */
+static void list_devices(GError **error) {
+    g_autoptr(clf_fleet) fleet = clf_fleet_open("all", NULL);
+    GString *message = g_string_new((*error)->message);
+    for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
+        g_string_append_printf(message, "%s %u (%s)", i ? "," : "; the devices here are", i,
+                               clf_device_name(clf_fleet_device(fleet, i)));
+    g_free((*error)->message);
+    (*error)->message = g_string_free(message, FALSE);
+}
+
+clf_fleet *open_fleet(const fleet_options *options, GError **error) {
+    clf_error *cause = NULL;
+    clf_fleet *fleet = clf_fleet_open(options->devices, &cause);
+    if (fleet) {
+        clf_fleet_limit_memory(fleet, options->device_memory);
+        return fleet;
+    }
+    bool unmatched = clf_error_code(cause) == CLF_ERROR_NO_DEVICE;
+    adopt_failure(error, cause);
+    if (unmatched)
+        list_devices(error);
+    return NULL;
+}

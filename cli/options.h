@@ -1,0 +1,42 @@
+/* Parsing a subcommand's arguments, and the options that choose and limit devices. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "failure.h"
+
+#include <clfleet/clfleet.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_fleet, clf_fleet_release)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_array, clf_array_release)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_launch, clf_launch_release)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_job, clf_job_release)
+
+typedef struct {
+    char *devices; /* NULL leaves the choice to the library. */
+    guint64 device_memory;
+} fleet_options;
+
+void fleet_options_clear(fleet_options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fleet_options, fleet_options_clear)
+
+/* An option that takes text. GLib would recode any other kind from the locale's character set. */
+#define TEXT_OPTION(name, target, placeholder, help)                                               \
+    { name, 0, 0, G_OPTION_ARG_FILENAME, target, help, placeholder }
+#define FLAG_OPTION(name, target, help)                                                            \
+    { name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL }
+
+typedef struct {
+    const char *operands, *summary; /* For --help. */
+    const GOptionEntry *options;
+} command_syntax;
+
+/* Sets `*operands` to the arguments that are not options, or to NULL if there are none. */
+bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_options *options,
+                     GStrv *operands, GError **error);
+
+/* Parses a whole number above 0 for `option`. NULL leaves `*count` as it is. */
+bool parse_count(const char *option, const char *text, guint64 *count, GError **error);
+
+clf_fleet *open_fleet(const fleet_options *options, GError **error);
+
+#endif

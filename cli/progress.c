@@ -1,0 +1,30 @@
+#include "progress.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define WIDTH 30
+#define REDRAW_MICROSECONDS 100000
+
+static void draw(progress_bar *bar, double fraction) {
+    g_autofree char *done = g_strnfill((gsize)(fraction * WIDTH), '#');
+    fprintf(stderr, "\r[%-*s] %3d%%", WIDTH, done, (int)(fraction * 100));
+    bar->drawn_at = g_get_monotonic_time();
+}
+
+void progress_start(progress_bar *bar) {
+    bar->shown = isatty(STDERR_FILENO);
+    if (bar->shown)
+        draw(bar, 0);
+}
+
+void progress_update(progress_bar *bar, double fraction) {
+    if (bar->shown &&
+        (fraction >= 1 || g_get_monotonic_time() - bar->drawn_at >= REDRAW_MICROSECONDS))
+        draw(bar, fraction);
+}
+
+void progress_end(const progress_bar *bar) {
+    if (bar->shown)
+        fprintf(stderr, "\r%*s\r", WIDTH + (int)sizeof "[] 100%", "");
+}

@@ -1,0 +1,41 @@
+#include "report.h"
+
+#include "files/io.h"
+#include "json.h"
+
+static json_t *device_entry(const clf_fleet *fleet, const clf_job *job, unsigned index) {
+    static const struct {
+        const char *key;
+        clf_usage measure;
+    } counts[] = {
+        {"tiles", CLF_USAGE_TILES},
+        {"steps", CLF_USAGE_STEPS},
+        {"bytes_in", CLF_USAGE_BYTES_IN},
+        {"bytes_out", CLF_USAGE_BYTES_OUT},
+    };
+    json_t *entry = json_object();
+    json_object_set_new(entry, "index", json_integer(index));
+    json_object_set_new(entry, "name", json_text(clf_device_name(clf_fleet_device(fleet, index))));
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        json_object_set_new(entry, counts[i].key,
+                            json_integer((json_int_t)clf_job_usage(job, index, counts[i].measure)));
+    json_object_set_new(entry, "busy_s",
+                        json_real(clf_job_usage(job, index, CLF_USAGE_BUSY_SECONDS)));
+    json_object_set_new(entry, "failed",
+                        json_boolean(clf_job_usage(job, index, CLF_USAGE_FAILURES) > 0));
+    return entry;
+}
+
+bool write_report(output_file *file, const clf_fleet *fleet, const clf_job *job, GError **error) {
+    json_t *devices = json_array();
+    for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
+        if (clf_device_selected(clf_fleet_device(fleet, i)))
+            json_array_append_new(devices, device_entry(fleet, job, i));
+    g_autoptr(json_t) report =
+        json_pack("{s:i, s:f, s:o}", "version", 1, "wall_s", clf_job_seconds(job), "devices", devices);
+    g_autofree char *text = json_dumps(report, JSON_STYLE);
+    if (!text)
+        return FAIL(error, "out of memory");
+    return write_all(file->fd, text, strlen(text), error) && write_all(file->fd, "\n", 1, error) &&
+           output_commit(file, error);
+}
