@@ -55,9 +55,11 @@ static clf_launch *make_launch(clf_fleet *fleet, const filter_request *request, 
 static void explain(const filter_request *request, pipeline *files, clf_error *cause,
                     GError **error) {
     if (files->read_error)
-        set_failure(error, STATUS_FAILED, "cannot read '%s': %s", request->input, files->read_error->message);
+        set_failure(error, STATUS_FAILED, "cannot read '%s': %s", request->input,
+                    files->read_error->message);
     if (files->write_error)
-        set_failure(error, STATUS_FAILED, "cannot write '%s': %s", request->output, files->write_error->message);
+        set_failure(error, STATUS_FAILED, "cannot write '%s': %s", request->output,
+                    files->write_error->message);
     g_clear_error(&files->read_error);
     g_clear_error(&files->write_error);
     adopt_failure(error, cause);

@@ -49,7 +49,8 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
     g_autofree char *type = NULL;
     g_autofree char *tile = NULL;
     const GOptionEntry entries[] = {
-        TEXT_OPTION("border", &border, "MODE", "reflect (default), nearest, mirror, wrap, constant"),
+        TEXT_OPTION("border", &border, "MODE",
+                    "reflect (default), nearest, mirror, wrap, constant"),
         TEXT_OPTION("type", &type, "T", "The output's type, such as u8 or f32; else the input's"),
         FLAG_OPTION("channels-last", &request->channels_last,
                     "Read a 3-axis .npy as (H, W, C), not as a stack"),

@@ -5,9 +5,8 @@ void fleet_options_clear(fleet_options *options) {
 }
 
 static bool parse_size(const char *text, guint64 *bytes, GError **error) {
-    g_autoptr(GRegex) pattern =
-        g_regex_new("^\\s*(\\d+(?:\\.\\d+)?)\\s*(?:([KMGT])I?)?B?\\s*$",
-                    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) pattern = g_regex_new("^\\s*(\\d+(?:\\.\\d+)?)\\s*(?:([KMGT])I?)?B?\\s*$",
+                                            G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_auto(GStrv) parts = g_regex_split(pattern, text, 0);
     double size = 0;
     if (g_strv_length(parts) >= 3) {

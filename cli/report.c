@@ -31,8 +31,8 @@ bool write_report(output_file *file, const clf_fleet *fleet, const clf_job *job,
     for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
         if (clf_device_selected(clf_fleet_device(fleet, i)))
             json_array_append_new(devices, device_entry(fleet, job, i));
-    g_autoptr(json_t) report =
-        json_pack("{s:i, s:f, s:o}", "version", 1, "wall_s", clf_job_seconds(job), "devices", devices);
+    g_autoptr(json_t) report = json_pack("{s:i, s:f, s:o}", "version", 1, "wall_s",
+                                         clf_job_seconds(job), "devices", devices);
     g_autofree char *text = json_dumps(report, JSON_STYLE);
     if (!text)
         return FAIL(error, "out of memory");

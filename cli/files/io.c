@@ -4,8 +4,8 @@
 
 bool read_at(int fd, void *data, size_t bytes, guint64 offset, GError **error) {
     for (size_t done = 0; done < bytes;) {
-        ssize_t got =
-            TEMP_FAILURE_RETRY(pread(fd, (char *)data + done, bytes - done, (off_t)(offset + done)));
+        ssize_t got = TEMP_FAILURE_RETRY(
+            pread(fd, (char *)data + done, bytes - done, (off_t)(offset + done)));
         if (got < 0)
             return FAIL_ERRNO(error);
         if (got == 0)

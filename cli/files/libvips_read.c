@@ -19,7 +19,8 @@ static bool load(libvips_reader *vips, GError **error) {
     return (coded && !vips_image_decode(coded, &vips->image)) || libvips_failed(DAMAGED, error);
 }
 
-static bool read_rows(image_reader *reader, size_t first, size_t count, void *rows, GError **error) {
+static bool read_rows(image_reader *reader, size_t first, size_t count, void *rows,
+                      GError **error) {
     libvips_reader *vips = (libvips_reader *)reader;
     if (first < vips->next_row && !load(vips, error))
         return false;
@@ -33,8 +34,7 @@ static bool read_rows(image_reader *reader, size_t first, size_t count, void *ro
         if (vips_region_prepare(region, &area))
             return libvips_failed(DAMAGED, error);
         for (size_t y = MAX(top, first); y < bottom; y++)
-            memcpy((char *)rows + (y - first) * row_bytes, libvips_row(region, y),
-                   row_bytes);
+            memcpy((char *)rows + (y - first) * row_bytes, libvips_row(region, y), row_bytes);
         vips->next_row = bottom;
     }
     return true;
@@ -45,8 +45,8 @@ static bool find_type(VipsImage *image, clf_type *type, GError **error) {
         VipsBandFormat format;
         clf_type type;
     } types[] = {
-        {VIPS_FORMAT_UCHAR, CLF_U8},   {VIPS_FORMAT_CHAR, CLF_I8},   {VIPS_FORMAT_USHORT, CLF_U16},
-        {VIPS_FORMAT_SHORT, CLF_I16},  {VIPS_FORMAT_UINT, CLF_U32},  {VIPS_FORMAT_INT, CLF_I32},
+        {VIPS_FORMAT_UCHAR, CLF_U8},  {VIPS_FORMAT_CHAR, CLF_I8},    {VIPS_FORMAT_USHORT, CLF_U16},
+        {VIPS_FORMAT_SHORT, CLF_I16}, {VIPS_FORMAT_UINT, CLF_U32},   {VIPS_FORMAT_INT, CLF_I32},
         {VIPS_FORMAT_FLOAT, CLF_F32}, {VIPS_FORMAT_DOUBLE, CLF_F64},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {

@@ -98,7 +98,8 @@ static bool open_npy(image_reader *reader, GError **error) {
     npy_header *header = &((npy_reader *)reader)->header;
     char start[NPY_MAX_HEADER];
     size_t size = MIN(sizeof start, reader->file_bytes);
-    if (!read_at(reader->fd, start, size, 0, error) || !npy_header_parse(start, size, header, error))
+    if (!read_at(reader->fd, start, size, 0, error) ||
+        !npy_header_parse(start, size, header, error))
         return false;
     if (!header->axes)
         return FAIL(error, "it holds a single number, and not an array");

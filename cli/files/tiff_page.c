@@ -67,7 +67,8 @@ static bool find_colour(TIFF *handle, tiff_page *page, GError **error) {
     case PHOTOMETRIC_YCBCR:
         layout->colour = COLOUR_RGB;
         return (short_tag(handle, TIFFTAG_COMPRESSION, 0) == COMPRESSION_JPEG &&
-                page->samples == 3 && TIFFSetField(handle, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB)) ||
+                page->samples == 3 &&
+                TIFFSetField(handle, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB)) ||
                FAIL(error, "its YCbCr samples are supported only with JPEG compression");
     default:
         return FAIL(error, "its colour space (photometric %u) is not supported", page->photometric);
@@ -111,7 +112,8 @@ static bool check_extent(TIFF *handle, guint64 file_bytes, const tiff_page *page
     return true;
 }
 
-bool tiff_page_describe(const tiff_file *file, guint64 file_bytes, tiff_page *page, GError **error) {
+bool tiff_page_describe(const tiff_file *file, guint64 file_bytes, tiff_page *page,
+                        GError **error) {
     TIFF *handle = file->handle;
     unsigned channels = short_tag(handle, TIFFTAG_SAMPLESPERPIXEL, 1);
     bool planar = short_tag(handle, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;

@@ -120,7 +120,8 @@ static bool read_within_block(tiff_reader *tiff, size_t y, size_t count, guchar 
     return true;
 }
 
-static bool read_rows(image_reader *reader, size_t first, size_t count, void *rows, GError **error) {
+static bool read_rows(image_reader *reader, size_t first, size_t count, void *rows,
+                      GError **error) {
     tiff_reader *tiff = (tiff_reader *)reader;
     size_t height = reader->layout.height, row_bytes = image_row_bytes(&reader->layout);
     for (size_t done = 0; done < count;) {

@@ -24,7 +24,8 @@ typedef enum {
  * values may be above 0, and their axes must be neighbours.
  *
  * The arrays have one shape, may differ in type, and must not overlap. Sums are made in f64 if
- * either type is f64 or an integer of 32 bits or more; devices without f64 sit such jobs out. */
+ * either type is f64 or an integer of 32 bits or more; devices without f64 sit such jobs out,
+ * and 64-bit integers keep 53 significant bits. */
 CLF_API clf_launch *clf_gaussian(const clf_array *src, clf_array *dst, const double *sigma,
                                  clf_border border, clf_error **error);
 

@@ -15,9 +15,9 @@ bool clf_pinned_new(clf_pinned *pinned, clf_device *device, size_t bytes, clf_er
         pinned->buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
                                         bytes, NULL, &status);
     if (status == CL_SUCCESS)
-        pinned->data = clEnqueueMapBuffer(pinned->queue, pinned->buffer, CL_TRUE,
-                                          CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL,
-                                          &status);
+        pinned->data =
+            clEnqueueMapBuffer(pinned->queue, pinned->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                               0, bytes, 0, NULL, NULL, &status);
     if (clf_cl_ok(device, status, "pin host memory", error))
         return true;
     clf_pinned_free(pinned);

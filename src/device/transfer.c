@@ -38,9 +38,9 @@ static bool upload_staged(clf_lane *lane, clf_host_span from, cl_mem to, size_t 
         if (!clf_lane_settle(lane, &lane->slot_events[slot], error))
             return false;
         memcpy(slot_data(lane, slot), from.data + done, bytes);
-        cl_int status = clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset + done, bytes,
-                                             slot_data(lane, slot), 0, NULL,
-                                             &lane->slot_events[slot]);
+        cl_int status =
+            clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset + done, bytes,
+                                 slot_data(lane, slot), 0, NULL, &lane->slot_events[slot]);
         if (!send(lane, status, "upload a tile", error))
             return false;
     }
@@ -57,7 +57,8 @@ static bool download_staged(clf_lane *lane, cl_mem from, size_t offset, clf_host
             return false;
         if (turn >= CLF_STAGING_SLOTS) {
             size_t at = (turn - CLF_STAGING_SLOTS) * SLOT_BYTES;
-            clf_copy_past_cache(to.data + at, slot_data(lane, slot), clf_min(SLOT_BYTES, to.bytes - at));
+            clf_copy_past_cache(to.data + at, slot_data(lane, slot),
+                                clf_min(SLOT_BYTES, to.bytes - at));
         }
         if (turn >= chunks)
             continue;

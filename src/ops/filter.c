@@ -102,15 +102,17 @@ size_t clf_filter_variant(const clf_filter *filter, const clf_filter_cut *cut, s
 
     clf_type in = filter->task.operands[CLF_FILTER_SRC].array.type;
     clf_type out = filter->task.operands[CLF_FILTER_DST].array.type;
-    return (size_t)snprintf(
-        variant->options, sizeof variant->options,
-        "-cl-std=CL1.2 -w -DIN=%s -DOUT=%s -DOUT_BYTES=%zu -DOUT_IS_INTEGER=%d -DREAL=%s -DLANES=%zu",
-        clf_type_in_kernels(in), clf_type_in_kernels(out), clf_type_size(out),
-        out != CLF_F32 && out != CLF_F64, clf_type_in_kernels(filter->real), lanes);
+    return (size_t)snprintf(variant->options, sizeof variant->options,
+                            "-cl-std=CL1.2 -w -DIN=%s -DOUT=%s -DOUT_BYTES=%zu -DOUT_IS_INTEGER=%d "
+                            "-DREAL=%s -DLANES=%zu",
+                            clf_type_in_kernels(in), clf_type_in_kernels(out), clf_type_size(out),
+                            out != CLF_F32 && out != CLF_F64, clf_type_in_kernels(filter->real),
+                            lanes);
 }
 
 clf_pass *clf_filter_add_pass(const clf_filter *filter, const clf_filter_cut *cut, clf_range rows,
-                         const char *kernel, const unsigned *buffers, unsigned buffer_count, clf_tile_plan *plan) {
+                              const char *kernel, const unsigned *buffers, unsigned buffer_count,
+                              clf_tile_plan *plan) {
     clf_region input = clf_window_rows(&filter->window, rows), output = {1, {rows}};
     plan->regions[CLF_FILTER_SRC] = clf_region_map(input, row_bytes(filter, CLF_FILTER_SRC), 0);
     plan->regions[CLF_FILTER_DST] = clf_region_map(output, row_bytes(filter, CLF_FILTER_DST), 0);

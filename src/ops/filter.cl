@@ -33,7 +33,13 @@ typedef WIDE(REAL) vec;
 #define CONVERT(value, type) PASTE(convert_, WIDE(type))(value)
 #endif
 
-enum { REFLECT, NEAREST, MIRROR, WRAP, CONSTANT };
+enum {
+    REFLECT,
+    NEAREST,
+    MIRROR,
+    WRAP,
+    CONSTANT
+};
 
 /* The index in [0, n) that stands for `i`, or -1 for a zero. `i` lies within n of that range, and
  * within n - 1 for MIRROR. */

@@ -42,6 +42,7 @@ size_t clf_filter_variant(const clf_filter *filter, const clf_filter_cut *cut, s
 /* Sets the regions of a plan for `rows`, and adds a pass with a work-group for each band. Its
  * kernel takes `buffers` and then a frame. */
 clf_pass *clf_filter_add_pass(const clf_filter *filter, const clf_filter_cut *cut, clf_range rows,
-                         const char *kernel, const unsigned *buffers, unsigned buffer_count, clf_tile_plan *plan);
+                              const char *kernel, const unsigned *buffers, unsigned buffer_count,
+                              clf_tile_plan *plan);
 
 #endif

@@ -74,11 +74,15 @@ static size_t cpu_strip(const clf_filter *filter, size_t lanes) {
     return clf_min(strip, clf_max(CPU_STRIP_BYTES / real, 2 * margins)) / group * group;
 }
 
-static blocking cpu_blocking(const clf_filter *filter, const clf_traits *device, size_t rows) {
+/* Returns false if the window is too large for the workspace. */
+static bool cpu_blocking(const clf_filter *filter, const clf_traits *device, size_t rows,
+                         blocking *blocks) {
     size_t lanes = cpu_lanes(filter, device), group = lanes * filter->channels;
+    size_t widest = cpu_strip(filter, lanes);
+    if (!widest)
+        return false;
     /* The kernel may start up to a vector early, to be aligned. */
-    size_t elements = row_elements(filter) + lanes;
-    size_t strips = clf_divide_up(elements, cpu_strip(filter, lanes));
+    size_t elements = row_elements(filter) + lanes, strips = clf_divide_up(elements, widest);
     /* Each band loads its halo again, so there are just enough to keep the cores even. */
     size_t bands = clf_divide_up(16 * (size_t)clf_max(device->compute_units, 1), strips);
     size_t band_rows = clf_max(clf_divide_up(rows, bands), 2 * filter->window.radius);
@@ -86,7 +90,8 @@ static blocking cpu_blocking(const clf_filter *filter, const clf_traits *device,
                           clf_round_up(band_rows, lanes)};
     /* A run takes three registers for each sum: AVX-512 has 32, and others 16. */
     size_t run = device->vector_bytes >= 64 ? 8 : 4;
-    return (blocking){.shape = CLF_SHAPE_CPU, .cut = cut, .lanes = lanes, .run = run};
+    *blocks = (blocking){.shape = CLF_SHAPE_CPU, .cut = cut, .lanes = lanes, .run = run};
+    return true;
 }
 
 static blocking plain_blocking(const clf_filter *filter, const clf_traits *device) {
@@ -102,11 +107,11 @@ static blocking plain_blocking(const clf_filter *filter, const clf_traits *devic
 /* Only the height of a band depends on `rows`, the size of the tile. */
 static blocking choose_blocking(const gaussian *op, const clf_traits *device, size_t rows) {
     const clf_filter *filter = &op->filter;
-    if (device->shape == CLF_SHAPE_CPU && cpu_strip(filter, cpu_lanes(filter, device)))
-        return cpu_blocking(filter, device, rows);
-    blocking gpu;
-    if (device->shape == CLF_SHAPE_GPU && op->unrolls && gpu_blocking(filter, device, &gpu))
-        return gpu;
+    blocking blocks;
+    if (device->shape == CLF_SHAPE_CPU && cpu_blocking(filter, device, rows, &blocks))
+        return blocks;
+    if (device->shape == CLF_SHAPE_GPU && op->unrolls && gpu_blocking(filter, device, &blocks))
+        return blocks;
     return plain_blocking(filter, device);
 }
 
@@ -114,7 +119,8 @@ static blocking choose_blocking(const gaussian *op, const clf_traits *device, si
 static clf_cost scratch_cost(const clf_filter *filter, const blocking *blocks) {
     if (blocks->shape != CLF_SHAPE_PLAIN)
         return (clf_cost){blocks->shape == CLF_SHAPE_CPU ? sizeof(cl_int) : 0, 0};
-    return (clf_cost){0, blocks->cut.strips * blocks->cut.strip_width * clf_type_size(filter->real)};
+    return (clf_cost){0,
+                      blocks->cut.strips * blocks->cut.strip_width * clf_type_size(filter->real)};
 }
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
@@ -141,8 +147,8 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
         snprintf(options, room,
                  " -DRADIUS_Y=%zu -DRADIUS_X=%zu -DCHANNELS=%zu -DGROUP=%zu -DROWS=%zu "
                  "-DSEGMENTS=%zu -DPITCH=%zu",
-                 filter->window.radius, filter->radius_x, filter->channels, blocks.cut.group, blocks.cut.band_rows,
-                 blocks.segments, blocks.local_pitch);
+                 filter->window.radius, filter->radius_x, filter->channels, blocks.cut.group,
+                 blocks.cut.band_rows, blocks.segments, blocks.local_pitch);
         break;
     case CLF_SHAPE_PLAIN:
         variant->source = gaussian_plain_source;
@@ -164,7 +170,8 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     switch (blocks.shape) {
     case CLF_SHAPE_CPU: {
         plan->zeroes_scratch = true;
-        clf_pass *pass = clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian", one_pass, 4, plan);
+        clf_pass *pass =
+            clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian", one_pass, 4, plan);
         pass->grid.global[0] = clf_min(pass->grid.global[0], clf_max(device->compute_units, 1));
         break;
     }

@@ -78,8 +78,9 @@ INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_st
         rows[i] = input_row(frame, src_starts, b, y + i);
         has_zero_rows |= rows[i] < 0;
     }
-    s->next = look_ahead(frame, src, input_row(frame, src_starts, b, y + LANES) + s->left - s->margin,
-                         s->width + 2 * s->margin);
+    s->next =
+        look_ahead(frame, src, input_row(frame, src_starts, b, y + LANES) + s->left - s->margin,
+                   s->width + 2 * s->margin);
     vec *ring = s->rings;
     for (int at = 0; at < s->width + 2 * s->margin; at += LANES, ring += s->ring_rows) {
         load_square(frame, src, rows, has_zero_rows, s->left - s->margin + at, HALF, ring + newest);
@@ -95,8 +96,8 @@ INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_st
     }
 }
 
-INLINE void blur_along(const clf_frame *frame, strip *s, constant REAL *weights,
-                       global OUT *out, int rows, bool bypass) {
+INLINE void blur_along(const clf_frame *frame, strip *s, constant REAL *weights, global OUT *out,
+                       int rows, bool bypass) {
     const int channels = frame->channels;
     for (int at = 0; at < s->width; at += LANES * channels) {
         for (int run = 0; run < LANES * channels; run += RUN * channels)

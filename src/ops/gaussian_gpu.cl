@@ -8,8 +8,8 @@
 #define REACH (RADIUS_X * CHANNELS)
 #define DEPTH (ROWS + 2 * RADIUS_Y)
 
-/* Sets sums[0] to sums[count - 1], where AT(i) is the value that sums[i] is centred on. Neighbouring
- * sums share their loads, and their chains of additions run side by side. */
+/* Sets sums[0] to sums[count - 1], where AT(i) is the value that sums[i] is centred on.
+ * Neighbouring sums share their loads, and their chains of additions run side by side. */
 #define BLUR_RUN(sums, count, AT, weights, radius)                                                 \
     do {                                                                                           \
         _Pragma("unroll") for (int i_ = 0; i_ < (count); i_++)(sums)[i_] = (weights)[0] * AT(i_);  \
@@ -20,8 +20,8 @@
         }                                                                                          \
     } while (0)
 
-/* `rows` has the start of each input row; `regular` ones follow one another `pitch` apart. Each load
- * is unconditional, so that they are all in flight at once. */
+/* `rows` has the start of each input row; `regular` ones follow one another `pitch` apart. Each
+ * load is unconditional, so that they are all in flight at once. */
 INLINE void blur_column(global const IN *src, local const long *rows, bool regular, int pitch,
                         int column, constant REAL *weights, local REAL *result) {
     REAL values[DEPTH], sums[ROWS];

@@ -39,7 +39,8 @@ typedef struct {
 
 INLINE lookahead look_ahead(const clf_frame *frame, global const IN *src, long start, int width) {
     lookahead next = {(size_t)src + start * sizeof(IN),
-                      (long)frame->width * frame->channels * sizeof(IN), 0, width * sizeof(IN), LANES};
+                      (long)frame->width * frame->channels * sizeof(IN), 0, width * sizeof(IN),
+                      LANES};
     return next;
 }
 

@@ -87,6 +87,8 @@ clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
 }
 
 unsigned clf_tiling_lanes(const clf_traits *traits, unsigned host_cores) {
+    if (traits->kind == CLF_DEVICE_SIMULATOR)
+        return 1; /* Nothing would overlap, and its reports stay in order. */
     if (traits->shares_memory)
         return routes[CLF_ROUTE_STREAM].lanes;
     return (unsigned)clf_max(routes[CLF_ROUTE_DIRECT].lanes,

@@ -91,7 +91,8 @@ static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error 
         if (!storage->slabs)
             continue;
         bool kept = false;
-        if (!device->traits.shares_memory && !clf_resident_reserve(storage, device, clf_region_hull(region), &kept, error))
+        if (!device->traits.shares_memory &&
+            !clf_resident_reserve(storage, device, clf_region_hull(region), &kept, error))
             return false;
         job->parts[device->index].in_slab[i] = kept;
         for (unsigned p = 0; !operand->written && p < region->count; p++)
@@ -107,8 +108,8 @@ static bool place_shares(clf_job *job, clf_error **error) {
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
         clf_device *device = &job->fleet->devices[i];
         clf_range share = job->schedule.seats[i].share;
-        if (clf_range_size(share) && !(gather(job, device, share, error) &&
-                                       size_tiles(job, device, error)))
+        if (clf_range_size(share) &&
+            !(gather(job, device, share, error) && size_tiles(job, device, error)))
             return false;
     }
     return true;

@@ -41,7 +41,8 @@ typedef struct {
     void *user;
     size_t row_bytes; /* Of a stream. */
 
-    pthread_mutex_t lock; /* Guards what follows. It is taken after a device's lock, never before. */
+    pthread_mutex_t
+        lock; /* Guards what follows. It is taken after a device's lock, never before. */
     clf_range_set spoiled; /* What failed jobs were to write. */
     clf_error *cause;      /* Why the last of them failed. */
     bool all_spoiled;      /* There was no memory to say which part. */

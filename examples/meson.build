@@ -1,0 +1,1 @@
+executable('blur', 'blur.c', dependencies: clfleet)

@@ -1,0 +1,50 @@
+"""clfleet devices, and the choice of devices."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+VENDORS = Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
+
+
+def chosen(devices):
+    return [device["index"] for device in devices if device["selected"]]
+
+
+def test_the_table_and_the_json_list_the_same_devices(clfleet, several_devices):
+    devices, lines = clfleet.devices(), clfleet("devices").stdout.splitlines()[1:]
+    assert len(devices) == len(lines) >= 4
+    for device, line in zip(devices, lines, strict=True):
+        used = "yes" if device["selected"] else "no"
+        assert line.split()[:3] == [str(device["index"]), used, device["type"]]
+        assert device["name"] in line and device["platform"] in line
+
+
+def test_auto_takes_pocl_and_never_llvmpipe(clfleet, several_devices):
+    for device in clfleet.devices():
+        if device["type"] == "cpu":
+            assert device["selected"] == (device["platform"] == "Portable Computing Language")
+
+
+def test_the_option_overrides_the_variable(clfleet, several_devices):
+    assert chosen(clfleet.devices(CLFLEET_DEVICES="2,0")) == [0, 2]
+    assert chosen(clfleet.devices("--devices", "1", CLFLEET_DEVICES="2")) == [1]
+    assert chosen(clfleet.devices(CLFLEET_DEVICES="")) == chosen(clfleet.devices())
+
+
+@pytest.mark.parametrize("selector", ["99", "all,-all"])
+def test_a_selector_that_matches_nothing_lists_what_there_is(clfleet, selector):
+    line = clfleet.fails(1, "devices", "--devices", selector)
+    assert "no device" in line and clfleet.devices()[0]["name"] in line
+
+
+def test_no_driver_gets_a_message_that_says_what_to_install(clfleet, tmp_path):
+    assert "install pocl-opencl-icd" in clfleet.fails(1, "devices", OCL_ICD_VENDORS=str(tmp_path))
+
+
+def test_a_driver_named_twice_and_one_that_is_missing_change_nothing(clfleet, tmp_path):
+    for name in ("a.icd", "b.icd"):
+        Path(name).write_text((VENDORS / "pocl.icd").read_text())
+    Path("0.icd").write_text("libnothing.so\n")
+    assert len(clfleet.devices(OCL_ICD_VENDORS=str(tmp_path))) == 1

@@ -1,0 +1,90 @@
+"""An output appears whole or not at all, and neither file has to fit in memory."""
+
+import os
+import pty
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+
+
+@pytest.mark.parametrize("name, cause", [("no/b.tif", "No such file"), ("d.tif", "Is a directory")])
+def test_an_unwritable_output(clfleet, noise, name, cause):
+    np.save("a.npy", noise((8, 8)))
+    Path("d.tif").mkdir()
+    for arguments in ([name], ["b.npy", "--report", name]):
+        line = clfleet.fails(1, "filter", "a.npy", *arguments, "gaussian=1")
+        assert f"cannot write '{name}'" in line and cause in line
+
+
+@pytest.mark.parametrize("name", ["b.npy", "b.tif", "b.png", "b.pgm"])
+def test_running_out_of_space_leaves_the_earlier_file(clfleet, noise, name):
+    image = noise((3000, 3000))
+    clfleet.filter(image, "gaussian=0")  # The driver's cache must be written before the limit.
+    Path(name).write_text("earlier")
+    limit = ["prlimit", f"--fsize={image.size - 50}"]
+    line = clfleet.fails(1, "filter", "in.npy", name, "gaussian=0", before=limit)
+    assert f"cannot write '{name}': File too large" in line
+
+
+@pytest.mark.parametrize("name", ["b.npy", "b.tif", "b.jpg"])
+def test_a_full_disk_is_named(clfleet, noise, name):
+    np.save("a.npy", noise((8, 8)))
+    Path(name).symlink_to("/dev/full")
+    assert "No space left" in clfleet.fails(1, "filter", "a.npy", name, "gaussian=1")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_leaves_the_earlier_file(clfleet, ending):
+    np.lib.format.open_memmap("a.npy", "w+", "u1", (1 << 20, 1 << 14))  # Sparse.
+    Path("b.npy").write_text("earlier")
+    default_signals = ["env", "--default-signal"]
+    with clfleet.start("filter", "a.npy", "b.npy", "gaussian=4", before=default_signals) as process:
+        while not any(path.stat().st_size > 1 << 20 for path in Path().glob(".clfleet-*")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(ending)
+    assert process.returncode == -ending
+    assert Path("b.npy").read_text() == "earlier"
+    assert len(list(Path().glob(".clfleet-*"))) == (ending == signal.SIGKILL)
+
+
+def test_the_output_may_be_the_input_even_through_a_link(clfleet, noise):
+    expected = clfleet.filter(noise((200, 90)), "gaussian=3", "--border=wrap")
+    Path("in.npy").chmod(0o640)
+    Path("link.npy").symlink_to("in.npy")
+    clfleet("filter", "in.npy", "link.npy", "gaussian=3", "--border=wrap", "--tile=8")
+    np.testing.assert_array_equal(np.load("in.npy"), expected)
+    assert Path("link.npy").is_symlink() and Path("in.npy").stat().st_mode & 0o777 == 0o640
+
+
+def test_progress_is_drawn_only_on_a_terminal(clfleet, noise):
+    np.save("a.npy", noise((200, 90)))
+    arguments = ("filter", "a.npy", "b.npy", "gaussian=1", "--devices=cpu")
+    assert clfleet(*arguments).stderr == ""
+    terminal, inner = pty.openpty()
+    clfleet(*arguments, stderr=inner)
+    os.close(inner)
+    shown = b""
+    with suppress(OSError):
+        while chunk := os.read(terminal, 4096):
+            shown += chunk
+    os.close(terminal)
+    assert b"  0%" in shown and b"#] 100%" in shown and shown.endswith(b" \r")
+
+
+@pytest.mark.unsanitized
+def test_an_image_past_4_gib_streams_into_bigtiff_in_little_memory(clfleet):
+    image = np.lib.format.open_memmap("a.npy", "w+", "u1", (66000, 66000))  # Sparse.
+    image[-1, -40:] = image[-2, -40:] = 200
+    del image
+    arguments = ("b.tif", "gaussian=0.3", "--devices=cpu")
+    result = clfleet("filter", "a.npy", *arguments, before=["time", "--format=%M"])
+    assert int(result.stderr) < 512 * 1024
+    blurred = tifffile.memmap("b.tif", mode="r")
+    assert (blurred[-1, -1], blurred[-3, -1], blurred[-1, -50]) == (200, 1, 0)
+    Path("b.tif").unlink()

@@ -1,0 +1,108 @@
+#include "support.h"
+
+#include <stdio.h>
+
+#define MAX_PLATFORMS 8
+
+void assert_no_error(const clf_error *error) {
+    if (error)
+        fail_msg("%s\n%s", clf_error_message(error), clf_error_log(error));
+}
+
+void assert_error(clf_error **error, clf_code code, const char *message_part) {
+    assert_non_null(*error);
+    assert_contains(clf_error_message(*error), message_part);
+    assert_int_equal(clf_error_code(*error), code);
+    clf_error_release(*error);
+    *error = NULL;
+}
+
+clf_fleet *open_fleet(const char *selector, bool force_copy, const char *kernels) {
+    setenv("CLFLEET_FORCE_COPY", force_copy ? "1" : "0", 1);
+    setenv("CLFLEET_KERNELS", kernels, 1);
+    clf_error *error = NULL;
+    clf_fleet *fleet = clf_fleet_open(selector, &error);
+    assert_no_error(error);
+    return fleet;
+}
+
+static char selectors[MAX_PLATFORMS][64];
+
+unsigned count_platforms(void) {
+    clf_fleet *fleet = open_fleet("all", false, "");
+    unsigned count = 0;
+    const char *last = "";
+    memset(selectors, 0, sizeof selectors);
+    for (unsigned i = 0; i < clf_fleet_device_count(fleet) && count < MAX_PLATFORMS; i++) {
+        const char *platform = clf_device_platform(clf_fleet_device(fleet, i));
+        count += i == 0 || strcmp(platform, last) != 0;
+        last = platform;
+        char *selector = selectors[count - 1];
+        size_t used = strlen(selector);
+        snprintf(selector + used, sizeof selectors[0] - used, "%s%u", used ? "," : "", i);
+    }
+    clf_fleet_release(fleet);
+    return count;
+}
+
+const char *platform_selector(unsigned platform) {
+    assert_true(platform < count_platforms());
+    return selectors[platform];
+}
+
+void *allocate(size_t bytes) {
+    void *memory = calloc(bytes ? bytes : 1, 1);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+float *random_floats(uint64_t *seed, size_t count) {
+    float *values = allocate(count * sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)pick(seed, 0, 1 << 20) / (1 << 20);
+    return values;
+}
+
+clf_job *submit_blur(const clf_array *src, clf_array *dst, double sigma, clf_border border,
+                     size_t tile) {
+    clf_error *error = NULL;
+    clf_launch *launch = clf_gaussian(src, dst, (double[]){sigma, sigma}, border, &error);
+    clf_launch_tile(launch, tile);
+    clf_job *job = clf_submit(launch, &error);
+    assert_no_error(error);
+    clf_launch_release(launch);
+    return job;
+}
+
+size_t finish(clf_fleet *fleet, clf_job *job, clf_usage measure) {
+    clf_error *error = NULL;
+    clf_job_wait(job, &error);
+    assert_no_error(error);
+    double total = 0;
+    for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
+        total += clf_job_usage(job, i, measure);
+    clf_job_release(job);
+    return (size_t)total;
+}
+
+static bool move_rows(tape *t, size_t first, size_t count, void *to, const void *from) {
+    if (t->inside++)
+        t->overlapped = true;
+    t->jumps += first != t->next_row;
+    t->next_row = first + count;
+    t->rows_moved += count;
+    memcpy(to, from, count * t->row_bytes);
+    t->inside--;
+    return !t->fail_at || t->fail_at < first || t->fail_at >= first + count;
+}
+
+bool read_tape(void *user, size_t first, size_t count, void *rows) {
+    tape *t = user;
+    return move_rows(t, first, count, rows, t->data + first * t->row_bytes);
+}
+
+bool write_tape(void *user, size_t first, size_t count, const void *rows) {
+    tape *t = user;
+    return move_rows(t, first, count, t->data + first * t->row_bytes, rows);
+}

@@ -1,0 +1,47 @@
+/* Fleets and arrays for the library's tests. Each function fails the test on an error. */
+#ifndef TESTS_LIBRARY_SUPPORT_H
+#define TESTS_LIBRARY_SUPPORT_H
+
+#include "testing.h"
+
+#include <clfleet/clfleet.h>
+
+/* `kernels` is a value for CLFLEET_KERNELS, or "". */
+clf_fleet *open_fleet(const char *selector, bool force_copy, const char *kernels);
+
+/* The number of platforms, and a selector for all the devices of one of them. */
+unsigned count_platforms(void);
+const char *platform_selector(unsigned platform);
+
+void assert_no_error(const clf_error *error);
+
+/* Also releases the error, and sets it to NULL. */
+void assert_error(clf_error **error, clf_code code, const char *message_part);
+
+/* Returns `bytes` of memory, to be freed. */
+void *allocate(size_t bytes);
+
+/* `count` values from 0 to 1. */
+float *random_floats(uint64_t *seed, size_t count);
+
+/* Submits the blur of both axes of an image. `tile` may be 0. */
+clf_job *submit_blur(const clf_array *src, clf_array *dst, double sigma, clf_border border,
+                     size_t tile);
+
+/* Waits for the job, releases it, and returns the sum of a measure over all devices. */
+size_t finish(clf_fleet *fleet, clf_job *job, clf_usage measure);
+
+/* A stream's other end: packed rows in memory, and a record of how it was called. */
+typedef struct {
+    char *data;
+    size_t row_bytes;
+    size_t fail_at; /* If not 0, the call that includes this row fails. */
+    size_t next_row, rows_moved, jumps;
+    _Atomic int inside;
+    bool overlapped;
+} tape;
+
+clf_reader read_tape;
+clf_writer write_tape;
+
+#endif

@@ -1,0 +1,35 @@
+testing = declare_dependency(
+  include_directories: include_directories('.'),
+  dependencies: [dependency('cmocka'), threads, libm],
+  # Every cmocka test takes a state, and few need it.
+  compile_args: '-Wno-unused-parameter',
+)
+
+foreach name : ['range_set', 'schedule', 'selection', 'tiling', 'window']
+  source = 'plan/test_' + name + '.c'
+  program = executable('test_' + name, source, dependencies: [testing, clfleet_internal])
+  test(name, program, suite: 'plan')
+endforeach
+
+# Three devices on two platforms, on any machine.
+devices = {'POCL_DEVICES': 'pthread basic', 'RUSTICL_ENABLE': 'llvmpipe'}
+support = files('library/reference.c', 'library/support.c')
+
+foreach name : ['arguments', 'gaussian', 'jobs', 'streams']
+  source = 'library/test_' + name + '.c'
+  program = executable('test_' + name, source, support, dependencies: [testing, clfleet])
+  test(name, program, suite: 'library', env: devices, timeout: 1200)
+endforeach
+
+spied = []
+foreach call : ['BuildProgram', 'CreateBuffer', 'EnqueueNDRangeKernel', 'EnqueueReadBuffer',
+                'EnqueueWriteBuffer', 'ReleaseMemObject']
+  spied += '-Wl,--wrap=cl' + call
+endforeach
+program = executable(
+  'test_driver',
+  ['library/test_driver.c', 'library/spy.c', support],
+  dependencies: [testing, clfleet_internal],
+  link_args: spied,
+)
+test('driver', program, suite: 'library', timeout: 1200)
