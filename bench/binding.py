@@ -1,0 +1,102 @@
+"""The few calls of libclfleet that the benchmark needs, through ctypes."""
+
+import ctypes
+from collections.abc import Sequence
+from contextlib import ExitStack
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint, c_void_p
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+F32 = 8
+REFLECT = 0
+GPU = 1
+
+ERROR = POINTER(c_void_p)
+SHAPE = POINTER(c_size_t)
+SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
+    "error_message": (c_char_p, [c_void_p]),
+    "error_log": (c_char_p, [c_void_p]),
+    "fleet_open": (c_void_p, [c_char_p, ERROR]),
+    "fleet_device_count": (c_uint, [c_void_p]),
+    "fleet_device": (c_void_p, [c_void_p, c_uint]),
+    "device_name": (c_char_p, [c_void_p]),
+    "device_type": (c_int, [c_void_p]),
+    "device_selected": (c_bool, [c_void_p]),
+    "device_id": (c_void_p, [c_void_p]),
+    "array_wrap": (c_void_p, [c_void_p, c_void_p, c_int, c_uint, SHAPE, ERROR]),
+    "array_new": (c_void_p, [c_void_p, c_int, c_uint, SHAPE, ERROR]),
+    "array_resident": (c_void_p, [c_void_p, c_int, c_uint, SHAPE, ERROR]),
+    "array_read": (c_void_p, [c_void_p, ERROR]),
+    "array_write": (c_void_p, [c_void_p, ERROR]),
+    "gaussian": (c_void_p, [c_void_p, c_void_p, POINTER(c_double), c_int, ERROR]),
+    "submit": (c_void_p, [c_void_p, ERROR]),
+    "job_wait": (c_bool, [c_void_p, ERROR]),
+    **{f"{kind}_release": (None, [c_void_p]) for kind in ("fleet", "array", "launch", "job")},
+}
+
+Image = NDArray[np.float32]
+
+
+class Fleet(ExitStack):
+    """A fleet for 2-D f32 images. Leaving its `with` block releases all that it made."""
+
+    def __init__(self, build: Path, selector: str) -> None:
+        super().__init__()
+        self.library = ctypes.CDLL(str(build / "src/libclfleet.so"))
+        self.selector = selector
+
+    def __enter__(self) -> Self:
+        self.handle = self.own("fleet", self.call("fleet_open", self.selector.encode()))
+        return self
+
+    def call(self, name: str, *arguments: Any) -> Any:
+        function = getattr(self.library, f"clf_{name}")
+        function.restype, function.argtypes = SIGNATURES[name]
+        if function.argtypes[-1] is not ERROR:
+            return function(*arguments)
+        error = c_void_p()
+        result = function(*arguments, error)
+        if error:
+            text = self.call("error_message", error) + b"\n" + self.call("error_log", error)
+            raise RuntimeError(text.decode().strip())
+        return result
+
+    def own(self, kind: str, handle: int) -> int:
+        self.callback(self.call, f"{kind}_release", handle)
+        return handle
+
+    def devices(self) -> list[int]:
+        count = self.call("fleet_device_count", self.handle)
+        found = [self.call("fleet_device", self.handle, index) for index in range(count)]
+        return [device for device in found if self.call("device_selected", device)]
+
+    def name(self) -> str:
+        return " + ".join(self.call("device_name", device).decode() for device in self.devices())
+
+    def wrap(self, image: Image) -> int:
+        shape = (c_size_t * 2)(*image.shape)
+        return self.own(
+            "array", self.call("array_wrap", self.handle, image.ctypes.data, F32, 2, shape)
+        )
+
+    def allocate(self, kind: str, shape: Sequence[int]) -> int:
+        """`kind` is "new" or "resident"."""
+        return self.own(
+            "array", self.call(f"array_{kind}", self.handle, F32, 2, (c_size_t * 2)(*shape))
+        )
+
+    def data(self, access: str, array: int, shape: Sequence[int]) -> Image:
+        """`access` is "read" or "write"."""
+        pointer = ctypes.cast(self.call(f"array_{access}", array), POINTER(ctypes.c_float))
+        return np.ctypeslib.as_array(pointer, shape)
+
+    def gaussian(self, src: int, dst: int, sigma: float) -> None:
+        """Makes a launch, submits it and waits."""
+        launch = self.call("gaussian", src, dst, (c_double * 2)(sigma, sigma), REFLECT)
+        job = self.call("submit", launch)
+        self.call("job_wait", job)
+        self.call("job_release", job)
+        self.call("launch_release", launch)

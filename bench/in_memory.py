@@ -1,0 +1,142 @@
+"""The rows for images in host or device memory."""
+
+import ctypes
+import importlib
+import importlib.util
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from binding import Fleet, Image
+from race import Contender, race
+from reference import CORES, RADIUS, SIGMA, assert_close, image_and_blur, in_bands
+
+
+def writes(
+    name: str,
+    role: Literal["ours", "peer", "ceiling"],
+    run: Callable[[], object],
+    output: Image,
+    expected: Image,
+) -> Contender:
+    check = partial(assert_close, output, expected)
+    return Contender(name, role, run, check, partial(output.fill, np.nan))
+
+
+def wrapped(name: str, fleet: Fleet, image: Image, output: Image, blur: Image) -> Contender:
+    run = partial(fleet.gaussian, fleet.wrap(image), fleet.wrap(output), SIGMA)
+    return writes(name, "ours", run, output, blur)
+
+
+def allocated(fleet: Fleet, kind: str, image: Image, blur: Image) -> Contender:
+    src, dst = (fleet.allocate(kind, image.shape) for _ in range(2))
+    fleet.data("write", src, image.shape)[:] = image
+    return Contender(
+        "clfleet",
+        "ours",
+        partial(fleet.gaussian, src, dst, SIGMA),
+        lambda: assert_close(fleet.data("read", dst, image.shape), blur),
+    )
+
+
+def opencv(image: Image, output: Image, blur: Image) -> list[Contender]:
+    if not importlib.util.find_spec("cv2"):
+        return []
+    cv2 = importlib.import_module("cv2")
+    size = (2 * RADIUS + 1,) * 2
+    run = partial(cv2.GaussianBlur, image, size, SIGMA, output, borderType=cv2.BORDER_REFLECT)
+    name = f"OpenCV {cv2.__version__}, {cv2.getNumThreads()} threads"
+    return [writes(name, "peer", run, output, blur)]
+
+
+def cupy(image: Image, output: Image, blur: Image) -> tuple[list[Contender], list[Contender]]:
+    """CuPy from host to host, and on the device."""
+    if not importlib.util.find_spec("cupy"):
+        return [], []
+    cp = importlib.import_module("cupy")
+    gaussian_filter = importlib.import_module("cupyx.scipy.ndimage").gaussian_filter
+    src, dst = cp.asarray(image), cp.zeros(image.shape, image.dtype)
+
+    def round_trip() -> None:
+        gaussian_filter(cp.asarray(image), SIGMA).get(out=output)
+
+    def on_device() -> None:
+        gaussian_filter(src, SIGMA, output=dst)
+        cp.cuda.Device().synchronize()
+
+    name = f"CuPy {cp.__version__}"
+    return (
+        [writes(name, "peer", round_trip, output, blur)],
+        [Contender(name, "peer", on_device, lambda: assert_close(dst.get(), blur))],
+    )
+
+
+def ceiling(build: Path, fleet: Fleet, size: int) -> Callable[..., None]:
+    """Returns a function that calls one in ceilings.c, by name, on the fleet's first device."""
+    library = ctypes.CDLL(str(build / "bench/libceilings.so"))
+    library.ceiling_open.restype = ctypes.c_void_p
+    device = ctypes.c_void_p(fleet.call("device_id", fleet.devices()[0]))
+    rig = ctypes.c_void_p(library.ceiling_open(device, ctypes.c_size_t(size)))
+
+    def call(name: str, *arguments: object) -> None:
+        if not rig or getattr(library, f"ceiling_{name}")(rig, *arguments):
+            raise RuntimeError(f"the ceiling '{name}' could not be measured")
+
+    return call
+
+
+def cpu_rows(build: Path) -> None:
+    image, blur = image_and_blur(8192)
+    output = image.copy()
+
+    def copy() -> None:
+        in_bands(len(image), lambda band: np.copyto(output[band], image[band]), 8192 // CORES + 1)
+
+    with Fleet(build, "auto,-gpu") as fleet:
+        race(
+            "8192², CPU only",
+            [
+                wrapped("clfleet", fleet, image, output, blur),
+                *opencv(image, output, blur),
+                writes(f"copy on {CORES} threads", "ceiling", copy, output, image),
+            ],
+        )
+
+
+def gpu_rows(build: Path) -> None:
+    image, blur = image_and_blur(16384)
+    output = image.copy()
+    cupy_host, cupy_device = cupy(image, output, blur)
+    with Fleet(build, "gpu") as fleet, Fleet(build, "auto") as everything:
+        limit = ceiling(build, fleet, image.nbytes)
+        staged = partial(limit, "staged", image.ctypes, output.ctypes)
+        race(
+            "16384², GPU, from `malloc` memory",
+            [
+                wrapped("clfleet", fleet, image, output, blur),
+                wrapped("clfleet, with the CPU too", everything, image, output, blur),
+                *cupy_host,
+                *opencv(image, output, blur),
+                *(
+                    writes(f"staged, {n} threads", "ceiling", partial(staged, n), output, image)
+                    for n in (8, 12, 16)
+                ),
+            ],
+        )
+        race(
+            "16384², GPU, from fleet memory",
+            [
+                allocated(fleet, "new", image, blur),
+                Contender("pinned, both ways at once", "ceiling", partial(limit, "pinned")),
+            ],
+        )
+        race(
+            "16384², GPU, resident",
+            [
+                allocated(fleet, "resident", image, blur),
+                *cupy_device,
+                Contender("copy on the device", "ceiling", partial(limit, "device_copy")),
+            ],
+        )

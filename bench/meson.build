@@ -1,0 +1,1 @@
+shared_module('ceilings', 'ceilings.c', dependencies: [opencl, threads])

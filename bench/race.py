@@ -1,0 +1,57 @@
+"""Times the contenders for one job against each other, and prints them as rows of a table."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+RUNS = 9
+
+
+@dataclass
+class Contender:
+    name: str
+    role: Literal["ours", "peer", "ceiling"]
+    run: Callable[[], object]
+    # Raises if the last run's result is wrong. A ceiling may have no result.
+    check: Callable[[], None] | None = None
+    # Untimed, before the checked run: spoils the output, so that a stale one cannot pass.
+    spoil: Callable[[], object] | None = None
+    # Untimed, before every run.
+    reset: Callable[[], object] | None = None
+
+    def seconds(self) -> float:
+        if self.reset:
+            self.reset()
+        start = time.perf_counter()
+        self.run()
+        return time.perf_counter() - start
+
+
+def print_header() -> None:
+    print("| Job | Run by | Median, ms | Fastest, ms | clfleet's speed against it |")
+    print("|---|---|--:|--:|--:|")
+
+
+def race(job: str, contenders: Sequence[Contender]) -> None:
+    """Ratios are of median times, against the first contender."""
+    for contender in contenders:
+        if contender.spoil:
+            contender.spoil()
+        contender.seconds()
+        if contender.check:
+            contender.check()
+    # Taking turns spreads any drift in the machine's speed over all of them.
+    rounds = [[contender.seconds() for contender in contenders] for _ in range(RUNS)]
+    ours = statistics.median(times[0] for times in rounds)
+    for index, contender in enumerate(contenders):
+        times = [times[index] for times in rounds]
+        median = statistics.median(times)
+        ratio = {"ours": "", "peer": f"{median / ours:.1f}x", "ceiling": f"{median / ours:.0%}"}
+        name = f"Ceiling: {contender.name}" if contender.role == "ceiling" else contender.name
+        print(
+            f"| {'' if index else job} | {name} | {median * 1e3:.2f} | {min(times) * 1e3:.2f} "
+            f"| {ratio[contender.role]} |",
+            flush=True,
+        )

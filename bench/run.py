@@ -1,0 +1,50 @@
+"""Checks each result, then prints clfleet's time beside its peers' and the machine's ceiling."""
+
+import argparse
+from pathlib import Path
+
+from binding import GPU, Fleet
+from in_memory import cpu_rows, gpu_rows
+from on_disk import file_rows, large_table
+from race import RUNS, print_header
+from reference import CORES, SIGMA
+
+PARTS = ("cpu", "gpu", "files", "large")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        default=PARTS[:-1],
+        metavar="PART",
+        help="cpu, gpu and files by default; large streams 10 GiB files, and needs 21 GiB of disk",
+    )
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    arguments = parser.parse_args()
+    parts, build = arguments.parts, arguments.build
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"'{unknown.pop()}' is not one of {', '.join(PARTS)}")
+
+    with Fleet(build, "auto") as fleet:
+        has_gpu = any(fleet.call("device_type", device) == GPU for device in fleet.devices())
+        print(f"Devices: {fleet.name()}. Cores: {CORES}.")
+    print(f"Gaussian with sigma {SIGMA} on f32, {RUNS} runs each.\n")
+    if set(parts) != {"large"}:
+        print_header()
+    if "gpu" in parts and has_gpu:
+        gpu_rows(build)
+    if "cpu" in parts:
+        cpu_rows(build)
+    if "files" in parts:
+        file_rows(build)
+    if "gpu" in parts and not has_gpu:
+        print("\nThere is no GPU here, so its rows are left out.")
+    if "large" in parts:
+        print()
+        large_table(build)
+
+
+if __name__ == "__main__":
+    main()
