@@ -20,23 +20,16 @@
         }                                                                                          \
     } while (0)
 
-/* `rows` has the start of each input row; `regular` ones follow one another `pitch` apart. Each
- * load is unconditional, so that they are all in flight at once. */
-INLINE void blur_column(global const IN *src, local const long *rows, bool regular, int pitch,
+/* `rows` has the start of each input row. A row with a `scale` of 0 is loaded too, from anywhere:
+ * with no branch between them, the loads are all in flight at once. */
+INLINE void blur_column(global const IN *src, local const long *rows, local const REAL *scales,
                         int column, constant REAL *weights, local REAL *result) {
     REAL values[DEPTH], sums[ROWS];
     src += max(column, 0);
-    if (regular) {
-        src += rows[0];
 #pragma unroll
-        for (int i = 0; i < DEPTH; i++, src += pitch)
-            values[i] = HALF * (REAL)*src;
-    } else {
-#pragma unroll
-        for (int i = 0; i < DEPTH; i++) {
-            REAL value = HALF * (REAL)src[max(rows[i], 0L)];
-            values[i] = rows[i] < 0 ? 0 : value;
-        }
+    for (int i = 0; i < DEPTH; i++) {
+        REAL value = scales[i] * (REAL)src[rows[i]];
+        values[i] = scales[i] == 0 ? 0 : value;
     }
 #define AT(i) values[RADIUS_Y + (i)]
     BLUR_RUN(sums, ROWS, AT, weights, RADIUS_Y);
@@ -50,21 +43,22 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict dst,
          long4 dst_starts, constant REAL *weights, clf_frame frame) {
     local long rows[DEPTH];
-    local REAL block[ROWS * PITCH];
+    local REAL scales[DEPTH], block[ROWS * PITCH];
     const int item = get_local_id(0), pitch = frame.width * CHANNELS;
     const band b = find_band(&frame, get_group_id(0));
-    if (b.first >= b.end)
-        return;
     const int left = b.strip * STRIP;
-    const bool regular =
-        b.first >= RADIUS_Y && b.end == b.first + ROWS && b.end + RADIUS_Y <= frame.height;
 
-    if (item < DEPTH)
-        rows[item] = input_row(&frame, src_starts, b, b.first - RADIUS_Y + item);
+    /* An empty band blurs zeros: PoCL 3 miscompiles early returns in a kernel with barriers. */
+    if (item < DEPTH) {
+        long row =
+            b.first < b.end ? input_row(&frame, src_starts, b, b.first - RADIUS_Y + item) : -1;
+        rows[item] = max(row, 0L);
+        scales[item] = row < 0 ? 0 : HALF;
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    blur_column(src, rows, regular, pitch, input_column(&frame, CHANNELS, left - REACH + item),
-                weights, block + item);
+    blur_column(src, rows, scales, input_column(&frame, CHANNELS, left - REACH + item), weights,
+                block + item);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Work-items past the last segment repeat it, and store nothing. */
@@ -85,7 +79,6 @@ gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict d
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    /* No work-item returns early here: PoCL 3 miscompiles that after a barrier. */
     const int row_count = item < min(STRIP, pitch - left) ? b.end - b.first : 0;
     global OUT *out = dst + output_row(&frame, dst_starts, b, b.first) + left + item;
 #pragma unroll

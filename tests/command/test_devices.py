@@ -39,12 +39,19 @@ def test_a_selector_that_matches_nothing_lists_what_there_is(clfleet, selector):
     assert "no device" in line and clfleet.devices()[0]["name"] in line
 
 
-def test_no_driver_gets_a_message_that_says_what_to_install(clfleet, tmp_path):
-    assert "install pocl-opencl-icd" in clfleet.fails(1, "devices", OCL_ICD_VENDORS=str(tmp_path))
+@pytest.fixture
+def own_drivers(monkeypatch, tmp_path):
+    """The loader sees only the .icd files in the test's folder."""
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
 
 
-def test_a_driver_named_twice_and_one_that_is_missing_change_nothing(clfleet, tmp_path):
+def test_no_driver_gets_a_message_that_says_what_to_install(clfleet, own_drivers):
+    assert "install pocl-opencl-icd" in clfleet.fails(1, "devices")
+
+
+def test_a_driver_named_twice_and_one_that_is_missing_change_nothing(clfleet, own_drivers):
     for name in ("a.icd", "b.icd"):
         Path(name).write_text((VENDORS / "pocl.icd").read_text())
     Path("0.icd").write_text("libnothing.so\n")
-    assert len(clfleet.devices(OCL_ICD_VENDORS=str(tmp_path))) == 1
+    assert len(clfleet.devices()) == 1
