@@ -60,6 +60,9 @@ static void explain(const filter_request *request, pipeline *files, clf_error *c
     if (files->write_error)
         set_failure(error, STATUS_FAILED, "cannot write '%s': %s", request->output,
                     files->write_error->message);
+    if (clf_error_code(cause) == CLF_ERROR_MEMORY && request->fleet.device_memory)
+        set_failure(error, STATUS_FAILED, "--device-memory is too small: %s",
+                    clf_error_message(cause));
     g_clear_error(&files->read_error);
     g_clear_error(&files->write_error);
     adopt_failure(error, cause);

@@ -55,7 +55,8 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
         FLAG_OPTION("channels-last", &request->channels_last,
                     "Read a 3-axis .npy as (H, W, C), not as a stack"),
         TEXT_OPTION("tile", &tile, "N", "Use tiles of N rows, and give every device one"),
-        TEXT_OPTION("report", &request->report, "FILE", "Write each device's share as JSON"),
+        TEXT_OPTION("report", &request->report, "FILE",
+                    "Write each device's share as JSON; - prints it"),
         G_OPTION_ENTRY_NULL,
     };
     const command_syntax syntax = {"IN OUT STEP", summary, entries};

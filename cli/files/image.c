@@ -22,6 +22,15 @@ colour_model image_colour(const image_layout *layout) {
     return layout->channels == 3 || layout->channels == 4 ? COLOUR_RGB : COLOUR_GREY;
 }
 
+bool warning_means_lost_pixels(const char *warning) {
+    static const char *const signs[] = {"remature", "bad Huffman code", "instead of RST",
+                                        "Improper JPEG strip/tile size", "Line length mismatch"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (strstr(warning, signs[i]))
+            return true;
+    return false;
+}
+
 static const char *extension_of(const char *path) {
     const char *dot = strrchr(path, '.');
     g_autofree char *lower = g_ascii_strdown(dot && !strchr(dot, '/') ? dot : "", -1);
@@ -31,6 +40,15 @@ static const char *extension_of(const char *path) {
 static bool is_tiff(const char *extension) {
     static const char *const names[] = {".tif", ".tiff", ".btf", ".tf8", NULL};
     return g_strv_contains(names, extension);
+}
+
+static const reader_format *reader_for(const char *extension) {
+    static const char *const netpbm[] = {".pbm", ".pgm", ".ppm", ".pnm", ".pfm", NULL};
+    if (g_str_equal(extension, ".npy"))
+        return &npy_reader_format;
+    if (is_tiff(extension))
+        return &tiff_reader_format;
+    return g_strv_contains(netpbm, extension) ? &netpbm_reader_format : &libvips_reader_format;
 }
 
 static bool open_input(image_reader *reader, GError **error) {
@@ -58,15 +76,13 @@ static void put_channels_last(image_layout *layout) {
 
 image_reader *image_open(const char *path, bool channels_last, GError **error) {
     const char *extension = extension_of(path);
-    bool is_npy = g_str_equal(extension, ".npy");
-    const reader_format *format = is_npy               ? &npy_reader_format
-                                  : is_tiff(extension) ? &tiff_reader_format
-                                                       : &libvips_reader_format;
+    const reader_format *format = reader_for(extension);
     g_autoptr(image_reader) reader = g_malloc0(format->size);
     reader->path = path;
+    reader->extension = extension;
     if (!open_input(reader, error) || !format->open(reader, error))
         return NULL;
-    if (is_npy && channels_last)
+    if (format == &npy_reader_format && channels_last)
         put_channels_last(&reader->layout);
     return g_steal_pointer(&reader);
 }

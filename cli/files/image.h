@@ -25,6 +25,7 @@ typedef struct {
     colour_model colour;
     bool premultiplied;   /* The channel after the colours is an associated alpha. */
     unsigned orientation; /* As in TIFF and Exif, or 0. */
+    double x_dpi, y_dpi;  /* Or 0. */
     GBytes *profile;      /* ICC, or NULL. The reader owns it. */
 } image_layout;
 
@@ -32,6 +33,10 @@ typedef struct {
 unsigned image_shape(const image_layout *layout, size_t shape[CLF_MAX_AXES]);
 
 colour_model image_colour(const image_layout *layout);
+
+/* Whether a decoder's warning means that it made pixels up. The JPEG and fax decoders only warn
+ * when their data ends early, but they also warn of harmless things in ordinary files. */
+bool warning_means_lost_pixels(const char *warning);
 
 static inline size_t image_rows(const image_layout *layout) {
     return layout->planes * layout->height;
@@ -45,6 +50,7 @@ static inline size_t image_row_bytes(const image_layout *layout) {
 typedef struct image_reader {
     image_layout layout;
     const char *path;
+    const char *extension; /* In lower case, with its dot. */
     int fd;
     guint64 file_bytes;
     /* Any rows may be asked for, but going on from the last call is cheapest. */
@@ -55,7 +61,7 @@ typedef struct image_reader {
 
 typedef struct image_writer {
     image_layout layout;
-    const char *extension; /* In lower case, with its dot. */
+    const char *extension;
     output_file *file;
     /* Rows come in order. */
     bool (*write)(struct image_writer *writer, size_t first, size_t count, const void *rows,
@@ -75,7 +81,8 @@ typedef struct {
     bool (*open)(image_writer *writer, GError **error);
 } writer_format;
 
-extern const reader_format npy_reader_format, tiff_reader_format, libvips_reader_format;
+extern const reader_format npy_reader_format, tiff_reader_format, netpbm_reader_format,
+    libvips_reader_format;
 extern const writer_format npy_writer_format, tiff_writer_format, libvips_writer_format;
 
 /* `path` must outlive the reader. `channels_last` reads a 3-axis .npy as one colour image. */

@@ -6,6 +6,8 @@
 
 #include <vips/vips.h>
 
+#define MM_PER_INCH 25.4
+
 /* Some releases of libvips define g_autoptr for their own names and some do not. */
 typedef VipsImage libvips_image;
 typedef VipsRegion libvips_region;

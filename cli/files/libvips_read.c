@@ -31,7 +31,7 @@ static bool read_rows(image_reader *reader, size_t first, size_t count, void *ro
     while (vips->next_row < end) {
         size_t top = vips->next_row, bottom = MIN(top + CHUNK_ROWS, end);
         VipsRect area = {0, (int)top, (int)reader->layout.width, (int)(bottom - top)};
-        if (vips_region_prepare(region, &area))
+        if (vips_region_prepare(region, &area) || warning_means_lost_pixels(vips_error_buffer()))
             return libvips_failed(DAMAGED, error);
         for (size_t y = MAX(top, first); y < bottom; y++)
             memcpy((char *)rows + (y - first) * row_bytes, libvips_row(region, y), row_bytes);
@@ -58,8 +58,9 @@ static bool find_type(VipsImage *image, clf_type *type, GError **error) {
     return FAIL(error, "its complex samples are not supported");
 }
 
-static bool describe(VipsImage *image, image_layout *layout, GError **error) {
-    if (vips_image_get_n_pages(image) > 1)
+static bool describe(VipsImage *image, const char *loader, image_layout *layout, GError **error) {
+    /* The "pages" of JPEG 2000 are one picture at several sizes. */
+    if (vips_image_get_n_pages(image) > 1 && !strstr(loader, "Jp2k"))
         return FAIL(error, "it has %d frames, and only TIFF and .npy are read as stacks",
                     vips_image_get_n_pages(image));
     *layout = (image_layout){
@@ -69,6 +70,8 @@ static bool describe(VipsImage *image, image_layout *layout, GError **error) {
         .channels = (size_t)vips_image_get_bands(image),
         .has_channels = vips_image_get_bands(image) > 1,
         .orientation = (unsigned)vips_image_get_orientation(image),
+        .x_dpi = vips_image_get_xres(image) * MM_PER_INCH,
+        .y_dpi = vips_image_get_yres(image) * MM_PER_INCH,
     };
     if (vips_image_guess_interpretation(image) == VIPS_INTERPRETATION_CMYK)
         layout->colour = COLOUR_CMYK;
@@ -90,9 +93,13 @@ static bool open_image(image_reader *reader, GError **error) {
     reader->clear = clear;
     if (!libvips_start(error))
         return false;
-    if (!vips_foreign_find_load(reader->path))
+    /* libvips reads any text as a table of zeros, and most TGA files upside down. */
+    const char *loader = vips_foreign_find_load(reader->path);
+    if (!loader || strstr(loader, "Csv"))
         return FAIL(error, "it is not an image in any known format");
-    return load(vips, error) && describe(vips->image, &reader->layout, error);
+    if (g_str_equal(reader->extension, ".tga"))
+        return FAIL(error, "TGA is not supported; convert it to PNG or TIFF");
+    return load(vips, error) && describe(vips->image, loader, &reader->layout, error);
 }
 
 const reader_format libvips_reader_format = {sizeof(libvips_reader), open_image};

@@ -67,11 +67,12 @@ static VipsImage *describe(const image_layout *layout) {
         meaning = wide ? VIPS_INTERPRETATION_RGB16 : VIPS_INTERPRETATION_sRGB;
     if (layout->colour == COLOUR_CMYK)
         meaning = VIPS_INTERPRETATION_CMYK;
-    const double pixels_per_mm = 72 / 25.4;
+    double x_dpi = layout->x_dpi > 0 ? layout->x_dpi : 72;
+    double y_dpi = layout->y_dpi > 0 ? layout->y_dpi : 72;
     VipsImage *image = vips_image_new();
     vips_image_init_fields(image, (int)layout->width, (int)layout->height, (int)layout->channels,
                            wide ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR, VIPS_CODING_NONE, meaning,
-                           pixels_per_mm, pixels_per_mm);
+                           x_dpi / MM_PER_INCH, y_dpi / MM_PER_INCH);
     if (layout->orientation)
         vips_image_set_int(image, VIPS_META_ORIENTATION, (int)layout->orientation);
     if (layout->profile)

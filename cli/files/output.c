@@ -38,9 +38,17 @@ static void replace_unfinished(const char *from, const char *to) {
     }
 }
 
+/* Neither the path nor the file that a link names has to exist yet. */
 static char *follow_links(const char *path) {
     char *real = realpath(path, NULL);
-    return real ? real : g_canonicalize_filename(path, NULL);
+    if (real)
+        return real;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real_folder = realpath(folder, NULL);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *target = g_file_read_link(path, NULL);
+    return real_folder ? g_canonicalize_filename(target ? target : name, real_folder)
+                       : g_strdup(path);
 }
 
 bool output_is_same(const char *a, const char *b) {
@@ -66,16 +74,29 @@ static bool open_temporary(output_file *file, const struct stat *earlier, GError
     return true;
 }
 
+/* The standard stream that is this file, or -1. Replacing the file would lose what it holds. */
+static int standard_stream(const struct stat *file) {
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        struct stat stream;
+        if (fstat(fd, &stream) == 0 && stream.st_dev == file->st_dev &&
+            stream.st_ino == file->st_ino)
+            return fd;
+    }
+    return -1;
+}
+
 static bool open_target(output_file *file, const char *path, GError **error) {
     struct stat earlier;
-    if (stat(path, &earlier) != 0) {
-        file->path = g_strdup(path);
-        return errno == ENOENT && *path ? open_temporary(file, NULL, error) : FAIL_ERRNO(error);
+    int stream = STDOUT_FILENO;
+    if (!g_str_equal(path, "-")) {
+        file->path = follow_links(path);
+        if (stat(path, &earlier) != 0)
+            return errno == ENOENT && *path ? open_temporary(file, NULL, error) : FAIL_ERRNO(error);
+        stream = standard_stream(&earlier);
+        if (stream < 0 && S_ISREG(earlier.st_mode))
+            return open_temporary(file, &earlier, error);
     }
-    file->path = follow_links(path);
-    if (S_ISREG(earlier.st_mode))
-        return open_temporary(file, &earlier, error);
-    file->fd = open(path, O_WRONLY | O_CLOEXEC);
+    file->fd = stream < 0 ? open(path, O_WRONLY | O_CLOEXEC) : dup(stream);
     return file->fd >= 0 || FAIL_ERRNO(error);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     char *temporary; /* NULL once committed, and for a device or pipe, which is written directly. */
 } output_file;
 
+/* "-" is standard output. */
 output_file *output_open(const char *path, GError **error);
 bool output_commit(output_file *file, GError **error);
 

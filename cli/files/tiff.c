@@ -1,5 +1,7 @@
 #include "files/tiff.h"
 
+#include "files/image.h"
+
 G_GNUC_PRINTF(4, 0)
 static int keep_error(G_GNUC_UNUSED TIFF *handle, void *user, G_GNUC_UNUSED const char *module,
                       const char *format, va_list arguments) {
@@ -10,17 +12,28 @@ static int keep_error(G_GNUC_UNUSED TIFF *handle, void *user, G_GNUC_UNUSED cons
     return 1;
 }
 
-/* Ordinary files raise warnings, about private tags above all. */
-static int ignore_warning(G_GNUC_UNUSED TIFF *handle, G_GNUC_UNUSED void *user,
-                          G_GNUC_UNUSED const char *module, G_GNUC_UNUSED const char *format,
-                          G_GNUC_UNUSED va_list arguments) {
+G_GNUC_PRINTF(4, 0)
+static int check_warning(G_GNUC_UNUSED TIFF *handle, void *user, G_GNUC_UNUSED const char *module,
+                         const char *format, va_list arguments) {
+    tiff_file *file = user;
+    g_autofree char *warning = g_strdup_vprintf(format, arguments);
+    if (warning_means_lost_pixels(warning)) {
+        file->lost_pixels = true;
+        g_free(file->message);
+        file->message = g_steal_pointer(&warning);
+    }
     return 1;
 }
 
-bool tiff_open(tiff_file *file, int fd, const char *mode) {
+TIFFOpenOptions *tiff_options(tiff_file *file) {
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     TIFFOpenOptionsSetErrorHandlerExtR(options, keep_error, file);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, ignore_warning, NULL);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, check_warning, file);
+    return options;
+}
+
+bool tiff_open(tiff_file *file, int fd, const char *mode) {
+    TIFFOpenOptions *options = tiff_options(file);
     file->handle = TIFFFdOpenExt(fd, "TIFF", mode, options);
     TIFFOpenOptionsFree(options);
     return file->handle != NULL;

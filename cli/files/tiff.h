@@ -10,9 +10,13 @@
 /* It must not move while it is open. */
 typedef struct {
     TIFF *handle;
-    char *message;  /* libtiff's last error, or NULL. */
-    int last_errno; /* What errno was then. */
+    char *message;    /* libtiff's last error, or NULL. */
+    int last_errno;   /* What errno was then. */
+    bool lost_pixels; /* A decoder has carried on past damage, which `message` describes. */
 } tiff_file;
+
+/* Options, to be freed, that send a handle's errors to `file`. */
+TIFFOpenOptions *tiff_options(tiff_file *file);
 
 /* `fd` stays the caller's. */
 bool tiff_open(tiff_file *file, int fd, const char *mode);

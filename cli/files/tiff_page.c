@@ -13,6 +13,14 @@ static size_t long_tag(TIFF *handle, uint32_t tag, uint32_t otherwise) {
     return TIFFGetField(handle, tag, &value) ? value : otherwise;
 }
 
+static double dpi_tag(TIFF *handle, uint32_t tag) {
+    unsigned unit = short_tag(handle, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    float value;
+    if (unit == RESUNIT_NONE || !TIFFGetField(handle, tag, &value) || !(value > 0 && value < 1e9))
+        return 0;
+    return unit == RESUNIT_CENTIMETER ? value * 2.54 : value;
+}
+
 static bool find_type(TIFF *handle, tiff_page *page, GError **error) {
     unsigned format = short_tag(handle, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
     format = format == SAMPLEFORMAT_VOID ? SAMPLEFORMAT_UINT : format;
@@ -125,7 +133,9 @@ bool tiff_page_describe(const tiff_file *file, guint64 file_bytes, tiff_page *pa
                    .width = long_tag(handle, TIFFTAG_IMAGEWIDTH, 0),
                    .channels = channels,
                    .premultiplied = extra_count && extras[0] == EXTRASAMPLE_ASSOCALPHA,
-                   .orientation = short_tag(handle, TIFFTAG_ORIENTATION, 0)},
+                   .orientation = short_tag(handle, TIFFTAG_ORIENTATION, 0),
+                   .x_dpi = dpi_tag(handle, TIFFTAG_XRESOLUTION),
+                   .y_dpi = dpi_tag(handle, TIFFTAG_YRESOLUTION)},
         .layers = planar ? channels : 1,
         .samples = planar ? 1 : channels,
     };

@@ -1,10 +1,11 @@
 /* Reading TIFF and BigTIFF. Pages of one size and type are the planes of a stack. */
 #include "files/io.h"
 #include "files/tiff_samples.h"
+#include "files/tiff_strip.h"
 
 #define MAX_BAND_BYTES ((size_t)1 << 30)
 
-/* Strips that decode to more than this are taken a row at a time, where libtiff can. */
+/* Strips that decode to more than this are taken a row at a time. */
 #define LARGE_STRIP_BYTES ((size_t)16 << 20)
 
 typedef struct {
@@ -17,18 +18,19 @@ typedef struct {
     guchar *samples; /* One block as it decodes, or one row of a block. */
     guchar *band;    /* The pixels of a row of blocks, if the page is read that way. */
     size_t band_index;
-    size_t next_row; /* Where libtiff is, if the page is read by rows. */
+    GPtrArray *decoders; /* One for each layer, if the page is read by rows. */
 } tiff_reader;
 
 static bool reads_bands(const tiff_page *page) {
-    return !page->raw && (page->tiled || page->layers > 1 ||
-                          page->block_height * page->block_row_bytes <= LARGE_STRIP_BYTES);
+    return !page->raw &&
+           (page->tiled || page->block_height * page->block_row_bytes <= LARGE_STRIP_BYTES);
 }
 
 static bool turn_to(tiff_reader *tiff, size_t plane, GError **error) {
     if (plane == tiff->plane)
         return true;
-    tiff->plane = tiff->band_index = tiff->next_row = SIZE_MAX;
+    tiff->plane = tiff->band_index = SIZE_MAX;
+    g_ptr_array_set_size(tiff->decoders, 0);
     g_clear_pointer(&tiff->samples, g_free);
     g_clear_pointer(&tiff->band, g_free);
     if (!TIFFSetSubDirectory(tiff->file.handle, g_array_index(tiff->page_offsets, guint64, plane)))
@@ -61,15 +63,15 @@ static bool read_raw(tiff_reader *tiff, unsigned layer, size_t y, size_t count, 
     return true;
 }
 
-/* A decoder can only go forward, so any other row means starting its strip again. */
-static bool decode_row(tiff_reader *tiff, size_t y, GError **error) {
-    size_t top = y - y % tiff->page.block_height;
-    if (tiff->next_row > y || tiff->next_row < top)
-        tiff->next_row = top;
-    for (; tiff->next_row <= y; tiff->next_row++)
-        if (TIFFReadScanline(tiff->file.handle, tiff->samples, (uint32_t)tiff->next_row, 0) < 0)
-            return tiff_damaged(&tiff->file, error);
-    return true;
+static bool decode_row(tiff_reader *tiff, unsigned layer, size_t y, GError **error) {
+    if (layer == tiff->decoders->len) {
+        guint64 offset = g_array_index(tiff->page_offsets, guint64, tiff->plane);
+        strip_decoder *decoder = strip_decoder_new(&tiff->base, offset, layer, error);
+        if (!decoder)
+            return false;
+        g_ptr_array_add(tiff->decoders, decoder);
+    }
+    return strip_decoder_read(tiff->decoders->pdata[layer], y, tiff->samples, error);
 }
 
 static bool decode_band(tiff_reader *tiff, size_t index, GError **error) {
@@ -82,7 +84,8 @@ static bool decode_band(tiff_reader *tiff, size_t index, GError **error) {
         for (size_t across = 0; across < page->blocks_across; across++) {
             size_t block = (layer * page->blocks_down + index) * page->blocks_across + across;
             if ((page->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
-                    tiff->file.handle, (uint32_t)block, tiff->samples, size) != size)
+                    tiff->file.handle, (uint32_t)block, tiff->samples, size) != size ||
+                tiff->file.lost_pixels)
                 return tiff_damaged(&tiff->file, error);
             size_t left = across * page->block_width;
             for (size_t y = 0; y < rows; y++)
@@ -112,7 +115,7 @@ static bool read_within_block(tiff_reader *tiff, size_t y, size_t count, guchar 
     for (size_t i = 0; i < count; i++) {
         for (unsigned layer = 0; layer < page->layers; layer++) {
             if (!(page->raw ? read_raw(tiff, layer, y + i, 1, tiff->samples, error)
-                            : decode_row(tiff, y + i, error)))
+                            : decode_row(tiff, layer, y + i, error)))
                 return false;
             tiff_samples_unpack(page, layer, tiff->samples, page->layout.width, to + i * row_bytes);
         }
@@ -142,7 +145,7 @@ static bool add_page(tiff_reader *tiff, GError **error) {
     image_layout *stack = &tiff->base.layout;
     uint32_t kind = 0, profile_size = 0;
     TIFFGetField(handle, TIFFTAG_SUBFILETYPE, &kind);
-    if (stack->planes && (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
+    if (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))
         return true; /* A thumbnail, a level of a pyramid or a mask is not a plane. */
     tiff_page page;
     if (!tiff_page_describe(&tiff->file, tiff->base.file_bytes, &page, error))
@@ -179,6 +182,7 @@ static void clear(image_reader *reader) {
     tiff_reader *tiff = (tiff_reader *)reader;
     tiff_close(&tiff->file);
     g_array_unref(tiff->page_offsets);
+    g_ptr_array_unref(tiff->decoders);
     g_free(tiff->samples);
     g_free(tiff->band);
 }
@@ -186,6 +190,7 @@ static void clear(image_reader *reader) {
 static bool open_tiff(image_reader *reader, GError **error) {
     tiff_reader *tiff = (tiff_reader *)reader;
     tiff->page_offsets = g_array_new(FALSE, FALSE, sizeof(guint64));
+    tiff->decoders = g_ptr_array_new_with_free_func(strip_decoder_free);
     tiff->plane = SIZE_MAX;
     reader->read = read_rows;
     reader->clear = clear;
@@ -205,6 +210,8 @@ static bool open_tiff(image_reader *reader, GError **error) {
             return tiff_damaged(&tiff->file, error);
     if (*error)
         return false;
+    if (!reader->layout.planes)
+        return FAIL(error, "its pages are only previews or masks, as in a camera's raw file");
     if (claimed > reader->layout.planes)
         return FAIL(error, "it is a stack with more planes than pages, as ImageJ writes past 4 GB, "
                            "which is not supported");

@@ -52,6 +52,10 @@ static bool start_page(const tiff_writer *tiff) {
            TIFFSetField(handle, TIFFTAG_ROWSPERSTRIP, (uint32_t)tiff->strip_rows) &&
            (!layout->orientation ||
             TIFFSetField(handle, TIFFTAG_ORIENTATION, (int)layout->orientation)) &&
+           (!(layout->x_dpi > 0 && layout->y_dpi > 0) ||
+            (TIFFSetField(handle, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH) &&
+             TIFFSetField(handle, TIFFTAG_XRESOLUTION, layout->x_dpi) &&
+             TIFFSetField(handle, TIFFTAG_YRESOLUTION, layout->y_dpi))) &&
            set_colour(handle, layout);
 }
 

@@ -1,6 +1,7 @@
 #include "device/discover.h"
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/sizes.h"
 
 #include <stdlib.h>
@@ -54,6 +55,8 @@ static clf_traits read_traits(cl_device_id id, const char *name) {
         .max_buffer = max_buffer,
         .local_memory = local_memory,
         .max_group = max_group,
+        /* PoCL keeps private memory on its threads' stacks, and crashes if it does not fit. */
+        .private_memory = clf_min(clf_host_stack_bytes() / 2, 4 * CLF_MIB),
     };
     traits.emulated = traits.kind == CLF_DEVICE_SIMULATOR || strstr(name, "llvmpipe");
     traits.shares_memory = unified || traits.kind == CLF_DEVICE_CPU;
@@ -140,8 +143,10 @@ clf_device *clf_discover(unsigned *count, clf_error **error) {
     if (!found) {
         CLF_FAIL(error, CLF_ERROR_NO_DEVICE,
                  "%s: install your GPU vendor's OpenCL driver, or PoCL for the CPU "
-                 "(apt install pocl-opencl-icd)",
-                 platform_count ? "no OpenCL driver here has a device" : "no OpenCL driver found");
+                 "(apt install pocl-opencl-icd)%s",
+                 platform_count ? "no OpenCL driver here has a device" : "no OpenCL driver found",
+                 platform_count ? "; if PoCL is installed, set POCL_CACHE_DIR to a writable folder"
+                                : "");
         return NULL;
     }
 

@@ -17,7 +17,6 @@
 #define GPU_GROUP 256
 #define GPU_ROWS 16
 #define CPU_STRIP_BYTES 4096
-#define CPU_WORKSPACE_BYTES CLF_MIB
 #define PLAIN_RUN 8
 
 typedef struct {
@@ -64,13 +63,13 @@ static bool gpu_blocking(const clf_filter *filter, const clf_traits *device, blo
 }
 
 /* The widest strip whose ring fits the workspace, or 0 if its margins would be most of it. */
-static size_t cpu_strip(const clf_filter *filter, size_t lanes) {
+static size_t cpu_strip(const clf_filter *filter, size_t lanes, size_t workspace) {
     size_t real = clf_type_size(filter->real), group = lanes * filter->channels;
     size_t ring_rows = clf_round_up(2 * filter->window.radius, lanes) + lanes;
     size_t margins = 2 * clf_round_up(filter->radius_x * filter->channels, lanes);
-    size_t columns = clf_less(CPU_WORKSPACE_BYTES / real, group * lanes) / (ring_rows + lanes);
+    size_t columns = clf_less(workspace / real, group * lanes) / (ring_rows + lanes);
     size_t strip = clf_less(columns, margins);
-    if (2 * strip < margins)
+    if (4 * strip < margins)
         return 0;
     return clf_min(strip, clf_max(CPU_STRIP_BYTES / real, 2 * margins)) / group * group;
 }
@@ -79,7 +78,7 @@ static size_t cpu_strip(const clf_filter *filter, size_t lanes) {
 static bool cpu_blocking(const clf_filter *filter, const clf_traits *device, size_t rows,
                          blocking *blocks) {
     size_t lanes = cpu_lanes(filter, device), group = lanes * filter->channels;
-    size_t widest = cpu_strip(filter, lanes);
+    size_t widest = cpu_strip(filter, lanes, device->private_memory);
     if (!widest)
         return false;
     /* The kernel may start up to a vector early, to be aligned. */
@@ -141,7 +140,7 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     switch (blocks.shape) {
     case CLF_SHAPE_CPU:
         variant->source = gaussian_cpu_source;
-        snprintf(options, room, " -DWORKSPACE_BYTES=%zu", CPU_WORKSPACE_BYTES);
+        snprintf(options, room, " -DWORKSPACE_BYTES=%zu", device->private_memory);
         break;
     case CLF_SHAPE_GPU:
         variant->source = gaussian_gpu_source;

@@ -22,6 +22,7 @@ typedef struct {
     unsigned compute_units, megahertz;
     unsigned vector_bytes;
     size_t memory, max_buffer, local_memory, max_group;
+    size_t private_memory; /* What one work-item can count on, on a CPU. */
 } clf_traits;
 
 #endif

@@ -3,8 +3,8 @@
 #include "runtime/worker.h"
 
 #include "base/clock.h"
-#include "base/cores.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "device/program.h"
 #include "runtime/execute.h"
 #include "runtime/placement.h"

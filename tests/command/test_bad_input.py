@@ -80,6 +80,28 @@ def test_a_tiff_header_that_claims_too_much(clfleet, noise, compression, tag, va
     assert "claims" in refusal(clfleet, "a.tif")
 
 
+def test_a_decoder_may_not_make_pixels_up(clfleet, noise):
+    image = Image.fromarray(noise((70, 90)))
+    image.save("a.jpg")
+    Path("a.jpg").write_bytes(Path("a.jpg").read_bytes()[:1500] + b"\xff\xd9")
+    assert "truncated" in refusal(clfleet, "a.jpg")
+    for mode, compression in (("L", "jpeg"), ("1", "group4")):
+        image.convert(mode).save("a.tif", compression=compression)
+        with tifffile.TiffFile("a.tif", mode="r+") as tiff:
+            tiff.pages[0].tags["StripByteCounts"].overwrite(500)
+        assert "truncated" in refusal(clfleet, "a.tif")
+    Path("a.pgm").write_text("P2 3 2 255 1 2 3 4")
+    assert "truncated" in refusal(clfleet, "a.pgm")
+    Path("a.csv").write_text("hello,world\n")
+    assert "not an image" in refusal(clfleet, "a.csv")
+
+
+def test_a_memory_cap_below_one_tile_is_named(clfleet, noise):
+    np.save("a.npy", noise((100, 1000)))
+    line = clfleet.fails(1, "filter", "a.npy", "b.npy", "gaussian=4", "--device-memory=8K")
+    assert "--device-memory is too small: the smallest tile needs" in line
+
+
 def test_a_stack_is_never_cut_to_its_first_planes(clfleet, noise):
     stack = noise((5, 40, 40))
     for options in ({"imagej": True}, {}):

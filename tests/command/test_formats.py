@@ -74,9 +74,17 @@ def test_tiff_layouts(clfleet, noise, shape, dtype, options):
     assert_reads_as(clfleet, "a.tif", image)
 
 
-@pytest.mark.parametrize("options", [{}, {"compression": "lzw"}, {"tile": (16, 16)}])
-def test_planar_tiff(clfleet, noise, options):
-    image = noise((3, 50, 70), "u2")
+@pytest.mark.parametrize(
+    "shape, options",
+    [
+        ((3, 50, 70), {}),
+        ((3, 50, 70), {"compression": "lzw"}),
+        ((3, 50, 70), {"tile": (16, 16)}),
+        ((3, 2100, 4000), {"compression": "packbits", "rowsperstrip": 2100}),
+    ],
+)
+def test_planar_tiff(clfleet, noise, shape, options):
+    image = noise(shape, "u2")
     tifffile.imwrite("a.tif", image, photometric="rgb", planarconfig="separate", **options)
     assert_reads_as(clfleet, "a.tif", np.moveaxis(image, 0, -1))
 
@@ -97,6 +105,7 @@ def test_palette_min_is_white_and_packed_tiffs(clfleet, noise):
 def test_a_thumbnail_is_not_a_plane(clfleet, noise):
     image = noise((40, 40))
     with tifffile.TiffWriter("a.tif") as tiff:
+        tiff.write(image[::8, ::8], subfiletype=1)
         tiff.write(image)
         tiff.write(image[::4, ::4], subfiletype=1)
     assert_same(clfleet.filter("a.tif", COPY), image)
@@ -113,7 +122,7 @@ def test_every_plane_of_a_hyperstack_is_read(clfleet, noise):
     [
         ("a.png", (300, 70, 4)),
         ("a [1].jpg", (300, 70, 3)),
-        ("a.pgm", (50, 70)),
+        ("a.jp2", (50, 70)),
         ("a.webp", (50, 70, 3)),
     ],
 )
@@ -143,12 +152,40 @@ def test_outputs_read_back_exactly(clfleet, noise, name, shape, dtype, read):
 
 
 @pytest.mark.parametrize("name", ["b.jpg", "b.tif"])
-def test_a_photograph_keeps_its_orientation_and_profile(clfleet, name):
+def test_a_photograph_keeps_its_orientation_resolution_and_profile(clfleet, name):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     exif = Image.Exif()
     exif[274] = 6
-    Image.new("RGB", (40, 30), (200, 90, 20)).save("a.jpg", exif=exif, icc_profile=profile)
+    Image.new("RGB", (40, 30), (200, 90, 20)).save(
+        "a.jpg", exif=exif, icc_profile=profile, dpi=(300, 300)
+    )
     clfleet("filter", "a.jpg", name, "gaussian=2")
+    clfleet("filter", name, name, "gaussian=2")
     with Image.open(name) as result:
+        assert result.info["dpi"] == pytest.approx((300, 300), abs=0.1)
         assert (result.getexif()[274], result.info["icc_profile"]) == (6, profile)
         assert np.abs(np.asarray(result).astype(int) - (200, 90, 20)).max() <= 3
+
+
+@pytest.mark.parametrize(
+    "content, expected",
+    [
+        (b"P1\n# comment\n3 2\n010\n1 1 0", [[255, 0, 255], [0, 0, 255]]),
+        (b"P2\r\n3 1 #\r\n15\r\n0 5\r\n15\r\n", [[0, 85, 255]]),
+        (b"P3 1 1 1000 0 200 1000", [[[0, 13107, 65535]]]),
+        (b"P4 10 1\n\x7f\x80", [[255] + [0] * 8 + [255]]),
+        (b"P5 2 1 255\n\n#", [[10, 35]]),
+        (b"P5 2 1 4095\n\x0f\xff\x01\x11", [[65535, 4369]]),
+        (b"Pf 1 2 -1.0\n" + struct.pack("<2f", 1.5, 2.5), [[2.5], [1.5]]),
+        (b"PF 1 1 1.0\n" + struct.pack(">3f", 1, 2, 3), [[[1, 2, 3]]]),
+    ],
+)
+def test_netpbm_files_span_their_type(clfleet, content, expected):
+    Path("a.pnm").write_bytes(content)
+    assert clfleet.filter("a.pnm", COPY).tolist() == expected
+
+
+def test_a_text_pgm_can_be_read_out_of_order(clfleet, noise):
+    image = noise((40, 9))
+    np.savetxt("a.pgm", image, "%d", header="P2 9 40 255", comments="")
+    assert_reads_as(clfleet, "a.pgm", image)

@@ -80,6 +80,13 @@ def test_one_driver_gives_the_same_bytes_however_the_work_is_cut(clfleet, noise,
             assert sum(share["tiles"] for share in clfleet.report()["devices"]) > 1
 
 
+@pytest.mark.unsanitized
+def test_a_small_stack_is_enough(clfleet, noise):
+    image = noise((300, 3000))
+    result = clfleet.filter(image, "gaussian=20", before=["prlimit", f"--stack={1 << 20}"])
+    assert_agrees(result, image, 20)
+
+
 def test_a_device_without_f64_sits_out(clfleet, noise, several_devices):
     emulated = [d["index"] for d in clfleet.devices() if "llvmpipe" in d["name"]]
     if not emulated:

@@ -1,5 +1,6 @@
 """An output appears whole or not at all, and neither file has to fit in memory."""
 
+import json
 import os
 import pty
 import signal
@@ -60,6 +61,35 @@ def test_the_output_may_be_the_input_even_through_a_link(clfleet, noise):
     clfleet("filter", "in.npy", "link.npy", "gaussian=3", "--border=wrap", "--tile=8")
     np.testing.assert_array_equal(np.load("in.npy"), expected)
     assert Path("link.npy").is_symlink() and Path("in.npy").stat().st_mode & 0o777 == 0o640
+
+
+def test_a_link_to_nothing_yet_is_followed(clfleet, noise):
+    Path("out.npy").symlink_to("target.npy")
+    clfleet.filter(noise((8, 8)), "gaussian=1")
+    assert Path("out.npy").is_symlink() and np.load("target.npy").shape == (8, 8)
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_a_report_can_be_appended_to_a_log(clfleet, noise, name):
+    np.save("a.npy", noise((8, 8)))
+    Path("log").write_text("earlier\n")
+    append = ["sh", "-c", 'exec "$@" >>log', "sh"]
+    clfleet("filter", "a.npy", "b.npy", "gaussian=1", "--report", name, before=append)
+    first, report = Path("log").read_text().split("\n", 1)
+    assert first == "earlier" and json.loads(report)["wall_s"] > 0
+
+
+@pytest.mark.unsanitized
+def test_one_huge_compressed_strip_is_not_held_in_memory(clfleet, noise):
+    image = np.tile(noise((400, 20000)), (50, 1))
+    tifffile.imwrite("a.tif", image, compression="packbits", rowsperstrip=len(image))
+    clfleet.filter(image[:40], "gaussian=1")  # A kernel's first build takes memory of its own.
+    arguments = ("b.npy", "gaussian=0", "--devices=cpu")
+    result = clfleet("filter", "a.tif", *arguments, before=["time", "--format=%M"])
+    assert int(result.stderr) * 1024 < image.size
+    assert np.array_equal(np.load("b.npy", mmap_mode="r"), image)
+    for name in ("a.tif", "b.npy"):
+        Path(name).unlink()
 
 
 def test_progress_is_drawn_only_on_a_terminal(clfleet, noise):

@@ -1,0 +1,165 @@
+/* Reading PBM, PGM, PPM and PFM. libvips 8.14 ignores maxval, pads short files with zeros, turns
+ * PFM upside down and maps the whole file, so it is not used for these. */
+#include "files/image.h"
+#include "files/io.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define MAX_SIDE ((guint64)1 << 30)
+
+typedef struct {
+    image_reader base;
+    FILE *stream;
+    char kind; /* The character after the P. */
+    guint64 maxval;
+    bool swapped;
+    off_t data_offset;
+    size_t stored_row_bytes; /* For a text file, the least that a row can take. */
+    size_t next_row;         /* Where `stream` is, in a text file. */
+} netpbm_reader;
+
+static bool is_one_of(const netpbm_reader *pbm, const char *kinds) {
+    return strchr(kinds, pbm->kind) != NULL;
+}
+
+/* Reads a word of up to `size` - 1 characters, and the white space that ends it. */
+static bool read_word(FILE *stream, char *word, size_t size, GError **error) {
+    size_t length = 0;
+    for (int c; length < size - 1 && (c = getc_unlocked(stream)) != EOF;) {
+        if (c == '#')
+            while (c != EOF && c != '\n' && c != '\r')
+                c = getc_unlocked(stream);
+        if (c != EOF && !g_ascii_isspace(c))
+            word[length++] = (char)c;
+        else if (length)
+            break;
+    }
+    word[length] = '\0';
+    return length || FAIL(error, "the file is truncated");
+}
+
+static bool read_number(FILE *stream, size_t digits, guint64 low, guint64 high, guint64 *number,
+                        GError **error) {
+    char word[32];
+    return read_word(stream, word, MIN(digits + 1, sizeof word), error) &&
+           (g_ascii_string_to_unsigned(word, 10, low, high, number, NULL) ||
+            FAIL(error, "it has '%s' where a number from %zu to %zu should be", word, (size_t)low,
+                 (size_t)high));
+}
+
+/* Samples are scaled so that maxval becomes the type's largest value. In a bitmap, 1 is black. */
+static void put_sample(const netpbm_reader *pbm, void *row, size_t index, guint64 value) {
+    guint64 maxval = pbm->maxval, white = maxval > UINT8_MAX ? UINT16_MAX : UINT8_MAX;
+    value = is_one_of(pbm, "14") ? !value : MIN(value, maxval);
+    value = (value * white + maxval / 2) / maxval;
+    if (white == UINT8_MAX)
+        ((guint8 *)row)[index] = (guint8)value;
+    else
+        ((guint16 *)row)[index] = (guint16)value;
+}
+
+static bool read_text_row(netpbm_reader *pbm, size_t y, void *row, GError **error) {
+    const image_layout *layout = &pbm->base.layout;
+    if (y < pbm->next_row) {
+        pbm->next_row = 0;
+        if (fseeko(pbm->stream, pbm->data_offset, SEEK_SET) != 0)
+            return FAIL_ERRNO(error);
+    }
+    for (; pbm->next_row <= y; pbm->next_row++) {
+        for (size_t i = 0; i < layout->width * layout->channels; i++) {
+            guint64 value;
+            /* A bitmap needs no spaces between its digits. */
+            if (!read_number(pbm->stream, pbm->kind == '1' ? 1 : 30, 0, pbm->maxval, &value, error))
+                return false;
+            put_sample(pbm, row, i, value);
+        }
+    }
+    return true;
+}
+
+static bool read_binary_row(netpbm_reader *pbm, size_t y, void *row, GError **error) {
+    const image_layout *layout = &pbm->base.layout;
+    size_t samples = layout->width * layout->channels, size = clf_type_size(layout->type);
+    size_t stored_y = layout->type == CLF_F32 ? layout->height - 1 - y : y;
+    if (!read_at(pbm->base.fd, row, pbm->stored_row_bytes,
+                 (guint64)pbm->data_offset + stored_y * pbm->stored_row_bytes, error))
+        return false;
+    if (pbm->swapped)
+        swap_bytes(row, samples, size);
+    if (layout->type == CLF_F32 || pbm->maxval == UINT8_MAX || pbm->maxval == UINT16_MAX)
+        return true;
+    /* From the end, so that a bitmap can spread out in place. */
+    const guint8 *bytes = row;
+    for (size_t i = samples; i-- > 0;)
+        put_sample(pbm, row, i,
+                   pbm->kind == '4' ? (guint64)bytes[i / 8] >> (7 - i % 8) & 1
+                   : size == 1      ? bytes[i]
+                                    : ((const guint16 *)row)[i]);
+    return true;
+}
+
+static bool read_rows(image_reader *reader, size_t first, size_t count, void *rows,
+                      GError **error) {
+    netpbm_reader *pbm = (netpbm_reader *)reader;
+    for (size_t i = 0; i < count; i++)
+        if (!(is_one_of(pbm, "123") ? read_text_row : read_binary_row)(
+                pbm, first + i, (char *)rows + i * image_row_bytes(&reader->layout), error))
+            return false;
+    return true;
+}
+
+/* The field after the size: nothing for a bitmap, a scale for floats, and otherwise maxval. */
+static bool read_range(netpbm_reader *pbm, GError **error) {
+    bool big_endian = true;
+    pbm->maxval = 1;
+    if (is_one_of(pbm, "fF")) {
+        char scale[64];
+        if (!read_word(pbm->stream, scale, sizeof scale, error))
+            return false;
+        big_endian = scale[0] != '-';
+    } else if (!is_one_of(pbm, "14") &&
+               !read_number(pbm->stream, 30, 1, UINT16_MAX, &pbm->maxval, error)) {
+        return false;
+    }
+    pbm->swapped = big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN);
+    return true;
+}
+
+static void clear(image_reader *reader) {
+    g_clear_pointer(&((netpbm_reader *)reader)->stream, fclose);
+}
+
+static bool open_netpbm(image_reader *reader, GError **error) {
+    netpbm_reader *pbm = (netpbm_reader *)reader;
+    reader->read = read_rows;
+    reader->clear = clear;
+    pbm->stream = fdopen(dup(reader->fd), "rb");
+    if (!pbm->stream)
+        return FAIL_ERRNO(error);
+    bool has_magic = getc(pbm->stream) == 'P';
+    pbm->kind = (char)getc(pbm->stream);
+    if (!has_magic || !pbm->kind || !is_one_of(pbm, "123456fF"))
+        return FAIL(error, "it is not a PBM, PGM, PPM or PFM file");
+    guint64 width, height;
+    if (!read_number(pbm->stream, 30, 1, MAX_SIDE, &width, error) ||
+        !read_number(pbm->stream, 30, 1, MAX_SIDE, &height, error) || !read_range(pbm, error))
+        return false;
+
+    clf_type whole = pbm->maxval > UINT8_MAX ? CLF_U16 : CLF_U8;
+    image_layout *layout = &reader->layout;
+    *layout = (image_layout){.type = is_one_of(pbm, "fF") ? CLF_F32 : whole,
+                             .planes = 1,
+                             .height = height,
+                             .width = width,
+                             .channels = is_one_of(pbm, "36F") ? 3 : 1,
+                             .has_channels = is_one_of(pbm, "36F")};
+    pbm->data_offset = ftello(pbm->stream);
+    pbm->stored_row_bytes = is_one_of(pbm, "123") ? width * layout->channels
+                            : pbm->kind == '4'    ? (width + 7) / 8
+                                                  : image_row_bytes(layout);
+    return (reader->file_bytes - (guint64)pbm->data_offset) / height >= pbm->stored_row_bytes ||
+           FAIL(error, "the file is truncated: its header claims more data than it holds");
+}
+
+const reader_format netpbm_reader_format = {sizeof(netpbm_reader), open_netpbm};
