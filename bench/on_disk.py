@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -91,26 +90,29 @@ def stream_one(build: Path, source: Path, gibibytes: int) -> None:
     pixels.flush()
     del pixels
 
-    result, peak = source.with_stem("out"), source.with_name("peak")
+    result, usage = source.with_stem("out"), source.with_name("usage")
     ours = (build / "clfleet", "filter", source, result, f"gaussian={SIGMA}", "--border=wrap")
     # This builds the kernel, which the timed run then finds in the driver's cache.
     np.save(source.with_name("warm.npy"), pattern)
     command(*ours[:2], source.with_name("warm.npy"), result, *ours[4:])()
-    start = time.perf_counter()
-    command("time", "--format=%M", "--output", peak, *ours)()
-    seconds = time.perf_counter() - start
+    seconds = Contender(
+        "clfleet", "ours", command("time", "--format=%M %U", "--output", usage, *ours)
+    ).seconds()
     for band in mapped(result).reshape(-1, period, width):
         assert_close(band, expected)
+    del band
+    copy = Contender("cp", "ceiling", command("cp", source, result), reset=result.unlink).seconds()
+    peak_kib, user_seconds = usage.read_text().split()
     print(
-        f"| {gibibytes} GiB {source.suffix} | {seconds:.2f} | {seconds / gibibytes:.2f} "
-        f"| {int(peak.read_text()) / 1024:.0f} |",
+        f"| {gibibytes} GiB {source.suffix} | {seconds:.1f} | {user_seconds} | {copy:.1f} "
+        f"| {int(peak_kib) / 1024:.0f} |",
         flush=True,
     )
 
 
 def large_table(build: Path) -> None:
-    print("| File to file | Seconds | Seconds per GiB | Peak resident memory, MiB |")
-    print("|---|--:|--:|--:|")
+    print("| File to file | Wall, s | User CPU, s | `cp`, s | Peak resident memory, MiB |")
+    print("|---|--:|--:|--:|--:|")
     for name in ("in.tif", "in.npy"):
         for gibibytes in (1, 10):
             with tempfile.TemporaryDirectory(dir=build) as folder:
