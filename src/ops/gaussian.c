@@ -53,8 +53,7 @@ static bool gpu_blocking(const clf_filter *filter, const clf_traits *device, blo
     /* A warp is one row of segments, or two. These put them in 32 different banks. */
     run -= run && run % (group / rows < 32 ? 4 : 2) == 0;
     size_t strip = segments * run, pitch = group + (run % 2 ? 16 : 1);
-    size_t local =
-        rows * pitch * real + (rows + 2 * filter->window.radius) * (sizeof(cl_long) + real);
+    size_t local = rows * pitch * real + (rows + 2 * filter->window.radius) * sizeof(cl_long);
     if (5 * strip < group || group > device->max_group || local > device->local_memory)
         return false;
     clf_filter_cut cut = {group, clf_divide_up(row_elements(filter), strip), strip, rows};

@@ -20,16 +20,33 @@
         }                                                                                          \
     } while (0)
 
-/* `rows` has the start of each input row. A row with a `scale` of 0 is loaded too, from anywhere:
- * with no branch between them, the loads are all in flight at once. */
-INLINE void blur_column(global const IN *src, local const long *rows, local const REAL *scales,
+/* Whether the band's input rows simply follow one another. PoCL 5 miscompiles the branch on this,
+ * so a CPU, which runs this kernel only in tests, never takes it. */
+INLINE bool is_regular(const clf_frame *frame, band b) {
+#if defined(__x86_64__) || defined(__aarch64__)
+    return false;
+#else
+    return b.first >= RADIUS_Y && b.end == b.first + ROWS && b.end + RADIUS_Y <= frame->height;
+#endif
+}
+
+/* `rows` has the start of each input row, or -1. A row of zeros is loaded too, from anywhere: with
+ * no branch between them, the loads are all in flight at once. */
+INLINE void blur_column(global const IN *src, local const long *rows, bool regular, int pitch,
                         int column, constant REAL *weights, local REAL *result) {
     REAL values[DEPTH], sums[ROWS];
     src += max(column, 0);
+    if (regular) {
+        src += rows[0];
 #pragma unroll
-    for (int i = 0; i < DEPTH; i++) {
-        REAL value = scales[i] * (REAL)src[rows[i]];
-        values[i] = scales[i] == 0 ? 0 : value;
+        for (int i = 0; i < DEPTH; i++, src += pitch)
+            values[i] = HALF * (REAL)*src;
+    } else {
+#pragma unroll
+        for (int i = 0; i < DEPTH; i++) {
+            REAL value = HALF * (REAL)src[max(rows[i], 0L)];
+            values[i] = rows[i] < 0 ? 0 : value;
+        }
     }
 #define AT(i) values[RADIUS_Y + (i)]
     BLUR_RUN(sums, ROWS, AT, weights, RADIUS_Y);
@@ -43,22 +60,19 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict dst,
          long4 dst_starts, constant REAL *weights, clf_frame frame) {
     local long rows[DEPTH];
-    local REAL scales[DEPTH], block[ROWS * PITCH];
+    local REAL block[ROWS * PITCH];
     const int item = get_local_id(0), pitch = frame.width * CHANNELS;
     const band b = find_band(&frame, get_group_id(0));
     const int left = b.strip * STRIP;
 
     /* An empty band blurs zeros: PoCL 3 miscompiles early returns in a kernel with barriers. */
-    if (item < DEPTH) {
-        long row =
+    if (item < DEPTH)
+        rows[item] =
             b.first < b.end ? input_row(&frame, src_starts, b, b.first - RADIUS_Y + item) : -1;
-        rows[item] = max(row, 0L);
-        scales[item] = row < 0 ? 0 : HALF;
-    }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    blur_column(src, rows, scales, input_column(&frame, CHANNELS, left - REACH + item), weights,
-                block + item);
+    blur_column(src, rows, is_regular(&frame, b), pitch,
+                input_column(&frame, CHANNELS, left - REACH + item), weights, block + item);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Work-items past the last segment repeat it, and store nothing. */

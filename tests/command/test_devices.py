@@ -42,7 +42,7 @@ def test_a_selector_that_matches_nothing_lists_what_there_is(clfleet, selector):
 @pytest.fixture
 def own_drivers(monkeypatch, tmp_path):
     """The loader sees only the .icd files in the test's folder."""
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    monkeypatch.setenv("OCL_ICD_VENDORS", f"{tmp_path}/")  # The loader in CUDA needs the slash.
     monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
 
 
