@@ -41,7 +41,7 @@ def test_every_type_keeps_its_precision(clfleet, noise, dtype):
     image = noise((70, 90), dtype)
     if image.dtype.kind != "f":
         image[:20, :20], image[-20:, -20:] = np.iinfo(dtype).max, np.iinfo(dtype).min
-    result = clfleet.filter(image, "gaussian=1.5")
+    result = clfleet.filter(image, "gaussian=1.5", "--tile=35")  # A GPU, if any, gets one.
     assert result.dtype == image.dtype
     assert_agrees(result, image, 1.5)
 
