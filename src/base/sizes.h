@@ -4,7 +4,6 @@
 
 #include <stddef.h>
 
-#define CLF_KIB ((size_t)1 << 10)
 #define CLF_MIB ((size_t)1 << 20)
 #define CLF_GIB ((size_t)1 << 30)
 

@@ -74,7 +74,7 @@ static bool is_set(const char *variable, const char *value) {
     return actual && strcmp(actual, value) == 0;
 }
 
-/* These let a machine with only a CPU run what a discrete GPU runs. */
+/* These let one CPU run what other devices run. */
 static void apply_switches(clf_traits *traits) {
     if (is_set("CLFLEET_FORCE_COPY", "1"))
         traits->shares_memory = false;
@@ -82,6 +82,8 @@ static void apply_switches(clf_traits *traits) {
         traits->shape = CLF_SHAPE_GPU;
     if (is_set("CLFLEET_KERNELS", "plain"))
         traits->shape = CLF_SHAPE_PLAIN;
+    if (is_set("CLFLEET_KERNELS", "narrow"))
+        traits->vector_bytes = 32;
 }
 
 static bool is_usable(cl_device_id id) {

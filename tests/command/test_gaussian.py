@@ -46,6 +46,11 @@ def test_every_type_keeps_its_precision(clfleet, noise, dtype):
     assert_agrees(result, image, 1.5)
 
 
+def test_f64_with_narrow_vectors(clfleet, noise):
+    image = noise((70, 90), "f8")
+    assert_agrees(clfleet.filter(image, "gaussian=3", CLFLEET_KERNELS="narrow"), image, 3)
+
+
 @pytest.mark.parametrize("kernels", ["", "plain"])
 def test_an_integer_output_rounds_to_even_and_saturates(clfleet, kernels):
     values = np.array([[-1e9, -0.6, 0.5, 1.5, 2.5, 2.51, 254.6, 300, np.inf, np.nan]] * 2, "f4")

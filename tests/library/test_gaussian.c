@@ -160,6 +160,10 @@ static void plain_kernels_match_the_default(void **state) {
     check_platforms(14, false, "plain");
 }
 
+static void narrow_vectors_match_the_default(void **state) {
+    check_platforms(19, false, "narrow");
+}
+
 /* Runs a hand-made f32 problem on each platform, with each shape of kernel. */
 static void check_every_kernel(const problem *p, float *input, double tolerance) {
     static const char *const shapes[] = {"", "gpu", "plain"};
@@ -219,6 +223,7 @@ int main(void) {
         cmocka_unit_test(split_runs_match_unsplit_when_copied),
         cmocka_unit_test(gpu_kernel_matches_the_default),
         cmocka_unit_test(plain_kernels_match_the_default),
+        cmocka_unit_test(narrow_vectors_match_the_default),
         cmocka_unit_test(nan_and_infinity_spread_only_as_far_as_the_window),
         cmocka_unit_test(the_largest_floats_do_not_overflow),
         cmocka_unit_test(the_largest_sigma_is_right_along_each_axis),
