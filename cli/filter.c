@@ -54,16 +54,13 @@ static clf_launch *make_launch(clf_fleet *fleet, const filter_request *request, 
 /* A file's own error says more than the job's, which knows only that a stream failed. */
 static void explain(const filter_request *request, pipeline *files, clf_error *cause,
                     GError **error) {
-    if (files->read_error)
-        set_failure(error, STATUS_FAILED, "cannot read '%s': %s", request->input,
-                    files->read_error->message);
-    if (files->write_error)
-        set_failure(error, STATUS_FAILED, "cannot write '%s': %s", request->output,
-                    files->write_error->message);
+    about(!files->read_error, "read", request->input, &files->read_error);
+    about(!files->write_error, "write", request->output, &files->write_error);
+    GError **first = files->read_error ? &files->read_error : &files->write_error;
+    *error = g_steal_pointer(first);
     if (clf_error_code(cause) == CLF_ERROR_MEMORY && request->fleet.device_memory)
         set_failure(error, STATUS_FAILED, "--device-memory is too small: %s",
                     clf_error_message(cause));
-    g_clear_error(&files->read_error);
     g_clear_error(&files->write_error);
     adopt_failure(error, cause);
 }

@@ -36,8 +36,8 @@ typedef enum {
     CLF_USAGE_FAILURES = 5,     /* Errors that it raised. */
 } clf_usage;
 
-/* What the device with that index has done for the job so far. 0 for an unknown index or measure.
- */
+/* What the device with that index has done for the job so far. An unknown index or measure
+ * gives 0. */
 CLF_API double clf_job_usage(const clf_job *job, unsigned device, clf_usage measure);
 
 /* The job still runs to its end. */

@@ -102,6 +102,7 @@ size_t clf_filter_variant(const clf_filter *filter, const clf_filter_cut *cut, s
 
     clf_type in = filter->task.operands[CLF_FILTER_SRC].array.type;
     clf_type out = filter->task.operands[CLF_FILTER_DST].array.type;
+    /* PoCL 5 defaults to OpenCL C 3.0, where a pointer with no address space is not private. */
     return (size_t)snprintf(variant->options, sizeof variant->options,
                             "-cl-std=CL1.2 -w -DIN=%s -DOUT=%s -DOUT_BYTES=%zu -DOUT_IS_INTEGER=%d "
                             "-DREAL=%s -DLANES=%zu",

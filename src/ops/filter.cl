@@ -109,15 +109,15 @@ INLINE long output_row(const clf_frame *frame, long4 starts, band b, int y) {
 }
 
 /* The LANES elements from `x` on of the row that starts at index `row`, borders included. */
-INLINE vec load_input(const clf_frame *frame, int channels, global const IN *src, long row, int x) {
+INLINE vec load_input(const clf_frame *frame, global const IN *src, long row, int x) {
     if (row < 0)
         return 0;
-    if (x >= 0 && x + LANES <= frame->width * channels)
+    if (x >= 0 && x + LANES <= frame->width * frame->channels)
         return CONVERT(LOAD(src + row + x), REAL);
     REAL lanes[LANES];
 #pragma unroll 1
     for (int i = 0; i < LANES; i++) {
-        int column = input_column(frame, channels, x + i);
+        int column = input_column(frame, frame->channels, x + i);
         lanes[i] = column < 0 ? 0 : (REAL)src[row + column];
     }
     return LOAD(lanes);

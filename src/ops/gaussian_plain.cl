@@ -11,8 +11,7 @@ kernel void blur_down(global const IN *restrict src, long4 src_starts,
         return;
     const int at = b.strip * frame.strip_width + get_local_id(0) * LANES;
     const int x = at - frame.radius_x * frame.channels;
-#define ROW(y)                                                                                     \
-    (HALF * load_input(&frame, frame.channels, src, input_row(&frame, src_starts, b, y), x))
+#define ROW(y) (HALF * load_input(&frame, src, input_row(&frame, src_starts, b, y), x))
 
     /* The two sides of the window slide apart, each taking in one row at every step. */
     vec sums[RUN], above[RUN], below[RUN];

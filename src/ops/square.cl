@@ -87,7 +87,7 @@ INLINE void load_square(const clf_frame *frame, global const IN *src, const long
     if (has_zero_rows || x < 0 || x + LANES > frame->width * frame->channels) {
 #pragma unroll 1
         for (int i = 0; i < LANES; i++)
-            square[i] = scale * load_input(frame, frame->channels, src, rows[i], x);
+            square[i] = scale * load_input(frame, src, rows[i], x);
         return;
     }
 #pragma unroll
