@@ -6,5 +6,6 @@
 
 bool command_devices(int argc, char **argv, GError **error);
 bool command_filter(int argc, char **argv, GError **error);
+bool command_run(int argc, char **argv, GError **error);
 
 #endif

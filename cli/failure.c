@@ -12,18 +12,23 @@ void set_failure(GError **error, int status, const char *format, ...) {
 }
 
 void adopt_failure(GError **error, clf_error *cause) {
-    fputs(clf_error_log(cause), stderr);
+    const char *log = clf_error_log(cause);
+    fprintf(stderr, "%s%s", log, *log && !g_str_has_suffix(log, "\n") ? "\n" : "");
     set_failure(error, clf_error_code(cause) == CLF_ERROR_ARGUMENT ? STATUS_USAGE : STATUS_FAILED,
                 "%s", clf_error_message(cause));
     clf_error_release(cause);
 }
 
-int print_failure(const GError *error) {
+void print_line(const char *prefix, const char *message) {
     /* File names and decoders' messages may hold line breaks and terminal escapes. */
-    g_autofree char *line = g_strdup(error->message);
+    g_autofree char *line = g_strdup(message);
     for (char *c = line; *c; c++)
         if (g_ascii_iscntrl(*c))
             *c = ' ';
-    fprintf(stderr, "clfleet: %s\n", g_strchomp(line));
+    fprintf(stderr, "clfleet: %s%s\n", prefix, g_strchomp(line));
+}
+
+int print_failure(const GError *error) {
+    print_line("", error->message);
     return error->code;
 }

@@ -21,6 +21,9 @@ G_GNUC_PRINTF(3, 4) void set_failure(GError **error, int status, const char *for
 /* Turns an error of the library into one of the command's, and releases it. */
 void adopt_failure(GError **error, clf_error *cause);
 
+/* Prints a message on standard error, as one line. */
+void print_line(const char *prefix, const char *message);
+
 /* Prints the error as one line, and returns its exit status. */
 int print_failure(const GError *error);
 

@@ -47,20 +47,16 @@ static bool parse_step(const char *step, filter_request *request, GError **error
 bool filter_request_parse(filter_request *request, int argc, char **argv, GError **error) {
     g_autofree char *border = NULL;
     g_autofree char *type = NULL;
-    g_autofree char *tile = NULL;
     const GOptionEntry entries[] = {
         TEXT_OPTION("border", &border, "MODE",
                     "reflect (default), nearest, mirror, wrap, constant"),
         TEXT_OPTION("type", &type, "T", "The output's type, such as u8 or f32; else the input's"),
         FLAG_OPTION("channels-last", &request->channels_last,
                     "Read a 3-axis .npy as (H, W, C), not as a stack"),
-        TEXT_OPTION("tile", &tile, "N", "Use tiles of N rows, and give every device one"),
-        TEXT_OPTION("report", &request->report, "FILE",
-                    "Write each device's share as JSON; - prints it"),
         G_OPTION_ENTRY_NULL,
     };
     const command_syntax syntax = {"IN OUT STEP", summary, entries};
-    if (!parse_arguments(&syntax, argc, argv, &request->fleet, &request->operands, error))
+    if (!parse_job_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
     guint count = request->operands ? g_strv_length(request->operands) : 0;
     if (count < 3)
@@ -74,12 +70,10 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
     request->has_type = type != NULL;
     return parse_step(request->operands[2], request, error) &&
            (!border || parse_border(border, &request->border, error)) &&
-           (!type || parse_type(type, &request->type, error)) &&
-           parse_count("--tile", tile, &request->tile, error);
+           (!type || parse_type(type, &request->type, error));
 }
 
 void filter_request_clear(filter_request *request) {
-    fleet_options_clear(&request->fleet);
+    job_options_clear(&request->job);
     g_strfreev(request->operands);
-    g_free(request->report);
 }

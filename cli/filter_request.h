@@ -5,11 +5,9 @@
 #include "options.h"
 
 typedef struct {
-    fleet_options fleet;
+    job_options job;
     GStrv operands;
     const char *input, *output;
-    char *report; /* Or NULL. */
-    guint64 tile; /* Or 0. */
     double sigma;
     clf_border border;
     bool has_type;

@@ -9,6 +9,7 @@ static const struct {
 } commands[] = {
     {"devices", "List the OpenCL devices, and which of them would be used", command_devices},
     {"filter", "Filter an image of any size on every device at once", command_filter},
+    {"run", "Run an OpenCL kernel of your own on every device at once", command_run},
 };
 
 static void print_help(void) {

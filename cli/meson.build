@@ -21,8 +21,14 @@ command_sources = files(
   'filter_request.c',
   'main.c',
   'options.c',
+  'pipeline.c',
   'progress.c',
   'report.c',
+  'run/layout.c',
+  'run/parameters.c',
+  'run/request.c',
+  'run/run.c',
+  'run/values.c',
 )
 command_includes = include_directories('.')
 command_dependencies = [

@@ -4,6 +4,11 @@ void fleet_options_clear(fleet_options *options) {
     g_free(options->devices);
 }
 
+void job_options_clear(job_options *options) {
+    fleet_options_clear(&options->fleet);
+    g_free(options->report);
+}
+
 static bool parse_size(const char *text, guint64 *bytes, GError **error) {
     g_autoptr(GRegex) pattern = g_regex_new("^\\s*(\\d+(?:\\.\\d+)?)\\s*(?:([KMGT])I?)?B?\\s*$",
                                             G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
@@ -22,13 +27,8 @@ static bool parse_size(const char *text, guint64 *bytes, GError **error) {
     return true;
 }
 
-bool parse_count(const char *option, const char *text, guint64 *count, GError **error) {
-    return !text || g_ascii_string_to_unsigned(text, 10, 1, G_MAXSIZE, count, NULL) ||
-           FAIL_USAGE(error, "%s takes a whole number above 0, not '%s'", option, text);
-}
-
-bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_options *options,
-                     GStrv *operands, GError **error) {
+static bool parse(const command_syntax *syntax, const GOptionEntry *more, int argc, char **argv,
+                  fleet_options *options, GStrv *operands, GError **error) {
     g_autofree char *memory = NULL;
     const GOptionEntry shared[] = {
         TEXT_OPTION("devices", &options->devices, "LIST",
@@ -43,12 +43,33 @@ bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_
     g_autoptr(GOptionContext) context = g_option_context_new(syntax->operands);
     g_option_context_set_summary(context, syntax->summary);
     g_option_context_add_main_entries(context, syntax->options, NULL);
+    if (more)
+        g_option_context_add_main_entries(context, more, NULL);
     g_option_context_add_main_entries(context, shared, NULL);
 
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &cause))
         return FAIL_USAGE(error, "%s; see '%s --help'", cause->message, name);
     return !memory || parse_size(memory, &options->device_memory, error);
+}
+
+bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_options *options,
+                     GStrv *operands, GError **error) {
+    return parse(syntax, NULL, argc, argv, options, operands, error);
+}
+
+bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, job_options *options,
+                         GStrv *operands, GError **error) {
+    g_autofree char *tile = NULL;
+    const GOptionEntry entries[] = {
+        TEXT_OPTION("tile", &tile, "N", "Use tiles of N rows or steps, and give every device one"),
+        TEXT_OPTION("report", &options->report, "FILE",
+                    "Write each device's share as JSON; - prints it"),
+        G_OPTION_ENTRY_NULL,
+    };
+    return parse(syntax, entries, argc, argv, &options->fleet, operands, error) &&
+           (!tile || g_ascii_string_to_unsigned(tile, 10, 1, G_MAXSIZE, &options->tile, NULL) ||
+            FAIL_USAGE(error, "--tile takes a whole number above 0, not '%s'", tile));
 }
 
 /* Adds the devices that there are to a message about those that there are not. */

@@ -8,6 +8,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_fleet, clf_fleet_release)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_array, clf_array_release)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_kernel, clf_kernel_release)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_launch, clf_launch_release)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_job, clf_job_release)
 
@@ -18,6 +19,16 @@ typedef struct {
 
 void fleet_options_clear(fleet_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fleet_options, fleet_options_clear)
+
+/* Of a command that runs a job. */
+typedef struct {
+    fleet_options fleet;
+    char *report; /* Or NULL. */
+    guint64 tile; /* Or 0. */
+    gboolean check;
+} job_options;
+
+void job_options_clear(job_options *options);
 
 /* An option that takes text. GLib would recode any other kind from the locale's character set. */
 #define TEXT_OPTION(name, target, placeholder, help)                                               \
@@ -34,8 +45,9 @@ typedef struct {
 bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_options *options,
                      GStrv *operands, GError **error);
 
-/* Parses a whole number above 0 for `option`. NULL leaves `*count` as it is. */
-bool parse_count(const char *option, const char *text, guint64 *count, GError **error);
+/* Likewise, with --tile and --report too. */
+bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, job_options *options,
+                         GStrv *operands, GError **error);
 
 clf_fleet *open_fleet(const fleet_options *options, GError **error);
 

@@ -9,5 +9,7 @@ install_headers(
   'clfleet/filters.h',
   'clfleet/fleet.h',
   'clfleet/job.h',
+  'clfleet/kernel.h',
+  'clfleet/launch.h',
   subdir: 'clfleet',
 )

@@ -1,4 +1,5 @@
 sources = files(
+  'base/cache.c',
   'base/copy.c',
   'base/error.c',
   'base/pages.c',
@@ -10,19 +11,40 @@ sources = files(
   'device/pinned.c',
   'device/pool.c',
   'device/program.c',
+  'device/signature.c',
   'device/transfer.c',
+  'device/type_probe.c',
+  'kernel/check.c',
+  'kernel/declaration.c',
+  'kernel/diagnosis.c',
+  'kernel/files.c',
+  'kernel/kernel.c',
+  'kernel/parameters.c',
+  'kernel/poison.c',
+  'kernel/rig.c',
+  'kernel/settings.c',
+  'kernel/stride.c',
+  'kernel/sweep.c',
+  'kernel/task.c',
+  'kernel/tiles.c',
   'ops/filter.c',
   'ops/gaussian.c',
   'ops/weights.c',
+  'plan/grid.c',
+  'plan/pattern.c',
   'plan/range_set.c',
   'plan/schedule.c',
   'plan/selection.c',
   'plan/tiling.c',
   'plan/window.c',
   'runtime/array.c',
+  'runtime/binding.c',
+  'runtime/copies.c',
   'runtime/execute.c',
   'runtime/fleet.c',
   'runtime/job.c',
+  'runtime/launch.c',
+  'runtime/pass.c',
   'runtime/placement.c',
   'runtime/queue.c',
   'runtime/resident.c',
@@ -31,11 +53,19 @@ sources = files(
   'runtime/task.c',
   'runtime/tile.c',
   'runtime/worker.c',
+  'source/definition.c',
+  'source/file.c',
+  'source/flatten.c',
+  'source/options.c',
+  'source/rewrite.c',
+  'source/survey.c',
+  'source/tokens.c',
 )
 
 embed = [find_program('python3'), files('../tools/embed.py')]
 filter = files('ops/frame.h', 'ops/filter.cl')
 programs = {
+  'prelude': 'kernel/prelude.cl',
   'gaussian_cpu': [filter, 'ops/square.cl', 'ops/gaussian.cl', 'ops/gaussian_cpu.cl'],
   'gaussian_gpu': [filter, 'ops/gaussian.cl', 'ops/gaussian_gpu.cl'],
   'gaussian_plain': [filter, 'ops/gaussian.cl', 'ops/gaussian_plain.cl'],
@@ -48,7 +78,7 @@ foreach name, parts : programs
   )
 endforeach
 
-library_dependencies = [opencl, threads, libm]
+library_dependencies = [opencl, threads, dependency('libxxhash', version: '>= 0.8'), libm]
 libclfleet = both_libraries(
   'clfleet',
   sources,

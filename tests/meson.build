@@ -21,6 +21,18 @@ foreach name : ['arguments', 'gaussian', 'jobs', 'streams']
   test(name, program, suite: 'library', env: devices, timeout: 1200)
 endforeach
 
+mix = custom_target(
+  input: 'library/mix.cl',
+  output: 'mix.cl.h',
+  command: [embed, '@OUTPUT@', 'mix_source', '@INPUT@'],
+)
+program = executable(
+  'test_split',
+  ['library/test_split.c', 'library/mix.c', mix, support],
+  dependencies: [testing, clfleet, opencl],
+)
+test('split', program, suite: 'library', env: devices, timeout: 1200, priority: 1)
+
 spied = []
 foreach call : ['BuildProgram', 'CreateBuffer', 'EnqueueNDRangeKernel', 'EnqueueReadBuffer',
                 'EnqueueWriteBuffer', 'ReleaseMemObject']

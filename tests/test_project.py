@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADERS = sorted((ROOT / "include/clfleet").glob("*.h"))
-LAYERS = ["base", "plan", "device", "runtime", "ops"]
+LAYERS = ["base", "plan", "source", "device", "runtime", "ops", "kernel"]
 
 pytestmark = pytest.mark.unsanitized
 
@@ -28,7 +28,7 @@ def test_the_library_alone_installs_and_links_both_ways(tmp_path):
     log = output(
         "meson", "setup", build, ROOT, "-Dcommand=false", f"--prefix={tmp_path}", "--libdir=lib"
     )
-    assert re.findall(r"dependency (\S+) found", log.lower()) == ["opencl", "threads"]
+    assert re.findall(r"dependency (\S+) found", log.lower()) == ["opencl", "threads", "libxxhash"]
     output("meson", "install", "-C", build)
 
     declared = re.findall(r"^CLF_API [^(]*?(\w+)\(", "".join(map(Path.read_text, HEADERS)), re.M)

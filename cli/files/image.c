@@ -112,8 +112,12 @@ image_writer *image_create(const char *path, const image_layout *layout, GError 
     return writer->file && format->open(writer, error) ? g_steal_pointer(&writer) : NULL;
 }
 
+bool image_writer_finish(image_writer *writer, GError **error) {
+    return !writer->finish || writer->finish(writer, error);
+}
+
 bool image_writer_commit(image_writer *writer, GError **error) {
-    return (!writer->finish || writer->finish(writer, error)) && output_commit(writer->file, error);
+    return output_commit(writer->file, error);
 }
 
 void image_writer_free(image_writer *writer) {

@@ -92,7 +92,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(image_reader, image_reader_free)
 
 image_writer *image_create(const char *path, const image_layout *layout, GError **error);
 
-/* Completes the file and gives it its name. A writer that is freed without this leaves nothing. */
+/* These complete the file, and then give it its name. A writer that is freed before that leaves
+ * nothing. */
+bool image_writer_finish(image_writer *writer, GError **error);
 bool image_writer_commit(image_writer *writer, GError **error);
 void image_writer_free(image_writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(image_writer, image_writer_free)

@@ -1,5 +1,6 @@
 #include "files/output.h"
 
+#include <clfleet/kernel.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -7,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The temporary files that exist: an image and a report, at most. */
-static _Atomic(const char *) unfinished[2];
+/* The temporary files that exist: one for each array that a kernel may take, and a report. */
+static _Atomic(const char *) unfinished[CLF_MAX_ARRAYS + 1];
 
 static void remove_unfinished(int signal_number) {
     for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {

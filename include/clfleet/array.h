@@ -58,9 +58,9 @@ CLF_API clf_array *clf_array_view(const clf_array *array, size_t first, size_t c
  * the job. Each runs on the fleet's threads, one call at a time, though a reader may run beside a
  * writer. They must not call the fleet.
  *
- * A writer gets every row once, in order. A reader is asked for every row once, in order, except
- * under CLF_BORDER_WRAP: then `first` may jump ahead or back, a few times for each plane. Each job
- * starts its streams again from row 0. */
+ * A writer gets every row once, in order. A reader is asked for each row that the job needs once,
+ * in order, except under CLF_BORDER_WRAP: then `first` may jump ahead or back, a few times for each
+ * plane. Each job, and each check, starts its streams again from row 0. */
 typedef bool clf_reader(void *user, size_t first, size_t count, void *rows);
 typedef bool clf_writer(void *user, size_t first, size_t count, const void *rows);
 

@@ -12,5 +12,7 @@
 #include <clfleet/filters.h>
 #include <clfleet/fleet.h>
 #include <clfleet/job.h>
+#include <clfleet/kernel.h>
+#include <clfleet/launch.h>
 
 #endif

@@ -19,6 +19,8 @@ typedef enum {
     CLF_ERROR_BUILD = 5,       /* A kernel did not compile: see clf_error_log. */
     CLF_ERROR_DEVICE = 6,      /* A driver reported a failure. */
     CLF_ERROR_STREAM = 7,      /* A reader or writer returned false. */
+    CLF_ERROR_FILE = 8,        /* A kernel's file could not be read. */
+    CLF_ERROR_CHECK = 9,       /* clf_launch_check found that tiles change the result. */
 } clf_code;
 
 CLF_API clf_code clf_error_code(const clf_error *error);

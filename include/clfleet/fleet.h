@@ -33,8 +33,15 @@ CLF_API const clf_device *clf_fleet_device(const clf_fleet *fleet, unsigned inde
  * job: what is already allocated stays. */
 CLF_API void clf_fleet_limit_memory(clf_fleet *fleet, uint64_t bytes);
 
-/* The fleet closes once its arrays, launches and jobs are released too. The release that closes it
- * waits for every submitted job to end. */
+/* Told of what is not an error but that a user should know, such as a kernel that runs unsplit.
+ * `message` is one line. It may be called on any thread, and must not call the fleet. */
+typedef void clf_warner(void *user, const char *message);
+
+/* Sets the function that gets the fleet's warnings. With NULL, the default, they are dropped. */
+CLF_API void clf_fleet_on_warning(clf_fleet *fleet, clf_warner *warner, void *user);
+
+/* The fleet closes once its arrays, kernels, launches and jobs are released too. The release that
+ * closes it waits for every submitted job to end. */
 CLF_API void clf_fleet_release(clf_fleet *fleet);
 
 #endif

@@ -8,7 +8,8 @@
 typedef struct clf_launch clf_launch;
 typedef struct clf_job clf_job;
 
-/* Fixes the size of a tile, in steps: rows, for a filter. While tiles last, every device gets one.
+/* Fixes the size of a tile, in steps: rows for a filter, and for a kernel work-items along the cut,
+ * rounded up to a work-group. While tiles last, every device gets one.
  * A tile is smaller only where a device's memory requires it. 0, the default, leaves the size to
  * the fleet. Not thread-safe against other calls on this launch. */
 CLF_API void clf_launch_tile(clf_launch *launch, size_t steps);

@@ -7,6 +7,9 @@
 #define CLF_MIB ((size_t)1 << 20)
 #define CLF_GIB ((size_t)1 << 30)
 
+/* That of OpenCL's widest type, long16. Every driver aligns its buffers to it. */
+#define CLF_MAX_ALIGNMENT 128
+
 #define CLF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline size_t clf_min(size_t a, size_t b) {

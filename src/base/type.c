@@ -2,6 +2,10 @@
 
 #include "base/sizes.h"
 
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
 static const struct {
     const char *name, *in_kernels;
     size_t size;
@@ -23,4 +27,58 @@ const char *clf_type_name(clf_type type) {
 
 const char *clf_type_in_kernels(clf_type type) {
     return types[type].in_kernels;
+}
+
+#define EACH_TYPE(DO)                                                                              \
+    DO(CLF_U8, uint8_t)                                                                            \
+    DO(CLF_I8, int8_t) DO(CLF_U16, uint16_t) DO(CLF_I16, int16_t) DO(CLF_U32, uint32_t)            \
+        DO(CLF_I32, int32_t) DO(CLF_U64, uint64_t) DO(CLF_I64, int64_t) DO(CLF_F32, float)         \
+            DO(CLF_F64, double)
+
+#define LOAD(name, in_c)                                                                           \
+    if (type == (name))                                                                            \
+        return (double)*(const in_c *)at;
+
+double clf_load_number(clf_type type, const void *at) {
+    EACH_TYPE(LOAD)
+    return 0;
+}
+
+static bool can_hold(clf_type type, double number) {
+    if (clf_type_is_float(type))
+        return type == CLF_F64 || !isfinite(number) || fabs(number) <= FLT_MAX;
+    bool is_signed = *types[type].name == 'i';
+    double end = ldexp(1, 8 * (int)types[type].size - is_signed);
+    return number == trunc(number) && number >= (is_signed ? -end : 0) && number < end;
+}
+
+#define STORE(name, in_c)                                                                          \
+    if (type == (name))                                                                            \
+        memcpy(at, &(in_c){(in_c)number}, sizeof(in_c));
+
+bool clf_store_number(clf_type type, double number, void *at) {
+    if (!can_hold(type, number))
+        return false;
+    EACH_TYPE(STORE)
+    return true;
+}
+
+#define ADD(bits)                                                                                  \
+    for (size_t i = 0; i < bytes / ((bits) / 8); i++)                                              \
+    ((uint##bits##_t *)to)[i] += ((const uint##bits##_t *)from)[i]
+
+void clf_add_integers(clf_type type, void *to, const void *from, size_t bytes) {
+    switch (clf_type_size(type)) {
+    case 1:
+        ADD(8);
+        break;
+    case 2:
+        ADD(16);
+        break;
+    case 4:
+        ADD(32);
+        break;
+    default:
+        ADD(64);
+    }
 }

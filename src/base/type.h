@@ -7,4 +7,16 @@
 /* The type's name in OpenCL C. */
 const char *clf_type_in_kernels(clf_type type);
 
+/* `at` is aligned for the type. Storing fails if an integer can't hold the number exactly, or if a
+ * finite one is too large for f32. */
+double clf_load_number(clf_type type, const void *at);
+bool clf_store_number(clf_type type, double number, void *at);
+
+/* Adds the integers in `bytes` of `from` to those of `to`, wrapping as a kernel would. */
+void clf_add_integers(clf_type type, void *to, const void *from, size_t bytes);
+
+static inline bool clf_type_is_float(clf_type type) {
+    return type == CLF_F32 || type == CLF_F64;
+}
+
 #endif

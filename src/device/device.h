@@ -2,6 +2,7 @@
 #ifndef CLF_DEVICE_DEVICE_H
 #define CLF_DEVICE_DEVICE_H
 
+#include "base/cache.h"
 #include "device/lane.h"
 #include "device/pool.h"
 #include "plan/traits.h"
@@ -13,6 +14,7 @@ struct clf_device {
     cl_platform_id platform_id;
     cl_device_id id;
     char *name, *platform;
+    clf_key identity; /* Of the device and its driver, for the cache. */
     clf_traits traits;
     bool selected;
 

@@ -24,14 +24,22 @@ static clf_device_kind kind_of(cl_device_type type) {
     return type & CL_DEVICE_TYPE_GPU ? CLF_DEVICE_GPU : CLF_DEVICE_ACCELERATOR;
 }
 
+static clf_kernel_shape shape_for(const clf_traits *traits) {
+    /* llvmpipe silently ends a work-item's loops after 65,535 iterations in all, which rules out
+     * the CPU shape. */
+    if (traits->emulated)
+        return CLF_SHAPE_PLAIN;
+    return traits->kind == CLF_DEVICE_CPU ? CLF_SHAPE_CPU : CLF_SHAPE_GPU;
+}
+
 /* A query that fails leaves a zero, which always means the cautious choice. */
 static clf_traits read_traits(cl_device_id id, const char *name) {
     cl_device_type type = 0;
     cl_bool unified = CL_FALSE;
     cl_device_fp_config f32 = 0, f64 = 0;
-    cl_uint units = 0, megahertz = 0, floats = 0;
-    cl_ulong memory = 0, max_buffer = 0, local_memory = 0;
-    size_t max_group = 0;
+    cl_uint units = 0, megahertz = 0, floats = 0, address_bits = 0;
+    cl_ulong memory = 0, max_buffer = 0, local_memory = 0, constant_memory = 0;
+    size_t max_group = 0, max_items[8] = {0};
     QUERY(id, CL_DEVICE_TYPE, type);
     QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
     QUERY(id, CL_DEVICE_SINGLE_FP_CONFIG, f32);
@@ -42,11 +50,15 @@ static clf_traits read_traits(cl_device_id id, const char *name) {
     QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
     QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, max_buffer);
     QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, local_memory);
+    QUERY(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, constant_memory);
     QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, max_group);
+    QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, max_items);
+    QUERY(id, CL_DEVICE_ADDRESS_BITS, address_bits);
 
     clf_traits traits = {
         .kind = kind_of(type),
         .has_f64 = f64 != 0,
+        .has_wide_ids = address_bits >= 64,
         .has_fma = (f32 & CL_FP_FMA) != 0,
         .compute_units = units,
         .megahertz = megahertz,
@@ -54,18 +66,15 @@ static clf_traits read_traits(cl_device_id id, const char *name) {
         .memory = memory,
         .max_buffer = max_buffer,
         .local_memory = local_memory,
+        .constant_memory = constant_memory,
         .max_group = max_group,
+        .max_items = {max_items[0], max_items[1], max_items[2]},
         /* PoCL keeps private memory on its threads' stacks, and crashes if it does not fit. */
         .private_memory = clf_min(clf_host_stack_bytes() / 2, 4 * CLF_MIB),
     };
     traits.emulated = traits.kind == CLF_DEVICE_SIMULATOR || strstr(name, "llvmpipe");
     traits.shares_memory = unified || traits.kind == CLF_DEVICE_CPU;
-    /* llvmpipe silently ends a work-item's loops after 65,535 iterations in all, which rules out
-     * the CPU shape. */
-    if (traits.emulated)
-        traits.shape = CLF_SHAPE_PLAIN;
-    else
-        traits.shape = traits.kind == CLF_DEVICE_CPU ? CLF_SHAPE_CPU : CLF_SHAPE_GPU;
+    traits.shape = shape_for(&traits);
     return traits;
 }
 
@@ -93,6 +102,19 @@ static bool is_usable(cl_device_id id) {
     return available && compiles;
 }
 
+static clf_key identify(const clf_device *device) {
+    static const cl_device_info facts[] = {CL_DEVICE_NAME, CL_DEVICE_VENDOR, CL_DEVICE_VERSION,
+                                           CL_DRIVER_VERSION, CL_DEVICE_EXTENSIONS};
+    char text[8192] = "";
+    clGetPlatformInfo(device->platform_id, CL_PLATFORM_VERSION, sizeof text - 1, text, NULL);
+    clf_key key = clf_key_add((clf_key){0}, text);
+    for (size_t i = 0; i < CLF_COUNT(facts); i++) {
+        clGetDeviceInfo(device->id, facts[i], sizeof text - 1, text, NULL);
+        key = clf_key_add(key, text);
+    }
+    return key;
+}
+
 static bool describe(clf_device *device, unsigned platform) {
     char name[1024] = "", platform_name[1024] = "";
     clGetDeviceInfo(device->id, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
@@ -100,6 +122,7 @@ static bool describe(clf_device *device, unsigned platform) {
                       platform_name, NULL);
     device->name = strdup(name);
     device->platform = strdup(platform_name);
+    device->identity = identify(device);
     device->traits = read_traits(device->id, name);
     device->traits.platform = platform;
     apply_switches(&device->traits);

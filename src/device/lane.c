@@ -10,8 +10,9 @@
 struct clf_lane_kernel {
     struct clf_lane_kernel *next;
     cl_program program;
-    const char *name;
     cl_kernel handle;
+    cl_uint parameter_count;
+    char name[];
 };
 
 bool clf_lane_open(clf_lane *lane, clf_error **error) {
@@ -36,38 +37,50 @@ void clf_lane_close(clf_lane *lane) {
         clReleaseCommandQueue(lane->queue);
 }
 
-static cl_kernel find_kernel(clf_lane *lane, cl_program program, const char *name,
-                             clf_error **error) {
+static const struct clf_lane_kernel *find_kernel(clf_lane *lane, cl_program program,
+                                                 const char *name, clf_error **error) {
     for (const struct clf_lane_kernel *known = lane->kernels; known; known = known->next)
         if (known->program == program && strcmp(known->name, name) == 0)
-            return known->handle;
+            return known;
 
-    struct clf_lane_kernel *kernel = malloc(sizeof *kernel);
+    size_t name_size = strlen(name) + 1;
+    struct clf_lane_kernel *kernel = malloc(sizeof *kernel + name_size);
     if (!clf_allocated(kernel, error))
         return NULL;
     cl_int status;
-    *kernel = (struct clf_lane_kernel){lane->kernels, program, name,
-                                       clCreateKernel(program, name, &status)};
+    *kernel =
+        (struct clf_lane_kernel){lane->kernels, program, clCreateKernel(program, name, &status), 0};
     if (!clf_cl_ok(lane->device, status, "make a kernel object", error)) {
         free(kernel);
         return NULL;
     }
     lane->kernels = kernel;
-    return kernel->handle;
+    memcpy(kernel->name, name, name_size);
+    clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &kernel->parameter_count,
+                    NULL);
+    return kernel;
 }
 
 bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const clf_grid *grid,
                      const clf_kernel_argument *arguments, unsigned count, clf_error **error) {
-    cl_kernel kernel = find_kernel(lane, program, name, error);
-    if (!kernel)
+    const struct clf_lane_kernel *found = find_kernel(lane, program, name, error);
+    if (!found)
         return false;
+    /* A driver would take a number for a buffer, and crash. */
+    if (found->parameter_count != count) {
+        clf_error_set(error, CLF_ERROR_UNSUPPORTED, (int)lane->device->index, NULL,
+                      "`%s` has other parameters on device %u (%s): check each #if around it", name,
+                      lane->device->index, lane->device->name);
+        return false;
+    }
+    cl_kernel kernel = found->handle;
     cl_int status = CL_SUCCESS;
     for (unsigned i = 0; status == CL_SUCCESS && i < count; i++)
         status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
     cl_event event = NULL;
     if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(lane->queue, kernel, grid->dimensions, NULL, grid->global,
-                                        grid->local, 0, NULL, &event);
+        status = clEnqueueNDRangeKernel(lane->queue, kernel, grid->dimensions, grid->offset,
+                                        grid->global, grid->local, 0, NULL, &event);
     return clf_lane_track(lane, status, &event, "launch a kernel", error);
 }
 

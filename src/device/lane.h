@@ -4,6 +4,7 @@
 #define CLF_DEVICE_LANE_H
 
 #include "device/pinned.h"
+#include "plan/grid.h"
 
 #define CLF_LANE_EVENTS 16
 #define CLF_STAGING_SLOTS 2
@@ -27,16 +28,10 @@ typedef struct {
     size_t size;
 } clf_kernel_argument;
 
-typedef struct {
-    unsigned dimensions;
-    size_t global[3], local[3];
-} clf_grid;
-
 /* Makes the queue if there is none yet. The functions below need it. */
 bool clf_lane_open(clf_lane *lane, clf_error **error);
 void clf_lane_close(clf_lane *lane);
 
-/* Enqueues the kernel `name`, a static string. */
 bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const clf_grid *grid,
                      const clf_kernel_argument *arguments, unsigned count, clf_error **error);
 

@@ -13,7 +13,7 @@ static size_t reserved_for_tiles(const clf_pool *pool) {
     return clf_min(pool->limit / 2, TILE_MEMORY);
 }
 
-/* What is neither lent nor in a slab. Spares count as free, since they can be dropped. */
+/* What is neither lent nor in a slab. Idle buffers count as free, since they can be dropped. */
 static size_t available(const clf_pool *pool) {
     return clf_less(pool->limit, pool->lent_bytes + pool->slab_bytes);
 }
@@ -31,13 +31,27 @@ static void trim(clf_pool *pool, size_t bytes) {
     while (*link) {
         clf_buffer *buffer = *link;
         *link = buffer->next;
-        pool->spare_bytes -= buffer->bytes;
         free_buffer(buffer);
     }
 }
 
+/* Drops the idle shared buffers that don't fit `bytes`, and returns what the others leave of it. */
+static size_t trim_shared(clf_pool *pool, size_t bytes) {
+    for (clf_buffer **link = &pool->shared; *link;) {
+        clf_buffer *buffer = *link;
+        if (!buffer->users && buffer->bytes > bytes) {
+            *link = buffer->next;
+            free_buffer(buffer);
+        } else {
+            bytes -= buffer->users ? 0 : buffer->bytes;
+            link = &buffer->next;
+        }
+    }
+    return bytes;
+}
+
 static clf_buffer *new_buffer(clf_pool *pool, size_t bytes, clf_error **error) {
-    trim(pool, clf_min(available(pool) - bytes, TILE_MEMORY));
+    trim(pool, clf_min(trim_shared(pool, available(pool) - bytes), TILE_MEMORY));
     clf_buffer *buffer = malloc(sizeof *buffer);
     if (!clf_allocated(buffer, error))
         return NULL;
@@ -64,7 +78,6 @@ static clf_buffer *take_spare(clf_pool *pool, size_t least, size_t most) {
         return NULL;
     clf_buffer *buffer = *best;
     *best = buffer->next;
-    pool->spare_bytes -= buffer->bytes;
     return buffer;
 }
 
@@ -96,30 +109,67 @@ void clf_pool_room(clf_pool *pool, size_t *reserved, size_t *left) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-bool clf_pool_borrow(clf_pool *pool, const size_t *sizes, unsigned count, clf_buffer **buffers,
-                     clf_error **error) {
+static clf_buffer **find_shared(clf_pool *pool, const void *key) {
+    clf_buffer **link = &pool->shared;
+    while (*link && (*link)->key != key)
+        link = &(*link)->next;
+    return link;
+}
+
+/* What the loans would add to the bytes that are lent. */
+static size_t needed_for(clf_pool *pool, const clf_loan *loans, unsigned count) {
     size_t needed = 0;
     for (unsigned i = 0; i < count; i++) {
-        needed += sizes[i];
-        buffers[i] = NULL;
+        const clf_buffer *shared = loans[i].key ? *find_shared(pool, loans[i].key) : NULL;
+        needed += shared && shared->users ? 0 : loans[i].bytes;
     }
+    return needed;
+}
+
+static void lend(clf_pool *pool, clf_buffer *buffer) {
+    if (buffer && !buffer->users++)
+        pool->lent_bytes += buffer->bytes;
+}
+
+/* A shared buffer is no larger than it must be, since it stays, and may be bound as __constant. */
+static clf_buffer *lend_new(clf_pool *pool, clf_loan loan, size_t most, clf_error **error) {
+    clf_buffer *buffer =
+        take_spare(pool, loan.bytes, loan.key ? loan.bytes : clf_min(16 * loan.bytes, most));
+    if (!buffer)
+        buffer = new_buffer(pool, loan.bytes, error);
+    lend(pool, buffer);
+    if (buffer && loan.key) {
+        buffer->key = loan.key;
+        buffer->filled = false;
+        buffer->next = pool->shared;
+        pool->shared = buffer;
+    }
+    return buffer;
+}
+
+bool clf_pool_borrow(clf_pool *pool, const clf_loan *loans, unsigned count, clf_buffer **buffers,
+                     clf_error **error) {
     pthread_mutex_lock(&pool->lock);
-    while (needed > available(pool) && pool->lent_bytes)
+    while (needed_for(pool, loans, count) > available(pool) && pool->lent_bytes)
         pthread_cond_wait(&pool->returned, &pool->lock);
-    bool ok = needed <= available(pool);
+    bool ok = needed_for(pool, loans, count) <= available(pool);
     if (!ok)
         CLF_FAIL(error, CLF_ERROR_MEMORY,
-                 "a tile needs %zu bytes, and resident arrays leave %zu on device %u (%s)", needed,
-                 available(pool), pool->device->index, pool->device->name);
+                 "a tile needs %zu bytes, and resident arrays leave %zu on device %u (%s)",
+                 needed_for(pool, loans, count), available(pool), pool->device->index,
+                 pool->device->name);
+    /* Shared buffers go first, so that making room for the others does not drop them. */
+    for (unsigned i = 0; i < count; i++) {
+        buffers[i] = ok && loans[i].key ? *find_shared(pool, loans[i].key) : NULL;
+        lend(pool, buffers[i]);
+    }
+    size_t needed = needed_for(pool, loans, count);
     for (unsigned i = 0; ok && i < count; i++) {
-        if (!sizes[i])
+        if (!loans[i].bytes || buffers[i])
             continue;
-        needed -= sizes[i];
-        buffers[i] = take_spare(pool, sizes[i], clf_min(16 * sizes[i], available(pool) - needed));
-        if (!buffers[i])
-            buffers[i] = new_buffer(pool, sizes[i], error);
+        needed -= loans[i].bytes;
+        buffers[i] = lend_new(pool, loans[i], available(pool) - needed, error);
         ok = buffers[i] != NULL;
-        pool->lent_bytes += ok ? buffers[i]->bytes : 0;
     }
     pthread_mutex_unlock(&pool->lock);
     if (!ok)
@@ -127,18 +177,33 @@ bool clf_pool_borrow(clf_pool *pool, const size_t *sizes, unsigned count, clf_bu
     return ok;
 }
 
+static void add_spare(clf_pool *pool, clf_buffer *buffer) {
+    buffer->key = NULL;
+    buffer->next = pool->spares;
+    pool->spares = buffer;
+}
+
 void clf_pool_return(clf_pool *pool, clf_buffer **buffers, unsigned count) {
     pthread_mutex_lock(&pool->lock);
     for (unsigned i = 0; i < count; i++) {
-        if (!buffers[i])
-            continue;
-        pool->lent_bytes -= buffers[i]->bytes;
-        pool->spare_bytes += buffers[i]->bytes;
-        buffers[i]->next = pool->spares;
-        pool->spares = buffers[i];
+        if (buffers[i] && !--buffers[i]->users) {
+            pool->lent_bytes -= buffers[i]->bytes;
+            if (!buffers[i]->key)
+                add_spare(pool, buffers[i]);
+        }
         buffers[i] = NULL;
     }
     pthread_cond_broadcast(&pool->returned);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void clf_pool_forget(clf_pool *pool, const void *key) {
+    pthread_mutex_lock(&pool->lock);
+    clf_buffer **link = find_shared(pool, key), *buffer = *link;
+    if (buffer) {
+        *link = buffer->next;
+        add_spare(pool, buffer);
+    }
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -6,20 +6,34 @@
 #include "device/opencl.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 typedef struct clf_buffer {
     struct clf_buffer *next;
     cl_mem memory;
     size_t bytes;
+
+    /* Of a shared buffer. */
+    const void *key;
+    unsigned users;
+    atomic_bool filled; /* It starts as false, and is its users' to set. */
 } clf_buffer;
+
+/* All who give one key get one buffer. It keeps its contents between loans, until clf_pool_forget
+ * or until its memory is needed. So jobs that share buffers can never wait on each other's. */
+typedef struct {
+    size_t bytes;
+    const void *key; /* Or NULL. */
+} clf_loan;
 
 typedef struct {
     const clf_device *device;
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t returned;
     clf_buffer *spares; /* The most recently returned first. */
+    clf_buffer *shared;
     size_t limit;
-    size_t spare_bytes, lent_bytes, slab_bytes;
+    size_t lent_bytes, slab_bytes;
 } clf_pool;
 
 void clf_pool_init(clf_pool *pool, const clf_device *device);
@@ -31,11 +45,14 @@ void clf_pool_limit(clf_pool *pool, size_t bytes);
 /* The memory that slabs never take from tiles, and all that they have not taken. */
 void clf_pool_room(clf_pool *pool, size_t *reserved, size_t *left);
 
-/* Lends a buffer for each of `count` sizes, or NULL for a size of 0. It waits until it can lend
+/* Lends a buffer for each of `count` loans, or NULL for one of 0 bytes. It waits until it can lend
  * them all at once, so that two tiles never hold what the other lacks. */
-bool clf_pool_borrow(clf_pool *pool, const size_t *sizes, unsigned count, clf_buffer **buffers,
+bool clf_pool_borrow(clf_pool *pool, const clf_loan *loans, unsigned count, clf_buffer **buffers,
                      clf_error **error);
 void clf_pool_return(clf_pool *pool, clf_buffer **buffers, unsigned count);
+
+/* Makes the buffer with that key, which nobody has on loan, an ordinary spare. */
+void clf_pool_forget(clf_pool *pool, const void *key);
 
 /* Sets `*slab` to a buffer to keep, or to NULL if there is no room, which is not an error. */
 bool clf_pool_new_slab(clf_pool *pool, size_t bytes, clf_buffer **slab, clf_error **error);

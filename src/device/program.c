@@ -4,71 +4,114 @@
 #include "device/device.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct clf_program {
     struct clf_program *next;
     cl_program handle;
-    const char *source;
-    char options[];
+    clf_key key;
 };
 
-static void report_build(const clf_device *device, cl_program program, clf_error **error) {
+clf_key clf_program_key(const clf_device *device, const clf_program_source *source) {
+    return clf_key_add(clf_key_add(device->identity, source->text), source->options);
+}
+
+static void report_build(const clf_device *device, cl_program program, cl_int status,
+                         clf_error **error) {
     size_t size = 0;
     clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (log)
         clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     clf_error_set(error, CLF_ERROR_BUILD, (int)device->index, log,
-                  "device %u (%s) could not build a kernel", device->index, device->name);
+                  "device %u (%s) could not build a kernel%s", device->index, device->name,
+                  status == CL_INVALID_BUILD_OPTIONS ? ": it does not take the options" : "");
     free(log);
 }
 
-static cl_program build(const clf_device *device, const char *source, const char *options,
-                        clf_error **error) {
+cl_program clf_program_compile(clf_device *device, const clf_program_source *source,
+                               clf_error **error) {
+    if (!clf_device_start(device, error))
+        return NULL;
     cl_int status;
-    cl_program program = clCreateProgramWithSource(device->context, 1, &source, NULL, &status);
+    const char *text = source->text;
+    cl_program program = clCreateProgramWithSource(device->context, 1, &text, NULL, &status);
     if (!clf_cl_ok(device, status, "load a kernel", error))
         return NULL;
-    status = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
+    status = clBuildProgram(program, 1, &device->id, source->options, NULL, NULL);
     if (status == CL_SUCCESS)
         return program;
-    if (status == CL_BUILD_PROGRAM_FAILURE)
-        report_build(device, program, error);
+    if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS)
+        report_build(device, program, status, error);
     else
         clf_cl_report(device, status, "build a kernel", error);
     clReleaseProgram(program);
     return NULL;
 }
 
-static cl_program find_or_build(clf_device *device, const char *source, const char *options,
-                                clf_error **error) {
+/* Returns NULL if there is no binary, or the driver refuses it. */
+static cl_program load(const clf_device *device, clf_key key, const char *options) {
+    size_t size;
+    unsigned char *binary = clf_cache_load(key, &size);
+    if (!binary)
+        return NULL;
+    const unsigned char *binaries[] = {binary};
+    cl_program program =
+        clCreateProgramWithBinary(device->context, 1, &device->id, &size, binaries, NULL, NULL);
+    if (program && clBuildProgram(program, 1, &device->id, options, NULL, NULL) != CL_SUCCESS) {
+        clReleaseProgram(program);
+        program = NULL;
+    }
+    free(binary);
+    return program;
+}
+
+static void store(cl_program program, clf_key key) {
+    size_t size = 0;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    unsigned char *binary = size ? calloc(size, 1) : NULL;
+    if (binary &&
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
+        clf_cache_store(key, binary, size);
+    free(binary);
+}
+
+static cl_program load_or_compile(clf_device *device, const clf_program_source *source, clf_key key,
+                                  clf_error **error) {
+    cl_program program = source->incomplete ? NULL : load(device, key, source->options);
+    if (program)
+        return program;
+    program = clf_program_compile(device, source, error);
+    if (program && !source->incomplete)
+        store(program, key);
+    return program;
+}
+
+static cl_program find_or_make(clf_device *device, const clf_program_source *source,
+                               clf_error **error) {
+    clf_key key = clf_program_key(device, source);
     for (const struct clf_program *known = device->programs; known; known = known->next)
-        if (known->source == source && strcmp(known->options, options) == 0)
+        if (clf_keys_equal(known->key, key))
             return known->handle;
 
-    size_t options_size = strlen(options) + 1;
-    struct clf_program *program = malloc(sizeof *program + options_size);
+    struct clf_program *program = malloc(sizeof *program);
     if (!clf_allocated(program, error))
         return NULL;
-    program->handle = build(device, source, options, error);
+    *program =
+        (struct clf_program){device->programs, load_or_compile(device, source, key, error), key};
     if (!program->handle) {
         free(program);
         return NULL;
     }
-    program->source = source;
-    memcpy(program->options, options, options_size);
-    program->next = device->programs;
     device->programs = program;
     return program->handle;
 }
 
-cl_program clf_program_get(clf_device *device, const char *source, const char *options,
+cl_program clf_program_get(clf_device *device, const clf_program_source *source,
                            clf_error **error) {
     if (!clf_device_start(device, error))
         return NULL;
     pthread_mutex_lock(&device->program_lock);
-    cl_program program = find_or_build(device, source, options, error);
+    cl_program program = find_or_make(device, source, error);
     pthread_mutex_unlock(&device->program_lock);
     return program;
 }

@@ -1,15 +1,27 @@
-/* Programs, built for a device on their first use there. */
+/* Programs, built for a device on their first use there, and then kept in memory and on disk. */
 #ifndef CLF_DEVICE_PROGRAM_H
 #define CLF_DEVICE_PROGRAM_H
 
+#include "base/cache.h"
 #include "device/opencl.h"
+
+typedef struct {
+    const char *text;
+    char options[1536];
+    bool incomplete; /* The text includes files, so what is built from it is not kept on disk. */
+} clf_program_source;
 
 struct clf_program;
 
-/* The device keeps the program, and knows it by `options` and by the address of `source`, which
- * must therefore be static. */
-cl_program clf_program_get(clf_device *device, const char *source, const char *options,
-                           clf_error **error);
+/* The device keeps the program. */
+cl_program clf_program_get(clf_device *device, const clf_program_source *source, clf_error **error);
+
+/* Compiles a program that is kept nowhere, and that the caller releases. */
+cl_program clf_program_compile(clf_device *device, const clf_program_source *source,
+                               clf_error **error);
+
+/* Covers the source, its options, the device and its driver. */
+clf_key clf_program_key(const clf_device *device, const clf_program_source *source);
 
 void clf_programs_free(struct clf_program *programs);
 

@@ -97,18 +97,25 @@ bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, si
     return clf_lane_track(lane, status, &event, "copy a buffer", error);
 }
 
-bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t bytes, clf_error **error) {
+bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t bytes,
+                        clf_error **error) {
     const cl_uchar zero = 0;
     cl_event event;
-    cl_int status = clEnqueueFillBuffer(lane->queue, buffer, &zero, 1, 0, bytes, 0, NULL, &event);
+    cl_int status =
+        clEnqueueFillBuffer(lane->queue, buffer, &zero, 1, offset, bytes, 0, NULL, &event);
     return clf_lane_track(lane, status, &event, "clear a buffer", error);
 }
 
 cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_error **error) {
-    cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (written ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY);
+    cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
     cl_int status;
     cl_mem wrapped = clCreateBuffer(lane->device->context, flags, span.bytes, span.data, &status);
     return clf_cl_ok(lane->device, status, "use host memory", error) ? wrapped : NULL;
+}
+
+/* Mapping would do the same, but rusticl 22 refuses to unmap. */
+bool clf_unwrap_result(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error) {
+    return clf_download(lane, wrapped, 0, span, error);
 }
 
 void clf_unwrap(cl_mem wrapped) {

@@ -13,27 +13,21 @@
 /* Kernels are slow on rows much shorter than this. */
 #define WIDE_ROW 256
 
-_Static_assert(sizeof(clf_frame) <= sizeof((clf_argument){0}.value), "a frame is one argument");
+_Static_assert(sizeof(clf_frame) <= sizeof((clf_pass){0}.frame), "a pass holds the frame");
 
 static bool needs_f64(clf_type type) {
     return type != CLF_F32 && clf_type_size(type) > 2;
 }
 
-static bool is_whole_rows(const clf_array *array, size_t elements) {
-    size_t row_bytes = array->storage->row_bytes;
-    return !row_bytes || elements * clf_type_size(array->type) % row_bytes == 0;
-}
-
 /* Any axis can be y if the window lies within it and the next. The last that leaves rows wide is
  * best, since it gives the finest tiles. Returns the number of axes if there is none. */
-static unsigned choose_y_axis(const clf_array *src, const clf_array *dst, const bool *filtered) {
+static unsigned choose_y_axis(const clf_array *src, const bool *filtered) {
     unsigned chosen = src->axes;
     for (unsigned y = 0; y < src->axes; y++) {
         bool holds_window = true;
         for (unsigned axis = 0; axis < src->axes; axis++)
             holds_window &= !filtered[axis] || axis == y || axis == y + 1;
-        size_t row = clf_array_elements_from(src, y + 1);
-        bool suits = row >= WIDE_ROW && is_whole_rows(src, row) && is_whole_rows(dst, row);
+        bool suits = clf_array_elements_from(src, y + 1) >= WIDE_ROW;
         if (holds_window && (suits || chosen == src->axes))
             chosen = y;
     }
@@ -57,7 +51,7 @@ bool clf_filter_init(clf_filter *filter, const clf_array *src, const clf_array *
                      const bool *filtered, clf_border border, clf_error **error) {
     if (!check_arguments(src, dst, border, error))
         return false;
-    unsigned y = choose_y_axis(src, dst, filtered);
+    unsigned y = choose_y_axis(src, filtered);
     if (y == src->axes) {
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                  "a filter works along at most two axes, which must be neighbours");
@@ -75,7 +69,8 @@ bool clf_filter_init(clf_filter *filter, const clf_array *src, const clf_array *
         .task = {.steps = steps,
                  .grain = 1,
                  .operand_count = 2,
-                 .operands = {{"src", *src, false}, {"dst", *dst, true}}},
+                 .operands = {{.name = "src", .array = *src},
+                              {.name = "dst", .array = *dst, .access = CLF_WRITE}}},
         .window = {steps ? steps / height : 0, height, 0, border == CLF_BORDER_WRAP},
         .y_axis = y,
         .width = y + 1 < src->axes ? src->shape[y + 1] : 1,
@@ -95,25 +90,24 @@ size_t clf_filter_variant(const clf_filter *filter, const clf_filter_cut *cut, s
                           clf_variant *variant) {
     size_t src_row = row_bytes(filter, CLF_FILTER_SRC);
     variant->buffers[CLF_FILTER_SRC] =
-        (clf_cost){clf_window_halo(&filter->window) * src_row, src_row};
-    variant->buffers[CLF_FILTER_DST] = (clf_cost){0, row_bytes(filter, CLF_FILTER_DST)};
+        (clf_cost){.fixed = clf_window_halo(&filter->window) * src_row, .per_step = src_row};
+    variant->buffers[CLF_FILTER_DST] = (clf_cost){.per_step = row_bytes(filter, CLF_FILTER_DST)};
     /* This keeps a range below 2^31 work-items, even with a band for every row. */
     variant->max_steps = clf_max(MAX_LENGTH / (cut->strips * cut->group), 1);
 
     clf_type in = filter->task.operands[CLF_FILTER_SRC].array.type;
     clf_type out = filter->task.operands[CLF_FILTER_DST].array.type;
     /* PoCL 5 defaults to OpenCL C 3.0, where a pointer with no address space is not private. */
-    return (size_t)snprintf(variant->options, sizeof variant->options,
+    return (size_t)snprintf(variant->program.options, sizeof variant->program.options,
                             "-cl-std=CL1.2 -w -DIN=%s -DOUT=%s -DOUT_BYTES=%zu -DOUT_IS_INTEGER=%d "
                             "-DREAL=%s -DLANES=%zu",
                             clf_type_in_kernels(in), clf_type_in_kernels(out), clf_type_size(out),
-                            out != CLF_F32 && out != CLF_F64, clf_type_in_kernels(filter->real),
-                            lanes);
+                            !clf_type_is_float(out), clf_type_in_kernels(filter->real), lanes);
 }
 
 clf_pass *clf_filter_add_pass(const clf_filter *filter, const clf_filter_cut *cut, clf_range rows,
-                              const char *kernel, const unsigned *buffers, unsigned buffer_count,
-                              clf_tile_plan *plan) {
+                              const char *kernel, const clf_argument *arguments,
+                              unsigned argument_count, clf_tile_plan *plan) {
     clf_region input = clf_window_rows(&filter->window, rows), output = {1, {rows}};
     plan->regions[CLF_FILTER_SRC] = clf_region_map(input, row_bytes(filter, CLF_FILTER_SRC), 0);
     plan->regions[CLF_FILTER_DST] = clf_region_map(output, row_bytes(filter, CLF_FILTER_DST), 0);
@@ -140,11 +134,9 @@ clf_pass *clf_filter_add_pass(const clf_filter *filter, const clf_filter_cut *cu
 
     clf_pass *pass = &plan->passes[plan->pass_count++];
     pass->kernel = kernel;
-    pass->grid = (clf_grid){1, {cut->strips * bands * planes * cut->group}, {cut->group}};
-    for (unsigned i = 0; i < buffer_count; i++)
-        pass->arguments[pass->argument_count++].buffer = buffers[i];
-    clf_argument *last = &pass->arguments[pass->argument_count++];
-    last->size = sizeof frame;
-    memcpy(last->value, &frame, sizeof frame);
+    pass->grid = (clf_grid){1, {cut->strips * bands * planes * cut->group}, {cut->group}, {0}};
+    pass->arguments = arguments;
+    pass->argument_count = argument_count;
+    memcpy(pass->frame, &frame, sizeof frame);
     return pass;
 }

@@ -4,7 +4,7 @@
 
 #include "ops/frame.h"
 #include "plan/window.h"
-#include "runtime/task.h"
+#include "runtime/launch.h"
 
 #include <clfleet/filters.h>
 
@@ -39,10 +39,20 @@ bool clf_filter_init(clf_filter *filter, const clf_array *src, const clf_array *
 size_t clf_filter_variant(const clf_filter *filter, const clf_filter_cut *cut, size_t lanes,
                           clf_variant *variant);
 
-/* Sets the regions of a plan for `rows`, and adds a pass with a work-group for each band. Its
- * kernel takes `buffers` and then a frame. */
+/* The arguments of a filter's kernel. An operand is a pointer and the starts of its pieces. */
+#define CLF_FILTER_FRAME                                                                           \
+    { .kind = CLF_ARGUMENT_FRAME, .size = sizeof(clf_frame) }
+#define CLF_FILTER_BUFFER(index)                                                                   \
+    { .kind = CLF_ARGUMENT_BUFFER, .buffer = (index) }
+#define CLF_FILTER_OPERAND(index)                                                                  \
+    CLF_FILTER_BUFFER(index), {                                                                    \
+        .kind = CLF_ARGUMENT_STARTS, .buffer = (index)                                             \
+    }
+
+/* Sets the regions of a plan for `rows`, and adds a pass with a work-group for each band. The last
+ * of `arguments`, which are static, is the frame. */
 clf_pass *clf_filter_add_pass(const clf_filter *filter, const clf_filter_cut *cut, clf_range rows,
-                              const char *kernel, const unsigned *buffers, unsigned buffer_count,
-                              clf_tile_plan *plan);
+                              const char *kernel, const clf_argument *arguments,
+                              unsigned argument_count, clf_tile_plan *plan);
 
 #endif

@@ -117,9 +117,9 @@ static blocking choose_blocking(const gaussian *op, const clf_traits *device, si
 /* The plain kernels keep rows between their passes, and the CPU's counts the bands taken. */
 static clf_cost scratch_cost(const clf_filter *filter, const blocking *blocks) {
     if (blocks->shape != CLF_SHAPE_PLAIN)
-        return (clf_cost){blocks->shape == CLF_SHAPE_CPU ? sizeof(cl_int) : 0, 0};
-    return (clf_cost){0,
-                      blocks->cut.strips * blocks->cut.strip_width * clf_type_size(filter->real)};
+        return (clf_cost){.fixed = blocks->shape == CLF_SHAPE_CPU ? sizeof(cl_int) : 0};
+    return (clf_cost){.per_step = blocks->cut.strips * blocks->cut.strip_width *
+                                  clf_type_size(filter->real)};
 }
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
@@ -132,17 +132,18 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     blocking blocks = choose_blocking(op, device, 1);
     size_t used = clf_filter_variant(filter, &blocks.cut, blocks.lanes, variant);
     variant->buffers[CLF_SCRATCH] = scratch_cost(filter, &blocks);
-    used += (size_t)snprintf(variant->options + used, sizeof variant->options - used,
-                             " -DHAS_FMA=%d -DRUN=%zu", device->has_fma, blocks.run);
-    char *options = variant->options + used;
-    size_t room = sizeof variant->options - used;
+    used +=
+        (size_t)snprintf(variant->program.options + used, sizeof variant->program.options - used,
+                         " -DHAS_FMA=%d -DRUN=%zu", device->has_fma, blocks.run);
+    char *options = variant->program.options + used;
+    size_t room = sizeof variant->program.options - used;
     switch (blocks.shape) {
     case CLF_SHAPE_CPU:
-        variant->source = gaussian_cpu_source;
+        variant->program.text = gaussian_cpu_source;
         snprintf(options, room, " -DWORKSPACE_BYTES=%zu", device->private_memory);
         break;
     case CLF_SHAPE_GPU:
-        variant->source = gaussian_gpu_source;
+        variant->program.text = gaussian_gpu_source;
         snprintf(options, room,
                  " -DRADIUS_Y=%zu -DRADIUS_X=%zu -DCHANNELS=%zu -DGROUP=%zu -DROWS=%zu "
                  "-DSEGMENTS=%zu -DPITCH=%zu",
@@ -150,36 +151,44 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
                  blocks.cut.band_rows, blocks.segments, blocks.local_pitch);
         break;
     case CLF_SHAPE_PLAIN:
-        variant->source = gaussian_plain_source;
+        variant->program.text = gaussian_plain_source;
         break;
     }
     return NULL;
 }
+
+#define SRC CLF_FILTER_OPERAND(CLF_FILTER_SRC)
+#define DST CLF_FILTER_OPERAND(CLF_FILTER_DST)
+#define WEIGHTS CLF_FILTER_BUFFER(CLF_CONSTANTS)
+#define SCRATCH CLF_FILTER_BUFFER(CLF_SCRATCH)
+static const clf_argument on_cpu[] = {SRC, DST, WEIGHTS, SCRATCH, CLF_FILTER_FRAME};
+static const clf_argument on_gpu[] = {SRC, DST, WEIGHTS, CLF_FILTER_FRAME};
+static const clf_argument going_down[] = {SRC, SCRATCH, WEIGHTS, CLF_FILTER_FRAME};
+static const clf_argument going_along[] = {SCRATCH, DST, WEIGHTS, CLF_FILTER_FRAME};
 
 static void plan_tile(const clf_task *task, const clf_traits *device, clf_range rows,
                       clf_tile_plan *plan) {
     const gaussian *op = (const gaussian *)task;
     const clf_filter *filter = &op->filter;
     blocking blocks = choose_blocking(op, device, clf_range_size(rows));
-    const unsigned one_pass[] = {CLF_FILTER_SRC, CLF_FILTER_DST, CLF_CONSTANTS, CLF_SCRATCH};
-    const unsigned down[] = {CLF_FILTER_SRC, CLF_SCRATCH, CLF_CONSTANTS};
-    const unsigned along[] = {CLF_SCRATCH, CLF_FILTER_DST, CLF_CONSTANTS};
     clf_cost scratch = scratch_cost(filter, &blocks);
     plan->scratch[0] = scratch.fixed + clf_range_size(rows) * scratch.per_step;
     switch (blocks.shape) {
     case CLF_SHAPE_CPU: {
         plan->zeroes_scratch = true;
-        clf_pass *pass =
-            clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian", one_pass, 4, plan);
+        clf_pass *pass = clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian", on_cpu,
+                                             CLF_COUNT(on_cpu), plan);
         pass->grid.global[0] = clf_min(pass->grid.global[0], clf_max(device->compute_units, 1));
         break;
     }
     case CLF_SHAPE_GPU:
-        clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian", one_pass, 3, plan);
+        clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian", on_gpu, CLF_COUNT(on_gpu), plan);
         break;
     case CLF_SHAPE_PLAIN:
-        clf_filter_add_pass(filter, &blocks.cut, rows, "blur_down", down, 3, plan);
-        clf_filter_add_pass(filter, &blocks.cut, rows, "blur_along", along, 3, plan);
+        clf_filter_add_pass(filter, &blocks.cut, rows, "blur_down", going_down,
+                            CLF_COUNT(going_down), plan);
+        clf_filter_add_pass(filter, &blocks.cut, rows, "blur_along", going_along,
+                            CLF_COUNT(going_along), plan);
         break;
     }
 }

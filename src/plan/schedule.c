@@ -1,8 +1,25 @@
 #include "plan/schedule.h"
 
+static size_t smallest_share(const clf_schedule *schedule) {
+    size_t steps = clf_min(clf_max(schedule->fixed_steps, 1), schedule->steps);
+    return clf_round_up(steps, schedule->grain);
+}
+
+void clf_schedule_unseat_spares(clf_schedule *schedule) {
+    size_t tiles = clf_divide_up(schedule->steps, smallest_share(schedule));
+    for (unsigned i = 0; i < schedule->seat_count; i++) {
+        clf_seat *seat = &schedule->seats[i];
+        size_t faster = 0;
+        for (unsigned j = 0; j < schedule->seat_count; j++)
+            faster += j < i ? schedule->seats[j].speed >= seat->speed
+                            : schedule->seats[j].speed > seat->speed;
+        if (faster >= tiles)
+            *seat = (clf_seat){0};
+    }
+}
+
 void clf_schedule_divide(clf_schedule *schedule) {
-    size_t unit = clf_min(clf_max(schedule->fixed_steps, 1), schedule->steps);
-    unit = clf_round_up(unit, schedule->grain);
+    size_t unit = smallest_share(schedule);
     size_t units = clf_divide_up(schedule->steps, unit), given = 0, takers = 0;
     double speed_left = 0;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
@@ -50,8 +67,18 @@ static size_t tile_size(const clf_schedule *schedule, const clf_seat *seat, size
     for (unsigned i = 0; !schedule->divided && i < schedule->seat_count; i++)
         if (&schedule->seats[i] != seat && schedule->seats[i].tiling.lanes)
             parts += clf_max(schedule->seats[i].tiling.lanes, 8);
-    size_t steps = clf_round_up(clf_divide_up(left, parts), schedule->grain);
+    size_t multiple = clf_max(seat->tiling.multiple, schedule->grain);
+    size_t steps = clf_round_up(clf_divide_up(left, parts), multiple);
     return clf_min(left, clf_min(clf_max(steps, seat->tiling.least), seat->tiling.most));
+}
+
+static clf_range fit_periods(const clf_schedule *schedule, size_t begin, size_t steps) {
+    size_t period = schedule->period;
+    if (period && (begin % period || steps < period))
+        steps = clf_min(steps, period - begin % period);
+    else if (period)
+        steps -= steps % period;
+    return (clf_range){begin, begin + steps};
 }
 
 clf_range clf_schedule_claim(clf_schedule *schedule, unsigned device) {
@@ -63,7 +90,7 @@ clf_range clf_schedule_claim(clf_schedule *schedule, unsigned device) {
         owed_to_others(schedule, seat, left))
         return (clf_range){0, 0};
 
-    clf_range tile = {open.begin, open.begin + tile_size(schedule, seat, left)};
+    clf_range tile = fit_periods(schedule, open.begin, tile_size(schedule, seat, left));
     if (schedule->divided)
         seat->share.begin = tile.end;
     else

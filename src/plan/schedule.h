@@ -20,12 +20,17 @@ typedef struct {
     clf_seat *seats;
     unsigned seat_count;
     size_t steps, grain;
+    size_t period;      /* If not 0, a tile lies within one period or is whole periods. */
     size_t fixed_steps; /* The caller's choice of tile, or 0. */
     bool divided;
     size_t next;      /* The first step not yet issued, unless divided. */
     size_t committed; /* The number of steps that are done for good. */
     size_t window;    /* If not 0, no tile starts this many steps past `committed`. */
 } clf_schedule;
+
+/* If there can be fewer tiles than seats, this leaves them to the fastest. The others then build
+ * nothing. */
+void clf_schedule_unseat_spares(clf_schedule *schedule);
 
 /* Gives each seat a share, in order, in proportion to its speed. While steps last, every seat with
  * a speed gets some. */

@@ -24,20 +24,28 @@ static const struct {
 size_t clf_tiling_bytes(const clf_tiling_request *request, size_t steps) {
     size_t bytes = 0;
     for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
-        bytes += request->buffers[i].fixed + steps * request->buffers[i].per_step;
+        bytes += clf_cost_bytes(request->buffers[i], steps);
+    return bytes;
+}
+
+static size_t shared_bytes(const clf_tiling_request *request) {
+    size_t bytes = 0;
+    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
+        bytes += request->buffers[i].shared ? clf_cost_bytes(request->buffers[i], 0) : 0;
     return bytes;
 }
 
 static size_t steps_within(clf_cost cost, size_t bytes) {
-    if (cost.fixed > bytes)
+    size_t fixed = clf_cost_bytes(cost, 0);
+    if (fixed > bytes)
         return 0;
-    return cost.per_step ? (bytes - cost.fixed) / cost.per_step : SIZE_MAX;
+    return cost.per_step ? (bytes - fixed) / cost.per_step : SIZE_MAX;
 }
 
 /* The largest tile that fits `memory`, or 0. */
 static size_t largest_tile(const clf_tiling_request *request, size_t memory) {
     size_t fixed = clf_tiling_bytes(request, 0);
-    clf_cost total = {fixed, clf_tiling_bytes(request, 1) - fixed};
+    clf_cost total = {.fixed = fixed, .per_step = clf_tiling_bytes(request, 1) - fixed};
     size_t steps = clf_min(request->max_steps, steps_within(total, memory));
     for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
         steps = clf_min(steps, steps_within(request->buffers[i], request->max_buffer));
@@ -47,40 +55,57 @@ static size_t largest_tile(const clf_tiling_request *request, size_t memory) {
 /* The sizes that would be best if memory were no object. */
 static clf_tiling preferred(const clf_tiling_request *request) {
     size_t step_bytes = 1, halo = 0;
+    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
+        step_bytes = clf_max(step_bytes, request->buffers[i].per_step);
     for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++) {
         clf_cost cost = request->buffers[i];
-        step_bytes = clf_max(step_bytes, cost.per_step);
-        if (cost.per_step)
-            halo = clf_max(halo, cost.fixed / cost.per_step);
+        if (!cost.shared)
+            halo = clf_max(halo, cost.fixed / (cost.per_step ? cost.per_step : step_bytes));
+    }
+    size_t least = routes[request->route].least / step_bytes;
+    size_t most = routes[request->route].most / step_bytes;
+    if (request->enough_steps) {
+        least = clf_min(least, request->enough_steps);
+        most = clf_max(most, request->enough_steps);
     }
     /* Every tile loads its halo again, so a tile should be several halos long. */
-    size_t least = clf_max(routes[request->route].least / step_bytes, 4 * halo);
-    size_t most = clf_max(routes[request->route].most / step_bytes, least);
-    if (request->fixed_steps)
+    least = clf_max(least, 4 * halo);
+    most = clf_max(most, least);
+    size_t multiple = clf_max(request->multiple, request->grain);
+    if (request->fixed_steps) {
         least = most = clf_min(request->fixed_steps, request->max_steps);
+        multiple = request->grain;
+    }
     return (clf_tiling){
-        .least = clf_round_up(clf_max(least, 1), request->grain),
-        .most = clf_round_up(clf_max(most, 1), request->grain),
+        .least = clf_round_up(clf_max(least, 1), multiple),
+        .most = clf_round_up(clf_max(most, 1), multiple),
+        .multiple = multiple,
         .lanes = (unsigned)clf_min(routes[request->route].lanes, request->lanes),
     };
 }
 
 clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
     clf_tiling tiling = preferred(request);
-    size_t memory = request->memory;
+    size_t shared = shared_bytes(request);
+    size_t memory = clf_min(request->memory, clf_less(request->memory_at_most, shared));
     if (request->route == CLF_ROUTE_STREAM)
         memory = clf_min(memory, STREAM_MEMORY);
 
     /* Lanes go before tiles get thin. */
-    while (tiling.lanes > 1 && largest_tile(request, memory / tiling.lanes) < tiling.least)
+    size_t wanted = clf_min(tiling.least, request->max_steps - request->max_steps % request->grain);
+    while (tiling.lanes > 1 && largest_tile(request, shared + memory / tiling.lanes) < wanted)
         tiling.lanes--;
-    size_t fits = largest_tile(request, memory / tiling.lanes);
+    size_t fits =
+        largest_tile(request, clf_min(shared + memory / tiling.lanes, request->memory_at_most));
     size_t needed = request->fixed_steps ? tiling.least : clf_max(tiling.least / 16, 1);
     if (fits < needed)
         fits = clf_min(largest_tile(request, request->memory_at_most),
                        clf_round_up(needed, request->grain));
     if (!fits)
         return (clf_tiling){0};
+    /* A limit on steps may be all there are, and then one tile is better than two. */
+    if (fits > tiling.multiple && fits < request->max_steps)
+        fits -= fits % tiling.multiple;
     tiling.most = clf_min(tiling.most, fits);
     tiling.least = clf_min(tiling.least, fits);
     return tiling;

@@ -5,12 +5,18 @@
 #include "plan/range.h"
 #include "plan/traits.h"
 
-#define CLF_MAX_BUFFERS 8
+#define CLF_MAX_BUFFERS 100
 
-/* A buffer takes at most `fixed + steps * per_step` bytes for a tile of that many steps. */
+/* The most bytes that a buffer takes for a tile. */
 typedef struct {
     size_t fixed, per_step;
+    size_t unused; /* Room that is never copied. */
+    bool shared;   /* One such buffer serves all the device's tiles. */
 } clf_cost;
+
+static inline size_t clf_cost_bytes(clf_cost cost, size_t steps) {
+    return cost.unused + cost.fixed + steps * cost.per_step;
+}
 
 /* How a job's data reaches a device, from the cheapest way to the dearest. */
 typedef enum {
@@ -25,6 +31,8 @@ typedef struct {
     clf_cost buffers[CLF_MAX_BUFFERS]; /* Zero where unused. */
     clf_route route;                   /* The dearest among the job's arrays. */
     size_t grain, max_steps;           /* `max_steps` is at least one grain. */
+    size_t multiple;                   /* Of the grain, or 0: tiles run best at multiples of it. */
+    size_t enough_steps;               /* Worth a tile however few their bytes, or 0. */
     size_t fixed_steps;                /* The caller's choice of tile, or 0. */
     size_t memory;                     /* What tiles should stay within, together. */
     size_t memory_at_most;             /* What one may take, if that is too little. */
@@ -34,6 +42,7 @@ typedef struct {
 
 typedef struct {
     size_t least, most; /* Steps in a tile: multiples of the grain. */
+    size_t multiple;    /* Likewise. A tile should be a multiple of it, where it can be. */
     unsigned lanes;     /* 0 if no tile fits. */
 } clf_tiling;
 

@@ -2,6 +2,8 @@
 #ifndef CLF_PLAN_TRAITS_H
 #define CLF_PLAN_TRAITS_H
 
+#include "base/sizes.h"
+
 #include <clfleet/device.h>
 
 /* The form of kernel that a device runs well. */
@@ -18,11 +20,18 @@ typedef struct {
     bool emulated;      /* A simulator or a software rasteriser: right, but very slow. */
     bool shares_memory; /* Kernels can work in the host's memory. */
     bool has_f64;
-    bool has_fma; /* A fused multiply-add in hardware, for f32. */
+    bool has_wide_ids; /* Its size_t has 64 bits. */
+    bool has_fma;      /* A fused multiply-add in hardware, for f32. */
     unsigned compute_units, megahertz;
     unsigned vector_bytes;
-    size_t memory, max_buffer, local_memory, max_group;
-    size_t private_memory; /* What one work-item can count on, on a CPU. */
+    size_t memory, max_buffer, local_memory, constant_memory;
+    size_t max_group, max_items[3]; /* In a work-group: in all, and along each dimension. */
+    size_t private_memory;          /* What one work-item can count on, on a CPU. */
 } clf_traits;
+
+/* A guess, which means something only beside another device's. */
+static inline double clf_traits_speed(const clf_traits *traits) {
+    return (double)clf_max(traits->compute_units, 1) * (double)clf_max(traits->megahertz, 1);
+}
 
 #endif

@@ -5,6 +5,8 @@
 #include "plan/selection.h"
 #include "runtime/worker.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 const char *clf_version(void) {
@@ -62,6 +64,29 @@ unsigned clf_fleet_lanes(const clf_fleet *fleet, unsigned device) {
 void clf_fleet_limit_memory(clf_fleet *fleet, uint64_t bytes) {
     for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
         clf_pool_limit(&fleet->devices[i].pool, bytes);
+}
+
+void clf_fleet_on_warning(clf_fleet *fleet, clf_warner *warner, void *user) {
+    if (!fleet)
+        return;
+    pthread_mutex_lock(&fleet->lock);
+    fleet->warner = warner;
+    fleet->warner_user = user;
+    pthread_mutex_unlock(&fleet->lock);
+}
+
+void clf_fleet_warn(clf_fleet *fleet, const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&fleet->lock);
+    clf_warner *warner = fleet->warner;
+    void *user = fleet->warner_user;
+    pthread_mutex_unlock(&fleet->lock);
+    if (warner)
+        warner(user, message);
 }
 
 clf_fleet *clf_fleet_retain(clf_fleet *fleet) {

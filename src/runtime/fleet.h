@@ -26,9 +26,14 @@ struct clf_fleet {
     unsigned job_count;
     uint64_t submitted;
     bool closing;
+    clf_warner *warner;
+    void *warner_user;
 };
 
 clf_fleet *clf_fleet_retain(clf_fleet *fleet);
+
+__attribute__((format(printf, 2, 3))) void clf_fleet_warn(clf_fleet *fleet, const char *format,
+                                                          ...);
 
 /* The number of workers that a selected device has. */
 unsigned clf_fleet_lanes(const clf_fleet *fleet, unsigned device);

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/copies.h"
+#include "runtime/launch.h"
 #include "runtime/queue.h"
 #include "runtime/tile.h"
 
@@ -25,19 +27,27 @@ static clf_job *new_job(clf_fleet *fleet, clf_error **error) {
 }
 
 clf_job *clf_submit(const clf_launch *launch, clf_error **error) {
-    clf_job *job = clf_given(launch, "launch", error) ? new_job(launch->fleet, error) : NULL;
-    if (!job)
+    clf_task *task = clf_launch_task(launch, error);
+    if (!task)
         return NULL;
-    clf_task *task = job->task = clf_task_retain(launch->task);
+    clf_job *job = new_job(launch->fleet, error);
+    if (!job) {
+        clf_task_release(task);
+        return NULL;
+    }
+    job->task = task;
+    job->copies_due = clf_has_copies(task, true);
+    job->schedule.period = task->period;
     job->schedule.steps = task->steps;
     job->schedule.grain = task->grain;
     job->schedule.fixed_steps = launch->fixed_steps;
     job->use_count = task->operand_count;
     for (unsigned i = 0; i < task->operand_count; i++) {
-        const clf_storage *storage = task->operands[i].array.storage;
+        clf_storage *storage = task->operands[i].array.storage;
+        bool tiled = !task->operands[i].untiled;
         job->uses[i] = clf_operand_use(&task->operands[i]);
-        job->has_reader |= storage->kind == CLF_STORAGE_READER;
-        job->has_writer |= storage->kind == CLF_STORAGE_WRITER;
+        job->has_reader |= tiled && storage->kind == CLF_STORAGE_READER;
+        job->has_writer |= tiled && storage->kind == CLF_STORAGE_WRITER;
         clf_stream_init(&job->streams[i], storage);
     }
     job->submitted_at = clf_now();
@@ -54,8 +64,10 @@ void clf_job_conclude(clf_job *job) {
     }
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
-        if (operand->written)
+        if (clf_operand_written(operand))
             clf_storage_record(operand->array.storage, operand->array.bytes, job->error);
+        for (unsigned d = 0; operand->whole && d < job->fleet->device_count; d++)
+            clf_pool_forget(&job->fleet->devices[d].pool, clf_job_whole_key(job, i));
         clf_stream_destroy(&job->streams[i]);
     }
     clf_task_release(job->task);

@@ -49,8 +49,14 @@ struct clf_job {
     clf_stream streams[CLF_MAX_OPERANDS];
     bool has_reader, has_writer;
     bool reading, writing;   /* A worker is in the readers, or in the writers. */
+    bool copies_due;         /* The task's last copies are still to be made. */
     struct clf_tile *parked; /* Tiles that have run and wait for the writers, in order. */
 };
+
+/* What the devices' pools know a whole operand's buffer by. */
+static inline const void *clf_job_whole_key(const clf_job *job, unsigned operand) {
+    return &job->uses[operand];
+}
 
 void clf_job_retain(clf_job *job);
 void clf_job_drop(clf_job *job);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 static bool grow(clf_slab *slab, clf_device *device, clf_range range, clf_error **error) {
+    range.begin -= range.begin % CLF_MAX_ALIGNMENT; /* So the array's own start is aligned too. */
     clf_range extent = slab->buffer ? clf_range_hull(slab->extent, range) : range;
     clf_lane *lane = &device->slab_lane;
     clf_buffer *grown;

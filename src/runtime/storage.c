@@ -22,7 +22,7 @@ static bool allocate(clf_storage *storage, clf_error **error) {
         storage->slabs = calloc(fleet->device_count, sizeof *storage->slabs);
         if (!clf_allocated(storage->slabs, error))
             return false;
-    } else {
+    } else if (storage->kind == CLF_STORAGE_OWNED) {
         /* Memory that can't be pinned works too, through staging. */
         clf_device *device = device_to_pin_for(fleet, storage->bytes);
         if (device && clf_pinned_new(&storage->pinned, device, storage->bytes, NULL)) {
@@ -35,7 +35,7 @@ static bool allocate(clf_storage *storage, clf_error **error) {
 }
 
 static bool owns_memory(const clf_storage *storage) {
-    return storage->kind == CLF_STORAGE_OWNED || storage->kind == CLF_STORAGE_RESIDENT;
+    return storage->kind != CLF_STORAGE_WRAPPED && !clf_storage_is_stream(storage);
 }
 
 clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t bytes,

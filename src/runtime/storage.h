@@ -12,6 +12,7 @@
 typedef enum {
     CLF_STORAGE_WRAPPED,
     CLF_STORAGE_OWNED,
+    CLF_STORAGE_TEMPORARY, /* Owned too, but used once, so not worth pinning. */
     CLF_STORAGE_RESIDENT,
     CLF_STORAGE_READER,
     CLF_STORAGE_WRITER,
@@ -48,7 +49,7 @@ typedef struct {
     bool all_spoiled;      /* There was no memory to say which part. */
 } clf_storage;
 
-/* Allocates the host memory of an owned or resident storage. The caller fills in the others. */
+/* Allocates host memory, unless the storage is wrapped or a stream: the caller fills those in. */
 clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t bytes,
                              clf_error **error);
 void clf_storage_retain(clf_storage *storage);

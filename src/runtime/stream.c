@@ -1,5 +1,6 @@
 #include "runtime/stream.h"
 
+#include "base/copy.h"
 #include "base/error.h"
 #include "base/pages.h"
 
@@ -12,13 +13,14 @@ static void free_parcel(clf_parcel *parcel) {
     free(parcel);
 }
 
-void clf_stream_init(clf_stream *stream, const clf_storage *storage) {
+void clf_stream_init(clf_stream *stream, clf_storage *storage) {
     *stream = (clf_stream){.storage = storage};
     pthread_mutex_init(&stream->lock, NULL);
 }
 
 void clf_stream_destroy(clf_stream *stream) {
     free_parcel(stream->carry);
+    free_parcel(stream->edge);
     while (stream->spares) {
         clf_parcel *parcel = stream->spares;
         stream->spares = parcel->next;
@@ -60,23 +62,52 @@ void clf_stream_give(clf_stream *stream, clf_parcel *parcel) {
     pthread_mutex_unlock(&stream->lock);
 }
 
-static bool call_reader(const clf_storage *storage, clf_range range, char *data,
+static bool call_reader(const clf_storage *storage, size_t first, size_t count, char *data,
                         clf_error **error) {
-    size_t first = range.begin / storage->row_bytes;
-    size_t count = clf_range_size(range) / storage->row_bytes;
-    if (!count || storage->reader(storage->user, first, count, data))
+    if (storage->reader(storage->user, first, count, data))
         return true;
     CLF_FAIL(error, CLF_ERROR_STREAM, "the reader failed at row %zu", first);
     return false;
 }
 
-static bool read_piece(const clf_stream *stream, clf_range piece, char *data, clf_error **error) {
+/* The bytes that `range` starts with: its whole rows, or else its part of one row. */
+static size_t first_portion(const clf_storage *storage, clf_range range) {
+    size_t row = storage->row_bytes, size = clf_range_size(range);
+    if (range.begin % row || size < row)
+        return clf_min(size, row - range.begin % row);
+    return size - size % row;
+}
+
+static bool read_edge(clf_stream *stream, size_t row, clf_error **error) {
+    if (stream->edge && stream->edge_row == row)
+        return true;
+    stream->edge = fit(stream->edge, stream->storage->row_bytes, error);
+    stream->edge_row = row;
+    return stream->edge && call_reader(stream->storage, row, 1, stream->edge->data, error);
+}
+
+static bool read_bytes(clf_stream *stream, clf_range range, char *data, clf_error **error) {
+    size_t row = stream->storage->row_bytes;
+    while (clf_range_size(range)) {
+        size_t bytes = first_portion(stream->storage, range), first = range.begin / row;
+        if (bytes >= row ? !call_reader(stream->storage, first, bytes / row, data, error)
+                         : !read_edge(stream, first, error))
+            return false;
+        if (bytes < row)
+            memcpy(data, stream->edge->data + range.begin % row, bytes);
+        range.begin += bytes;
+        data += bytes;
+    }
+    return true;
+}
+
+static bool read_piece(clf_stream *stream, clf_range piece, char *data, clf_error **error) {
     size_t position = piece.begin, carry_offset = 0;
     for (unsigned i = 0; i < stream->carried_count; i++) {
         clf_range carried = stream->carried[i], common = clf_range_common(carried, piece);
         if (clf_range_size(common)) {
-            if (!call_reader(stream->storage, (clf_range){position, common.begin},
-                             data + (position - piece.begin), error))
+            if (!read_bytes(stream, (clf_range){position, common.begin},
+                            data + (position - piece.begin), error))
                 return false;
             memcpy(data + (common.begin - piece.begin),
                    stream->carry->data + carry_offset + (common.begin - carried.begin),
@@ -85,8 +116,8 @@ static bool read_piece(const clf_stream *stream, clf_range piece, char *data, cl
         }
         carry_offset += clf_range_size(carried);
     }
-    return call_reader(stream->storage, (clf_range){position, piece.end},
-                       data + (position - piece.begin), error);
+    return read_bytes(stream, (clf_range){position, piece.end}, data + (position - piece.begin),
+                      error);
 }
 
 static bool keep(clf_stream *stream, const clf_region *region, const clf_region *next,
@@ -122,12 +153,48 @@ bool clf_stream_read(clf_stream *stream, const clf_region *region, const clf_reg
     return keep(stream, region, next, data, error);
 }
 
-bool clf_stream_write(const clf_stream *stream, clf_range range, const char *data,
+bool clf_stream_fetch(clf_stream *stream, clf_range range, char *data, clf_traffic *traffic,
                       clf_error **error) {
-    const clf_storage *storage = stream->storage;
-    size_t first = range.begin / storage->row_bytes;
-    if (storage->writer(storage->user, first, clf_range_size(range) / storage->row_bytes, data))
+    clf_storage *storage = stream->storage;
+    if (clf_storage_is_stream(storage))
+        return read_bytes(stream, range, data, error);
+    if (storage->slabs && !clf_resident_fetch(storage, range, NULL, traffic, error))
+        return false;
+    if (data != storage->host + range.begin)
+        clf_copy_in_parallel(data, storage->host + range.begin, clf_range_size(range));
+    return true;
+}
+
+static bool call_writer(const clf_storage *storage, size_t first, size_t count, const char *data,
+                        clf_error **error) {
+    if (storage->writer(storage->user, first, count, data))
         return true;
     CLF_FAIL(error, CLF_ERROR_STREAM, "the writer failed at row %zu", first);
     return false;
+}
+
+/* Adds to the edge, and writes it once it is a whole row. */
+static bool write_edge(clf_stream *stream, size_t at, size_t bytes, const char *data,
+                       clf_error **error) {
+    size_t row = stream->storage->row_bytes;
+    stream->edge = fit(stream->edge, row, error);
+    if (!stream->edge)
+        return false;
+    memcpy(stream->edge->data + at % row, data, bytes);
+    return (at + bytes) % row ||
+           call_writer(stream->storage, at / row, 1, stream->edge->data, error);
+}
+
+bool clf_stream_write(clf_stream *stream, clf_range range, const char *data, clf_error **error) {
+    size_t row = stream->storage->row_bytes;
+    while (clf_range_size(range)) {
+        size_t bytes = first_portion(stream->storage, range);
+        if (bytes >= row
+                ? !call_writer(stream->storage, range.begin / row, bytes / row, data, error)
+                : !write_edge(stream, range.begin, bytes, data, error))
+            return false;
+        range.begin += bytes;
+        data += bytes;
+    }
+    return true;
 }

@@ -1,8 +1,10 @@
-/* One job's pass over a stream. Each tile has its rows packed in a parcel of host memory. */
+/* One job's pass over a stream. Each tile has its region packed in a parcel of host memory, and so
+ * does a tile that needs its own copy of any other array. A region may start or end within a row.
+ */
 #ifndef CLF_RUNTIME_STREAM_H
 #define CLF_RUNTIME_STREAM_H
 
-#include "runtime/storage.h"
+#include "runtime/resident.h"
 
 typedef struct clf_parcel {
     struct clf_parcel *next;
@@ -11,7 +13,7 @@ typedef struct clf_parcel {
 } clf_parcel;
 
 typedef struct {
-    const clf_storage *storage;
+    clf_storage *storage;
 
     pthread_mutex_t lock; /* Guards `spares`. */
     clf_parcel *spares;
@@ -20,9 +22,13 @@ typedef struct {
     clf_parcel *carry;
     clf_range carried[2 * CLF_MAX_PIECES];
     unsigned carried_count;
+
+    /* The last row that a region ended within, or NULL. */
+    clf_parcel *edge;
+    size_t edge_row;
 } clf_stream;
 
-void clf_stream_init(clf_stream *stream, const clf_storage *storage);
+void clf_stream_init(clf_stream *stream, clf_storage *storage);
 void clf_stream_destroy(clf_stream *stream);
 
 clf_parcel *clf_stream_take(clf_stream *stream, size_t bytes, clf_error **error);
@@ -32,8 +38,12 @@ void clf_stream_give(clf_stream *stream, clf_parcel *parcel);
 bool clf_stream_read(clf_stream *stream, const clf_region *region, const clf_region *next,
                      char *data, clf_error **error);
 
-/* One call at a time, in order. */
-bool clf_stream_write(const clf_stream *stream, clf_range range, const char *data,
+/* Fills `data` with `range` of a reader, or of any array in memory. `traffic` is as for
+ * clf_resident_fetch. */
+bool clf_stream_fetch(clf_stream *stream, clf_range range, char *data, clf_traffic *traffic,
                       clf_error **error);
+
+/* One call at a time, in order. */
+bool clf_stream_write(clf_stream *stream, clf_range range, const char *data, clf_error **error);
 
 #endif

@@ -5,70 +5,53 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool check_stream(const clf_task *task, const clf_operand *operand, clf_error **error) {
-    const clf_storage *storage = operand->array.storage;
-    if (operand->written != (storage->kind == CLF_STORAGE_WRITER)) {
-        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` is a stream that cannot be %s", operand->name,
-                 operand->written ? "written" : "read");
+bool clf_task_in_place(const clf_task *task, unsigned operand) {
+    if (operand >= task->operand_count || !operand ||
+        task->operands[operand - 1].access != CLF_SEED)
         return false;
-    }
-    if (task->steps && storage->bytes / task->steps % storage->row_bytes) {
-        CLF_FAIL(error, CLF_ERROR_ARGUMENT,
-                 "the stream `%s` has rows of %zu bytes, but the operation's rows have %zu",
-                 operand->name, storage->row_bytes, storage->bytes / task->steps);
-        return false;
-    }
-    return true;
+    const clf_array *seed = &task->operands[operand - 1].array;
+    const clf_array *array = &task->operands[operand].array;
+    return !clf_storage_is_stream(seed->storage) && !clf_storage_is_stream(array->storage) &&
+           seed->storage->host + seed->bytes.begin == array->storage->host + array->bytes.begin;
 }
 
-static bool check_operands(const clf_task *task, clf_error **error) {
-    for (unsigned i = 0; i < task->operand_count; i++) {
-        const clf_operand *operand = &task->operands[i];
-        if (clf_storage_is_stream(operand->array.storage) && !check_stream(task, operand, error))
+static bool check_operand(const clf_task *task, unsigned index, const clf_fleet *fleet,
+                          clf_error **error) {
+    const clf_operand *operand = &task->operands[index];
+    const clf_storage *storage = operand->array.storage;
+    bool written = clf_operand_written(operand);
+    if (storage->fleet != fleet) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` belongs to a different fleet", operand->name);
+        return false;
+    }
+    if (clf_storage_is_stream(storage) && written != (storage->kind == CLF_STORAGE_WRITER)) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` is a stream that cannot be %s", operand->name,
+                 written ? "written" : "read");
+        return false;
+    }
+    for (unsigned j = 0; j < index - clf_task_in_place(task, index); j++) {
+        const clf_operand *other = &task->operands[j];
+        clf_use a = clf_operand_use(operand), b = clf_operand_use(other);
+        if (clf_uses_conflict(&a, 1, &b, 1)) {
+            CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` and `%s` overlap", other->name,
+                     operand->name);
             return false;
-        for (unsigned j = 0; j < i; j++) {
-            const clf_operand *other = &task->operands[j];
-            clf_use a = clf_operand_use(operand), b = clf_operand_use(other);
-            const char *fault = NULL;
-            if (operand->array.storage->fleet != other->array.storage->fleet)
-                fault = "belong to different fleets";
-            else if (clf_uses_conflict(&a, 1, &b, 1))
-                fault = "overlap";
-            if (fault) {
-                CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` and `%s` %s", other->name, operand->name,
-                         fault);
-                return false;
-            }
         }
     }
     return true;
 }
 
-clf_launch *clf_launch_from_task(clf_task *task, clf_error **error) {
+clf_task *clf_task_seal(clf_task *task, const clf_fleet *fleet, clf_error **error) {
     task->references = 1;
-    for (unsigned i = 0; i < task->operand_count; i++)
+    bool ok = true;
+    for (unsigned i = 0; i < task->operand_count; i++) {
         clf_storage_retain(task->operands[i].array.storage);
-    clf_launch *launch = malloc(sizeof *launch);
-    if (!clf_allocated(launch, error) || !check_operands(task, error)) {
-        free(launch);
-        clf_task_release(task);
-        return NULL;
+        ok = ok && check_operand(task, i, fleet, error);
     }
-    *launch = (clf_launch){clf_fleet_retain(task->operands[0].array.storage->fleet), task, 0};
-    return launch;
-}
-
-void clf_launch_tile(clf_launch *launch, size_t steps) {
-    if (launch)
-        launch->fixed_steps = steps;
-}
-
-void clf_launch_release(clf_launch *launch) {
-    if (!launch)
-        return;
-    clf_task_release(launch->task);
-    clf_fleet_release(launch->fleet);
-    free(launch);
+    if (ok)
+        return task;
+    clf_task_release(task);
+    return NULL;
 }
 
 clf_task *clf_task_retain(clf_task *task) {
@@ -81,6 +64,8 @@ void clf_task_release(clf_task *task) {
         return;
     for (unsigned i = 0; i < task->operand_count; i++)
         clf_storage_release(task->operands[i].array.storage);
+    if (task->clear)
+        task->clear(task);
     free(task);
 }
 

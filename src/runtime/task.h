@@ -3,48 +3,90 @@
 #ifndef CLF_RUNTIME_TASK_H
 #define CLF_RUNTIME_TASK_H
 
+#include "device/program.h"
+#include "plan/grid.h"
 #include "plan/tiling.h"
 #include "runtime/array.h"
 
-#define CLF_MAX_OPERANDS 4
-#define CLF_MAX_PASSES 4
-#define CLF_MAX_ARGUMENTS 8
+#define CLF_MAX_OPERANDS (CLF_MAX_BUFFERS - 4)
+#define CLF_MAX_PASSES CLF_MAX_GRIDS
+#define CLF_MAX_ARGUMENTS 256
 
 /* A tile's buffers are numbered: one for each operand, the task's constants, and then scratch. */
 #define CLF_CONSTANTS CLF_MAX_OPERANDS
 #define CLF_SCRATCH (CLF_CONSTANTS + 1)
 
+/* What a tile does with its region. One that it writes is one piece, and unless it is summed no
+ * other tile has any of it. */
+typedef enum {
+    CLF_READ,
+    CLF_SEED,   /* It is what the next operand starts as, and has no buffer of its own. */
+    CLF_WRITE,  /* The tile writes all of it, and reads none. */
+    CLF_ZEROED, /* It starts as zeros. */
+    CLF_SEEDED, /* It starts as the operand before, which may be the same array. */
+    CLF_SUMMED, /* A copy starts as zeros, and is added to the array at commit. */
+} clf_access;
+
 typedef struct {
     const char *name;
     clf_array array;
-    bool written; /* Then a tile writes all of its region, which is one piece, and reads none. */
+    clf_access access;
+    bool untiled;  /* Only the task's copies use it. */
+    bool whole;    /* Every tile reads all of it, so a device is sent it once. */
+    bool spoiled;  /* It is only read, but the kernel changes its buffer. */
+    bool off_slab; /* It must not be used in a slab. */
+
+    /* For a user's kernel, which indexes from the start of the array and not of the region. That
+     * start must be aligned so and, if `unmoved`, be the start of the buffer too. Otherwise 0. */
+    size_t alignment;
+    bool unmoved;
 } clf_operand;
+
+/* Bytes that go from one operand to the same place in another, on the host. */
+typedef struct {
+    unsigned from, to; /* `from` may be CLF_ZEROS. */
+    clf_range bytes;
+    bool last; /* After every tile, and not before them. */
+} clf_copy;
+
+#define CLF_ZEROS CLF_MAX_OPERANDS
 
 /* The form that a task takes on one device. */
 typedef struct {
-    const char *source; /* Static. */
-    char options[256];
+    clf_program_source program; /* Its text lives as long as the task. */
     clf_cost buffers[CLF_MAX_BUFFERS];
-    size_t max_steps; /* In one tile. */
+    size_t max_steps;    /* In one tile. */
+    size_t multiple;     /* If not 0, tiles run best at multiples of this. */
+    size_t enough_steps; /* If not 0, so many are worth a tile however few their bytes. */
 } clf_variant;
 
-/* An operand's buffer becomes two parameters of the kernel: a pointer, and a `long4` that holds the
- * index at which each piece of the tile's region starts. */
-typedef struct {
-    unsigned buffer;
-    size_t size; /* If not 0, the argument is this many bytes of `value`, and not a buffer. */
-    char value[64];
-} clf_argument;
+typedef enum {
+    CLF_ARGUMENT_VALUE,  /* `size` bytes of `value`, or of local memory if that is NULL. */
+    CLF_ARGUMENT_FRAME,  /* `size` bytes of the pass's frame. */
+    CLF_ARGUMENT_BUFFER, /* A pointer, which is NULL if the region is empty. */
+    CLF_ARGUMENT_STARTS, /* A long4: the element of the buffer at which each piece starts. */
+    CLF_ARGUMENT_SHIFT,  /* A long: the bytes from the buffer's start to the kernel's index 0. */
+} clf_argument_kind;
 
 typedef struct {
-    const char *kernel; /* Static. */
+    clf_argument_kind kind;
+    unsigned buffer;
+    size_t size;
+    const void *value;
+} clf_argument;
+
+/* What it points to lives as long as the task. */
+typedef struct {
+    const char *kernel;
     clf_grid grid;
+    const clf_argument *arguments;
     unsigned argument_count;
-    clf_argument arguments[CLF_MAX_ARGUMENTS];
+    char frame[64];
 } clf_pass;
 
 typedef struct {
-    clf_region regions[CLF_MAX_OPERANDS];          /* Bytes of each operand; none is empty. */
+    clf_region regions[CLF_MAX_OPERANDS]; /* Bytes of each operand. No piece is empty. */
+    size_t indices[CLF_MAX_OPERANDS]; /* The byte that a user's kernel knows each to start at. */
     size_t scratch[CLF_MAX_BUFFERS - CLF_SCRATCH]; /* Bytes that live for the tile. */
     bool zeroes_scratch;
     unsigned pass_count;
@@ -55,8 +97,10 @@ typedef struct {
 typedef struct clf_task {
     atomic_uint references;
     size_t steps, grain; /* Tiles start at multiples of the grain. */
-    unsigned operand_count;
+    size_t period;       /* If not 0, a tile lies within one period or is whole periods. */
+    unsigned operand_count, copy_count;
     clf_operand operands[CLF_MAX_OPERANDS];
+    clf_copy copies[CLF_MAX_OPERANDS];
     void *constants; /* Bytes that every tile gets. */
     size_t constant_bytes;
 
@@ -67,16 +111,13 @@ typedef struct clf_task {
     /* Fills in a plan that starts as zeros. More steps never touch less of an operand. */
     void (*plan)(const struct clf_task *task, const clf_traits *device, clf_range steps,
                  clf_tile_plan *plan);
+
+    void (*clear)(struct clf_task *task); /* Or NULL. */
 } clf_task;
 
-struct clf_launch {
-    clf_fleet *fleet;
-    clf_task *task;
-    size_t fixed_steps;
-};
-
-/* Checks the task's operands, and takes the task over whether or not it succeeds. */
-clf_launch *clf_launch_from_task(clf_task *task, clf_error **error);
+/* Gives a task that has been filled in its first reference, and checks its operands. If they are
+ * wrong it releases the task, and returns NULL. */
+clf_task *clf_task_seal(clf_task *task, const clf_fleet *fleet, clf_error **error);
 
 clf_task *clf_task_retain(clf_task *task);
 void clf_task_release(clf_task *task);
@@ -85,8 +126,21 @@ void clf_task_release(clf_task *task);
 void clf_task_plan(const clf_task *task, const clf_traits *device, clf_range steps,
                    clf_tile_plan *plan);
 
+/* Whether the operand is seeded from itself. */
+bool clf_task_in_place(const clf_task *task, unsigned operand);
+
+static inline bool clf_operand_written(const clf_operand *operand) {
+    return operand->access >= CLF_WRITE;
+}
+
 static inline clf_use clf_operand_use(const clf_operand *operand) {
-    return clf_storage_use(operand->array.storage, operand->array.bytes, operand->written);
+    return clf_storage_use(operand->array.storage, operand->array.bytes,
+                           clf_operand_written(operand));
+}
+
+/* The bytes before a region that starts at `index`, in a buffer that is aligned to `alignment`. */
+static inline size_t clf_operand_lead(const clf_operand *operand, size_t index, size_t alignment) {
+    return !operand->alignment ? 0 : operand->unmoved ? index : index % alignment;
 }
 
 #endif

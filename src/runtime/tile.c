@@ -1,29 +1,54 @@
 #include "runtime/tile.h"
 
+#include "base/copy.h"
 #include "base/error.h"
+#include "base/type.h"
 
 #include <stdlib.h>
 
-static bool open_streams(clf_tile *tile, clf_error **error) {
+/* A tile that is not committed must leave what it read as it was, so that it can run again. */
+static bool needs_parcel(const clf_tile *tile, unsigned index) {
+    const clf_task *task = tile->job->task;
+    const clf_operand *operand = &task->operands[index];
+    bool in_slab = tile->job->parts[tile->device->index].in_slab[index];
+    return tile->plan.regions[index].count &&
+           (clf_storage_is_stream(operand->array.storage) || operand->access == CLF_SUMMED ||
+            (clf_task_in_place(task, index) && !in_slab));
+}
+
+static size_t parcel_lead(const clf_tile *tile, unsigned index) {
+    return clf_operand_lead(&tile->job->task->operands[index], tile->plan.indices[index],
+                            CLF_MAX_ALIGNMENT);
+}
+
+char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand) {
+    return tile->parcels[operand]->data + parcel_lead(tile, operand);
+}
+
+static bool take_parcels(clf_tile *tile, clf_error **error) {
+    for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
+        if (!needs_parcel(tile, i))
+            continue;
+        size_t bytes = parcel_lead(tile, i) + clf_region_size(&tile->plan.regions[i]);
+        tile->parcels[i] = clf_stream_take(&tile->job->streams[i], bytes, error);
+        if (!tile->parcels[i])
+            return false;
+    }
+    return true;
+}
+
+static bool read_streams(clf_tile *tile, clf_error **error) {
     clf_job *job = tile->job;
     const clf_task *task = job->task;
     clf_range next_steps = {tile->steps.end, clf_min(tile->steps.end + task->grain, task->steps)};
     clf_tile_plan next = {0};
-    if (job->has_reader && clf_range_size(next_steps))
+    if (clf_range_size(next_steps))
         clf_task_plan(task, &tile->device->traits, next_steps, &next);
-
-    for (unsigned i = 0; i < task->operand_count; i++) {
-        const clf_region *region = &tile->plan.regions[i];
-        clf_stream *stream = &job->streams[i];
-        if (!clf_storage_is_stream(stream->storage))
-            continue;
-        tile->parcels[i] = clf_stream_take(stream, clf_region_size(region), error);
-        if (!tile->parcels[i])
+    for (unsigned i = 0; i < task->operand_count; i++)
+        if (tile->parcels[i] && !clf_operand_written(&task->operands[i]) &&
+            !clf_stream_read(&job->streams[i], &tile->plan.regions[i], &next.regions[i],
+                             clf_tile_parcel_data(tile, i), error))
             return false;
-        if (!task->operands[i].written &&
-            !clf_stream_read(stream, region, &next.regions[i], tile->parcels[i]->data, error))
-            return false;
-    }
     return true;
 }
 
@@ -33,10 +58,26 @@ clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, clf_e
         return NULL;
     *tile = (clf_tile){.job = job, .device = device, .steps = steps};
     clf_task_plan(job->task, &device->traits, steps, &tile->plan);
-    if (!(job->has_reader || job->has_writer) || open_streams(tile, error))
+    if (take_parcels(tile, error) && (!job->has_reader || read_streams(tile, error)))
         return tile;
     clf_tile_free(tile);
     return NULL;
+}
+
+static bool deliver(const clf_tile *tile, unsigned index, clf_range range, clf_error **error) {
+    const clf_operand *operand = &tile->job->task->operands[index];
+    clf_storage *storage = operand->array.storage;
+    const char *data = clf_tile_parcel_data(tile, index);
+    if (clf_storage_is_stream(storage))
+        return clf_stream_write(&tile->job->streams[index], range, data, error);
+    if (operand->access != CLF_SUMMED) {
+        clf_copy_in_parallel(storage->host + range.begin, data, clf_range_size(range));
+        return true;
+    }
+    pthread_mutex_lock(&storage->lock);
+    clf_add_integers(operand->array.type, storage->host + range.begin, data, clf_range_size(range));
+    pthread_mutex_unlock(&storage->lock);
+    return true;
 }
 
 bool clf_tile_commit(const clf_tile *tile, clf_error **error) {
@@ -44,12 +85,11 @@ bool clf_tile_commit(const clf_tile *tile, clf_error **error) {
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
         clf_storage *storage = operand->array.storage;
-        if (!operand->written)
+        if (!clf_operand_written(operand) || !tile->plan.regions[i].count)
             continue;
         clf_range range = clf_region_hull(&tile->plan.regions[i]);
         const clf_device *holder = job->parts[tile->device->index].in_slab[i] ? tile->device : NULL;
-        if (tile->parcels[i] &&
-            !clf_stream_write(&job->streams[i], range, tile->parcels[i]->data, error))
+        if (tile->parcels[i] && !deliver(tile, i, range, error))
             return false;
         if (storage->slabs && !clf_resident_written(storage, range, holder, error))
             return false;
@@ -59,7 +99,7 @@ bool clf_tile_commit(const clf_tile *tile, clf_error **error) {
 
 static void drop_parcels(clf_tile *tile, bool written) {
     for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
-        if (tile->parcels[i] && tile->job->task->operands[i].written == written) {
+        if (tile->parcels[i] && clf_operand_written(&tile->job->task->operands[i]) == written) {
             clf_stream_give(&tile->job->streams[i], tile->parcels[i]);
             tile->parcels[i] = NULL;
         }

@@ -10,13 +10,16 @@ typedef struct clf_tile {
     clf_device *device;
     clf_range steps;
     clf_tile_plan plan;
-    clf_parcel *parcels[CLF_MAX_OPERANDS]; /* The rows of each stream. */
+    clf_parcel *parcels[CLF_MAX_OPERANDS]; /* Its own copy of a region, in host memory. */
 } clf_tile;
 
 /* Plans a tile, and calls the job's readers for it. */
 clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, clf_error **error);
 
-/* Makes the results of a tile that has run count: it calls the job's writers, and records where
+/* Where the region starts in an operand's parcel. */
+char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand);
+
+/* Makes the results of a tile that has run count: it delivers its parcels, and records where
  * resident arrays are now current. */
 bool clf_tile_commit(const clf_tile *tile, clf_error **error);
 

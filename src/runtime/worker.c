@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "device/program.h"
+#include "runtime/copies.h"
 #include "runtime/execute.h"
 #include "runtime/placement.h"
 #include "runtime/queue.h"
@@ -40,6 +41,19 @@ static bool try_place(clf_job *job) {
     return true;
 }
 
+static bool try_last_copies(clf_job *job) {
+    if (!job->copies_due || job->hands || job->schedule.committed < job->schedule.steps)
+        return false;
+    job->copies_due = false;
+    job->hands++;
+    clf_error *error = NULL;
+    leave(job->fleet);
+    clf_make_copies(job, true, &error);
+    rejoin(job, error);
+    job->hands--;
+    return true;
+}
+
 static bool try_end(clf_job *job) {
     if (job->hands || !(job->error || job->schedule.committed == job->schedule.steps))
         return false;
@@ -60,10 +74,11 @@ static bool try_build(clf_job *job, clf_device *device) {
         return false;
     part->build_started = true;
     clf_job_retain(job);
+    clf_task *task = clf_task_retain(job->task);
     clf_error *error = NULL;
     leave(job->fleet);
-    cl_program program =
-        clf_program_get(device, part->variant.source, part->variant.options, &error);
+    cl_program program = clf_program_get(device, &part->variant.program, &error);
+    clf_task_release(task);
     rejoin(job, error);
     part->program = program;
     clf_job_drop(job);
@@ -162,7 +177,8 @@ static bool try_job(clf_job *job, clf_lane *lane) {
         return try_place(job);
     if (job->error)
         return try_end(job);
-    return try_end(job) || try_write(job) || try_build(job, lane->device) || try_tile(job, lane);
+    return try_last_copies(job) || try_end(job) || try_write(job) || try_build(job, lane->device) ||
+           try_tile(job, lane);
 }
 
 static void *work(void *argument) {

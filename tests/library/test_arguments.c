@@ -42,7 +42,7 @@ static void bad_launches_are_refused(void **state) {
     clf_array *part = clf_array_view(b, 0, 7, NULL);
     clf_array *foreign = clf_array_new(other, CLF_U8, 3, shape, NULL);
     clf_array *reader = clf_array_from_reader(fleet, read_tape, NULL, 1, CLF_U8, 3, shape, NULL);
-    clf_array *coarse = clf_array_to_writer(fleet, write_tape, NULL, 2, CLF_U8, 3, shape, NULL);
+    clf_array *writer = clf_array_to_writer(fleet, write_tape, NULL, 2, CLF_U8, 3, shape, NULL);
 
     assert_refused(a, b, (double[]){0, -1, 1}, CLF_ERROR_ARGUMENT, "sigma");
     assert_refused(a, b, (double[]){0, NAN, 1}, CLF_ERROR_ARGUMENT, "sigma");
@@ -50,12 +50,11 @@ static void bad_launches_are_refused(void **state) {
     assert_refused(a, b, (double[]){1, 0, 1}, CLF_ERROR_UNSUPPORTED, "two axes");
     assert_refused(a, part, sigma, CLF_ERROR_ARGUMENT, "differ in shape");
     assert_refused(a, alias, sigma, CLF_ERROR_ARGUMENT, "overlap");
-    assert_refused(a, foreign, sigma, CLF_ERROR_ARGUMENT, "different fleets");
+    assert_refused(a, foreign, sigma, CLF_ERROR_ARGUMENT, "different fleet");
     assert_refused(a, reader, sigma, CLF_ERROR_ARGUMENT, "cannot be written");
-    assert_refused(coarse, a, sigma, CLF_ERROR_ARGUMENT, "cannot be read");
-    assert_refused(a, coarse, sigma, CLF_ERROR_ARGUMENT, "rows of 64 bytes");
+    assert_refused(writer, a, sigma, CLF_ERROR_ARGUMENT, "cannot be read");
 
-    clf_array *arrays[] = {a, b, alias, part, foreign, reader, coarse};
+    clf_array *arrays[] = {a, b, alias, part, foreign, reader, writer};
     for (size_t i = 0; i < COUNT(arrays); i++)
         clf_array_release(arrays[i]);
     clf_fleet_release(other);

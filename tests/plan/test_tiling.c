@@ -2,14 +2,15 @@
 #include "testing.h"
 
 static clf_tiling_request image_request(clf_route route, size_t row_bytes, size_t halo) {
-    return (clf_tiling_request){.buffers = {{halo * row_bytes, row_bytes}, {0, row_bytes}},
-                                .route = route,
-                                .grain = 1,
-                                .max_steps = 1 << 20,
-                                .memory = CLF_GIB,
-                                .memory_at_most = 8 * CLF_GIB,
-                                .max_buffer = 2 * CLF_GIB,
-                                .lanes = 12};
+    return (clf_tiling_request){
+        .buffers = {{.fixed = halo * row_bytes, .per_step = row_bytes}, {.per_step = row_bytes}},
+        .route = route,
+        .grain = 1,
+        .max_steps = 1 << 20,
+        .memory = CLF_GIB,
+        .memory_at_most = 8 * CLF_GIB,
+        .max_buffer = 2 * CLF_GIB,
+        .lanes = 12};
 }
 
 static void tiles_fit_their_limits_whenever_the_smallest_does(void **state) {

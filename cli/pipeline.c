@@ -1,0 +1,157 @@
+#include "pipeline.h"
+
+#include "report.h"
+
+static void free_file(void *pointer) {
+    pipeline_file *file = pointer;
+    /* A writer may use its input's colour profile. */
+    g_clear_pointer(&file->writer, image_writer_free);
+    g_clear_pointer(&file->reader, image_reader_free);
+    g_clear_error(&file->error);
+    g_free(file);
+}
+
+void pipeline_clear(pipeline *job) {
+    g_clear_pointer(&job->report, output_free);
+    while (job->files && job->files->len)
+        g_ptr_array_remove_index(job->files, job->files->len - 1);
+    g_clear_pointer(&job->files, g_ptr_array_unref);
+}
+
+/* Returns `ok`, and otherwise says which file the error is about. */
+static bool about(bool ok, const char *verb, const char *path, GError **error) {
+    if (!ok)
+        g_prefix_error(error, "cannot %s '%s': ", verb, path);
+    return ok;
+}
+
+static pipeline_file *add_file(pipeline *job, const char *path, GError **error) {
+    if (job->options->report && output_is_same(job->options->report, path)) {
+        set_failure(error, STATUS_USAGE, "--report would replace the image '%s'",
+                    job->options->report);
+        return NULL;
+    }
+    if (!job->files)
+        job->files = g_ptr_array_new_with_free_func(free_file);
+    pipeline_file *file = g_new0(pipeline_file, 1);
+    file->path = path;
+    g_ptr_array_add(job->files, file);
+    return file;
+}
+
+static guint file_count(const pipeline *job) {
+    return job->files ? job->files->len : 0;
+}
+
+static pipeline_file *file_at(const pipeline *job, guint index) {
+    return g_ptr_array_index(job->files, index);
+}
+
+pipeline_file *pipeline_read(pipeline *job, const char *path, bool channels_last, GError **error) {
+    pipeline_file *file = add_file(job, path, error);
+    if (!file)
+        return NULL;
+    file->reader = image_open(path, channels_last, error);
+    return about(file->reader, "read", path, error) ? file : NULL;
+}
+
+pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layout *layout,
+                              GError **error) {
+    for (guint i = 0; i < file_count(job); i++) {
+        if (file_at(job, i)->writer && output_is_same(file_at(job, i)->path, path)) {
+            set_failure(error, STATUS_USAGE, "two outputs would both be '%s'", path);
+            return NULL;
+        }
+    }
+    pipeline_file *file = add_file(job, path, error);
+    if (!file)
+        return NULL;
+    file->progress = job->has_output ? NULL : &job->progress;
+    job->has_output = true;
+    file->writer = image_create(path, layout, error);
+    return about(file->writer, "write", path, error) ? file : NULL;
+}
+
+static bool read_rows(void *user, size_t first, size_t count, void *rows) {
+    pipeline_file *file = user;
+    return file->reader->read(file->reader, first, count, rows, &file->error);
+}
+
+static bool write_rows(void *user, size_t first, size_t count, const void *rows) {
+    pipeline_file *file = user;
+    bool ok = file->writer->write(file->writer, first, count, rows, &file->error);
+    if (ok && file->progress)
+        progress_update(file->progress,
+                        (double)(first + count) / (double)image_rows(&file->writer->layout));
+    return ok;
+}
+
+clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cause) {
+    const image_layout *layout = file->reader ? &file->reader->layout : &file->writer->layout;
+    size_t shape[CLF_MAX_AXES];
+    unsigned axes = image_shape(layout, shape), row_axes = axes - layout->is_stack - 1;
+    if (file->reader)
+        return clf_array_from_reader(fleet, read_rows, file, row_axes, layout->type, axes, shape,
+                                     cause);
+    return clf_array_to_writer(fleet, write_rows, file, row_axes, layout->type, axes, shape, cause);
+}
+
+/* A file's own error says more than the job's, which knows only that a stream failed. */
+static void explain(const pipeline *job, clf_error *cause, GError **error) {
+    for (guint i = 0; !*error && i < file_count(job); i++) {
+        pipeline_file *file = file_at(job, i);
+        *error = g_steal_pointer(&file->error);
+        about(!*error, file->reader ? "read" : "write", file->path, error);
+    }
+    if (clf_error_code(cause) == CLF_ERROR_MEMORY && job->options->fleet.device_memory)
+        set_failure(error, STATUS_FAILED, "--device-memory is too small: %s",
+                    clf_error_message(cause));
+    adopt_failure(error, cause);
+}
+
+static bool each_output(const pipeline *job, bool (*step)(image_writer *, GError **),
+                        GError **error) {
+    for (guint i = 0; i < file_count(job); i++) {
+        const pipeline_file *file = file_at(job, i);
+        if (file->writer && !about(step(file->writer, error), "write", file->path, error))
+            return false;
+    }
+    return true;
+}
+
+static void print_warning(void *user, const char *message) {
+    const progress_bar *progress = user;
+    progress_end(progress);
+    print_line("warning: ", message);
+}
+
+bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                  GError **error) {
+    const char *report = job->options->report;
+    job->report = report && !cause ? output_open(report, error) : NULL;
+    if (report && !cause && !about(job->report, "write", report, error))
+        return false;
+    clf_fleet_on_warning(fleet, print_warning, &job->progress);
+    clf_launch_tile(launch, job->options->tile);
+    if (cause || (job->options->check && !clf_launch_check(launch, &cause))) {
+        explain(job, cause, error);
+        return false;
+    }
+
+    progress_start(&job->progress);
+    g_autoptr(clf_job) submitted = clf_submit(launch, &cause);
+    bool ok = clf_job_wait(submitted, &cause);
+    progress_end(&job->progress);
+    if (!ok)
+        explain(job, cause, error);
+    ok = ok && each_output(job, image_writer_finish, error) &&
+         each_output(job, image_writer_commit, error);
+
+    /* The report also says which device failed. */
+    g_autoptr(GError) secondary = NULL;
+    GError **report_error = ok ? error : &secondary;
+    if (report && submitted)
+        ok &= about(write_report(job->report, fleet, submitted, report_error), "write", report,
+                    report_error);
+    return ok;
+}

@@ -1,0 +1,44 @@
+/* One job from files to files: what `filter` and `run` share. Outputs appear only once all of them
+ * are complete. */
+#ifndef CLI_PIPELINE_H
+#define CLI_PIPELINE_H
+
+#include "files/image.h"
+#include "options.h"
+#include "progress.h"
+
+/* A file that the job reads or writes. Several are used at once, so each has its own error. */
+typedef struct {
+    const char *path;
+    image_reader *reader;
+    image_writer *writer;
+    GError *error;
+    progress_bar *progress; /* Of the first output. */
+} pipeline_file;
+
+/* It starts as zeros, with only `options` set. */
+typedef struct {
+    const job_options *options;
+    GPtrArray *files;
+    output_file *report;
+    progress_bar progress;
+    bool has_output;
+} pipeline;
+
+void pipeline_clear(pipeline *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pipeline, pipeline_clear)
+
+/* The pipeline keeps the file. `path` must outlive it. */
+pipeline_file *pipeline_read(pipeline *job, const char *path, bool channels_last, GError **error);
+pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layout *layout,
+                              GError **error);
+
+/* The file as a stream. */
+clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cause);
+
+/* Checks the launch if asked to, runs it, and commits the outputs and the report. `cause` is any
+ * error from making the launch, and is taken over. */
+bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                  GError **error);
+
+#endif

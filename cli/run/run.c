@@ -1,0 +1,127 @@
+/* clfleet run: a user's kernel, from files to files. */
+#include "commands.h"
+#include "pipeline.h"
+#include "run/layout.h"
+
+typedef struct {
+    const run_request *request;
+    pipeline *job;
+    clf_fleet *fleet;
+    const clf_kernel *kernel;
+    clf_launch *launch;
+    const GArray *parameters;
+    GArray *inputs;
+    clf_error *cause;
+} binder;
+
+/* The library would refuse these too, but does not know the file's name. */
+static bool check_type(const run_parameter *parameter, const pipeline_file *file, GError **error) {
+    const image_layout *layout = &file->reader->layout;
+    size_t shape[CLF_MAX_AXES];
+    size_t last = shape[image_shape(layout, shape) - 1];
+    if (parameter->has_type && parameter->type != layout->type)
+        return FAIL_USAGE(error, "`%s` points to %s, which takes %s, but '%s' holds %s",
+                          parameter->name, parameter->type_name, clf_type_name(parameter->type),
+                          file->path, clf_type_name(layout->type));
+    if (parameter->size && last * clf_type_size(layout->type) % parameter->size)
+        return FAIL_USAGE(error,
+                          "`%s` points to %s, of %zu bytes, but the last axis of '%s' is %zu of "
+                          "%s, which is not a whole number of them",
+                          parameter->name, parameter->type_name, parameter->size, file->path, last,
+                          clf_type_name(layout->type));
+    return true;
+}
+
+static const image_layout *input_of(const binder *b, const run_parameter *parameter) {
+    for (guint i = 0; i < b->inputs->len; i++)
+        if (g_array_index(b->inputs, run_input, i).parameter == parameter)
+            return g_array_index(b->inputs, run_input, i).layout;
+    return NULL;
+}
+
+static bool bind_inputs(binder *b, given_kind kind, GError **error) {
+    for (GStrv given = b->request->given[kind]; given && *given; given++) {
+        unsigned index;
+        if (!find_parameter(b->kernel, *given, &index, error))
+            return false;
+        const run_parameter *parameter = &g_array_index(b->parameters, run_parameter, index);
+        pipeline_file *file = pipeline_read(b->job, parameter->given[kind], false, error);
+        if (!file || !check_type(parameter, file, error))
+            return false;
+        g_autoptr(clf_array) array = pipeline_array(file, b->fleet, &b->cause);
+        clf_launch_in(b->launch, parameter->position, array);
+        g_array_append_vals(b->inputs, &(run_input){parameter, &file->reader->layout}, 1);
+    }
+    return true;
+}
+
+static bool bind_output(binder *b, const run_parameter *parameter, GError **error) {
+    const char *path = parameter->given[parameter->given[GIVEN_OUT] ? GIVEN_OUT : GIVEN_INOUT];
+    if (!path)
+        return true;
+    const image_layout *own = input_of(b, parameter);
+    image_layout layout = own ? *own : (image_layout){0};
+    if (!own && !choose_layout(b->request, parameter, b->inputs, &layout, error))
+        return false;
+    pipeline_file *file = pipeline_write(b->job, path, &layout, error);
+    if (!file)
+        return false;
+    g_autoptr(clf_array) array = pipeline_array(file, b->fleet, &b->cause);
+    clf_launch_out(b->launch, parameter->position, array);
+    return true;
+}
+
+/* A colour image has three axes too, and is no stack. */
+static bool set_planes(const binder *b, GError **error) {
+    for (guint i = 0; b->job->files && i < b->job->files->len; i++) {
+        const pipeline_file *file = g_ptr_array_index(b->job->files, i);
+        const image_layout *layout = file->reader ? &file->reader->layout : &file->writer->layout;
+        if (layout->is_stack && layout->planes) {
+            clf_launch_per_plane(b->launch, layout->planes);
+            return true;
+        }
+    }
+    return FAIL_USAGE(error, "--per-plane needs a stack, and no file here is one");
+}
+
+static bool bind_all(binder *b, GError **error) {
+    const run_request *request = b->request;
+    if (request->local[0])
+        clf_launch_local(b->launch, request->local);
+    if (request->has_axis)
+        clf_launch_axis(b->launch, (unsigned)request->axis);
+    if (request->wide_index)
+        clf_launch_wide_index(b->launch);
+    bool ok = bind_inputs(b, GIVEN_IN, error) && bind_inputs(b, GIVEN_INOUT, error);
+    for (guint i = 0; ok && i < b->parameters->len; i++) {
+        const run_parameter *parameter = &g_array_index(b->parameters, run_parameter, i);
+        ok = apply_parameter(parameter, b->launch, error) && bind_output(b, parameter, error);
+    }
+    return ok && (!request->per_plane || set_planes(b, error));
+}
+
+bool command_run(int argc, char **argv, GError **error) {
+    g_auto(run_request) request = {0};
+    if (!run_request_parse(&request, argc, argv, error))
+        return false;
+    g_auto(pipeline) job = {.options = &request.job};
+    g_autoptr(clf_fleet) fleet = open_fleet(&request.job.fleet, error);
+    if (!fleet)
+        return false;
+    clf_error *cause = NULL;
+    g_autoptr(clf_kernel) kernel = clf_kernel_from_file(fleet, request.path, request.kernel,
+                                                        request.build_options->str, &cause);
+    g_autoptr(clf_launch) launch =
+        clf_launch_new(kernel, request.dimensions, request.global, &cause);
+    if (!launch) {
+        adopt_failure(error, cause);
+        return false;
+    }
+    g_autoptr(GArray) parameters = match_parameters(&request, kernel, error);
+    g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(run_input));
+    binder b = {&request, &job, fleet, kernel, launch, parameters, inputs, NULL};
+    if (parameters && bind_all(&b, error))
+        return pipeline_run(&job, fleet, launch, b.cause, error);
+    clf_error_release(b.cause);
+    return false;
+}

@@ -1,0 +1,12 @@
+/* What the names of types mean. A driver gives a typedef by its own name, so for those a kernel is
+ * added to the source, and run, to have the compiler say. */
+#ifndef CLF_DEVICE_TYPE_PROBE_H
+#define CLF_DEVICE_TYPE_PROBE_H
+
+#include "device/signature.h"
+
+/* Fills in each parameter's type, lanes and size. */
+bool clf_resolve_types(clf_device *device, const clf_program_source *source,
+                       clf_signature *signature, clf_error **error);
+
+#endif

@@ -1,0 +1,143 @@
+/* clf_launch_check: which device a check runs on, and which parts of the data. */
+#include "base/error.h"
+#include "kernel/diagnosis.h"
+
+#include <stdlib.h>
+
+/* A check keeps several copies of its split arrays in host memory, and passes over them several
+ * times. Past the first of these, it takes parts of at most the second. */
+#define WHOLE_BYTES (2 * CLF_GIB + 64 * CLF_MIB)
+#define PART_BYTES (256 * CLF_MIB)
+
+#define MAX_PLANES 16
+#define PARTS 3
+
+/* In all, and at least for each plane or part. Every tile copies each sum. */
+#define TILES 1024
+#define LEAST_TILES 32
+#define SUM_TRAFFIC CLF_GIB
+
+typedef struct {
+    const clf_kernel_task *op;
+    clf_device *device;
+    size_t period, width; /* In work-items along the cut: all of a plane's, and a part's. */
+} scope;
+
+static size_t widest_part(const scope *all, clf_device *device) {
+    size_t grain = all->op->task.grain, grains = all->period / grain;
+    if (clf_rig_fits(all->op, device, (clf_range){0, all->period}, WHOLE_BYTES))
+        return all->period;
+    for (size_t width = clf_divide_up(grains, 2 * (size_t)PARTS); width; width /= 2) {
+        bool fits = true;
+        const size_t starts[PARTS] = {0, (grains - width) / 2, grains - width};
+        for (unsigned i = 0; i < PARTS; i++)
+            fits &= clf_rig_fits(all->op, device,
+                                 (clf_range){starts[i] * grain, (starts[i] + width) * grain},
+                                 width > 1 ? PART_BYTES : SIZE_MAX);
+        if (fits)
+            return width * grain;
+    }
+    return 0;
+}
+
+/* Best is a device that holds it all. Next is one in the host's memory, where an access far outside
+ * a part does no harm. */
+static bool choose_device(scope *all, clf_error **error) {
+    clf_fleet *fleet = all->op->kernel->fleet;
+    clf_error *refusal = NULL;
+    int best = 0;
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        clf_device *device = &fleet->devices[i];
+        if (!device->selected)
+            continue;
+        const char *why = clf_kernel_variant(&all->op->task, &device->traits, &(clf_variant){0});
+        size_t width = why ? 0 : widest_part(all, device);
+        int rank = !width ? 0 : width == all->period ? 3 : device->traits.shares_memory ? 2 : 1;
+        if (!rank)
+            CLF_FAIL(&refusal, why ? CLF_ERROR_UNSUPPORTED : CLF_ERROR_MEMORY, "device %u (%s) %s",
+                     i, device->name,
+                     why ? why : "has no room for the three tiles that a check needs");
+        if (rank > best ||
+            (rank && rank == best &&
+             clf_traits_speed(&device->traits) > clf_traits_speed(&all->device->traits))) {
+            best = rank;
+            all->device = device;
+            all->width = width;
+        }
+    }
+    if (!best)
+        clf_error_share(error, refusal);
+    clf_error_release(refusal);
+    return best > 0;
+}
+
+static clf_trial declared_trial(const clf_declaration *declared, size_t parts) {
+    clf_trial trial = {0};
+    size_t sum_bytes = 1;
+    for (unsigned i = 0; i < declared->use_count; i++) {
+        trial.patterns[i] = declared->uses[i].pattern;
+        sum_bytes += declared->uses[i].summed ? declared->uses[i].pattern.bytes : 0;
+    }
+    trial.tiles = clf_min(clf_max(TILES / parts, LEAST_TILES), clf_max(SUM_TRAFFIC / sum_bytes, 4));
+    return trial;
+}
+
+static bool check_part(const scope *all, const clf_trial *trial, size_t plane, size_t first,
+                       clf_error **error) {
+    clf_rig *rig = malloc(sizeof *rig);
+    if (!clf_allocated(rig, error))
+        return false;
+    clf_rig_open(rig, all->op, all->device, plane, (clf_range){first, first + all->width});
+    clf_fault fault = rig->error ? (clf_fault){0} : clf_run_unsplit(rig, false);
+    if (!fault.kind && !rig->error)
+        fault = clf_sweep(rig, trial);
+    if (fault.kind)
+        clf_diagnose(rig, trial, fault);
+    bool ok = !rig->error;
+    clf_rig_close(rig, error);
+    free(rig);
+    return ok;
+}
+
+/* The `index`th of `count` numbers, spread from 0 to `last`. */
+static size_t spread(size_t index, size_t count, size_t last) {
+    return count > 1 ? index * last / (count - 1) : 0;
+}
+
+static bool check(const clf_kernel_task *op, clf_error **error) {
+    const clf_space *space = &op->declared.space;
+    scope all = {.op = op, .period = space->global[space->axis]};
+    size_t grain = op->task.grain, planes = clf_max(space->planes, 1);
+    /* With one tile there is nothing to compare. */
+    if (op->task.steps <= grain)
+        return true;
+    if (!choose_device(&all, error))
+        return false;
+    bool in_parts = all.width < all.period;
+    size_t parts = in_parts ? PARTS : clf_min(planes, MAX_PLANES);
+    if (in_parts)
+        clf_fleet_warn(op->kernel->fleet,
+                       "the data is too large to run unsplit, so the check covers only part of it: "
+                       "%zu of the %zu work-items along the cut, at its start, middle and end",
+                       all.width, all.period);
+    else if (parts < planes)
+        clf_fleet_warn(op->kernel->fleet,
+                       "the check covers only part of the data: %zu of its %zu planes", parts,
+                       planes);
+    clf_trial trial = declared_trial(&op->declared, parts);
+    for (size_t i = 0; i < parts; i++)
+        if (!check_part(&all, &trial, spread(i, parts, planes - 1),
+                        spread(i, parts, (all.period - all.width) / grain) * grain, error))
+            return false;
+    return true;
+}
+
+bool clf_launch_check(const clf_launch *launch, clf_error **error) {
+    clf_task *task = clf_launch_task(launch, error);
+    if (!task)
+        return false;
+    /* A built-in operation has no declarations to get wrong. */
+    bool ok = !clf_as_kernel_launch(launch) || check((const clf_kernel_task *)task, error);
+    clf_task_release(task);
+    return ok;
+}

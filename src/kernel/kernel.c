@@ -1,0 +1,172 @@
+#include "kernel/kernel.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "kernel/files.h"
+#include "source/rewrite.h"
+
+#include "prelude.cl.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* The device whose compiler describes the kernel: the likeliest to be able to build it. */
+static clf_device *describer(const clf_fleet *fleet) {
+    clf_device *best = NULL;
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        clf_device *device = &fleet->devices[i];
+        if (!device->selected)
+            continue;
+        if (!best || device->traits.has_f64 > best->traits.has_f64 ||
+            (device->traits.has_f64 == best->traits.has_f64 &&
+             clf_traits_speed(&device->traits) > clf_traits_speed(&best->traits)))
+            best = device;
+    }
+    return best;
+}
+
+static bool set_options(clf_kernel *kernel, const char *path, const clf_options *options,
+                        clf_error **error) {
+    char *text = kernel->program.options;
+    /* PoCL counts its warnings on standard error, and nobody would see the log that has them. */
+    size_t used = (size_t)snprintf(text, sizeof kernel->program.options, "%s%s", options->flags,
+                                   strstr(options->flags, "-Werror") ? "" : " -w");
+    if (!kernel->program.incomplete)
+        return true;
+    /* NVIDIA's own cache does not look at included files. */
+    used += (size_t)snprintf(text + used, sizeof kernel->program.options - used,
+                             " -DCLF_UNIQUE=%d_%.0f", getpid(), clf_now() * 1e9);
+    if (clf_folder_options(path, options, text + used, clf_less(CLF_MAX_FLAG_BYTES, used)))
+        return true;
+    CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
+             "where a macro names an included file, options and -I folders may take %d bytes",
+             CLF_MAX_FLAG_BYTES);
+    return false;
+}
+
+static bool check_array_count(const clf_signature *signature, clf_error **error) {
+    unsigned arrays = 0;
+    for (unsigned i = 0; i < signature->count; i++)
+        arrays += signature->parameters[i].kind == CLF_PARAMETER_ARRAY;
+    if (arrays > CLF_MAX_ARRAYS)
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "a kernel may take %d arrays, and `%s` takes %u",
+                 CLF_MAX_ARRAYS, signature->name, arrays);
+    return arrays <= CLF_MAX_ARRAYS;
+}
+
+/* Defines the three macros that the rewritten kernel names. */
+static void write_moves(const clf_kernel *kernel, FILE *out) {
+    const clf_signature *signature = kernel->signature;
+    fputs("#define CLF_ALL_PARAMETERS", out);
+    for (unsigned i = 0; i < signature->count; i++)
+        if (clf_kernel_moves(kernel, i))
+            fprintf(out, " CLF_PARAMETERS(%u)", i);
+    fputs("\n#define CLF_ALL_ARGUMENTS", out);
+    for (unsigned i = 0; i < signature->count; i++)
+        if (clf_kernel_moves(kernel, i))
+            fputs(" CLF_ARGUMENTS", out);
+    fputs("\n#define CLF_ALL_MOVES", out);
+    for (unsigned i = 0; i < signature->count; i++) {
+        const clf_parameter *parameter = &signature->parameters[i];
+        if (!clf_kernel_moves(kernel, i))
+            continue;
+        fprintf(out, " CLF_MOVE(%u, %s)", i, parameter->name);
+        if (parameter->size && strcmp(parameter->type_name, "half") != 0)
+            fprintf(out, " CLF_SIZED(%u, %s, %zu)", i, parameter->name, parameter->size);
+    }
+    fputc('\n', out);
+}
+
+static bool prepare(clf_kernel *kernel, const clf_token *tokens, clf_error **error) {
+    static const clf_insertions insertions = {"CLF_ALL_PARAMETERS ", "CLF_ALL_ARGUMENTS ",
+                                              "CLF_ALL_MOVES "};
+    const clf_signature *signature = kernel->signature;
+    kernel->survey = clf_survey_kernel(tokens, signature->name, !kernel->program.incomplete);
+    kernel->moves = clf_can_rewrite(tokens, signature->name);
+    for (unsigned i = 0; i < signature->count; i++) {
+        const clf_parameter *parameter = &signature->parameters[i];
+        kernel->stores[i] = parameter->kind == CLF_PARAMETER_ARRAY && !parameter->is_const &&
+                            clf_plainly_writes(tokens, signature->name, parameter->name);
+    }
+    clf_text text;
+    if (!clf_text_open(&text, error))
+        return false;
+    fputs(prelude_source, text.file);
+    write_moves(kernel, text.file);
+    if (kernel->moves)
+        clf_rewrite(tokens, signature->name, &insertions, text.file);
+    else
+        fputs(tokens->text, text.file);
+    kernel->program.text = kernel->text = clf_text_close(&text, true, error);
+    return kernel->text != NULL;
+}
+
+/* The source is first built untouched, so that a log shows only what the user wrote. */
+static bool load(clf_kernel *kernel, const char *path, const char *source, const char *name,
+                 const clf_options *options, clf_error **error) {
+    bool complete = true;
+    char *untouched = clf_read_kernel(path, source, options, &complete, error);
+    kernel->program = (clf_program_source){.text = untouched, .incomplete = !complete};
+    if (untouched && set_options(kernel, path, options, error))
+        kernel->signature =
+            clf_signature_get(describer(kernel->fleet), &kernel->program, name, error);
+    bool described = kernel->signature && check_array_count(kernel->signature, error);
+    clf_token *tokens = described ? clf_tokenise(untouched, error) : NULL;
+    bool ok = tokens && prepare(kernel, tokens, error);
+    free(tokens);
+    free(untouched);
+    return ok;
+}
+
+static clf_kernel *new_kernel(clf_fleet *fleet, const char *path, const char *source,
+                              const char *name, const char *options_text, clf_error **error) {
+    if (!clf_given(fleet, "fleet", error))
+        return NULL;
+    clf_kernel *kernel = calloc(1, sizeof *kernel);
+    if (!clf_allocated(kernel, error))
+        return NULL;
+    kernel->references = 1;
+    kernel->fleet = clf_fleet_retain(fleet);
+    clf_options options;
+    bool ok = clf_options_parse(&options, options_text ? options_text : "", error) &&
+              load(kernel, path, source, name && *name ? name : NULL, &options, error);
+    clf_options_clear(&options);
+    if (ok)
+        return kernel;
+    clf_kernel_release(kernel);
+    return NULL;
+}
+
+clf_kernel *clf_kernel_from_file(clf_fleet *fleet, const char *path, const char *name,
+                                 const char *options, clf_error **error) {
+    return clf_given(path, "path", error) ? new_kernel(fleet, path, NULL, name, options, error)
+                                          : NULL;
+}
+
+clf_kernel *clf_kernel_from_source(clf_fleet *fleet, const char *source, const char *name,
+                                   const char *options, clf_error **error) {
+    return clf_given(source, "source", error)
+               ? new_kernel(fleet, NULL, source, name, options, error)
+               : NULL;
+}
+
+clf_kernel *clf_kernel_retain(clf_kernel *kernel) {
+    atomic_fetch_add(&kernel->references, 1);
+    return kernel;
+}
+
+void clf_kernel_drop(clf_kernel *kernel) {
+    if (atomic_fetch_sub(&kernel->references, 1) > 1)
+        return;
+    free(kernel->signature);
+    free(kernel->text);
+    free(kernel);
+}
+
+void clf_kernel_release(clf_kernel *kernel) {
+    if (!kernel)
+        return;
+    clf_fleet *fleet = kernel->fleet;
+    clf_kernel_drop(kernel);
+    clf_fleet_release(fleet);
+}

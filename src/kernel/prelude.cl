@@ -1,0 +1,112 @@
+/* Goes before a user's kernel, and makes each work-item function answer for the whole range when a
+ * launch is only a box of it. The CLF_ macros hold the clf_layout of plan/grid.h. Where `d` is a
+ * constant, as it nearly always is, each function folds to a line or less. */
+
+#define CLF_NOWHERE 3
+#define CLF_IN_BUILD 4
+#define CLF_INLINE __attribute__((always_inline))
+#define CLF_OF(name, d) ((d) == 0 ? name##_0 : (d) == 1 ? name##_1 : name##_2)
+
+CLF_INLINE int clf_is_carrier(uint d) {
+    return CLF_CARRIERS >> d & 1;
+}
+
+/* The first id of this launch. */
+CLF_INLINE size_t clf_start(uint d) {
+#if CLF_LONG_DIMENSION != CLF_NOWHERE /* rusticl 22 crashes on dimension 3, even in dead code. */
+    if (d == CLF_LONG_DIMENSION)
+        return (get_global_offset(CLF_HIGH_IN) << 30) + get_global_offset(d);
+#endif
+    return clf_is_carrier(d) ? 0 : get_global_offset(d);
+}
+
+CLF_INLINE size_t clf_global_id(uint d) {
+    if (d >= CLF_DIMENSIONS)
+        return 0;
+    if (d == CLF_LONG_DIMENSION || clf_is_carrier(d))
+        return clf_start(d) + get_group_id(d) * get_local_size(d) + get_local_id(d);
+    return get_global_id(d);
+}
+
+CLF_INLINE size_t clf_global_size(uint d) {
+    if (d >= CLF_DIMENSIONS)
+        return 1;
+    uint place = CLF_OF(CLF_SIZE_IN, d);
+    /* The offset adds 0. It keeps the compiler from folding the size into the kernel's arithmetic,
+     * which could round differently. */
+    if (place == CLF_IN_BUILD)
+        return CLF_OF(CLF_SIZE, d) + (get_global_offset(0) >> 31);
+    return place == CLF_NOWHERE ? get_global_size(d) : get_global_offset(place);
+}
+
+/* A GPU divides far faster in 32 bits. */
+CLF_INLINE size_t clf_in_groups(size_t items, uint d) {
+    return d == CLF_LONG_DIMENSION ? items / get_local_size(d)
+                                   : (uint)items / (uint)get_local_size(d);
+}
+
+/* A kernel that asks about groups has launches of whole groups, broken only along the cut. */
+CLF_INLINE size_t clf_group_id(uint d) {
+    if (d >= CLF_DIMENSIONS)
+        return 0;
+    return get_group_id(d) + (d == CLF_AXIS ? clf_in_groups(clf_start(d), d) : 0);
+}
+
+CLF_INLINE size_t clf_num_groups(uint d) {
+    if (d >= CLF_DIMENSIONS)
+        return 1;
+    return d == CLF_AXIS ? clf_in_groups(clf_global_size(d), d) : get_num_groups(d);
+}
+
+CLF_INLINE size_t clf_global_offset(uint d) {
+    return 0 * d;
+}
+
+CLF_INLINE uint clf_work_dim(void) {
+    return CLF_DIMENSIONS;
+}
+
+#if __OPENCL_C_VERSION__ >= 200
+CLF_INLINE size_t clf_global_linear_id(void) {
+    return (clf_global_id(2) * clf_global_size(1) + clf_global_id(1)) * clf_global_size(0) +
+           clf_global_id(0);
+}
+#undef get_global_linear_id
+#define get_global_linear_id clf_global_linear_id
+#endif
+
+CLF_INLINE long clf_plane(void) {
+    return (long)get_group_id(2);
+}
+
+/* The kernel is given these parameters and statements for each __global pointer. They move it from
+ * the start of the tile's buffer to where the start of the array would be. The cast is for a
+ * pointer that is itself const. */
+typedef long clf_distance;
+typedef __global char *clf_bytes;
+#if CLF_PER_PLANE
+#define CLF_PARAMETERS(i) clf_distance clf_shift_##i, clf_distance clf_pitch_##i,
+#define CLF_ARGUMENTS 0, 0,
+#define CLF_MOVE(i, pointer) *(clf_bytes *)&pointer += clf_shift_##i + clf_plane() * clf_pitch_##i;
+#else
+#define CLF_PARAMETERS(i) clf_distance clf_shift_##i,
+#define CLF_ARGUMENTS 0,
+#define CLF_MOVE(i, pointer) *(clf_bytes *)&pointer += clf_shift_##i;
+#endif
+
+/* An #if can give a parameter another type on another device. This fails the build there. */
+#define CLF_SIZED(i, pointer, size)                                                                \
+    typedef char clf_type_differs_between_devices_##i[sizeof(*pointer) == size ? 1 : -1];
+
+#undef get_global_id
+#undef get_global_size
+#undef get_global_offset
+#undef get_group_id
+#undef get_num_groups
+#undef get_work_dim
+#define get_global_id clf_global_id
+#define get_global_size clf_global_size
+#define get_global_offset clf_global_offset
+#define get_group_id clf_group_id
+#define get_num_groups clf_num_groups
+#define get_work_dim clf_work_dim

@@ -1,0 +1,56 @@
+/* What a check runs on: one device, with a buffer for each array that stays from tile to tile and
+ * is larger than any tile should need. It holds one plane, or a part of one.
+ *
+ * Ranges here are bytes of that plane, and items are work-items along the cut. The first error
+ * sticks to the rig, and later calls then do nothing. */
+#ifndef CLF_KERNEL_RIG_H
+#define CLF_KERNEL_RIG_H
+
+#include "kernel/task.h"
+
+typedef struct {
+    const clf_array_use *use;
+    const clf_operand *operand;
+    clf_range extent; /* What the buffer holds. */
+
+    /* Each has the extent's size. */
+    char *initial;  /* What the kernel should find. */
+    char *expected; /* What the unsplit run left. */
+    char *actual;   /* What was last read back. */
+
+    cl_mem memory;
+    size_t lead;
+    char *pages; /* What `memory` wraps, if it does. */
+} clf_rig_array;
+
+typedef struct {
+    const clf_kernel_task *op;
+    clf_lane lane;
+    clf_variant variant;
+    cl_program program;
+    size_t plane;
+    clf_range items; /* Those that are checked. */
+    unsigned count;
+    clf_rig_array arrays[CLF_MAX_ARRAYS];
+    clf_buffer *borrowed[CLF_MAX_ARRAYS];
+    clf_error *error;
+} clf_rig;
+
+/* Whether the device has room to check `items`, within `bytes`. */
+bool clf_rig_fits(const clf_kernel_task *op, clf_device *device, clf_range items, size_t bytes);
+
+/* Reads the inputs. Close the rig whatever happens. */
+void clf_rig_open(clf_rig *rig, const clf_kernel_task *op, clf_device *device, size_t plane,
+                  clf_range items);
+void clf_rig_close(clf_rig *rig, clf_error **error);
+
+/* `data` is in use until the next clf_rig_read. */
+void clf_rig_write(clf_rig *rig, const clf_rig_array *array, clf_range range, const char *data);
+void clf_rig_restore(clf_rig *rig, const clf_rig_array *array, clf_range range);
+void clf_rig_run(clf_rig *rig, clf_range items);
+
+/* Waits for all that came before. Returns where the range is in `actual`. */
+const char *clf_rig_read(clf_rig *rig, const clf_rig_array *array, clf_range range);
+void clf_rig_wait(clf_rig *rig);
+
+#endif

@@ -1,0 +1,35 @@
+/* A launch of a user's kernel: all that its setters have been told. */
+#ifndef CLF_KERNEL_SETTINGS_H
+#define CLF_KERNEL_SETTINGS_H
+
+#include "kernel/kernel.h"
+#include "runtime/launch.h"
+
+#include <clfleet/launch.h>
+
+/* For one parameter. */
+typedef struct {
+    clf_array in, out; /* Each holds its storage, or has none. */
+    void *value;
+    size_t bytes; /* Of the value, or of local memory, or 0 if neither is set. */
+
+    bool split, summed, per_group;
+    size_t stride; /* Or 0. */
+    size_t offset, before, after;
+} clf_setting;
+
+typedef struct {
+    clf_launch launch;
+    clf_kernel *kernel;
+    unsigned dimensions, axis;
+    size_t global[3], local[3]; /* Past the last dimension both are 1. `local` may be all zeros. */
+    size_t planes;
+    bool wide_index;
+    atomic_flag warned;
+    clf_setting settings[];
+} clf_kernel_launch;
+
+/* Returns the launch as what it is, or NULL if it is a built-in operation. */
+clf_kernel_launch *clf_as_kernel_launch(const clf_launch *launch);
+
+#endif

@@ -1,0 +1,209 @@
+/* Making the task: each array's operands and copies, and the kernel's arguments. */
+#include "kernel/task.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(3 * CLF_MAX_ARRAYS <= CLF_MAX_OPERANDS, "an array takes up to three operands");
+_Static_assert(2 * CLF_MAX_ARRAYS + CLF_MAX_PARAMETERS <= CLF_MAX_ARGUMENTS,
+               "and two arguments more");
+
+typedef struct {
+    clf_kernel_task *op;
+    const char *name;
+    const clf_setting *setting;
+    const clf_array_use *use;
+    clf_array_operands *operands;
+    clf_array stand_in; /* For a stream that tiles need whole. */
+} array_builder;
+
+static unsigned add_operand(const array_builder *b, const clf_array *array, clf_access access,
+                            bool untiled) {
+    clf_task *task = &b->op->task;
+    task->operands[task->operand_count] = (clf_operand){.name = b->name,
+                                                        .array = *array,
+                                                        .access = access,
+                                                        .untiled = untiled,
+                                                        .off_slab = untiled};
+    return task->operand_count++;
+}
+
+static void add_copy(const array_builder *b, unsigned from, unsigned to, clf_range bytes,
+                     bool last) {
+    clf_task *task = &b->op->task;
+    if (clf_range_size(bytes))
+        task->copies[task->copy_count++] = (clf_copy){from, to, bytes, last};
+}
+
+static clf_range all_of(const clf_array *array) {
+    return (clf_range){0, clf_range_size(array->bytes)};
+}
+
+static bool make_stand_in(array_builder *b, const clf_array *stream, clf_error **error) {
+    b->stand_in = *stream;
+    b->stand_in.storage =
+        clf_storage_new(b->op->kernel->fleet, CLF_STORAGE_TEMPORARY, stream->bytes.end, error);
+    return b->stand_in.storage != NULL;
+}
+
+static bool add_input(array_builder *b, clf_error **error) {
+    const clf_array *in = &b->setting->in;
+    const clf_array_use *use = b->use;
+    bool is_reread = !use->pitch && (!use->pattern.stride || b->op->declared.space.planes);
+    bool stands_in = is_reread && clf_storage_is_stream(in->storage);
+    b->operands->tiled = b->operands->source = add_operand(b, in, CLF_READ, stands_in);
+    if (stands_in) {
+        if (!make_stand_in(b, in, error))
+            return false;
+        b->operands->tiled = add_operand(b, &b->stand_in, CLF_READ, false);
+        add_copy(b, b->operands->source, b->operands->tiled, all_of(in), false);
+    }
+    return true;
+}
+
+static bool add_sum(array_builder *b, clf_error **error) {
+    const clf_array *out = &b->setting->out;
+    bool stands_in = clf_storage_is_stream(out->storage);
+    if (stands_in && !make_stand_in(b, out, error))
+        return false;
+    b->operands->tiled = add_operand(b, stands_in ? &b->stand_in : out, CLF_SUMMED, false);
+    add_copy(b, b->operands->source, b->operands->tiled, all_of(out), false);
+    if (stands_in)
+        add_copy(b, b->operands->tiled, add_operand(b, out, CLF_WRITE, true), all_of(out), true);
+    return true;
+}
+
+/* What lies before the first tile's region and after the last is filled in on the host. In a stack
+ * there is some between the planes too, so there it goes with the tiles. */
+static void add_output(const array_builder *b) {
+    const clf_array *out = &b->setting->out;
+    const clf_space *space = &b->op->declared.space;
+    unsigned source = b->operands->source;
+    unsigned tiled = b->operands->tiled =
+        add_operand(b, out, source == CLF_ZEROS ? CLF_ZEROED : CLF_SEEDED, false);
+    if (clf_task_in_place(&b->op->task, tiled))
+        return;
+    clf_range covered = {0, 0};
+    if (b->op->task.steps)
+        covered = b->use->pitch ? all_of(out)
+                                : clf_pattern_range(&b->use->pattern,
+                                                    (clf_range){0, space->global[space->axis]});
+    add_copy(b, source, tiled, (clf_range){0, covered.begin}, false);
+    add_copy(b, source, tiled, (clf_range){covered.end, all_of(out).end}, true);
+}
+
+static void describe_buffer(const array_builder *b) {
+    const clf_array_use *use = b->use;
+    const clf_kernel *kernel = b->op->kernel;
+    clf_operand *operand = &b->op->task.operands[b->operands->tiled];
+    size_t natural = clf_min(use->element & -use->element, CLF_MAX_ALIGNMENT);
+    operand->alignment = clf_max(kernel->survey.alignment, natural);
+    operand->unmoved = !clf_kernel_moves(kernel, use->parameter);
+    operand->spoiled = use->spoiled;
+    operand->whole = !use->written && !use->spoiled && !use->pitch && !use->pattern.stride;
+    operand->off_slab = operand->unmoved || use->spoiled || use->summed ||
+                        (operand->array.bytes.begin | use->pitch) % operand->alignment;
+}
+
+static bool add_array(array_builder *b, clf_error **error) {
+    const clf_setting *setting = b->setting;
+    bool ok = true;
+    b->operands->source = CLF_ZEROS;
+    if (b->use->written && setting->in.storage)
+        b->operands->source = add_operand(b, &setting->in, CLF_SEED, b->use->summed);
+    if (!b->use->written)
+        ok = add_input(b, error);
+    else if (b->use->summed)
+        ok = add_sum(b, error);
+    else
+        add_output(b);
+    if (ok)
+        describe_buffer(b);
+    return ok;
+}
+
+static void add_argument(clf_kernel_task *op, clf_argument argument) {
+    op->arguments[op->argument_count++] = argument;
+}
+
+static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) {
+    _Static_assert(sizeof op->declared.uses->pitch == sizeof(cl_long), "a pitch is a long");
+    for (unsigned i = 0; i < op->declared.use_count; i++) {
+        const clf_array_use *use = &op->declared.uses[i];
+        if (!clf_kernel_moves(op->kernel, use->parameter))
+            continue;
+        add_argument(op, (clf_argument){.kind = CLF_ARGUMENT_SHIFT, .buffer = op->arrays[i].tiled});
+        if (launch->planes)
+            add_argument(op, (clf_argument){.size = sizeof(cl_long), .value = &use->pitch});
+    }
+    char *value = op->values;
+    const clf_array_operands *array = op->arrays;
+    op->local_bytes = op->kernel->signature->local_bytes;
+    for (unsigned i = 0; i < op->kernel->signature->count; i++) {
+        const clf_setting *setting = &launch->settings[i];
+        if (setting->value) {
+            add_argument(op, (clf_argument){.size = setting->bytes, .value = value});
+            value = mempcpy(value, setting->value, setting->bytes);
+        } else if (setting->bytes) {
+            add_argument(op, (clf_argument){.size = setting->bytes});
+            op->local_bytes += clf_min(setting->bytes, CLF_GIB);
+        } else {
+            add_argument(op, (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = array++->tiled});
+        }
+    }
+}
+
+static void clear(clf_task *task) {
+    clf_kernel_drop(((clf_kernel_task *)task)->kernel);
+}
+
+/* Takes over a task that has its declaration. */
+static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error) {
+    const clf_space *space = &op->declared.space;
+    op->kernel = clf_kernel_retain(launch->kernel);
+    op->task.steps = clf_space_steps(space);
+    op->task.grain = op->declared.grain;
+    op->task.period = space->planes ? space->global[space->axis] : 0;
+    op->task.variant = clf_kernel_variant;
+    op->task.plan = clf_kernel_plan;
+    op->task.clear = clear;
+
+    clf_storage *stand_ins[CLF_MAX_ARRAYS];
+    unsigned count = 0;
+    bool ok = true;
+    for (; ok && count < op->declared.use_count; count++) {
+        const clf_array_use *use = &op->declared.uses[count];
+        array_builder builder = {op,
+                                 op->kernel->signature->parameters[use->parameter].name,
+                                 &launch->settings[use->parameter],
+                                 use,
+                                 &op->arrays[count],
+                                 {0}};
+        ok = add_array(&builder, error);
+        stand_ins[count] = builder.stand_in.storage;
+    }
+    add_arguments(op, launch);
+    clf_task *task = clf_task_seal(&op->task, launch->launch.fleet, error);
+    for (unsigned i = 0; i < count; i++)
+        if (stand_ins[i])
+            clf_storage_release(stand_ins[i]);
+    if (task && !ok)
+        clf_task_release(task);
+    return ok ? task : NULL;
+}
+
+clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error) {
+    clf_kernel_launch *self = clf_as_kernel_launch(launch);
+    size_t value_bytes = 0;
+    for (unsigned i = 0; i < self->kernel->signature->count; i++)
+        value_bytes += self->settings[i].value ? self->settings[i].bytes : 0;
+    clf_kernel_task *op = calloc(1, sizeof *op + value_bytes);
+    if (!clf_allocated(op, error))
+        return NULL;
+    if (clf_declare(self, &op->declared, error))
+        return complete(op, self, error);
+    free(op);
+    return NULL;
+}

@@ -1,0 +1,33 @@
+/* A user's kernel as a task. */
+#ifndef CLF_KERNEL_TASK_H
+#define CLF_KERNEL_TASK_H
+
+#include "kernel/declaration.h"
+
+/* The operands for one array. */
+typedef struct {
+    unsigned tiled;  /* The one with the kernel's buffer. */
+    unsigned source; /* The caller's input, or CLF_ZEROS. */
+} clf_array_operands;
+
+typedef struct {
+    clf_task task;
+    clf_kernel *kernel;
+    clf_declaration declared;
+    clf_array_operands arrays[CLF_MAX_ARRAYS];
+    size_t local_bytes;
+    unsigned argument_count;
+    clf_argument arguments[CLF_MAX_ARGUMENTS];
+    char values[]; /* What the arguments point to. */
+} clf_kernel_task;
+
+/* A launch's make_task. The task is a copy, which later setters do not change. */
+clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error);
+
+/* The task's functions. */
+const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
+                               clf_variant *variant);
+void clf_kernel_plan(const clf_task *task, const clf_traits *device, clf_range steps,
+                     clf_tile_plan *plan);
+
+#endif

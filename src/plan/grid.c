@@ -1,0 +1,153 @@
+#include "plan/grid.h"
+
+#define LONG_RANGE ((size_t)1 << 31)
+#define LOW_BITS 30
+
+static bool is_cpu(const clf_traits *device) {
+    return device->kind == CLF_DEVICE_CPU;
+}
+
+static size_t power_of_two_within(size_t most) {
+    size_t power = 1;
+    while (power <= most / 2)
+        power *= 2;
+    return power;
+}
+
+/* A CPU runs a work-group as one loop, so it likes them long, as long as each core gets many. */
+static size_t group_items(const clf_space *space, const clf_traits *device) {
+    size_t items = clf_space_steps(space) * clf_space_step_items(space);
+    size_t each = items / clf_max(device->compute_units, 1);
+    size_t group = is_cpu(device) ? clf_min(clf_max(each / 32, clf_min(each / 2, 16)), 1024)
+                                  : clf_min(clf_max(each / 4, 64), 256);
+    return power_of_two_within(clf_min(group, clf_min(space->max_group, device->max_group)));
+}
+
+/* A size that divides the dimension saves a launch, if it is not much smaller. */
+static size_t side_for(size_t length, size_t most, size_t least) {
+    if (length <= most)
+        return length;
+    size_t side = power_of_two_within(most);
+    for (size_t smaller = side; smaller >= least; smaller /= 2)
+        if (length % smaller == 0)
+            return smaller;
+    return side;
+}
+
+static void choose_local(const clf_space *space, const clf_traits *device, clf_layout *layout) {
+    size_t room = group_items(space, device);
+    for (unsigned d = 0; d < 3; d++) {
+        size_t most = clf_min(room, clf_max(device->max_items[d], 1));
+        /* On a GPU, neighbouring rows in one group share cache lines. */
+        if (d == 0 && !is_cpu(device) && space->global[1] >= 4 &&
+            layout->long_dimension == CLF_NOWHERE)
+            most = clf_min(most, 64);
+        /* This leaves a dimension whole, to carry the high bits. */
+        if (layout->long_dimension != CLF_NOWHERE && d != layout->long_dimension)
+            most = 1;
+        size_t least = d == space->axis ? most : d ? most / 2 : is_cpu(device) ? 128 : 32;
+        layout->local[d] = side_for(space->global[d], most, clf_max(least, 1));
+        room /= layout->local[d];
+    }
+}
+
+static bool is_broken(const clf_space *space, const clf_layout *layout, unsigned d) {
+    return d == space->axis || d == layout->long_dimension || space->global[d] % layout->local[d];
+}
+
+static unsigned take_carrier(const clf_space *space, clf_layout *layout) {
+    for (unsigned d = 3; d-- > 0;) {
+        if (!is_broken(space, layout, d) && !(layout->carriers & 1U << d)) {
+            layout->carriers |= 1U << d;
+            return d;
+        }
+    }
+    return CLF_IN_BUILD;
+}
+
+clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device) {
+    clf_layout layout = {.long_dimension = CLF_NOWHERE, .high_in = CLF_NOWHERE};
+    for (unsigned d = 0; d < 3; d++) {
+        layout.local[d] = space->local[d];
+        if (space->global[d] >= LONG_RANGE)
+            layout.long_dimension = d;
+    }
+    if (!space->local[0])
+        choose_local(space, device, &layout);
+    if (layout.long_dimension != CLF_NOWHERE)
+        layout.high_in = take_carrier(space, &layout);
+    for (unsigned i = 0; i < 3; i++) {
+        unsigned d = (space->axis + i) % 3;
+        if (!space->asks_size || !is_broken(space, &layout, d))
+            layout.size_in[d] = CLF_NOWHERE;
+        else
+            layout.size_in[d] =
+                d == layout.long_dimension ? CLF_IN_BUILD : take_carrier(space, &layout);
+    }
+    return layout;
+}
+
+/* Sets one dimension of a grid to the whole groups of `items`, or to what is left after them.
+ * Returns false if that is nothing. */
+static bool set_dimension(clf_grid *grid, unsigned d, clf_range items, size_t local, bool remainder,
+                          const clf_traits *device) {
+    size_t size = clf_range_size(items), rest = size % local;
+    grid->offset[d] = remainder ? items.end - rest : items.begin;
+    grid->global[d] = remainder ? rest : size - rest;
+    /* PoCL compiles again for each local size, which a sliver of the work is not worth. */
+    bool is_sliver = is_cpu(device) && rest <= size / 1024;
+    grid->local[d] = !remainder ? local : is_sliver ? 1 : rest;
+    return grid->global[d] > 0;
+}
+
+static void load_carriers(const clf_space *space, const clf_layout *layout, clf_grid *grid) {
+    for (unsigned d = 0; d < 3; d++)
+        if (layout->size_in[d] < CLF_NOWHERE)
+            grid->offset[layout->size_in[d]] = space->global[d];
+    if (layout->long_dimension != CLF_NOWHERE) {
+        grid->offset[layout->high_in] = grid->offset[layout->long_dimension] >> LOW_BITS;
+        grid->offset[layout->long_dimension] %= (size_t)1 << LOW_BITS;
+    }
+}
+
+unsigned clf_layout_grids(const clf_space *space, const clf_layout *layout,
+                          const clf_traits *device, clf_range steps, clf_grid *grids) {
+    size_t period = space->global[space->axis], planes = clf_range_size(steps) / period;
+    clf_range box[3] = {{0, space->global[0]}, {0, space->global[1]}, {0, space->global[2]}};
+    if (!planes)
+        box[space->axis] = (clf_range){steps.begin % period, (steps.end - 1) % period + 1};
+    else if (space->planes)
+        box[2].end = planes;
+
+    unsigned count = 0;
+    for (unsigned remainders = 0; remainders < CLF_MAX_GRIDS; remainders++) {
+        clf_grid grid = {.dimensions = 3};
+        bool exists = true;
+        for (unsigned d = 0; d < 3; d++)
+            exists &=
+                set_dimension(&grid, d, box[d], layout->local[d], remainders >> d & 1, device);
+        load_carriers(space, layout, &grid);
+        if (exists)
+            grids[count++] = grid;
+    }
+    return count;
+}
+
+void clf_space_divide(clf_space *space, size_t most) {
+    for (unsigned d = 0; d < 3; d++) {
+        /* No driver allows less than 64 along dimension 2, and NVIDIA's allows no more. */
+        size_t side = clf_max(d == 2 ? clf_min(most, 64) : most, 1);
+        while (clf_max(space->global[d], 1) % side)
+            side--;
+        space->local[d] = side;
+        most /= side;
+    }
+}
+
+size_t clf_layout_enough_steps(const clf_space *space, const clf_layout *layout,
+                               const clf_traits *device) {
+    size_t group = layout->local[0] * layout->local[1] * layout->local[2];
+    /* A GPU's unit holds up to 2048 work-items at once, in up to 32 groups. */
+    size_t each = is_cpu(device) ? 4 * group : 2 * clf_min(32 * group, 2048);
+    return clf_divide_up(each * clf_max(device->compute_units, 1), clf_space_step_items(space));
+}

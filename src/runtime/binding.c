@@ -1,0 +1,73 @@
+#include "runtime/binding.h"
+
+clf_host_span clf_binding_hull(const clf_binding *binding) {
+    clf_host_span hull = binding->host[0], last = binding->host[binding->region.count - 1];
+    hull.data -= binding->lead;
+    hull.bytes = (size_t)(last.data - hull.data) + last.bytes;
+    return hull;
+}
+
+static bool fits_in_place(const clf_binding *binding, const clf_traits *device) {
+    return device->shares_memory && clf_binding_hull(binding).bytes <= device->max_buffer;
+}
+
+/* A parcel is the tile's own. Other memory is shared with its neighbours, so no buffer that is
+ * written may take in a lead from it. */
+static bool can_wrap(const clf_tile *tile, unsigned index, const clf_binding *binding) {
+    const clf_operand *operand = &tile->job->task->operands[index];
+    if (!fits_in_place(binding, &tile->device->traits))
+        return false;
+    if (tile->parcels[index])
+        return true;
+    return (uintptr_t)clf_binding_hull(binding).data % clf_max(operand->alignment, 1) == 0 &&
+           !operand->spoiled && !(binding->lead && clf_operand_written(operand));
+}
+
+static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
+    const clf_operand *operand = &tile->job->task->operands[index];
+    clf_binding binding = {
+        .access = operand->access,
+        .storage = operand->array.storage,
+        .region = tile->plan.regions[index],
+        .lead = clf_operand_lead(operand, tile->plan.indices[index], operand->alignment),
+    };
+    char *packed = tile->parcels[index] ? clf_tile_parcel_data(tile, index) : NULL;
+    for (unsigned p = 0; p < binding.region.count; p++) {
+        clf_range piece = binding.region.pieces[p];
+        binding.host[p] = packed ? (clf_host_span){packed, clf_range_size(piece), NULL}
+                                 : clf_storage_span(binding.storage, piece);
+        packed = packed ? packed + clf_range_size(piece) : NULL;
+    }
+    if (!binding.region.count || operand->access == CLF_SEED)
+        return binding;
+    if (tile->job->parts[tile->device->index].in_slab[index]) {
+        binding.place = CLF_IN_SLAB;
+    } else if (can_wrap(tile, index, &binding)) {
+        binding.place = CLF_WRAPPED;
+    } else {
+        binding.place = operand->whole ? CLF_SHARED : CLF_POOLED;
+        binding.lead = clf_operand_lead(operand, tile->plan.indices[index], CLF_MAX_ALIGNMENT);
+    }
+    return binding;
+}
+
+void clf_bind(const clf_tile *tile, clf_binding *bindings) {
+    const clf_task *task = tile->job->task;
+    for (unsigned i = 0; i < task->operand_count; i++)
+        bindings[i] = bind_operand(tile, i);
+    for (unsigned i = CLF_SCRATCH; i < CLF_MAX_BUFFERS; i++) {
+        size_t bytes = tile->plan.scratch[i - CLF_SCRATCH];
+        if (bytes)
+            bindings[i] =
+                (clf_binding){.place = CLF_POOLED,
+                              .access = tile->plan.zeroes_scratch ? CLF_ZEROED : CLF_WRITE,
+                              .region = {1, {{0, bytes}}}};
+    }
+    if (task->constant_bytes) {
+        clf_binding *constants = &bindings[CLF_CONSTANTS];
+        constants->region = (clf_region){1, {{0, task->constant_bytes}}};
+        constants->host[0] = (clf_host_span){task->constants, task->constant_bytes, NULL};
+        constants->place =
+            fits_in_place(constants, &tile->device->traits) ? CLF_WRAPPED : CLF_POOLED;
+    }
+}

@@ -1,0 +1,24 @@
+/* A launch gives a task for each submission. */
+#ifndef CLF_RUNTIME_LAUNCH_H
+#define CLF_RUNTIME_LAUNCH_H
+
+#include "runtime/task.h"
+
+/* An operation with settings of its own allocates a struct that starts with this. */
+struct clf_launch {
+    clf_fleet *fleet; /* It holds a reference. */
+    size_t fixed_steps;
+    clf_error *error; /* The first that a setter made. */
+
+    clf_task *task; /* If it never changes. Otherwise the functions below are set. */
+    clf_task *(*make_task)(const clf_launch *launch, clf_error **error);
+    void (*clear)(clf_launch *launch);
+};
+
+/* Seals a task that has an operand, and takes it over whether or not this succeeds. */
+clf_launch *clf_launch_from_task(clf_task *task, clf_error **error);
+
+/* Returns a reference to the task as the launch now stands, or the error of a setter. */
+clf_task *clf_launch_task(const clf_launch *launch, clf_error **error);
+
+#endif

@@ -1,0 +1,220 @@
+/* No #if is evaluated here. A file is put in wherever it is named, and the compiler skips it if
+ * that place turns out to be dead. For the same reason, a file that can't be put in becomes an
+ * #error. */
+#include "source/flatten.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define MAX_INCLUDE_DEPTH 64
+#define MAX_BRANCH_DEPTH 256
+#define MAX_INCLUDES 16384
+
+typedef struct {
+    const clf_source_file *file;
+    const clf_token *next;
+    const char *copied; /* The text before this has been dealt with. */
+    size_t line;        /* The line that `copied` is on. */
+} frame;
+
+/* Where a file was last put in: the branch of an #if that was open at that depth, or 0. */
+typedef struct {
+    const clf_source_file *file;
+    size_t depth, branch;
+} visit;
+
+typedef struct {
+    clf_file_finder finder;
+    FILE *out;
+    bool complete;
+    size_t includes;
+    frame frames[MAX_INCLUDE_DEPTH];
+    size_t frame_count;
+    size_t branches[MAX_BRANCH_DEPTH + 1], depth, last_branch;
+    visit visits[CLF_MAX_SOURCE_FILES];
+    size_t visit_count;
+} flattener;
+
+static void put_quoted(FILE *out, const char *text) {
+    fputc('"', out);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        fprintf(out, *c < ' ' || *c > '~' || strchr("\"\\?", *c) ? "\\%03o" : "%c", *c);
+    fputc('"', out);
+}
+
+/* Says that the next line of the output is `line` of the frame's file. */
+static void put_line(const flattener *f, const frame *top, size_t line) {
+    fprintf(f->out, "\n#line %zu ", line);
+    put_quoted(f->out, top->file->path);
+}
+
+static void advance(const flattener *f, frame *top, const char *to, bool copies) {
+    if (copies)
+        fwrite(top->copied, 1, (size_t)(to - top->copied), f->out);
+    for (; top->copied < to; top->copied++)
+        top->line += *top->copied == '\n';
+}
+
+static void drop_directive(const flattener *f, frame *top, const clf_token *directive) {
+    advance(f, top, directive->text, true);
+    advance(f, top, directive->partner->text, false);
+}
+
+static visit *visit_of(flattener *f, const clf_source_file *file) {
+    for (size_t i = 0; i < f->visit_count; i++)
+        if (f->visits[i].file == file)
+            return &f->visits[i];
+    f->visits[f->visit_count] = (visit){.file = file};
+    return &f->visits[f->visit_count++];
+}
+
+static void enter(flattener *f, const clf_source_file *file) {
+    visit *seen = visit_of(f, file);
+    *seen = (visit){file, f->depth, f->branches[f->depth]};
+    if (file->once)
+        fprintf(f->out, "#ifndef CLF_ONCE_%td\n#define CLF_ONCE_%td", seen - f->visits,
+                seen - f->visits);
+    frame *top = &f->frames[f->frame_count++];
+    *top = (frame){file, file->tokens + 1, file->text, 1};
+    put_line(f, top, 1);
+    fputc('\n', f->out);
+}
+
+static void leave(flattener *f) {
+    frame *top = &f->frames[--f->frame_count];
+    advance(f, top, top->next->text, true);
+    /* The first newline may be taken by a last backslash. */
+    fputs(top->file->once ? "\n\n#endif" : "\n", f->out);
+    if (f->frame_count)
+        put_line(f, top - 1, top[-1].line + 1);
+}
+
+/* Headers that include each other would otherwise multiply. */
+static bool is_surely_included(flattener *f, const clf_source_file *file) {
+    const visit *seen = visit_of(f, file);
+    return (file->once || file->guard) && seen->depth <= f->depth &&
+           f->branches[seen->depth] == seen->branch;
+}
+
+/* A file may include itself, with macros that make it do something else the second time. */
+static bool is_too_deep(const flattener *f, const clf_source_file *file) {
+    unsigned times = 0;
+    for (size_t i = 0; i < f->frame_count; i++)
+        times += f->frames[i].file == file;
+    return times > 1 || f->frame_count == MAX_INCLUDE_DEPTH;
+}
+
+static void replace_include(flattener *f, frame *top, const clf_token *directive, const char *name,
+                            const clf_source_file *file) {
+    size_t line = top->line;
+    drop_directive(f, top, directive);
+    if (!file || !is_surely_included(f, file)) {
+        if (file && !is_too_deep(f, file)) {
+            enter(f, file);
+            return;
+        }
+        put_line(f, top, line);
+        fputs("\n#error ", f->out);
+        put_quoted(f->out, name);
+        fputs(file ? " is nested too deeply" : " was not found: give its folder with -I", f->out);
+    }
+    put_line(f, top, top->line + 1);
+}
+
+static bool include(flattener *f, frame *top, const clf_token *directive, clf_error **error) {
+    const char *opening = directive[2].text;
+    size_t room = (size_t)(directive->partner->text - opening);
+    bool is_angled = *opening == '<';
+    const char *closing =
+        is_angled || *opening == '"' ? memchr(opening + 1, is_angled ? '>' : '"', room - 1) : NULL;
+    if (!closing) {
+        f->complete = false;
+        return true;
+    }
+    if (++f->includes > MAX_INCLUDES) {
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "'%s' has more than %d #include lines in all",
+                 f->frames[0].file->path, MAX_INCLUDES);
+        return false;
+    }
+    char *name = strndup(opening + 1, (size_t)(closing - opening - 1));
+    const clf_source_file *file = NULL;
+    bool ok = clf_allocated(name, error) &&
+              f->finder.find(f->finder.user, is_angled ? NULL : top->file, name, &file, error);
+    /* The compiler has headers of its own. */
+    if (ok && (file || !is_angled)) {
+        advance(f, top, directive->text, true);
+        replace_include(f, top, directive, name, file);
+    }
+    free(name);
+    return ok;
+}
+
+static bool follow_branch(flattener *f, frame *top, const clf_token *directive, clf_error **error) {
+    clf_conditional conditional = clf_token_conditional(directive);
+    const clf_token *guard = top->file->guard;
+    bool is_guard =
+        guard && (directive + 2 == guard || directive->partner[1].kind == CLF_TOKEN_END);
+    if (conditional == CLF_CONDITIONAL_IF && !is_guard && f->depth++ == MAX_BRANCH_DEPTH) {
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "'%s' nests #if more than %d deep", top->file->path,
+                 MAX_BRANCH_DEPTH);
+        return false;
+    }
+    if (!is_guard && f->depth) {
+        if (conditional == CLF_CONDITIONAL_ENDIF)
+            f->depth--;
+        else
+            f->branches[f->depth] = ++f->last_branch;
+    }
+    /* If the branch that ends here was dead, so were its #line directives. */
+    if (conditional != CLF_CONDITIONAL_IF && f->includes) {
+        advance(f, top, directive->partner->text, true);
+        put_line(f, top, top->line + 1);
+    }
+    return true;
+}
+
+static bool step(flattener *f, clf_error **error) {
+    frame *top = &f->frames[f->frame_count - 1];
+    while (top->next->kind != CLF_TOKEN_END && top->next->kind != CLF_TOKEN_DIRECTIVE)
+        top->next++;
+    const clf_token *directive = top->next;
+    if (directive->kind == CLF_TOKEN_END) {
+        leave(f);
+        return true;
+    }
+    top->next = directive->partner + 1;
+    if (clf_token_conditional(directive))
+        return follow_branch(f, top, directive, error);
+    if (clf_token_is_directive(directive, "include"))
+        return include(f, top, directive, error);
+    if (clf_token_is_pragma_once(directive))
+        drop_directive(f, top, directive);
+    for (size_t i = 0; clf_token_is_directive(directive, "undef") && i < f->visit_count; i++)
+        if (f->visits[i].file->guard && clf_tokens_equal(f->visits[i].file->guard, directive + 2))
+            f->visits[i].branch = 0;
+    return true;
+}
+
+char *clf_flatten(const clf_source_file *root, const char *defines, clf_file_finder finder,
+                  bool *complete, clf_error **error) {
+    clf_text text;
+    if (!clf_text_open(&text, error))
+        return NULL;
+    flattener f = {
+        .finder = finder, .out = text.file, .complete = true, .branches = {1}, .last_branch = 1};
+    fprintf(f.out, "#line 1 \"<-D options>\"\n%s", defines);
+    enter(&f, root);
+    bool ok = true;
+    while (ok && f.frame_count) {
+        ok = step(&f, error);
+        if (ok && (size_t)ftell(f.out) > CLF_MAX_SOURCE_BYTES) {
+            CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
+                     "'%s' is longer than %zu MiB with what it includes", root->path,
+                     CLF_MAX_SOURCE_BYTES >> 20);
+            ok = false;
+        }
+    }
+    *complete = f.complete;
+    return clf_text_close(&text, ok, error);
+}

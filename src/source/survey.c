@@ -1,0 +1,175 @@
+#include "source/survey.h"
+
+#include "base/sizes.h"
+#include "source/definition.h"
+
+#include <string.h>
+
+/* Finding whether a kernel is called takes a pass over the source, so there is a limit. */
+#define MAX_KERNELS_LEFT_OUT 64
+
+/* A name that ends in `*` stands for all that start so. */
+static const char *const size_names[] = {"get_global_size", "get_num_groups",
+                                         "get_global_linear_id", NULL};
+static const char *const group_names[] = {"get_group_id",
+                                          "get_num_groups",
+                                          "get_local_*",
+                                          "get_enqueued_*",
+                                          "get_sub_group_*",
+                                          "get_num_sub_groups",
+                                          "get_max_sub_group_size",
+                                          "barrier",
+                                          "work_group_*",
+                                          "sub_group_*",
+                                          "intel_sub_group_*",
+                                          "async_work_group_*",
+                                          "local",
+                                          "__local",
+                                          "asm",
+                                          "__asm*",
+                                          "__builtin_amdgcn_*",
+                                          "__nvvm_*",
+                                          NULL};
+static const char *const raw_names[] = {"__builtin_amdgcn_workgroup_id*", "__builtin_amdgcn_grid*",
+                                        "__nvvm_read_ptx_sreg_ctaid*",
+                                        "__nvvm_read_ptx_sreg_nctaid*", NULL};
+static const char *const alignment_names[] = {
+    "aligned",         "__aligned__",         "_Alignas", "ext_vector_type", "vector_size",
+    "__vector_size__", "__ext_vector_type__", "vloada_*", "vstorea_*",       NULL};
+
+/* With `pastes`, a word that could be the start of a name counts as that name. */
+static bool is_among(const clf_token *word, const char *const *names, bool pastes) {
+    for (; *names; names++) {
+        size_t length = strcspn(*names, "*");
+        bool agrees = memcmp(word->text, *names, clf_min(length, word->length)) == 0;
+        if (agrees && (word->length < length ? pastes && word->length >= 3
+                                             : word->length == length || (*names)[length]))
+            return true;
+    }
+    return false;
+}
+
+/* The size of the built-in type that the word names, or 0. */
+static size_t size_of_type(const clf_token *word) {
+    static const struct {
+        const char *name;
+        size_t size;
+    } scalars[] = {{"char", 1}, {"short", 2}, {"half", 2}, {"int", 4},    {"nsigned", 4},
+                   {"enum", 4}, {"float", 4}, {"long", 8}, {"double", 8}, {"size_t", 8}};
+    static const struct {
+        const char *suffix;
+        size_t lanes;
+    } widths[] = {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}};
+    /* Names are matched without their `u`, even `unsigned`. */
+    size_t sign = *word->text == 'u';
+    clf_token rest = {.text = word->text + sign, .length = (uint32_t)(word->length - sign)};
+    for (size_t s = 0; s < CLF_COUNT(scalars); s++) {
+        if (!clf_token_starts(&rest, scalars[s].name))
+            continue;
+        size_t length = strlen(scalars[s].name);
+        clf_token suffix = {.text = rest.text + length, .length = (uint32_t)(rest.length - length)};
+        for (size_t w = 0; w < CLF_COUNT(widths); w++)
+            if (clf_token_is(&suffix, widths[w].suffix))
+                return scalars[s].size * widths[w].lanes;
+    }
+    return 0;
+}
+
+static bool is_named_elsewhere(const clf_token *tokens, const clf_token *name) {
+    for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++)
+        if (token != name && clf_tokens_equal(token, name) && clf_token_is(token + 1, "("))
+            return true;
+    return false;
+}
+
+/* If `keyword` starts another kernel, which nothing calls, returns the last token that is surely
+ * part of it. Otherwise returns `keyword`. */
+static const clf_token *skip_kernel(const clf_token *tokens, const clf_token *keyword,
+                                    const char *kernel) {
+    const clf_token *name = keyword + 1;
+    while (clf_token_is(name, "void") ||
+           (clf_token_is(name, "__attribute__") && name[1].partner > name))
+        name = clf_token_is(name, "void") ? name + 1 : name[1].partner + 1;
+    const clf_token *brace = name->kind == CLF_TOKEN_WORD ? clf_after_parameters(name) : NULL;
+    if (!brace || !clf_token_is(brace, "{") || !brace->partner || clf_token_is(name, kernel) ||
+        is_named_elsewhere(tokens, name))
+        return keyword;
+    /* Past a directive the braces may not be what they seem, and a macro may serve others. */
+    const clf_token *last = keyword;
+    while (last < brace->partner &&
+           (last[1].kind != CLF_TOKEN_DIRECTIVE || clf_token_is_directive(last + 1, "pragma")))
+        last++;
+    return last;
+}
+
+static bool is_defined(const clf_token *token, const char *kernel) {
+    const clf_token *after = clf_token_is(token, kernel) ? clf_after_parameters(token) : NULL;
+    return after && clf_token_is(after, "{");
+}
+
+static const clf_token *next_definition(const clf_token *token, const char *kernel) {
+    for (token++; token->kind != CLF_TOKEN_END; token++)
+        if (is_defined(token, kernel))
+            return token;
+    return NULL;
+}
+
+clf_survey clf_survey_kernel(const clf_token *tokens, const char *kernel, bool complete) {
+    bool pastes = false;
+    for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++)
+        pastes |= token->kind == CLF_TOKEN_PASTE;
+    clf_survey survey = {!complete, !complete, false, pastes || !complete ? CLF_MAX_ALIGNMENT : 1};
+    /* If a macro names the kernel, no other can be told from it. */
+    size_t skips = !pastes && next_definition(tokens, kernel) ? MAX_KERNELS_LEFT_OUT : 0;
+
+    for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++) {
+        if (skips && (clf_token_is(token, "kernel") || clf_token_is(token, "__kernel"))) {
+            skips--;
+            token = skip_kernel(tokens, token, kernel);
+        } else if (token->kind == CLF_TOKEN_LITERAL) {
+            survey.raw_ids |= memmem(token->text, token->length, "%ctaid", 6) ||
+                              memmem(token->text, token->length, "%nctaid", 7);
+        } else if (token->kind == CLF_TOKEN_WORD) {
+            survey.asks_size |= is_among(token, size_names, pastes);
+            survey.sees_groups |= is_among(token, group_names, pastes);
+            survey.raw_ids |= is_among(token, raw_names, false);
+            survey.alignment = is_among(token, alignment_names, false)
+                                   ? CLF_MAX_ALIGNMENT
+                                   : clf_max(survey.alignment, size_of_type(token));
+        }
+    }
+    return survey;
+}
+
+static bool is_assignment(const char *text) {
+    static const char *const operators[] = {
+        "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--", "<<=", ">>="};
+    for (size_t i = 0; i < CLF_COUNT(operators); i++)
+        if (strncmp(text, operators[i], strlen(operators[i])) == 0)
+            return true;
+    return text[0] == '=' && text[1] != '=';
+}
+
+static bool is_stored_through(const clf_token *name) {
+    const clf_token *call = name - 1 - clf_token_is(name - 1, "&");
+    if (clf_token_is(call, "(") && !clf_token_starts(call - 1, "atomic_load") &&
+        (clf_token_starts(call - 1, "atomic_") || clf_token_starts(call - 1, "atom_")))
+        return true;
+    bool is_member = clf_token_is(name - 1, ".") || clf_token_is(name - 1, ">");
+    if (is_member || clf_follows_type(name) || !clf_token_is(name + 1, "[") || !name[1].partner)
+        return false;
+    const clf_token *after = name[1].partner + 1;
+    while (clf_token_is(after, ".") && after[1].kind == CLF_TOKEN_WORD)
+        after += 2;
+    return is_assignment(after->text);
+}
+
+bool clf_plainly_writes(const clf_token *tokens, const char *kernel, const char *parameter) {
+    for (const clf_token *token = tokens; (token = next_definition(token, kernel));) {
+        token = clf_after_parameters(token);
+        for (const clf_token *end = token->partner; end && token < end; token++)
+            if (clf_token_is(token, parameter) && is_stored_through(token))
+                return true;
+    }
+    return false;
+}

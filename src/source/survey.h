@@ -1,0 +1,22 @@
+/* What a kernel may do, by the words in its source. A doubt always gives the answer that is slower
+ * and safe. */
+#ifndef CLF_SOURCE_SURVEY_H
+#define CLF_SOURCE_SURVEY_H
+
+#include "source/tokens.h"
+
+typedef struct {
+    bool asks_size;   /* It may ask how large the range is. */
+    bool sees_groups; /* Its result may depend on the size of a work-group. */
+    bool raw_ids; /* It may read its position from the hardware, past the work-item functions. */
+    size_t alignment; /* The most that any type it names can need. */
+} clf_survey;
+
+/* `complete` is false if the compiler will see more source than `tokens`. */
+clf_survey clf_survey_kernel(const clf_token *tokens, const char *kernel, bool complete);
+
+/* Whether the kernel's body plainly stores through that parameter. A store by way of a macro, a
+ * helper or another pointer is not seen. */
+bool clf_plainly_writes(const clf_token *tokens, const char *kernel, const char *parameter);
+
+#endif
