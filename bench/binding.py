@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+U8 = 0
 F32 = 8
 REFLECT = 0
 GPU = 1
@@ -32,16 +33,33 @@ SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
     "array_read": (c_void_p, [c_void_p, ERROR]),
     "array_write": (c_void_p, [c_void_p, ERROR]),
     "gaussian": (c_void_p, [c_void_p, c_void_p, POINTER(c_double), c_int, ERROR]),
+    "kernel_from_file": (c_void_p, [c_void_p, c_char_p, c_char_p, c_char_p, ERROR]),
+    "launch_new": (c_void_p, [c_void_p, c_uint, SHAPE, ERROR]),
+    "launch_local": (None, [c_void_p, SHAPE]),
+    "launch_in": (None, [c_void_p, c_char_p, c_void_p]),
+    "launch_out": (None, [c_void_p, c_char_p, c_void_p]),
+    "launch_value": (None, [c_void_p, c_char_p, c_int, c_size_t, c_void_p]),
+    "launch_number": (None, [c_void_p, c_char_p, c_double]),
+    "launch_local_memory": (None, [c_void_p, c_char_p, c_size_t]),
+    "launch_split": (None, [c_void_p, c_char_p, c_size_t, c_size_t]),
+    "launch_group_stride": (None, [c_void_p, c_char_p, c_size_t]),
     "submit": (c_void_p, [c_void_p, ERROR]),
     "job_wait": (c_bool, [c_void_p, ERROR]),
-    **{f"{kind}_release": (None, [c_void_p]) for kind in ("fleet", "array", "launch", "job")},
+    **{
+        f"{kind}_release": (None, [c_void_p])
+        for kind in ("fleet", "array", "kernel", "launch", "job")
+    },
 }
 
 Image = NDArray[np.float32]
 
 
+def sizes(values: Sequence[int]) -> Any:
+    return (c_size_t * len(values))(*values)
+
+
 class Fleet(ExitStack):
-    """A fleet for 2-D f32 images. Leaving its `with` block releases all that it made."""
+    """Leaving a fleet's `with` block releases all that it made."""
 
     def __init__(self, build: Path, selector: str) -> None:
         super().__init__()
@@ -76,17 +94,14 @@ class Fleet(ExitStack):
     def name(self) -> str:
         return " + ".join(self.call("device_name", device).decode() for device in self.devices())
 
-    def wrap(self, image: Image) -> int:
-        shape = (c_size_t * 2)(*image.shape)
-        return self.own(
-            "array", self.call("array_wrap", self.handle, image.ctypes.data, F32, 2, shape)
-        )
+    def wrap(self, array: NDArray[Any]) -> int:
+        """`array` is of u8 or f32."""
+        layout = U8 if array.dtype == np.uint8 else F32, array.ndim, sizes(array.shape)
+        return self.own("array", self.call("array_wrap", self.handle, array.ctypes.data, *layout))
 
     def allocate(self, kind: str, shape: Sequence[int]) -> int:
         """`kind` is "new" or "resident"."""
-        return self.own(
-            "array", self.call(f"array_{kind}", self.handle, F32, 2, (c_size_t * 2)(*shape))
-        )
+        return self.own("array", self.call(f"array_{kind}", self.handle, F32, 2, sizes(shape)))
 
     def data(self, access: str, array: int, shape: Sequence[int]) -> Image:
         """`access` is "read" or "write"."""
@@ -96,7 +111,16 @@ class Fleet(ExitStack):
     def gaussian(self, src: int, dst: int, sigma: float) -> None:
         """Makes a launch, submits it and waits."""
         launch = self.call("gaussian", src, dst, (c_double * 2)(sigma, sigma), REFLECT)
+        self.run(launch)
+        self.call("launch_release", launch)
+
+    def launch(self, path: Path, items: Sequence[int]) -> int:
+        kernel = self.own(
+            "kernel", self.call("kernel_from_file", self.handle, bytes(path), None, None)
+        )
+        return self.own("launch", self.call("launch_new", kernel, len(items), sizes(items)))
+
+    def run(self, launch: int) -> None:
         job = self.call("submit", launch)
         self.call("job_wait", job)
         self.call("job_release", job)
-        self.call("launch_release", launch)

@@ -48,7 +48,8 @@ def race(job: str, contenders: Sequence[Contender]) -> None:
     for index, contender in enumerate(contenders):
         times = [times[index] for times in rounds]
         median = statistics.median(times)
-        ratio = {"ours": "", "peer": f"{median / ours:.1f}x", "ceiling": f"{median / ours:.0%}"}
+        times_ours = f"{median / ours:.{1 if median > 2 * ours else 3}f}x"
+        ratio = {"ours": "", "peer": times_ours, "ceiling": f"{median / ours:.0%}"}
         name = f"Ceiling: {contender.name}" if contender.role == "ceiling" else contender.name
         print(
             f"| {'' if index else job} | {name} | {median * 1e3:.2f} | {min(times) * 1e3:.2f} "

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from binding import GPU, Fleet
 from in_memory import cpu_rows, gpu_rows
+from kernels import kernel_rows
 from on_disk import file_rows, large_table
 from race import RUNS, print_header
 from reference import CORES, SIGMA
 
-PARTS = ("cpu", "gpu", "files", "large")
+PARTS = ("cpu", "gpu", "files", "kernels", "large")
 
 
 def main() -> None:
@@ -19,7 +20,7 @@ def main() -> None:
         nargs="*",
         default=PARTS[:-1],
         metavar="PART",
-        help="cpu, gpu and files by default; large streams 10 GiB files, and needs 21 GiB of disk",
+        help="cpu, gpu, files and kernels by default; large needs 21 GiB of disk",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     arguments = parser.parse_args()
@@ -30,7 +31,7 @@ def main() -> None:
     with Fleet(build, "auto") as fleet:
         has_gpu = any(fleet.call("device_type", device) == GPU for device in fleet.devices())
         print(f"Devices: {fleet.name()}. Cores: {CORES}.")
-    print(f"Gaussian with sigma {SIGMA} on f32, {RUNS} runs each.\n")
+    print(f"{RUNS} runs each. A job with no name is a Gaussian with sigma {SIGMA} on f32.\n")
     if set(parts) != {"large"}:
         print_header()
     if "gpu" in parts and has_gpu:
@@ -39,6 +40,8 @@ def main() -> None:
         cpu_rows(build)
     if "files" in parts:
         file_rows(build)
+    if "kernels" in parts:
+        kernel_rows(build, has_gpu)
     if "gpu" in parts and not has_gpu:
         print("\nThere is no GPU here, so its rows are left out.")
     if "large" in parts:

@@ -1,1 +1,3 @@
-executable('blur', 'blur.c', dependencies: clfleet)
+foreach name : ['binomial', 'blur', 'mandelbrot', 'stencil']
+  executable(name, name + '.c', dependencies: clfleet)
+endforeach

@@ -5,7 +5,7 @@ testing = declare_dependency(
   compile_args: '-Wno-unused-parameter',
 )
 
-foreach name : ['range_set', 'schedule', 'selection', 'tiling', 'window']
+foreach name : ['grid', 'pattern', 'range_set', 'schedule', 'selection', 'tiling', 'window']
   source = 'plan/test_' + name + '.c'
   program = executable('test_' + name, source, dependencies: [testing, clfleet_internal])
   test(name, program, suite: 'plan')
@@ -15,7 +15,7 @@ endforeach
 devices = {'POCL_DEVICES': 'pthread basic', 'RUSTICL_ENABLE': 'llvmpipe'}
 support = files('library/reference.c', 'library/support.c')
 
-foreach name : ['arguments', 'gaussian', 'jobs', 'streams']
+foreach name : ['arguments', 'gaussian', 'jobs', 'kernel', 'large', 'streams']
   source = 'library/test_' + name + '.c'
   program = executable('test_' + name, source, support, dependencies: [testing, clfleet])
   test(name, program, suite: 'library', env: devices, timeout: 1200)
@@ -34,14 +34,18 @@ program = executable(
 test('split', program, suite: 'library', env: devices, timeout: 1200, priority: 1)
 
 spied = []
-foreach call : ['BuildProgram', 'CreateBuffer', 'EnqueueNDRangeKernel', 'EnqueueReadBuffer',
-                'EnqueueWriteBuffer', 'ReleaseMemObject']
+foreach call : ['BuildProgram', 'CreateBuffer', 'CreateProgramWithSource', 'EnqueueNDRangeKernel',
+                'EnqueueReadBuffer', 'EnqueueWriteBuffer', 'ReleaseMemObject']
   spied += '-Wl,--wrap=cl' + call
 endforeach
-program = executable(
-  'test_driver',
-  ['library/test_driver.c', 'library/spy.c', support],
-  dependencies: [testing, clfleet_internal],
-  link_args: spied,
-)
-test('driver', program, suite: 'library', timeout: 1200)
+foreach name : ['builds', 'driver']
+  program = executable(
+    'test_' + name,
+    ['library/test_' + name + '.c', 'library/spy.c', support],
+    dependencies: [testing, clfleet_internal],
+    link_args: spied,
+  )
+  test(name, program, suite: 'library', env: name == 'builds' ? devices : {}, timeout: 1200)
+endforeach
+
+subdir('fuzz')

@@ -49,7 +49,7 @@ static const struct clf_lane_kernel *find_kernel(clf_lane *lane, cl_program prog
         return NULL;
     cl_int status;
     *kernel =
-        (struct clf_lane_kernel){lane->kernels, program, clCreateKernel(program, name, &status), 0};
+        (struct clf_lane_kernel){lane->kernels, program, clf_cl_kernel(program, name, &status), 0};
     if (!clf_cl_ok(lane->device, status, "make a kernel object", error)) {
         free(kernel);
         return NULL;

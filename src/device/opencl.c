@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "device/device.h"
 
+#include <stdio.h>
+
 #define NAME(status)                                                                               \
     case status:                                                                                   \
         return #status
@@ -30,4 +32,13 @@ void clf_cl_report(const clf_device *device, cl_int status, const char *action, 
     clf_error_set(error, memory ? CLF_ERROR_MEMORY : CLF_ERROR_DEVICE, (int)device->index, NULL,
                   "device %u (%s) could not %s: %s (%d)", device->index, device->name, action,
                   status_name(status), status);
+}
+
+cl_kernel clf_cl_kernel(cl_program program, const char *name, cl_int *status) {
+    cl_kernel kernel = clCreateKernel(program, name, status);
+    if (*status != CL_INVALID_KERNEL_NAME)
+        return kernel;
+    char renamed[128];
+    snprintf(renamed, sizeof renamed, CLF_POCL_PREFIX "%s", name);
+    return clCreateKernel(program, renamed, status);
 }

@@ -14,6 +14,16 @@ static size_t size_for(size_t count) {
     return sizeof(clf_signature) + count * sizeof(clf_parameter);
 }
 
+static void restore_names(char *names, const char *source) {
+    size_t length = strlen(CLF_POCL_PREFIX);
+    for (char *name = names; *name; name += strspn(name, ";")) {
+        if (strncmp(name, CLF_POCL_PREFIX, length) == 0 &&
+            !memmem(source, strlen(source), name, strcspn(name, ";")))
+            memmove(name, name + length, strlen(name + length) + 1);
+        name += strcspn(name, ";");
+    }
+}
+
 /* Returns the names of the program's kernels with ";" between them, to be freed. */
 static char *kernel_names(cl_program program) {
     size_t size = 0;
@@ -34,15 +44,16 @@ static bool is_listed(const char *names, const char *name) {
     return false;
 }
 
-static cl_kernel choose_kernel(const clf_device *device, cl_program program, const char *name,
-                               clf_error **error) {
+static cl_kernel choose_kernel(const clf_device *device, cl_program program, const char *source,
+                               const char *name, clf_error **error) {
     char *names = kernel_names(program);
     if (!clf_allocated(names, error))
         return NULL;
+    restore_names(names, source);
     cl_kernel kernel = NULL;
     if (is_listed(names, name ? name : names)) {
         cl_int status;
-        kernel = clCreateKernel(program, name ? name : names, &status);
+        kernel = clf_cl_kernel(program, name ? name : names, &status);
         clf_cl_ok(device, status, "make a kernel object", error);
     }
     for (char *c = names; (c = strchr(c, ';'));)
@@ -139,12 +150,17 @@ static clf_signature *ask_compiler(clf_device *device, const clf_program_source 
     cl_program program = clf_program_compile(device, &described, error);
     if (!program)
         return NULL;
-    cl_kernel kernel = choose_kernel(device, program, name, error);
+    cl_kernel kernel = choose_kernel(device, program, source->text, name, error);
     clf_signature *signature = kernel ? read_signature(device, kernel, error) : NULL;
     if (kernel)
         clReleaseKernel(kernel);
     clReleaseProgram(program);
-    if (!signature || clf_resolve_types(device, source, signature, error))
+    if (!signature)
+        return NULL;
+    restore_names(signature->name, source->text);
+    for (unsigned i = 0; i < signature->count; i++)
+        restore_names(signature->parameters[i].name, source->text);
+    if (clf_resolve_types(device, source, signature, error))
         return signature;
     free(signature);
     return NULL;

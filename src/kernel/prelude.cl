@@ -11,19 +11,32 @@ CLF_INLINE int clf_is_carrier(uint d) {
     return CLF_CARRIERS >> d & 1;
 }
 
+/* Every launch has three dimensions, so this is 0, but no compiler can know that. */
+CLF_INLINE size_t clf_hidden_zero(void) {
+    return (size_t)get_work_dim() - 3;
+}
+
+/* For a launch of under 65535 work-items along each dimension, PoCL tells its optimiser that the
+ * offsets are under that too, which gives wrong results. Multiplying by a 1 that could be any
+ * number keeps the optimiser from using it. */
+CLF_INLINE size_t clf_offset(uint d) {
+    return get_global_offset(d) *
+           (CLF_LARGE >> d & 1 ? 1 + clf_hidden_zero() * (size_t)0x9E3779B97F4A7C15UL : 1);
+}
+
 /* The first id of this launch. */
 CLF_INLINE size_t clf_start(uint d) {
 #if CLF_LONG_DIMENSION != CLF_NOWHERE /* rusticl 22 crashes on dimension 3, even in dead code. */
     if (d == CLF_LONG_DIMENSION)
-        return (get_global_offset(CLF_HIGH_IN) << 30) + get_global_offset(d);
+        return (clf_offset(CLF_HIGH_IN) << 30) + clf_offset(d);
 #endif
-    return clf_is_carrier(d) ? 0 : get_global_offset(d);
+    return clf_is_carrier(d) ? 0 : clf_offset(d);
 }
 
 CLF_INLINE size_t clf_global_id(uint d) {
     if (d >= CLF_DIMENSIONS)
         return 0;
-    if (d == CLF_LONG_DIMENSION || clf_is_carrier(d))
+    if ((CLF_LARGE | CLF_CARRIERS) >> d & 1)
         return clf_start(d) + get_group_id(d) * get_local_size(d) + get_local_id(d);
     return get_global_id(d);
 }
@@ -32,11 +45,10 @@ CLF_INLINE size_t clf_global_size(uint d) {
     if (d >= CLF_DIMENSIONS)
         return 1;
     uint place = CLF_OF(CLF_SIZE_IN, d);
-    /* The offset adds 0. It keeps the compiler from folding the size into the kernel's arithmetic,
-     * which could round differently. */
+    /* A constant that was folded into the kernel's arithmetic could round differently. */
     if (place == CLF_IN_BUILD)
-        return CLF_OF(CLF_SIZE, d) + (get_global_offset(0) >> 31);
-    return place == CLF_NOWHERE ? get_global_size(d) : get_global_offset(place);
+        return CLF_OF(CLF_SIZE, d) + clf_hidden_zero();
+    return place == CLF_NOWHERE ? get_global_size(d) : clf_offset(place);
 }
 
 /* A GPU divides far faster in 32 bits. */

@@ -7,8 +7,8 @@
 /* Some drivers count a launch's work-items, or its groups, in 32 bits. */
 #define MAX_TILE_ITEMS ((size_t)1 << 30)
 
-/* NVIDIA's hardware has no more groups than this along dimension 2. */
-#define MAX_TILE_PLANES 65535
+/* Along dimension 2, PoCL miscounts a longer launch, and NVIDIA's hardware has no more groups. */
+#define MAX_TILE_PLANES 65534
 
 static bool takes_group(const clf_traits *device, const size_t *local) {
     for (unsigned d = 0; d < 3; d++)
@@ -44,9 +44,9 @@ static void add_layout(const clf_space *space, const clf_layout *layout,
     char *end = program->options + sizeof program->options, *at = strchr(program->options, 0);
     at += snprintf(at, (size_t)(end - at),
                    " -DCLF_DIMENSIONS=%u -DCLF_AXIS=%u -DCLF_PER_PLANE=%d -DCLF_CARRIERS=%u "
-                   "-DCLF_LONG_DIMENSION=%u -DCLF_HIGH_IN=%u",
+                   "-DCLF_LARGE=%u -DCLF_LONG_DIMENSION=%u -DCLF_HIGH_IN=%u",
                    space->dimensions, space->axis, space->planes > 0, layout->carriers,
-                   layout->long_dimension, layout->high_in);
+                   layout->large, layout->long_dimension, layout->high_in);
     for (unsigned d = 0; d < 3; d++)
         at += snprintf(at, (size_t)(end - at), " -DCLF_SIZE_IN_%u=%u -DCLF_SIZE_%u=%zuUL", d,
                        layout->size_in[d], d,
@@ -96,6 +96,8 @@ const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
     }
     if (task->period && most / task->period >= planes)
         most = planes * task->period;
+    if (space->axis == 2)
+        most = clf_min(most, MAX_TILE_PLANES);
     variant->max_steps = clf_max(most, task->grain);
     variant->multiple = task->grain == 1 ? layout.local[space->axis] : 0;
     variant->enough_steps = clf_layout_enough_steps(space, &layout, device);

@@ -2,6 +2,7 @@
 
 #define LONG_RANGE ((size_t)1 << 31)
 #define LOW_BITS 30
+#define LARGE_RANGE 65535
 
 static bool is_cpu(const clf_traits *device) {
     return device->kind == CLF_DEVICE_CPU;
@@ -55,10 +56,11 @@ static bool is_broken(const clf_space *space, const clf_layout *layout, unsigned
     return d == space->axis || d == layout->long_dimension || space->global[d] % layout->local[d];
 }
 
-static unsigned take_carrier(const clf_space *space, clf_layout *layout) {
+static unsigned take_carrier(const clf_space *space, size_t most, clf_layout *layout) {
     for (unsigned d = 3; d-- > 0;) {
         if (!is_broken(space, layout, d) && !(layout->carriers & 1U << d)) {
             layout->carriers |= 1U << d;
+            layout->large |= (unsigned)(most >= LARGE_RANGE) << d;
             return d;
         }
     }
@@ -75,14 +77,17 @@ clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device) {
     if (!space->local[0])
         choose_local(space, device, &layout);
     if (layout.long_dimension != CLF_NOWHERE)
-        layout.high_in = take_carrier(space, &layout);
+        layout.high_in = take_carrier(space, SIZE_MAX, &layout);
     for (unsigned i = 0; i < 3; i++) {
         unsigned d = (space->axis + i) % 3;
+        if (space->global[d] >= LARGE_RANGE && is_broken(space, &layout, d))
+            layout.large |= 1U << d;
         if (!space->asks_size || !is_broken(space, &layout, d))
             layout.size_in[d] = CLF_NOWHERE;
         else
-            layout.size_in[d] =
-                d == layout.long_dimension ? CLF_IN_BUILD : take_carrier(space, &layout);
+            layout.size_in[d] = d == layout.long_dimension
+                                    ? CLF_IN_BUILD
+                                    : take_carrier(space, space->global[d], &layout);
     }
     return layout;
 }

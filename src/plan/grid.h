@@ -37,6 +37,7 @@ enum {
 typedef struct {
     size_t local[3];
     unsigned carriers;   /* A bit for each dimension whose offset is not where the box starts. */
+    unsigned large;      /* Likewise, for each whose offset may pass 16 bits. */
     unsigned size_in[3]; /* CLF_NOWHERE if the launch's own size is right, or is never asked for. */
     /* NVIDIA's driver keeps only 31 bits of a global offset. For the one dimension that needs more,
      * the bits from 30 up are in the offset of `high_in`. */

@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -98,3 +99,78 @@ def noise():
 def several_devices(monkeypatch):
     monkeypatch.setenv("POCL_DEVICES", "pthread pthread basic")
     monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
+
+
+class Kernel:
+    """Runs `clfleet run` on source text and arrays, in a Command's folder."""
+
+    def __init__(self, command):
+        self.command = command
+
+    def prepare(self, source, options, arrays):
+        """Each array becomes `--in NAME=NAME.npy`. `options` is split as a shell would."""
+        if source is not None:
+            (self.command.folder / "k.cl").write_bytes(
+                source if isinstance(source, bytes) else source.encode()
+            )
+        arguments = shlex.split(options)
+        if not arguments or ".cl" not in arguments[0]:
+            arguments.insert(0, "k.cl")
+        for name, array in arrays.items():
+            np.save(self.command.folder / f"{name}.npy", array)
+            arguments += ["--in", f"{name}={name}.npy"]
+        return ["run", *arguments]
+
+    def __call__(self, source, options, **arrays):
+        """Returns out.npy, and keeps the lines that clfleet itself put on standard error."""
+        result = self.command(*self.prepare(source, options, arrays), "--report=report.json")
+        self.warnings = own_lines(result.stderr)
+        return np.load(self.command.folder / "out.npy")
+
+    def fails(self, status, source, options, **arrays):
+        """Expects no change to the folder. Returns standard error, whose last line is the cause."""
+        arguments = self.prepare(source, options, arrays)
+        before = self.command.files()
+        result = self.command.run(*arguments)
+        assert (result.returncode, result.stdout) == (status, ""), result.stderr
+        assert result.stderr.splitlines()[-1].startswith("clfleet: ")
+        assert self.command.files() == before
+        return result.stderr
+
+    def usage(self, key):
+        return [device[key] for device in self.command.report()["devices"]]
+
+
+def own_lines(text):
+    return [line for line in text.splitlines() if line.startswith("clfleet: ")]
+
+
+@pytest.fixture
+def kernel(clfleet):
+    return Kernel(clfleet)
+
+
+@pytest.fixture
+def all_devices(monkeypatch, clfleet):
+    monkeypatch.setenv("POCL_DEVICES", "pthread pthread")
+    monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
+    monkeypatch.setenv("CLFLEET_DEVICES", "all")
+
+
+@pytest.fixture
+def split(kernel, all_devices, monkeypatch):
+    """Runs a kernel in tiles on every device: in the host's memory, and then checked and with
+    copying forced, so that buffers are no larger than tiles. Returns the one result."""
+
+    def run(source, options, **arrays):
+        results = []
+        for force_copy, check in (("0", ""), ("1", "--check")):
+            monkeypatch.setenv("CLFLEET_FORCE_COPY", force_copy)
+            tile = "" if "--tile" in options else "--tile 5"
+            results.append(kernel(source, f"{options} {tile} {check}", **arrays))
+            assert kernel.warnings == []
+            assert len(kernel.usage("tiles")) > 1 and all(kernel.usage("tiles"))
+        np.testing.assert_array_equal(*results)
+        return results[0]
+
+    return run

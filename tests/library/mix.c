@@ -116,6 +116,7 @@ static void run_plane(const plain_device *plain, const mix_case *c, size_t plane
     status |= clSetKernelArg(kernel, ARRAYS + 2, sizeof(pattern), &c->patterns[MARKS]);
     status |= clSetKernelArg(kernel, ARRAYS + 3, sizeof c->axis, &c->axis);
     status |= clSetKernelArg(kernel, ARRAYS + 4, sizeof c->group, &c->group);
+    status |= clSetKernelArg(kernel, ARRAYS + 5, sizeof c->rounds, &c->rounds);
     status |= clEnqueueNDRangeKernel(plain->queue, kernel, c->dimensions, NULL, c->global,
                                      c->local[0] ? c->local : NULL, 0, NULL, NULL);
     for (unsigned i = 0; i < ARRAYS; i++) {

@@ -44,13 +44,14 @@ long own(pattern p, long place, long within, uint axis, uint hash) {
 
 void work(global const uint *src, global const uchar *table, global float *dst, global uchar *marks,
           global uint *counts, pattern in, pattern out, pattern kept, uint axis, uint group,
-          uint hash) {
+          uint rounds, uint hash) {
     long id = get_global_id(axis);
     hash = gather(src, in, in.per_group ? id / group : id, hash);
     hash = scramble(hash, table[hash % 251]);
     long at = own(out, out.per_group ? id / group : id, out.per_group ? id % group : 0, axis, hash);
     if (at >= 0)
-        dst[at] += sqrt((float)hash) / get_global_size(axis) + 0.1f * get_global_size(0);
+        dst[at] += rounds ? sqrt((float)hash) / get_global_size(axis) + 0.1f * get_global_size(0)
+                          : hash >> 8;
     at = own(kept, kept.per_group ? id / group : id, kept.per_group ? id % group : 0, axis, ~hash);
     if (at >= 0)
         marks[at] = marks[at] * 3 + hash;
@@ -59,13 +60,13 @@ void work(global const uint *src, global const uchar *table, global float *dst, 
 
 kernel void items(global const uint *src, global const uchar *table, global float *dst,
                   global uchar *marks, global uint *counts, pattern in, pattern out, pattern kept,
-                  uint axis, uint group) {
-    work(src, table, dst, marks, counts, in, out, kept, axis, group, identity());
+                  uint axis, uint group, uint rounds) {
+    work(src, table, dst, marks, counts, in, out, kept, axis, group, rounds, identity());
 }
 
 kernel void groups(global const uint *src, global const uchar *table, global float *dst,
                    global uchar *marks, global uint *counts, pattern in, pattern out, pattern kept,
-                   uint axis, uint group) {
+                   uint axis, uint group, uint rounds) {
     local uint hashes[256];
     uint hash = identity(), me = 0, size = 1;
     for (uint d = 0; d < 3; d++) {
@@ -75,5 +76,6 @@ kernel void groups(global const uint *src, global const uchar *table, global flo
     }
     hashes[me] = hash;
     barrier(CLK_LOCAL_MEM_FENCE);
-    work(src, table, dst, marks, counts, in, out, kept, axis, group, hashes[(me + 1) % size]);
+    work(src, table, dst, marks, counts, in, out, kept, axis, group, rounds,
+         hashes[(me + 1) % size]);
 }

@@ -26,6 +26,7 @@ typedef struct {
     unsigned dimensions, axis;
     size_t global[3], local[3]; /* `local` may be zeros. */
     uint32_t group;             /* The local size along the cut, or 1. */
+    uint32_t rounds;            /* Whether it does arithmetic that drivers may round differently. */
     size_t planes;              /* Or 0. */
     pattern patterns[ARRAYS];   /* An array that is not split has only a length. */
     bool stacked[ARRAYS];

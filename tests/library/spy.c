@@ -8,6 +8,7 @@
 #define WRAP(function) __typeof__(function) __real_##function, __wrap_##function
 WRAP(clBuildProgram);
 WRAP(clCreateBuffer);
+WRAP(clCreateProgramWithSource);
 WRAP(clEnqueueNDRangeKernel);
 WRAP(clEnqueueReadBuffer);
 WRAP(clEnqueueWriteBuffer);
@@ -19,7 +20,7 @@ static size_t failing;
 
 void spy_reset(size_t failing_call) {
     pthread_mutex_lock(&lock);
-    record.buffers_made = record.calls = 0;
+    record.buffers_made = record.builds = record.sources = record.calls = 0;
     record.peak_bytes = record.bytes;
     failing = failing_call;
     pthread_mutex_unlock(&lock);
@@ -67,12 +68,25 @@ cl_int __wrap_clReleaseMemObject(cl_mem buffer) {
     return __real_clReleaseMemObject(buffer);
 }
 
+static void tally(size_t *counter) {
+    pthread_mutex_lock(&lock);
+    ++*counter;
+    pthread_mutex_unlock(&lock);
+}
+
+cl_program __wrap_clCreateProgramWithSource(cl_context context, cl_uint number, const char **texts,
+                                            const size_t *lengths, cl_int *status) {
+    tally(&record.sources);
+    return __real_clCreateProgramWithSource(context, number, texts, lengths, status);
+}
+
 /* The failing build is a real one, so that it has a log. */
-cl_int __wrap_clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+cl_int __wrap_clBuildProgram(cl_program program, cl_uint number, const cl_device_id *devices,
                              const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
                              void *user) {
-    return __real_clBuildProgram(program, count, devices, fails() ? "-DREAL=no_such_type" : options,
-                                 notify, user);
+    tally(&record.builds);
+    return __real_clBuildProgram(program, number, devices,
+                                 fails() ? "-DREAL=no_such_type" : options, notify, user);
 }
 
 cl_int __wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

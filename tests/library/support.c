@@ -75,6 +75,22 @@ clf_job *submit_blur(const clf_array *src, clf_array *dst, double sigma, clf_bor
     return job;
 }
 
+clf_launch *launch_source(clf_fleet *fleet, const char *source, size_t items) {
+    clf_error *error = NULL;
+    clf_kernel *kernel = clf_kernel_from_source(fleet, source, NULL, NULL, &error);
+    clf_launch *launch = clf_launch_new(kernel, 1, &items, &error);
+    assert_no_error(error);
+    clf_kernel_release(kernel);
+    return launch;
+}
+
+size_t run_launch(clf_fleet *fleet, const clf_launch *launch, clf_usage measure) {
+    clf_error *error = NULL;
+    clf_job *job = clf_submit(launch, &error);
+    assert_no_error(error);
+    return finish(fleet, job, measure);
+}
+
 size_t finish(clf_fleet *fleet, clf_job *job, clf_usage measure) {
     clf_error *error = NULL;
     clf_job_wait(job, &error);

@@ -28,6 +28,12 @@ float *random_floats(uint64_t *seed, size_t count);
 clf_job *submit_blur(const clf_array *src, clf_array *dst, double sigma, clf_border border,
                      size_t tile);
 
+/* A launch of the only kernel in `source`, over a range of one dimension. */
+clf_launch *launch_source(clf_fleet *fleet, const char *source, size_t items);
+
+/* Submits the launch, and does as finish does. */
+size_t run_launch(clf_fleet *fleet, const clf_launch *launch, clf_usage measure);
+
 /* Waits for the job, releases it, and returns the sum of a measure over all devices. */
 size_t finish(clf_fleet *fleet, clf_job *job, clf_usage measure);
 

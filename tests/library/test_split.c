@@ -99,6 +99,7 @@ static clf_launch *launch_for(clf_kernel *kernel, const mix_case *c) {
     clf_launch_value(launch, "kept", CLF_U8, sizeof(pattern), &c->patterns[MARKS]);
     clf_launch_number(launch, "axis", c->axis);
     clf_launch_number(launch, "group", c->group);
+    clf_launch_number(launch, "rounds", c->rounds);
     return launch;
 }
 
@@ -132,9 +133,11 @@ static void give_arrays(uint64_t *seed, clf_fleet *fleet, clf_launch *launch, co
     }
 }
 
-/* Returns the number of tiles. */
-static size_t run_case(uint64_t *seed, clf_fleet *fleet, const plain_device *plain) {
+/* Returns the number of devices that had a tile. */
+static size_t run_case(uint64_t *seed, clf_fleet *fleet, const plain_device *plain, bool one_driver,
+                       size_t *tiles) {
     mix_case c = mix_choose(seed, most_items);
+    c.rounds = one_driver;
     char *expected[ARRAYS];
     plain_run(plain, &c, expected);
 
@@ -153,7 +156,11 @@ static size_t run_case(uint64_t *seed, clf_fleet *fleet, const plain_device *pla
         in[i].stream.rows_moved = 0;
     clf_job *job = clf_submit(launch, &error);
     assert_no_error(error);
-    size_t tiles = finish(fleet, job, CLF_USAGE_TILES);
+    size_t takers = 0;
+    clf_job_wait(job, NULL);
+    for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
+        takers += clf_job_usage(job, i, CLF_USAGE_TILES) > 0;
+    *tiles += finish(fleet, job, CLF_USAGE_TILES);
 
     for (unsigned i = 0; i < ARRAYS; i++) {
         if (out[i].array)
@@ -169,7 +176,7 @@ static size_t run_case(uint64_t *seed, clf_fleet *fleet, const plain_device *pla
     clf_launch_release(launch);
     clf_kernel_release(kernel);
     mix_free(&c);
-    return tiles;
+    return takers;
 }
 
 /* Some of the platform's devices: the first, and most of the others. */
@@ -196,9 +203,25 @@ static void any_split_equals_a_plain_run_bit_for_bit(void **state) {
                 clf_fleet_release(fleet);
                 fleet = open_fleet(selector, round / ROUNDS_PER_FLEET % 2, "");
             }
-            tiles += run_case(&seed, fleet, plain);
+            run_case(&seed, fleet, plain, true, &tiles);
         }
         assert_true(tiles > 2 * rounds);
+        plain_close(plain);
+        clf_fleet_release(fleet);
+    }
+}
+
+static void so_does_one_across_drivers_if_nothing_is_rounded(void **state) {
+    if (count_platforms() < 2)
+        skip();
+    uint64_t seed = first_seed;
+    for (int force_copy = 0; force_copy < 2; force_copy++) {
+        clf_fleet *fleet = open_fleet("all", force_copy, "");
+        plain_device *plain = plain_open(clf_fleet_device(fleet, 0));
+        size_t tiles = 0, shared = 0;
+        for (size_t round = 0; round < rounds / 4; round++)
+            shared += run_case(&seed, fleet, plain, false, &tiles) == clf_fleet_device_count(fleet);
+        assert_true(shared >= rounds / 16);
         plain_close(plain);
         clf_fleet_release(fleet);
     }
@@ -212,6 +235,7 @@ int main(int argc, char **argv) {
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_split_equals_a_plain_run_bit_for_bit),
+        cmocka_unit_test(so_does_one_across_drivers_if_nothing_is_rounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

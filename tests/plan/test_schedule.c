@@ -13,9 +13,10 @@ static clf_schedule random_schedule(uint64_t *seed, clf_seat *seats, size_t fixe
     for (unsigned i = 0; i < schedule.seat_count; i++) {
         size_t least = fixed_grains ? fixed_grains : pick(seed, 1, 8);
         size_t most = fixed_grains ? fixed_grains : pick(seed, least, 40);
-        seats[i] = (clf_seat){
-            .tiling = {least * schedule.grain, most * schedule.grain, (unsigned)pick(seed, 1, 3)},
-            .speed = (double)pick(seed, 1, 1000)};
+        seats[i] =
+            (clf_seat){.tiling = {least * schedule.grain, most * schedule.grain,
+                                  pick(seed, 1, 3) * schedule.grain, (unsigned)pick(seed, 1, 3)},
+                       .speed = (double)pick(seed, 1, 1000)};
     }
     return schedule;
 }
@@ -35,6 +36,9 @@ static size_t run_to_end(uint64_t *seed, clf_schedule *schedule) {
         assert_true(seat->running <= seat->tiling.lanes);
         assert_true(clf_range_size(tile) <= seat->tiling.most);
         assert_int_equal(tile.begin % schedule->grain, 0);
+        size_t period = schedule->period;
+        if (period && clf_range_size(tile) && tile.begin / period != (tile.end - 1) / period)
+            assert_int_equal(tile.begin % period + tile.end % period, 0);
         for (size_t step = tile.begin; step < tile.end; step++) {
             assert_false(issued[step]);
             issued[step] = true;
@@ -51,6 +55,10 @@ static void every_step_is_issued_once(void **state) {
     for (int round = 0; round < 3000; round++) {
         clf_seat seats[MAX_SEATS];
         clf_schedule schedule = random_schedule(&seed, seats, 0);
+        if (round % 3 == 0) {
+            schedule.period = pick(&seed, 1, 10) * schedule.grain;
+            schedule.steps = pick(&seed, 1, 10) * schedule.period;
+        }
         if (round % 2)
             clf_schedule_divide(&schedule);
         assert_in_range(run_to_end(&seed, &schedule), 1, schedule.seat_count);
@@ -78,8 +86,16 @@ static void shares_follow_speed(void **state) {
     assert_int_equal(clf_range_size(seats[2].share), 250);
 }
 
+static void too_few_tiles_go_to_the_fastest(void **state) {
+    clf_seat seats[] = {{.speed = 1}, {.speed = 5}, {.speed = 2}, {.speed = 2}};
+    clf_schedule schedule = {.seats = seats, .seat_count = 4, .steps = 128, .grain = 64};
+    clf_schedule_unseat_spares(&schedule);
+    for (size_t i = 0; i < COUNT(seats); i++)
+        assert_int_equal(seats[i].speed > 0, i == 1 || i == 2);
+}
+
 static void no_tile_starts_past_the_window(void **state) {
-    clf_seat seat = {.tiling = {10, 10, 8}};
+    clf_seat seat = {.tiling = {10, 10, 1, 8}};
     clf_schedule schedule = {
         .seats = &seat, .seat_count = 1, .steps = 99, .grain = 1, .window = 20};
     assert_int_equal(clf_schedule_claim(&schedule, 0).end, 10);
@@ -94,6 +110,7 @@ int main(void) {
         cmocka_unit_test(every_step_is_issued_once),
         cmocka_unit_test(every_device_gets_a_fixed_tile_while_they_last),
         cmocka_unit_test(shares_follow_speed),
+        cmocka_unit_test(too_few_tiles_go_to_the_fastest),
         cmocka_unit_test(no_tile_starts_past_the_window),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

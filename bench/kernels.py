@@ -1,0 +1,182 @@
+"""The rows for users' kernels: the examples, untouched, against plain OpenCL calls."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from binding import F32, Fleet, Image, sizes
+from in_memory import writes
+from numpy.typing import NDArray
+from plain import Plain
+from race import Contender, race
+from reference import assert_close, in_bands
+
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+STENCIL = EXAMPLES / "stencil.cl"
+LEAST_SECONDS = 0.12
+LEAVES = 255
+
+
+def image_and_sharp(side: int) -> tuple[Image, Image]:
+    image = np.random.default_rng(side).random((side, side), dtype=np.float32)
+    padded, sharp = np.pad(image, 1, "edge"), np.empty_like(image)
+
+    def sharpen(band: slice) -> None:
+        rows = padded[band.start : band.stop + 2].astype(np.float64)
+        columns = rows[:-2] + rows[1:-1] + rows[2:]
+        around = columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:] - image[band]
+        sharp[band] = 2 * image[band] - around / 8
+
+    in_bands(side, sharpen)
+    return image, sharp
+
+
+def stencil(fleet: Fleet, src: int, dst: int, side: int) -> Callable[[], None]:
+    launch = fleet.launch(STENCIL, (side, side))
+    for role, name, array, halo in (("in", b"src", src, 1), ("out", b"dst", dst, 0)):
+        fleet.call(f"launch_{role}", launch, name, array)
+        fleet.call("launch_split", launch, name, halo, halo)
+    return partial(fleet.run, launch)
+
+
+def plain_stencil(build: Path, fleet: Fleet, image: Image) -> Plain:
+    plain = Plain(build, fleet, STENCIL)
+    plain.buffer(0, image, is_output=False)
+    plain.buffer(1, image, is_output=True)
+    return plain
+
+
+def host_to_host(build: Path, selector: str, label: str, side: int, local: Sequence[int]) -> None:
+    image, sharp = image_and_sharp(side)
+    output = image.copy()
+    with Fleet(build, selector) as fleet:
+        ours = stencil(fleet, fleet.wrap(image), fleet.wrap(output), side)
+        plain = partial(plain_stencil(build, fleet, image).run, (side, side))
+        contenders = [writes("clfleet", "ours", ours, output, sharp)]
+        for group in [None, local] if side % local[0] == 0 else [None]:
+            name = "Plain OpenCL" + (f", groups of {group[0]} x {group[1]}" if group else "")
+            contenders.append(
+                writes(name, "peer", partial(plain, group, image, output), output, sharp)
+            )
+        race(f"Stencil, {side}², {label}, host to host", contenders)
+
+
+def on_device(build: Path, side: int) -> None:
+    image, sharp = image_and_sharp(side)
+    with Fleet(build, "gpu") as fleet:
+        src, dst = (fleet.allocate("resident", image.shape) for _ in range(2))
+        fleet.data("write", src, image.shape)[:] = image
+        plain = partial(plain_stencil(build, fleet, image).run, (side, side), None)
+
+        def check_ours() -> None:
+            assert_close(fleet.data("read", dst, image.shape), sharp)
+
+        def check_plain() -> None:
+            plain(None, output := np.empty_like(image))
+            assert_close(output, sharp)
+
+        race(
+            f"Stencil, {side}², GPU, resident",
+            [
+                Contender("clfleet", "ours", stencil(fleet, src, dst, side), check_ours),
+                Contender("Plain OpenCL, the kernel alone", "peer", plain, check_plain),
+            ],
+        )
+
+
+def overhead(
+    job: str,
+    ours: Callable[[], None],
+    plain: Callable[[], None],
+    output: NDArray[Any],
+) -> None:
+    """Both must give the same bits."""
+    plain()
+    expected = output.copy()
+    check = partial(np.testing.assert_array_equal, output, expected)
+    spoil = partial(output.fill, 1)
+    race(
+        job,
+        [
+            Contender("clfleet", "ours", ours, check, spoil),
+            Contender("Plain OpenCL", "peer", plain, check, spoil),
+        ],
+    )
+
+
+def long_enough(prepare: Callable[[int], Callable[[], None]], size: int) -> int:
+    """Grows `size` until the run that it gives takes LEAST_SECONDS."""
+    while True:
+        run = Contender("", "peer", prepare(size))
+        if min(run.seconds() for _ in range(2)) >= LEAST_SECONDS:
+            return size
+        size += size // 2
+
+
+def mandelbrot(build: Path, selector: str, label: str, side: int) -> None:
+    path, output = EXAMPLES / "mandelbrot.cl", np.zeros((side, side), np.uint8)
+    corner, step = np.array([-2.2, -1.5], np.float32), np.array(3 / side, np.float32)
+    with Fleet(build, selector) as fleet:
+        plain = Plain(build, fleet, path)
+        plain.value(1, corner)
+        plain.value(2, step)
+
+        def prepare(limit: int) -> Callable[[], None]:
+            plain.buffer(0, np.zeros_like(output), is_output=True)
+            plain.value(3, np.array(limit, np.int32))
+            return partial(plain.run, (side, side), None, None, output)
+
+        limit = long_enough(prepare, 64)
+        launch = fleet.launch(path, (side, side))
+        fleet.call("launch_out", launch, b"shades", fleet.wrap(output))
+        fleet.call("launch_split", launch, b"shades", 0, 0)
+        fleet.call("launch_value", launch, b"corner", F32, 2, corner.ctypes.data)
+        fleet.call("launch_number", launch, b"step", float(step))
+        fleet.call("launch_number", launch, b"limit", limit)
+        job = f"Mandelbrot, {side}², {limit:,} iterations, {label}"
+        overhead(job, partial(fleet.run, launch), prepare(limit), output)
+
+
+def binomial(build: Path, selector: str, label: str) -> None:
+    path = EXAMPLES / "binomial.cl"
+    with Fleet(build, selector) as fleet:
+        plain = Plain(build, fleet, path)
+        plain.value(2, np.array(0.03, np.float32))
+        plain.local_memory(3, 4 * LEAVES)
+
+        def arrays(count: int) -> tuple[Image, Image]:
+            low, high = [80, 80, 0.5, 0.1], [120, 120, 2, 0.4]
+            options = np.random.default_rng(1).uniform(low, high, (count, 4)).astype(np.float32)
+            return options, np.zeros(count, np.float32)
+
+        def prepare(options: Image, prices: Image) -> Callable[[], None]:
+            plain.buffer(0, options, is_output=False)
+            plain.buffer(1, prices, is_output=True)
+            return partial(plain.run, [len(prices) * LEAVES], [LEAVES], options, prices)
+
+        count = long_enough(lambda size: prepare(*arrays(size)), 256)
+        options, prices = arrays(count)
+        launch = fleet.launch(path, [count * LEAVES])
+        fleet.call("launch_local", launch, sizes([LEAVES]))
+        for role, name, array in (("in", b"options", options), ("out", b"prices", prices)):
+            fleet.call(f"launch_{role}", launch, name, fleet.wrap(array))
+            fleet.call("launch_group_stride", launch, name, 1)
+        fleet.call("launch_number", launch, b"rate", 0.03)
+        fleet.call("launch_local_memory", launch, b"values", 4 * LEAVES)
+        job = f"Binomial, {count:,} options, {label}"
+        overhead(job, partial(fleet.run, launch), prepare(options, prices), prices)
+
+
+def kernel_rows(build: Path, has_gpu: bool) -> None:
+    if has_gpu:
+        host_to_host(build, "gpu", "GPU", 16384, (32, 8))
+        for side in (16384, 16381):
+            on_device(build, side)
+        mandelbrot(build, "gpu", "GPU", 4096)
+        binomial(build, "gpu", "GPU")
+    for side in (8192, 8191):
+        host_to_host(build, "auto,-gpu", "CPU", side, (256, 1))
+    mandelbrot(build, "auto,-gpu", "CPU", 1024)
+    binomial(build, "auto,-gpu", "CPU")

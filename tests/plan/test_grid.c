@@ -1,0 +1,98 @@
+#include "plan/grid.h"
+#include "testing.h"
+
+static const clf_traits devices[] = {
+    {.kind = CLF_DEVICE_GPU,
+     .compute_units = 132,
+     .max_group = 1024,
+     .max_items = {1024, 1024, 64}},
+    {.kind = CLF_DEVICE_CPU,
+     .compute_units = 16,
+     .max_group = 4096,
+     .max_items = {4096, 4096, 4096}},
+};
+
+static size_t volume(const size_t *sizes) {
+    return sizes[0] * sizes[1] * sizes[2];
+}
+
+/* As prelude.cl finds it. */
+static size_t start_of(const clf_layout *layout, const clf_grid *grid, unsigned d) {
+    if (d == layout->long_dimension)
+        return (grid->offset[layout->high_in] << 30) + grid->offset[d];
+    return layout->carriers >> d & 1 ? 0 : grid->offset[d];
+}
+
+static bool holds(const clf_layout *layout, const clf_grid *grid, const size_t *item) {
+    bool inside = true;
+    for (unsigned d = 0; d < 3; d++)
+        inside &= item[d] - start_of(layout, grid, d) < grid->global[d];
+    return inside;
+}
+
+static void check_grid(const clf_space *space, const clf_layout *layout, const clf_traits *device,
+                       const clf_grid *grid) {
+    assert_in_range(volume(grid->local), 1, device->max_group);
+    for (unsigned d = 0; d < 3; d++) {
+        assert_true(grid->offset[d] < (size_t)1 << 31 && grid->local[d] <= device->max_items[d]);
+        assert_true(grid->offset[d] < 65535 || layout->large >> d & 1);
+        assert_int_equal(grid->global[d] % grid->local[d], 0);
+        unsigned place = layout->size_in[d];
+        if (place != CLF_IN_BUILD)
+            assert_int_equal(place == CLF_NOWHERE ? grid->global[d] : grid->offset[place],
+                             space->global[d]);
+    }
+}
+
+static void launches_cover_a_tile_once_with_offsets_of_31_bits(void **state) {
+    uint64_t seed = 9;
+    for (int round = 0; round < 100000; round++) {
+        const clf_traits *device = &PICK_FROM(&seed, devices);
+        clf_space space = {.dimensions = (unsigned)pick(&seed, 1, 3),
+                           .global = {1, 1, 1},
+                           .max_group = 1024,
+                           .asks_size = true};
+        space.axis = (unsigned)pick(&seed, 0, space.dimensions - 1);
+        for (unsigned d = 0; d < space.dimensions; d++)
+            space.global[d] = pick(&seed, 1, (size_t)1 << pick(&seed, 0, 10));
+        space.global[pick(&seed, 0, space.dimensions - 1)] =
+            pick(&seed, 1, (size_t)1 << pick(&seed, 0, 35));
+        size_t begin = pick(&seed, 0, space.global[space.axis] - 1);
+        clf_range steps = {begin, pick(&seed, begin + 1, space.global[space.axis])};
+
+        clf_layout layout = clf_layout_choose(&space, device);
+        clf_grid grids[CLF_MAX_GRIDS];
+        unsigned count = clf_layout_grids(&space, &layout, device, steps, grids);
+        size_t item[3], items = 0, holders = 0;
+        for (unsigned d = 0; d < 3; d++) {
+            clf_range side = d == space.axis ? steps : (clf_range){0, space.global[d]};
+            item[d] = pick(&seed, 0, 1) ? side.end - 1 : pick(&seed, side.begin, side.end - 1);
+        }
+        for (unsigned i = 0; i < count; i++) {
+            check_grid(&space, &layout, device, &grids[i]);
+            items += volume(grids[i].global);
+            holders += holds(&layout, &grids[i], item);
+        }
+        assert_int_equal(items, clf_range_size(steps) * clf_space_step_items(&space));
+        assert_int_equal(holders, 1);
+    }
+}
+
+static void a_prime_range_gets_full_groups_for_nearly_all_of_it(void **state) {
+    clf_space space = {.dimensions = 2, .axis = 1, .global = {16381, 16381, 1}, .max_group = 1024};
+    for (size_t i = 0; i < COUNT(devices); i++) {
+        clf_layout layout = clf_layout_choose(&space, &devices[i]);
+        clf_grid grids[CLF_MAX_GRIDS];
+        clf_layout_grids(&space, &layout, &devices[i], (clf_range){0, 16381}, grids);
+        assert_true(volume(grids[0].local) >= 256);
+        assert_true(volume(grids[0].global) > volume(space.global) / 10 * 9);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(launches_cover_a_tile_once_with_offsets_of_31_bits),
+        cmocka_unit_test(a_prime_range_gets_full_groups_for_nearly_all_of_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
