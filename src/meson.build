@@ -56,6 +56,7 @@ sources = files(
   'source/definition.c',
   'source/file.c',
   'source/flatten.c',
+  'source/log.c',
   'source/options.c',
   'source/rewrite.c',
   'source/survey.c',

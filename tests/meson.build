@@ -11,6 +11,9 @@ foreach name : ['grid', 'pattern', 'range_set', 'schedule', 'selection', 'tiling
   test(name, program, suite: 'plan')
 endforeach
 
+program = executable('test_source', 'source/test_source.c', dependencies: [testing, clfleet_internal])
+test('source', program, suite: 'source')
+
 # Three devices on two platforms, on any machine.
 devices = {'POCL_DEVICES': 'pthread basic', 'RUSTICL_ENABLE': 'llvmpipe'}
 support = files('library/reference.c', 'library/support.c')

@@ -34,8 +34,9 @@ const char *clf_type_in_kernels(clf_type type) {
     DO(CLF_I8, int8_t)                                                                             \
     DO(CLF_U16, uint16_t)                                                                          \
     DO(CLF_I16, int16_t)                                                                           \
-    DO(CLF_U32, uint32_t) DO(CLF_I32, int32_t) DO(CLF_U64, uint64_t) DO(CLF_I64, int64_t)          \
-        DO(CLF_F32, float) DO(CLF_F64, double)
+    DO(CLF_U32, uint32_t)                                                                          \
+    DO(CLF_I32, int32_t) DO(CLF_U64, uint64_t) DO(CLF_I64, int64_t) DO(CLF_F32, float)             \
+        DO(CLF_F64, double)
 
 #define LOAD(name, in_c)                                                                           \
     if (type == (name))                                                                            \

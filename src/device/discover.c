@@ -115,7 +115,7 @@ static clf_key identify(const clf_device *device) {
     return key;
 }
 
-static bool describe(clf_device *device, unsigned platform) {
+static bool describe(clf_device *device, unsigned platform, unsigned ordinal) {
     char name[1024] = "", platform_name[1024] = "";
     clGetDeviceInfo(device->id, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
     clGetPlatformInfo(device->platform_id, CL_PLATFORM_NAME, sizeof platform_name - 1,
@@ -125,6 +125,7 @@ static bool describe(clf_device *device, unsigned platform) {
     device->identity = identify(device);
     device->traits = read_traits(device->id, name);
     device->traits.platform = platform;
+    device->traits.ordinal = ordinal;
     apply_switches(&device->traits);
     clf_device_init(device);
     return device->name && device->platform;
@@ -133,7 +134,7 @@ static bool describe(clf_device *device, unsigned platform) {
 typedef struct {
     cl_platform_id platform_id;
     cl_device_id id;
-    unsigned platform;
+    unsigned platform, ordinal;
 } sighting;
 
 static unsigned list_devices(sighting *seen, cl_uint *platform_count) {
@@ -153,7 +154,7 @@ static unsigned list_devices(sighting *seen, cl_uint *platform_count) {
             for (unsigned i = 0; i < count; i++)
                 repeated |= seen[i].id == ids[d];
             if (!repeated && is_usable(ids[d]))
-                seen[count++] = (sighting){platforms[p], ids[d], p};
+                seen[count++] = (sighting){platforms[p], ids[d], p, d};
         }
     }
     return count;
@@ -181,7 +182,7 @@ clf_device *clf_discover(unsigned *count, clf_error **error) {
     bool described = true;
     for (unsigned i = 0; i < found; i++) {
         devices[i] = (clf_device){.index = i, .platform_id = seen[i].platform_id, .id = seen[i].id};
-        described &= describe(&devices[i], seen[i].platform);
+        described &= describe(&devices[i], seen[i].platform, seen[i].ordinal);
     }
     if (!clf_allocated(described ? devices : NULL, error)) {
         for (unsigned i = 0; i < found; i++)

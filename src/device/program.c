@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "device/device.h"
+#include "source/log.h"
 
 #include <stdlib.h>
 
@@ -15,16 +16,18 @@ clf_key clf_program_key(const clf_device *device, const clf_program_source *sour
     return clf_key_add(clf_key_add(device->identity, source->text), source->options);
 }
 
-static void report_build(const clf_device *device, cl_program program, cl_int status,
-                         clf_error **error) {
+static void report_build(const clf_device *device, cl_program program, const char *text,
+                         cl_int status, clf_error **error) {
     size_t size = 0;
     clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (log)
         clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    clf_error_set(error, CLF_ERROR_BUILD, (int)device->index, log,
+    char *relocated = log ? clf_relocate_log(log, text) : NULL;
+    clf_error_set(error, CLF_ERROR_BUILD, (int)device->index, relocated,
                   "device %u (%s) could not build a kernel%s", device->index, device->name,
                   status == CL_INVALID_BUILD_OPTIONS ? ": it does not take the options" : "");
+    free(relocated);
     free(log);
 }
 
@@ -41,7 +44,7 @@ cl_program clf_program_compile(clf_device *device, const clf_program_source *sou
     if (status == CL_SUCCESS)
         return program;
     if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS)
-        report_build(device, program, status, error);
+        report_build(device, program, text, status, error);
     else
         clf_cl_report(device, status, "build a kernel", error);
     clReleaseProgram(program);

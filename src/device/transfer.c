@@ -11,6 +11,10 @@
  * lanes there are, which is what keeps slots from being smaller. */
 #define SLOT_BYTES (4 * CLF_MIB)
 
+/* NVIDIA's driver fills 8 times as fast with a pattern of this size as with one byte, and no faster
+ * with a longer one. PoCL is fastest with one byte. */
+#define FILL_BYTES 16
+
 static bool needs_staging(const clf_lane *lane, clf_host_span span) {
     return !lane->device->traits.shares_memory && span.pinned_by != lane->device;
 }
@@ -97,13 +101,26 @@ bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, si
     return clf_lane_track(lane, status, &event, "copy a buffer", error);
 }
 
+static bool fill(clf_lane *lane, cl_mem buffer, clf_range range, size_t pattern,
+                 clf_error **error) {
+    static const char zeros[FILL_BYTES];
+    if (!clf_range_size(range))
+        return true;
+    cl_event event;
+    cl_int status = clEnqueueFillBuffer(lane->queue, buffer, zeros, pattern, range.begin,
+                                        clf_range_size(range), 0, NULL, &event);
+    return clf_lane_track(lane, status, &event, "clear a buffer", error);
+}
+
 bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t bytes,
                         clf_error **error) {
-    const cl_uchar zero = 0;
-    cl_event event;
-    cl_int status =
-        clEnqueueFillBuffer(lane->queue, buffer, &zero, 1, offset, bytes, 0, NULL, &event);
-    return clf_lane_track(lane, status, &event, "clear a buffer", error);
+    clf_range all = {offset, offset + bytes};
+    clf_range body = {clf_round_up(all.begin, FILL_BYTES), all.end - all.end % FILL_BYTES};
+    if (lane->device->traits.kind == CLF_DEVICE_CPU || bytes < CLF_MIB)
+        return fill(lane, buffer, all, 1, error);
+    return fill(lane, buffer, (clf_range){all.begin, body.begin}, 1, error) &&
+           fill(lane, buffer, body, FILL_BYTES, error) &&
+           fill(lane, buffer, (clf_range){body.end, all.end}, 1, error);
 }
 
 cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_error **error) {

@@ -160,7 +160,10 @@ void clf_rig_run(clf_rig *rig, clf_range items) {
             const clf_rig_array *array = &rig->arrays[i];
             buffers[tiled] = (clf_bound){array->memory, {in_buffer(array, plan.indices[tiled])}};
         }
+        pthread_mutex_lock(&rig->lane.device->exclusive);
         clf_enqueue_passes(task, &plan, buffers, &rig->lane, rig->program, &rig->error);
+        clf_rig_wait(rig);
+        pthread_mutex_unlock(&rig->lane.device->exclusive);
     }
 }
 

@@ -106,6 +106,9 @@ static bool set_dimension(clf_grid *grid, unsigned d, clf_range items, size_t lo
 }
 
 static void load_carriers(const clf_space *space, const clf_layout *layout, clf_grid *grid) {
+    /* PoCL would compile again for the one tile whose offsets are all 0. */
+    if (space->dimensions < 3)
+        grid->offset[2] = 1;
     for (unsigned d = 0; d < 3; d++)
         if (layout->size_in[d] < CLF_NOWHERE)
             grid->offset[layout->size_in[d]] = space->global[d];

@@ -17,6 +17,7 @@ typedef struct {
     clf_device_kind kind;
     clf_kernel_shape shape;
     unsigned platform;
+    unsigned ordinal;   /* The number of devices before it on its platform. */
     bool emulated;      /* A simulator or a software rasteriser: right, but very slow. */
     bool shares_memory; /* Kernels can work in the host's memory. */
     bool has_f64;

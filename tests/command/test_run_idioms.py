@@ -278,6 +278,16 @@ def test_small_tiles_far_into_a_long_range(split, local, group):
     assert_equal(split(source, f"{options} -D 'GROUP={group}'"), expected)
 
 
+def test_a_large_output_of_odd_bytes_starts_as_zeros_in_every_tile(split):
+    source = """kernel void k(global uchar *dst) {
+        size_t i = get_global_id(0);
+        if (i % 1000 < 500) dst[i] = 1;
+    }"""
+    size = 11_000_003
+    result = split(source, f"--global {size} {OUT} --shape dst={size} --split dst --tile 1100007")
+    assert_equal(result, np.arange(size) % 1000 < 500)
+
+
 def test_names_that_are_also_built_in_functions(kernel):
     source = "kernel void k(global int *length, int step) { length[get_global_id(0)] = step; }"
     options = "--global 2 --out length=out.npy --shape length=2 --split length --arg step=3"

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "fuzz.h"
 #include "source/flatten.h"
+#include "source/log.h"
 #include "source/options.h"
 #include "source/rewrite.h"
 #include "source/survey.h"
@@ -50,6 +51,7 @@ static void check_text(const char *text, bool complete) {
     REQUIRE(!clf_plainly_writes(tokens, "k", "dst") || strstr(text, "dst"));
     if (clf_can_rewrite(tokens, "k") && !strpbrk(text, "\1\2\3"))
         check_rewrite(text, tokens);
+    free(clf_relocate_log("<kernel>:9:1: error", text));
     free(tokens);
 }
 

@@ -23,9 +23,10 @@ static size_t start_of(const clf_layout *layout, const clf_grid *grid, unsigned 
     return layout->carriers >> d & 1 ? 0 : grid->offset[d];
 }
 
-static bool holds(const clf_layout *layout, const clf_grid *grid, const size_t *item) {
+static bool holds(const clf_space *space, const clf_layout *layout, const clf_grid *grid,
+                  const size_t *item) {
     bool inside = true;
-    for (unsigned d = 0; d < 3; d++)
+    for (unsigned d = 0; d < space->dimensions; d++)
         inside &= item[d] - start_of(layout, grid, d) < grid->global[d];
     return inside;
 }
@@ -71,7 +72,7 @@ static void launches_cover_a_tile_once_with_offsets_of_31_bits(void **state) {
         for (unsigned i = 0; i < count; i++) {
             check_grid(&space, &layout, device, &grids[i]);
             items += volume(grids[i].global);
-            holders += holds(&layout, &grids[i], item);
+            holders += holds(&space, &layout, &grids[i], item);
         }
         assert_int_equal(items, clf_range_size(steps) * clf_space_step_items(&space));
         assert_int_equal(holders, 1);
