@@ -30,20 +30,23 @@ const char *clf_type_in_kernels(clf_type type) {
 }
 
 #define EACH_TYPE(DO)                                                                              \
-    DO(CLF_U8, uint8_t)                                                                            \
-    DO(CLF_I8, int8_t)                                                                             \
-    DO(CLF_U16, uint16_t)                                                                          \
-    DO(CLF_I16, int16_t)                                                                           \
-    DO(CLF_U32, uint32_t)                                                                          \
-    DO(CLF_I32, int32_t) DO(CLF_U64, uint64_t) DO(CLF_I64, int64_t) DO(CLF_F32, float)             \
-        DO(CLF_F64, double)
+    DO(CLF_U8, uint8_t);                                                                           \
+    DO(CLF_I8, int8_t);                                                                            \
+    DO(CLF_U16, uint16_t);                                                                         \
+    DO(CLF_I16, int16_t);                                                                          \
+    DO(CLF_U32, uint32_t);                                                                         \
+    DO(CLF_I32, int32_t);                                                                          \
+    DO(CLF_U64, uint64_t);                                                                         \
+    DO(CLF_I64, int64_t);                                                                          \
+    DO(CLF_F32, float);                                                                            \
+    DO(CLF_F64, double)
 
 #define LOAD(name, in_c)                                                                           \
     if (type == (name))                                                                            \
-        return (double)*(const in_c *)at;
+    return (double)*(const in_c *)at
 
 double clf_load_number(clf_type type, const void *at) {
-    EACH_TYPE(LOAD)
+    EACH_TYPE(LOAD);
     return 0;
 }
 
@@ -57,12 +60,12 @@ static bool can_hold(clf_type type, double number) {
 
 #define STORE(name, in_c)                                                                          \
     if (type == (name))                                                                            \
-        memcpy(at, &(in_c){(in_c)number}, sizeof(in_c));
+    memcpy(at, &(in_c){(in_c)number}, sizeof(in_c))
 
 bool clf_store_number(clf_type type, double number, void *at) {
     if (!can_hold(type, number))
         return false;
-    EACH_TYPE(STORE)
+    EACH_TYPE(STORE);
     return true;
 }
 

@@ -133,7 +133,7 @@ static clf_fault finish(subject *s) {
 
 /* Every other tile is the thinnest there can be, which is the strictest test, and moves the seams
  * through every remainder. The rest share one size, since a driver may compile again for each. */
-static clf_fault run_tiles(clf_rig *rig, subject *subjects, size_t tiles) {
+static clf_fault run_tiles(clf_rig *rig, subject *subjects, unsigned count, size_t tiles) {
     size_t grain = rig->op->task.grain, items = clf_range_size(rig->items);
     size_t thick = items / grain <= tiles
                        ? grain
@@ -142,26 +142,27 @@ static clf_fault run_tiles(clf_rig *rig, subject *subjects, size_t tiles) {
     clf_range tile = {0, rig->items.begin};
     for (size_t n = 0; !fault.kind && !rig->error && tile.end < rig->items.end; n++) {
         tile = (clf_range){tile.end, clf_min(tile.end + (n % 2 ? thick : grain), rig->items.end)};
-        for (unsigned i = 0; !fault.kind && i < rig->count; i++)
+        for (unsigned i = 0; !fault.kind && i < count; i++)
             fault = before_tile(&subjects[i], tile);
         clf_rig_run(rig, tile);
-        for (unsigned i = 0; !fault.kind && i < rig->count; i++)
+        for (unsigned i = 0; !fault.kind && i < count; i++)
             fault = after_tile(&subjects[i]);
     }
-    for (unsigned i = 0; !fault.kind && !rig->error && i < rig->count; i++)
+    for (unsigned i = 0; !fault.kind && !rig->error && i < count; i++)
         fault = finish(&subjects[i]);
     return fault;
 }
 
 static clf_fault sweep_with(clf_rig *rig, const clf_trial *trial, clf_poison kind) {
     subject subjects[CLF_MAX_ARRAYS] = {0};
-    for (unsigned i = 0; i < rig->count; i++) {
+    unsigned count = rig->count;
+    for (unsigned i = 0; i < count; i++) {
         subjects[i] = (subject){rig, &rig->arrays[i], .pattern = &trial->patterns[i]};
         start(&subjects[i], kind);
     }
-    clf_fault fault = run_tiles(rig, subjects, trial->tiles);
+    clf_fault fault = run_tiles(rig, subjects, count, trial->tiles);
     clf_rig_wait(rig);
-    for (unsigned i = 0; i < rig->count; i++)
+    for (unsigned i = 0; i < count; i++)
         free(subjects[i].block);
     return rig->error ? (clf_fault){0} : fault;
 }

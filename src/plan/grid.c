@@ -48,7 +48,7 @@ static void choose_local(const clf_space *space, const clf_traits *device, clf_l
             most = 1;
         size_t least = d == space->axis ? most : d ? most / 2 : is_cpu(device) ? 128 : 32;
         layout->local[d] = side_for(space->global[d], most, clf_max(least, 1));
-        room /= layout->local[d];
+        room /= clf_max(layout->local[d], 1);
     }
 }
 

@@ -62,7 +62,7 @@ static bool owed_to_others(const clf_schedule *schedule, const clf_seat *seat, s
 
 /* Tiles shrink as the work runs out, so that lanes and devices finish close together. */
 static size_t tile_size(const clf_schedule *schedule, const clf_seat *seat, size_t left) {
-    size_t parts = seat->tiling.lanes;
+    size_t parts = seat->tiling.serial ? 1 : seat->tiling.lanes;
     /* Other devices may be far faster than this one, so they are left most of the work. */
     for (unsigned i = 0; !schedule->divided && i < schedule->seat_count; i++)
         if (&schedule->seats[i] != seat && schedule->seats[i].tiling.lanes)

@@ -64,10 +64,8 @@ static clf_tiling preferred(const clf_tiling_request *request) {
     }
     size_t least = routes[request->route].least / step_bytes;
     size_t most = routes[request->route].most / step_bytes;
-    if (request->enough_steps) {
+    if (request->enough_steps)
         least = clf_min(least, request->enough_steps);
-        most = clf_max(most, request->enough_steps);
-    }
     /* Every tile loads its halo again, so a tile should be several halos long. */
     least = clf_max(least, 4 * halo);
     most = clf_max(most, least);
@@ -81,7 +79,19 @@ static clf_tiling preferred(const clf_tiling_request *request) {
         .most = clf_round_up(clf_max(most, 1), multiple),
         .multiple = multiple,
         .lanes = (unsigned)clf_min(routes[request->route].lanes, request->lanes),
+        .serial = request->serial,
     };
+}
+
+/* A tile that leaves most of a device idle may take as long as one that fills it. Lanes that run
+ * side by side can fill it together. Cores that wait for each other after every tile need far more.
+ */
+static void keep_busy(const clf_tiling_request *request, clf_tiling *tiling) {
+    size_t enough = request->enough_steps, share = clf_divide_up(request->max_steps, tiling->lanes);
+    size_t least = request->serial ? enough : clf_min(enough, share);
+    tiling->least = clf_max(tiling->least, clf_round_up(least, tiling->multiple));
+    tiling->most = clf_max(tiling->most,
+                           clf_round_up(request->serial ? 16 * enough : enough, tiling->multiple));
 }
 
 clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
@@ -103,6 +113,8 @@ clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
                        clf_round_up(needed, request->grain));
     if (!fits)
         return (clf_tiling){0};
+    if (!request->fixed_steps)
+        keep_busy(request, &tiling);
     /* A limit on steps may be all there are, and then one tile is better than two. */
     if (fits > tiling.multiple && fits < request->max_steps)
         fits -= fits % tiling.multiple;

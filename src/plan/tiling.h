@@ -32,18 +32,20 @@ typedef struct {
     clf_route route;                   /* The dearest among the job's arrays. */
     size_t grain, max_steps;           /* `max_steps` is at least one grain. */
     size_t multiple;                   /* Of the grain, or 0: tiles run best at multiples of it. */
-    size_t enough_steps;               /* Worth a tile however few their bytes, or 0. */
-    size_t fixed_steps;                /* The caller's choice of tile, or 0. */
-    size_t memory;                     /* What tiles should stay within, together. */
-    size_t memory_at_most;             /* What one may take, if that is too little. */
+    size_t enough_steps;   /* What keeps the whole device busy, or 0 if bytes alone decide. */
+    size_t fixed_steps;    /* The caller's choice of tile, or 0. */
+    size_t memory;         /* What tiles should stay within, together. */
+    size_t memory_at_most; /* What one may take, if that is too little. */
     size_t max_buffer;
     unsigned lanes; /* The device's. */
+    bool serial;    /* It runs one kernel at a time. */
 } clf_tiling_request;
 
 typedef struct {
     size_t least, most; /* Steps in a tile: multiples of the grain. */
     size_t multiple;    /* Likewise. A tile should be a multiple of it, where it can be. */
     unsigned lanes;     /* 0 if no tile fits. */
+    bool serial;
 } clf_tiling;
 
 clf_tiling clf_tiling_choose(const clf_tiling_request *request);

@@ -76,17 +76,19 @@ void clf_fleet_on_warning(clf_fleet *fleet, clf_warner *warner, void *user) {
 }
 
 void clf_fleet_warn(clf_fleet *fleet, const char *format, ...) {
-    char message[1024];
+    char *message;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    if (vasprintf(&message, format, arguments) < 0)
+        message = NULL;
     va_end(arguments);
     pthread_mutex_lock(&fleet->lock);
     clf_warner *warner = fleet->warner;
     void *user = fleet->warner_user;
     pthread_mutex_unlock(&fleet->lock);
     if (warner)
-        warner(user, message);
+        warner(user, message ? message : "out of host memory for a warning");
+    free(message);
 }
 
 clf_fleet *clf_fleet_retain(clf_fleet *fleet) {

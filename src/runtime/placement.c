@@ -50,6 +50,7 @@ static bool size_tiles(clf_job *job, clf_device *device, clf_error **error) {
         .fixed_steps = job->schedule.fixed_steps,
         .max_buffer = device->traits.max_buffer,
         .lanes = clf_fleet_lanes(job->fleet, device->index),
+        .serial = device->traits.kind == CLF_DEVICE_CPU,
     };
     clf_pool_room(&device->pool, &request.memory, &request.memory_at_most);
     for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)

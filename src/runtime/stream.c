@@ -20,7 +20,7 @@ void clf_stream_init(clf_stream *stream, clf_storage *storage) {
 
 void clf_stream_destroy(clf_stream *stream) {
     free_parcel(stream->carry);
-    free_parcel(stream->edge);
+    clf_pages_free(stream->edge, stream->storage->row_bytes);
     while (stream->spares) {
         clf_parcel *parcel = stream->spares;
         stream->spares = parcel->next;
@@ -81,9 +81,10 @@ static size_t first_portion(const clf_storage *storage, clf_range range) {
 static bool read_edge(clf_stream *stream, size_t row, clf_error **error) {
     if (stream->edge && stream->edge_row == row)
         return true;
-    stream->edge = fit(stream->edge, stream->storage->row_bytes, error);
+    if (!stream->edge)
+        stream->edge = clf_pages_new(stream->storage->row_bytes, error);
     stream->edge_row = row;
-    return stream->edge && call_reader(stream->storage, row, 1, stream->edge->data, error);
+    return stream->edge && call_reader(stream->storage, row, 1, stream->edge, error);
 }
 
 static bool read_bytes(clf_stream *stream, clf_range range, char *data, clf_error **error) {
@@ -94,7 +95,7 @@ static bool read_bytes(clf_stream *stream, clf_range range, char *data, clf_erro
                          : !read_edge(stream, first, error))
             return false;
         if (bytes < row)
-            memcpy(data, stream->edge->data + range.begin % row, bytes);
+            memcpy(data, stream->edge + range.begin % row, bytes);
         range.begin += bytes;
         data += bytes;
     }
@@ -177,12 +178,12 @@ static bool call_writer(const clf_storage *storage, size_t first, size_t count, 
 static bool write_edge(clf_stream *stream, size_t at, size_t bytes, const char *data,
                        clf_error **error) {
     size_t row = stream->storage->row_bytes;
-    stream->edge = fit(stream->edge, row, error);
+    if (!stream->edge)
+        stream->edge = clf_pages_new(row, error);
     if (!stream->edge)
         return false;
-    memcpy(stream->edge->data + at % row, data, bytes);
-    return (at + bytes) % row ||
-           call_writer(stream->storage, at / row, 1, stream->edge->data, error);
+    memcpy(stream->edge + at % row, data, bytes);
+    return (at + bytes) % row || call_writer(stream->storage, at / row, 1, stream->edge, error);
 }
 
 bool clf_stream_write(clf_stream *stream, clf_range range, const char *data, clf_error **error) {

@@ -24,7 +24,7 @@ typedef struct {
     unsigned carried_count;
 
     /* The last row that a region ended within, or NULL. */
-    clf_parcel *edge;
+    char *edge;
     size_t edge_row;
 } clf_stream;
 

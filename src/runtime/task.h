@@ -57,7 +57,7 @@ typedef struct {
     clf_cost buffers[CLF_MAX_BUFFERS];
     size_t max_steps;    /* In one tile. */
     size_t multiple;     /* If not 0, tiles run best at multiples of this. */
-    size_t enough_steps; /* If not 0, so many are worth a tile however few their bytes. */
+    size_t enough_steps; /* If not 0, so many keep the whole device busy. */
 } clf_variant;
 
 typedef enum {

@@ -99,7 +99,8 @@ def test_what_can_not_be_run_is_a_failure(kernel, options, cause):
 
 
 def test_scalars_of_every_type_arrive_exactly(kernel):
-    source = """kernel void k(global ulong *dst, char a, ushort b, long c, ulong d, float e, double f) {
+    source = """
+    kernel void k(global ulong *dst, char a, ushort b, long c, ulong d, float e, double f) {
         dst[0] = a, dst[1] = b, dst[2] = c, dst[3] = d, dst[4] = as_uint(e), dst[5] = as_ulong(f);
     }"""
     options = (

@@ -84,7 +84,10 @@ def test_a_sum_that_is_not_one_is_caught(kernel):
 
 def test_a_hidden_store_to_an_input_is_caught(kernel):
     source = """void clear(global int *p) { *p = 0; }
-    kernel void k(global int *src, global int *dst) { clear(src + 7); dst[get_global_id(0)] = 1; }"""
+    kernel void k(global int *src, global int *dst) {
+        clear(src + 7);
+        dst[get_global_id(0)] = 1;
+    }"""
     rest = "--global 100 --out dst=out.npy --split dst --check"
     message = kernel.fails(1, source, rest, src=np.ones(100, "i4"))
     assert "writes `src`, which is only an input" in message and "element 7 of `src`" in message

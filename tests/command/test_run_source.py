@@ -35,7 +35,7 @@ def test_line_ends_marks_and_comments_in_any_language(kernel, newline, encoding)
         return text.replace("\n", newline).encode(encoding)
 
     Path("größe.h").write_bytes(saved("#pragma once\n#define VALUE \\\n 40 + __LINE__ // µm"))
-    source = saved("// Größe, ±½\n") + '#include "größe.h"'.encode() + saved("\n")[-len(newline) :]
+    source = saved("// Größe, ±½\n") + f'#include "größe.h"{newline}'.encode()
     result = kernel(source + STORE.encode(), f"{OPTIONS} --tile 1")
     assert list(result) == [43] * 4 and all(kernel.usage("tiles"))
 

@@ -32,7 +32,8 @@ def test_a_kernel_that_stores_to_a_whole_input_runs_on_one_device(kernel):
 
 
 def test_a_kernel_made_by_a_macro_is_split_in_whole_size_buffers(kernel, monkeypatch):
-    source = """#define MAKE(name, T) kernel void name##_##T(global const T *src, global T *dst) { \\
+    source = """
+    #define MAKE(name, T) kernel void name##_##T(global const T *src, global T *dst) { \\
         dst[get_global_id(0)] = src[get_global_id(0)] + get_global_size(0); }
     MAKE(add, int)"""
     for force_copy in "01":

@@ -15,7 +15,7 @@
 static bool find(void *user, const clf_source_file *includer, const char *name,
                  const clf_source_file **found, clf_error **error) {
     const clf_source_file *files = user;
-    size_t index = (size_t)(*name - 'a' + 1);
+    size_t index = (size_t)*name - 'a' + 1;
     *found = index < FILES && files[index].tokens ? &files[index] : NULL;
     return true;
 }

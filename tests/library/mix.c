@@ -23,7 +23,7 @@ static void choose_range(uint64_t *seed, size_t most_items, mix_case *c) {
     for (unsigned i = 0; i < 3; i++) {
         size_t d = i < c->dimensions ? (first + i) % c->dimensions : i;
         size_t side = has_local && d < c->dimensions ? PICK_FROM(seed, sides) : 1;
-        side = side <= room ? side : 1;
+        side = side > 1 && side <= room ? side : 1;
         size_t most = d >= c->dimensions   ? 1
                       : c->dimensions == 1 ? most_items
                       : i                  ? 23
@@ -59,7 +59,7 @@ size_t mix_bytes(const mix_case *c, unsigned array) {
 }
 
 mix_case mix_choose(uint64_t *seed, size_t most_items) {
-    mix_case c = {.patterns = {[TABLE] = {251}, [COUNTS] = {13}}};
+    mix_case c = {.patterns = {[TABLE] = {.length = 251}, [COUNTS] = {.length = 13}}};
     choose_range(seed, most_items, &c);
     c.planes = c.dimensions < 3 && !pick(seed, 0, 3) ? pick(seed, 1, 7) : 0;
     c.patterns[SRC] = choose_pattern(seed, &c, true);

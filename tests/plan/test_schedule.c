@@ -13,10 +13,10 @@ static clf_schedule random_schedule(uint64_t *seed, clf_seat *seats, size_t fixe
     for (unsigned i = 0; i < schedule.seat_count; i++) {
         size_t least = fixed_grains ? fixed_grains : pick(seed, 1, 8);
         size_t most = fixed_grains ? fixed_grains : pick(seed, least, 40);
-        seats[i] =
-            (clf_seat){.tiling = {least * schedule.grain, most * schedule.grain,
-                                  pick(seed, 1, 3) * schedule.grain, (unsigned)pick(seed, 1, 3)},
-                       .speed = (double)pick(seed, 1, 1000)};
+        seats[i] = (clf_seat){.tiling = {least * schedule.grain, most * schedule.grain,
+                                         pick(seed, 1, 3) * schedule.grain,
+                                         (unsigned)pick(seed, 1, 3), pick(seed, 0, 1)},
+                              .speed = (double)pick(seed, 1, 1000)};
     }
     return schedule;
 }
@@ -95,7 +95,7 @@ static void too_few_tiles_go_to_the_fastest(void **state) {
 }
 
 static void no_tile_starts_past_the_window(void **state) {
-    clf_seat seat = {.tiling = {10, 10, 1, 8}};
+    clf_seat seat = {.tiling = {10, 10, 1, 8, false}};
     clf_schedule schedule = {
         .seats = &seat, .seat_count = 1, .steps = 99, .grain = 1, .window = 20};
     assert_int_equal(clf_schedule_claim(&schedule, 0).end, 10);

@@ -20,6 +20,9 @@ static void tiles_fit_their_limits_whenever_the_smallest_does(void **state) {
                                                    pick(&seed, 1, 70000), pick(&seed, 0, 80));
         request.grain = pick(&seed, 1, 4);
         request.fixed_steps = pick(&seed, 0, 1) ? pick(&seed, 1, 500) : 0;
+        request.multiple = pick(&seed, 0, 3) * request.grain;
+        request.enough_steps = pick(&seed, 0, 1) * pick(&seed, 1, 5000);
+        request.serial = pick(&seed, 0, 1);
         request.memory_at_most = (size_t)1 << pick(&seed, 14, 32);
         request.memory = request.memory_at_most / 2;
         request.max_buffer = (size_t)1 << pick(&seed, 16, 30);
@@ -48,6 +51,14 @@ static void a_fixed_tile_is_rounded_up_to_the_grain(void **state) {
     assert_int_equal(tiling.most, 24);
 }
 
+static void a_few_heavy_work_items_fill_the_lanes_once(void **state) {
+    clf_tiling_request request = image_request(CLF_ROUTE_STAGED, 4096, 0);
+    request.max_steps = 12000;
+    request.enough_steps = 500000;
+    clf_tiling tiling = clf_tiling_choose(&request);
+    assert_int_equal(tiling.least * tiling.lanes, 12000);
+}
+
 static void staging_gets_more_lanes_than_direct_transfer_and_shared_memory_one(void **state) {
     unsigned lanes[CLF_ROUTE_STREAM + 1];
     for (clf_route route = 0; route <= CLF_ROUTE_STREAM; route++) {
@@ -62,6 +73,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_fit_their_limits_whenever_the_smallest_does),
         cmocka_unit_test(a_fixed_tile_is_rounded_up_to_the_grain),
+        cmocka_unit_test(a_few_heavy_work_items_fill_the_lanes_once),
         cmocka_unit_test(staging_gets_more_lanes_than_direct_transfer_and_shared_memory_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
