@@ -58,6 +58,7 @@ sources = files(
   'source/flatten.c',
   'source/log.c',
   'source/options.c',
+  'source/prune.c',
   'source/rewrite.c',
   'source/survey.c',
   'source/tokens.c',

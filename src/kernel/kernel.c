@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "kernel/files.h"
+#include "source/prune.h"
 #include "source/rewrite.h"
 
 #include "prelude.cl.h"
@@ -81,7 +82,7 @@ static bool prepare(clf_kernel *kernel, const clf_token *tokens, clf_error **err
     static const clf_insertions insertions = {"CLF_ALL_PARAMETERS ", "CLF_ALL_ARGUMENTS ",
                                               "CLF_ALL_MOVES "};
     const clf_signature *signature = kernel->signature;
-    kernel->survey = clf_survey_kernel(tokens, signature->name, !kernel->program.incomplete);
+    kernel->survey = clf_survey_source(tokens, !kernel->program.incomplete);
     kernel->moves = clf_can_rewrite(tokens, signature->name);
     for (unsigned i = 0; i < signature->count; i++) {
         const clf_parameter *parameter = &signature->parameters[i];
@@ -110,7 +111,8 @@ static bool load(clf_kernel *kernel, const char *path, const char *source, const
     if (untouched && set_options(kernel, path, options, error))
         kernel->signature =
             clf_signature_get(describer(kernel->fleet), &kernel->program, name, error);
-    bool described = kernel->signature && check_array_count(kernel->signature, error);
+    bool described = kernel->signature && check_array_count(kernel->signature, error) &&
+                     (!complete || clf_prune(untouched, kernel->signature->name, error));
     clf_token *tokens = described ? clf_tokenise(untouched, error) : NULL;
     bool ok = tokens && prepare(kernel, tokens, error);
     free(tokens);

@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-/* Finding whether a kernel is called takes a pass over the source, so there is a limit. */
-#define MAX_KERNELS_LEFT_OUT 64
-
 /* A name that ends in `*` stands for all that start so. */
 static const char *const size_names[] = {"get_global_size", "get_num_groups",
                                          "get_global_linear_id", NULL};
@@ -75,58 +72,13 @@ static size_t size_of_type(const clf_token *word) {
     return 0;
 }
 
-static bool is_named_elsewhere(const clf_token *tokens, const clf_token *name) {
-    for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++)
-        if (token != name && clf_tokens_equal(token, name) && clf_token_is(token + 1, "("))
-            return true;
-    return false;
-}
-
-/* If `keyword` starts another kernel, which nothing calls, returns the last token that is surely
- * part of it. Otherwise returns `keyword`. */
-static const clf_token *skip_kernel(const clf_token *tokens, const clf_token *keyword,
-                                    const char *kernel) {
-    const clf_token *name = keyword + 1;
-    while (clf_token_is(name, "void") ||
-           (clf_token_is(name, "__attribute__") && name[1].partner > name))
-        name = clf_token_is(name, "void") ? name + 1 : name[1].partner + 1;
-    const clf_token *brace = name->kind == CLF_TOKEN_WORD ? clf_after_parameters(name) : NULL;
-    if (!brace || !clf_token_is(brace, "{") || !brace->partner || clf_token_is(name, kernel) ||
-        is_named_elsewhere(tokens, name))
-        return keyword;
-    /* Past a directive the braces may not be what they seem, and a macro may serve others. */
-    const clf_token *last = keyword;
-    while (last < brace->partner &&
-           (last[1].kind != CLF_TOKEN_DIRECTIVE || clf_token_is_directive(last + 1, "pragma")))
-        last++;
-    return last;
-}
-
-static bool is_defined(const clf_token *token, const char *kernel) {
-    const clf_token *after = clf_token_is(token, kernel) ? clf_after_parameters(token) : NULL;
-    return after && clf_token_is(after, "{");
-}
-
-static const clf_token *next_definition(const clf_token *token, const char *kernel) {
-    for (token++; token->kind != CLF_TOKEN_END; token++)
-        if (is_defined(token, kernel))
-            return token;
-    return NULL;
-}
-
-clf_survey clf_survey_kernel(const clf_token *tokens, const char *kernel, bool complete) {
+clf_survey clf_survey_source(const clf_token *tokens, bool complete) {
     bool pastes = false;
     for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++)
         pastes |= token->kind == CLF_TOKEN_PASTE;
     clf_survey survey = {!complete, !complete, false, pastes || !complete ? CLF_MAX_ALIGNMENT : 1};
-    /* If a macro names the kernel, no other can be told from it. */
-    size_t skips = !pastes && next_definition(tokens, kernel) ? MAX_KERNELS_LEFT_OUT : 0;
-
     for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++) {
-        if (skips && (clf_token_is(token, "kernel") || clf_token_is(token, "__kernel"))) {
-            skips--;
-            token = skip_kernel(tokens, token, kernel);
-        } else if (token->kind == CLF_TOKEN_LITERAL) {
+        if (token->kind == CLF_TOKEN_LITERAL) {
             survey.raw_ids |= memmem(token->text, token->length, "%ctaid", 6) ||
                               memmem(token->text, token->length, "%nctaid", 7);
         } else if (token->kind == CLF_TOKEN_WORD) {
@@ -164,9 +116,17 @@ static bool is_stored_through(const clf_token *name) {
     return is_assignment(after->text);
 }
 
+static const clf_token *next_body(const clf_token *token, const char *kernel) {
+    for (token++; token->kind != CLF_TOKEN_END; token++) {
+        const clf_token *after = clf_token_is(token, kernel) ? clf_after_parameters(token) : NULL;
+        if (after && clf_token_is(after, "{"))
+            return after;
+    }
+    return NULL;
+}
+
 bool clf_plainly_writes(const clf_token *tokens, const char *kernel, const char *parameter) {
-    for (const clf_token *token = tokens; (token = next_definition(token, kernel));) {
-        token = clf_after_parameters(token);
+    for (const clf_token *token = tokens; (token = next_body(token, kernel));) {
         for (const clf_token *end = token->partner; end && token < end; token++)
             if (clf_token_is(token, parameter) && is_stored_through(token))
                 return true;

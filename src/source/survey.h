@@ -13,7 +13,7 @@ typedef struct {
 } clf_survey;
 
 /* `complete` is false if the compiler will see more source than `tokens`. */
-clf_survey clf_survey_kernel(const clf_token *tokens, const char *kernel, bool complete);
+clf_survey clf_survey_source(const clf_token *tokens, bool complete);
 
 /* Whether the kernel's body plainly stores through that parameter. A store by way of a macro, a
  * helper or another pointer is not seen. */

@@ -5,6 +5,7 @@
 #include "source/flatten.h"
 #include "source/log.h"
 #include "source/options.h"
+#include "source/prune.h"
 #include "source/rewrite.h"
 #include "source/survey.h"
 
@@ -44,9 +45,18 @@ static void check_rewrite(const char *text, const clf_token *tokens) {
     free(rewritten);
 }
 
-static void check_text(const char *text, bool complete) {
+static void check_prune(char *text) {
+    char *before = strdup(text);
+    REQUIRE(clf_prune(text, "k", NULL));
+    for (size_t i = 0; before[i]; i++)
+        REQUIRE(text[i] == before[i] || (text[i] == ' ' && before[i] != '\n'));
+    free(before);
+}
+
+static void check_text(char *text, bool complete) {
+    check_prune(text);
     clf_token *tokens = clf_tokenise(text, NULL);
-    size_t alignment = clf_survey_kernel(tokens, "k", complete).alignment;
+    size_t alignment = clf_survey_source(tokens, complete).alignment;
     REQUIRE(alignment && alignment <= 128 && !(alignment & (alignment - 1)));
     REQUIRE(!clf_plainly_writes(tokens, "k", "dst") || strstr(text, "dst"));
     if (clf_can_rewrite(tokens, "k") && !strpbrk(text, "\1\2\3"))

@@ -1,5 +1,6 @@
 /* What is read from a kernel's text, where no device could show it. */
 #include "source/log.h"
+#include "source/prune.h"
 #include "source/rewrite.h"
 #include "source/survey.h"
 #include "testing.h"
@@ -12,10 +13,13 @@ static void a_log_that_ignores_line_directives_gets_the_users_places(void **stat
     free(log);
 }
 
-static clf_survey survey_of(const char *text) {
+static clf_survey survey_of(const char *source) {
+    char *text = strdup(source);
+    assert_true(clf_prune(text, "k", NULL));
     clf_token *tokens = clf_tokenise(text, NULL);
-    clf_survey survey = clf_survey_kernel(tokens, "k", true);
+    clf_survey survey = clf_survey_source(tokens, true);
     free(tokens);
+    free(text);
     return survey;
 }
 
@@ -26,14 +30,25 @@ static void groups_count_wherever_the_kernel_could_reach_them(void **state) {
         "kernel void j() {\n#define ID get_group_id(0)\n} kernel void k() { ID; }",
         "#define CAT(a, b) a##b\nkernel void k() { CAT(get_, num_groups)(0); }",
         "kernel void k() { get_loc\\\nal_id(0); }",
+        "kernel void j() { barrier(0); } kernel void k() { CALL(j); }",
+        "#if A\nkernel void j()\n#else\nkernel void k()\n#endif\n{ barrier(0); }",
         "#define j k\nkernel void j() { barrier(0); }",
     };
     for (size_t i = 0; i < COUNT(seeing); i++)
         assert_true(survey_of(seeing[i]).sees_groups);
-    assert_false(survey_of("kernel void j() { barrier(0); } kernel void k() {}").sees_groups);
+    assert_false(survey_of("kernel void i() {} kernel void j() { barrier(0); } kernel void k() {}")
+                     .sees_groups);
     assert_false(
         survey_of("kernel void k() { /* barrier */ int locals = \"local\"; }").sees_groups);
     assert_true(survey_of("kernel void k() { asm(\"mov.u32 %0, %%ctaid.x;\"); }").raw_ids);
+}
+
+static void other_kernels_go_and_their_lines_and_macros_stay(void **state) {
+    char text[] = "kernel void j() {\n#pragma unroll\n#define N 1\n}\n"
+                  "ATTRIBUTE kernel void i() {}\nkernel void k() {}";
+    assert_true(clf_prune(text, "k", NULL));
+    assert_string_equal(text, "                 \n              \n#define N 1\n \n"
+                              "ATTRIBUTE kernel void i() {}\nkernel void k() {}");
 }
 
 static void alignment_is_that_of_the_widest_type_named(void **state) {
@@ -61,6 +76,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_log_that_ignores_line_directives_gets_the_users_places),
         cmocka_unit_test(groups_count_wherever_the_kernel_could_reach_them),
+        cmocka_unit_test(other_kernels_go_and_their_lines_and_macros_stay),
         cmocka_unit_test(alignment_is_that_of_the_widest_type_named),
         cmocka_unit_test(a_definition_is_rewritten_only_if_its_body_is_sure),
     };
