@@ -11,7 +11,12 @@
 /* The temporary files that exist: one for each array that a kernel may take, and a report. */
 static _Atomic(const char *) unfinished[CLF_MAX_ARRAYS + 1];
 
+static _Atomic(const char *) crash_line;
+
 static void remove_unfinished(int signal_number) {
+    const char *line = signal_number == SIGSEGV || signal_number == SIGBUS ? crash_line : NULL;
+    if (line)
+        (void)!write(STDERR_FILENO, line, strlen(line));
     for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
         const char *path = unfinished[i];
         if (path)
@@ -26,8 +31,16 @@ static void catch_signals(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (signal(endings[i], remove_unfinished) == SIG_IGN)
             signal(endings[i], SIG_IGN); /* As under nohup. */
+    /* Only a user's kernel is expected to crash. Other crashes are left to a debugger. */
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT};
+    for (size_t i = 0; crash_line && i < G_N_ELEMENTS(crashes); i++)
+        signal(crashes[i], remove_unfinished);
     /* A write past `ulimit -f` then fails like one to a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void output_explain_crash(const char *line) {
+    crash_line = line;
 }
 
 static void replace_unfinished(const char *from, const char *to) {

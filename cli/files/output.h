@@ -19,6 +19,9 @@ bool output_commit(output_file *file, GError **error);
 void output_free(output_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(output_file, output_free)
 
+/* Sets a static line for standard error, should a bad access end the process. */
+void output_explain_crash(const char *line);
+
 /* Whether writing one path would replace the other. */
 bool output_is_same(const char *a, const char *b);
 

@@ -16,13 +16,15 @@ static size_t numbers_in(const run_parameter *parameter, clf_type type) {
     return MAX(parameter->size / clf_type_size(type), 1);
 }
 
-/* Each size may have been rounded up to a work-group. */
+static bool is_rounded_to(const run_request *request, size_t size, size_t dimension) {
+    size_t global = request->global[dimension];
+    return size <= global && global - size < MAX(request->local[dimension], 1);
+}
+
 static bool is_range_reversed(const run_request *request, const size_t *sizes, unsigned axes) {
     bool matches = axes == request->dimensions;
-    for (unsigned d = 0; matches && d < axes; d++) {
-        size_t size = sizes[axes - 1 - d], global = request->global[d];
-        matches = size <= global && global - size < MAX(request->local[d], 1);
-    }
+    for (unsigned d = 0; matches && d < axes; d++)
+        matches = is_rounded_to(request, sizes[axes - 1 - d], d);
     return matches;
 }
 
@@ -50,14 +52,30 @@ static bool matches_range(const run_request *request, const run_input *input, sh
            has_one_for_each_item(request, elements->sizes + first, elements->axes - first);
 }
 
+/* Whether both have one stride, which is the input's row, as with the bytes of an RGB image. */
+static bool has_rows_of(const run_request *request, const run_input *input,
+                        const run_parameter *output) {
+    const char *text = output->given[GIVEN_STRIDE];
+    const image_layout *layout = input->layout;
+    size_t stride, numbers = numbers_in(input->parameter, layout->type);
+    return text && !output->given[GIVEN_OFFSET] &&
+           !g_strcmp0(text, input->parameter->given[GIVEN_STRIDE]) &&
+           parse_sizes(text, &stride, 1) && stride == layout->width * layout->channels / numbers &&
+           layout->is_stack == (request->per_plane != 0) &&
+           is_rounded_to(request, layout->height,
+                         request->has_axis ? request->axis : request->dimensions - 1);
+}
+
 static bool default_shape(const run_request *request, const run_parameter *output, clf_type type,
                           const GArray *inputs, shape *chosen) {
     for (guint i = 0; !output->given[GIVEN_SUM] && i < inputs->len; i++) {
         const run_input *input = &g_array_index(inputs, run_input, i);
-        if (!matches_range(request, input, chosen))
-            continue;
         size_t numbers = numbers_in(output, type);
-        if (numbers == numbers_in(input->parameter, input->layout->type))
+        bool is_as_wide = numbers == numbers_in(input->parameter, input->layout->type);
+        if (!matches_range(request, input, chosen) &&
+            !(is_as_wide && has_rows_of(request, input, output)))
+            continue;
+        if (is_as_wide)
             *chosen = shape_of(input->layout);
         else if (numbers > 1)
             chosen->sizes[chosen->axes++] = numbers;
@@ -128,11 +146,15 @@ bool choose_layout(const run_request *request, const run_parameter *output, cons
                               "elements, not '%s'",
                               CLF_MAX_AXES, output->name, given);
     } else if (!default_shape(request, output, type, inputs, &wanted)) {
-        return FAIL_USAGE(
-            error, "the shape of `%s` is not evident, since %s: give it, as in --shape %s=%s",
-            output->name,
-            output->given[GIVEN_SUM] ? "it is a sum" : "no input's shape matches the range",
-            output->name, output->given[GIVEN_SUM] ? "BINS" : "H,W");
+        if (output->given[GIVEN_SUM])
+            return FAIL_USAGE(error, "`%s` is a sum, so it needs a shape, as in --shape %s=BINS",
+                              output->name, output->name);
+        return FAIL_USAGE(error,
+                          "the shape of `%s` is not evident, since no input's is the range "
+                          "reversed%s: give each axis, channels too, with --shape %s=N[,N...]",
+                          output->name,
+                          request->local[0] ? "" : " (one that is rounded up needs --local)",
+                          output->name);
     }
     *layout = layout_for(&wanted, request->per_plane);
     inherit(inputs, &wanted, layout);

@@ -11,7 +11,8 @@ static const char summary[] =
     "\n"
     "NAME is a parameter of the kernel, or its position from 0. An array that is not\n"
     "split is used whole, and if it is an output the kernel runs on one device.\n"
-    "-D NAME=VALUE defines a macro, and -I FOLDER is where to look for includes.";
+    "-D NAME=VALUE defines a macro, and -I FOLDER is where to look for includes.\n"
+    "Options that start with -cl-, such as -cl-fast-relaxed-math, go to the compiler.";
 
 static const struct {
     const char *option, *placeholder, *help;
@@ -47,13 +48,19 @@ unsigned parse_sizes(const char *text, size_t *sizes, unsigned most) {
     return count;
 }
 
-/* Takes -D and -I out of the arguments. GLib would read -DN=1 as the options -D, -N and so on. */
+/* Takes -D, -I and OpenCL's -cl- options out of the arguments. GLib would read -DN=1 as the options
+ * -D, -N and so on. */
 static bool take_build_options(int *argc, char **argv, GString *options, GError **error) {
     int kept = 1;
     bool ended = false;
     for (int i = 1; i < *argc; i++) {
         const char *word = argv[i];
         ended |= g_str_equal(word, "--");
+        if (!ended && g_str_has_prefix(word, "-cl-")) {
+            g_autofree char *quoted = g_shell_quote(word);
+            g_string_append_printf(options, " %s", quoted);
+            continue;
+        }
         if (ended || !(g_str_has_prefix(word, "-D") || g_str_has_prefix(word, "-I"))) {
             argv[kept++] = argv[i];
             continue;

@@ -71,17 +71,18 @@ static bool bind_output(binder *b, const run_parameter *parameter, GError **erro
     return true;
 }
 
-/* A colour image has three axes too, and is no stack. */
+/* The largest stack gives the number. A colour image has three axes too, and is no stack. */
 static bool set_planes(const binder *b, GError **error) {
+    size_t planes = 0, most = 0;
     for (guint i = 0; b->job->files && i < b->job->files->len; i++) {
         const pipeline_file *file = g_ptr_array_index(b->job->files, i);
         const image_layout *layout = file->reader ? &file->reader->layout : &file->writer->layout;
-        if (layout->is_stack && layout->planes) {
-            clf_launch_per_plane(b->launch, layout->planes);
-            return true;
-        }
+        size_t pixels = layout->is_stack ? image_rows(layout) * layout->width : 0;
+        planes = pixels > most ? layout->planes : planes;
+        most = MAX(most, pixels);
     }
-    return FAIL_USAGE(error, "--per-plane needs a stack, and no file here is one");
+    clf_launch_per_plane(b->launch, planes);
+    return planes || FAIL_USAGE(error, "--per-plane needs a stack, and no file here is one");
 }
 
 static bool bind_all(binder *b, GError **error) {
@@ -97,6 +98,8 @@ static bool bind_all(binder *b, GError **error) {
         const run_parameter *parameter = &g_array_index(b->parameters, run_parameter, i);
         ok = apply_parameter(parameter, b->launch, error) && bind_output(b, parameter, error);
     }
+    if (ok && !b->job->has_output)
+        print_line("warning: ", "there is no --out or --inout, so no file will be written");
     return ok && (!request->per_plane || set_planes(b, error));
 }
 
@@ -104,6 +107,8 @@ bool command_run(int argc, char **argv, GError **error) {
     g_auto(run_request) request = {0};
     if (!run_request_parse(&request, argc, argv, error))
         return false;
+    output_explain_crash("clfleet: a kernel crashed, as one does when it reaches outside an array "
+                         "or its declared range. --check finds which\n");
     g_auto(pipeline) job = {.options = &request.job};
     g_autoptr(clf_fleet) fleet = open_fleet(&request.job.fleet, error);
     if (!fleet)
@@ -117,6 +122,8 @@ bool command_run(int argc, char **argv, GError **error) {
         adopt_failure(error, cause);
         return false;
     }
+    if (!request.local[0])
+        clf_kernel_required_local(kernel, request.local);
     g_autoptr(GArray) parameters = match_parameters(&request, kernel, error);
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(run_input));
     binder b = {&request, &job, fleet, kernel, launch, parameters, inputs, NULL};

@@ -25,6 +25,9 @@ CLF_API clf_kernel *clf_kernel_from_file(clf_fleet *fleet, const char *path, con
 CLF_API clf_kernel *clf_kernel_from_source(clf_fleet *fleet, const char *source, const char *name,
                                            const char *options, clf_error **error);
 
+/* Sets three sizes to the kernel's reqd_work_group_size, or returns false if it has none. */
+CLF_API bool clf_kernel_required_local(const clf_kernel *kernel, size_t *local);
+
 typedef enum {
     CLF_PARAMETER_ARRAY = 0, /* A __global or __constant pointer. */
     CLF_PARAMETER_VALUE = 1,

@@ -5,10 +5,6 @@
 #include <clfleet/error.h>
 
 void *clf_pages_new(size_t bytes, clf_error **error);
-
-/* For a large span of which little will be touched. */
-void *clf_pages_new_sparse(size_t bytes, clf_error **error);
-
 void clf_pages_free(void *pages, size_t bytes);
 
 #endif

@@ -1,6 +1,7 @@
 /* clf_launch_check: which device a check runs on, and which parts of the data. */
 #include "base/error.h"
 #include "kernel/diagnosis.h"
+#include "kernel/unsplit.h"
 
 #include <stdlib.h>
 
@@ -40,8 +41,7 @@ static size_t widest_part(const scope *all, clf_device *device) {
     return 0;
 }
 
-/* Best is a device that holds it all. Next is one in the host's memory, where an access far outside
- * a part does no harm. */
+/* Best is a device that holds it all. Next is one that sees an access far outside a part. */
 static bool choose_device(scope *all, clf_error **error) {
     clf_fleet *fleet = all->op->kernel->fleet;
     clf_error *refusal = NULL;
@@ -52,11 +52,13 @@ static bool choose_device(scope *all, clf_error **error) {
             continue;
         const char *why = clf_kernel_variant(&all->op->task, &device->traits, &(clf_variant){0});
         size_t width = why ? 0 : widest_part(all, device);
-        int rank = !width ? 0 : width == all->period ? 3 : device->traits.shares_memory ? 2 : 1;
+        int rank = !width ? 0 : width == all->period ? 3 : clf_rig_mirrors(device) ? 2 : 1;
         if (!rank)
-            CLF_FAIL(&refusal, why ? CLF_ERROR_UNSUPPORTED : CLF_ERROR_MEMORY, "device %u (%s) %s",
-                     i, device->name,
-                     why ? why : "has no room for the three tiles that a check needs");
+            CLF_FAIL(
+                &refusal, why ? CLF_ERROR_UNSUPPORTED : CLF_ERROR_MEMORY, "device %u (%s) %s", i,
+                device->name,
+                why ? why
+                    : "has no room for the smallest tile and its neighbours, which a check needs");
         if (rank > best ||
             (rank && rank == best &&
              clf_traits_speed(&device->traits) > clf_traits_speed(&all->device->traits))) {
@@ -88,8 +90,12 @@ static bool check_part(const scope *all, const clf_trial *trial, size_t plane, s
     if (!clf_allocated(rig, error))
         return false;
     clf_rig_open(rig, all->op, all->device, plane, (clf_range){first, first + all->width});
-    clf_fault fault = rig->error ? (clf_fault){0} : clf_run_unsplit(rig, false);
-    if (!fault.kind && !rig->error)
+    clf_fault fault = rig->error ? (clf_fault){0} : clf_run_unsplit(rig);
+    /* A launch that runs unsplit promises only to stay within its arrays. */
+    bool is_split = all->period > all->op->task.grain;
+    if (!is_split && fault.kind == CLF_FAULT_UNSTABLE)
+        fault.kind = CLF_FAULT_NONE;
+    if (is_split && !fault.kind && !rig->error)
         fault = clf_sweep(rig, trial);
     if (fault.kind)
         clf_diagnose(rig, trial, fault);
@@ -108,8 +114,7 @@ static bool check(const clf_kernel_task *op, clf_error **error) {
     const clf_space *space = &op->declared.space;
     scope all = {.op = op, .period = space->global[space->axis]};
     size_t grain = op->task.grain, planes = clf_max(space->planes, 1);
-    /* With one tile there is nothing to compare. */
-    if (op->task.steps <= grain)
+    if (!op->task.steps)
         return true;
     if (!choose_device(&all, error))
         return false;
@@ -118,8 +123,11 @@ static bool check(const clf_kernel_task *op, clf_error **error) {
     if (in_parts)
         clf_fleet_warn(op->kernel->fleet,
                        "the data is too large to run unsplit, so the check covers only part of it: "
-                       "%zu of the %zu work-items along the cut, at its start, middle and end",
-                       all.width, all.period);
+                       "%zu of the %zu work-items along the cut, at its start, middle and end%s",
+                       all.width, all.period,
+                       clf_rig_mirrors(all.device)
+                           ? ""
+                           : ". With no CPU device, it may miss an access far outside these");
     else if (parts < planes)
         clf_fleet_warn(op->kernel->fleet,
                        "the check covers only part of the data: %zu of its %zu planes", parts,

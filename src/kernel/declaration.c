@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/type.h"
-#include "kernel/stride.h"
+#include "kernel/shapes.h"
 
 #include <string.h>
 
@@ -10,6 +10,10 @@
 
 /* Every GPU of the last decade takes a group of this size, whatever the kernel. */
 #define COMMON_GROUP 256
+
+/* A smaller group wastes most of any device, which is worth saying of this many work-items. */
+#define SLOW_GROUP 8
+#define SLOW_ITEMS 65536
 
 /* An expression with the value false. */
 #define REFUSE(...) (CLF_FAIL(error, CLF_ERROR_ARGUMENT, __VA_ARGS__), false)
@@ -30,12 +34,23 @@ static bool choose_group(const clf_kernel_launch *launch, clf_space *space, clf_
     return true;
 }
 
-static size_t largest_common_group(const clf_kernel *kernel) {
+static void choose_common_group(const clf_kernel *kernel, clf_space *space, bool warns) {
     size_t most = clf_min(COMMON_GROUP, kernel->signature->max_group);
     for (unsigned i = 0; i < kernel->fleet->device_count; i++)
         if (kernel->fleet->devices[i].selected)
             most = clf_min(most, kernel->fleet->devices[i].traits.max_group);
-    return most;
+    clf_space_divide(space, most);
+    const size_t *local = space->local;
+    bool is_slow = local[0] * local[1] * local[2] < SLOW_GROUP &&
+                   clf_space_steps(space) * clf_space_step_items(space) >= SLOW_ITEMS;
+    if (warns && (is_slow || kernel->survey.shares_local))
+        clf_fleet_warn(kernel->fleet,
+                       "the source of `%s` uses %s, and no local size was given, so it runs in "
+                       "groups of %zu x %zu x %zu%s (--local, or clf_launch_local)",
+                       kernel->signature->name, is_slow ? "work-groups" : "local memory", local[0],
+                       local[1], local[2],
+                       is_slow ? ", which is slow: round the range up, and give one"
+                               : ": if it was written for another size, give that");
 }
 
 static bool check_given(const clf_parameter *parameter, const clf_setting *setting,
@@ -66,23 +81,6 @@ static bool check_roles(const char *name, const clf_setting *setting, clf_error 
     return true;
 }
 
-static bool find_pitch(const clf_kernel_launch *launch, const clf_parameter *parameter,
-                       const clf_array *array, clf_array_use *use, clf_error **error) {
-    unsigned least_axes = !use->written ? 3 : use->summed ? 2 : 1;
-    bool has_planes =
-        launch->planes && array->axes >= least_axes && array->shape[0] == launch->planes;
-    use->pitch = has_planes ? clf_range_size(array->bytes) / launch->planes : 0;
-    if (has_planes && use->pitch % use->element)
-        return REFUSE("a plane of `%s` is not a whole number of %s", parameter->name,
-                      parameter->type_name);
-    if (has_planes && parameter->in_constant_memory)
-        return REFUSE("`%s` is __constant, so it can't have planes", parameter->name);
-    if (launch->planes && !has_planes && !use->summed && (use->written || use->spoiled))
-        return REFUSE("the kernel writes `%s`, so its first axis must be the %zu planes",
-                      parameter->name, launch->planes);
-    return true;
-}
-
 static bool declare_array(const clf_kernel_launch *launch, const clf_space *space, unsigned index,
                           clf_array_use *use, clf_error **error) {
     const clf_parameter *parameter = &launch->kernel->signature->parameters[index];
@@ -93,10 +91,10 @@ static bool declare_array(const clf_kernel_launch *launch, const clf_space *spac
         .element = parameter->size ? parameter->size : clf_type_size(array->type),
         .written = setting->out.storage != NULL,
         .summed = setting->summed,
-        .spoiled = !setting->out.storage && launch->kernel->stores[index],
+        .spoiled = !setting->out.storage && launch->kernel->stores[index] == CLF_STORES_SURELY,
     };
     if (!check_roles(parameter->name, setting, error) ||
-        !find_pitch(launch, parameter, array, use, error))
+        !clf_declare_planes(parameter, array, space, use, error))
         return false;
     size_t bytes = use->pitch ? use->pitch : clf_range_size(array->bytes);
     if (bytes / use->element > MAX_NARROW_ELEMENTS && !launch->wide_index)
@@ -140,10 +138,10 @@ static bool must_run_whole(const clf_kernel_launch *launch, const clf_declaratio
     return whole;
 }
 
-static void choose_grain(clf_kernel_launch *launch, clf_declaration *declaration) {
+static void choose_grain(const clf_kernel_launch *launch, clf_declaration *declaration,
+                         bool warns) {
     const clf_kernel *kernel = launch->kernel;
     const clf_space *space = &declaration->space;
-    bool warns = !atomic_flag_test_and_set(&launch->warned);
     bool whole = must_run_whole(launch, declaration, warns), whole_planes = whole, splits = false;
     for (unsigned i = 0; i < declaration->use_count; i++) {
         clf_array_use *use = &declaration->uses[i];
@@ -154,6 +152,9 @@ static void choose_grain(clf_kernel_launch *launch, clf_declaration *declaration
         whole_planes |= use->pitch && !use->pattern.stride && !use->summed;
     }
     declaration->grain = clf_max((whole_planes ? space->global : space->local)[space->axis], 1);
+    /* With relaxed arithmetic, a CPU's vector loop and its remainder may round differently. */
+    if (!whole_planes && !space->local[0] && space->axis == 0 && kernel->relaxed)
+        declaration->grain = space->planes ? clf_max(space->global[0], 1) : CLF_MAX_CHOSEN_GROUP;
     if (warns && splits && !kernel->moves)
         clf_fleet_warn(kernel->fleet,
                        "the definition of `%s` can't be found in the source, as when a macro makes "
@@ -180,8 +181,9 @@ bool clf_declare(clf_kernel_launch *launch, clf_declaration *declaration, clf_er
              !declare_array(launch, space, i, &declaration->uses[declaration->use_count++], error)))
             return false;
     }
+    bool warns = !atomic_flag_test_and_set(&launch->warned);
     if (!space->local[0] && kernel->survey.sees_groups)
-        clf_space_divide(space, largest_common_group(kernel));
-    choose_grain(launch, declaration);
+        choose_common_group(kernel, space, warns);
+    choose_grain(launch, declaration, warns);
     return true;
 }

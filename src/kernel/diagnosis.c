@@ -92,12 +92,9 @@ static void blame_inputs(FILE *out, clf_rig *rig, const clf_trial *declared,
         fputs("the kernel reads several inputs outside their declared ranges; ", out);
 }
 
-static void blame_outputs(FILE *out, clf_rig *rig, clf_fault fault) {
+static void blame_outputs(FILE *out, clf_fault fault) {
     const char *name = fault.array->operand->name;
-    if (clf_run_unsplit(rig, true).kind)
-        fprintf(out, "`%s` differs between two unsplit runs, as with a race or float atomics; ",
-                name);
-    else if (fault.kind == CLF_FAULT_STRAY)
+    if (fault.kind == CLF_FAULT_STRAY)
         fprintf(out,
                 "the kernel writes `%s` outside its declared range: correct its stride or offset, "
                 "or leave it whole; ",
@@ -111,26 +108,54 @@ static void blame_outputs(FILE *out, clf_rig *rig, clf_fault fault) {
                 name);
 }
 
+/* Returns the fault to show. */
+static clf_fault blame_tiles(FILE *out, clf_rig *rig, const clf_trial *declared, clf_fault fault) {
+    clf_trial whole = *declared;
+    for (unsigned i = 0; i < rig->count; i++)
+        if (is_split_input(rig, i))
+            whole.patterns[i].stride = 0;
+    clf_fault with_whole = clf_sweep(rig, &whole);
+    if (with_whole.kind)
+        blame_outputs(out, with_whole);
+    else
+        blame_inputs(out, rig, declared, &whole);
+    return with_whole.kind ? with_whole : fault;
+}
+
+static void blame_reach(FILE *out, const clf_rig *rig, clf_fault fault) {
+    const clf_rig_array *culprit = fault.culprit;
+    const clf_pattern *pattern = &culprit->use->pattern;
+    fprintf(out, "the kernel %s `%s` ", fault.kind == CLF_FAULT_FAR_READ ? "reads" : "writes",
+            culprit->operand->name);
+    if (clf_range_size(culprit->extent) == pattern->bytes)
+        fprintf(out, "outside its %zu elements, even unsplit: correct its shape, or the range",
+                pattern->bytes / culprit->use->element);
+    else
+        fprintf(out,
+                "far outside its declared range, so no halo of up to %zu passes: correct its "
+                "shape, stride or offset, or leave it whole",
+                largest_halo(rig, pattern));
+    fputs(fault.array ? "; " : "", out);
+}
+
 void clf_diagnose(clf_rig *rig, const clf_trial *declared, clf_fault fault) {
     clf_text text;
     if (!clf_text_open(&text, &rig->error))
         return;
-    if (fault.kind == CLF_FAULT_CHANGED) {
+    if (fault.culprit)
+        blame_reach(text.file, rig, fault);
+    else if (fault.kind == CLF_FAULT_CHANGED)
         fprintf(text.file,
                 "the kernel writes `%s`, which is only an input: make it an output too; ",
                 fault.array->operand->name);
-    } else {
-        clf_trial whole = *declared;
-        for (unsigned i = 0; i < rig->count; i++)
-            if (is_split_input(rig, i))
-                whole.patterns[i].stride = 0;
-        clf_fault with_whole = clf_sweep(rig, &whole);
-        if (with_whole.kind)
-            blame_outputs(text.file, rig, fault = with_whole);
-        else
-            blame_inputs(text.file, rig, declared, &whole);
-    }
-    put_difference(text.file, rig, fault);
+    else if (fault.kind == CLF_FAULT_UNSTABLE)
+        fprintf(text.file,
+                "`%s` differs between two unsplit runs, as with a race or float atomics; ",
+                fault.array->operand->name);
+    else
+        fault = blame_tiles(text.file, rig, declared, fault);
+    if (fault.array)
+        put_difference(text.file, rig, fault);
     char *message = clf_text_close(&text, true, &rig->error);
     if (message)
         CLF_FAIL(&rig->error, CLF_ERROR_CHECK, "the check failed: %s", message);

@@ -29,6 +29,8 @@ static clf_device *describer(const clf_fleet *fleet) {
 static bool set_options(clf_kernel *kernel, const char *path, const clf_options *options,
                         clf_error **error) {
     char *text = kernel->program.options;
+    kernel->relaxed = strstr(options->flags, "-cl-fast-relaxed-math") ||
+                      strstr(options->flags, "-cl-unsafe-math");
     /* PoCL counts its warnings on standard error, and nobody would see the log that has them. */
     size_t used = (size_t)snprintf(text, sizeof kernel->program.options, "%s%s", options->flags,
                                    strstr(options->flags, "-Werror") ? "" : " -w");
@@ -86,8 +88,8 @@ static bool prepare(clf_kernel *kernel, const clf_token *tokens, clf_error **err
     kernel->moves = clf_can_rewrite(tokens, signature->name);
     for (unsigned i = 0; i < signature->count; i++) {
         const clf_parameter *parameter = &signature->parameters[i];
-        kernel->stores[i] = parameter->kind == CLF_PARAMETER_ARRAY && !parameter->is_const &&
-                            clf_plainly_writes(tokens, signature->name, parameter->name);
+        if (parameter->kind == CLF_PARAMETER_ARRAY && !parameter->is_const)
+            kernel->stores[i] = clf_find_stores(tokens, signature->name, parameter->name);
     }
     clf_text text;
     if (!clf_text_open(&text, error))

@@ -4,6 +4,7 @@
 
 #include "device/signature.h"
 #include "runtime/fleet.h"
+#include "source/stores.h"
 #include "source/survey.h"
 
 struct clf_kernel {
@@ -11,8 +12,9 @@ struct clf_kernel {
     clf_fleet *fleet; /* Only the caller's handle holds a reference to it. */
     clf_signature *signature;
     clf_survey survey;
-    bool stores[CLF_MAX_PARAMETERS]; /* It plainly writes through that parameter. */
-    bool moves;                      /* Its definition was found, so its pointers can be moved. */
+    clf_stores stores[CLF_MAX_PARAMETERS];
+    bool relaxed; /* An option lets the compiler reorder arithmetic. */
+    bool moves;   /* Its definition was found, so its pointers can be moved. */
     char *text;
     clf_program_source program; /* A launch adds its layout to the options. */
 };

@@ -4,6 +4,13 @@
 
 #include <string.h>
 
+bool clf_kernel_required_local(const clf_kernel *kernel, size_t *local) {
+    bool required = kernel && kernel->signature->required_group[0];
+    if (required)
+        memcpy(local, kernel->signature->required_group, sizeof kernel->signature->required_group);
+    return required;
+}
+
 unsigned clf_kernel_parameter_count(const clf_kernel *kernel) {
     return kernel ? kernel->signature->count : 0;
 }

@@ -27,7 +27,10 @@ static void choose(clf_poison poison, const clf_elements *array, char *element) 
         low = fmin(low, sum);
         high = fmax(high, sum);
     }
-    memcpy(element, poison == CLF_POISON_LEAST ? least : greatest, array->element);
+    if (array->bytes)
+        memcpy(element, poison == CLF_POISON_LEAST ? least : greatest, array->element);
+    else
+        set_numbers(element, array, 1);
     if (poison == CLF_POISON_LEAST && least == greatest)
         set_numbers(element, array, low == 0);
     if (poison == CLF_POISON_NAN && clf_type_is_float(array->type))

@@ -16,7 +16,7 @@ typedef enum {
 
 typedef struct {
     const char *data;
-    size_t bytes, element; /* An element is one or more numbers, and there is at least one. */
+    size_t bytes, element; /* An element is one or more numbers. */
     clf_type type;
 } clf_elements;
 

@@ -16,12 +16,20 @@ CLF_INLINE size_t clf_hidden_zero(void) {
     return (size_t)get_work_dim() - 3;
 }
 
-/* For a launch of under 65535 work-items along each dimension, PoCL tells its optimiser that the
- * offsets are under that too, which gives wrong results. Multiplying by a 1 that could be any
- * number keeps the optimiser from using it. */
+/* For a launch of under 65535 work-items along x and y, PoCL tells its optimiser that every offset
+ * and id is under that too, which gives wrong results. Multiplying by a 1 that could be any number
+ * keeps the optimiser from using it. */
+CLF_INLINE size_t clf_unbounded(size_t value, uint d) {
+    return CLF_LARGE >> d & 1 ? value * (1 + clf_hidden_zero() * (size_t)0x9E3779B97F4A7C15UL)
+                              : value;
+}
+
 CLF_INLINE size_t clf_offset(uint d) {
-    return get_global_offset(d) *
-           (CLF_LARGE >> d & 1 ? 1 + clf_hidden_zero() * (size_t)0x9E3779B97F4A7C15UL : 1);
+    return clf_unbounded(get_global_offset(d), d);
+}
+
+CLF_INLINE size_t clf_own_group(uint d) {
+    return d == 2 ? clf_unbounded(get_group_id(d), d) : get_group_id(d);
 }
 
 /* The first id of this launch. */
@@ -37,7 +45,7 @@ CLF_INLINE size_t clf_global_id(uint d) {
     if (d >= CLF_DIMENSIONS)
         return 0;
     if ((CLF_LARGE | CLF_CARRIERS) >> d & 1)
-        return clf_start(d) + get_group_id(d) * get_local_size(d) + get_local_id(d);
+        return clf_start(d) + clf_own_group(d) * get_local_size(d) + get_local_id(d);
     return get_global_id(d);
 }
 
@@ -61,13 +69,14 @@ CLF_INLINE size_t clf_in_groups(size_t items, uint d) {
 CLF_INLINE size_t clf_group_id(uint d) {
     if (d >= CLF_DIMENSIONS)
         return 0;
-    return get_group_id(d) + (d == CLF_AXIS ? clf_in_groups(clf_start(d), d) : 0);
+    return clf_own_group(d) + (d == CLF_AXIS ? clf_in_groups(clf_start(d), d) : 0);
 }
 
 CLF_INLINE size_t clf_num_groups(uint d) {
     if (d >= CLF_DIMENSIONS)
         return 1;
-    return d == CLF_AXIS ? clf_in_groups(clf_global_size(d), d) : get_num_groups(d);
+    return CLF_OF(CLF_SIZE_IN, d) == CLF_NOWHERE ? get_num_groups(d)
+                                                 : clf_in_groups(clf_global_size(d), d);
 }
 
 CLF_INLINE size_t clf_global_offset(uint d) {

@@ -6,6 +6,8 @@
 #include "runtime/queue.h"
 #include "runtime/stream.h"
 
+#include <string.h>
+
 /* A part has as much again on each side, for stray reads and writes to land in. */
 static clf_range extent_for(const clf_kernel_task *op, const clf_array_use *use, clf_range items) {
     size_t period = op->declared.space.global[op->declared.space.axis];
@@ -18,22 +20,34 @@ static clf_range extent_for(const clf_kernel_task *op, const clf_array_use *use,
     return clf_pattern_range(&pattern, wide);
 }
 
-static size_t lead_for(const clf_operand *operand, clf_range extent) {
-    return clf_operand_lead(operand, extent.begin, CLF_MAX_ALIGNMENT);
+/* A pad is whole elements, and keeps the extent aligned. */
+static clf_rig_array lay_out(const clf_kernel_task *op, unsigned index, const clf_device *device,
+                             clf_range items) {
+    const clf_array_use *use = &op->declared.uses[index];
+    clf_rig_array array = {
+        .use = use,
+        .operand = &op->task.operands[op->arrays[index].tiled],
+        .extent = extent_for(op, use, items),
+        .pad = use->element * (clf_rig_mirrors(device) ? clf_page_bytes() : CLF_MAX_ALIGNMENT),
+    };
+    array.lead = clf_operand_lead(array.operand, array.extent.begin, CLF_MAX_ALIGNMENT) +
+                 (array.operand->unmoved ? 0 : array.pad);
+    bool is_constant = op->kernel->signature->parameters[use->parameter].in_constant_memory;
+    array.bytes = array.lead + clf_range_size(array.extent);
+    array.bytes +=
+        is_constant && array.bytes + array.pad > device->traits.constant_memory ? 0 : array.pad;
+    return array;
 }
 
 bool clf_rig_fits(const clf_kernel_task *op, clf_device *device, clf_range items, size_t bytes) {
     size_t reserved, room, total = 0, split = 0;
     clf_pool_room(&device->pool, &reserved, &room);
     for (unsigned i = 0; i < op->declared.use_count; i++) {
-        const clf_array_use *use = &op->declared.uses[i];
-        clf_range extent = extent_for(op, use, items);
-        size_t size =
-            lead_for(&op->task.operands[op->arrays[i].tiled], extent) + clf_range_size(extent);
-        if (size > device->traits.max_buffer)
+        clf_rig_array array = lay_out(op, i, device, items);
+        if (array.bytes > device->traits.max_buffer)
             return false;
-        total += size;
-        split += use->pattern.stride ? clf_range_size(extent) : 0;
+        total += clf_rig_mirrors(device) ? clf_range_size(array.extent) : array.bytes;
+        split += array.use->pattern.stride ? clf_range_size(array.extent) : 0;
     }
     return total <= room && split <= bytes;
 }
@@ -43,6 +57,7 @@ static void load(clf_rig *rig, clf_rig_array *array, unsigned source) {
     array->initial = clf_pages_new(bytes, &rig->error);
     array->expected = clf_pages_new(bytes, &rig->error);
     array->actual = clf_pages_new(bytes, &rig->error);
+    array->outside = clf_pages_new(2 * array->pad, &rig->error);
     if (rig->error || source == CLF_ZEROS || array->use->summed)
         return;
     const clf_operand *operand = &rig->op->task.operands[source];
@@ -58,18 +73,12 @@ static void load(clf_rig *rig, clf_rig_array *array, unsigned source) {
     clf_stream_destroy(&stream);
 }
 
-/* On a device that shares the host's memory, a stray access would crash the process. So there a
- * buffer lies at its place among pages for the whole array, with as many again on each side. */
-static size_t guard_bytes(const clf_rig_array *array) {
-    return clf_round_up(array->use->pattern.bytes + 1, 16 * CLF_MIB);
-}
-
 static void wrap(clf_rig *rig, clf_rig_array *array) {
-    array->pages = clf_pages_new_sparse(3 * guard_bytes(array), &rig->error);
-    if (!array->pages)
+    char *start = clf_mirror_open(&array->mirror, array->use->pattern.bytes + array->pad,
+                                  array->pad, array->extent.begin, array->extent.end, &rig->error);
+    if (!start)
         return;
-    clf_host_span span = {array->pages + guard_bytes(array) + array->extent.begin - array->lead,
-                          array->lead + clf_range_size(array->extent), NULL};
+    clf_host_span span = {start + array->extent.begin - array->lead, array->bytes, NULL};
     array->memory = clf_wrap(&rig->lane, span, true, &rig->error);
 }
 
@@ -78,12 +87,10 @@ static void allocate(clf_rig *rig) {
     clf_loan loans[CLF_MAX_ARRAYS] = {0};
     for (unsigned i = 0; i < rig->count; i++) {
         clf_rig_array *array = &rig->arrays[i];
-        if (!clf_range_size(array->extent))
-            continue;
-        if (device->traits.shares_memory)
+        if (clf_rig_mirrors(device))
             wrap(rig, array);
         else /* A key gives it an exact size, as __constant memory needs. */
-            loans[i] = (clf_loan){array->lead + clf_range_size(array->extent), array};
+            loans[i] = (clf_loan){array->bytes, array};
     }
     if (rig->error ||
         !clf_pool_borrow(&device->pool, loans, rig->count, rig->borrowed, &rig->error))
@@ -100,12 +107,8 @@ void clf_rig_open(clf_rig *rig, const clf_kernel_task *op, clf_device *device, s
     rig->program = clf_program_get(device, &rig->variant.program, &rig->error);
     while (!rig->error && rig->count < op->declared.use_count) {
         unsigned i = rig->count++;
-        clf_rig_array *array = &rig->arrays[i];
-        array->use = &op->declared.uses[i];
-        array->operand = &op->task.operands[op->arrays[i].tiled];
-        array->extent = extent_for(op, array->use, items);
-        array->lead = lead_for(array->operand, array->extent);
-        load(rig, array, op->arrays[i].source);
+        rig->arrays[i] = lay_out(op, i, device, items);
+        load(rig, &rig->arrays[i], op->arrays[i].source);
     }
     if (!rig->error && clf_lane_open(&rig->lane, &rig->error))
         allocate(rig);
@@ -119,9 +122,10 @@ void clf_rig_close(clf_rig *rig, clf_error **error) {
     for (unsigned i = 0; i < rig->count; i++) {
         clf_rig_array *array = &rig->arrays[i];
         clf_pool_forget(pool, array);
-        if (array->pages && array->memory)
+        if (array->mirror.block && array->memory)
             clf_unwrap(array->memory);
-        clf_pages_free(array->pages, 3 * guard_bytes(array));
+        clf_mirror_close(&array->mirror);
+        clf_pages_free(array->outside, 2 * array->pad);
         clf_pages_free(array->initial, clf_range_size(array->extent));
         clf_pages_free(array->expected, clf_range_size(array->extent));
         clf_pages_free(array->actual, clf_range_size(array->extent));
@@ -178,4 +182,46 @@ const char *clf_rig_read(clf_rig *rig, const clf_rig_array *array, clf_range ran
                      (clf_host_span){data, clf_range_size(range), NULL}, &rig->error);
     clf_rig_wait(rig);
     return data;
+}
+
+void clf_rig_fill_poison(const clf_rig_array *array, clf_poison poison, char *block, size_t bytes) {
+    clf_elements elements = {array->initial, clf_range_size(array->extent), array->use->element,
+                             array->operand->array.type};
+    clf_poison_fill(poison, &elements, block, bytes);
+}
+
+/* Bytes of the buffer. */
+static clf_range pad_of(const clf_rig_array *array, bool after) {
+    return after ? (clf_range){in_buffer(array, array->extent.end), array->bytes}
+                 : (clf_range){clf_less(array->lead, array->pad), array->lead};
+}
+
+void clf_rig_poison_outside(clf_rig *rig, const clf_rig_array *array, clf_poison poison) {
+    clf_rig_wait(rig);
+    if (rig->error)
+        return;
+    clf_rig_fill_poison(array, poison, array->outside, array->pad);
+    for (size_t at = 0; array->mirror.block && at < array->mirror.block_bytes; at += array->pad)
+        memcpy(array->mirror.block + at, array->outside, array->pad);
+    for (int after = 0; after < 2; after++) {
+        clf_range pad = pad_of(array, after);
+        if (clf_range_size(pad))
+            clf_upload(&rig->lane, (clf_host_span){array->outside, clf_range_size(pad), NULL},
+                       array->memory, pad.begin, &rig->error);
+    }
+}
+
+bool clf_rig_written_outside(clf_rig *rig, const clf_rig_array *array) {
+    bool written = false;
+    for (int after = 0; !rig->error && after < 2; after++) {
+        clf_range pad = pad_of(array, after);
+        clf_host_span found = {array->outside + array->pad, clf_range_size(pad), NULL};
+        if (found.bytes)
+            clf_download(&rig->lane, array->memory, pad.begin, found, &rig->error);
+        clf_rig_wait(rig);
+        written |= memcmp(found.data, array->outside, found.bytes) != 0;
+    }
+    for (size_t at = 0; array->mirror.block && at < array->mirror.block_bytes; at += array->pad)
+        written |= memcmp(array->mirror.block + at, array->outside, array->pad) != 0;
+    return written && !rig->error;
 }

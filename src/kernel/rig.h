@@ -6,6 +6,8 @@
 #ifndef CLF_KERNEL_RIG_H
 #define CLF_KERNEL_RIG_H
 
+#include "base/mirror.h"
+#include "kernel/poison.h"
 #include "kernel/task.h"
 
 typedef struct {
@@ -19,8 +21,13 @@ typedef struct {
     char *actual;   /* What was last read back. */
 
     cl_mem memory;
-    size_t lead;
-    char *pages; /* What `memory` wraps, if it does. */
+    size_t lead, bytes; /* Of the buffer: before the extent, and in all. */
+
+    /* The buffer has a pad on each side of the extent. On a CPU, where a stray access would crash
+     * the process, it also lies at its place in a mirror of the whole array. */
+    size_t pad;
+    char *outside; /* One pad of the poison that these hold, and room to read one back. */
+    clf_mirror mirror;
 } clf_rig_array;
 
 typedef struct {
@@ -35,6 +42,15 @@ typedef struct {
     clf_buffer *borrowed[CLF_MAX_ARRAYS];
     clf_error *error;
 } clf_rig;
+
+static inline bool clf_rig_is_changed(const clf_rig_array *array) {
+    return array->use->written || array->use->spoiled;
+}
+
+/* Whether a check there sees an access however far it is from a part. */
+static inline bool clf_rig_mirrors(const clf_device *device) {
+    return device->traits.kind == CLF_DEVICE_CPU;
+}
 
 /* Whether the device has room to check `items`, within `bytes`. */
 bool clf_rig_fits(const clf_kernel_task *op, clf_device *device, clf_range items, size_t bytes);
@@ -52,5 +68,9 @@ void clf_rig_run(clf_rig *rig, clf_range items);
 /* Waits for all that came before. Returns where the range is in `actual`. */
 const char *clf_rig_read(clf_rig *rig, const clf_rig_array *array, clf_range range);
 void clf_rig_wait(clf_rig *rig);
+
+void clf_rig_fill_poison(const clf_rig_array *array, clf_poison poison, char *block, size_t bytes);
+void clf_rig_poison_outside(clf_rig *rig, const clf_rig_array *array, clf_poison poison);
+bool clf_rig_written_outside(clf_rig *rig, const clf_rig_array *array);
 
 #endif

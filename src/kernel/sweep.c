@@ -2,10 +2,8 @@
 
 #include "base/error.h"
 #include "base/type.h"
-#include "kernel/poison.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define BLOCK_BYTES (4 * CLF_MIB)
 
@@ -19,45 +17,6 @@ typedef struct {
     clf_range clean; /* What is not poisoned. */
 } subject;
 
-static bool is_changed(const clf_rig_array *array) {
-    return array->use->written || array->use->spoiled;
-}
-
-/* Compares `range`. The fourth number of a vector of three is padding, and may be anything. */
-static clf_fault compare(const clf_rig *rig, clf_fault_kind kind, const clf_rig_array *array,
-                         clf_range range, const char *actual, const char *expected) {
-    if (rig->error || memcmp(actual, expected, clf_range_size(range)) == 0)
-        return (clf_fault){0};
-    clf_type type = array->operand->array.type;
-    size_t size = clf_type_size(type);
-    bool is_padded = rig->op->kernel->signature->parameters[array->use->parameter].lanes == 3;
-    for (size_t at = 0; at < clf_range_size(range); at += size)
-        if (memcmp(actual + at, expected + at, size) != 0 && !(is_padded && at / size % 4 == 3))
-            return (clf_fault){kind, array, range.begin + at, clf_load_number(type, actual + at),
-                               clf_load_number(type, expected + at)};
-    return (clf_fault){0};
-}
-
-clf_fault clf_run_unsplit(clf_rig *rig, bool compares) {
-    for (unsigned i = 0; i < rig->count; i++)
-        clf_rig_restore(rig, &rig->arrays[i], rig->arrays[i].extent);
-    clf_rig_run(rig, rig->items);
-    clf_fault fault = {0};
-    for (unsigned i = 0; !rig->error && !fault.kind && i < rig->count; i++) {
-        const clf_rig_array *array = &rig->arrays[i];
-        if (rig->op->kernel->signature->parameters[array->use->parameter].is_const)
-            continue;
-        const char *actual = clf_rig_read(rig, array, array->extent);
-        if (!is_changed(array))
-            fault = compare(rig, CLF_FAULT_CHANGED, array, array->extent, actual, array->initial);
-        else if (compares)
-            fault = compare(rig, CLF_FAULT_WRONG, array, array->extent, actual, array->expected);
-        else
-            memcpy(array->expected, actual, clf_range_size(array->extent));
-    }
-    return fault;
-}
-
 static void poison(const subject *s, clf_range range) {
     for (size_t at = range.begin; at < range.end; at += s->block_bytes)
         clf_rig_write(s->rig, s->array, (clf_range){at, clf_min(at + s->block_bytes, range.end)},
@@ -68,8 +27,8 @@ static clf_fault find_stray(const subject *s, clf_range range) {
     clf_fault fault = {0};
     for (size_t at = range.begin; !fault.kind && at < range.end; at += s->block_bytes) {
         clf_range piece = {at, clf_min(at + s->block_bytes, range.end)};
-        fault = compare(s->rig, CLF_FAULT_STRAY, s->array, piece,
-                        clf_rig_read(s->rig, s->array, piece), s->block);
+        fault = clf_compare(s->rig, CLF_FAULT_STRAY, s->array, piece,
+                            clf_rig_read(s->rig, s->array, piece), s->block);
     }
     return fault;
 }
@@ -77,6 +36,7 @@ static clf_fault find_stray(const subject *s, clf_range range) {
 static void start(subject *s, clf_poison kind) {
     const clf_rig_array *array = s->array;
     size_t bytes = clf_range_size(array->extent), element = array->use->element;
+    clf_rig_poison_outside(s->rig, array, CLF_POISON_LEAST); /* As for the expected results. */
     if (!s->pattern->stride && !array->use->summed) {
         clf_rig_restore(s->rig, array, array->extent);
         return;
@@ -87,10 +47,8 @@ static void start(subject *s, clf_poison kind) {
     if (!clf_allocated(s->block, &s->rig->error) || array->use->summed)
         return;
     /* NaN would hide a stray addition. */
-    kind = is_changed(array) && kind == CLF_POISON_NAN ? CLF_POISON_LEAST : kind;
-    clf_poison_fill(kind,
-                    &(clf_elements){array->initial, bytes, element, array->operand->array.type},
-                    s->block, s->block_bytes);
+    kind = clf_rig_is_changed(array) && kind == CLF_POISON_NAN ? CLF_POISON_LEAST : kind;
+    clf_rig_fill_poison(array, kind, s->block, s->block_bytes);
     poison(s, array->extent);
     s->clean = (clf_range){array->extent.begin, array->extent.begin};
 }
@@ -103,7 +61,7 @@ static clf_fault before_tile(subject *s, clf_range items) {
         return (clf_fault){0};
     clf_range region = clf_range_common(clf_pattern_range(s->pattern, items), s->array->extent);
     clf_range fresh = {clf_max(s->clean.end, region.begin), region.end};
-    clf_fault fault = is_changed(s->array) ? find_stray(s, fresh) : (clf_fault){0};
+    clf_fault fault = clf_rig_is_changed(s->array) ? find_stray(s, fresh) : (clf_fault){0};
     poison(s, (clf_range){s->clean.begin, clf_min(s->clean.end, region.begin)});
     clf_rig_restore(s->rig, s->array, fresh);
     s->clean = region;
@@ -115,17 +73,19 @@ static clf_fault after_tile(subject *s) {
     if (array->use->summed)
         clf_add_integers(array->operand->array.type, s->block,
                          clf_rig_read(s->rig, array, array->extent), s->block_bytes);
-    if (!s->pattern->stride || !is_changed(array) || !clf_range_size(s->clean))
+    if (!s->pattern->stride || !clf_rig_is_changed(array) || !clf_range_size(s->clean))
         return (clf_fault){0};
-    return compare(s->rig, CLF_FAULT_WRONG, array, s->clean, clf_rig_read(s->rig, array, s->clean),
-                   array->expected + (s->clean.begin - array->extent.begin));
+    return clf_compare(s->rig, CLF_FAULT_WRONG, array, s->clean,
+                       clf_rig_read(s->rig, array, s->clean),
+                       array->expected + (s->clean.begin - array->extent.begin));
 }
 
 static clf_fault finish(subject *s) {
     const clf_rig_array *array = s->array;
     if (array->use->summed)
-        return compare(s->rig, CLF_FAULT_WRONG, array, array->extent, s->block, array->expected);
-    if (!s->pattern->stride || !is_changed(array))
+        return clf_compare(s->rig, CLF_FAULT_WRONG, array, array->extent, s->block,
+                           array->expected);
+    if (!s->pattern->stride || !clf_rig_is_changed(array))
         return (clf_fault){0};
     poison(s, s->clean);
     return find_stray(s, array->extent);
@@ -171,7 +131,8 @@ clf_fault clf_sweep(clf_rig *rig, const clf_trial *trial) {
     clf_poison last = CLF_POISON_LEAST;
     for (unsigned i = 0; i < rig->count; i++) {
         const clf_rig_array *array = &rig->arrays[i];
-        bool takes_nan = !is_changed(array) && clf_type_is_float(array->operand->array.type);
+        bool takes_nan =
+            !clf_rig_is_changed(array) && clf_type_is_float(array->operand->array.type);
         if (trial->patterns[i].stride && last != CLF_POISON_NAN)
             last = takes_nan ? CLF_POISON_NAN : CLF_POISON_GREATEST;
     }

@@ -101,7 +101,7 @@ static void describe_buffer(const array_builder *b) {
     size_t natural = clf_min(use->element & -use->element, CLF_MAX_ALIGNMENT);
     operand->alignment = clf_max(kernel->survey.alignment, natural);
     operand->unmoved = !clf_kernel_moves(kernel, use->parameter);
-    operand->spoiled = use->spoiled;
+    operand->isolated = !use->written && kernel->stores[use->parameter] != CLF_STORES_NEVER;
     operand->whole = !use->written && !use->spoiled && !use->pitch && !use->pattern.stride;
     operand->off_slab = operand->unmoved || use->spoiled || use->summed ||
                         (operand->array.bytes.begin | use->pitch) % operand->alignment;

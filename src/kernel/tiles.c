@@ -7,7 +7,7 @@
 /* Some drivers count a launch's work-items, or its groups, in 32 bits. */
 #define MAX_TILE_ITEMS ((size_t)1 << 30)
 
-/* Along dimension 2, PoCL miscounts a longer launch, and NVIDIA's hardware has no more groups. */
+/* PoCL miscounts a launch that is longer along dimension 2. */
 #define MAX_TILE_PLANES 65534
 
 static bool takes_group(const clf_traits *device, const size_t *local) {
@@ -107,8 +107,6 @@ const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
     }
     if (task->period && most / task->period >= planes)
         most = planes * task->period;
-    if (space->axis == 2)
-        most = clf_min(most, MAX_TILE_PLANES);
     variant->max_steps = clf_max(most, task->grain);
     variant->multiple = task->grain == 1 ? layout.local[space->axis] : 0;
     variant->enough_steps = clf_layout_enough_steps(space, &layout, device);

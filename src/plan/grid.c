@@ -19,8 +19,9 @@ static size_t power_of_two_within(size_t most) {
 static size_t group_items(const clf_space *space, const clf_traits *device) {
     size_t items = clf_space_steps(space) * clf_space_step_items(space);
     size_t each = items / clf_max(device->compute_units, 1);
-    size_t group = is_cpu(device) ? clf_min(clf_max(each / 32, clf_min(each / 2, 16)), 1024)
-                                  : clf_min(clf_max(each / 4, 64), 256);
+    size_t group = is_cpu(device)
+                       ? clf_min(clf_max(each / 32, clf_min(each / 2, 16)), CLF_MAX_CHOSEN_GROUP)
+                       : clf_min(clf_max(each / 4, 64), 256);
     return power_of_two_within(clf_min(group, clf_min(space->max_group, device->max_group)));
 }
 
@@ -53,7 +54,10 @@ static void choose_local(const clf_space *space, const clf_traits *device, clf_l
 }
 
 static bool is_broken(const clf_space *space, const clf_layout *layout, unsigned d) {
-    return d == space->axis || d == layout->long_dimension || space->global[d] % layout->local[d];
+    /* PoCL takes any launch for short along dimension 2, so its own counts can't be trusted. */
+    return d == space->axis || d == layout->long_dimension ||
+           (d == 2 && space->global[d] >= LARGE_RANGE && layout->long_dimension == CLF_NOWHERE) ||
+           space->global[d] % layout->local[d];
 }
 
 static unsigned take_carrier(const clf_space *space, size_t most, clf_layout *layout) {
@@ -94,13 +98,13 @@ clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device) {
 
 /* Sets one dimension of a grid to the whole groups of `items`, or to what is left after them.
  * Returns false if that is nothing. */
-static bool set_dimension(clf_grid *grid, unsigned d, clf_range items, size_t local, bool remainder,
-                          const clf_traits *device) {
+static bool set_dimension(clf_grid *grid, size_t length, unsigned d, clf_range items, size_t local,
+                          bool remainder, const clf_traits *device) {
     size_t size = clf_range_size(items), rest = size % local;
     grid->offset[d] = remainder ? items.end - rest : items.begin;
     grid->global[d] = remainder ? rest : size - rest;
     /* PoCL compiles again for each local size, which a sliver of the work is not worth. */
-    bool is_sliver = is_cpu(device) && rest <= size / 1024;
+    bool is_sliver = is_cpu(device) && items.end == length && rest <= length / 1024;
     grid->local[d] = !remainder ? local : is_sliver ? 1 : rest;
     return grid->global[d] > 0;
 }
@@ -132,8 +136,8 @@ unsigned clf_layout_grids(const clf_space *space, const clf_layout *layout,
         clf_grid grid = {.dimensions = 3};
         bool exists = true;
         for (unsigned d = 0; d < 3; d++)
-            exists &=
-                set_dimension(&grid, d, box[d], layout->local[d], remainders >> d & 1, device);
+            exists &= set_dimension(&grid, space->global[d], d, box[d], layout->local[d],
+                                    remainders >> d & 1, device);
         load_carriers(space, layout, &grid);
         if (exists)
             grids[count++] = grid;

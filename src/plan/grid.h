@@ -12,6 +12,9 @@
 /* Each dimension may end in a remainder that is not a whole work-group. */
 #define CLF_MAX_GRIDS 8
 
+/* Where any work-group will do, its sides are powers of two up to this, or the whole range. */
+#define CLF_MAX_CHOSEN_GROUP 1024
+
 typedef struct {
     unsigned dimensions;
     size_t global[3], local[3], offset[3];

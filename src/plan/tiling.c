@@ -14,6 +14,8 @@ static const struct {
     [CLF_ROUTE_DIRECT] = {2 * CLF_MIB, 32 * CLF_MIB, 4},
     /* One core copies at a fraction of the link's speed. */
     [CLF_ROUTE_STAGED] = {2 * CLF_MIB, 32 * CLF_MIB, 12},
+    /* A small copy is still in the host's cache when it is copied on. */
+    [CLF_ROUTE_PRIVATE] = {2 * CLF_MIB, 4 * CLF_MIB, 12},
     /* One lane each to read, compute and write, on tiles that stay in the host's cache. */
     [CLF_ROUTE_STREAM] = {2 * CLF_MIB, 4 * CLF_MIB, 3},
 };

@@ -24,6 +24,7 @@ typedef enum {
     CLF_ROUTE_SHARED,   /* The device works in the host's memory. */
     CLF_ROUTE_DIRECT,   /* The device copies pinned memory by itself. */
     CLF_ROUTE_STAGED,   /* Host threads copy it through pinned buffers. */
+    CLF_ROUTE_PRIVATE,  /* Each tile has a copy of its own in host memory too. */
     CLF_ROUTE_STREAM,   /* Callbacks read or write it. */
 } clf_route;
 

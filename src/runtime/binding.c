@@ -20,7 +20,7 @@ static bool can_wrap(const clf_tile *tile, unsigned index, const clf_binding *bi
     if (tile->parcels[index])
         return true;
     return (uintptr_t)clf_binding_hull(binding).data % clf_max(operand->alignment, 1) == 0 &&
-           !operand->spoiled && !(binding->lead && clf_operand_written(operand));
+           !operand->isolated && !(binding->lead && clf_operand_written(operand));
 }
 
 static clf_binding bind_operand(const clf_tile *tile, unsigned index) {

@@ -95,7 +95,7 @@ static bool wrap(execution *run, unsigned index, clf_error **error) {
     for (unsigned p = 0; p < binding->region.count; p++)
         bound->starts[p] = (size_t)(binding->host[p].data - hull.data);
     bool changed = binding->access != CLF_READ ||
-                   (binding->storage && run->tile->job->task->operands[index].spoiled);
+                   (binding->storage && run->tile->job->task->operands[index].isolated);
     bound->memory = clf_wrap(run->lane, hull, changed, error);
     return bound->memory != NULL;
 }

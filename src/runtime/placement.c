@@ -14,8 +14,8 @@ static clf_route route_of(const clf_task *task, unsigned index, const clf_device
         return CLF_ROUTE_RESIDENT;
     if (clf_storage_is_stream(storage))
         return CLF_ROUTE_STREAM;
-    if (clf_task_in_place(task, index))
-        return CLF_ROUTE_STAGED;
+    if (clf_task_in_place(task, index) || (operand->isolated && device->traits.shares_memory))
+        return CLF_ROUTE_PRIVATE;
     if (device->traits.shares_memory)
         return CLF_ROUTE_SHARED;
     return storage->pinned.device == device ? CLF_ROUTE_DIRECT : CLF_ROUTE_STAGED;

@@ -33,7 +33,7 @@ typedef struct {
     clf_access access;
     bool untiled;  /* Only the task's copies use it. */
     bool whole;    /* Every tile reads all of it, so a device is sent it once. */
-    bool spoiled;  /* It is only read, but the kernel changes its buffer. */
+    bool isolated; /* It is only read, but the kernel may change its buffer. */
     bool off_slab; /* It must not be used in a slab. */
 
     /* For a user's kernel, which indexes from the start of the array and not of the region. That

@@ -122,12 +122,15 @@ static void replace_include(flattener *f, frame *top, const clf_token *directive
     put_line(f, top, top->line + 1);
 }
 
-static bool include(flattener *f, frame *top, const clf_token *directive, clf_error **error) {
-    const char *opening = directive[2].text;
-    size_t room = (size_t)(directive->partner->text - opening);
-    bool is_angled = *opening == '<';
-    const char *closing =
-        is_angled || *opening == '"' ? memchr(opening + 1, is_angled ? '>' : '"', room - 1) : NULL;
+/* Looks for the file whose name starts at `opening`. Sets `*name`, to be freed, unless a macro
+ * gives it. */
+static bool look_up(flattener *f, const frame *top, const clf_token *opening, const char *line_end,
+                    char **name, const clf_source_file **file, clf_error **error) {
+    const char *text = opening->text;
+    bool is_angled = *text == '<';
+    const char *closing = is_angled || *text == '"' ? memchr(text + 1, is_angled ? '>' : '"',
+                                                             (size_t)(line_end - text - 1))
+                                                    : NULL;
     if (!closing) {
         f->complete = false;
         return true;
@@ -137,16 +140,44 @@ static bool include(flattener *f, frame *top, const clf_token *directive, clf_er
                  f->frames[0].file->path, MAX_INCLUDES);
         return false;
     }
-    char *name = strndup(opening + 1, (size_t)(closing - opening - 1));
+    *name = strndup(text + 1, (size_t)(closing - text - 1));
+    return clf_allocated(*name, error) &&
+           f->finder.find(f->finder.user, is_angled ? NULL : top->file, *name, file, error);
+}
+
+static bool include(flattener *f, frame *top, const clf_token *directive, clf_error **error) {
+    char *name = NULL;
     const clf_source_file *file = NULL;
-    bool ok = clf_allocated(name, error) &&
-              f->finder.find(f->finder.user, is_angled ? NULL : top->file, name, &file, error);
+    bool ok = look_up(f, top, directive + 2, directive->partner->text, &name, &file, error);
     /* The compiler has headers of its own. */
-    if (ok && (file || !is_angled)) {
+    if (ok && name && (file || *directive[2].text != '<')) {
         advance(f, top, directive->text, true);
         replace_include(f, top, directive, name, file);
     }
     free(name);
+    return ok;
+}
+
+/* The compiler is not told our folders, so each __has_include of a file in them becomes 1. */
+static bool answer_queries(flattener *f, frame *top, const clf_token *directive,
+                           clf_error **error) {
+    bool ok = true;
+    for (const clf_token *token = directive; ok && token < directive->partner; token++) {
+        if (!clf_token_is(token, "__has_include") || !clf_token_is(token + 1, "("))
+            continue;
+        char *name = NULL;
+        const clf_source_file *file = NULL;
+        const clf_token *query = token;
+        ok = look_up(f, top, token + 2, directive->partner->text, &name, &file, error);
+        while (token < directive->partner && !clf_token_is(token, ")"))
+            token++;
+        if (file && token < directive->partner) {
+            advance(f, top, query->text, true);
+            advance(f, top, token->text + 1, false);
+            fputs(" 1 ", f->out);
+        }
+        free(name);
+    }
     return ok;
 }
 
@@ -184,6 +215,9 @@ static bool step(flattener *f, clf_error **error) {
         return true;
     }
     top->next = directive->partner + 1;
+    bool may_ask = clf_token_conditional(directive) || clf_token_is_directive(directive, "define");
+    if (may_ask && !answer_queries(f, top, directive, error))
+        return false;
     if (clf_token_conditional(directive))
         return follow_branch(f, top, directive, error);
     if (clf_token_is_directive(directive, "include"))

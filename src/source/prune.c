@@ -14,12 +14,13 @@ static bool is_keyword(const clf_token *token) {
            (clf_token_is(token, "kernel") || clf_token_is(token, "__kernel"));
 }
 
-/* Returns the number of tokens, or 0 if macros or an #if may hide a name or a brace. */
-static size_t count_if_plain(const clf_token *tokens) {
+/* Returns the number of tokens, or 0 if macros or an #if may hide a brace. */
+static size_t count_if_plain(const clf_token *tokens, bool *pastes) {
     const clf_token *token = tokens + 1;
     for (; token->kind != CLF_TOKEN_END; token++) {
         bool is_brace = clf_token_is(token, "{") || clf_token_is(token, "}");
-        if (token->kind == CLF_TOKEN_PASTE || clf_token_is(token, "__COUNTER__") ||
+        *pastes |= token->kind == CLF_TOKEN_PASTE;
+        if (clf_token_is(token, "__COUNTER__") ||
             (is_brace && !token->in_directive && !token->partner))
             return 0;
     }
@@ -39,17 +40,23 @@ static bool is_one_piece(const clf_token *keyword, const clf_token *last) {
     return !depth;
 }
 
-static bool is_named_outside(const clf_token *tokens, const clf_token *name,
-                             const clf_token *last) {
-    for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++)
-        if ((token < name || token > last || token->in_directive) && clf_tokens_equal(token, name))
+/* With `pastes`, a word that the name starts with may be part of it. */
+static bool is_named_outside(const clf_token *tokens, const clf_token *name, const clf_token *last,
+                             bool pastes) {
+    for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++) {
+        bool is_long_enough =
+            pastes ? token->length <= name->length : token->length == name->length;
+        if (token->kind == CLF_TOKEN_WORD &&
+            (token < name || token > last || token->in_directive) && is_long_enough &&
+            memcmp(token->text, name->text, token->length) == 0)
             return true;
+    }
     return false;
 }
 
 /* The last token of the kernel that `keyword` starts, if it can go, or else NULL. */
 static const clf_token *end_if_unused(const clf_token *tokens, const clf_token *keyword,
-                                      const char *kernel) {
+                                      const char *kernel, bool pastes) {
     const clf_token *before = clf_token_before(keyword), *name = keyword + 1;
     if (before->kind != CLF_TOKEN_END && !clf_token_is(before, ";") && !clf_token_is(before, "}"))
         return NULL;
@@ -58,7 +65,8 @@ static const clf_token *end_if_unused(const clf_token *tokens, const clf_token *
         name = clf_token_is(name, "void") ? name + 1 : name[1].partner + 1;
     const clf_token *brace = name->kind == CLF_TOKEN_WORD ? clf_after_parameters(name) : NULL;
     if (!brace || !clf_token_is(brace, "{") || clf_token_is(name, kernel) ||
-        !is_one_piece(keyword, brace->partner) || is_named_outside(tokens, name, brace->partner))
+        !is_one_piece(keyword, brace->partner) ||
+        is_named_outside(tokens, name, brace->partner, pastes))
         return NULL;
     return brace->partner;
 }
@@ -85,12 +93,13 @@ bool clf_prune(char *text, const char *kernel, clf_error **error) {
         free(original);
         return false;
     }
-    size_t count = count_if_plain(tokens), passes = count ? MAX_WORK / count : 0;
+    bool pastes = false;
+    size_t count = count_if_plain(tokens, &pastes), passes = count ? MAX_WORK / count : 0;
     for (const clf_token *token = tokens + 1; passes && token->kind != CLF_TOKEN_END; token++) {
         if (!is_keyword(token))
             continue;
         passes--;
-        const clf_token *last = end_if_unused(tokens, token, kernel);
+        const clf_token *last = end_if_unused(tokens, token, kernel, pastes);
         if (last)
             blank(text, original, token, last);
     }

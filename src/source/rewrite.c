@@ -21,17 +21,39 @@ static bool is_opening_pragma(const clf_token *token) {
             (clf_token_is(token + 2, "clang") && clf_token_is(token + 3, "fp")));
 }
 
+static bool is_opening_operator(const clf_token *token) {
+    return clf_token_is(token, "_Pragma") && clf_token_is(token + 1, "(") &&
+           (clf_token_starts(token + 2, "\"OPENCL") || clf_token_starts(token + 2, "\"STDC") ||
+            clf_token_starts(token + 2, "\"clang fp")) &&
+           clf_token_is(token + 3, ")");
+}
+
+/* Whether a word in a directive is one of that macro's own parameters. */
+static bool is_macro_parameter(const clf_token *directive, const clf_token *word) {
+    if (!clf_token_is_directive(directive, "define") ||
+        directive[3].text != directive[2].text + directive[2].length ||
+        !clf_token_is(directive + 3, "("))
+        return false;
+    for (const clf_token *token = directive + 4; token < word && !clf_token_is(token, ")"); token++)
+        if (clf_tokens_equal(token, word))
+            return true;
+    return false;
+}
+
 /* Where a body's first statement can go, or NULL. Pragmas such as FP_CONTRACT must stay before
  * it, and it can't share a line with a directive. */
 static const char *start_of_body(const clf_token *brace) {
     const clf_token *token = brace + 1;
     bool pragmas = false, conditionals = false;
+    while (is_opening_operator(token))
+        token += 4;
+    const char *start = token[-1].text + 1;
     for (; token->kind == CLF_TOKEN_DIRECTIVE; token = token->partner + 1) {
         pragmas |= is_opening_pragma(token);
         conditionals |= !is_opening_pragma(token) && !clf_token_is_directive(token, "define");
     }
     if (!pragmas)
-        return brace->text + 1;
+        return start;
     return conditionals ? NULL : token->text;
 }
 
@@ -44,8 +66,9 @@ static bool add(edit_list *list, const char *at, const char *text) {
 
 static bool find_edits(const clf_token *tokens, const char *kernel,
                        const clf_insertions *insertions, edit_list *list) {
-    bool defined = false;
+    const clf_token *directive = NULL, *body = NULL;
     for (const clf_token *name = tokens + 1; name->kind != CLF_TOKEN_END; name++) {
+        directive = name->kind == CLF_TOKEN_DIRECTIVE ? name : directive;
         if (name->kind != CLF_TOKEN_WORD || !clf_token_is(name, kernel) ||
             !clf_token_is(name + 1, "("))
             continue;
@@ -55,7 +78,11 @@ static bool find_edits(const clf_token *tokens, const char *kernel,
         if (after && clf_token_is(after, "{")) {
             ok = add(list, inside, insertions->parameters) &&
                  add(list, start_of_body(after), insertions->statements);
-            defined = true;
+            body = after;
+        } else if (name->in_directive
+                       ? is_macro_parameter(directive, name)
+                       : body && body->partner && name > body && name < body->partner) {
+            ok = true; /* No kernel calls itself, so in its body that is a built-in function. */
         } else if (name->in_directive) {
             ok = !clf_token_is(name - 1, "void") && !clf_token_is(name - 1, "define") &&
                  add(list, inside, insertions->arguments);
@@ -67,7 +94,7 @@ static bool find_edits(const clf_token *tokens, const char *kernel,
         if (!ok)
             return false;
     }
-    return defined;
+    return body != NULL;
 }
 
 bool clf_can_rewrite(const clf_token *tokens, const char *kernel) {

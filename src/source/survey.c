@@ -1,7 +1,6 @@
 #include "source/survey.h"
 
 #include "base/sizes.h"
-#include "source/definition.h"
 
 #include <string.h>
 
@@ -76,14 +75,18 @@ clf_survey clf_survey_source(const clf_token *tokens, bool complete) {
     bool pastes = false;
     for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++)
         pastes |= token->kind == CLF_TOKEN_PASTE;
-    clf_survey survey = {!complete, !complete, false, pastes || !complete ? CLF_MAX_ALIGNMENT : 1};
+    clf_survey survey = {.asks_size = !complete,
+                         .sees_groups = !complete,
+                         .alignment = pastes || !complete ? CLF_MAX_ALIGNMENT : 1};
     for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++) {
         if (token->kind == CLF_TOKEN_LITERAL) {
             survey.raw_ids |= memmem(token->text, token->length, "%ctaid", 6) ||
                               memmem(token->text, token->length, "%nctaid", 7);
         } else if (token->kind == CLF_TOKEN_WORD) {
-            survey.asks_size |= is_among(token, size_names, pastes);
-            survey.sees_groups |= is_among(token, group_names, pastes);
+            bool is_part = pastes && !size_of_type(token);
+            survey.asks_size |= is_among(token, size_names, is_part);
+            survey.sees_groups |= is_among(token, group_names, is_part);
+            survey.shares_local |= clf_token_is(token, "local") || clf_token_is(token, "__local");
             survey.raw_ids |= is_among(token, raw_names, false);
             survey.alignment = is_among(token, alignment_names, false)
                                    ? CLF_MAX_ALIGNMENT
@@ -91,45 +94,4 @@ clf_survey clf_survey_source(const clf_token *tokens, bool complete) {
         }
     }
     return survey;
-}
-
-static bool is_assignment(const char *text) {
-    static const char *const operators[] = {
-        "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--", "<<=", ">>="};
-    for (size_t i = 0; i < CLF_COUNT(operators); i++)
-        if (strncmp(text, operators[i], strlen(operators[i])) == 0)
-            return true;
-    return text[0] == '=' && text[1] != '=';
-}
-
-static bool is_stored_through(const clf_token *name) {
-    const clf_token *call = name - 1 - clf_token_is(name - 1, "&");
-    if (clf_token_is(call, "(") && !clf_token_starts(call - 1, "atomic_load") &&
-        (clf_token_starts(call - 1, "atomic_") || clf_token_starts(call - 1, "atom_")))
-        return true;
-    bool is_member = clf_token_is(name - 1, ".") || clf_token_is(name - 1, ">");
-    if (is_member || clf_follows_type(name) || !clf_token_is(name + 1, "[") || !name[1].partner)
-        return false;
-    const clf_token *after = name[1].partner + 1;
-    while (clf_token_is(after, ".") && after[1].kind == CLF_TOKEN_WORD)
-        after += 2;
-    return is_assignment(after->text);
-}
-
-static const clf_token *next_body(const clf_token *token, const char *kernel) {
-    for (token++; token->kind != CLF_TOKEN_END; token++) {
-        const clf_token *after = clf_token_is(token, kernel) ? clf_after_parameters(token) : NULL;
-        if (after && clf_token_is(after, "{"))
-            return after;
-    }
-    return NULL;
-}
-
-bool clf_plainly_writes(const clf_token *tokens, const char *kernel, const char *parameter) {
-    for (const clf_token *token = tokens; (token = next_body(token, kernel));) {
-        for (const clf_token *end = token->partner; end && token < end; token++)
-            if (clf_token_is(token, parameter) && is_stored_through(token))
-                return true;
-    }
-    return false;
 }

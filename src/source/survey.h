@@ -6,17 +6,14 @@
 #include "source/tokens.h"
 
 typedef struct {
-    bool asks_size;   /* It may ask how large the range is. */
-    bool sees_groups; /* Its result may depend on the size of a work-group. */
+    bool asks_size;    /* It may ask how large the range is. */
+    bool sees_groups;  /* Its result may depend on the size of a work-group. */
+    bool shares_local; /* It names local memory. */
     bool raw_ids; /* It may read its position from the hardware, past the work-item functions. */
     size_t alignment; /* The most that any type it names can need. */
 } clf_survey;
 
 /* `complete` is false if the compiler will see more source than `tokens`. */
 clf_survey clf_survey_source(const clf_token *tokens, bool complete);
-
-/* Whether the kernel's body plainly stores through that parameter. A store by way of a macro, a
- * helper or another pointer is not seen. */
-bool clf_plainly_writes(const clf_token *tokens, const char *kernel, const char *parameter);
 
 #endif

@@ -1,5 +1,7 @@
 """--check catches a wrong declaration, and says what would be right."""
 
+import signal
+
 import numpy as np
 import pytest
 
@@ -114,3 +116,38 @@ def test_data_too_large_to_run_unsplit_is_checked_in_part(kernel, noise):
         1, ROWS, options("src[x * h + y]", f"{cap} --split src", size=size), src=image
     )
     assert "no halo" in message
+
+
+@pytest.mark.parametrize("force_copy", "01")
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        ("src[(y + h - 1) % h * w + x]", "reads `src` far outside"),
+        ("1, dst[(y + h / 2) % h * w + x] = 2", "writes `dst` far outside"),
+    ],
+)
+def test_a_check_in_parts_sees_across_the_whole_array(
+    kernel, noise, monkeypatch, force_copy, result, words
+):
+    monkeypatch.setenv("CLFLEET_FORCE_COPY", force_copy)
+    rest = options(result, "--split dst --halo src=1 --device-memory 256K", size="256,1024")
+    assert words in kernel.fails(1, ROWS, rest, src=noise((1024, 256), "f4"))
+
+
+@pytest.mark.parametrize(
+    ("result", "rest", "words"),
+    [
+        ("src[(y + 1) * w + x]", "--halo src=1 --split dst", "reads `src` outside its 3600"),
+        ("src[(y - 1) * w + x]", "--split dst", "reads `src` outside its 3600"),
+        ("1", "--shape dst=89,40 --stride dst=40", "writes `dst` outside its 3560"),
+        ("0", "--shape dst=89,40", "writes `dst` outside its 3560"),
+    ],
+)
+def test_an_access_past_an_arrays_ends_is_caught(kernel, result, rest, words):
+    assert words in kernel.fails(1, ROWS, options(result, rest), src=IMAGE)
+
+
+@pytest.mark.unsanitized
+def test_a_kernel_that_crashes_leaves_no_file_and_points_to_the_check(kernel):
+    rest = options("src[1L << 44]", "--split dst --devices cpu").replace("--check", "")
+    assert "--check" in kernel.fails(-signal.SIGSEGV, ROWS, rest, src=IMAGE)

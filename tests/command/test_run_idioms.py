@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal as assert_equal
+from PIL import Image
 from scipy import ndimage
 
 OUT = "--out dst=out.npy"
@@ -300,3 +301,49 @@ def test_more_rows_than_a_gpu_has_groups(split):
     }"""
     options = f"--global 1,600000 --local 1,1 {OUT} --shape dst=600000,1 --split dst --tile 150000"
     assert_equal(split(source, options).ravel(), np.arange(600000) + 600001)
+
+
+def test_a_long_third_dimension_that_is_not_cut(split):
+    source = """kernel void k(global uint *dst) {
+        size_t z = get_global_id(2);
+        dst[get_global_id(0) * 140000 + z] = get_num_groups(2) / 3 + get_group_id(2) / 5 + z % 7;
+    }"""
+    options = f"--global 4,1,140000 --local 1,1,1 --axis 0 {OUT} --shape dst=4,140000 --tile 1"
+    z = np.arange(140000)
+    result = split(source, f"{options} --stride dst=140000")
+    assert_equal(result, [140000 // 3 + z // 5 + z % 7] * 4)
+
+
+def test_one_colour_image_serves_every_plane_of_a_stack_as_deep_as_it_is_high(split, kernel, noise):
+    source = """kernel void k(global const uchar4 *flat, global const uchar4 *src, global uchar4 *dst) {
+        size_t i = get_global_id(1) * 16 + get_global_id(0);
+        dst[i] = src[i] ^ flat[i];
+    }"""
+    flat, stack = noise((16, 16, 4)), noise((16, 16, 16, 4))
+    options = f"--global 16,16 --per-plane {OUT} --split src --split dst"
+    assert_equal(split(source, options, flat=flat, src=stack), stack ^ flat)
+    message = kernel.fails(
+        2, source, f"{options} --shape dst=16,16,16,4", flat=stack[:15], src=stack
+    )
+    assert "`flat` is a stack of another depth" in message
+
+
+def test_rgb_bytes_in_a_range_rounded_up_to_a_required_local_size(split, noise):
+    source = """#define APPLY(k, x) k(x)
+    kernel __attribute__((reqd_work_group_size(8, 4, 1)))
+    void k(global const uchar *src, global uchar *dst) { _Pragma("OPENCL FP_CONTRACT OFF")
+        int x = get_global_id(0), y = get_global_id(1), i = y * 30 + x;
+        if (x < 30 && y < 29) vstore3(APPLY(abs, vload3(i, src)).zyx, i, dst);
+    }"""
+    pixels = noise((29, 30, 3))
+    Image.fromarray(pixels).save("in.png")
+    options = f"--global 32,32 --in src=in.png {OUT} --stride src=90 --stride dst=90"
+    assert_equal(split(source, f"{options} -cl-fast-relaxed-math"), pixels[..., ::-1])
+
+
+def test_a_kernel_that_calls_another_through_a_macro(split):
+    source = """kernel void inner(global int *dst) { dst[get_global_id(0)] = get_global_size(0); }
+    #define IMPLEMENTATION inner
+    kernel void outer(global int *dst) { IMPLEMENTATION(dst); }"""
+    options = f"k.cl:outer --global 100 {OUT} --shape dst=100 --split dst"
+    assert_equal(split(source, options), [100] * 100)

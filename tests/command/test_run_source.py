@@ -145,3 +145,10 @@ def test_processes_share_a_cold_cache(kernel, clfleet, cache):
         process.communicate(timeout=300)
         assert process.returncode == 0 and list(np.load(f"{n}.npy")) == [3] * 4
     assert not list(cache.glob("unfinished*"))
+
+
+def test_has_include_sees_the_kernels_own_folder(kernel):
+    write("sub/value.h", "#define VALUE 2\n")
+    query = '#if __has_include("value.h") && !__has_include("gone.h")\n#include "value.h"\n#endif\n'
+    write("sub/k.cl", query + STORE)
+    assert kernel(None, f"sub/k.cl {OPTIONS}")[0] == 2

@@ -59,3 +59,13 @@ def test_image_objects_are_refused(kernel):
         "kernel void k(read_only image2d_t src, global int *dst) { *dst = get_image_width(src); }"
     )
     assert "`src` is of type image2d_t: image objects" in kernel.fails(1, source, OPTIONS)
+
+
+def test_a_local_size_that_is_slow_or_may_be_wrong_is_pointed_out(kernel):
+    source = """kernel void k(global int *dst) { MEMORY int one[1]; one[0] = 1;
+        dst[get_global_id(0)] = get_local_id(0) + one[0]; }"""
+    options = "--out dst=out.npy --split dst --global {0} --shape dst={0} -DMEMORY={1}"
+    assert kernel(source, options.format(65537, "private")).max() == 1
+    assert "groups of 1 x 1 x 1, which is slow" in kernel.warnings[0]
+    assert kernel(source, options.format(1000, "local")).max() == 250
+    assert "local memory" in kernel.warnings[0] and "250 x 1 x 1" in kernel.warnings[0]

@@ -7,6 +7,7 @@
 #include "source/options.h"
 #include "source/prune.h"
 #include "source/rewrite.h"
+#include "source/stores.h"
 #include "source/survey.h"
 
 #include <string.h>
@@ -35,7 +36,7 @@ static void check_rewrite(const char *text, const clf_token *tokens) {
         seen++;
         bodies += *token->text == 3;
         REQUIRE(*token->text == 2 || !token->in_directive);
-        REQUIRE(*token->text == 3 ? clf_token_is(clf_token_before(token), "{")
+        REQUIRE(*token->text == 3 ? strchr("{)", *clf_token_before(token)->text) != NULL
                                   : clf_token_is(token - 1, "(") && clf_token_is(token - 2, "k"));
     }
     REQUIRE(seen == inserted && bodies > 0);
@@ -58,7 +59,7 @@ static void check_text(char *text, bool complete) {
     clf_token *tokens = clf_tokenise(text, NULL);
     size_t alignment = clf_survey_source(tokens, complete).alignment;
     REQUIRE(alignment && alignment <= 128 && !(alignment & (alignment - 1)));
-    REQUIRE(!clf_plainly_writes(tokens, "k", "dst") || strstr(text, "dst"));
+    REQUIRE(clf_find_stores(tokens, "k", "dst") != CLF_STORES_SURELY || strstr(text, "dst"));
     if (clf_can_rewrite(tokens, "k") && !strpbrk(text, "\1\2\3"))
         check_rewrite(text, tokens);
     free(clf_relocate_log("<kernel>:9:1: error", text));

@@ -166,6 +166,8 @@ static void a_cpu_works_in_place_only_if_that_is_safe(void **state) {
                      ITEMS * sizeof(float));
     assert_int_equal(run_misaligned("all", DOUBLER("float", "dst[i] = src[i] *= 2;"), 1),
                      ITEMS * sizeof(float));
+    assert_int_equal(run_misaligned("all", DOUBLER("float", "src += i; dst[i] = *src *= 2;"), 1),
+                     ITEMS * sizeof(float));
 }
 
 static void count_warning(void *user, const char *message) {

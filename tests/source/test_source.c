@@ -40,6 +40,7 @@ static void groups_count_wherever_the_kernel_could_reach_them(void **state) {
                      .sees_groups);
     assert_false(
         survey_of("kernel void k() { /* barrier */ int locals = \"local\"; }").sees_groups);
+    assert_false(survey_of("#define CAT(a, b) a##b\nkernel void k() { int i; }").sees_groups);
     assert_true(survey_of("kernel void k() { asm(\"mov.u32 %0, %%ctaid.x;\"); }").raw_ids);
 }
 

@@ -1,4 +1,4 @@
-#include "kernel/stride.h"
+#include "kernel/shapes.h"
 
 #include "base/error.h"
 
@@ -28,6 +28,48 @@ static size_t evident_stride(const clf_array *array, const clf_space *space,
     bool matches = is_range_reversed(shape, axes, space) ||
                    (shape[axes - 1] == 1 && is_range_reversed(shape, axes - 1, space));
     return matches ? use->pattern.bytes / shape[0] : 0;
+}
+
+/* Whether the axes from `first` on start with the range reversed. */
+static bool has_range_at(const clf_array *array, unsigned first, const clf_space *space) {
+    return first + space->dimensions <= array->axes &&
+           is_range_reversed(array->shape + first, space->dimensions, space);
+}
+
+/* One image with channels has three axes too, and may be as high as a stack is deep. */
+static bool is_stack(const clf_array *array, const clf_space *space, const clf_array_use *use) {
+    if (use->written)
+        return array->axes >= (use->summed ? 2 : 1);
+    bool is_one_element =
+        use->element > clf_type_size(array->type) &&
+        array->shape[array->axes - 1] * clf_type_size(array->type) == use->element;
+    bool is_one_image = space->dimensions == 2 && has_range_at(array, 0, space) &&
+                        !has_range_at(array, 1, space) && array->shape[array->axes - 1] <= 4;
+    return array->axes > 3 ||
+           (array->axes == 3 && !(space->dimensions == 2 && is_one_element) && !is_one_image);
+}
+
+bool clf_declare_planes(const clf_parameter *parameter, const clf_array *array,
+                        const clf_space *space, clf_array_use *use, clf_error **error) {
+    if (!space->planes)
+        return true;
+    bool stacked = is_stack(array, space, use),
+         has_planes = stacked && array->shape[0] == space->planes;
+    use->pitch = has_planes ? clf_range_size(array->bytes) / space->planes : 0;
+    const char *fault = NULL;
+    if (has_planes && use->pitch % use->element)
+        fault = "has planes that are not whole elements";
+    else if (has_planes && parameter->in_constant_memory)
+        fault = "is __constant, so it can't have planes";
+    else if (!has_planes && !use->summed && (use->written || use->spoiled))
+        fault = "is written, so its first axis must be the planes";
+    else if (!has_planes && !use->written && stacked && array->shape[0] > 1 &&
+             has_range_at(array, 1, space))
+        fault = "is a stack of another depth";
+    if (fault)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the kernel runs on %zu planes, but `%s` %s",
+                 space->planes, parameter->name, fault);
+    return !fault;
 }
 
 static const char *list(const size_t *sizes, unsigned count, const char *between,
