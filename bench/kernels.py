@@ -1,4 +1,4 @@
-"""The rows for users' kernels: the examples, untouched, against plain OpenCL calls."""
+"""The rows for users' kernels: untouched kernels against plain OpenCL calls."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -169,6 +169,30 @@ def binomial(build: Path, selector: str, label: str) -> None:
         overhead(job, partial(fleet.run, launch), prepare(options, prices), prices)
 
 
+def attraction(build: Path, selector: str, label: str, group: int) -> None:
+    """Plain OpenCL is given a usual local size, and a range that it divides."""
+    path = Path(__file__).with_name("attraction.cl")
+    with Fleet(build, selector) as fleet:
+        plain = Plain(build, fleet, path)
+
+        def arrays(groups: int) -> tuple[Image, Image]:
+            points = np.random.default_rng(1).random(groups * group, np.float32)
+            return points, np.zeros_like(points)
+
+        def prepare(points: Image, pulls: Image) -> Callable[[], None]:
+            plain.buffer(0, points, is_output=False)
+            plain.buffer(1, pulls, is_output=True)
+            return partial(plain.run, [len(points)], [group], points, pulls)
+
+        points, pulls = arrays(long_enough(lambda size: prepare(*arrays(size)), 16))
+        launch = fleet.launch(path, [len(points)])
+        fleet.call("launch_in", launch, b"points", fleet.wrap(points))
+        fleet.call("launch_out", launch, b"pulls", fleet.wrap(pulls))
+        fleet.call("launch_split", launch, b"pulls", 0, 0)
+        job = f"N-body, {len(points):,} points, {label}"
+        overhead(job, partial(fleet.run, launch), prepare(points, pulls), pulls)
+
+
 def kernel_rows(build: Path, has_gpu: bool) -> None:
     if has_gpu:
         host_to_host(build, "gpu", "GPU", 16384, (32, 8))
@@ -176,7 +200,9 @@ def kernel_rows(build: Path, has_gpu: bool) -> None:
             on_device(build, side)
         mandelbrot(build, "gpu", "GPU", 4096)
         binomial(build, "gpu", "GPU")
+        attraction(build, "gpu", "GPU", 256)
     for side in (8192, 8191):
         host_to_host(build, "auto,-gpu", "CPU", side, (256, 1))
     mandelbrot(build, "auto,-gpu", "CPU", 1024)
     binomial(build, "auto,-gpu", "CPU")
+    attraction(build, "auto,-gpu", "CPU", 32)

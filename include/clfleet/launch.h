@@ -65,8 +65,9 @@ CLF_API void clf_launch_sum(clf_launch *launch, const char *name);
 CLF_API void clf_launch_axis(clf_launch *launch, unsigned dimension);
 
 /* Runs a kernel of 1 or 2 dimensions once for each of `planes`, the first axis of its outputs. An
- * input with that first axis and at least 3 axes has planes too, and declarations describe one of
- * them. Other inputs, and sums without that axis, serve every plane. 0 turns this off. */
+ * input with that first axis and at least 3 axes has planes too, unless it is plainly one colour
+ * image, and declarations describe one of them. Other inputs, and sums without that axis, serve
+ * every plane. 0 turns this off. */
 CLF_API void clf_launch_per_plane(clf_launch *launch, size_t planes);
 
 /* Says that the kernel indexes with 64 bits. Without this an array of more than 2^31 elements is

@@ -145,7 +145,10 @@ bool clf_launch_check(const clf_launch *launch, clf_error **error) {
     if (!task)
         return false;
     /* A built-in operation has no declarations to get wrong. */
-    bool ok = !clf_as_kernel_launch(launch) || check((const clf_kernel_task *)task, error);
+    clf_kernel_task *op = clf_as_kernel_launch(launch) ? (clf_kernel_task *)task : NULL;
+    if (op)
+        op->shifted = UINT32_MAX; /* Every buffer starts with a pad. */
+    bool ok = !op || check(op, error);
     clf_task_release(task);
     return ok;
 }

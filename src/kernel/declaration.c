@@ -169,7 +169,8 @@ bool clf_declare(clf_kernel_launch *launch, clf_declaration *declaration, clf_er
                          .axis = launch->axis,
                          .planes = launch->planes,
                          .max_group = kernel->signature->max_group,
-                         .asks_size = kernel->survey.asks_size};
+                         .asks_size = kernel->survey.asks_size,
+                         .can_guard = kernel->moves};
     memcpy(space->global, launch->global, sizeof space->global);
     if (!choose_group(launch, space, error))
         return false;

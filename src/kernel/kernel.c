@@ -60,20 +60,22 @@ static bool check_array_count(const clf_signature *signature, clf_error **error)
 /* Defines the three macros that the rewritten kernel names. */
 static void write_moves(const clf_kernel *kernel, FILE *out) {
     const clf_signature *signature = kernel->signature;
-    fputs("#define CLF_ALL_PARAMETERS", out);
+    fputs("#define CLF_ALL_PARAMETERS clf_counts clf_real,", out);
     for (unsigned i = 0; i < signature->count; i++)
         if (clf_kernel_moves(kernel, i))
             fprintf(out, " CLF_PARAMETERS(%u)", i);
-    fputs("\n#define CLF_ALL_ARGUMENTS", out);
+    fputs("\n#define CLF_ALL_ARGUMENTS 0,", out);
     for (unsigned i = 0; i < signature->count; i++)
         if (clf_kernel_moves(kernel, i))
             fputs(" CLF_ARGUMENTS", out);
-    fputs("\n#define CLF_ALL_MOVES", out);
-    for (unsigned i = 0; i < signature->count; i++) {
+    fputs("\n#define CLF_ALL_MOVES CLF_GUARD", out);
+    for (unsigned i = 0, arrays = 0; i < signature->count; i++) {
         const clf_parameter *parameter = &signature->parameters[i];
+        arrays += parameter->kind == CLF_PARAMETER_ARRAY;
         if (!clf_kernel_moves(kernel, i))
             continue;
-        fprintf(out, " CLF_MOVE(%u, %s)", i, parameter->name);
+        fprintf(out, " if (CLF_SHIFTED >> %u & 1) CLF_MOVE(%u, %s)", arrays - 1, i,
+                parameter->name);
         if (parameter->size && strcmp(parameter->type_name, "half") != 0)
             fprintf(out, " CLF_SIZED(%u, %s, %zu)", i, parameter->name, parameter->size);
     }
@@ -85,7 +87,7 @@ static bool prepare(clf_kernel *kernel, const clf_token *tokens, clf_error **err
                                               "CLF_ALL_MOVES "};
     const clf_signature *signature = kernel->signature;
     kernel->survey = clf_survey_source(tokens, !kernel->program.incomplete);
-    kernel->moves = clf_can_rewrite(tokens, signature->name);
+    kernel->moves = signature->count && clf_can_rewrite(tokens, signature->name);
     for (unsigned i = 0; i < signature->count; i++) {
         const clf_parameter *parameter = &signature->parameters[i];
         if (parameter->kind == CLF_PARAMETER_ARRAY && !parameter->is_const)

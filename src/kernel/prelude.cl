@@ -100,6 +100,26 @@ CLF_INLINE long clf_plane(void) {
     return (long)get_group_id(2);
 }
 
+/* Where the kernel can't tell, a launch may be rounded up to whole groups. */
+typedef ulong4 clf_counts;
+
+CLF_INLINE int clf_is_filler(uint d, ulong real) {
+    return get_group_id(d) * get_local_size(d) + get_local_id(d) >= real;
+}
+
+CLF_INLINE int clf_is_skipped(clf_counts real) {
+    return clf_is_filler(0, real.x) || (CLF_DIMENSIONS > 1 && clf_is_filler(1, real.y)) ||
+           (CLF_DIMENSIONS > 2 && clf_is_filler(2, real.z));
+}
+
+#if CLF_GUARDED
+#define CLF_GUARD                                                                                  \
+    if (clf_is_skipped(clf_real))                                                                  \
+        return;
+#else
+#define CLF_GUARD
+#endif
+
 /* The kernel is given these parameters and statements for each __global pointer. They move it from
  * the start of the tile's buffer to where the start of the array would be. The cast is for a
  * pointer that is itself const. */

@@ -7,7 +7,7 @@
 #include <string.h>
 
 _Static_assert(3 * CLF_MAX_ARRAYS <= CLF_MAX_OPERANDS, "an array takes up to three operands");
-_Static_assert(2 * CLF_MAX_ARRAYS + CLF_MAX_PARAMETERS <= CLF_MAX_ARGUMENTS,
+_Static_assert(2 * CLF_MAX_ARRAYS + CLF_MAX_PARAMETERS < CLF_MAX_ARGUMENTS,
                "and two arguments more");
 
 typedef struct {
@@ -103,6 +103,9 @@ static void describe_buffer(const array_builder *b) {
     operand->unmoved = !clf_kernel_moves(kernel, use->parameter);
     operand->isolated = !use->written && kernel->stores[use->parameter] != CLF_STORES_NEVER;
     operand->whole = !use->written && !use->spoiled && !use->pitch && !use->pattern.stride;
+    bool is_slab_view = operand->array.storage->slabs && operand->array.bytes.begin;
+    if (use->pattern.stride || use->pitch || is_slab_view)
+        b->op->shifted |= (uint32_t)1 << (use - b->op->declared.uses);
     operand->off_slab = operand->unmoved || use->spoiled || use->summed ||
                         (operand->array.bytes.begin | use->pitch) % operand->alignment;
 }
@@ -130,6 +133,8 @@ static void add_argument(clf_kernel_task *op, clf_argument argument) {
 
 static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) {
     _Static_assert(sizeof op->declared.uses->pitch == sizeof(cl_long), "a pitch is a long");
+    if (op->kernel->moves)
+        add_argument(op, (clf_argument){.kind = CLF_ARGUMENT_FRAME, .size = sizeof(cl_ulong4)});
     for (unsigned i = 0; i < op->declared.use_count; i++) {
         const clf_array_use *use = &op->declared.uses[i];
         if (!clf_kernel_moves(op->kernel, use->parameter))

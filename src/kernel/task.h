@@ -15,6 +15,9 @@ typedef struct {
     clf_kernel *kernel;
     clf_declaration declared;
     clf_array_operands arrays[CLF_MAX_ARRAYS];
+    /* A bit for each array whose pointer the program moves. One that is used whole needs no shift,
+     * and a loop over it runs 2% faster without. */
+    uint32_t shifted;
     size_t local_bytes;
     unsigned argument_count;
     clf_argument arguments[CLF_MAX_ARGUMENTS];

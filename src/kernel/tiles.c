@@ -49,14 +49,15 @@ static void set_apart(const clf_traits *device, clf_program_source *program) {
                  device->ordinal);
 }
 
-static void add_layout(const clf_space *space, const clf_layout *layout,
+static void add_layout(const clf_space *space, uint32_t shifted, const clf_layout *layout,
                        clf_program_source *program) {
     char *end = program->options + sizeof program->options, *at = strchr(program->options, 0);
-    at += snprintf(at, (size_t)(end - at),
-                   " -DCLF_DIMENSIONS=%u -DCLF_AXIS=%u -DCLF_PER_PLANE=%d -DCLF_CARRIERS=%u "
-                   "-DCLF_LARGE=%u -DCLF_LONG_DIMENSION=%u -DCLF_HIGH_IN=%u",
-                   space->dimensions, space->axis, space->planes > 0, layout->carriers,
-                   layout->large, layout->long_dimension, layout->high_in);
+    at += snprintf(
+        at, (size_t)(end - at),
+        " -DCLF_SHIFTED=%uU -DCLF_DIMENSIONS=%u -DCLF_AXIS=%u -DCLF_PER_PLANE=%d -DCLF_CARRIERS=%u "
+        "-DCLF_GUARDED=%d -DCLF_LARGE=%u -DCLF_LONG_DIMENSION=%u -DCLF_HIGH_IN=%u",
+        shifted, space->dimensions, space->axis, space->planes > 0, layout->carriers,
+        layout->guarded, layout->large, layout->long_dimension, layout->high_in);
     for (unsigned d = 0; d < 3; d++)
         at += snprintf(at, (size_t)(end - at), " -DCLF_SIZE_IN_%u=%u -DCLF_SIZE_%u=%zuUL", d,
                        layout->size_in[d], d,
@@ -93,7 +94,7 @@ const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
         return why;
     clf_layout layout = clf_layout_choose(space, device);
     variant->program = op->kernel->program;
-    add_layout(space, &layout, &variant->program);
+    add_layout(space, op->shifted, &layout, &variant->program);
     set_apart(device, &variant->program);
 
     size_t planes = MAX_TILE_PLANES, most = MAX_TILE_ITEMS / clf_space_step_items(space);
@@ -111,6 +112,18 @@ const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
     variant->multiple = task->grain == 1 ? layout.local[space->axis] : 0;
     variant->enough_steps = clf_layout_enough_steps(space, &layout, device);
     return NULL;
+}
+
+/* The frame is the number of work-items that are not there just to fill a group. */
+static void set_pass(const clf_kernel_task *op, clf_grid grid, clf_pass *pass) {
+    cl_ulong4 counts = {{grid.global[0], grid.global[1], grid.global[2]}};
+    for (unsigned d = 0; d < 3; d++)
+        grid.global[d] = clf_round_up(grid.global[d], grid.local[d]);
+    *pass = (clf_pass){.kernel = op->kernel->signature->name,
+                       .grid = grid,
+                       .arguments = op->arguments,
+                       .argument_count = op->argument_count};
+    memcpy(pass->frame, &counts, sizeof counts);
 }
 
 void clf_kernel_plan(const clf_task *task, const clf_traits *device, clf_range steps,
@@ -144,8 +157,5 @@ void clf_kernel_plan(const clf_task *task, const clf_traits *device, clf_range s
     clf_grid grids[CLF_MAX_GRIDS];
     plan->pass_count = clf_layout_grids(space, &layout, device, steps, grids);
     for (unsigned i = 0; i < plan->pass_count; i++)
-        plan->passes[i] = (clf_pass){.kernel = op->kernel->signature->name,
-                                     .grid = grids[i],
-                                     .arguments = op->arguments,
-                                     .argument_count = op->argument_count};
+        set_pass(op, grids[i], &plan->passes[i]);
 }

@@ -78,6 +78,7 @@ clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device) {
         if (space->global[d] >= LONG_RANGE)
             layout.long_dimension = d;
     }
+    layout.guarded = space->can_guard && !space->local[0] && device->shape != CLF_SHAPE_CPU;
     if (!space->local[0])
         choose_local(space, device, &layout);
     if (layout.long_dimension != CLF_NOWHERE)
@@ -131,6 +132,16 @@ unsigned clf_layout_grids(const clf_space *space, const clf_layout *layout,
     else if (space->planes)
         box[2].end = planes;
 
+    if (layout->guarded) {
+        grids[0].dimensions = 3;
+        for (unsigned d = 0; d < 3; d++) {
+            grids[0].offset[d] = box[d].begin;
+            grids[0].global[d] = clf_range_size(box[d]);
+            grids[0].local[d] = layout->local[d];
+        }
+        load_carriers(space, layout, grids);
+        return 1;
+    }
     unsigned count = 0;
     for (unsigned remainders = 0; remainders < CLF_MAX_GRIDS; remainders++) {
         clf_grid grid = {.dimensions = 3};

@@ -9,7 +9,7 @@
 #include "plan/range.h"
 #include "plan/traits.h"
 
-/* Each dimension may end in a remainder that is not a whole work-group. */
+/* Unless it is guarded, each dimension may end in a remainder that is not a whole work-group. */
 #define CLF_MAX_GRIDS 8
 
 /* Where any work-group will do, its sides are powers of two up to this, or the whole range. */
@@ -28,6 +28,7 @@ typedef struct {
     size_t planes;    /* If not 0, the range is run once for each, along dimension 2. */
     size_t max_group; /* The kernel's own limit. */
     bool asks_size;
+    bool can_guard; /* The kernel can be made to skip work-items past the end of a box. */
 } clf_space;
 
 /* Where a number is found, if not in the offset of dimension 0, 1 or 2. prelude.cl has these too.
@@ -39,6 +40,10 @@ enum {
 
 typedef struct {
     size_t local[3];
+    /* A box is one launch, which the caller rounds up to whole groups. A remainder would run after
+     * the rest, for as long as a work-item takes. A CPU would lose its vector loops to the guard.
+     */
+    bool guarded;
     unsigned carriers;   /* A bit for each dimension whose offset is not where the box starts. */
     unsigned large;      /* Likewise, for each whose offset may pass 16 bits. */
     unsigned size_in[3]; /* CLF_NOWHERE if the launch's own size is right, or is never asked for. */

@@ -66,7 +66,7 @@ static bool add(edit_list *list, const char *at, const char *text) {
 
 static bool find_edits(const clf_token *tokens, const char *kernel,
                        const clf_insertions *insertions, edit_list *list) {
-    const clf_token *directive = NULL, *body = NULL;
+    const clf_token *directive = tokens, *body = NULL;
     for (const clf_token *name = tokens + 1; name->kind != CLF_TOKEN_END; name++) {
         directive = name->kind == CLF_TOKEN_DIRECTIVE ? name : directive;
         if (name->kind != CLF_TOKEN_WORD || !clf_token_is(name, kernel) ||

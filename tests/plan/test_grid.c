@@ -3,6 +3,7 @@
 
 static const clf_traits devices[] = {
     {.kind = CLF_DEVICE_GPU,
+     .shape = CLF_SHAPE_GPU,
      .compute_units = 132,
      .max_group = 1024,
      .max_items = {1024, 1024, 64}},
@@ -37,7 +38,7 @@ static void check_grid(const clf_space *space, const clf_layout *layout, const c
     for (unsigned d = 0; d < 3; d++) {
         assert_true(grid->offset[d] < (size_t)1 << 31 && grid->local[d] <= device->max_items[d]);
         assert_true(grid->offset[d] < 65535 || layout->large >> d & 1);
-        assert_int_equal(grid->global[d] % grid->local[d], 0);
+        assert_true(layout->guarded || grid->global[d] % grid->local[d] == 0);
         unsigned place = layout->size_in[d];
         if (place != CLF_IN_BUILD)
             assert_int_equal(place == CLF_NOWHERE ? grid->global[d] : grid->offset[place],
@@ -52,7 +53,8 @@ static void launches_cover_a_tile_once_with_offsets_of_31_bits(void **state) {
         clf_space space = {.dimensions = (unsigned)pick(&seed, 1, 3),
                            .global = {1, 1, 1},
                            .max_group = 1024,
-                           .asks_size = true};
+                           .asks_size = true,
+                           .can_guard = pick(&seed, 0, 1)};
         space.axis = (unsigned)pick(&seed, 0, space.dimensions - 1);
         for (unsigned d = 0; d < space.dimensions; d++)
             space.global[d] = pick(&seed, 1, (size_t)1 << pick(&seed, 0, 10));
