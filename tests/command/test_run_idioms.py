@@ -315,7 +315,8 @@ def test_a_long_third_dimension_that_is_not_cut(split):
 
 
 def test_one_colour_image_serves_every_plane_of_a_stack_as_deep_as_it_is_high(split, kernel, noise):
-    source = """kernel void k(global const uchar4 *flat, global const uchar4 *src, global uchar4 *dst) {
+    source = """
+    kernel void k(global const uchar4 *flat, global const uchar4 *src, global uchar4 *dst) {
         size_t i = get_global_id(1) * 16 + get_global_id(0);
         dst[i] = src[i] ^ flat[i];
     }"""
