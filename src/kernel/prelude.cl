@@ -104,12 +104,14 @@ CLF_INLINE long clf_plane(void) {
 typedef ulong4 clf_counts;
 
 CLF_INLINE int clf_is_filler(uint d, ulong real) {
-    return get_group_id(d) * get_local_size(d) + get_local_id(d) >= real;
+    size_t place = get_group_id(d) * get_local_size(d) + get_local_id(d);
+    return d >= CLF_DIMENSIONS       ? 0
+           : d == CLF_LONG_DIMENSION ? place >= real
+                                     : (uint)place >= (uint)real;
 }
 
 CLF_INLINE int clf_is_skipped(clf_counts real) {
-    return clf_is_filler(0, real.x) || (CLF_DIMENSIONS > 1 && clf_is_filler(1, real.y)) ||
-           (CLF_DIMENSIONS > 2 && clf_is_filler(2, real.z));
+    return clf_is_filler(0, real.x) || clf_is_filler(1, real.y) || clf_is_filler(2, real.z);
 }
 
 #if CLF_GUARDED

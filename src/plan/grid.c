@@ -78,9 +78,10 @@ clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device) {
         if (space->global[d] >= LONG_RANGE)
             layout.long_dimension = d;
     }
-    layout.guarded = space->can_guard && !space->local[0] && device->shape != CLF_SHAPE_CPU;
     if (!space->local[0])
         choose_local(space, device, &layout);
+    for (unsigned d = 0; space->can_guard && device->shape != CLF_SHAPE_CPU && d < 3; d++)
+        layout.guarded |= space->global[d] % layout.local[d] != 0;
     if (layout.long_dimension != CLF_NOWHERE)
         layout.high_in = take_carrier(space, SIZE_MAX, &layout);
     for (unsigned i = 0; i < 3; i++) {

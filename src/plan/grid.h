@@ -40,8 +40,9 @@ enum {
 
 typedef struct {
     size_t local[3];
-    /* A box is one launch, which the caller rounds up to whole groups. A remainder would run after
-     * the rest, for as long as a work-item takes. A CPU would lose its vector loops to the guard.
+    /* The range is not whole groups, and a box is one launch that the caller rounds up. A remainder
+     * would run after the rest, for as long as a work-item takes. A CPU would lose its vector loops
+     * to the guard.
      */
     bool guarded;
     unsigned carriers;   /* A bit for each dimension whose offset is not where the box starts. */

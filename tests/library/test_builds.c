@@ -74,11 +74,11 @@ static spy_record run_alone(const char *devices, size_t scale, size_t items, siz
 }
 
 static void with_a_warm_cache_nothing_is_compiled_even_for_another_size(void **state) {
-    assert_true(run_alone("all", 1, ITEMS, 64).sources > 0);
+    assert_true(run_alone("all", 1, 4093, 64).sources > 0);
     spy_record warm = run_alone("all", 1, 1009, 64);
     assert_int_equal(warm.sources, 0);
     assert_true(warm.builds > 0);
-    assert_true(run_alone("all", 2, ITEMS, 64).sources > 0);
+    assert_true(run_alone("all", 2, 4093, 64).sources > 0);
 }
 
 static void a_job_of_one_tile_is_built_for_one_device(void **state) {
