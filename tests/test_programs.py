@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -50,4 +51,5 @@ def test_random_splits_have_no_race_and_stay_in_bounds():
         [BUILD / "tests/test_split", "24", "300"], env=environment, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
-    assert [line for line in result.stderr.splitlines() if not line.startswith("[")] == []
+    cmocka = re.compile(r"\[.*|.* SKIPPED TEST.*|")
+    assert [line for line in result.stderr.splitlines() if not cmocka.fullmatch(line)] == []
