@@ -14,14 +14,20 @@ static size_t size_for(size_t count) {
     return sizeof(clf_signature) + count * sizeof(clf_parameter);
 }
 
+/* Takes PoCL's prefix off each name in a list, unless the source has it. */
 static void restore_names(char *names, const char *source) {
-    size_t length = strlen(CLF_POCL_PREFIX);
-    for (char *name = names; *name; name += strspn(name, ";")) {
-        if (strncmp(name, CLF_POCL_PREFIX, length) == 0 &&
-            !memmem(source, strlen(source), name, strcspn(name, ";")))
-            memmove(name, name + length, strlen(name + length) + 1);
-        name += strcspn(name, ";");
+    char *to = names;
+    for (const char *from = names; *from;) {
+        size_t length = strcspn(from, ";"), prefix = strlen(CLF_POCL_PREFIX);
+        if (strncmp(from, CLF_POCL_PREFIX, prefix) != 0 ||
+            memmem(source, strlen(source), from, length))
+            prefix = 0;
+        length += from[length] == ';';
+        for (size_t i = prefix; i < length; i++)
+            *to++ = from[i];
+        from += length;
     }
+    *to = 0;
 }
 
 /* Returns the names of the program's kernels with ";" between them, to be freed. */
