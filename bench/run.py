@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
+import race
 from binding import GPU, Fleet
 from in_memory import cpu_rows, gpu_rows
 from kernels import kernel_rows
 from on_disk import file_rows, large_table
-from race import RUNS, print_header
 from reference import CORES, SIGMA
 
 PARTS = ("cpu", "gpu", "files", "kernels", "large")
@@ -23,7 +23,9 @@ def main() -> None:
         help="cpu, gpu, files and kernels by default; large needs 21 GiB of disk",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")
     arguments = parser.parse_args()
+    race.RUNS = arguments.runs
     parts, build = arguments.parts, arguments.build
     if unknown := set(parts) - set(PARTS):
         parser.error(f"'{unknown.pop()}' is not one of {', '.join(PARTS)}")
@@ -31,9 +33,9 @@ def main() -> None:
     with Fleet(build, "auto") as fleet:
         has_gpu = any(fleet.call("device_type", device) == GPU for device in fleet.devices())
         print(f"Devices: {fleet.name()}. Cores: {CORES}.")
-    print(f"{RUNS} runs each. A job with no name is a Gaussian with sigma {SIGMA} on f32.\n")
+    print(f"{race.RUNS} runs each. A job with no name is a Gaussian with sigma {SIGMA} on f32.\n")
     if set(parts) != {"large"}:
-        print_header()
+        race.print_header()
     if "gpu" in parts and has_gpu:
         gpu_rows(build)
     if "cpu" in parts:
