@@ -16,6 +16,21 @@ unsigned image_shape(const image_layout *layout, size_t shape[CLF_MAX_AXES]) {
     return axes;
 }
 
+image_layout image_from_shape(clf_type type, unsigned axes, const size_t *shape,
+                              bool channels_last) {
+    bool has_channels = axes == 4 || (axes == 3 && channels_last);
+    bool is_stack = axes - has_channels == 3;
+    const size_t *plane = shape + is_stack;
+    return (image_layout){.type = type,
+                          .planes = is_stack ? shape[0] : 1,
+                          .height = plane[0],
+                          .width = axes > 1 ? plane[1] : 1,
+                          .channels = has_channels ? plane[2] : 1,
+                          .is_stack = is_stack,
+                          .has_channels = has_channels,
+                          .is_vector = axes == 1};
+}
+
 colour_model image_colour(const image_layout *layout) {
     if (layout->colour != COLOUR_UNKNOWN)
         return layout->colour;
@@ -64,14 +79,9 @@ static bool open_input(image_reader *reader, GError **error) {
 }
 
 static void put_channels_last(image_layout *layout) {
-    if (!layout->is_stack || layout->has_channels)
-        return;
-    *layout = (image_layout){.type = layout->type,
-                             .planes = 1,
-                             .height = layout->planes,
-                             .width = layout->height,
-                             .channels = layout->width,
-                             .has_channels = true};
+    size_t shape[CLF_MAX_AXES];
+    unsigned axes = image_shape(layout, shape);
+    *layout = image_from_shape(layout->type, axes, shape, true);
 }
 
 image_reader *image_open(const char *path, bool channels_last, GError **error) {

@@ -32,6 +32,10 @@ typedef struct {
 /* Returns the number of axes. */
 unsigned image_shape(const image_layout *layout, size_t shape[CLF_MAX_AXES]);
 
+/* The reverse. Three axes are a stack, or with `channels_last` one colour image. */
+image_layout image_from_shape(clf_type type, unsigned axes, const size_t *shape,
+                              bool channels_last);
+
 colour_model image_colour(const image_layout *layout);
 
 /* Whether a decoder's warning means that it made pixels up. The JPEG and fax decoders only warn

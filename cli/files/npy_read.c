@@ -108,18 +108,7 @@ static bool open_npy(image_reader *reader, GError **error) {
         return FAIL(error, "the file is truncated: its header claims %zu bytes, and it holds %zu",
                     header->data_bytes, held);
 
-    bool is_stack = header->axes >= 3;
-    const size_t *plane = header->shape + is_stack;
-    reader->layout = (image_layout){
-        .type = header->type,
-        .planes = is_stack ? header->shape[0] : 1,
-        .height = plane[0],
-        .width = header->axes > 1 ? plane[1] : 1,
-        .channels = header->axes == 4 ? plane[2] : 1,
-        .is_stack = is_stack,
-        .has_channels = header->axes == 4,
-        .is_vector = header->axes == 1,
-    };
+    reader->layout = image_from_shape(header->type, header->axes, header->shape, false);
     reader->read = header->fortran_order ? read_fortran_order : read_c_order;
     reader->clear = clear;
     return true;

@@ -94,21 +94,6 @@ static clf_type choose_type(const run_parameter *output, const GArray *inputs) {
     return output->has_type ? output->type : CLF_U8;
 }
 
-static image_layout layout_for(const shape *wanted, bool per_plane) {
-    const size_t most_channels = 4;
-    bool has_channels =
-        wanted->axes == 4 || (wanted->axes == 3 && !per_plane && wanted->sizes[2] <= most_channels);
-    bool is_stack = wanted->axes - has_channels == 3;
-    const size_t *plane = wanted->sizes + is_stack;
-    return (image_layout){.planes = is_stack ? wanted->sizes[0] : 1,
-                          .height = plane[0],
-                          .width = wanted->axes > 1 ? plane[1] : 1,
-                          .channels = has_channels ? plane[2] : 1,
-                          .is_stack = is_stack,
-                          .has_channels = has_channels,
-                          .is_vector = wanted->axes == 1};
-}
-
 /* A picture is to be shown as the one that it was made from. */
 static void inherit(const GArray *inputs, const shape *wanted, image_layout *layout) {
     for (guint i = 0; i < inputs->len; i++) {
@@ -156,7 +141,9 @@ bool choose_layout(const run_request *request, const run_parameter *output, cons
                           request->local[0] ? "" : " (one that is rounded up needs --local)",
                           output->name);
     }
-    *layout = layout_for(&wanted, request->per_plane);
+    const size_t most_channels = 4;
+    *layout = image_from_shape(type, wanted.axes, wanted.sizes,
+                               !request->per_plane && wanted.sizes[2] <= most_channels);
     inherit(inputs, &wanted, layout);
     layout->type = type;
     return true;

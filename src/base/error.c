@@ -1,6 +1,5 @@
 #include "base/error.h"
 
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,15 +17,18 @@ struct clf_error {
 static clf_error no_memory = {
     .code = CLF_ERROR_MEMORY, .device = -1, .message = "out of host memory", .log = ""};
 
+char *clf_format(const char *format, va_list arguments) {
+    char *message;
+    return vasprintf(&message, format, arguments) < 0 ? NULL : message;
+}
+
 void clf_error_set(clf_error **error, clf_code code, int device, const char *log,
                    const char *format, ...) {
     if (!error || *error)
         return;
-    char *message;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&message, format, arguments) < 0)
-        message = NULL;
+    char *message = clf_format(format, arguments);
     va_end(arguments);
 
     clf_error *made = malloc(sizeof *made);

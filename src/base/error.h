@@ -4,6 +4,11 @@
 
 #include <clfleet/error.h>
 
+#include <stdarg.h>
+
+/* Returns a message, to be freed, or NULL if memory runs out. */
+__attribute__((format(printf, 1, 0))) char *clf_format(const char *format, va_list arguments);
+
 /* Sets `*error`, unless `error` is NULL or an error is already there. `log` may be NULL. */
 __attribute__((format(printf, 5, 6))) void clf_error_set(clf_error **error, clf_code code,
                                                          int device, const char *log,

@@ -130,11 +130,6 @@ cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_erro
     return clf_cl_ok(lane->device, status, "use host memory", error) ? wrapped : NULL;
 }
 
-/* Mapping would do the same, but rusticl 22 refuses to unmap. */
-bool clf_unwrap_result(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error) {
-    return clf_download(lane, wrapped, 0, span, error);
-}
-
 void clf_unwrap(cl_mem wrapped) {
     clReleaseMemObject(wrapped);
 }

@@ -23,12 +23,10 @@ bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, si
 bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t bytes,
                         clf_error **error);
 
-/* The empty transfer, for a device that shares the host's memory: a buffer that is the span. */
+/* The empty transfer, for a device that shares the host's memory: a buffer that is the span. A
+ * driver may still work on a copy, so download a written one to its own span: where there is no
+ * copy, that moves nothing. (Mapping would do the same, but rusticl 22 refuses to unmap.) */
 cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_error **error);
 void clf_unwrap(cl_mem wrapped);
-
-/* A driver may still work on a copy, so this brings a written buffer back to its span. Where there
- * is no copy it moves nothing. */
-bool clf_unwrap_result(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error);
 
 #endif

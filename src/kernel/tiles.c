@@ -7,9 +7,6 @@
 /* Some drivers count a launch's work-items, or its groups, in 32 bits. */
 #define MAX_TILE_ITEMS ((size_t)1 << 30)
 
-/* PoCL miscounts a launch that is longer along dimension 2. */
-#define MAX_TILE_PLANES 65534
-
 static bool takes_group(const clf_traits *device, const size_t *local) {
     for (unsigned d = 0; d < 3; d++)
         if (local[d] > device->max_items[d])
@@ -97,7 +94,7 @@ const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
     add_layout(space, op->shifted, &layout, &variant->program);
     set_apart(device, &variant->program);
 
-    size_t planes = MAX_TILE_PLANES, most = MAX_TILE_ITEMS / clf_space_step_items(space);
+    size_t planes = CLF_LARGE_RANGE - 1, most = MAX_TILE_ITEMS / clf_space_step_items(space);
     for (unsigned i = 0; i < op->declared.use_count; i++) {
         const clf_array_use *use = &op->declared.uses[i];
         const clf_operand *operand = &task->operands[op->arrays[i].tiled];

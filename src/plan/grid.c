@@ -2,7 +2,6 @@
 
 #define LONG_RANGE ((size_t)1 << 31)
 #define LOW_BITS 30
-#define LARGE_RANGE 65535
 
 static bool is_cpu(const clf_traits *device) {
     return device->kind == CLF_DEVICE_CPU;
@@ -56,7 +55,8 @@ static void choose_local(const clf_space *space, const clf_traits *device, clf_l
 static bool is_broken(const clf_space *space, const clf_layout *layout, unsigned d) {
     /* PoCL takes any launch for short along dimension 2, so its own counts can't be trusted. */
     return d == space->axis || d == layout->long_dimension ||
-           (d == 2 && space->global[d] >= LARGE_RANGE && layout->long_dimension == CLF_NOWHERE) ||
+           (d == 2 && space->global[d] >= CLF_LARGE_RANGE &&
+            layout->long_dimension == CLF_NOWHERE) ||
            space->global[d] % layout->local[d];
 }
 
@@ -64,7 +64,7 @@ static unsigned take_carrier(const clf_space *space, size_t most, clf_layout *la
     for (unsigned d = 3; d-- > 0;) {
         if (!is_broken(space, layout, d) && !(layout->carriers & 1U << d)) {
             layout->carriers |= 1U << d;
-            layout->large |= (unsigned)(most >= LARGE_RANGE) << d;
+            layout->large |= (unsigned)(most >= CLF_LARGE_RANGE) << d;
             return d;
         }
     }
@@ -86,7 +86,7 @@ clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device) {
         layout.high_in = take_carrier(space, SIZE_MAX, &layout);
     for (unsigned i = 0; i < 3; i++) {
         unsigned d = (space->axis + i) % 3;
-        if (space->global[d] >= LARGE_RANGE && is_broken(space, &layout, d))
+        if (space->global[d] >= CLF_LARGE_RANGE && is_broken(space, &layout, d))
             layout.large |= 1U << d;
         if (!space->asks_size || !is_broken(space, &layout, d))
             layout.size_in[d] = CLF_NOWHERE;

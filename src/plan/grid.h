@@ -12,6 +12,9 @@
 /* Unless it is guarded, each dimension may end in a remainder that is not a whole work-group. */
 #define CLF_MAX_GRIDS 8
 
+/* PoCL may take ids and offsets to be less than this, and always does along dimension 2. */
+#define CLF_LARGE_RANGE 65535
+
 /* Where any work-group will do, its sides are powers of two up to this, or the whole range. */
 #define CLF_MAX_CHOSEN_GROUP 1024
 

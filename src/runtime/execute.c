@@ -127,8 +127,7 @@ static bool enqueue(execution *run, cl_program program, clf_error **error) {
     for (unsigned i = 0; ok && i < task->operand_count; i++) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place == CLF_WRAPPED && binding->access != CLF_READ)
-            ok = clf_unwrap_result(run->lane, run->bound[i].memory, clf_binding_hull(binding),
-                                   error);
+            ok = clf_download(run->lane, run->bound[i].memory, 0, clf_binding_hull(binding), error);
     }
     return ok;
 }

@@ -5,8 +5,6 @@
 #include "plan/selection.h"
 #include "runtime/worker.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 const char *clf_version(void) {
@@ -76,11 +74,9 @@ void clf_fleet_on_warning(clf_fleet *fleet, clf_warner *warner, void *user) {
 }
 
 void clf_fleet_warn(clf_fleet *fleet, const char *format, ...) {
-    char *message;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&message, format, arguments) < 0)
-        message = NULL;
+    char *message = clf_format(format, arguments);
     va_end(arguments);
     pthread_mutex_lock(&fleet->lock);
     clf_warner *warner = fleet->warner;
