@@ -23,6 +23,7 @@ add_project_arguments(
 
 opencl = dependency('OpenCL')
 threads = dependency('threads')
+libdl = cc.find_library('dl', required: false)
 libm = cc.find_library('m', required: false)
 
 subdir('include')

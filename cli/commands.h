@@ -4,6 +4,7 @@
 
 #include "failure.h"
 
+bool command_bench(int argc, char **argv, GError **error);
 bool command_devices(int argc, char **argv, GError **error);
 bool command_filter(int argc, char **argv, GError **error);
 bool command_run(int argc, char **argv, GError **error);

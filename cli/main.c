@@ -10,6 +10,7 @@ static const struct {
     {"devices", "List the OpenCL devices, and which of them would be used", command_devices},
     {"filter", "Filter an image of any size on every device at once", command_filter},
     {"run", "Run an OpenCL kernel of your own on every device at once", command_run},
+    {"bench", "Measure each device: its link, memory, arithmetic and launches", command_bench},
 };
 
 static void print_help(void) {

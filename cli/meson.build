@@ -1,4 +1,5 @@
 command_sources = files(
+  'bench.c',
   'devices.c',
   'failure.c',
   'files/image.c',
@@ -19,6 +20,7 @@ command_sources = files(
   'files/tiff_write.c',
   'filter.c',
   'filter_request.c',
+  'listing.c',
   'main.c',
   'options.c',
   'pipeline.c',

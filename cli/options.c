@@ -32,7 +32,7 @@ static bool parse(const command_syntax *syntax, const GOptionEntry *more, int ar
     g_autofree char *memory = NULL;
     const GOptionEntry shared[] = {
         TEXT_OPTION("devices", &options->devices, "LIST",
-                    "auto, all, gpu, cpu or indices, with commas; '-' in front removes"),
+                    "auto, all, gpu, cpu, idle, N, pci:ADDRESS or name:TEXT; '-' removes"),
         TEXT_OPTION("device-memory", &memory, "SIZE",
                     "Most memory to allocate on each device: 512K, 64M, 2G"),
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, NULL, NULL},
@@ -72,17 +72,6 @@ bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, jo
             FAIL_USAGE(error, "--tile takes a whole number above 0, not '%s'", tile));
 }
 
-/* Adds the devices that there are to a message about those that there are not. */
-static void list_devices(GError **error) {
-    g_autoptr(clf_fleet) fleet = clf_fleet_open("all", NULL);
-    GString *message = g_string_new((*error)->message);
-    for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
-        g_string_append_printf(message, "%s %u (%s)", i ? "," : "; the devices here are", i,
-                               clf_device_name(clf_fleet_device(fleet, i)));
-    g_free((*error)->message);
-    (*error)->message = g_string_free(message, FALSE);
-}
-
 clf_fleet *open_fleet(const fleet_options *options, GError **error) {
     clf_error *cause = NULL;
     clf_fleet *fleet = clf_fleet_open(options->devices, &cause);
@@ -90,9 +79,6 @@ clf_fleet *open_fleet(const fleet_options *options, GError **error) {
         clf_fleet_limit_memory(fleet, options->device_memory);
         return fleet;
     }
-    bool unmatched = clf_error_code(cause) == CLF_ERROR_NO_DEVICE;
     adopt_failure(error, cause);
-    if (unmatched)
-        list_devices(error);
     return NULL;
 }

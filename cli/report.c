@@ -1,7 +1,7 @@
 #include "report.h"
 
 #include "files/io.h"
-#include "json.h"
+#include "listing.h"
 
 static json_t *device_entry(const clf_fleet *fleet, const clf_job *job, unsigned index) {
     static const struct {
@@ -13,9 +13,7 @@ static json_t *device_entry(const clf_fleet *fleet, const clf_job *job, unsigned
         {"bytes_in", CLF_USAGE_BYTES_IN},
         {"bytes_out", CLF_USAGE_BYTES_OUT},
     };
-    json_t *entry = json_object();
-    json_object_set_new(entry, "index", json_integer(index));
-    json_object_set_new(entry, "name", json_text(clf_device_name(clf_fleet_device(fleet, index))));
+    json_t *entry = json_device(fleet, index);
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         json_object_set_new(entry, counts[i].key,
                             json_integer((json_int_t)clf_job_usage(job, index, counts[i].measure)));

@@ -5,14 +5,19 @@ sources = files(
   'base/mirror.c',
   'base/pages.c',
   'base/type.c',
+  'device/describe.c',
   'device/device.c',
   'device/discover.c',
   'device/lane.c',
+  'device/measure.c',
+  'device/nvml.c',
   'device/opencl.c',
   'device/pinned.c',
   'device/pool.c',
   'device/program.c',
   'device/signature.c',
+  'device/status.c',
+  'device/sysfs.c',
   'device/transfer.c',
   'device/type_probe.c',
   'kernel/check.c',
@@ -34,6 +39,7 @@ sources = files(
   'ops/gaussian.c',
   'ops/weights.c',
   'plan/grid.c',
+  'plan/identity.c',
   'plan/pattern.c',
   'plan/range_set.c',
   'plan/schedule.c',
@@ -71,6 +77,7 @@ sources = files(
 embed = [find_program('python3'), files('../tools/embed.py')]
 filter = files('ops/frame.h', 'ops/filter.cl')
 programs = {
+  'measure': 'device/measure.cl',
   'prelude': 'kernel/prelude.cl',
   'gaussian_cpu': [filter, 'ops/square.cl', 'ops/gaussian.cl', 'ops/gaussian_cpu.cl'],
   'gaussian_gpu': [filter, 'ops/gaussian.cl', 'ops/gaussian_gpu.cl'],
@@ -84,7 +91,7 @@ foreach name, parts : programs
   )
 endforeach
 
-library_dependencies = [opencl, threads, dependency('libxxhash', version: '>= 0.8'), libm]
+library_dependencies = [opencl, threads, dependency('libxxhash', version: '>= 0.8'), libm, libdl]
 libclfleet = both_libraries(
   'clfleet',
   sources,

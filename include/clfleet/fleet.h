@@ -12,11 +12,14 @@ CLF_API const char *clf_version(void);
 
 /* Opens the devices that `selector` names, on all platforms. It is a comma-separated list of
  *
- *   auto   every GPU and accelerator, and the CPU through one driver; no simulator or llvmpipe
- *   all    every device
- *   gpu    every GPU
- *   cpu    every CPU device
- *   N      the device with index N
+ *   auto         each card and the CPU, through one driver each; no simulator or llvmpipe
+ *   all          every device
+ *   gpu          each GPU, through one driver
+ *   cpu          every CPU device
+ *   idle         each GPU that is under 20% busy, and not known to drive a display
+ *   N            the device with index N
+ *   pci:ADDRESS  the card at [DOMAIN:]BUS:DEVICE[.FUNCTION]
+ *   name:TEXT    every device with TEXT in its name, in either case
  *
  * Entries add up, and one with "-" in front removes. NULL means the value of CLFLEET_DEVICES, or
  * "auto" if that is unset or empty. A device's context is made when it first has work. */
@@ -25,13 +28,28 @@ CLF_API clf_fleet *clf_fleet_open(const char *selector, clf_error **error);
 /* The number of devices on the machine, selected or not. */
 CLF_API unsigned clf_fleet_device_count(const clf_fleet *fleet);
 
-/* The device with that index, or NULL past the last. */
+/* The device with that index, or NULL past the last. Cards come first, by address, then CPUs. */
 CLF_API const clf_device *clf_fleet_device(const clf_fleet *fleet, unsigned index);
 
 /* Sets the most memory that the fleet allocates on each device; 0 restores the default, which is
  * seven eighths of the device's. Larger data streams through in tiles. Call it before the first
  * job: what is already allocated stays. */
 CLF_API void clf_fleet_limit_memory(clf_fleet *fleet, uint64_t bytes);
+
+/* Later releases may add measures. */
+typedef enum {
+    CLF_MEASURE_UPLOAD = 0,     /* Bytes a second, from pinned host memory. */
+    CLF_MEASURE_DOWNLOAD = 1,   /* Bytes a second, to it. */
+    CLF_MEASURE_MEMORY = 2,     /* Bytes a second that a kernel reads and writes, in all. */
+    CLF_MEASURE_ARITHMETIC = 3, /* Operations a second on f32, with a multiply-add as two. */
+    CLF_MEASURE_LAUNCH = 4,     /* Seconds to launch an empty kernel and wait for it. */
+    CLF_MEASURE_OVERLAP = 5,    /* How many small kernels run side by side, of 8 on 8 queues. */
+} clf_measure;
+
+/* Times the device with that index, which takes up to a second, and sets `*value`. The fleet should
+ * have no job running. */
+CLF_API bool clf_fleet_measure(clf_fleet *fleet, unsigned index, clf_measure measure, double *value,
+                               clf_error **error);
 
 /* Told of what is not an error but that a user should know, such as a kernel that runs unsplit.
  * `message` is one line. It may be called on any thread, and must not call the fleet. */

@@ -35,6 +35,10 @@ clf_key clf_key_add(clf_key key, const char *text) {
     return (clf_key){hash.low64, hash.high64};
 }
 
+uint64_t clf_hash(uint64_t seed, const void *data, size_t size) {
+    return XXH3_64bits_withSeed(data, size, seed);
+}
+
 static header header_for(clf_key key, const void *data, size_t size) {
     header made = {.key = key, .checksum = XXH3_64bits(data, size)};
     memcpy(made.format, FORMAT, sizeof made.format);

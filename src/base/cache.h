@@ -18,6 +18,9 @@ typedef struct {
 
 clf_key clf_key_add(clf_key key, const char *text);
 
+/* A shorter hash, for what is harmless to confuse. */
+uint64_t clf_hash(uint64_t seed, const void *data, size_t size);
+
 static inline bool clf_keys_equal(clf_key a, clf_key b) {
     return a.low == b.low && a.high == b.high;
 }

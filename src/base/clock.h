@@ -1,6 +1,7 @@
 #ifndef CLF_BASE_CLOCK_H
 #define CLF_BASE_CLOCK_H
 
+#include <pthread.h>
 #include <time.h>
 
 /* Seconds on a clock that never steps back. */
@@ -8,6 +9,22 @@ static inline double clf_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static inline struct timespec clf_timespec(double seconds) {
+    time_t whole = (time_t)seconds;
+    return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};
+}
+
+static inline void clf_sleep(double seconds) {
+    struct timespec span = clf_timespec(seconds);
+    nanosleep(&span, NULL);
+}
+
+/* Waits for a signal, or until clf_now reaches `deadline`. */
+static inline void clf_wait_until(pthread_cond_t *signal, pthread_mutex_t *lock, double deadline) {
+    struct timespec time = clf_timespec(deadline);
+    pthread_cond_clockwait(signal, lock, CLOCK_MONOTONIC, &time);
 }
 
 #endif

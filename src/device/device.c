@@ -2,9 +2,9 @@
 
 #include "device/program.h"
 
-#include <stdlib.h>
-
-void clf_device_init(clf_device *device) {
+void clf_device_init(clf_device *device, unsigned index) {
+    device->index = index;
+    device->name = device->identity.name;
     pthread_mutex_init(&device->context_lock, NULL);
     pthread_mutex_init(&device->program_lock, NULL);
     pthread_mutex_init(&device->exclusive, NULL);
@@ -33,8 +33,6 @@ void clf_device_destroy(clf_device *device) {
     pthread_mutex_destroy(&device->exclusive);
     pthread_mutex_destroy(&device->program_lock);
     pthread_mutex_destroy(&device->context_lock);
-    free(device->name);
-    free(device->platform);
 }
 
 const char *clf_device_name(const clf_device *device) {
@@ -42,7 +40,7 @@ const char *clf_device_name(const clf_device *device) {
 }
 
 const char *clf_device_platform(const clf_device *device) {
-    return device->platform;
+    return device->identity.platform;
 }
 
 clf_device_kind clf_device_type(const clf_device *device) {
@@ -51,6 +49,30 @@ clf_device_kind clf_device_type(const clf_device *device) {
 
 unsigned clf_device_compute_units(const clf_device *device) {
     return device->traits.compute_units;
+}
+
+unsigned clf_device_megahertz(const clf_device *device) {
+    return device->traits.megahertz;
+}
+
+unsigned clf_device_simd_width(const clf_device *device) {
+    return device->traits.simd_width;
+}
+
+const char *clf_device_features(const clf_device *device) {
+    return device->features;
+}
+
+const char *clf_device_pci(const clf_device *device) {
+    return device->identity.pci;
+}
+
+const char *clf_device_uuid(const clf_device *device) {
+    return device->identity.uuid;
+}
+
+const char *clf_device_why(const clf_device *device) {
+    return device->verdict.why;
 }
 
 uint64_t clf_device_memory(const clf_device *device) {

@@ -5,6 +5,7 @@
 #include "base/cache.h"
 #include "device/lane.h"
 #include "device/pool.h"
+#include "plan/identity.h"
 #include "plan/traits.h"
 
 #include <pthread.h>
@@ -13,16 +14,20 @@ struct clf_device {
     unsigned index;
     cl_platform_id platform_id;
     cl_device_id id;
-    char *name, *platform;
-    clf_key identity; /* Of the device and its driver, for the cache. */
+    clf_identity identity;
+    const char *name; /* The identity's. */
     clf_traits traits;
+    char features[64];
+    clf_key driver_key; /* Covers all that a built program depends on. */
+    uint64_t speed_key; /* Covers what its speed depends on too. */
+    clf_verdict verdict;
     bool selected;
 
     pthread_mutex_t context_lock; /* Guards the making of `context`, which then never changes. */
-    cl_context context;
+    _Atomic cl_context context;
 
-    pthread_mutex_t program_lock; /* Guards `programs`, and is held through a build. */
-    struct clf_program *programs;
+    pthread_mutex_t program_lock; /* Held to build a program and add it. Looking needs no lock. */
+    struct clf_program *_Atomic programs;
 
     clf_pool pool;
 
@@ -34,7 +39,7 @@ struct clf_device {
 };
 
 /* Readies a device whose identity and traits are set. It must not move afterwards. */
-void clf_device_init(clf_device *device);
+void clf_device_init(clf_device *device, unsigned index);
 
 /* Makes the context if there is none yet. Nothing else may use the driver before this. */
 bool clf_device_start(clf_device *device, clf_error **error);

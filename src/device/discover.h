@@ -4,8 +4,8 @@
 
 #include "device/device.h"
 
-/* Returns the usable devices, at least one, in the loader's order. The caller destroys each and
- * frees the array. */
+/* Returns the usable devices, at least one, in the order of clf_identity_compare. The caller
+ * destroys each and frees the array. */
 clf_device *clf_discover(unsigned *count, clf_error **error);
 
 #endif

@@ -1,10 +1,15 @@
 #include "device/lane.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "device/device.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define SHORTEST_NAP 10e-6
+#define LONGEST_NAP 4e-3
 
 /* Arguments are set on a kernel object, so no two threads can share one. */
 struct clf_lane_kernel {
@@ -50,14 +55,17 @@ static const struct clf_lane_kernel *find_kernel(clf_lane *lane, cl_program prog
     cl_int status;
     *kernel =
         (struct clf_lane_kernel){lane->kernels, program, clf_cl_kernel(program, name, &status), 0};
+    if (status == CL_SUCCESS)
+        status = clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof(cl_uint),
+                                 &kernel->parameter_count, NULL);
     if (!clf_cl_ok(lane->device, status, "make a kernel object", error)) {
+        if (kernel->handle)
+            clReleaseKernel(kernel->handle);
         free(kernel);
         return NULL;
     }
     lane->kernels = kernel;
     memcpy(kernel->name, name, name_size);
-    clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &kernel->parameter_count,
-                    NULL);
     return kernel;
 }
 
@@ -81,6 +89,7 @@ bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const
     if (status == CL_SUCCESS)
         status = clEnqueueNDRangeKernel(lane->queue, kernel, grid->dimensions, grid->offset,
                                         grid->global, grid->local, 0, NULL, &event);
+    lane->launches += status == CL_SUCCESS;
     return clf_lane_track(lane, status, &event, "launch a kernel", error);
 }
 
@@ -92,10 +101,39 @@ bool clf_lane_track(clf_lane *lane, cl_int status, const cl_event *event, const 
     return lane->pending_count < CLF_LANE_EVENTS || clf_lane_finish(lane, error);
 }
 
+bool clf_lane_flush(clf_lane *lane, clf_error **error) {
+    return clf_cl_ok(lane->device, clFlush(lane->queue), "send its commands", error);
+}
+
+static bool is_running(cl_event event) {
+    cl_int state;
+    return !clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) &&
+           state > CL_COMPLETE;
+}
+
+/* A GPU's driver spins on a core for as long as it waits, so the time is slept away here first. */
+static void doze(const clf_lane *lane, cl_event event) {
+    clf_device_kind kind = lane->device->traits.kind;
+    if (kind == CLF_DEVICE_CPU || kind == CLF_DEVICE_SIMULATOR || !is_running(event) ||
+        clFlush(lane->queue))
+        return;
+    double start = clf_now(), since = lane->working_since ? lane->working_since : start;
+    do {
+        double now = clf_now(), nap = fmin(now - start, (now - since) / 32) / 8;
+        if (now > lane->spin_until)
+            clf_sleep(fmin(fmax(nap, SHORTEST_NAP), LONGEST_NAP));
+    } while (is_running(event));
+}
+
 bool clf_lane_settle(clf_lane *lane, cl_event *event, clf_error **error) {
     if (!*event)
         return true;
+    doze(lane, *event);
     cl_int status = clWaitForEvents(1, event);
+    /* If it was the wait that failed, the command may still be using the host's memory. */
+    if (status != CL_SUCCESS && clFinish(lane->queue) != CL_SUCCESS)
+        while (is_running(*event))
+            clf_sleep(LONGEST_NAP);
     clReleaseEvent(*event);
     *event = NULL;
     return clf_cl_ok(lane->device, status, "finish a tile", error);

@@ -18,6 +18,12 @@ typedef struct {
     cl_event pending[CLF_LANE_EVENTS]; /* Commands whose outcome has not been checked. */
     unsigned pending_count;
 
+    size_t launches; /* Kernels that were enqueued, ever. */
+
+    /* A wait spins no later than the first of these times. The second is when the work in hand
+     * began: a wait may end late by a small part of the time since then. Both may be 0. */
+    double spin_until, working_since;
+
     clf_pinned staging;
     cl_event slot_events[CLF_STAGING_SLOTS]; /* The copy that each slot is in use for, or NULL. */
     unsigned next_slot;
@@ -38,6 +44,9 @@ bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const
 /* Takes the outcome of enqueueing a command and, on success, its event, to be checked later. */
 bool clf_lane_track(clf_lane *lane, cl_int status, const cl_event *event, const char *action,
                     clf_error **error);
+
+/* A driver may hold commands back until this. */
+bool clf_lane_flush(clf_lane *lane, clf_error **error);
 
 /* Waits for the command of `*event`, if that is not NULL, checks it, and clears the event. */
 bool clf_lane_settle(clf_lane *lane, cl_event *event, clf_error **error);

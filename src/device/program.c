@@ -13,7 +13,7 @@ struct clf_program {
 };
 
 clf_key clf_program_key(const clf_device *device, const clf_program_source *source) {
-    return clf_key_add(clf_key_add(device->identity, source->text), source->options);
+    return clf_key_add(clf_key_add(device->driver_key, source->text), source->options);
 }
 
 static void report_build(const clf_device *device, cl_program program, const char *text,
@@ -79,28 +79,32 @@ static void store(cl_program program, clf_key key) {
 }
 
 static cl_program load_or_compile(clf_device *device, const clf_program_source *source, clf_key key,
-                                  clf_error **error) {
+                                  bool *compiled, clf_error **error) {
     cl_program program = source->incomplete ? NULL : load(device, key, source->options);
     if (program)
         return program;
+    if (compiled)
+        *compiled = true;
     program = clf_program_compile(device, source, error);
     if (program && !source->incomplete)
         store(program, key);
     return program;
 }
 
-static cl_program find_or_make(clf_device *device, const clf_program_source *source,
-                               clf_error **error) {
-    clf_key key = clf_program_key(device, source);
+static cl_program find(const clf_device *device, clf_key key) {
     for (const struct clf_program *known = device->programs; known; known = known->next)
         if (clf_keys_equal(known->key, key))
             return known->handle;
+    return NULL;
+}
 
+static cl_program make(clf_device *device, const clf_program_source *source, clf_key key,
+                       bool *compiled, clf_error **error) {
     struct clf_program *program = malloc(sizeof *program);
     if (!clf_allocated(program, error))
         return NULL;
-    *program =
-        (struct clf_program){device->programs, load_or_compile(device, source, key, error), key};
+    *program = (struct clf_program){device->programs,
+                                    load_or_compile(device, source, key, compiled, error), key};
     if (!program->handle) {
         free(program);
         return NULL;
@@ -109,12 +113,16 @@ static cl_program find_or_make(clf_device *device, const clf_program_source *sou
     return program->handle;
 }
 
-cl_program clf_program_get(clf_device *device, const clf_program_source *source,
+cl_program clf_program_get(clf_device *device, const clf_program_source *source, bool *compiled,
                            clf_error **error) {
-    if (!clf_device_start(device, error))
-        return NULL;
+    clf_key key = clf_program_key(device, source);
+    cl_program program = find(device, key);
+    if (program || !clf_device_start(device, error))
+        return program;
     pthread_mutex_lock(&device->program_lock);
-    cl_program program = find_or_make(device, source, error);
+    program = find(device, key);
+    if (!program)
+        program = make(device, source, key, compiled, error);
     pthread_mutex_unlock(&device->program_lock);
     return program;
 }

@@ -13,8 +13,10 @@ typedef struct {
 
 struct clf_program;
 
-/* The device keeps the program. */
-cl_program clf_program_get(clf_device *device, const clf_program_source *source, clf_error **error);
+/* The device keeps the program. Unless it is NULL, `*compiled` is set to true if the program was
+ * neither in memory nor on disk. */
+cl_program clf_program_get(clf_device *device, const clf_program_source *source, bool *compiled,
+                           clf_error **error);
 
 /* Compiles a program that is kept nowhere, and that the caller releases. */
 cl_program clf_program_compile(clf_device *device, const clf_program_source *source,

@@ -31,13 +31,18 @@ static void restore_names(char *names, const char *source) {
 }
 
 /* Returns the names of the program's kernels with ";" between them, to be freed. */
-static char *kernel_names(cl_program program) {
+static char *kernel_names(const clf_device *device, cl_program program, clf_error **error) {
     size_t size = 0;
-    clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+    cl_int status = clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
     char *names = calloc(size + 1, 1);
-    if (names)
-        clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
-    return names;
+    if (!clf_allocated(names, error))
+        return NULL;
+    if (status == CL_SUCCESS && size)
+        status = clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
+    if (clf_cl_ok(device, status, "list a program's kernels", error))
+        return names;
+    free(names);
+    return NULL;
 }
 
 static bool is_listed(const char *names, const char *name) {
@@ -52,8 +57,8 @@ static bool is_listed(const char *names, const char *name) {
 
 static cl_kernel choose_kernel(const clf_device *device, cl_program program, const char *source,
                                const char *name, clf_error **error) {
-    char *names = kernel_names(program);
-    if (!clf_allocated(names, error))
+    char *names = kernel_names(device, program, error);
+    if (!names)
         return NULL;
     restore_names(names, source);
     cl_kernel kernel = NULL;
@@ -122,7 +127,7 @@ static bool read_parameter(const clf_device *device, cl_kernel kernel, unsigned 
 static clf_signature *read_signature(const clf_device *device, cl_kernel kernel,
                                      clf_error **error) {
     cl_uint count = 0;
-    clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    cl_int status = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     if (count > CLF_MAX_PARAMETERS) {
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "a kernel may have %d parameters, and this has %u",
                  CLF_MAX_PARAMETERS, count);
@@ -132,8 +137,9 @@ static clf_signature *read_signature(const clf_device *device, cl_kernel kernel,
     if (!clf_allocated(signature, error))
         return NULL;
     cl_ulong local_bytes = 0;
-    cl_int status =
-        clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, CLF_MAX_NAME, signature->name, NULL);
+    if (status == CL_SUCCESS)
+        status =
+            clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, CLF_MAX_NAME, signature->name, NULL);
     status = status ? status : ASK_GROUP(COMPILE_WORK_GROUP_SIZE, signature->required_group);
     status = status ? status : ASK_GROUP(WORK_GROUP_SIZE, signature->max_group);
     status = status ? status : ASK_GROUP(LOCAL_MEM_SIZE, local_bytes);

@@ -28,10 +28,8 @@ static char *slot_data(const clf_lane *lane, size_t slot) {
     return lane->staging.data + slot * SLOT_BYTES;
 }
 
-/* A driver may hold commands back until their queue is flushed. */
 static bool send(clf_lane *lane, cl_int status, const char *action, clf_error **error) {
-    return clf_cl_ok(lane->device, status == CL_SUCCESS ? clFlush(lane->queue) : status, action,
-                     error);
+    return clf_cl_ok(lane->device, status, action, error) && clf_lane_flush(lane, error);
 }
 
 static bool upload_staged(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset,

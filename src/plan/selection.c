@@ -1,82 +1,172 @@
 #include "plan/selection.h"
 
-#include "base/error.h"
+#include "base/sizes.h"
+#include "base/text.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define SPACES " \t\r\n"
+#define HEX "0123456789abcdefABCDEF"
+
+typedef enum {
+    AUTO,
+    ALL,
+    GPU,
+    CPU,
+    IDLE,
+    INDEX,
+    PCI,
+    NAME
+} entry_kind;
 
 typedef struct {
-    const char *text;
-    size_t length;
+    entry_kind kind;
+    bool adds;
+    const char *text; /* After any prefix. */
+    char address[24]; /* How the address of a device must end. */
 } entry;
 
-static bool is(entry name, const char *word) {
-    return strlen(word) == name.length && strncmp(name.text, word, name.length) == 0;
+static char *trimmed(char *text) {
+    text += strspn(text, SPACES);
+    for (size_t length = strlen(text); length && strchr(SPACES, text[length - 1]);)
+        text[--length] = 0;
+    return text;
 }
 
-static bool is_index(entry name) {
-    return name.length > 0 && strspn(name.text, "0123456789") == name.length;
-}
-
-/* Two drivers for one CPU would only fight over its cores, so the first has it alone. */
-static bool is_automatic(const clf_traits *devices, unsigned index) {
-    const clf_traits *device = &devices[index];
-    if (device->emulated)
+/* It takes [DOMAIN:]BUS:DEVICE[.FUNCTION]. nvidia-smi writes a domain with eight digits. */
+static bool parse_address(const char *text, char *address, size_t size) {
+    unsigned long numbers[4] = {0};
+    char marks[5] = "";
+    size_t count = 0;
+    for (bool more = true; more && count < CLF_COUNT(numbers); count++) {
+        size_t digits = strspn(text, HEX);
+        if (!digits || digits > 8)
+            return false;
+        numbers[count] = strtoul(text, NULL, 16);
+        marks[count] = text[digits];
+        more = text[digits] != 0;
+        text += digits + more;
+    }
+    if (!strcmp(marks, ":") || !strcmp(marks, ":."))
+        snprintf(address, size, ":%02lx:%02lx.%lx", numbers[0], numbers[1], numbers[2]);
+    else if (!strcmp(marks, "::") || !strcmp(marks, "::."))
+        snprintf(address, size, "%04lx:%02lx:%02lx.%lx", numbers[0], numbers[1], numbers[2],
+                 numbers[3]);
+    else
         return false;
-    for (unsigned i = 0; device->kind == CLF_DEVICE_CPU && i < index; i++)
-        if (devices[i].kind == CLF_DEVICE_CPU && !devices[i].emulated)
-            return devices[i].platform == device->platform;
     return true;
 }
 
-static bool matches(entry name, const clf_traits *devices, unsigned index) {
-    if (is_index(name))
-        return strtoull(name.text, NULL, 10) == index;
-    return is(name, "all") || (is(name, "auto") && is_automatic(devices, index)) ||
-           (is(name, "gpu") && devices[index].kind == CLF_DEVICE_GPU) ||
-           (is(name, "cpu") && devices[index].kind == CLF_DEVICE_CPU);
-}
-
-static bool check(entry name, unsigned count, clf_error **error) {
-    if (is_index(name) && strtoull(name.text, NULL, 10) >= count) {
-        CLF_FAIL(error, CLF_ERROR_NO_DEVICE, "there is no device %.*s", (int)name.length,
-                 name.text);
+static bool parse(char *text, entry *found, clf_error **error) {
+    static const char *const words[] = {"auto", "all", "gpu", "cpu", "idle"};
+    text = trimmed(text);
+    *found = (entry){.adds = *text != '-'};
+    found->text = text = trimmed(text + !found->adds);
+    for (; found->kind < INDEX; found->kind++)
+        if (strcasecmp(text, words[found->kind]) == 0)
+            return true;
+    if (*text && !text[strspn(text, "0123456789")])
+        return true;
+    if (strncasecmp(text, "pci:", 4) == 0) {
+        found->kind = PCI;
+        found->text = trimmed(text + 4);
+        if (parse_address(found->text, found->address, sizeof found->address))
+            return true;
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "'%s' is not a PCI address, such as 0000:01:00.0",
+                 found->text);
         return false;
     }
-    if (is_index(name) || is(name, "auto") || is(name, "all") || is(name, "gpu") || is(name, "cpu"))
+    if (strncasecmp(text, "name:", 5) == 0 && text[5]) {
+        found->kind = NAME;
+        found->text = trimmed(text + 5);
         return true;
+    }
     CLF_FAIL(error, CLF_ERROR_ARGUMENT,
-             "'%.*s' does not name devices: use auto, all, gpu, cpu or an index", (int)name.length,
-             name.text);
+             "'%s' does not name devices: use auto, all, gpu, cpu, idle, an index, pci:ADDRESS or "
+             "name:TEXT",
+             text);
     return false;
 }
 
-bool clf_select(const char *selector, const clf_traits *devices, unsigned count, bool *selected,
+static bool ends_with(const char *text, const char *end) {
+    return strcmp(text + clf_less(strlen(text), strlen(end)), end) == 0;
+}
+
+static bool matches(const entry *name, const clf_machine *machine, unsigned index) {
+    const clf_identity *device = &machine->devices[index];
+    /* A card is added through one driver, and removed through all of them. */
+    bool counts = !name->adds || clf_identity_twin(machine->devices, index) < 0;
+    switch (name->kind) {
+    case AUTO:
+        return clf_identity_verdict(machine->devices, index).taken;
+    case ALL:
+        return true;
+    case GPU:
+        return counts && device->kind == CLF_DEVICE_GPU;
+    case CPU:
+        return device->kind == CLF_DEVICE_CPU;
+    case IDLE:
+        return counts && device->kind == CLF_DEVICE_GPU && machine->is_idle(machine->user, index);
+    case INDEX:
+        return strtoull(name->text, NULL, 10) == index;
+    case PCI:
+        return counts && ends_with(device->pci, name->address);
+    case NAME:
+        return strcasestr(device->name, name->text) != NULL;
+    }
+    return false;
+}
+
+static void report_no_match(const char *text, const clf_machine *machine, clf_error **error) {
+    clf_text list;
+    if (!clf_text_open(&list, error))
+        return;
+    for (unsigned i = 0; i < machine->count; i++) {
+        const clf_identity *device = &machine->devices[i];
+        fprintf(list.file, "%s%u (%s%s%s%s)", i ? ", " : "", i, device->name,
+                *device->pci ? ", at " : "", device->pci,
+                device->faulty ? ", whose driver failed" : "");
+    }
+    char *names = clf_text_close(&list, true, error);
+    if (names)
+        CLF_FAIL(error, CLF_ERROR_NO_DEVICE, "no device matches '%s'; the devices here are %s",
+                 text, names);
+    free(names);
+}
+
+static bool apply(char *text, bool is_first, const clf_machine *machine, bool *selected,
+                  clf_error **error) {
+    entry name;
+    if (!parse(text, &name, error))
+        return false;
+    bool matched = false;
+    for (unsigned i = 0; i < machine->count; i++) {
+        /* A list that starts by removing starts from the default. */
+        if (is_first)
+            selected[i] = !name.adds && clf_identity_verdict(machine->devices, i).taken;
+        if (matches(&name, machine, i)) {
+            matched = true;
+            selected[i] = name.adds && !machine->devices[i].faulty;
+        }
+    }
+    /* A kind of device may be absent, but to name one that is not there is a slip. */
+    if (!matched && name.kind >= INDEX)
+        report_no_match(trimmed(text), machine, error);
+    return matched || name.kind < INDEX;
+}
+
+bool clf_select(const char *selector, const clf_machine *machine, bool *selected,
                 clf_error **error) {
-    /* A list that starts by removing starts from the default. */
-    for (unsigned i = 0; i < count; i++)
-        selected[i] = selector[strspn(selector, SPACES)] == '-' && is_automatic(devices, i);
-
-    const char *rest = selector;
-    do {
-        rest += strspn(rest, SPACES);
-        bool adds = *rest != '-';
-        entry name = {rest + !adds, strcspn(rest + !adds, ",")};
-        rest = name.text + name.length;
-        while (name.length > 0 && strchr(SPACES, name.text[name.length - 1]))
-            name.length--;
-        if (!check(name, count, error))
-            return false;
-        for (unsigned i = 0; i < count; i++)
-            if (matches(name, devices, i))
-                selected[i] = adds;
-    } while (*rest++);
-
-    for (unsigned i = 0; i < count; i++)
+    char *copy = strdup(selector), *rest = copy;
+    bool ok = clf_allocated(copy, error);
+    for (bool is_first = true; ok && rest; is_first = false)
+        ok = apply(strsep(&rest, ","), is_first, machine, selected, error);
+    free(copy);
+    for (unsigned i = 0; ok && i < machine->count; i++)
         if (selected[i])
             return true;
-    CLF_FAIL(error, CLF_ERROR_NO_DEVICE, "no device matches '%s'", selector);
+    if (ok)
+        report_no_match(selector, machine, error);
     return false;
 }

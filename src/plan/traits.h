@@ -16,15 +16,13 @@ typedef enum {
 typedef struct {
     clf_device_kind kind;
     clf_kernel_shape shape;
-    unsigned platform;
     unsigned ordinal;   /* The number of devices before it on its platform. */
-    bool emulated;      /* A simulator or a software rasteriser: right, but very slow. */
     bool shares_memory; /* Kernels can work in the host's memory. */
     bool has_f64;
     bool has_wide_ids; /* Its size_t has 64 bits. */
     bool has_fma;      /* A fused multiply-add in hardware, for f32. */
     unsigned compute_units, megahertz;
-    unsigned vector_bytes;
+    unsigned vector_bytes, simd_width;
     size_t memory, max_buffer, local_memory, constant_memory;
     size_t max_group, max_items[3]; /* In a work-group: in all, and along each dimension. */
     size_t private_memory;          /* What one work-item can count on, on a CPU. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "device/discover.h"
+#include "device/measure.h"
 #include "plan/selection.h"
 #include "runtime/worker.h"
 
@@ -11,21 +12,30 @@ const char *clf_version(void) {
     return CLF_VERSION;
 }
 
+static bool is_idle(const void *devices, unsigned index) {
+    const clf_device *device = (const clf_device *)devices + index;
+    return clf_device_display(device) != CLF_DISPLAY_YES &&
+           clf_device_busy(device) < CLF_BUSY_PERCENT;
+}
+
 static bool select_devices(clf_fleet *fleet, const char *selector, clf_error **error) {
     if (!selector) {
         selector = getenv("CLFLEET_DEVICES");
         selector = selector && *selector ? selector : "auto";
     }
-    clf_traits *traits = calloc(fleet->device_count, sizeof *traits);
-    bool *selected = calloc(fleet->device_count, sizeof *selected);
-    bool ok = clf_allocated(traits, error) && clf_allocated(selected, error);
-    for (unsigned i = 0; ok && i < fleet->device_count; i++)
-        traits[i] = fleet->devices[i].traits;
-    ok = ok && clf_select(selector, traits, fleet->device_count, selected, error);
+    clf_identity *identities = calloc(fleet->device_count, sizeof *identities);
+    if (!clf_allocated(identities, error))
+        return false;
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        identities[i] = fleet->devices[i].identity;
+        fleet->devices[i].verdict = clf_identity_verdict(identities, i);
+    }
+    bool selected[CLF_MAX_DEVICES];
+    clf_machine machine = {identities, fleet->device_count, is_idle, fleet->devices};
+    bool ok = clf_select(selector, &machine, selected, error);
     for (unsigned i = 0; ok && i < fleet->device_count; i++)
         fleet->devices[i].selected = selected[i];
-    free(selected);
-    free(traits);
+    free(identities);
     return ok;
 }
 
@@ -62,6 +72,16 @@ unsigned clf_fleet_lanes(const clf_fleet *fleet, unsigned device) {
 void clf_fleet_limit_memory(clf_fleet *fleet, uint64_t bytes) {
     for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
         clf_pool_limit(&fleet->devices[i].pool, bytes);
+}
+
+bool clf_fleet_measure(clf_fleet *fleet, unsigned index, clf_measure measure, double *value,
+                       clf_error **error) {
+    if (!clf_given(fleet, "fleet", error) || !clf_given(value, "value", error))
+        return false;
+    if (index < fleet->device_count && fleet->devices[index].selected)
+        return clf_measure_device(&fleet->devices[index], measure, value, error);
+    CLF_FAIL(error, CLF_ERROR_ARGUMENT, "device %u is not one that the fleet selected", index);
+    return false;
 }
 
 void clf_fleet_on_warning(clf_fleet *fleet, clf_warner *warner, void *user) {

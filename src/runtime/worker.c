@@ -77,7 +77,7 @@ static bool try_build(clf_job *job, clf_device *device) {
     clf_task *task = clf_task_retain(job->task);
     clf_error *error = NULL;
     leave(job->fleet);
-    cl_program program = clf_program_get(device, &part->variant.program, &error);
+    cl_program program = clf_program_get(device, &part->variant.program, NULL, &error);
     clf_task_release(task);
     rejoin(job, error);
     part->program = program;

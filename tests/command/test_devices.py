@@ -12,13 +12,18 @@ def chosen(devices):
     return [device["index"] for device in devices if device["selected"]]
 
 
-def test_the_table_and_the_json_list_the_same_devices(clfleet, several_devices):
-    devices, lines = clfleet.devices(), clfleet("devices").stdout.splitlines()[1:]
-    assert len(devices) == len(lines) >= 4
-    for device, line in zip(devices, lines, strict=True):
-        used = "yes" if device["selected"] else "no"
-        assert line.split()[:3] == [str(device["index"]), used, device["type"]]
-        assert device["name"] in line and device["platform"] in line
+def test_the_text_and_the_json_list_the_same_devices(clfleet, several_devices):
+    devices, blocks = clfleet.devices(), clfleet("devices").stdout.split("\n\n")
+    assert len(devices) == len(blocks) >= 4
+    for device, block in zip(devices, blocks, strict=True):
+        title, *lines = block.splitlines()
+        fields = dict(line.split(None, 1) for line in lines)
+        assert title.split()[0] == str(device["index"]) and title.endswith(device["type"])
+        assert device["name"] in title and device["platform"] in title
+        assert fields["selected"] == ("yes" if device["selected"] else "no")
+        assert (fields["auto"], fields["display"]) == (device["why"], device["display"])
+        assert fields["features"].split() == device["features"]
+        assert f"{device['clock_mhz']} MHz, SIMD width {device['simd_width']}" in fields["hardware"]
 
 
 def test_auto_takes_pocl_and_never_llvmpipe(clfleet, several_devices):

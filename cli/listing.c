@@ -1,0 +1,28 @@
+#include "listing.h"
+
+clf_fleet *open_listing(const char *summary, int argc, char **argv, gboolean *json,
+                        GError **error) {
+    const GOptionEntry entries[] = {
+        FLAG_OPTION("json", json, "Print the list as JSON"),
+        G_OPTION_ENTRY_NULL,
+    };
+    const command_syntax syntax = {NULL, summary, entries};
+    g_auto(fleet_options) options = {0};
+    g_auto(GStrv) operands = NULL;
+    if (!parse_arguments(&syntax, argc, argv, &options, &operands, error))
+        return NULL;
+    if (!operands)
+        return open_fleet(&options, error);
+    set_failure(error, STATUS_USAGE, "%s takes only options, not '%s'", argv[0], operands[0]);
+    return NULL;
+}
+
+void print_json(const json_t *list) {
+    json_dumpf(list, stdout, JSON_STYLE);
+    putchar('\n');
+}
+
+json_t *json_device(const clf_fleet *fleet, unsigned index) {
+    return json_pack("{s:i, s:o}", "index", (int)index, "name",
+                     json_text(clf_device_name(clf_fleet_device(fleet, index))));
+}
