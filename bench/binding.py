@@ -65,6 +65,7 @@ class Fleet(ExitStack):
         super().__init__()
         self.library = ctypes.CDLL(str(build / "src/libclfleet.so"))
         self.selector = selector
+        self.wrapped: list[NDArray[Any]] = []
 
     def __enter__(self) -> Self:
         self.handle = self.own("fleet", self.call("fleet_open", self.selector.encode()))
@@ -95,7 +96,8 @@ class Fleet(ExitStack):
         return " + ".join(self.call("device_name", device).decode() for device in self.devices())
 
     def wrap(self, array: NDArray[Any]) -> int:
-        """`array` is of u8 or f32."""
+        """`array` is of u8 or f32, and is kept for as long as the fleet."""
+        self.wrapped.append(array)
         layout = U8 if array.dtype == np.uint8 else F32, array.ndim, sizes(array.shape)
         return self.own("array", self.call("array_wrap", self.handle, array.ctypes.data, *layout))
 

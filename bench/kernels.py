@@ -5,18 +5,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import jobs
 import numpy as np
-from binding import F32, Fleet, Image, sizes
+from binding import Fleet, Image
 from in_memory import writes
+from jobs import LEAVES, STENCIL, stencil
 from numpy.typing import NDArray
 from plain import Plain
 from race import Contender, race
 from reference import assert_close, in_bands
 
-EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
-STENCIL = EXAMPLES / "stencil.cl"
 LEAST_SECONDS = 0.12
-LEAVES = 255
 
 
 def image_and_sharp(side: int) -> tuple[Image, Image]:
@@ -31,14 +30,6 @@ def image_and_sharp(side: int) -> tuple[Image, Image]:
 
     in_bands(side, sharpen)
     return image, sharp
-
-
-def stencil(fleet: Fleet, src: int, dst: int, side: int) -> Callable[[], None]:
-    launch = fleet.launch(STENCIL, (side, side))
-    for role, name, array, halo in (("in", b"src", src, 1), ("out", b"dst", dst, 0)):
-        fleet.call(f"launch_{role}", launch, name, array)
-        fleet.call("launch_split", launch, name, halo, halo)
-    return partial(fleet.run, launch)
 
 
 def plain_stencil(build: Path, fleet: Fleet, image: Image) -> Plain:
@@ -116,12 +107,11 @@ def long_enough(prepare: Callable[[int], Callable[[], None]], size: int) -> int:
 
 
 def mandelbrot(build: Path, selector: str, label: str, side: int) -> None:
-    path, output = EXAMPLES / "mandelbrot.cl", np.zeros((side, side), np.uint8)
-    corner, step = np.array([-2.2, -1.5], np.float32), np.array(3 / side, np.float32)
+    output = np.zeros((side, side), np.uint8)
     with Fleet(build, selector) as fleet:
-        plain = Plain(build, fleet, path)
-        plain.value(1, corner)
-        plain.value(2, step)
+        plain = Plain(build, fleet, jobs.MANDELBROT)
+        plain.value(1, jobs.CORNER)
+        plain.value(2, np.array(3 / side, np.float32))
 
         def prepare(limit: int) -> Callable[[], None]:
             plain.buffer(0, np.zeros_like(output), is_output=True)
@@ -129,55 +119,34 @@ def mandelbrot(build: Path, selector: str, label: str, side: int) -> None:
             return partial(plain.run, (side, side), None, None, output)
 
         limit = long_enough(prepare, 64)
-        launch = fleet.launch(path, (side, side))
-        fleet.call("launch_out", launch, b"shades", fleet.wrap(output))
-        fleet.call("launch_split", launch, b"shades", 0, 0)
-        fleet.call("launch_value", launch, b"corner", F32, 2, corner.ctypes.data)
-        fleet.call("launch_number", launch, b"step", float(step))
-        fleet.call("launch_number", launch, b"limit", limit)
         job = f"Mandelbrot, {side}², {limit:,} iterations, {label}"
-        overhead(job, partial(fleet.run, launch), prepare(limit), output)
+        overhead(job, jobs.mandelbrot(fleet, output, limit), prepare(limit), output)
 
 
 def binomial(build: Path, selector: str, label: str) -> None:
-    path = EXAMPLES / "binomial.cl"
     with Fleet(build, selector) as fleet:
-        plain = Plain(build, fleet, path)
-        plain.value(2, np.array(0.03, np.float32))
+        plain = Plain(build, fleet, jobs.BINOMIAL)
+        plain.value(2, np.array(jobs.RATE, np.float32))
         plain.local_memory(3, 4 * LEAVES)
-
-        def arrays(count: int) -> tuple[Image, Image]:
-            low, high = [80, 80, 0.5, 0.1], [120, 120, 2, 0.4]
-            options = np.random.default_rng(1).uniform(low, high, (count, 4)).astype(np.float32)
-            return options, np.zeros(count, np.float32)
 
         def prepare(options: Image, prices: Image) -> Callable[[], None]:
             plain.buffer(0, options, is_output=False)
             plain.buffer(1, prices, is_output=True)
             return partial(plain.run, [len(prices) * LEAVES], [LEAVES], options, prices)
 
-        count = long_enough(lambda size: prepare(*arrays(size)), 256)
-        options, prices = arrays(count)
-        launch = fleet.launch(path, [count * LEAVES])
-        fleet.call("launch_local", launch, sizes([LEAVES]))
-        for role, name, array in (("in", b"options", options), ("out", b"prices", prices)):
-            fleet.call(f"launch_{role}", launch, name, fleet.wrap(array))
-            fleet.call("launch_group_stride", launch, name, 1)
-        fleet.call("launch_number", launch, b"rate", 0.03)
-        fleet.call("launch_local_memory", launch, b"values", 4 * LEAVES)
+        count = long_enough(lambda size: prepare(*jobs.options_and_prices(size)), 256)
+        options, prices = jobs.options_and_prices(count)
         job = f"Binomial, {count:,} options, {label}"
-        overhead(job, partial(fleet.run, launch), prepare(options, prices), prices)
+        overhead(job, jobs.binomial(fleet, options, prices), prepare(options, prices), prices)
 
 
 def attraction(build: Path, selector: str, label: str, group: int) -> None:
     """Plain OpenCL is given a usual local size, and a range that it divides."""
-    path = Path(__file__).with_name("attraction.cl")
     with Fleet(build, selector) as fleet:
-        plain = Plain(build, fleet, path)
+        plain = Plain(build, fleet, jobs.ATTRACTION)
 
         def arrays(groups: int) -> tuple[Image, Image]:
-            points = np.random.default_rng(1).random(groups * group, np.float32)
-            return points, np.zeros_like(points)
+            return jobs.points_and_pulls(groups * group)
 
         def prepare(points: Image, pulls: Image) -> Callable[[], None]:
             plain.buffer(0, points, is_output=False)
@@ -185,12 +154,8 @@ def attraction(build: Path, selector: str, label: str, group: int) -> None:
             return partial(plain.run, [len(points)], [group], points, pulls)
 
         points, pulls = arrays(long_enough(lambda size: prepare(*arrays(size)), 16))
-        launch = fleet.launch(path, [len(points)])
-        fleet.call("launch_in", launch, b"points", fleet.wrap(points))
-        fleet.call("launch_out", launch, b"pulls", fleet.wrap(pulls))
-        fleet.call("launch_split", launch, b"pulls", 0, 0)
         job = f"N-body, {len(points):,} points, {label}"
-        overhead(job, partial(fleet.run, launch), prepare(points, pulls), pulls)
+        overhead(job, jobs.attraction(fleet, points, pulls), prepare(points, pulls), pulls)
 
 
 def kernel_rows(build: Path, has_gpu: bool) -> None:

@@ -1,6 +1,8 @@
 """Checks each result, then prints clfleet's time beside its peers' and the machine's ceiling."""
 
 import argparse
+import os
+import subprocess
 from pathlib import Path
 
 import race
@@ -9,8 +11,10 @@ from in_memory import cpu_rows, gpu_rows
 from kernels import kernel_rows
 from on_disk import file_rows, large_table
 from reference import CORES, SIGMA
+from sharing import auto_table, efficiency_table
 
-PARTS = ("cpu", "gpu", "files", "kernels", "large")
+RACES = ("cpu", "gpu", "files", "kernels")
+PARTS = (*RACES, "sharing", "auto", "auto-files", "large")
 
 
 def main() -> None:
@@ -18,9 +22,9 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        default=PARTS[:-1],
+        default=PARTS[:-2],
         metavar="PART",
-        help="cpu, gpu, files and kernels by default; large needs 21 GiB of disk",
+        help=f"any of {', '.join(PARTS)}; the last two are slow, so not run by default",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")
@@ -30,11 +34,13 @@ def main() -> None:
     if unknown := set(parts) - set(PARTS):
         parser.error(f"'{unknown.pop()}' is not one of {', '.join(PARTS)}")
 
+    # The benchmark clears the speeds that clfleet has learnt, so it has a cache of its own.
+    os.environ["XDG_CACHE_HOME"] = str(build.resolve() / "bench-cache")
     with Fleet(build, "auto") as fleet:
         has_gpu = any(fleet.call("device_type", device) == GPU for device in fleet.devices())
         print(f"Devices: {fleet.name()}. Cores: {CORES}.")
     print(f"{race.RUNS} runs each. A job with no name is a Gaussian with sigma {SIGMA} on f32.\n")
-    if set(parts) != {"large"}:
+    if set(parts) & set(RACES):
         race.print_header()
     if "gpu" in parts and has_gpu:
         gpu_rows(build)
@@ -46,6 +52,14 @@ def main() -> None:
         kernel_rows(build, has_gpu)
     if "gpu" in parts and not has_gpu:
         print("\nThere is no GPU here, so its rows are left out.")
+    if "sharing" in parts:
+        print()
+        efficiency_table(build)
+        print(flush=True)
+        subprocess.run([build / "bench/simulated"], check=True)
+    if has_gpu and {"auto", "auto-files"} & set(parts):
+        print()
+        auto_table(build, "auto" in parts, "auto-files" in parts)
     if "large" in parts:
         print()
         large_table(build)

@@ -27,14 +27,22 @@ static bool parse_size(const char *text, guint64 *bytes, GError **error) {
     return true;
 }
 
+static bool parse_schedule(const char *text, clf_schedule_policy *policy, GError **error) {
+    *policy = g_str_equal(text, "static") ? CLF_SCHEDULE_STATIC : CLF_SCHEDULE_ADAPTIVE;
+    return *policy == CLF_SCHEDULE_STATIC || g_str_equal(text, "adaptive") ||
+           FAIL_USAGE(error, "--schedule takes adaptive or static, not '%s'", text);
+}
+
 static bool parse(const command_syntax *syntax, const GOptionEntry *more, int argc, char **argv,
                   fleet_options *options, GStrv *operands, GError **error) {
-    g_autofree char *memory = NULL;
+    g_autofree char *memory = NULL, *schedule = NULL;
     const GOptionEntry shared[] = {
         TEXT_OPTION("devices", &options->devices, "LIST",
                     "auto, all, gpu, cpu, idle, N, pci:ADDRESS or name:TEXT; '-' removes"),
         TEXT_OPTION("device-memory", &memory, "SIZE",
                     "Most memory to allocate on each device: 512K, 64M, 2G"),
+        TEXT_OPTION("schedule", &schedule, "KIND",
+                    "adaptive, or static: fixed shares, and nothing is learnt"),
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, NULL, NULL},
         G_OPTION_ENTRY_NULL,
     };
@@ -50,7 +58,8 @@ static bool parse(const command_syntax *syntax, const GOptionEntry *more, int ar
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &cause))
         return FAIL_USAGE(error, "%s; see '%s --help'", cause->message, name);
-    return !memory || parse_size(memory, &options->device_memory, error);
+    return (!memory || parse_size(memory, &options->device_memory, error)) &&
+           (!schedule || parse_schedule(schedule, &options->schedule, error));
 }
 
 bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_options *options,
@@ -72,11 +81,17 @@ bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, jo
             FAIL_USAGE(error, "--tile takes a whole number above 0, not '%s'", tile));
 }
 
+static void print_warning(void *user G_GNUC_UNUSED, const char *message) {
+    print_line("warning: ", message);
+}
+
 clf_fleet *open_fleet(const fleet_options *options, GError **error) {
     clf_error *cause = NULL;
     clf_fleet *fleet = clf_fleet_open(options->devices, &cause);
     if (fleet) {
         clf_fleet_limit_memory(fleet, options->device_memory);
+        clf_fleet_schedule(fleet, options->schedule);
+        clf_fleet_on_warning(fleet, print_warning, NULL);
         return fleet;
     }
     adopt_failure(error, cause);

@@ -15,6 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_job, clf_job_release)
 typedef struct {
     char *devices; /* NULL leaves the choice to the library. */
     guint64 device_memory;
+    clf_schedule_policy schedule;
 } fleet_options;
 
 void fleet_options_clear(fleet_options *options);

@@ -2,6 +2,8 @@
 
 #include "report.h"
 
+#include <unistd.h>
+
 static void free_file(void *pointer) {
     pipeline_file *file = pointer;
     /* A writer may use its input's colour profile. */
@@ -153,5 +155,8 @@ bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error
     if (report && submitted)
         ok &= about(write_report(job->report, fleet, submitted, report_error), "write", report,
                     report_error);
+    /* A driver that is still compiling gets a while to store its program, and is then abandoned. */
+    if (ok && !clf_fleet_finish(fleet, 2 * clf_job_seconds(submitted)))
+        _exit(0);
     return ok;
 }

@@ -5,11 +5,19 @@ testing = declare_dependency(
   compile_args: '-Wno-unused-parameter',
 )
 
-foreach name : ['grid', 'pattern', 'range_set', 'schedule', 'selection', 'tiling', 'window']
+foreach name : ['grid', 'lineup', 'pattern', 'range_set', 'schedule', 'selection', 'tiling', 'window']
   source = 'plan/test_' + name + '.c'
   program = executable('test_' + name, source, dependencies: [testing, clfleet_internal])
   test(name, program, suite: 'plan')
 endforeach
+
+simulation = files('plan/simulation.c')
+program = executable(
+  'test_adaptive',
+  ['plan/test_adaptive.c', simulation],
+  dependencies: [testing, clfleet_internal],
+)
+test('adaptive', program, suite: 'plan', timeout: 600)
 
 program = executable('test_source', 'source/test_source.c', dependencies: [testing, clfleet_internal])
 test('source', program, suite: 'source')
@@ -37,8 +45,7 @@ program = executable(
 test('split', program, suite: 'library', env: devices, timeout: 1200, priority: 1)
 
 spied = []
-foreach call : ['BuildProgram', 'CreateBuffer', 'CreateProgramWithSource', 'EnqueueNDRangeKernel',
-                'EnqueueReadBuffer', 'EnqueueWriteBuffer', 'ReleaseMemObject']
+foreach call : ['BuildProgram', 'CreateBuffer', 'CreateProgramWithSource', 'ReleaseMemObject']
   spied += '-Wl,--wrap=cl' + call
 endforeach
 foreach name : ['builds', 'driver']
@@ -49,6 +56,25 @@ foreach name : ['builds', 'driver']
     link_args: spied,
   )
   test(name, program, suite: 'library', env: name == 'builds' ? devices : {}, timeout: 1200)
+endforeach
+
+subdir('layer')
+
+# Two devices, of which the first passes for a card.
+layered = {
+  'OPENCL_LAYERS': cards.full_path() + ':' + faults.full_path(),
+  'CLFLEET_CARDS': '1002 3 amd Card',
+  'OCL_ICD_VENDORS': 'pocl.icd',
+  'POCL_DEVICES': 'pthread pthread',
+}
+foreach name : ['recovery', 'sweep']
+  program = executable(
+    'test_' + name,
+    ['library/test_' + name + '.c', 'library/workload.c', support],
+    dependencies: [testing, clfleet],
+    link_with: faults,
+  )
+  test(name, program, suite: 'library', env: layered, depends: cards, timeout: 2400, priority: 2)
 endforeach
 
 subdir('fuzz')

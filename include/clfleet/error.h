@@ -21,6 +21,7 @@ typedef enum {
     CLF_ERROR_STREAM = 7,      /* A reader or writer returned false. */
     CLF_ERROR_FILE = 8,        /* A kernel's file could not be read. */
     CLF_ERROR_CHECK = 9,       /* clf_launch_check found that tiles change the result. */
+    CLF_ERROR_CANCELLED = 10,  /* The job was cancelled, or one that it depends on. */
 } clf_code;
 
 CLF_API clf_code clf_error_code(const clf_error *error);

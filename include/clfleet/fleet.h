@@ -36,6 +36,18 @@ CLF_API const clf_device *clf_fleet_device(const clf_fleet *fleet, unsigned inde
  * job: what is already allocated stays. */
 CLF_API void clf_fleet_limit_memory(clf_fleet *fleet, uint64_t bytes);
 
+typedef enum {
+    /* Speeds are learnt as jobs run, and stored for later programs. A device gets only work that it
+     * can finish in time, and is not even started for a job that would end first. */
+    CLF_SCHEDULE_ADAPTIVE = 0,
+    /* Nothing is learnt. Every device gets a share by its stored speed if all have one, or else by
+     * compute units times clock. */
+    CLF_SCHEDULE_STATIC = 1,
+} clf_schedule_policy;
+
+/* Sets how jobs that are submitted from now on are shared out. The default is adaptive. */
+CLF_API void clf_fleet_schedule(clf_fleet *fleet, clf_schedule_policy policy);
+
 /* Later releases may add measures. */
 typedef enum {
     CLF_MEASURE_UPLOAD = 0,     /* Bytes a second, from pinned host memory. */
@@ -51,15 +63,22 @@ typedef enum {
 CLF_API bool clf_fleet_measure(clf_fleet *fleet, unsigned index, clf_measure measure, double *value,
                                clf_error **error);
 
-/* Told of what is not an error but that a user should know, such as a kernel that runs unsplit.
+/* Told of what is not an error but that a user should know, such as a device that has failed.
  * `message` is one line. It may be called on any thread, and must not call the fleet. */
 typedef void clf_warner(void *user, const char *message);
 
 /* Sets the function that gets the fleet's warnings. With NULL, the default, they are dropped. */
 CLF_API void clf_fleet_on_warning(clf_fleet *fleet, clf_warner *warner, void *user);
 
+/* Waits until the fleet has no job, and then up to `seconds` for drivers that are still starting or
+ * compiling for jobs that ended without them. Then it stores the speeds that it has learnt.
+ *
+ * Returns false if a driver is still busy. Closing the fleet would wait for it, so a program that
+ * has nothing else to do can call _exit instead. */
+CLF_API bool clf_fleet_finish(clf_fleet *fleet, double seconds);
+
 /* The fleet closes once its arrays, kernels, launches and jobs are released too. The release that
- * closes it waits for every submitted job to end. */
+ * closes it waits for every submitted job to end, and for any driver that is still busy. */
 CLF_API void clf_fleet_release(clf_fleet *fleet);
 
 #endif

@@ -18,11 +18,19 @@ CLF_API void clf_launch_release(clf_launch *launch);
 
 /* Queues a job and returns. It runs after every earlier job of the fleet that writes data it uses,
  * or reads data it writes, and beside all others. If it reads what a failed job was to write, it
- * fails with the same cause. With 256 jobs unfinished, this waits for one to end. */
+ * fails with the same cause. With 256 jobs unfinished, this waits for one to end.
+ *
+ * If a device fails, its tiles go to the others, with a warning. The job fails only if none is
+ * left, or if that device had the only copy of data that is needed. */
 CLF_API clf_job *clf_submit(const clf_launch *launch, clf_error **error);
 
 /* Waits until the job has ended, and returns whether it succeeded. */
 CLF_API bool clf_job_wait(clf_job *job, clf_error **error);
+
+/* Stops the job, unless it has ended. Tiles under way run out, which takes about a second at most,
+ * and the job then fails with CLF_ERROR_CANCELLED. Its outputs are marked as any failed job's are.
+ * This does not wait, and may be called on any thread but the fleet's own. */
+CLF_API void clf_job_cancel(clf_job *job);
 
 /* The seconds from submission to the last commit, or until now if the job has not ended. */
 CLF_API double clf_job_seconds(const clf_job *job);

@@ -14,6 +14,7 @@
 #include <xxhash.h>
 
 #define FORMAT "clfleet cache 1\n"
+#define ENTRIES "programs/"
 
 /* A driver may crash on a damaged binary, so every byte is checked. */
 typedef struct {
@@ -50,13 +51,13 @@ static bool path_of(const char *name, char path[PATH_MAX]) {
     const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
     bool is_set = cache && *cache == '/';
     return (is_set || (home && *home == '/')) &&
-           snprintf(path, PATH_MAX, "%s%s/clfleet/programs/%s", is_set ? cache : home,
+           snprintf(path, PATH_MAX, "%s%s/clfleet/%s", is_set ? cache : home,
                     is_set ? "" : "/.cache", name) < PATH_MAX;
 }
 
 static bool path_of_entry(clf_key key, char path[PATH_MAX]) {
-    char name[2 * sizeof key + 1];
-    snprintf(name, sizeof name, "%016" PRIx64 "%016" PRIx64, key.high, key.low);
+    char name[sizeof ENTRIES + 2 * sizeof key];
+    snprintf(name, sizeof name, ENTRIES "%016" PRIx64 "%016" PRIx64, key.high, key.low);
     return path_of(name, path);
 }
 
@@ -78,9 +79,8 @@ static void *read_entry(int fd, clf_key key, size_t *size) {
     return NULL;
 }
 
-void *clf_cache_load(clf_key key, size_t *size) {
-    char path[PATH_MAX];
-    int fd = path_of_entry(key, path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+static void *load(const char *path, clf_key key, size_t *size) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return NULL;
     void *data = read_entry(fd, key, size);
@@ -88,6 +88,16 @@ void *clf_cache_load(clf_key key, size_t *size) {
         futimens(fd, NULL);
     close(fd);
     return data;
+}
+
+void *clf_cache_load(clf_key key, size_t *size) {
+    char path[PATH_MAX];
+    return path_of_entry(key, path) ? load(path, key, size) : NULL;
+}
+
+void *clf_cache_load_file(const char *name, size_t *size) {
+    char path[PATH_MAX];
+    return path_of(name, path) ? load(path, clf_key_add((clf_key){0}, name), size) : NULL;
 }
 
 static int newest_first(const void *a, const void *b) {
@@ -128,12 +138,11 @@ static void make_folders(char *path) {
     }
 }
 
-void clf_cache_store(clf_key key, const void *data, size_t size) {
-    char path[PATH_MAX], temporary[PATH_MAX];
-    if (size > CLF_CACHE_BYTES / 2 || !path_of_entry(key, path) ||
-        !path_of("unfinished-XXXXXX", temporary))
+static void store(const char *path, clf_key key, const void *data, size_t size) {
+    char temporary[PATH_MAX];
+    if (size > CLF_CACHE_BYTES / 2 || !path_of(ENTRIES "unfinished-XXXXXX", temporary))
         return;
-    make_folders(path);
+    make_folders(temporary);
     int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return;
@@ -143,8 +152,19 @@ void clf_cache_store(clf_key key, const void *data, size_t size) {
     ok &= close(fd) == 0;
     if (!ok || rename(temporary, path) != 0)
         unlink(temporary);
+}
 
-    DIR *folder = path_of("", path) ? opendir(path) : NULL;
+void clf_cache_store_file(const char *name, const void *data, size_t size) {
+    char path[PATH_MAX];
+    if (path_of(name, path))
+        store(path, clf_key_add((clf_key){0}, name), data, size);
+}
+
+void clf_cache_store(clf_key key, const void *data, size_t size) {
+    char path[PATH_MAX];
+    if (path_of_entry(key, path))
+        store(path, key, data, size);
+    DIR *folder = path_of(ENTRIES, path) ? opendir(path) : NULL;
     if (folder) {
         trim(folder);
         closedir(folder);

@@ -27,11 +27,22 @@ static const char *status_name(cl_int status) {
     }
 }
 
-void clf_cl_report(const clf_device *device, cl_int status, const char *action, clf_error **error) {
-    bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
-    clf_error_set(error, memory ? CLF_ERROR_MEMORY : CLF_ERROR_DEVICE, (int)device->index, NULL,
+static void report(const clf_device *device, cl_int status, bool no_room, const char *action,
+                   clf_error **error) {
+    no_room |= status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+    clf_error_set(error, no_room ? CLF_ERROR_MEMORY : CLF_ERROR_DEVICE, (int)device->index, NULL,
                   "device %u (%s) could not %s: %s (%d)", device->index, device->name, action,
                   status_name(status), status);
+}
+
+void clf_cl_report(const clf_device *device, cl_int status, const char *action, clf_error **error) {
+    report(device, status, false, action, error);
+}
+
+void clf_cl_report_allocation(const clf_device *device, cl_int status, const char *action,
+                              clf_error **error) {
+    report(device, status, status == CL_OUT_OF_RESOURCES || status == CL_INVALID_BUFFER_SIZE,
+           action, error);
 }
 
 cl_kernel clf_cl_kernel(cl_program program, const char *name, cl_int *status) {

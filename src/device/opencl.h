@@ -10,6 +10,10 @@
 /* Reports that `device` could not do `action`, a phrase such as "run a kernel". */
 void clf_cl_report(const clf_device *device, cl_int status, const char *action, clf_error **error);
 
+/* Likewise for the making of a buffer, where drivers say "no room" in several ways. */
+void clf_cl_report_allocation(const clf_device *device, cl_int status, const char *action,
+                              clf_error **error);
+
 /* PoCL renames each built-in function with a macro, which puts this before a kernel or a parameter
  * of the same name, such as `step`. */
 #define CLF_POCL_PREFIX "_cl_"

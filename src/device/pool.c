@@ -60,8 +60,9 @@ static clf_buffer *new_buffer(clf_pool *pool, size_t bytes, clf_error **error) {
         .memory = clCreateBuffer(pool->device->context, CL_MEM_READ_WRITE, bytes, NULL, &status),
         .bytes = bytes,
     };
-    if (clf_cl_ok(pool->device, status, "allocate memory", error))
+    if (status == CL_SUCCESS)
         return buffer;
+    clf_cl_report_allocation(pool->device, status, "allocate memory", error);
     free(buffer);
     return NULL;
 }
@@ -154,10 +155,10 @@ bool clf_pool_borrow(clf_pool *pool, const clf_loan *loans, unsigned count, clf_
         pthread_cond_wait(&pool->returned, &pool->lock);
     bool ok = needed_for(pool, loans, count) <= available(pool);
     if (!ok)
-        CLF_FAIL(error, CLF_ERROR_MEMORY,
-                 "a tile needs %zu bytes, and resident arrays leave %zu on device %u (%s)",
-                 needed_for(pool, loans, count), available(pool), pool->device->index,
-                 pool->device->name);
+        clf_error_set(error, CLF_ERROR_MEMORY, (int)pool->device->index, NULL,
+                      "a tile needs %zu bytes, and resident arrays leave %zu on device %u (%s)",
+                      needed_for(pool, loans, count), available(pool), pool->device->index,
+                      pool->device->name);
     /* Shared buffers go first, so that making room for the others does not drop them. */
     for (unsigned i = 0; i < count; i++) {
         buffers[i] = ok && loans[i].key ? *find_shared(pool, loans[i].key) : NULL;
@@ -194,6 +195,13 @@ void clf_pool_return(clf_pool *pool, clf_buffer **buffers, unsigned count) {
         buffers[i] = NULL;
     }
     pthread_cond_broadcast(&pool->returned);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void clf_pool_trim(clf_pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    trim_shared(pool, 0);
+    trim(pool, 0);
     pthread_mutex_unlock(&pool->lock);
 }
 

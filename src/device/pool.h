@@ -51,6 +51,9 @@ bool clf_pool_borrow(clf_pool *pool, const clf_loan *loans, unsigned count, clf_
                      clf_error **error);
 void clf_pool_return(clf_pool *pool, clf_buffer **buffers, unsigned count);
 
+/* Frees every buffer that is neither on loan nor a slab. */
+void clf_pool_trim(clf_pool *pool);
+
 /* Makes the buffer with that key, which nobody has on loan, an ordinary spare. */
 void clf_pool_forget(clf_pool *pool, const void *key);
 

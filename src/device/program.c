@@ -79,7 +79,7 @@ static void store(cl_program program, clf_key key) {
 }
 
 static cl_program load_or_compile(clf_device *device, const clf_program_source *source, clf_key key,
-                                  bool *compiled, clf_error **error) {
+                                  atomic_bool *compiled, clf_error **error) {
     cl_program program = source->incomplete ? NULL : load(device, key, source->options);
     if (program)
         return program;
@@ -99,7 +99,7 @@ static cl_program find(const clf_device *device, clf_key key) {
 }
 
 static cl_program make(clf_device *device, const clf_program_source *source, clf_key key,
-                       bool *compiled, clf_error **error) {
+                       atomic_bool *compiled, clf_error **error) {
     struct clf_program *program = malloc(sizeof *program);
     if (!clf_allocated(program, error))
         return NULL;
@@ -113,8 +113,8 @@ static cl_program make(clf_device *device, const clf_program_source *source, clf
     return program->handle;
 }
 
-cl_program clf_program_get(clf_device *device, const clf_program_source *source, bool *compiled,
-                           clf_error **error) {
+cl_program clf_program_get(clf_device *device, const clf_program_source *source,
+                           atomic_bool *compiled, clf_error **error) {
     clf_key key = clf_program_key(device, source);
     cl_program program = find(device, key);
     if (program || !clf_device_start(device, error))

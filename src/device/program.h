@@ -5,6 +5,8 @@
 #include "base/cache.h"
 #include "device/opencl.h"
 
+#include <stdatomic.h>
+
 typedef struct {
     const char *text;
     char options[1536];
@@ -15,8 +17,8 @@ struct clf_program;
 
 /* The device keeps the program. Unless it is NULL, `*compiled` is set to true if the program was
  * neither in memory nor on disk. */
-cl_program clf_program_get(clf_device *device, const clf_program_source *source, bool *compiled,
-                           clf_error **error);
+cl_program clf_program_get(clf_device *device, const clf_program_source *source,
+                           atomic_bool *compiled, clf_error **error);
 
 /* Compiles a program that is kept nowhere, and that the caller releases. */
 cl_program clf_program_compile(clf_device *device, const clf_program_source *source,

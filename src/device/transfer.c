@@ -15,13 +15,11 @@
  * with a longer one. PoCL is fastest with one byte. */
 #define FILL_BYTES 16
 
-static bool needs_staging(const clf_lane *lane, clf_host_span span) {
-    return !lane->device->traits.shares_memory && span.pinned_by != lane->device;
-}
-
-static bool open_staging(clf_lane *lane, clf_error **error) {
-    return lane->staging.data ||
-           clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, error);
+/* If no memory can be pinned, the driver copies the span by itself, more slowly. */
+static bool is_staged(clf_lane *lane, clf_host_span span) {
+    return !lane->device->traits.shares_memory && span.pinned_by != lane->device &&
+           (lane->staging.data ||
+            clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, NULL));
 }
 
 static char *slot_data(const clf_lane *lane, size_t slot) {
@@ -75,8 +73,8 @@ static bool download_staged(clf_lane *lane, cl_mem from, size_t offset, clf_host
 }
 
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error) {
-    if (needs_staging(lane, from))
-        return open_staging(lane, error) && upload_staged(lane, from, to, offset, error);
+    if (is_staged(lane, from))
+        return upload_staged(lane, from, to, offset, error);
     cl_event event;
     cl_int status = clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset, from.bytes, from.data,
                                          0, NULL, &event);
@@ -84,8 +82,8 @@ bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, cl
 }
 
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error) {
-    if (needs_staging(lane, to))
-        return open_staging(lane, error) && download_staged(lane, from, offset, to, error);
+    if (is_staged(lane, to))
+        return download_staged(lane, from, offset, to, error);
     cl_event event;
     cl_int status = clEnqueueReadBuffer(lane->queue, from, CL_FALSE, offset, to.bytes, to.data, 0,
                                         NULL, &event);
@@ -125,7 +123,9 @@ cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_erro
     cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
     cl_int status;
     cl_mem wrapped = clCreateBuffer(lane->device->context, flags, span.bytes, span.data, &status);
-    return clf_cl_ok(lane->device, status, "use host memory", error) ? wrapped : NULL;
+    if (status != CL_SUCCESS)
+        clf_cl_report_allocation(lane->device, status, "use host memory", error);
+    return wrapped;
 }
 
 void clf_unwrap(cl_mem wrapped) {

@@ -11,19 +11,34 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The device whose compiler describes the kernel: the likeliest to be able to build it. */
-static clf_device *describer(const clf_fleet *fleet) {
-    clf_device *best = NULL;
-    for (unsigned i = 0; i < fleet->device_count; i++) {
-        clf_device *device = &fleet->devices[i];
-        if (!device->selected)
-            continue;
-        if (!best || device->traits.has_f64 > best->traits.has_f64 ||
-            (device->traits.has_f64 == best->traits.has_f64 &&
-             clf_traits_speed(&device->traits) > clf_traits_speed(&best->traits)))
-            best = device;
+/* First come those with f64, the likeliest to build anything, and of those a CPU, whose driver
+ * starts soonest. */
+static int describer_rank(const clf_device *device) {
+    return !device->selected ? 0
+                             : 1 + 4 * device->traits.has_f64 + 2 * !device->identity.emulated +
+                                   (device->traits.kind == CLF_DEVICE_CPU);
+}
+
+/* One device's compiler describes the kernel, or if it fails the next. The first error is kept. */
+static clf_signature *describe(const clf_kernel *kernel, const char *name, clf_error **error) {
+    clf_fleet *fleet = kernel->fleet;
+    clf_signature *signature = NULL;
+    clf_error *first = NULL;
+    bool goes_on = true;
+    for (int rank = 8; rank > 0; rank--) {
+        for (unsigned i = 0; goes_on && i < fleet->device_count; i++) {
+            if (describer_rank(&fleet->devices[i]) != rank)
+                continue;
+            signature = clf_signature_get(&fleet->devices[i], &kernel->program, name, &first);
+            goes_on = !signature && clf_error_device(first) >= 0;
+        }
     }
-    return best;
+    if (signature && first)
+        clf_fleet_warn(fleet, "%s; another device describes the kernel", clf_error_message(first));
+    else if (first)
+        clf_error_share(error, first);
+    clf_error_release(first);
+    return signature;
 }
 
 static bool set_options(clf_kernel *kernel, const char *path, const clf_options *options,
@@ -103,6 +118,8 @@ static bool prepare(clf_kernel *kernel, const clf_token *tokens, clf_error **err
     else
         fputs(tokens->text, text.file);
     kernel->program.text = kernel->text = clf_text_close(&text, true, error);
+    if (kernel->text)
+        kernel->hash = clf_key_add(clf_key_add((clf_key){0}, kernel->text), signature->name).low;
     return kernel->text != NULL;
 }
 
@@ -113,8 +130,7 @@ static bool load(clf_kernel *kernel, const char *path, const char *source, const
     char *untouched = clf_read_kernel(path, source, options, &complete, error);
     kernel->program = (clf_program_source){.text = untouched, .incomplete = !complete};
     if (untouched && set_options(kernel, path, options, error))
-        kernel->signature =
-            clf_signature_get(describer(kernel->fleet), &kernel->program, name, error);
+        kernel->signature = describe(kernel, name, error);
     bool described = kernel->signature && check_array_count(kernel->signature, error) &&
                      (!complete || clf_prune(untouched, kernel->signature->name, error));
     clf_token *tokens = described ? clf_tokenise(untouched, error) : NULL;

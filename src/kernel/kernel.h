@@ -16,6 +16,7 @@ struct clf_kernel {
     bool relaxed; /* An option lets the compiler reorder arithmetic. */
     bool moves;   /* Its definition was found, so its pointers can be moved. */
     char *text;
+    uint64_t hash;              /* Of the text and the kernel's name. */
     clf_program_source program; /* A launch adds its layout to the options. */
 };
 

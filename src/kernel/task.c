@@ -2,6 +2,7 @@
 #include "kernel/task.h"
 
 #include "base/error.h"
+#include "base/type.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -160,6 +161,30 @@ static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) 
     }
 }
 
+/* The number of bits in an integer's magnitude. Any other value gives 0. */
+static uint64_t magnitude(const clf_parameter *parameter, const void *value) {
+    uint64_t bits = 0;
+    if (!value || parameter->lanes != 1 || clf_type_is_float(parameter->type))
+        return 0;
+    memcpy(&bits, value, parameter->size);
+    if (bits >> (8 * parameter->size - 1) && parameter->size > 1)
+        bits = ~bits & (UINT64_MAX >> (64 - 8 * parameter->size));
+    return bits ? 64 - (uint64_t)__builtin_clzll(bits) : 0;
+}
+
+/* Integers are counts and limits as often as not, so their rough sizes bear on the time. */
+static void classify(clf_kernel_task *op, const clf_kernel_launch *launch) {
+    const clf_signature *signature = op->kernel->signature;
+    const clf_space *space = &op->declared.space;
+    const size_t layout[] = {space->dimensions, space->axis, space->planes > 0, op->shifted};
+    uint64_t sizes[3 + CLF_MAX_PARAMETERS] = {space->local[0], space->local[1], space->local[2]};
+    for (unsigned i = 0; i < signature->count; i++)
+        sizes[3 + i] = magnitude(&signature->parameters[i], launch->settings[i].value);
+    op->task.family = clf_hash(op->kernel->hash, layout, sizeof layout);
+    op->task.kind = clf_hash(op->task.family, sizes, (3 + signature->count) * sizeof *sizes);
+    op->task.work = (double)op->task.steps * (double)clf_space_step_items(space);
+}
+
 static void clear(clf_task *task) {
     clf_kernel_drop(((clf_kernel_task *)task)->kernel);
 }
@@ -190,6 +215,7 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
         stand_ins[count] = builder.stand_in.storage;
     }
     add_arguments(op, launch);
+    classify(op, launch);
     clf_task *task = clf_task_seal(&op->task, launch->launch.fleet, error);
     for (unsigned i = 0; i < count; i++)
         if (stand_ins[i])

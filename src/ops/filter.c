@@ -68,6 +68,7 @@ bool clf_filter_init(clf_filter *filter, const clf_array *src, const clf_array *
     *filter = (clf_filter){
         .task = {.steps = steps,
                  .grain = 1,
+                 .work = (double)(steps * row),
                  .operand_count = 2,
                  .operands = {{.name = "src", .array = *src},
                               {.name = "dst", .array = *dst, .access = CLF_WRITE}}},

@@ -7,6 +7,7 @@
 #include "gaussian_gpu.cl.h"
 #include "gaussian_plain.cl.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -251,8 +252,13 @@ clf_launch *clf_gaussian(const clf_array *src, clf_array *dst, const double *sig
     op->unrolls = filter.window.radius == radius_y && filter.radius_x == radius_x &&
                   clf_max(radius_y, radius_x) <= MAX_UNROLLED_RADIUS &&
                   filter.channels <= MAX_UNROLLED_CHANNELS;
+    const size_t family[] = {src->type, dst->type,       radius_y,
+                             radius_x,  filter.channels, op->unrolls};
+    clf_task *task = &op->filter.task;
+    task->family = clf_hash(0, family, sizeof family);
+    task->kind = clf_hash(task->family, &(int){ilogb((double)filter.width + 1)}, sizeof(int));
     if (set_weights(op, sigma_y, sigma_x, error))
-        return clf_launch_from_task(&op->filter.task, error);
+        return clf_launch_from_task(task, error);
     free(op);
     return NULL;
 }

@@ -1,35 +1,25 @@
 #include "plan/schedule.h"
 
-static size_t smallest_share(const clf_schedule *schedule) {
-    size_t steps = clf_min(clf_max(schedule->fixed_steps, 1), schedule->steps);
-    return clf_round_up(steps, schedule->grain);
+#include "plan/crowd.h"
+#include "plan/forecast.h"
+#include "plan/sizing.h"
+
+static bool has_stretches(const clf_schedule *schedule) {
+    return schedule->division >= CLF_SHARED_OUT;
 }
 
-void clf_schedule_unseat_spares(clf_schedule *schedule) {
-    size_t tiles = clf_divide_up(schedule->steps, smallest_share(schedule));
-    for (unsigned i = 0; i < schedule->seat_count; i++) {
-        clf_seat *seat = &schedule->seats[i];
-        size_t faster = 0;
-        for (unsigned j = 0; j < schedule->seat_count; j++)
-            faster += j < i ? schedule->seats[j].speed >= seat->speed
-                            : schedule->seats[j].speed > seat->speed;
-        if (faster >= tiles)
-            *seat = (clf_seat){0};
-    }
-}
-
-void clf_schedule_divide(clf_schedule *schedule) {
-    size_t unit = smallest_share(schedule);
+static void divide(clf_schedule *schedule) {
+    size_t unit = clf_smallest_share(schedule);
     size_t units = clf_divide_up(schedule->steps, unit), given = 0, takers = 0;
     double speed_left = 0;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
-        speed_left += schedule->seats[i].speed;
-        takers += schedule->seats[i].speed > 0;
+        bool takes = clf_seat_is_active(&schedule->seats[i]);
+        speed_left += takes ? schedule->seats[i].speed : 0;
+        takers += takes;
     }
-    for (unsigned i = 0; i < schedule->seat_count; i++) {
+    for (unsigned i = 0; i < schedule->seat_count && given < units; i++) {
         clf_seat *seat = &schedule->seats[i];
-        seat->share = (clf_range){0, 0};
-        if (seat->speed <= 0 || given == units)
+        if (!clf_seat_is_active(seat))
             continue;
         size_t left = units - given;
         size_t count = --takers ? (size_t)((double)left * seat->speed / speed_left + 0.5) : left;
@@ -38,38 +28,64 @@ void clf_schedule_divide(clf_schedule *schedule) {
         given += count;
         speed_left -= seat->speed;
     }
-    schedule->divided = true;
 }
 
-static clf_range open_steps(const clf_schedule *schedule, const clf_seat *seat) {
-    return schedule->divided ? seat->share : (clf_range){schedule->next, schedule->steps};
+void clf_schedule_open(clf_schedule *schedule, clf_division division, double now) {
+    schedule->division = division;
+    schedule->began_at = now;
+    schedule->left = schedule->steps;
+    schedule->next = has_stretches(schedule) ? schedule->steps : 0;
+    for (unsigned i = 0; i < schedule->seat_count; i++)
+        schedule->seats[i].called_at = now;
+    if (division != CLF_PULLED)
+        divide(schedule);
 }
 
-/* Whether the `left` steps must be kept for devices that have not had a fixed tile yet. */
-static bool owed_to_others(const clf_schedule *schedule, const clf_seat *seat, size_t left) {
-    if (!schedule->fixed_steps || schedule->divided || !seat->served)
+/* The seat with the most of its share to come, or NULL if none has any. */
+static const clf_seat *whose_turn(const clf_schedule *schedule) {
+    const clf_seat *chosen = NULL;
+    double most = 0;
+    for (unsigned i = 0; i < schedule->seat_count; i++) {
+        const clf_seat *seat = &schedule->seats[i];
+        double left = (double)clf_range_size(seat->share);
+        if (left && left / (left + (double)seat->issued) > most) {
+            most = left / (left + (double)seat->issued);
+            chosen = seat;
+        }
+    }
+    return chosen;
+}
+
+/* Whether the steps that are left must be kept for devices that have not had a fixed tile yet. */
+static bool owed_to_others(const clf_schedule *schedule, const clf_seat *seat) {
+    if (!schedule->fixed_steps || schedule->division != CLF_PULLED || !seat->issued)
         return false;
     size_t waiting = 0, tile = seat->tiling.most;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_seat *other = &schedule->seats[i];
-        if (other->tiling.lanes && !other->served) {
+        if (clf_seat_is_active(other) && !other->issued) {
             waiting++;
             tile = clf_max(tile, other->tiling.most);
         }
     }
-    return clf_divide_up(clf_less(left, seat->tiling.most), tile) < waiting;
+    return clf_divide_up(clf_less(schedule->left, seat->tiling.most), tile) < waiting;
 }
 
-/* Tiles shrink as the work runs out, so that lanes and devices finish close together. */
-static size_t tile_size(const clf_schedule *schedule, const clf_seat *seat, size_t left) {
-    size_t parts = seat->tiling.serial ? 1 : seat->tiling.lanes;
-    /* Other devices may be far faster than this one, so they are left most of the work. */
-    for (unsigned i = 0; !schedule->divided && i < schedule->seat_count; i++)
-        if (&schedule->seats[i] != seat && schedule->seats[i].tiling.lanes)
-            parts += clf_max(schedule->seats[i].tiling.lanes, 8);
-    size_t multiple = clf_max(seat->tiling.multiple, schedule->grain);
-    size_t steps = clf_round_up(clf_divide_up(left, parts), multiple);
-    return clf_min(left, clf_min(clf_max(steps, seat->tiling.least), seat->tiling.most));
+/* The stretch that the seat's next tile would come from. */
+static clf_range open_steps(const clf_schedule *schedule, const clf_seat *seat) {
+    if (has_stretches(schedule) && clf_range_size(seat->share))
+        return seat->share;
+    if (schedule->returned.count && schedule->division != CLF_ANCHORED)
+        return schedule->returned.ranges[0];
+    clf_range open = {schedule->next, schedule->steps};
+    const clf_seat *turn = schedule->division == CLF_IN_TURNS ? whose_turn(schedule) : NULL;
+    if (turn)
+        open.end = clf_min(open.end,
+                           open.begin + clf_round_up(clf_range_size(turn->share), schedule->grain));
+    bool past_window = schedule->window && open.begin - schedule->committed >= schedule->window;
+    return past_window || (turn && turn != seat) || owed_to_others(schedule, seat)
+               ? (clf_range){0, 0}
+               : open;
 }
 
 static clf_range fit_periods(const clf_schedule *schedule, size_t begin, size_t steps) {
@@ -81,30 +97,101 @@ static clf_range fit_periods(const clf_schedule *schedule, size_t begin, size_t 
     return (clf_range){begin, begin + steps};
 }
 
-clf_range clf_schedule_claim(clf_schedule *schedule, unsigned device) {
-    clf_seat *seat = &schedule->seats[device];
-    clf_range open = open_steps(schedule, seat);
-    size_t left = clf_range_size(open);
-    bool past_window = schedule->window && open.begin - schedule->committed >= schedule->window;
-    if (!left || seat->running >= seat->tiling.lanes || past_window ||
-        owed_to_others(schedule, seat, left))
-        return (clf_range){0, 0};
-
-    clf_range tile = fit_periods(schedule, open.begin, tile_size(schedule, seat, left));
-    if (schedule->divided)
-        seat->share.begin = tile.end;
-    else
-        schedule->next = tile.end;
-    seat->running++;
-    seat->served = true;
-    return tile;
-}
-
-void clf_schedule_vacate(clf_schedule *schedule, unsigned device) {
-    schedule->seats[device].running--;
-}
-
-bool clf_schedule_wants(const clf_schedule *schedule, unsigned device) {
+clf_range clf_schedule_offer(const clf_schedule *schedule, unsigned device, double now) {
     const clf_seat *seat = &schedule->seats[device];
-    return seat->tiling.lanes && clf_range_size(open_steps(schedule, seat));
+    if (seat->state != CLF_SEAT_READY || seat->running >= seat->tiling.lanes ||
+        clf_crowd_holds(schedule, seat))
+        return (clf_range){0, 0};
+    clf_range open = open_steps(schedule, seat);
+    size_t size = clf_range_size(open);
+    size_t steps = size ? clf_min(clf_tile_steps(schedule, device, size, now), size) : 0;
+    return fit_periods(schedule, open.begin, steps);
+}
+
+void clf_schedule_issue(clf_schedule *schedule, unsigned device, clf_range tile) {
+    clf_seat *seat = &schedule->seats[device];
+    size_t steps = clf_range_size(tile);
+    if (schedule->returned.count && schedule->returned.ranges[0].begin == tile.begin) {
+        /* Taking from the front of a range needs no memory. */
+        clf_range_set_remove(&schedule->returned, tile);
+    } else {
+        seat->share.begin = clf_min(seat->share.begin + steps, seat->share.end);
+        schedule->next = clf_max(schedule->next, tile.end);
+    }
+    schedule->left -= steps;
+    seat->issued += steps;
+    seat->running++;
+}
+
+void clf_schedule_begin(clf_schedule *schedule, unsigned device, clf_range tile, double now) {
+    clf_pace_begin(&schedule->seats[device].pace, clf_range_size(tile), now);
+}
+
+void clf_schedule_end(clf_schedule *schedule, unsigned device, clf_range tile, double began,
+                      double now) {
+    clf_pace_end(&schedule->seats[device].pace, clf_range_size(tile), began, now);
+    schedule->seats[device].running--;
+    if (!schedule->seats[device].on_host)
+        clf_crowd_review(schedule, now);
+}
+
+bool clf_schedule_give_back(clf_schedule *schedule, unsigned device, clf_range tile) {
+    clf_pace_drop(&schedule->seats[device].pace, clf_range_size(tile));
+    schedule->seats[device].running--;
+    schedule->left += clf_range_size(tile);
+    return clf_range_set_add(&schedule->returned, tile);
+}
+
+bool clf_schedule_give_up_share(clf_schedule *schedule, unsigned device) {
+    clf_range share = schedule->seats[device].share;
+    schedule->seats[device].share = (clf_range){0, 0};
+    return !has_stretches(schedule) || clf_range_set_add(&schedule->returned, share);
+}
+
+bool clf_schedule_shrink(clf_schedule *schedule, unsigned device, size_t steps) {
+    clf_tiling *tiling = &schedule->seats[device].tiling;
+    size_t grain = schedule->grain;
+    if (steps <= grain && tiling->lanes == 1 && !schedule->seats[device].running)
+        return false;
+    tiling->most = clf_min(tiling->most, clf_max(steps / 2 / grain, 1) * grain);
+    tiling->least = clf_min(tiling->least, tiling->most);
+    tiling->lanes = (tiling->lanes + 1) / 2;
+    return true;
+}
+
+bool clf_schedule_needs(const clf_schedule *schedule, unsigned device, double now) {
+    const clf_seat *seat = &schedule->seats[device];
+    if (seat->state != CLF_SEAT_RESERVE || !schedule->left || schedule->division == CLF_ANCHORED)
+        return false;
+    bool has_better = false;
+    for (unsigned i = 0; i < schedule->seat_count; i++) {
+        const clf_seat *other = &schedule->seats[i];
+        if (clf_seat_is_active(other))
+            return schedule->adapts && !seat->last_resort &&
+                   now - schedule->began_at >= schedule->patience &&
+                   clf_forecast_wants(schedule, device, now);
+        has_better |= other->state == CLF_SEAT_RESERVE && !other->last_resort;
+    }
+    return !seat->last_resort || !has_better;
+}
+
+void clf_schedule_call(clf_schedule *schedule, unsigned device, double now) {
+    clf_seat *seat = &schedule->seats[device];
+    seat->state = CLF_SEAT_CALLED;
+    seat->called_at = now;
+    seat->late = true;
+}
+
+bool clf_schedule_is_adrift(const clf_schedule *schedule) {
+    bool adrift = schedule->division == CLF_ANCHORED && schedule->returned.count;
+    for (unsigned i = 0; adrift && i < schedule->seat_count; i++)
+        adrift = !clf_range_size(schedule->seats[i].share);
+    return adrift;
+}
+
+bool clf_schedule_has_seats(const clf_schedule *schedule) {
+    for (unsigned i = 0; i < schedule->seat_count; i++)
+        if (schedule->seats[i].state != CLF_SEAT_OUT)
+            return true;
+    return false;
 }

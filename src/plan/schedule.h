@@ -1,48 +1,39 @@
-/* Which device runs which steps of one job. The scheduler sees only numbers.
- *
- * Devices pull tiles, in order, as their lanes become free. A job on resident arrays is instead
- * divided into one share for each device, so that each works where its data is. */
+/* Which device runs which steps of one job. The scheduler sees only numbers, and is told the time.
+ */
 #ifndef CLF_PLAN_SCHEDULE_H
 #define CLF_PLAN_SCHEDULE_H
 
-#include "plan/tiling.h"
+#include "plan/seat.h"
 
-/* One device's place in a job. */
-typedef struct {
-    clf_tiling tiling; /* With no lanes, the device sits the job out. */
-    double speed;      /* Relative to the others. Shares follow it; 0 gets none. */
-    clf_range share;   /* What is left of its share, in a divided job. */
-    unsigned running;  /* Its tiles under way. */
-    bool served;       /* It has had a tile. */
-} clf_seat;
+/* Starts the clock, once the first seats are called. Unless the job is pulled, each of those gets a
+ * share in proportion to its speed, and while steps last none is empty. */
+void clf_schedule_open(clf_schedule *schedule, clf_division division, double now);
 
-typedef struct {
-    clf_seat *seats;
-    unsigned seat_count;
-    size_t steps, grain;
-    size_t period;      /* If not 0, a tile lies within one period or is whole periods. */
-    size_t fixed_steps; /* The caller's choice of tile, or 0. */
-    bool divided;
-    size_t next;      /* The first step not yet issued, unless divided. */
-    size_t committed; /* The number of steps that are done for good. */
-    size_t window;    /* If not 0, no tile starts this many steps past `committed`. */
-} clf_schedule;
+/* The tile that a device would be issued now, which may be empty, and the issuing of it. */
+clf_range clf_schedule_offer(const clf_schedule *schedule, unsigned device, double now);
+void clf_schedule_issue(clf_schedule *schedule, unsigned device, clf_range tile);
 
-/* If there can be fewer tiles than seats, this leaves them to the fastest. The others then build
- * nothing. */
-void clf_schedule_unseat_spares(clf_schedule *schedule);
+/* An issued tile goes to its device, and then either has run or is given back. The last returns
+ * false if memory runs out. */
+void clf_schedule_begin(clf_schedule *schedule, unsigned device, clf_range tile, double now);
+void clf_schedule_end(clf_schedule *schedule, unsigned device, clf_range tile, double began,
+                      double now);
+bool clf_schedule_give_back(clf_schedule *schedule, unsigned device, clf_range tile);
 
-/* Gives each seat a share, in order, in proportion to its speed. While steps last, every seat with
- * a speed gets some. */
-void clf_schedule_divide(clf_schedule *schedule);
+/* Gives back what is left of a device's share. Returns false if memory runs out. */
+bool clf_schedule_give_up_share(clf_schedule *schedule, unsigned device);
 
-/* Issues the next tile for a device. It is empty if there is none for that device now. */
-clf_range clf_schedule_claim(clf_schedule *schedule, unsigned device);
+/* Has the device use less memory than it did for a tile of `steps`. Returns false if it can't. */
+bool clf_schedule_shrink(clf_schedule *schedule, unsigned device, size_t steps);
 
-/* Frees the lane of a tile that the device has run. */
-void clf_schedule_vacate(clf_schedule *schedule, unsigned device);
+/* Whether the job now needs a device of the reserve, and the calling of it. */
+bool clf_schedule_needs(const clf_schedule *schedule, unsigned device, double now);
+void clf_schedule_call(clf_schedule *schedule, unsigned device, double now);
 
-/* Whether the device may yet be issued a tile. */
-bool clf_schedule_wants(const clf_schedule *schedule, unsigned device);
+/* Whether all that is left of an anchored job was given back. It can go on once it is pulled. */
+bool clf_schedule_is_adrift(const clf_schedule *schedule);
+
+/* Whether any device is, or could be, at work on the job. */
+bool clf_schedule_has_seats(const clf_schedule *schedule);
 
 #endif

@@ -33,4 +33,15 @@ static inline double clf_traits_speed(const clf_traits *traits) {
     return (double)clf_max(traits->compute_units, 1) * (double)clf_max(traits->megahertz, 1);
 }
 
+/* A closer one, of arithmetic. CPUs' drivers report clocks that mean little, kernels seldom fill
+ * their vectors, and an integrated GPU counts far smaller units than a card does. */
+static inline double clf_traits_peak(const clf_traits *traits) {
+    double width = (double)clf_max(traits->simd_width, 16);
+    if (traits->kind == CLF_DEVICE_CPU)
+        return (double)clf_max(traits->compute_units, 1) * 3000 * 8;
+    if (traits->kind == CLF_DEVICE_SIMULATOR)
+        return 1;
+    return clf_traits_speed(traits) * (traits->shares_memory ? width / 2 : width * 4);
+}
+
 #endif

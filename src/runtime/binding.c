@@ -12,15 +12,15 @@ static bool fits_in_place(const clf_binding *binding, const clf_traits *device) 
 }
 
 /* A parcel is the tile's own. Other memory is shared with its neighbours, so no buffer that is
- * written may take in a lead from it. */
+ * written may take in a lead from it. An input must stay as it is, for the tile to run again. */
 static bool can_wrap(const clf_tile *tile, unsigned index, const clf_binding *binding) {
     const clf_operand *operand = &tile->job->task->operands[index];
-    if (!fits_in_place(binding, &tile->device->traits))
+    if (operand->isolated || !fits_in_place(binding, &tile->device->traits))
         return false;
     if (tile->parcels[index])
         return true;
     return (uintptr_t)clf_binding_hull(binding).data % clf_max(operand->alignment, 1) == 0 &&
-           !operand->isolated && !(binding->lead && clf_operand_written(operand));
+           !(binding->lead && clf_operand_written(operand));
 }
 
 static clf_binding bind_operand(const clf_tile *tile, unsigned index) {

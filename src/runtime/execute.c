@@ -94,9 +94,7 @@ static bool wrap(execution *run, unsigned index, clf_error **error) {
     clf_host_span hull = clf_binding_hull(binding);
     for (unsigned p = 0; p < binding->region.count; p++)
         bound->starts[p] = (size_t)(binding->host[p].data - hull.data);
-    bool changed = binding->access != CLF_READ ||
-                   (binding->storage && run->tile->job->task->operands[index].isolated);
-    bound->memory = clf_wrap(run->lane, hull, changed, error);
+    bound->memory = clf_wrap(run->lane, hull, binding->access != CLF_READ, error);
     return bound->memory != NULL;
 }
 
@@ -163,14 +161,36 @@ static bool download(const execution *run, clf_error **error) {
     return true;
 }
 
-bool clf_execute(const clf_tile *tile, clf_lane *lane, cl_program program, clf_error **error) {
+/* A kernel that failed may have done any part of an update. Returns false if the slab was all that
+ * had the data. */
+static bool discard_updates(const execution *run) {
+    const clf_task *task = run->tile->job->task;
+    bool has_copy = true;
+    for (unsigned i = 0; i < task->operand_count; i++) {
+        const clf_binding *binding = &run->bindings[i];
+        if (binding->place == CLF_IN_SLAB && clf_task_in_place(task, i))
+            has_copy &= clf_resident_discard(binding->storage, run->lane->device,
+                                             clf_region_hull(&binding->region));
+    }
+    return has_copy;
+}
+
+bool clf_execute(clf_tile *tile, clf_lane *lane, cl_program program, clf_error **error) {
     if (!clf_lane_open(lane, error))
         return false;
     execution run = {
         .tile = tile, .lane = lane, .traffic = &tile->job->traffic[lane->device->index]};
     clf_bind(tile, run.bindings);
+    size_t launches = lane->launches;
     bool ok = upload(&run, error) && compute(&run, program, error) && download(&run, error);
     ok &= clf_lane_finish(lane, error);
     clf_pool_return(&lane->device->pool, run.borrowed, CLF_MAX_BUFFERS);
-    return ok;
+    if (ok)
+        return true;
+    /* A driver may allocate on first use, so a buffer that it failed to must not be lent again. */
+    clf_pool_trim(&lane->device->pool);
+    tile->has_lost_data = lane->launches != launches && !discard_updates(&run);
+    if (tile->has_lost_data)
+        clf_resident_explain_loss(error);
+    return false;
 }

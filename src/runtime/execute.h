@@ -5,7 +5,8 @@
 #include "runtime/tile.h"
 
 /* On success the results are in the slabs, host arrays or parcels that the tile writes. Either
- * way, none of its commands is still running. */
-bool clf_execute(const clf_tile *tile, clf_lane *lane, cl_program program, clf_error **error);
+ * way, none of its commands is still running. On failure it can run again, unless it has lost data.
+ */
+bool clf_execute(clf_tile *tile, clf_lane *lane, cl_program program, clf_error **error);
 
 #endif

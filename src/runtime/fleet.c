@@ -1,11 +1,13 @@
 #include "runtime/fleet.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "device/discover.h"
 #include "device/measure.h"
 #include "plan/selection.h"
 #include "runtime/worker.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 const char *clf_version(void) {
@@ -45,10 +47,13 @@ clf_fleet *clf_fleet_open(const char *selector, clf_error **error) {
         return NULL;
     fleet->references = 1;
     pthread_mutex_init(&fleet->lock, NULL);
-    pthread_cond_init(&fleet->work, NULL);
     pthread_cond_init(&fleet->ended, NULL);
     fleet->devices = clf_discover(&fleet->device_count, error);
-    if (fleet->devices && select_devices(fleet, selector, error) && clf_workers_start(fleet, error))
+    fleet->history = clf_history_open();
+    fleet->standings = calloc(clf_max(fleet->device_count, 1), sizeof *fleet->standings);
+    if (fleet->devices && clf_allocated(fleet->history, error) &&
+        clf_allocated(fleet->standings, error) && select_devices(fleet, selector, error) &&
+        clf_workers_start(fleet, error))
         return fleet;
     clf_fleet_release(fleet);
     return NULL;
@@ -62,11 +67,9 @@ const clf_device *clf_fleet_device(const clf_fleet *fleet, unsigned index) {
     return index < clf_fleet_device_count(fleet) ? &fleet->devices[index] : NULL;
 }
 
-unsigned clf_fleet_lanes(const clf_fleet *fleet, unsigned device) {
-    unsigned lanes = 0;
-    for (unsigned i = 0; i < fleet->worker_count; i++)
-        lanes += fleet->workers[i].lane.device->index == device;
-    return lanes;
+void clf_fleet_schedule(clf_fleet *fleet, clf_schedule_policy policy) {
+    if (fleet)
+        fleet->policy = policy;
 }
 
 void clf_fleet_limit_memory(clf_fleet *fleet, uint64_t bytes) {
@@ -107,6 +110,41 @@ void clf_fleet_warn(clf_fleet *fleet, const char *format, ...) {
     free(message);
 }
 
+static const clf_worker *starting_worker(const clf_crew *crew) {
+    for (unsigned i = 0; i < crew->count; i++)
+        if (crew->workers[i].start_began)
+            return &crew->workers[i];
+    return NULL;
+}
+
+bool clf_fleet_finish(clf_fleet *fleet, double seconds) {
+    if (!fleet)
+        return true;
+    bool idle = true;
+    pthread_mutex_lock(&fleet->lock);
+    while (fleet->jobs)
+        pthread_cond_wait(&fleet->ended, &fleet->lock);
+    double deadline = clf_now() + fmin(seconds, 1e9);
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        const clf_worker *worker;
+        while ((worker = starting_worker(&fleet->crews[i])) && clf_now() < deadline)
+            clf_wait_until(&fleet->ended, &fleet->lock, deadline);
+        if (!worker)
+            continue;
+        /* If the program exits now, the next at least knows that the start takes longer than this.
+         */
+        uint64_t key = worker->start_key;
+        double waited = clf_now() - worker->start_began;
+        idle = false;
+        pthread_mutex_unlock(&fleet->lock);
+        clf_history_add(fleet->history, key, 0, 2 * waited);
+        pthread_mutex_lock(&fleet->lock);
+    }
+    pthread_mutex_unlock(&fleet->lock);
+    clf_history_save(fleet->history);
+    return idle;
+}
+
 clf_fleet *clf_fleet_retain(clf_fleet *fleet) {
     atomic_fetch_add(&fleet->references, 1);
     return fleet;
@@ -119,8 +157,9 @@ void clf_fleet_release(clf_fleet *fleet) {
     for (unsigned i = 0; i < fleet->device_count; i++)
         clf_device_destroy(&fleet->devices[i]);
     free(fleet->devices);
+    free(fleet->standings);
+    clf_history_close(fleet->history);
     pthread_cond_destroy(&fleet->ended);
-    pthread_cond_destroy(&fleet->work);
     pthread_mutex_destroy(&fleet->lock);
     free(fleet);
 }

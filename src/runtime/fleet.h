@@ -2,7 +2,9 @@
 #ifndef CLF_RUNTIME_FLEET_H
 #define CLF_RUNTIME_FLEET_H
 
-#include "device/device.h"
+#include "runtime/history.h"
+#include "runtime/standing.h"
+#include "runtime/watch.h"
 
 #include <clfleet/fleet.h>
 #include <clfleet/job.h>
@@ -14,17 +16,21 @@ struct clf_fleet {
     atomic_uint references;
     clf_device *devices;
     unsigned device_count;
-    struct clf_worker *workers;
-    unsigned worker_count;
+    struct clf_crew *crews;  /* One for each device. */
+    clf_standing *standings; /* Likewise. */
+    clf_history *history;
+    clf_watch watch;
+    _Atomic clf_schedule_policy policy;
+    double first_job_at; /* It never changes once there has been one. */
 
     /* Guards what follows, and all that changes in a job. No device call or callback is made, and
      * no other lock is taken, while it is held. */
     pthread_mutex_t lock;
-    pthread_cond_t work;  /* A worker may find something to do. */
-    pthread_cond_t ended; /* A job has ended. */
+    pthread_cond_t ended; /* A job has ended, or a device has got ready after its job did. */
     clf_job *jobs;        /* In the order of submission. */
     unsigned job_count;
     uint64_t submitted;
+    unsigned last_called; /* A device that the last job started on. */
     bool closing;
     clf_warner *warner;
     void *warner_user;
@@ -34,8 +40,5 @@ clf_fleet *clf_fleet_retain(clf_fleet *fleet);
 
 __attribute__((format(printf, 2, 3))) void clf_fleet_warn(clf_fleet *fleet, const char *format,
                                                           ...);
-
-/* The number of workers that a selected device has. */
-unsigned clf_fleet_lanes(const clf_fleet *fleet, unsigned device);
 
 #endif

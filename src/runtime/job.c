@@ -6,6 +6,7 @@
 #include "runtime/launch.h"
 #include "runtime/queue.h"
 #include "runtime/tile.h"
+#include "runtime/worker.h"
 
 #include <stdlib.h>
 
@@ -41,6 +42,7 @@ clf_job *clf_submit(const clf_launch *launch, clf_error **error) {
     job->schedule.steps = task->steps;
     job->schedule.grain = task->grain;
     job->schedule.fixed_steps = launch->fixed_steps;
+    job->schedule.adapts = !launch->fixed_steps && job->fleet->policy == CLF_SCHEDULE_ADAPTIVE;
     job->use_count = task->operand_count;
     for (unsigned i = 0; i < task->operand_count; i++) {
         clf_storage *storage = task->operands[i].array.storage;
@@ -56,12 +58,20 @@ clf_job *clf_submit(const clf_launch *launch, clf_error **error) {
     return job;
 }
 
-void clf_job_conclude(clf_job *job) {
-    while (job->parked) {
-        clf_tile *tile = job->parked;
-        job->parked = tile->next;
+static void free_tiles(clf_tile **list) {
+    while (*list) {
+        clf_tile *tile = *list;
+        *list = tile->next;
         clf_tile_free(tile);
     }
+}
+
+void clf_job_conclude(clf_job *job) {
+    free_tiles(&job->parked);
+    free_tiles(&job->failed);
+    for (unsigned i = 0; i < job->fleet->device_count; i++)
+        if (job->parts[i].tiles && !job->parts[i].failures)
+            clf_standing_succeed(&job->fleet->standings[i]);
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
         if (clf_operand_written(operand))
@@ -78,7 +88,7 @@ bool clf_job_wait(clf_job *job, clf_error **error) {
     if (!clf_given(job, "job", error))
         return false;
     pthread_mutex_lock(&job->fleet->lock);
-    while (job->stage != CLF_JOB_ENDED)
+    while (job->stage != CLF_JOB_ENDED && !job->withdrawn)
         pthread_cond_wait(&job->fleet->ended, &job->fleet->lock);
     pthread_mutex_unlock(&job->fleet->lock);
     if (job->error)
@@ -86,11 +96,25 @@ bool clf_job_wait(clf_job *job, clf_error **error) {
     return !job->error;
 }
 
+/* One that is withdrawn keeps its place, so that its outputs are marked after earlier writes. */
+void clf_job_cancel(clf_job *job) {
+    if (!job)
+        return;
+    pthread_mutex_lock(&job->fleet->lock);
+    if (job->stage < CLF_JOB_ENDING && !job->error) {
+        CLF_FAIL(&job->error, CLF_ERROR_CANCELLED, "the job was cancelled");
+        job->withdrawn = job->stage == CLF_JOB_QUEUED;
+        job->ended_at = clf_now();
+        pthread_cond_broadcast(&job->fleet->ended);
+    }
+    clf_workers_leave(job->fleet);
+}
+
 double clf_job_seconds(const clf_job *job) {
     if (!job)
         return 0;
     pthread_mutex_lock(&job->fleet->lock);
-    double end = job->stage >= CLF_JOB_ENDING ? job->ended_at : clf_now();
+    double end = job->stage >= CLF_JOB_ENDING || job->withdrawn ? job->ended_at : clf_now();
     pthread_mutex_unlock(&job->fleet->lock);
     return end - job->submitted_at;
 }
@@ -131,6 +155,8 @@ void clf_job_drop(clf_job *job) {
     if (atomic_fetch_sub(&job->references, 1) > 1)
         return;
     clf_error_release(job->error);
+    clf_error_release(job->setback);
+    clf_range_set_clear(&job->schedule.returned);
     free(job->schedule.seats);
     free(job->traffic);
     free(job->parts);

@@ -19,8 +19,12 @@ typedef enum {
 typedef struct {
     clf_variant variant;
     bool in_slab[CLF_MAX_OPERANDS];
-    bool build_started;
-    cl_program program; /* NULL until it is built. */
+    bool refused, fitted;
+    bool warms;    /* It is to get ready for later jobs, though it stays in reserve. */
+    bool starting; /* A worker has the variant to itself. */
+    atomic_bool compiled;
+    cl_program program; /* Set once its seat is ready. */
+    bool shrunk;
 
     size_t tiles, steps, failures;
     unsigned busy_tiles;
@@ -39,18 +43,25 @@ struct clf_job {
     unsigned blockers; /* Earlier jobs that must end first. */
     clf_job_stage stage;
     clf_error *error;
+    clf_error *setback; /* The last failure of a device, whether or not the job went on. */
+    bool withdrawn;     /* It was cancelled in the queue, so there is nothing to wait for. */
     double submitted_at, ended_at;
 
     clf_schedule schedule;
-    clf_part *parts;      /* One for each device. */
-    clf_traffic *traffic; /* Likewise. */
-    unsigned hands;       /* Workers that have one of its tiles. */
+    clf_part *parts;       /* One for each device. */
+    clf_traffic *traffic;  /* Likewise. */
+    uint64_t kind, lineup; /* Its keys in the history, and its turn there. */
+    uint32_t turn;
+    unsigned anchor; /* If it is anchored, a device that had a share. */
+    unsigned hands;  /* Workers that have one of its tiles. */
 
     clf_stream streams[CLF_MAX_OPERANDS];
     bool has_reader, has_writer;
     bool reading, writing;   /* A worker is in the readers, or in the writers. */
     bool copies_due;         /* The task's last copies are still to be made. */
     struct clf_tile *parked; /* Tiles that have run and wait for the writers, in order. */
+    struct clf_tile *failed; /* They keep what was read for them. The list grows at its head. */
+    size_t steps_read;
 };
 
 /* What the devices' pools know a whole operand's buffer by. */

@@ -8,4 +8,8 @@
  * Afterwards no tile needs anything of another device. */
 bool clf_place(clf_job *job, clf_error **error);
 
+/* Brings to the host all that is needed for the steps that an anchored job's devices gave back. No
+ * tile is under way. */
+bool clf_place_returned(clf_job *job, clf_error **error);
+
 #endif

@@ -1,6 +1,7 @@
 #include "runtime/queue.h"
 
 #include "runtime/job.h"
+#include "runtime/worker.h"
 
 /* This bounds both the memory of a fast producer and the scans below. */
 #define MAX_JOBS 256
@@ -21,9 +22,11 @@ void clf_queue_add(clf_job *job) {
     *link = job;
     job->number = ++fleet->submitted;
     fleet->job_count++;
-    if (!job->blockers)
-        pthread_cond_signal(&fleet->work);
-    pthread_mutex_unlock(&fleet->lock);
+    if (job->number == 1)
+        fleet->first_job_at = job->submitted_at;
+    if (fleet->watch.dormant)
+        pthread_cond_signal(&fleet->watch.wake);
+    clf_workers_leave(fleet);
 }
 
 void clf_queue_remove(clf_job *job) {

@@ -71,6 +71,8 @@ static bool write_back(clf_storage *storage, clf_device *device, clf_range withi
             traffic[device->index].out += clf_range_size(range);
     }
     pthread_mutex_unlock(&device->exclusive);
+    if (!ok)
+        clf_resident_explain_loss(error);
     return ok;
 }
 
@@ -112,4 +114,40 @@ bool clf_resident_written(clf_storage *storage, clf_range range, const clf_devic
              change(storage, edit, &slab->dirty, range, error);
     }
     return ok;
+}
+
+bool clf_resident_discard(clf_storage *storage, const clf_device *device, clf_range range) {
+    clf_slab *slab = &storage->slabs[device->index];
+    bool has_copy = !clf_range_size(first_dirty(storage, slab, range));
+    return change(storage, clf_range_set_remove, &slab->valid, range, NULL) &&
+           change(storage, clf_range_set_remove, &slab->dirty, range, NULL) && has_copy;
+}
+
+void clf_resident_explain_loss(clf_error **error) {
+    clf_error *cause = error ? *error : NULL;
+    if (!cause)
+        return;
+    *error = NULL;
+    clf_error_set(error, CLF_ERROR_DEVICE, clf_error_device(cause), NULL,
+                  "%s; it had the only copy of part of a resident array", clf_error_message(cause));
+    clf_error_release(cause);
+}
+
+bool clf_resident_division(clf_storage *storage, double *weights, double *regret) {
+    pthread_mutex_lock(&storage->lock);
+    bool is_divided = storage->is_divided;
+    for (unsigned i = 0; is_divided && i < storage->fleet->device_count; i++)
+        weights[i] = storage->slabs[i].weight;
+    *regret = is_divided ? storage->regret : *regret;
+    pthread_mutex_unlock(&storage->lock);
+    return is_divided;
+}
+
+void clf_resident_divide(clf_storage *storage, const double *weights, double regret) {
+    pthread_mutex_lock(&storage->lock);
+    for (unsigned i = 0; i < storage->fleet->device_count; i++)
+        storage->slabs[i].weight = weights[i];
+    storage->regret = regret;
+    storage->is_divided = true;
+    pthread_mutex_unlock(&storage->lock);
 }

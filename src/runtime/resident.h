@@ -32,4 +32,15 @@ bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, cl
 bool clf_resident_written(clf_storage *storage, clf_range range, const clf_device *holder,
                           clf_error **error);
 
+/* Forgets what the device's slab has of `range`. Returns false if some of it was nowhere else. */
+bool clf_resident_discard(clf_storage *storage, const clf_device *device, clf_range range);
+
+/* Adds to a device's error that it has cost the only copy of some data. */
+void clf_resident_explain_loss(clf_error **error);
+
+/* Get and set each device's part of the array, and the regret, as clf_lineup_anchor takes them. The
+ * first returns false, and sets nothing, if the array has never been divided. */
+bool clf_resident_division(clf_storage *storage, double *weights, double *regret);
+void clf_resident_divide(clf_storage *storage, const double *weights, double regret);
+
 #endif

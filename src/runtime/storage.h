@@ -19,12 +19,13 @@ typedef enum {
 } clf_storage_kind;
 
 /* The part of a resident array that one device keeps. `buffer` and `extent` are guarded by the
- * device's `exclusive` lock, and the sets by the storage's lock. */
+ * device's `exclusive` lock, and the rest by the storage's lock. */
 typedef struct {
     clf_buffer *buffer;
     clf_range extent;    /* What the buffer has room for. It only grows. */
     clf_range_set valid; /* What is current in the buffer. */
     clf_range_set dirty; /* What is current there and nowhere else. The host has all the rest. */
+    double weight;
 } clf_slab;
 
 typedef struct {
@@ -47,6 +48,8 @@ typedef struct {
     clf_range_set spoiled; /* What failed jobs were to write. */
     clf_error *cause;      /* Why the last of them failed. */
     bool all_spoiled;      /* There was no memory to say which part. */
+    bool is_divided;       /* Its slabs have weights. */
+    double regret;
 } clf_storage;
 
 /* Allocates host memory, unless the storage is wrapped or a stream: the caller fills those in. */

@@ -15,6 +15,14 @@ bool clf_task_in_place(const clf_task *task, unsigned operand) {
            seed->storage->host + seed->bytes.begin == array->storage->host + array->bytes.begin;
 }
 
+bool clf_task_may_use_slab(const clf_task *task, unsigned index) {
+    const clf_operand *operand = &task->operands[index];
+    if (operand->access == CLF_SEED)
+        return clf_task_in_place(task, index + 1) && !operand[1].off_slab &&
+               operand->array.storage == operand[1].array.storage && operand->array.storage->slabs;
+    return operand->array.storage->slabs && !operand->off_slab;
+}
+
 static bool check_operand(const clf_task *task, unsigned index, const clf_fleet *fleet,
                           clf_error **error) {
     const clf_operand *operand = &task->operands[index];

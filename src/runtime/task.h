@@ -104,6 +104,11 @@ typedef struct clf_task {
     void *constants; /* Bytes that every tile gets. */
     size_t constant_bytes;
 
+    /* Hashes. Tasks of one family mostly share their programs. Those of one kind should also take
+     * times in proportion to their `work`. */
+    uint64_t family, kind;
+    double work;
+
     /* Returns NULL, or else a static phrase that says why the device can't run the task. */
     const char *(*variant)(const struct clf_task *task, const clf_traits *device,
                            clf_variant *variant);
@@ -128,6 +133,8 @@ void clf_task_plan(const clf_task *task, const clf_traits *device, clf_range ste
 
 /* Whether the operand is seeded from itself. */
 bool clf_task_in_place(const clf_task *task, unsigned operand);
+
+bool clf_task_may_use_slab(const clf_task *task, unsigned index);
 
 static inline bool clf_operand_written(const clf_operand *operand) {
     return operand->access >= CLF_WRITE;

@@ -5,6 +5,7 @@
 #include "base/type.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A tile that is not committed must leave what it read as it was, so that it can run again. */
 static bool needs_parcel(const clf_tile *tile, unsigned index) {
@@ -52,14 +53,43 @@ static bool read_streams(clf_tile *tile, clf_error **error) {
     return true;
 }
 
-clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, clf_error **error) {
+/* Copies to `data` what a failed tile's parcel has of `piece`. */
+static void salvage(const clf_tile *failed, unsigned operand, clf_range piece, char *data) {
+    const clf_region *region = &failed->plan.regions[operand];
+    for (size_t p = 0, start = 0; p < region->count; start += clf_range_size(region->pieces[p++])) {
+        clf_range common = clf_range_common(region->pieces[p], piece);
+        if (clf_range_size(common))
+            memcpy(data + (common.begin - piece.begin),
+                   clf_tile_parcel_data(failed, operand) + start +
+                       (common.begin - region->pieces[p].begin),
+                   clf_range_size(common));
+    }
+}
+
+static void read_again(clf_tile *tile, const clf_tile *failed) {
+    for (; failed; failed = failed->next) {
+        for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
+            if (!tile->parcels[i] || !failed->parcels[i])
+                continue;
+            const clf_region *region = &tile->plan.regions[i];
+            char *data = clf_tile_parcel_data(tile, i);
+            for (unsigned p = 0; p < region->count; data += clf_range_size(region->pieces[p++]))
+                salvage(failed, i, region->pieces[p], data);
+        }
+    }
+}
+
+clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, const clf_tile *failed,
+                        clf_error **error) {
     clf_tile *tile = malloc(sizeof *tile);
     if (!clf_allocated(tile, error))
         return NULL;
     *tile = (clf_tile){.job = job, .device = device, .steps = steps};
     clf_task_plan(job->task, &device->traits, steps, &tile->plan);
-    if (take_parcels(tile, error) && (!job->has_reader || read_streams(tile, error)))
+    if (take_parcels(tile, error) && (!job->has_reader || failed || read_streams(tile, error))) {
+        read_again(tile, failed);
         return tile;
+    }
     clf_tile_free(tile);
     return NULL;
 }
@@ -106,8 +136,8 @@ static void drop_parcels(clf_tile *tile, bool written) {
     }
 }
 
-void clf_tile_drop_inputs(clf_tile *tile) {
-    drop_parcels(tile, false);
+void clf_tile_trim(clf_tile *tile, bool ran) {
+    drop_parcels(tile, !ran);
 }
 
 void clf_tile_free(clf_tile *tile) {

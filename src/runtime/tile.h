@@ -11,10 +11,14 @@ typedef struct clf_tile {
     clf_range steps;
     clf_tile_plan plan;
     clf_parcel *parcels[CLF_MAX_OPERANDS]; /* Its own copy of a region, in host memory. */
+    bool has_lost_data;                    /* It failed while it was changing the only copy. */
 } clf_tile;
 
-/* Plans a tile, and calls the job's readers for it. */
-clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, clf_error **error);
+/* Plans a tile, and calls the job's readers for it. They give each row once, so for steps that are
+ * run again the rows come from `failed`, which is otherwise NULL: the list of tiles that had them.
+ */
+clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, const clf_tile *failed,
+                        clf_error **error);
 
 /* Where the region starts in an operand's parcel. */
 char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand);
@@ -23,8 +27,8 @@ char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand);
  * resident arrays are now current. */
 bool clf_tile_commit(const clf_tile *tile, clf_error **error);
 
-/* Frees the readers' rows, which a tile that has run no longer needs. */
-void clf_tile_drop_inputs(clf_tile *tile);
+/* Frees the readers' rows if the tile has run, and otherwise its results. */
+void clf_tile_trim(clf_tile *tile, bool ran);
 
 void clf_tile_free(clf_tile *tile);
 

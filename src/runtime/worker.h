@@ -1,18 +1,37 @@
-/* The threads that move jobs along: one for each lane of each selected device. */
+/* The threads that move jobs along: one for each lane of each selected device. Only those with
+ * something to do are woken, so a device that a job does not use costs it nothing. */
 #ifndef CLF_RUNTIME_WORKER_H
 #define CLF_RUNTIME_WORKER_H
 
 #include "runtime/fleet.h"
 
+/* The fleet's lock guards all that follows `thread`. */
 typedef struct clf_worker {
     clf_fleet *fleet;
     clf_lane lane;
     pthread_t thread;
+    pthread_cond_t wake;
+    bool asleep;
+
+    /* If it is getting its device ready: since when, or else 0, and the key of that time. */
+    double start_began;
+    uint64_t start_key;
 } clf_worker;
+
+/* One device's workers. The fleet's lock guards the last two counts. */
+typedef struct clf_crew {
+    clf_worker *workers;
+    unsigned count, asleep, waking;
+} clf_crew;
 
 bool clf_workers_start(clf_fleet *fleet, clf_error **error);
 
 /* Lets every job end, and then joins the threads, even if only some were started. */
 void clf_workers_stop(clf_fleet *fleet);
+
+/* Wakes a worker for each step that is due. The caller holds the fleet's lock, and the second of
+ * these lets go of it. */
+void clf_workers_rouse(clf_fleet *fleet);
+void clf_workers_leave(clf_fleet *fleet);
 
 #endif

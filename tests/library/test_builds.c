@@ -62,7 +62,7 @@ static void start(run *r, clf_fleet *fleet, const char *options, size_t items, s
 static spy_record run_alone(const char *devices, size_t scale, size_t items, size_t tile) {
     char options[32];
     snprintf(options, sizeof options, "-DSCALE=%zu", scale);
-    spy_reset(0);
+    spy_reset(false);
     clf_fleet *fleet = open_fleet(devices, false, "");
     run r;
     start(&r, fleet, options, items, tile);
@@ -89,7 +89,7 @@ static void a_job_of_one_tile_is_built_for_one_device(void **state) {
 static void jobs_whose_whole_arguments_do_not_fit_together_all_end(void **state) {
     clf_fleet *fleet = open_fleet("0", true, "");
     clf_fleet_limit_memory(fleet, 1 << 20);
-    spy_reset(0);
+    spy_reset(false);
     static run runs[6];
     for (size_t i = 0; i < COUNT(runs); i++)
         start(&runs[i], fleet, "-DSCALE=1", ITEMS, 64);
@@ -102,33 +102,11 @@ static void jobs_whose_whole_arguments_do_not_fit_together_all_end(void **state)
     assert_int_equal(spy_read().buffers_alive, 0);
 }
 
-static void a_tile_that_fails_leaves_its_part_of_an_array_as_it_was(void **state) {
-    for (int force_copy = 0; force_copy < 2; force_copy++) {
-        clf_fleet *fleet = open_fleet("0", force_copy, "");
-        run r;
-        start(&r, fleet, "-DSCALE=1", ITEMS, ITEMS);
-        finish(fleet, r.job, CLF_USAGE_TILES);
-        bool ok = false;
-        size_t call = 0;
-        while (!ok) {
-            spy_reset(++call);
-            start(&r, fleet, "-DSCALE=1", ITEMS, ITEMS);
-            ok = clf_job_wait(r.job, NULL);
-            clf_job_release(r.job);
-            assert_int_equal(r.sums[0], ok ? 3 + ITEMS : 1);
-        }
-        assert_true(call > 3);
-        clf_fleet_release(fleet);
-        assert_int_equal(spy_read().buffers_alive, 0);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(with_a_warm_cache_nothing_is_compiled_even_for_another_size),
         cmocka_unit_test(a_job_of_one_tile_is_built_for_one_device),
         cmocka_unit_test(jobs_whose_whole_arguments_do_not_fit_together_all_end),
-        cmocka_unit_test(a_tile_that_fails_leaves_its_part_of_an_array_as_it_was),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

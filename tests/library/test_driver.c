@@ -1,4 +1,4 @@
-/* What the library asks of a driver, and what it does when a driver fails. */
+/* What the library asks of a driver. */
 #include "spy.h"
 #include "support.h"
 
@@ -47,7 +47,7 @@ static void data_larger_than_the_cap_streams_within_it(void **state) {
     for (int variant = 0; variant < 4; variant++) {
         clf_fleet *fleet = open_fleet("0", true, variant / 2 ? "plain" : "");
         clf_fleet_limit_memory(fleet, MIB);
-        spy_reset(0);
+        spy_reset(false);
         assert_true(blur(fleet, variant % 2, 0, NULL));
         assert_in_range(spy_read().peak_bytes, 1, MIB);
         clf_fleet_release(fleet);
@@ -65,7 +65,7 @@ static void a_cap_below_one_tile_is_an_error_that_gives_the_need(void **state) {
 
 static void buffers_are_reused_from_tile_to_tile(void **state) {
     clf_fleet *fleet = open_fleet("0", true, "");
-    spy_reset(0);
+    spy_reset(false);
     assert_true(blur(fleet, false, 2, NULL));
     /* 640 tiles, and at most 12 lanes with 5 buffers each. */
     assert_in_range(spy_read().buffers_made, 1, 60);
@@ -77,7 +77,7 @@ static void a_build_error_carries_its_device_and_log(void **state) {
     const char *usual = getenv("XDG_CACHE_HOME");
     setenv("XDG_CACHE_HOME", "/dev/null", 1);
     clf_fleet *fleet = open_fleet("0", false, "");
-    spy_reset(1);
+    spy_reset(true);
     clf_error *error = NULL;
     assert_false(blur(fleet, false, 0, &error));
     assert_int_equal(clf_error_device(error), 0);
@@ -87,34 +87,12 @@ static void a_build_error_carries_its_device_and_log(void **state) {
     clf_fleet_release(fleet);
 }
 
-static void any_failed_call_is_reported_and_leaks_nothing(void **state) {
-    for (int variant = 0; variant < 3; variant++) {
-        clf_fleet *fleet = open_fleet("0", variant > 0, "");
-        spy_reset(0);
-        assert_true(blur(fleet, false, 0, NULL));
-        size_t call = 1;
-        for (;; call++) {
-            spy_reset(call);
-            clf_error *error = NULL;
-            bool ok = blur(fleet, variant == 2, 400, &error);
-            assert_int_equal(ok, spy_read().calls < call);
-            if (ok)
-                break;
-            assert_error(&error, CLF_ERROR_DEVICE, "CL_OUT_OF_RESOURCES");
-        }
-        assert_true(call > 8);
-        clf_fleet_release(fleet);
-        assert_int_equal(spy_read().buffers_alive, 0);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(data_larger_than_the_cap_streams_within_it),
         cmocka_unit_test(a_cap_below_one_tile_is_an_error_that_gives_the_need),
         cmocka_unit_test(buffers_are_reused_from_tile_to_tile),
         cmocka_unit_test(a_build_error_carries_its_device_and_log),
-        cmocka_unit_test(any_failed_call_is_reported_and_leaks_nothing),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -2,116 +2,193 @@
 #include "testing.h"
 
 #define MAX_SEATS 5
+#define MAX_LANES 3
 #define MAX_STEPS 400
 
-static clf_schedule random_schedule(uint64_t *seed, clf_seat *seats, size_t fixed_grains) {
-    clf_schedule schedule = {.seats = seats,
+typedef struct {
+    uint64_t *seed;
+    clf_schedule schedule;
+    clf_seat seats[MAX_SEATS];
+    clf_range under_way[MAX_SEATS][MAX_LANES];
+    bool done[MAX_STEPS];
+    double now;
+} game;
+
+static void deal(game *g, uint64_t *seed, size_t fixed_grains) {
+    *g = (game){.seed = seed,
+                .schedule = {.seats = g->seats,
                              .seat_count = (unsigned)pick(seed, 1, MAX_SEATS),
                              .steps = pick(seed, 1, MAX_STEPS),
-                             .grain = pick(seed, 1, 4)};
-    schedule.fixed_steps = fixed_grains * schedule.grain;
-    for (unsigned i = 0; i < schedule.seat_count; i++) {
+                             .grain = pick(seed, 1, 4)}};
+    size_t grain = g->schedule.grain;
+    g->schedule.fixed_steps = fixed_grains * grain;
+    for (unsigned i = 0; i < g->schedule.seat_count; i++) {
         size_t least = fixed_grains ? fixed_grains : pick(seed, 1, 8);
         size_t most = fixed_grains ? fixed_grains : pick(seed, least, 40);
-        seats[i] = (clf_seat){.tiling = {least * schedule.grain, most * schedule.grain,
-                                         pick(seed, 1, 3) * schedule.grain,
-                                         (unsigned)pick(seed, 1, 3), pick(seed, 0, 1)},
-                              .speed = (double)pick(seed, 1, 1000)};
+        g->seats[i] = (clf_seat){.state = CLF_SEAT_CALLED,
+                                 .tiling = {least * grain, most * grain, pick(seed, 1, 3) * grain,
+                                            (unsigned)pick(seed, 1, MAX_LANES), pick(seed, 0, 1)},
+                                 .nominal = {(double)pick(seed, 1, 100), 0},
+                                 .displays = !pick(seed, 0, 4),
+                                 .on_host = pick(seed, 0, 1),
+                                 .speed = (double)pick(seed, 1, 1000)};
     }
-    return schedule;
+}
+
+static void take_tile(game *g, unsigned device) {
+    clf_schedule *schedule = &g->schedule;
+    const clf_seat *seat = &g->seats[device];
+    clf_range tile = clf_schedule_offer(schedule, device, g->now);
+    if (!clf_range_size(tile))
+        return;
+    assert_true(seat->running < seat->tiling.lanes);
+    assert_true(clf_range_size(tile) <= seat->tiling.most && tile.end <= schedule->steps);
+    assert_int_equal(tile.begin % schedule->grain, 0);
+    size_t period = schedule->period;
+    if (period && tile.begin / period != (tile.end - 1) / period)
+        assert_int_equal(tile.begin % period + tile.end % period, 0);
+    g->under_way[device][seat->running] = tile;
+    clf_schedule_issue(schedule, device, tile);
+    clf_schedule_begin(schedule, device, tile, g->now);
+}
+
+/* The first device never fails. */
+static void end_tile(game *g, unsigned device, bool may_fail) {
+    clf_schedule *schedule = &g->schedule;
+    clf_range tile = g->under_way[device][g->seats[device].running - 1];
+    if (may_fail && device && !pick(g->seed, 0, 5)) {
+        assert_true(clf_schedule_give_back(schedule, device, tile));
+        if (pick(g->seed, 0, 1) && clf_schedule_shrink(schedule, device, clf_range_size(tile)))
+            return;
+        g->seats[device].state = CLF_SEAT_OUT;
+        assert_true(clf_schedule_give_up_share(schedule, device));
+        return;
+    }
+    clf_schedule_end(schedule, device, tile, g->now - 1e-3, g->now);
+    for (size_t step = tile.begin; step < tile.end; step++) {
+        assert_false(g->done[step]);
+        g->done[step] = true;
+    }
+    schedule->committed += clf_range_size(tile);
 }
 
 /* Devices ask and finish at random, the first of them most often. Returns how many had a tile. */
-static size_t run_to_end(uint64_t *seed, clf_schedule *schedule) {
-    bool issued[MAX_STEPS] = {0};
-    size_t total = 0, served = 0;
-    for (int turn = 0; total < schedule->steps; turn++) {
+static size_t play(game *g, clf_division division, bool may_fail) {
+    clf_schedule *schedule = &g->schedule;
+    clf_schedule_open(schedule, division, 0);
+    for (int turn = 0; schedule->committed < schedule->steps; turn++) {
         assert_true(turn < 100000);
-        unsigned device = pick(seed, 0, 3) ? 0 : (unsigned)pick(seed, 0, schedule->seat_count - 1);
-        const clf_seat *seat = &schedule->seats[device];
-        if (seat->running && pick(seed, 0, 1))
-            clf_schedule_vacate(schedule, device);
-        bool first = !seat->served;
-        clf_range tile = clf_schedule_claim(schedule, device);
-        assert_true(seat->running <= seat->tiling.lanes);
-        assert_true(clf_range_size(tile) <= seat->tiling.most);
-        assert_int_equal(tile.begin % schedule->grain, 0);
-        size_t period = schedule->period;
-        if (period && clf_range_size(tile) && tile.begin / period != (tile.end - 1) / period)
-            assert_int_equal(tile.begin % period + tile.end % period, 0);
-        for (size_t step = tile.begin; step < tile.end; step++) {
-            assert_false(issued[step]);
-            issued[step] = true;
-        }
-        total += clf_range_size(tile);
-        served += first && clf_range_size(tile);
+        g->now += (double)pick(g->seed, 0, 100) * 1e-4;
+        unsigned last = schedule->seat_count - 1;
+        unsigned device = pick(g->seed, 0, 3) ? 0 : (unsigned)pick(g->seed, 0, last);
+        clf_seat *seat = &g->seats[device];
+        if (clf_schedule_is_adrift(schedule))
+            schedule->division = CLF_PULLED;
+        if (clf_schedule_needs(schedule, device, g->now))
+            clf_schedule_call(schedule, device, g->now);
+        else if (seat->state == CLF_SEAT_CALLED)
+            seat->state = CLF_SEAT_READY;
+        if (seat->running && pick(g->seed, 0, 1))
+            end_tile(g, device, may_fail);
+        take_tile(g, device);
     }
-    assert_int_equal(total, schedule->steps);
+    assert_int_equal(schedule->committed, schedule->steps);
+    assert_int_equal(schedule->left, 0);
+    clf_range_set_clear(&schedule->returned);
+    size_t served = 0;
+    for (unsigned i = 0; i < schedule->seat_count; i++)
+        served += g->seats[i].issued > 0;
     return served;
 }
 
-static void every_step_is_issued_once(void **state) {
+static void every_step_is_done_once_whatever_fails(void **state) {
     uint64_t seed = 4;
-    for (int round = 0; round < 3000; round++) {
-        clf_seat seats[MAX_SEATS];
-        clf_schedule schedule = random_schedule(&seed, seats, 0);
+    for (int round = 0; round < 6000; round++) {
+        game g;
+        deal(&g, &seed, round % 7 ? 0 : pick(&seed, 1, 20));
+        clf_schedule *schedule = &g.schedule;
         if (round % 3 == 0) {
-            schedule.period = pick(&seed, 1, 10) * schedule.grain;
-            schedule.steps = pick(&seed, 1, 10) * schedule.period;
+            schedule->period = pick(&seed, 1, 10) * schedule->grain;
+            schedule->steps = pick(&seed, 1, 10) * schedule->period;
         }
-        if (round % 2)
-            clf_schedule_divide(&schedule);
-        assert_in_range(run_to_end(&seed, &schedule), 1, schedule.seat_count);
+        clf_division division = (clf_division)pick(&seed, CLF_PULLED, CLF_ANCHORED);
+        schedule->adapts = !schedule->fixed_steps && pick(&seed, 0, 1) &&
+                           (division == CLF_PULLED || division == CLF_ANCHORED);
+        if (schedule->seat_count > 1 && pick(&seed, 0, 1))
+            g.seats[pick(&seed, 0, schedule->seat_count - 1)].state = CLF_SEAT_RESERVE;
+        assert_in_range(play(&g, division, round % 2), 1, schedule->seat_count);
     }
 }
 
 static void every_device_gets_a_fixed_tile_while_they_last(void **state) {
     uint64_t seed = 5;
     for (int round = 0; round < 3000; round++) {
-        clf_seat seats[MAX_SEATS];
-        clf_schedule schedule = random_schedule(&seed, seats, pick(&seed, 1, 60));
-        if (round % 2)
-            clf_schedule_divide(&schedule);
-        size_t tiles = clf_divide_up(schedule.steps, schedule.fixed_steps);
-        assert_int_equal(run_to_end(&seed, &schedule), clf_min(tiles, schedule.seat_count));
+        game g;
+        deal(&g, &seed, pick(&seed, 1, 60));
+        size_t tiles = clf_divide_up(g.schedule.steps, g.schedule.fixed_steps);
+        assert_int_equal(play(&g, round % 2 ? CLF_PULLED : CLF_ANCHORED, false),
+                         clf_min(tiles, g.schedule.seat_count));
     }
 }
 
-static void shares_follow_speed(void **state) {
-    clf_seat seats[] = {{.speed = 3}, {.speed = 0}, {.speed = 1}};
-    clf_schedule schedule = {.seats = seats, .seat_count = 3, .steps = 1000, .grain = 1};
-    clf_schedule_divide(&schedule);
-    assert_int_equal(clf_range_size(seats[0].share), 750);
-    assert_int_equal(clf_range_size(seats[1].share), 0);
-    assert_int_equal(clf_range_size(seats[2].share), 250);
+static void static_shares_follow_speed_whoever_asks_most(void **state) {
+    uint64_t seed = 6;
+    for (clf_division division = CLF_IN_TURNS; division <= CLF_ANCHORED; division++) {
+        game g;
+        do
+            deal(&g, &seed, 0);
+        while (g.schedule.seat_count != 3 || g.schedule.grain != 1);
+        g.schedule.steps = 400;
+        g.seats[0].speed = 1;
+        g.seats[1].state = CLF_SEAT_OUT;
+        g.seats[2].speed = 3;
+        play(&g, division, false);
+        assert_int_equal(g.seats[0].issued, 100);
+        assert_int_equal(g.seats[2].issued, 300);
+    }
 }
 
-static void too_few_tiles_go_to_the_fastest(void **state) {
-    clf_seat seats[] = {{.speed = 1}, {.speed = 5}, {.speed = 2}, {.speed = 2}};
-    clf_schedule schedule = {.seats = seats, .seat_count = 4, .steps = 128, .grain = 64};
-    clf_schedule_unseat_spares(&schedule);
-    for (size_t i = 0; i < COUNT(seats); i++)
-        assert_int_equal(seats[i].speed > 0, i == 1 || i == 2);
+static size_t claim(clf_schedule *schedule) {
+    clf_range tile = clf_schedule_offer(schedule, 0, 0);
+    if (clf_range_size(tile)) {
+        clf_schedule_issue(schedule, 0, tile);
+        clf_schedule_begin(schedule, 0, tile, 0);
+    }
+    return tile.end;
 }
 
-static void no_tile_starts_past_the_window(void **state) {
-    clf_seat seat = {.tiling = {10, 10, 1, 8, false}};
+static void no_new_tile_starts_past_the_window(void **state) {
+    clf_seat seat = {.state = CLF_SEAT_READY, .tiling = {10, 10, 1, 8, false}};
     clf_schedule schedule = {
         .seats = &seat, .seat_count = 1, .steps = 99, .grain = 1, .window = 20};
-    assert_int_equal(clf_schedule_claim(&schedule, 0).end, 10);
-    assert_int_equal(clf_schedule_claim(&schedule, 0).end, 20);
-    assert_int_equal(clf_range_size(clf_schedule_claim(&schedule, 0)), 0);
+    clf_schedule_open(&schedule, CLF_PULLED, 0);
+    assert_int_equal(claim(&schedule), 10);
+    assert_int_equal(claim(&schedule), 20);
+    assert_int_equal(claim(&schedule), 0);
+    assert_true(clf_schedule_give_back(&schedule, 0, (clf_range){0, 10}));
+    assert_int_equal(claim(&schedule), 10);
     schedule.committed = 10;
-    assert_int_equal(clf_schedule_claim(&schedule, 0).end, 30);
+    assert_int_equal(claim(&schedule), 30);
+    clf_range_set_clear(&schedule.returned);
+}
+
+static void tiles_shrink_down_to_one_grain_on_one_lane(void **state) {
+    clf_seat seat = {.state = CLF_SEAT_READY, .tiling = {64, 64, 4, 12, false}};
+    clf_schedule schedule = {.seats = &seat, .seat_count = 1, .steps = 640, .grain = 4};
+    int times = 0;
+    while (clf_schedule_shrink(&schedule, 0, seat.tiling.most))
+        assert_true(++times <= 4);
+    assert_int_equal(seat.tiling.most, 4);
+    assert_int_equal(seat.tiling.lanes, 1);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_step_is_issued_once),
+        cmocka_unit_test(every_step_is_done_once_whatever_fails),
         cmocka_unit_test(every_device_gets_a_fixed_tile_while_they_last),
-        cmocka_unit_test(shares_follow_speed),
-        cmocka_unit_test(too_few_tiles_go_to_the_fastest),
-        cmocka_unit_test(no_tile_starts_past_the_window),
+        cmocka_unit_test(static_shares_follow_speed_whoever_asks_most),
+        cmocka_unit_test(no_new_tile_starts_past_the_window),
+        cmocka_unit_test(tiles_shrink_down_to_one_grain_on_one_lane),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

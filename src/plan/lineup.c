@@ -1,0 +1,218 @@
+#include "plan/lineup.h"
+
+#include "plan/forecast.h"
+
+#include <math.h>
+
+/* What any job takes, however small, and what sharing one adds. */
+#define JOB_SECONDS 100e-6
+#define TEAM_SECONDS 200e-6
+
+/* The slowest are left out of a team while together they are less than this part of it. */
+#define NEGLIGIBLE 0.02
+
+/* Fixed shares can't make up for a wrong pace, so they are made or changed only for this gain. */
+#define FIXED_TEAM_GAIN 0.15
+
+/* A line-up's first run pays for what drivers put off, so it is judged only after this many. */
+#define TRIALS 2
+
+/* Out of company, a device may be up to this many times faster. */
+#define MOST_HINDRANCE 3
+
+/* The part of all time that goes to running a close loser again, in case things have changed. */
+#define RETRY_BUDGET 0.005
+#define CLOSE 2
+
+static double guess(const clf_candidate *of, const clf_candidate *from) {
+    double work = fmax(from->pace.seconds - JOB_SECONDS, 0);
+    return clf_pace_guess(of->nominal, from->nominal, work) +
+           fmin(from->pace.seconds, JOB_SECONDS) / 2;
+}
+
+/* Returns false if no pace is known. */
+static bool estimate(clf_candidate *candidates, unsigned count) {
+    const clf_candidate *best = NULL;
+    for (const clf_candidate *c = candidates; c < candidates + count; c++)
+        if (c->able && c->pace.runs && (!best || c->pace.seconds < best->pace.seconds))
+            best = c;
+    for (clf_candidate *c = candidates; c < candidates + count; c++) {
+        c->chosen = c->able;
+        c->seconds = !best || !c->able        ? 0
+                     : !c->pace.runs          ? guess(c, best)
+                     : c->pace.runs >= TRIALS ? c->pace.seconds
+                                              : fmin(c->pace.seconds, guess(c, best));
+    }
+    return best != NULL;
+}
+
+/* Leaves out those that would do least. */
+static void thin_out(clf_candidate *candidates, unsigned count, size_t most) {
+    double all = 0, dropped = 0;
+    size_t chosen = 0;
+    for (unsigned i = 0; i < count; i++) {
+        all += candidates[i].chosen ? candidates[i].part : 0;
+        chosen += candidates[i].chosen;
+    }
+    for (; chosen > 1; chosen--) {
+        unsigned least = count;
+        for (unsigned i = 0; i < count; i++)
+            if (candidates[i].chosen &&
+                (least == count || candidates[i].part <= candidates[least].part))
+                least = i;
+        if (least == count ||
+            ((dropped += candidates[least].part) > NEGLIGIBLE * all && chosen <= most))
+            return;
+        candidates[least].chosen = false;
+    }
+}
+
+/* With nothing known, the job may be small, so it starts on what is soon ready. */
+static void choose_blind(clf_candidate *candidates, unsigned count, size_t most) {
+    double soonest = INFINITY;
+    for (unsigned i = 0; i < count; i++)
+        soonest = fmin(soonest, candidates[i].able ? candidates[i].start : INFINITY);
+    for (unsigned i = 0; i < count; i++) {
+        candidates[i].chosen &= candidates[i].start <= 4 * soonest + CLF_LEAST_PATIENCE;
+        candidates[i].part = candidates[i].nominal.peak;
+    }
+    thin_out(candidates, count, most);
+}
+
+static double promise(const clf_candidate *candidates, unsigned count) {
+    clf_outlook outlooks[CLF_MAX_DEVICES];
+    outlooks[0] = (clf_outlook){0};
+    for (unsigned i = 0; i < count; i++)
+        outlooks[i] =
+            (clf_outlook){candidates[i].start, candidates[i].chosen * candidates[i].seconds};
+    return clf_forecast_end(outlooks, count, count, 1);
+}
+
+static unsigned count_chosen(const clf_candidate *candidates, unsigned count) {
+    unsigned chosen = 0;
+    for (unsigned i = 0; i < count; i++)
+        chosen += candidates[i].chosen;
+    return chosen;
+}
+
+double clf_lineup_team(clf_candidate *candidates, unsigned count, size_t most) {
+    if (!estimate(candidates, count)) {
+        choose_blind(candidates, count, most);
+        return 0;
+    }
+    double end = promise(candidates, count);
+    for (unsigned i = 0; i < count; i++)
+        candidates[i].part =
+            candidates[i].able ? fmax(end - candidates[i].start, 0) / candidates[i].seconds : 0;
+    thin_out(candidates, count, most);
+    return promise(candidates, count) + (count_chosen(candidates, count) > 1 ? TEAM_SECONDS : 0);
+}
+
+typedef struct {
+    clf_experience known;
+    double hope; /* The time that it might take. */
+} option;
+
+static option alone(const clf_candidate *c) {
+    double seconds = c->seconds;
+    if (c->pace.runs)
+        seconds = fmin(seconds, fmax(seconds / MOST_HINDRANCE, guess(c, c)));
+    return (option){c->alone, c->start + seconds};
+}
+
+static double expected(option o) {
+    return o.known.runs >= TRIALS ? o.known.seconds
+           : o.known.runs         ? fmin(o.known.seconds, o.hope)
+                                  : o.hope;
+}
+
+static bool is_due_again(option o, double best) {
+    double loss = fmax(o.known.seconds - best, 0.05 * best);
+    /* A verdict from few runs is reopened sooner. */
+    double budget = RETRY_BUDGET * (o.known.runs <= TRIALS + 1 ? 10 : 1);
+    return o.known.runs &&
+           (o.known.latest < best * (1 - 2 * CLF_LEAST_GAIN) ||
+            (o.known.seconds < CLOSE * best && o.known.passed * budget * best >= loss));
+}
+
+/* The team is the option at `count`. */
+double clf_lineup_settle(clf_candidate *candidates, unsigned count, double promised,
+                         clf_experience team) {
+    if (!promised)
+        return 0;
+    option options[CLF_MAX_DEVICES + 1];
+    for (unsigned i = 0; i < count; i++)
+        options[i] = candidates[i].able ? alone(&candidates[i]) : (option){.hope = INFINITY};
+    /* A team must be clearly better, since it has more that can go wrong. */
+    team.seconds /= 1 - CLF_LEAST_GAIN;
+    team.latest /= 1 - CLF_LEAST_GAIN;
+    options[count] = count_chosen(candidates, count) > 1
+                         ? (option){team, promised / (1 - CLF_LEAST_GAIN)}
+                         : (option){.hope = INFINITY};
+    unsigned best = count;
+    double proven = INFINITY;
+    for (unsigned i = 0; i <= count; i++) {
+        best = expected(options[i]) < expected(options[best]) ? i : best;
+        proven = fmin(proven, options[i].known.runs ? options[i].known.seconds : INFINITY);
+    }
+    /* A team shows what its members can do, and costs less than a poor one alone would. */
+    if (team.runs < TRIALS && options[count].hope < proven && options[best].known.runs < TRIALS)
+        best = count;
+    for (unsigned i = 0, winner = best; i <= count && options[winner].known.runs >= TRIALS; i++)
+        if (i != winner && is_due_again(options[i], options[winner].known.seconds))
+            best = i;
+    for (unsigned i = 0; best < count && i < count; i++)
+        candidates[i].chosen = i == best;
+    if (options[best].known.runs >= TRIALS)
+        return options[best].known.seconds;
+    return fmin(proven, 2 * options[best].hope);
+}
+
+/* The time that fixed shares promise, or INFINITY if they can't be kept. */
+static double promise_divided(const clf_candidate *candidates, unsigned count, size_t most,
+                              const double *weights, double *margin) {
+    double all = 0, end = 0;
+    unsigned members = 0;
+    for (unsigned i = 0; i < count; i++)
+        all += weights[i];
+    for (unsigned i = 0; i < count; i++) {
+        const clf_candidate *c = &candidates[i];
+        members += weights[i] > 0;
+        if (weights[i] > 0)
+            end = fmax(end, c->able ? c->start + c->seconds * weights[i] / all : INFINITY);
+    }
+    *margin = members > 1 ? FIXED_TEAM_GAIN : CLF_LEAST_GAIN;
+    return !members || members > most ? INFINITY : end + (members > 1 ? TEAM_SECONDS : 0);
+}
+
+double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most, double moving,
+                         double *weights, double *regret) {
+    double best = clf_lineup_team(candidates, count, most), margin;
+    unsigned lone = count;
+    for (unsigned i = 0; best && i < count; i++) {
+        double seconds = candidates[i].start + candidates[i].seconds;
+        if (candidates[i].able && seconds * (lone == count ? 1 - FIXED_TEAM_GAIN : 1) < best) {
+            best = seconds;
+            lone = i;
+        }
+    }
+    double held = promise_divided(candidates, count, most, weights, &margin);
+    *regret = best && best < held * (1 - margin) ? *regret + held - best : 0;
+    bool moves = isinf(held) || *regret > moving + TEAM_SECONDS;
+    for (unsigned i = 0; i < count; i++) {
+        clf_candidate *c = &candidates[i];
+        if (moves && (lone < count ? i != lone : !c->chosen))
+            weights[i] = 0;
+        else if (moves)
+            weights[i] = best ? 1 / c->seconds : c->nominal.peak;
+        c->chosen = weights[i] > 0;
+    }
+    *regret = moves ? 0 : *regret;
+    return moves || !best ? best : held;
+}
+
+bool clf_lineup_misses(const clf_candidate *candidate, double seconds) {
+    return candidate->able && !candidate->chosen && candidate->seconds &&
+           (candidate->seconds < seconds ||
+            (candidate->seconds * CLF_LEAST_GAIN < seconds && seconds > 4 * TEAM_SECONDS));
+}

@@ -1,0 +1,106 @@
+#include "runtime/readiness.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "runtime/experience.h"
+#include "runtime/worker.h"
+
+static clf_route route_of(const clf_task *task, unsigned index, const clf_device *device,
+                          bool in_slab) {
+    const clf_operand *operand = &task->operands[index];
+    const clf_storage *storage = operand->array.storage;
+    if (in_slab || operand->untiled || operand->whole || operand->access == CLF_SUMMED)
+        return CLF_ROUTE_RESIDENT;
+    if (clf_storage_is_stream(storage))
+        return CLF_ROUTE_STREAM;
+    if (clf_task_in_place(task, index) || (operand->isolated && device->traits.shares_memory))
+        return CLF_ROUTE_PRIVATE;
+    if (device->traits.shares_memory)
+        return CLF_ROUTE_SHARED;
+    return storage->pinned.device == device ? CLF_ROUTE_DIRECT : CLF_ROUTE_STAGED;
+}
+
+static void report_no_room(const clf_task *task, const clf_device *device,
+                           const clf_tiling_request *request, clf_error **error) {
+    unsigned largest = 0;
+    for (unsigned i = 0; i < task->operand_count; i++)
+        if (clf_cost_bytes(request->buffers[i], task->grain) >
+            clf_cost_bytes(request->buffers[largest], task->grain))
+            largest = i;
+    clf_cost cost = request->buffers[largest];
+    CLF_FAIL(error, CLF_ERROR_MEMORY,
+             "the smallest tile needs %zu bytes, %zu of them for %s`%s`, and device %u (%s) may "
+             "use %zu, with at most %zu in one buffer",
+             clf_tiling_bytes(request, task->grain), clf_cost_bytes(cost, task->grain),
+             cost.per_step ? "" : "the whole of ", task->operands[largest].name, device->index,
+             device->name, request->memory_at_most,
+             clf_min(request->max_buffer, request->memory_at_most));
+}
+
+bool clf_fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling *tiling,
+             clf_error **error) {
+    clf_part *part = &job->parts[device->index];
+    const char *why = task->variant(task, &device->traits, &part->variant);
+    if (why) {
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "device %u (%s) %s", device->index, device->name,
+                 why);
+        return false;
+    }
+    clf_tiling_request request = {
+        .grain = task->grain,
+        .multiple = part->variant.multiple,
+        .max_steps = clf_min(part->variant.max_steps, clf_round_up(task->steps, task->grain)),
+        .enough_steps = part->variant.enough_steps,
+        .fixed_steps = job->schedule.fixed_steps,
+        .max_buffer = device->traits.max_buffer,
+        .lanes = job->fleet->crews[device->index].count,
+        .serial = device->traits.kind == CLF_DEVICE_CPU,
+    };
+    clf_pool_room(&device->pool, &request.memory, &request.memory_at_most);
+    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
+        if (i >= task->operand_count || !part->in_slab[i])
+            request.buffers[i] = part->variant.buffers[i];
+    request.buffers[CLF_CONSTANTS].fixed = task->constant_bytes;
+    for (unsigned i = 0; i < task->operand_count; i++) {
+        clf_route route = route_of(task, i, device, part->in_slab[i]);
+        request.route = route > request.route ? route : request.route;
+    }
+
+    *tiling = clf_tiling_choose(&request);
+    if (!tiling->lanes)
+        report_no_room(task, device, &request, error);
+    return tiling->lanes > 0;
+}
+
+/* A source that one compiler rejects says nothing of the device itself. */
+static void note_failure(clf_standing *standing, const clf_task *task, const clf_error *error) {
+    clf_code code = clf_error_code(error);
+    clf_standing_set_warmth(standing, task->family,
+                            code == CLF_ERROR_BUILD ? CLF_UNBUILDABLE : CLF_COLD);
+    if (code != CLF_ERROR_BUILD)
+        clf_standing_fail(standing, clf_now());
+}
+
+bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf_error **error) {
+    const clf_task *task = readying->task;
+    clf_part *part = &job->parts[device->index];
+    clf_standing *standing = &job->fleet->standings[device->index];
+    if (!part->fitted && !clf_fit(job, task, device, &readying->tiling, error))
+        return false;
+    bool is_warm = clf_standing_warmth(standing, task->family) == CLF_WARM;
+    uint64_t key = clf_experience_start_key(task, device);
+    double began = clf_now();
+    if (!is_warm)
+        clf_standing_set_warmth(standing, task->family, CLF_WARMING);
+    readying->program = clf_program_get(device, &part->variant.program, &part->compiled, error);
+    if (!readying->program) {
+        note_failure(standing, task, *error);
+        return false;
+    }
+    readying->displays = clf_standing_displays(standing, device);
+    clf_standing_set_warmth(standing, task->family, CLF_WARM);
+    /* Compiling does not recur. */
+    if (!is_warm && !part->compiled && job->schedule.adapts)
+        clf_history_add(job->fleet->history, key, 0, clf_now() - began);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* What becomes of a job when one of its devices fails. The caller holds the fleet's lock, and a
+ * hand on the job: each of these lets go of the lock to give a warning. They take over `error`. */
+#ifndef CLF_RUNTIME_RECOVERY_H
+#define CLF_RUNTIME_RECOVERY_H
+
+#include "runtime/tile.h"
+
+/* The device could not get ready: it failed to build, or it refuses the task. The job may have
+ * ended in the meantime. */
+void clf_recover_start(clf_job *job, clf_device *device, clf_error *error);
+
+/* The tile has not run. This takes it over too. */
+void clf_recover_tile(clf_tile *tile, clf_error *error);
+
+#endif

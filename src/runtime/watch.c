@@ -1,0 +1,53 @@
+#include "runtime/watch.h"
+
+#include "base/clock.h"
+#include "runtime/worker.h"
+
+#define TICK_SECONDS 5e-3
+
+/* It ticks on through gaps this long, so that a run of small jobs never has to wake it. */
+#define QUIET_SECONDS 0.5
+
+static void *watch(void *argument) {
+    clf_fleet *fleet = argument;
+    uint64_t seen = 0;
+    double busy_at = 0;
+    bool saved = true;
+    pthread_mutex_lock(&fleet->lock);
+    while (fleet->jobs || !fleet->closing) {
+        double now = clf_now();
+        if (fleet->jobs || fleet->submitted != seen) {
+            seen = fleet->submitted;
+            busy_at = now;
+            saved = false;
+            clf_workers_rouse(fleet);
+        }
+        if (saved) {
+            fleet->watch.dormant = true;
+            pthread_cond_wait(&fleet->watch.wake, &fleet->lock);
+            fleet->watch.dormant = false;
+        } else if (now - busy_at < QUIET_SECONDS) {
+            clf_wait_until(&fleet->watch.wake, &fleet->lock, now + TICK_SECONDS);
+        } else {
+            pthread_mutex_unlock(&fleet->lock);
+            clf_history_save(fleet->history);
+            pthread_mutex_lock(&fleet->lock);
+            saved = true;
+        }
+    }
+    pthread_mutex_unlock(&fleet->lock);
+    return NULL;
+}
+
+int clf_watch_start(clf_fleet *fleet) {
+    pthread_cond_init(&fleet->watch.wake, NULL);
+    int status = pthread_create(&fleet->watch.thread, NULL, watch, fleet);
+    fleet->watch.started = !status;
+    return status;
+}
+
+void clf_watch_join(clf_fleet *fleet) {
+    if (fleet->watch.started)
+        pthread_join(fleet->watch.thread, NULL);
+    pthread_cond_destroy(&fleet->watch.wake);
+}

@@ -1,0 +1,23 @@
+/* The thread that notices what time alone brings about: a reserve that is now needed, or a device
+ * that is overdue. When jobs stop coming it saves the history, and sleeps. */
+#ifndef CLF_RUNTIME_WATCH_H
+#define CLF_RUNTIME_WATCH_H
+
+#include <clfleet/fleet.h>
+
+#include <pthread.h>
+
+typedef struct {
+    pthread_t thread;
+    bool started;
+    pthread_cond_t wake;
+    bool dormant; /* A new job must wake it. The fleet's lock guards this. */
+} clf_watch;
+
+/* Returns an error number. */
+int clf_watch_start(clf_fleet *fleet);
+
+/* It ends once the fleet is closing and has no job. */
+void clf_watch_join(clf_fleet *fleet);
+
+#endif

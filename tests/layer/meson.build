@@ -1,0 +1,14 @@
+headers = [opencl.partial_dependency(compile_args: true, includes: true), threads]
+faults = shared_library(
+  'faults',
+  ['faults.c', 'layer.c', 'rules.c'],
+  dependencies: headers,
+  gnu_symbol_visibility: 'hidden',
+)
+cards = shared_library(
+  'cards',
+  ['cards.c', 'layer.c'],
+  dependencies: headers,
+  gnu_symbol_visibility: 'hidden',
+)
+shared_library('nvidia-ml', 'nvml.c', soversion: '1')

@@ -1,0 +1,33 @@
+/* A job of integers that has every kind of array at once, so that a tile which is lost, or applied
+ * twice, shows in the result. */
+#ifndef TESTS_LIBRARY_WORKLOAD_H
+#define TESTS_LIBRARY_WORKLOAD_H
+
+#include "support.h"
+
+#define WORKLOAD_ITEMS ((size_t)4096)
+
+typedef enum {
+    ON_HOST,
+    STREAMED,
+    RESIDENT, /* It is run twice, so the second job finds its data only on the devices. */
+    KEEPINGS
+} keeping;
+
+typedef struct {
+    const char *selector;
+    keeping kept;
+    size_t tile;
+    clf_schedule_policy policy;
+
+    /* Results. */
+    clf_error *error; /* If this is NULL, the result was checked and is exact. */
+    _Atomic size_t warnings;
+    char warning[512];
+    size_t failures, steps[2]; /* Of the first job: in all, and on devices 0 and 1. */
+} workload;
+
+/* Opens a fleet, runs the job, and releases everything but the error. */
+void run_workload(workload *w);
+
+#endif

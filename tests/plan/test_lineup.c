@@ -1,0 +1,128 @@
+/* The choice of devices over a run of jobs. No time here is a real one. */
+#include "plan/lineup.h"
+#include "plan/record.h"
+#include "testing.h"
+
+#define TEAM 2
+
+/* A GPU and a CPU: the seconds that each really takes alone, and that the two take together. */
+typedef struct {
+    double seconds[3], link;
+    clf_record records[3], paces[2];
+    unsigned last[3], turn;
+} machine;
+
+static clf_experience recall(const machine *m, const clf_record *record, unsigned last) {
+    return (clf_experience){clf_record_value(record), record->runs, m->turn - last,
+                            record->samples[0]};
+}
+
+static unsigned run_job(machine *m) {
+    clf_candidate candidates[2];
+    m->turn++;
+    for (unsigned i = 0; i < 2; i++)
+        candidates[i] = (clf_candidate){.able = true,
+                                        .nominal = {i ? 1 : 100, m->link},
+                                        .pace = recall(m, &m->paces[i], m->turn),
+                                        .alone = recall(m, &m->records[i], m->last[i])};
+    double promised = clf_lineup_team(candidates, 2, SIZE_MAX);
+    clf_lineup_settle(candidates, 2, promised, recall(m, &m->records[TEAM], m->last[TEAM]));
+    unsigned choice = candidates[0].chosen && candidates[1].chosen ? TEAM : candidates[1].chosen;
+    /* The first run of anything is slow. In a team, each is hindered as much as the other. */
+    double factor = m->records[choice].runs ? 1 : 5;
+    clf_record_add(&m->records[choice], factor * m->seconds[choice]);
+    if (choice == TEAM)
+        factor *= m->seconds[TEAM] * (1 / m->seconds[0] + 1 / m->seconds[1]);
+    for (unsigned i = 0; i < 2; i++)
+        if (candidates[i].chosen)
+            clf_record_add(&m->paces[i], factor * m->seconds[i]);
+    m->last[choice] = m->turn;
+    return choice;
+}
+
+/* Returns how many of `jobs` had that choice. */
+static unsigned count_choices(machine *m, unsigned jobs, unsigned choice) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < jobs; i++)
+        count += run_job(m) == choice;
+    return count;
+}
+
+static void the_best_line_up_is_found_in_a_few_jobs_and_kept(void **state) {
+    static const struct {
+        machine m;
+        unsigned best;
+    } cases[] = {
+        {{.seconds = {0.040, 0.040, 0.022}, .link = 0.02}, TEAM},
+        {{.seconds = {0.040, 0.030, 0.045}, .link = 0.02}, 1},
+        {{.seconds = {0.026, 0.040, 0.035}, .link = 0.02}, 0},
+        {{.seconds = {300e-6, 100e-6, 400e-6}, .link = 40e-6}, 1},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        machine m = cases[i].m;
+        count_choices(&m, 8, 0);
+        assert_in_range(count_choices(&m, 100, cases[i].best), 92, 100);
+    }
+}
+
+static void a_cpu_is_never_tried_on_heavy_arithmetic(void **state) {
+    machine m = {.seconds = {0.2, 200, 1}, .link = 1e-4};
+    assert_int_equal(count_choices(&m, 100, 0), 100);
+}
+
+static void a_close_loser_that_has_got_faster_takes_over(void **state) {
+    machine m = {.seconds = {0.030, 0.040, 0.035}, .link = 0.02};
+    count_choices(&m, 10, 0);
+    m.seconds[1] = 0.020;
+    count_choices(&m, 150, 0);
+    assert_in_range(count_choices(&m, 100, 1), 95, 100);
+}
+
+static void a_first_job_starts_on_what_is_soon_ready(void **state) {
+    clf_candidate candidates[] = {{.able = true, .nominal = {100, 0}, .start = 0.3},
+                                  {.able = true, .nominal = {1, 0}, .start = 0.02},
+                                  {.able = true, .nominal = {2, 0}, .start = 0.02}};
+    for (size_t most = 1; most <= 2; most++) {
+        assert_true(clf_lineup_team(candidates, 3, most) == 0);
+        assert_false(candidates[0].chosen);
+        assert_int_equal(candidates[1].chosen, most == 2);
+        assert_true(candidates[2].chosen);
+    }
+}
+
+static void resident_data_moves_only_once_staying_has_cost_as_much(void **state) {
+    clf_candidate candidates[] = {{.able = true, .nominal = {1, 0}, .pace = {0.010, 5, 0, 0}},
+                                  {.able = true, .nominal = {1, 0}, .pace = {0.011, 5, 0, 0}}};
+    double weights[] = {1, 1}, regret = 0;
+    for (int job = 0; job < 100; job++)
+        clf_lineup_anchor(candidates, 2, SIZE_MAX, 0.1, weights, &regret);
+    assert_true(weights[0] == 1 && weights[1] == 1);
+
+    candidates[1].pace.seconds = 0.1;
+    int jobs = 0;
+    for (; candidates[1].chosen && jobs < 100; jobs++)
+        clf_lineup_anchor(candidates, 2, SIZE_MAX, 0.1, weights, &regret);
+    assert_int_equal(jobs, 3);
+    assert_true(candidates[0].chosen && weights[1] == 0);
+}
+
+static void a_record_ignores_an_outlier_and_follows_a_change(void **state) {
+    static const double samples[] = {8, 1, 2, 64, 2, 16, 16}, values[] = {8, 1, 2, 2, 2, 2, 16};
+    clf_record record = {0};
+    for (size_t i = 0; i < COUNT(samples); i++) {
+        clf_record_add(&record, samples[i]);
+        assert_true(clf_record_value(&record) == values[i]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_best_line_up_is_found_in_a_few_jobs_and_kept),
+        cmocka_unit_test(a_cpu_is_never_tried_on_heavy_arithmetic),
+        cmocka_unit_test(a_close_loser_that_has_got_faster_takes_over),
+        cmocka_unit_test(a_first_job_starts_on_what_is_soon_ready),
+        cmocka_unit_test(resident_data_moves_only_once_staying_has_cost_as_much),
+        cmocka_unit_test(a_record_ignores_an_outlier_and_follows_a_change),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
