@@ -92,6 +92,11 @@ class Fleet(ExitStack):
         found = [self.call("fleet_device", self.handle, index) for index in range(count)]
         return [device for device in found if self.call("device_selected", device)]
 
+    def indices(self) -> list[int]:
+        count = self.call("fleet_device_count", self.handle)
+        selected = self.devices()
+        return [i for i in range(count) if self.call("fleet_device", self.handle, i) in selected]
+
     def name(self) -> str:
         return " + ".join(self.call("device_name", device).decode() for device in self.devices())
 

@@ -1,5 +1,6 @@
 """The rows for whole commands, from one file to another."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -19,7 +20,9 @@ VIPS_SIGMA = 4.4
 
 
 def command(*arguments: object) -> Callable[[], object]:
-    return partial(subprocess.run, [str(argument) for argument in arguments], check=True)
+    """CUDA's loader cuts OCL_ICD_FILENAMES short in this process, so the child gets Python's copy."""
+    words = [str(argument) for argument in arguments]
+    return partial(subprocess.run, words, env=dict(os.environ), check=True)
 
 
 def vips(source: Path, result: Path) -> list[Contender]:

@@ -27,6 +27,7 @@ from reference import SIGMA
 SIDES = (512, 1024, 2048, 4096, 8192, 16384)
 SELECTORS = ("gpu", "auto,-gpu", "auto")
 LEARNING_RUNS = 12
+START_SECONDS = 1.5
 ROW_SECONDS = 1.0
 MOST_RUNS = 1001
 HOPELESS = 20
@@ -97,8 +98,8 @@ def check(shared: Job, alone: Job) -> None:
     assert_agree(shared.output(), expected)
 
 
-def efficiency_row(build: Path, label: str, make: Callable[[Fleet], Job]) -> None:
-    with fresh_fleets(build, ("0", "1", "0,1")) as fleets, ThreadPoolExecutor(2) as threads:
+def efficiency_row(build: Path, pair: list[str], label: str, make: Callable[[Fleet], Job]) -> None:
+    with fresh_fleets(build, [*pair, ",".join(pair)]) as fleets, ThreadPoolExecutor(2) as threads:
         first, second, both = made = [make(fleet) for fleet in fleets]
         for job in made * 2:
             job.run()
@@ -126,15 +127,17 @@ def efficiency_row(build: Path, label: str, make: Callable[[Fleet], Job]) -> Non
         )
 
 
-def efficiency_rows(build: Path, pair: str) -> None:
-    with Fleet(build, "all") as fleet:
-        if len(fleet.devices()) < 2:
-            return
+def efficiency_rows(build: Path, name: str) -> None:
+    with Fleet(build, "cpu") as fleet:
+        pair = [str(index) for index in fleet.indices()]
+    if len(pair) != 2:
+        print(f"| {name} | This machine does not show these two devices |")
+        return
     efficiency_row(
-        build, f"{pair} | N-body, 16,384 points", lambda f: jobs.attraction_job(f, 16384)
+        build, pair, f"{name} | N-body, 16,384 points", lambda f: jobs.attraction_job(f, 16384)
     )
     efficiency_row(
-        build, f"{pair} | Mandelbrot, 1024²", lambda f: jobs.mandelbrot_job(1000, f, 1024)
+        build, pair, f"{name} | Mandelbrot, 1024²", lambda f: jobs.mandelbrot_job(1000, f, 1024)
     )
 
 
@@ -147,12 +150,16 @@ def efficiency_table(build: Path) -> None:
         subprocess.run(arguments, env={**os.environ, **variables}, check=True)
 
 
-def cell(runs: Sequence[Callable[[], object]], with_cpu: bool) -> tuple[str, bool]:
+def cell(runs: Sequence[Callable[[], object]], with_cpu: bool, is_first: bool) -> tuple[str, bool]:
     """`runs` follow SELECTORS. Also returns whether the CPU is worth timing at the next size."""
     gpu, cpu, auto = runs
     gpu_time = min(seconds(gpu) for _ in range(3))
     cpu_time = min(seconds(cpu) for _ in range(2)) if with_cpu else float("inf")
     timed = [gpu, auto] + [cpu] * (cpu_time < HOPELESS * gpu_time)
+    # A GPU that `auto` did not wait for takes this long to start and build, beside the first jobs.
+    deadline = time.perf_counter() + (START_SECONDS if is_first else 0)
+    while time.perf_counter() < deadline:
+        auto()
     one_round = sum(medians(timed, LEARNING_RUNS))
     rounds = min(max(int(ROW_SECONDS / one_round), race.RUNS), MOST_RUNS)
     gpu_time, auto_time, *rest = medians(timed, rounds)
@@ -166,7 +173,7 @@ def memory_row(build: Path, make: Callable[[Fleet, int], Job]) -> Iterator[str]:
     with fresh_fleets(build, SELECTORS) as fleets:
         for side in SIDES:
             made = [make(fleet, side) for fleet in fleets]
-            text, with_cpu = cell([job.run for job in made], with_cpu)
+            text, with_cpu = cell([job.run for job in made], with_cpu, side == SIDES[0])
             check(made[2], made[0])
             yield text
 
@@ -185,7 +192,7 @@ def file_row(build: Path) -> Iterator[str]:
             forget_speeds()
             tifffile.imwrite(source, jobs.image_and_output(side)[0])
             runs = [partial(blur, *pair) for pair in zip(SELECTORS, outputs, strict=True)]
-            text, _ = cell(runs, with_cpu=True)
+            text, _ = cell(runs, with_cpu=True, is_first=False)
             assert_agree(tifffile.imread(outputs[2]), tifffile.imread(outputs[0]))
             yield text
 
@@ -197,7 +204,10 @@ def auto_table(build: Path, in_memory: bool, on_disk: bool) -> None:
     if on_disk:
         rows["Gaussian, TIFF to TIFF"] = file_row(build)
     for name, cells in rows.items():
-        print(f"| {name} |", *(f"{text} |" for text in cells), flush=True)
+        print(f"| {name} |", end="")
+        for text in cells:
+            print(f" {text} |", end="", flush=True)
+        print()
 
 
 if __name__ == "__main__":

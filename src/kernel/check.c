@@ -21,6 +21,7 @@
 typedef struct {
     const clf_kernel_task *op;
     clf_device *device;
+    bool failed[CLF_MAX_DEVICES];
     size_t period, width; /* In work-items along the cut: all of a plane's, and a part's. */
 } scope;
 
@@ -48,7 +49,7 @@ static bool choose_device(scope *all, clf_error **error) {
     int best = 0;
     for (unsigned i = 0; i < fleet->device_count; i++) {
         clf_device *device = &fleet->devices[i];
-        if (!device->selected)
+        if (!device->selected || all->failed[i])
             continue;
         const char *why = clf_kernel_variant(&all->op->task, &device->traits, &(clf_variant){0});
         size_t width = why ? 0 : widest_part(all, device);
@@ -110,22 +111,17 @@ static size_t spread(size_t index, size_t count, size_t last) {
     return count > 1 ? index * last / (count - 1) : 0;
 }
 
-static bool check(const clf_kernel_task *op, clf_error **error) {
-    const clf_space *space = &op->declared.space;
-    scope all = {.op = op, .period = space->global[space->axis]};
-    size_t grain = op->task.grain, planes = clf_max(space->planes, 1);
-    if (!op->task.steps)
-        return true;
-    if (!choose_device(&all, error))
-        return false;
-    bool in_parts = all.width < all.period;
+static bool check_parts(const scope *all, clf_error **error) {
+    const clf_kernel_task *op = all->op;
+    size_t grain = op->task.grain, planes = clf_max(op->declared.space.planes, 1);
+    bool in_parts = all->width < all->period;
     size_t parts = in_parts ? PARTS : clf_min(planes, MAX_PLANES);
     if (in_parts)
         clf_fleet_warn(op->kernel->fleet,
                        "the data is too large to run unsplit, so the check covers only part of it: "
                        "%zu of the %zu work-items along the cut, at its start, middle and end%s",
-                       all.width, all.period,
-                       clf_rig_mirrors(all.device)
+                       all->width, all->period,
+                       clf_rig_mirrors(all->device)
                            ? ""
                            : ". With no CPU device, it may miss an access far outside these");
     else if (parts < planes)
@@ -134,10 +130,33 @@ static bool check(const clf_kernel_task *op, clf_error **error) {
                        planes);
     clf_trial trial = declared_trial(&op->declared, parts);
     for (size_t i = 0; i < parts; i++)
-        if (!check_part(&all, &trial, spread(i, parts, planes - 1),
-                        spread(i, parts, (all.period - all.width) / grain) * grain, error))
+        if (!check_part(all, &trial, spread(i, parts, planes - 1),
+                        spread(i, parts, (all->period - all->width) / grain) * grain, error))
             return false;
     return true;
+}
+
+/* A device that fails hands the check on. */
+static bool check(const clf_kernel_task *op, clf_error **error) {
+    const clf_space *space = &op->declared.space;
+    scope all = {.op = op, .period = space->global[space->axis]};
+    if (!op->task.steps)
+        return true;
+    for (bool goes_on = choose_device(&all, error); goes_on;) {
+        clf_error *cause = NULL;
+        if (check_parts(&all, &cause))
+            return true;
+        all.failed[all.device->index] = true;
+        goes_on = clf_error_code(cause) != CLF_ERROR_CHECK && clf_error_device(cause) >= 0 &&
+                  choose_device(&all, NULL);
+        if (goes_on)
+            clf_fleet_warn(op->kernel->fleet, "%s; the check moves to another device",
+                           clf_error_message(cause));
+        else
+            clf_error_share(error, cause);
+        clf_error_release(cause);
+    }
+    return false;
 }
 
 bool clf_launch_check(const clf_launch *launch, clf_error **error) {

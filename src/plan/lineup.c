@@ -14,11 +14,8 @@
 /* Fixed shares can't make up for a wrong pace, so they are made or changed only for this gain. */
 #define FIXED_TEAM_GAIN 0.15
 
-/* A line-up's first run pays for what drivers put off, so it is judged only after this many. */
-#define TRIALS 2
-
-/* Out of company, a device may be up to this many times faster. */
-#define MOST_HINDRANCE 3
+/* A team has more that can go wrong, and its times vary more, so it must win by this much. */
+#define TEAM_GAIN 0.06
 
 /* The part of all time that goes to running a close loser again, in case things have changed. */
 #define RETRY_BUDGET 0.005
@@ -38,10 +35,10 @@ static bool estimate(clf_candidate *candidates, unsigned count) {
             best = c;
     for (clf_candidate *c = candidates; c < candidates + count; c++) {
         c->chosen = c->able;
-        c->seconds = !best || !c->able        ? 0
-                     : !c->pace.runs          ? guess(c, best)
-                     : c->pace.runs >= TRIALS ? c->pace.seconds
-                                              : fmin(c->pace.seconds, guess(c, best));
+        c->seconds = !best || !c->able            ? 0
+                     : !c->pace.runs              ? guess(c, best)
+                     : c->pace.runs >= CLF_TRIALS ? c->pace.seconds
+                                                  : fmin(c->pace.seconds, guess(c, best));
     }
     return best != NULL;
 }
@@ -113,23 +110,21 @@ typedef struct {
     double hope; /* The time that it might take. */
 } option;
 
+/* Its pace may be from a team, where others had the memory's bandwidth. */
 static option alone(const clf_candidate *c) {
-    double seconds = c->seconds;
-    if (c->pace.runs)
-        seconds = fmin(seconds, fmax(seconds / MOST_HINDRANCE, guess(c, c)));
-    return (option){c->alone, c->start + seconds};
+    return (option){c->alone, c->start + fmin(c->seconds, c->pace.runs ? guess(c, c) : INFINITY)};
 }
 
 static double expected(option o) {
-    return o.known.runs >= TRIALS ? o.known.seconds
-           : o.known.runs         ? fmin(o.known.seconds, o.hope)
-                                  : o.hope;
+    return o.known.runs >= CLF_TRIALS ? o.known.seconds
+           : o.known.runs             ? fmin(o.known.seconds, o.hope)
+                                      : o.hope;
 }
 
 static bool is_due_again(option o, double best) {
     double loss = fmax(o.known.seconds - best, 0.05 * best);
     /* A verdict from few runs is reopened sooner. */
-    double budget = RETRY_BUDGET * (o.known.runs <= TRIALS + 1 ? 10 : 1);
+    double budget = RETRY_BUDGET * (o.known.runs <= CLF_TRIALS + 1 ? 10 : 1);
     return o.known.runs &&
            (o.known.latest < best * (1 - 2 * CLF_LEAST_GAIN) ||
             (o.known.seconds < CLOSE * best && o.known.passed * budget * best >= loss));
@@ -143,11 +138,10 @@ double clf_lineup_settle(clf_candidate *candidates, unsigned count, double promi
     option options[CLF_MAX_DEVICES + 1];
     for (unsigned i = 0; i < count; i++)
         options[i] = candidates[i].able ? alone(&candidates[i]) : (option){.hope = INFINITY};
-    /* A team must be clearly better, since it has more that can go wrong. */
-    team.seconds /= 1 - CLF_LEAST_GAIN;
-    team.latest /= 1 - CLF_LEAST_GAIN;
+    team.seconds /= 1 - TEAM_GAIN;
+    team.latest /= 1 - TEAM_GAIN;
     options[count] = count_chosen(candidates, count) > 1
-                         ? (option){team, promised / (1 - CLF_LEAST_GAIN)}
+                         ? (option){team, promised / (1 - TEAM_GAIN)}
                          : (option){.hope = INFINITY};
     unsigned best = count;
     double proven = INFINITY;
@@ -156,16 +150,17 @@ double clf_lineup_settle(clf_candidate *candidates, unsigned count, double promi
         proven = fmin(proven, options[i].known.runs ? options[i].known.seconds : INFINITY);
     }
     /* A team shows what its members can do, and costs less than a poor one alone would. */
-    if (team.runs < TRIALS && options[count].hope < proven && options[best].known.runs < TRIALS)
+    if (team.runs < CLF_TRIALS && options[count].hope < proven &&
+        options[best].known.runs < CLF_TRIALS)
         best = count;
-    for (unsigned i = 0, winner = best; i <= count && options[winner].known.runs >= TRIALS; i++)
+    for (unsigned i = 0, winner = best; i <= count && options[winner].known.runs >= CLF_TRIALS; i++)
         if (i != winner && is_due_again(options[i], options[winner].known.seconds))
             best = i;
     for (unsigned i = 0; best < count && i < count; i++)
         candidates[i].chosen = i == best;
-    if (options[best].known.runs >= TRIALS)
+    if (options[best].known.runs >= CLF_TRIALS)
         return options[best].known.seconds;
-    return fmin(proven, 2 * options[best].hope);
+    return isinf(proven) ? 2 * options[best].hope : proven;
 }
 
 /* The time that fixed shares promise, or INFINITY if they can't be kept. */

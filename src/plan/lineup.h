@@ -11,6 +11,9 @@
  */
 #define CLF_LEAST_PATIENCE 5e-3
 
+/* A first run pays for what drivers put off, so a time is believed only after this many. */
+#define CLF_TRIALS 2
+
 /* What earlier jobs of the kind say of this one. It is all zeros if there were none. */
 typedef struct {
     double seconds;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* A real link or memory may be this many times slower than the best. */
-#define SLOWEST_LINK 12
+#define SLOWEST_LINK 40
 
 /* No clock tells less from nothing. */
 #define INSTANT 1e-7

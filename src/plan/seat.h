@@ -24,7 +24,8 @@ typedef struct {
     bool on_host;     /* It runs on the cores that feed the others. */
 
     double called_at;
-    bool late; /* It was called from the reserve, so the job is not going as earlier ones did. */
+    bool late;    /* It was called from the reserve. */
+    bool trusted; /* Its prior pace is from jobs that were run as this one is. */
     clf_pace pace;
     unsigned running; /* Its tiles under way. */
     size_t issued;    /* The steps that it has been given. */

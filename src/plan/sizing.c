@@ -9,19 +9,15 @@
  * more they can do, the smaller that part, down to one in so many. */
 #define CAUTION 8
 
-/* Toward the end, tiles shrink only to this time, or to this part of the whole job's. */
-#define BRIEF_SECONDS 250e-6
+/* A launch costs something, so tiles shrink only to this time, or this part of the whole job's. */
+#define BRIEF_SECONDS 1e-3
 #define BRIEF_PART 0.004
 
-/* How far out a guess at a pace may be. */
+/* How far out a guess may be, from a CPU to a GPU or back. */
 #define DOUBT 4
 
 static size_t multiple_of(const clf_schedule *schedule, const clf_seat *seat) {
     return clf_max(seat->tiling.multiple, schedule->grain);
-}
-
-static bool is_trusted(const clf_seat *seat) {
-    return seat->pace.prior && !seat->late;
 }
 
 /* The steps that should take `seconds` from the start of a tile to its end, or 0 if not known. */
@@ -29,12 +25,19 @@ static double steps_within(const clf_seat *seat, double seconds) {
     const clf_pace *pace = &seat->pace;
     if (pace->done)
         return seconds / pace->latest;
-    return is_trusted(seat) ? seconds / (pace->prior * seat->tiling.lanes) : 0;
+    return seat->trusted ? seconds / (pace->prior * seat->tiling.lanes) : 0;
 }
 
-/* A tile's cost is known only from smaller ones, so sizes grow by stages. */
+/* Unless earlier jobs say, a tile's cost is known only from smaller ones, so sizes grow by stages.
+ */
 static double growth_limit(const clf_seat *seat, double factor) {
-    return fmax(factor * (double)seat->pace.largest, is_trusted(seat) ? INFINITY : 0);
+    return seat->trusted ? INFINITY : factor * (double)seat->pace.largest;
+}
+
+/* The steps ahead may cost far more than those behind, so a tile goes only a little way into them.
+ */
+static double reach(const clf_schedule *schedule) {
+    return fmax((double)schedule->steps / 64, (double)(schedule->steps - schedule->left) / 8);
 }
 
 /* If one work-item takes longer than the limit, a smaller launch would not end any sooner. */
@@ -51,25 +54,37 @@ static size_t display_limit(const clf_schedule *schedule, const clf_seat *seat) 
     return clf_max(whole - whole % multiple, schedule->grain);
 }
 
-/* Tiles shrink as the work runs out, so that lanes finish close together. */
-static double steps_alone(const clf_schedule *schedule, const clf_seat *seat, size_t open) {
+static bool has_other(const clf_schedule *schedule, unsigned device, clf_seat_state at_least) {
+    for (unsigned i = 0; i < schedule->seat_count; i++)
+        if (i != device && schedule->seats[i].state >= at_least)
+            return true;
+    return false;
+}
+
+/* Tiles shrink as the work runs out, so that lanes finish close together. A device that has yet to
+ * prove itself keeps them short, for a reserve to be able to take over. */
+static double steps_alone(const clf_schedule *schedule, unsigned device, size_t open, double now) {
+    const clf_seat *seat = &schedule->seats[device];
     double steps = (double)open / (seat->tiling.serial ? 1 : seat->tiling.lanes);
-    if (!schedule->adapts)
-        return steps;
-    return fmin(steps, fmin(steps_within(seat, CLF_TILE_SECONDS), growth_limit(seat, 8)));
+    if (schedule->adapts)
+        steps = fmin(steps, fmin(steps_within(seat, CLF_TILE_SECONDS), growth_limit(seat, 8)));
+    if (schedule->adapts && !seat->trusted && schedule->division == CLF_PULLED &&
+        has_other(schedule, device, CLF_SEAT_RESERVE)) {
+        double seconds = fmax(schedule->patience, now - schedule->began_at) / 2;
+        steps = fmin(steps, fmin(steps_within(seat, seconds), 4 * reach(schedule)));
+    }
+    return fmax(steps, (double)seat->tiling.least);
 }
 
 /* Paces of late can mislead, where one device is among cheap steps and another among dear ones.
  * This is the seat's part of the fleet's speed over the whole job, or over earlier ones. */
-static double lasting_share(const clf_schedule *schedule, const clf_outlook *outlooks,
-                            unsigned device) {
+static double lasting_part(const clf_schedule *schedule, const clf_outlook *outlooks,
+                           unsigned device) {
     double own = 0, all = 0;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
-        const clf_pace *pace = &schedule->seats[i].pace;
-        double rate = !outlooks[i].pace                 ? 0
-                      : is_trusted(&schedule->seats[i]) ? 1 / pace->prior
-                      : pace->done                      ? pace->done / pace->busy
-                                                        : 1 / outlooks[i].pace;
+        const clf_seat *seat = &schedule->seats[i];
+        double pace = seat->pace.done ? seat->pace.busy / seat->pace.done : outlooks[i].pace;
+        double rate = outlooks[i].pace ? 1 / (seat->trusted ? seat->pace.prior : pace) : 0;
         own = i == device ? rate : own;
         all += rate;
     }
@@ -80,66 +95,73 @@ static double lasting_share(const clf_schedule *schedule, const clf_outlook *out
 static bool would_be_last(const clf_schedule *schedule, const clf_outlook *outlooks,
                           unsigned device, double steps, double left) {
     const clf_seat *seat = &schedule->seats[device];
-    double doubt = seat->pace.done || seat->pace.prior ? 1 : DOUBT;
-    double soonest = INFINITY;
-    bool goes_on = false;
+    double soonest = INFINITY, doubt = 1;
+    bool goes_on = seat->running;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_seat *other = &schedule->seats[i];
         if (i == device || !outlooks[i].pace)
             continue;
+        if (!seat->pace.done && !seat->pace.prior && other->on_host != seat->on_host)
+            doubt = DOUBT;
         soonest = fmin(soonest, outlooks[i].free + steps * outlooks[i].pace);
         /* The fastest never leaves a job with nothing under way. */
         goes_on |= other->running || outlooks[i].pace < outlooks[device].pace;
     }
     double others = fmax(soonest, clf_forecast_end(outlooks, schedule->seat_count, device, left));
-    return (goes_on || seat->running) &&
-           outlooks[device].free + steps * outlooks[device].pace * doubt > others;
+    return goes_on && outlooks[device].free + steps * outlooks[device].pace * doubt > others;
+}
+
+/* The rest of the job may be far cheaper than it looks, so a tile is short beside the time so far.
+ * The more of the work a device does, the less that matters: it is the best there is. */
+static double limit_among_others(const clf_schedule *schedule, const clf_seat *seat, double part,
+                                 double brief, double now) {
+    double others = fmax(1 - part, 0.05);
+    double seconds = fmax((now - schedule->began_at) / 16, 2 * BRIEF_SECONDS) / others;
+    seconds = fmin(seconds, fmin(CLF_TILE_SECONDS, clf_crowd_tile_seconds(schedule, seat, now)));
+    double steps = seat->trusted ? fmax(reach(schedule) / others, BRIEF_SECONDS / seat->pace.prior)
+                                 : fmin(reach(schedule), fmax(growth_limit(seat, 2),
+                                                              fmin(brief, growth_limit(seat, 8))));
+    /* Dear steps would show all the difference in arithmetic that cheap ones hide. */
+    for (unsigned i = 0; !seat->trusted && i < schedule->seat_count; i++)
+        if (clf_seat_is_active(&schedule->seats[i]) && schedule->seats[i].on_host < seat->on_host)
+            steps = fmin(steps, (double)schedule->left * seat->nominal.peak /
+                                    schedule->seats[i].nominal.peak / DOUBT);
+    return fmin(steps, steps_within(seat, seconds));
 }
 
 static double steps_among_others(const clf_schedule *schedule, unsigned device, double now) {
     const clf_seat *seat = &schedule->seats[device];
+    /* If tiles are slow, to end together is worth more than to fill the device or spare it a halo.
+     */
+    double usual = (double)seat->tiling.least;
+    double least = (double)clf_round_up((size_t)ceil(usual / 4), multiple_of(schedule, seat));
     clf_outlook outlooks[CLF_MAX_DEVICES];
     if (!clf_forecast_outlooks(schedule, device, now, outlooks))
-        return 1;
+        return least;
     /* A tile that is slower than a window's worth of others holds those up. */
     double left = (double)clf_min(schedule->left, schedule->window ? schedule->window : SIZE_MAX);
-    if (would_be_last(schedule, outlooks, device, fmin((double)seat->tiling.least, left), left))
+    double end = clf_forecast_end(outlooks, schedule->seat_count, schedule->seat_count, left);
+    double pace = outlooks[device].pace, part = lasting_part(schedule, outlooks, device);
+    double brief = fmax(BRIEF_SECONDS, BRIEF_PART * (now - schedule->began_at + end)) / pace;
+    least = fmax(least, fmin(usual, 2 * brief));
+    if (would_be_last(schedule, outlooks, device, fmin(least, left), left))
         return 0;
 
-    double end = clf_forecast_end(outlooks, schedule->seat_count, schedule->seat_count, left);
-    double pace = outlooks[device].pace, share = (end - outlooks[device].free) / pace;
-    double brief = fmax(BRIEF_SECONDS, BRIEF_PART * (now - schedule->began_at + end)) / pace;
-    double lanes = seat->tiling.serial ? 1 : seat->tiling.lanes;
-    double part = lasting_share(schedule, outlooks, device);
-    share = fmin(share, 1.5 * part * left);
-    double steps = fmax(share / (1 + CAUTION * (1 - part)), fmin(brief, share)) / lanes;
-    /* Costs may lie anywhere, so the first tile is smaller still. */
-    double limit = seat->pace.done ? fmax(2 * (double)seat->pace.largest,
-                                          fmin(brief, 8 * (double)seat->pace.largest))
-                                   : fmin(steps / 2, growth_limit(seat, 0));
-    double seconds = fmin(CLF_TILE_SECONDS, clf_crowd_tile_seconds(schedule, seat, now));
-    return fmax(fmin(fmin(steps, limit), steps_within(seat, seconds)), 1);
-}
-
-static bool has_company(const clf_schedule *schedule, unsigned device) {
-    for (unsigned i = 0; i < schedule->seat_count; i++)
-        if (i != device && clf_seat_is_active(&schedule->seats[i]))
-            return true;
-    return false;
+    double share = fmin((end - outlooks[device].free) / pace, 1.5 * part * left);
+    double steps = fmax(share / (1 + CAUTION * (1 - part)), fmin(brief, share)) /
+                   (seat->tiling.serial ? 1 : seat->tiling.lanes);
+    return fmax(fmin(steps, limit_among_others(schedule, seat, part, brief, now)), least);
 }
 
 size_t clf_tile_steps(const clf_schedule *schedule, unsigned device, size_t open, double now) {
     const clf_seat *seat = &schedule->seats[device];
-    const clf_tiling *tiling = &seat->tiling;
     if (schedule->fixed_steps)
-        return tiling->most;
-    bool competes =
-        schedule->adapts && schedule->division == CLF_PULLED && has_company(schedule, device);
+        return seat->tiling.most;
+    bool competes = schedule->adapts && schedule->division == CLF_PULLED &&
+                    has_other(schedule, device, CLF_SEAT_CALLED);
     double wanted = competes ? steps_among_others(schedule, device, now)
-                             : fmax(steps_alone(schedule, seat, open), 1);
-    if (!wanted)
-        return 0;
+                             : steps_alone(schedule, device, open, now);
     size_t steps = clf_round_up((size_t)ceil(wanted), multiple_of(schedule, seat));
-    steps = clf_min(clf_max(steps, tiling->least), tiling->most);
+    steps = clf_min(steps, seat->tiling.most);
     return seat->displays ? clf_min(steps, display_limit(schedule, seat)) : steps;
 }

@@ -38,7 +38,8 @@ static inline double clf_traits_speed(const clf_traits *traits) {
 static inline double clf_traits_peak(const clf_traits *traits) {
     double width = (double)clf_max(traits->simd_width, 16);
     if (traits->kind == CLF_DEVICE_CPU)
-        return (double)clf_max(traits->compute_units, 1) * 3000 * 8;
+        return (double)(clf_max(traits->compute_units, 1) * clf_max(traits->simd_width / 2, 1)) *
+               3000;
     if (traits->kind == CLF_DEVICE_SIMULATOR)
         return 1;
     return clf_traits_speed(traits) * (traits->shares_memory ? width / 2 : width * 4);

@@ -4,7 +4,7 @@
 #include "runtime/experience.h"
 
 /* Bytes a second: of the best links and memories, and of moving an array between devices. */
-#define BEST_LINK 50e9
+#define BEST_LINK 150e9
 #define MOVING_RATE 10e9
 
 static double bytes_to_move(const clf_task *task, bool keeps_slabs) {
@@ -117,7 +117,8 @@ bool clf_seat_devices(clf_job *job, bool resident) {
         seconds = choose_by_record(job, most, candidates);
 
     job->lineup = clf_experience_lineup(job, candidates);
-    schedule->patience = 1.5 * seconds + CLF_LEAST_PATIENCE;
+    bool is_proven = resident || clf_experience_recall(job, job->lineup).runs >= CLF_TRIALS;
+    schedule->patience = (is_proven ? 1.5 : 1) * seconds + CLF_LEAST_PATIENCE;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_candidate *candidate = &candidates[i];
         clf_seat *seat = &schedule->seats[i];
@@ -125,7 +126,8 @@ bool clf_seat_devices(clf_job *job, bool resident) {
         seat->speed = resident || !schedule->adapts ? speeds[i] : 0;
         seat->start = candidate->start;
         seat->nominal = (clf_nominal){candidate->nominal.peak, candidate->nominal.link / steps};
-        seat->pace.prior = candidate->pace.seconds / steps;
+        seat->pace.prior = candidate->pace.runs >= CLF_TRIALS ? candidate->pace.seconds / steps : 0;
+        seat->trusted = candidate->chosen && is_proven && seat->pace.prior;
         job->parts[i].warms = is_worth_warming(job, i, candidate, seconds, now);
     }
     return true;

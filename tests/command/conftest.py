@@ -101,6 +101,25 @@ def several_devices(monkeypatch):
     monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
 
 
+@pytest.fixture
+def layers(monkeypatch, clfleet):
+    """PoCL alone, with two devices, behind the layers that disguise them and inject faults."""
+    folder = BUILD / "tests/layer"
+    monkeypatch.setenv("OPENCL_LAYERS", f"{folder}/libcards.so:{folder}/libfaults.so")
+    monkeypatch.setenv("OCL_ICD_VENDORS", "pocl.icd")
+    monkeypatch.setenv("POCL_DEVICES", "pthread pthread")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder), prepend=":")
+
+
+@pytest.fixture
+def cache(clfleet, monkeypatch):
+    """An empty cache of our own. PoCL keeps the one that it has."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    monkeypatch.setenv("POCL_CACHE_DIR", str(usual / "pocl/kcache"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(clfleet.folder / "cache"))
+    return clfleet.folder / "cache/clfleet/programs"
+
+
 class Kernel:
     """Runs `clfleet run` on source text and arrays, in a Command's folder."""
 

@@ -1,5 +1,7 @@
 """clfleet devices, and the choice of devices."""
 
+import json
+import math
 import os
 from pathlib import Path
 
@@ -38,10 +40,21 @@ def test_the_option_overrides_the_variable(clfleet, several_devices):
     assert chosen(clfleet.devices(CLFLEET_DEVICES="")) == chosen(clfleet.devices())
 
 
-@pytest.mark.parametrize("selector", ["99", "all,-all"])
+@pytest.mark.parametrize("selector", ["99", "all,-all", "pci:ff:1f.7", "name:no such card"])
 def test_a_selector_that_matches_nothing_lists_what_there_is(clfleet, selector):
     line = clfleet.fails(1, "devices", "--devices", selector)
     assert "no device" in line and clfleet.devices()[0]["name"] in line
+
+
+def test_bench_measures_each_selected_device(clfleet, monkeypatch):
+    monkeypatch.setenv("POCL_DEVICES", "basic pthread")
+    options = ("bench", f"--devices={clfleet.devices()[-1]['index']}", "--device-memory=8M")
+    (entry,) = json.loads(clfleet(*options, "--json").stdout)
+    keys = ("upload_gb_s", "download_gb_s", "memory_gb_s", "f32_gflop_s", "launch_us", "overlap")
+    assert all(0 < entry[key] < math.inf for key in keys)
+    assert entry["side_by_side"] == (entry["overlap"] >= 1.5)
+    heading, row = clfleet(*options).stdout.splitlines()
+    assert "side by side" in heading and row.endswith(entry["name"])
 
 
 @pytest.fixture

@@ -16,15 +16,6 @@ def write(name, text):
     Path(name).write_text(text)
 
 
-@pytest.fixture
-def cache(clfleet, monkeypatch):
-    """An empty cache of our own. PoCL keeps the one that it has."""
-    usual = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    monkeypatch.setenv("POCL_CACHE_DIR", str(usual / "pocl/kcache"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(clfleet.folder / "cache"))
-    return clfleet.folder / "cache/clfleet/programs"
-
-
 @pytest.mark.usefixtures("all_devices")
 @pytest.mark.parametrize(
     ("newline", "encoding"),
@@ -102,11 +93,12 @@ def test_source_past_the_limits_is_refused(kernel):
     assert "#include lines" in kernel.fails(1, '#include "h0.h"', OPTIONS)
 
 
-def test_a_type_that_differs_between_devices_fails_the_build(kernel, clfleet, all_devices):
+def test_a_type_that_differs_between_devices_fails_the_build_there(kernel, clfleet, all_devices):
     if not any("llvmpipe" in device["name"] for device in clfleet.devices()):
         pytest.skip("needs a device without f64")
     source = "#ifdef cl_khr_fp64\n#define int long\n#endif\n" + STORE
-    assert "differs_between_devices" in kernel.fails(1, source, f"{OPTIONS} -DVALUE=1 --tile 1")
+    assert all(kernel(source, f"{OPTIONS} -DVALUE=1 --tile 1") == 1)
+    assert "llvmpipe" in kernel.warnings[0] and "could not build" in kernel.warnings[0]
 
 
 def test_damaged_entries_are_built_again(kernel, cache):

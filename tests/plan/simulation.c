@@ -39,6 +39,7 @@ static void seat_devices(run *r) {
             .tiling = {s->least, s->steps, 1, device->lanes ? device->lanes : 1, !device->lanes},
             .nominal = {1, 0},
             .start = device->start,
+            .trusted = device->is_known,
             .displays = device->displays,
             .on_host = device->on_host,
             .pace.prior = device->is_known ? device->alone / (double)s->steps : 0,

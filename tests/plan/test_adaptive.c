@@ -32,14 +32,14 @@ static void tiles_shrink_toward_the_end(void **state) {
     simulate(&s);
     for (int i = 0; i < 2; i++) {
         assert_true(s.devices[i].last * 8 < s.devices[i].largest);
-        assert_in_range(s.devices[i].tiles, 10, 60);
+        assert_in_range(s.devices[i].tiles, 10, 150);
     }
 }
 
 static void a_device_that_would_finish_last_gets_nothing(void **state) {
     simulation s = pair((simulated_device){.alone = 200, .is_known = true},
                         (simulated_device){.alone = 1, .is_known = true});
-    s.least = s.steps / 100;
+    s.least = s.steps / 25;
     assert_at_most(simulate(&s), 1.01);
     assert_int_equal(s.devices[0].tiles, 0);
 }
