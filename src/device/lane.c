@@ -117,7 +117,7 @@ static void doze(const clf_lane *lane, cl_event event) {
     if (kind == CLF_DEVICE_CPU || kind == CLF_DEVICE_SIMULATOR || !is_running(event) ||
         clFlush(lane->queue))
         return;
-    double start = clf_now(), since = lane->working_since ? lane->working_since : start;
+    double start = clf_now(), since = lane->working_since > 0 ? lane->working_since : start;
     do {
         double now = clf_now(), nap = fmin(now - start, (now - since) / 32) / 8;
         if (now > lane->spin_until)

@@ -22,7 +22,7 @@ static tally count(const clf_schedule *schedule) {
     tally all = {0};
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_seat *seat = &schedule->seats[i];
-        bool works = seat->state == CLF_SEAT_READY && seat->pace.done;
+        bool works = seat->state == CLF_SEAT_READY && seat->pace.done > 0;
         all.done += seat->pace.done;
         all.has_host |= works && seat->on_host;
         all.has_fed |= works && !seat->on_host;
@@ -40,7 +40,7 @@ void clf_crowd_review(clf_schedule *schedule, double now) {
     tally all = count(schedule);
     double age = now - schedule->began_at, rate = (all.done - crowd->done) / (now - crowd->since);
     clf_crowd next = {.since = now, .done = all.done, .rate = crowd->rate};
-    if (!all.has_host || !all.has_fed || !crowd->until) {
+    if (!all.has_host || !all.has_fed || crowd->until == 0) {
         next.until = now + FIRST_SECONDS;
     } else if (crowd->stage == CLF_CROWD_LEAVING ? all.host_tiles : now < crowd->until) {
         return;

@@ -13,12 +13,12 @@ double clf_forecast_end(const clf_outlook *outlooks, unsigned count, unsigned wi
     for (double end = INFINITY;;) {
         double rate = 0, work = steps;
         for (unsigned i = 0; i < count; i++) {
-            if (i != without && outlooks[i].pace && outlooks[i].free < end) {
+            if (i != without && outlooks[i].pace > 0 && outlooks[i].free < end) {
                 rate += 1 / outlooks[i].pace;
                 work += outlooks[i].free / outlooks[i].pace;
             }
         }
-        if (!rate || work / rate >= end)
+        if (rate == 0 || work / rate >= end)
             return end;
         end = work / rate;
     }
@@ -29,7 +29,7 @@ static const clf_seat *reference(const clf_schedule *schedule, double now) {
     const clf_seat *best = NULL;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_seat *seat = &schedule->seats[i];
-        if (clf_seat_is_active(seat) && clf_pace_now(&seat->pace, 0, now) &&
+        if (clf_seat_is_active(seat) && clf_pace_now(&seat->pace, 0, now) > 0 &&
             (!best || seat->pace.done > best->pace.done))
             best = seat;
     }
@@ -87,5 +87,5 @@ bool clf_forecast_wants(const clf_schedule *schedule, unsigned device, double no
     if (16 * waited < seat->start)
         return false;
     return with < without * (1 - CLF_LEAST_GAIN) ||
-           (!seat->pace.prior && without > LONG_JOB + seat->start);
+           (seat->pace.prior == 0 && without > LONG_JOB + seat->start);
 }

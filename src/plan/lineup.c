@@ -133,7 +133,7 @@ static bool is_due_again(option o, double best) {
 /* The team is the option at `count`. */
 double clf_lineup_settle(clf_candidate *candidates, unsigned count, double promised,
                          clf_experience team) {
-    if (!promised)
+    if (promised == 0)
         return 0;
     option options[CLF_MAX_DEVICES + 1];
     for (unsigned i = 0; i < count; i++)
@@ -184,7 +184,7 @@ double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most,
                          double *weights, double *regret) {
     double best = clf_lineup_team(candidates, count, most), margin;
     unsigned lone = count;
-    for (unsigned i = 0; best && i < count; i++) {
+    for (unsigned i = 0; best > 0 && i < count; i++) {
         double seconds = candidates[i].start + candidates[i].seconds;
         if (candidates[i].able && seconds * (lone == count ? 1 - FIXED_TEAM_GAIN : 1) < best) {
             best = seconds;
@@ -192,22 +192,22 @@ double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most,
         }
     }
     double held = promise_divided(candidates, count, most, weights, &margin);
-    *regret = best && best < held * (1 - margin) ? *regret + held - best : 0;
+    *regret = best > 0 && best < held * (1 - margin) ? *regret + held - best : 0;
     bool moves = isinf(held) || *regret > moving + TEAM_SECONDS;
     for (unsigned i = 0; i < count; i++) {
         clf_candidate *c = &candidates[i];
         if (moves && (lone < count ? i != lone : !c->chosen))
             weights[i] = 0;
         else if (moves)
-            weights[i] = best ? 1 / c->seconds : c->nominal.peak;
+            weights[i] = best > 0 ? 1 / c->seconds : c->nominal.peak;
         c->chosen = weights[i] > 0;
     }
     *regret = moves ? 0 : *regret;
-    return moves || !best ? best : held;
+    return moves || best == 0 ? best : held;
 }
 
 bool clf_lineup_misses(const clf_candidate *candidate, double seconds) {
-    return candidate->able && !candidate->chosen && candidate->seconds &&
+    return candidate->able && !candidate->chosen && candidate->seconds > 0 &&
            (candidate->seconds < seconds ||
             (candidate->seconds * CLF_LEAST_GAIN < seconds && seconds > 4 * TEAM_SECONDS));
 }

@@ -23,15 +23,14 @@ typedef struct {
 } clf_experience;
 
 typedef struct {
-    bool able;
     clf_nominal nominal;  /* With the whole job as its one step. */
     double start;         /* The seconds that it should take to get ready. */
     clf_experience pace;  /* The time that it would be busy for if it had the whole job. */
     clf_experience alone; /* Of jobs that started on it alone, from start to end. */
 
-    double seconds; /* Its pace, or a guess at it, or 0 if nothing is known of any. */
-    double part;    /* Of the work of a team of all, relative to the others. */
-    bool chosen;
+    double seconds;    /* Its pace, or a guess at it, or 0 if nothing is known of any. */
+    double part;       /* Of the work of a team of all, relative to the others. */
+    bool able, chosen; /* The first is the caller's to set. */
 } clf_candidate;
 
 /* Sets each one's `seconds`, and chooses at most `most` that promise to do best together. Returns

@@ -24,11 +24,11 @@ void clf_pace_end(clf_pace *pace, size_t steps, double began, double now) {
     double kept = 1 - 0.5 / pace->tiles;
     clf_pace_drop(pace, steps);
     /* By the time that the first tile ends, those beside it are about half done. */
-    double credit = pace->done ? 0 : (double)pace->steps / 2;
+    double credit = pace->done > 0 ? 0 : (double)pace->steps / 2;
     pace->recent_done = pace->recent_done * kept + (double)steps + credit;
     pace->recent_busy = pace->recent_busy * kept + busy;
-    pace->shortest = pace->done ? fmin(pace->shortest, seconds) : seconds;
-    pace->smallest = pace->done ? clf_min(pace->smallest, steps) : steps;
+    pace->shortest = pace->done > 0 ? fmin(pace->shortest, seconds) : seconds;
+    pace->smallest = pace->done > 0 ? clf_min(pace->smallest, steps) : steps;
     pace->done += (double)steps;
     pace->busy += busy;
     pace->since = now;
@@ -37,7 +37,9 @@ void clf_pace_end(clf_pace *pace, size_t steps, double began, double now) {
 }
 
 static double usual(const clf_pace *pace, double guess) {
-    return pace->done ? pace->recent_busy / pace->recent_done : pace->prior ? pace->prior : guess;
+    return pace->done > 0    ? pace->recent_busy / pace->recent_done
+           : pace->prior > 0 ? pace->prior
+                             : guess;
 }
 
 /* Tiles that overlap are at all stages, so some of their steps are as good as done. */

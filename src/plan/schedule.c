@@ -48,7 +48,7 @@ static const clf_seat *whose_turn(const clf_schedule *schedule) {
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_seat *seat = &schedule->seats[i];
         double left = (double)clf_range_size(seat->share);
-        if (left && left / (left + (double)seat->issued) > most) {
+        if (left > 0 && left / (left + (double)seat->issued) > most) {
             most = left / (left + (double)seat->issued);
             chosen = seat;
         }

@@ -23,7 +23,7 @@ static size_t multiple_of(const clf_schedule *schedule, const clf_seat *seat) {
 /* The steps that should take `seconds` from the start of a tile to its end, or 0 if not known. */
 static double steps_within(const clf_seat *seat, double seconds) {
     const clf_pace *pace = &seat->pace;
-    if (pace->done)
+    if (pace->done > 0)
         return seconds / pace->latest;
     return seat->trusted ? seconds / (pace->prior * seat->tiling.lanes) : 0;
 }
@@ -46,7 +46,7 @@ static size_t display_limit(const clf_schedule *schedule, const clf_seat *seat) 
     double seconds = fmax(0.75 * CLF_DISPLAY_SECONDS, least);
     double steps = fmin(steps_within(seat, seconds), growth_limit(seat, 4));
     /* Cheap steps may be followed by dear ones. */
-    if (seat->pace.prior && seat->pace.done)
+    if (seat->pace.prior > 0 && seat->pace.done > 0)
         steps = fmin(steps, seconds / seat->pace.prior);
     size_t whole = (size_t)fmin(steps, (double)seat->tiling.most);
     size_t multiple = multiple_of(schedule, seat);
@@ -83,8 +83,8 @@ static double lasting_part(const clf_schedule *schedule, const clf_outlook *outl
     double own = 0, all = 0;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_seat *seat = &schedule->seats[i];
-        double pace = seat->pace.done ? seat->pace.busy / seat->pace.done : outlooks[i].pace;
-        double rate = outlooks[i].pace ? 1 / (seat->trusted ? seat->pace.prior : pace) : 0;
+        double pace = seat->pace.done > 0 ? seat->pace.busy / seat->pace.done : outlooks[i].pace;
+        double rate = outlooks[i].pace > 0 ? 1 / (seat->trusted ? seat->pace.prior : pace) : 0;
         own = i == device ? rate : own;
         all += rate;
     }
@@ -99,9 +99,9 @@ static bool would_be_last(const clf_schedule *schedule, const clf_outlook *outlo
     bool goes_on = seat->running;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_seat *other = &schedule->seats[i];
-        if (i == device || !outlooks[i].pace)
+        if (i == device || outlooks[i].pace == 0)
             continue;
-        if (!seat->pace.done && !seat->pace.prior && other->on_host != seat->on_host)
+        if (seat->pace.done == 0 && seat->pace.prior == 0 && other->on_host != seat->on_host)
             doubt = DOUBT;
         soonest = fmin(soonest, outlooks[i].free + steps * outlooks[i].pace);
         /* The fastest never leaves a job with nothing under way. */

@@ -112,7 +112,7 @@ void clf_fleet_warn(clf_fleet *fleet, const char *format, ...) {
 
 static const clf_worker *starting_worker(const clf_crew *crew) {
     for (unsigned i = 0; i < crew->count; i++)
-        if (crew->workers[i].start_began)
+        if (crew->workers[i].start_began > 0)
             return &crew->workers[i];
     return NULL;
 }

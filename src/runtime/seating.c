@@ -127,7 +127,7 @@ bool clf_seat_devices(clf_job *job, bool resident) {
         seat->start = candidate->start;
         seat->nominal = (clf_nominal){candidate->nominal.peak, candidate->nominal.link / steps};
         seat->pace.prior = candidate->pace.runs >= CLF_TRIALS ? candidate->pace.seconds / steps : 0;
-        seat->trusted = candidate->chosen && is_proven && seat->pace.prior;
+        seat->trusted = candidate->chosen && is_proven && seat->pace.prior > 0;
         job->parts[i].warms = is_worth_warming(job, i, candidate, seconds, now);
     }
     return true;

@@ -100,7 +100,7 @@ static bool applies(rule *r, const char *call, int place, size_t bytes) {
         (double)bytes <= r->over)
         return false;
     r->seen++;
-    return r->at ? r->seen == r->at : r->seen >= r->from;
+    return r->at > 0 ? r->seen == r->at : r->seen >= r->from;
 }
 
 fate rules_apply(const char *call, int place, size_t bytes) {
@@ -112,15 +112,15 @@ fate rules_apply(const char *call, int place, size_t bytes) {
             continue;
         record.fired++;
         delay += r->delay;
-        if (r->lasts)
+        if (r->lasts > 0)
             outcome.ends_at = rules_now() + r->lasts;
-        else if (!r->delay)
-            *(r->late ? &outcome.late_status : &outcome.status) = (cl_int)r->status;
-        if (r->then_dead && place >= 0)
+        else if (r->delay == 0)
+            *(r->late > 0 ? &outcome.late_status : &outcome.status) = (cl_int)r->status;
+        if (r->then_dead > 0 && place >= 0)
             dead = place;
     }
     pthread_mutex_unlock(&lock);
-    if (delay)
+    if (delay > 0)
         usleep((useconds_t)(delay * 1e6));
     return outcome;
 }

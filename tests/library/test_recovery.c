@@ -200,7 +200,8 @@ static void cancelling_at_any_moment_gives_the_result_or_the_error(void **state)
         nanosleep(&(struct timespec){0, (long)pick(&seed, 0, 2000000)}, NULL);
         clf_job_cancel(jobs[pick(&seed, 0, 1)]);
         clf_error *error = NULL;
-        bool ok = clf_job_wait(jobs[0], &error) & clf_job_wait(jobs[1], &error);
+        bool ok = clf_job_wait(jobs[0], &error);
+        ok &= clf_job_wait(jobs[1], &error);
         assert_int_equal(clf_array_read(array, NULL) != NULL, ok);
         if (ok)
             assert_all(array, 2);

@@ -75,8 +75,8 @@ static void serve(run *r, unsigned i) {
 
 static double slowness(const run *r, unsigned i, bool is_crowded) {
     const simulated_device *device = &r->s->devices[i];
-    return (device->slows_at && r->now >= device->slows_at ? device->slows_by : 1) *
-           (device->crowded_by && is_crowded ? device->crowded_by : 1);
+    return (device->slows_at > 0 && r->now >= device->slows_at ? device->slows_by : 1) *
+           (device->crowded_by > 0 && is_crowded ? device->crowded_by : 1);
 }
 
 static void end_tile(run *r, unsigned i) {
