@@ -20,7 +20,7 @@ VIPS_SIGMA = 4.4
 
 
 def command(*arguments: object) -> Callable[[], object]:
-    """CUDA's loader cuts OCL_ICD_FILENAMES short in this process, so the child gets Python's copy."""
+    """CUDA's loader cuts OCL_ICD_FILENAMES short in this process, so a child gets our copy."""
     words = [str(argument) for argument in arguments]
     return partial(subprocess.run, words, env=dict(os.environ), check=True)
 

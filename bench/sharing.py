@@ -71,14 +71,18 @@ def seconds(run: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def medians(runs: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+def interleave(runs: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:
     """Each round has its own order, since a run gains from the caches that the last one warmed."""
     times: list[list[float]] = [[] for _ in runs]
     shuffler = random.Random(1)
     for _ in range(rounds):
         for index in shuffler.sample(range(len(runs)), len(runs)):
             times[index].append(seconds(runs[index]))
-    return [statistics.median(each) for each in times]
+    return times
+
+
+def medians(runs: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+    return [statistics.median(each) for each in interleave(runs, rounds)]
 
 
 def assert_agree(actual: NDArray[Any], expected: NDArray[Any]) -> None:
@@ -118,11 +122,13 @@ def efficiency_row(build: Path, pair: list[str], label: str, make: Callable[[Fle
 
             rates.append(sum(threads.map(rate, (first, second))))
 
-        *alone, shared, _ = medians([first.run, second.run, both.run, side_by_side], race.RUNS)
-        ideal = 1 / sum(1 / each for each in alone)
+        *times, _ = interleave([first.run, second.run, both.run, side_by_side], race.RUNS)
+        # A machine's speed drifts, so each round is judged by its own times alone.
+        ideal = 1 / (1 / np.array(times[0]) + 1 / np.array(times[1]))
         print(
-            f"| {label} | {alone[0] * 1e3:.0f} | {alone[1] * 1e3:.0f} | {shared * 1e3:.0f} "
-            f"| {ideal / shared:.3f} | {ideal * statistics.median(rates):.3f} |",
+            f"| {label} |",
+            *(f"{statistics.median(each) * 1e3:.0f} |" for each in times),
+            f"{np.median(ideal / times[2]):.3f} | {np.median(ideal * rates):.3f} |",
             flush=True,
         )
 

@@ -37,7 +37,8 @@ CLF_API clf_array *clf_array_wrap(clf_fleet *fleet, void *data, clf_type type, u
                                   const size_t *shape, clf_error **error);
 
 /* A host array of zeros in the fleet's memory. If the fleet has a discrete GPU, the memory is
- * pinned and that GPU transfers it directly. Pinning is slow, so reuse such arrays. */
+ * pinned and that GPU transfers it directly. Pinning is slow, and starts its driver, so reuse such
+ * arrays. */
 CLF_API clf_array *clf_array_new(clf_fleet *fleet, clf_type type, unsigned axes,
                                  const size_t *shape, clf_error **error);
 
@@ -46,7 +47,8 @@ CLF_API clf_array *clf_array_new(clf_fleet *fleet, clf_type type, unsigned axes,
 CLF_API clf_array *clf_array_resident(clf_fleet *fleet, clf_type type, unsigned axes,
                                       const size_t *shape, clf_error **error);
 
-/* A new array with the type and shape of `array`: resident if that is, else as clf_array_new. */
+/* A new array of zeros with the type and shape of `array`. It is resident if that is, and pinned if
+ * that came from clf_array_new. */
 CLF_API clf_array *clf_array_like(const clf_array *array, clf_error **error);
 
 /* The `count` entries along the first axis that start at `first`, as an array that shares their

@@ -45,7 +45,7 @@ static clf_range all_of(const clf_array *array) {
 static bool make_stand_in(array_builder *b, const clf_array *stream, clf_error **error) {
     b->stand_in = *stream;
     b->stand_in.storage =
-        clf_storage_new(b->op->kernel->fleet, CLF_STORAGE_TEMPORARY, stream->bytes.end, error);
+        clf_storage_new(b->op->kernel->fleet, CLF_STORAGE_UNPINNED, stream->bytes.end, error);
     return b->stand_in.storage != NULL;
 }
 

@@ -79,7 +79,9 @@ clf_array *clf_array_resident(clf_fleet *fleet, clf_type type, unsigned axes, co
 clf_array *clf_array_like(const clf_array *array, clf_error **error) {
     if (!clf_given(array, "array", error))
         return NULL;
-    clf_storage_kind kind = array->storage->slabs ? CLF_STORAGE_RESIDENT : CLF_STORAGE_OWNED;
+    /* Pinning would wait for a GPU's driver to start, and a job is staged if either array is. */
+    clf_storage_kind kind = array->storage->kind;
+    kind = kind == CLF_STORAGE_RESIDENT || kind == CLF_STORAGE_OWNED ? kind : CLF_STORAGE_UNPINNED;
     return new_array(array->storage->fleet, kind, array->type, array->axes, array->shape, error);
 }
 

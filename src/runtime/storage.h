@@ -12,7 +12,7 @@
 typedef enum {
     CLF_STORAGE_WRAPPED,
     CLF_STORAGE_OWNED,
-    CLF_STORAGE_TEMPORARY, /* Owned too, but used once, so not worth pinning. */
+    CLF_STORAGE_UNPINNED, /* Owned too, but not worth pinning. */
     CLF_STORAGE_RESIDENT,
     CLF_STORAGE_READER,
     CLF_STORAGE_WRITER,
