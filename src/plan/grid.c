@@ -18,9 +18,9 @@ static size_t power_of_two_within(size_t most) {
 static size_t group_items(const clf_space *space, const clf_traits *device) {
     size_t items = clf_space_steps(space) * clf_space_step_items(space);
     size_t each = items / clf_max(device->compute_units, 1);
-    size_t group = is_cpu(device)
-                       ? clf_min(clf_max(each / 32, clf_min(each / 2, 16)), CLF_MAX_CHOSEN_GROUP)
-                       : clf_min(clf_max(each / 4, 64), 256);
+    size_t loop = clf_max(each / 128, clf_max(clf_min(each / 32, 64), clf_min(each / 2, 16)));
+    size_t group =
+        is_cpu(device) ? clf_min(loop, CLF_MAX_CHOSEN_GROUP) : clf_min(clf_max(each / 4, 64), 256);
     return power_of_two_within(clf_min(group, clf_min(space->max_group, device->max_group)));
 }
 

@@ -13,6 +13,11 @@
 #define BRIEF_SECONDS 1e-3
 #define BRIEF_PART 0.004
 
+/* A tile may take as long as so many launches, if a device then still has this many. */
+#define LAUNCHES 32
+#define SLOWEST_LAUNCH 1e-3
+#define FEWEST_TILES 8
+
 /* How far out a guess may be, from a CPU to a GPU or back. */
 #define DOUBT 4
 
@@ -129,6 +134,15 @@ static double limit_among_others(const clf_schedule *schedule, const clf_seat *s
     return fmin(steps, steps_within(seat, seconds));
 }
 
+/* Some drivers take a millisecond over any tile, which the shortest so far shows at most. `own` is
+ * the time of the whole job, weighted by the part of it that the device does. */
+static double worth_a_launch(const clf_seat *seat, double pace, double own) {
+    double seconds = fmin(LAUNCHES * fmin(seat->pace.shortest, SLOWEST_LAUNCH), own / FEWEST_TILES);
+    double steps =
+        seconds / fmax(pace, seat->pace.prior) / (seat->tiling.serial ? 1 : seat->tiling.lanes);
+    return fmin(steps, growth_limit(seat, 4));
+}
+
 static double steps_among_others(const clf_schedule *schedule, unsigned device, double now) {
     const clf_seat *seat = &schedule->seats[device];
     /* If tiles are slow, to end together is worth more than to fill the device or spare it a halo.
@@ -142,7 +156,8 @@ static double steps_among_others(const clf_schedule *schedule, unsigned device, 
     double left = (double)clf_min(schedule->left, schedule->window ? schedule->window : SIZE_MAX);
     double end = clf_forecast_end(outlooks, schedule->seat_count, schedule->seat_count, left);
     double pace = outlooks[device].pace, part = lasting_part(schedule, outlooks, device);
-    double brief = fmax(BRIEF_SECONDS, BRIEF_PART * (now - schedule->began_at + end)) / pace;
+    double whole = now - schedule->began_at + end;
+    double brief = fmax(BRIEF_SECONDS, BRIEF_PART * whole) / pace;
     least = fmax(least, fmin(usual, 2 * brief));
     if (would_be_last(schedule, outlooks, device, fmin(least, left), left))
         return 0;
@@ -150,7 +165,8 @@ static double steps_among_others(const clf_schedule *schedule, unsigned device, 
     double share = fmin((end - outlooks[device].free) / pace, 1.5 * part * left);
     double steps = fmax(share / (1 + CAUTION * (1 - part)), fmin(brief, share)) /
                    (seat->tiling.serial ? 1 : seat->tiling.lanes);
-    return fmax(fmin(steps, limit_among_others(schedule, seat, part, brief, now)), least);
+    steps = fmin(steps, limit_among_others(schedule, seat, part, brief, now));
+    return fmax(fmax(steps, least), fmin(worth_a_launch(seat, pace, part * whole), share));
 }
 
 size_t clf_tile_steps(const clf_schedule *schedule, unsigned device, size_t open, double now) {
