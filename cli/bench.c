@@ -21,6 +21,9 @@ static bool measure(clf_fleet *fleet, unsigned index, double *values, GError **e
     for (size_t i = 0; i < G_N_ELEMENTS(measures); i++) {
         clf_error *cause = NULL;
         if (!clf_fleet_measure(fleet, index, (clf_measure)i, &values[i], &cause)) {
+            if (*error)
+                print_failure(*error);
+            g_clear_error(error);
             adopt_failure(error, cause);
             return false;
         }

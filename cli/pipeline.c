@@ -4,6 +4,9 @@
 
 #include <unistd.h>
 
+/* How long a compiler that the job did not wait for has to finish, for the sake of later runs. */
+#define COMPILE_SECONDS 3
+
 static void free_file(void *pointer) {
     pipeline_file *file = pointer;
     /* A writer may use its input's colour profile. */
@@ -155,8 +158,10 @@ bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error
     if (report && submitted)
         ok &= about(write_report(job->report, fleet, submitted, report_error), "write", report,
                     report_error);
-    /* A driver that is still compiling gets a while to store its program, and is then abandoned. */
-    if (ok && !clf_fleet_finish(fleet, 2 * clf_job_seconds(submitted)))
-        _exit(0);
+    if (!clf_fleet_finish(fleet, COMPILE_SECONDS)) {
+        /* Closing the fleet would wait for a driver that nothing needs. */
+        pipeline_clear(job);
+        _exit(ok ? 0 : print_failure(*error));
+    }
     return ok;
 }

@@ -37,7 +37,8 @@ pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layou
 clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cause);
 
 /* Checks the launch if asked to, runs it, and commits the outputs and the report. `cause` is any
- * error from making the launch, and is taken over. */
+ * error from making the launch, and is taken over. If a driver is then still starting, this ends
+ * the process. */
 bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
                   GError **error);
 

@@ -57,6 +57,7 @@ sources = files(
   'runtime/copies.c',
   'runtime/execute.c',
   'runtime/experience.c',
+  'runtime/finish.c',
   'runtime/fleet.c',
   'runtime/history.c',
   'runtime/job.c',

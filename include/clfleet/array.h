@@ -83,7 +83,8 @@ CLF_API clf_array *clf_array_to_writer(clf_fleet *fleet, clf_writer *writer, voi
 CLF_API const void *clf_array_read(clf_array *array, clf_error **error);
 
 /* Waits for the jobs that read or write the array, and returns its data in host memory, to be
- * changed before the next submission. This also clears the mark of a failed job. */
+ * changed before the next submission. This also clears the mark of a failed job. Data that a device
+ * has lost fails it only if that has not been reported, so that the array can be filled again. */
 CLF_API void *clf_array_write(clf_array *array, clf_error **error);
 
 CLF_API void clf_array_release(clf_array *array);

@@ -70,8 +70,9 @@ typedef void clf_warner(void *user, const char *message);
 /* Sets the function that gets the fleet's warnings. With NULL, the default, they are dropped. */
 CLF_API void clf_fleet_on_warning(clf_fleet *fleet, clf_warner *warner, void *user);
 
-/* Waits until the fleet has no job, and then up to `seconds` for drivers that are still starting or
- * compiling for jobs that ended without them. Then it stores the speeds that it has learnt.
+/* Waits until the fleet has no job, and stores the speeds that it has learnt. A job can end without
+ * a device that was called to it. If that is compiling, this waits up to `seconds` more, so that
+ * the program is cached.
  *
  * Returns false if a driver is still busy. Closing the fleet would wait for it, so a program that
  * has nothing else to do can call _exit instead. */

@@ -27,7 +27,7 @@ CLF_API clf_job *clf_submit(const clf_launch *launch, clf_error **error);
 /* Waits until the job has ended, and returns whether it succeeded. */
 CLF_API bool clf_job_wait(clf_job *job, clf_error **error);
 
-/* Stops the job, unless it has ended. Tiles under way run out, which takes about a second at most,
+/* Stops the job, unless it has ended. Tiles under way run out, usually within a second,
  * and the job then fails with CLF_ERROR_CANCELLED. Its outputs are marked as any failed job's are.
  * This does not wait, and may be called on any thread but the fleet's own. */
 CLF_API void clf_job_cancel(clf_job *job);

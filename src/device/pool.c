@@ -155,10 +155,11 @@ bool clf_pool_borrow(clf_pool *pool, const clf_loan *loans, unsigned count, clf_
         pthread_cond_wait(&pool->returned, &pool->lock);
     bool ok = needed_for(pool, loans, count) <= available(pool);
     if (!ok)
-        clf_error_set(error, CLF_ERROR_MEMORY, (int)pool->device->index, NULL,
-                      "a tile needs %zu bytes, and resident arrays leave %zu on device %u (%s)",
-                      needed_for(pool, loans, count), available(pool), pool->device->index,
-                      pool->device->name);
+        clf_error_set(
+            error, CLF_ERROR_MEMORY, (int)pool->device->index, NULL,
+            "a tile needs %zu bytes, and the limit, less any slabs, leaves %zu on device %u (%s)",
+            needed_for(pool, loans, count), available(pool), pool->device->index,
+            pool->device->name);
     /* Shared buffers go first, so that making room for the others does not drop them. */
     for (unsigned i = 0; i < count; i++) {
         buffers[i] = ok && loans[i].key ? *find_shared(pool, loans[i].key) : NULL;

@@ -19,6 +19,12 @@ static int describer_rank(const clf_device *device) {
                                    (device->traits.kind == CLF_DEVICE_CPU);
 }
 
+/* An error that a compiler has found in the source, the same compiler would find again. */
+static bool would_repeat(const clf_fleet *fleet, const clf_error *first, const clf_device *device) {
+    return first && strstr(clf_error_log(first), "error") &&
+           clf_keys_equal(fleet->devices[clf_error_device(first)].driver_key, device->driver_key);
+}
+
 /* One device's compiler describes the kernel, or if it fails the next. The first error is kept. */
 static clf_signature *describe(const clf_kernel *kernel, const char *name, clf_error **error) {
     clf_fleet *fleet = kernel->fleet;
@@ -27,9 +33,10 @@ static clf_signature *describe(const clf_kernel *kernel, const char *name, clf_e
     bool goes_on = true;
     for (int rank = 8; rank > 0; rank--) {
         for (unsigned i = 0; goes_on && i < fleet->device_count; i++) {
-            if (describer_rank(&fleet->devices[i]) != rank)
+            clf_device *device = &fleet->devices[i];
+            if (describer_rank(device) != rank || would_repeat(fleet, first, device))
                 continue;
-            signature = clf_signature_get(&fleet->devices[i], &kernel->program, name, &first);
+            signature = clf_signature_get(device, &kernel->program, name, &first);
             goes_on = !signature && clf_error_device(first) >= 0;
         }
     }

@@ -161,18 +161,20 @@ static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) 
     }
 }
 
-/* The number of bits in an integer's magnitude. Any other value gives 0. */
+/* A scalar's power of two. Any other value gives 0. */
 static uint64_t magnitude(const clf_parameter *parameter, const void *value) {
     uint64_t bits = 0;
-    if (!value || parameter->lanes != 1 || clf_type_is_float(parameter->type))
+    if (!value || parameter->lanes != 1)
         return 0;
     memcpy(&bits, value, parameter->size);
+    if (clf_type_is_float(parameter->type))
+        return parameter->type == CLF_F32 ? bits >> 23 & 0xff : bits >> 52 & 0x7ff;
     if (bits >> (8 * parameter->size - 1) && parameter->size > 1)
         bits = ~bits & (UINT64_MAX >> (64 - 8 * parameter->size));
     return bits ? 64 - (uint64_t)__builtin_clzll(bits) : 0;
 }
 
-/* Integers are counts and limits as often as not, so their rough sizes bear on the time. */
+/* Scalars are often counts, limits or tolerances, so their rough sizes bear on the time. */
 static void classify(clf_kernel_task *op, const clf_kernel_launch *launch) {
     const clf_signature *signature = op->kernel->signature;
     const clf_space *space = &op->declared.space;

@@ -180,8 +180,21 @@ static double promise_divided(const clf_candidate *candidates, unsigned count, s
     return !members || members > most ? INFINITY : end + (members > 1 ? TEAM_SECONDS : 0);
 }
 
+/* Data that has a place is not moved on the word of a first run, nor to try a known loser again. */
+static bool is_settled_in(clf_candidate *candidates, unsigned count, const double *weights) {
+    bool is_placed = false, is_settled = true;
+    for (unsigned i = 0; i < count; i++) {
+        is_placed |= weights[i] > 0;
+        is_settled &= weights[i] == 0 || candidates[i].pace.runs >= CLF_TRIALS;
+    }
+    for (unsigned i = 0; is_placed && i < count; i++)
+        candidates[i].pace.runs = candidates[i].pace.runs ? CLF_TRIALS : 0;
+    return is_settled;
+}
+
 double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most, double moving,
                          double *weights, double *regret) {
+    bool is_settled = is_settled_in(candidates, count, weights);
     double best = clf_lineup_team(candidates, count, most), margin;
     unsigned lone = count;
     for (unsigned i = 0; best > 0 && i < count; i++) {
@@ -192,7 +205,7 @@ double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most,
         }
     }
     double held = promise_divided(candidates, count, most, weights, &margin);
-    *regret = best > 0 && best < held * (1 - margin) ? *regret + held - best : 0;
+    *regret = is_settled && best > 0 && best < held * (1 - margin) ? *regret + held - best : 0;
     bool moves = isinf(held) || *regret > moving + TEAM_SECONDS;
     for (unsigned i = 0; i < count; i++) {
         clf_candidate *c = &candidates[i];

@@ -130,8 +130,9 @@ static void report_no_match(const char *text, const clf_machine *machine, clf_er
     }
     char *names = clf_text_close(&list, true, error);
     if (names)
-        CLF_FAIL(error, CLF_ERROR_NO_DEVICE, "no device matches '%s'; the devices here are %s",
-                 text, names);
+        CLF_FAIL(error, CLF_ERROR_NO_DEVICE, "no device matches '%s'%s; the devices here are %s",
+                 text, strcasecmp(text, "idle") ? "" : ": each GPU is busy or drives a display",
+                 names);
     free(names);
 }
 

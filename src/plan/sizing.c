@@ -18,6 +18,9 @@
 #define SLOWEST_LAUNCH 1e-3
 #define FEWEST_TILES 8
 
+/* How much dearer than its kind a job may be, and still keep to the limits on time. */
+#define SURPRISE 16
+
 /* How far out a guess may be, from a CPU to a GPU or back. */
 #define DOUBT 4
 
@@ -31,6 +34,11 @@ static double steps_within(const clf_seat *seat, double seconds) {
     if (pace->done > 0)
         return seconds / pace->latest;
     return seat->trusted ? seconds / (pace->prior * seat->tiling.lanes) : 0;
+}
+
+/* Likewise, for a promised time. The data may make this job far dearer than earlier ones. */
+static double steps_surely_within(const clf_seat *seat, double seconds) {
+    return steps_within(seat, seat->pace.done > 0 ? seconds : seconds / SURPRISE);
 }
 
 /* Unless earlier jobs say, a tile's cost is known only from smaller ones, so sizes grow by stages.
@@ -49,7 +57,7 @@ static double reach(const clf_schedule *schedule) {
 static size_t display_limit(const clf_schedule *schedule, const clf_seat *seat) {
     double least = seat->pace.smallest <= schedule->grain ? 1.5 * seat->pace.shortest : 0;
     double seconds = fmax(0.75 * CLF_DISPLAY_SECONDS, least);
-    double steps = fmin(steps_within(seat, seconds), growth_limit(seat, 4));
+    double steps = fmin(steps_surely_within(seat, seconds), growth_limit(seat, 4));
     /* Cheap steps may be followed by dear ones. */
     if (seat->pace.prior > 0 && seat->pace.done > 0)
         steps = fmin(steps, seconds / seat->pace.prior);
@@ -71,8 +79,10 @@ static bool has_other(const clf_schedule *schedule, unsigned device, clf_seat_st
 static double steps_alone(const clf_schedule *schedule, unsigned device, size_t open, double now) {
     const clf_seat *seat = &schedule->seats[device];
     double steps = (double)open / (seat->tiling.serial ? 1 : seat->tiling.lanes);
-    if (schedule->adapts)
-        steps = fmin(steps, fmin(steps_within(seat, CLF_TILE_SECONDS), growth_limit(seat, 8)));
+    /* In turns, the sizes decide which device gets which steps. */
+    if (schedule->division != CLF_IN_TURNS)
+        steps =
+            fmin(steps, fmin(steps_surely_within(seat, CLF_TILE_SECONDS), growth_limit(seat, 8)));
     if (schedule->adapts && !seat->trusted && schedule->division == CLF_PULLED &&
         has_other(schedule, device, CLF_SEAT_RESERVE)) {
         double seconds = fmax(schedule->patience, now - schedule->began_at) / 2;

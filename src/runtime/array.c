@@ -155,7 +155,9 @@ static bool bring_to_host(clf_array *array, bool writes, clf_error **error) {
         return false;
     clf_storage *storage = array->storage;
     clf_queue_wait_for(storage->fleet, clf_storage_use(storage, array->bytes, writes));
-    return (writes || clf_storage_check(storage, array->bytes, error)) &&
+    if (writes)
+        return !storage->slabs || clf_resident_reclaim(storage, array->bytes, error);
+    return clf_storage_check(storage, array->bytes, error) &&
            (!storage->slabs || clf_resident_fetch(storage, array->bytes, NULL, NULL, error));
 }
 

@@ -30,7 +30,10 @@ void clf_experience_open(clf_job *job) {
         facts[i + 1] = (uint8_t)(operand->array.storage->kind << 4 | operand->access);
     }
     job->kind = clf_hash(task->kind, facts, task->operand_count + 1);
-    job->turn = job->schedule.adapts ? clf_history_count(job->fleet->history, job->kind) : 0;
+    if (job->schedule.adapts) {
+        job->turn = clf_history_count(job->fleet->history, job->kind);
+        job->family_turn = clf_history_count(job->fleet->history, task->family);
+    }
 }
 
 static bool is_warm(const clf_job *job, unsigned device) {
@@ -54,13 +57,15 @@ uint64_t clf_experience_start_key(const clf_task *task, const clf_device *device
     return key_with(task->family, device, device->context ? WARM_START : COLD_START);
 }
 
+/* One slow start proves little: a GPU's first after a boot takes seconds. */
 static double start_of(const clf_job *job, const clf_device *device) {
-    clf_experience known =
-        clf_history_recall(job->fleet->history, clf_experience_start_key(job->task, device), 0);
-    if (known.runs)
-        return known.seconds;
-    return device->context || device->traits.kind == CLF_DEVICE_CPU ? LOAD_SECONDS
-                                                                    : CONTEXT_SECONDS;
+    clf_experience known = clf_history_recall(
+        job->fleet->history, clf_experience_start_key(job->task, device), job->family_turn);
+    double usual =
+        device->context || device->traits.kind == CLF_DEVICE_CPU ? LOAD_SECONDS : CONTEXT_SECONDS;
+    return known.runs >= CLF_TRIALS ? known.seconds
+           : known.runs             ? fmin(known.seconds, usual)
+                                    : usual;
 }
 
 void clf_experience_of_device(const clf_job *job, unsigned device, clf_candidate *candidate) {

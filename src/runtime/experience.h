@@ -5,7 +5,7 @@
 
 #include "runtime/job.h"
 
-/* Sets the job's kind and turn. The rest need them. */
+/* Sets the job's kind and turns. The rest need them. */
 void clf_experience_open(clf_job *job);
 
 /* Sets a candidate's start, pace and record alone. */

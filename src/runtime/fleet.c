@@ -1,13 +1,11 @@
 #include "runtime/fleet.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "device/discover.h"
 #include "device/measure.h"
 #include "plan/selection.h"
 #include "runtime/worker.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 const char *clf_version(void) {
@@ -108,41 +106,6 @@ void clf_fleet_warn(clf_fleet *fleet, const char *format, ...) {
     if (warner)
         warner(user, message ? message : "out of host memory for a warning");
     free(message);
-}
-
-static const clf_worker *starting_worker(const clf_crew *crew) {
-    for (unsigned i = 0; i < crew->count; i++)
-        if (crew->workers[i].start_began > 0)
-            return &crew->workers[i];
-    return NULL;
-}
-
-bool clf_fleet_finish(clf_fleet *fleet, double seconds) {
-    if (!fleet)
-        return true;
-    bool idle = true;
-    pthread_mutex_lock(&fleet->lock);
-    while (fleet->jobs)
-        pthread_cond_wait(&fleet->ended, &fleet->lock);
-    double deadline = clf_now() + fmin(seconds, 1e9);
-    for (unsigned i = 0; i < fleet->device_count; i++) {
-        const clf_worker *worker;
-        while ((worker = starting_worker(&fleet->crews[i])) && clf_now() < deadline)
-            clf_wait_until(&fleet->ended, &fleet->lock, deadline);
-        if (!worker)
-            continue;
-        /* If the program exits now, the next at least knows that the start takes longer than this.
-         */
-        uint64_t key = worker->start_key;
-        double waited = clf_now() - worker->start_began;
-        idle = false;
-        pthread_mutex_unlock(&fleet->lock);
-        clf_history_add(fleet->history, key, 0, 2 * waited);
-        pthread_mutex_lock(&fleet->lock);
-    }
-    pthread_mutex_unlock(&fleet->lock);
-    clf_history_save(fleet->history);
-    return idle;
 }
 
 clf_fleet *clf_fleet_retain(clf_fleet *fleet) {

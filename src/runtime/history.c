@@ -18,6 +18,9 @@
 #define FEWER_TURNS 8
 #define STALE_MILLISECONDS 3600000
 
+/* A last sample that is so many times the usual may mean that the jobs have changed. */
+#define UPSET 4
+
 typedef struct {
     uint64_t key;
     uint64_t written; /* In milliseconds since 1970, or 0 if the entry is free. */
@@ -138,7 +141,8 @@ clf_experience clf_history_recall(clf_history *history, uint64_t key, uint32_t t
     pthread_mutex_unlock(&history->lock);
     if (known.key != key)
         return (clf_experience){0};
-    return (clf_experience){clf_record_value(&known.record),
-                            is_stale(&known, turn) ? 1 : known.record.runs,
-                            turns_since(&known, turn), known.record.samples[0]};
+    double usual = clf_record_value(&known.record);
+    bool is_doubtful = is_stale(&known, turn) || known.record.samples[0] > UPSET * usual;
+    return (clf_experience){usual, is_doubtful ? 1 : known.record.runs, turns_since(&known, turn),
+                            known.record.samples[0]};
 }

@@ -17,7 +17,8 @@ void clf_history_close(clf_history *history);
 void clf_history_save(clf_history *history);
 
 /* Counts one more use of the key, and returns the count. Such a count is the `turn` below, which
- * says how old a time is. One that is too old is recalled as if from one run, and then replaced. */
+ * says how old a time is. One that is too old is recalled as if from one run, and then replaced.
+ * One whose last sample was far longer than usual is recalled so too. */
 uint32_t clf_history_count(clf_history *history, uint64_t key);
 
 clf_experience clf_history_recall(clf_history *history, uint64_t key, uint32_t turn);

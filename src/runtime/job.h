@@ -51,7 +51,7 @@ struct clf_job {
     clf_part *parts;       /* One for each device. */
     clf_traffic *traffic;  /* Likewise. */
     uint64_t kind, lineup; /* Its keys in the history, and its turn there. */
-    uint32_t turn;
+    uint32_t turn, family_turn;
     unsigned anchor; /* If it is anchored, a device that had a share. */
     unsigned hands;  /* Workers that have one of its tiles. */
 

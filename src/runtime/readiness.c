@@ -101,6 +101,6 @@ bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf
     clf_standing_set_warmth(standing, task->family, CLF_WARM);
     /* Compiling does not recur. */
     if (!is_warm && !part->compiled && job->schedule.adapts)
-        clf_history_add(job->fleet->history, key, 0, clf_now() - began);
+        clf_history_add(job->fleet->history, key, job->family_turn, clf_now() - began);
     return true;
 }

@@ -56,6 +56,15 @@ static bool change(clf_storage *storage, bool (*edit)(clf_range_set *, clf_range
     return clf_allocated(ok ? set : NULL, error);
 }
 
+/* Returns what it was before. */
+static bool set_failed(clf_storage *storage, clf_slab *slab, bool has_failed) {
+    pthread_mutex_lock(&storage->lock);
+    bool before = slab->has_failed;
+    slab->has_failed = has_failed;
+    pthread_mutex_unlock(&storage->lock);
+    return before;
+}
+
 static bool write_back(clf_storage *storage, clf_device *device, clf_range within,
                        clf_traffic *traffic, clf_error **error) {
     clf_slab *slab = &storage->slabs[device->index];
@@ -82,11 +91,29 @@ bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device 
     for (unsigned i = 0; i < storage->fleet->device_count; i++) {
         clf_device *device = &storage->fleet->devices[i];
         /* Looking first avoids waiting for a kernel on a device that has nothing to give. */
-        if (device != holder && clf_range_size(first_dirty(storage, &storage->slabs[i], range)) &&
-            !write_back(storage, device, range, traffic, error))
+        if (device == holder || !clf_range_size(first_dirty(storage, &storage->slabs[i], range)))
+            continue;
+        bool ok = write_back(storage, device, range, traffic, error);
+        set_failed(storage, &storage->slabs[i], !ok);
+        if (!ok)
             return false;
     }
     return true;
+}
+
+bool clf_resident_reclaim(clf_storage *storage, clf_range range, clf_error **error) {
+    bool ok = true;
+    for (unsigned i = 0; ok && i < storage->fleet->device_count; i++) {
+        if (!clf_range_size(first_dirty(storage, &storage->slabs[i], range)))
+            continue;
+        clf_error *cause = NULL;
+        bool lost = !write_back(storage, &storage->fleet->devices[i], range, NULL, &cause);
+        ok = set_failed(storage, &storage->slabs[i], lost) || !lost;
+        if (!ok)
+            clf_error_share(error, cause);
+        clf_error_release(cause);
+    }
+    return ok;
 }
 
 bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, clf_traffic *traffic,
@@ -119,6 +146,8 @@ bool clf_resident_written(clf_storage *storage, clf_range range, const clf_devic
 bool clf_resident_discard(clf_storage *storage, const clf_device *device, clf_range range) {
     clf_slab *slab = &storage->slabs[device->index];
     bool has_copy = !clf_range_size(first_dirty(storage, slab, range));
+    if (!has_copy)
+        set_failed(storage, slab, true);
     return change(storage, clf_range_set_remove, &slab->valid, range, NULL) &&
            change(storage, clf_range_set_remove, &slab->dirty, range, NULL) && has_copy;
 }

@@ -23,6 +23,9 @@ bool clf_resident_reserve(clf_storage *storage, clf_device *device, clf_range ra
 bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device *holder,
                         clf_traffic *traffic, clf_error **error);
 
+/* Likewise, for the caller to write to. What is lost fails it only if that is news. */
+bool clf_resident_reclaim(clf_storage *storage, clf_range range, clf_error **error);
+
 /* Uploads what the slab of the lane's device lacks of `range`, which must have been fetched. The
  * caller holds the device's `exclusive` lock. */
 bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, clf_traffic *traffic,

@@ -141,16 +141,14 @@ static void start(clf_job *job, clf_worker *worker, double now) {
     clf_job_retain(job);
     clf_readying readying = {.task = clf_task_retain(job->task), .tiling = seat->tiling};
     worker->start_key = clf_experience_start_key(job->task, device);
+    worker->starting = job;
     worker->start_began = now;
     leave(job);
     clf_error *error = NULL;
     clf_get_ready(job, device, &readying, &error);
     clf_task_release(readying.task);
     rejoin(job, NULL);
-    worker->start_began = 0;
     part->starting = false;
-    if (job->stage != CLF_JOB_RUNNING)
-        pthread_cond_broadcast(&job->fleet->ended);
     if (error) {
         job->hands++;
         clf_recover_start(job, device, error);
@@ -162,6 +160,9 @@ static void start(clf_job *job, clf_worker *worker, double now) {
         seat->displays = readying.displays;
         seat->state = seat->state == CLF_SEAT_CALLED ? CLF_SEAT_READY : seat->state;
     }
+    worker->starting = NULL;
+    if (job->stage != CLF_JOB_RUNNING)
+        pthread_cond_broadcast(&job->fleet->ended);
     clf_job_drop(job);
 }
 

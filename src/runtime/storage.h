@@ -25,6 +25,7 @@ typedef struct {
     clf_range extent;    /* What the buffer has room for. It only grows. */
     clf_range_set valid; /* What is current in the buffer. */
     clf_range_set dirty; /* What is current there and nowhere else. The host has all the rest. */
+    bool has_failed;     /* The last news of it was a loss, which has been reported. */
     double weight;
 } clf_slab;
 

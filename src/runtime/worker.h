@@ -13,7 +13,8 @@ typedef struct clf_worker {
     pthread_cond_t wake;
     bool asleep;
 
-    /* If it is getting its device ready: since when, or else 0, and the key of that time. */
+    /* The job that it is getting its device ready for, or NULL; since when; that time's key. */
+    const clf_job *starting;
     double start_began;
     uint64_t start_key;
 } clf_worker;

@@ -42,7 +42,7 @@ def test_two_identical_cards_are_told_apart(clfleet, machine, screen):
 def test_with_one_card_busy_and_one_on_the_screen_none_is_idle(clfleet, machine):
     machine(machines.two_identical_cards(busy=97))
     line = clfleet.fails(1, "devices", "--devices=idle")
-    assert "no device matches 'idle'" in line and "1 (Radeon, at 0000:0c:00.0)" in line
+    assert "is busy or drives a display" in line and "1 (Radeon, at 0000:0c:00.0)" in line
     assert selected(clfleet, "idle,cpu") == [2]
 
 

@@ -60,6 +60,17 @@ def test_a_job_does_not_wait_for_a_driver_that_takes_an_hour_to_start(squares, c
         assert squares(faults=f"{call} device={slow} delay=3600")[slow] == 0
 
 
+def test_a_failed_command_does_not_wait_for_one_either(kernel, squares, monkeypatch):
+    monkeypatch.setenv("CLFLEET_FAULTS", "clCreateContext device=1 delay=3600")
+    result = kernel.command.run(*kernel.prepare(SQUARES, f"{OPTIONS} --report /dev/full", {}))
+    assert result.returncode == 1 and "/dev/full" in result.stderr
+
+
+def test_one_slow_start_does_not_keep_a_device_out(squares):
+    squares("--devices 1", "clCreateContext delay=2")
+    assert squares(faults="clEnqueueNDRangeKernel device=0 delay=1")[1] > 0
+
+
 def test_a_failure_is_a_warning_while_a_device_is_left(clfleet, layers, noise):
     image = noise((300, 200), "f4")
     np.save("in.npy", image)

@@ -109,6 +109,8 @@ static void jobs_on_overlapping_views_run_as_if_in_order(void **state) {
 static void resident_arrays_exchange_only_halos(void **state) {
     const size_t tall[] = {2000, WIDTH}, row_bytes = WIDTH * sizeof(float);
     clf_fleet *fleet = open_fleet("all", true, "");
+    /* The adaptive schedule would also move them, if the devices' speeds made that pay. */
+    clf_fleet_schedule(fleet, CLF_SCHEDULE_STATIC);
     clf_array *a = clf_array_resident(fleet, CLF_F32, 2, tall, NULL), *b = clf_array_like(a, NULL);
     size_t first =
         finish(fleet, submit_blur(a, b, SIGMA, CLF_BORDER_REFLECT, 0), CLF_USAGE_BYTES_IN);

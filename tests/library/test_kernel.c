@@ -98,6 +98,7 @@ static void a_setters_first_error_surfaces_at_submit(void **state) {
 
 static void a_launch_is_changed_between_jobs_and_resident_data_stays_put(void **state) {
     clf_fleet *fleet = open_fleet("all", true, "");
+    clf_fleet_schedule(fleet, CLF_SCHEDULE_STATIC);
     clf_array *arrays[] = {floats(fleet, true), floats(fleet, true)};
     clf_launch *launch = adder(fleet, arrays[0], arrays[1], ITEMS);
     clf_job *jobs[10];

@@ -106,12 +106,31 @@ static void losing_the_only_copy_fails_what_depends_on_it_and_nothing_else(void 
     assert_fails(dependent, CLF_ERROR_DEVICE, "it had the only copy");
     assert_null(clf_array_read(lost, NULL));
 
+    memset(clf_array_write(lost, NULL), 0, ITEMS * sizeof(int32_t));
+    run_launch(fleet, launch, CLF_USAGE_TILES);
+    assert_all(lost, 1);
     assert_int_equal(run_launch(fleet, apart, CLF_USAGE_FAILURES), 0);
     assert_all(other, 1);
     clf_launch_release(launch);
     clf_launch_release(apart);
     clf_array_release(lost);
     clf_array_release(other);
+    clf_fleet_release(fleet);
+}
+
+static void a_loss_is_reported_before_an_array_can_be_written_over(void **state) {
+    clf_fleet *fleet = open_fleet("0", true, "");
+    clf_array *array = clf_array_resident(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
+    clf_launch *launch = increment(fleet, array, 0);
+    run_launch(fleet, launch, CLF_USAGE_TILES);
+    faults_set("clEnqueueReadBuffer");
+    clf_error *error = NULL;
+    assert_null(clf_array_write(array, &error));
+    assert_error(&error, CLF_ERROR_DEVICE, "it had the only copy");
+    assert_null(clf_array_read(array, NULL));
+    assert_non_null(clf_array_write(array, NULL));
+    clf_launch_release(launch);
+    clf_array_release(array);
     clf_fleet_release(fleet);
 }
 
@@ -227,6 +246,7 @@ int main(void) {
         TEST(a_failure_to_allocate_first_tries_smaller_tiles),
         TEST(with_no_device_left_the_job_fails_with_the_cause),
         TEST(losing_the_only_copy_fails_what_depends_on_it_and_nothing_else),
+        TEST(a_loss_is_reported_before_an_array_can_be_written_over),
         TEST(a_kernel_that_one_device_cannot_build_is_not_built_there_again),
         TEST(a_gpu_is_not_waited_for_by_spinning),
         TEST(a_cancelled_job_stops_and_fails_those_that_depend_on_it),

@@ -13,6 +13,9 @@
 #define TILE 32
 #define RESIDENT_TILE 256
 
+/* This makes the adaptive schedule cut the job. */
+#define SMALL_MEMORY 8192
+
 static size_t most_uses = 50;
 static const char *device = "0";
 static size_t exact, errors;
@@ -22,6 +25,7 @@ typedef struct {
     bool copies;
     const char *manner; /* The rest of the rule. */
     bool is_cold;       /* Nothing is cached, so only the calls that build are failed. */
+    bool adapts; /* Either device may then be the one at work, so either may be the one to fail. */
 } scenario;
 
 static bool is_one_of(const char *call, const char *parts) {
@@ -36,10 +40,13 @@ static bool is_one_of(const char *call, const char *parts) {
 /* Returns whether the call was made that many times. */
 static bool run_with_fault(const scenario *s, const char *call, size_t use) {
     char rule[128];
-    snprintf(rule, sizeof rule, "%s device=%s at=%zu %s", call, device, use, s->manner);
+    snprintf(rule, sizeof rule, "%s device=%s at=%zu %s", call, s->adapts ? "-1" : device, use,
+             s->manner);
     faults_set(rule);
     workload w = {"all", s->kept, s->kept == RESIDENT ? RESIDENT_TILE : TILE,
                   .policy = CLF_SCHEDULE_ADAPTIVE};
+    if (s->adapts)
+        w = (workload){"all", s->kept, .memory = s->kept == RESIDENT ? 0 : SMALL_MEMORY};
     run_workload(&w);
     bool fired = faults_read().fired > 0;
     if (faults_read().alive)
@@ -89,15 +96,18 @@ int main(int argc, char **argv) {
     most_uses = argc > 1 ? strtoul(argv[1], NULL, 10) : most_uses;
     device = argc > 2 ? argv[2] : device;
     const struct CMUnitTest tests[] = {
-        SWEEP("in_host_memory", ON_HOST, false, "", false),
-        SWEEP("copied_to_a_device_that_then_dies", ON_HOST, true, "then_dead", false),
-        SWEEP("copied_with_commands_that_fail_late", ON_HOST, true, "late", false),
-        SWEEP("streamed", STREAMED, true, "", false),
-        SWEEP("streamed_out_of_memory", STREAMED, true, "status=-4", false),
-        SWEEP("resident", RESIDENT, true, "", false),
-        SWEEP("resident_with_commands_that_fail_late", RESIDENT, true, "late", false),
-        SWEEP("resident_out_of_memory", RESIDENT, true, "status=-4", false),
-        SWEEP("with_nothing_cached", ON_HOST, false, "", true),
+        SWEEP("in_host_memory", ON_HOST, false, .manner = ""),
+        SWEEP("copied_to_a_device_that_then_dies", ON_HOST, true, .manner = "then_dead"),
+        SWEEP("copied_with_commands_that_fail_late", ON_HOST, true, .manner = "late"),
+        SWEEP("streamed", STREAMED, true, .manner = ""),
+        SWEEP("streamed_out_of_memory", STREAMED, true, .manner = "status=-4"),
+        SWEEP("resident", RESIDENT, true, .manner = ""),
+        SWEEP("resident_with_commands_that_fail_late", RESIDENT, true, .manner = "late"),
+        SWEEP("resident_out_of_memory", RESIDENT, true, .manner = "status=-4"),
+        SWEEP("with_nothing_cached", ON_HOST, false, "", .is_cold = true),
+        SWEEP("adaptive", ON_HOST, true, "then_dead", .adapts = true),
+        SWEEP("adaptive_streamed", STREAMED, true, "late", .adapts = true),
+        SWEEP("adaptive_resident", RESIDENT, true, "", .adapts = true),
     };
     int status = cmocka_run_group_tests(tests, NULL, NULL);
     printf("%zu faults gave the exact result, and %zu a clear error.\n", exact, errors);

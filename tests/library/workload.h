@@ -19,6 +19,7 @@ typedef struct {
     keeping kept;
     size_t tile;
     clf_schedule_policy policy;
+    size_t memory; /* The limit for each device, or 0. */
 
     /* Results. */
     clf_error *error; /* If this is NULL, the result was checked and is exact. */

@@ -98,7 +98,13 @@ static void resident_data_moves_only_once_staying_has_cost_as_much(void **state)
         clf_lineup_anchor(candidates, 2, SIZE_MAX, 0.1, weights, &regret);
     assert_true(weights[0] == 1 && weights[1] == 1);
 
-    candidates[1].pace.seconds = 0.1;
+    for (int job = 0; job < 100; job++) {
+        candidates[1].pace = (clf_experience){0.1, 1, 0, 0.1};
+        clf_lineup_anchor(candidates, 2, SIZE_MAX, 0.1, weights, &regret);
+    }
+    assert_true(weights[0] == 1 && weights[1] == 1);
+
+    candidates[1].pace.runs = 2;
     int jobs = 0;
     for (; candidates[1].chosen && jobs < 100; jobs++)
         clf_lineup_anchor(candidates, 2, SIZE_MAX, 0.1, weights, &regret);
