@@ -41,7 +41,7 @@ def test_static_shares_follow_stored_speeds(squares):
 
 def test_a_device_that_was_slow_in_earlier_runs_gets_no_work(squares):
     for device in "0011":
-        squares(f"--devices {device}", SLOW_SECOND + "clEnqueueNDRangeKernel device=1 delay=1")
+        squares(f"--devices {device}", 2 * SLOW_SECOND)
     assert squares(faults=SLOW_SECOND) == [ITEMS, 0]
 
 
