@@ -14,6 +14,7 @@ U8 = 0
 F32 = 8
 REFLECT = 0
 GPU = 1
+BYTES_IN, BYTES_OUT = 2, 3
 
 ERROR = POINTER(c_void_p)
 SHAPE = POINTER(c_size_t)
@@ -45,6 +46,7 @@ SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
     "launch_group_stride": (None, [c_void_p, c_char_p, c_size_t]),
     "submit": (c_void_p, [c_void_p, ERROR]),
     "job_wait": (c_bool, [c_void_p, ERROR]),
+    "job_usage": (c_double, [c_void_p, c_uint, c_int]),
     **{
         f"{kind}_release": (None, [c_void_p])
         for kind in ("fleet", "array", "kernel", "launch", "job")

@@ -1,3 +1,14 @@
 shared_module('ceilings', 'ceilings.c', dependencies: [opencl, threads])
 shared_module('plain', 'plain.c', dependencies: opencl)
 executable('simulated', 'simulated.c', simulation, dependencies: [testing, clfleet_internal])
+
+small_source = custom_target(
+  input: 'small.cl',
+  output: 'small.cl.h',
+  command: [embed, '@OUTPUT@', 'small_source', '@INPUT@'],
+)
+executable('small', 'small.c', 'small_queue.c', small_source, dependencies: [clfleet, opencl, threads])
+starpu = dependency('starpu-1.3', 'starpu-1.4', required: false, include_type: 'system')
+if starpu.found()
+  executable('starpu', 'starpu.c', small_source, include_directories: public_includes, dependencies: [starpu, opencl])
+endif

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import race
 from binding import GPU, Fleet
+from graphs import chain_table, heat_table, overlap_table
 from in_memory import cpu_rows, gpu_rows
 from kernels import kernel_rows
 from on_disk import file_rows, large_table
@@ -14,7 +15,7 @@ from reference import CORES, SIGMA
 from sharing import auto_table, efficiency_table
 
 RACES = ("cpu", "gpu", "files", "kernels")
-PARTS = (*RACES, "sharing", "auto", "auto-files", "large")
+PARTS = (*RACES, "sharing", "small", "heat", "auto", "auto-files", "large")
 
 
 def main() -> None:
@@ -57,6 +58,14 @@ def main() -> None:
         efficiency_table(build)
         print(flush=True)
         subprocess.run([build / "bench/simulated"], check=True)
+    if "small" in parts:
+        print()
+        for selector in ("gpu", "auto") if has_gpu else ("cpu",):
+            overlap_table(build, selector)
+        chain_table(build, has_gpu)
+    if "heat" in parts:
+        print()
+        heat_table(build)
     if has_gpu and {"auto", "auto-files"} & set(parts):
         print()
         auto_table(build, "auto" in parts, "auto-files" in parts)

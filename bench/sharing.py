@@ -32,6 +32,11 @@ ROW_SECONDS = 1.0
 MOST_RUNS = 1001
 HOPELESS = 20
 
+EFFICIENCY_HEADER = (
+    "| Devices | Job | First alone, ms | Second, ms | Both, ms | Efficiency | Ceiling |\n"
+    "|---|---|--:|--:|--:|--:|--:|"
+)
+
 PAIRS = {
     "basic basic": {"POCL_DEVICES": "basic basic", "RUSTICL_ENABLE": ""},
     "basic, llvmpipe": {
@@ -149,8 +154,7 @@ def efficiency_rows(build: Path, name: str) -> None:
 
 def efficiency_table(build: Path) -> None:
     """A driver reads its variables once, so each pair has a process of its own."""
-    print("| Devices | Job | First alone, ms | Second, ms | Both, ms | Efficiency | Ceiling |")
-    print("|---|---|--:|--:|--:|--:|--:|", flush=True)
+    print(EFFICIENCY_HEADER, flush=True)
     for pair, variables in PAIRS.items():
         arguments = [sys.executable, __file__, str(build), pair, str(race.RUNS)]
         subprocess.run(arguments, env={**os.environ, **variables}, check=True)

@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "files/output.h"
+
 void fleet_options_clear(fleet_options *options) {
     g_free(options->devices);
 }
@@ -7,6 +9,19 @@ void fleet_options_clear(fleet_options *options) {
 void job_options_clear(job_options *options) {
     fleet_options_clear(&options->fleet);
     g_free(options->report);
+    g_free(options->trace);
+}
+
+static bool spares(const char *option, const char *output, const char *what, const char *path,
+                   GError **error) {
+    return !output || !path || !output_is_same(output, path) ||
+           FAIL_USAGE(error, "%s would replace the %s '%s'", option, what, path);
+}
+
+bool job_options_spare(const job_options *options, const char *what, const char *path,
+                       GError **error) {
+    return spares("--report", options->report, what, path, error) &&
+           spares("--trace", options->trace, what, path, error);
 }
 
 static bool parse_size(const char *text, guint64 *bytes, GError **error) {
@@ -74,9 +89,12 @@ bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, jo
         TEXT_OPTION("tile", &tile, "N", "Use tiles of N rows or steps, and give every device one"),
         TEXT_OPTION("report", &options->report, "FILE",
                     "Write each device's share as JSON; - prints it"),
+        TEXT_OPTION("trace", &options->trace, "FILE",
+                    "Write a timeline as JSON, which Perfetto opens; - prints it"),
         G_OPTION_ENTRY_NULL,
     };
     return parse(syntax, entries, argc, argv, &options->fleet, operands, error) &&
+           spares("--trace", options->trace, "report", options->report, error) &&
            (!tile || g_ascii_string_to_unsigned(tile, 10, 1, G_MAXSIZE, &options->tile, NULL) ||
             FAIL_USAGE(error, "--tile takes a whole number above 0, not '%s'", tile));
 }

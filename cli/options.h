@@ -24,12 +24,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fleet_options, fleet_options_clear)
 /* Of a command that runs a job. */
 typedef struct {
     fleet_options fleet;
-    char *report; /* Or NULL. */
-    guint64 tile; /* Or 0. */
+    char *report, *trace; /* Or NULL. */
+    guint64 tile;         /* Or 0. */
     gboolean check;
 } job_options;
 
 void job_options_clear(job_options *options);
+
+/* Fails if the report or the trace would replace `path`, which is a `what`. */
+bool job_options_spare(const job_options *options, const char *what, const char *path,
+                       GError **error);
 
 /* An option that takes text. GLib would recode any other kind from the locale's character set. */
 #define TEXT_OPTION(name, target, placeholder, help)                                               \
@@ -46,7 +50,7 @@ typedef struct {
 bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_options *options,
                      GStrv *operands, GError **error);
 
-/* Likewise, with --tile and --report too. */
+/* Likewise, with --tile, --report and --trace too. */
 bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, job_options *options,
                          GStrv *operands, GError **error);
 

@@ -18,6 +18,7 @@ static void free_file(void *pointer) {
 
 void pipeline_clear(pipeline *job) {
     g_clear_pointer(&job->report, output_free);
+    g_clear_pointer(&job->trace, output_free);
     while (job->files && job->files->len)
         g_ptr_array_remove_index(job->files, job->files->len - 1);
     g_clear_pointer(&job->files, g_ptr_array_unref);
@@ -31,11 +32,8 @@ static bool about(bool ok, const char *verb, const char *path, GError **error) {
 }
 
 static pipeline_file *add_file(pipeline *job, const char *path, GError **error) {
-    if (job->options->report && output_is_same(job->options->report, path)) {
-        set_failure(error, STATUS_USAGE, "--report would replace the image '%s'",
-                    job->options->report);
+    if (!job_options_spare(job->options, "image", path, error))
         return NULL;
-    }
     if (!job->files)
         job->files = g_ptr_array_new_with_free_func(free_file);
     pipeline_file *file = g_new0(pipeline_file, 1);
@@ -130,11 +128,16 @@ static void print_warning(void *user, const char *message) {
     print_line("warning: ", message);
 }
 
+static bool open_output(const char *path, output_file **file, GError **error) {
+    *file = path ? output_open(path, error) : NULL;
+    return !path || about(*file, "write", path, error);
+}
+
 bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
                   GError **error) {
-    const char *report = job->options->report;
-    job->report = report && !cause ? output_open(report, error) : NULL;
-    if (report && !cause && !about(job->report, "write", report, error))
+    const char *report = job->options->report, *trace = job->options->trace;
+    if (!cause &&
+        !(open_output(report, &job->report, error) && open_output(trace, &job->trace, error)))
         return false;
     clf_fleet_on_warning(fleet, print_warning, &job->progress);
     clf_launch_tile(launch, job->options->tile);
@@ -143,6 +146,8 @@ bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error
         return false;
     }
 
+    if (trace)
+        clf_fleet_start_trace(fleet);
     progress_start(&job->progress);
     g_autoptr(clf_job) submitted = clf_submit(launch, &cause);
     bool ok = clf_job_wait(submitted, &cause);
@@ -152,12 +157,13 @@ bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error
     ok = ok && each_output(job, image_writer_finish, error) &&
          each_output(job, image_writer_commit, error);
 
-    /* The report also says which device failed. */
-    g_autoptr(GError) secondary = NULL;
-    GError **report_error = ok ? error : &secondary;
+    /* These also show what went wrong, so they are written after a failure too. */
     if (report && submitted)
-        ok &= about(write_report(job->report, fleet, submitted, report_error), "write", report,
-                    report_error);
+        ok &= about(write_report(job->report, fleet, submitted, ok ? error : NULL), "write", report,
+                    ok ? error : NULL);
+    if (trace && submitted)
+        ok &= about(write_trace(job->trace, fleet, ok ? error : NULL), "write", trace,
+                    ok ? error : NULL);
     if (!clf_fleet_finish(fleet, COMPILE_SECONDS)) {
         /* Closing the fleet would wait for a driver that nothing needs. */
         pipeline_clear(job);

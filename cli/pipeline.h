@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const job_options *options;
     GPtrArray *files;
-    output_file *report;
+    output_file *report, *trace;
     progress_bar progress;
     bool has_output;
 } pipeline;
@@ -36,7 +36,7 @@ pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layou
 /* The file as a stream. */
 clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cause);
 
-/* Checks the launch if asked to, runs it, and commits the outputs and the report. `cause` is any
+/* Checks the launch if asked to, runs it, and commits the outputs, report and trace. `cause` is any
  * error from making the launch, and is taken over. If a driver is then still starting, this ends
  * the process. */
 bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,

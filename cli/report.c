@@ -3,6 +3,8 @@
 #include "files/io.h"
 #include "listing.h"
 
+#include <unistd.h>
+
 static json_t *device_entry(const clf_fleet *fleet, const clf_job *job, unsigned index) {
     static const struct {
         const char *key;
@@ -36,4 +38,15 @@ bool write_report(output_file *file, const clf_fleet *fleet, const clf_job *job,
         return FAIL(error, "out of memory");
     return write_all(file->fd, text, strlen(text), error) && write_all(file->fd, "\n", 1, error) &&
            output_commit(file, error);
+}
+
+bool write_trace(output_file *file, clf_fleet *fleet, GError **error) {
+    FILE *stream = fdopen(dup(file->fd), "w");
+    if (!stream)
+        return FAIL_ERRNO(error);
+    clf_error *cause = NULL;
+    if (!clf_fleet_write_trace(fleet, stream, &cause))
+        adopt_failure(error, cause);
+    bool ok = fclose(stream) == 0 || cause || FAIL_ERRNO(error);
+    return ok && !cause && output_commit(file, error);
 }

@@ -1,4 +1,4 @@
-/* --report: what each device did, as JSON. */
+/* --report and --trace: what each device did, as JSON. */
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
@@ -6,7 +6,8 @@
 
 #include <clfleet/clfleet.h>
 
-/* Writes and commits `file`. The job has ended, well or not. */
+/* These write and commit `file`. The job has ended, well or not. */
 bool write_report(output_file *file, const clf_fleet *fleet, const clf_job *job, GError **error);
+bool write_trace(output_file *file, clf_fleet *fleet, GError **error);
 
 #endif

@@ -1,3 +1,3 @@
-foreach name : ['binomial', 'blur', 'mandelbrot', 'stencil']
-  executable(name, name + '.c', dependencies: clfleet)
+foreach name : ['binomial', 'blocks', 'blur', 'heat', 'mandelbrot', 'segment', 'stencil']
+  executable(name, name + '.c', dependencies: [clfleet, threads])
 endforeach

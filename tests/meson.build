@@ -5,7 +5,17 @@ testing = declare_dependency(
   compile_args: '-Wno-unused-parameter',
 )
 
-foreach name : ['grid', 'lineup', 'pattern', 'range_set', 'schedule', 'selection', 'tiling', 'window']
+foreach name : [
+  'graph',
+  'grid',
+  'lineup',
+  'pattern',
+  'range_set',
+  'schedule',
+  'selection',
+  'tiling',
+  'window',
+]
   source = 'plan/test_' + name + '.c'
   program = executable('test_' + name, source, dependencies: [testing, clfleet_internal])
   test(name, program, suite: 'plan')
@@ -31,6 +41,13 @@ foreach name : ['arguments', 'gaussian', 'jobs', 'kernel', 'large', 'streams']
   program = executable('test_' + name, source, support, dependencies: [testing, clfleet])
   test(name, program, suite: 'library', env: devices, timeout: 1200)
 endforeach
+
+graphs = executable(
+  'test_graphs',
+  ['library/test_graphs.c', 'library/graphs.c', support],
+  dependencies: [testing, clfleet],
+)
+test('graphs', graphs, suite: 'library', env: devices, timeout: 1200, priority: 1)
 
 mix = custom_target(
   input: 'library/mix.cl',
@@ -67,14 +84,25 @@ layered = {
   'OCL_ICD_VENDORS': 'pocl.icd',
   'POCL_DEVICES': 'pthread pthread',
 }
-foreach name : ['recovery', 'sweep']
+foreach name : ['graph_faults', 'recovery', 'sweep']
   program = executable(
     'test_' + name,
-    ['library/test_' + name + '.c', 'library/workload.c', support],
+    ['library/test_' + name + '.c', 'library/graphs.c', 'library/workload.c', support],
     dependencies: [testing, clfleet],
     link_with: faults,
   )
   test(name, program, suite: 'library', env: layered, depends: cards, timeout: 2400, priority: 2)
 endforeach
+
+# Cards whose errors stick, and whose queues can share a buffer, take other paths.
+test(
+  'graphs_on_cards',
+  graphs,
+  args: ['12', '100'],
+  suite: 'library',
+  env: layered + {'CLFLEET_CARDS': '1002 3 amd Card;10de 4 nv Card'},
+  depends: [cards, faults],
+  timeout: 1200,
+)
 
 subdir('fuzz')

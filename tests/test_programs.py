@@ -1,6 +1,7 @@
 """The examples, and the property test under Oclgrind's checks."""
 
 import io
+import json
 import os
 import re
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import fft, ndimage
 from scipy.stats import norm
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -16,8 +18,17 @@ BUILD = Path(os.environ.get("CLFLEET_BUILD", "build")).resolve()
 OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 
 
-def example(name):
-    return subprocess.check_output(BUILD / "examples" / name, cwd=ROOT, timeout=300)
+TWO_COPYING = {"POCL_DEVICES": "basic basic", "CLFLEET_DEVICES": "all", "CLFLEET_FORCE_COPY": "1"}
+MACHINES = pytest.mark.parametrize("machine", [{}, TWO_COPYING], ids=["as it is", "two copying"])
+
+
+def example(name, *arguments, **variables):
+    command = [BUILD / "examples" / name, *arguments]
+    return subprocess.check_output(command, cwd=ROOT, env={**os.environ, **variables}, timeout=600)
+
+
+def figures(output):
+    return [float(line.split(b":")[1]) for line in output.splitlines()]
 
 
 def test_the_stencil_is_short_and_sharpens():
@@ -40,6 +51,43 @@ def test_binomial_prices_are_those_of_black_and_scholes():
     d1 = (np.log(100 / strikes) + 0.03 + 0.25**2 / 2) / 0.25
     expected = 100 * norm.cdf(d1) - strikes * np.exp(-0.03) * norm.cdf(d1 - 0.25)
     assert len(prices) == 8 and prices == pytest.approx(expected, abs=0.02)
+
+
+@MACHINES
+def test_segmenting_in_bands_is_as_segmenting_the_whole(machine, tmp_path):
+    y, x = np.mgrid[:1024, :1024]
+    is_disc = (x % 160 - 80) ** 2 + (y % 160 - 80) ** 2 < 3600
+    image = np.where(is_disc, 110, 20) + (1024 * y + x) ** 2 % 1009 // 8
+    is_object = ndimage.correlate(image, np.ones((5, 5), int), mode="nearest") // 25 >= 128
+    is_inside = ndimage.binary_erosion(is_object, border_value=1)
+    picture = Image.open(io.BytesIO(example("segment", tmp_path / "trace.json", **machine)))
+    np.testing.assert_array_equal(picture, np.select([is_inside, is_object], [128, 255]))
+    assert (is_object == is_disc).mean() > 0.97
+
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    jobs = {(e["args"]["job"], e["name"]) for e in events if e.get("cat") == "kernel"}
+    assert [name for _, name in sorted(jobs)] == ["smooth"] * 4 + ["label"] * 4
+
+
+def test_heat_spreads_as_in_theory_and_only_halos_move(tmp_path):
+    plate = np.zeros((2048, 2048))
+    plate[992:1040, 1000:1048] = 100
+    waves = 2 * np.cos(np.pi * np.arange(2048) / 2048)
+    plate = fft.idctn(fft.dctn(plate) * (0.2 * (1 + waves + waves[:, None])) ** 1000)
+    output = example("heat", "static", **TWO_COPYING, XDG_CACHE_HOME=str(tmp_path))
+    *heat, first, later = figures(output)
+    assert heat == pytest.approx(plate[960:1089:32, 1024], rel=1e-3)
+    row = 2048 * 4
+    assert first == (2048 + 2) * row
+    assert later == 999 * 2 * 2 * row  # A row each way, down and then up.
+
+
+@MACHINES
+def test_every_thread_gets_its_own_blocks_back(machine):
+    numbers, words = np.ogrid[:200, :32768]
+    blocks = ((words * thread ^ numbers).astype("u4") for thread in range(1, 17))
+    expected = [(block.cumsum(1, "u4") >> 3).sum(dtype="u4") for block in blocks]
+    assert figures(example("blocks", **machine)) == expected
 
 
 @pytest.mark.unsanitized

@@ -28,7 +28,8 @@ def test_the_library_alone_installs_and_links_both_ways(tmp_path):
     log = output(
         "meson", "setup", build, ROOT, "-Dcommand=false", f"--prefix={tmp_path}", "--libdir=lib"
     )
-    assert re.findall(r"dependency (\S+) found", log.lower()) == ["opencl", "threads", "libxxhash"]
+    found = re.findall(r"dependency (\S+) found", log.lower())
+    assert found == ["opencl", "threads", "jansson", "libxxhash"]
     output("meson", "install", "-C", build)
 
     declared = re.findall(r"^CLF_API [^(]*?(\w+)\(", "".join(map(Path.read_text, HEADERS)), re.M)

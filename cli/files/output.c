@@ -8,8 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The temporary files that exist: one for each array that a kernel may take, and a report. */
-static _Atomic(const char *) unfinished[CLF_MAX_ARRAYS + 1];
+/* The temporary files that exist: one for each array that a kernel may take, a report and a trace.
+ */
+static _Atomic(const char *) unfinished[CLF_MAX_ARRAYS + 2];
 
 static _Atomic(const char *) crash_line;
 

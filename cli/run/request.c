@@ -89,8 +89,7 @@ static bool parse_file(run_request *request, GStrv operands, GError **error) {
         request->kernel = g_strdup(colon + 1);
         *colon = 0;
     }
-    return !request->job.report || !output_is_same(request->job.report, request->path) ||
-           FAIL_USAGE(error, "--report would replace the kernel '%s'", request->path);
+    return job_options_spare(&request->job, "kernel", request->path, error);
 }
 
 static bool has_zero(const size_t *sizes, unsigned count) {

@@ -5,6 +5,8 @@
 #include <clfleet/device.h>
 #include <clfleet/error.h>
 
+#include <stdio.h>
+
 typedef struct clf_fleet clf_fleet;
 
 /* The release of the library in use, such as "0.1.0". */
@@ -70,9 +72,18 @@ typedef void clf_warner(void *user, const char *message);
 /* Sets the function that gets the fleet's warnings. With NULL, the default, they are dropped. */
 CLF_API void clf_fleet_on_warning(clf_fleet *fleet, clf_warner *warner, void *user);
 
-/* Waits until the fleet has no job, and stores the speeds that it has learnt. A job can end without
- * a device that was called to it. If that is compiling, this waits up to `seconds` more, so that
- * the program is cached.
+/* Starts to record each upload, kernel and download, up to a million of them. This slows small
+ * jobs.
+ */
+CLF_API void clf_fleet_start_trace(clf_fleet *fleet);
+
+/* Waits for the jobs submitted so far, stops recording, and writes what was recorded as Chrome's
+ * trace-event JSON, with a track for each device and queue. */
+CLF_API bool clf_fleet_write_trace(clf_fleet *fleet, FILE *file, clf_error **error);
+
+/* Waits until the fleet has no job or callback, and stores the speeds that it has learnt. A job can
+ * end without a device that was called to it. If that is compiling, this waits up to `seconds`
+ * more, so that the program is cached.
  *
  * Returns false if a driver is still busy. Closing the fleet would wait for it, so a program that
  * has nothing else to do can call _exit instead. */

@@ -14,22 +14,47 @@ typedef struct clf_job clf_job;
  * the fleet. Not thread-safe against other calls on this launch. */
 CLF_API void clf_launch_tile(clf_launch *launch, size_t steps);
 
+#define CLF_ANY_DEVICE (-1)
+
+/* Runs the launch's jobs on the selected device with that index alone, so that they fail if it
+ * does. With CLF_ANY_DEVICE, the default, each goes where it should end first, given the devices'
+ * other jobs and where its data is. Not thread-safe against other calls on this launch. */
+CLF_API void clf_launch_pin(clf_launch *launch, int device);
+
 CLF_API void clf_launch_release(clf_launch *launch);
 
 /* Queues a job and returns. It runs after every earlier job of the fleet that writes data it uses,
  * or reads data it writes, and beside all others. If it reads what a failed job was to write, it
- * fails with the same cause. With 256 jobs unfinished, this waits for one to end.
+ * fails with the same cause. With 256 jobs unfinished, this waits for one to end. Any number of
+ * threads may submit at once, even one launch.
  *
  * If a device fails, its tiles go to the others, with a warning. The job fails only if none is
  * left, or if that device had the only copy of data that is needed. */
 CLF_API clf_job *clf_submit(const clf_launch *launch, clf_error **error);
 
+/* Likewise, and it also runs after the `count` jobs of the same fleet in `earlier`, and fails with
+ * the same cause if one of them does. */
+CLF_API clf_job *clf_submit_after(const clf_launch *launch, clf_job *const *earlier, size_t count,
+                                  clf_error **error);
+
 /* Waits until the job has ended, and returns whether it succeeded. */
 CLF_API bool clf_job_wait(clf_job *job, clf_error **error);
 
-/* Stops the job, unless it has ended. Tiles under way run out, usually within a second,
- * and the job then fails with CLF_ERROR_CANCELLED. Its outputs are marked as any failed job's are.
- * This does not wait, and may be called on any thread but the fleet's own. */
+/* Waits for at most `seconds`, and returns whether the job has ended, well or not. 0 only looks. */
+CLF_API bool clf_job_wait_for(clf_job *job, double seconds);
+
+/* `error` is NULL if the job succeeded, and lasts only for the call. */
+typedef void clf_job_callback(void *user, const clf_error *error);
+
+/* Has `callback` called once the job has ended, even if it already has, and even if it is released.
+ * A fleet's callbacks run one at a time, on a thread that does nothing else, so they may submit,
+ * wait and release. clf_job_wait does not wait for them, but clf_fleet_finish and closing do. */
+CLF_API bool clf_job_on_end(clf_job *job, clf_job_callback *callback, void *user,
+                            clf_error **error);
+
+/* Stops the job, unless it has ended. Tiles under way run out, usually within a second, and the job
+ * then fails with CLF_ERROR_CANCELLED. Its outputs are marked as any failed job's are. This does
+ * not wait. */
 CLF_API void clf_job_cancel(clf_job *job);
 
 /* The seconds from submission to the last commit, or until now if the job has not ended. */

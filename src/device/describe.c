@@ -133,6 +133,8 @@ static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     traits.simd_width = read_simd_width(e, traits.kind, floats);
     traits.shares_memory = traits.kind == CLF_DEVICE_CPU ||
                            (TRY(e, CL_DEVICE_HOST_UNIFIED_MEMORY, unified) && unified);
+    traits.errors_stick = has(e, "cl_nv_device_attribute_query");
+    traits.shares_buffers = traits.errors_stick || traits.kind == CLF_DEVICE_CPU;
     /* llvmpipe silently ends a work-item's loops after 65,535 iterations in all, which rules out
      * the CPU shape. */
     traits.shape = identity->emulated              ? CLF_SHAPE_PLAIN

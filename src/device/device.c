@@ -9,7 +9,9 @@ void clf_device_init(clf_device *device, unsigned index) {
     pthread_mutex_init(&device->program_lock, NULL);
     pthread_mutex_init(&device->exclusive, NULL);
     clf_pool_init(&device->pool, device);
-    device->slab_lane = (clf_lane){.device = device};
+    clf_depot_init(&device->depot, device);
+    device->turns = CLF_TURNS;
+    device->slab_lane = (clf_lane){.device = device, .role = CLF_ROLE_SLABS};
 }
 
 bool clf_device_start(clf_device *device, clf_error **error) {
@@ -24,7 +26,20 @@ bool clf_device_start(clf_device *device, clf_error **error) {
     return clf_cl_ok(device, status, "make a context", error);
 }
 
+void clf_device_claim(clf_device *device, bool alone) {
+    if (alone || !device->traits.shares_buffers)
+        clf_turn_take(&device->turns);
+    pthread_mutex_lock(&device->exclusive);
+}
+
+void clf_device_yield(clf_device *device, bool alone) {
+    pthread_mutex_unlock(&device->exclusive);
+    if (alone || !device->traits.shares_buffers)
+        clf_turn_pass(&device->turns);
+}
+
 void clf_device_destroy(clf_device *device) {
+    clf_depot_destroy(&device->depot);
     clf_lane_close(&device->slab_lane);
     clf_pool_destroy(&device->pool);
     clf_programs_free(device->programs);

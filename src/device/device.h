@@ -3,6 +3,8 @@
 #define CLF_DEVICE_DEVICE_H
 
 #include "base/cache.h"
+#include "base/locks.h"
+#include "device/depot.h"
 #include "device/lane.h"
 #include "device/pool.h"
 #include "plan/identity.h"
@@ -30,6 +32,11 @@ struct clf_device {
     struct clf_program *_Atomic programs;
 
     clf_pool pool;
+    clf_depot depot;
+    clf_timeline *timeline; /* The fleet's. */
+
+    /* The express lanes hold this while they have commands running. It is taken before the next. */
+    clf_turns turns;
 
     /* Guards `slab_lane`, every slab on the device, and buffers that wrap host memory: OpenCL
      * leaves it undefined for two queues to use one buffer, or overlapping ones, if either writes.
@@ -43,6 +50,11 @@ void clf_device_init(clf_device *device, unsigned index);
 
 /* Makes the context if there is none yet. Nothing else may use the driver before this. */
 bool clf_device_start(clf_device *device, clf_error **error);
+
+/* Takes `exclusive`. If `alone`, or if the device's queues can't share a buffer, it first waits for
+ * the express lanes to be idle, and keeps them so. */
+void clf_device_claim(clf_device *device, bool alone);
+void clf_device_yield(clf_device *device, bool alone);
 
 void clf_device_destroy(clf_device *device);
 

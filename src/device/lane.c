@@ -20,14 +20,31 @@ struct clf_lane_kernel {
     char name[];
 };
 
+static bool is_to_be_timed(const clf_lane *lane) {
+    return lane->role && lane->device->timeline->is_on;
+}
+
+bool clf_lane_is_stale(const clf_lane *lane) {
+    return lane->is_timed != is_to_be_timed(lane);
+}
+
+/* Timing doubles the cost of a launch on NVIDIA's driver, so a queue does it only when asked. */
 bool clf_lane_open(clf_lane *lane, clf_error **error) {
-    if (lane->queue)
+    if (lane->queue && !clf_lane_is_stale(lane))
         return true;
     if (!clf_device_start(lane->device, error))
         return false;
     cl_int status;
-    lane->queue = clCreateCommandQueue(lane->device->context, lane->device->id, 0, &status);
-    return clf_cl_ok(lane->device, status, "make a queue", error);
+    bool is_timed = is_to_be_timed(lane);
+    cl_command_queue queue = clCreateCommandQueue(
+        lane->device->context, lane->device->id, is_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    if (!clf_cl_ok(lane->device, status, "make a queue", error))
+        return false;
+    if (lane->queue)
+        clReleaseCommandQueue(lane->queue);
+    lane->queue = queue;
+    lane->is_timed = is_timed;
+    return true;
 }
 
 void clf_lane_close(clf_lane *lane) {
@@ -85,20 +102,41 @@ bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const
     cl_int status = CL_SUCCESS;
     for (unsigned i = 0; status == CL_SUCCESS && i < count; i++)
         status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
-    cl_event event = NULL;
     if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(lane->queue, kernel, grid->dimensions, grid->offset,
-                                        grid->global, grid->local, 0, NULL, &event);
+        status = clEnqueueNDRangeKernel(
+            lane->queue, kernel, grid->dimensions, grid->offset, grid->global, grid->local, 0, NULL,
+            clf_lane_expect(lane, (clf_deed){CLF_ACT_KERNEL, .kernel = found->name}));
     lane->launches += status == CL_SUCCESS;
-    return clf_lane_track(lane, status, &event, "launch a kernel", error);
+    return clf_lane_track(lane, status, "launch a kernel", error);
 }
 
-bool clf_lane_track(clf_lane *lane, cl_int status, const cl_event *event, const char *action,
-                    clf_error **error) {
+bool clf_lane_mark(clf_lane *lane, clf_error **error) {
+    clf_command *marker = &lane->pending.list[lane->pending.count];
+    cl_int status = clEnqueueMarkerWithWaitList(lane->queue, 0, NULL,
+                                                clf_lane_describe(lane, marker, (clf_deed){0}));
+    lane->pending.count += status == CL_SUCCESS;
+    if (status != CL_SUCCESS && clFinish(lane->queue) != CL_SUCCESS)
+        clFinish(lane->queue);
+    return clf_cl_ok(lane->device, status, "finish a tile", error);
+}
+
+cl_event *clf_lane_describe(const clf_lane *lane, clf_command *command, clf_deed deed) {
+    deed.job = lane->job;
+    *command = (clf_command){NULL, deed, lane->is_timed ? clf_now() : 0};
+    return &command->event;
+}
+
+cl_event *clf_lane_expect(clf_lane *lane, clf_deed deed) {
+    return lane->skips_events
+               ? NULL
+               : clf_lane_describe(lane, &lane->pending.list[lane->pending.count], deed);
+}
+
+bool clf_lane_track(clf_lane *lane, cl_int status, const char *action, clf_error **error) {
     if (!clf_cl_ok(lane->device, status, action, error))
         return false;
-    lane->pending[lane->pending_count++] = *event;
-    return lane->pending_count < CLF_LANE_EVENTS || clf_lane_finish(lane, error);
+    lane->pending.count += !lane->skips_events;
+    return lane->pending.count < CLF_LANE_EVENTS || clf_lane_finish(lane, error);
 }
 
 bool clf_lane_flush(clf_lane *lane, clf_error **error) {
@@ -125,28 +163,43 @@ static void doze(const clf_lane *lane, cl_event event) {
     } while (is_running(event));
 }
 
-bool clf_lane_settle(clf_lane *lane, cl_event *event, clf_error **error) {
-    if (!*event)
+bool clf_command_is_running(const clf_command *command) {
+    return is_running(command->event);
+}
+
+bool clf_lane_settle(clf_lane *lane, clf_command *command, clf_error **error) {
+    cl_event event = command->event;
+    if (!event)
         return true;
-    doze(lane, *event);
-    cl_int status = clWaitForEvents(1, event);
+    doze(lane, event);
+    cl_int status = clWaitForEvents(1, &event);
     /* If it was the wait that failed, the command may still be using the host's memory. */
     if (status != CL_SUCCESS && clFinish(lane->queue) != CL_SUCCESS)
-        while (is_running(*event))
+        while (is_running(event))
             clf_sleep(LONGEST_NAP);
-    clReleaseEvent(*event);
-    *event = NULL;
+    if (lane->is_timed && command->deed.act)
+        clf_timeline_add(lane->device->timeline,
+                         (clf_span){command->deed, lane->device->index, lane->role, lane->ordinal,
+                                    command->enqueued_at, clf_now()},
+                         event);
+    clReleaseEvent(event);
+    command->event = NULL;
     return clf_cl_ok(lane->device, status, "finish a tile", error);
 }
 
 /* Each event is checked: on some drivers clFinish succeeds after a command has failed, and so do
  * the commands behind it. */
-bool clf_lane_finish(clf_lane *lane, clf_error **error) {
+bool clf_lane_settle_all(clf_lane *lane, clf_commands *commands, clf_error **error) {
     bool ok = true;
-    for (unsigned i = 0; i < lane->pending_count; i++)
-        ok &= clf_lane_settle(lane, &lane->pending[i], error);
-    lane->pending_count = 0;
+    for (unsigned i = 0; i < commands->count; i++)
+        ok &= clf_lane_settle(lane, &commands->list[i], error);
+    commands->count = 0;
+    return ok;
+}
+
+bool clf_lane_finish(clf_lane *lane, clf_error **error) {
+    bool ok = clf_lane_settle_all(lane, &lane->pending, error);
     for (unsigned i = 0; i < CLF_STAGING_SLOTS; i++)
-        ok &= clf_lane_settle(lane, &lane->slot_events[i], error);
+        ok &= clf_lane_settle(lane, &lane->slots[i], error);
     return ok;
 }

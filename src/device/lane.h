@@ -4,29 +4,47 @@
 #define CLF_DEVICE_LANE_H
 
 #include "device/pinned.h"
+#include "device/timeline.h"
 #include "plan/grid.h"
 
 #define CLF_LANE_EVENTS 16
 #define CLF_STAGING_SLOTS 2
 
-/* It starts as zeros, with only `device` set. */
+typedef struct {
+    cl_event event; /* Or NULL, if there is no command here. */
+    clf_deed deed;
+    double enqueued_at;
+} clf_command;
+
+/* Commands whose outcome has not been checked, in order. */
+typedef struct {
+    unsigned count;
+    clf_command list[CLF_LANE_EVENTS];
+} clf_commands;
+
+/* It starts as zeros, with only `device` and perhaps its role and ordinal set. */
 typedef struct {
     clf_device *device;
+    clf_role role;
+    unsigned ordinal;
     cl_command_queue queue;
     struct clf_lane_kernel *kernels;
 
-    cl_event pending[CLF_LANE_EVENTS]; /* Commands whose outcome has not been checked. */
-    unsigned pending_count;
+    clf_commands pending;
+    bool skips_events; /* Only a marker is then pending. It needs a device whose errors stick. */
+    size_t launches;   /* Kernels that were enqueued, ever. */
 
-    size_t launches; /* Kernels that were enqueued, ever. */
+    bool is_timed;
+    uint64_t job; /* The number of the one that it is working for, or 0. */
 
     /* A wait spins no later than the first of these times. The second is when the work in hand
      * began: a wait may end late by a small part of the time since then. Both may be 0. */
     double spin_until, working_since;
 
-    clf_pinned staging;
-    cl_event slot_events[CLF_STAGING_SLOTS]; /* The copy that each slot is in use for, or NULL. */
+    clf_pinned staging;                   /* An express lane has none: its tiles bring their own. */
+    clf_command slots[CLF_STAGING_SLOTS]; /* The copy that each is in use for. */
     unsigned next_slot;
+    const char *zeros; /* If not NULL, CLF_PARCEL_BYTES of them, to clear buffers by copying. */
 } clf_lane;
 
 typedef struct {
@@ -34,24 +52,39 @@ typedef struct {
     size_t size;
 } clf_kernel_argument;
 
-/* Makes the queue if there is none yet. The functions below need it. */
+/* Makes the queue if there is none yet, or if it is stale. The functions below need it. Nothing may
+ * be running on a stale one. */
 bool clf_lane_open(clf_lane *lane, clf_error **error);
 void clf_lane_close(clf_lane *lane);
+
+/* Whether the fleet's timeline has been started or stopped since the queue was made. */
+bool clf_lane_is_stale(const clf_lane *lane);
 
 bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const clf_grid *grid,
                      const clf_kernel_argument *arguments, unsigned count, clf_error **error);
 
-/* Takes the outcome of enqueueing a command and, on success, its event, to be checked later. */
-bool clf_lane_track(clf_lane *lane, cl_int status, const cl_event *event, const char *action,
-                    clf_error **error);
+/* Enqueues a command that ends when all before it have. If that fails, it waits for them. */
+bool clf_lane_mark(clf_lane *lane, clf_error **error);
+
+/* Describes a command that is about to be enqueued, and returns the place for its event. */
+cl_event *clf_lane_describe(const clf_lane *lane, clf_command *command, clf_deed deed);
+
+/* These go before and after the enqueueing of a command that is to be pending. */
+cl_event *clf_lane_expect(clf_lane *lane, clf_deed deed);
+bool clf_lane_track(clf_lane *lane, cl_int status, const char *action, clf_error **error);
 
 /* A driver may hold commands back until this. */
 bool clf_lane_flush(clf_lane *lane, clf_error **error);
 
-/* Waits for the command of `*event`, if that is not NULL, checks it, and clears the event. */
-bool clf_lane_settle(clf_lane *lane, cl_event *event, clf_error **error);
+bool clf_command_is_running(const clf_command *command);
 
-/* Waits for every command on the lane, even after a failure, and returns whether all succeeded. */
+/* Waits for a command, if there is one, checks it, and clears it. */
+bool clf_lane_settle(clf_lane *lane, clf_command *command, clf_error **error);
+
+/* Does so for each, even after a failure, and returns whether all succeeded. */
+bool clf_lane_settle_all(clf_lane *lane, clf_commands *commands, clf_error **error);
+
+/* Likewise, for every command on the lane. */
 bool clf_lane_finish(clf_lane *lane, clf_error **error);
 
 #endif

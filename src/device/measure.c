@@ -174,7 +174,7 @@ static bool allocate(bench *b) {
     clf_pool_room(&b->device->pool, &reserved, &room);
     b->bytes = clf_min(clf_min(MOST_BYTES, b->device->traits.max_buffer), room / 2);
     b->bytes = clf_max(b->bytes, group_bytes(b));
-    const clf_loan loans[] = {{b->bytes, NULL}, {b->bytes, NULL}};
+    const clf_loan loans[] = {{.bytes = b->bytes}, {.bytes = b->bytes}};
     return clf_pool_borrow(&b->device->pool, loans, 2, b->buffers, &b->error) &&
            clf_zero_on_device(b->lanes, b->buffers[0]->memory, 0, b->bytes, &b->error) &&
            clf_lane_finish(b->lanes, &b->error);

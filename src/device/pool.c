@@ -1,6 +1,7 @@
 #include "device/pool.h"
 
 #include "base/error.h"
+#include "base/locks.h"
 #include "base/sizes.h"
 #include "device/device.h"
 
@@ -8,6 +9,7 @@
 
 /* Tiles need no more than this to keep a link busy, so it also bounds the spares. */
 #define TILE_MEMORY CLF_GIB
+#define SPARE_SLAB_BYTES (64 * CLF_MIB)
 
 static size_t reserved_for_tiles(const clf_pool *pool) {
     return clf_min(pool->limit / 2, TILE_MEMORY);
@@ -74,6 +76,8 @@ static clf_buffer *take_spare(clf_pool *pool, size_t least, size_t most) {
         size_t bytes = (*link)->bytes;
         if (bytes >= least && bytes <= most && (!best || bytes < (*best)->bytes))
             best = link;
+        if (bytes == least)
+            break;
     }
     if (!best)
         return NULL;
@@ -83,8 +87,8 @@ static clf_buffer *take_spare(clf_pool *pool, size_t least, size_t most) {
 }
 
 void clf_pool_init(clf_pool *pool, const clf_device *device) {
-    *pool = (clf_pool){.device = device};
-    pthread_mutex_init(&pool->lock, NULL);
+    *pool = (clf_pool){.device = device, .lock = CLF_BRIEF_LOCK};
+    pool->slabs.next = pool->slabs.previous = &pool->slabs;
     pthread_cond_init(&pool->returned, NULL);
     clf_pool_limit(pool, 0);
 }
@@ -132,10 +136,9 @@ static void lend(clf_pool *pool, clf_buffer *buffer) {
         pool->lent_bytes += buffer->bytes;
 }
 
-/* A shared buffer is no larger than it must be, since it stays, and may be bound as __constant. */
 static clf_buffer *lend_new(clf_pool *pool, clf_loan loan, size_t most, clf_error **error) {
     clf_buffer *buffer =
-        take_spare(pool, loan.bytes, loan.key ? loan.bytes : clf_min(16 * loan.bytes, most));
+        take_spare(pool, loan.bytes, loan.is_exact ? loan.bytes : clf_min(16 * loan.bytes, most));
     if (!buffer)
         buffer = new_buffer(pool, loan.bytes, error);
     lend(pool, buffer);
@@ -148,10 +151,10 @@ static clf_buffer *lend_new(clf_pool *pool, clf_loan loan, size_t most, clf_erro
     return buffer;
 }
 
-bool clf_pool_borrow(clf_pool *pool, const clf_loan *loans, unsigned count, clf_buffer **buffers,
-                     clf_error **error) {
+static bool borrow(clf_pool *pool, const clf_loan *loans, unsigned count, bool waits,
+                   clf_buffer **buffers, clf_error **error) {
     pthread_mutex_lock(&pool->lock);
-    while (needed_for(pool, loans, count) > available(pool) && pool->lent_bytes)
+    while (waits && needed_for(pool, loans, count) > available(pool) && pool->lent_bytes)
         pthread_cond_wait(&pool->returned, &pool->lock);
     bool ok = needed_for(pool, loans, count) <= available(pool);
     if (!ok)
@@ -177,6 +180,16 @@ bool clf_pool_borrow(clf_pool *pool, const clf_loan *loans, unsigned count, clf_
     if (!ok)
         clf_pool_return(pool, buffers, count);
     return ok;
+}
+
+bool clf_pool_borrow(clf_pool *pool, const clf_loan *loans, unsigned count, clf_buffer **buffers,
+                     clf_error **error) {
+    return borrow(pool, loans, count, true, buffers, error);
+}
+
+bool clf_pool_try_borrow(clf_pool *pool, const clf_loan *loans, unsigned count,
+                         clf_buffer **buffers) {
+    return borrow(pool, loans, count, false, buffers, NULL);
 }
 
 static void add_spare(clf_pool *pool, clf_buffer *buffer) {
@@ -216,22 +229,69 @@ void clf_pool_forget(clf_pool *pool, const void *key) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-bool clf_pool_new_slab(clf_pool *pool, size_t bytes, clf_buffer **slab, clf_error **error) {
+size_t clf_pool_slab_room(clf_pool *pool) {
     pthread_mutex_lock(&pool->lock);
-    bool fits = bytes <= pool->device->traits.max_buffer && bytes <= available(pool) &&
-                pool->slab_bytes + bytes <= pool->limit - reserved_for_tiles(pool);
-    *slab = fits ? new_buffer(pool, bytes, error) : NULL;
-    pool->slab_bytes += *slab ? bytes : 0;
+    size_t room = pool->limit - reserved_for_tiles(pool);
     pthread_mutex_unlock(&pool->lock);
-    return !fits || *slab;
+    return room;
 }
 
+static void join_ring(clf_pool *pool, clf_buffer *slab) {
+    slab->next = &pool->slabs;
+    slab->previous = pool->slabs.previous;
+    slab->next->previous = slab->previous->next = slab;
+}
+
+static void leave_ring(clf_buffer *slab) {
+    slab->previous->next = slab->next;
+    slab->next->previous = slab->previous;
+}
+
+bool clf_pool_new_slab(clf_pool *pool, size_t bytes, void *owner, clf_buffer **slab,
+                       clf_error **error) {
+    pthread_mutex_lock(&pool->lock);
+    bool fits = bytes <= available(pool) &&
+                pool->slab_bytes + bytes <= pool->limit - reserved_for_tiles(pool);
+    clf_buffer *buffer = fits ? take_spare(pool, bytes, bytes) : NULL;
+    buffer = fits && !buffer ? new_buffer(pool, bytes, error) : buffer;
+    if (buffer) {
+        pool->slab_bytes += bytes;
+        pool->slab_count++;
+        buffer->owner = owner;
+        join_ring(pool, buffer);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    *slab = buffer;
+    return !fits || buffer;
+}
+
+/* A large one goes back to the driver, for the sake of other programs. */
 void clf_pool_free_slab(clf_pool *pool, clf_buffer *slab) {
     if (!slab)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->slab_bytes -= slab->bytes;
-    free_buffer(slab);
+    pool->slab_count--;
+    leave_ring(slab);
+    if (slab->bytes <= SPARE_SLAB_BYTES)
+        add_spare(pool, slab);
+    else
+        free_buffer(slab);
     pthread_cond_broadcast(&pool->returned);
     pthread_mutex_unlock(&pool->lock);
+}
+
+/* It goes round at most twice: a slab that was used is passed over the first time. */
+void *clf_pool_claim_idle(clf_pool *pool, bool (*claim)(void *owner, const clf_device *device)) {
+    void *owner = NULL;
+    pthread_mutex_lock(&pool->lock);
+    for (size_t left = 2 * pool->slab_count; !owner && left; left--) {
+        clf_buffer *slab = pool->slabs.next;
+        leave_ring(slab);
+        join_ring(pool, slab);
+        if (!atomic_exchange(&slab->was_used, false) && claim(slab->owner, pool->device))
+            owner = slab->owner;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return owner;
 }

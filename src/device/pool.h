@@ -13,6 +13,11 @@ typedef struct clf_buffer {
     cl_mem memory;
     size_t bytes;
 
+    /* Of a slab. */
+    struct clf_buffer *previous;
+    void *owner;
+    atomic_bool was_used; /* Its owner sets this. */
+
     /* Of a shared buffer. */
     const void *key;
     unsigned users;
@@ -23,6 +28,7 @@ typedef struct clf_buffer {
  * or until its memory is needed. So jobs that share buffers can never wait on each other's. */
 typedef struct {
     size_t bytes;
+    bool is_exact;   /* The buffer is no larger, as one that is bound as __constant must not be. */
     const void *key; /* Or NULL. */
 } clf_loan;
 
@@ -32,8 +38,9 @@ typedef struct {
     pthread_cond_t returned;
     clf_buffer *spares; /* The most recently returned first. */
     clf_buffer *shared;
+    clf_buffer slabs; /* The head of a ring. */
     size_t limit;
-    size_t lent_bytes, slab_bytes;
+    size_t lent_bytes, slab_bytes, slab_count;
 } clf_pool;
 
 void clf_pool_init(clf_pool *pool, const clf_device *device);
@@ -49,6 +56,11 @@ void clf_pool_room(clf_pool *pool, size_t *reserved, size_t *left);
  * them all at once, so that two tiles never hold what the other lacks. */
 bool clf_pool_borrow(clf_pool *pool, const clf_loan *loans, unsigned count, clf_buffer **buffers,
                      clf_error **error);
+
+/* Likewise, but returns false in place of waiting, and on any failure. */
+bool clf_pool_try_borrow(clf_pool *pool, const clf_loan *loans, unsigned count,
+                         clf_buffer **buffers);
+
 void clf_pool_return(clf_pool *pool, clf_buffer **buffers, unsigned count);
 
 /* Frees every buffer that is neither on loan nor a slab. */
@@ -57,8 +69,16 @@ void clf_pool_trim(clf_pool *pool);
 /* Makes the buffer with that key, which nobody has on loan, an ordinary spare. */
 void clf_pool_forget(clf_pool *pool, const void *key);
 
+/* The most that slabs may take, together. */
+size_t clf_pool_slab_room(clf_pool *pool);
+
 /* Sets `*slab` to a buffer to keep, or to NULL if there is no room, which is not an error. */
-bool clf_pool_new_slab(clf_pool *pool, size_t bytes, clf_buffer **slab, clf_error **error);
+bool clf_pool_new_slab(clf_pool *pool, size_t bytes, void *owner, clf_buffer **slab,
+                       clf_error **error);
 void clf_pool_free_slab(clf_pool *pool, clf_buffer *slab);
+
+/* Offers the slabs' owners to `claim`, those not used of late first, and returns the one that it
+ * accepts, or NULL. The pool is locked meanwhile. */
+void *clf_pool_claim_idle(clf_pool *pool, bool (*claim)(void *owner, const clf_device *device));
 
 #endif

@@ -113,6 +113,10 @@ static cl_program make(clf_device *device, const clf_program_source *source, clf
     return program->handle;
 }
 
+cl_program clf_program_find(const clf_device *device, const clf_program_source *source) {
+    return find(device, clf_program_key(device, source));
+}
+
 cl_program clf_program_get(clf_device *device, const clf_program_source *source,
                            atomic_bool *compiled, clf_error **error) {
     clf_key key = clf_program_key(device, source);

@@ -20,6 +20,9 @@ struct clf_program;
 cl_program clf_program_get(clf_device *device, const clf_program_source *source,
                            atomic_bool *compiled, clf_error **error);
 
+/* Returns NULL unless the device has it in memory. */
+cl_program clf_program_find(const clf_device *device, const clf_program_source *source);
+
 /* Compiles a program that is kept nowhere, and that the caller releases. */
 cl_program clf_program_compile(clf_device *device, const clf_program_source *source,
                                clf_error **error);

@@ -18,6 +18,7 @@
 /* If no memory can be pinned, the driver copies the span by itself, more slowly. */
 static bool is_staged(clf_lane *lane, clf_host_span span) {
     return !lane->device->traits.shares_memory && span.pinned_by != lane->device &&
+           lane->role != CLF_ROLE_EXPRESS &&
            (lane->staging.data ||
             clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, NULL));
 }
@@ -35,12 +36,13 @@ static bool upload_staged(clf_lane *lane, clf_host_span from, cl_mem to, size_t 
     for (size_t done = 0; done < from.bytes; done += SLOT_BYTES) {
         size_t bytes = clf_min(SLOT_BYTES, from.bytes - done);
         size_t slot = lane->next_slot++ % CLF_STAGING_SLOTS;
-        if (!clf_lane_settle(lane, &lane->slot_events[slot], error))
+        if (!clf_lane_settle(lane, &lane->slots[slot], error))
             return false;
         memcpy(slot_data(lane, slot), from.data + done, bytes);
-        cl_int status =
-            clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset + done, bytes,
-                                 slot_data(lane, slot), 0, NULL, &lane->slot_events[slot]);
+        cl_int status = clEnqueueWriteBuffer(
+            lane->queue, to, CL_FALSE, offset + done, bytes, slot_data(lane, slot), 0, NULL,
+            clf_lane_describe(lane, &lane->slots[slot],
+                              (clf_deed){CLF_ACT_UPLOAD, .bytes = bytes}));
         if (!send(lane, status, "upload a tile", error))
             return false;
     }
@@ -53,7 +55,7 @@ static bool download_staged(clf_lane *lane, cl_mem from, size_t offset, clf_host
     /* Each turn empties a slot of the chunk that it was last asked for, and asks for another. */
     for (size_t turn = 0; turn < chunks + CLF_STAGING_SLOTS; turn++) {
         size_t slot = turn % CLF_STAGING_SLOTS;
-        if (!clf_lane_settle(lane, &lane->slot_events[slot], error))
+        if (!clf_lane_settle(lane, &lane->slots[slot], error))
             return false;
         if (turn >= CLF_STAGING_SLOTS) {
             size_t at = (turn - CLF_STAGING_SLOTS) * SLOT_BYTES;
@@ -62,54 +64,67 @@ static bool download_staged(clf_lane *lane, cl_mem from, size_t offset, clf_host
         }
         if (turn >= chunks)
             continue;
-        size_t at = turn * SLOT_BYTES;
+        size_t at = turn * SLOT_BYTES, bytes = clf_min(SLOT_BYTES, to.bytes - at);
         cl_int status = clEnqueueReadBuffer(
-            lane->queue, from, CL_FALSE, offset + at, clf_min(SLOT_BYTES, to.bytes - at),
-            slot_data(lane, slot), 0, NULL, &lane->slot_events[slot]);
+            lane->queue, from, CL_FALSE, offset + at, bytes, slot_data(lane, slot), 0, NULL,
+            clf_lane_describe(lane, &lane->slots[slot],
+                              (clf_deed){CLF_ACT_DOWNLOAD, .bytes = bytes}));
         if (!send(lane, status, "download a tile", error))
             return false;
     }
     return true;
 }
 
+static bool write_buffer(clf_lane *lane, clf_act act, const char *from, size_t bytes, cl_mem to,
+                         size_t offset, clf_error **error) {
+    cl_int status = clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset, bytes, from, 0, NULL,
+                                         clf_lane_expect(lane, (clf_deed){act, .bytes = bytes}));
+    return clf_lane_track(lane, status, "upload a tile", error);
+}
+
+static bool read_buffer(clf_lane *lane, clf_act act, cl_mem from, size_t offset, clf_host_span to,
+                        clf_error **error) {
+    cl_int status =
+        clEnqueueReadBuffer(lane->queue, from, CL_FALSE, offset, to.bytes, to.data, 0, NULL,
+                            clf_lane_expect(lane, (clf_deed){act, .bytes = to.bytes}));
+    return clf_lane_track(lane, status, "download a tile", error);
+}
+
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error) {
-    if (is_staged(lane, from))
-        return upload_staged(lane, from, to, offset, error);
-    cl_event event;
-    cl_int status = clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset, from.bytes, from.data,
-                                         0, NULL, &event);
-    return clf_lane_track(lane, status, &event, "upload a tile", error);
+    return is_staged(lane, from)
+               ? upload_staged(lane, from, to, offset, error)
+               : write_buffer(lane, CLF_ACT_UPLOAD, from.data, from.bytes, to, offset, error);
 }
 
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error) {
-    if (is_staged(lane, to))
-        return download_staged(lane, from, offset, to, error);
-    cl_event event;
-    cl_int status = clEnqueueReadBuffer(lane->queue, from, CL_FALSE, offset, to.bytes, to.data, 0,
-                                        NULL, &event);
-    return clf_lane_track(lane, status, &event, "download a tile", error);
+    return is_staged(lane, to) ? download_staged(lane, from, offset, to, error)
+                               : read_buffer(lane, CLF_ACT_DOWNLOAD, from, offset, to, error);
 }
 
 bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
                         clf_error **error) {
-    cl_event event;
-    cl_int status = clEnqueueCopyBuffer(lane->queue, from, to, 0, offset, bytes, 0, NULL, &event);
-    return clf_lane_track(lane, status, &event, "copy a buffer", error);
+    cl_int status =
+        clEnqueueCopyBuffer(lane->queue, from, to, 0, offset, bytes, 0, NULL,
+                            clf_lane_expect(lane, (clf_deed){CLF_ACT_COPY, .bytes = bytes}));
+    return clf_lane_track(lane, status, "copy a buffer", error);
 }
 
 static bool fill(clf_lane *lane, cl_mem buffer, clf_range range, size_t pattern,
                  clf_error **error) {
     static const char zeros[FILL_BYTES];
-    if (!clf_range_size(range))
+    size_t bytes = clf_range_size(range);
+    if (!bytes)
         return true;
-    cl_event event;
-    cl_int status = clEnqueueFillBuffer(lane->queue, buffer, zeros, pattern, range.begin,
-                                        clf_range_size(range), 0, NULL, &event);
-    return clf_lane_track(lane, status, &event, "clear a buffer", error);
+    cl_int status =
+        clEnqueueFillBuffer(lane->queue, buffer, zeros, pattern, range.begin, bytes, 0, NULL,
+                            clf_lane_expect(lane, (clf_deed){CLF_ACT_CLEAR, .bytes = bytes}));
+    return clf_lane_track(lane, status, "clear a buffer", error);
 }
 
 bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t bytes,
                         clf_error **error) {
+    if (lane->zeros && bytes <= CLF_PARCEL_BYTES)
+        return write_buffer(lane, CLF_ACT_CLEAR, lane->zeros, bytes, buffer, offset, error);
     clf_range all = {offset, offset + bytes};
     clf_range body = {clf_round_up(all.begin, FILL_BYTES), all.end - all.end % FILL_BYTES};
     if (lane->device->traits.kind == CLF_DEVICE_CPU || bytes < CLF_MIB)
@@ -126,6 +141,10 @@ cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_erro
     if (status != CL_SUCCESS)
         clf_cl_report_allocation(lane->device, status, "use host memory", error);
     return wrapped;
+}
+
+bool clf_publish(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error) {
+    return read_buffer(lane, CLF_ACT_NONE, wrapped, 0, span, error);
 }
 
 void clf_unwrap(cl_mem wrapped) {

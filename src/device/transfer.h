@@ -24,9 +24,10 @@ bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t byt
                         clf_error **error);
 
 /* The empty transfer, for a device that shares the host's memory: a buffer that is the span. A
- * driver may still work on a copy, so download a written one to its own span: where there is no
- * copy, that moves nothing. (Mapping would do the same, but rusticl 22 refuses to unmap.) */
+ * driver may still work on a copy, so a written one is published: read to its own span, which moves
+ * nothing where there is no copy. (Mapping would do the same, but rusticl 22 refuses to unmap.) */
 cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_error **error);
+bool clf_publish(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error);
 void clf_unwrap(cl_mem wrapped);
 
 #endif

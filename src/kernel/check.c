@@ -163,11 +163,15 @@ bool clf_launch_check(const clf_launch *launch, clf_error **error) {
     clf_task *task = clf_launch_task(launch, error);
     if (!task)
         return false;
-    /* A built-in operation has no declarations to get wrong. */
-    clf_kernel_task *op = clf_as_kernel_launch(launch) ? (clf_kernel_task *)task : NULL;
-    if (op)
-        op->shifted = UINT32_MAX; /* Every buffer starts with a pad. */
-    bool ok = !op || check(op, error);
     clf_task_release(task);
+    /* A built-in operation has no declarations to get wrong. */
+    if (!clf_as_kernel_launch(launch))
+        return true;
+    clf_kernel_task *op = (clf_kernel_task *)clf_kernel_task_new(launch, error);
+    if (!op)
+        return false;
+    op->shifted = UINT32_MAX; /* Every buffer starts with a pad, so no job can share this task. */
+    bool ok = check(op, error);
+    clf_task_release(&op->task);
     return ok;
 }

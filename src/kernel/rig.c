@@ -89,8 +89,8 @@ static void allocate(clf_rig *rig) {
         clf_rig_array *array = &rig->arrays[i];
         if (clf_rig_mirrors(device))
             wrap(rig, array);
-        else /* A key gives it an exact size, as __constant memory needs. */
-            loans[i] = (clf_loan){array->bytes, array};
+        else
+            loans[i] = (clf_loan){array->bytes, true, NULL};
     }
     if (rig->error ||
         !clf_pool_borrow(&device->pool, loans, rig->count, rig->borrowed, &rig->error))
@@ -121,7 +121,6 @@ void clf_rig_close(clf_rig *rig, clf_error **error) {
     clf_pool_return(pool, rig->borrowed, rig->count);
     for (unsigned i = 0; i < rig->count; i++) {
         clf_rig_array *array = &rig->arrays[i];
-        clf_pool_forget(pool, array);
         if (array->mirror.block && array->memory)
             clf_unwrap(array->memory);
         clf_mirror_close(&array->mirror);
@@ -164,10 +163,10 @@ void clf_rig_run(clf_rig *rig, clf_range items) {
             const clf_rig_array *array = &rig->arrays[i];
             buffers[tiled] = (clf_bound){array->memory, {in_buffer(array, plan.indices[tiled])}};
         }
-        pthread_mutex_lock(&rig->lane.device->exclusive);
+        clf_device_claim(rig->lane.device, true);
         clf_enqueue_passes(task, &plan, buffers, &rig->lane, rig->program, &rig->error);
         clf_rig_wait(rig);
-        pthread_mutex_unlock(&rig->lane.device->exclusive);
+        clf_device_yield(rig->lane.device, true);
     }
 }
 

@@ -57,8 +57,10 @@ clf_launch *clf_launch_new(clf_kernel *kernel, unsigned dimensions, const size_t
         calloc(1, sizeof *self + kernel->signature->count * sizeof *self->settings);
     if (!clf_allocated(self, error))
         return NULL;
-    self->launch = (clf_launch){
-        .fleet = clf_fleet_retain(kernel->fleet), .make_task = clf_kernel_task_new, .clear = clear};
+    self->launch = (clf_launch){.fleet = clf_fleet_retain(kernel->fleet),
+                                .device = CLF_ANY_DEVICE,
+                                .make_task = clf_kernel_task_new,
+                                .clear = clear};
     self->kernel = clf_kernel_retain(kernel);
     self->dimensions = dimensions;
     self->axis = dimensions - 1;
@@ -73,6 +75,8 @@ static clf_kernel_launch *own(clf_launch *launch) {
     clf_kernel_launch *self = launch ? clf_as_kernel_launch(launch) : NULL;
     if (launch && !self)
         REFUSE(launch, "a built-in operation has no range or parameters to set");
+    if (self)
+        clf_launch_change(launch);
     return self;
 }
 

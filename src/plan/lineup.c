@@ -14,6 +14,9 @@
 /* Fixed shares can't make up for a wrong pace, so they are made or changed only for this gain. */
 #define FIXED_TEAM_GAIN 0.15
 
+/* Equal devices drift apart for a while by chance, so a team's data stays until this is lost. */
+#define DRIFT_SECONDS 1.0
+
 /* A team has more that can go wrong, and its times vary more, so it must win by this much. */
 #define TEAM_GAIN 0.06
 
@@ -165,19 +168,17 @@ double clf_lineup_settle(clf_candidate *candidates, unsigned count, double promi
 
 /* The time that fixed shares promise, or INFINITY if they can't be kept. */
 static double promise_divided(const clf_candidate *candidates, unsigned count, size_t most,
-                              const double *weights, double *margin) {
+                              const double *weights, unsigned *members) {
     double all = 0, end = 0;
-    unsigned members = 0;
     for (unsigned i = 0; i < count; i++)
         all += weights[i];
     for (unsigned i = 0; i < count; i++) {
         const clf_candidate *c = &candidates[i];
-        members += weights[i] > 0;
+        *members += weights[i] > 0;
         if (weights[i] > 0)
             end = fmax(end, c->able ? c->start + c->seconds * weights[i] / all : INFINITY);
     }
-    *margin = members > 1 ? FIXED_TEAM_GAIN : CLF_LEAST_GAIN;
-    return !members || members > most ? INFINITY : end + (members > 1 ? TEAM_SECONDS : 0);
+    return !*members || *members > most ? INFINITY : end + (*members > 1 ? TEAM_SECONDS : 0);
 }
 
 /* Data that has a place is not moved on the word of a first run, nor to try a known loser again. */
@@ -195,7 +196,7 @@ static bool is_settled_in(clf_candidate *candidates, unsigned count, const doubl
 double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most, double moving,
                          double *weights, double *regret) {
     bool is_settled = is_settled_in(candidates, count, weights);
-    double best = clf_lineup_team(candidates, count, most), margin;
+    double best = clf_lineup_team(candidates, count, most);
     unsigned lone = count;
     for (unsigned i = 0; best > 0 && i < count; i++) {
         double seconds = candidates[i].start + candidates[i].seconds;
@@ -204,9 +205,12 @@ double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most,
             lone = i;
         }
     }
-    double held = promise_divided(candidates, count, most, weights, &margin);
+    unsigned members = 0;
+    double held = promise_divided(candidates, count, most, weights, &members);
+    double margin = members > 1 ? FIXED_TEAM_GAIN : CLF_LEAST_GAIN;
     *regret = is_settled && best > 0 && best < held * (1 - margin) ? *regret + held - best : 0;
-    bool moves = isinf(held) || *regret > moving + TEAM_SECONDS;
+    bool may_be_chance = members > 1 && best > held / 2;
+    bool moves = isinf(held) || *regret > moving + (may_be_chance ? DRIFT_SECONDS : TEAM_SECONDS);
     for (unsigned i = 0; i < count; i++) {
         clf_candidate *c = &candidates[i];
         if (moves && (lone < count ? i != lone : !c->chosen))

@@ -133,3 +133,11 @@ unsigned clf_tiling_lanes(const clf_traits *traits, unsigned host_cores) {
     return (unsigned)clf_max(routes[CLF_ROUTE_DIRECT].lanes,
                              clf_min(routes[CLF_ROUTE_STAGED].lanes, host_cores));
 }
+
+unsigned clf_tiling_express_lanes(const clf_traits *traits) {
+    if (traits->kind == CLF_DEVICE_SIMULATOR)
+        return 0;
+    return traits->kind == CLF_DEVICE_CPU
+               ? (unsigned)clf_min(clf_max(traits->compute_units, 1), CLF_MAX_EXPRESS_LANES)
+               : CLF_MAX_EXPRESS_LANES;
+}

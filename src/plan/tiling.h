@@ -7,6 +7,9 @@
 
 #define CLF_MAX_BUFFERS 100
 
+/* With more queues than this, small kernels on an H200 overlap no further. */
+#define CLF_MAX_EXPRESS_LANES 32
+
 /* The most bytes that a buffer takes for a tile. */
 typedef struct {
     size_t fixed, per_step;
@@ -56,5 +59,8 @@ size_t clf_tiling_bytes(const clf_tiling_request *request, size_t steps);
 
 /* The number of host threads, each with its own queue, that serve a device. */
 unsigned clf_tiling_lanes(const clf_traits *traits, unsigned host_cores);
+
+/* The number of queues that a device runs express jobs on, which may be 0. */
+unsigned clf_tiling_express_lanes(const clf_traits *traits);
 
 #endif

@@ -21,6 +21,10 @@ typedef struct {
     bool has_f64;
     bool has_wide_ids; /* Its size_t has 64 bits. */
     bool has_fma;      /* A fused multiply-add in hardware, for f32. */
+    /* After a command fails, so does every later one, and one event can vouch for many. */
+    bool errors_stick;
+    /* Queues can use different parts of one buffer at once. OpenCL 1.2 leaves that undefined. */
+    bool shares_buffers;
     unsigned compute_units, megahertz;
     unsigned vector_bytes, simd_width;
     size_t memory, max_buffer, local_memory, constant_memory;

@@ -19,6 +19,8 @@ static bool can_wrap(const clf_tile *tile, unsigned index, const clf_binding *bi
         return false;
     if (tile->parcels[index])
         return true;
+    if (tile->copies_inputs && !clf_operand_written(operand))
+        return false;
     return (uintptr_t)clf_binding_hull(binding).data % clf_max(operand->alignment, 1) == 0 &&
            !(binding->lead && clf_operand_written(operand));
 }
@@ -28,8 +30,8 @@ static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
     clf_binding binding = {
         .access = operand->access,
         .storage = operand->array.storage,
-        .region = tile->plan.regions[index],
-        .lead = clf_operand_lead(operand, tile->plan.indices[index], operand->alignment),
+        .region = tile->plan->regions[index],
+        .lead = clf_operand_lead(operand, tile->plan->indices[index], operand->alignment),
     };
     char *packed = tile->parcels[index] ? clf_tile_parcel_data(tile, index) : NULL;
     for (unsigned p = 0; p < binding.region.count; p++) {
@@ -45,8 +47,8 @@ static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
     } else if (can_wrap(tile, index, &binding)) {
         binding.place = CLF_WRAPPED;
     } else {
-        binding.place = operand->whole ? CLF_SHARED : CLF_POOLED;
-        binding.lead = clf_operand_lead(operand, tile->plan.indices[index], CLF_MAX_ALIGNMENT);
+        binding.place = operand->whole && !tile->is_express ? CLF_SHARED : CLF_POOLED;
+        binding.lead = clf_operand_lead(operand, tile->plan->indices[index], CLF_MAX_ALIGNMENT);
     }
     return binding;
 }
@@ -56,18 +58,19 @@ void clf_bind(const clf_tile *tile, clf_binding *bindings) {
     for (unsigned i = 0; i < task->operand_count; i++)
         bindings[i] = bind_operand(tile, i);
     for (unsigned i = CLF_SCRATCH; i < CLF_MAX_BUFFERS; i++) {
-        size_t bytes = tile->plan.scratch[i - CLF_SCRATCH];
+        size_t bytes = tile->plan->scratch[i - CLF_SCRATCH];
         if (bytes)
-            bindings[i] =
+            bindings[clf_task_place(task, i)] =
                 (clf_binding){.place = CLF_POOLED,
-                              .access = tile->plan.zeroes_scratch ? CLF_ZEROED : CLF_WRITE,
+                              .access = tile->plan->zeroes_scratch ? CLF_ZEROED : CLF_WRITE,
                               .region = {1, {{0, bytes}}}};
     }
     if (task->constant_bytes) {
-        clf_binding *constants = &bindings[CLF_CONSTANTS];
+        clf_binding *constants = &bindings[clf_task_place(task, CLF_CONSTANTS)];
         constants->region = (clf_region){1, {{0, task->constant_bytes}}};
         constants->host[0] = (clf_host_span){task->constants, task->constant_bytes, NULL};
-        constants->place =
-            fits_in_place(constants, &tile->device->traits) ? CLF_WRAPPED : CLF_POOLED;
+        constants->place = fits_in_place(constants, &tile->device->traits) && !tile->copies_inputs
+                               ? CLF_WRAPPED
+                               : CLF_POOLED;
     }
 }

@@ -21,7 +21,7 @@ typedef struct {
     size_t lead; /* Bytes of the buffer before the region, unless in a slab. */
 } clf_binding;
 
-/* Fills in a binding for each of the tile's buffers. They start as zeros. */
+/* Fills in a binding for each of the tile's list of buffers. They start as zeros. */
 void clf_bind(const clf_tile *tile, clf_binding *bindings);
 
 /* The host memory from the start of the lead to the end of the last piece. */

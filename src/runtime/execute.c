@@ -1,24 +1,29 @@
 #include "runtime/execute.h"
 
 #include "base/copy.h"
-#include "runtime/binding.h"
-#include "runtime/pass.h"
+#include "base/error.h"
 
-typedef struct {
-    const clf_tile *tile;
-    clf_lane *lane;
-    clf_traffic *traffic;
-    clf_binding bindings[CLF_MAX_BUFFERS];
-    clf_bound bound[CLF_MAX_BUFFERS];
-    clf_buffer *borrowed[CLF_MAX_BUFFERS];
-} execution;
+#include <stdlib.h>
+
+clf_execution *clf_execution_new(const clf_tile *tile, clf_error **error) {
+    unsigned count = clf_task_buffer_count(tile->job->task);
+    clf_execution *run = calloc(
+        1, sizeof *run + count * (sizeof(clf_binding) + sizeof(clf_bound) + sizeof(clf_buffer *)));
+    if (!clf_allocated(run, error))
+        return NULL;
+    *run = (clf_execution){tile, NULL, &tile->job->traffic[tile->device->index], count,
+                           .bindings = (clf_binding *)(run + 1)};
+    run->bound = (clf_bound *)(run->bindings + count);
+    run->borrowed = (clf_buffer **)(run->bound + count);
+    return run;
+}
 
 static bool starts_as_zeros(const clf_binding *binding) {
     return binding->access == CLF_ZEROED || binding->access == CLF_SUMMED;
 }
 
 /* Gives a buffer on the device what it must start with. */
-static bool prime(execution *run, unsigned index, clf_error **error) {
+static bool prime(clf_execution *run, unsigned index, clf_error **error) {
     const clf_binding *binding = &run->bindings[index];
     const clf_bound *bound = &run->bound[index];
     if (starts_as_zeros(binding))
@@ -42,7 +47,7 @@ static void prime_on_host(const clf_binding *binding) {
 }
 
 /* The first tile to come fills the buffer, and the others wait for it. */
-static bool prime_once(execution *run, unsigned index, clf_error **error) {
+static bool prime_once(clf_execution *run, unsigned index, clf_error **error) {
     clf_buffer *buffer = run->borrowed[index];
     if (buffer->filled)
         return true;
@@ -56,22 +61,30 @@ static bool prime_once(execution *run, unsigned index, clf_error **error) {
     return filled;
 }
 
-static bool borrow(execution *run, clf_error **error) {
-    clf_loan loans[CLF_MAX_BUFFERS] = {0};
-    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++) {
+bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_error **error) {
+    const clf_job *job = run->tile->job;
+    clf_loan loans[CLF_MAX_BUFFERS];
+    bool needs_any = false;
+    run->lane = lane;
+    clf_bind(run->tile, run->bindings);
+    for (unsigned i = 0; i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
-        if (binding->place == CLF_POOLED || binding->place == CLF_SHARED)
-            loans[i].bytes = binding->lead + clf_region_size(&binding->region);
-        if (binding->place == CLF_SHARED)
-            loans[i].key = clf_job_whole_key(run->tile->job, i);
+        loans[i] = (clf_loan){0};
+        if (binding->place != CLF_POOLED && binding->place != CLF_SHARED)
+            continue;
+        loans[i] = (clf_loan){binding->lead + clf_region_size(&binding->region),
+                              i < job->task->operand_count && job->task->operands[i].whole,
+                              binding->place == CLF_SHARED ? clf_job_whole_key(job, i) : NULL};
+        needs_any = true;
     }
-    return clf_pool_borrow(&run->lane->device->pool, loans, CLF_MAX_BUFFERS, run->borrowed, error);
+    clf_pool *pool = &lane->device->pool;
+    return !needs_any || (waits ? clf_pool_borrow(pool, loans, run->count, run->borrowed, error)
+                                : clf_pool_try_borrow(pool, loans, run->count, run->borrowed));
 }
 
-/* Readies all that needs no lock. */
-static bool upload(execution *run, clf_error **error) {
-    bool ok = borrow(run, error);
-    for (unsigned i = 0; ok && i < CLF_MAX_BUFFERS; i++) {
+bool clf_execution_upload(clf_execution *run, clf_error **error) {
+    bool ok = true;
+    for (unsigned i = 0; ok && i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place == CLF_WRAPPED)
             prime_on_host(binding);
@@ -88,7 +101,7 @@ static bool upload(execution *run, clf_error **error) {
     return ok;
 }
 
-static bool wrap(execution *run, unsigned index, clf_error **error) {
+static bool wrap(clf_execution *run, unsigned index, clf_error **error) {
     const clf_binding *binding = &run->bindings[index];
     clf_bound *bound = &run->bound[index];
     clf_host_span hull = clf_binding_hull(binding);
@@ -98,7 +111,7 @@ static bool wrap(execution *run, unsigned index, clf_error **error) {
     return bound->memory != NULL;
 }
 
-static bool use_slab(execution *run, unsigned index, clf_error **error) {
+static bool use_slab(clf_execution *run, unsigned index, clf_error **error) {
     const clf_binding *binding = &run->bindings[index];
     const clf_slab *slab = &binding->storage->slabs[run->lane->device->index];
     bool keeps = binding->access == CLF_READ || clf_task_in_place(run->tile->job->task, index);
@@ -106,50 +119,76 @@ static bool use_slab(execution *run, unsigned index, clf_error **error) {
     for (unsigned p = 0; p < binding->region.count; p++) {
         clf_range piece = binding->region.pieces[p];
         run->bound[index].starts[p] = piece.begin - slab->extent.begin;
-        if (keeps && !clf_resident_fill(binding->storage, run->lane, piece, run->traffic, error))
+        if (keeps && !run->tile->is_express &&
+            !clf_resident_fill(binding->storage, run->lane, piece, run->traffic, error))
             return false;
     }
     return keeps || prime(run, index, error);
 }
 
-static bool enqueue(execution *run, cl_program program, clf_error **error) {
+bool clf_execution_attach(clf_execution *run, clf_error **error) {
     bool ok = true;
-    for (unsigned i = 0; ok && i < CLF_MAX_BUFFERS; i++) {
+    for (unsigned i = 0; ok && i < run->count; i++) {
         if (run->bindings[i].place == CLF_WRAPPED)
             ok = wrap(run, i, error);
         else if (run->bindings[i].place == CLF_IN_SLAB)
             ok = use_slab(run, i, error);
     }
+    return ok;
+}
+
+bool clf_execution_launch(clf_execution *run, cl_program program, clf_error **error) {
     const clf_task *task = run->tile->job->task;
-    ok = ok && clf_enqueue_passes(task, &run->tile->plan, run->bound, run->lane, program, error);
+    bool ok = clf_enqueue_passes(task, run->tile->plan, run->bound, run->lane, program, error);
     for (unsigned i = 0; ok && i < task->operand_count; i++) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place == CLF_WRAPPED && binding->access != CLF_READ)
-            ok = clf_download(run->lane, run->bound[i].memory, 0, clf_binding_hull(binding), error);
+            ok = clf_publish(run->lane, run->bound[i].memory, clf_binding_hull(binding), error);
     }
     return ok;
 }
 
-/* With only borrowed buffers the passes are left running, to overlap other lanes' work. */
-static bool compute(execution *run, cl_program program, clf_error **error) {
-    clf_device *device = run->lane->device;
-    bool exclusive = device->traits.kind == CLF_DEVICE_CPU;
-    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
-        exclusive |= run->bindings[i].place == CLF_WRAPPED || run->bindings[i].place == CLF_IN_SLAB;
-    if (!exclusive)
-        return enqueue(run, program, error);
+static bool has_place(const clf_execution *run, clf_placing place) {
+    for (unsigned i = 0; i < run->count; i++)
+        if (run->bindings[i].place == place)
+            return true;
+    return false;
+}
 
-    pthread_mutex_lock(&device->exclusive);
-    bool ok = enqueue(run, program, error);
-    ok &= clf_lane_finish(run->lane, error);
-    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
-        if (run->bindings[i].place == CLF_WRAPPED && run->bound[i].memory)
+static void unwrap(clf_execution *run) {
+    for (unsigned i = 0; i < run->count; i++) {
+        if (run->bindings[i].place == CLF_WRAPPED && run->bound[i].memory) {
             clf_unwrap(run->bound[i].memory);
-    pthread_mutex_unlock(&device->exclusive);
+            run->bound[i].memory = NULL;
+        }
+    }
+}
+
+void clf_execution_free(clf_execution *run) {
+    if (!run)
+        return;
+    unwrap(run);
+    if (has_place(run, CLF_POOLED) || has_place(run, CLF_SHARED))
+        clf_pool_return(&run->tile->device->pool, run->borrowed, run->count);
+    free(run);
+}
+
+/* With only borrowed buffers the passes are left running, to overlap other lanes' work. */
+static bool compute(clf_execution *run, cl_program program, clf_error **error) {
+    clf_device *device = run->lane->device;
+    bool alone = device->traits.kind == CLF_DEVICE_CPU || has_place(run, CLF_WRAPPED);
+    if (!alone && !has_place(run, CLF_IN_SLAB))
+        return clf_execution_launch(run, program, error);
+
+    clf_device_claim(device, alone);
+    bool ok = clf_execution_attach(run, error) && clf_execution_launch(run, program, error);
+    ok &= clf_lane_finish(run->lane, error);
+    unwrap(run);
+    clf_device_yield(device, alone);
     return ok;
 }
 
-static bool download(const execution *run, clf_error **error) {
+bool clf_execution_download(const clf_execution *run, clf_error **error) {
     for (unsigned i = 0; i < run->tile->job->task->operand_count; i++) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place != CLF_POOLED || binding->access == CLF_READ)
@@ -163,7 +202,7 @@ static bool download(const execution *run, clf_error **error) {
 
 /* A kernel that failed may have done any part of an update. Returns false if the slab was all that
  * had the data. */
-static bool discard_updates(const execution *run) {
+static bool discard_updates(const clf_execution *run) {
     const clf_task *task = run->tile->job->task;
     bool has_copy = true;
     for (unsigned i = 0; i < task->operand_count; i++) {
@@ -176,21 +215,20 @@ static bool discard_updates(const execution *run) {
 }
 
 bool clf_execute(clf_tile *tile, clf_lane *lane, cl_program program, clf_error **error) {
-    if (!clf_lane_open(lane, error))
+    clf_execution *run = clf_lane_open(lane, error) ? clf_execution_new(tile, error) : NULL;
+    if (!run)
         return false;
-    execution run = {
-        .tile = tile, .lane = lane, .traffic = &tile->job->traffic[lane->device->index]};
-    clf_bind(tile, run.bindings);
     size_t launches = lane->launches;
-    bool ok = upload(&run, error) && compute(&run, program, error) && download(&run, error);
+    lane->job = tile->job->number;
+    bool ok = clf_execution_borrow(run, lane, true, error) && clf_execution_upload(run, error) &&
+              compute(run, program, error) && clf_execution_download(run, error);
     ok &= clf_lane_finish(lane, error);
-    clf_pool_return(&lane->device->pool, run.borrowed, CLF_MAX_BUFFERS);
-    if (ok)
-        return true;
+    tile->has_lost_data = !ok && lane->launches != launches && !discard_updates(run);
+    clf_execution_free(run);
     /* A driver may allocate on first use, so a buffer that it failed to must not be lent again. */
-    clf_pool_trim(&lane->device->pool);
-    tile->has_lost_data = lane->launches != launches && !discard_updates(&run);
+    if (!ok)
+        clf_pool_trim(&lane->device->pool);
     if (tile->has_lost_data)
         clf_resident_explain_loss(error);
-    return false;
+    return ok;
 }

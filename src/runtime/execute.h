@@ -2,11 +2,39 @@
 #ifndef CLF_RUNTIME_EXECUTE_H
 #define CLF_RUNTIME_EXECUTE_H
 
-#include "runtime/tile.h"
+#include "runtime/binding.h"
+#include "runtime/pass.h"
 
-/* On success the results are in the slabs, host arrays or parcels that the tile writes. Either
- * way, none of its commands is still running. On failure it can run again, unless it has lost data.
- */
+/* Runs a tile through all the stages below. On success the results are in the slabs, host arrays or
+ * parcels that the tile writes. Either way, none of its commands is still running. On failure it
+ * can run again, unless it has lost data. */
 bool clf_execute(clf_tile *tile, clf_lane *lane, cl_program program, clf_error **error);
+
+/* The arrays follow the tile's list of buffers. */
+typedef struct {
+    const clf_tile *tile;
+    clf_lane *lane;
+    clf_traffic *traffic;
+    unsigned count;
+    clf_binding *bindings;
+    clf_bound *bound;
+    clf_buffer **borrowed;
+} clf_execution;
+
+clf_execution *clf_execution_new(const clf_tile *tile, clf_error **error);
+
+/* Binds the tile's buffers. Unless it `waits`, it returns false with no error if it can't have them
+ * at once, and may then be called again. */
+bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_error **error);
+
+/* The stages, in order. They enqueue commands, and leave them running. The second and third need a
+ * claim on the device, or its turn, if the tile has a slab or wraps memory. */
+bool clf_execution_upload(clf_execution *run, clf_error **error);
+bool clf_execution_attach(clf_execution *run, clf_error **error);
+bool clf_execution_launch(clf_execution *run, cl_program program, clf_error **error);
+bool clf_execution_download(const clf_execution *run, clf_error **error);
+
+/* None of its commands may be running. */
+void clf_execution_free(clf_execution *run);
 
 #endif

@@ -24,6 +24,8 @@ static uint64_t key_with(uint64_t key, const clf_device *device, uint64_t what) 
 
 void clf_experience_open(clf_job *job) {
     const clf_task *task = job->task;
+    if (job->kind)
+        return;
     uint8_t facts[CLF_MAX_OPERANDS + 1] = {(uint8_t)ilogb(task->work)};
     for (unsigned i = 0; i < task->operand_count; i++) {
         const clf_operand *operand = &task->operands[i];
@@ -83,6 +85,21 @@ uint64_t clf_experience_lineup(const clf_job *job, const clf_candidate *candidat
     return key;
 }
 
+static bool ran_alone(const clf_job *job) {
+    return job->seating == job->fleet->seatings;
+}
+
+void clf_experience_learn_express(const clf_job *job, const clf_device *device, double seconds,
+                                  double now) {
+    if (!job->schedule.adapts)
+        return;
+    clf_history *history = job->fleet->history;
+    double work = job->task->work;
+    clf_history_add(history, key_with(job->kind, device, PACE), job->turn, seconds / work);
+    if (ran_alone(job))
+        clf_history_add(history, job->lineup, job->turn, (now - job->schedule.began_at) / work);
+}
+
 void clf_experience_learn(const clf_job *job) {
     const clf_schedule *schedule = &job->schedule;
     if (job->error || job->setback || !schedule->adapts || !schedule->steps)
@@ -90,7 +107,7 @@ void clf_experience_learn(const clf_job *job) {
     clf_history *history = job->fleet->history;
     double steps = (double)schedule->steps, seconds = job->ended_at - schedule->began_at;
     double by_lineup = 0;
-    bool is_typical = true;
+    bool is_typical = ran_alone(job);
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_seat *seat = &schedule->seats[i];
         const clf_pace *pace = &seat->pace;

@@ -5,7 +5,7 @@
 
 #include "runtime/job.h"
 
-/* Sets the job's kind and turns. The rest need them. */
+/* Sets the job's kind and turns, unless it has them. The rest need them. */
 void clf_experience_open(clf_job *job);
 
 /* Sets a candidate's start, pace and record alone. */
@@ -20,5 +20,9 @@ uint64_t clf_experience_start_key(const clf_task *task, const clf_device *device
 
 /* Records the paces of a job that has ended well, and the time of its line-up. */
 void clf_experience_learn(const clf_job *job);
+
+/* Likewise, for an express job that took the device `seconds`. */
+void clf_experience_learn_express(const clf_job *job, const clf_device *device, double seconds,
+                                  double now);
 
 #endif

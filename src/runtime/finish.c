@@ -1,6 +1,7 @@
 /* clf_fleet_finish: the end of a fleet's work, with drivers that its jobs did not wait for. */
 #include "base/clock.h"
 #include "runtime/job.h"
+#include "runtime/queue.h"
 #include "runtime/worker.h"
 
 #include <math.h>
@@ -38,8 +39,7 @@ bool clf_fleet_finish(clf_fleet *fleet, double seconds) {
         return true;
     bool idle = true;
     pthread_mutex_lock(&fleet->lock);
-    while (fleet->jobs)
-        pthread_cond_wait(&fleet->ended, &fleet->lock);
+    clf_queue_drain(fleet);
     double began = clf_now();
     for (const clf_crew *crew = fleet->crews; crew < fleet->crews + fleet->device_count; crew++) {
         for (unsigned i = 0; i < crew->count; i++) {

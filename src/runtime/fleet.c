@@ -1,9 +1,12 @@
 #include "runtime/fleet.h"
 
 #include "base/error.h"
+#include "base/host.h"
 #include "device/discover.h"
 #include "device/measure.h"
 #include "plan/selection.h"
+#include "runtime/feeder.h"
+#include "runtime/queue.h"
 #include "runtime/worker.h"
 
 #include <stdlib.h>
@@ -44,14 +47,18 @@ clf_fleet *clf_fleet_open(const char *selector, clf_error **error) {
     if (!clf_allocated(fleet, error))
         return NULL;
     fleet->references = 1;
-    pthread_mutex_init(&fleet->lock, NULL);
+    fleet->cores = clf_host_cores();
+    fleet->lock = fleet->timeline.lock = CLF_BRIEF_LOCK;
     pthread_cond_init(&fleet->ended, NULL);
+    pthread_cond_init(&fleet->room, NULL);
     fleet->devices = clf_discover(&fleet->device_count, error);
+    for (unsigned i = 0; i < fleet->device_count; i++)
+        fleet->devices[i].timeline = &fleet->timeline;
     fleet->history = clf_history_open();
     fleet->standings = calloc(clf_max(fleet->device_count, 1), sizeof *fleet->standings);
     if (fleet->devices && clf_allocated(fleet->history, error) &&
         clf_allocated(fleet->standings, error) && select_devices(fleet, selector, error) &&
-        clf_workers_start(fleet, error))
+        clf_feeders_start(fleet, error) && clf_workers_start(fleet, error))
         return fleet;
     clf_fleet_release(fleet);
     return NULL;
@@ -113,16 +120,31 @@ clf_fleet *clf_fleet_retain(clf_fleet *fleet) {
     return fleet;
 }
 
-void clf_fleet_release(clf_fleet *fleet) {
-    if (!fleet || atomic_fetch_sub(&fleet->references, 1) > 1)
-        return;
+void clf_fleet_close(clf_fleet *fleet) {
+    pthread_mutex_lock(&fleet->lock);
+    clf_queue_drain(fleet);
+    fleet->closing = true;
+    pthread_mutex_unlock(&fleet->lock);
+    clf_notices_stop(fleet);
     clf_workers_stop(fleet);
+    clf_feeders_stop(fleet);
     for (unsigned i = 0; i < fleet->device_count; i++)
         clf_device_destroy(&fleet->devices[i]);
     free(fleet->devices);
     free(fleet->standings);
+    free(clf_timeline_stop(&fleet->timeline).spans);
     clf_history_close(fleet->history);
+    pthread_cond_destroy(&fleet->room);
     pthread_cond_destroy(&fleet->ended);
     pthread_mutex_destroy(&fleet->lock);
     free(fleet);
+}
+
+void clf_fleet_release(clf_fleet *fleet) {
+    if (!fleet || atomic_fetch_sub(&fleet->references, 1) > 1)
+        return;
+    if (clf_notices_are_calling(fleet))
+        fleet->notices.closes_fleet = true;
+    else
+        clf_fleet_close(fleet);
 }

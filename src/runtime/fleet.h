@@ -2,7 +2,9 @@
 #ifndef CLF_RUNTIME_FLEET_H
 #define CLF_RUNTIME_FLEET_H
 
+#include "plan/graph.h"
 #include "runtime/history.h"
+#include "runtime/notices.h"
 #include "runtime/standing.h"
 #include "runtime/watch.h"
 
@@ -16,9 +18,14 @@ struct clf_fleet {
     atomic_uint references;
     clf_device *devices;
     unsigned device_count;
-    struct clf_crew *crews;  /* One for each device. */
-    clf_standing *standings; /* Likewise. */
+    struct clf_crew *crews;     /* One for each device. */
+    clf_standing *standings;    /* Likewise. */
+    struct clf_feeder *feeders; /* Likewise. */
     clf_history *history;
+    clf_timeline timeline;
+    unsigned cores;
+    atomic_uint spinners;      /* The callers that are waiting without sleep. */
+    _Atomic uint64_t seatings; /* The jobs that have been given devices, ever. */
     clf_watch watch;
     _Atomic clf_schedule_policy policy;
     double first_job_at; /* It never changes once there has been one. */
@@ -26,15 +33,22 @@ struct clf_fleet {
     /* Guards what follows, and all that changes in a job. No device call or callback is made, and
      * no other lock is taken, while it is held. */
     pthread_mutex_t lock;
-    pthread_cond_t ended; /* A job has ended, or a device has got ready after its job did. */
-    clf_job *jobs;        /* In the order of submission. */
-    unsigned job_count;
+    pthread_cond_t ended; /* The last job or callback has ended, or a device's late start. */
+    pthread_cond_t room;  /* The jobs are down to `room_at`. */
+    unsigned room_at;
+    clf_graph graph;
+    clf_job *slots[CLF_MAX_JOBS];
+    clf_job *jobs; /* Those that are for workers to move along, in the order of submission. */
+    clf_notices notices;
     uint64_t submitted;
     unsigned last_called; /* A device that the last job started on. */
     bool closing;
     clf_warner *warner;
     void *warner_user;
 };
+
+/* Frees a fleet that has no reference left. */
+void clf_fleet_close(clf_fleet *fleet);
 
 clf_fleet *clf_fleet_retain(clf_fleet *fleet);
 

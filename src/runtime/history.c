@@ -1,6 +1,7 @@
 #include "runtime/history.h"
 
 #include "base/cache.h"
+#include "base/locks.h"
 #include "plan/record.h"
 
 #include <math.h>
@@ -14,7 +15,7 @@
 #define WAYS 8
 
 /* A device may have been slow only for a while: after so many turns, or fewer and an hour. */
-#define STALE_TURNS 200
+#define STALE_TURNS 500
 #define FEWER_TURNS 8
 #define STALE_MILLISECONDS 3600000
 
@@ -70,7 +71,7 @@ clf_history *clf_history_open(void) {
     clf_history *history = calloc(1, sizeof *history);
     if (!history)
         return NULL;
-    pthread_mutex_init(&history->lock, NULL);
+    history->lock = CLF_BRIEF_LOCK;
     merge_file(history);
     return history;
 }

@@ -2,60 +2,78 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/backlog.h"
 #include "runtime/copies.h"
+#include "runtime/express.h"
 #include "runtime/launch.h"
-#include "runtime/queue.h"
 #include "runtime/tile.h"
 #include "runtime/worker.h"
 
 #include <stdlib.h>
 
-static clf_job *new_job(clf_fleet *fleet, clf_error **error) {
-    clf_job *job = calloc(1, sizeof *job);
+/* Its arrays follow it in one block. */
+static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error) {
+    clf_job *job = calloc(
+        1, sizeof *job + devices * (sizeof(clf_part) + sizeof(clf_traffic) + sizeof(clf_seat)) +
+               operands * (sizeof(clf_use) + sizeof(clf_stream)));
     if (!clf_allocated(job, error))
         return NULL;
-    job->references = 1;
-    job->fleet = fleet;
-    job->parts = calloc(fleet->device_count, sizeof *job->parts);
-    job->traffic = calloc(fleet->device_count, sizeof *job->traffic);
-    job->schedule.seats = calloc(fleet->device_count, sizeof *job->schedule.seats);
-    job->schedule.seat_count = fleet->device_count;
-    if (clf_allocated(job->parts, error) && clf_allocated(job->traffic, error) &&
-        clf_allocated(job->schedule.seats, error))
-        return job;
-    clf_job_drop(job);
-    return NULL;
+    job->parts = (clf_part *)(job + 1);
+    job->traffic = (clf_traffic *)(job->parts + devices);
+    job->schedule.seats = (clf_seat *)(job->traffic + devices);
+    job->schedule.seat_count = devices;
+    job->uses = (clf_use *)(job->schedule.seats + devices);
+    job->streams = (clf_stream *)(job->uses + operands);
+    return job;
 }
 
-clf_job *clf_submit(const clf_launch *launch, clf_error **error) {
+clf_job *clf_job_new(const clf_launch *launch, clf_error **error) {
     clf_task *task = clf_launch_task(launch, error);
-    if (!task)
-        return NULL;
-    clf_job *job = new_job(launch->fleet, error);
-    if (!job) {
+    clf_job *job = task ? allocate(launch->fleet->device_count, task->operand_count, error) : NULL;
+    if (task && !job)
         clf_task_release(task);
+    if (!job)
         return NULL;
-    }
+    atomic_init(&job->references, 1);
+    pthread_cond_init(&job->ended, NULL);
+    job->fleet = launch->fleet;
     job->task = task;
+    job->device = launch->device;
     job->copies_due = clf_has_copies(task, true);
     job->schedule.period = task->period;
     job->schedule.steps = task->steps;
     job->schedule.grain = task->grain;
     job->schedule.fixed_steps = launch->fixed_steps;
     job->schedule.adapts = !launch->fixed_steps && job->fleet->policy == CLF_SCHEDULE_ADAPTIVE;
-    job->use_count = task->operand_count;
     for (unsigned i = 0; i < task->operand_count; i++) {
         clf_storage *storage = task->operands[i].array.storage;
         bool tiled = !task->operands[i].untiled;
         job->uses[i] = clf_operand_use(&task->operands[i]);
+        job->uses[i].on_device = storage->slabs != NULL;
         job->has_reader |= tiled && storage->kind == CLF_STORAGE_READER;
         job->has_writer |= tiled && storage->kind == CLF_STORAGE_WRITER;
         clf_stream_init(&job->streams[i], storage);
     }
+    job->may_follow = job->may_be_express = !launch->fixed_steps && clf_express_suits(task);
     job->submitted_at = clf_now();
-    clf_fleet_retain(job->fleet);
-    clf_queue_add(job);
     return job;
+}
+
+void clf_job_hold_arrays(clf_job *job, bool holds) {
+    for (unsigned i = 0; holds != job->holds_arrays && i < job->task->operand_count; i++)
+        if (job->uses[i].on_device)
+            (holds ? clf_storage_hold : clf_storage_let_go)(job->task->operands[i].array.storage);
+    job->holds_arrays = holds;
+}
+
+bool clf_job_check_inputs(const clf_job *job, clf_error **error) {
+    for (unsigned i = 0; i < job->task->operand_count; i++) {
+        const clf_operand *operand = &job->task->operands[i];
+        if (!clf_operand_written(operand) &&
+            !clf_storage_check(operand->array.storage, operand->array.bytes, error))
+            return false;
+    }
+    return true;
 }
 
 static void free_tiles(clf_tile **list) {
@@ -69,6 +87,8 @@ static void free_tiles(clf_tile **list) {
 void clf_job_conclude(clf_job *job) {
     free_tiles(&job->parked);
     free_tiles(&job->failed);
+    clf_backlog_clear(job);
+    clf_job_hold_arrays(job, false);
     for (unsigned i = 0; i < job->fleet->device_count; i++)
         if (job->parts[i].tiles && !job->parts[i].failures)
             clf_standing_succeed(&job->fleet->standings[i]);
@@ -76,7 +96,7 @@ void clf_job_conclude(clf_job *job) {
         const clf_operand *operand = &job->task->operands[i];
         if (clf_operand_written(operand))
             clf_storage_record(operand->array.storage, operand->array.bytes, job->error);
-        for (unsigned d = 0; operand->whole && d < job->fleet->device_count; d++)
+        for (unsigned d = 0; operand->whole && !job->ticket && d < job->fleet->device_count; d++)
             clf_pool_forget(&job->fleet->devices[d].pool, clf_job_whole_key(job, i));
         clf_stream_destroy(&job->streams[i]);
     }
@@ -84,29 +104,29 @@ void clf_job_conclude(clf_job *job) {
     job->task = NULL;
 }
 
-bool clf_job_wait(clf_job *job, clf_error **error) {
-    if (!clf_given(job, "job", error))
-        return false;
-    pthread_mutex_lock(&job->fleet->lock);
-    while (job->stage != CLF_JOB_ENDED && !job->withdrawn)
-        pthread_cond_wait(&job->fleet->ended, &job->fleet->lock);
-    pthread_mutex_unlock(&job->fleet->lock);
-    if (job->error)
-        clf_error_share(error, job->error);
-    return !job->error;
+void clf_job_fail_as_cancelled(clf_job *job) {
+    CLF_FAIL(&job->error, CLF_ERROR_CANCELLED, "the job was cancelled");
 }
 
 /* One that is withdrawn keeps its place, so that its outputs are marked after earlier writes. */
+void clf_job_stop(clf_job *job) {
+    if (job->stage > CLF_JOB_RUNNING || job->withdrawn)
+        return;
+    clf_job_fail_as_cancelled(job);
+    if (job->stage != CLF_JOB_QUEUED)
+        return;
+    job->withdrawn = true;
+    job->ended_at = clf_now();
+    pthread_cond_broadcast(&job->ended);
+    clf_notices_post(job);
+}
+
 void clf_job_cancel(clf_job *job) {
     if (!job)
         return;
     pthread_mutex_lock(&job->fleet->lock);
-    if (job->stage < CLF_JOB_ENDING && !job->error) {
-        CLF_FAIL(&job->error, CLF_ERROR_CANCELLED, "the job was cancelled");
-        job->withdrawn = job->stage == CLF_JOB_QUEUED;
-        job->ended_at = clf_now();
-        pthread_cond_broadcast(&job->fleet->ended);
-    }
+    job->is_cancelled = true;
+    clf_job_stop(job);
     clf_workers_leave(job->fleet);
 }
 
@@ -157,9 +177,7 @@ void clf_job_drop(clf_job *job) {
     clf_error_release(job->error);
     clf_error_release(job->setback);
     clf_range_set_clear(&job->schedule.returned);
-    free(job->schedule.seats);
-    free(job->traffic);
-    free(job->parts);
+    pthread_cond_destroy(&job->ended);
     free(job);
 }
 

@@ -9,22 +9,24 @@
 
 typedef enum {
     CLF_JOB_QUEUED,
-    CLF_JOB_PLACING, /* One worker has its schedule and parts to itself. */
+    CLF_JOB_PLACING, /* One thread has its schedule and parts to itself. */
     CLF_JOB_RUNNING,
-    CLF_JOB_ENDING, /* One worker is recording its outcome. */
+    CLF_JOB_EXPRESS, /* A feeder has it, and sets its error without the lock. */
+    CLF_JOB_ENDING,  /* One worker is recording its outcome. */
     CLF_JOB_ENDED,
 } clf_job_stage;
 
 /* One device's part in a job. */
 typedef struct {
-    clf_variant variant;
     bool in_slab[CLF_MAX_OPERANDS];
     bool refused, fitted;
     bool warms;    /* It is to get ready for later jobs, though it stays in reserve. */
-    bool starting; /* A worker has the variant to itself. */
+    bool starting; /* A worker is getting it ready. */
     atomic_bool compiled;
     cl_program program; /* Set once its seat is ready. */
     bool shrunk;
+    double expected; /* The seconds that the whole job should take it, or 0 if not known. */
+    uint64_t load;   /* What the job has in its backlog. */
 
     size_t tiles, steps, failures;
     unsigned busy_tiles;
@@ -35,27 +37,39 @@ struct clf_job {
     atomic_uint references;
     clf_fleet *fleet;
     clf_task *task; /* Released when the job ends, and with it the arrays. */
-    clf_use uses[CLF_MAX_OPERANDS];
-    unsigned use_count;
+    clf_use *uses;  /* One for each operand. */
+    int device;     /* That it is pinned to, or CLF_ANY_DEVICE. */
 
     clf_job *next;
+    bool is_listed; /* Among the fleet's `jobs`. */
     uint64_t number;
-    unsigned blockers; /* Earlier jobs that must end first. */
-    clf_job_stage stage;
+    unsigned slot;
+    clf_job_set named; /* The earlier jobs that the caller gave, whose failure is its own. */
+    _Atomic clf_job_stage stage;
+    pthread_cond_t ended;
+    clf_notice *notices;
     clf_error *error;
     clf_error *setback; /* The last failure of a device, whether or not the job went on. */
     bool withdrawn;     /* It was cancelled in the queue, so there is nothing to wait for. */
     double submitted_at, ended_at;
+
+    struct clf_ticket *ticket; /* If it is express. */
+    bool may_be_express, may_follow;
+    atomic_bool is_cancelled;
+    _Atomic double spin_from, spin_until; /* When a caller that waits for it should not sleep. */
+    atomic_int attendance;                /* A clf_attendance. */
 
     clf_schedule schedule;
     clf_part *parts;       /* One for each device. */
     clf_traffic *traffic;  /* Likewise. */
     uint64_t kind, lineup; /* Its keys in the history, and its turn there. */
     uint32_t turn, family_turn;
+    uint64_t seating; /* The fleet's count of them as of its own, or 0 if devices had other work. */
+    bool holds_arrays;
     unsigned anchor; /* If it is anchored, a device that had a share. */
     unsigned hands;  /* Workers that have one of its tiles. */
 
-    clf_stream streams[CLF_MAX_OPERANDS];
+    clf_stream *streams; /* One for each operand. */
     bool has_reader, has_writer;
     bool reading, writing;   /* A worker is in the readers, or in the writers. */
     bool copies_due;         /* The task's last copies are still to be made. */
@@ -69,8 +83,27 @@ static inline const void *clf_job_whole_key(const clf_job *job, unsigned operand
     return &job->uses[operand];
 }
 
+/* Whether it has ended, as callers see it. The caller holds the fleet's lock. */
+static inline bool clf_job_is_over(const clf_job *job) {
+    return job->stage == CLF_JOB_ENDED || job->withdrawn;
+}
+
+/* Returns a job with one reference, which holds none to its fleet. */
+clf_job *clf_job_new(const clf_launch *launch, clf_error **error);
 void clf_job_retain(clf_job *job);
 void clf_job_drop(clf_job *job);
+
+/* Keeps the slabs of its resident arrays from being evicted, or stops doing so. */
+void clf_job_hold_arrays(clf_job *job, bool holds);
+
+/* Fails if a failed job was to write what it reads. */
+bool clf_job_check_inputs(const clf_job *job, clf_error **error);
+
+void clf_job_fail_as_cancelled(clf_job *job);
+
+/* Does that to a job that is running, and withdraws one that is queued. The caller holds the
+ * fleet's lock. */
+void clf_job_stop(clf_job *job);
 
 /* Marks the job's outputs with its outcome, and frees what only a running job needs. */
 void clf_job_conclude(clf_job *job);

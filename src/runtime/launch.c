@@ -13,7 +13,8 @@ clf_launch *clf_launch_from_task(clf_task *task, clf_error **error) {
         clf_task_release(task);
         return NULL;
     }
-    *launch = (clf_launch){.fleet = clf_fleet_retain(fleet), .task = task};
+    *launch =
+        (clf_launch){.fleet = clf_fleet_retain(fleet), .device = CLF_ANY_DEVICE, .task = task};
     return launch;
 }
 
@@ -24,7 +25,33 @@ clf_task *clf_launch_task(const clf_launch *launch, clf_error **error) {
         clf_error_share(error, launch->error);
         return NULL;
     }
-    return launch->task ? clf_task_retain(launch->task) : launch->make_task(launch, error);
+    clf_task *task = launch->task, *none = NULL;
+    if (task)
+        return clf_task_retain(task);
+    /* One with copies may hold memory that is only for its job. */
+    task = launch->make_task(launch, error);
+    if (task && !task->copy_count &&
+        !atomic_compare_exchange_strong(&((clf_launch *)launch)->task, &none,
+                                        clf_task_retain(task)))
+        clf_task_release(task);
+    return task;
+}
+
+void clf_launch_change(clf_launch *launch) {
+    if (launch->task)
+        clf_task_release(atomic_exchange(&launch->task, NULL));
+}
+
+void clf_launch_pin(clf_launch *launch, int device) {
+    if (!launch)
+        return;
+    const clf_device *found = clf_fleet_device(launch->fleet, (unsigned)device);
+    if (device == CLF_ANY_DEVICE || (found && found->selected))
+        launch->device = device;
+    else
+        CLF_FAIL(&launch->error, CLF_ERROR_ARGUMENT,
+                 "the launch is pinned to device %d, which is not one that the fleet selected",
+                 device);
 }
 
 void clf_launch_tile(clf_launch *launch, size_t steps) {
@@ -35,9 +62,8 @@ void clf_launch_tile(clf_launch *launch, size_t steps) {
 void clf_launch_release(clf_launch *launch) {
     if (!launch)
         return;
-    if (launch->task)
-        clf_task_release(launch->task);
-    else
+    clf_launch_change(launch);
+    if (launch->clear)
         launch->clear(launch);
     clf_error_release(launch->error);
     clf_fleet_release(launch->fleet);

@@ -8,9 +8,10 @@
 struct clf_launch {
     clf_fleet *fleet; /* It holds a reference. */
     size_t fixed_steps;
+    int device;       /* That it is pinned to, or CLF_ANY_DEVICE. */
     clf_error *error; /* The first that a setter made. */
 
-    clf_task *task; /* If it never changes. Otherwise the functions below are set. */
+    clf_task *_Atomic task; /* If it is NULL, the functions below are set. */
     clf_task *(*make_task)(const clf_launch *launch, clf_error **error);
     void (*clear)(clf_launch *launch);
 };
@@ -20,5 +21,8 @@ clf_launch *clf_launch_from_task(clf_task *task, clf_error **error);
 
 /* Returns a reference to the task as the launch now stands, or the error of a setter. */
 clf_task *clf_launch_task(const clf_launch *launch, clf_error **error);
+
+/* A setter calls this, so that the task is made again. */
+void clf_launch_change(clf_launch *launch);
 
 #endif

@@ -14,7 +14,7 @@ static bool enqueue(const clf_task *task, const clf_tile_plan *plan, const clf_p
     cl_long4 numbers[CLF_MAX_ARGUMENTS];
     for (unsigned i = 0; i < pass->argument_count; i++) {
         const clf_argument *argument = &pass->arguments[i];
-        const clf_bound *bound = &buffers[argument->buffer];
+        const clf_bound *bound = &buffers[clf_task_place(task, argument->buffer)];
         switch (argument->kind) {
         case CLF_ARGUMENT_VALUE:
             arguments[i] = (clf_kernel_argument){argument->value, argument->size};

@@ -9,7 +9,7 @@ typedef struct {
     size_t starts[CLF_MAX_PIECES]; /* The byte of `memory` at which each piece starts. */
 } clf_bound;
 
-/* `buffers` has an entry for each of the tile's. */
+/* `buffers` is the tile's list. */
 bool clf_enqueue_passes(const clf_task *task, const clf_tile_plan *plan, const clf_bound *buffers,
                         clf_lane *lane, cl_program program, clf_error **error);
 

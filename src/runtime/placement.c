@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/backlog.h"
 #include "runtime/copies.h"
-#include "runtime/experience.h"
+#include "runtime/express.h"
 #include "runtime/readiness.h"
 #include "runtime/seating.h"
+#include "runtime/slabs.h"
 
 /* How far finished tiles may run ahead of the writers. */
 #define WINDOW_BYTES (96 * CLF_MIB)
@@ -33,8 +35,9 @@ static bool fit(clf_job *job, unsigned device, clf_error **error) {
 static bool seat_devices(clf_job *job, clf_error **error) {
     clf_error *refusal = NULL;
     bool seated = false;
-    clf_experience_open(job);
-    while (!seated && clf_seat_devices(job, may_use_slabs(job))) {
+    while (!seated && clf_seat_devices(job, may_use_slabs(job), CLF_ANY_DEVICE)) {
+        if (job->may_be_express && clf_express_prepare(job, true))
+            break;
         seated = true;
         for (unsigned i = 0; i < job->schedule.seat_count; i++) {
             job->parts[i].fitted = false;
@@ -42,10 +45,10 @@ static bool seat_devices(clf_job *job, clf_error **error) {
                 seated &= fit(job, i, &refusal);
         }
     }
-    if (!seated)
-        clf_error_share(error, refusal);
+    if (!seated && !job->ticket)
+        clf_error_share(error, job->setback ? job->setback : refusal);
     clf_error_release(refusal);
-    return seated;
+    return seated || job->ticket;
 }
 
 static clf_division division_of(const clf_job *job) {
@@ -62,7 +65,7 @@ static clf_division division_of(const clf_job *job) {
 static bool reserve(clf_job *job, clf_storage *storage, clf_device *device, clf_range range) {
     clf_error *error = NULL;
     bool kept = false;
-    if (!clf_resident_reserve(storage, device, range, &kept, &error))
+    if (!clf_slab_reserve(storage, device, range, &kept, job->traffic, &error))
         clf_fleet_warn(job->fleet, "%s; a resident array stays in host memory",
                        clf_error_message(error));
     clf_error_release(error);
@@ -123,16 +126,26 @@ static bool place_on_host(clf_job *job, clf_error **error) {
     return true;
 }
 
+void clf_place_at_once(clf_job *job, int leader) {
+    if (!clf_job_check_inputs(job, NULL) || !clf_seat_devices(job, may_use_slabs(job), leader))
+        return;
+    bool follows = leader == CLF_ANY_DEVICE || clf_seat_is_active(&job->schedule.seats[leader]);
+    if (follows && !clf_express_prepare(job, false))
+        clf_job_hold_arrays(job, false);
+}
+
 bool clf_place(clf_job *job, clf_error **error) {
-    for (unsigned i = 0; i < job->task->operand_count; i++) {
-        const clf_operand *operand = &job->task->operands[i];
-        if (!clf_operand_written(operand) &&
-            !clf_storage_check(operand->array.storage, operand->array.bytes, error))
-            return false;
-    }
+    clf_job_hold_arrays(job, true);
+    if (!clf_job_check_inputs(job, error))
+        return false;
     if (!job->task->steps)
         return clf_make_copies(job, false, error);
-    if (!seat_devices(job, error) || !clf_make_copies(job, false, error))
+    if (!seat_devices(job, error))
+        return false;
+    if (job->ticket)
+        return true;
+    clf_backlog_add(job, 1);
+    if (!clf_make_copies(job, false, error))
         return false;
     clf_schedule_open(&job->schedule, division_of(job), clf_now());
     return job->schedule.division == CLF_ANCHORED ? place_shares(job, error)

@@ -5,8 +5,11 @@
 #include "runtime/job.h"
 
 /* Fills in the job's schedule and parts, and brings to the host what devices must get from others.
- * Afterwards no tile needs anything of another device. */
+ * Afterwards no tile needs anything of another device. It may make the job express instead. */
 bool clf_place(clf_job *job, clf_error **error);
+
+/* Makes the job express, if that takes no waiting. `leader` is as from clf_queue_leader. */
+void clf_place_at_once(clf_job *job, int leader);
 
 /* Brings to the host all that is needed for the steps that an anchored job's devices gave back. No
  * tile is under way. */

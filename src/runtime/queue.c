@@ -1,59 +1,102 @@
 #include "runtime/queue.h"
 
-#include "runtime/job.h"
-#include "runtime/worker.h"
+#include "base/error.h"
+#include "runtime/feeder.h"
+#include "runtime/waiting.h"
 
-/* This bounds both the memory of a fast producer and the scans below. */
-#define MAX_JOBS 256
-
-static bool conflict(const clf_job *a, const clf_job *b) {
-    return clf_uses_conflict(a->uses, a->use_count, b->uses, b->use_count);
+int clf_queue_leader(const clf_job *job) {
+    const clf_fleet *fleet = job->fleet;
+    for (unsigned i = 0; job->may_follow && !job->error && i < fleet->device_count; i++)
+        if (clf_graph_can_follow(&fleet->graph, job->slot, &fleet->feeders[i].given))
+            return clf_queue_is_blocked(job) ? (int)i : CLF_ANY_DEVICE;
+    return CLF_ANY_DEVICE;
 }
 
-void clf_queue_add(clf_job *job) {
-    clf_fleet *fleet = job->fleet;
-    clf_job_retain(job);
-    pthread_mutex_lock(&fleet->lock);
-    while (fleet->job_count == MAX_JOBS)
-        pthread_cond_wait(&fleet->ended, &fleet->lock);
-    clf_job **link = &fleet->jobs;
-    for (; *link; link = &(*link)->next)
-        job->blockers += conflict(*link, job);
-    *link = job;
-    job->number = ++fleet->submitted;
-    fleet->job_count++;
-    if (job->number == 1)
-        fleet->first_job_at = job->submitted_at;
-    if (fleet->watch.dormant)
-        pthread_cond_signal(&fleet->watch.wake);
-    clf_workers_leave(fleet);
+static void set_listed(clf_job *job, bool is_listed) {
+    if (is_listed == job->is_listed)
+        return;
+    clf_job **link = &job->fleet->jobs;
+    while (*link && (*link)->number < job->number)
+        link = &(*link)->next;
+    if (is_listed)
+        job->next = *link;
+    *link = is_listed ? job : job->next;
+    job->is_listed = is_listed;
+}
+
+void clf_queue_review(clf_job *job) {
+    if (job->stage == CLF_JOB_QUEUED)
+        set_listed(job, !clf_queue_is_blocked(job) || clf_queue_leader(job) != CLF_ANY_DEVICE);
+    else if (job->stage == CLF_JOB_EXPRESS)
+        set_listed(job, false);
+}
+
+void clf_queue_review_later(const clf_job *job) {
+    clf_job_set later = clf_queue_node(job)->later;
+    for (unsigned slot; clf_job_set_take(&later, &slot);)
+        clf_queue_review(job->fleet->slots[slot]);
+}
+
+void clf_queue_return(clf_job *job) {
+    job->stage = CLF_JOB_QUEUED;
+    if (job->is_cancelled)
+        clf_job_stop(job);
+    clf_queue_review(job);
+}
+
+void clf_queue_tell_of_room(clf_fleet *fleet) {
+    unsigned count = fleet->graph.count + fleet->notices.count;
+    if (fleet->room_at && (count <= fleet->room_at || fleet->room_at == CLF_MAX_JOBS)) {
+        fleet->room_at = 0;
+        pthread_cond_broadcast(&fleet->room);
+    }
+    if (!fleet->graph.count || fleet->notices.first)
+        pthread_cond_broadcast(&fleet->ended);
 }
 
 void clf_queue_remove(clf_job *job) {
     clf_fleet *fleet = job->fleet;
-    clf_job **link = &fleet->jobs;
-    while (*link != job)
-        link = &(*link)->next;
-    *link = job->next;
-    fleet->job_count--;
-    for (clf_job *later = job->next; later; later = later->next)
-        later->blockers -= conflict(job, later);
+    clf_job_set later = clf_queue_node(job)->later;
+    set_listed(job, false);
+    clf_graph_remove(&fleet->graph, job->slot);
+    for (unsigned slot; clf_job_set_take(&later, &slot);) {
+        clf_job *other = fleet->slots[slot];
+        if (job->error && clf_job_set_has(&other->named, job->slot))
+            clf_error_share(&other->error, job->error);
+        clf_job_set_remove(&other->named, job->slot);
+        clf_queue_review(other);
+    }
     job->stage = CLF_JOB_ENDED;
-    pthread_cond_broadcast(&fleet->ended);
+    pthread_cond_broadcast(&job->ended);
+    clf_notices_post(job);
+    clf_queue_tell_of_room(fleet);
     clf_job_drop(job);
 }
 
-static bool is_in_use(const clf_fleet *fleet, clf_use use, uint64_t last) {
-    for (const clf_job *job = fleet->jobs; job && job->number <= last; job = job->next)
-        if (clf_uses_conflict(job->uses, job->use_count, &use, 1))
-            return true;
-    return false;
+void clf_queue_drain(clf_fleet *fleet) {
+    while (fleet->graph.count || (fleet->notices.count && !clf_notices_are_calling(fleet)))
+        pthread_cond_wait(&fleet->ended, &fleet->lock);
+}
+
+static clf_job *last_to_conflict(const clf_fleet *fleet, const clf_use *use, uint64_t last) {
+    for (unsigned place = fleet->graph.count; place--;) {
+        clf_job *job = fleet->slots[fleet->graph.order[place]];
+        for (unsigned i = 0; job->number <= last && i < clf_queue_node(job)->use_count; i++)
+            if (clf_use_conflicts(&job->uses[i], use))
+                return job;
+    }
+    return NULL;
 }
 
 void clf_queue_wait_for(clf_fleet *fleet, clf_use use) {
     pthread_mutex_lock(&fleet->lock);
     uint64_t last = fleet->submitted;
-    while (is_in_use(fleet, use, last))
-        pthread_cond_wait(&fleet->ended, &fleet->lock);
+    for (clf_job *job; (job = last_to_conflict(fleet, &use, last));) {
+        clf_job_retain(job);
+        pthread_mutex_unlock(&fleet->lock);
+        clf_job_await_removal(job);
+        clf_job_drop(job);
+        pthread_mutex_lock(&fleet->lock);
+    }
     pthread_mutex_unlock(&fleet->lock);
 }

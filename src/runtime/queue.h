@@ -1,15 +1,39 @@
-/* A fleet's unfinished jobs, and the order that their ranges put on them. */
+/* A fleet's unfinished jobs, and the order that their ranges put on them. But for the last
+ * function, the caller holds the fleet's lock. */
 #ifndef CLF_RUNTIME_QUEUE_H
 #define CLF_RUNTIME_QUEUE_H
 
-#include "plan/order.h"
-#include "runtime/fleet.h"
+#include "runtime/job.h"
 
-/* Adds a job, once there is room. The queue keeps a reference. */
-void clf_queue_add(clf_job *job);
+static inline const clf_node *clf_queue_node(const clf_job *job) {
+    return &job->fleet->graph.nodes[job->slot];
+}
 
-/* Ends a job, and frees those that waited for it. The caller holds the fleet's lock. */
+static inline bool clf_queue_is_blocked(const clf_job *job) {
+    return !clf_job_set_is_empty(&clf_queue_node(job)->earlier);
+}
+
+/* The device whose feeder has every job that this one waits for, if it can follow them there
+ * without their having ended. Otherwise CLF_ANY_DEVICE. */
+int clf_queue_leader(const clf_job *job);
+
+/* Lists a queued job for the workers if it can be placed, and otherwise takes it off their list. */
+void clf_queue_review(clf_job *job);
+
+/* Does so for each job that waits for this one. */
+void clf_queue_review_later(const clf_job *job);
+
+/* Makes a job queued again, after it was to be express. */
+void clf_queue_return(clf_job *job);
+
+/* Ends a job, and frees those that waited for it. */
 void clf_queue_remove(clf_job *job);
+
+/* Wakes those who wait for there to be fewer jobs and callbacks, if there now are. */
+void clf_queue_tell_of_room(clf_fleet *fleet);
+
+/* Waits until there is no job, and no callback unless this is one. */
+void clf_queue_drain(clf_fleet *fleet);
 
 /* Waits for each job submitted so far that conflicts with `use`. */
 void clf_queue_wait_for(clf_fleet *fleet, clf_use use);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "runtime/experience.h"
+#include "runtime/slabs.h"
 #include "runtime/worker.h"
 
 static clf_route route_of(const clf_task *task, unsigned index, const clf_device *device,
@@ -37,10 +38,11 @@ static void report_no_room(const clf_task *task, const clf_device *device,
              clf_min(request->max_buffer, request->memory_at_most));
 }
 
-bool clf_fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling *tiling,
-             clf_error **error) {
-    clf_part *part = &job->parts[device->index];
-    const char *why = task->variant(task, &device->traits, &part->variant);
+bool clf_fit_as_is(const clf_job *job, const clf_task *task, clf_device *device,
+                   clf_variant *variant, clf_tiling *tiling, clf_error **error) {
+    const clf_part *part = &job->parts[device->index];
+    *variant = (clf_variant){0};
+    const char *why = task->variant(task, &device->traits, variant);
     if (why) {
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "device %u (%s) %s", device->index, device->name,
                  why);
@@ -48,9 +50,9 @@ bool clf_fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling 
     }
     clf_tiling_request request = {
         .grain = task->grain,
-        .multiple = part->variant.multiple,
-        .max_steps = clf_min(part->variant.max_steps, clf_round_up(task->steps, task->grain)),
-        .enough_steps = part->variant.enough_steps,
+        .multiple = variant->multiple,
+        .max_steps = clf_min(variant->max_steps, clf_round_up(task->steps, task->grain)),
+        .enough_steps = variant->enough_steps,
         .fixed_steps = job->schedule.fixed_steps,
         .max_buffer = device->traits.max_buffer,
         .lanes = job->fleet->crews[device->index].count,
@@ -59,7 +61,7 @@ bool clf_fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling 
     clf_pool_room(&device->pool, &request.memory, &request.memory_at_most);
     for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
         if (i >= task->operand_count || !part->in_slab[i])
-            request.buffers[i] = part->variant.buffers[i];
+            request.buffers[i] = variant->buffers[i];
     request.buffers[CLF_CONSTANTS].fixed = task->constant_bytes;
     for (unsigned i = 0; i < task->operand_count; i++) {
         clf_route route = route_of(task, i, device, part->in_slab[i]);
@@ -70,6 +72,21 @@ bool clf_fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling 
     if (!tiling->lanes)
         report_no_room(task, device, &request, error);
     return tiling->lanes > 0;
+}
+
+bool clf_fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling *tiling,
+             clf_error **error) {
+    clf_variant variant;
+    clf_error *refusal = NULL;
+    do {
+        clf_error_release(refusal);
+        refusal = NULL;
+    } while (!clf_fit_as_is(job, task, device, &variant, tiling, &refusal) &&
+             clf_error_code(refusal) == CLF_ERROR_MEMORY && clf_slab_evict(device, job->traffic));
+    if (refusal)
+        clf_error_share(error, refusal);
+    clf_error_release(refusal);
+    return !refusal;
 }
 
 /* A source that one compiler rejects says nothing of the device itself. */
@@ -87,12 +104,14 @@ bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf
     clf_standing *standing = &job->fleet->standings[device->index];
     if (!part->fitted && !clf_fit(job, task, device, &readying->tiling, error))
         return false;
+    clf_variant variant = {0};
+    task->variant(task, &device->traits, &variant);
     bool is_warm = clf_standing_warmth(standing, task->family) == CLF_WARM;
     uint64_t key = clf_experience_start_key(task, device);
     double began = clf_now();
     if (!is_warm)
         clf_standing_set_warmth(standing, task->family, CLF_WARMING);
-    readying->program = clf_program_get(device, &part->variant.program, &part->compiled, error);
+    readying->program = clf_program_get(device, &variant.program, &part->compiled, error);
     if (!readying->program) {
         note_failure(standing, task, *error);
         return false;

@@ -4,8 +4,12 @@
 
 #include "runtime/job.h"
 
-/* Sets the variant of the device's part, and sizes its tiles for the slabs that the part has. If
- * the device can't run the task, the error says why, and blames no device. */
+/* Sizes the device's tiles, for the slabs that its part has. If the device can't run the task, the
+ * error says why, and blames no device. */
+bool clf_fit_as_is(const clf_job *job, const clf_task *task, clf_device *device,
+                   clf_variant *variant, clf_tiling *tiling, clf_error **error);
+
+/* Likewise, and evicts slabs if they leave no room for a tile. */
 bool clf_fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling *tiling,
              clf_error **error);
 

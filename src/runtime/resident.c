@@ -2,38 +2,6 @@
 
 #include "base/error.h"
 
-static bool grow(clf_slab *slab, clf_device *device, clf_range range, clf_error **error) {
-    range.begin -= range.begin % CLF_MAX_ALIGNMENT; /* So the array's own start is aligned too. */
-    clf_range extent = slab->buffer ? clf_range_hull(slab->extent, range) : range;
-    clf_lane *lane = &device->slab_lane;
-    clf_buffer *grown;
-    if (!clf_lane_open(lane, error) ||
-        !clf_pool_new_slab(&device->pool, clf_range_size(extent), &grown, error))
-        return false;
-    if (!grown)
-        return true;
-    bool ok = !slab->buffer ||
-              clf_copy_on_device(lane, slab->buffer->memory, slab->buffer->bytes, grown->memory,
-                                 slab->extent.begin - extent.begin, error);
-    ok &= clf_lane_finish(lane, error);
-    clf_pool_free_slab(&device->pool, ok ? slab->buffer : grown);
-    if (ok) {
-        slab->buffer = grown;
-        slab->extent = extent;
-    }
-    return ok;
-}
-
-bool clf_resident_reserve(clf_storage *storage, clf_device *device, clf_range range, bool *kept,
-                          clf_error **error) {
-    clf_slab *slab = &storage->slabs[device->index];
-    pthread_mutex_lock(&device->exclusive);
-    bool ok = clf_range_covers(slab->extent, range) || grow(slab, device, range, error);
-    *kept = clf_range_covers(slab->extent, range);
-    pthread_mutex_unlock(&device->exclusive);
-    return ok;
-}
-
 static clf_range first_dirty(clf_storage *storage, const clf_slab *slab, clf_range within) {
     pthread_mutex_lock(&storage->lock);
     clf_range range = clf_range_set_first(&slab->dirty, within);
@@ -65,24 +33,54 @@ static bool set_failed(clf_storage *storage, clf_slab *slab, bool has_failed) {
     return before;
 }
 
-static bool write_back(clf_storage *storage, clf_device *device, clf_range within,
-                       clf_traffic *traffic, clf_error **error) {
+bool clf_resident_write_back(clf_storage *storage, clf_device *device, clf_range within,
+                             clf_traffic *traffic, clf_error **error) {
     clf_slab *slab = &storage->slabs[device->index];
     clf_lane *lane = &device->slab_lane;
     bool ok = true;
-    pthread_mutex_lock(&device->exclusive);
     for (clf_range range; ok && clf_range_size(range = first_dirty(storage, slab, within));) {
-        ok = clf_download(lane, slab->buffer->memory, range.begin - slab->extent.begin,
+        ok = clf_lane_open(lane, error) &&
+             clf_download(lane, slab->buffer->memory, range.begin - slab->extent.begin,
                           clf_storage_span(storage, range), error);
         ok &= clf_lane_finish(lane, error);
         ok = ok && change(storage, clf_range_set_remove, &slab->dirty, range, error);
         if (traffic)
             traffic[device->index].out += clf_range_size(range);
     }
-    pthread_mutex_unlock(&device->exclusive);
     if (!ok)
         clf_resident_explain_loss(error);
     return ok;
+}
+
+static bool write_back(clf_storage *storage, clf_device *device, clf_range within,
+                       clf_traffic *traffic, clf_error **error) {
+    clf_device_claim(device, false);
+    bool ok = clf_resident_write_back(storage, device, within, traffic, error);
+    clf_device_yield(device, false);
+    return ok;
+}
+
+static size_t bytes_in(clf_storage *storage, const clf_range_set *set, clf_range within) {
+    size_t bytes = 0;
+    pthread_mutex_lock(&storage->lock);
+    for (clf_range found; clf_range_size(found = clf_range_set_first(set, within));
+         within.begin = found.end)
+        bytes += clf_range_size(found);
+    pthread_mutex_unlock(&storage->lock);
+    return bytes;
+}
+
+size_t clf_resident_missing(clf_storage *storage, unsigned device, clf_range range) {
+    return clf_range_size(range) - bytes_in(storage, &storage->slabs[device].valid, range);
+}
+
+size_t clf_resident_only_on(clf_storage *storage, unsigned device, clf_range range) {
+    return bytes_in(storage, &storage->slabs[device].dirty, range);
+}
+
+bool clf_resident_promise(clf_storage *storage, unsigned device, clf_range range,
+                          clf_error **error) {
+    return change(storage, clf_range_set_add, &storage->slabs[device].valid, range, error);
 }
 
 bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device *holder,
@@ -133,14 +131,15 @@ bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, cl
 bool clf_resident_written(clf_storage *storage, clf_range range, const clf_device *holder,
                           clf_error **error) {
     bool ok = true;
+    pthread_mutex_lock(&storage->lock);
     for (unsigned i = 0; ok && i < storage->fleet->device_count; i++) {
         clf_slab *slab = &storage->slabs[i];
         bool (*edit)(clf_range_set *, clf_range) =
             holder && holder->index == i ? clf_range_set_add : clf_range_set_remove;
-        ok = change(storage, edit, &slab->valid, range, error) &&
-             change(storage, edit, &slab->dirty, range, error);
+        ok = edit(&slab->valid, range) && edit(&slab->dirty, range);
     }
-    return ok;
+    pthread_mutex_unlock(&storage->lock);
+    return clf_allocated(ok ? storage : NULL, error);
 }
 
 bool clf_resident_discard(clf_storage *storage, const clf_device *device, clf_range range) {

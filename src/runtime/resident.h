@@ -13,10 +13,13 @@ typedef struct {
     atomic_size_t in, out;
 } clf_traffic;
 
-/* Makes or grows the device's slab to cover `range`. Having no room is not an error: it leaves
- * `*kept` false. */
-bool clf_resident_reserve(clf_storage *storage, clf_device *device, clf_range range, bool *kept,
-                          clf_error **error);
+/* The bytes of `range` that a device's slab lacks, and those that it alone has. */
+size_t clf_resident_missing(clf_storage *storage, unsigned device, clf_range range);
+size_t clf_resident_only_on(clf_storage *storage, unsigned device, clf_range range);
+
+/* Brings to the host what the device alone has of `within`. The caller has claimed the device. */
+bool clf_resident_write_back(clf_storage *storage, clf_device *device, clf_range within,
+                             clf_traffic *traffic, clf_error **error);
 
 /* Brings `range` to the host, leaving out what `holder` already has, unless that is NULL.
  * `traffic` has an entry for each device, or is NULL. */
@@ -27,12 +30,17 @@ bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device 
 bool clf_resident_reclaim(clf_storage *storage, clf_range range, clf_error **error);
 
 /* Uploads what the slab of the lane's device lacks of `range`, which must have been fetched. The
- * caller holds the device's `exclusive` lock. */
+ * caller has claimed the device. */
 bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, clf_traffic *traffic,
                        clf_error **error);
 
 /* Records that `range` has been written in the slab of `holder`, or on the host if that is NULL. */
 bool clf_resident_written(clf_storage *storage, clf_range range, const clf_device *holder,
+                          clf_error **error);
+
+/* Counts `range` as in the slab, for jobs that are to follow on its queue the one that writes it.
+ * It must then be either recorded as written or discarded. */
+bool clf_resident_promise(clf_storage *storage, unsigned device, clf_range range,
                           clf_error **error);
 
 /* Forgets what the device's slab has of `range`. Returns false if some of it was nowhere else. */

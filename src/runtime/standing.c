@@ -20,8 +20,10 @@ void clf_standing_fail(clf_standing *standing, double now) {
 }
 
 void clf_standing_succeed(clf_standing *standing) {
-    standing->failures = 0;
-    standing->shunned_until = 0;
+    if (standing->failures) {
+        standing->failures = 0;
+        standing->shunned_until = 0;
+    }
 }
 
 bool clf_standing_displays(clf_standing *standing, const clf_device *device) {

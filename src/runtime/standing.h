@@ -16,7 +16,8 @@ typedef enum {
 typedef struct {
     _Atomic uint64_t families[1024]; /* Each is a task's family, with its warmth in two bits. */
     _Atomic double shunned_until;
-    atomic_uint failures; /* In a row. */
+    _Atomic uint64_t backlog; /* The nanoseconds of work that unfinished jobs have for it. */
+    atomic_uint failures;     /* In a row. */
     atomic_bool displays, asked_display;
 } clf_standing;
 

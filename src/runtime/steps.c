@@ -2,9 +2,12 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/backlog.h"
 #include "runtime/copies.h"
 #include "runtime/execute.h"
 #include "runtime/experience.h"
+#include "runtime/express.h"
+#include "runtime/feeder.h"
 #include "runtime/placement.h"
 #include "runtime/queue.h"
 #include "runtime/readiness.h"
@@ -30,16 +33,50 @@ static void rejoin(clf_job *job, clf_error *error) {
     clf_error_release(error);
 }
 
+/* A job that is not placed after all goes back to the queue. */
+static void board(clf_job *job) {
+    if (job->ticket && !clf_feeder_accept(job->ticket)) {
+        leave(job);
+        clf_express_undo(job);
+        rejoin(job, NULL);
+    }
+    if (job->stage == CLF_JOB_EXPRESS) {
+        clf_queue_review(job);
+        clf_queue_review_later(job);
+    } else {
+        clf_queue_return(job);
+    }
+}
+
 static void place(clf_job *job) {
     job->stage = CLF_JOB_PLACING;
     clf_error *error = NULL;
     leave(job);
     clf_place(job, &error);
     rejoin(job, error);
+    if (job->ticket) {
+        board(job);
+        return;
+    }
     job->stage = CLF_JOB_RUNNING;
     for (unsigned i = 0; i < job->schedule.seat_count; i++)
         if (clf_seat_is_active(&job->schedule.seats[i]))
             job->fleet->last_called = i;
+}
+
+void clf_step_at_once(clf_job *job) {
+    int leader = clf_queue_leader(job);
+    if (job->error || !job->may_be_express ||
+        (clf_queue_is_blocked(job) && leader == CLF_ANY_DEVICE)) {
+        clf_queue_review(job);
+        return;
+    }
+    job->stage = CLF_JOB_PLACING;
+    leave(job);
+    clf_place_at_once(job, leader);
+    rejoin(job, NULL);
+    job->may_follow = job->ticket != NULL;
+    board(job);
 }
 
 /* The seats get ready again, since tiles need more memory without slabs. */
@@ -83,6 +120,8 @@ static void end(clf_job *job) {
 }
 
 static void count_commit(clf_job *job, unsigned device, clf_range steps) {
+    size_t left = job->schedule.steps - job->schedule.committed;
+    clf_backlog_reduce(job, (double)clf_range_size(steps) / (double)left);
     job->schedule.committed += clf_range_size(steps);
     job->parts[device].tiles++;
     job->parts[device].steps += clf_range_size(steps);
@@ -108,8 +147,8 @@ static void write_next(clf_job *job) {
 }
 
 static shared_step *shared_step_due(const clf_job *job) {
-    if (job->stage == CLF_JOB_QUEUED && !job->blockers)
-        return job->error ? end : place;
+    if (job->stage == CLF_JOB_QUEUED)
+        return clf_queue_is_blocked(job) ? clf_step_at_once : job->error ? end : place;
     if (job->stage != CLF_JOB_RUNNING)
         return NULL;
     if (job->error || job->schedule.committed == job->schedule.steps)

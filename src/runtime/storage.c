@@ -43,8 +43,12 @@ clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t byt
     clf_storage *storage = malloc(sizeof *storage);
     if (!clf_allocated(storage, error))
         return NULL;
-    *storage = (clf_storage){.references = 1, .fleet = fleet, .kind = kind, .bytes = bytes};
-    pthread_mutex_init(&storage->lock, NULL);
+    *storage = (clf_storage){.references = 1,
+                             .fleet = fleet,
+                             .kind = kind,
+                             .bytes = bytes,
+                             .lock = CLF_BRIEF_LOCK,
+                             .evicted = PTHREAD_COND_INITIALIZER};
     if (!owns_memory(storage) || allocate(storage, error))
         return storage;
     clf_storage_release(storage);
@@ -55,9 +59,24 @@ void clf_storage_retain(clf_storage *storage) {
     atomic_fetch_add(&storage->references, 1);
 }
 
+void clf_storage_hold(clf_storage *storage) {
+    pthread_mutex_lock(&storage->lock);
+    storage->holds++;
+    while (storage->is_evicting)
+        pthread_cond_wait(&storage->evicted, &storage->lock);
+    pthread_mutex_unlock(&storage->lock);
+}
+
+void clf_storage_let_go(clf_storage *storage) {
+    pthread_mutex_lock(&storage->lock);
+    storage->holds--;
+    pthread_mutex_unlock(&storage->lock);
+}
+
 void clf_storage_release(clf_storage *storage) {
     if (atomic_fetch_sub(&storage->references, 1) > 1)
         return;
+    clf_storage_hold(storage);
     for (unsigned i = 0; storage->slabs && i < storage->fleet->device_count; i++) {
         clf_slab *slab = &storage->slabs[i];
         clf_pool_free_slab(&storage->fleet->devices[i].pool, slab->buffer);
@@ -78,9 +97,9 @@ void clf_storage_release(clf_storage *storage) {
 clf_use clf_storage_use(const clf_storage *storage, clf_range range, bool writes) {
     /* A stream has no data to give an address, and has one position for all who use it. */
     if (clf_storage_is_stream(storage))
-        return (clf_use){{(uintptr_t)storage, (uintptr_t)storage + 1}, true};
+        return (clf_use){{(uintptr_t)storage, (uintptr_t)storage + 1}, true, false};
     uintptr_t base = (uintptr_t)storage->host;
-    return (clf_use){{base + range.begin, base + range.end}, writes};
+    return (clf_use){{base + range.begin, base + range.end}, writes, false};
 }
 
 void clf_storage_record(clf_storage *storage, clf_range range, clf_error *failure) {

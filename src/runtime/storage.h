@@ -3,7 +3,7 @@
 #define CLF_RUNTIME_STORAGE_H
 
 #include "device/transfer.h"
-#include "plan/order.h"
+#include "plan/graph.h"
 #include "plan/range_set.h"
 #include "runtime/fleet.h"
 
@@ -18,11 +18,11 @@ typedef enum {
     CLF_STORAGE_WRITER,
 } clf_storage_kind;
 
-/* The part of a resident array that one device keeps. `buffer` and `extent` are guarded by the
- * device's `exclusive` lock, and the rest by the storage's lock. */
+/* The part of a resident array that one device keeps. The storage's lock guards it, and to change
+ * `buffer` and `extent` takes a claim on the device too. */
 typedef struct {
     clf_buffer *buffer;
-    clf_range extent;    /* What the buffer has room for. It only grows. */
+    clf_range extent;    /* What the buffer has room for. */
     clf_range_set valid; /* What is current in the buffer. */
     clf_range_set dirty; /* What is current there and nowhere else. The host has all the rest. */
     bool has_failed;     /* The last news of it was a loss, which has been reported. */
@@ -44,12 +44,15 @@ typedef struct {
     void *user;
     size_t row_bytes; /* Of a stream. */
 
-    pthread_mutex_t
-        lock; /* Guards what follows. It is taken after a device's lock, never before. */
-    clf_range_set spoiled; /* What failed jobs were to write. */
-    clf_error *cause;      /* Why the last of them failed. */
-    bool all_spoiled;      /* There was no memory to say which part. */
-    bool is_divided;       /* Its slabs have weights. */
+    /* Guards what follows. It is taken after a device's or a pool's lock, never before. */
+    pthread_mutex_t lock;
+    unsigned holds;         /* Jobs that rely on where its data is. */
+    bool is_evicting;       /* A slab of it is being given up. */
+    pthread_cond_t evicted; /* That is over. */
+    clf_range_set spoiled;  /* What failed jobs were to write. */
+    clf_error *cause;       /* Why the last of them failed. */
+    bool all_spoiled;       /* There was no memory to say which part. */
+    bool is_divided;        /* Its slabs have weights. */
     double regret;
 } clf_storage;
 
@@ -58,6 +61,10 @@ clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t byt
                              clf_error **error);
 void clf_storage_retain(clf_storage *storage);
 void clf_storage_release(clf_storage *storage);
+
+/* No slab is evicted while its storage is held. */
+void clf_storage_hold(clf_storage *storage);
+void clf_storage_let_go(clf_storage *storage);
 
 static inline bool clf_storage_is_stream(const clf_storage *storage) {
     return storage->kind == CLF_STORAGE_READER || storage->kind == CLF_STORAGE_WRITER;

@@ -6,12 +6,6 @@
 
 #include "runtime/resident.h"
 
-typedef struct clf_parcel {
-    struct clf_parcel *next;
-    char *data;
-    size_t capacity;
-} clf_parcel;
-
 typedef struct {
     clf_storage *storage;
 

@@ -23,6 +23,14 @@ bool clf_task_may_use_slab(const clf_task *task, unsigned index) {
     return operand->array.storage->slabs && !operand->off_slab;
 }
 
+double clf_task_bytes(const clf_task *task, bool off_slabs) {
+    double bytes = 0;
+    for (unsigned i = 0; i < task->operand_count; i++)
+        if (!task->operands[i].untiled && !(off_slabs && clf_task_may_use_slab(task, i)))
+            bytes += (double)clf_range_size(task->operands[i].array.bytes);
+    return bytes;
+}
+
 static bool check_operand(const clf_task *task, unsigned index, const clf_fleet *fleet,
                           clf_error **error) {
     const clf_operand *operand = &task->operands[index];
@@ -40,7 +48,7 @@ static bool check_operand(const clf_task *task, unsigned index, const clf_fleet 
     for (unsigned j = 0; j < index - clf_task_in_place(task, index); j++) {
         const clf_operand *other = &task->operands[j];
         clf_use a = clf_operand_use(operand), b = clf_operand_use(other);
-        if (clf_uses_conflict(&a, 1, &b, 1)) {
+        if (clf_use_conflicts(&a, &b)) {
             CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` and `%s` overlap", other->name,
                      operand->name);
             return false;
@@ -72,6 +80,10 @@ void clf_task_release(clf_task *task) {
         return;
     for (unsigned i = 0; i < task->operand_count; i++)
         clf_storage_release(task->operands[i].array.storage);
+    for (clf_fitting *fitting = task->fittings, *next; fitting; fitting = next) {
+        next = fitting->next;
+        free(fitting);
+    }
     if (task->clear)
         task->clear(task);
     free(task);

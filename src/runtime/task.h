@@ -16,6 +16,8 @@
 #define CLF_CONSTANTS CLF_MAX_OPERANDS
 #define CLF_SCRATCH (CLF_CONSTANTS + 1)
 
+#define CLF_EXTRA_BUFFERS (CLF_MAX_BUFFERS - CLF_CONSTANTS)
+
 /* What a tile does with its region. One that it writes is one piece, and unless it is summed no
  * other tile has any of it. */
 typedef enum {
@@ -93,6 +95,17 @@ typedef struct {
     clf_pass passes[CLF_MAX_PASSES];
 } clf_tile_plan;
 
+/* How a task runs as one tile on one device, which is worked out once. */
+typedef struct clf_fitting {
+    struct clf_fitting *next;
+    unsigned device;
+    cl_program program; /* NULL if it can't be an express job there. */
+    clf_tiling tiling;
+    double occupancy; /* The part of the device's compute units that it has work-groups for. */
+    uint64_t form;    /* A hash of its range, or 0 if it has several. */
+    clf_tile_plan plan;
+} clf_fitting;
+
 /* An operation allocates a struct that starts with this, and that free() can release. */
 typedef struct clf_task {
     atomic_uint references;
@@ -118,6 +131,8 @@ typedef struct clf_task {
                  clf_tile_plan *plan);
 
     void (*clear)(struct clf_task *task); /* Or NULL. */
+
+    clf_fitting *_Atomic fittings; /* The list grows at its head. */
 } clf_task;
 
 /* Gives a task that has been filled in its first reference, and checks its operands. If they are
@@ -135,6 +150,19 @@ void clf_task_plan(const clf_task *task, const clf_traits *device, clf_range ste
 bool clf_task_in_place(const clf_task *task, unsigned operand);
 
 bool clf_task_may_use_slab(const clf_task *task, unsigned index);
+
+/* The bytes that tiles touch, leaving out if `off_slabs` those that could stay in a slab. */
+double clf_task_bytes(const clf_task *task, bool off_slabs);
+
+/* A tile lists its buffers with no gap after the last operand. These give the length of the list,
+ * and a buffer's place in it. */
+static inline unsigned clf_task_buffer_count(const clf_task *task) {
+    return task->operand_count + CLF_EXTRA_BUFFERS;
+}
+
+static inline unsigned clf_task_place(const clf_task *task, unsigned buffer) {
+    return buffer < CLF_CONSTANTS ? buffer : task->operand_count + buffer - CLF_CONSTANTS;
+}
 
 static inline bool clf_operand_written(const clf_operand *operand) {
     return operand->access >= CLF_WRITE;

@@ -9,9 +9,11 @@ typedef struct clf_tile {
     clf_job *job;
     clf_device *device;
     clf_range steps;
-    clf_tile_plan plan;
-    clf_parcel *parcels[CLF_MAX_OPERANDS]; /* Its own copy of a region, in host memory. */
-    bool has_lost_data;                    /* It failed while it was changing the only copy. */
+    const clf_tile_plan *plan;
+    bool is_express;
+    bool copies_inputs;    /* Another tile on the device may be wrapping the same memory. */
+    bool has_lost_data;    /* It failed while it was changing the only copy. */
+    clf_parcel *parcels[]; /* For each operand, its own copy of the region, in host memory. */
 } clf_tile;
 
 /* Plans a tile, and calls the job's readers for it. They give each row once, so for steps that are
@@ -19,6 +21,10 @@ typedef struct clf_tile {
  */
 clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, const clf_tile *failed,
                         clf_error **error);
+
+/* The one tile of an express job, with its inputs in parcels if the device needs them so. Returns
+ * NULL if there is no memory for them. */
+clf_tile *clf_tile_open_express(clf_job *job, clf_device *device, const clf_tile_plan *plan);
 
 /* Where the region starts in an operand's parcel. */
 char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand);

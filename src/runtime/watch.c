@@ -14,9 +14,9 @@ static void *watch(void *argument) {
     double busy_at = 0;
     bool saved = true;
     pthread_mutex_lock(&fleet->lock);
-    while (fleet->jobs || !fleet->closing) {
+    while (!fleet->closing) {
         double now = clf_now();
-        if (fleet->jobs || fleet->submitted != seen) {
+        if (fleet->graph.count || fleet->submitted != seen) {
             seen = fleet->submitted;
             busy_at = now;
             saved = false;

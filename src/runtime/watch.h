@@ -17,7 +17,7 @@ typedef struct {
 /* Returns an error number. */
 int clf_watch_start(clf_fleet *fleet);
 
-/* It ends once the fleet is closing and has no job. */
+/* It ends once the fleet is closing. */
 void clf_watch_join(clf_fleet *fleet);
 
 #endif

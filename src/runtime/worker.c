@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/host.h"
 #include "runtime/steps.h"
 #include "runtime/watch.h"
 
@@ -29,6 +28,8 @@ static size_t steps_for(const clf_fleet *fleet, unsigned device, size_t enough, 
 }
 
 void clf_workers_rouse(clf_fleet *fleet) {
+    if (!fleet->jobs)
+        return;
     size_t shared = 0;
     for (const clf_job *job = fleet->jobs; job; job = job->next)
         shared += clf_step_is_due(job);
@@ -75,7 +76,7 @@ static void *work(void *argument) {
     clf_worker *worker = argument;
     clf_fleet *fleet = worker->fleet;
     pthread_mutex_lock(&fleet->lock);
-    while (fleet->jobs || !fleet->closing) {
+    while (!fleet->closing) {
         /* The oldest job goes first. After any step the list may have changed. */
         double now = clf_now();
         clf_job *job = fleet->jobs;
@@ -84,7 +85,6 @@ static void *work(void *argument) {
         if (!job)
             sleep_until_woken(worker);
     }
-    wake_all(fleet);
     pthread_mutex_unlock(&fleet->lock);
     return NULL;
 }
@@ -95,8 +95,10 @@ static int start_crew(clf_fleet *fleet, clf_device *device, unsigned lanes) {
     int status = crew->workers ? 0 : ENOMEM;
     while (!status && crew->count < lanes) {
         clf_worker *worker = &crew->workers[crew->count];
-        *worker = (clf_worker){
-            .fleet = fleet, .lane = {.device = device}, .wake = PTHREAD_COND_INITIALIZER};
+        *worker =
+            (clf_worker){.fleet = fleet,
+                         .lane = {.device = device, .role = CLF_ROLE_TILES, .ordinal = crew->count},
+                         .wake = PTHREAD_COND_INITIALIZER};
         status = pthread_create(&worker->thread, NULL, work, worker);
         crew->count += !status;
     }
@@ -111,7 +113,7 @@ bool clf_workers_start(clf_fleet *fleet, clf_error **error) {
     for (unsigned i = 0; !status && i < fleet->device_count; i++) {
         clf_device *device = &fleet->devices[i];
         if (device->selected)
-            status = start_crew(fleet, device, clf_tiling_lanes(&device->traits, clf_host_cores()));
+            status = start_crew(fleet, device, clf_tiling_lanes(&device->traits, fleet->cores));
     }
     if (status)
         CLF_FAIL(error, CLF_ERROR_MEMORY, "cannot start a thread: %s", strerror(status));
@@ -122,7 +124,6 @@ void clf_workers_stop(clf_fleet *fleet) {
     if (!fleet->crews)
         return;
     pthread_mutex_lock(&fleet->lock);
-    fleet->closing = true;
     wake_all(fleet);
     pthread_mutex_unlock(&fleet->lock);
     for (unsigned i = 0; i < fleet->device_count; i++)

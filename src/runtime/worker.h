@@ -27,7 +27,7 @@ typedef struct clf_crew {
 
 bool clf_workers_start(clf_fleet *fleet, clf_error **error);
 
-/* Lets every job end, and then joins the threads, even if only some were started. */
+/* Joins the threads of a fleet that is closing, even if only some were started. */
 void clf_workers_stop(clf_fleet *fleet);
 
 /* Wakes a worker for each step that is due. The caller holds the fleet's lock, and the second of

@@ -72,6 +72,7 @@ ASKS(clGetKernelInfo, rules_place(k), (cl_kernel k, QUERY), (k, QUERIED))
 ASKS(clGetKernelArgInfo, rules_place(k), (cl_kernel k, cl_uint i, QUERY), (k, i, QUERIED))
 ASKS(clGetKernelWorkGroupInfo, rules_place(k), (cl_kernel k, cl_device_id d, QUERY), (k, d, QUERIED))
 ASKS(clSetKernelArg, rules_place(k), (cl_kernel k, cl_uint i, size_t n, const void *v), (k, i, n, v))
+ASKS(clGetEventProfilingInfo, rules_place(e), (cl_event e, QUERY), (e, QUERIED))
 ASKS(clFlush, rules_place(q), (cl_command_queue q), (q))
 ASKS(clFinish, rules_place(q), (cl_command_queue q), (q))
 
@@ -110,6 +111,15 @@ ENQUEUES(clEnqueueFillBuffer, n, (cl_mem m, const void *pattern, size_t each, si
 ENQUEUES(clEnqueueCopyBuffer, n, (cl_mem from, cl_mem to, size_t a, size_t b, size_t n),
          (from, to, a, b, n))
 // clang-format on
+
+static cl_int clEnqueueMarkerWithWaitList_or_fail(cl_command_queue queue, cl_uint count,
+                                                  const cl_event *waits, cl_event *event) {
+    fate outcome = rules_apply("clEnqueueMarkerWithWaitList", rules_place(queue), 0);
+    cl_int status = outcome.status;
+    status = status ? status : layer_next->clEnqueueMarkerWithWaitList(queue, count, waits, event);
+    rules_made(status ? NULL : *event, rules_place(queue), outcome);
+    return status;
+}
 
 static void *clEnqueueMapBuffer_or_fail(cl_command_queue queue, cl_mem memory, cl_bool blocks,
                                         cl_map_flags flags, size_t at, size_t bytes, cl_uint count,
@@ -159,7 +169,8 @@ static cl_int clWaitForEvents_or_fail(cl_uint count, const cl_event *events) {
     DO(clEnqueueReadBuffer) DO(clEnqueueWriteBuffer) DO(clEnqueueFillBuffer)                       \
     DO(clEnqueueCopyBuffer) DO(clEnqueueMapBuffer) DO(clEnqueueUnmapMemObject) DO(clFlush)         \
     DO(clFinish) DO(clGetEventInfo) DO(clWaitForEvents) DO(clReleaseEvent) DO(clReleaseKernel)     \
-    DO(clReleaseProgram) DO(clReleaseMemObject) DO(clReleaseCommandQueue) DO(clReleaseContext)
+    DO(clReleaseProgram) DO(clReleaseMemObject) DO(clReleaseCommandQueue) DO(clReleaseContext) \
+    DO(clEnqueueMarkerWithWaitList) DO(clGetEventProfilingInfo)
 // clang-format on
 
 #define NAME_OF(name) #name,

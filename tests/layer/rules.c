@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define MOST_RULES 8
-#define MOST_OBJECTS 4096
+#define MOST_OBJECTS 16384
 
 typedef struct {
     char call[40];

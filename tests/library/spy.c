@@ -16,7 +16,7 @@ static _Atomic bool spoils;
 
 void spy_reset(bool spoils_builds) {
     pthread_mutex_lock(&lock);
-    record.buffers_made = record.builds = record.sources = 0;
+    record.buffers_made = record.allocations = record.builds = record.sources = 0;
     record.peak_bytes = record.bytes;
     spoils = spoils_builds;
     pthread_mutex_unlock(&lock);
@@ -37,6 +37,7 @@ static void count_buffer(cl_mem buffer, bool made) {
         clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
     pthread_mutex_lock(&lock);
     record.buffers_made += made;
+    record.allocations += made && !(flags & CL_MEM_USE_HOST_PTR);
     record.buffers_alive = made ? record.buffers_alive + 1 : record.buffers_alive - 1;
     record.bytes = made ? record.bytes + bytes : record.bytes - bytes;
     record.peak_bytes = record.bytes > record.peak_bytes ? record.bytes : record.peak_bytes;

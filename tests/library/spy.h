@@ -7,6 +7,7 @@
 
 typedef struct {
     size_t buffers_made, buffers_alive;
+    size_t allocations;       /* Buffers that were made, but for those that wrap memory. */
     size_t bytes, peak_bytes; /* Of device memory: pinned and wrapped buffers do not count. */
     size_t builds, sources;   /* Programs that were built, and those of them from source. */
 } spy_record;

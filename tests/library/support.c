@@ -84,6 +84,25 @@ clf_launch *launch_source(clf_fleet *fleet, const char *source, size_t items) {
     return launch;
 }
 
+clf_launch *launch_increment(clf_fleet *fleet, clf_array *array, size_t items) {
+    clf_launch *launch =
+        launch_source(fleet, "kernel void k(global int *a) { a[get_global_id(0)]++; }", items);
+    clf_launch_inout(launch, "a", array);
+    clf_launch_split(launch, "a", 0, 0);
+    return launch;
+}
+
+char *take_trace(clf_fleet *fleet) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&text, &size);
+    clf_error *error = NULL;
+    clf_fleet_write_trace(fleet, file, &error);
+    fclose(file);
+    assert_no_error(error);
+    return text;
+}
+
 size_t run_launch(clf_fleet *fleet, const clf_launch *launch, clf_usage measure) {
     clf_error *error = NULL;
     clf_job *job = clf_submit(launch, &error);

@@ -31,6 +31,12 @@ clf_job *submit_blur(const clf_array *src, clf_array *dst, double sigma, clf_bor
 /* A launch of the only kernel in `source`, over a range of one dimension. */
 clf_launch *launch_source(clf_fleet *fleet, const char *source, size_t items);
 
+/* A launch that adds 1 to each element of an array of i32 with one axis. */
+clf_launch *launch_increment(clf_fleet *fleet, clf_array *array, size_t items);
+
+/* Ends the fleet's trace, and returns its text, to be freed. */
+char *take_trace(clf_fleet *fleet);
+
 /* Submits the launch, and does as finish does. */
 size_t run_launch(clf_fleet *fleet, const clf_launch *launch, clf_usage measure);
 

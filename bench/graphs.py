@@ -1,0 +1,126 @@
+"""Many jobs: small ones side by side, tiny ones in a chain, and the steps of heat diffusion."""
+
+import os
+import statistics
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import jobs
+import race
+from binding import BYTES_IN, BYTES_OUT, Fleet
+from jobs import Job
+from sharing import EFFICIENCY_HEADER, efficiency_row
+
+HEAT_SIDE = 2048
+HEAT_STEPS = 200
+
+OVERLAP = (
+    ("queue", "Plain OpenCL, one queue"),
+    ("queue with blocks", "The same, with 128 KB in and out of pinned memory"),
+    ("threads", "16 threads that each submit and wait, resident arrays"),
+    ("threads with blocks", "The same, with 128 KB in and out of `malloc` memory"),
+    ("independent", "One thread that submits independent jobs"),
+)
+CHAIN = (
+    ("event", "Plain OpenCL, with an event"),
+    ("update", "clfleet, updating an array"),
+    ("output", "clfleet, with an output to zero"),
+    ("starpu", "StarPU, updating an array"),
+)
+
+Times = dict[str, list[float]]
+
+
+def collect(times: Times, *command: object, **variables: str) -> None:
+    words = [str(word) for word in command]
+    output = subprocess.check_output(words, env={**os.environ, **variables}, text=True)
+    for line in output.splitlines():
+        name, seconds = line.split("\t")
+        times[name].append(float(seconds))
+
+
+def overlap_table(build: Path, selector: str) -> None:
+    times: Times = defaultdict(list)
+    collect(times, build / "bench/small", selector, race.RUNS, "overlap")
+    print(f"| Kernels of 200 µs, on `{selector}` | µs a job | Throughput against one queue |")
+    print("|---|--:|--:|")
+    for key, name in OVERLAP:
+        each = statistics.median(times[key])
+        print(f"| {name} | {each * 1e6:.1f} | {statistics.median(times['queue']) / each:.1f}x |")
+    print(flush=True)
+
+
+def chain_row(name: str, times: Times) -> None:
+    cells = (f"{statistics.median(times[key]) * 1e6:.1f}" if times[key] else "" for key, _ in CHAIN)
+    print(f"| {name} |", *(f"{cell} |" for cell in cells), flush=True)
+
+
+def chain_table(build: Path, has_gpu: bool) -> None:
+    print("| A chained tiny job, µs |", *(f"{name} |" for _, name in CHAIN))
+    print("|---|" + "--:|" * len(CHAIN))
+    times: Times = defaultdict(list)
+    if has_gpu:
+        collect(times, build / "bench/small", "gpu", race.RUNS, "chain")
+        chain_row("GPU", times)
+    # StarPU's threads spin and bind themselves to cores, so each round has its own processes.
+    for driver in ("basic", "pthread") if (build / "bench/starpu").exists() else ():
+        times = defaultdict(list)
+        variables = {"POCL_DEVICES": driver, "STARPU_HOME": str(build), "STARPU_SILENT": "1"}
+        for _ in range(race.RUNS):
+            collect(times, build / "bench/small", "cpu", 1, "chain", **variables)
+            collect(times, build / "bench/starpu", **variables)
+        chain_row(f"PoCL's `{driver}`", times)
+    print()
+
+
+def heat_job(fleet: Fleet, moved: list[float]) -> Job:
+    """Each run starts from one plate. `moved` gets the bytes of each step but the first."""
+    shape = (HEAT_SIDE, HEAT_SIDE)
+    start, even, odd = (fleet.allocate("resident", shape) for _ in range(3))
+    fleet.data("write", start, shape)[:] = jobs.image_and_output(HEAT_SIDE)[0]
+    launches = []
+    for now, then in ((start, odd), (odd, even), (even, odd)):
+        launches.append(launch := fleet.launch(jobs.EXAMPLES / "heat.cl", shape))
+        for role, name, array, halo in (("in", b"now", now, 1), ("out", b"next", then, 0)):
+            fleet.call(f"launch_{role}", launch, name, array)
+            fleet.call("launch_split", launch, name, halo, halo)
+    order = [launches[0], *(launches[1:] * HEAT_STEPS)][:HEAT_STEPS]
+    usages = [(index, way) for index in fleet.indices() for way in (BYTES_IN, BYTES_OUT)]
+
+    def run() -> None:
+        submitted = [fleet.call("submit", launch) for launch in order]
+        fleet.call("job_wait", submitted[-1])
+        if len(usages) > 2:
+            moved.extend(sum(fleet.call("job_usage", j, *u) for u in usages) for j in submitted[1:])
+        for job in submitted:
+            fleet.call("job_release", job)
+
+    return Job(
+        run,
+        lambda: fleet.data("read", even, shape),
+        lambda: fleet.data("write", even, shape).fill(77),
+    )
+
+
+def heat_row(build: Path) -> None:
+    with Fleet(build, "cpu") as fleet:
+        pair = [str(index) for index in fleet.indices()]
+    moved: list[float] = []
+    label = f"basic basic, copying | Heat, {HEAT_SIDE}², {HEAT_STEPS} steps"
+    efficiency_row(build, pair, label, lambda fleet: heat_job(fleet, moved))
+    halos = 4 * HEAT_SIDE * 4
+    print(f"\nOf {len(moved)} steps, {moved.count(halos)} moved the halos' {halos} bytes alone.")
+
+
+def heat_table(build: Path) -> None:
+    print(EFFICIENCY_HEADER, flush=True)
+    variables = {"POCL_DEVICES": "basic basic", "RUSTICL_ENABLE": "", "CLFLEET_FORCE_COPY": "1"}
+    arguments = [sys.executable, __file__, str(build), str(race.RUNS)]
+    subprocess.run(arguments, env={**os.environ, **variables}, check=True)
+
+
+if __name__ == "__main__":
+    race.RUNS = int(sys.argv[2])
+    heat_row(Path(sys.argv[1]))

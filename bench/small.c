@@ -1,0 +1,180 @@
+/* Times small jobs, and prints a contender's name and its seconds for each job, once a round.
+ * Usage: small SELECTOR ROUNDS overlap|chain */
+#include "small.h"
+
+#include "small.cl.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#define THREADS 16
+#define JOBS 3072
+#define INDEPENDENT 512
+#define KERNEL_SECONDS 200e-6
+#define WARMING_SECONDS 0.3
+
+const char *const small_text = small_source;
+
+static clf_fleet *fleet;
+static unsigned turns;
+
+typedef struct {
+    clf_launch *launch;
+    clf_array *in, *out;
+    unsigned each;
+    pthread_t thread;
+} work;
+
+static void check(const clf_error *error) {
+    require(!error, error ? clf_error_message(error) : "");
+}
+
+static clf_launch *make_launch(const char *name) {
+    clf_error *error = NULL;
+    clf_kernel *kernel = clf_kernel_from_source(fleet, small_text, name, NULL, &error);
+    clf_launch *launch = clf_launch_new(kernel, 1, (size_t[]){ITEMS}, &error);
+    check(error);
+    clf_launch_local(launch, (size_t[]){ITEMS});
+    return launch;
+}
+
+static clf_array *make_array(unsigned each, bool resident) {
+    size_t count = ITEMS * each;
+    return resident
+               ? clf_array_resident(fleet, CLF_U32, 1, &count, NULL)
+               : clf_array_wrap(fleet, calloc(count, sizeof(uint32_t)), CLF_U32, 1, &count, NULL);
+}
+
+static work connect(const char *name, clf_array *in, clf_array *out, unsigned each) {
+    work w = {make_launch(name), in, out, .each = each};
+    clf_launch_in(w.launch, "in", in);
+    clf_launch_out(w.launch, "out", out);
+    clf_launch_group_stride(w.launch, "in", ITEMS * each);
+    clf_launch_group_stride(w.launch, "out", ITEMS * each);
+    return w;
+}
+
+static work *make_busy(unsigned count, unsigned each, bool resident) {
+    work *all = calloc(count, sizeof *all);
+    for (unsigned i = 0; i < count; i++) {
+        all[i] = connect("busy", make_array(each, resident), make_array(each, resident), each);
+        clf_launch_number(all[i].launch, "turns", turns);
+        clf_launch_number(all[i].launch, "each", each);
+        uint32_t *numbers = clf_array_write(all[i].in, NULL);
+        for (uint32_t j = 0; j < ITEMS * each; j++)
+            numbers[j] = i + j;
+    }
+    return all;
+}
+
+static void check_busy(const work *all, unsigned count) {
+    static uint32_t ends[INDEPENDENT + ITEMS];
+    for (uint32_t start = 0; start < count + ITEMS; start++) {
+        ends[start] = start;
+        for (unsigned i = 0; i < turns; i++)
+            ends[start] = ends[start] * ends[start] + 12345;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t *out = clf_array_read(all[i].out, NULL);
+        for (uint32_t j = 0; j < ITEMS * all[i].each; j++)
+            require(out && out[j] == i + j + ends[i + j % ITEMS], "a job's result is wrong");
+    }
+}
+
+static void *submit_and_wait(void *argument) {
+    const work *w = argument;
+    clf_error *error = NULL;
+    for (unsigned i = 0; i < JOBS / THREADS; i++) {
+        clf_job *job = clf_submit(w->launch, &error);
+        clf_job_wait(job, &error);
+        clf_job_release(job);
+    }
+    check(error);
+    return NULL;
+}
+
+static double on_threads(work *all) {
+    double start = now();
+    for (work *w = all; w < all + THREADS; w++)
+        require(!pthread_create(&w->thread, NULL, submit_and_wait, w), "cannot start a thread");
+    for (work *w = all; w < all + THREADS; w++)
+        pthread_join(w->thread, NULL);
+    return (now() - start) / JOBS;
+}
+
+static double in_turn(const work *all, unsigned count, unsigned jobs) {
+    double start = now();
+    clf_error *error = NULL;
+    clf_job *last[INDEPENDENT] = {0};
+    for (unsigned i = 0; i < jobs; i++) {
+        clf_job_release(last[i % count]);
+        last[i % count] = clf_submit(all[i % count].launch, &error);
+    }
+    for (unsigned i = 0; i < count; i++) {
+        clf_job_wait(last[i], &error);
+        clf_job_release(last[i]);
+    }
+    check(error);
+    return (now() - start) / jobs;
+}
+
+/* Rounds are untimed until drivers have started up and built, and one has been run. */
+static int next_round(int round, double start) {
+    return round < 0 && now() < start + WARMING_SECONDS ? round : round + 1;
+}
+
+static void show(int round, const char *name, double seconds) {
+    if (round >= 0)
+        printf("%s\t%g\n", name, seconds);
+}
+
+static void overlap(int rounds) {
+    turns = 1000;
+    for (int i = 0; i < 4; i++)
+        turns = (unsigned)(turns * KERNEL_SECONDS / queue_busy(turns, 1, 50)) + 1;
+    work *resident = make_busy(THREADS, 1, true), *blocks = make_busy(THREADS, BLOCK_EACH, false);
+    work *independent = make_busy(INDEPENDENT, 1, true);
+    double start = now();
+    for (int round = -2; round < rounds; round = next_round(round, start)) {
+        show(round, "queue", queue_busy(turns, 1, 100));
+        show(round, "queue with blocks", queue_busy(turns, BLOCK_EACH, 100));
+        show(round, "threads", on_threads(resident));
+        show(round, "threads with blocks", on_threads(blocks));
+        show(round, "independent", in_turn(independent, INDEPENDENT, JOBS));
+    }
+    check_busy(resident, THREADS);
+    check_busy(blocks, THREADS);
+    check_busy(independent, INDEPENDENT);
+}
+
+static void chain(int rounds) {
+    work counting = {make_launch("count"), .out = make_array(1, true)};
+    clf_launch_inout(counting.launch, "counts", counting.out);
+    clf_launch_split(counting.launch, "counts", 0, 0);
+    clf_array *even = make_array(1, true), *odd = make_array(1, true);
+    const work pair[] = {connect("next", even, odd, 1), connect("next", odd, even, 1)};
+    uint32_t jobs = 0;
+    double start = now();
+    for (int round = -2; round < rounds; round = next_round(round, start), jobs += CHAIN_JOBS) {
+        show(round, "event", queue_chain());
+        show(round, "update", in_turn(&counting, 1, CHAIN_JOBS));
+        show(round, "output", in_turn(pair, 2, CHAIN_JOBS));
+    }
+    const uint32_t *counts = clf_array_read(counting.out, NULL), *last = clf_array_read(even, NULL);
+    for (size_t i = 0; i < ITEMS; i++)
+        require(counts && last && counts[i] == jobs && last[i] == jobs,
+                "a chain's result is wrong");
+}
+
+int main(int argc, char **argv) {
+    require(argc == 4, "Usage: small SELECTOR ROUNDS overlap|chain");
+    clf_error *error = NULL;
+    fleet = clf_fleet_open(argv[1], &error);
+    check(error);
+    unsigned first = 0;
+    while (!clf_device_selected(clf_fleet_device(fleet, first)))
+        first++;
+    queue_open(clf_device_id(clf_fleet_device(fleet, first)));
+    (strcmp(argv[3], "chain") == 0 ? chain : overlap)((int)strtol(argv[2], NULL, 10));
+    return 0;
+}

@@ -1,0 +1,139 @@
+#include "runtime/collecting.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "runtime/experience.h"
+#include "runtime/lane_choice.h"
+#include "runtime/lapse.h"
+#include "runtime/sending.h"
+#include "runtime/waiting.h"
+
+#include <math.h>
+
+/* A nap takes longer than this. */
+#define BRIEF_SECONDS 100e-6
+
+typedef struct {
+    clf_ticket *first, *last;
+} ticket_list;
+
+static void append(ticket_list *list, clf_ticket *ticket) {
+    ticket->next = NULL;
+    *(list->first ? &list->last->next : &list->first) = ticket;
+    list->last = ticket;
+}
+
+/* The last ticket of the group that starts at `ticket`, or NULL if that is not closed. */
+static clf_ticket *group_end(const clf_express_lane *lane, clf_ticket *ticket) {
+    if (!ticket || ticket == lane->unclosed)
+        return NULL;
+    while (!ticket->ends_group)
+        ticket = ticket->next;
+    return ticket;
+}
+
+static bool is_running(const clf_ticket *end) {
+    return end->commands.count &&
+           clf_command_is_running(&end->commands.list[end->commands.count - 1]);
+}
+
+/* Returns whether all of the group went well. */
+static bool settle(clf_express_lane *lane, clf_ticket *first, clf_ticket *end) {
+    clf_error *error = NULL;
+    bool ok = clf_lane_settle_all(&lane->lane, &end->commands, &error);
+    for (clf_ticket *ticket = first; ticket != end->next; ticket = ticket->next) {
+        if (error)
+            clf_error_share(&ticket->error, error);
+        ok &= !ticket->error;
+    }
+    clf_error_release(error);
+    return ok;
+}
+
+/* The lane's time is shared out by what each was expected to take. */
+static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *last, bool ok) {
+    double now = clf_now(), expected = 0;
+    for (const clf_ticket *ticket = lane->first; ticket != last->next; ticket = ticket->next)
+        expected += ticket->seconds;
+    double scale = (now - fmax(lane->first->sent_at, lane->seen_at)) / expected;
+    for (clf_ticket *ticket = lane->first; ticket != last->next; ticket = ticket->next)
+        ticket->busy_seconds = scale * ticket->seconds;
+    lane->seen_at = now;
+    lane->seconds -= expected;
+    lane->due_at = fmin(lane->due_at, now + lane->seconds);
+    if (ok)
+        clf_experience_learn_express(last->job, feeder->device,
+                                     last->busy_seconds / fmax(feeder->occupancy, 1), now);
+}
+
+static bool follows_failure(const clf_feeder *feeder, const clf_ticket *ticket) {
+    clf_job_set after = ticket->after;
+    for (unsigned slot; clf_job_set_take(&after, &slot);) {
+        const clf_ticket *leader = clf_feeder_leader(feeder, ticket, slot);
+        if (leader && (leader->error || leader->is_tainted))
+            return true;
+    }
+    return false;
+}
+
+static void take_first(clf_feeder *feeder, clf_express_lane *lane, bool ok, ticket_list *done,
+                       ticket_list *failed) {
+    clf_ticket *ticket = lane->first;
+    lane->first = ticket->next;
+    ticket->next = NULL;
+    ticket->is_tainted = !ok && follows_failure(feeder, ticket);
+    clf_execution_free(ticket->run);
+    ticket->run = NULL;
+    if (ticket->error || ticket->is_tainted) {
+        append(failed, ticket);
+        return;
+    }
+    feeder->held[ticket->job->slot] = NULL;
+    /* One with no slab has no job right behind it, so it can end out of order. */
+    if (ticket->has_slabs || !clf_job_hand_over(ticket->job))
+        append(done, ticket);
+}
+
+/* After a failure it takes all that the lane has, since any of that may have followed the job. */
+static bool collect_lane(clf_feeder *feeder, clf_express_lane *lane, bool blocks, ticket_list *done,
+                         ticket_list *failed) {
+    clf_ticket *last = NULL, *end;
+    bool ok = true;
+    while ((end = group_end(lane, last ? last->next : lane->first)) &&
+           (!ok || (blocks && !last) || !is_running(end))) {
+        ok &= settle(lane, last ? last->next : lane->first, end);
+        last = end;
+        if (!ok)
+            clf_close_lane(feeder, lane);
+    }
+    if (!last)
+        return false;
+    learn(feeder, lane, last, ok);
+    for (const clf_ticket *rest = last->next; lane->first != rest;)
+        take_first(feeder, lane, ok, done, failed);
+    if (!lane->first) {
+        feeder->occupancy = --feeder->busy_lanes ? feeder->occupancy - lane->occupancy : 0;
+        lane->occupancy = lane->seconds = 0;
+    }
+    return true;
+}
+
+/* A CPU's driver sleeps as it waits, and wakes sooner than a nap would end. */
+static bool should_block(const clf_feeder *feeder, const clf_express_lane *lane) {
+    return feeder->device->traits.kind == CLF_DEVICE_CPU && feeder->busy_lanes == 1 &&
+           (clf_feeder_is_full(feeder) || lane->first->seconds < BRIEF_SECONDS);
+}
+
+bool clf_collect(clf_feeder *feeder, bool may_block) {
+    ticket_list done = {0}, failed = {0};
+    bool has_any = false;
+    for (clf_express_lane *lane = feeder->lanes; lane < feeder->lanes + feeder->lanes_used; lane++)
+        if (lane->first)
+            has_any |= collect_lane(
+                feeder, lane, may_block && !has_any && should_block(feeder, lane), &done, &failed);
+    if (done.first)
+        clf_tickets_end(done.first);
+    if (failed.first)
+        clf_lapse(feeder, failed.first);
+    return has_any;
+}

@@ -1,0 +1,136 @@
+#include "runtime/feeder.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "runtime/backlog.h"
+#include "runtime/collecting.h"
+#include "runtime/queue.h"
+#include "runtime/sending.h"
+#include "runtime/waiting.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* It spins for so long after it has sent a job to a GPU, and after it has run out of jobs. */
+#define SPIN_SECONDS 4e-3
+#define LINGER_SECONDS 50e-6
+
+/* After that, it naps for one part in so many of the time that it has waited. */
+#define NAP_PART 64
+#define SHORTEST_NAP 10e-6
+#define LONGEST_NAP 4e-3
+
+bool clf_feeder_accept(clf_ticket *ticket) {
+    clf_job *job = ticket->job;
+    clf_feeder *feeder = &job->fleet->feeders[ticket->device->index];
+    if (job->error || !clf_graph_can_follow(&job->fleet->graph, job->slot, &feeder->given))
+        return false;
+    ticket->after = clf_queue_node(job)->earlier;
+    if (ticket->device->traits.kind != CLF_DEVICE_CPU)
+        clf_job_expect(job, job->schedule.began_at, ticket->seconds);
+    clf_job_set_add(&feeder->given, job->slot);
+    job->stage = CLF_JOB_EXPRESS;
+    while (!atomic_compare_exchange_weak(&feeder->inbox, &ticket->next, ticket))
+        continue;
+    if (feeder->asleep)
+        pthread_cond_signal(&feeder->wake);
+    feeder->asleep = false;
+    return true;
+}
+
+void clf_feeder_take_in(clf_feeder *feeder) {
+    if (!feeder->inbox)
+        return;
+    clf_ticket *newest = atomic_exchange(&feeder->inbox, NULL), *oldest = NULL;
+    for (clf_ticket *ticket = newest, *older; ticket; ticket = older) {
+        older = ticket->next;
+        ticket->next = oldest;
+        oldest = feeder->held[ticket->job->slot] = ticket;
+    }
+    *(feeder->waiting ? &feeder->last_waiting->next : &feeder->waiting) = oldest;
+    feeder->last_waiting = newest;
+}
+
+static bool may_spin(const clf_feeder *feeder, double now, double active_at) {
+    bool is_cpu = feeder->device->traits.kind == CLF_DEVICE_CPU;
+    if (feeder->fleet->cores < 2 ||
+        (is_cpu ? feeder->busy_lanes > 0 : clf_backlog_is_on_host(feeder->fleet)))
+        return false;
+    return feeder->busy_lanes ? now < feeder->sent_at + SPIN_SECONDS
+                              : now < active_at + LINGER_SECONDS;
+}
+
+/* Returns false once the fleet is closing. */
+static bool rest(clf_feeder *feeder, double now, double active_at) {
+    clf_fleet *fleet = feeder->fleet;
+    double nap = fmin(fmax((now - active_at) / NAP_PART, SHORTEST_NAP), LONGEST_NAP);
+    pthread_mutex_lock(&fleet->lock);
+    bool goes_on = !fleet->closing;
+    feeder->asleep = true;
+    if (!feeder->inbox && feeder->busy_lanes)
+        clf_wait_until(&feeder->wake, &fleet->lock, now + nap);
+    else if (!feeder->inbox && goes_on)
+        pthread_cond_wait(&feeder->wake, &fleet->lock);
+    feeder->asleep = false;
+    pthread_mutex_unlock(&fleet->lock);
+    return goes_on;
+}
+
+static void *feed(void *argument) {
+    clf_feeder *feeder = argument;
+    double active_at = 0;
+    for (bool goes_on = true; goes_on;) {
+        clf_feeder_take_in(feeder);
+        bool has_sent = clf_send(feeder);
+        clf_close_lanes(feeder, has_sent);
+        bool has_collected = clf_collect(feeder, !has_sent && !feeder->inbox);
+        if (feeder->has_turn && !feeder->busy_lanes) {
+            clf_turn_pass(&feeder->device->turns);
+            feeder->has_turn = false;
+        }
+        double now = clf_now();
+        if (has_sent || has_collected || (feeder->waiting && !feeder->busy_lanes))
+            active_at = now;
+        else if (!may_spin(feeder, now, active_at))
+            goes_on = rest(feeder, now, active_at);
+    }
+    return NULL;
+}
+
+static int start(clf_fleet *fleet, clf_device *device) {
+    clf_feeder *feeder = &fleet->feeders[device->index];
+    feeder->fleet = fleet;
+    feeder->device = device;
+    feeder->lane_count = clf_tiling_express_lanes(&device->traits);
+    pthread_cond_init(&feeder->wake, NULL);
+    int status = pthread_create(&feeder->thread, NULL, feed, feeder);
+    feeder->started = !status;
+    return status;
+}
+
+bool clf_feeders_start(clf_fleet *fleet, clf_error **error) {
+    fleet->feeders = calloc(fleet->device_count, sizeof *fleet->feeders);
+    if (!clf_allocated(fleet->feeders, error))
+        return false;
+    int status = 0;
+    for (unsigned i = 0; !status && i < fleet->device_count; i++)
+        if (fleet->devices[i].selected && clf_tiling_express_lanes(&fleet->devices[i].traits))
+            status = start(fleet, &fleet->devices[i]);
+    if (status)
+        CLF_FAIL(error, CLF_ERROR_MEMORY, "cannot start a thread: %s", strerror(status));
+    return !status;
+}
+
+void clf_feeders_stop(clf_fleet *fleet) {
+    for (unsigned i = 0; fleet->feeders && i < fleet->device_count; i++) {
+        clf_feeder *feeder = &fleet->feeders[i];
+        if (!feeder->started)
+            continue;
+        pthread_cond_signal(&feeder->wake);
+        pthread_join(feeder->thread, NULL);
+        for (unsigned lane = 0; lane < feeder->lanes_used; lane++)
+            clf_lane_close(&feeder->lanes[lane].lane);
+    }
+    free(fleet->feeders);
+}

@@ -1,0 +1,82 @@
+/* Adding a job to the queue. One that can be express is placed on the caller's thread. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "runtime/launch.h"
+#include "runtime/queue.h"
+#include "runtime/steps.h"
+
+/* A producer that waits for room is first left asleep until there is this much, or for so long. */
+#define AMPLE_ROOM (CLF_MAX_JOBS / 4)
+#define AMPLE_SECONDS 1e-3
+
+/* Callbacks that are due count too, but not against a callback, which they wait for. */
+static bool is_full(const clf_fleet *fleet) {
+    return fleet->graph.count + (clf_notices_are_calling(fleet) ? 0 : fleet->notices.count) >=
+           CLF_MAX_JOBS;
+}
+
+static void await_room(clf_fleet *fleet) {
+    if (is_full(fleet)) {
+        fleet->room_at = (unsigned)clf_max(fleet->room_at, CLF_MAX_JOBS - AMPLE_ROOM);
+        clf_wait_until(&fleet->room, &fleet->lock, clf_now() + AMPLE_SECONDS);
+    }
+    while (is_full(fleet)) {
+        fleet->room_at = CLF_MAX_JOBS;
+        pthread_cond_wait(&fleet->room, &fleet->lock);
+    }
+}
+
+static void follow(clf_job *job, const clf_job *earlier) {
+    if (earlier->stage != CLF_JOB_ENDED) {
+        clf_graph_link(&job->fleet->graph, earlier->slot, job->slot);
+        clf_job_set_add(&job->named, earlier->slot);
+    } else if (earlier->error) {
+        clf_error_share(&job->error, earlier->error);
+    }
+}
+
+static void add(clf_job *job, clf_job *const *earlier, size_t count) {
+    clf_fleet *fleet = job->fleet;
+    pthread_mutex_lock(&fleet->lock);
+    await_room(fleet);
+    job->slot = clf_graph_add(&fleet->graph, job->uses, job->task->operand_count);
+    fleet->slots[job->slot] = job;
+    for (size_t i = 0; i < count; i++)
+        follow(job, earlier[i]);
+    job->number = ++fleet->submitted;
+    if (job->number == 1)
+        fleet->first_job_at = job->submitted_at;
+    if (fleet->watch.dormant)
+        pthread_cond_signal(&fleet->watch.wake);
+    clf_step_at_once(job);
+    clf_workers_leave(fleet);
+}
+
+static bool check_earlier(const clf_launch *launch, clf_job *const *earlier, size_t count,
+                          clf_error **error) {
+    if (!clf_given(launch, "launch", error) || (count && !clf_given(earlier, "earlier", error)))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!earlier[i] || earlier[i]->fleet != launch->fleet) {
+            CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`earlier[%zu]` %s", i,
+                     earlier[i] ? "belongs to a different fleet" : "is NULL");
+            return false;
+        }
+    }
+    return true;
+}
+
+clf_job *clf_submit_after(const clf_launch *launch, clf_job *const *earlier, size_t count,
+                          clf_error **error) {
+    clf_job *job = check_earlier(launch, earlier, count, error) ? clf_job_new(launch, error) : NULL;
+    if (!job)
+        return NULL;
+    clf_fleet_retain(job->fleet);
+    clf_job_retain(job); /* For the queue. */
+    add(job, earlier, count);
+    return job;
+}
+
+clf_job *clf_submit(const clf_launch *launch, clf_error **error) {
+    return clf_submit_after(launch, NULL, 0, error);
+}

@@ -1,0 +1,84 @@
+#include "runtime/waiting.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "runtime/backlog.h"
+#include "runtime/ticket.h"
+
+#include <math.h>
+#include <sched.h>
+
+/* Beside a longer job, the time to wake is small. */
+#define LONGEST_ATTENDED 2e-3
+#define GRACE_SECONDS 500e-6
+
+/* Linux lets a sleep run this much over. */
+#define TIMER_SLACK 60e-6
+
+/* Any longer is no limit. */
+#define LONGEST_WAIT 1e9
+
+void clf_job_expect(clf_job *job, double now, double seconds) {
+    job->spin_from = now + 0.7 * seconds;
+    job->spin_until = seconds < LONGEST_ATTENDED ? now + 2 * seconds + GRACE_SECONDS : 0;
+}
+
+bool clf_job_hand_over(clf_job *job) {
+    return atomic_compare_exchange_strong(&job->attendance, &(int){CLF_ATTENDED}, CLF_HANDED_OVER);
+}
+
+static void spin(clf_job *job, double until) {
+    if (!atomic_compare_exchange_strong(&job->attendance, &(int){CLF_UNATTENDED}, CLF_ATTENDED))
+        return;
+    while (job->stage == CLF_JOB_EXPRESS && job->attendance == CLF_ATTENDED && clf_now() < until)
+        sched_yield();
+    if (!atomic_compare_exchange_strong(&job->attendance, &(int){CLF_ATTENDED}, CLF_UNATTENDED))
+        clf_tickets_end(job->ticket);
+}
+
+/* One core is left for the feeder. */
+static void attend(clf_job *job, double deadline) {
+    clf_fleet *fleet = job->fleet;
+    double until = fmin(job->spin_until, deadline), now = clf_now();
+    if (job->stage != CLF_JOB_EXPRESS || now >= until || clf_backlog_is_on_host(fleet))
+        return;
+    double nap = fmin(job->spin_from, until) - now - TIMER_SLACK;
+    if (nap > TIMER_SLACK / 4)
+        clf_sleep(nap);
+    if (++fleet->spinners < fleet->cores)
+        spin(job, until);
+    fleet->spinners--;
+}
+
+static bool await(clf_job *job, double seconds, bool until_removed) {
+    if (job->stage == CLF_JOB_ENDED)
+        return true;
+    double deadline = clf_now() + (seconds > 0 ? fmin(seconds, LONGEST_WAIT) : 0);
+    attend(job, deadline);
+    if (job->stage == CLF_JOB_ENDED)
+        return true;
+    bool is_over;
+    pthread_mutex_lock(&job->fleet->lock);
+    while (!(is_over = until_removed ? job->stage == CLF_JOB_ENDED : clf_job_is_over(job)) &&
+           clf_now() < deadline)
+        clf_wait_until(&job->ended, &job->fleet->lock, deadline);
+    pthread_mutex_unlock(&job->fleet->lock);
+    return is_over;
+}
+
+void clf_job_await_removal(clf_job *job) {
+    await(job, INFINITY, true);
+}
+
+bool clf_job_wait_for(clf_job *job, double seconds) {
+    return !job || await(job, seconds, false);
+}
+
+bool clf_job_wait(clf_job *job, clf_error **error) {
+    if (!clf_given(job, "job", error))
+        return false;
+    await(job, INFINITY, false);
+    if (job->error)
+        clf_error_share(error, job->error);
+    return !job->error;
+}
