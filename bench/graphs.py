@@ -76,7 +76,7 @@ def chain_table(build: Path, has_gpu: bool) -> None:
 
 
 def heat_job(fleet: Fleet, moved: list[float]) -> Job:
-    """Each run starts from one plate. `moved` gets the bytes of each step but the first."""
+    """Each run starts from one plate. As the fleet closes, `moved` gets later steps' bytes."""
     shape = (HEAT_SIDE, HEAT_SIDE)
     start, even, odd = (fleet.allocate("resident", shape) for _ in range(3))
     fleet.data("write", start, shape)[:] = jobs.image_and_output(HEAT_SIDE)[0]
@@ -89,13 +89,14 @@ def heat_job(fleet: Fleet, moved: list[float]) -> Job:
     order = [launches[0], *(launches[1:] * HEAT_STEPS)][:HEAT_STEPS]
     usages = [(index, way) for index in fleet.indices() for way in (BYTES_IN, BYTES_OUT)]
 
-    def run() -> None:
-        submitted = [fleet.call("submit", launch) for launch in order]
-        fleet.call("job_wait", submitted[-1])
-        if len(usages) > 2:
+    def count(submitted: list[int]) -> None:
+        if len(fleet.indices()) > 1:
             moved.extend(sum(fleet.call("job_usage", j, *u) for u in usages) for j in submitted[1:])
-        for job in submitted:
-            fleet.call("job_release", job)
+
+    def run() -> None:
+        submitted = [fleet.own("job", fleet.call("submit", launch)) for launch in order]
+        fleet.call("job_wait", submitted[-1])
+        fleet.callback(count, submitted)
 
     return Job(
         run,

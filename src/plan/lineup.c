@@ -16,6 +16,7 @@
 
 /* Equal devices drift apart for a while by chance, so a team's data stays until this is lost. */
 #define DRIFT_SECONDS 1.0
+#define TWIN_SPREAD 1.6
 
 /* A team has more that can go wrong, and its times vary more, so it must win by this much. */
 #define TEAM_GAIN 0.06
@@ -193,6 +194,19 @@ static bool is_settled_in(clf_candidate *candidates, unsigned count, const doubl
     return is_settled;
 }
 
+/* Between devices of one make, such a difference in pace is chance, and would not last. */
+static double among_twins(const clf_candidate *candidates, unsigned count, const clf_candidate *c) {
+    double sum = 0, twins = 0;
+    for (const clf_candidate *other = candidates; other < candidates + count; other++) {
+        if (other->able && other->nominal.peak == c->nominal.peak &&
+            fmax(other->seconds, c->seconds) <= TWIN_SPREAD * fmin(other->seconds, c->seconds)) {
+            sum += other->seconds;
+            twins++;
+        }
+    }
+    return sum / twins;
+}
+
 double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most, double moving,
                          double *weights, double *regret) {
     bool is_settled = is_settled_in(candidates, count, weights);
@@ -216,7 +230,7 @@ double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most,
         if (moves && (lone < count ? i != lone : !c->chosen))
             weights[i] = 0;
         else if (moves)
-            weights[i] = best > 0 ? 1 / c->seconds : c->nominal.peak;
+            weights[i] = best > 0 ? 1 / among_twins(candidates, count, c) : c->nominal.peak;
         c->chosen = weights[i] > 0;
     }
     *regret = moves ? 0 : *regret;

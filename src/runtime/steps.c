@@ -13,8 +13,11 @@
 #include "runtime/readiness.h"
 #include "runtime/recovery.h"
 
+#include <math.h>
+
 /* A GPU's feeders may spin for this long into a job, where a sleep would show. */
 #define SPIN_SECONDS 4e-3
+#define LINGER_SECONDS 4e-3
 
 typedef void shared_step(clf_job *job);
 
@@ -268,12 +271,22 @@ static void run_tile(clf_job *job, clf_lane *lane, clf_range steps, clf_tile *ti
         count_commit(job, device, steps);
 }
 
-static void take_tile(clf_job *job, clf_lane *lane, clf_range steps) {
+/* In a run of jobs on resident arrays, a device that is done with its share soon has the next. */
+static void expect_more(const clf_job *job, clf_worker *worker) {
+    bool has_more = job->schedule.division == CLF_ANCHORED &&
+                    !clf_job_set_is_empty(&clf_queue_node(job)->later);
+    double now = clf_now();
+    worker->lingers_until = has_more ? now + fmin(now - job->schedule.began_at + 1e-4, LINGER_SECONDS) : 0;
+}
+
+static void take_tile(clf_job *job, clf_worker *worker, clf_range steps) {
+    clf_lane *lane = &worker->lane;
     clf_schedule_issue(&job->schedule, lane->device->index, steps);
     job->hands++;
     clf_tile *tile = job->has_reader ? read_tile(job, lane->device, steps) : NULL;
     if (tile || !job->has_reader)
         run_tile(job, lane, steps, tile);
+    expect_more(job, worker);
     job->hands--;
 }
 
@@ -308,7 +321,7 @@ bool clf_take_step(clf_job *job, clf_worker *worker, double now) {
     if (step)
         step(job);
     else if (clf_range_size(tile))
-        take_tile(job, &worker->lane, tile);
+        take_tile(job, worker, tile);
     else if (is_going(job) && start_is_due(job, device, now))
         start(job, worker, now);
     else

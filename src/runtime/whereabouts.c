@@ -6,6 +6,9 @@
 /* A device with less than one part in so many of a view has only a halo of it. */
 #define HALO_PART 16
 
+/* Loading a program takes less than this, and starting a GPU takes more. */
+#define BRIEF_START 0.05
+
 static bool is_view(const clf_array *array) {
     return clf_range_size(array->bytes) < array->storage->bytes;
 }
@@ -43,14 +46,18 @@ static bool weigh(const clf_job *job, double *weights, double *regret) {
     return largest > 0;
 }
 
-static double seconds_to_supply(const clf_job *job, unsigned device) {
+/* What to add to a device's start, for arrays that have no place yet. The place that they get now is
+ * for many jobs, so a brief start is taken off. */
+static double first_delay(const clf_job *job, unsigned device) {
+    double start = job->schedule.seats[device].start, waived = start < BRIEF_START ? start : 0;
     size_t bytes = 0;
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
         if (clf_task_may_use_slab(job->task, i) && !clf_operand_written(operand))
             bytes += clf_resident_missing(operand->array.storage, device, operand->array.bytes);
     }
-    return job->fleet->devices[device].traits.shares_memory ? 0 : (double)bytes / MOVING_RATE;
+    bytes = job->fleet->devices[device].traits.shares_memory ? 0 : bytes;
+    return (double)bytes / MOVING_RATE - waived;
 }
 
 static void divide(const clf_task *task, const double *weights, double regret) {
@@ -68,7 +75,7 @@ double clf_choose_by_whereabouts(const clf_job *job, size_t most, int leader,
         weights[i] = (int)i == leader;
     if (!weigh(job, weights, &regret) && leader == CLF_ANY_DEVICE)
         for (unsigned i = 0; i < count; i++)
-            candidates[i].start += candidates[i].able ? seconds_to_supply(job, i) : 0;
+            candidates[i].start += candidates[i].able ? first_delay(job, i) : 0;
     double moving = (clf_task_bytes(task, false) - clf_task_bytes(task, true)) / MOVING_RATE;
     double seconds = clf_lineup_anchor(candidates, count, most, moving, weights, &regret);
     divide(task, weights, regret);

@@ -6,12 +6,14 @@
 #include "runtime/watch.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The first that is asleep, since its queue and its staging are the likeliest to exist. */
+/* One that lingers, or else the first that is asleep, since its queue and its staging are the
+ * likeliest to exist. */
 static void wake_one(clf_crew *crew) {
-    clf_worker *worker = crew->workers;
+    clf_worker *worker = crew->lingerer && crew->lingerer->asleep ? crew->lingerer : crew->workers;
     while (!worker->asleep)
         worker++;
     worker->asleep = false;
@@ -60,6 +62,16 @@ static void wake_all(clf_fleet *fleet) {
     pthread_cond_signal(&fleet->watch.wake);
 }
 
+/* Linux tends to wake a thread on the core of its waker, which is about to run a share itself. */
+static void linger(clf_worker *worker, clf_crew *crew) {
+    crew->lingerer = worker;
+    pthread_mutex_unlock(&worker->fleet->lock);
+    while (worker->asleep && clf_now() < worker->lingers_until)
+        sched_yield();
+    pthread_mutex_lock(&worker->fleet->lock);
+    crew->lingerer = NULL;
+}
+
 /* It is counted as asleep first, in case time has made a step due that only it can take. */
 static void sleep_until_woken(clf_worker *worker) {
     clf_fleet *fleet = worker->fleet;
@@ -67,6 +79,8 @@ static void sleep_until_woken(clf_worker *worker) {
     worker->asleep = true;
     crew->asleep++;
     clf_workers_rouse(fleet);
+    if (!crew->lingerer && clf_now() < worker->lingers_until)
+        linger(worker, crew);
     while (worker->asleep)
         pthread_cond_wait(&worker->wake, &fleet->lock);
     crew->waking--;

@@ -11,7 +11,8 @@ typedef struct clf_worker {
     clf_lane lane;
     pthread_t thread;
     pthread_cond_t wake;
-    bool asleep;
+    atomic_bool asleep;
+    double lingers_until; /* Until then it waits without sleeping, for a job that is on its way. */
 
     /* The job that it is getting its device ready for, or NULL; since when; that time's key. */
     const clf_job *starting;
@@ -19,10 +20,11 @@ typedef struct clf_worker {
     uint64_t start_key;
 } clf_worker;
 
-/* One device's workers. The fleet's lock guards the last two counts. */
+/* One device's workers. The fleet's lock guards all but the first two fields. */
 typedef struct clf_crew {
     clf_worker *workers;
     unsigned count, asleep, waking;
+    clf_worker *lingerer; /* Or NULL. */
 } clf_crew;
 
 bool clf_workers_start(clf_fleet *fleet, clf_error **error);
