@@ -17,11 +17,9 @@ HEAT_SIDE = 2048
 HEAT_STEPS = 200
 
 OVERLAP = (
-    ("queue", "Plain OpenCL, one queue"),
-    ("queue with blocks", "The same, with 128 KB in and out of pinned memory"),
-    ("threads", "16 threads that each submit and wait, resident arrays"),
-    ("threads with blocks", "The same, with 128 KB in and out of `malloc` memory"),
-    ("independent", "One thread that submits independent jobs"),
+    ("threads", "16 threads that each submit and wait", "queue"),
+    ("blocks", "The same, with 128 KB in and out", "queue, blocks"),
+    ("independent", "One thread that submits independent jobs", "queue"),
 )
 CHAIN = (
     ("event", "Plain OpenCL, with an event"),
@@ -44,11 +42,12 @@ def collect(times: Times, *command: object, **variables: str) -> None:
 def overlap_table(build: Path, selector: str) -> None:
     times: Times = defaultdict(list)
     collect(times, build / "bench/small", selector, race.RUNS, "overlap")
-    print(f"| Kernels of 200 µs, on `{selector}` | µs a job | Throughput against one queue |")
-    print("|---|--:|--:|")
-    for key, name in OVERLAP:
-        each = statistics.median(times[key])
-        print(f"| {name} | {each * 1e6:.1f} | {statistics.median(times['queue']) / each:.1f}x |")
+    print(f"| µs a job, on `{selector}` | One plain queue | Updating an array | With an output |")
+    print("|---|--:|--:|--:|")
+    each = {key: statistics.median(values) * 1e6 for key, values in times.items()}
+    for key, name, plain in OVERLAP:
+        ours = (f"{each[k]:.1f} ({each[plain] / each[k]:.1f}x) |" for k in (key, f"{key}, output"))
+        print(f"| {name} | {each[plain]:.1f} |", *ours)
     print(flush=True)
 
 

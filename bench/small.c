@@ -21,7 +21,7 @@ static unsigned turns;
 typedef struct {
     clf_launch *launch;
     clf_array *in, *out;
-    unsigned each;
+    unsigned each, runs;
     pthread_t thread;
 } work;
 
@@ -54,13 +54,22 @@ static work connect(const char *name, clf_array *in, clf_array *out, unsigned ea
     return w;
 }
 
-static work *make_busy(unsigned count, unsigned each, bool resident) {
+static work in_place(const char *name, const char *parameter, clf_array *array, unsigned each) {
+    work w = {make_launch(name), array, array, .each = each};
+    clf_launch_inout(w.launch, parameter, array);
+    clf_launch_group_stride(w.launch, parameter, ITEMS * each);
+    return w;
+}
+
+static work *make_busy(unsigned count, unsigned each, bool updates) {
     work *all = calloc(count, sizeof *all);
     for (unsigned i = 0; i < count; i++) {
-        all[i] = connect("busy", make_array(each, resident), make_array(each, resident), each);
+        clf_array *in = make_array(each, each == 1);
+        all[i] = updates ? in_place("update", "out", in, each)
+                         : connect("busy", in, make_array(each, each == 1), each);
         clf_launch_number(all[i].launch, "turns", turns);
         clf_launch_number(all[i].launch, "each", each);
-        uint32_t *numbers = clf_array_write(all[i].in, NULL);
+        uint32_t *numbers = clf_array_write(in, NULL);
         for (uint32_t j = 0; j < ITEMS * each; j++)
             numbers[j] = i + j;
     }
@@ -68,23 +77,24 @@ static work *make_busy(unsigned count, unsigned each, bool resident) {
 }
 
 static void check_busy(const work *all, unsigned count) {
-    static uint32_t ends[INDEPENDENT + ITEMS];
-    for (uint32_t start = 0; start < count + ITEMS; start++) {
-        ends[start] = start;
-        for (unsigned i = 0; i < turns; i++)
-            ends[start] = ends[start] * ends[start] + 12345;
-    }
+    uint32_t ends[ITEMS];
+    for (uint32_t id = 0; id < ITEMS; id++)
+        ends[id] = id;
+    for (unsigned i = 0; i < turns; i++)
+        for (uint32_t id = 0; id < ITEMS; id++)
+            ends[id] = ends[id] * ends[id] + 12345;
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t *out = clf_array_read(all[i].out, NULL);
+        uint32_t times = all[i].in == all[i].out ? all[i].runs : 1;
         for (uint32_t j = 0; j < ITEMS * all[i].each; j++)
-            require(out && out[j] == i + j + ends[i + j % ITEMS], "a job's result is wrong");
+            require(out && out[j] == i + j + times * ends[j % ITEMS], "a job's result is wrong");
     }
 }
 
 static void *submit_and_wait(void *argument) {
-    const work *w = argument;
+    work *w = argument;
     clf_error *error = NULL;
-    for (unsigned i = 0; i < JOBS / THREADS; i++) {
+    for (unsigned i = 0; i < JOBS / THREADS; i++, w->runs++) {
         clf_job *job = clf_submit(w->launch, &error);
         clf_job_wait(job, &error);
         clf_job_release(job);
@@ -102,11 +112,12 @@ static double on_threads(work *all) {
     return (now() - start) / JOBS;
 }
 
-static double in_turn(const work *all, unsigned count, unsigned jobs) {
+static double in_turn(work *all, unsigned count, unsigned jobs) {
     double start = now();
     clf_error *error = NULL;
     clf_job *last[INDEPENDENT] = {0};
     for (unsigned i = 0; i < jobs; i++) {
+        all[i % count].runs++;
         clf_job_release(last[i % count]);
         last[i % count] = clf_submit(all[i % count].launch, &error);
     }
@@ -132,27 +143,36 @@ static void overlap(int rounds) {
     turns = 1000;
     for (int i = 0; i < 4; i++)
         turns = (unsigned)(turns * KERNEL_SECONDS / queue_busy(turns, 1, 50)) + 1;
-    work *resident = make_busy(THREADS, 1, true), *blocks = make_busy(THREADS, BLOCK_EACH, false);
-    work *independent = make_busy(INDEPENDENT, 1, true);
+    const struct {
+        const char *name;
+        unsigned count, each;
+        bool updates;
+    } rows[] = {
+        {"threads", THREADS, 1, true},         {"threads, output", THREADS, 1, false},
+        {"blocks", THREADS, BLOCK_EACH, true}, {"blocks, output", THREADS, BLOCK_EACH, false},
+        {"independent", INDEPENDENT, 1, true}, {"independent, output", INDEPENDENT, 1, false},
+    };
+    const size_t row_count = sizeof rows / sizeof *rows;
+    work *works[sizeof rows / sizeof *rows];
+    for (size_t i = 0; i < row_count; i++)
+        works[i] = make_busy(rows[i].count, rows[i].each, rows[i].updates);
     double start = now();
     for (int round = -2; round < rounds; round = next_round(round, start)) {
         show(round, "queue", queue_busy(turns, 1, 100));
-        show(round, "queue with blocks", queue_busy(turns, BLOCK_EACH, 100));
-        show(round, "threads", on_threads(resident));
-        show(round, "threads with blocks", on_threads(blocks));
-        show(round, "independent", in_turn(independent, INDEPENDENT, JOBS));
+        show(round, "queue, blocks", queue_busy(turns, BLOCK_EACH, 100));
+        for (size_t i = 0; i < row_count; i++)
+            show(round, rows[i].name,
+                 rows[i].count == THREADS ? on_threads(works[i])
+                                          : in_turn(works[i], INDEPENDENT, JOBS));
     }
-    check_busy(resident, THREADS);
-    check_busy(blocks, THREADS);
-    check_busy(independent, INDEPENDENT);
+    for (size_t i = 0; i < row_count; i++)
+        check_busy(works[i], rows[i].count);
 }
 
 static void chain(int rounds) {
-    work counting = {make_launch("count"), .out = make_array(1, true)};
-    clf_launch_inout(counting.launch, "counts", counting.out);
-    clf_launch_split(counting.launch, "counts", 0, 0);
+    work counting = in_place("count", "counts", make_array(1, true), 1);
     clf_array *even = make_array(1, true), *odd = make_array(1, true);
-    const work pair[] = {connect("next", even, odd, 1), connect("next", odd, even, 1)};
+    work pair[] = {connect("next", even, odd, 1), connect("next", odd, even, 1)};
     uint32_t jobs = 0;
     double start = now();
     for (int round = -2; round < rounds; round = next_round(round, start), jobs += CHAIN_JOBS) {

@@ -2,6 +2,7 @@
 #define CLF_BASE_CLOCK_H
 
 #include <pthread.h>
+#include <sched.h>
 #include <time.h>
 
 /* Seconds on a clock that never steps back. */
@@ -19,6 +20,16 @@ static inline struct timespec clf_timespec(double seconds) {
 static inline void clf_sleep(double seconds) {
     struct timespec span = clf_timespec(seconds);
     nanosleep(&span, NULL);
+}
+
+/* A turn of a loop that spins. It gives way to the core's other hardware thread, and to any thread
+ * that is waiting for a core. */
+static inline void clf_relax(void) {
+#ifdef __SSE2__
+    for (int i = 0; i < 32; i++)
+        __builtin_ia32_pause();
+#endif
+    sched_yield();
 }
 
 /* Waits for a signal, or until clf_now reaches `deadline`. */

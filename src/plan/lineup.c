@@ -25,6 +25,11 @@
 #define RETRY_BUDGET 0.005
 #define CLOSE 2
 
+/* The first times of brief jobs are far off, and many such jobs are placed before any is timed. */
+#define BRIEF_SECONDS 1e-3
+#define BRIEF_TRIALS 8
+#define TRIAL_SECONDS 5e-3
+
 static double guess(const clf_candidate *of, const clf_candidate *from) {
     double work = fmax(from->pace.seconds - JOB_SECONDS, 0);
     return clf_pace_guess(of->nominal, from->nominal, work) +
@@ -182,15 +187,25 @@ static double promise_divided(const clf_candidate *candidates, unsigned count, s
     return !*members || *members > most ? INFINITY : end + (*members > 1 ? TEAM_SECONDS : 0);
 }
 
-/* Data that has a place is not moved on the word of a first run, nor to try a known loser again. */
-static bool is_settled_in(clf_candidate *candidates, unsigned count, const double *weights) {
-    bool is_placed = false, is_settled = true;
+/* Data that has a place is not moved on the word of its first runs there, and only seldom to try a
+ * known loser again. */
+static bool is_settled_in(clf_candidate *candidates, unsigned count, const double *weights,
+                          double moving) {
+    bool is_settled = true;
+    double seconds = INFINITY;
     for (unsigned i = 0; i < count; i++) {
-        is_placed |= weights[i] > 0;
-        is_settled &= weights[i] == 0 || candidates[i].pace.runs >= CLF_TRIALS;
+        const clf_experience *pace = &candidates[i].pace;
+        if (weights[i] == 0)
+            continue;
+        is_settled &= pace->runs >= (pace->seconds < BRIEF_SECONDS ? BRIEF_TRIALS : CLF_TRIALS);
+        seconds = fmin(seconds, pace->seconds);
     }
-    for (unsigned i = 0; is_placed && i < count; i++)
-        candidates[i].pace.runs = candidates[i].pace.runs ? CLF_TRIALS : 0;
+    for (unsigned i = 0; !isinf(seconds) && i < count; i++) {
+        clf_experience *pace = &candidates[i].pace;
+        double cost = 2 * moving + CLF_TRIALS * pace->seconds + TRIAL_SECONDS;
+        if (pace->runs && pace->passed * seconds * RETRY_BUDGET < cost)
+            pace->runs = CLF_TRIALS;
+    }
     return is_settled;
 }
 
@@ -209,7 +224,7 @@ static double among_twins(const clf_candidate *candidates, unsigned count, const
 
 double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most, double moving,
                          double *weights, double *regret) {
-    bool is_settled = is_settled_in(candidates, count, weights);
+    bool is_settled = is_settled_in(candidates, count, weights, moving);
     double best = clf_lineup_team(candidates, count, most);
     unsigned lone = count;
     for (unsigned i = 0; best > 0 && i < count; i++) {

@@ -13,6 +13,8 @@
 /* A nap takes longer than this. */
 #define BRIEF_SECONDS 100e-6
 
+#define SAMPLING 8
+
 typedef struct {
     clf_ticket *first, *last;
 } ticket_list;
@@ -50,8 +52,18 @@ static bool settle(clf_express_lane *lane, clf_ticket *first, clf_ticket *end) {
     return ok;
 }
 
+/* The least creeps up, so that it follows jobs that get longer. */
+static void note_time(clf_feeder *feeder, const clf_ticket *ticket) {
+    uint64_t kind = ticket->job->kind;
+    double before = clf_feeder_quickest(feeder, kind);
+    size_t index = kind % CLF_COUNT(feeder->quickest);
+    feeder->quickest[index].kind = kind;
+    feeder->quickest[index].seconds =
+        fmin(ticket->busy_seconds, before > 0 ? 1.02 * before : INFINITY);
+}
+
 /* The lane's time is shared out by what each was expected to take. */
-static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *last, bool ok) {
+static void learn(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *last, bool ok) {
     double now = clf_now(), expected = 0;
     for (const clf_ticket *ticket = lane->first; ticket != last->next; ticket = ticket->next)
         expected += ticket->seconds;
@@ -60,8 +72,11 @@ static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *
         ticket->busy_seconds = scale * ticket->seconds;
     lane->seen_at = now;
     lane->seconds -= expected;
-    lane->due_at = fmin(lane->due_at, now + lane->seconds);
     if (ok)
+        note_time(feeder, last);
+    /* When jobs are many, a few say enough. */
+    if (ok && (feeder->busy_lanes == 1 || last->job->turn < 4 * SAMPLING ||
+               last->job->turn % SAMPLING == 0))
         clf_experience_learn_express(last->job, feeder->device,
                                      last->busy_seconds / fmax(feeder->occupancy, 1), now);
 }
@@ -76,21 +91,35 @@ static bool follows_failure(const clf_feeder *feeder, const clf_ticket *ticket) 
     return false;
 }
 
+static bool hand_over(clf_feeder *feeder, clf_ticket *ticket) {
+    if (ticket->job->attendance != CLF_ATTENDED || !clf_job_set_is_empty(&ticket->after))
+        return false;
+    feeder->handed_over++;
+    if (clf_job_hand_over(ticket->job))
+        return true;
+    feeder->handed_over--;
+    return false;
+}
+
+/* A job that followed another must end after it, and that may have been handed over. */
+static void await_leaders(const clf_feeder *feeder, const clf_ticket *list) {
+    for (; list && feeder->handed_over; list = list->next)
+        while (feeder->handed_over && !clf_job_set_is_empty(&list->after))
+            clf_relax();
+}
+
 static void take_first(clf_feeder *feeder, clf_express_lane *lane, bool ok, ticket_list *done,
                        ticket_list *failed) {
     clf_ticket *ticket = lane->first;
     lane->first = ticket->next;
     ticket->next = NULL;
     ticket->is_tainted = !ok && follows_failure(feeder, ticket);
-    clf_execution_free(ticket->run);
-    ticket->run = NULL;
     if (ticket->error || ticket->is_tainted) {
         append(failed, ticket);
         return;
     }
     feeder->held[ticket->job->slot] = NULL;
-    /* One with no slab has no job right behind it, so it can end out of order. */
-    if (ticket->has_slabs || !clf_job_hand_over(ticket->job))
+    if (!hand_over(feeder, ticket))
         append(done, ticket);
 }
 
@@ -131,6 +160,8 @@ bool clf_collect(clf_feeder *feeder, bool may_block) {
         if (lane->first)
             has_any |= collect_lane(
                 feeder, lane, may_block && !has_any && should_block(feeder, lane), &done, &failed);
+    await_leaders(feeder, done.first);
+    await_leaders(feeder, failed.first);
     if (done.first)
         clf_tickets_end(done.first);
     if (failed.first)

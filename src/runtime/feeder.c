@@ -61,10 +61,22 @@ static bool may_spin(const clf_feeder *feeder, double now, double active_at) {
                               : now < active_at + LINGER_SECONDS;
 }
 
+/* NVIDIA's driver starts a command without a flush, which takes time. OpenCL does not promise that,
+ * so one is made before any nap. */
+static void flush_lanes(clf_feeder *feeder) {
+    for (clf_express_lane *lane = feeder->lanes; lane < feeder->lanes + feeder->lanes_used;
+         lane++) {
+        if (lane->first && lane->needs_flush)
+            clf_lane_flush(&lane->lane, NULL);
+        lane->needs_flush = false;
+    }
+}
+
 /* Returns false once the fleet is closing. */
 static bool rest(clf_feeder *feeder, double now, double active_at) {
     clf_fleet *fleet = feeder->fleet;
     double nap = fmin(fmax((now - active_at) / NAP_PART, SHORTEST_NAP), LONGEST_NAP);
+    flush_lanes(feeder);
     pthread_mutex_lock(&fleet->lock);
     bool goes_on = !fleet->closing;
     feeder->asleep = true;
@@ -82,15 +94,15 @@ static void *feed(void *argument) {
     double active_at = 0;
     for (bool goes_on = true; goes_on;) {
         clf_feeder_take_in(feeder);
-        bool has_sent = clf_send(feeder);
-        clf_close_lanes(feeder, has_sent);
-        bool has_collected = clf_collect(feeder, !has_sent && !feeder->inbox);
+        unsigned sent = clf_send(feeder);
+        clf_close_lanes(feeder, sent);
+        bool has_collected = clf_collect(feeder, !sent && !feeder->inbox);
         if (feeder->has_turn && !feeder->busy_lanes) {
             clf_turn_pass(&feeder->device->turns);
             feeder->has_turn = false;
         }
         double now = clf_now();
-        if (has_sent || has_collected || (feeder->waiting && !feeder->busy_lanes))
+        if (sent || has_collected || (feeder->waiting && !feeder->busy_lanes))
             active_at = now;
         else if (!may_spin(feeder, now, active_at))
             goes_on = rest(feeder, now, active_at);

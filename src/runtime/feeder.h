@@ -10,10 +10,10 @@ typedef struct clf_express_lane {
     clf_ticket *first, *last; /* Sent and not collected, in order. */
     clf_ticket *unclosed;     /* The first of them that has no end to wait for yet, or NULL. */
     double seconds;           /* What they should take. */
-    double due_at;            /* When the last should end. */
-    double occupancy;         /* That of the last. */
-    double seen_at;           /* When one was last collected. */
-    bool is_in_wave;
+    double close_at;
+    double occupancy; /* That of the last. */
+    double seen_at;   /* When one was last collected. */
+    bool is_in_wave, needs_flush;
 } clf_express_lane;
 
 typedef struct clf_feeder {
@@ -28,6 +28,8 @@ typedef struct clf_feeder {
     clf_job_set given;         /* The jobs that it has. */
     clf_ticket *_Atomic inbox; /* The newest first. */
 
+    atomic_uint handed_over; /* Jobs that callers are ending for it. */
+
     /* The rest is the thread's own. */
     clf_ticket *held[CLF_MAX_JOBS];                /* By slot. */
     clf_ticket *waiting, *last_waiting;            /* Not sent, in order. */
@@ -39,6 +41,10 @@ typedef struct clf_feeder {
     bool has_turn;
     bool drains; /* Nothing is sent until every lane is idle. */
     clf_parcel *zeros;
+    struct {
+        uint64_t kind;
+        double seconds;
+    } quickest[64]; /* By a hash of the kind: about the least time that such a job has taken. */
 } clf_feeder;
 
 bool clf_feeders_start(clf_fleet *fleet, clf_error **error);
@@ -52,6 +58,12 @@ bool clf_feeder_accept(clf_ticket *ticket);
 
 /* Moves the inbox to the end of those that wait. */
 void clf_feeder_take_in(clf_feeder *feeder);
+
+/* Returns 0 if it is not known. */
+static inline double clf_feeder_quickest(const clf_feeder *feeder, uint64_t kind) {
+    size_t index = kind % CLF_COUNT(feeder->quickest);
+    return feeder->quickest[index].kind == kind ? feeder->quickest[index].seconds : 0;
+}
 
 /* The ticket of the job in `slot`, if the feeder still has it and it is the one that `ticket` was
  * to follow: slots are used again. */

@@ -15,7 +15,7 @@
 static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error) {
     clf_job *job = calloc(
         1, sizeof *job + devices * (sizeof(clf_part) + sizeof(clf_traffic) + sizeof(clf_seat)) +
-               operands * (sizeof(clf_use) + sizeof(clf_stream)));
+               operands * sizeof(clf_use));
     if (!clf_allocated(job, error))
         return NULL;
     job->parts = (clf_part *)(job + 1);
@@ -23,7 +23,6 @@ static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error)
     job->schedule.seats = (clf_seat *)(job->traffic + devices);
     job->schedule.seat_count = devices;
     job->uses = (clf_use *)(job->schedule.seats + devices);
-    job->streams = (clf_stream *)(job->uses + operands);
     return job;
 }
 
@@ -52,11 +51,17 @@ clf_job *clf_job_new(const clf_launch *launch, clf_error **error) {
         job->uses[i].on_device = storage->slabs != NULL;
         job->has_reader |= tiled && storage->kind == CLF_STORAGE_READER;
         job->has_writer |= tiled && storage->kind == CLF_STORAGE_WRITER;
-        clf_stream_init(&job->streams[i], storage);
     }
     job->may_follow = job->may_be_express = !launch->fixed_steps && clf_express_suits(task);
     job->submitted_at = clf_now();
     return job;
+}
+
+bool clf_job_open_streams(clf_job *job, clf_error **error) {
+    job->streams = calloc(clf_max(job->task->operand_count, 1), sizeof *job->streams);
+    for (unsigned i = 0; job->streams && i < job->task->operand_count; i++)
+        clf_stream_init(&job->streams[i], job->task->operands[i].array.storage);
+    return clf_allocated(job->streams, error);
 }
 
 void clf_job_hold_arrays(clf_job *job, bool holds) {
@@ -98,8 +103,10 @@ void clf_job_conclude(clf_job *job) {
             clf_storage_record(operand->array.storage, operand->array.bytes, job->error);
         for (unsigned d = 0; operand->whole && !job->ticket && d < job->fleet->device_count; d++)
             clf_pool_forget(&job->fleet->devices[d].pool, clf_job_whole_key(job, i));
-        clf_stream_destroy(&job->streams[i]);
+        if (job->streams)
+            clf_stream_destroy(&job->streams[i]);
     }
+    free(job->streams);
     clf_task_release(job->task);
     job->task = NULL;
 }

@@ -69,7 +69,7 @@ struct clf_job {
     unsigned anchor; /* If it is anchored, a device that had a share. */
     unsigned hands;  /* Workers that have one of its tiles. */
 
-    clf_stream *streams; /* One for each operand. */
+    clf_stream *streams; /* One for each operand, once it has been placed other than as express. */
     bool has_reader, has_writer;
     bool reading, writing;   /* A worker is in the readers, or in the writers. */
     bool copies_due;         /* The task's last copies are still to be made. */
@@ -92,6 +92,8 @@ static inline bool clf_job_is_over(const clf_job *job) {
 clf_job *clf_job_new(const clf_launch *launch, clf_error **error);
 void clf_job_retain(clf_job *job);
 void clf_job_drop(clf_job *job);
+
+bool clf_job_open_streams(clf_job *job, clf_error **error);
 
 /* Keeps the slabs of its resident arrays from being evicted, or stops doing so. */
 void clf_job_hold_arrays(clf_job *job, bool holds);

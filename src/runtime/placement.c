@@ -138,15 +138,15 @@ bool clf_place(clf_job *job, clf_error **error) {
     clf_job_hold_arrays(job, true);
     if (!clf_job_check_inputs(job, error))
         return false;
-    if (!job->task->steps)
-        return clf_make_copies(job, false, error);
-    if (!seat_devices(job, error))
+    if (job->task->steps && !seat_devices(job, error))
         return false;
     if (job->ticket)
         return true;
-    clf_backlog_add(job, 1);
-    if (!clf_make_copies(job, false, error))
+    if (!clf_job_open_streams(job, error) || !clf_make_copies(job, false, error))
         return false;
+    if (!job->task->steps)
+        return true;
+    clf_backlog_add(job, 1);
     clf_schedule_open(&job->schedule, division_of(job), clf_now());
     return job->schedule.division == CLF_ANCHORED ? place_shares(job, error)
                                                   : place_on_host(job, error);

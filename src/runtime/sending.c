@@ -11,9 +11,9 @@
 /* It looks for jobs that have ended after sending this many. */
 #define BATCH CLF_MAX_EXPRESS_LANES
 
-/* A lane is closed when this part of its last job's time is left. All are closed together once
- * there are so many tickets unclosed, or after so long. */
-#define CLOSING_PART 0.25
+/* A lane is closed when its jobs should have had this part of their time. All are closed together
+ * once there are so many tickets unclosed, or after so long. */
+#define CLOSING_PART 0.75
 #define MOST_UNCLOSED 64
 #define LONGEST_UNCLOSED 2e-3
 
@@ -42,7 +42,9 @@ void clf_close_lane(clf_feeder *feeder, clf_express_lane *lane) {
     clf_error *error = NULL;
     if (lane->lane.skips_events)
         clf_lane_mark(&lane->lane, &error);
-    clf_lane_flush(&lane->lane, &error);
+    else
+        clf_lane_flush(&lane->lane, &error);
+    lane->needs_flush = lane->lane.skips_events;
     for (clf_ticket *ticket = lane->unclosed; error && ticket; ticket = ticket->next)
         clf_error_share(&ticket->error, error);
     clf_error_release(error);
@@ -50,16 +52,16 @@ void clf_close_lane(clf_feeder *feeder, clf_express_lane *lane) {
     lane->unclosed = NULL;
 }
 
-void clf_close_lanes(clf_feeder *feeder, bool is_busy) {
+void clf_close_lanes(clf_feeder *feeder, unsigned sent) {
     if (!feeder->unclosed)
         return;
     double now = clf_now();
     bool closes_all = feeder->unclosed >= MOST_UNCLOSED || feeder->drains ||
-                      (!is_busy && feeder->busy_lanes == 1 && !feeder->inbox);
+                      (!sent && feeder->busy_lanes == 1 && !feeder->inbox);
+    bool has_more = sent == BATCH || (sent && feeder->busy_lanes == 1);
     for (clf_express_lane *lane = feeder->lanes; lane < feeder->lanes + feeder->lanes_used; lane++)
-        if (lane->unclosed &&
-            (closes_all || now > lane->unclosed->sent_at + LONGEST_UNCLOSED ||
-             (!is_busy && now > lane->due_at - CLOSING_PART * lane->last->seconds)))
+        if (lane->unclosed && (closes_all || now > lane->unclosed->sent_at + LONGEST_UNCLOSED ||
+                               (!has_more && now > lane->close_at)))
             clf_close_lane(feeder, lane);
 }
 
@@ -145,6 +147,8 @@ static bool admit(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket
         return false;
     if (!lane->first && !clf_lane_open(&lane->lane, &ticket->error))
         return false;
+    if (!ticket->run && !(ticket->run = clf_execution_new(ticket->tile, &ticket->error)))
+        return false;
     lane->lane.skips_events = feeder->device->traits.errors_stick && !lane->lane.is_timed;
     ticket->tile->copies_inputs = clf_ticket_wraps_again(feeder, ticket);
     if (feeder->has_turn)
@@ -159,7 +163,8 @@ static void join(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket)
     feeder->busy_lanes += !lane->first;
     feeder->occupancy += ticket->occupancy - lane->occupancy;
     feeder->unclosed++;
-    lane->due_at = (lane->first ? fmax(lane->due_at, now) : now) + ticket->seconds;
+    lane->close_at = (lane->first ? fmax(lane->close_at, now) : now) +
+                     CLOSING_PART * clf_feeder_quickest(feeder, ticket->job->kind);
     lane->occupancy = ticket->occupancy;
     lane->seconds += ticket->seconds;
     lane->is_in_wave = true;
@@ -170,7 +175,7 @@ static void join(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket)
     ticket->lane = lane;
 }
 
-bool clf_send(clf_feeder *feeder) {
+unsigned clf_send(clf_feeder *feeder) {
     feeder->drains =
         feeder->busy_lanes && (feeder->drains || clf_turn_is_wanted(&feeder->device->turns));
     wave w = {0};
@@ -198,5 +203,5 @@ bool clf_send(clf_feeder *feeder) {
     send_wave(feeder, &w);
     if (has_lapse)
         clf_lapse(feeder, NULL);
-    return sent || has_lapse;
+    return sent + has_lapse;
 }

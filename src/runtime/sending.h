@@ -9,11 +9,11 @@
 
 #include "runtime/feeder.h"
 
-/* Sends some of the tickets that wait, and returns whether there were any that could go. */
-bool clf_send(clf_feeder *feeder);
+/* Sends some of the tickets that wait, and returns how many it dealt with. */
+unsigned clf_send(clf_feeder *feeder);
 
-/* Closes the lanes that are due. `is_busy` says that there may be more to send. */
-void clf_close_lanes(clf_feeder *feeder, bool is_busy);
+/* Closes the lanes that are due. `sent` is what the last call of that returned. */
+void clf_close_lanes(clf_feeder *feeder, unsigned sent);
 void clf_close_lane(clf_feeder *feeder, clf_express_lane *lane);
 
 #endif

@@ -276,7 +276,8 @@ static void expect_more(const clf_job *job, clf_worker *worker) {
     bool has_more = job->schedule.division == CLF_ANCHORED &&
                     !clf_job_set_is_empty(&clf_queue_node(job)->later);
     double now = clf_now();
-    worker->lingers_until = has_more ? now + fmin(now - job->schedule.began_at + 1e-4, LINGER_SECONDS) : 0;
+    worker->lingers_until =
+        has_more ? now + fmin(now - job->schedule.began_at + 1e-4, LINGER_SECONDS) : 0;
 }
 
 static void take_tile(clf_job *job, clf_worker *worker, clf_range steps) {

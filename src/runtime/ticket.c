@@ -9,11 +9,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *fitting) {
-    clf_ticket *ticket = calloc(1, sizeof *ticket);
+    clf_ticket *ticket = malloc(sizeof *ticket);
     if (!ticket)
         return NULL;
+    memset(ticket, 0, offsetof(clf_ticket, commands.list));
     double expected = job->parts[device->index].expected;
     ticket->job = job;
     ticket->device = device;
@@ -27,8 +29,7 @@ clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *
     }
     ticket->has_wraps = uses_host && device->traits.shares_memory;
     ticket->tile = clf_tile_open_express(job, device, &fitting->plan);
-    ticket->run = ticket->tile ? clf_execution_new(ticket->tile, NULL) : NULL;
-    if (ticket->run)
+    if (ticket->tile)
         return ticket;
     clf_ticket_free(ticket);
     return NULL;
@@ -44,6 +45,8 @@ void clf_ticket_free(clf_ticket *ticket) {
 /* It may have followed a job that was then cancelled, so its inputs are checked only now. */
 static void conclude(clf_ticket *ticket) {
     clf_job *job = ticket->job;
+    clf_execution_free(ticket->run);
+    ticket->run = NULL;
     if (job->is_cancelled)
         clf_job_fail_as_cancelled(job);
     clf_job_check_inputs(job, &job->error);

@@ -10,19 +10,19 @@ typedef struct clf_ticket {
     clf_device *device;
     const clf_fitting *fitting;
     clf_tile *tile;
-    clf_execution *run;
     double seconds;   /* What it should take. */
     double occupancy; /* The part of the device that it takes. */
     bool has_slabs, has_wraps;
     clf_job_set after; /* What it waited for when it was accepted. */
 
     struct clf_express_lane *lane; /* NULL until it is sent. */
+    clf_execution *run;
     double sent_at, busy_seconds;
     bool is_launched;
     bool ends_group; /* Once its commands have ended, so has all before it on the lane. */
     bool is_tainted; /* It followed a job that failed. */
     clf_error *error;
-    clf_commands commands;
+    clf_commands commands; /* It comes last, since its list is not cleared. */
 } clf_ticket;
 
 /* Returns NULL if memory runs out. */

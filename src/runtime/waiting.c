@@ -3,10 +3,9 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "runtime/backlog.h"
-#include "runtime/ticket.h"
+#include "runtime/feeder.h"
 
 #include <math.h>
-#include <sched.h>
 
 /* Beside a longer job, the time to wake is small. */
 #define LONGEST_ATTENDED 2e-3
@@ -19,7 +18,7 @@
 #define LONGEST_WAIT 1e9
 
 void clf_job_expect(clf_job *job, double now, double seconds) {
-    job->spin_from = now + 0.7 * seconds;
+    job->spin_from = now + 0.6 * seconds;
     job->spin_until = seconds < LONGEST_ATTENDED ? now + 2 * seconds + GRACE_SECONDS : 0;
 }
 
@@ -31,9 +30,12 @@ static void spin(clf_job *job, double until) {
     if (!atomic_compare_exchange_strong(&job->attendance, &(int){CLF_UNATTENDED}, CLF_ATTENDED))
         return;
     while (job->stage == CLF_JOB_EXPRESS && job->attendance == CLF_ATTENDED && clf_now() < until)
-        sched_yield();
-    if (!atomic_compare_exchange_strong(&job->attendance, &(int){CLF_ATTENDED}, CLF_UNATTENDED))
-        clf_tickets_end(job->ticket);
+        clf_relax();
+    if (atomic_compare_exchange_strong(&job->attendance, &(int){CLF_ATTENDED}, CLF_UNATTENDED))
+        return;
+    clf_feeder *feeder = &job->fleet->feeders[job->ticket->device->index];
+    clf_tickets_end(job->ticket);
+    feeder->handed_over--;
 }
 
 /* One core is left for the feeder. */

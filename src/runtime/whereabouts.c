@@ -46,8 +46,8 @@ static bool weigh(const clf_job *job, double *weights, double *regret) {
     return largest > 0;
 }
 
-/* What to add to a device's start, for arrays that have no place yet. The place that they get now is
- * for many jobs, so a brief start is taken off. */
+/* What to add to a device's start, for arrays that have no place yet. The place that they get now
+ * is for many jobs, so a brief start is taken off. */
 static double first_delay(const clf_job *job, unsigned device) {
     double start = job->schedule.seats[device].start, waived = start < BRIEF_START ? start : 0;
     size_t bytes = 0;

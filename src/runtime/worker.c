@@ -6,7 +6,6 @@
 #include "runtime/watch.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,7 +66,7 @@ static void linger(clf_worker *worker, clf_crew *crew) {
     crew->lingerer = worker;
     pthread_mutex_unlock(&worker->fleet->lock);
     while (worker->asleep && clf_now() < worker->lingers_until)
-        sched_yield();
+        clf_relax();
     pthread_mutex_lock(&worker->fleet->lock);
     crew->lingerer = NULL;
 }
