@@ -65,7 +65,7 @@ spied = []
 foreach call : ['BuildProgram', 'CreateBuffer', 'CreateProgramWithSource', 'ReleaseMemObject']
   spied += '-Wl,--wrap=cl' + call
 endforeach
-foreach name : ['builds', 'driver']
+foreach name : ['builds', 'driver', 'memory']
   program = executable(
     'test_' + name,
     ['library/test_' + name + '.c', 'library/spy.c', support],
@@ -84,7 +84,7 @@ layered = {
   'OCL_ICD_VENDORS': 'pocl.icd',
   'POCL_DEVICES': 'pthread pthread',
 }
-foreach name : ['graph_faults', 'recovery', 'sweep']
+foreach name : ['graph_faults', 'ordering', 'recovery', 'sweep']
   program = executable(
     'test_' + name,
     ['library/test_' + name + '.c', 'library/graphs.c', 'library/workload.c', support],

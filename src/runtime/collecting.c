@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/closing.h"
 #include "runtime/experience.h"
 #include "runtime/lane_choice.h"
 #include "runtime/lapse.h"
-#include "runtime/sending.h"
 #include "runtime/waiting.h"
 
 #include <math.h>
@@ -13,6 +13,9 @@
 /* A nap takes longer than this. */
 #define BRIEF_SECONDS 100e-6
 
+#define MEMORY 0.75
+
+/* While several lanes are busy, one job in so many is learnt from. */
 #define SAMPLING 8
 
 typedef struct {
@@ -52,33 +55,23 @@ static bool settle(clf_express_lane *lane, clf_ticket *first, clf_ticket *end) {
     return ok;
 }
 
-/* The least creeps up, so that it follows jobs that get longer. */
-static void note_time(clf_feeder *feeder, const clf_ticket *ticket) {
-    uint64_t kind = ticket->job->kind;
-    double before = clf_feeder_quickest(feeder, kind);
-    size_t index = kind % CLF_COUNT(feeder->quickest);
-    feeder->quickest[index].kind = kind;
-    feeder->quickest[index].seconds =
-        fmin(ticket->busy_seconds, before > 0 ? 1.02 * before : INFINITY);
-}
-
-/* The lane's time is shared out by what each was expected to take. */
-static void learn(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *last, bool ok) {
-    double now = clf_now(), expected = 0;
+/* The lane's time is shared out by what each was expected to take. Jobs are seen to end in uneven
+ * batches, so a sample also counts the lane's earlier ones, back to when it was idle. */
+static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *last, bool ok) {
+    double now = clf_now(), expected = 0, seconds = now - fmax(lane->first->sent_at, lane->seen_at);
     for (const clf_ticket *ticket = lane->first; ticket != last->next; ticket = ticket->next)
         expected += ticket->seconds;
-    double scale = (now - fmax(lane->first->sent_at, lane->seen_at)) / expected;
     for (clf_ticket *ticket = lane->first; ticket != last->next; ticket = ticket->next)
-        ticket->busy_seconds = scale * ticket->seconds;
+        ticket->busy_seconds = seconds * ticket->seconds / expected;
     lane->seen_at = now;
     lane->seconds -= expected;
-    if (ok)
-        note_time(feeder, last);
-    /* When jobs are many, a few say enough. */
-    if (ok && (feeder->busy_lanes == 1 || last->job->turn < 4 * SAMPLING ||
-               last->job->turn % SAMPLING == 0))
-        clf_experience_learn_express(last->job, feeder->device,
-                                     last->busy_seconds / fmax(feeder->occupancy, 1), now);
+    lane->recent_seconds = MEMORY * lane->recent_seconds + seconds;
+    lane->recent_jobs = MEMORY * lane->recent_jobs + expected / last->seconds;
+    uint32_t turn = last->job->turn;
+    if (ok && (feeder->busy_lanes == 1 || turn < 4 * SAMPLING || turn % SAMPLING == 0))
+        clf_experience_learn_express(
+            last->job, feeder->device,
+            lane->recent_seconds / lane->recent_jobs / fmax(feeder->occupancy, 1), now);
 }
 
 static bool follows_failure(const clf_feeder *feeder, const clf_ticket *ticket) {
@@ -142,7 +135,7 @@ static bool collect_lane(clf_feeder *feeder, clf_express_lane *lane, bool blocks
         take_first(feeder, lane, ok, done, failed);
     if (!lane->first) {
         feeder->occupancy = --feeder->busy_lanes ? feeder->occupancy - lane->occupancy : 0;
-        lane->occupancy = lane->seconds = 0;
+        lane->occupancy = lane->seconds = lane->recent_seconds = lane->recent_jobs = 0;
     }
     return true;
 }

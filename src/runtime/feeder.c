@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "runtime/backlog.h"
+#include "runtime/closing.h"
 #include "runtime/collecting.h"
 #include "runtime/queue.h"
 #include "runtime/sending.h"
@@ -52,13 +53,13 @@ void clf_feeder_take_in(clf_feeder *feeder) {
     feeder->last_waiting = newest;
 }
 
-static bool may_spin(const clf_feeder *feeder, double now, double active_at) {
+static bool may_spin(const clf_feeder *feeder, double now) {
     bool is_cpu = feeder->device->traits.kind == CLF_DEVICE_CPU;
     if (feeder->fleet->cores < 2 ||
         (is_cpu ? feeder->busy_lanes > 0 : clf_backlog_is_on_host(feeder->fleet)))
         return false;
     return feeder->busy_lanes ? now < feeder->sent_at + SPIN_SECONDS
-                              : now < active_at + LINGER_SECONDS;
+                              : now < feeder->active_at + LINGER_SECONDS;
 }
 
 /* NVIDIA's driver starts a command without a flush, which takes time. OpenCL does not promise that,
@@ -73,9 +74,9 @@ static void flush_lanes(clf_feeder *feeder) {
 }
 
 /* Returns false once the fleet is closing. */
-static bool rest(clf_feeder *feeder, double now, double active_at) {
+static bool rest(clf_feeder *feeder, double now) {
     clf_fleet *fleet = feeder->fleet;
-    double nap = fmin(fmax((now - active_at) / NAP_PART, SHORTEST_NAP), LONGEST_NAP);
+    double nap = fmin(fmax((now - feeder->active_at) / NAP_PART, SHORTEST_NAP), LONGEST_NAP);
     flush_lanes(feeder);
     pthread_mutex_lock(&fleet->lock);
     bool goes_on = !fleet->closing;
@@ -91,7 +92,6 @@ static bool rest(clf_feeder *feeder, double now, double active_at) {
 
 static void *feed(void *argument) {
     clf_feeder *feeder = argument;
-    double active_at = 0;
     for (bool goes_on = true; goes_on;) {
         clf_feeder_take_in(feeder);
         unsigned sent = clf_send(feeder);
@@ -103,9 +103,9 @@ static void *feed(void *argument) {
         }
         double now = clf_now();
         if (sent || has_collected || (feeder->waiting && !feeder->busy_lanes))
-            active_at = now;
-        else if (!may_spin(feeder, now, active_at))
-            goes_on = rest(feeder, now, active_at);
+            feeder->active_at = now;
+        else if (!may_spin(feeder, now))
+            goes_on = rest(feeder, now);
     }
     return NULL;
 }

@@ -10,7 +10,7 @@ typedef struct clf_express_lane {
     clf_ticket *first, *last; /* Sent and not collected, in order. */
     clf_ticket *unclosed;     /* The first of them that has no end to wait for yet, or NULL. */
     double seconds;           /* What they should take. */
-    double close_at;
+    double recent_seconds, recent_jobs;
     double occupancy; /* That of the last. */
     double seen_at;   /* When one was last collected. */
     bool is_in_wave, needs_flush;
@@ -36,15 +36,14 @@ typedef struct clf_feeder {
     clf_express_lane lanes[CLF_MAX_EXPRESS_LANES]; /* The first `lanes_used` have been set up. */
     unsigned lane_count, lanes_used, busy_lanes, next_lane;
     double occupancy; /* Of the lanes that are busy, together. */
-    unsigned unclosed;
-    double sent_at;
+    unsigned unclosed,
+        open_lanes;            /* The tickets that are not closed, and the lanes that have some. */
+    unsigned crowd;            /* The most lanes that were busy since all were last closed. */
+    double sent_at, active_at; /* When it last sent a job, and last sent or collected one. */
+    double hasty_until;
     bool has_turn;
     bool drains; /* Nothing is sent until every lane is idle. */
     clf_parcel *zeros;
-    struct {
-        uint64_t kind;
-        double seconds;
-    } quickest[64]; /* By a hash of the kind: about the least time that such a job has taken. */
 } clf_feeder;
 
 bool clf_feeders_start(clf_fleet *fleet, clf_error **error);
@@ -58,12 +57,6 @@ bool clf_feeder_accept(clf_ticket *ticket);
 
 /* Moves the inbox to the end of those that wait. */
 void clf_feeder_take_in(clf_feeder *feeder);
-
-/* Returns 0 if it is not known. */
-static inline double clf_feeder_quickest(const clf_feeder *feeder, uint64_t kind) {
-    size_t index = kind % CLF_COUNT(feeder->quickest);
-    return feeder->quickest[index].kind == kind ? feeder->quickest[index].seconds : 0;
-}
 
 /* The ticket of the job in `slot`, if the feeder still has it and it is the one that `ticket` was
  * to follow: slots are used again. */

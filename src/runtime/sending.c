@@ -1,69 +1,20 @@
 #include "runtime/sending.h"
 
 #include "base/clock.h"
-#include "base/error.h"
+#include "runtime/closing.h"
 #include "runtime/lane_choice.h"
 #include "runtime/lapse.h"
 
-#include <math.h>
 #include <string.h>
 
 /* It looks for jobs that have ended after sending this many. */
 #define BATCH CLF_MAX_EXPRESS_LANES
-
-/* A lane is closed when its jobs should have had this part of their time. All are closed together
- * once there are so many tickets unclosed, or after so long. */
-#define CLOSING_PART 0.75
-#define MOST_UNCLOSED 64
-#define LONGEST_UNCLOSED 2e-3
 
 /* Tickets on different lanes, which go through each stage together. */
 typedef struct {
     unsigned count;
     clf_ticket *tickets[BATCH];
 } wave;
-
-static void take_commands(clf_ticket *ticket) {
-    clf_commands *pending = &ticket->lane->lane.pending;
-    ticket->commands.count = pending->count;
-    memcpy(ticket->commands.list, pending->list, pending->count * sizeof *pending->list);
-    pending->count = 0;
-    ticket->ends_group = true;
-}
-
-void clf_close_lane(clf_feeder *feeder, clf_express_lane *lane) {
-    if (!lane->unclosed)
-        return;
-    for (clf_ticket *ticket = lane->unclosed; ticket; ticket = ticket->next) {
-        if (!ticket->error)
-            clf_execution_download(ticket->run, &ticket->error);
-        feeder->unclosed--;
-    }
-    clf_error *error = NULL;
-    if (lane->lane.skips_events)
-        clf_lane_mark(&lane->lane, &error);
-    else
-        clf_lane_flush(&lane->lane, &error);
-    lane->needs_flush = lane->lane.skips_events;
-    for (clf_ticket *ticket = lane->unclosed; error && ticket; ticket = ticket->next)
-        clf_error_share(&ticket->error, error);
-    clf_error_release(error);
-    take_commands(lane->last);
-    lane->unclosed = NULL;
-}
-
-void clf_close_lanes(clf_feeder *feeder, unsigned sent) {
-    if (!feeder->unclosed)
-        return;
-    double now = clf_now();
-    bool closes_all = feeder->unclosed >= MOST_UNCLOSED || feeder->drains ||
-                      (!sent && feeder->busy_lanes == 1 && !feeder->inbox);
-    bool has_more = sent == BATCH || (sent && feeder->busy_lanes == 1);
-    for (clf_express_lane *lane = feeder->lanes; lane < feeder->lanes + feeder->lanes_used; lane++)
-        if (lane->unclosed && (closes_all || now > lane->unclosed->sent_at + LONGEST_UNCLOSED ||
-                               (!has_more && now > lane->close_at)))
-            clf_close_lane(feeder, lane);
-}
 
 /* A fill is a kernel there, which the job's own would wait for. A copy is not. */
 static const char *zeros_for(clf_feeder *feeder, const clf_ticket *ticket) {
@@ -159,12 +110,11 @@ static bool admit(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket
 }
 
 static void join(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket) {
-    double now = feeder->sent_at = ticket->sent_at = clf_now();
+    feeder->sent_at = ticket->sent_at = clf_now();
     feeder->busy_lanes += !lane->first;
     feeder->occupancy += ticket->occupancy - lane->occupancy;
     feeder->unclosed++;
-    lane->close_at = (lane->first ? fmax(lane->close_at, now) : now) +
-                     CLOSING_PART * clf_feeder_quickest(feeder, ticket->job->kind);
+    feeder->open_lanes += !lane->unclosed;
     lane->occupancy = ticket->occupancy;
     lane->seconds += ticket->seconds;
     lane->is_in_wave = true;

@@ -26,6 +26,7 @@ clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         ticket->has_slabs |= job->uses[i].on_device;
         uses_host |= !job->uses[i].on_device;
+        ticket->has_downloads |= !job->uses[i].on_device && job->uses[i].exclusive;
     }
     ticket->has_wraps = uses_host && device->traits.shares_memory;
     ticket->tile = clf_tile_open_express(job, device, &fitting->plan);
