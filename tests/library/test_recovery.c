@@ -7,8 +7,6 @@
 
 #define ITEMS WORKLOAD_ITEMS
 
-static const char add_one[] = "kernel void k(global int *a) { a[get_global_id(0)]++; }";
-
 static int set_up(void **state) {
     faults_set("");
     return setenv("CLFLEET_FORCE_COPY", "1", 1);
@@ -72,9 +70,7 @@ static void with_no_device_left_the_job_fails_with_the_cause(void **state) {
 }
 
 static clf_launch *increment(clf_fleet *fleet, clf_array *array, size_t tile) {
-    clf_launch *launch = launch_source(fleet, add_one, ITEMS);
-    clf_launch_inout(launch, "a", array);
-    clf_launch_split(launch, "a", 0, 0);
+    clf_launch *launch = launch_increment(fleet, array, ITEMS);
     clf_launch_tile(launch, tile);
     return launch;
 }
