@@ -72,6 +72,7 @@ sources = files(
   'runtime/lane_choice.c',
   'runtime/lapse.c',
   'runtime/launch.c',
+  'runtime/marks.c',
   'runtime/notices.c',
   'runtime/pass.c',
   'runtime/placement.c',

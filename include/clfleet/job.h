@@ -25,8 +25,8 @@ CLF_API void clf_launch_release(clf_launch *launch);
 
 /* Queues a job and returns. It runs after every earlier job of the fleet that writes data it uses,
  * or reads data it writes, and beside all others. If it reads what a failed job was to write, it
- * fails with the same cause. With 256 jobs unfinished, this waits for one to end. Any number of
- * threads may submit at once, even one launch.
+ * fails with the same cause. With 256 jobs unfinished, or 65,536 callbacks due, this waits for one
+ * to end. Any number of threads may submit at once, even one launch.
  *
  * If a device fails, its tiles go to the others, with a warning. The job fails only if none is
  * left, or if that device had the only copy of data that is needed. */

@@ -134,7 +134,9 @@ static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     traits.shares_memory = traits.kind == CLF_DEVICE_CPU ||
                            (TRY(e, CL_DEVICE_HOST_UNIFIED_MEMORY, unified) && unified);
     traits.errors_stick = has(e, "cl_nv_device_attribute_query");
-    traits.shares_buffers = traits.errors_stick || traits.kind == CLF_DEVICE_CPU;
+    traits.minds_forms = traits.kind == CLF_DEVICE_CPU &&
+                         strcmp(identity->platform, "Portable Computing Language") == 0;
+    traits.shares_buffers = traits.errors_stick || traits.minds_forms;
     /* llvmpipe silently ends a work-item's loops after 65,535 iterations in all, which rules out
      * the CPU shape. */
     traits.shape = identity->emulated              ? CLF_SHAPE_PLAIN

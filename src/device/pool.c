@@ -229,11 +229,46 @@ void clf_pool_forget(clf_pool *pool, const void *key) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+bool clf_pool_demand(clf_pool *pool, size_t bytes) {
+    pthread_mutex_lock(&pool->lock);
+    bool has_room = pool->slab_bytes + bytes <= pool->limit;
+    pool->demanded += has_room ? bytes : 0;
+    pthread_mutex_unlock(&pool->lock);
+    return has_room;
+}
+
+void clf_pool_waive(clf_pool *pool, size_t bytes) {
+    pthread_mutex_lock(&pool->lock);
+    pool->demanded -= bytes;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+size_t clf_pool_total(clf_pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    size_t limit = pool->limit;
+    pthread_mutex_unlock(&pool->lock);
+    return limit;
+}
+
+static size_t slab_room(const clf_pool *pool) {
+    return clf_less(pool->limit, clf_max(reserved_for_tiles(pool), pool->demanded));
+}
+
 size_t clf_pool_slab_room(clf_pool *pool) {
     pthread_mutex_lock(&pool->lock);
-    size_t room = pool->limit - reserved_for_tiles(pool);
+    size_t room = slab_room(pool);
     pthread_mutex_unlock(&pool->lock);
     return room;
+}
+
+bool clf_pool_can_shed(clf_pool *pool, size_t bytes, clf_owner_test *is_idle) {
+    pthread_mutex_lock(&pool->lock);
+    size_t excess = clf_less(pool->slab_bytes, bytes), idle = 0;
+    for (const clf_buffer *slab = pool->slabs.next; idle < excess && slab != &pool->slabs;
+         slab = slab->next)
+        idle += is_idle(slab->owner, pool->device) ? slab->bytes : 0;
+    pthread_mutex_unlock(&pool->lock);
+    return excess && idle >= excess;
 }
 
 static void join_ring(clf_pool *pool, clf_buffer *slab) {
@@ -250,8 +285,7 @@ static void leave_ring(clf_buffer *slab) {
 bool clf_pool_new_slab(clf_pool *pool, size_t bytes, void *owner, clf_buffer **slab,
                        clf_error **error) {
     pthread_mutex_lock(&pool->lock);
-    bool fits = bytes <= available(pool) &&
-                pool->slab_bytes + bytes <= pool->limit - reserved_for_tiles(pool);
+    bool fits = bytes <= available(pool) && pool->slab_bytes + bytes <= slab_room(pool);
     clf_buffer *buffer = fits ? take_spare(pool, bytes, bytes) : NULL;
     buffer = fits && !buffer ? new_buffer(pool, bytes, error) : buffer;
     if (buffer) {
@@ -282,7 +316,7 @@ void clf_pool_free_slab(clf_pool *pool, clf_buffer *slab) {
 }
 
 /* It goes round at most twice: a slab that was used is passed over the first time. */
-void *clf_pool_claim_idle(clf_pool *pool, bool (*claim)(void *owner, const clf_device *device)) {
+void *clf_pool_claim_idle(clf_pool *pool, clf_owner_test *claim) {
     void *owner = NULL;
     pthread_mutex_lock(&pool->lock);
     for (size_t left = 2 * pool->slab_count; !owner && left; left--) {

@@ -40,6 +40,7 @@ typedef struct {
     clf_buffer *shared;
     clf_buffer slabs; /* The head of a ring. */
     size_t limit;
+    size_t demanded; /* By jobs whose smallest tiles are larger than the usual reserve. */
     size_t lent_bytes, slab_bytes, slab_count;
 } clf_pool;
 
@@ -69,8 +70,18 @@ void clf_pool_trim(clf_pool *pool);
 /* Makes the buffer with that key, which nobody has on loan, an ordinary spare. */
 void clf_pool_forget(clf_pool *pool, const void *key);
 
-/* The most that slabs may take, together. */
+/* Keeps `bytes` from slabs that are made from now on, or gives them back. The first returns false,
+ * and does nothing, if slabs already leave less. */
+bool clf_pool_demand(clf_pool *pool, size_t bytes);
+void clf_pool_waive(clf_pool *pool, size_t bytes);
+
+/* The limit, and the most of it that slabs may take together. */
+size_t clf_pool_total(clf_pool *pool);
 size_t clf_pool_slab_room(clf_pool *pool);
+
+/* Whether slabs take more than `bytes`, and would not without those whose owners are idle. */
+typedef bool clf_owner_test(void *owner, const clf_device *device);
+bool clf_pool_can_shed(clf_pool *pool, size_t bytes, clf_owner_test *is_idle);
 
 /* Sets `*slab` to a buffer to keep, or to NULL if there is no room, which is not an error. */
 bool clf_pool_new_slab(clf_pool *pool, size_t bytes, void *owner, clf_buffer **slab,
@@ -79,6 +90,6 @@ void clf_pool_free_slab(clf_pool *pool, clf_buffer *slab);
 
 /* Offers the slabs' owners to `claim`, those not used of late first, and returns the one that it
  * accepts, or NULL. The pool is locked meanwhile. */
-void *clf_pool_claim_idle(clf_pool *pool, bool (*claim)(void *owner, const clf_device *device));
+void *clf_pool_claim_idle(clf_pool *pool, clf_owner_test *claim);
 
 #endif

@@ -25,6 +25,7 @@ typedef struct {
     bool errors_stick;
     /* Queues can use different parts of one buffer at once. OpenCL 1.2 leaves that undefined. */
     bool shares_buffers;
+    bool minds_forms; /* It can abort if one program runs over two kinds of range at once. */
     unsigned compute_units, megahertz;
     unsigned vector_bytes, simd_width;
     size_t memory, max_buffer, local_memory, constant_memory;

@@ -10,9 +10,6 @@
 
 #include <math.h>
 
-/* A nap takes longer than this. */
-#define BRIEF_SECONDS 100e-6
-
 #define MEMORY 0.75
 
 /* While several lanes are busy, one job in so many is learnt from. */
@@ -67,6 +64,7 @@ static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *
     lane->seconds -= expected;
     lane->recent_seconds = MEMORY * lane->recent_seconds + seconds;
     lane->recent_jobs = MEMORY * lane->recent_jobs + expected / last->seconds;
+    clf_lane_widen(lane, lane->recent_seconds / lane->recent_jobs);
     uint32_t turn = last->job->turn;
     if (ok && (feeder->busy_lanes == 1 || turn < 4 * SAMPLING || turn % SAMPLING == 0))
         clf_experience_learn_express(
@@ -105,6 +103,7 @@ static void take_first(clf_feeder *feeder, clf_express_lane *lane, bool ok, tick
                        ticket_list *failed) {
     clf_ticket *ticket = lane->first;
     lane->first = ticket->next;
+    lane->count--;
     ticket->next = NULL;
     ticket->is_tainted = !ok && follows_failure(feeder, ticket);
     if (ticket->error || ticket->is_tainted) {
@@ -141,9 +140,9 @@ static bool collect_lane(clf_feeder *feeder, clf_express_lane *lane, bool blocks
 }
 
 /* A CPU's driver sleeps as it waits, and wakes sooner than a nap would end. */
-static bool should_block(const clf_feeder *feeder, const clf_express_lane *lane) {
+static bool should_block(const clf_feeder *feeder) {
     return feeder->device->traits.kind == CLF_DEVICE_CPU && feeder->busy_lanes == 1 &&
-           (clf_feeder_is_full(feeder) || lane->first->seconds < BRIEF_SECONDS);
+           clf_feeder_is_full(feeder);
 }
 
 bool clf_collect(clf_feeder *feeder, bool may_block) {
@@ -151,8 +150,8 @@ bool clf_collect(clf_feeder *feeder, bool may_block) {
     bool has_any = false;
     for (clf_express_lane *lane = feeder->lanes; lane < feeder->lanes + feeder->lanes_used; lane++)
         if (lane->first)
-            has_any |= collect_lane(
-                feeder, lane, may_block && !has_any && should_block(feeder, lane), &done, &failed);
+            has_any |= collect_lane(feeder, lane, may_block && !has_any && should_block(feeder),
+                                    &done, &failed);
     await_leaders(feeder, done.first);
     await_leaders(feeder, failed.first);
     if (done.first)

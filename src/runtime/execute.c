@@ -209,7 +209,7 @@ static bool discard_updates(const clf_execution *run) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place == CLF_IN_SLAB && clf_task_in_place(task, i))
             has_copy &= clf_resident_discard(binding->storage, run->lane->device,
-                                             clf_region_hull(&binding->region));
+                                             clf_region_hull(&binding->region), true);
     }
     return has_copy;
 }

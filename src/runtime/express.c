@@ -13,7 +13,7 @@
 /* On a device that shares the host's memory: the largest resident array that is given a slab, so
  * that jobs on it can follow each other, and the most data of a job that fills the device. */
 #define SLAB_BYTES (CLF_MIB / 4)
-#define FILLING_BYTES (CLF_MIB / 2)
+#define FILLING_BYTES (512 * 1024.0)
 
 bool clf_express_suits(const clf_task *task) {
     for (unsigned i = 0; i < task->operand_count; i++) {
@@ -65,9 +65,9 @@ static bool work_out(clf_job *job, clf_device *device, clf_fitting *fitting) {
     const clf_task *task = job->task;
     clf_variant variant;
     set_in_slabs(job, device->index, true);
-    bool fits = clf_fit_as_is(job, task, device, &variant, &fitting->tiling, NULL);
+    bool fits = clf_fit_as_is(job, device, &variant, &fitting->tiling);
     set_in_slabs(job, device->index, false);
-    if (!fits || fitting->tiling.most < task->steps)
+    if (!fits || fitting->tiling.most < task->steps || !fitting->tiling.is_within_reserve)
         return fits;
     clf_task_plan(task, &device->traits, (clf_range){0, task->steps}, &fitting->plan);
     describe_range(fitting, &device->traits);

@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* It spins for so long after it has sent a job to a GPU, and after it has run out of jobs. */
+/* It spins for so long after it has sent a job to a GPU, and after it has sent one to a CPU or
+ * run out of them. */
 #define SPIN_SECONDS 4e-3
 #define LINGER_SECONDS 50e-6
 
@@ -25,7 +26,8 @@
 bool clf_feeder_accept(clf_ticket *ticket) {
     clf_job *job = ticket->job;
     clf_feeder *feeder = &job->fleet->feeders[ticket->device->index];
-    if (job->error || !clf_graph_can_follow(&job->fleet->graph, job->slot, &feeder->given))
+    if (job->error || job->lapses != job->fleet->lapses ||
+        !clf_graph_can_follow(&job->fleet->graph, job->slot, &feeder->given))
         return false;
     ticket->after = clf_queue_node(job)->earlier;
     if (ticket->device->traits.kind != CLF_DEVICE_CPU)
@@ -55,9 +57,10 @@ void clf_feeder_take_in(clf_feeder *feeder) {
 
 static bool may_spin(const clf_feeder *feeder, double now) {
     bool is_cpu = feeder->device->traits.kind == CLF_DEVICE_CPU;
-    if (feeder->fleet->cores < 2 ||
-        (is_cpu ? feeder->busy_lanes > 0 : clf_backlog_is_on_host(feeder->fleet)))
+    if (feeder->fleet->cores < 2 || (!is_cpu && clf_backlog_is_on_host(feeder->fleet)))
         return false;
+    if (is_cpu && feeder->busy_lanes)
+        return feeder->busy_lanes == 1 && now < feeder->sent_at + LINGER_SECONDS;
     return feeder->busy_lanes ? now < feeder->sent_at + SPIN_SECONDS
                               : now < feeder->active_at + LINGER_SECONDS;
 }
@@ -106,6 +109,8 @@ static void *feed(void *argument) {
             feeder->active_at = now;
         else if (!may_spin(feeder, now))
             goes_on = rest(feeder, now);
+        else if (feeder->device->traits.kind == CLF_DEVICE_CPU)
+            clf_relax();
     }
     return NULL;
 }

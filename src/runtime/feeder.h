@@ -9,6 +9,7 @@ typedef struct clf_express_lane {
     clf_lane lane;
     clf_ticket *first, *last; /* Sent and not collected, in order. */
     clf_ticket *unclosed;     /* The first of them that has no end to wait for yet, or NULL. */
+    unsigned count, window;   /* How many they are, and may be. */
     double seconds;           /* What they should take. */
     double recent_seconds, recent_jobs;
     double occupancy; /* That of the last. */
@@ -51,8 +52,9 @@ bool clf_feeders_start(clf_fleet *fleet, clf_error **error);
 /* Joins the threads of a fleet that is closing, even if only some were started. */
 void clf_feeders_stop(clf_fleet *fleet);
 
-/* Takes a ticket, unless its job has failed, or waits for one that the feeder does not have. The
- * caller holds the fleet's lock. */
+/* Takes a ticket, unless its job has failed, or waits for one that the feeder does not have. Nor
+ * does it if jobs have lapsed since it was placed, as one that it follows may have run elsewhere.
+ * The caller holds the fleet's lock. */
 bool clf_feeder_accept(clf_ticket *ticket);
 
 /* Moves the inbox to the end of those that wait. */

@@ -26,7 +26,7 @@ static bool select_devices(clf_fleet *fleet, const char *selector, clf_error **e
         selector = getenv("CLFLEET_DEVICES");
         selector = selector && *selector ? selector : "auto";
     }
-    clf_identity *identities = calloc(fleet->device_count, sizeof *identities);
+    clf_identity *identities = calloc(clf_max(fleet->device_count, 1), sizeof *identities);
     if (!clf_allocated(identities, error))
         return false;
     for (unsigned i = 0; i < fleet->device_count; i++) {

@@ -34,11 +34,14 @@ struct clf_fleet {
      * no other lock is taken, while it is held. */
     pthread_mutex_t lock;
     pthread_cond_t ended; /* The last job or callback has ended, or a device's late start. */
-    pthread_cond_t room;  /* The jobs are down to `room_at`. */
+    pthread_cond_t room;  /* The jobs are down to `room_at`, or a callback has been made. */
     unsigned room_at;
     clf_graph graph;
     clf_job *slots[CLF_MAX_JOBS];
     clf_job *jobs; /* Those that are for workers to move along, in the order of submission. */
+    clf_job
+        *sole; /* One that needs all the devices' memory, so that no other is placed. Or NULL. */
+    uint64_t lapses; /* The times that feeders have given jobs back. */
     clf_notices notices;
     uint64_t submitted;
     unsigned last_called; /* A device that the last job started on. */

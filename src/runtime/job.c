@@ -6,6 +6,7 @@
 #include "runtime/copies.h"
 #include "runtime/express.h"
 #include "runtime/launch.h"
+#include "runtime/readiness.h"
 #include "runtime/tile.h"
 #include "runtime/worker.h"
 
@@ -58,6 +59,8 @@ clf_job *clf_job_new(const clf_launch *launch, clf_error **error) {
 }
 
 bool clf_job_open_streams(clf_job *job, clf_error **error) {
+    if (job->streams)
+        return true;
     job->streams = calloc(clf_max(job->task->operand_count, 1), sizeof *job->streams);
     for (unsigned i = 0; job->streams && i < job->task->operand_count; i++)
         clf_stream_init(&job->streams[i], job->task->operands[i].array.storage);
@@ -94,9 +97,11 @@ void clf_job_conclude(clf_job *job) {
     free_tiles(&job->failed);
     clf_backlog_clear(job);
     clf_job_hold_arrays(job, false);
-    for (unsigned i = 0; i < job->fleet->device_count; i++)
+    for (unsigned i = 0; i < job->fleet->device_count; i++) {
+        clf_waive_demand(job, i);
         if (job->parts[i].tiles && !job->parts[i].failures)
             clf_standing_succeed(&job->fleet->standings[i]);
+    }
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
         if (clf_operand_written(operand))

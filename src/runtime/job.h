@@ -25,6 +25,8 @@ typedef struct {
     atomic_bool compiled;
     cl_program program; /* Set once its seat is ready. */
     bool shrunk;
+    bool lacks_room; /* It refused only for the memory that slabs have. */
+    size_t demand;   /* What the job has its pool keep from slabs. */
     double expected; /* The seconds that the whole job should take it, or 0 if not known. */
     uint64_t load;   /* What the job has in its backlog. */
 
@@ -54,6 +56,7 @@ struct clf_job {
     double submitted_at, ended_at;
 
     struct clf_ticket *ticket; /* If it is express. */
+    uint64_t lapses;           /* The fleet's, as it began to be placed. */
     bool may_be_express, may_follow;
     atomic_bool is_cancelled;
     _Atomic double spin_from, spin_until; /* When a caller that waits for it should not sleep. */
@@ -66,6 +69,7 @@ struct clf_job {
     uint32_t turn, family_turn;
     uint64_t seating; /* The fleet's count of them as of its own, or 0 if devices had other work. */
     bool holds_arrays;
+    bool runs_alone; /* Slabs left it no room, so it waits for all others, and evicts them. */
     unsigned anchor; /* If it is anchored, a device that had a share. */
     unsigned hands;  /* Workers that have one of its tiles. */
 

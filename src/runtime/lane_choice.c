@@ -1,11 +1,30 @@
 #include "runtime/lane_choice.h"
 
+#include "base/clock.h"
+
+#include <math.h>
+
 /* A lane takes no more once it has so much work: from jobs that must follow it, and from others. */
 #define CHAIN_SECONDS 20e-3
 #define STACK_SECONDS 2e-3
 
+/* What has been sent can't be cancelled, and may be far slower than its kind. So a lane that has
+ * been idle for a while takes few jobs, and more as it sees them end in good time. */
+#define FIRST_WINDOW 8
+#define WIDEST_WINDOW 64
+#define IDLE_SECONDS 1e-3
+
 /* Of jobs that each fill a GPU, so many are enough to overlap their transfers. */
 #define GPU_OCCUPANCY 4
+
+void clf_lane_widen(clf_express_lane *lane, double seconds) {
+    double window = fmin(fmin(2.0 * lane->window, WIDEST_WINDOW), CHAIN_SECONDS / seconds);
+    lane->window = (unsigned)fmax(window, 2);
+}
+
+static bool has_room(const clf_express_lane *lane, double seconds) {
+    return lane->seconds < seconds && lane->count < lane->window;
+}
 
 bool clf_feeder_is_full(const clf_feeder *feeder) {
     double enough = feeder->device->traits.kind == CLF_DEVICE_CPU ? 1 : GPU_OCCUPANCY;
@@ -22,6 +41,8 @@ static clf_express_lane *idle_lane(clf_feeder *feeder) {
             (clf_lane){.device = feeder->device, .role = CLF_ROLE_EXPRESS, .ordinal = index};
         feeder->lanes_used++;
     }
+    if (clf_now() > lane->seen_at + IDLE_SECONDS)
+        lane->window = FIRST_WINDOW;
     return lane;
 }
 
@@ -30,7 +51,7 @@ static clf_express_lane *idle_lane(clf_feeder *feeder) {
 static clf_express_lane *next_busy_lane(clf_feeder *feeder) {
     for (unsigned tries = 0; tries < feeder->lanes_used; tries++) {
         clf_express_lane *lane = &feeder->lanes[feeder->next_lane++ % feeder->lanes_used];
-        if (lane->first && lane->seconds < STACK_SECONDS)
+        if (lane->first && has_room(lane, STACK_SECONDS))
             return lane;
     }
     return NULL;
@@ -46,11 +67,10 @@ clf_express_lane *clf_choose_lane(clf_feeder *feeder, const clf_ticket *ticket) 
         lane = leader ? leader->lane : lane;
     }
     if (lane)
-        return lane->seconds < CHAIN_SECONDS ? lane : NULL;
+        return has_room(lane, CHAIN_SECONDS) ? lane : NULL;
     return clf_feeder_is_full(feeder) ? next_busy_lane(feeder) : idle_lane(feeder);
 }
 
-/* PoCL can abort if one program runs over two kinds of range at once. */
 static bool differ_in_form(const clf_ticket *a, const clf_ticket *b) {
     return a->fitting->program == b->fitting->program &&
            (!a->fitting->form || a->fitting->form != b->fitting->form);
@@ -69,12 +89,11 @@ static bool write_one_slab(const clf_ticket *a, const clf_ticket *b) {
 bool clf_ticket_clashes(const clf_feeder *feeder, const clf_express_lane *lane,
                         const clf_ticket *ticket) {
     const clf_traits *traits = &feeder->device->traits;
-    bool is_cpu = traits->kind == CLF_DEVICE_CPU;
-    if (!is_cpu && (traits->shares_buffers || !ticket->has_slabs))
+    if (!traits->minds_forms && (traits->shares_buffers || !ticket->has_slabs))
         return false;
     for (const clf_express_lane *at = feeder->lanes; at < feeder->lanes + feeder->lanes_used; at++)
         for (const clf_ticket *other = at == lane ? NULL : at->first; other; other = other->next)
-            if (is_cpu ? differ_in_form(ticket, other) : write_one_slab(ticket, other))
+            if (traits->minds_forms ? differ_in_form(ticket, other) : write_one_slab(ticket, other))
                 return true;
     return false;
 }

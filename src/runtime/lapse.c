@@ -46,6 +46,7 @@ static clf_ticket *withdraw(clf_feeder *feeder, clf_ticket *failed) {
     clf_fleet *fleet = feeder->fleet;
     clf_ticket **end = &failed;
     pthread_mutex_lock(&fleet->lock);
+    fleet->lapses++;
     for (; *end; end = &(*end)->next)
         clf_job_set_remove(&feeder->given, (*end)->job->slot);
     clf_feeder_take_in(feeder);

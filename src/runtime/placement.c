@@ -9,6 +9,8 @@
 #include "runtime/seating.h"
 #include "runtime/slabs.h"
 
+#include <string.h>
+
 /* How far finished tiles may run ahead of the writers. */
 #define WINDOW_BYTES (96 * CLF_MIB)
 
@@ -20,15 +22,7 @@ static bool may_use_slabs(const clf_job *job) {
     for (const clf_device *device = job->fleet->devices;
          device < job->fleet->devices + job->fleet->device_count; device++)
         copies |= device->selected && !device->traits.shares_memory;
-    return resident && copies && !job->has_reader && !job->has_writer;
-}
-
-static bool fit(clf_job *job, unsigned device, clf_error **error) {
-    clf_part *part = &job->parts[device];
-    part->fitted = clf_fit(job, job->task, &job->fleet->devices[device],
-                           &job->schedule.seats[device].tiling, error);
-    part->refused = !part->fitted;
-    return part->fitted;
+    return resident && copies && !job->has_reader && !job->has_writer && !job->runs_alone;
 }
 
 /* Only those that are called are fitted, so that a device in reserve costs a small job nothing. */
@@ -42,7 +36,7 @@ static bool seat_devices(clf_job *job, clf_error **error) {
         for (unsigned i = 0; i < job->schedule.seat_count; i++) {
             job->parts[i].fitted = false;
             if (clf_seat_is_active(&job->schedule.seats[i]))
-                seated &= fit(job, i, &refusal);
+                seated &= clf_fit(job, &job->fleet->devices[i], &refusal);
         }
     }
     if (!seated && !job->ticket)
@@ -104,7 +98,8 @@ static bool place_shares(clf_job *job, clf_error **error) {
         if (!clf_range_size(share))
             continue;
         job->anchor = i;
-        if (!gather(job, device, share, error) || !fit(job, i, error))
+        clf_waive_demand(job, i);
+        if (!gather(job, device, share, error) || !clf_fit(job, device, error))
             return false;
     }
     return true;
@@ -135,13 +130,14 @@ void clf_place_at_once(clf_job *job, int leader) {
 }
 
 bool clf_place(clf_job *job, clf_error **error) {
-    clf_job_hold_arrays(job, true);
+    clf_job_hold_arrays(job, !job->runs_alone); /* That one may first evict its own slabs. */
     if (!clf_job_check_inputs(job, error))
         return false;
     if (job->task->steps && !seat_devices(job, error))
         return false;
     if (job->ticket)
         return true;
+    clf_job_hold_arrays(job, true);
     if (!clf_job_open_streams(job, error) || !clf_make_copies(job, false, error))
         return false;
     if (!job->task->steps)
@@ -150,6 +146,23 @@ bool clf_place(clf_job *job, clf_error **error) {
     clf_schedule_open(&job->schedule, division_of(job), clf_now());
     return job->schedule.division == CLF_ANCHORED ? place_shares(job, error)
                                                   : place_on_host(job, error);
+}
+
+bool clf_place_again_alone(clf_job *job) {
+    bool lacks_room = false;
+    for (unsigned i = 0; i < job->fleet->device_count; i++)
+        lacks_room |= job->parts[i].lacks_room;
+    if (!lacks_room || job->runs_alone)
+        return false;
+    for (unsigned i = 0; i < job->fleet->device_count; i++) {
+        clf_part *part = &job->parts[i];
+        clf_waive_demand(job, i);
+        part->refused &= !part->lacks_room;
+        memset(part->in_slab, 0, sizeof part->in_slab);
+    }
+    clf_backlog_clear(job);
+    clf_job_hold_arrays(job, false);
+    return true;
 }
 
 bool clf_place_returned(clf_job *job, clf_error **error) {

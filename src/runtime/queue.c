@@ -44,9 +44,30 @@ void clf_queue_return(clf_job *job) {
     clf_queue_review(job);
 }
 
+void clf_queue_return_alone(clf_job *job) {
+    job->runs_alone = true;
+    job->may_be_express = false;
+    job->fleet->sole = job->fleet->sole ? job->fleet->sole : job;
+    clf_queue_return(job);
+}
+
+bool clf_queue_may_place(const clf_job *job) {
+    const clf_fleet *fleet = job->fleet;
+    for (unsigned place = 0; fleet->sole == job && place < fleet->graph.count; place++)
+        if (fleet->slots[fleet->graph.order[place]]->stage != CLF_JOB_QUEUED)
+            return false;
+    return !fleet->sole || fleet->sole == job;
+}
+
+static clf_job *next_alone(const clf_fleet *fleet) {
+    clf_job *job = fleet->jobs;
+    while (job && !job->runs_alone)
+        job = job->next;
+    return job;
+}
+
 void clf_queue_tell_of_room(clf_fleet *fleet) {
-    unsigned count = fleet->graph.count + fleet->notices.count;
-    if (fleet->room_at && (count <= fleet->room_at || fleet->room_at == CLF_MAX_JOBS)) {
+    if (fleet->room_at && fleet->graph.count <= fleet->room_at) {
         fleet->room_at = 0;
         pthread_cond_broadcast(&fleet->room);
     }
@@ -59,6 +80,7 @@ void clf_queue_remove(clf_job *job) {
     clf_job_set later = clf_queue_node(job)->later;
     set_listed(job, false);
     clf_graph_remove(&fleet->graph, job->slot);
+    fleet->sole = fleet->sole == job ? next_alone(fleet) : fleet->sole;
     for (unsigned slot; clf_job_set_take(&later, &slot);) {
         clf_job *other = fleet->slots[slot];
         if (job->error && clf_job_set_has(&other->named, job->slot))

@@ -26,6 +26,12 @@ void clf_queue_review_later(const clf_job *job);
 /* Makes a job queued again, after it was to be express. */
 void clf_queue_return(clf_job *job);
 
+/* Likewise, for one that is to run alone. No other is placed until it has. */
+void clf_queue_return_alone(clf_job *job);
+
+/* Whether such jobs let this one, which waits for none, be placed now. */
+bool clf_queue_may_place(const clf_job *job);
+
 /* Ends a job, and frees those that waited for it. */
 void clf_queue_remove(clf_job *job);
 

@@ -38,8 +38,8 @@ static void report_no_room(const clf_task *task, const clf_device *device,
              clf_min(request->max_buffer, request->memory_at_most));
 }
 
-bool clf_fit_as_is(const clf_job *job, const clf_task *task, clf_device *device,
-                   clf_variant *variant, clf_tiling *tiling, clf_error **error) {
+static bool make_request(const clf_job *job, const clf_task *task, clf_device *device,
+                         clf_variant *variant, clf_tiling_request *request, clf_error **error) {
     const clf_part *part = &job->parts[device->index];
     *variant = (clf_variant){0};
     const char *why = task->variant(task, &device->traits, variant);
@@ -48,7 +48,7 @@ bool clf_fit_as_is(const clf_job *job, const clf_task *task, clf_device *device,
                  why);
         return false;
     }
-    clf_tiling_request request = {
+    *request = (clf_tiling_request){
         .grain = task->grain,
         .multiple = variant->multiple,
         .max_steps = clf_min(variant->max_steps, clf_round_up(task->steps, task->grain)),
@@ -58,35 +58,67 @@ bool clf_fit_as_is(const clf_job *job, const clf_task *task, clf_device *device,
         .lanes = job->fleet->crews[device->index].count,
         .serial = device->traits.kind == CLF_DEVICE_CPU,
     };
-    clf_pool_room(&device->pool, &request.memory, &request.memory_at_most);
+    clf_pool_room(&device->pool, &request->memory, &request->memory_at_most);
     for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
         if (i >= task->operand_count || !part->in_slab[i])
-            request.buffers[i] = variant->buffers[i];
-    request.buffers[CLF_CONSTANTS].fixed = task->constant_bytes;
+            request->buffers[i] = variant->buffers[i];
+    request->buffers[CLF_CONSTANTS].fixed = task->constant_bytes;
     for (unsigned i = 0; i < task->operand_count; i++) {
         clf_route route = route_of(task, i, device, part->in_slab[i]);
-        request.route = route > request.route ? route : request.route;
+        request->route = route > request->route ? route : request->route;
     }
+    return true;
+}
 
+bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
+                   clf_tiling *tiling) {
+    clf_tiling_request request;
+    if (!make_request(job, job->task, device, variant, &request, NULL))
+        return false;
+    *tiling = clf_tiling_choose(&request);
+    return tiling->lanes > 0;
+}
+
+/* `*need` is set to the bytes of the smallest tile, if slabs could stand in its way. */
+static bool fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling *tiling,
+                size_t *need, clf_error **error) {
+    clf_variant variant;
+    clf_tiling_request request;
+    if (!make_request(job, task, device, &variant, &request, error))
+        return false;
+    size_t smallest = clf_tiling_bytes(&request, task->grain);
+    if (smallest > request.memory) {
+        size_t total = request.memory_at_most = clf_pool_total(&device->pool);
+        *need = clf_tiling_choose(&request).lanes ? smallest : 0;
+        if (*need)
+            clf_slabs_shed(device, total - smallest, job->traffic);
+        clf_pool_room(&device->pool, &request.memory, &request.memory_at_most);
+    }
     *tiling = clf_tiling_choose(&request);
     if (!tiling->lanes)
         report_no_room(task, device, &request, error);
     return tiling->lanes > 0;
 }
 
-bool clf_fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling *tiling,
-             clf_error **error) {
-    clf_variant variant;
-    clf_error *refusal = NULL;
+void clf_waive_demand(clf_job *job, unsigned device) {
+    if (job->parts[device].demand)
+        clf_pool_waive(&job->fleet->devices[device].pool, job->parts[device].demand);
+    job->parts[device].demand = 0;
+}
+
+bool clf_fit(clf_job *job, clf_device *device, clf_error **error) {
+    clf_part *part = &job->parts[device->index];
+    clf_tiling *tiling = &job->schedule.seats[device->index].tiling;
+    size_t need;
+    clf_waive_demand(job, device->index);
     do {
-        clf_error_release(refusal);
-        refusal = NULL;
-    } while (!clf_fit_as_is(job, task, device, &variant, tiling, &refusal) &&
-             clf_error_code(refusal) == CLF_ERROR_MEMORY && clf_slab_evict(device, job->traffic));
-    if (refusal)
-        clf_error_share(error, refusal);
-    clf_error_release(refusal);
-    return !refusal;
+        need = 0;
+        part->fitted = fit(job, job->task, device, tiling, &need, error);
+    } while (part->fitted && need && !clf_pool_demand(&device->pool, need));
+    part->demand = part->fitted ? need : 0;
+    part->lacks_room = !part->fitted && need;
+    part->refused = !part->fitted;
+    return part->fitted;
 }
 
 /* A source that one compiler rejects says nothing of the device itself. */
@@ -102,7 +134,7 @@ bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf
     const clf_task *task = readying->task;
     clf_part *part = &job->parts[device->index];
     clf_standing *standing = &job->fleet->standings[device->index];
-    if (!part->fitted && !clf_fit(job, task, device, &readying->tiling, error))
+    if (!part->fitted && !fit(job, task, device, &readying->tiling, &(size_t){0}, error))
         return false;
     clf_variant variant = {0};
     task->variant(task, &device->traits, &variant);

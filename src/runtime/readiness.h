@@ -4,14 +4,16 @@
 
 #include "runtime/job.h"
 
-/* Sizes the device's tiles, for the slabs that its part has. If the device can't run the task, the
- * error says why, and blames no device. */
-bool clf_fit_as_is(const clf_job *job, const clf_task *task, clf_device *device,
-                   clf_variant *variant, clf_tiling *tiling, clf_error **error);
+/* Sizes the tiles of the device's seat, for the slabs that its part has, and evicts others if they
+ * are in the way. If it can't run the task its part is refused, and the error blames no device. */
+bool clf_fit(clf_job *job, clf_device *device, clf_error **error);
 
-/* Likewise, and evicts slabs if they leave no room for a tile. */
-bool clf_fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling *tiling,
-             clf_error **error);
+/* Lets slabs have the memory that clf_fit kept for the job's tiles. */
+void clf_waive_demand(clf_job *job, unsigned device);
+
+/* Sizes tiles, and changes nothing. */
+bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
+                   clf_tiling *tiling);
 
 /* The job may end in the meantime, so the results are kept apart from it. */
 typedef struct {

@@ -142,10 +142,11 @@ bool clf_resident_written(clf_storage *storage, clf_range range, const clf_devic
     return clf_allocated(ok ? storage : NULL, error);
 }
 
-bool clf_resident_discard(clf_storage *storage, const clf_device *device, clf_range range) {
+bool clf_resident_discard(clf_storage *storage, const clf_device *device, clf_range range,
+                          bool reports) {
     clf_slab *slab = &storage->slabs[device->index];
     bool has_copy = !clf_range_size(first_dirty(storage, slab, range));
-    if (!has_copy)
+    if (!has_copy && reports)
         set_failed(storage, slab, true);
     return change(storage, clf_range_set_remove, &slab->valid, range, NULL) &&
            change(storage, clf_range_set_remove, &slab->dirty, range, NULL) && has_copy;

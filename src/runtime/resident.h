@@ -43,8 +43,10 @@ bool clf_resident_written(clf_storage *storage, clf_range range, const clf_devic
 bool clf_resident_promise(clf_storage *storage, unsigned device, clf_range range,
                           clf_error **error);
 
-/* Forgets what the device's slab has of `range`. Returns false if some of it was nowhere else. */
-bool clf_resident_discard(clf_storage *storage, const clf_device *device, clf_range range);
+/* Forgets what the device's slab has of `range`. Returns false if some of it was nowhere else.
+ * `reports` says that a job will then fail. */
+bool clf_resident_discard(clf_storage *storage, const clf_device *device, clf_range range,
+                          bool reports);
 
 /* Adds to a device's error that it has cost the only copy of some data. */
 void clf_resident_explain_loss(clf_error **error);

@@ -117,6 +117,7 @@ static void join(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket)
     feeder->open_lanes += !lane->unclosed;
     lane->occupancy = ticket->occupancy;
     lane->seconds += ticket->seconds;
+    lane->count++;
     lane->is_in_wave = true;
     *(lane->first ? &lane->last->next : &lane->first) = ticket;
     lane->last = ticket;

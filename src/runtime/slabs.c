@@ -17,11 +17,22 @@ static void replace(clf_storage *storage, clf_device *device, clf_buffer *buffer
     clf_pool_free_slab(&device->pool, old);
 }
 
+static bool may_go(const clf_storage *storage, const clf_device *device) {
+    return !storage->holds && !storage->is_evicting && !storage->slabs[device->index].has_failed;
+}
+
+static bool is_idle(void *owner, const clf_device *device) {
+    clf_storage *storage = owner;
+    pthread_mutex_lock(&storage->lock);
+    bool is_free = may_go(storage, device);
+    pthread_mutex_unlock(&storage->lock);
+    return is_free;
+}
+
 static bool claim_victim(void *owner, const clf_device *device) {
     clf_storage *storage = owner;
     pthread_mutex_lock(&storage->lock);
-    bool is_free =
-        !storage->holds && !storage->is_evicting && !storage->slabs[device->index].has_failed;
+    bool is_free = may_go(storage, device);
     storage->is_evicting |= is_free;
     pthread_mutex_unlock(&storage->lock);
     return is_free;
@@ -43,11 +54,17 @@ static bool evict(clf_device *device, clf_traffic *traffic) {
     return ok;
 }
 
-bool clf_slab_evict(clf_device *device, clf_traffic *traffic) {
+static void shed(clf_device *device, size_t bytes, clf_traffic *traffic) {
+    while (clf_pool_can_shed(&device->pool, bytes, is_idle) && evict(device, traffic))
+        continue;
+}
+
+void clf_slabs_shed(clf_device *device, size_t bytes, clf_traffic *traffic) {
+    if (!clf_pool_can_shed(&device->pool, bytes, is_idle))
+        return;
     clf_device_claim(device, false);
-    bool evicted = evict(device, traffic);
+    shed(device, bytes, traffic);
     clf_device_yield(device, false);
-    return evicted;
 }
 
 static clf_range extent_for(const clf_storage *storage, clf_device *device, clf_range range) {
@@ -63,16 +80,14 @@ static bool grow(clf_storage *storage, clf_device *device, clf_range range, clf_
                  clf_error **error) {
     const clf_slab *slab = &storage->slabs[device->index];
     clf_range extent = extent_for(storage, device, range);
-    size_t bytes = clf_range_size(extent);
-    if (bytes > device->traits.max_buffer ||
-        bytes + clf_range_size(slab->extent) > clf_pool_slab_room(&device->pool))
+    size_t bytes = clf_range_size(extent), room = clf_pool_slab_room(&device->pool);
+    if (bytes > clf_min(room, device->traits.max_buffer))
         return true;
+    shed(device, room - bytes, traffic);
     clf_lane *lane = &device->slab_lane;
     clf_buffer *grown = NULL;
-    bool ok = clf_lane_open(lane, error);
-    do
-        ok = ok && clf_pool_new_slab(&device->pool, bytes, storage, &grown, error);
-    while (ok && !grown && evict(device, traffic));
+    bool ok = clf_lane_open(lane, error) &&
+              clf_pool_new_slab(&device->pool, bytes, storage, &grown, error);
     if (!grown)
         return ok;
     ok = !slab->buffer ||

@@ -12,8 +12,8 @@ bool clf_slab_covers(clf_storage *storage, clf_device *device, clf_range range);
 bool clf_slab_reserve(clf_storage *storage, clf_device *device, clf_range range, bool *kept,
                       clf_traffic *traffic, clf_error **error);
 
-/* Writes back and frees a slab that has not been used of late, and whose storage nothing holds.
- * Returns false if there is none. */
-bool clf_slab_evict(clf_device *device, clf_traffic *traffic);
+/* Writes back and frees slabs until they take at most `bytes`, if that can be done. It takes those
+ * not used of late first, and none whose storage is held. */
+void clf_slabs_shed(clf_device *device, size_t bytes, clf_traffic *traffic);
 
 #endif

@@ -53,9 +53,15 @@ static void board(clf_job *job) {
 
 static void place(clf_job *job) {
     job->stage = CLF_JOB_PLACING;
+    job->lapses = job->fleet->lapses;
     clf_error *error = NULL;
     leave(job);
-    clf_place(job, &error);
+    if (!clf_place(job, &error) && clf_place_again_alone(job)) {
+        clf_error_release(error);
+        rejoin(job, NULL);
+        clf_queue_return_alone(job);
+        return;
+    }
     rejoin(job, error);
     if (job->ticket) {
         board(job);
@@ -69,12 +75,13 @@ static void place(clf_job *job) {
 
 void clf_step_at_once(clf_job *job) {
     int leader = clf_queue_leader(job);
-    if (job->error || !job->may_be_express ||
+    if (job->error || !job->may_be_express || job->fleet->sole ||
         (clf_queue_is_blocked(job) && leader == CLF_ANY_DEVICE)) {
         clf_queue_review(job);
         return;
     }
     job->stage = CLF_JOB_PLACING;
+    job->lapses = job->fleet->lapses;
     leave(job);
     clf_place_at_once(job, leader);
     rejoin(job, NULL);
@@ -150,8 +157,10 @@ static void write_next(clf_job *job) {
 }
 
 static shared_step *shared_step_due(const clf_job *job) {
+    if (job->stage == CLF_JOB_QUEUED && clf_queue_is_blocked(job))
+        return job->fleet->sole ? NULL : clf_step_at_once;
     if (job->stage == CLF_JOB_QUEUED)
-        return clf_queue_is_blocked(job) ? clf_step_at_once : job->error ? end : place;
+        return job->error ? end : clf_queue_may_place(job) ? place : NULL;
     if (job->stage != CLF_JOB_RUNNING)
         return NULL;
     if (job->error || job->schedule.committed == job->schedule.steps)

@@ -88,8 +88,7 @@ void clf_storage_release(clf_storage *storage) {
         clf_pinned_free(&storage->pinned);
     else if (owns_memory(storage))
         clf_pages_free(storage->host, storage->bytes);
-    clf_range_set_clear(&storage->spoiled);
-    clf_error_release(storage->cause);
+    clf_marks_remove(&storage->marks, (clf_range){0, storage->bytes}, true);
     pthread_mutex_destroy(&storage->lock);
     free(storage);
 }
@@ -104,25 +103,17 @@ clf_use clf_storage_use(const clf_storage *storage, clf_range range, bool writes
 
 void clf_storage_record(clf_storage *storage, clf_range range, clf_error *failure) {
     pthread_mutex_lock(&storage->lock);
-    if (failure) {
-        clf_error_release(storage->cause);
-        storage->cause = NULL;
-        clf_error_share(&storage->cause, failure);
-        storage->all_spoiled |= !clf_range_set_add(&storage->spoiled, range);
-    } else {
-        /* If memory runs out here, the range stays marked, which errs on the safe side. */
-        clf_range_set_remove(&storage->spoiled, range);
-        storage->all_spoiled &= clf_range_size(range) < storage->bytes;
-    }
+    clf_marks_remove(&storage->marks, range, clf_range_size(range) == storage->bytes);
+    if (failure)
+        clf_marks_add(&storage->marks, range, failure);
     pthread_mutex_unlock(&storage->lock);
 }
 
 bool clf_storage_check(clf_storage *storage, clf_range range, clf_error **error) {
     pthread_mutex_lock(&storage->lock);
-    bool spoiled =
-        storage->all_spoiled || clf_range_size(clf_range_set_first(&storage->spoiled, range));
-    if (spoiled)
-        clf_error_share(error, storage->cause);
+    clf_error *cause = clf_marks_find(&storage->marks, range);
+    if (cause)
+        clf_error_share(error, cause);
     pthread_mutex_unlock(&storage->lock);
-    return !spoiled;
+    return !cause;
 }

@@ -6,6 +6,7 @@
 #include "plan/graph.h"
 #include "plan/range_set.h"
 #include "runtime/fleet.h"
+#include "runtime/marks.h"
 
 #include <clfleet/array.h>
 
@@ -49,10 +50,8 @@ typedef struct {
     unsigned holds;         /* Jobs that rely on where its data is. */
     bool is_evicting;       /* A slab of it is being given up. */
     pthread_cond_t evicted; /* That is over. */
-    clf_range_set spoiled;  /* What failed jobs were to write. */
-    clf_error *cause;       /* Why the last of them failed. */
-    bool all_spoiled;       /* There was no memory to say which part. */
-    bool is_divided;        /* Its slabs have weights. */
+    clf_marks marks;
+    bool is_divided; /* Its slabs have weights. */
     double regret;
 } clf_storage;
 

@@ -9,10 +9,12 @@
 #define AMPLE_ROOM (CLF_MAX_JOBS / 4)
 #define AMPLE_SECONDS 1e-3
 
-/* Callbacks that are due count too, but not against a callback, which they wait for. */
+/* So many callbacks that are due hold a producer up too, unless it is one of them. */
+#define MOST_NOTICES 65536
+
 static bool is_full(const clf_fleet *fleet) {
-    return fleet->graph.count + (clf_notices_are_calling(fleet) ? 0 : fleet->notices.count) >=
-           CLF_MAX_JOBS;
+    return fleet->graph.count == CLF_MAX_JOBS ||
+           (fleet->notices.count >= MOST_NOTICES && !clf_notices_are_calling(fleet));
 }
 
 static void await_room(clf_fleet *fleet) {

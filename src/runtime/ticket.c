@@ -93,7 +93,7 @@ void clf_ticket_roll_back(const clf_ticket *ticket, clf_error *cause) {
             (clf_task_in_place(task, i) && !ticket->is_launched))
             continue;
         clf_range range = clf_region_hull(&ticket->fitting->plan.regions[i]);
-        if (clf_resident_discard(storage, ticket->device, range))
+        if (clf_resident_discard(storage, ticket->device, range, clf_task_in_place(task, i)))
             continue;
         clf_error *loss = NULL;
         clf_error_share(&loss, cause);

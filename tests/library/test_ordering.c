@@ -208,6 +208,72 @@ static void cancelling_one_of_a_chain_fails_it_and_those_behind(void **state) {
     clf_fleet_release(fleet);
 }
 
+/* The second job's pinning is slow, so the first has run again elsewhere before that is placed. */
+static void a_follower_sees_the_result_of_a_leader_that_moved(void **state) {
+    clf_fleet *fleet = open_fleet("all", true, "");
+    clf_array *value = clf_array_resident(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
+    clf_array *copies[] = {
+        clf_array_like(value, NULL),
+        clf_array_wrap(fleet, (int32_t[ITEMS]){0}, CLF_I32, 1, (size_t[]){ITEMS}, NULL)};
+    clf_launch *set = launch_source(
+        fleet, "kernel void k(global int *a, int n) { a[get_global_id(0)] = n; }", ITEMS);
+    clf_launch *copy = launch_source(fleet,
+                                     "kernel void k(global int *a, global int *b) {"
+                                     "b[get_global_id(0)] = a[get_global_id(0)]; }",
+                                     ITEMS);
+    clf_launch_out(set, "a", value);
+    clf_launch_number(set, "n", 2);
+    clf_launch_in(copy, "a", value);
+    clf_launch_out(copy, "b", copies[0]);
+    for (int i = 0; i < 8; i++) {
+        clf_launch_pin(set, i < 4);
+        clf_launch_pin(copy, i < 4);
+        run_launch(fleet, set, CLF_USAGE_TILES);
+        run_launch(fleet, copy, CLF_USAGE_TILES);
+    }
+    assert_non_null(clf_array_read(value, NULL));
+    clf_launch_pin(set, CLF_ANY_DEVICE);
+    clf_launch_number(set, "n", 3);
+    clf_launch_out(copy, "b", copies[1]);
+    faults_set(
+        "clEnqueueNDRangeKernel device=0 at=1 late;clEnqueueNDRangeKernel device=0 at=1 delay=0.05;"
+        "clEnqueueMapBuffer at=1 delay=0.3");
+    clf_job_release(clf_submit(set, NULL));
+    run_launch(fleet, copy, CLF_USAGE_TILES);
+    faults_set("");
+    clf_launch_release(set);
+    clf_array_release(value);
+    clf_array_release(copies[0]);
+    close_counter((counter){fleet, copies[1], copy}, 3);
+    clf_fleet_release(fleet);
+}
+
+static void each_band_keeps_the_cause_of_its_own_failure(void **state) {
+    clf_fleet *fleet = open_fleet("0", true, "");
+    clf_array *array = clf_array_new(fleet, CLF_I32, 1, (size_t[]){2 * ITEMS}, NULL), *bands[2];
+    held_job held;
+    hold(fleet, &held);
+    for (size_t i = 0; i < 2; i++) {
+        bands[i] = clf_array_view(array, i * ITEMS, ITEMS, NULL);
+        clf_launch *launch = launch_increment(fleet, bands[i], ITEMS);
+        clf_job *job = clf_submit_after(launch, &held.job, 1, NULL);
+        clf_job_cancel(i ? job : NULL);
+        clf_job_release(job);
+        clf_launch_release(launch);
+    }
+    let_go(&held, false);
+    for (size_t i = 0; i < 2; i++) {
+        clf_error *error = NULL;
+        assert_null(clf_array_read(bands[i], &error));
+        assert_error(&error, i ? CLF_ERROR_CANCELLED : CLF_ERROR_STREAM,
+                     i ? "cancelled" : "reader");
+        clf_array_release(bands[i]);
+    }
+    clf_job_release(held.job);
+    clf_array_release(array);
+    clf_fleet_release(fleet);
+}
+
 typedef struct {
     counter c;
     int calls, failures, again;
@@ -276,6 +342,8 @@ int main(void) {
         cmocka_unit_test(independent_jobs_are_under_way_together),
         cmocka_unit_test(a_job_goes_to_the_device_that_is_not_busy),
         cmocka_unit_test(cancelling_one_of_a_chain_fails_it_and_those_behind),
+        cmocka_unit_test(a_follower_sees_the_result_of_a_leader_that_moved),
+        cmocka_unit_test(each_band_keeps_the_cause_of_its_own_failure),
         cmocka_unit_test(each_callback_is_made_once_and_may_submit),
         cmocka_unit_test(a_callback_may_release_the_last_handle),
     };
