@@ -59,10 +59,10 @@ def chain_row(name: str, times: Times) -> None:
 def chain_table(build: Path, has_gpu: bool) -> None:
     print("| A chained tiny job, µs |", *(f"{name} |" for _, name in CHAIN))
     print("|---|" + "--:|" * len(CHAIN))
-    times: Times = defaultdict(list)
-    if has_gpu:
-        collect(times, build / "bench/small", "gpu", race.RUNS, "chain")
-        chain_row("GPU", times)
+    for selector in ("gpu", "auto") if has_gpu else ():
+        times: Times = defaultdict(list)
+        collect(times, build / "bench/small", selector, race.RUNS, "chain")
+        chain_row(f"`{selector}`", times)
     # StarPU's threads spin and bind themselves to cores, so each round has its own processes.
     for driver in ("basic", "pthread") if (build / "bench/starpu").exists() else ():
         times = defaultdict(list)

@@ -145,13 +145,19 @@ static bool should_block(const clf_feeder *feeder) {
            clf_feeder_is_full(feeder);
 }
 
+/* To look at a lane takes a driver's call, so a job that could be sent at once goes first. */
 bool clf_collect(clf_feeder *feeder, bool may_block) {
     ticket_list done = {0}, failed = {0};
-    bool has_any = false;
-    for (clf_express_lane *lane = feeder->lanes; lane < feeder->lanes + feeder->lanes_used; lane++)
-        if (lane->first)
-            has_any |= collect_lane(feeder, lane, may_block && !has_any && should_block(feeder),
-                                    &done, &failed);
+    bool has_any = false, blocks = may_block && should_block(feeder);
+    for (unsigned tries = 0; tries < feeder->lanes_used; tries++) {
+        clf_express_lane *lane = &feeder->lanes[feeder->next_look++ % feeder->lanes_used];
+        if (lane->first == lane->unclosed)
+            continue;
+        if (collect_lane(feeder, lane, blocks, &done, &failed))
+            has_any = true;
+        else if (feeder->inbox && !clf_feeder_is_full(feeder))
+            break;
+    }
     await_leaders(feeder, done.first);
     await_leaders(feeder, failed.first);
     if (done.first)

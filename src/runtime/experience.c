@@ -100,6 +100,13 @@ void clf_experience_learn_express(const clf_job *job, const clf_device *device, 
         clf_history_add(history, job->lineup, job->turn, (now - job->schedule.began_at) / work);
 }
 
+/* A reserve that joins a job on resident arrays gets its tiles from the host, which says nothing of
+ * its pace with the data in place. */
+static bool went_without_slabs(const clf_job *job, unsigned device) {
+    return job->schedule.seats[device].late && !job->fleet->devices[device].traits.shares_memory &&
+           clf_task_bytes(job->task, true) < clf_task_bytes(job->task, false);
+}
+
 void clf_experience_learn(const clf_job *job) {
     const clf_schedule *schedule = &job->schedule;
     if (job->error || job->setback || !schedule->adapts || !schedule->steps)
@@ -111,7 +118,8 @@ void clf_experience_learn(const clf_job *job) {
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_seat *seat = &schedule->seats[i];
         const clf_pace *pace = &seat->pace;
-        if (pace->done > TELLING_PART * steps || pace->busy > TELLING_PART * seconds)
+        if ((pace->done > TELLING_PART * steps || pace->busy > TELLING_PART * seconds) &&
+            !went_without_slabs(job, i))
             clf_history_add(history, key_with(job->kind, &job->fleet->devices[i], PACE), job->turn,
                             pace->busy / pace->done * steps / job->task->work);
         by_lineup += seat->late ? 0 : pace->done;

@@ -35,7 +35,7 @@ typedef struct clf_feeder {
     clf_ticket *held[CLF_MAX_JOBS];                /* By slot. */
     clf_ticket *waiting, *last_waiting;            /* Not sent, in order. */
     clf_express_lane lanes[CLF_MAX_EXPRESS_LANES]; /* The first `lanes_used` have been set up. */
-    unsigned lane_count, lanes_used, busy_lanes, next_lane;
+    unsigned lane_count, lanes_used, busy_lanes, next_lane, next_look;
     double occupancy; /* Of the lanes that are busy, together. */
     unsigned unclosed,
         open_lanes;            /* The tickets that are not closed, and the lanes that have some. */

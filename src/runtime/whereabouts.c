@@ -1,5 +1,7 @@
 #include "runtime/whereabouts.h"
 
+#include <math.h>
+
 /* Bytes a second, of moving an array to a device. */
 #define MOVING_RATE 10e9
 
@@ -46,18 +48,30 @@ static bool weigh(const clf_job *job, double *weights, double *regret) {
     return largest > 0;
 }
 
-/* What to add to a device's start, for arrays that have no place yet. The place that they get now
- * is for many jobs, so a brief start is taken off. */
-static double first_delay(const clf_job *job, unsigned device) {
-    double start = job->schedule.seats[device].start, waived = start < BRIEF_START ? start : 0;
+static double seconds_to_supply(const clf_job *job, unsigned device) {
     size_t bytes = 0;
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
         if (clf_task_may_use_slab(job->task, i) && !clf_operand_written(operand))
             bytes += clf_resident_missing(operand->array.storage, device, operand->array.bytes);
     }
-    bytes = job->fleet->devices[device].traits.shares_memory ? 0 : bytes;
-    return (double)bytes / MOVING_RATE - waived;
+    return (double)bytes / MOVING_RATE;
+}
+
+/* The first place that arrays get is for many jobs. So a brief start does not count against a
+ * device, nor does an upload that every device with slabs would need. */
+static void adjust_first_starts(const clf_job *job, clf_candidate *candidates) {
+    const clf_fleet *fleet = job->fleet;
+    double supply[CLF_MAX_DEVICES], least = INFINITY;
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        bool has_slabs = candidates[i].able && !fleet->devices[i].traits.shares_memory;
+        supply[i] = has_slabs ? seconds_to_supply(job, i) : 0;
+        least = has_slabs ? fmin(least, supply[i]) : least;
+    }
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        double start = job->schedule.seats[i].start;
+        candidates[i].start += fmax(supply[i] - least, 0) - (start < BRIEF_START ? start : 0);
+    }
 }
 
 static void divide(const clf_task *task, const double *weights, double regret) {
@@ -74,8 +88,7 @@ double clf_choose_by_whereabouts(const clf_job *job, size_t most, int leader,
     for (unsigned i = 0; i < count; i++)
         weights[i] = (int)i == leader;
     if (!weigh(job, weights, &regret) && leader == CLF_ANY_DEVICE)
-        for (unsigned i = 0; i < count; i++)
-            candidates[i].start += candidates[i].able ? first_delay(job, i) : 0;
+        adjust_first_starts(job, candidates);
     double moving = (clf_task_bytes(task, false) - clf_task_bytes(task, true)) / MOVING_RATE;
     double seconds = clf_lineup_anchor(candidates, count, most, moving, weights, &regret);
     divide(task, weights, regret);

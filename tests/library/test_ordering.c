@@ -187,6 +187,30 @@ static void a_job_goes_to_the_device_that_is_not_busy(void **state) {
     clf_fleet_release(fleet);
 }
 
+/* The card is cold, so the first job starts on the CPU, and the card joins it from host memory. */
+static void resident_arrays_move_to_a_card_that_first_helped_from_the_host(void **state) {
+    const size_t items = (size_t)1 << 20;
+    const char *cache = getenv("XDG_CACHE_HOME");
+    setenv("XDG_CACHE_HOME", "/dev/null", 1);
+    clf_fleet *fleet = open_fleet("all", false, "");
+    clf_array *array = clf_array_resident(fleet, CLF_I32, 1, &items, NULL);
+    clf_launch *launch = launch_increment(fleet, array, items);
+    faults_set("clEnqueueNDRangeKernel device=1 delay=0.1;clEnqueueReadBuffer device=0 delay=0.5");
+    int jobs = 0;
+    for (bool is_in_place = false; !is_in_place; jobs++) {
+        assert_in_range(jobs, 0, 40);
+        clf_job *job = clf_submit(launch, NULL);
+        clf_job_wait(job, NULL);
+        is_in_place = clf_job_usage(job, 0, CLF_USAGE_STEPS) == (double)items &&
+                      clf_job_usage(job, 0, CLF_USAGE_BYTES_IN) == 0;
+        clf_job_release(job);
+    }
+    faults_set("");
+    close_counter((counter){fleet, array, launch}, jobs);
+    clf_fleet_release(fleet);
+    setenv("XDG_CACHE_HOME", cache ? cache : "", 1);
+}
+
 static void cancelling_one_of_a_chain_fails_it_and_those_behind(void **state) {
     clf_fleet *fleet = open_fleet("all", true, "");
     counter c = open_counter(fleet);
@@ -341,6 +365,7 @@ int main(void) {
         cmocka_unit_test(a_pinned_job_runs_on_its_device_or_fails),
         cmocka_unit_test(independent_jobs_are_under_way_together),
         cmocka_unit_test(a_job_goes_to_the_device_that_is_not_busy),
+        cmocka_unit_test(resident_arrays_move_to_a_card_that_first_helped_from_the_host),
         cmocka_unit_test(cancelling_one_of_a_chain_fails_it_and_those_behind),
         cmocka_unit_test(a_follower_sees_the_result_of_a_leader_that_moved),
         cmocka_unit_test(each_band_keeps_the_cause_of_its_own_failure),
