@@ -37,11 +37,8 @@ typedef struct clf_feeder {
     clf_express_lane lanes[CLF_MAX_EXPRESS_LANES]; /* The first `lanes_used` have been set up. */
     unsigned lane_count, lanes_used, busy_lanes, next_lane, next_look;
     double occupancy; /* Of the lanes that are busy, together. */
-    unsigned unclosed,
-        open_lanes;            /* The tickets that are not closed, and the lanes that have some. */
-    unsigned crowd;            /* The most lanes that were busy since all were last closed. */
+    unsigned unclosed;
     double sent_at, active_at; /* When it last sent a job, and last sent or collected one. */
-    double hasty_until;
     bool has_turn;
     bool drains; /* Nothing is sent until every lane is idle. */
     clf_parcel *zeros;

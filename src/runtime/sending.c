@@ -114,7 +114,6 @@ static void join(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket)
     feeder->busy_lanes += !lane->first;
     feeder->occupancy += ticket->occupancy - lane->occupancy;
     feeder->unclosed++;
-    feeder->open_lanes += !lane->unclosed;
     lane->occupancy = ticket->occupancy;
     lane->seconds += ticket->seconds;
     lane->count++;
