@@ -1,5 +1,4 @@
-/* Both work on a band of an image. `src` has `rows` rows, of which the first `margin` lie above it.
- */
+/* Both work on a band. `src` has `rows` rows, of which the first `margin` lie above it. */
 #define AT(dx, dy)                                                                                 \
     src[clamp(y + margin + (dy), 0, rows - 1) * width + clamp(x + (dx), 0, width - 1)]
 

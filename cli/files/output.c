@@ -8,8 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The temporary files that exist: one for each array that a kernel may take, a report and a trace.
- */
+/* The temporary files that exist: one for each of a kernel's arrays, a report and a trace. */
 static _Atomic(const char *) unfinished[CLF_MAX_ARRAYS + 2];
 
 static _Atomic(const char *) crash_line;

@@ -73,8 +73,7 @@ typedef void clf_warner(void *user, const char *message);
 CLF_API void clf_fleet_on_warning(clf_fleet *fleet, clf_warner *warner, void *user);
 
 /* Starts to record each upload, kernel and download, up to a million of them. This slows small
- * jobs.
- */
+ * jobs. */
 CLF_API void clf_fleet_start_trace(clf_fleet *fleet);
 
 /* Waits for the jobs submitted so far, stops recording, and writes what was recorded as Chrome's

@@ -9,9 +9,9 @@ typedef struct clf_launch clf_launch;
 typedef struct clf_job clf_job;
 
 /* Fixes the size of a tile, in steps: rows for a filter, and for a kernel work-items along the cut,
- * rounded up to a work-group. While tiles last, every device gets one.
- * A tile is smaller only where a device's memory requires it. 0, the default, leaves the size to
- * the fleet. Not thread-safe against other calls on this launch. */
+ * rounded up to a work-group. While tiles last, every device gets one. A tile is smaller only where
+ * a device's memory requires it. 0, the default, leaves the size to the fleet. Not thread-safe
+ * against other calls on this launch. */
 CLF_API void clf_launch_tile(clf_launch *launch, size_t steps);
 
 #define CLF_ANY_DEVICE (-1)
@@ -70,8 +70,8 @@ typedef enum {
     CLF_USAGE_FAILURES = 5,     /* Errors that it raised. */
 } clf_usage;
 
-/* What the device with that index has done for the job so far. An unknown index or measure
- * gives 0. */
+/* What the device with that index has done for the job so far. An unknown index or measure gives
+ * 0. */
 CLF_API double clf_job_usage(const clf_job *job, unsigned device, clf_usage measure);
 
 /* The job still runs to its end. */

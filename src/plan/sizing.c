@@ -41,14 +41,14 @@ static double steps_surely_within(const clf_seat *seat, double seconds) {
     return steps_within(seat, seat->pace.done > 0 ? seconds : seconds / SURPRISE);
 }
 
-/* Unless earlier jobs say, a tile's cost is known only from smaller ones, so sizes grow by stages.
- */
+/* Unless earlier jobs say, a tile's cost is known only from smaller ones, so sizes grow by
+ * stages. */
 static double growth_limit(const clf_seat *seat, double factor) {
     return seat->trusted ? INFINITY : factor * (double)seat->pace.largest;
 }
 
-/* The steps ahead may cost far more than those behind, so a tile goes only a little way into them.
- */
+/* The steps ahead may cost far more than those behind, so a tile goes only a little way into
+ * them. */
 static double reach(const clf_schedule *schedule) {
     return fmax((double)schedule->steps / 64, (double)(schedule->steps - schedule->left) / 8);
 }
@@ -156,8 +156,8 @@ static double worth_a_launch(const clf_seat *seat, double pace, double own) {
 
 static double steps_among_others(const clf_schedule *schedule, unsigned device, double now) {
     const clf_seat *seat = &schedule->seats[device];
-    /* If tiles are slow, to end together is worth more than to fill the device or spare it a halo.
-     */
+    /* If tiles are slow, to end together is worth more than to fill the device or spare it a
+     * halo. */
     double usual = (double)seat->tiling.least;
     double least = (double)clf_round_up((size_t)ceil(usual / 4), multiple_of(schedule, seat));
     clf_outlook outlooks[CLF_MAX_DEVICES];

@@ -86,8 +86,8 @@ static clf_tiling preferred(const clf_tiling_request *request) {
 }
 
 /* A tile that leaves most of a device idle may take as long as one that fills it. Lanes that run
- * side by side can fill it together. Cores that wait for each other after every tile need far more.
- */
+ * side by side can fill it together. Cores that wait for each other after every tile need far
+ * more. */
 static void keep_busy(const clf_tiling_request *request, clf_tiling *tiling) {
     size_t enough = request->enough_steps, share = clf_divide_up(request->max_steps, tiling->lanes);
     size_t least = request->serial ? enough : clf_min(enough, share);

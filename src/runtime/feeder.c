@@ -13,8 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* It spins for so long after it has sent a job to a GPU, and after it has sent one to a CPU or
- * run out of them. */
+/* It spins for so long after it has sent a job to a GPU, and after it has sent one to a CPU or run
+ * out of them. */
 #define SPIN_SECONDS 4e-3
 #define LINGER_SECONDS 50e-6
 

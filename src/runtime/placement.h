@@ -8,8 +8,7 @@
  * Afterwards no tile needs anything of another device. It may make the job express instead. */
 bool clf_place(clf_job *job, clf_error **error);
 
-/* After that has failed, undoes it if the job would fit with no slabs, and returns whether it did.
- */
+/* After that has failed, undoes it if the job would fit with no slabs. Returns whether it did. */
 bool clf_place_again_alone(clf_job *job);
 
 /* Makes the job express, if that takes no waiting. `leader` is as from clf_queue_leader. */

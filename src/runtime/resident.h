@@ -21,8 +21,8 @@ size_t clf_resident_only_on(clf_storage *storage, unsigned device, clf_range ran
 bool clf_resident_write_back(clf_storage *storage, clf_device *device, clf_range within,
                              clf_traffic *traffic, clf_error **error);
 
-/* Brings `range` to the host, leaving out what `holder` already has, unless that is NULL.
- * `traffic` has an entry for each device, or is NULL. */
+/* Brings `range` to the host, leaving out what `holder` already has, unless that is NULL. `traffic`
+ * has an entry for each device, or is NULL. */
 bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device *holder,
                         clf_traffic *traffic, clf_error **error);
 

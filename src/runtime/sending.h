@@ -4,8 +4,7 @@
 
 #include "runtime/feeder.h"
 
-/* Sends up to CLF_MAX_EXPRESS_LANES of the tickets that wait, and returns how many it dealt with.
- */
+/* Sends up to CLF_MAX_EXPRESS_LANES waiting tickets, and returns how many it dealt with. */
 unsigned clf_send(clf_feeder *feeder);
 
 #endif

@@ -13,8 +13,7 @@ size_t clf_steps_due(const clf_job *job, unsigned device, double now);
 /* Takes a step of either kind, and returns false if none is due. */
 bool clf_take_step(clf_job *job, clf_worker *worker, double now);
 
-/* Places a queued job as express, if that can be done without waiting for anything. Any thread may.
- */
+/* Places a queued job as express, if that takes no waiting. Any thread may call this. */
 void clf_step_at_once(clf_job *job);
 
 #endif

@@ -1,6 +1,6 @@
 /* One job's pass over a stream. Each tile has its region packed in a parcel of host memory, and so
- * does a tile that needs its own copy of any other array. A region may start or end within a row.
- */
+ * does a tile that needs its own copy of any other array. A region may start or end within a
+ * row. */
 #ifndef CLF_RUNTIME_STREAM_H
 #define CLF_RUNTIME_STREAM_H
 

@@ -1,5 +1,4 @@
-/* Random graphs of jobs over overlapping views, checked against the same jobs in order on the host.
- */
+/* Random graphs of jobs over overlapping views, checked against running them in order. */
 #ifndef TESTS_LIBRARY_GRAPHS_H
 #define TESTS_LIBRARY_GRAPHS_H
 
