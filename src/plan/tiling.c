@@ -122,7 +122,6 @@ clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
         fits -= fits % tiling.multiple;
     tiling.most = clf_min(tiling.most, fits);
     tiling.least = clf_min(tiling.least, fits);
-    tiling.is_within_reserve = clf_tiling_bytes(request, tiling.most) <= request->memory;
     return tiling;
 }
 

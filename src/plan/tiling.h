@@ -50,7 +50,6 @@ typedef struct {
     size_t multiple;    /* Likewise. A tile should be a multiple of it, where it can be. */
     unsigned lanes;     /* 0 if no tile fits. */
     bool serial;
-    bool is_within_reserve; /* Even the largest tile fits the request's `memory`. */
 } clf_tiling;
 
 clf_tiling clf_tiling_choose(const clf_tiling_request *request);

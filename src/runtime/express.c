@@ -67,7 +67,7 @@ static bool work_out(clf_job *job, clf_device *device, clf_fitting *fitting) {
     set_in_slabs(job, device->index, true);
     bool fits = clf_fit_as_is(job, device, &variant, &fitting->tiling);
     set_in_slabs(job, device->index, false);
-    if (!fits || fitting->tiling.most < task->steps || !fitting->tiling.is_within_reserve)
+    if (!fits || fitting->tiling.most < task->steps)
         return fits;
     clf_task_plan(task, &device->traits, (clf_range){0, task->steps}, &fitting->plan);
     describe_range(fitting, &device->traits);

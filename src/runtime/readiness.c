@@ -76,6 +76,7 @@ bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
     if (!make_request(job, job->task, device, variant, &request, NULL))
         return false;
     *tiling = clf_tiling_choose(&request);
+    tiling->most = clf_tiling_bytes(&request, tiling->most) <= request.memory ? tiling->most : 0;
     return tiling->lanes > 0;
 }
 

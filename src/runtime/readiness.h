@@ -11,7 +11,7 @@ bool clf_fit(clf_job *job, clf_device *device, clf_error **error);
 /* Lets slabs have the memory that clf_fit kept for the job's tiles. */
 void clf_waive_demand(clf_job *job, unsigned device);
 
-/* Sizes tiles, and changes nothing. */
+/* Sizes tiles, and changes nothing. `most` is 0 if slabs could later crowd such a tile out. */
 bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
                    clf_tiling *tiling);
 
