@@ -1,5 +1,6 @@
 import json
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -43,9 +44,7 @@ def test_a_trace_agrees_with_the_report_on_every_driver(clfleet, noise, several_
         tracks[span["track"]].append(span)
     for track in tracks.values():
         assert list(dict.fromkeys(s["cat"] for s in track if s["cat"] != "clear")) == STAGES
-        assert all(
-            0 <= a["ts"] + a["dur"] <= b["ts"] for a, b in zip(track, track[1:], strict=False)
-        )
+        assert all(0 <= a["ts"] + a["dur"] <= b["ts"] for a, b in pairwise(track))
 
 
 def test_a_kernel_in_host_memory_shows_by_name_with_no_transfer(kernel):
