@@ -107,8 +107,8 @@ static void explain(const pipeline *job, clf_error *cause, GError **error) {
         about(!*error, file->reader ? "read" : "write", file->path, error);
     }
     if (clf_error_code(cause) == CLF_ERROR_MEMORY && job->options->fleet.device_memory)
-        set_failure(error, STATUS_FAILED, "--device-memory is too small: %s",
-                    clf_error_message(cause));
+        set_failure(error, STATUS_FAILED, "%s; --device-memory is %zu bytes",
+                    clf_error_message(cause), job->options->fleet.device_memory);
     adopt_failure(error, cause);
 }
 

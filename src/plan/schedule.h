@@ -1,5 +1,4 @@
-/* Which device runs which steps of one job. The scheduler sees only numbers, and is told the time.
- */
+/* Which device runs which steps of one job. The scheduler sees numbers, and is told the time. */
 #ifndef CLF_PLAN_SCHEDULE_H
 #define CLF_PLAN_SCHEDULE_H
 

@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+/* The weight that a lane's earlier times keep, each time that it gets a new one. */
 #define MEMORY 0.75
 
 /* While several lanes are busy, one job in so many is learnt from. */
