@@ -1,6 +1,11 @@
 """Machines for the tests to run on: a sysfs tree for each, and the cards that PoCL passes for."""
 
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
+
+# The drivers that the whole run may use, before any test narrows them.
+VENDORS = Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
 
 NVIDIA, AMD, INTEL = 0x10DE, 0x1002, 0x8086
 VGA, CONTROLLER_3D = 0x030000, 0x030200

@@ -2,12 +2,10 @@
 
 import json
 import math
-import os
 from pathlib import Path
 
 import pytest
-
-VENDORS = Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
+from machines import VENDORS
 
 
 def chosen(devices):

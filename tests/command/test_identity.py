@@ -87,7 +87,7 @@ def test_the_card_with_the_screen_starts_on_the_smallest_launch(kernel, machine,
 
 
 def test_a_driver_that_errors_does_not_hide_the_others(clfleet, layers, monkeypatch):
-    monkeypatch.delenv("OCL_ICD_VENDORS")
+    monkeypatch.setenv("OCL_ICD_VENDORS", f"{machines.VENDORS}/")
     monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
     everything = column(clfleet.devices("--devices=all"), "platform")
     seen = set()
