@@ -29,6 +29,7 @@ void clf_pace_end(clf_pace *pace, size_t steps, double began, double now) {
     pace->recent_busy = pace->recent_busy * kept + busy;
     pace->shortest = pace->done > 0 ? fmin(pace->shortest, seconds) : seconds;
     pace->smallest = pace->done > 0 ? clf_min(pace->smallest, steps) : steps;
+    pace->at_smallest = steps == pace->smallest ? seconds : pace->at_smallest;
     pace->done += (double)steps;
     pace->busy += busy;
     pace->since = now;

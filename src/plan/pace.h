@@ -17,6 +17,7 @@ typedef struct {
 
     size_t smallest, largest; /* Of the tiles that it has run. */
     double shortest;          /* The least time from a tile's start to its end. */
+    double at_smallest;       /* That time for the last of the smallest tiles. */
     double latest;            /* That time for the last tile, divided by its steps. */
 } clf_pace;
 

@@ -79,8 +79,10 @@ static bool has_other(const clf_schedule *schedule, unsigned device, clf_seat_st
 static double steps_alone(const clf_schedule *schedule, unsigned device, size_t open, double now) {
     const clf_seat *seat = &schedule->seats[device];
     double steps = (double)open / (seat->tiling.serial ? 1 : seat->tiling.lanes);
-    /* If even the shortest tile was too long, its time may be all the driver's. */
-    double longest = fmax(CLF_TILE_SECONDS, 2 * seat->pace.shortest);
+    /* If even the smallest tile was too long, its time may be all the driver's, and that of the
+     * tiles that it waited behind. */
+    double unavoidable = fmin(seat->pace.at_smallest, seat->tiling.lanes * seat->pace.shortest);
+    double longest = fmax(CLF_TILE_SECONDS, 2 * unavoidable);
     /* In turns, the sizes decide which device gets which steps. */
     if (schedule->division != CLF_IN_TURNS)
         steps = fmin(steps, fmin(steps_surely_within(seat, longest), growth_limit(seat, 8)));

@@ -67,7 +67,7 @@ static void serve(run *r, unsigned i) {
         double cost = cost_before(r->s->profile, (double)tile.end / all) -
                       cost_before(r->s->profile, (double)tile.begin / all);
         r->queues[i][seat->running] =
-            (queued_tile){tile, r->now, 0, TILE_OVERHEAD + cost * device->alone};
+            (queued_tile){tile, r->now, 0, TILE_OVERHEAD + device->launch + cost * device->alone};
         clf_schedule_issue(&r->schedule, i, tile);
         clf_schedule_begin(&r->schedule, i, tile, r->now);
     }

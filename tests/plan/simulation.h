@@ -14,6 +14,7 @@ typedef struct {
     double alone;   /* The seconds that the whole job's steps would take it. */
     unsigned lanes; /* If not 0, so many tiles queue for it. */
     double start;
+    double launch; /* What each of its tiles costs beyond TILE_OVERHEAD. */
     bool in_reserve, is_known, displays, on_host;
     double slows_at, slows_by; /* From that time, if not 0, it is so many times slower. */
     double crowded_by;         /* Likewise, while a device on the host has a tile. */

@@ -98,6 +98,14 @@ static void no_tile_of_a_long_job_takes_much_over_a_second(void **state) {
     assert_at_most(s.devices[0].longest, 1.1 * CLF_TILE_SECONDS);
 }
 
+static void tiles_grow_when_their_time_is_all_the_drivers(void **state) {
+    for (unsigned lanes = 0; lanes <= 12; lanes += 3) {
+        simulation s = {1, {{.alone = 0.01, .lanes = lanes, .launch = 0.7}}, EVEN, 100000, 100};
+        simulate(&s);
+        assert_at_most((double)s.devices[0].tiles, 12 * (lanes + 1));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_fleet_is_kept_busy),
@@ -109,6 +117,7 @@ int main(void) {
         cmocka_unit_test(a_cpu_that_starves_a_gpu_rests_and_one_that_helps_does_not),
         cmocka_unit_test(launches_are_short_on_a_gpu_that_drives_a_display),
         cmocka_unit_test(no_tile_of_a_long_job_takes_much_over_a_second),
+        cmocka_unit_test(tiles_grow_when_their_time_is_all_the_drivers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
