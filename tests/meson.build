@@ -32,8 +32,9 @@ test('adaptive', program, suite: 'plan', timeout: 600)
 program = executable('test_source', 'source/test_source.c', dependencies: [testing, clfleet_internal])
 test('source', program, suite: 'source')
 
-# Three devices on two platforms, on any machine.
-devices = {'POCL_DEVICES': 'pthread basic', 'RUSTICL_ENABLE': 'llvmpipe'}
+# Three devices on two platforms, on any machine. Meson would fill freed memory with a random byte.
+# rusticl's SPIR-V translator (15) reads a type tag after freeing it, and crashes if that is 1 to 3.
+devices = {'POCL_DEVICES': 'pthread basic', 'RUSTICL_ENABLE': 'llvmpipe', 'MALLOC_PERTURB_': '165'}
 support = files('library/reference.c', 'library/support.c')
 
 foreach name : ['arguments', 'gaussian', 'jobs', 'kernel', 'large', 'streams']
