@@ -3,6 +3,7 @@ public_includes = include_directories('.')
 install_headers(
   'clfleet/api.h',
   'clfleet/array.h',
+  'clfleet/chain.h',
   'clfleet/clfleet.h',
   'clfleet/device.h',
   'clfleet/error.h',

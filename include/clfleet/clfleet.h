@@ -7,6 +7,7 @@
 #define CLFLEET_CLFLEET_H
 
 #include <clfleet/array.h>
+#include <clfleet/chain.h>
 #include <clfleet/device.h>
 #include <clfleet/error.h>
 #include <clfleet/filters.h>

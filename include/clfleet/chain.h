@@ -1,0 +1,46 @@
+/* A chain is filters that run one after another on each tile. What lies between two steps is never
+ * rounded, never leaves the device, and takes no more memory than the tile needs. Each step applies
+ * the border at the edge of the whole array, so the result is that of separate filters.
+ *
+ * filters.h describes the steps. The first error in adding one sticks to the chain, and comes from
+ * clf_chain_launch. Adding is not thread-safe against other calls on the same chain, and does not
+ * change launches that have been made. */
+#ifndef CLFLEET_CHAIN_H
+#define CLFLEET_CHAIN_H
+
+#include <clfleet/filters.h>
+
+#define CLF_MAX_STEPS 32
+
+typedef struct clf_chain clf_chain;
+
+/* A chain with no steps, which only converts, for outputs that have so many axes. */
+CLF_API clf_chain *clf_chain_new(unsigned axes, clf_border border, clf_error **error);
+
+/* Only the first step can be this. The input then has one more axis than the chain. */
+CLF_API void clf_chain_gray(clf_chain *chain);
+
+CLF_API void clf_chain_gaussian(clf_chain *chain, const double *sigma);
+CLF_API void clf_chain_box(clf_chain *chain, const size_t *size);
+CLF_API void clf_chain_median(clf_chain *chain, const size_t *size);
+CLF_API void clf_chain_erode(clf_chain *chain, const size_t *size);
+CLF_API void clf_chain_dilate(clf_chain *chain, const size_t *size);
+CLF_API void clf_chain_convolve(clf_chain *chain, const double *weights, const size_t *size);
+CLF_API void clf_chain_sobel(clf_chain *chain, const bool *along);
+CLF_API void clf_chain_gain(clf_chain *chain, double scale, double offset);
+
+/* The range is that of the input's type, or of u8 after a threshold. */
+CLF_API void clf_chain_gamma(clf_chain *chain, double power);
+
+CLF_API void clf_chain_threshold(clf_chain *chain, double level);
+
+/* The level is that of what the earlier steps give, so they run up to three times. That is integers
+ * only if the input is, and if they do no arithmetic. */
+CLF_API void clf_chain_otsu(clf_chain *chain);
+
+CLF_API clf_launch *clf_chain_launch(const clf_chain *chain, const clf_array *src, clf_array *dst,
+                                     clf_error **error);
+
+CLF_API void clf_chain_release(clf_chain *chain);
+
+#endif
