@@ -26,6 +26,8 @@ image_layout image_from_shape(clf_type type, unsigned axes, const size_t *shape,
                           .height = plane[0],
                           .width = axes > 1 ? plane[1] : 1,
                           .channels = has_channels ? plane[2] : 1,
+                          .depth = is_stack ? MAX(shape[0], 1) : 1,
+                          .interleave = 1,
                           .is_stack = is_stack,
                           .has_channels = has_channels,
                           .is_vector = axes == 1};

@@ -18,6 +18,11 @@ typedef struct {
     clf_type type;
     size_t planes, height, width, channels;
 
+    /* How the planes are arranged: as (planes / (depth * interleave), depth, interleave). A volume
+     * has `depth` planes along z, which lie `interleave` apart, as a hyperstack's channels make
+     * them. Both are at least 1, and a plain stack is one volume. */
+    size_t depth, interleave;
+
     /* Which axes the array has. A vector has only the height. */
     bool is_stack, has_channels, is_vector;
 

@@ -153,6 +153,8 @@ static bool open_netpbm(image_reader *reader, GError **error) {
                              .height = height,
                              .width = width,
                              .channels = is_one_of(pbm, "36F") ? 3 : 1,
+                             .depth = 1,
+                             .interleave = 1,
                              .has_channels = is_one_of(pbm, "36F")};
     pbm->data_offset = ftello(pbm->stream);
     pbm->stored_row_bytes = is_one_of(pbm, "123") ? width * layout->channels

@@ -132,6 +132,8 @@ bool tiff_page_describe(const tiff_file *file, guint64 file_bytes, tiff_page *pa
                    .height = long_tag(handle, TIFFTAG_IMAGELENGTH, 0),
                    .width = long_tag(handle, TIFFTAG_IMAGEWIDTH, 0),
                    .channels = channels,
+                   .depth = 1,
+                   .interleave = 1,
                    .premultiplied = extra_count && extras[0] == EXTRASAMPLE_ASSOCALPHA,
                    .orientation = short_tag(handle, TIFFTAG_ORIENTATION, 0),
                    .x_dpi = dpi_tag(handle, TIFFTAG_XRESOLUTION),

@@ -163,7 +163,7 @@ static bool add_page(tiff_reader *tiff, GError **error) {
     }
     guint64 offset = TIFFCurrentDirOffset(handle);
     g_array_append_val(tiff->page_offsets, offset);
-    stack->planes = tiff->page_offsets->len;
+    stack->planes = stack->depth = tiff->page_offsets->len;
     stack->is_stack = stack->planes > 1;
     return true;
 }
