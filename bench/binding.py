@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 U8 = 0
 F32 = 8
-REFLECT = 0
+REFLECT, NEAREST = 0, 1
 GPU = 1
+STATIC = 1
 BYTES_IN, BYTES_OUT = 2, 3
 
 ERROR = POINTER(c_void_p)
@@ -22,6 +23,7 @@ SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
     "error_message": (c_char_p, [c_void_p]),
     "error_log": (c_char_p, [c_void_p]),
     "fleet_open": (c_void_p, [c_char_p, ERROR]),
+    "fleet_schedule": (None, [c_void_p, c_int]),
     "fleet_device_count": (c_uint, [c_void_p]),
     "fleet_device": (c_void_p, [c_void_p, c_uint]),
     "device_name": (c_char_p, [c_void_p]),
@@ -31,9 +33,19 @@ SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
     "array_wrap": (c_void_p, [c_void_p, c_void_p, c_int, c_uint, SHAPE, ERROR]),
     "array_new": (c_void_p, [c_void_p, c_int, c_uint, SHAPE, ERROR]),
     "array_resident": (c_void_p, [c_void_p, c_int, c_uint, SHAPE, ERROR]),
+    "array_view": (c_void_p, [c_void_p, c_size_t, c_size_t, ERROR]),
     "array_read": (c_void_p, [c_void_p, ERROR]),
     "array_write": (c_void_p, [c_void_p, ERROR]),
     "gaussian": (c_void_p, [c_void_p, c_void_p, POINTER(c_double), c_int, ERROR]),
+    "chain_new": (c_void_p, [c_uint, c_int, ERROR]),
+    "chain_gaussian": (None, [c_void_p, POINTER(c_double)]),
+    **{f"chain_{step}": (None, [c_void_p, SHAPE]) for step in ("box", "median", "erode", "dilate")},
+    "chain_convolve": (None, [c_void_p, POINTER(c_double), SHAPE]),
+    "chain_sobel": (None, [c_void_p, POINTER(c_bool)]),
+    "chain_gain": (None, [c_void_p, c_double, c_double]),
+    "chain_gamma": (None, [c_void_p, c_double]),
+    "chain_threshold": (None, [c_void_p, c_double]),
+    "chain_launch": (c_void_p, [c_void_p, c_void_p, c_void_p, ERROR]),
     "kernel_from_file": (c_void_p, [c_void_p, c_char_p, c_char_p, c_char_p, ERROR]),
     "launch_new": (c_void_p, [c_void_p, c_uint, SHAPE, ERROR]),
     "launch_local": (None, [c_void_p, SHAPE]),
@@ -49,7 +61,7 @@ SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
     "job_usage": (c_double, [c_void_p, c_uint, c_int]),
     **{
         f"{kind}_release": (None, [c_void_p])
-        for kind in ("fleet", "array", "kernel", "launch", "job")
+        for kind in ("fleet", "array", "chain", "kernel", "launch", "job")
     },
 }
 
@@ -58,6 +70,10 @@ Image = NDArray[np.float32]
 
 def sizes(values: Sequence[int]) -> Any:
     return (c_size_t * len(values))(*values)
+
+
+def type_of(dtype: DTypeLike) -> int:
+    return {"uint8": U8, "float32": F32}[np.dtype(dtype).name]
 
 
 class Fleet(ExitStack):
@@ -105,16 +121,20 @@ class Fleet(ExitStack):
     def wrap(self, array: NDArray[Any]) -> int:
         """`array` is of u8 or f32, and is kept for as long as the fleet."""
         self.wrapped.append(array)
-        layout = U8 if array.dtype == np.uint8 else F32, array.ndim, sizes(array.shape)
+        layout = type_of(array.dtype), array.ndim, sizes(array.shape)
         return self.own("array", self.call("array_wrap", self.handle, array.ctypes.data, *layout))
 
-    def allocate(self, kind: str, shape: Sequence[int]) -> int:
+    def allocate(self, kind: str, shape: Sequence[int], dtype: DTypeLike = np.float32) -> int:
         """`kind` is "new" or "resident"."""
-        return self.own("array", self.call(f"array_{kind}", self.handle, F32, 2, sizes(shape)))
+        layout = type_of(dtype), len(shape), sizes(shape)
+        return self.own("array", self.call(f"array_{kind}", self.handle, *layout))
 
-    def data(self, access: str, array: int, shape: Sequence[int]) -> Image:
+    def data(
+        self, access: str, array: int, shape: Sequence[int], dtype: DTypeLike = np.float32
+    ) -> NDArray[Any]:
         """`access` is "read" or "write"."""
-        pointer = ctypes.cast(self.call(f"array_{access}", array), POINTER(ctypes.c_float))
+        element = ctypes.c_uint8 if type_of(dtype) == U8 else ctypes.c_float
+        pointer = ctypes.cast(self.call(f"array_{access}", array), POINTER(element))
         return np.ctypeslib.as_array(pointer, shape)
 
     def gaussian(self, src: int, dst: int, sigma: float) -> None:

@@ -29,6 +29,14 @@ class Contender:
         return time.perf_counter() - start
 
 
+def median_seconds(contender: Contender, budget: float) -> float:
+    """Of RUNS runs, or of as few as two once they have taken `budget` seconds."""
+    times: list[float] = []
+    while len(times) < RUNS and (len(times) < 2 or sum(times) < budget):
+        times.append(contender.seconds())
+    return statistics.median_low(times)
+
+
 def print_header() -> None:
     print("| Job | Run by | Median, ms | Fastest, ms | clfleet's speed against it |")
     print("|---|---|--:|--:|--:|")

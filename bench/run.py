@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import filters
 import race
 from binding import GPU, Fleet
 from graphs import chain_table, heat_table, overlap_table
@@ -15,7 +16,7 @@ from reference import CORES, SIGMA
 from sharing import auto_table, efficiency_table
 
 RACES = ("cpu", "gpu", "files", "kernels")
-PARTS = (*RACES, "sharing", "small", "heat", "auto", "auto-files", "large")
+PARTS = (*RACES, "filters", "sharing", "small", "heat", "auto", "auto-files", "large")
 
 
 def main() -> None:
@@ -29,6 +30,7 @@ def main() -> None:
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")
+    filters.add_options(parser)
     arguments = parser.parse_args()
     race.RUNS = arguments.runs
     parts, build = arguments.parts, arguments.build
@@ -53,6 +55,8 @@ def main() -> None:
         kernel_rows(build, has_gpu)
     if "gpu" in parts and not has_gpu:
         print("\nThere is no GPU here, so its rows are left out.")
+    if "filters" in parts:
+        filters.filter_tables(arguments, has_gpu)
     if "sharing" in parts:
         print()
         efficiency_table(build)
