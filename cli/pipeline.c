@@ -89,14 +89,23 @@ static bool write_rows(void *user, size_t first, size_t count, const void *rows)
     return ok;
 }
 
-clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cause) {
-    const image_layout *layout = file->reader ? &file->reader->layout : &file->writer->layout;
-    size_t shape[CLF_MAX_AXES];
-    unsigned axes = image_shape(layout, shape), row_axes = axes - layout->is_stack - 1;
+static const image_layout *layout_of(const pipeline_file *file) {
+    return file->reader ? &file->reader->layout : &file->writer->layout;
+}
+
+clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row_axes,
+                             unsigned axes, const size_t *shape, clf_error **cause) {
+    clf_type type = layout_of(file)->type;
     if (file->reader)
-        return clf_array_from_reader(fleet, read_rows, file, row_axes, layout->type, axes, shape,
-                                     cause);
-    return clf_array_to_writer(fleet, write_rows, file, row_axes, layout->type, axes, shape, cause);
+        return clf_array_from_reader(fleet, read_rows, file, row_axes, type, axes, shape, cause);
+    return clf_array_to_writer(fleet, write_rows, file, row_axes, type, axes, shape, cause);
+}
+
+clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cause) {
+    const image_layout *layout = layout_of(file);
+    size_t shape[CLF_MAX_AXES];
+    unsigned axes = image_shape(layout, shape);
+    return pipeline_array_as(file, fleet, axes - layout->is_stack - 1, axes, shape, cause);
 }
 
 /* A file's own error says more than the job's, which knows only that a stream failed. */

@@ -36,6 +36,10 @@ pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layou
 /* The file as a stream. */
 clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cause);
 
+/* Likewise, in another shape that has the same rows. */
+clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row_axes,
+                             unsigned axes, const size_t *shape, clf_error **cause);
+
 /* Checks the launch if asked to, runs it, and commits the outputs, report and trace. `cause` is any
  * error from making the launch, and is taken over. If a driver is then still starting, this ends
  * the process. */
