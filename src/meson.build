@@ -58,6 +58,7 @@ sources = files(
   'runtime/array.c',
   'runtime/backlog.c',
   'runtime/binding.c',
+  'runtime/built.c',
   'runtime/closing.c',
   'runtime/collecting.c',
   'runtime/copies.c',

@@ -164,7 +164,7 @@ void clf_rig_run(clf_rig *rig, clf_range items) {
             buffers[tiled] = (clf_bound){array->memory, {in_buffer(array, plan.indices[tiled])}};
         }
         clf_device_claim(rig->lane.device, true);
-        clf_enqueue_passes(task, &plan, buffers, &rig->lane, rig->program, &rig->error);
+        clf_enqueue_passes(task, &plan, buffers, &rig->lane, &rig->program, &rig->error);
         clf_rig_wait(rig);
         clf_device_yield(rig->lane.device, true);
     }

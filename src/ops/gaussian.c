@@ -176,7 +176,7 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     plan->scratch[0] = scratch.fixed + clf_range_size(rows) * scratch.per_step;
     switch (blocks.shape) {
     case CLF_SHAPE_CPU: {
-        plan->zeroes_scratch = true;
+        plan->zeroes[0] = true;
         clf_pass *pass = clf_filter_add_pass(filter, &blocks.cut, rows, "gaussian", on_cpu,
                                              CLF_COUNT(on_cpu), plan);
         pass->grid.global[0] = clf_min(pass->grid.global[0], clf_max(device->compute_units, 1));

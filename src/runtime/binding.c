@@ -60,10 +60,10 @@ void clf_bind(const clf_tile *tile, clf_binding *bindings) {
     for (unsigned i = CLF_SCRATCH; i < CLF_MAX_BUFFERS; i++) {
         size_t bytes = tile->plan->scratch[i - CLF_SCRATCH];
         if (bytes)
-            bindings[clf_task_place(task, i)] =
-                (clf_binding){.place = CLF_POOLED,
-                              .access = tile->plan->zeroes_scratch ? CLF_ZEROED : CLF_WRITE,
-                              .region = {1, {{0, bytes}}}};
+            bindings[clf_task_place(task, i)] = (clf_binding){
+                .place = CLF_POOLED,
+                .access = tile->plan->zeroes[i - CLF_SCRATCH] ? CLF_ZEROED : CLF_WRITE,
+                .region = {1, {{0, bytes}}}};
     }
     if (task->constant_bytes) {
         clf_binding *constants = &bindings[clf_task_place(task, CLF_CONSTANTS)];

@@ -137,9 +137,9 @@ bool clf_execution_attach(clf_execution *run, clf_error **error) {
     return ok;
 }
 
-bool clf_execution_launch(clf_execution *run, cl_program program, clf_error **error) {
+bool clf_execution_launch(clf_execution *run, const cl_program *programs, clf_error **error) {
     const clf_task *task = run->tile->job->task;
-    bool ok = clf_enqueue_passes(task, run->tile->plan, run->bound, run->lane, program, error);
+    bool ok = clf_enqueue_passes(task, run->tile->plan, run->bound, run->lane, programs, error);
     for (unsigned i = 0; ok && i < task->operand_count; i++) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place == CLF_WRAPPED && binding->access != CLF_READ)
@@ -174,14 +174,14 @@ void clf_execution_free(clf_execution *run) {
 }
 
 /* With only borrowed buffers the passes are left running, to overlap other lanes' work. */
-static bool compute(clf_execution *run, cl_program program, clf_error **error) {
+static bool compute(clf_execution *run, const cl_program *programs, clf_error **error) {
     clf_device *device = run->lane->device;
     bool alone = device->traits.kind == CLF_DEVICE_CPU || has_place(run, CLF_WRAPPED);
     if (!alone && !has_place(run, CLF_IN_SLAB))
-        return clf_execution_launch(run, program, error);
+        return clf_execution_launch(run, programs, error);
 
     clf_device_claim(device, alone);
-    bool ok = clf_execution_attach(run, error) && clf_execution_launch(run, program, error);
+    bool ok = clf_execution_attach(run, error) && clf_execution_launch(run, programs, error);
     ok &= clf_lane_finish(run->lane, error);
     unwrap(run);
     clf_device_yield(device, alone);
@@ -214,14 +214,14 @@ static bool discard_updates(const clf_execution *run) {
     return has_copy;
 }
 
-bool clf_execute(clf_tile *tile, clf_lane *lane, cl_program program, clf_error **error) {
+bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf_error **error) {
     clf_execution *run = clf_lane_open(lane, error) ? clf_execution_new(tile, error) : NULL;
     if (!run)
         return false;
     size_t launches = lane->launches;
     lane->job = tile->job->number;
     bool ok = clf_execution_borrow(run, lane, true, error) && clf_execution_upload(run, error) &&
-              compute(run, program, error) && clf_execution_download(run, error);
+              compute(run, programs, error) && clf_execution_download(run, error);
     ok &= clf_lane_finish(lane, error);
     tile->has_lost_data = !ok && lane->launches != launches && !discard_updates(run);
     clf_execution_free(run);

@@ -8,7 +8,7 @@
 /* Runs a tile through all the stages below. On success the results are in the slabs, host arrays or
  * parcels that the tile writes. Either way, none of its commands is still running. On failure it
  * can run again, unless it has lost data. */
-bool clf_execute(clf_tile *tile, clf_lane *lane, cl_program program, clf_error **error);
+bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf_error **error);
 
 /* The arrays follow the tile's list of buffers. */
 typedef struct {
@@ -31,7 +31,7 @@ bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_er
  * claim on the device, or its turn, if the tile has a slab or wraps memory. */
 bool clf_execution_upload(clf_execution *run, clf_error **error);
 bool clf_execution_attach(clf_execution *run, clf_error **error);
-bool clf_execution_launch(clf_execution *run, cl_program program, clf_error **error);
+bool clf_execution_launch(clf_execution *run, const cl_program *programs, clf_error **error);
 bool clf_execution_download(const clf_execution *run, clf_error **error);
 
 /* None of its commands may be running. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "plan/sizing.h"
 #include "runtime/backlog.h"
+#include "runtime/built.h"
 #include "runtime/readiness.h"
 #include "runtime/slabs.h"
 #include "runtime/ticket.h"
@@ -44,10 +45,14 @@ static bool is_small_enough(const clf_task *task, const clf_device *device, doub
                : parcels <= 2 * CLF_PARCEL_BYTES;
 }
 
-static void describe_range(clf_fitting *fitting, const clf_traits *traits) {
+static void describe_range(const clf_task *task, clf_fitting *fitting, const clf_traits *traits) {
     double units = (double)clf_max(traits->compute_units, 1);
-    for (unsigned i = 0; i < fitting->plan.pass_count; i++) {
-        const clf_grid *grid = &fitting->plan.passes[i].grid;
+    for (unsigned i = 0, launches = 0; i < fitting->plan.pass_count; i++) {
+        clf_pass room;
+        const clf_pass *pass = clf_task_pass(task, traits, &fitting->plan, i, &room);
+        if (!pass->kernel)
+            continue;
+        const clf_grid *grid = &pass->grid;
         double groups = 1;
         uint64_t form = 0;
         for (unsigned d = 0; d < grid->dimensions; d++) {
@@ -55,7 +60,7 @@ static void describe_range(clf_fitting *fitting, const clf_traits *traits) {
             groups *= (double)clf_divide_up(sizes[0], clf_max(sizes[1], 1));
             form = clf_hash(form, sizes, sizeof sizes);
         }
-        fitting->form = i ? 0 : form;
+        fitting->form = launches++ ? 0 : form;
         fitting->occupancy = fmax(fitting->occupancy, fmin(groups / units, 1));
     }
 }
@@ -70,11 +75,11 @@ static bool work_out(clf_job *job, clf_device *device, clf_fitting *fitting) {
     if (!fits || fitting->tiling.most < task->steps)
         return fits;
     clf_task_plan(task, &device->traits, (clf_range){0, task->steps}, &fitting->plan);
-    describe_range(fitting, &device->traits);
+    describe_range(task, fitting, &device->traits);
     if (!is_small_enough(task, device, fitting->occupancy))
         return true;
-    fitting->program = clf_program_find(device, &variant.program);
-    return fitting->program != NULL;
+    fitting->programs = clf_built_find(job->task, device);
+    return fitting->programs != NULL;
 }
 
 static const clf_fitting *fitting_for(clf_job *job, clf_device *device) {
@@ -143,7 +148,7 @@ static bool ready_slab(clf_job *job, unsigned index, clf_device *device, const c
 bool clf_express_prepare(clf_job *job, bool may_wait) {
     clf_device *device = lone_device(job);
     const clf_fitting *fitting = device ? fitting_for(job, device) : NULL;
-    if (!fitting || !fitting->program || !is_one_tile(job, device, fitting))
+    if (!fitting || !fitting->programs || !is_one_tile(job, device, fitting))
         return false;
     clf_job_hold_arrays(job, true);
     for (unsigned i = 0; i < job->task->operand_count; i++)

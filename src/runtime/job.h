@@ -23,7 +23,7 @@ typedef struct {
     bool warms;    /* It is to get ready for later jobs, though it stays in reserve. */
     bool starting; /* A worker is getting it ready. */
     atomic_bool compiled;
-    cl_program program; /* Set once its seat is ready. */
+    const cl_program *programs; /* Set once its seat is ready. */
     bool shrunk;
     bool lacks_room; /* It refused only for the memory that slabs have. */
     size_t demand;   /* What the job has its pool keep from slabs. */

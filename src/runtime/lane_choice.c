@@ -72,8 +72,9 @@ clf_express_lane *clf_choose_lane(clf_feeder *feeder, const clf_ticket *ticket) 
 }
 
 static bool differ_in_form(const clf_ticket *a, const clf_ticket *b) {
-    return a->fitting->program == b->fitting->program &&
-           (!a->fitting->form || a->fitting->form != b->fitting->form);
+    bool may_share = a->fitting->programs[0] == b->fitting->programs[0] ||
+                     a->job->task->more_programs || b->job->task->more_programs;
+    return may_share && (!a->fitting->form || a->fitting->form != b->fitting->form);
 }
 
 static bool write_one_slab(const clf_ticket *a, const clf_ticket *b) {

@@ -20,7 +20,7 @@ static bool enqueue(const clf_task *task, const clf_tile_plan *plan, const clf_p
             arguments[i] = (clf_kernel_argument){argument->value, argument->size};
             break;
         case CLF_ARGUMENT_FRAME:
-            arguments[i] = (clf_kernel_argument){pass->frame, argument->size};
+            arguments[i] = (clf_kernel_argument){pass->frame + argument->offset, argument->size};
             break;
         case CLF_ARGUMENT_BUFFER:
             arguments[i] = (clf_kernel_argument){&bound->memory, sizeof(cl_mem)};
@@ -40,9 +40,13 @@ static bool enqueue(const clf_task *task, const clf_tile_plan *plan, const clf_p
 }
 
 bool clf_enqueue_passes(const clf_task *task, const clf_tile_plan *plan, const clf_bound *buffers,
-                        clf_lane *lane, cl_program program, clf_error **error) {
+                        clf_lane *lane, const cl_program *programs, clf_error **error) {
     bool ok = true;
-    for (unsigned i = 0; ok && i < plan->pass_count; i++)
-        ok = enqueue(task, plan, &plan->passes[i], buffers, lane, program, error);
+    for (unsigned i = 0; ok && i < plan->pass_count; i++) {
+        clf_pass room;
+        const clf_pass *pass = clf_task_pass(task, &lane->device->traits, plan, i, &room);
+        ok = !pass->kernel ||
+             enqueue(task, plan, pass, buffers, lane, programs[pass->program], error);
+    }
     return ok;
 }

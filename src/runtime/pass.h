@@ -11,6 +11,6 @@ typedef struct {
 
 /* `buffers` is the tile's list. */
 bool clf_enqueue_passes(const clf_task *task, const clf_tile_plan *plan, const clf_bound *buffers,
-                        clf_lane *lane, cl_program program, clf_error **error);
+                        clf_lane *lane, const cl_program *programs, clf_error **error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/built.h"
 #include "runtime/experience.h"
 #include "runtime/slabs.h"
 #include "runtime/worker.h"
@@ -137,15 +138,13 @@ bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf
     clf_standing *standing = &job->fleet->standings[device->index];
     if (!part->fitted && !fit(job, task, device, &readying->tiling, &(size_t){0}, error))
         return false;
-    clf_variant variant = {0};
-    task->variant(task, &device->traits, &variant);
     bool is_warm = clf_standing_warmth(standing, task->family) == CLF_WARM;
     uint64_t key = clf_experience_start_key(task, device);
     double began = clf_now();
     if (!is_warm)
         clf_standing_set_warmth(standing, task->family, CLF_WARMING);
-    readying->program = clf_program_get(device, &variant.program, &part->compiled, error);
-    if (!readying->program) {
+    readying->programs = clf_built_get(readying->task, device, &part->compiled, error);
+    if (!readying->programs) {
         note_failure(standing, task, *error);
         return false;
     }

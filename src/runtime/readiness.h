@@ -19,7 +19,7 @@ bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
 typedef struct {
     clf_task *task;
     clf_tiling tiling; /* The seat's, if its part has been fitted. */
-    cl_program program;
+    const cl_program *programs;
     bool displays;
 } clf_readying;
 

@@ -30,7 +30,7 @@ static const char *zeros_for(clf_feeder *feeder, const clf_ticket *ticket) {
 static void launch(clf_ticket *ticket) {
     const clf_task *task = ticket->job->task;
     size_t launches = ticket->lane->lane.launches;
-    bool ok = clf_execution_launch(ticket->run, ticket->fitting->program, &ticket->error);
+    bool ok = clf_execution_launch(ticket->run, ticket->fitting->programs, &ticket->error);
     ticket->is_launched = ticket->lane->lane.launches != launches;
     for (unsigned i = 0; ok && i < task->operand_count; i++)
         if (clf_ticket_has_slab(ticket, i) && clf_operand_written(&task->operands[i]) &&

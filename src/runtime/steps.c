@@ -205,7 +205,7 @@ static void start(clf_job *job, clf_worker *worker, double now) {
         clf_recover_start(job, device, error);
         job->hands--;
     } else if (job->stage == CLF_JOB_RUNNING) {
-        part->program = readying.program;
+        part->programs = readying.programs;
         part->fitted = true;
         seat->tiling = readying.tiling;
         seat->displays = readying.displays;
@@ -257,7 +257,7 @@ static void run_tile(clf_job *job, clf_lane *lane, clf_range steps, clf_tile *ti
     clf_error *error = NULL;
     leave(job);
     tile = tile ? tile : clf_tile_open(job, lane->device, steps, NULL, &error);
-    bool ran = tile && clf_execute(tile, lane, part->program, &error);
+    bool ran = tile && clf_execute(tile, lane, part->programs, &error);
     if (tile)
         clf_tile_trim(tile, ran);
     if (ran && !job->has_writer) {

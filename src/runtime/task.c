@@ -1,6 +1,7 @@
 #include "runtime/task.h"
 
 #include "base/error.h"
+#include "runtime/built.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,7 @@ void clf_task_release(clf_task *task) {
         next = fitting->next;
         free(fitting);
     }
+    clf_built_free(task->built);
     if (task->clear)
         task->clear(task);
     free(task);
@@ -92,7 +94,17 @@ void clf_task_release(clf_task *task) {
 void clf_task_plan(const clf_task *task, const clf_traits *device, clf_range steps,
                    clf_tile_plan *plan) {
     memset(plan, 0, sizeof *plan);
+    plan->steps = steps;
     task->plan(task, device, steps, plan);
     for (unsigned i = 0; i < task->operand_count; i++)
         plan->regions[i] = clf_region_map(plan->regions[i], 1, task->operands[i].array.bytes.begin);
+}
+
+const clf_pass *clf_task_pass(const clf_task *task, const clf_traits *device,
+                              const clf_tile_plan *plan, unsigned index, clf_pass *room) {
+    if (!task->pass)
+        return &plan->passes[index];
+    *room = (clf_pass){0};
+    task->pass(task, device, plan, index, room);
+    return room;
 }

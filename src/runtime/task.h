@@ -8,7 +8,7 @@
 #include "plan/tiling.h"
 #include "runtime/array.h"
 
-#define CLF_MAX_OPERANDS (CLF_MAX_BUFFERS - 4)
+#define CLF_MAX_OPERANDS (CLF_MAX_BUFFERS - 6)
 #define CLF_MAX_PASSES CLF_MAX_GRIDS
 #define CLF_MAX_ARGUMENTS 256
 
@@ -55,7 +55,7 @@ typedef struct {
 
 /* The form that a task takes on one device. */
 typedef struct {
-    clf_program_source program; /* Its text lives as long as the task. */
+    clf_program_source program; /* The first. Its text lives as long as the task. */
     clf_cost buffers[CLF_MAX_BUFFERS];
     size_t max_steps;    /* In one tile. */
     size_t multiple;     /* If not 0, tiles run best at multiples of this. */
@@ -64,7 +64,7 @@ typedef struct {
 
 typedef enum {
     CLF_ARGUMENT_VALUE,  /* `size` bytes of `value`, or of local memory if that is NULL. */
-    CLF_ARGUMENT_FRAME,  /* `size` bytes of the pass's frame. */
+    CLF_ARGUMENT_FRAME,  /* `size` bytes of the pass's frame, from `offset` on. */
     CLF_ARGUMENT_BUFFER, /* A pointer, which is NULL if the region is empty. */
     CLF_ARGUMENT_STARTS, /* A long4: the element of the buffer at which each piece starts. */
     CLF_ARGUMENT_SHIFT,  /* A long: the bytes from the buffer's start to the kernel's index 0. */
@@ -73,33 +73,35 @@ typedef enum {
 typedef struct {
     clf_argument_kind kind;
     unsigned buffer;
-    size_t size;
+    size_t size, offset;
     const void *value;
 } clf_argument;
 
 /* What it points to lives as long as the task. */
 typedef struct {
-    const char *kernel;
+    const char *kernel; /* NULL if there is nothing to launch. */
+    unsigned program;   /* 0, or one of the task's more programs. */
     clf_grid grid;
     const clf_argument *arguments;
     unsigned argument_count;
-    char frame[64];
+    char frame[160];
 } clf_pass;
 
 typedef struct {
     clf_region regions[CLF_MAX_OPERANDS]; /* Bytes of each operand. No piece is empty. */
     size_t indices[CLF_MAX_OPERANDS]; /* The byte that a user's kernel knows each to start at. */
     size_t scratch[CLF_MAX_BUFFERS - CLF_SCRATCH]; /* Bytes that live for the tile. */
-    bool zeroes_scratch;
+    bool zeroes[CLF_MAX_BUFFERS - CLF_SCRATCH];    /* Which of that starts as zeros. */
+    clf_range steps;
     unsigned pass_count;
-    clf_pass passes[CLF_MAX_PASSES];
+    clf_pass passes[CLF_MAX_PASSES]; /* Unless the task makes them one at a time. */
 } clf_tile_plan;
 
 /* How a task runs as one tile on one device, which is worked out once. */
 typedef struct clf_fitting {
     struct clf_fitting *next;
     unsigned device;
-    cl_program program; /* NULL if it can't be an express job there. */
+    const cl_program *programs; /* NULL if it can't be an express job there. */
     clf_tiling tiling;
     double occupancy; /* The part of the device's compute units that it has work-groups for. */
     uint64_t form;    /* A hash of its range, or 0 if it has several. */
@@ -130,9 +132,20 @@ typedef struct clf_task {
     void (*plan)(const struct clf_task *task, const clf_traits *device, clf_range steps,
                  clf_tile_plan *plan);
 
+    /* Programs 1 to `more_programs`, if the variant's is not the only one. */
+    unsigned more_programs;
+    void (*program)(const struct clf_task *task, const clf_traits *device, unsigned index,
+                    clf_program_source *source);
+
+    /* If it is set, this fills in each pass, from zeros, so that there can be any number. */
+    void (*pass)(const struct clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
+                 unsigned index, clf_pass *pass);
+
     void (*clear)(struct clf_task *task); /* Or NULL. */
 
-    clf_fitting *_Atomic fittings; /* The list grows at its head. */
+    /* These lists grow at their heads. */
+    clf_fitting *_Atomic fittings;
+    struct clf_built *_Atomic built;
 } clf_task;
 
 /* Gives a task that has been filled in its first reference, and checks its operands. If they are
@@ -145,6 +158,10 @@ void clf_task_release(clf_task *task);
 /* The task's plan, with its regions in bytes of each operand's storage. */
 void clf_task_plan(const clf_task *task, const clf_traits *device, clf_range steps,
                    clf_tile_plan *plan);
+
+/* A pass of the plan. `room` holds it, if the plan does not. */
+const clf_pass *clf_task_pass(const clf_task *task, const clf_traits *device,
+                              const clf_tile_plan *plan, unsigned index, clf_pass *room);
 
 /* Whether the operand is seeded from itself. */
 bool clf_task_in_place(const clf_task *task, unsigned operand);
