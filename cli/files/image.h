@@ -24,7 +24,7 @@ typedef struct {
     size_t depth, interleave;
 
     /* Which axes the array has. A vector has only the height. */
-    bool is_stack, has_channels, is_vector;
+    bool is_stack, has_channels, is_vector, is_scalar;
 
     /* What a viewer needs in order to show the output as it showed the input. */
     colour_model colour;

@@ -37,6 +37,37 @@ void swap_bytes(void *data, size_t count, size_t element_size) {
         longs[i] = __builtin_bswap64(longs[i]);
 }
 
+static inline void copy_each(char *to, size_t to_step, const char *from, size_t from_step,
+                             size_t count, size_t size) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * to_step * size, from + i * from_step * size, size);
+}
+
+void copy_spaced(void *to, size_t to_step, const void *from, size_t from_step, size_t count,
+                 size_t element_size) {
+    /* With a constant size, each copy is one move. */
+    if (element_size == 1)
+        copy_each(to, to_step, from, from_step, count, 1);
+    else if (element_size == 2)
+        copy_each(to, to_step, from, from_step, count, 2);
+    else if (element_size == 4)
+        copy_each(to, to_step, from, from_step, count, 4);
+    else
+        copy_each(to, to_step, from, from_step, count, 8);
+}
+
+float half_to_float(guint16 half) {
+    guint32 exponent = half >> 10 & 0x1F, fraction = half & 0x3FF;
+    union {
+        guint32 bits;
+        float value;
+    } wide = {(exponent == 0x1F ? 0xFF : exponent + 127 - 15) << 23 | fraction << 13};
+    if (!exponent)
+        wide.value = (float)fraction * 0x1p-24F;
+    wide.bits |= (guint32)(half >> 15) << 31;
+    return wide.value;
+}
+
 void *try_allocate(size_t bytes, GError **error) {
     void *memory = g_try_malloc0(MAX(bytes, 1));
     if (!memory)

@@ -44,12 +44,15 @@ static bool parse_descr(cursor *at, npy_header *header, GError **error) {
     header->swapped = strchr("<>", *descr) && *descr != NATIVE_ORDER;
     /* A bool is a byte of 0 or 1. */
     code = g_str_equal(code, "b1") ? "u1" : code;
+    bool half = g_str_equal(code, "f2");
+    code = half ? "f4" : code;
     for (header->type = 0; clf_type_name(header->type); header->type++) {
         g_autofree char *known = type_code(header->type);
+        header->element_bytes = half ? 2 : clf_type_size(header->type);
         if (g_str_equal(code, known))
             return true;
     }
-    return FAIL(error, "its type '%.20s' is not an integer, float32 or float64", descr);
+    return FAIL(error, "its type '%.20s' is not an integer, or a float of up to 64 bits", descr);
 }
 
 static bool parse_shape(cursor *at, npy_header *header, GError **error) {
@@ -100,7 +103,8 @@ static bool parse_dict(cursor at, npy_header *header, GError **error) {
 }
 
 static bool measure_data(npy_header *header, GError **error) {
-    size_t bound = header->data_bytes = clf_type_size(header->type);
+    size_t bound = clf_type_size(header->type);
+    header->data_bytes = header->element_bytes;
     for (unsigned i = 0; i < header->axes; i++) {
         if (!g_size_checked_mul(&bound, bound, MAX(header->shape[i], 1)))
             return FAIL(error, "its header claims more data than any file can hold");

@@ -11,7 +11,8 @@
 
 typedef struct {
     clf_type type;
-    bool swapped; /* Its byte order is not this machine's. */
+    size_t element_bytes; /* As stored: half floats are read as f32. */
+    bool swapped;         /* Its byte order is not this machine's. */
     bool fortran_order;
     unsigned axes;
     size_t shape[CLF_MAX_AXES];

@@ -16,12 +16,24 @@ typedef struct {
     size_t band_first, band_end;
 } npy_reader;
 
+/* From the end, so that they can spread out in place. */
+static void widen_halves(char *data, size_t count) {
+    while (count--) {
+        guint16 half;
+        memcpy(&half, data + count * sizeof half, sizeof half);
+        float value = half_to_float(half);
+        memcpy(data + count * sizeof value, &value, sizeof value);
+    }
+}
+
 static bool read_elements(npy_reader *npy, size_t first, size_t count, void *data, GError **error) {
-    size_t size = clf_type_size(npy->header.type);
+    size_t size = npy->header.element_bytes;
     if (!read_at(npy->base.fd, data, count * size, npy->header.data_offset + first * size, error))
         return false;
     if (npy->header.swapped)
         swap_bytes(data, count, size);
+    if (size < clf_type_size(npy->header.type))
+        widen_halves(data, count);
     return true;
 }
 
@@ -101,14 +113,15 @@ static bool open_npy(image_reader *reader, GError **error) {
     if (!read_at(reader->fd, start, size, 0, error) ||
         !npy_header_parse(start, size, header, error))
         return false;
-    if (!header->axes)
-        return FAIL(error, "it holds a single number, and not an array");
     size_t held = reader->file_bytes - header->data_offset;
     if (header->data_bytes > held)
         return FAIL(error, "the file is truncated: its header claims %zu bytes, and it holds %zu",
                     header->data_bytes, held);
 
-    reader->layout = image_from_shape(header->type, header->axes, header->shape, false);
+    reader->layout = header->axes
+                         ? image_from_shape(header->type, header->axes, header->shape, false)
+                         : image_from_shape(header->type, 1, (size_t[]){1}, false);
+    reader->layout.is_scalar = !header->axes;
     reader->read = header->fortran_order ? read_fortran_order : read_c_order;
     reader->clear = clear;
     return true;

@@ -9,8 +9,8 @@ static bool write_rows(image_writer *writer, G_GNUC_UNUSED size_t first, size_t 
 }
 
 static bool open_npy(image_writer *writer, GError **error) {
-    size_t shape[CLF_MAX_AXES];
-    unsigned axes = image_shape(&writer->layout, shape);
+    size_t shape[CLF_MAX_AXES] = {0};
+    unsigned axes = writer->layout.is_scalar ? 0 : image_shape(&writer->layout, shape);
     g_autoptr(GBytes) header = npy_header_format(writer->layout.type, axes, shape);
     writer->write = write_rows;
     return write_all(writer->file->fd, g_bytes_get_data(header, NULL), g_bytes_get_size(header),

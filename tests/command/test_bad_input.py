@@ -57,7 +57,6 @@ def test_a_folder_or_a_pipe_is_not_an_image(clfleet):
         ({"shape": (2**40, 2**40)}, "more data than any file"),
         ({"shape": (10**30,)}, "more data than any file"),
         ({"shape": (-1, 4)}, "malformed"),
-        ({"shape": ()}, "single number"),
         ({"shape": (1,) * 5}, "more than 4 axes"),
         ({"descr": "|O"}, "'|O'"),
         ({"descr": "<c8"}, "'<c8'"),

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!ok)
         return 0;
     REQUIRE(header.axes <= CLF_MAX_AXES && header.data_offset <= size);
-    double bytes = (double)clf_type_size(header.type);
+    double bytes = (double)header.element_bytes;
     for (unsigned i = 0; i < header.axes; i++)
         bytes *= (double)header.shape[i];
     REQUIRE(ABS(bytes - (double)header.data_bytes) <= bytes * 1e-12);
