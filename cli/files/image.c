@@ -1,5 +1,8 @@
 #include "files/image.h"
 
+#include "files/description.h"
+#include "files/libvips.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -59,13 +62,22 @@ static bool is_tiff(const char *extension) {
     return g_strv_contains(names, extension);
 }
 
-static const reader_format *reader_for(const char *extension) {
+/* libvips would read only the first plane of some stacks. */
+static bool is_tiff_by_another_name(const char *path) {
+    g_autoptr(GError) error = NULL;
+    const char *loader = libvips_start(&error) ? vips_foreign_find_load(path) : NULL;
+    return loader && strstr(loader, "Tiff");
+}
+
+static const reader_format *reader_for(const image_reader *input) {
     static const char *const netpbm[] = {".pbm", ".pgm", ".ppm", ".pnm", ".pfm", NULL};
-    if (g_str_equal(extension, ".npy"))
+    if (g_str_equal(input->extension, ".npy"))
         return &npy_reader_format;
-    if (is_tiff(extension))
-        return &tiff_reader_format;
-    return g_strv_contains(netpbm, extension) ? &netpbm_reader_format : &libvips_reader_format;
+    if (g_strv_contains(netpbm, input->extension))
+        return &netpbm_reader_format;
+    return is_tiff(input->extension) || is_tiff_by_another_name(input->path)
+               ? &tiff_reader_format
+               : &libvips_reader_format;
 }
 
 static bool open_input(image_reader *reader, GError **error) {
@@ -87,14 +99,17 @@ static void put_channels_last(image_layout *layout) {
 }
 
 image_reader *image_open(const char *path, bool channels_last, GError **error) {
-    const char *extension = extension_of(path);
-    const reader_format *format = reader_for(extension);
-    g_autoptr(image_reader) reader = g_malloc0(format->size);
+    g_autoptr(image_reader) reader = g_new0(image_reader, 1);
     reader->path = path;
-    reader->extension = extension;
-    if (!open_input(reader, error) || !format->open(reader, error))
+    reader->extension = extension_of(path);
+    if (!open_input(reader, error))
         return NULL;
-    if (format == &npy_reader_format && channels_last)
+    const reader_format *format = reader_for(reader);
+    reader = g_realloc(reader, format->size);
+    memset(reader + 1, 0, format->size - sizeof *reader);
+    if (!format->open(reader, error))
+        return NULL;
+    if (format == &npy_reader_format && channels_last && reader->layout.is_stack)
         put_channels_last(&reader->layout);
     return g_steal_pointer(&reader);
 }
@@ -105,7 +120,21 @@ void image_reader_free(image_reader *reader) {
     if (reader->fd >= 0)
         close(reader->fd);
     g_bytes_unref(reader->layout.profile);
+    g_clear_pointer(&reader->layout.description, description_free);
     g_free(reader);
+}
+
+/* A layout made from a colour input's may have lost its colours. */
+static void forget_lost_colours(image_layout *layout) {
+    const size_t space_offset = 16; /* In an ICC profile's header. */
+    gsize size = 0;
+    const char *profile = layout->profile ? g_bytes_get_data(layout->profile, &size) : NULL;
+    if (layout->channels >= 3)
+        return;
+    layout->colour = COLOUR_GREY;
+    layout->premultiplied &= layout->channels > 1;
+    if (size < space_offset + 4 || memcmp(profile + space_offset, "GRAY", 4) != 0)
+        layout->profile = NULL;
 }
 
 image_writer *image_create(const char *path, const image_layout *layout, GError **error) {
@@ -119,6 +148,7 @@ image_writer *image_create(const char *path, const image_layout *layout, GError 
     }
     g_autoptr(image_writer) writer = g_malloc0(format->size);
     writer->layout = *layout;
+    forget_lost_colours(&writer->layout);
     writer->extension = extension;
     writer->file = output_open(path, error);
     return writer->file && format->open(writer, error) ? g_steal_pointer(&writer) : NULL;

@@ -14,6 +14,18 @@ typedef enum {
     COLOUR_CMYK,
 } colour_model;
 
+/* Pixels to the unit, or 0. A TIFF with no unit may name one in its description. */
+typedef struct {
+    double x, y;
+    enum {
+        PER_INCH,
+        PER_CENTIMETRE,
+        PER_NO_UNIT
+    } unit;
+} image_resolution;
+
+typedef struct stack_description stack_description;
+
 typedef struct {
     clf_type type;
     size_t planes, height, width, channels;
@@ -23,15 +35,19 @@ typedef struct {
      * them. Both are at least 1, and a plain stack is one volume. */
     size_t depth, interleave;
 
-    /* Which axes the array has. A vector has only the height. */
+    /* Which axes the array has. A vector has only the height, and a scalar is a vector of one. */
     bool is_stack, has_channels, is_vector, is_scalar;
 
     /* What a viewer needs in order to show the output as it showed the input. */
     colour_model colour;
     bool premultiplied;   /* The channel after the colours is an associated alpha. */
     unsigned orientation; /* As in TIFF and Exif, or 0. */
-    double x_dpi, y_dpi;  /* Or 0. */
-    GBytes *profile;      /* ICC, or NULL. The reader owns it. */
+    image_resolution resolution;
+
+    /* The reader owns these, and either may be NULL. A writer fits them to its own type and
+     * channels, or leaves them out. */
+    GBytes *profile;                /* ICC. */
+    stack_description *description; /* A TIFF's axes and spacing. */
 } image_layout;
 
 /* Returns the number of axes. */

@@ -1,5 +1,6 @@
 /* Reading PNG, JPEG and whatever else libvips can load, from top to bottom. */
 #include "files/image.h"
+#include "files/io.h"
 #include "files/libvips.h"
 
 #define DAMAGED "the file is truncated or damaged"
@@ -58,11 +59,33 @@ static bool find_type(VipsImage *image, clf_type *type, GError **error) {
     return FAIL(error, "its complex samples are not supported");
 }
 
-static bool describe(VipsImage *image, const char *loader, image_layout *layout, GError **error) {
+/* libvips takes an animated PNG for a still one. The chunk that counts its frames comes before
+ * the pixels. */
+static guint32 png_frames(int fd) {
+    struct {
+        guint32 length;
+        char name[4];
+        guint32 first_field;
+    } chunk;
+    const guint64 signature_bytes = 8, chunk_overhead = 12;
+    g_autoptr(GError) error = NULL;
+    for (guint64 at = signature_bytes;
+         read_at(fd, &chunk, sizeof chunk, at, &error) && memcmp(chunk.name, "IDAT", 4) != 0;
+         at += chunk_overhead + GUINT32_FROM_BE(chunk.length))
+        if (memcmp(chunk.name, "acTL", 4) == 0)
+            return GUINT32_FROM_BE(chunk.first_field);
+    return 1;
+}
+
+static bool check_one_frame(const libvips_reader *vips, const char *loader, GError **error) {
+    guint32 frames = strstr(loader, "Png") ? png_frames(vips->base.fd)
+                                           : (guint32)vips_image_get_n_pages(vips->image);
     /* The "pages" of JPEG 2000 are one picture at several sizes. */
-    if (vips_image_get_n_pages(image) > 1 && !strstr(loader, "Jp2k"))
-        return FAIL(error, "it has %d frames, and only TIFF and .npy are read as stacks",
-                    vips_image_get_n_pages(image));
+    return frames <= 1 || strstr(loader, "Jp2k") ||
+           FAIL(error, "it has %u frames, and only TIFF and .npy are read as stacks", frames);
+}
+
+static bool describe(VipsImage *image, image_layout *layout, GError **error) {
     *layout = (image_layout){
         .planes = 1,
         .height = (size_t)vips_image_get_height(image),
@@ -72,8 +95,8 @@ static bool describe(VipsImage *image, const char *loader, image_layout *layout,
         .interleave = 1,
         .has_channels = vips_image_get_bands(image) > 1,
         .orientation = (unsigned)vips_image_get_orientation(image),
-        .x_dpi = vips_image_get_xres(image) * MM_PER_INCH,
-        .y_dpi = vips_image_get_yres(image) * MM_PER_INCH,
+        .resolution = {vips_image_get_xres(image) * MM_PER_INCH,
+                       vips_image_get_yres(image) * MM_PER_INCH, PER_INCH},
     };
     if (vips_image_guess_interpretation(image) == VIPS_INTERPRETATION_CMYK)
         layout->colour = COLOUR_CMYK;
@@ -101,7 +124,8 @@ static bool open_image(image_reader *reader, GError **error) {
         return FAIL(error, "it is not an image in any known format");
     if (g_str_equal(reader->extension, ".tga"))
         return FAIL(error, "TGA is not supported; convert it to PNG or TIFF");
-    return load(vips, error) && describe(vips->image, loader, &reader->layout, error);
+    return load(vips, error) && check_one_frame(vips, loader, error) &&
+           describe(vips->image, &reader->layout, error);
 }
 
 const reader_format libvips_reader_format = {sizeof(libvips_reader), open_image};

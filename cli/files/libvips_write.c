@@ -60,6 +60,13 @@ static gint64 write_bytes(G_GNUC_UNUSED VipsTargetCustom *target, const void *da
     return write_all(vips->base.file->fd, data, (size_t)size, &vips->save_error) ? size : -1;
 }
 
+/* libvips always writes a resolution, and 72 dpi is the usual way to give none. */
+static double per_mm(const image_resolution *resolution, double value) {
+    if (value <= 0 || resolution->unit == PER_NO_UNIT)
+        return 72 / MM_PER_INCH;
+    return value / (resolution->unit == PER_INCH ? MM_PER_INCH : 10);
+}
+
 static VipsImage *describe(const image_layout *layout) {
     bool wide = layout->type == CLF_U16;
     VipsInterpretation meaning = wide ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_B_W;
@@ -67,12 +74,11 @@ static VipsImage *describe(const image_layout *layout) {
         meaning = wide ? VIPS_INTERPRETATION_RGB16 : VIPS_INTERPRETATION_sRGB;
     if (layout->colour == COLOUR_CMYK)
         meaning = VIPS_INTERPRETATION_CMYK;
-    double x_dpi = layout->x_dpi > 0 ? layout->x_dpi : 72;
-    double y_dpi = layout->y_dpi > 0 ? layout->y_dpi : 72;
     VipsImage *image = vips_image_new();
     vips_image_init_fields(image, (int)layout->width, (int)layout->height, (int)layout->channels,
                            wide ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR, VIPS_CODING_NONE, meaning,
-                           x_dpi / MM_PER_INCH, y_dpi / MM_PER_INCH);
+                           per_mm(&layout->resolution, layout->resolution.x),
+                           per_mm(&layout->resolution, layout->resolution.y));
     if (layout->orientation)
         vips_image_set_int(image, VIPS_META_ORIENTATION, (int)layout->orientation);
     if (layout->profile)

@@ -2,9 +2,8 @@
 #ifndef CLI_FILES_TIFF_H
 #define CLI_FILES_TIFF_H
 
-#include "failure.h"
+#include "files/image.h"
 
-#include <clfleet/array.h>
 #include <tiffio.h>
 
 /* It must not move while it is open. */
@@ -13,13 +12,16 @@ typedef struct {
     char *message;    /* libtiff's last error, or NULL. */
     int last_errno;   /* What errno was then. */
     bool lost_pixels; /* A decoder has carried on past damage, which `message` describes. */
+
+    /* An input's. Each handle has its own position, so that threads can share the descriptor. */
+    int fd;
+    guint64 bytes, position;
+    char *mapping; /* Or NULL. */
 } tiff_file;
 
-/* Options, to be freed, that send a handle's errors to `file`. */
-TIFFOpenOptions *tiff_options(tiff_file *file);
-
-/* `fd` stays the caller's. */
-bool tiff_open(tiff_file *file, int fd, const char *mode);
+/* The descriptors stay the caller's. A mapped input counts as resident memory as it is read. */
+bool tiff_open_input(tiff_file *file, const image_reader *reader, bool mapped, GError **error);
+bool tiff_open_output(tiff_file *file, int fd, bool big);
 void tiff_close(tiff_file *file);
 
 /* Reports libtiff's last error as damage to the file, and returns false. */

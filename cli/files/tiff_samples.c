@@ -1,8 +1,14 @@
 #include "files/tiff_samples.h"
 
-bool tiff_samples_are_pixels(const tiff_page *page) {
-    return page->layers == 1 && page->bits % 8 == 0 && page->photometric != PHOTOMETRIC_PALETTE &&
+#include "files/io.h"
+
+static bool is_plain(const tiff_page *page) {
+    return page->bits % 8 == 0 && !page->half && page->photometric != PHOTOMETRIC_PALETTE &&
            page->photometric != PHOTOMETRIC_MINISWHITE;
+}
+
+bool tiff_samples_are_pixels(const tiff_page *page) {
+    return page->layers == 1 && is_plain(page);
 }
 
 /* A sample of up to 16 bits. Those of odd sizes are packed from the high bit down. */
@@ -43,13 +49,27 @@ static void unpack_sample(unsigned bits, const guchar *samples, size_t index, bo
         memcpy(to, &wide, sizeof wide);
 }
 
+static void unpack_halves(const tiff_page *page, const guchar *samples, size_t count,
+                          guchar *pixels) {
+    /* Either the pixels have one sample here, or the samples lie as they do in the pixels. */
+    size_t step = page->layers * sizeof(float);
+    for (size_t i = 0; i < count * page->samples; i++) {
+        float value = half_to_float((guint16)small_sample(samples, i, 16));
+        memcpy(pixels + i * step, &value, sizeof value);
+    }
+}
+
 void tiff_samples_unpack(const tiff_page *page, unsigned layer, const guchar *samples, size_t count,
                          guchar *pixels) {
     size_t size = clf_type_size(page->layout.type), channels = page->layout.channels;
     if (tiff_samples_are_pixels(page)) {
         memcpy(pixels, samples, count * channels * size);
+    } else if (is_plain(page)) {
+        copy_spaced(pixels + layer * size, channels, samples, 1, count, size);
     } else if (page->photometric == PHOTOMETRIC_PALETTE) {
         unpack_palette(page, samples, count, pixels);
+    } else if (page->half) {
+        unpack_halves(page, samples, count, pixels + layer * size);
     } else {
         for (size_t x = 0; x < count; x++) {
             for (size_t i = 0; i < page->samples; i++) {

@@ -1,13 +1,27 @@
 /* Writing uncompressed TIFF, a page for each plane, or BigTIFF where that is needed. */
-#include "files/image.h"
+#include "files/description.h"
+#include "files/io.h"
 #include "files/tiff.h"
 
 #define STRIP_BYTES ((size_t)1 << 20)
 
+/* More than a directory's entries and resolution take, without its other values. */
+#define DIRECTORY_BYTES 288
+
+/* libtiff visits no more directories than this. */
+#define MAX_DIRECTORIES ((size_t)1 << 20)
+
 typedef struct {
     image_writer base;
     tiff_file file;
-    size_t strip_rows;
+    char *description; /* Or NULL. */
+    size_t strip_rows, strips;
+
+    /* All the directories come first, so that the planes can lie end to end. */
+    bool contiguous;
+
+    /* If the channels are stored apart, a strip of each, as it fills. Otherwise NULL. */
+    guchar *layers;
 } tiff_writer;
 
 /* libtiff's own message for a failed write leaves out the reason. */
@@ -40,7 +54,18 @@ static bool set_colour(TIFF *handle, const image_layout *layout) {
            (!profile || TIFFSetField(handle, TIFFTAG_ICCPROFILE, (uint32_t)profile_size, profile));
 }
 
-static bool start_page(const tiff_writer *tiff) {
+static bool set_resolution(TIFF *handle, const image_resolution *resolution) {
+    static const int units[] = {[PER_INCH] = RESUNIT_INCH,
+                                [PER_CENTIMETRE] = RESUNIT_CENTIMETER,
+                                [PER_NO_UNIT] = RESUNIT_NONE};
+    if (resolution->x <= 0 && resolution->y <= 0)
+        return true;
+    return TIFFSetField(handle, TIFFTAG_RESOLUTIONUNIT, units[resolution->unit]) &&
+           (resolution->x <= 0 || TIFFSetField(handle, TIFFTAG_XRESOLUTION, resolution->x)) &&
+           (resolution->y <= 0 || TIFFSetField(handle, TIFFTAG_YRESOLUTION, resolution->y));
+}
+
+static bool set_tags(const tiff_writer *tiff, size_t plane) {
     TIFF *handle = tiff->file.handle;
     const image_layout *layout = &tiff->base.layout;
     return TIFFSetField(handle, TIFFTAG_IMAGEWIDTH, (uint32_t)layout->width) &&
@@ -48,15 +73,58 @@ static bool start_page(const tiff_writer *tiff) {
            TIFFSetField(handle, TIFFTAG_SAMPLESPERPIXEL, (int)layout->channels) &&
            TIFFSetField(handle, TIFFTAG_BITSPERSAMPLE, (int)(8 * clf_type_size(layout->type))) &&
            TIFFSetField(handle, TIFFTAG_SAMPLEFORMAT, tiff_sample_format(layout->type)) &&
-           TIFFSetField(handle, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
+           TIFFSetField(handle, TIFFTAG_PLANARCONFIG,
+                        tiff->layers ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG) &&
            TIFFSetField(handle, TIFFTAG_ROWSPERSTRIP, (uint32_t)tiff->strip_rows) &&
            (!layout->orientation ||
             TIFFSetField(handle, TIFFTAG_ORIENTATION, (int)layout->orientation)) &&
-           (!(layout->x_dpi > 0 && layout->y_dpi > 0) ||
-            (TIFFSetField(handle, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH) &&
-             TIFFSetField(handle, TIFFTAG_XRESOLUTION, layout->x_dpi) &&
-             TIFFSetField(handle, TIFFTAG_YRESOLUTION, layout->y_dpi))) &&
-           set_colour(handle, layout);
+           (plane || !tiff->description ||
+            TIFFSetField(handle, TIFFTAG_IMAGEDESCRIPTION, tiff->description)) &&
+           set_resolution(handle, &layout->resolution) && set_colour(handle, layout);
+}
+
+/* Their strips' places are left as zeros, which libtiff later overwrites where they stand. */
+static bool write_directories(const tiff_writer *tiff) {
+    TIFF *handle = tiff->file.handle;
+    for (size_t plane = 0; plane < tiff->base.layout.planes; plane++)
+        if (!set_tags(tiff, plane) || !TIFFWriteCheck(handle, false, "TIFF") ||
+            !TIFFWriteDirectory(handle))
+            return false;
+    return true;
+}
+
+static bool start_page(const tiff_writer *tiff, size_t plane) {
+    if (!tiff->contiguous)
+        return set_tags(tiff, plane);
+    return plane ? TIFFReadDirectory(tiff->file.handle) : TIFFSetDirectory(tiff->file.handle, 0);
+}
+
+static bool end_page(const tiff_writer *tiff) {
+    return (tiff->contiguous ? TIFFFlush : TIFFWriteDirectory)(tiff->file.handle);
+}
+
+/* Each call appends to its strip, and copies nothing. */
+static bool append(const tiff_writer *tiff, size_t strip, const void *data, size_t bytes) {
+    return TIFFWriteRawStrip(tiff->file.handle, (uint32_t)strip, (void *)data, (tmsize_t)bytes) >=
+           0;
+}
+
+/* Writes rows that lie in one strip. */
+static bool write_in_strip(const tiff_writer *tiff, size_t y, size_t count, const guchar *rows) {
+    const image_layout *layout = &tiff->base.layout;
+    size_t strip = y / tiff->strip_rows, size = clf_type_size(layout->type);
+    if (!tiff->layers)
+        return append(tiff, strip, rows, count * image_row_bytes(layout));
+    size_t row_bytes = layout->width * size, before = y % tiff->strip_rows;
+    bool full = before + count == tiff->strip_rows || y + count == layout->height;
+    for (size_t c = 0; c < layout->channels; c++) {
+        guchar *layer = tiff->layers + c * tiff->strip_rows * row_bytes;
+        copy_spaced(layer + before * row_bytes, 1, rows + c * size, layout->channels,
+                    count * layout->width, size);
+        if (full && !append(tiff, c * tiff->strips + strip, layer, (before + count) * row_bytes))
+            return false;
+    }
+    return true;
 }
 
 static bool write_rows(image_writer *writer, size_t first, size_t count, const void *rows,
@@ -67,11 +135,9 @@ static bool write_rows(image_writer *writer, size_t first, size_t count, const v
     for (size_t done = 0; done < count;) {
         size_t y = (first + done) % height, strip = y / tiff->strip_rows;
         size_t some = MIN(count - done, MIN(height, (strip + 1) * tiff->strip_rows) - y);
-        /* Each call appends to its strip, and copies nothing. */
-        if ((y == 0 && !start_page(tiff)) ||
-            TIFFWriteRawStrip(tiff->file.handle, (uint32_t)strip, (char *)rows + done * row_bytes,
-                              (tmsize_t)(some * row_bytes)) < 0 ||
-            (y + some == height && !TIFFWriteDirectory(tiff->file.handle)))
+        if ((y == 0 && !start_page(tiff, (first + done) / height)) ||
+            !write_in_strip(tiff, y, some, (const guchar *)rows + done * row_bytes) ||
+            (y + some == height && !end_page(tiff)))
             return failed(tiff, error);
         done += some;
     }
@@ -84,15 +150,36 @@ static bool finish(image_writer *writer, G_GNUC_UNUSED GError **error) {
 }
 
 static void clear(image_writer *writer) {
-    tiff_close(&((tiff_writer *)writer)->file);
+    tiff_writer *tiff = (tiff_writer *)writer;
+    tiff_close(&tiff->file);
+    g_free(tiff->description);
+    g_free(tiff->layers);
 }
 
 static bool needs_bigtiff(const tiff_writer *tiff) {
     const image_layout *layout = &tiff->base.layout;
-    size_t tags = 1024 + 8 * layout->channels + 8 * (layout->height / tiff->strip_rows + 1) +
+    /* A channel has three short values, and a strip two long ones. */
+    size_t strips = tiff->strips * (tiff->layers ? layout->channels : 1);
+    size_t page = layout->height * image_row_bytes(layout) + DIRECTORY_BYTES +
+                  6 * layout->channels + 8 * strips +
                   (layout->profile ? g_bytes_get_size(layout->profile) : 0);
-    return layout->planes * (layout->height * image_row_bytes(layout) + tags) > UINT32_MAX ||
+    size_t text = tiff->description ? strlen(tiff->description) : 0;
+    return text > UINT32_MAX || times(layout->planes, page) > UINT32_MAX - text ||
            !g_str_has_prefix(tiff->base.extension, ".tif");
+}
+
+static bool follow_description(tiff_writer *tiff, GError **error) {
+    const image_layout *layout = &tiff->base.layout;
+    if (!description_fits(layout))
+        return true;
+    tiff->contiguous = layout->description->contiguous && layout->planes > 1;
+    if (tiff->contiguous && layout->planes > MAX_DIRECTORIES)
+        return FAIL(error, "libtiff cannot write an ImageJ stack of more than %zu planes; use .npy",
+                    MAX_DIRECTORIES);
+    tiff->description = description_write(layout, error);
+    if (description_is_planar(layout))
+        tiff->layers = try_allocate(tiff->strip_rows * image_row_bytes(layout), error);
+    return !*error;
 }
 
 static bool open_tiff(image_writer *writer, GError **error) {
@@ -101,11 +188,15 @@ static bool open_tiff(image_writer *writer, GError **error) {
     if (MAX(layout->width, layout->height) > UINT32_MAX || layout->channels > UINT16_MAX)
         return FAIL(error, "the image is too large for TIFF; use .npy");
     tiff->strip_rows = CLAMP(STRIP_BYTES / image_row_bytes(layout), 1, layout->height);
+    tiff->strips = (layout->height + tiff->strip_rows - 1) / tiff->strip_rows;
     writer->write = write_rows;
     writer->finish = finish;
     writer->clear = clear;
+    if (!follow_description(tiff, error))
+        return false;
     errno = 0;
-    return tiff_open(&tiff->file, writer->file->fd, needs_bigtiff(tiff) ? "w8" : "w") ||
+    return (tiff_open_output(&tiff->file, writer->file->fd, needs_bigtiff(tiff)) &&
+            (!tiff->contiguous || write_directories(tiff))) ||
            failed(tiff, error);
 }
 

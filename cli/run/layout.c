@@ -105,8 +105,7 @@ static void inherit(const GArray *inputs, const shape *wanted, image_layout *lay
             memcmp(own.sizes, wanted->sizes, own.axes * sizeof *own.sizes) == 0)
             *layout = *input;
         layout->orientation = input->orientation;
-        layout->x_dpi = input->x_dpi;
-        layout->y_dpi = input->y_dpi;
+        layout->resolution = input->resolution;
         return;
     }
 }

@@ -106,7 +106,8 @@ def test_a_stack_is_never_cut_to_its_first_planes(clfleet, noise):
     stack = noise((5, 40, 40))
     for options in ({"imagej": True}, {}):
         tifffile.imwrite("a.tif", stack, truncate=True, **options)
-        assert "more planes than pages" in refusal(clfleet, "a.tif")
+        Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:-1])
+        assert "claims 5 planes, and it holds 4" in refusal(clfleet, "a.tif")
     tifffile.imwrite("a.tif", stack)
     Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:-300])
     assert "truncated" in refusal(clfleet, "a.tif")
@@ -115,8 +116,9 @@ def test_a_stack_is_never_cut_to_its_first_planes(clfleet, noise):
         tiff.write(stack[1, :20])
     assert "page 2 differs" in refusal(clfleet, "a.tif")
     frames = [Image.fromarray(plane) for plane in stack]
-    frames[0].save("a.gif", save_all=True, append_images=frames[1:])
-    assert "5 frames" in refusal(clfleet, "a.gif")
+    for name in ("a.gif", "a.png", "a.webp"):
+        frames[0].save(name, save_all=True, append_images=frames[1:])
+        assert "5 frames" in refusal(clfleet, name)
 
 
 @pytest.mark.parametrize("suffix, options", [("npy", {}), ("tif", {}), ("tif", {"tile": (16, 16)})])

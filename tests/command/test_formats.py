@@ -111,10 +111,65 @@ def test_a_thumbnail_is_not_a_plane(clfleet, noise):
     assert_same(clfleet.filter("a.tif", COPY), image)
 
 
-def test_every_plane_of_a_hyperstack_is_read(clfleet, noise):
-    image = noise((2, 3, 20, 30))
-    tifffile.imwrite("a.tif", image, imagej=True, metadata={"axes": "ZCYX"})
-    assert_same(clfleet.filter("a.tif", COPY), image.reshape(6, 20, 30))
+def test_an_uncompressed_tiff_with_its_bits_in_reverse(clfleet, noise):
+    image = noise((20, 31))
+    backwards = np.packbits(np.unpackbits(image), bitorder="little").reshape(image.shape)
+    Image.fromarray(backwards).save("a.tif", tiffinfo={266: 2})
+    assert_same(tifffile.imread("a.tif"), image)
+    assert_same(clfleet.filter("a.tif", COPY), image)
+
+
+def every_finite_half():
+    halves = np.arange(1 << 16, dtype="u2").view("f2")
+    return halves[np.isfinite(halves)].reshape(2, 248, 128)
+
+
+@pytest.mark.parametrize("order, dtype", [("C", "<f2"), ("F", ">f2")])
+def test_half_floats_in_npy_become_f32(clfleet, order, dtype):
+    image = np.asarray(every_finite_half(), dtype, order=order)
+    assert_same(clfleet.filter(image, COPY), image.astype("f4"))
+    image = np.array([[np.inf, -np.inf, np.nan]], dtype)
+    assert_same(clfleet.filter(image, COPY), image.astype("f4"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"byteorder": ">"},
+        {"planarconfig": "separate", "compression": "zlib", "predictor": True},
+        {"planarconfig": "contig", "tile": (32, 48)},
+    ],
+)
+def test_half_floats_in_tiff_become_f32(clfleet, options):
+    stored = expected = every_finite_half()
+    if "planarconfig" in options:
+        expected = np.moveaxis(stored, 0, -1)
+        stored = expected if options["planarconfig"] == "contig" else stored
+    tifffile.imwrite("a.tif", stored, photometric="minisblack", **options)
+    assert_same(clfleet.filter("a.tif", COPY), expected.astype("f4"))
+
+
+def test_a_npy_with_no_axes_is_one_element(clfleet):
+    image = np.array(-42, ">i2")
+    assert_same(clfleet.filter(image, COPY, "--channels-last"), image)
+
+
+@pytest.mark.parametrize("unit", ["NONE", "INCH", "CENTIMETER"])
+def test_a_tiff_keeps_its_resolution_in_its_own_unit(clfleet, noise, unit):
+    resolution = (1 / 0.065, 153846.15)
+    tifffile.imwrite("a.tif", noise((2, 8, 9)), resolution=resolution, resolutionunit=unit)
+    clfleet("filter", "a.tif", "b.tif", COPY)
+    with tifffile.TiffFile("b.tif") as tiff:
+        for page in tiff.pages:
+            assert page.resolutionunit.name == unit
+            assert page.resolution == pytest.approx(resolution, rel=2e-7)
+
+
+def test_a_resolution_in_centimetres_reaches_a_png(clfleet, noise):
+    tifffile.imwrite("a.tif", noise((8, 9)), resolution=(100, 200), resolutionunit="CENTIMETER")
+    clfleet("filter", "a.tif", "b.png", COPY)
+    with Image.open("b.png") as result:
+        assert result.info["dpi"] == pytest.approx((254, 508))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """An output appears whole or not at all, and neither file has to fit in memory."""
 
+import fcntl
 import json
+import math
 import os
 import pty
 import signal
@@ -107,8 +109,16 @@ def test_progress_is_drawn_only_on_a_terminal(clfleet, noise):
     assert b"  0%" in shown and b"#] 100%" in shown and shown.endswith(b" \r")
 
 
+@pytest.fixture
+def disk():
+    """Tests that write 4 GiB take turns, so that the temporary folder needs room for only one."""
+    with Path(__file__).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 @pytest.mark.unsanitized
-def test_an_image_past_4_gib_streams_into_bigtiff_in_little_memory(clfleet):
+def test_an_image_past_4_gib_streams_into_bigtiff_in_little_memory(clfleet, disk):
     image = np.lib.format.open_memmap("a.npy", "w+", "u1", (66000, 66000))  # Sparse.
     image[-1, -40:] = image[-2, -40:] = 200
     del image
@@ -118,3 +128,45 @@ def test_an_image_past_4_gib_streams_into_bigtiff_in_little_memory(clfleet):
     blurred = tifffile.memmap("b.tif", mode="r")
     assert (blurred[-1, -1], blurred[-3, -1], blurred[-1, -50]) == (200, 1, 0)
     Path("b.tif").unlink()
+
+
+@pytest.mark.unsanitized
+@pytest.mark.filterwarnings("ignore:.*truncating ImageJ file")
+def test_an_imagej_stack_past_4_gib_has_one_page_and_becomes_bigtiff(clfleet, noise, disk):
+    shape, last = (550, 2, 2000, 2000), noise((2000, 2000))
+    metadata = {"axes": "ZCYX", "spacing": 0.5}
+    stack = tifffile.memmap("a.tif", shape=shape, dtype="u1", imagej=True, metadata=metadata)
+    stack[-1, -1] = last  # The rest is sparse.
+    del stack
+    with tifffile.TiffFile("a.tif") as tiff:
+        assert (len(tiff.pages), tiff.is_bigtiff) == (1, False)
+    result = clfleet(
+        "filter", "a.tif", "b.tif", "gaussian=0", "--devices=cpu", before=["time", "-f%M"]
+    )
+    assert int(result.stderr) < 512 * 1024
+    with tifffile.TiffFile("b.tif") as tiff:
+        assert (len(tiff.pages), tiff.is_bigtiff) == (1100, True)
+        assert (tiff.series[0].shape, tiff.series[0].axes) == (shape, "ZCYX")
+        assert tiff.imagej_metadata["spacing"] == 0.5
+        np.testing.assert_array_equal(tiff.pages[-1].asarray(), last)
+        assert not tiff.pages[-2].asarray().any()
+    Path("b.tif").unlink()
+
+
+@pytest.mark.parametrize(
+    "planes, name_bytes, big", [(4080, 0, False), (4095, 0, True), (4080, 16 << 20, True)]
+)
+def test_directories_and_the_description_count_towards_bigtiff(clfleet, planes, name_bytes, big):
+    """The pixels alone would fit. The output's header is enough to tell."""
+    shape = (planes, 1, 1048832)
+    metadata = {"name": "x" * name_bytes}
+    tifffile.imwrite("a.tif", shape=shape, dtype="u1", metadata=metadata, truncate=True)  # Sparse.
+    assert math.prod(shape) < 2**32
+    with clfleet.start("filter", "a.tif", "b.tif", "gaussian=0") as process:
+        while not (started := [p for p in Path().glob(".clfleet-*") if p.stat().st_size]):
+            assert process.poll() is None
+            time.sleep(0.01)
+        with started[0].open("rb") as output:
+            header = output.read(4)
+        process.terminate()
+    assert (b"+" in header) == big

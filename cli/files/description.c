@@ -1,0 +1,54 @@
+#include "files/description.h"
+
+stack_description *description_read(const described_file *file, GError **error) {
+    stack_description *description = g_new(stack_description, 1);
+    bool (*const kinds[])(stack_description *, const described_file *,
+                          GError **) = {shaped_read, imagej_read, ome_read};
+    *description = (stack_description){.file = *file, .depth = 1, .interleave = 1};
+    description->file.text = description->file.path = NULL;
+    bool ok = true;
+    for (size_t i = 0; ok && !description->planes && i < G_N_ELEMENTS(kinds); i++)
+        ok = kinds[i](description, file, error);
+    if (ok && description->planes >= file->pages)
+        return description;
+    description_free(description);
+    return NULL;
+}
+
+void description_free(stack_description *description) {
+    g_clear_pointer(&description->directories, g_array_unref);
+    g_free(description->text);
+    g_free(description);
+}
+
+bool description_fits(const image_layout *layout) {
+    const stack_description *description = layout->description;
+    return description && description->planes == layout->planes &&
+           description->file.height == layout->height && description->file.width == layout->width;
+}
+
+bool description_is_planar(const image_layout *layout) {
+    return description_fits(layout) && layout->description->planar && layout->channels > 1 &&
+           layout->channels == layout->description->file.samples;
+}
+
+char *description_write(const image_layout *layout, GError **error) {
+    return layout->description->rewrite(layout->description, layout, error);
+}
+
+size_t times(size_t a, size_t b) {
+    size_t product;
+    return g_size_checked_mul(&product, a, b) ? product : SIZE_MAX;
+}
+
+bool is_geometry(const char *key) {
+    static const char *const patterns[] = {
+        "*spacing*",     "*resolution*", "*origin",     "*interval*", "timeincrement*",
+        "physicalsize*", "pixel*size*",  "voxel*size*", "unit",       "units",
+        "xunit",         "yunit",        "zunit",       "tunit",      "fps"};
+    g_autofree char *lower = g_ascii_strdown(key, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
+        if (g_pattern_match_simple(patterns[i], lower))
+            return true;
+    return false;
+}

@@ -1,0 +1,62 @@
+/* What a TIFF's ImageDescription says of its stack: the axes that its planes lie along, and their
+ * spacing. ImageJ, OME and tifffile each have their own kind. These do no input or output. */
+#ifndef CLI_FILES_DESCRIPTION_H
+#define CLI_FILES_DESCRIPTION_H
+
+#include "files/image.h"
+
+/* What the file holds, against which its description is checked. */
+typedef struct {
+    const char *text, *path;
+    size_t directories;
+    size_t pages;   /* The directories that are not previews or masks. */
+    size_t repeats; /* The pages that have this same description. */
+    size_t height, width, samples;
+    bool planar;
+} described_file;
+
+struct stack_description {
+    described_file file; /* Without its text and path. */
+    char *text;
+    size_t planes; /* More than the pages, if the others follow the first with no directory. */
+    size_t depth, interleave;
+    GArray *directories; /* Of size_t: that of each plane. NULL if the pages are in order. */
+
+    /* How the output must be stored for the description to be true of it. */
+    bool planar;
+    bool contiguous; /* Its readers take the planes to lie end to end. */
+
+    char *(*rewrite)(const stack_description *description, const image_layout *layout,
+                     GError **error);
+};
+
+/* Gives NULL, and no error, for other text and for a description that leaves pages out. */
+stack_description *description_read(const described_file *file, GError **error);
+void description_free(stack_description *description);
+
+/* Whether `layout` has a description, and still has the planes that it describes. */
+bool description_fits(const image_layout *layout);
+
+/* Whether the output must keep its channels apart, as the axes of its description have them. */
+bool description_is_planar(const image_layout *layout);
+
+/* The text for an output that its description fits. It has the output's type and channels, and
+ * says nothing of the input's values or of its file. */
+char *description_write(const image_layout *layout, GError **error);
+
+/* Whether tifffile wrote one page for all the planes of this array. */
+bool shaped_is_truncated(const char *text);
+
+/* The rest is for the kinds' own files. A reader leaves `planes` at 0 if the text is not of its
+ * kind, or is not about these pages. */
+bool imagej_read(stack_description *description, const described_file *file, GError **error);
+bool ome_read(stack_description *description, const described_file *file, GError **error);
+bool shaped_read(stack_description *description, const described_file *file, GError **error);
+
+/* Multiplies, giving SIZE_MAX for anything larger. */
+size_t times(size_t a, size_t b);
+
+/* Whether free-form metadata of this name is about space or time, which no job changes. */
+bool is_geometry(const char *key);
+
+#endif

@@ -1,0 +1,159 @@
+/* Copying OME-XML to an output. What it says of the specimen and the microscope is kept, what it
+ * says of the storage is replaced, and free-form annotations, which may say anything, are left
+ * out. */
+#include "files/ome.h"
+
+typedef struct {
+    const image_layout *layout;
+    const ome_document *document;
+    GString *out;
+    size_t skipped_depth; /* How far inside an element that is left out. */
+    size_t next_image, next_directory;
+
+    /* The Pixels element that is open, until its TiffData is written. */
+    const ome_image *image;
+    size_t channels_seen;
+    bool has_pages; /* It stays set until the element ends. */
+} copier;
+
+static const char *type_name(clf_type type) {
+    static const char *const names[][2] = {{"u8", "uint8"},  {"i8", "int8"},    {"u16", "uint16"},
+                                           {"i16", "int16"}, {"u32", "uint32"}, {"i32", "int32"},
+                                           {"f32", "float"}, {"f64", "double"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_str_equal(names[i][0], clf_type_name(type)))
+            return names[i][1];
+    return NULL;
+}
+
+static void put_attribute(copier *c, const char *name, const char *value) {
+    g_autofree char *escaped = g_markup_escape_text(value, -1);
+    /* As themselves, a reader would take these for spaces. */
+    g_autoptr(GString) text = g_string_new(escaped);
+    g_string_replace(text, "\n", "&#10;", 0);
+    g_string_replace(text, "\r", "&#13;", 0);
+    g_string_replace(text, "\t", "&#9;", 0);
+    g_string_append_printf(c->out, " %s=\"%s\"", name, text->str);
+}
+
+static void put_start(copier *c, const char *element, const char **names, const char **values,
+                      const char *const *left_out) {
+    g_string_append_printf(c->out, "<%s", element);
+    for (size_t i = 0; names[i]; i++)
+        if (!left_out || !g_strv_contains(left_out, names[i]))
+            put_attribute(c, names[i], values[i]);
+}
+
+static void put_pixels(copier *c, const char *element, const char **names, const char **values) {
+    static const char *const storage[] = {"Type",        "PixelType", "SizeC", "SignificantBits",
+                                          "Interleaved", "BigEndian", NULL};
+    const image_layout *layout = c->layout;
+    put_start(c, element, names, values, storage);
+    /* Schemas from before 2009 have the longer name. */
+    put_attribute(c, xml_attribute(names, values, "PixelType") ? "PixelType" : "Type",
+                  type_name(layout->type));
+    put_attribute(c, "BigEndian", G_BYTE_ORDER == G_BIG_ENDIAN ? "true" : "false");
+    if (layout->channels > 1)
+        put_attribute(c, "Interleaved", description_is_planar(layout) ? "false" : "true");
+    g_string_append_printf(c->out, " SizeC=\"%zu\"", c->image->channels * layout->channels);
+}
+
+/* This comes after the channels and before the planes. `sibling` gives the namespace prefix. */
+static void put_pages(copier *c, const char *sibling) {
+    const char *colon = strchr(sibling, ':');
+    int prefix = colon ? (int)(colon - sibling) + 1 : 0;
+    for (size_t i = 0; c->layout->channels > 1 && !c->channels_seen && i < c->image->channels; i++)
+        g_string_append_printf(c->out,
+                               "<%.*sChannel ID=\"Channel:%zu:%zu\" SamplesPerPixel=\"%zu\"/>",
+                               prefix, sibling, c->next_image - 1, i, c->layout->channels);
+    g_string_append_printf(c->out, "<%.*sTiffData IFD=\"%zu\" PlaneCount=\"%zu\"/>", prefix,
+                           sibling, c->next_directory, c->image->planes);
+    c->next_directory += c->image->planes;
+    c->image = NULL;
+}
+
+static bool is_left_out(const copier *c, const GSList *path, const char **names,
+                        const char **values) {
+    const char *element = path->data, *parent = path->next ? path->next->data : "";
+    const char *id = xml_attribute(names, values, "ID");
+    if (xml_is(element, "AnnotationRef") || xml_is(parent, "StructuredAnnotations"))
+        return !id || !g_hash_table_contains(c->document->modulo_ids, id);
+    if (xml_is(element, "Channel") && c->image)
+        return c->channels_seen == c->image->channels;
+    if (xml_is(parent, "Pixels") && c->has_pages)
+        return !xml_is(element, "Plane");
+    return xml_is(element, "HashSHA1") || xml_is(element, "Thumbnail") ||
+           xml_is(element, "DisplayOptions") || xml_is(element, "CustomAttributes");
+}
+
+static void start(GMarkupParseContext *context, const char *element, const char **names,
+                  const char **values, void *user, G_GNUC_UNUSED GError **error) {
+    copier *c = user;
+    if (xml_is(element, "Pixels") && !c->skipped_depth) {
+        const ome_image *image = &g_array_index(c->document->images, ome_image, c->next_image);
+        c->has_pages = image->planes > 0;
+        c->image = c->has_pages ? image : NULL;
+        c->channels_seen = 0;
+    }
+    c->next_image += xml_is(element, "Pixels");
+    if (c->skipped_depth ||
+        is_left_out(c, g_markup_parse_context_get_element_stack(context), names, values)) {
+        c->skipped_depth++;
+        return;
+    }
+    if (c->image && xml_is(element, "Plane"))
+        put_pages(c, element);
+    if (c->image && xml_is(element, "Pixels")) {
+        put_pixels(c, element, names, values);
+    } else if (c->image && xml_is(element, "Channel")) {
+        put_start(c, element, names, values, (const char *[]){"SamplesPerPixel", NULL});
+        g_string_append_printf(c->out, " SamplesPerPixel=\"%zu\"", c->layout->channels);
+        c->channels_seen++;
+    } else {
+        put_start(c, element, names, values,
+                  xml_is(element, "OME") ? (const char *[]){"UUID", "Creator", NULL} : NULL);
+    }
+    g_string_append_c(c->out, '>');
+}
+
+static void end(G_GNUC_UNUSED GMarkupParseContext *context, const char *element, void *user,
+                G_GNUC_UNUSED GError **error) {
+    copier *c = user;
+    if (c->skipped_depth) {
+        c->skipped_depth--;
+        return;
+    }
+    if (xml_is(element, "Pixels")) {
+        if (c->image)
+            put_pages(c, element);
+        c->has_pages = false;
+    }
+    g_string_append_printf(c->out, "</%s>", element);
+}
+
+static void copy_text(G_GNUC_UNUSED GMarkupParseContext *context, const char *text, gsize length,
+                      void *user, G_GNUC_UNUSED GError **error) {
+    copier *c = user;
+    if (c->skipped_depth)
+        return;
+    g_autofree char *escaped = g_markup_escape_text(text, (gssize)length);
+    g_string_append(c->out, escaped);
+}
+
+char *ome_rewrite(const stack_description *description, const image_layout *layout,
+                  GError **error) {
+    if (!type_name(layout->type)) {
+        set_failure(error, STATUS_FAILED,
+                    "OME-TIFF cannot hold %s; use .npy, or --type f64 or a type of up to 32 bits",
+                    clf_type_name(layout->type));
+        return NULL;
+    }
+    static const GMarkupParser callbacks = {start, end, copy_text, NULL, NULL};
+    g_auto(ome_document) document = {0};
+    g_autoptr(GString) out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
+    copier c = {.layout = layout, .document = &document, .out = out};
+    if (!ome_parse(&document, description->text, &description->file, error) ||
+        !xml_parse(description->text, &callbacks, &c, error))
+        return NULL;
+    return g_string_free(g_steal_pointer(&out), FALSE);
+}

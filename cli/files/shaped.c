@@ -1,0 +1,137 @@
+/* tifffile's descriptions: a JSON object with the array's shape, and perhaps a letter for each
+ * axis. The last axes are those of a page. */
+#include "files/description.h"
+#include "json.h"
+
+#define NO_AXIS SIZE_MAX
+
+typedef struct {
+    json_t *shape;
+    const char *letters; /* Or NULL. */
+    size_t outer;        /* How many axes come before those of a page. */
+    size_t samples_axis;
+    size_t planes;
+} array_axes;
+
+static json_t *parse(const char *text) {
+    /* Python writes these words where JSON has no number. The pattern steps over strings. */
+    g_autoptr(GRegex) words =
+        g_regex_new("\"(?:[^\"\\\\]++|\\\\.)*+\"(*SKIP)(*F)|NaN|-?Infinity", G_REGEX_RAW, 0, NULL);
+    json_t *root = json_loads(text, JSON_ALLOW_NUL, NULL);
+    g_autofree char *strict =
+        root ? NULL : g_regex_replace_literal(words, text, -1, 0, "null", 0, NULL);
+    return strict ? json_loads(strict, JSON_ALLOW_NUL, NULL) : root;
+}
+
+static size_t size_of(const array_axes *axes, size_t axis) {
+    json_int_t size = json_integer_value(json_array_get(axes->shape, axis));
+    return (size_t)MAX(size, 0);
+}
+
+/* Returns false if the shape does not end in that of a page, axes of size 1 aside. */
+static bool find_axes(json_t *root, const described_file *file, array_axes *axes) {
+    *axes = (array_axes){json_object_get(root, "shape"),
+                         json_string_value(json_object_get(root, "axes")), 0, NO_AXIS, 1};
+    axes->outer = json_array_size(axes->shape);
+    if (axes->letters && (strlen(axes->letters) != axes->outer || !g_str_is_ascii(axes->letters)))
+        axes->letters = NULL;
+    const size_t fastest_first[] = {file->planar ? 1 : file->samples, file->width, file->height,
+                                    file->planar ? file->samples : 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(fastest_first); i++) {
+        if (fastest_first[i] == 1)
+            continue;
+        while (axes->outer && size_of(axes, axes->outer - 1) == 1)
+            axes->outer--;
+        if (!axes->outer || size_of(axes, --axes->outer) != fastest_first[i])
+            return false;
+        if (i == 0 || i == 3)
+            axes->samples_axis = axes->outer;
+    }
+    for (size_t axis = 0; axis < axes->outer; axis++)
+        axes->planes = times(axes->planes, size_of(axes, axis));
+    return axes->planes && json_array_size(axes->shape);
+}
+
+/* The axis named Z, or else the last one that has no meaning: tifffile calls those Q or I. */
+static size_t find_z(const array_axes *axes) {
+    size_t z = NO_AXIS;
+    for (size_t axis = 0; axis < axes->outer; axis++) {
+        int letter = axes->letters ? g_ascii_toupper(axes->letters[axis]) : 'Q';
+        if (letter == 'Z')
+            return axis;
+        if ((letter == 'Q' || letter == 'I') && size_of(axes, axis) > 1)
+            z = axis;
+    }
+    return z;
+}
+
+static void fit_axes(const stack_description *description, const image_layout *layout,
+                     const array_axes *axes, GString *letters) {
+    if (layout->channels != description->file.samples) {
+        if (axes->samples_axis != NO_AXIS) {
+            json_array_remove(axes->shape, axes->samples_axis);
+            g_string_erase(letters, (gssize)axes->samples_axis, 1);
+        }
+        if (layout->channels > 1) {
+            json_array_append_new(axes->shape, json_integer((json_int_t)layout->channels));
+            g_string_append_c(letters, 'S');
+        }
+    }
+    if (layout->planes > axes->planes) {
+        json_array_insert_new(axes->shape, 0,
+                              json_integer((json_int_t)(layout->planes / axes->planes)));
+        g_string_prepend_c(letters, 'Q');
+    }
+}
+
+static char *rewrite(const stack_description *description, const image_layout *layout,
+                     GError **error) {
+    g_autoptr(json_t) root = parse(description->text);
+    array_axes axes;
+    find_axes(root, &description->file, &axes);
+    g_autofree char *unnamed = g_strnfill(json_array_size(axes.shape), 'Q');
+    g_autoptr(GString) letters = g_string_new(axes.letters ? axes.letters : unnamed);
+    fit_axes(description, layout, &axes, letters);
+
+    g_autoptr(json_t) kept =
+        json_pack("{sOss*}", "shape", axes.shape, "axes", axes.letters ? letters->str : NULL);
+    const char *key;
+    json_t *value;
+    json_object_foreach(root, key, value) {
+        if (is_geometry(key) || g_str_equal(key, "name"))
+            json_object_set(kept, key, value);
+    }
+    char *text = json_dumps(kept, JSON_ENSURE_ASCII), *copy = g_strdup(text);
+    free(text);
+    if (!copy)
+        set_failure(error, STATUS_FAILED, "there is no memory for its description");
+    return copy;
+}
+
+bool shaped_read(stack_description *description, const described_file *file, GError **error) {
+    if (file->text[0] != '{' || !strstr(file->text, "\"shape\":"))
+        return true;
+    g_autoptr(json_t) root = parse(file->text);
+    array_axes axes;
+    if (!find_axes(root, file, &axes))
+        return !shaped_is_truncated(file->text) ||
+               FAIL(error, "it is a stack with one page for all its planes, and its description "
+                           "of them cannot be read");
+    /* Arrays of one shape that were written one after another make one more axis. */
+    bool repeated = axes.planes > 1 && times(axes.planes, file->repeats) == file->pages;
+    description->planes = repeated ? file->pages : axes.planes;
+    size_t z = find_z(&axes);
+    if (z != NO_AXIS) {
+        description->depth = size_of(&axes, z);
+        for (size_t axis = z + 1; axis < axes.outer; axis++)
+            description->interleave = times(description->interleave, size_of(&axes, axis));
+    }
+    description->text = g_strdup(file->text);
+    description->planar = file->planar;
+    description->rewrite = rewrite;
+    return true;
+}
+
+bool shaped_is_truncated(const char *text) {
+    return text[0] == '{' && strstr(text, "\"truncated\": true");
+}
