@@ -3,6 +3,8 @@
 #include "files/io.h"
 #include "files/tiff.h"
 
+#include <unistd.h>
+
 #define STRIP_BYTES ((size_t)1 << 20)
 
 /* More than a directory's entries and resolution take, without its other values. */
@@ -19,6 +21,7 @@ typedef struct {
 
     /* All the directories come first, so that the planes can lie end to end. */
     bool contiguous;
+    size_t pages; /* The planes that have a directory. Any others just follow them. */
 
     /* If the channels are stored apart, a strip of each, as it fills. Otherwise NULL. */
     guchar *layers;
@@ -86,7 +89,7 @@ static bool set_tags(const tiff_writer *tiff, size_t plane) {
 /* Their strips' places are left as zeros, which libtiff later overwrites where they stand. */
 static bool write_directories(const tiff_writer *tiff) {
     TIFF *handle = tiff->file.handle;
-    for (size_t plane = 0; plane < tiff->base.layout.planes; plane++)
+    for (size_t plane = 0; plane < tiff->pages; plane++)
         if (!set_tags(tiff, plane) || !TIFFWriteCheck(handle, false, "TIFF") ||
             !TIFFWriteDirectory(handle))
             return false;
@@ -131,8 +134,9 @@ static bool write_rows(image_writer *writer, size_t first, size_t count, const v
                        GError **error) {
     tiff_writer *tiff = (tiff_writer *)writer;
     size_t height = writer->layout.height, row_bytes = image_row_bytes(&writer->layout);
+    size_t done = 0;
     errno = 0;
-    for (size_t done = 0; done < count;) {
+    while (done < count && first + done < tiff->pages * height) {
         size_t y = (first + done) % height, strip = y / tiff->strip_rows;
         size_t some = MIN(count - done, MIN(height, (strip + 1) * tiff->strip_rows) - y);
         if ((y == 0 && !start_page(tiff, (first + done) / height)) ||
@@ -141,7 +145,10 @@ static bool write_rows(image_writer *writer, size_t first, size_t count, const v
             return failed(tiff, error);
         done += some;
     }
-    return true;
+    if (done < count && lseek(writer->file->fd, 0, SEEK_END) < 0)
+        return FAIL_ERRNO(error);
+    return write_all(writer->file->fd, (const guchar *)rows + done * row_bytes,
+                     (count - done) * row_bytes, error);
 }
 
 static bool finish(image_writer *writer, G_GNUC_UNUSED GError **error) {
@@ -156,7 +163,8 @@ static void clear(image_writer *writer) {
     g_free(tiff->layers);
 }
 
-static bool needs_bigtiff(const tiff_writer *tiff) {
+/* Whether the pages need offsets of more than 32 bits. */
+static bool is_large(const tiff_writer *tiff) {
     const image_layout *layout = &tiff->base.layout;
     /* A channel has three short values, and a strip two long ones. */
     size_t strips = tiff->strips * (tiff->layers ? layout->channels : 1);
@@ -164,8 +172,16 @@ static bool needs_bigtiff(const tiff_writer *tiff) {
                   6 * layout->channels + 8 * strips +
                   (layout->profile ? g_bytes_get_size(layout->profile) : 0);
     size_t text = tiff->description ? strlen(tiff->description) : 0;
-    return text > UINT32_MAX || times(layout->planes, page) > UINT32_MAX - text ||
-           !g_str_has_prefix(tiff->base.extension, ".tif");
+    return text > UINT32_MAX || times(tiff->pages, page) > UINT32_MAX - text;
+}
+
+/* ImageJ cannot read BigTIFF. Past 4 GiB it expects a directory for the first plane alone. */
+static bool choose_bigtiff(tiff_writer *tiff) {
+    bool asked = !g_str_has_prefix(tiff->base.extension, ".tif");
+    tiff->pages = tiff->base.layout.planes;
+    if (tiff->contiguous && ((is_large(tiff) && !asked) || tiff->pages > MAX_DIRECTORIES))
+        tiff->pages = 1;
+    return asked || is_large(tiff);
 }
 
 static bool follow_description(tiff_writer *tiff, GError **error) {
@@ -173,9 +189,6 @@ static bool follow_description(tiff_writer *tiff, GError **error) {
     if (!description_fits(layout))
         return true;
     tiff->contiguous = layout->description->contiguous && layout->planes > 1;
-    if (tiff->contiguous && layout->planes > MAX_DIRECTORIES)
-        return FAIL(error, "libtiff cannot write an ImageJ stack of more than %zu planes; use .npy",
-                    MAX_DIRECTORIES);
     tiff->description = description_write(layout, error);
     if (description_is_planar(layout))
         tiff->layers = try_allocate(tiff->strip_rows * image_row_bytes(layout), error);
@@ -195,7 +208,7 @@ static bool open_tiff(image_writer *writer, GError **error) {
     if (!follow_description(tiff, error))
         return false;
     errno = 0;
-    return (tiff_open_output(&tiff->file, writer->file->fd, needs_bigtiff(tiff)) &&
+    return (tiff_open_output(&tiff->file, writer->file->fd, choose_bigtiff(tiff)) &&
             (!tiff->contiguous || write_directories(tiff))) ||
            failed(tiff, error);
 }

@@ -132,7 +132,7 @@ def test_an_image_past_4_gib_streams_into_bigtiff_in_little_memory(clfleet, disk
 
 @pytest.mark.unsanitized
 @pytest.mark.filterwarnings("ignore:.*truncating ImageJ file")
-def test_an_imagej_stack_past_4_gib_has_one_page_and_becomes_bigtiff(clfleet, noise, disk):
+def test_an_imagej_stack_past_4_gib_has_one_page_as_imagej_expects(clfleet, noise, disk):
     shape, last = (550, 2, 2000, 2000), noise((2000, 2000))
     metadata = {"axes": "ZCYX", "spacing": 0.5}
     stack = tifffile.memmap("a.tif", shape=shape, dtype="u1", imagej=True, metadata=metadata)
@@ -145,11 +145,11 @@ def test_an_imagej_stack_past_4_gib_has_one_page_and_becomes_bigtiff(clfleet, no
     )
     assert int(result.stderr) < 512 * 1024
     with tifffile.TiffFile("b.tif") as tiff:
-        assert (len(tiff.pages), tiff.is_bigtiff) == (1100, True)
+        assert (len(tiff.pages), tiff.is_bigtiff) == (1, False)
         assert (tiff.series[0].shape, tiff.series[0].axes) == (shape, "ZCYX")
         assert tiff.imagej_metadata["spacing"] == 0.5
-        np.testing.assert_array_equal(tiff.pages[-1].asarray(), last)
-        assert not tiff.pages[-2].asarray().any()
+    result = tifffile.memmap("b.tif", mode="r")
+    assert np.array_equal(result[-1, -1], last) and not result[-1, 0].any()
     Path("b.tif").unlink()
 
 

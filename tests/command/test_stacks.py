@@ -106,15 +106,16 @@ def test_imagej_keeps_its_spacing_and_not_its_display_range(clfleet, noise):
         assert (page.resolution, page.resolutionunit.name) == ((8, 4), "NONE")
 
 
+@pytest.mark.parametrize("name", ["b.tif", "b.btf"])
 @pytest.mark.parametrize("shape", [(300, 7, 9), (3, 1100, 1001)])
-def test_imagej_finds_the_planes_end_to_end_and_others_by_their_pages(clfleet, noise, shape):
+def test_imagej_finds_planes_end_to_end_and_others_by_their_pages(clfleet, noise, shape, name):
     image = noise(shape)
     write("imagej", image, "ZYX", compression="zlib")
-    clfleet("filter", "a.tif", "b.tif", COPY)
-    with tifffile.TiffFile("b.tif") as tiff:
+    clfleet("filter", "a.tif", name, COPY)
+    with tifffile.TiffFile(name) as tiff:
         start = tiff.pages.first.dataoffsets[0]
         np.testing.assert_array_equal([page.asarray() for page in tiff.pages], image)
-    assert Path("b.tif").read_bytes()[start:] == image.tobytes()
+    assert Path(name).read_bytes()[start:] == image.tobytes()
 
 
 def test_ome_keeps_the_specimen_and_not_the_storage(clfleet, noise):
