@@ -45,11 +45,14 @@ struct tiff_ahead {
     GSList *idle; /* Decoders. The last to be used is taken first, so that few are made. */
 };
 
+static const tiff_plane *plane_at(const tiff_ahead *ahead, size_t row) {
+    return tiff_stack_plane(ahead->stack, row / ahead->reader->layout.height);
+}
+
 /* The band that holds `row`. It has no rows if there is none. */
 static band_share band_at(const tiff_ahead *ahead, size_t row) {
     const image_layout *layout = &ahead->reader->layout;
-    const tiff_plane *plane =
-        row < image_rows(layout) ? tiff_stack_plane(ahead->stack, row / layout->height) : NULL;
+    const tiff_plane *plane = row < image_rows(layout) ? plane_at(ahead, row) : NULL;
     if (!plane || !plane->band_rows)
         return (band_share){0};
     size_t top = row % layout->height / plane->band_rows * plane->band_rows;
@@ -105,8 +108,9 @@ static size_t batch_end(const tiff_ahead *ahead, size_t first) {
 static bool start_batch(tiff_ahead *ahead, size_t first, size_t end) {
     const image_layout *layout = &ahead->reader->layout;
     size_t bytes = (end - first) * image_row_bytes(layout);
-    size_t blocks = tiff_stack_plane(ahead->stack, first / layout->height)->band_blocks;
-    size_t parts = CLAMP(bytes / TASK_BYTES, 1, MIN(blocks, TASKS_PER_THREAD * ahead->threads));
+    const tiff_plane *plane = plane_at(ahead, first);
+    size_t parts =
+        CLAMP(bytes / TASK_BYTES, 1, MIN(plane->band_blocks, TASKS_PER_THREAD * ahead->threads));
     guchar *pixels = g_try_malloc(bytes);
     if (!pixels)
         return false;
@@ -117,7 +121,12 @@ static bool start_batch(tiff_ahead *ahead, size_t first, size_t end) {
     ahead->queued_tasks += parts;
     for (size_t part = 0; part < parts; part++) {
         rows->tasks[part] = (task){.rows = rows, .part = part};
-        g_thread_pool_push(ahead->pool, &rows->tasks[part], NULL);
+        /* Mere copying would lose more by the hand-over than it gains, while a job has the cores.
+         */
+        if (plane->compressed)
+            g_thread_pool_push(ahead->pool, &rows->tasks[part], NULL);
+        else
+            run_task(&rows->tasks[part], ahead);
     }
     return true;
 }
@@ -150,8 +159,8 @@ static void top_up(tiff_ahead *ahead) {
     while (ahead->queued_tasks < ahead->most_tasks) {
         size_t first = ((batch *)g_queue_peek_tail(&ahead->batches))->end;
         size_t end = batch_end(ahead, first);
-        if (end == first || (end - start) * row_bytes > AHEAD_BYTES ||
-            !start_batch(ahead, first, end))
+        if (end == first || !plane_at(ahead, first)->compressed ||
+            (end - start) * row_bytes > AHEAD_BYTES || !start_batch(ahead, first, end))
             return;
     }
 }

@@ -108,7 +108,8 @@ static bool find_blocks(TIFF *handle, tiff_page *page, GError **error) {
     if (long_tag(handle, TIFFTAG_IMAGEDEPTH, 1) != 1)
         return FAIL(error, "its pages are volumes (ImageDepth), which is not supported");
     page->tiled = TIFFIsTiled(handle);
-    page->raw = !page->tiled && compression == COMPRESSION_NONE;
+    page->compressed = compression != COMPRESSION_NONE;
+    page->raw = !page->tiled && !page->compressed;
     page->reversed = short_tag(handle, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB;
     page->block_width = page->tiled ? long_tag(handle, TIFFTAG_TILEWIDTH, 0) : layout->width;
     page->block_height =

@@ -11,7 +11,7 @@ typedef struct {
     unsigned bits, photometric;
     unsigned layers, samples; /* Planar channels are layers, each of one sample to a pixel. */
     bool half;                /* Its samples are 16-bit floats, which become f32. */
-    bool tiled;
+    bool tiled, compressed;
     bool raw;            /* Strips that can be read straight from the file. */
     bool reversed;       /* Each stored byte has its bits in reverse. */
     guint64 data_offset; /* Where raw strips start, if they lie end to end, or else 0. */

@@ -68,8 +68,9 @@ static bool add_directory(survey *found, GError **error) {
                     found->pages);
     found->repeats += g_str_equal(text, found->text);
     found->any_truncated |= shaped_is_truncated(text);
-    g_array_index(found->directories, tiff_plane, found->directories->len - 1) = (tiff_plane){
-        TIFFCurrentDirOffset(handle), tiff_page_band_rows(&page), page.layers * page.blocks_across};
+    g_array_index(found->directories, tiff_plane, found->directories->len - 1) =
+        (tiff_plane){TIFFCurrentDirOffset(handle), tiff_page_band_rows(&page),
+                     page.layers * page.blocks_across, page.compressed};
     return true;
 }
 

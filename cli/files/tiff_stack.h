@@ -9,6 +9,7 @@ typedef struct {
     guint64 directory;  /* Its offset in the file. */
     size_t band_rows;   /* As tiff_page_band_rows gives it. */
     size_t band_blocks; /* The tiles or strips in a band. */
+    bool compressed;
 } tiff_plane;
 
 typedef struct {
