@@ -37,9 +37,19 @@ sources = files(
   'kernel/task.c',
   'kernel/tiles.c',
   'kernel/unsplit.c',
-  'ops/filter.c',
-  'ops/gaussian.c',
-  'ops/weights.c',
+  'ops/filter/finish.c',
+  'ops/filter/gaussian.c',
+  'ops/filter/geometry.c',
+  'ops/filter/launch.c',
+  'ops/filter/map.c',
+  'ops/filter/network.c',
+  'ops/filter/program.c',
+  'ops/filter/single.c',
+  'ops/filter/stages.c',
+  'ops/filter/steps.c',
+  'ops/filter/task.c',
+  'ops/filter/weights.c',
+  'ops/filter/window.c',
   'plan/crowd.c',
   'plan/forecast.c',
   'plan/graph.c',
@@ -110,14 +120,25 @@ sources = files(
 )
 
 embed = [find_program('python3'), files('../tools/embed.py')]
-filter = files('ops/frame.h', 'ops/filter.cl')
 programs = {
   'measure': 'device/measure.cl',
   'prelude': 'kernel/prelude.cl',
-  'gaussian_cpu': [filter, 'ops/square.cl', 'ops/gaussian.cl', 'ops/gaussian_cpu.cl'],
-  'gaussian_gpu': [filter, 'ops/gaussian.cl', 'ops/gaussian_gpu.cl'],
-  'gaussian_plain': [filter, 'ops/gaussian.cl', 'ops/gaussian_plain.cl'],
 }
+filter_programs = {
+  'stage': ['frame.h', 'lanes.cl', 'filter.cl', 'points.cl'],
+  'gaussian': ['gaussian.cl', 'square.cl', 'gaussian_cpu.cl', 'gaussian_gpu.cl', 'gaussian_plain.cl'],
+  'window': ['window.cl', 'window_cpu.cl', 'window_gpu.cl', 'window_plain.cl'],
+}
+foreach name : ['box', 'convolve', 'fold', 'map', 'median', 'order', 'sobel']
+  filter_programs += {name: [name + '.cl']}
+endforeach
+foreach name, parts : filter_programs
+  paths = []
+  foreach part : parts
+    paths += 'ops/filter' / part
+  endforeach
+  programs += {name: paths}
+endforeach
 foreach name, parts : programs
   sources += custom_target(
     input: parts,

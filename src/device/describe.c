@@ -139,6 +139,7 @@ static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     traits.shares_buffers = traits.errors_stick || traits.minds_forms;
     /* llvmpipe silently ends a work-item's loops after 65,535 iterations in all, which rules out
      * the CPU shape. */
+    traits.max_loops = identity->emulated ? 60000 : 0;
     traits.shape = identity->emulated              ? CLF_SHAPE_PLAIN
                    : traits.kind == CLF_DEVICE_CPU ? CLF_SHAPE_CPU
                                                    : CLF_SHAPE_GPU;

@@ -47,7 +47,6 @@ static void bad_launches_are_refused(void **state) {
     assert_refused(a, b, (double[]){0, -1, 1}, CLF_ERROR_ARGUMENT, "sigma");
     assert_refused(a, b, (double[]){0, NAN, 1}, CLF_ERROR_ARGUMENT, "sigma");
     assert_refused(a, b, (double[]){0, 1, CLF_MAX_SIGMA + 1}, CLF_ERROR_ARGUMENT, "sigma");
-    assert_refused(a, b, (double[]){1, 0, 1}, CLF_ERROR_UNSUPPORTED, "two axes");
     assert_refused(a, part, sigma, CLF_ERROR_ARGUMENT, "differ in shape");
     assert_refused(a, alias, sigma, CLF_ERROR_ARGUMENT, "overlap");
     assert_refused(a, foreign, sigma, CLF_ERROR_ARGUMENT, "different fleet");

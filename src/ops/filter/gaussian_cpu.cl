@@ -4,6 +4,7 @@
  * columns and transposes it, so that blurring along the rows is the same sum of aligned vectors,
  * and then transposes the result back. The input rows that are still needed wait in the cache, in
  * one ring for each column of squares. */
+#if SHAPE == SHAPE_CPU
 
 INLINE int ring_index(int i, int size) {
     return i < 0 ? i + size : i >= size ? i - size : i;
@@ -20,7 +21,7 @@ INLINE void add_pairs(vec sum[RUN], REAL weight, const vec before[RUN], const ve
 /* Makes RUN sums, `stride` apart both in `sums` and in the ring `values`, the first centred on
  * values[centre]. The two sides of the window slide apart in registers, so that each step takes two
  * loads for all the sums. */
-INLINE void blur_run(const vec *values, int size, int centre, int stride, constant REAL *weights,
+INLINE void blur_run(const vec *values, int size, int centre, int stride, NUMBERS REAL *weights,
                      int radius, vec *sums) {
     vec sum[RUN], before[RUN], after[RUN];
     int low = centre, high = centre;
@@ -71,7 +72,7 @@ typedef struct {
 /* Puts the LANES rows from `y` on into the rings at `newest`. If they complete a window, blurs the
  * rows a radius above them into `columns`. */
 INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_starts, band b,
-                      strip *s, int y, int newest, constant REAL *weights) {
+                      strip *s, int y, int newest, NUMBERS REAL *weights) {
     long rows[LANES];
     bool has_zero_rows = false;
     for (int i = 0; i < LANES; i++) {
@@ -96,8 +97,8 @@ INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_st
     }
 }
 
-INLINE void blur_along(const clf_frame *frame, strip *s, constant REAL *weights, global OUT *out,
-                       int rows, bool bypass) {
+INLINE void blur_along(const clf_frame *frame, strip *s, NUMBERS REAL *weights, global OUT *out,
+                       int rows, bool bypass, NUMBERS char *constants) {
     const int channels = frame->channels;
     for (int at = 0; at < s->width; at += LANES * channels) {
         for (int run = 0; run < LANES * channels; run += RUN * channels)
@@ -108,21 +109,21 @@ INLINE void blur_along(const clf_frame *frame, strip *s, constant REAL *weights,
                          frame->radius_x, s->sums + first);
             }
         for (int x = at; x < min(at + LANES * channels, s->width); x += LANES)
-            store_columns(out, frame->width * channels, rows, s->left + x, bypass,
-                          s->sums + x - at);
+            store_columns(out, frame->width * channels, rows, s->left + x, bypass, s->sums + x - at,
+                          constants);
     }
 }
 
 INLINE void blur_band(const clf_frame *frame, global const IN *src, long4 src_starts,
-                      global OUT *dst, long4 dst_starts, constant REAL *weights, band b,
+                      global OUT *dst, long4 dst_starts, NUMBERS char *constants, band b,
                       vec *workspace) {
     const int pitch = frame->width * frame->channels;
     /* Strips start where the output is aligned, if every row is aligned alike. */
     const bool aligns = pitch % LANES == 0;
     const int shift = aligns ? (size_t)(dst + dst_starts.s0) / OUT_BYTES % LANES : 0;
-    /* A small tile is better left in the cache, for whoever reads it next. */
-    const bool bypass =
-        CAN_BYPASS && aligns && (long)(frame->end - frame->first) * pitch * OUT_BYTES > (8 << 20);
+    /* A square's rows are too many to have a part of a line waiting for each. */
+    const bool bypass = CAN_BYPASS && OUT_BYTES * LANES == 64 && aligns && frame->bypass;
+    NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame->numbers);
 
     strip s;
     s.left = b.strip * frame->strip_width - shift;
@@ -139,20 +140,18 @@ INLINE void blur_band(const clf_frame *frame, global const IN *src, long4 src_st
         blur_down(frame, src, src_starts, b, &s, y + frame->radius_y, newest, weights);
         if (y >= b.first)
             blur_along(frame, &s, weights + frame->radius_y + 1,
-                       dst + output_row(frame, dst_starts, b, y), b.end - y, bypass);
+                       dst + output_row(frame, dst_starts, b, y), b.end - y, bypass, constants);
         newest = ring_index(newest + LANES, s.ring_rows);
     }
 }
 
-/* There is a work-item for each core, and each takes bands until none is left. PoCL hands its
- * threads large runs of work-groups, so with one for each band all would wait for the slowest. */
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
-gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict dst,
-         long4 dst_starts, constant REAL *weights, volatile global int *taken, clf_frame frame) {
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void gaussian(STAGE_PARAMETERS) {
     vec workspace[WORKSPACE_BYTES / sizeof(vec)];
-    const int count = (frame.end + frame.height - 1) / frame.height * frame.bands * frame.strips;
-    for (int index = atomic_inc(taken); index < count; index = atomic_inc(taken))
-        blur_band(&frame, src, src_starts, dst, dst_starts, weights, find_band(&frame, index),
+    EACH_PART_TAKEN(part) {
+        blur_band(&frame, src, src_starts, dst, dst_starts, constants, find_band(&frame, part),
                   workspace);
+    }
     END_BYPASS();
 }
+
+#endif

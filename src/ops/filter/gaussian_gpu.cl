@@ -3,6 +3,7 @@
  * A work-group makes ROWS rows of a strip. First each work-item blurs a column, in registers, into
  * local memory. Then each blurs RUN pixels of one channel along one row. A row has SEGMENTS such
  * runs, and PITCH is chosen so that they fall in different banks of local memory. */
+#if SHAPE == SHAPE_GPU
 
 #define STRIP (SEGMENTS * RUN)
 #define REACH (RADIUS_X * CHANNELS)
@@ -20,20 +21,10 @@
         }                                                                                          \
     } while (0)
 
-/* Whether the band's input rows simply follow one another. PoCL 5 miscompiles the branch on this,
- * so a CPU, which runs this kernel only in tests, never takes it. */
-INLINE bool is_regular(const clf_frame *frame, band b) {
-#if defined(__x86_64__) || defined(__aarch64__)
-    return false;
-#else
-    return b.first >= RADIUS_Y && b.end == b.first + ROWS && b.end + RADIUS_Y <= frame->height;
-#endif
-}
-
 /* `rows` has the start of each input row, or -1. A row of zeros is loaded too, from anywhere: with
  * no branch between them, the loads are all in flight at once. */
 INLINE void blur_column(global const IN *src, local const long *rows, bool regular, int pitch,
-                        int column, constant REAL *weights, local REAL *result) {
+                        int column, NUMBERS REAL *weights, local REAL *result) {
     REAL values[DEPTH], sums[ROWS];
     src += max(column, 0);
     if (regular) {
@@ -56,9 +47,8 @@ INLINE void blur_column(global const IN *src, local const long *rows, bool regul
         result[i * PITCH] = column < 0 ? 0 : sums[i];
 }
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict dst,
-         long4 dst_starts, constant REAL *weights, clf_frame frame) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gaussian(STAGE_PARAMETERS) {
+    NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
     local long rows[DEPTH];
     local REAL block[ROWS * PITCH];
     const int item = get_local_id(0), pitch = frame.width * CHANNELS;
@@ -71,7 +61,7 @@ gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict d
             b.first < b.end ? input_row(&frame, src_starts, b, b.first - RADIUS_Y + item) : -1;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    blur_column(src, rows, is_regular(&frame, b), pitch,
+    blur_column(src, rows, is_regular(&frame, b, ROWS), pitch,
                 input_column(&frame, CHANNELS, left - REACH + item), weights, block + item);
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -98,5 +88,7 @@ gaussian(global const IN *restrict src, long4 src_starts, global OUT *restrict d
 #pragma unroll
     for (int i = 0; i < ROWS; i++, out += pitch)
         if (i < row_count)
-            *out = to_output(block[i * PITCH + item]);
+            *out = finish(block[i * PITCH + item], constants);
 }
+
+#endif

@@ -1,11 +1,12 @@
 /* The Gaussian for any radius, number of channels and device, in two passes.
  *
- * The first blurs down the columns into scratch rows. These are `strips * strip_width` elements
+ * The first blurs down the columns into spare rows. These are `strips * strip_width` elements
  * long, and start with the border, so the second pass needs no test at the edges. A work-item makes
  * RUN vectors of LANES elements, one below the other. */
+#if SHAPE == SHAPE_PLAIN
 
-kernel void blur_down(global const IN *restrict src, long4 src_starts,
-                      global REAL *restrict scratch, global const REAL *weights, clf_frame frame) {
+kernel void blur_down(STAGE_PARAMETERS) {
+    NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
     const band b = find_band(&frame, get_group_id(0));
     if (b.first >= b.end)
         return;
@@ -37,21 +38,21 @@ kernel void blur_down(global const IN *restrict src, long4 src_starts,
     }
 #undef ROW
 
-    const long scratch_pitch = frame.strips * frame.strip_width;
+    const long spare_pitch = frame.strips * frame.strip_width;
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         if (b.first + i < b.end)
-            STORE(sums[i], scratch + (b.top + b.first + i - frame.first) * scratch_pitch + at);
+            STORE(sums[i], spare + (b.top + b.first + i - frame.first) * spare_pitch + at);
 }
 
-kernel void blur_along(global const REAL *restrict scratch, global OUT *restrict dst,
-                       long4 dst_starts, global const REAL *weights, clf_frame frame) {
+kernel void blur_along(STAGE_PARAMETERS) {
+    NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
     const band b = find_band(&frame, get_group_id(0));
     const int x = b.strip * frame.strip_width + get_local_id(0) * LANES;
     const int pitch = frame.width * frame.channels;
     if (b.first >= b.end || x >= pitch)
         return;
-    const long scratch_pitch = frame.strips * frame.strip_width;
+    const long spare_pitch = frame.strips * frame.strip_width;
     weights += frame.radius_y + 1;
 
     global const REAL *centres[RUN];
@@ -59,7 +60,7 @@ kernel void blur_along(global const REAL *restrict scratch, global OUT *restrict
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
         int row = b.top + min(b.first + i, b.end - 1) - frame.first;
-        centres[i] = scratch + row * scratch_pitch + frame.radius_x * frame.channels + x;
+        centres[i] = spare + row * spare_pitch + frame.radius_x * frame.channels + x;
         sums[i] = weights[0] * LOAD(centres[i]);
     }
     for (int k = 1; k <= frame.radius_x; k++) {
@@ -72,5 +73,8 @@ kernel void blur_along(global const REAL *restrict scratch, global OUT *restrict
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         if (b.first + i < b.end)
-            store_output(dst + output_row(&frame, dst_starts, b, b.first + i), pitch, x, sums[i]);
+            store_output(dst + output_row(&frame, dst_starts, b, b.first + i), pitch, x,
+                         finish(sums[i], constants));
 }
+
+#endif

@@ -1,6 +1,6 @@
 /* The weights of a Gaussian along one axis. */
-#ifndef CLF_OPS_WEIGHTS_H
-#define CLF_OPS_WEIGHTS_H
+#ifndef CLF_OPS_FILTER_WEIGHTS_H
+#define CLF_OPS_FILTER_WEIGHTS_H
 
 #include <clfleet/filters.h>
 

@@ -1,4 +1,4 @@
-#include "ops/weights.h"
+#include "ops/filter/weights.h"
 
 #include "base/sizes.h"
 

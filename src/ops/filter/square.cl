@@ -1,21 +1,5 @@
 /* For CPU kernels: moving squares of LANES by LANES elements, held as LANES vectors. */
-
-#if CLANG_ON_CPU
-#define PREFETCH(address) __builtin_prefetch((const void *)(address), 0, 2)
-#else
-#define PREFETCH(address)
-#endif
-
-/* A store that bypasses the cache saves reading the line first, but only if it fills the line. */
-#if CLANG_ON_CPU && defined(__x86_64__) && OUT_BYTES * LANES == 64
-#define CAN_BYPASS 1
-#define STORE_BYPASSING(value, to) __builtin_nontemporal_store(value, (global WIDE(OUT) *)(to))
-#define END_BYPASS() __builtin_ia32_sfence()
-#else
-#define CAN_BYPASS 0
-#define STORE_BYPASSING(value, to) STORE(value, to)
-#define END_BYPASS()
-#endif
+#if SHAPE == SHAPE_CPU
 
 /* Every other element of two vectors, from the first or from the second on. */
 #if CLANG_ON_CPU
@@ -96,12 +80,13 @@ INLINE void load_square(const clf_frame *frame, global const IN *src, const long
 }
 
 /* Stores the transpose of `columns` at element `x` of the first `rows` rows of `out`. */
-INLINE void store_columns(global OUT *out, int pitch, int rows, int x, bool bypass, vec *columns) {
+INLINE void store_columns(global OUT *out, int pitch, int rows, int x, bool bypass, vec *columns,
+                          NUMBERS char *constants) {
     if (rows < LANES || x < 0 || x + LANES > pitch) {
         transpose(columns, columns);
 #pragma unroll 1
         for (int i = 0; i < min(rows, LANES); i++)
-            store_output(out + (long)i * pitch, pitch, x, columns[i]);
+            store_output(out + (long)i * pitch, pitch, x, finish(columns[i], constants));
         return;
     }
     vec square[LANES];
@@ -109,10 +94,12 @@ INLINE void store_columns(global OUT *out, int pitch, int rows, int x, bool bypa
     if (bypass) {
 #pragma unroll
         for (int i = 0; i < LANES; i++)
-            STORE_BYPASSING(to_output(square[i]), out + (long)i * pitch + x);
+            STORE_BYPASSING(finish(square[i], constants), out + (long)i * pitch + x);
     } else {
 #pragma unroll
         for (int i = 0; i < LANES; i++)
-            STORE(to_output(square[i]), out + (long)i * pitch + x);
+            STORE(finish(square[i], constants), out + (long)i * pitch + x);
     }
 }
+
+#endif

@@ -1,0 +1,136 @@
+/* What every stage's kernels share: their parameters, borders, and the place of a row in a buffer.
+ *
+ * The host defines IN and OUT, the types in the buffers; VALUE, the type of what the stage works
+ * out; REAL, that of arithmetic; and NUMBERS, the address space of the task's constants. */
+
+#define STAGE_PARAMETERS                                                                           \
+    global const IN *restrict src, long4 src_starts, global OUT *restrict dst, long4 dst_starts,   \
+        NUMBERS char *constants, global REAL *restrict spare, volatile global int *counters,       \
+        clf_frame frame
+
+/* A CPU has a work-item for each core, and each takes parts until none is left. PoCL hands its
+ * threads large runs of work-groups, so with one for each part all would wait for the slowest. */
+#define EACH_PART_TAKEN(index)                                                                     \
+    for (int index; (index = atomic_inc(counters + frame.counter)) < frame.parts;)
+
+/* Applies the pointwise steps that follow the stage, and converts. The host writes it. */
+INLINE WIDE(OUT) finish(WIDE(VALUE) value, NUMBERS char *constants);
+
+enum {
+    REFLECT,
+    NEAREST,
+    MIRROR,
+    WRAP,
+    CONSTANT
+};
+
+/* The index in [0, n) that stands for `i`, or -1 for a zero. */
+INLINE int apply_border(int i, int n, int border) {
+    if (i >= 0 && i < n)
+        return i;
+    if (border == NEAREST || border == CONSTANT)
+        return border == CONSTANT ? -1 : i < 0 ? 0 : n - 1;
+    const int period = border == WRAP ? n : border == REFLECT ? 2 * n : max(2 * n - 2, 1);
+    const int phase = i < 0 ? period - 1 - (-1 - i) % period : i % period;
+    return phase < n ? phase : period - phase - (border == REFLECT);
+}
+
+/* Rows [first, end) of the plane whose top row is `top`, and one strip across them. */
+typedef struct {
+    int strip;
+    int top, first, end;
+    int start; /* The multiple of the frame's anchor at or before `first`. */
+} band;
+
+/* The band with that index. It is empty where the pass has only part of a plane. */
+INLINE band find_band(const clf_frame *frame, int index) {
+    int down = index / frame->strips;
+    int top = down / frame->bands * frame->height, first = max(frame->first - top, 0);
+    int start = first - first % frame->anchor + down % frame->bands * frame->band_rows;
+    int end = min(min(frame->end - top, frame->height), start + frame->band_rows);
+    band found = {index % frame->strips, top, max(first, start), end, start};
+    return found;
+}
+
+/* The index in the input at which a row starts. */
+INLINE long find_row(const clf_frame *frame, long4 starts, int row) {
+    long pitch = frame->width * frame->channels;
+    if (row >= frame->piece_rows[2])
+        return starts.s2 + (row - frame->piece_rows[2] + frame->piece_skips[2]) * pitch;
+    if (row >= frame->piece_rows[1])
+        return starts.s1 + (row - frame->piece_rows[1] + frame->piece_skips[1]) * pitch;
+    return starts.s0 + (row - frame->piece_rows[0] + frame->piece_skips[0]) * pitch;
+}
+
+/* Likewise for row `y` of the band's plane, or -1 for a row of zeros. Kernels work in whole blocks:
+ * rows that the band has no use for give a row that it has. */
+INLINE long input_row(const clf_frame *frame, long4 starts, band b, int y) {
+    y = min(max(y, b.first - frame->radius_y), b.end - 1 + frame->radius_y);
+    y = apply_border(y, frame->height, frame->border);
+    return y < 0 ? -1 : find_row(frame, starts, b.top + y);
+}
+
+/* Likewise, in the plane that is `dz` on from the band's. */
+INLINE long input_row_in(const clf_frame *frame, long4 starts, band b, int dz, int y) {
+    if (dz) {
+        const int z = (frame->z + b.top / frame->height) % frame->depth;
+        const int source = apply_border(z + dz, frame->depth, frame->border);
+        if (source < 0)
+            return -1;
+        b.top += (source - z) * frame->height;
+    }
+    return input_row(frame, starts, b, y);
+}
+
+/* Whether the band has so many rows, and its input rows simply follow one another. PoCL 5
+ * miscompiles a branch on this, so a CPU, which runs a GPU's kernels only in tests, never takes it.
+ */
+INLINE bool is_regular(const clf_frame *frame, band b, int rows) {
+#if defined(__x86_64__) || defined(__aarch64__)
+    return false;
+#else
+    return b.end == b.first + rows && b.first >= frame->radius_y &&
+           b.end + frame->radius_y <= frame->height;
+#endif
+}
+
+/* The element of a row that stands for element `x`, or -1 for a zero. */
+INLINE int input_column(const clf_frame *frame, int channels, int x) {
+    int pitch = frame->width * channels, reach = frame->radius_x * channels;
+    if (x >= 0 && x < pitch)
+        return x;
+    if (x < -reach || x >= pitch + reach)
+        return -1;
+    int pixel = (x + reach) / channels - frame->radius_x;
+    int source = apply_border(pixel, frame->width, frame->border);
+    return source < 0 ? -1 : x + (source - pixel) * channels;
+}
+
+INLINE long output_row(const clf_frame *frame, long4 starts, band b, int y) {
+    return starts.s0 +
+           (long)(b.top + y - frame->first + frame->output_skip) * (frame->width * frame->channels);
+}
+
+/* A store that bypasses the cache saves reading the line first, but only if the line fills soon. */
+#if CLANG_ON_CPU && defined(__x86_64__) && OUT_BYTES * LANES >= 32
+#define CAN_BYPASS 1
+#define STORE_BYPASSING(value, to) __builtin_nontemporal_store(value, (global WIDE(OUT) *)(to))
+#define END_BYPASS() __builtin_ia32_sfence()
+#else
+#define CAN_BYPASS 0
+#define STORE_BYPASSING(value, to) STORE(value, to)
+#define END_BYPASS()
+#endif
+
+/* Stores those lanes, of the ones from element `x` on, that lie within a row. */
+INLINE void store_output(global OUT *row, int pitch, int x, WIDE(OUT) value) {
+    if (x >= 0 && x + LANES <= pitch) {
+        STORE(value, row + x);
+        return;
+    }
+    OUT lanes[LANES];
+    STORE(value, lanes);
+#pragma unroll 1
+    for (int i = max(-x, 0); i < min(LANES, pitch - x); i++)
+        row[x + i] = lanes[i];
+}

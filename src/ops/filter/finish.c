@@ -1,0 +1,95 @@
+#include "ops/filter/finish.h"
+
+#include "base/type.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool is_signed(clf_type type) {
+    return *clf_type_name(type) == 'i';
+}
+
+static int64_t least_of(clf_type type) {
+    return is_signed(type) ? INT64_MIN / ((int64_t)1 << (64 - 8 * clf_type_size(type))) : 0;
+}
+
+static uint64_t most_of(clf_type type) {
+    return UINT64_MAX >> (64 - 8 * clf_type_size(type) + is_signed(type));
+}
+
+static void store_real(clf_type type, long double number, uint64_t *slot) {
+    if (type == CLF_F64)
+        memcpy(slot, &(double){(double)number}, sizeof(double));
+    else
+        memcpy(slot, &(float){(float)number}, sizeof(float));
+}
+
+void clf_finish_set_level(clf_type type, long double level, uint64_t *slots) {
+    slots[0] = slots[1] = 0;
+    if (clf_type_is_float(type)) {
+        store_real(type, level, slots);
+        return;
+    }
+    long double least = (long double)least_of(type), most = (long double)most_of(type);
+    long double whole = fmaxl(fminl(floorl(level), most), least);
+    uint64_t bits = whole < 0 ? (uint64_t)(int64_t)whole : (uint64_t)whole;
+    if (clf_type_size(type) == sizeof bits)
+        slots[0] = bits;
+    else
+        clf_store_number(type, (double)whole, slots);
+    clf_store_number(CLF_U8, level < least ? 255 : 0, slots + 1);
+}
+
+static void write_reals(clf_finisher *finisher, const double *numbers, size_t count, FILE *out) {
+    for (size_t i = 0; i < count; i++) {
+        fprintf(out, ", NUMBER(REAL, %zu)", finisher->slot_count);
+        store_real(finisher->real, numbers[i], &finisher->slots[finisher->slot_count++]);
+    }
+}
+
+/* Makes v<index + 1> from v<index>. */
+static void write_step(clf_finisher *finisher, const clf_step *step, unsigned index, FILE *out) {
+    clf_type type = finisher->type, range = finisher->range;
+    finisher->type = clf_finish_type(step, finisher->real);
+    fprintf(out, "const WIDE(%s) v%u = ", clf_type_in_kernels(finisher->type), index + 1);
+    if (step->kind == CLF_STEP_GAIN) {
+        fprintf(out, "gain(CONVERT(v%u, REAL)", index);
+        write_reals(finisher, step->numbers, 2, out);
+    } else if (step->kind == CLF_STEP_GAMMA) {
+        double low = clf_type_is_float(range) ? 0 : (double)least_of(range);
+        double span = clf_type_is_float(range) ? 1 : (double)most_of(range) - low;
+        fprintf(out, "gamma(CONVERT(v%u, REAL)", index);
+        write_reals(finisher, (double[]){step->numbers[0], low, span, 1 / span}, 4, out);
+    } else {
+        size_t slot = finisher->slot_count;
+        fprintf(out, "THRESHOLD(v%u, NUMBER(%s, %zu), NUMBER(uchar, %zu)", index,
+                clf_type_in_kernels(type), slot, slot + 1);
+        clf_finish_set_level(type, step->numbers[0], &finisher->slots[slot]);
+        finisher->slot_count += 2;
+        finisher->range = CLF_U8;
+    }
+    fputs(");\n", out);
+}
+
+bool clf_finish_rounds(clf_type from, clf_type to) {
+    return clf_type_is_float(from) && !clf_type_is_float(to);
+}
+
+void clf_finish_write(clf_finisher *finisher, const clf_step *steps, unsigned count,
+                      clf_type result, FILE *out) {
+    fputs("INLINE WIDE(OUT) finish(WIDE(VALUE) v0, NUMBERS char *constants) {\n", out);
+    for (unsigned i = 0; i < count; i++)
+        write_step(finisher, &steps[i], i, out);
+    clf_type type = finisher->type;
+    if (clf_finish_rounds(type, result)) {
+        fprintf(out, "return round_to_output(CONVERT(v%u, REAL));\n}\n", count);
+    } else if (clf_type_is_float(result) || type == result) {
+        fprintf(out, "return CONVERT(v%u, OUT);\n}\n", count);
+    } else {
+        int64_t low = least_of(type) > least_of(result) ? least_of(type) : least_of(result);
+        uint64_t high = most_of(type) < most_of(result) ? most_of(type) : most_of(result);
+        fprintf(out, "return CONVERT(CLAMP(v%u, %s, %lldL, %lluUL), OUT);\n}\n", count,
+                clf_type_in_kernels(type), (long long)low, (unsigned long long)high);
+    }
+    finisher->type = result;
+}

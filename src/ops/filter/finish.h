@@ -1,0 +1,37 @@
+/* The `finish` of a stage: its pointwise steps and its conversion, as source. Their numbers stay
+ * out of the source, so that one program serves them all. */
+#ifndef CLF_OPS_FILTER_FINISH_H
+#define CLF_OPS_FILTER_FINISH_H
+
+#include "ops/filter/steps.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* The most numbers that a step has. Each takes a slot, whatever its type. */
+#define CLF_STEP_SLOTS 4
+
+typedef struct {
+    clf_type real;
+    clf_type type;  /* Of the value so far. */
+    clf_type range; /* Whose range gamma works over. */
+    size_t slot_count;
+    uint64_t slots[CLF_MAX_STEPS * CLF_STEP_SLOTS];
+} clf_finisher;
+
+/* The type of the value after a pointwise step. */
+static inline clf_type clf_finish_type(const clf_step *step, clf_type real) {
+    return step->kind == CLF_STEP_THRESHOLD || step->kind == CLF_STEP_OTSU ? CLF_U8 : real;
+}
+
+/* Whether turning a value of one type into another takes arithmetic. */
+bool clf_finish_rounds(clf_type from, clf_type to);
+
+/* Writes the function, for `count` steps that start from the finisher's type. */
+void clf_finish_write(clf_finisher *finisher, const clf_step *steps, unsigned count,
+                      clf_type result, FILE *out);
+
+/* Fills in the two slots of a threshold on values of `type`. */
+void clf_finish_set_level(clf_type type, long double level, uint64_t *slots);
+
+#endif

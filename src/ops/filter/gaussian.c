@@ -1,0 +1,107 @@
+/* The kernel and blocking that suit each device, for a Gaussian. */
+#include "ops/filter/stage.h"
+
+#include <CL/cl_platform.h>
+
+#define GPU_GROUP 256
+#define GPU_ROWS 16
+#define CPU_STRIP_BYTES 4096
+#define PLAIN_RUN 8
+
+static size_t radius_of(const clf_stage *stage, unsigned direction) {
+    return stage->size[direction] / 2;
+}
+
+/* A work-group has an item for each column of its strip and of the halo on both sides. Returns
+ * false if the device has no room for that. */
+static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
+    size_t halo = 2 * radius_of(stage, CLF_X) * stage->channels, real = clf_type_size(stage->real);
+    size_t rows = GPU_ROWS, group = GPU_GROUP;
+    if (4 * halo > group && real == sizeof(float) && 2 * group <= device->max_group)
+        group *= 2;
+    size_t segments = group / rows / stage->channels * stage->channels;
+    size_t run = clf_less(group, halo) / segments;
+    /* A warp is one row of segments, or two. These put them in 32 different banks. */
+    run -= run && run % (group / rows < 32 ? 4 : 2) == 0;
+    size_t strip = segments * run, pitch = group + (run % 2 ? 16 : 1);
+    size_t local = rows * pitch * real + (rows + stage->size[CLF_Y] - 1) * sizeof(cl_long);
+    if (5 * strip < group || group > device->max_group || local > device->local_memory)
+        return false;
+    *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
+                             .kernels = {"gaussian"},
+                             .group = group,
+                             .lanes = 1,
+                             .run = run,
+                             .strips = clf_divide_up(clf_stage_row(stage), strip),
+                             .strip_width = strip,
+                             .band_rows = rows,
+                             .macros = {{"RADIUS_Y", radius_of(stage, CLF_Y)},
+                                        {"RADIUS_X", radius_of(stage, CLF_X)},
+                                        {"CHANNELS", stage->channels},
+                                        {"ROWS", rows},
+                                        {"SEGMENTS", segments},
+                                        {"PITCH", pitch}}};
+    return true;
+}
+
+/* The widest strip whose ring fits the workspace, or 0 if its margins would be most of it. */
+static size_t cpu_strip(const clf_stage *stage, size_t lanes, size_t workspace) {
+    size_t real = clf_type_size(stage->real), group = lanes * stage->channels;
+    size_t ring_rows = clf_round_up(2 * radius_of(stage, CLF_Y), lanes) + lanes;
+    size_t margins = 2 * clf_round_up(radius_of(stage, CLF_X) * stage->channels, lanes);
+    size_t columns = clf_less(workspace / real, group * lanes) / (ring_rows + lanes);
+    size_t strip = clf_less(columns, margins);
+    if (4 * strip < margins)
+        return 0;
+    return clf_min(strip, clf_max(CPU_STRIP_BYTES / real, 2 * margins)) / group * group;
+}
+
+/* Returns false if the window is too large for the workspace. */
+static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
+                         clf_blocking *blocks) {
+    size_t lanes = clf_stage_lanes(stage, device, stage->real), group = lanes * stage->channels;
+    size_t widest = cpu_strip(stage, lanes, device->private_memory);
+    if (!widest)
+        return false;
+    /* The kernel may start up to a vector early, to be aligned. */
+    size_t elements = clf_stage_row(stage) + lanes, strips = clf_divide_up(elements, widest);
+    *blocks = (clf_blocking){
+        .shape = CLF_SHAPE_CPU,
+        .kernels = {"gaussian"},
+        .group = 1,
+        .lanes = lanes,
+        /* A run takes three registers for each sum: AVX-512 has 32, and others 16. */
+        .run = device->vector_bytes >= 64 ? 8 : 4,
+        .strips = strips,
+        .strip_width = clf_round_up(clf_divide_up(elements, strips), group),
+        .band_rows = clf_round_up(clf_cpu_band_rows(stage, device, strips, rows), lanes),
+        .macros = {{"WORKSPACE_BYTES", device->private_memory}}};
+    return true;
+}
+
+static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
+    bool vectors = device->shape == CLF_SHAPE_CPU;
+    size_t lanes = vectors ? clf_stage_lanes(stage, device, stage->real) : 1;
+    size_t group = vectors ? 1 : clf_min(64, clf_max(device->max_group, 1));
+    /* A row's last vector may reach past its end. */
+    size_t elements = clf_stage_row(stage) + (stage->size[CLF_X] - 1) * stage->channels + lanes - 1;
+    size_t strips = clf_divide_up(elements, group * lanes);
+    return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
+                          .kernels = {"blur_down", "blur_along"},
+                          .group = group,
+                          .lanes = lanes,
+                          .run = PLAIN_RUN,
+                          .strips = strips,
+                          .strip_width = group * lanes,
+                          .band_rows = PLAIN_RUN,
+                          .spare_row = strips * group * lanes * clf_type_size(stage->real)};
+}
+
+clf_blocking clf_gaussian_blocking(const clf_stage *stage, const clf_traits *device, size_t rows) {
+    clf_blocking blocks;
+    if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, rows, &blocks)) &&
+        !(device->shape == CLF_SHAPE_GPU && stage->unrolls && gpu_blocking(stage, device, &blocks)))
+        blocks = plain_blocking(stage, device);
+    blocks.anchor = 1;
+    return blocks;
+}

@@ -1,0 +1,103 @@
+#include "ops/filter/geometry.h"
+
+#include "base/error.h"
+#include "runtime/array.h"
+
+#include <string.h>
+
+/* Kernels are slow on rows much shorter than this. */
+#define WIDE_ROW 256
+
+/* A window along x takes in all of each pixel, so with this many channels they are better as x. */
+#define MANY_CHANNELS 32
+
+static bool check_shapes(const clf_chain *chain, const clf_array *src, const clf_array *dst,
+                         clf_error **error) {
+    bool is_gray = clf_chain_is_gray(chain);
+    if (src->axes != dst->axes + is_gray ||
+        memcmp(src->shape, dst->shape, dst->axes * sizeof *dst->shape) != 0)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "%s",
+                 is_gray ? "for gray, `dst` must have the shape of `src` without its last axis"
+                         : "`src` and `dst` differ in shape");
+    else if (dst->axes != chain->axes)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the chain has %u axes, and `dst` has %u", chain->axes,
+                 dst->axes);
+    else if (is_gray && (src->shape[dst->axes] < 1 || src->shape[dst->axes] > 4))
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "gray takes 1 to 4 channels, not %zu",
+                 src->shape[dst->axes]);
+    else
+        return true;
+    return false;
+}
+
+/* From the first axis that a window extends along, to past the last. */
+static clf_range filtered_axes(const clf_chain *chain) {
+    clf_range axes = {CLF_MAX_AXES, 0};
+    for (unsigned i = 0; i < chain->count; i++)
+        for (size_t axis = 0; axis < chain->axes; axis++)
+            if (chain->steps[i].size[axis] > 1)
+                axes = clf_range_hull(axes, (clf_range){axis, axis + 1});
+    return axes;
+}
+
+/* Any axis can be y if the window lies within it and the next. The last that leaves rows wide is
+ * best, since it gives the finest tiles. */
+static unsigned choose_y_axis(const clf_array *array, clf_range filtered) {
+    unsigned chosen = array->axes;
+    for (unsigned y = 0; y < array->axes; y++) {
+        bool holds_window = y <= filtered.begin && filtered.end <= y + 2;
+        bool suits =
+            clf_array_elements_from(array, y + 1) >= WIDE_ROW ||
+            (!clf_range_size(filtered) && clf_array_elements_from(array, y) > CLF_MAX_LENGTH);
+        if (holds_window && (chosen == array->axes || suits))
+            chosen = y;
+    }
+    return chosen;
+}
+
+static bool check_lengths(const clf_geometry *geometry, clf_error **error) {
+    size_t row = geometry->length[CLF_X] * geometry->channels;
+    size_t rows = geometry->length[CLF_Z] * geometry->length[CLF_Y];
+    if (rows > CLF_MAX_LENGTH || row > CLF_MAX_LENGTH)
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
+                 "a %s may have %zu rows of %zu elements, and this has %zu of %zu",
+                 geometry->has_depth ? "volume" : "plane", CLF_MAX_LENGTH, CLF_MAX_LENGTH, rows,
+                 row);
+    else if (clf_geometry_step_elements(geometry) > CLF_MAX_LENGTH)
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
+                 "each plane of a volume may have %zu elements, and these have %zu", CLF_MAX_LENGTH,
+                 clf_geometry_step_elements(geometry));
+    else
+        return true;
+    return false;
+}
+
+bool clf_geometry_find(const clf_chain *chain, const clf_array *src, const clf_array *dst,
+                       clf_geometry *geometry, clf_error **error) {
+    if (!check_shapes(chain, src, dst, error))
+        return false;
+    clf_range filtered = filtered_axes(chain);
+    size_t count = clf_range_size(filtered);
+    if (count > 3) {
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
+                 "the filtered axes must lie within three that are neighbours");
+        return false;
+    }
+    bool has_depth =
+        count == 3 ||
+        (count == 2 && clf_array_elements_from(dst, (unsigned)filtered.end) >= MANY_CHANNELS);
+    unsigned y = has_depth ? (unsigned)filtered.begin + 1 : choose_y_axis(dst, filtered);
+    *geometry = (clf_geometry){
+        .has_depth = has_depth,
+        .y_axis = y,
+        /* With no window, each row can be a plane, and there can be any number. */
+        .length = {has_depth ? dst->shape[y - 1] : 1, count ? dst->shape[y] : 1,
+                   y + 1 < dst->axes ? dst->shape[y + 1] : 1},
+        .channels = clf_array_elements_from(dst, y + 2),
+        .inputs = clf_chain_is_gray(chain) ? src->shape[dst->axes] : 1,
+        .step_rows = has_depth ? dst->shape[y] : 1,
+    };
+    size_t elements = clf_geometry_step_elements(geometry);
+    geometry->steps = elements ? clf_array_elements_from(dst, 0) / elements : 0;
+    return check_lengths(geometry, error);
+}

@@ -1,0 +1,41 @@
+/* An array as a chain sees it: volumes of planes of rows of pixels of channels. */
+#ifndef CLF_OPS_FILTER_GEOMETRY_H
+#define CLF_OPS_FILTER_GEOMETRY_H
+
+#include "ops/filter/steps.h"
+
+/* Kernels index rows, and the elements of a row with its borders, as `int`. */
+#define CLF_MAX_LENGTH ((size_t)1 << 29)
+
+enum {
+    CLF_Z,
+    CLF_Y,
+    CLF_X
+};
+
+/* Tiles are cut along z if that is filtered, and otherwise along y. So a step of the task is a
+ * plane, or a row. */
+typedef struct {
+    bool has_depth;
+    unsigned y_axis;  /* Its neighbours are z and x, and any axes after those are channels. */
+    size_t length[3]; /* Along z it is 1 without depth. */
+    size_t channels;
+    size_t inputs; /* The input's elements for each of the output's. */
+    size_t steps, step_rows;
+} clf_geometry;
+
+/* Checks the arrays against the chain. */
+bool clf_geometry_find(const clf_chain *chain, const clf_array *src, const clf_array *dst,
+                       clf_geometry *geometry, clf_error **error);
+
+/* The array's axis for CLF_Z, CLF_Y or CLF_X, or CLF_MAX_AXES if it has none. */
+static inline unsigned clf_geometry_axis(const clf_geometry *geometry, unsigned direction) {
+    return direction == CLF_Z && !geometry->has_depth ? CLF_MAX_AXES
+                                                      : geometry->y_axis + direction - 1;
+}
+
+static inline size_t clf_geometry_step_elements(const clf_geometry *geometry) {
+    return geometry->step_rows * geometry->length[CLF_X] * geometry->channels;
+}
+
+#endif

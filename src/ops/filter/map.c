@@ -1,0 +1,27 @@
+/* The blocking of a stage with no window. */
+#include "ops/filter/stage.h"
+
+#define CPU_PART_BYTES (256 * 1024)
+#define GPU_GROUP 256
+#define GPU_VECTOR_BYTES 16
+
+clf_blocking clf_map_blocking(const clf_stage *stage, const clf_traits *device, size_t rows) {
+    size_t in = clf_type_size(stage->in), out = clf_type_size(stage->out);
+    clf_blocking blocks = {.shape = device->shape, .kernels = {"map"}, .band_rows = 1, .anchor = 1};
+    if (device->shape == CLF_SHAPE_CPU) {
+        blocks.group = 1;
+        blocks.lanes = clf_stage_lanes(stage, device, in < out ? stage->in : stage->out);
+        blocks.run = clf_max(64 / (blocks.lanes * clf_min(in, out)), 1);
+        blocks.strip_width = CPU_PART_BYTES / clf_max(in, out);
+    } else {
+        blocks.group = clf_min(GPU_GROUP, clf_max(device->max_group, 1));
+        blocks.lanes = stage->inputs > 1 ? 1 : GPU_VECTOR_BYTES / clf_max(in, out);
+        blocks.run = blocks.lanes > 4 ? 2 : 4;
+        blocks.strip_width = blocks.group * blocks.lanes * blocks.run;
+    }
+    /* The first vector may start before the first element, to be aligned. */
+    blocks.flat_parts =
+        clf_divide_up(rows * clf_stage_row(stage) + blocks.lanes - 1, blocks.strip_width);
+    blocks.strips = 1;
+    return blocks;
+}

@@ -1,0 +1,110 @@
+/* A stage with no window. It takes its rows as one run of elements, in vectors that are aligned in
+ * the output. Each pixel of the input has INPUTS channels, which it turns into brightness. */
+
+INLINE WIDE(VALUE) brightness(const WIDE(IN) channels[INPUTS]) {
+#if INPUTS < 3
+    return channels[0];
+#else
+    const vec red = CONVERT(channels[0], REAL), green = CONVERT(channels[1], REAL);
+    const vec blue = CONVERT(channels[2], REAL);
+    const vec of_red = (REAL)2126 / 10000, of_blue = (REAL)722 / 10000;
+    /* The second form keeps a grey pixel exactly, but a float's differences could overflow. */
+    if (IN_IS_FLOAT)
+        return multiply_add(of_red, red, multiply_add(of_blue, blue, (REAL)7152 / 10000 * green));
+    return multiply_add(of_red, red - green, multiply_add(of_blue, blue - green, green));
+#endif
+}
+
+/* Takes `count` pixels, and fills the other lanes with the last of them. */
+INLINE WIDE(VALUE) gather(global const IN *pixels, int count) {
+    WIDE(IN) channels[INPUTS];
+#pragma unroll
+    for (int c = 0; c < INPUTS; c++) {
+        IN lanes[LANES];
+#pragma unroll
+        for (int i = 0; i < LANES; i++)
+            lanes[i] = pixels[min(i, count - 1) * INPUTS + c];
+        channels[c] = LOAD(lanes);
+    }
+    return brightness(channels);
+}
+
+INLINE WIDE(VALUE) load_pixels(global const IN *pixels, bool is_aligned) {
+#if INPUTS == 1
+    /* A GPU loads a vector with one instruction only through a pointer of its type. */
+    return is_aligned ? *(global const WIDE(IN) *)pixels : LOAD(pixels);
+#elif CLANG_ON_CPU
+    WIDE(IN) loaded[INPUTS], channels[INPUTS];
+#pragma unroll
+    for (int c = 0; c < INPUTS; c++)
+        loaded[c] = LOAD(pixels + c * LANES);
+#pragma unroll
+    for (int i = 0; i < LANES * INPUTS; i++)
+        channels[i % INPUTS][i / INPUTS] = loaded[i / LANES][i % LANES];
+    return brightness(channels);
+#else
+    return gather(pixels, LANES);
+#endif
+}
+
+/* Makes RUN vectors from element `x` on, a work-group's width apart. */
+INLINE void map_run(global const IN *restrict src, global OUT *restrict dst, long x, long count,
+                    bool bypass, NUMBERS char *constants) {
+    const int stride = GROUP * LANES;
+    if (x < 0 || x + (RUN - 1) * stride + LANES > count) {
+#pragma unroll 1
+        for (int i = 0; i < RUN; i++, x += stride) {
+            const long first = max(x, 0L);
+            const int lanes = clamp(min(x + LANES, count) - first, 0L, (long)LANES);
+            if (lanes)
+                store_output(dst + first, lanes, 0,
+                             finish(gather(src + first * INPUTS, lanes), constants));
+        }
+        return;
+    }
+    src += x * INPUTS;
+    WIDE(VALUE) values[RUN];
+    if (!CLANG_ON_CPU && (size_t)src % sizeof(WIDE(IN)) == 0) {
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            values[i] = load_pixels(src + i * stride * INPUTS, true);
+    } else {
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            values[i] = load_pixels(src + i * stride * INPUTS, false);
+    }
+    if (CAN_BYPASS && bypass) {
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            STORE_BYPASSING(finish(values[i], constants), dst + x + i * stride);
+    } else {
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            *(global WIDE(OUT) *)(dst + x + i * stride) = finish(values[i], constants);
+    }
+}
+
+/* A part is `strip_width` elements. */
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void map(STAGE_PARAMETERS) {
+    const long pitch = frame.width * frame.channels, count = (frame.end - frame.first) * pitch;
+    /* The frame counts the output's elements, and an input row has INPUTS times as many. */
+    src +=
+        find_row(&frame, src_starts, frame.first) + (INPUTS - 1) * find_row(&frame, 0, frame.first);
+    dst += dst_starts.s0 + frame.output_skip * pitch;
+    const int shift = (size_t)dst / OUT_BYTES % LANES;
+#if SHAPE == SHAPE_CPU
+    EACH_PART_TAKEN(part) {
+        const long first = (long)part * frame.strip_width - shift;
+        for (long x = first; x < min(first + frame.strip_width, count); x += RUN * LANES) {
+#pragma unroll
+            for (int at = 0; at < RUN * LANES * INPUTS; at += 64 / sizeof(IN))
+                PREFETCH(src + x * INPUTS + at + 4096 / sizeof(IN));
+            map_run(src, dst, x, count, frame.bypass, constants);
+        }
+    }
+    END_BYPASS();
+#else
+    map_run(src, dst, (long)get_group_id(0) * frame.strip_width + get_local_id(0) * LANES - shift,
+            count, false, constants);
+#endif
+}

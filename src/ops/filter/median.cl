@@ -1,0 +1,52 @@
+/* The median of a window that is too large for a sorting network. It is the greatest value that at
+ * most half of the window lies below, and is found a bit at a time, from the top. */
+
+#define RANK (SIZE_Z * SIZE_Y * SIZE_X / 2)
+
+/* How many of one column of each window are below its bound. A column's count fits any type. */
+INLINE void count_below(view v, int z, int x, int top, int end, const work bounds[RUN],
+                        WIDE(COUNT) counts[RUN]) {
+    work below[RUN];
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        below[i] = 0;
+#pragma unroll 16
+    for (int y = top; y < end; y++) {
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            below[i] = AT(v, z, y + i, x) < bounds[i] ? below[i] + (WORK)1 : below[i];
+    }
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        counts[i] += CONVERT(below[i], COUNT);
+}
+
+INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {
+    const int most = 127; /* Rows that are counted at once. */
+    work found[RUN];
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        found[i] = (WORK)-1 < 0 ? WORK_TOP_BIT : (WORK)0;
+#pragma unroll 1
+    for (int bit = WORK_BITS - 1; bit >= 0; bit--) {
+        work bounds[RUN];
+        WIDE(COUNT) counts[RUN];
+#pragma unroll
+        for (int i = 0; i < RUN; i++) {
+            bounds[i] = found[i] ^ (WORK)((ulong)1 << bit);
+            counts[i] = 0;
+        }
+#pragma unroll 1
+        for (int z = 0; z < SIZE_Z; z++)
+#pragma unroll 1
+            for (int x = 0; x < SIZE_X; x++)
+                for (int top = 0; top < SIZE_Y; top += most)
+                    count_below(v, z, x, top, min(top + most, SIZE_Y), bounds, counts);
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            found[i] = CONVERT(MASK(counts[i] <= (COUNT)RANK), WORK) ? bounds[i] : found[i];
+    }
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        results[i] = restore(found[i]);
+}

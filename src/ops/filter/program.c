@@ -1,0 +1,124 @@
+#include "ops/filter/program.h"
+
+#include "base/type.h"
+#include "ops/filter/network.h"
+
+#include "box.cl.h"
+#include "convolve.cl.h"
+#include "fold.cl.h"
+#include "gaussian.cl.h"
+#include "map.cl.h"
+#include "median.cl.h"
+#include "order.cl.h"
+#include "sobel.cl.h"
+#include "stage.cl.h"
+#include "window.cl.h"
+
+clf_type clf_stage_value(const clf_stage *stage) {
+    switch (stage->kind) {
+    case CLF_STEP_GRAY:
+        return stage->inputs < 3 ? stage->in : stage->real;
+    case CLF_STEP_ERODE:
+    case CLF_STEP_DILATE:
+    case CLF_STEP_MEDIAN:
+        return stage->in;
+    default:
+        return stage->real;
+    }
+}
+
+static void define(FILE *out, const char *name, size_t value) {
+    fprintf(out, "#define %s %zu\n", name, value);
+}
+
+static void define_type(FILE *out, const char *name, clf_type type) {
+    fprintf(out, "#define %s %s\n#define %s_BYTES %zu\n#define %s_IS_FLOAT %d\n", name,
+            clf_type_in_kernels(type), name, clf_type_size(type), name, clf_type_is_float(type));
+}
+
+/* A window of even size has more before its centre, unless scipy.ndimage turns it round. */
+static void define_window(const clf_stage *stage, FILE *out) {
+    bool is_turned = stage->kind == CLF_STEP_DILATE || stage->kind == CLF_STEP_CONVOLVE;
+    for (unsigned d = 0; d < 3; d++)
+        fprintf(out, "#define SIZE_%c %zu\n#define BEFORE_%c %zu\n", "ZYX"[d], stage -> size[d],
+                "ZYX"[d], (stage->size[d] - is_turned) / 2);
+    define(out, "CHANNELS", stage->channels);
+    define(out, "UNROLLS", stage->unrolls);
+    define(out, "IS_SEPARABLE", clf_step_is_fold(stage->kind));
+    define(out, "NAN_IS_LEAST", stage->kind == CLF_STEP_ERODE);
+    fputs(window_source, out);
+}
+
+/* The narrowest that holds the window's area, and is no narrower than the values. */
+static clf_type count_type(const clf_stage *stage) {
+    size_t size = clf_type_size(stage->work);
+    return size > 2 ? stage->work : size == 1 && clf_stage_area(stage) < 256 ? CLF_U8 : CLF_U16;
+}
+
+static bool write_operation(const clf_stage *stage, bool skips_zeros, FILE *out,
+                            clf_error **error) {
+    size_t area = clf_stage_area(stage), ceiling = 1;
+    switch (stage->kind) {
+    case CLF_STEP_BOX:
+        while (ceiling < area)
+            ceiling *= 2;
+        define(out, "AREA_CEILING", ceiling);
+        fprintf(out, "%s%s", box_source, fold_source);
+        return true;
+    case CLF_STEP_ERODE:
+    case CLF_STEP_DILATE:
+        fprintf(out, "%s#define fold %s\n%s", order_source,
+                stage->kind == CLF_STEP_ERODE ? "lesser" : "greater", fold_source);
+        return true;
+    case CLF_STEP_MEDIAN:
+        fputs(order_source, out);
+        if (clf_network_suits(stage))
+            return clf_network_write(stage, out, error);
+        define_type(out, "COUNT", count_type(stage));
+        fputs(median_source, out);
+        return true;
+    case CLF_STEP_CONVOLVE:
+        define(out, "SKIPS_ZEROS", skips_zeros);
+        fputs(convolve_source, out);
+        return true;
+    default:
+        fputs(sobel_source, out);
+        return true;
+    }
+}
+
+bool clf_stage_write(const clf_stage *stage, bool skips_zeros, FILE *out, clf_error **error) {
+    define(out, "SHAPE_CPU", CLF_SHAPE_CPU);
+    define(out, "SHAPE_GPU", CLF_SHAPE_GPU);
+    define(out, "SHAPE_PLAIN", CLF_SHAPE_PLAIN);
+    define_type(out, "IN", stage->in);
+    define_type(out, "WORK", stage->work);
+    define_type(out, "VALUE", clf_stage_value(stage));
+    define_type(out, "REAL", stage->real);
+    define_type(out, "OUT", stage->out);
+    fputs(stage_source, out);
+    if (stage->kind == CLF_STEP_GRAY) {
+        define(out, "INPUTS", stage->inputs);
+        fputs(map_source, out);
+        return true;
+    }
+    if (stage->kind == CLF_STEP_GAUSSIAN) {
+        fputs(gaussian_source, out);
+        return true;
+    }
+    define_window(stage, out);
+    return write_operation(stage, skips_zeros, out, error);
+}
+
+void clf_stage_options(const clf_blocking *blocks, const clf_traits *device, bool in_constant,
+                       char *options, size_t room) {
+    /* PoCL 5 defaults to OpenCL C 3.0, where a pointer with no address space is not private. */
+    size_t used = (size_t)snprintf(
+        options, room,
+        "-cl-std=CL1.2 -w -DSHAPE=%d -DGROUP=%zu -DLANES=%zu -DRUN=%zu -DHAS_FMA=%d -DNUMBERS=%s",
+        (int)blocks->shape, blocks->group, blocks->lanes, blocks->run, device->has_fma,
+        in_constant && blocks->shape == CLF_SHAPE_GPU ? "__constant" : "__global");
+    for (size_t i = 0; i < CLF_COUNT(blocks->macros) && blocks->macros[i].name; i++)
+        used += (size_t)snprintf(options + used, room - used, " -D%s=%zu", blocks->macros[i].name,
+                                 blocks->macros[i].value);
+}

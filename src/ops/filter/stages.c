@@ -1,0 +1,226 @@
+#include "ops/filter/stages.h"
+
+#include "base/text.h"
+#include "base/type.h"
+#include "ops/filter/finish.h"
+#include "ops/filter/program.h"
+#include "ops/filter/weights.h"
+
+#include <string.h>
+
+/* A GPU's Gaussian is unrolled for its window, so its code grows with it. */
+#define MAX_UNROLLED_RADIUS 48
+#define MAX_UNROLLED_CHANNELS 4
+#define MAX_UNROLLED_AREA 81
+
+/* A GPU folds each row of a window for every run, so a larger one is faster in two stages. */
+#define MAX_FOLD_SIZE 33
+
+typedef struct {
+    clf_stages *stages;
+    const clf_chain *chain;
+    const clf_geometry *geometry;
+    clf_finisher finisher;
+    clf_text weights;
+    /* The last stage has no source until the pointwise steps after it are known. */
+    const clf_step *points;
+    unsigned point_count;
+    bool skips_zeros;
+    clf_error **error;
+} builder;
+
+static bool is_wide(clf_type type) {
+    return type != CLF_F32 && clf_type_size(type) > 2;
+}
+
+/* `result` is NULL unless the stage is the last. */
+static bool close_stage(builder *b, const clf_type *result) {
+    if (!b->stages->count)
+        return true;
+    clf_stage *stage = &b->stages->list[b->stages->count - 1];
+    clf_type real = b->finisher.real, type = b->finisher.type = clf_stage_value(stage);
+    bool has_f64 = stage->in == CLF_F64 || type == CLF_F64;
+    for (unsigned i = 0; i < b->point_count; i++)
+        has_f64 |= (type = clf_finish_type(&b->points[i], real)) == CLF_F64;
+    stage->out = result ? *result : type;
+    has_f64 |= stage->out == CLF_F64 || (real == CLF_F64 && clf_finish_rounds(type, stage->out));
+    /* One that only compares wide integers builds on any device. */
+    stage->real = has_f64 ? real : CLF_F32;
+    b->stages->needs_f64 |= has_f64;
+
+    clf_text text;
+    bool ok = clf_text_open(&text, b->error) &&
+              clf_stage_write(stage, b->skips_zeros, text.file, b->error);
+    if (ok)
+        clf_finish_write(&b->finisher, b->points, b->point_count, stage->out, text.file);
+    stage->text = clf_text_close(&text, ok, b->error);
+    b->point_count = 0;
+    return stage->text != NULL;
+}
+
+static clf_type work_type(clf_step_kind kind, clf_type in, clf_type real) {
+    if (kind == CLF_STEP_ERODE || kind == CLF_STEP_DILATE || kind == CLF_STEP_MEDIAN)
+        return in == CLF_F32 ? CLF_I32 : in == CLF_F64 ? CLF_I64 : in;
+    return kind == CLF_STEP_GRAY ? in : real;
+}
+
+/* A stage with no window has the kind CLF_STEP_GRAY, even if it has one input. */
+static clf_stage *open_stage(builder *b, clf_step_kind kind, size_t z, size_t y, size_t x) {
+    if (!close_stage(b, NULL))
+        return NULL;
+    const clf_geometry *geometry = b->geometry;
+    clf_stage *stage = &b->stages->list[b->stages->count++];
+    *stage = (clf_stage){
+        .kind = kind,
+        .block = kind == CLF_STEP_GRAY       ? clf_map_blocking
+                 : kind == CLF_STEP_GAUSSIAN ? clf_gaussian_blocking
+                                             : clf_window_blocking,
+        .length = {geometry->length[CLF_Z], geometry->length[CLF_Y], geometry->length[CLF_X]},
+        .channels = geometry->channels,
+        .step_rows = geometry->step_rows,
+        .inputs = b->stages->count == 1 ? geometry->inputs : 1,
+        .size = {z, y, x},
+        .reach = (geometry->has_depth ? z : y) / 2,
+        .unrolls = y * x <= MAX_UNROLLED_AREA,
+        .in = b->finisher.type,
+        .work = work_type(kind, b->finisher.type, b->finisher.real),
+        .real = b->finisher.real,
+        .weights = (size_t)ftell(b->weights.file),
+    };
+    /* Channels matter only to a window that crosses pixels, and without them programs are fewer. */
+    if (x == 1) {
+        stage->length[CLF_X] *= stage->channels;
+        stage->channels = 1;
+    }
+    return stage;
+}
+
+/* A separable window goes along z first, since that leaves fewer planes for the rest. */
+static clf_stage *open_along_z(builder *b, clf_step_kind kind, size_t size) {
+    clf_stage *stage = open_stage(b, kind, 1, size, 1);
+    if (stage) {
+        stage->length[CLF_X] *= stage->length[CLF_Y];
+        stage->length[CLF_Y] = stage->length[CLF_Z];
+        stage->length[CLF_Z] = stage->step_rows = 1;
+        stage->reach = size / 2;
+    }
+    return stage;
+}
+
+static void add_weight(builder *b, double weight) {
+    if (b->finisher.real == CLF_F64)
+        fwrite(&weight, sizeof weight, 1, b->weights.file);
+    else
+        fwrite(&(float){(float)weight}, sizeof(float), 1, b->weights.file);
+}
+
+/* Folds the window onto the stage's image, and lays its weights out as gaussian.cl takes them. */
+static bool weigh_gaussian(builder *b, clf_stage *stage, double sigma_y, double sigma_x) {
+    if (!stage)
+        return false;
+    stage->unrolls = stage->channels <= MAX_UNROLLED_CHANNELS;
+    for (unsigned d = CLF_Y; d <= CLF_X; d++) {
+        size_t whole = stage->size[d] / 2;
+        size_t radius = clf_folded_radius(whole, stage->length[d], b->chain->border);
+        /* A folded radius follows the image's size, and is not worth a build of its own. */
+        stage->unrolls &= radius == whole && radius <= MAX_UNROLLED_RADIUS;
+        stage->size[d] = 2 * radius + 1;
+        double *exact = malloc((radius + 1) * sizeof *exact);
+        if (!clf_allocated(exact, b->error))
+            return false;
+        clf_gaussian_weights(d == CLF_Y ? sigma_y : sigma_x, stage->length[d], b->chain->border,
+                             exact);
+        for (size_t i = 0; i <= radius; i++)
+            add_weight(b, d == CLF_Y ? exact[i] : 2 * exact[i]);
+        free(exact);
+    }
+    stage->reach = clf_min(stage->reach, stage->size[CLF_Y] / 2);
+    return true;
+}
+
+/* Turns the weights round, and lays them out as convolve.cl takes them. */
+static void weigh_convolution(builder *b, const clf_stage *stage, const double *weights) {
+    size_t height = stage->size[CLF_Y], width = stage->size[CLF_X], area = clf_stage_area(stage);
+    b->skips_zeros = false;
+    for (size_t i = 0; i < area; i++) {
+        size_t y = i % height, x = i / height % width, z = i / height / width;
+        double weight = weights[area - 1 - ((z * height + y) * width + x)];
+        /* Zero times an integer does no harm, and testing for it costs time. */
+        b->skips_zeros |= weight == 0 && clf_type_is_float(stage->in);
+        add_weight(b, weight);
+    }
+}
+
+static bool add_window(builder *b, const clf_step *step) {
+    size_t size[3];
+    double sigma[3];
+    for (unsigned d = 0; d < 3; d++) {
+        unsigned axis = clf_geometry_axis(b->geometry, d);
+        size[d] = axis < CLF_MAX_AXES ? step->size[axis] : 1;
+        sigma[d] = axis < CLF_MAX_AXES ? step->numbers[axis] : 0;
+    }
+    size_t z = size[CLF_Z], y = size[CLF_Y], x = size[CLF_X];
+    clf_step_kind kind = step->kind;
+    if (kind == CLF_STEP_GAUSSIAN)
+        return (z == 1 || weigh_gaussian(b, open_along_z(b, kind, z), sigma[CLF_Z], 0)) &&
+               (y * x == 1 ||
+                weigh_gaussian(b, open_stage(b, kind, 1, y, x), sigma[CLF_Y], sigma[CLF_X]));
+    if (clf_step_is_fold(kind)) {
+        bool splits = y > 1 && x > 1 && clf_max(y, x) > MAX_FOLD_SIZE;
+        return (z == 1 || open_along_z(b, kind, z)) && (!splits || open_stage(b, kind, 1, y, 1)) &&
+               (y * x == 1 || open_stage(b, kind, 1, splits ? 1 : y, x));
+    }
+    const clf_stage *stage = open_stage(b, kind, z, y, x);
+    if (stage && kind == CLF_STEP_CONVOLVE)
+        weigh_convolution(b, stage, step->weights);
+    return stage != NULL;
+}
+
+static bool does_nothing(const clf_step *step) {
+    return step->kind >= CLF_STEP_GAUSSIAN && step->kind != CLF_STEP_CONVOLVE &&
+           step->size[0] * step->size[1] * step->size[2] * step->size[3] == 1;
+}
+
+static bool add_steps(builder *b, clf_type out) {
+    clf_step points[CLF_MAX_STEPS];
+    b->points = points;
+    bool ok = true;
+    for (const clf_step *step = b->chain->steps; ok && step < b->chain->steps + b->chain->count;
+         step++) {
+        if (step->kind >= CLF_STEP_GAUSSIAN)
+            ok = does_nothing(step) || add_window(b, step);
+        else if ((ok = b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) &&
+                 step->kind != CLF_STEP_GRAY)
+            points[b->point_count++] = *step;
+    }
+    ok = ok && (b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) && close_stage(b, &out);
+    b->points = NULL;
+    return ok;
+}
+
+bool clf_stages_make(clf_stages *stages, const clf_chain *chain, const clf_geometry *geometry,
+                     clf_type in, clf_type out, clf_error **error) {
+    clf_type real = is_wide(in) || is_wide(out) || chain->passes_f32 ? CLF_F64 : CLF_F32;
+    builder b = {stages, chain, geometry, {.real = real, .type = in, .range = in}, .error = error};
+    /* A window may take a stage for each axis, and a chain may start with one that has none. */
+    stages->list = calloc(3 * chain->count + 1, sizeof *stages->list);
+    bool ok = clf_allocated(stages->list, error) && clf_text_open(&b.weights, error) &&
+              add_steps(&b, out);
+    char *weights = clf_text_close(&b.weights, ok, error);
+    stages->weights_start = b.finisher.slot_count * sizeof *b.finisher.slots;
+    stages->constant_bytes = stages->weights_start + b.weights.size;
+    stages->constants = weights ? malloc(stages->constant_bytes + 1) : NULL;
+    ok = weights && clf_allocated(stages->constants, error);
+    if (ok)
+        memcpy(mempcpy(stages->constants, b.finisher.slots, stages->weights_start), weights,
+               b.weights.size);
+    free(weights);
+    return ok;
+}
+
+void clf_stages_clear(clf_stages *stages) {
+    for (unsigned i = 0; i < stages->count; i++)
+        free(stages->list[i].text);
+    free(stages->list);
+    free(stages->constants);
+}

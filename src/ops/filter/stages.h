@@ -1,0 +1,21 @@
+/* Turning a chain's steps into stages, with their programs and constants. */
+#ifndef CLF_OPS_FILTER_STAGES_H
+#define CLF_OPS_FILTER_STAGES_H
+
+#include "ops/filter/stage.h"
+
+typedef struct {
+    unsigned count;
+    clf_stage *list;
+    bool needs_f64;
+    char *constants; /* The numbers of the pointwise steps, and then the weights. */
+    size_t weights_start, constant_bytes;
+} clf_stages;
+
+/* `stages` starts as zeros, and is cleared whether or not this succeeds. */
+bool clf_stages_make(clf_stages *stages, const clf_chain *chain, const clf_geometry *geometry,
+                     clf_type in, clf_type out, clf_error **error);
+
+void clf_stages_clear(clf_stages *stages);
+
+#endif

@@ -1,0 +1,42 @@
+/* A chain as its caller gave it: a list of checked steps. */
+#ifndef CLF_OPS_FILTER_STEPS_H
+#define CLF_OPS_FILTER_STEPS_H
+
+#include <clfleet/chain.h>
+
+typedef enum {
+    CLF_STEP_GRAY,
+    CLF_STEP_GAIN,
+    CLF_STEP_GAMMA,
+    CLF_STEP_THRESHOLD,
+    CLF_STEP_OTSU,
+    CLF_STEP_GAUSSIAN, /* This and those below have windows. */
+    CLF_STEP_BOX,
+    CLF_STEP_ERODE,
+    CLF_STEP_DILATE,
+    CLF_STEP_MEDIAN,
+    CLF_STEP_CONVOLVE,
+    CLF_STEP_SOBEL,
+} clf_step_kind;
+
+typedef struct {
+    clf_step_kind kind;
+    size_t size[CLF_MAX_AXES];    /* Of the window: 1 along an axis that it leaves alone. */
+    double numbers[CLF_MAX_AXES]; /* The sigmas, or a pointwise step's arguments. */
+    double *weights;
+} clf_step;
+
+struct clf_chain {
+    unsigned axes;
+    clf_border border;
+    clf_error *error; /* The first that adding a step made. */
+    bool passes_f32;  /* A step has a number that is too large for f32. */
+    unsigned count;
+    clf_step steps[CLF_MAX_STEPS + 1]; /* Gray is not counted. */
+};
+
+static inline bool clf_chain_is_gray(const clf_chain *chain) {
+    return chain->count && chain->steps[0].kind == CLF_STEP_GRAY;
+}
+
+#endif

@@ -1,0 +1,307 @@
+#include "ops/filter/task.h"
+
+#include "base/error.h"
+#include "ops/filter/frame.h"
+#include "ops/filter/program.h"
+#include "plan/window.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(sizeof(clf_frame) <= sizeof((clf_pass){0}.frame), "a pass holds the frame");
+
+/* Stages write to the first two in turn. */
+enum {
+    SPARE = 2,
+    COUNTERS
+};
+
+/* The passes that a stage may have in a chunk. */
+#define STAGE_PASSES ((size_t)CLF_MAX_PIECES * CLF_STAGE_KERNELS)
+
+/* A CPU's chunk stays in its caches. A GPU's is long enough for the ends of kernels not to count.
+ */
+#define CHUNK_BYTES_A_CORE (2 * CLF_MIB)
+#define GPU_CHUNK_BYTES (256 * CLF_MIB)
+
+/* A smaller output is better left in the cache, for whoever reads it next. */
+#define BYPASS_BYTES (8 * CLF_MIB)
+
+/* The window that the stages from `first` on have together. */
+static clf_window window_from(const clf_filter_task *op, unsigned first) {
+    const clf_geometry *geometry = &op->geometry;
+    size_t height = clf_max(geometry->length[geometry->has_depth ? CLF_Z : CLF_Y], 1);
+    clf_window window = {geometry->steps / height, height, 0, op->border == CLF_BORDER_WRAP};
+    for (unsigned i = first; i < op->stages.count; i++)
+        window.radius += op->stages.list[i].reach;
+    return window;
+}
+
+static clf_region region_from(const clf_filter_task *op, unsigned first, clf_range steps) {
+    clf_window window = window_from(op, first);
+    return clf_window_rows(&window, steps);
+}
+
+/* What a buffer takes that holds the input of the stages from `first` on. */
+static clf_cost cost_from(const clf_filter_task *op, unsigned first, size_t step_bytes) {
+    clf_window window = window_from(op, first);
+    return (clf_cost){.fixed = clf_window_halo(&window) * step_bytes, .per_step = step_bytes};
+}
+
+static size_t step_bytes(const clf_filter_task *op, clf_type type) {
+    return clf_geometry_step_elements(&op->geometry) * clf_type_size(type);
+}
+
+static size_t operand_step_bytes(const clf_filter_task *op, unsigned operand) {
+    return step_bytes(op, op->task.operands[operand].array.type) *
+           (operand == CLF_FILTER_SRC ? op->geometry.inputs : 1);
+}
+
+static void widen(clf_cost *cost, clf_cost other) {
+    cost->fixed = clf_max(cost->fixed, other.fixed);
+    cost->per_step = clf_max(cost->per_step, other.per_step);
+}
+
+/* Sets those of all the scratch but the counters, for the steps of a chunk. Returns whether there
+ * are counters. */
+static bool find_scratch(const clf_filter_task *op, const clf_traits *device, clf_cost *costs) {
+    bool counts = false;
+    for (unsigned i = 0; i < op->stages.count; i++) {
+        const clf_stage *stage = &op->stages.list[i];
+        clf_blocking blocks = stage->block(stage, device, 1);
+        if (i + 1 < op->stages.count)
+            widen(&costs[i % 2], cost_from(op, i + 1, step_bytes(op, stage->out)));
+        widen(&costs[SPARE], cost_from(op, i + 1, blocks.spare_row * stage->step_rows));
+        counts |= blocks.shape == CLF_SHAPE_CPU;
+    }
+    return counts;
+}
+
+static size_t longest_chunk(const clf_filter_task *op, const clf_traits *device) {
+    size_t widest = 0;
+    for (unsigned i = 0; i + 1 < op->stages.count; i++)
+        widest = clf_max(widest, step_bytes(op, op->stages.list[i].out));
+    if (!widest)
+        return CLF_MAX_LENGTH;
+    size_t bytes = device->kind == CLF_DEVICE_CPU
+                       ? CHUNK_BYTES_A_CORE * clf_max(device->compute_units, 1)
+                       : GPU_CHUNK_BYTES;
+    /* Every chunk makes its halo again. */
+    return clf_max(bytes / widest, clf_max(16 * window_from(op, 0).radius, 16));
+}
+
+static size_t chunk_steps(const clf_filter_task *op, const clf_traits *device, clf_range steps) {
+    size_t count = clf_range_size(steps);
+    return clf_divide_up(count, clf_divide_up(count, longest_chunk(op, device)));
+}
+
+static void describe_program(const clf_task *task, const clf_traits *device, unsigned index,
+                             clf_program_source *source) {
+    const clf_stage *stage = &((const clf_filter_task *)task)->stages.list[index];
+    clf_blocking blocks = stage->block(stage, device, 1);
+    source->text = stage->text;
+    clf_stage_options(&blocks, device,
+                      task->constant_bytes && task->constant_bytes <= device->constant_memory / 2,
+                      source->options, sizeof source->options);
+}
+
+static const char *choose_variant(const clf_task *task, const clf_traits *device,
+                                  clf_variant *variant) {
+    const clf_filter_task *op = (const clf_filter_task *)task;
+    if (op->stages.needs_f64 && !device->has_f64)
+        return "has no f64, which f64 data and integers of 32 bits or more need";
+    variant->max_steps = CLF_MAX_LENGTH;
+    for (unsigned i = 0; i < op->stages.count; i++) {
+        const clf_stage *stage = &op->stages.list[i];
+        clf_blocking blocks = stage->block(stage, device, 1);
+        if (device->max_loops && blocks.loops > device->max_loops)
+            return "would cut short the loops of so large a window";
+        /* This keeps a range below 2^31 work-items, even with a band for every row. */
+        size_t items = blocks.flat_parts ? clf_stage_row(stage) / 8 : blocks.strips * blocks.group;
+        variant->max_steps =
+            clf_min(variant->max_steps, CLF_MAX_LENGTH / clf_max(items * stage->step_rows, 1));
+    }
+    variant->max_steps = clf_max(
+        clf_min(variant->max_steps, CLF_MAX_LENGTH / clf_max(op->geometry.step_rows, 1)), 1);
+    describe_program(task, device, 0, &variant->program);
+    variant->buffers[CLF_FILTER_SRC] = cost_from(op, 0, operand_step_bytes(op, CLF_FILTER_SRC));
+    variant->buffers[CLF_FILTER_DST].per_step = operand_step_bytes(op, CLF_FILTER_DST);
+    if (find_scratch(op, device, variant->buffers + CLF_SCRATCH)) {
+        size_t chunk = op->stages.count * STAGE_PASSES * sizeof(cl_int);
+        size_t longest = longest_chunk(op, device);
+        variant->buffers[CLF_SCRATCH + COUNTERS] = (clf_cost){
+            .unused = chunk, .per_step = op->stages.count > 1 ? clf_divide_up(chunk, longest) : 0};
+    }
+    return NULL;
+}
+
+static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
+                      clf_tile_plan *plan) {
+    const clf_filter_task *op = (const clf_filter_task *)task;
+    plan->regions[CLF_FILTER_SRC] =
+        clf_region_map(region_from(op, 0, steps), operand_step_bytes(op, CLF_FILTER_SRC), 0);
+    plan->regions[CLF_FILTER_DST] =
+        clf_region_map((clf_region){1, {steps}}, operand_step_bytes(op, CLF_FILTER_DST), 0);
+    size_t chunk = chunk_steps(op, device, steps);
+    plan->pass_count =
+        (unsigned)(clf_divide_up(clf_range_size(steps), chunk) * op->stages.count * STAGE_PASSES);
+    clf_cost costs[COUNTERS] = {0};
+    plan->zeroes[COUNTERS] = find_scratch(op, device, costs);
+    plan->scratch[COUNTERS] = plan->zeroes[COUNTERS] ? plan->pass_count * sizeof(cl_int) : 0;
+    for (unsigned i = 0; i < COUNTERS; i++)
+        plan->scratch[i] = clf_cost_bytes(costs[i], chunk);
+}
+
+/* Says where the input's pieces are. In scratch they are packed, and an operand's have starts. */
+static void place_input(clf_frame *frame, const clf_region *rows, size_t top, bool is_packed) {
+    for (unsigned i = 0, skip = 0; i < CLF_MAX_PIECES; i++) {
+        clf_range piece = rows->pieces[i];
+        frame->piece_rows[i] = i < rows->count ? (int)((long)piece.begin - (long)top) : INT_MAX;
+        frame->piece_skips[i] = is_packed ? (int)skip : 0;
+        skip += (unsigned)clf_range_size(piece);
+    }
+}
+
+static clf_frame cut_rows(const clf_stage *stage, const clf_blocking *blocks, clf_range rows) {
+    size_t height = stage->length[CLF_Y], top = rows.begin / height * height;
+    size_t first = rows.begin - top, end = rows.end - top, planes = clf_divide_up(end, height);
+    size_t tallest = planes > 1 ? clf_max(height - (first - first % blocks->anchor),
+                                          clf_min(end - height, height))
+                                : end - (first - first % blocks->anchor);
+    size_t bands = clf_divide_up(tallest, blocks->band_rows);
+    return (clf_frame){
+        .height = (int)height,
+        .width = (int)stage->length[CLF_X],
+        .channels = (int)stage->channels,
+        .depth = (int)stage->length[CLF_Z],
+        .z = (int)(top / height % stage->length[CLF_Z]),
+        .radius_y = (int)stage->size[CLF_Y] / 2,
+        .radius_x = (int)stage->size[CLF_X] / 2,
+        .first = (int)first,
+        .end = (int)end,
+        .strips = (int)blocks->strips,
+        .bands = (int)bands,
+        .strip_width = (int)blocks->strip_width,
+        .band_rows = (int)blocks->band_rows,
+        .anchor = (int)blocks->anchor,
+        .parts = (int)(blocks->flat_parts ? blocks->flat_parts : blocks->strips * bands * planes),
+    };
+}
+
+/* Passes go by chunk, stage, piece of the stage's output, and kernel. Most are empty. */
+static void make_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
+                      unsigned index, clf_pass *pass) {
+    const clf_filter_task *op = (const clf_filter_task *)task;
+    unsigned count = op->stages.count, at = (unsigned)(index / STAGE_PASSES % count);
+    unsigned piece = index / CLF_STAGE_KERNELS % CLF_MAX_PIECES;
+    size_t length = chunk_steps(op, device, plan->steps);
+    size_t begin = plan->steps.begin + index / STAGE_PASSES / count * length;
+    clf_range chunk = {begin, clf_min(begin + length, plan->steps.end)};
+    const clf_stage *stage = &op->stages.list[at];
+    clf_region output = clf_region_map(region_from(op, at + 1, chunk), stage->step_rows, 0);
+    if (piece >= output.count)
+        return;
+    clf_range rows = output.pieces[piece];
+    clf_blocking blocks = stage->block(stage, device, clf_range_size(rows));
+
+    clf_frame frame = cut_rows(stage, &blocks, rows);
+    clf_region input =
+        clf_region_map(region_from(op, at, at ? chunk : plan->steps), stage->step_rows, 0);
+    place_input(&frame, &input, rows.begin - (size_t)frame.first, at > 0);
+    output.count = piece;
+    frame.output_skip = (int)(at + 1 < count ? clf_region_size(&output)
+                                             : rows.begin - plan->steps.begin * stage->step_rows);
+    frame.border = (int)op->border;
+    frame.counter = (int)index;
+    frame.numbers = (int)(op->stages.weights_start + stage->weights);
+    frame.bypass =
+        at + 1 == count && clf_region_size(&plan->regions[CLF_FILTER_DST]) > BYPASS_BYTES;
+
+    size_t groups = (size_t)frame.parts;
+    if (blocks.shape == CLF_SHAPE_CPU)
+        groups = clf_min(groups, clf_max(device->compute_units, 1));
+    *pass = (clf_pass){.kernel = blocks.kernels[index % CLF_STAGE_KERNELS],
+                       .program = at,
+                       .grid = {1, {groups * blocks.group}, {blocks.group}, {0}},
+                       .arguments = op->arguments[at],
+                       .argument_count = CLF_STAGE_ARGUMENTS};
+    memcpy(pass->frame, &frame, sizeof frame);
+}
+
+static clf_argument *add_buffer(clf_argument *next, unsigned buffer) {
+    *next = (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = buffer};
+    return next + 1;
+}
+
+static clf_argument *add_with_starts(clf_argument *next, unsigned buffer) {
+    static const cl_long4 zeros;
+    next = add_buffer(next, buffer);
+    *next = buffer < CLF_SCRATCH ? (clf_argument){.kind = CLF_ARGUMENT_STARTS, .buffer = buffer}
+                                 : (clf_argument){.size = sizeof zeros, .value = &zeros};
+    return next + 1;
+}
+
+static void set_arguments(clf_filter_task *op, unsigned at) {
+    clf_argument *next = op->arguments[at];
+    next = add_with_starts(next, at ? CLF_SCRATCH + (at - 1) % 2 : CLF_FILTER_SRC);
+    next = add_with_starts(next, at + 1 < op->stages.count ? CLF_SCRATCH + at % 2 : CLF_FILTER_DST);
+    next = add_buffer(next, CLF_CONSTANTS);
+    next = add_buffer(next, CLF_SCRATCH + SPARE);
+    next = add_buffer(next, CLF_SCRATCH + COUNTERS);
+    *next = (clf_argument){.kind = CLF_ARGUMENT_FRAME, .size = sizeof(clf_frame)};
+}
+
+static uint64_t family_of(const clf_stages *stages) {
+    uint64_t family = 0;
+    for (const clf_stage *stage = stages->list; stage < stages->list + stages->count; stage++) {
+        const size_t facts[] = {stage->size[CLF_Y], stage->size[CLF_X], stage->channels,
+                                stage->unrolls};
+        family = clf_hash(clf_hash(family, stage->text, strlen(stage->text)), facts, sizeof facts);
+    }
+    return family;
+}
+
+static void clear(clf_task *task) {
+    clf_stages_clear(&((clf_filter_task *)task)->stages);
+}
+
+clf_filter_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src,
+                                     const clf_array *dst, clf_error **error) {
+    clf_geometry geometry;
+    clf_stages stages = {0};
+    clf_filter_task *op = NULL;
+    if (!clf_geometry_find(chain, src, dst, &geometry, error) ||
+        !clf_stages_make(&stages, chain, &geometry, src->type, dst->type, error) ||
+        !clf_allocated(op = malloc(sizeof *op + stages.count * sizeof *op->arguments), error)) {
+        clf_stages_clear(&stages);
+        return NULL;
+    }
+    uint64_t family = family_of(&stages);
+    int scale = ilogb((double)geometry.length[CLF_X] + 1);
+    *op = (clf_filter_task){
+        .task = {.steps = geometry.steps,
+                 .grain = 1,
+                 .operand_count = 2,
+                 .operands = {{.name = "src", .array = *src},
+                              {.name = "dst", .array = *dst, .access = CLF_WRITE}},
+                 .constants = stages.constants,
+                 .constant_bytes = stages.constant_bytes,
+                 .family = family,
+                 .kind = clf_hash(family, &scale, sizeof scale),
+                 .work = (double)clf_array_elements_from(dst, 0),
+                 .variant = choose_variant,
+                 .plan = plan_tile,
+                 .more_programs = stages.count - 1,
+                 .program = describe_program,
+                 .pass = make_pass,
+                 .clear = clear},
+        .geometry = geometry,
+        .border = chain->border,
+        .stages = stages,
+    };
+    for (unsigned i = 0; i < stages.count; i++)
+        set_arguments(op, i);
+    return op;
+}

@@ -1,0 +1,123 @@
+/* The blocking that suits each device, for every window but the Gaussian's. */
+#include "ops/filter/network.h"
+#include "ops/filter/stage.h"
+
+#include <CL/cl_platform.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define CPU_STRIP_BYTES 4096
+
+/* A work-group that takes more local memory than this leaves room for too few others. */
+#define LIGHT_TILE_BYTES (24 * 1024)
+
+static size_t halo_elements(const clf_stage *stage) {
+    return (stage->size[CLF_X] - 1) * stage->channels;
+}
+
+/* The rows that a work-item makes at once. They share loads, and take registers. */
+static size_t run_of(const clf_stage *stage, const clf_traits *device, clf_kernel_shape shape) {
+    if (stage->kind == CLF_STEP_MEDIAN && clf_network_suits(stage))
+        return CLF_NETWORK_RUN;
+    if (shape == CLF_SHAPE_PLAIN)
+        return 1;
+    if (shape == CLF_SHAPE_GPU)
+        return stage->kind == CLF_STEP_MEDIAN ? 8 : 16;
+    if (stage->kind == CLF_STEP_CONVOLVE)
+        return device->vector_bytes >= 64 ? 8 : 6;
+    return clf_step_is_fold(stage->kind) && stage->size[CLF_Y] >= 8 ? 8 : 4;
+}
+
+/* At least the size of the workspace in window_cpu.cl. */
+static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, size_t strip) {
+    size_t span = blocks->run + stage->size[CLF_Y] - 1, slack = 4 * blocks->lanes;
+    size_t line = strip + halo_elements(stage) + slack;
+    size_t ring =
+        stage->size[CLF_Z] * span * (clf_step_is_fold(stage->kind) ? strip + slack : line);
+    return (ring + 2 * line) * clf_type_size(stage->work) + 3 * span * sizeof(void *);
+}
+
+/* Returns false if the window is too large for the workspace. */
+static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
+                         clf_blocking *blocks) {
+    *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU,
+                             .group = 1,
+                             .lanes = clf_stage_lanes(stage, device, stage->work),
+                             .run = run_of(stage, device, CLF_SHAPE_CPU)};
+    size_t strip = (getenv("STRIP") ? (size_t)atoi(getenv("STRIP")) : CPU_STRIP_BYTES) /
+                   clf_type_size(stage->work),
+           line = 64;
+    while (strip > line && cpu_workspace(stage, blocks, strip) > device->private_memory / 2)
+        strip /= 2;
+    if (cpu_workspace(stage, blocks, strip) > device->private_memory)
+        return false;
+    /* The kernel may start up to a line of the cache early, to be aligned. */
+    size_t elements = clf_stage_row(stage) + line;
+    blocks->strips = clf_divide_up(elements, strip + line);
+    blocks->strip_width = clf_round_up(clf_divide_up(elements, blocks->strips), line);
+    blocks->band_rows =
+        clf_round_up(clf_cpu_band_rows(stage, device, blocks->strips, rows), blocks->run);
+    size_t across = stage->size[CLF_X];
+    blocks->macros[0].name = "STRIP";
+    blocks->macros[0].value = strip + line;
+    blocks->macros[1].name = "PIECE";
+    blocks->macros[1].value = across > 9 ? (size_t)sqrt((double)across) : 1;
+    return true;
+}
+
+static size_t gpu_tile_bytes(const clf_stage *stage, size_t group, size_t rows) {
+    size_t lines = stage->size[CLF_Z] * (rows + stage->size[CLF_Y] - 1);
+    return lines * ((group + halo_elements(stage)) * clf_type_size(stage->work) + sizeof(cl_long));
+}
+
+/* Takes the tile that loads each element least often, of the light ones if there is any. Returns
+ * false if none fits. */
+static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
+    static const size_t tiles[][2] = {{256, 16}, {128, 32}, {128, 16},
+                                      {64, 32},  {64, 16},  {32, 16}};
+    double best = INFINITY;
+    for (size_t i = 0; i < CLF_COUNT(tiles); i++) {
+        size_t group = tiles[i][0], rows = tiles[i][1], bytes = gpu_tile_bytes(stage, group, rows);
+        double cost = (double)bytes / (double)(group * rows) *
+                      (double)clf_max(bytes, LIGHT_TILE_BYTES) / (double)clf_min(group, 128);
+        if (group > device->max_group || bytes + 64 > device->local_memory || cost >= best)
+            continue;
+        best = cost;
+        *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
+                                 .group = group,
+                                 .lanes = 1,
+                                 .run = run_of(stage, device, CLF_SHAPE_GPU),
+                                 .strips = clf_divide_up(clf_stage_row(stage), group),
+                                 .strip_width = group,
+                                 .band_rows = rows,
+                                 .macros = {{"ROWS", rows}}};
+    }
+    return best < INFINITY;
+}
+
+static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
+    size_t group = clf_min(64, clf_max(device->max_group, 1));
+    size_t run = run_of(stage, device, CLF_SHAPE_PLAIN), rounds = 1;
+    if (stage->kind == CLF_STEP_MEDIAN)
+        rounds = clf_network_suits(stage) ? 0 : 8 * clf_type_size(stage->work);
+    /* The outer loops count too. */
+    size_t loops = stage->size[CLF_Z] * (stage->size[CLF_Y] + 4) * (stage->size[CLF_X] + 1);
+    return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
+                          .group = group,
+                          .lanes = 1,
+                          .run = run,
+                          .strips = clf_divide_up(clf_stage_row(stage), group),
+                          .strip_width = group,
+                          .band_rows = run,
+                          .loops = rounds * loops};
+}
+
+clf_blocking clf_window_blocking(const clf_stage *stage, const clf_traits *device, size_t rows) {
+    clf_blocking blocks;
+    if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, rows, &blocks)) &&
+        !(device->shape == CLF_SHAPE_GPU && gpu_blocking(stage, device, &blocks)))
+        blocks = plain_blocking(stage, device);
+    blocks.kernels[0] = "window";
+    blocks.anchor = blocks.run;
+    return blocks;
+}

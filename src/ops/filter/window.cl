@@ -1,0 +1,59 @@
+/* A stage with a window of SIZE_Z by SIZE_Y by SIZE_X pixels, BEFORE_Z and so on of which come
+ * before the centre. An operation defines the functions below. A driver for each shape of device
+ * gives them a `view` of the input, in which AT(v, z, y, x) is a vector from that place in the
+ * first of RUN windows, each a row below the last. */
+
+typedef WIDE(WORK) work;
+
+/* The rows that RUN windows cover. */
+#define SPAN (RUN + SIZE_Y - 1)
+
+#if UNROLLS
+#define UNROLL _Pragma("unroll")
+#define UNROLL_SOME _Pragma("unroll")
+#else
+#define UNROLL _Pragma("unroll 1")
+#define UNROLL_SOME _Pragma("unroll 8")
+#endif
+
+#if SHAPE == SHAPE_CPU
+/* A row and its border, starting a whole number of vectors before the strip. */
+#define MARGIN(pixels) (((pixels)*CHANNELS + LANES - 1) / LANES * LANES)
+#define LEAD MARGIN(BEFORE_X)
+#define LINE (LEAD + STRIP + MARGIN(SIZE_X - 1 - BEFORE_X) + LANES)
+#define RING_LINE (IS_SEPARABLE ? STRIP + LANES : LINE)
+typedef struct {
+    WORK *const *rows;
+    int x;
+} view;
+#define AT(v, z, y, dx) LOAD((v).rows[y] + (z) * (SPAN * RING_LINE) + (v).x + (dx)*CHANNELS)
+
+#elif SHAPE == SHAPE_GPU
+#define DEPTH (ROWS + SIZE_Y - 1)
+#define HALO ((SIZE_X - 1) * CHANNELS)
+#define LINE (GROUP + HALO)
+typedef local const WORK *view;
+#define AT(v, z, y, x) (v)[((z)*DEPTH + (y)) * LINE + (x)*CHANNELS]
+
+#else
+typedef struct {
+    const clf_frame *frame;
+    global const IN *src;
+    long4 starts;
+    band b;
+    int x;
+} view;
+INLINE work look_up(view v, int z, int y, int x);
+#define AT look_up
+#endif
+
+/* Turns input into what the operation works on. Zero must stay zero. */
+INLINE work prepare(WIDE(IN) input);
+
+INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]);
+
+#if IS_SEPARABLE && SHAPE == SHAPE_CPU
+/* Does the work along one line, after which make_run sees a window one pixel wide. `room` is as
+ * long as the line. */
+INLINE void make_line(const WORK *line, WORK *room, int width, WORK *results);
+#endif
