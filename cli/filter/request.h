@@ -2,17 +2,19 @@
 #ifndef CLI_FILTER_REQUEST_H
 #define CLI_FILTER_REQUEST_H
 
+#include "filter/step.h"
 #include "options.h"
 
 typedef struct {
     job_options job;
     GStrv operands;
     const char *input, *output;
-    double sigma;
+    filter_step steps[CLF_MAX_STEPS];
+    unsigned step_count;
     clf_border border;
     bool has_type;
     clf_type type;
-    gboolean channels_last;
+    gboolean gray, channels_last;
 } filter_request;
 
 /* `request` starts as zeros, and is cleared whether or not this succeeds. */

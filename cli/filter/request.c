@@ -1,4 +1,4 @@
-#include "filter_request.h"
+#include "filter/request.h"
 
 #define BORDERS "reflect, nearest, mirror, wrap or constant"
 #define TYPES "u8, i8, u16, i16, u32, i32, u64, i64, f32 or f64"
@@ -6,9 +6,23 @@
 static const char summary[] =
     "Filters the image IN into OUT, on every selected device at once.\n"
     "Neither has to fit in memory, and OUT appears only when it is complete.\n"
+    "Files go by extension: .npy, .tif, .png, .jpg, .pgm, .ppm and others.\n"
     "\n"
-    "STEP is gaussian=SIGMA, a blur of each plane and channel.\n"
-    "Files go by extension: .npy, .tif, .png, .jpg, .pgm, .ppm and others.";
+    "Steps run in order, on each plane and channel, with no rounding between them:\n"
+    "  gaussian=SIGMA     Blur, cut at 4 sigma\n"
+    "  box=N              The mean of an N x N window\n"
+    "  median=N           Its middle value\n"
+    "  erode=N, dilate=N  Its least value; its greatest\n"
+    "  convolve=FILE.npy  Convolve with weights that have 1 (x), 2 or 3 axes\n"
+    "  sobel              The magnitude of the gradient; sobel=3,3,3 takes it in 3-D\n"
+    "  gain=A[,B]         A x + B\n"
+    "  gamma=G            Raise to the power G, over the type's range, or 0 to 1\n"
+    "  threshold=V|otsu   255 above the level, and otherwise 0\n"
+    "\n"
+    "A sigma or size can be given for each axis, as y,x or, for a stack, z,y,x.\n"
+    "So gaussian=2,5 is two sigmas: a decimal has a point, as in gaussian=2.5.\n"
+    "\n"
+    "Example: clfleet filter cells.tif mask.png median=3 gaussian=2 threshold=otsu";
 
 static bool parse_border(const char *text, clf_border *border, GError **error) {
     static const char *const names[] = {
@@ -29,18 +43,17 @@ static bool parse_type(const char *text, clf_type *type, GError **error) {
     return FAIL_USAGE(error, "--type takes " TYPES ", not '%s'", text);
 }
 
-static bool parse_step(const char *step, filter_request *request, GError **error) {
-    g_auto(GStrv) parts = g_strsplit(step, "=", 2);
-    if (!parts[0] || g_ascii_strcasecmp(parts[0], "gaussian") != 0)
-        return FAIL_USAGE(error, "'%s' is not a step; there is gaussian=SIGMA", step);
-    if (!parts[1])
-        return FAIL_USAGE(error, "gaussian needs a sigma, as in gaussian=2");
-    char *end;
-    double sigma = g_ascii_strtod(g_strstrip(parts[1]), &end);
-    if (end == parts[1] || *end || !(sigma >= 0 && sigma <= CLF_MAX_SIGMA))
-        return FAIL_USAGE(error, "sigma must be one number from 0 to %d, such as 2.5, not '%s'",
-                          CLF_MAX_SIGMA, parts[1]);
-    request->sigma = sigma;
+static bool parse_steps(filter_request *request, GStrv texts, GError **error) {
+    guint count = g_strv_length(texts) + (request->gray != FALSE);
+    if (count > CLF_MAX_STEPS)
+        return FAIL_USAGE(error, "filter takes at most %d steps%s, not %u", CLF_MAX_STEPS,
+                          request->gray ? ", of which --gray is one" : "", count);
+    for (; *texts; texts++) {
+        filter_step *step = &request->steps[request->step_count++];
+        if (!step_parse(step, *texts, error) ||
+            !job_options_spare(&request->job, "weights", step->path, error))
+            return false;
+    }
     return true;
 }
 
@@ -50,30 +63,34 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
     const GOptionEntry entries[] = {
         TEXT_OPTION("border", &border, "MODE",
                     "reflect (default), nearest, mirror, wrap, constant"),
-        TEXT_OPTION("type", &type, "T", "The output's type, such as u8 or f32; else the input's"),
+        TEXT_OPTION("type", &type, "T",
+                    "The output's type, such as f32; else the input's, or u8 after a threshold"),
+        FLAG_OPTION("gray", &request->gray, "First convert colours to brightness, and drop alpha"),
         FLAG_OPTION("channels-last", &request->channels_last,
                     "Read a 3-axis .npy as (H, W, C), not as a stack"),
         G_OPTION_ENTRY_NULL,
     };
-    const command_syntax syntax = {"IN OUT STEP", summary, entries};
+    const command_syntax syntax = {"IN OUT STEP...", summary, entries};
     if (!parse_job_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
     guint count = request->operands ? g_strv_length(request->operands) : 0;
-    if (count < 3)
+    if (count < (request->gray || type ? 2 : 3))
         return FAIL_USAGE(error, "filter needs an input, an output and a step, as in "
                                  "'clfleet filter in.tif out.tif gaussian=2'");
-    if (count > 3)
-        return FAIL_USAGE(error, "filter takes one step, so '%s' is one argument too many",
-                          request->operands[3]);
+    if (step_is_named(request->operands[1]))
+        return FAIL_USAGE(error, "the output comes before the steps, and '%s' is a step",
+                          request->operands[1]);
     request->input = request->operands[0];
     request->output = request->operands[1];
     request->has_type = type != NULL;
-    return parse_step(request->operands[2], request, error) &&
+    return parse_steps(request, request->operands + 2, error) &&
            (!border || parse_border(border, &request->border, error)) &&
            (!type || parse_type(type, &request->type, error));
 }
 
 void filter_request_clear(filter_request *request) {
     job_options_clear(&request->job);
+    for (unsigned i = 0; i < request->step_count; i++)
+        step_clear(&request->steps[i]);
     g_strfreev(request->operands);
 }

@@ -1,0 +1,79 @@
+#include "filter/weights.h"
+
+#include "files/image.h"
+
+#include <clfleet/filters.h>
+#include <math.h>
+
+static double element(const void *data, clf_type type, size_t index) {
+    switch (type) {
+    case CLF_U8:
+        return ((const uint8_t *)data)[index];
+    case CLF_I8:
+        return ((const int8_t *)data)[index];
+    case CLF_U16:
+        return ((const uint16_t *)data)[index];
+    case CLF_I16:
+        return ((const int16_t *)data)[index];
+    case CLF_U32:
+        return ((const uint32_t *)data)[index];
+    case CLF_I32:
+        return ((const int32_t *)data)[index];
+    case CLF_U64:
+        return (double)((const uint64_t *)data)[index];
+    case CLF_I64:
+        return (double)((const int64_t *)data)[index];
+    case CLF_F32:
+        return ((const float *)data)[index];
+    default:
+        return ((const double *)data)[index];
+    }
+}
+
+static bool check_layout(const image_layout *layout, GError **error) {
+    if (layout->has_channels)
+        return FAIL_USAGE(error, "they have channels or a fourth axis, and may have only x, y,x or "
+                                 "z,y,x");
+    if (!image_rows(layout) || !layout->width)
+        return FAIL_USAGE(error, "there are none");
+    size_t longest = MAX(layout->planes, MAX(layout->height, layout->width));
+    if (longest > CLF_MAX_SIZE)
+        return FAIL_USAGE(error, "they have %zu along one axis, and the most is %d", longest,
+                          CLF_MAX_SIZE);
+    size_t area = image_rows(layout) * layout->width;
+    return area <= CLF_MAX_AREA ||
+           FAIL_USAGE(error, "there are %zu, and the most is %d", area, CLF_MAX_AREA);
+}
+
+static double *read_all(image_reader *reader, GError **error) {
+    const image_layout *layout = &reader->layout;
+    if (!check_layout(layout, error))
+        return NULL;
+    size_t rows = image_rows(layout), area = rows * layout->width;
+    g_autofree void *data = g_malloc(rows * image_row_bytes(layout));
+    if (!reader->read(reader, 0, rows, data, error))
+        return NULL;
+    g_autofree double *weights = g_new(double, area);
+    for (size_t i = 0; i < area; i++) {
+        weights[i] = element(data, layout->type, i);
+        if (!isfinite(weights[i])) {
+            set_failure(error, STATUS_USAGE, "the one at index %zu is not finite", i);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&weights);
+}
+
+double *read_weights(const char *path, double size[DIRECTIONS], unsigned *axes, GError **error) {
+    g_autoptr(image_reader) reader = image_open(path, false, error);
+    double *weights = reader ? read_all(reader, error) : NULL;
+    if (!weights) {
+        g_prefix_error(error, "cannot use the weights in '%s': ", path);
+        return NULL;
+    }
+    size_t shape[CLF_MAX_AXES];
+    *axes = image_shape(&reader->layout, shape);
+    for (unsigned along = 0; along < DIRECTIONS; along++)
+        size[along] = along + *axes < DIRECTIONS ? 1 : (double)shape[along + *axes - DIRECTIONS];
+    return weights;
+}

@@ -1,0 +1,11 @@
+/* The file of a convolution's weights. */
+#ifndef CLI_FILTER_WEIGHTS_H
+#define CLI_FILTER_WEIGHTS_H
+
+#include "filter/step.h"
+
+/* Returns finite weights in C order, to be freed with g_free. The file has the last `*axes` of the
+ * directions, and the others get a size of 1. */
+double *read_weights(const char *path, double size[DIRECTIONS], unsigned *axes, GError **error);
+
+#endif
