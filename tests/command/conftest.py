@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from step_reference import assert_follows
 
 BUILD = Path(os.environ.get("CLFLEET_BUILD", "build")).resolve()
 
@@ -193,3 +194,31 @@ def split(kernel, all_devices, monkeypatch):
         return results[0]
 
     return run
+
+
+@pytest.fixture
+def follows(clfleet):
+    """Filters an array by one line of steps and options, checks the result, and returns it. The
+    folder has weights of some shapes, in files such as 5x5.npy."""
+    for shape in ("5", "5x5", "2x4", "13x11", "3x2x3"):
+        weights = np.random.default_rng(5).uniform(-0.5, 1, [*map(int, shape.split("x"))])
+        np.save(f"{shape}.npy", weights / weights.sum())
+
+    def run(image, line, **variables):
+        result = clfleet.filter(image, *line.split(), **variables)
+        assert_follows(result, image, line.split())
+        return result
+
+    return run
+
+
+@pytest.fixture
+def oclgrind(clfleet, monkeypatch):
+    """The only device is then a simulator, which prints each race and stray access."""
+    drivers = list(Path("/usr/lib").glob("**/oclgrind/liboclgrind-rt-icd.so"))
+    if not drivers:
+        pytest.skip("needs Oclgrind")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(drivers[0]))
+    monkeypatch.setenv("OCLGRIND_DATA_RACES", "1")
+    monkeypatch.setenv("OCLGRIND_CHECK_API", "1")
+    monkeypatch.setenv("CLFLEET_DEVICES", "all")

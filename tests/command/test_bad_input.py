@@ -137,12 +137,6 @@ def test_randomly_damaged_headers_never_crash(clfleet, noise, suffix, options):
     assert 1 in statuses
 
 
-@pytest.mark.parametrize("sigma", ["", "-1", "abc", "nan", "inf", "2,5", "4px", "1001", "1e999"])
-def test_a_bad_sigma(clfleet, sigma):
-    line = clfleet.fails(2, "filter", "a.npy", "b.npy", f"gaussian={sigma}")
-    assert "sigma" in line and f"'{sigma}'" in line
-
-
 @pytest.mark.parametrize(
     "arguments, cause",
     [
@@ -150,9 +144,6 @@ def test_a_bad_sigma(clfleet, sigma):
         ("blur", "'blur' is not a command"),
         ("devices extra", "'extra'"),
         ("filter a.npy b.npy", "needs an input, an output and a step"),
-        ("filter a.npy b.npy gaussian", "needs a sigma"),
-        ("filter a.npy b.npy blur=2", "'blur=2' is not a step"),
-        ("filter a.npy b.npy gaussian=1 gaussian=2", "one step"),
         ("filter a.npy b.xyz gaussian=1", "must end in"),
         ("filter a.npy b.npy gaussian=1 --fast", "--fast"),
         ("filter a.npy b.npy gaussian=1 --border edge", "'edge'"),

@@ -1,13 +1,9 @@
 """The command's Gaussian against scipy.ndimage in float64."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy import ndimage
-
-BORDERS = ["reflect", "nearest", "mirror", "wrap", "constant"]
-TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"]
+from step_reference import BORDERS, TYPES
 
 
 def assert_agrees(result, image, sigmas, border="reflect"):
@@ -101,23 +97,3 @@ def test_a_device_without_f64_sits_out(clfleet, noise, several_devices):
     assert clfleet.report()["devices"][emulated[0]]["tiles"] == 0
     line = clfleet.fails(1, "filter", "in.npy", "out.npy", "gaussian=2", "--devices", emulated[0])
     assert "has no f64" in line
-
-
-@pytest.mark.unsanitized
-@pytest.mark.parametrize("kernels", ["gpu", "plain"])
-def test_oclgrind_finds_no_race_and_no_stray_access(clfleet, noise, kernels):
-    drivers = list(Path("/usr/lib").glob("**/oclgrind/liboclgrind-rt-icd.so"))
-    if not drivers:
-        pytest.skip("needs Oclgrind")
-    image = noise((2, 37, 9, 3), "f4")
-    np.save("in.npy", image)
-    result = clfleet(
-        *("filter", "in.npy", "out.npy", "gaussian=0.8", "--border=wrap", "--tile=34"),
-        "--devices=all",
-        OCL_ICD_VENDORS=str(drivers[0]),
-        OCLGRIND_DATA_RACES="1",
-        OCLGRIND_CHECK_API="1",
-        CLFLEET_KERNELS=kernels,
-    )
-    assert result.stderr == ""
-    assert_agrees(np.load("out.npy"), image, (0, 0.8, 0.8, 0), "wrap")
