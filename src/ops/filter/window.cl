@@ -42,6 +42,8 @@ typedef struct {
     long4 starts;
     band b;
     int x;
+    const long *rows; /* These are worked out beforehand, if the window is small. */
+    const int *columns;
 } view;
 INLINE work look_up(view v, int z, int y, int x);
 #define AT look_up
@@ -49,6 +51,14 @@ INLINE work look_up(view v, int z, int y, int x);
 
 /* Turns input into what the operation works on. Zero must stay zero. */
 INLINE work prepare(WIDE(IN) input);
+
+#if LANES == 1
+/* A zero is loaded too, from anywhere: with no branch between them, loads are in flight together. */
+INLINE work load_or_zero(global const IN *src, long row, int column) {
+    const work value = prepare(src[max(row, 0L) + max(column, 0)]);
+    return row < 0 || column < 0 ? 0 : value;
+}
+#endif
 
 INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]);
 

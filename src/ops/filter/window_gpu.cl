@@ -4,13 +4,6 @@
 
 #define LINES (SIZE_Z * DEPTH)
 
-/* A zero is loaded too, from anywhere: with no branch between them, loads are in flight together.
- */
-INLINE work load_or_zero(global const IN *src, long row, int column) {
-    const work value = prepare(src[max(row, 0L) + max(column, 0)]);
-    return row < 0 || column < 0 ? 0 : value;
-}
-
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARAMETERS) {
     local long rows[LINES];
     local WORK tile[LINES * LINE];

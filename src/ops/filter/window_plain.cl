@@ -1,17 +1,35 @@
 /* Windows of any size on any device. Each work-item makes one run, straight from the input. */
 #if SHAPE == SHAPE_PLAIN
 
+/* Unrolled code that applied the border to each element would take minutes to compile. */
+#define IS_SMALL (SIZE_Z * SIZE_Y * SIZE_X <= 256)
+
+INLINE long row_of(view v, int z, int y) {
+    return input_row_in(v.frame, v.starts, v.b, z - BEFORE_Z, v.b.start + y - BEFORE_Y);
+}
+
+INLINE int column_of(view v, int x) {
+    return input_column(v.frame, CHANNELS, v.x + (x - BEFORE_X) * CHANNELS);
+}
+
 INLINE work look_up(view v, int z, int y, int x) {
-    const long row = input_row_in(v.frame, v.starts, v.b, z - BEFORE_Z, v.b.start + y - BEFORE_Y);
-    const int column = input_column(v.frame, CHANNELS, v.x + (x - BEFORE_X) * CHANNELS);
-    return row < 0 || column < 0 ? 0 : prepare(v.src[row + column]);
+    return IS_SMALL ? load_or_zero(v.src, v.rows[z * SPAN + y], v.columns[x])
+                    : load_or_zero(v.src, row_of(v, z, y), column_of(v, x));
 }
 
 kernel void window(STAGE_PARAMETERS) {
+    long rows[IS_SMALL ? SIZE_Z * SPAN : 1];
+    int columns[IS_SMALL ? SIZE_X : 1];
     const band b = find_band(&frame, get_group_id(0));
-    const view v = {&frame, src, src_starts, b, b.strip * frame.strip_width + get_local_id(0)};
+    const view v = {&frame, src, src_starts, b, b.strip * frame.strip_width + get_local_id(0), rows, columns};
     if (b.first >= b.end || v.x >= frame.width * CHANNELS)
         return;
+#pragma unroll 1
+    for (int i = 0; IS_SMALL && i < SIZE_Z * SPAN; i++)
+        rows[i] = row_of(v, i / SPAN, i % SPAN);
+#pragma unroll 1
+    for (int x = 0; IS_SMALL && x < SIZE_X; x++)
+        columns[x] = column_of(v, x);
     VALUE values[RUN];
     make_run(v, (NUMBERS REAL *)(constants + frame.numbers), values);
 #pragma unroll
