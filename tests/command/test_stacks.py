@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import tifffile
+from PIL import ImageCms
+from scipy import ndimage
 
 COPY = "gaussian=0"
 KINDS = {"imagej": {"imagej": True}, "ome": {"ome": True}, "shaped": {}}
@@ -259,3 +261,61 @@ def test_a_metamorph_stack_gives_every_plane(clfleet, noise):
     write_described(image[0], None, extratags=[(33629, "2I", 5, (1,) * 10)])
     Path("a.stk").write_bytes(Path("a.tif").read_bytes() + image[1:].tobytes())
     np.testing.assert_array_equal(clfleet.filter("a.stk", COPY), image)
+
+
+@pytest.mark.parametrize(
+    "kind, axes, options",
+    [
+        ("imagej", "ZCYXS", {}),
+        ("ome", "CZYXS", {}),
+        ("ome", "CZSYX", {"planarconfig": "separate"}),
+        ("shaped", "TZYXS", {}),
+        ("shaped", "TZSYX", {"planarconfig": "separate"}),
+    ],
+)
+def test_gray_drops_the_axis_of_samples_and_the_colour_profile(clfleet, noise, kind, axes, options):
+    grey = noise((2, 4, 8, 9))
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    write(kind, np.stack([grey] * 3, axes.index("S")), axes, iccprofile=profile, **options)
+    clfleet("filter", "a.tif", "b.tif", COPY, "--gray")
+    assert_series("b.tif", (kind, axes.replace("S", ""), grey))
+    with tifffile.TiffFile("b.tif") as tiff:
+        assert tiff.pages.first.iccprofile is None
+
+
+def assert_blurs_along(clfleet, image, axis):
+    clfleet("filter", "a.tif", "b.tif", "gaussian=1,0,0", "--type=f32")
+    expected = ndimage.gaussian_filter1d(image.astype("f8"), 1, axis)
+    np.testing.assert_allclose(tifffile.imread("b.tif"), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "kind, axes",
+    [
+        ("imagej", "TZCYX"),
+        ("ome", "TZCYX"),
+        ("ome", "CTZYX"),
+        ("ome", "ZCTYX"),
+        ("ome", "TZAYX"),
+        ("shaped", "ZTCYX"),
+        ("shaped", "TQCYX"),
+    ],
+)
+def test_a_filter_in_3d_keeps_to_its_channel_and_time_point(clfleet, noise, kind, axes):
+    image = noise((3, 5, 2, 8, 9))
+    write(kind, image, axes)
+    assert_blurs_along(clfleet, image, axes.replace("Q", "Z").index("Z"))
+
+
+@pytest.mark.parametrize(
+    "lines, shape, axis",
+    [
+        ("images=30", (30, 8, 9), 0),
+        ("images=30\nchannels=2\nslices=3\nframes=5\norder=ctz", (3, 5, 2, 8, 9), 0),
+        ("images=30\nchannels=2\nslices=3\nframes=5\norder=zct", (5, 2, 3, 8, 9), 2),
+    ],
+)
+def test_imagej_stacks_with_no_axes_or_another_order(clfleet, noise, lines, shape, axis):
+    image = noise(shape)
+    write_described(image, f"ImageJ=1.54f\n{lines}\n")
+    assert_blurs_along(clfleet, image, axis)
