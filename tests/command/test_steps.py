@@ -94,6 +94,10 @@ def test_the_longest_window(follows, noise):
     follows(noise((9, 2), "f4"), "box=8191,1 --border=wrap")
 
 
+def test_a_long_box_leaves_a_flat_image_as_it_is(clfleet):
+    assert (clfleet.filter(np.full((9, 40), 54321, "u2"), "box=1001") == 54321).all()
+
+
 @pytest.mark.parametrize("step", ["gaussian=2", "box=1", "median=5", "sobel", "convolve=5.npy"])
 def test_a_vector_is_filtered_along_its_one_axis(follows, noise, step):
     follows(noise((1009,), "f4"), f"{step} --border=wrap --tile=100")

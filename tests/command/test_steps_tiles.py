@@ -75,7 +75,7 @@ def test_the_longest_chain(follows, noise):
         ("box=3,1001", (100, 1001)),
         ("convolve=13x11.npy", (100, 1001)),
         ("gaussian=2 box=4 sobel --border=wrap", (100, 1001)),
-        ("gaussian=1,2,0.7", (10, 10, 101)),
+        ("gaussian=1,2,0.7", (100, 5, 101)),
     ],
 )
 def test_tiles_and_devices_of_one_driver_never_change_a_bit(clfleet, follows, noise, line, shape):
