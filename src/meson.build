@@ -126,10 +126,10 @@ programs = {
 }
 filter_programs = {
   'stage': ['frame.h', 'lanes.cl', 'filter.cl', 'points.cl'],
-  'gaussian': ['gaussian.cl', 'square.cl', 'gaussian_cpu.cl', 'gaussian_gpu.cl', 'gaussian_plain.cl'],
+  'gaussian_kernels': ['square.cl', 'gaussian_cpu.cl', 'gaussian_gpu.cl', 'gaussian_plain.cl'],
   'window': ['window.cl', 'window_cpu.cl', 'window_gpu.cl', 'window_plain.cl'],
 }
-foreach name : ['box', 'convolve', 'fold', 'map', 'median', 'order', 'sobel']
+foreach name : ['box', 'convolve', 'fold', 'gaussian', 'gaussian_ring', 'map', 'median', 'order', 'sobel']
   filter_programs += {name: [name + '.cl']}
 endforeach
 foreach name, parts : filter_programs

@@ -82,14 +82,8 @@ static axis_list hyperstack_axes(const image_layout *input, bool has_channels,
     return list;
 }
 
-/* Only a hyperstack can be past the library's limits. */
-static bool check_limits(const filter_axes *axes, const image_layout *input, GError **error) {
-    if (input->interleave > 1 && axes->of[ALONG_Z] >= 0 &&
-        axes->of[ALONG_X] - axes->of[ALONG_Z] >= DIRECTIONS)
-        return FAIL_USAGE(error,
-                          "cannot filter along both z and x: the %zu channels or time points of "
-                          "this hyperstack lie between its z planes; save each as its own stack",
-                          input->interleave);
+/* Only a hyperstack can be past the library's limit. */
+static bool check_limit(const filter_axes *axes, GError **error) {
     return axes->count + axes->to_gray <= CLF_MAX_AXES ||
            FAIL_USAGE(error,
                       "cannot filter along z: with its time points and channels this hyperstack "
@@ -119,7 +113,7 @@ bool filter_axes_find(filter_axes *axes, const filter_request *request, const im
     for (unsigned axis = 0; axis < list.count; axis++)
         if (list.along[axis] != NO_DIRECTION && reached[list.along[axis]])
             axes->of[list.along[axis]] = (int)axis;
-    if (!check_limits(axes, input, error))
+    if (!check_limit(axes, error))
         return false;
     if (axes->to_gray)
         append(&list, input->channels, NO_DIRECTION);

@@ -73,11 +73,11 @@ INLINE long input_row(const clf_frame *frame, long4 starts, band b, int y) {
 /* Likewise, in the plane that is `dz` on from the band's. */
 INLINE long input_row_in(const clf_frame *frame, long4 starts, band b, int dz, int y) {
     if (dz) {
-        const int z = (frame->z + b.top / frame->height) % frame->depth;
+        const int z = (frame->plane + b.top / frame->height) / frame->layers % frame->depth;
         const int source = apply_border(z + dz, frame->depth, frame->border);
         if (source < 0)
             return -1;
-        b.top += (source - z) * frame->height;
+        b.top += (source - z) * frame->layers * frame->height;
     }
     return input_row(frame, starts, b, y);
 }
@@ -111,15 +111,51 @@ INLINE long output_row(const clf_frame *frame, long4 starts, band b, int y) {
            (long)(b.top + y - frame->first + frame->output_skip) * (frame->width * frame->channels);
 }
 
+/* Rows to be prefetched a little at a time, so that memory works while a CPU's core computes. It
+ * goes along each row in turn, which suits memory best. */
+typedef struct {
+    size_t row; /* An address. Near a border it may be outside the input, which does no harm. */
+    long pitch;
+    int at, width, rows;
+} lookahead;
+
+INLINE lookahead look_ahead(const clf_frame *frame, global const IN *src, long start, int width,
+                            int rows) {
+    lookahead next = {(size_t)src + start * sizeof(IN),
+                      (long)frame->width * frame->channels * sizeof(IN), 0, width * sizeof(IN),
+                      rows};
+    return next;
+}
+
+INLINE void prefetch_some(lookahead *next) {
+    const int lines = 4, line = 64;
+    if (!next->rows)
+        return;
+#pragma unroll
+    for (int i = 0; i < lines; i++)
+        PREFETCH(next->row + next->at + i * line);
+    next->at += lines * line;
+    if (next->at >= next->width) {
+        next->at = 0;
+        next->row += next->pitch;
+        next->rows--;
+    }
+}
+
 /* A store that bypasses the cache saves reading the line first, but only if the line fills soon. */
-#if CLANG_ON_CPU && defined(__x86_64__) && OUT_BYTES * LANES >= 32
+#if CLANG_ON_CPU && defined(__x86_64__)
+#define CLANG_ON_X86 1
+#define END_BYPASS() __builtin_ia32_sfence()
+#else
+#define CLANG_ON_X86 0
+#define END_BYPASS()
+#endif
+#if CLANG_ON_X86 && OUT_BYTES * LANES >= 32
 #define CAN_BYPASS 1
 #define STORE_BYPASSING(value, to) __builtin_nontemporal_store(value, (global WIDE(OUT) *)(to))
-#define END_BYPASS() __builtin_ia32_sfence()
 #else
 #define CAN_BYPASS 0
 #define STORE_BYPASSING(value, to) STORE(value, to)
-#define END_BYPASS()
 #endif
 
 /* Stores those lanes, of the ones from element `x` on, that lie within a row. */

@@ -1,6 +1,21 @@
 /* Box, erode and dilate, which `fold` a window of one plane in any grouping. Sums depend on the
  * grouping, and that follows a row's place in its run, so runs are anchored to the plane. */
 
+/* Folds TAP(first) to TAP(end - 1) into `result`. A sum of thousands would drift if it took them
+ * one by one, so each batch is folded by itself first. */
+#define BATCH 64
+#define FOLD_TAPS(result, first, end, TAP)                                                         \
+    for (int from = first; from < (end); from += BATCH) {                                          \
+        work batch = TAP(from);                                                                    \
+        UNROLL_SOME                                                                                \
+        for (int at = from + 1;                                                                    \
+             at <                                                                                  \
+             ((end) - (first) > BATCH ? (from + BATCH < (end) ? from + BATCH : (end)) : (end));    \
+             at++)                                                                                 \
+            batch = fold(batch, TAP(at));                                                          \
+        result = fold(result, batch);                                                              \
+    }
+
 #if SHAPE == SHAPE_CPU
 /* Folds `count` vectors, `stride` pixels apart. */
 INLINE work fold_along(const WORK *first, int count, int stride) {
@@ -29,9 +44,9 @@ INLINE void make_line(const WORK *line, WORK *room, int width, WORK *results) {
 #else
 INLINE work fold_row(view v, int y) {
     work result = AT(v, 0, y, 0);
-    UNROLL_SOME
-    for (int x = 1; x < SIZE_X; x++)
-        result = fold(result, AT(v, 0, y, x));
+#define TAP(x) AT(v, 0, y, x)
+    FOLD_TAPS(result, 1, SIZE_X, TAP)
+#undef TAP
     return result;
 }
 #endif
@@ -45,9 +60,9 @@ INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {
     for (int top = 0; top < RUN; top += SHARING) {
         work upper[SHARING], lower;
         upper[SHARING - 1] = fold_row(v, top + SHARING - 1);
-        UNROLL_SOME
-        for (int y = SHARING; y < SIZE_Y; y++)
-            upper[SHARING - 1] = fold(upper[SHARING - 1], fold_row(v, top + y));
+#define TAP(y) fold_row(v, top + (y))
+        FOLD_TAPS(upper[SHARING - 1], SHARING, SIZE_Y, TAP)
+#undef TAP
 #pragma unroll
         for (int i = SHARING - 2; i >= 0; i--)
             upper[i] = fold(upper[i + 1], fold_row(v, top + i));

@@ -5,8 +5,9 @@
 /* Rows are numbered through the planes, from the top of the plane in which the pass starts. */
 typedef struct {
     int height, width, channels;
-    int depth, z; /* The planes in a volume, and which of them the pass starts in. */
-    int border;   /* A clf_border. */
+    int depth, layers; /* A volume has so many places along z, and so many planes at each. */
+    int plane;         /* Of its volume, in which the pass starts. */
+    int border;        /* A clf_border. */
     int radius_y, radius_x;
     int first, end;     /* The rows to make. */
     int output_skip;    /* The rows of the output's buffer before `first`. */

@@ -2,11 +2,13 @@
 #include "ops/filter/stage.h"
 
 #include <CL/cl_platform.h>
+#include <string.h>
 
 #define GPU_GROUP 256
 #define GPU_ROWS 16
 #define CPU_STRIP_BYTES 4096
 #define PLAIN_RUN 8
+#define MAX_RING_RADIUS 16
 
 static size_t radius_of(const clf_stage *stage, unsigned direction) {
     return stage->size[direction] / 2;
@@ -97,8 +99,27 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
                           .spare_row = strips * group * lanes * clf_type_size(stage->real)};
 }
 
+/* Returns false if the window is too large to gain by this. */
+static bool ring_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
+                          clf_blocking *blocks) {
+    if (!stage->unrolls ||
+        clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) > MAX_RING_RADIUS)
+        return false;
+    *blocks = clf_window_blocking(stage, device, rows);
+    const clf_macro window[] = {{"GOES_DOWN_FIRST", 1},
+                                {"CHANNELS", stage->channels},
+                                {"SIZE_Y", stage->size[CLF_Y]},
+                                {"SIZE_X", stage->size[CLF_X]},
+                                {"BEFORE_Y", radius_of(stage, CLF_Y)},
+                                {"BEFORE_X", radius_of(stage, CLF_X)}};
+    memcpy(blocks->macros + CLF_WINDOW_MACROS, window, sizeof window);
+    return blocks->shape == CLF_SHAPE_CPU;
+}
+
 clf_blocking clf_gaussian_blocking(const clf_stage *stage, const clf_traits *device, size_t rows) {
     clf_blocking blocks;
+    if (device->shape == CLF_SHAPE_CPU && ring_blocking(stage, device, rows, &blocks))
+        return blocks;
     if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, rows, &blocks)) &&
         !(device->shape == CLF_SHAPE_GPU && stage->unrolls && gpu_blocking(stage, device, &blocks)))
         blocks = plain_blocking(stage, device);

@@ -81,7 +81,7 @@ INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_st
     }
     s->next =
         look_ahead(frame, src, input_row(frame, src_starts, b, y + LANES) + s->left - s->margin,
-                   s->width + 2 * s->margin);
+                   s->width + 2 * s->margin, LANES);
     vec *ring = s->rings;
     for (int at = 0; at < s->width + 2 * s->margin; at += LANES, ring += s->ring_rows) {
         load_square(frame, src, rows, has_zero_rows, s->left - s->margin + at, HALF, ring + newest);

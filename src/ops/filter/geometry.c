@@ -30,13 +30,19 @@ static bool check_shapes(const clf_chain *chain, const clf_array *src, const clf
     return false;
 }
 
+static bool is_filtered(const clf_chain *chain, size_t axis) {
+    for (unsigned i = 0; i < chain->count; i++)
+        if (chain->steps[i].size[axis] > 1)
+            return true;
+    return false;
+}
+
 /* From the first axis that a window extends along, to past the last. */
 static clf_range filtered_axes(const clf_chain *chain) {
     clf_range axes = {CLF_MAX_AXES, 0};
-    for (unsigned i = 0; i < chain->count; i++)
-        for (size_t axis = 0; axis < chain->axes; axis++)
-            if (chain->steps[i].size[axis] > 1)
-                axes = clf_range_hull(axes, (clf_range){axis, axis + 1});
+    for (size_t axis = 0; axis < chain->axes; axis++)
+        if (is_filtered(chain, axis))
+            axes = clf_range_hull(axes, (clf_range){axis, axis + 1});
     return axes;
 }
 
@@ -57,7 +63,8 @@ static unsigned choose_y_axis(const clf_array *array, clf_range filtered) {
 
 static bool check_lengths(const clf_geometry *geometry, clf_error **error) {
     size_t row = geometry->length[CLF_X] * geometry->channels;
-    size_t rows = geometry->length[CLF_Z] * geometry->length[CLF_Y];
+    size_t rows = geometry->has_depth ? geometry->length[CLF_Z] * geometry->step_rows
+                                      : geometry->length[CLF_Y];
     if (rows > CLF_MAX_LENGTH || row > CLF_MAX_LENGTH)
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                  "a %s may have %zu rows of %zu elements, and this has %zu of %zu",
@@ -78,24 +85,27 @@ bool clf_geometry_find(const clf_chain *chain, const clf_array *src, const clf_a
         return false;
     clf_range filtered = filtered_axes(chain);
     size_t count = clf_range_size(filtered);
-    if (count > 3) {
+    if (count > 3 && is_filtered(chain, 1)) {
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
-                 "the filtered axes must lie within three that are neighbours");
+                 "filters that work along the first and the last of four axes must leave the "
+                 "second alone");
         return false;
     }
     bool has_depth =
-        count == 3 ||
+        count >= 3 ||
         (count == 2 && clf_array_elements_from(dst, (unsigned)filtered.end) >= MANY_CHANNELS);
-    unsigned y = has_depth ? (unsigned)filtered.begin + 1 : choose_y_axis(dst, filtered);
+    unsigned z = (unsigned)filtered.begin;
+    unsigned y = has_depth ? z + 1 + (count > 3) : choose_y_axis(dst, filtered);
     *geometry = (clf_geometry){
         .has_depth = has_depth,
+        .z_axis = z,
         .y_axis = y,
         /* With no window, each row can be a plane, and there can be any number. */
-        .length = {has_depth ? dst->shape[y - 1] : 1, count ? dst->shape[y] : 1,
+        .length = {has_depth ? dst->shape[z] : 1, count ? dst->shape[y] : 1,
                    y + 1 < dst->axes ? dst->shape[y + 1] : 1},
         .channels = clf_array_elements_from(dst, y + 2),
         .inputs = clf_chain_is_gray(chain) ? src->shape[dst->axes] : 1,
-        .step_rows = has_depth ? dst->shape[y] : 1,
+        .step_rows = has_depth ? dst->shape[y] * (count > 3 ? dst->shape[1] : 1) : 1,
     };
     size_t elements = clf_geometry_step_elements(geometry);
     geometry->steps = elements ? clf_array_elements_from(dst, 0) / elements : 0;

@@ -14,11 +14,11 @@ enum {
 };
 
 /* Tiles are cut along z if that is filtered, and otherwise along y. So a step of the task is a
- * plane, or a row. */
+ * row, or all the planes at one z: an axis that is not filtered may lie between z and y. */
 typedef struct {
     bool has_depth;
-    unsigned y_axis;  /* Its neighbours are z and x, and any axes after those are channels. */
-    size_t length[3]; /* Along z it is 1 without depth. */
+    unsigned z_axis, y_axis; /* The next after y is x, and any after that are channels. */
+    size_t length[3];        /* Along z it is 1 without depth. */
     size_t channels;
     size_t inputs; /* The input's elements for each of the output's. */
     size_t steps, step_rows;
@@ -30,8 +30,9 @@ bool clf_geometry_find(const clf_chain *chain, const clf_array *src, const clf_a
 
 /* The array's axis for CLF_Z, CLF_Y or CLF_X, or CLF_MAX_AXES if it has none. */
 static inline unsigned clf_geometry_axis(const clf_geometry *geometry, unsigned direction) {
-    return direction == CLF_Z && !geometry->has_depth ? CLF_MAX_AXES
-                                                      : geometry->y_axis + direction - 1;
+    if (direction == CLF_Z)
+        return geometry->has_depth ? geometry->z_axis : CLF_MAX_AXES;
+    return geometry->y_axis + direction - CLF_Y;
 }
 
 static inline size_t clf_geometry_step_elements(const clf_geometry *geometry) {

@@ -11,12 +11,15 @@ clf_blocking clf_map_blocking(const clf_stage *stage, const clf_traits *device, 
     if (device->shape == CLF_SHAPE_CPU) {
         blocks.group = 1;
         blocks.lanes = clf_stage_lanes(stage, device, in < out ? stage->in : stage->out);
+        /* A gamma is a long chain of operations, so several must be under way together. */
+        if (stage->has_gamma && stage->real == CLF_F32)
+            blocks.lanes = clf_max(blocks.lanes, device->vector_bytes >= 64 ? 64 : 32);
         blocks.run = clf_max(64 / (blocks.lanes * clf_min(in, out)), 1);
         blocks.strip_width = CPU_PART_BYTES / clf_max(in, out);
     } else {
         blocks.group = clf_min(GPU_GROUP, clf_max(device->max_group, 1));
         blocks.lanes = stage->inputs > 1 ? 1 : GPU_VECTOR_BYTES / clf_max(in, out);
-        blocks.run = blocks.lanes > 4 ? 2 : 4;
+        blocks.run = blocks.lanes > 4 && !clf_stage_uses_table(stage) ? 2 : 4;
         blocks.strip_width = blocks.group * blocks.lanes * blocks.run;
     }
     /* The first vector may start before the first element, to be aligned. */

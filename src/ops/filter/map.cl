@@ -47,9 +47,31 @@ INLINE WIDE(VALUE) load_pixels(global const IN *pixels, bool is_aligned) {
 #endif
 }
 
+/* Steps that are dear are worked out once for each value of a byte, by each work-group. */
+#if USES_TABLE
+#define TABLE_SIZE 256
+INLINE void fill_table(local OUT *table, NUMBERS char *constants) {
+    for (int i = get_local_id(0); i < TABLE_SIZE; i += GROUP)
+        table[i] = FIRST_LANE(finish((WIDE(IN))(IN)i, constants));
+}
+
+INLINE WIDE(OUT) apply(WIDE(VALUE) value, local const OUT *table, NUMBERS char *constants) {
+    IN bytes[LANES];
+    OUT results[LANES];
+    STORE(value, bytes);
+#pragma unroll
+    for (int i = 0; i < LANES; i++)
+        results[i] = table[(uchar)bytes[i]];
+    return LOAD(results);
+}
+#else
+#define TABLE_SIZE 1
+#define apply(value, table, constants) finish(value, constants)
+#endif
+
 /* Makes RUN vectors from element `x` on, a work-group's width apart. */
-INLINE void map_run(global const IN *restrict src, global OUT *restrict dst, long x, long count,
-                    bool bypass, NUMBERS char *constants) {
+INLINE void map_run(global const IN *src, global OUT *dst, long x, long count, bool bypass,
+                    local const OUT *table, NUMBERS char *constants) {
     const int stride = GROUP * LANES;
     if (x < 0 || x + (RUN - 1) * stride + LANES > count) {
 #pragma unroll 1
@@ -58,11 +80,18 @@ INLINE void map_run(global const IN *restrict src, global OUT *restrict dst, lon
             const int lanes = clamp(min(x + LANES, count) - first, 0L, (long)LANES);
             if (lanes)
                 store_output(dst + first, lanes, 0,
-                             finish(gather(src + first * INPUTS, lanes), constants));
+                             apply(gather(src + first * INPUTS, lanes), table, constants));
         }
         return;
     }
     src += x * INPUTS;
+#if USES_TABLE && SHAPE == SHAPE_CPU
+    /* Taking lanes out of a vector and putting them back would cost more than the table saves. */
+#pragma unroll 16
+    for (int i = 0; i < RUN * LANES; i++)
+        *(volatile global OUT *)(dst + x + i) = table[(uchar)src[i]];
+    return;
+#endif
     WIDE(VALUE) values[RUN];
     if (!CLANG_ON_CPU && (size_t)src % sizeof(WIDE(IN)) == 0) {
 #pragma unroll
@@ -76,16 +105,23 @@ INLINE void map_run(global const IN *restrict src, global OUT *restrict dst, lon
     if (CAN_BYPASS && bypass) {
 #pragma unroll
         for (int i = 0; i < RUN; i++)
-            STORE_BYPASSING(finish(values[i], constants), dst + x + i * stride);
+            STORE_BYPASSING(apply(values[i], table, constants), dst + x + i * stride);
     } else {
 #pragma unroll
         for (int i = 0; i < RUN; i++)
-            *(global WIDE(OUT) *)(dst + x + i * stride) = finish(values[i], constants);
+            *(global WIDE(OUT) *)(dst + x + i * stride) = apply(values[i], table, constants);
     }
 }
 
 /* A part is `strip_width` elements. */
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void map(STAGE_PARAMETERS) {
+    local OUT table[TABLE_SIZE];
+#if USES_TABLE
+    fill_table(table, constants);
+#if GROUP > 1
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+#endif
     const long pitch = frame.width * frame.channels, count = (frame.end - frame.first) * pitch;
     /* The frame counts the output's elements, and an input row has INPUTS times as many. */
     src +=
@@ -98,13 +134,13 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void map(STAGE_PARAMET
         for (long x = first; x < min(first + frame.strip_width, count); x += RUN * LANES) {
 #pragma unroll
             for (int at = 0; at < RUN * LANES * INPUTS; at += 64 / sizeof(IN))
-                PREFETCH(src + x * INPUTS + at + 4096 / sizeof(IN));
-            map_run(src, dst, x, count, frame.bypass, constants);
+                PREFETCH(src + x * INPUTS + at + 2048 / sizeof(IN));
+            map_run(src, dst, x, count, frame.bypass, table, constants);
         }
     }
     END_BYPASS();
 #else
     map_run(src, dst, (long)get_group_id(0) * frame.strip_width + get_local_id(0) * LANES - shift,
-            count, false, constants);
+            count, false, table, constants);
 #endif
 }

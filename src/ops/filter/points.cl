@@ -75,7 +75,11 @@ INLINE WIDE(OUT) round_to_output(vec value) {
         value = value == value ? value : (vec)0;
     value = value > low ? value : (vec)low;
     value = value < high ? value : high;
-    return CONVERT(CONVERT(value + ROUNDER - ROUNDER, int), OUT);
+#if REAL_BYTES == 4
+    return CONVERT(BITS_AS(value + ROUNDER, int), OUT);
+#else
+    return CONVERT(BITS_AS(value + ROUNDER, long), OUT);
+#endif
 #elif LANES <= 16
     return PASTE(PASTE(convert_, WIDE(OUT)), _sat_rte)(value == value ? value : (vec)0);
 #endif

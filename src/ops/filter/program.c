@@ -7,6 +7,8 @@
 #include "convolve.cl.h"
 #include "fold.cl.h"
 #include "gaussian.cl.h"
+#include "gaussian_kernels.cl.h"
+#include "gaussian_ring.cl.h"
 #include "map.cl.h"
 #include "median.cl.h"
 #include "order.cl.h"
@@ -18,6 +20,8 @@ clf_type clf_stage_value(const clf_stage *stage) {
     switch (stage->kind) {
     case CLF_STEP_GRAY:
         return stage->inputs < 3 ? stage->in : stage->real;
+    case CLF_STEP_BOX:
+        return stage->rounds ? stage->in : stage->real;
     case CLF_STEP_ERODE:
     case CLF_STEP_DILATE:
     case CLF_STEP_MEDIAN:
@@ -44,7 +48,8 @@ static void define_window(const clf_stage *stage, FILE *out) {
                 "ZYX"[d], (stage->size[d] - is_turned) / 2);
     define(out, "CHANNELS", stage->channels);
     define(out, "UNROLLS", stage->unrolls);
-    define(out, "IS_SEPARABLE", clf_step_is_fold(stage->kind));
+    define(out, "GOES_ALONG_FIRST", clf_step_is_fold(stage->kind));
+    define(out, "GOES_DOWN_FIRST", 0);
     define(out, "NAN_IS_LEAST", stage->kind == CLF_STEP_ERODE);
     fputs(window_source, out);
 }
@@ -55,8 +60,17 @@ static clf_type count_type(const clf_stage *stage) {
     return size > 2 ? stage->work : size == 1 && clf_stage_area(stage) < 256 ? CLF_U8 : CLF_U16;
 }
 
-static bool write_operation(const clf_stage *stage, bool skips_zeros, FILE *out,
-                            clf_error **error) {
+/* In the plain kernel a network can take minutes to compile. */
+static bool write_median(const clf_stage *stage, FILE *out, clf_error **error) {
+    bool has_network = clf_network_suits(stage);
+    define_type(out, "COUNT", count_type(stage));
+    fprintf(out, "%s#if %d && SHAPE != SHAPE_PLAIN\n", order_source, has_network);
+    bool ok = !has_network || clf_network_write(stage, out, error);
+    fprintf(out, "#else\n%s#endif\n", median_source);
+    return ok;
+}
+
+static bool write_operation(const clf_stage *stage, FILE *out, clf_error **error) {
     size_t area = clf_stage_area(stage), ceiling = 1;
     switch (stage->kind) {
     case CLF_STEP_BOX:
@@ -71,14 +85,9 @@ static bool write_operation(const clf_stage *stage, bool skips_zeros, FILE *out,
                 stage->kind == CLF_STEP_ERODE ? "lesser" : "greater", fold_source);
         return true;
     case CLF_STEP_MEDIAN:
-        fputs(order_source, out);
-        if (clf_network_suits(stage))
-            return clf_network_write(stage, out, error);
-        define_type(out, "COUNT", count_type(stage));
-        fputs(median_source, out);
-        return true;
+        return write_median(stage, out, error);
     case CLF_STEP_CONVOLVE:
-        define(out, "SKIPS_ZEROS", skips_zeros);
+        define(out, "SKIPS_ZEROS", stage->skips_zeros);
         fputs(convolve_source, out);
         return true;
     default:
@@ -87,7 +96,7 @@ static bool write_operation(const clf_stage *stage, bool skips_zeros, FILE *out,
     }
 }
 
-bool clf_stage_write(const clf_stage *stage, bool skips_zeros, FILE *out, clf_error **error) {
+bool clf_stage_write(const clf_stage *stage, FILE *out, clf_error **error) {
     define(out, "SHAPE_CPU", CLF_SHAPE_CPU);
     define(out, "SHAPE_GPU", CLF_SHAPE_GPU);
     define(out, "SHAPE_PLAIN", CLF_SHAPE_PLAIN);
@@ -99,15 +108,20 @@ bool clf_stage_write(const clf_stage *stage, bool skips_zeros, FILE *out, clf_er
     fputs(stage_source, out);
     if (stage->kind == CLF_STEP_GRAY) {
         define(out, "INPUTS", stage->inputs);
+        define(out, "USES_TABLE", clf_stage_uses_table(stage));
         fputs(map_source, out);
         return true;
     }
     if (stage->kind == CLF_STEP_GAUSSIAN) {
-        fputs(gaussian_source, out);
+        /* The window's size is in the options, since only some kernels are built for it. */
+        fprintf(out,
+                "%s#if GOES_DOWN_FIRST\n#define SIZE_Z 1\n#define BEFORE_Z 0\n#define "
+                "GOES_ALONG_FIRST 0\n%s%s#else\n%s#endif\n",
+                gaussian_source, window_source, gaussian_ring_source, gaussian_kernels_source);
         return true;
     }
     define_window(stage, out);
-    return write_operation(stage, skips_zeros, out, error);
+    return write_operation(stage, out, error);
 }
 
 void clf_stage_options(const clf_blocking *blocks, const clf_traits *device, bool in_constant,

@@ -10,7 +10,7 @@
 clf_type clf_stage_value(const clf_stage *stage);
 
 /* Writes all of it but `finish`. */
-bool clf_stage_write(const clf_stage *stage, bool skips_zeros, FILE *out, clf_error **error);
+bool clf_stage_write(const clf_stage *stage, FILE *out, clf_error **error);
 
 /* `in_constant` says whether the task's constants fit the device's constant memory. */
 void clf_stage_options(const clf_blocking *blocks, const clf_traits *device, bool in_constant,

@@ -13,36 +13,6 @@
 #define ODDS(a, b) (vec)((a).odd, (b).odd)
 #endif
 
-/* The next row of squares, to be prefetched a little at a time so that memory works while the core
- * computes. It goes along each row in turn, which suits memory better than a square's order. */
-typedef struct {
-    size_t row; /* An address. Near a border it may be outside the input, which does no harm. */
-    long pitch;
-    int at, width, rows;
-} lookahead;
-
-INLINE lookahead look_ahead(const clf_frame *frame, global const IN *src, long start, int width) {
-    lookahead next = {(size_t)src + start * sizeof(IN),
-                      (long)frame->width * frame->channels * sizeof(IN), 0, width * sizeof(IN),
-                      LANES};
-    return next;
-}
-
-INLINE void prefetch_some(lookahead *next) {
-    const int lines = 4, line = 64;
-    if (!next->rows)
-        return;
-#pragma unroll
-    for (int i = 0; i < lines; i++)
-        PREFETCH(next->row + next->at + i * line);
-    next->at += lines * line;
-    if (next->at >= next->width) {
-        next->at = 0;
-        next->row += next->pitch;
-        next->rows--;
-    }
-}
-
 INLINE void transpose(const vec *from, vec to[LANES]) {
     vec square[LANES];
 #pragma unroll

@@ -10,19 +10,24 @@ typedef struct clf_stage clf_stage;
 
 #define CLF_STAGE_KERNELS 2
 
+typedef struct {
+    const char *name;
+    size_t value;
+} clf_macro;
+
+/* The most that a window's blocking has. */
+#define CLF_WINDOW_MACROS 2
+
 /* How a stage runs on one device. */
 typedef struct {
     clf_kernel_shape shape;
     const char *kernels[CLF_STAGE_KERNELS]; /* The second may be NULL. */
     size_t group, lanes, run;
     size_t strips, strip_width, band_rows, anchor;
-    size_t flat_parts; /* If not 0, the rows are one run of elements, cut into so many. */
-    size_t spare_row;  /* Bytes for each row, that live between its kernels. */
-    size_t loops;      /* About how many iterations a work-item has. */
-    struct {
-        const char *name; /* NULL past the last. */
-        size_t value;
-    } macros[8];
+    size_t flat_parts;   /* If not 0, the rows are one run of elements, cut into so many. */
+    size_t spare_row;    /* Bytes for each row, that live between its kernels. */
+    size_t loops;        /* About how many iterations a work-item has. */
+    clf_macro macros[8]; /* Any that are unused come last, and have no name. */
 } clf_blocking;
 
 /* Only the size and number of parts may depend on `rows`, which the pass makes. */
@@ -35,7 +40,9 @@ struct clf_stage {
     size_t step_rows, inputs;
     size_t size[3];
     size_t reach; /* The steps of the task that its window takes in on each side. */
-    bool unrolls;
+    bool unrolls, skips_zeros;
+    bool has_gamma;
+    bool rounds; /* It is a box that gives the output's integers by itself. */
     clf_type in, work, real, out;
     size_t weights; /* The byte at which they start, among those of all the stages. */
     char *text;
@@ -49,6 +56,10 @@ static inline size_t clf_stage_row(const clf_stage *stage) {
 
 static inline size_t clf_stage_area(const clf_stage *stage) {
     return stage->size[CLF_Z] * stage->size[CLF_Y] * stage->size[CLF_X];
+}
+
+static inline bool clf_stage_uses_table(const clf_stage *stage) {
+    return stage->has_gamma && stage->inputs == 1 && clf_type_size(stage->in) == 1;
 }
 
 static inline bool clf_step_is_fold(clf_step_kind kind) {

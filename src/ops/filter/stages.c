@@ -25,7 +25,6 @@ typedef struct {
     /* The last stage has no source until the pointwise steps after it are known. */
     const clf_step *points;
     unsigned point_count;
-    bool skips_zeros;
     clf_error **error;
 } builder;
 
@@ -38,10 +37,17 @@ static bool close_stage(builder *b, const clf_type *result) {
     if (!b->stages->count)
         return true;
     clf_stage *stage = &b->stages->list[b->stages->count - 1];
+    if (stage->kind == CLF_STEP_BOX && stage->in == CLF_U8 && clf_stage_area(stage) <= UINT8_MAX) {
+        stage->work = CLF_U16;
+        stage->rounds = result && *result == CLF_U8 && !b->point_count && clf_stage_area(stage) % 2;
+    }
     clf_type real = b->finisher.real, type = b->finisher.type = clf_stage_value(stage);
     bool has_f64 = stage->in == CLF_F64 || type == CLF_F64;
-    for (unsigned i = 0; i < b->point_count; i++)
-        has_f64 |= (type = clf_finish_type(&b->points[i], real)) == CLF_F64;
+    for (unsigned i = 0; i < b->point_count; i++) {
+        type = clf_finish_type(&b->points[i], real);
+        has_f64 |= type == CLF_F64;
+        stage->has_gamma |= b->points[i].kind == CLF_STEP_GAMMA;
+    }
     stage->out = result ? *result : type;
     has_f64 |= stage->out == CLF_F64 || (real == CLF_F64 && clf_finish_rounds(type, stage->out));
     /* One that only compares wide integers builds on any device. */
@@ -49,8 +55,7 @@ static bool close_stage(builder *b, const clf_type *result) {
     b->stages->needs_f64 |= has_f64;
 
     clf_text text;
-    bool ok = clf_text_open(&text, b->error) &&
-              clf_stage_write(stage, b->skips_zeros, text.file, b->error);
+    bool ok = clf_text_open(&text, b->error) && clf_stage_write(stage, text.file, b->error);
     if (ok)
         clf_finish_write(&b->finisher, b->points, b->point_count, stage->out, text.file);
     stage->text = clf_text_close(&text, ok, b->error);
@@ -99,7 +104,7 @@ static clf_stage *open_stage(builder *b, clf_step_kind kind, size_t z, size_t y,
 static clf_stage *open_along_z(builder *b, clf_step_kind kind, size_t size) {
     clf_stage *stage = open_stage(b, kind, 1, size, 1);
     if (stage) {
-        stage->length[CLF_X] *= stage->length[CLF_Y];
+        stage->length[CLF_X] *= stage->step_rows;
         stage->length[CLF_Y] = stage->length[CLF_Z];
         stage->length[CLF_Z] = stage->step_rows = 1;
         stage->reach = size / 2;
@@ -139,14 +144,13 @@ static bool weigh_gaussian(builder *b, clf_stage *stage, double sigma_y, double 
 }
 
 /* Turns the weights round, and lays them out as convolve.cl takes them. */
-static void weigh_convolution(builder *b, const clf_stage *stage, const double *weights) {
+static void weigh_convolution(builder *b, clf_stage *stage, const double *weights) {
     size_t height = stage->size[CLF_Y], width = stage->size[CLF_X], area = clf_stage_area(stage);
-    b->skips_zeros = false;
     for (size_t i = 0; i < area; i++) {
         size_t y = i % height, x = i / height % width, z = i / height / width;
         double weight = weights[area - 1 - ((z * height + y) * width + x)];
         /* Zero times an integer does no harm, and testing for it costs time. */
-        b->skips_zeros |= weight == 0 && clf_type_is_float(stage->in);
+        stage->skips_zeros |= weight == 0 && clf_type_is_float(stage->in);
         add_weight(b, weight);
     }
 }
@@ -170,7 +174,7 @@ static bool add_window(builder *b, const clf_step *step) {
         return (z == 1 || open_along_z(b, kind, z)) && (!splits || open_stage(b, kind, 1, y, 1)) &&
                (y * x == 1 || open_stage(b, kind, 1, splits ? 1 : y, x));
     }
-    const clf_stage *stage = open_stage(b, kind, z, y, x);
+    clf_stage *stage = open_stage(b, kind, z, y, x);
     if (stage && kind == CLF_STEP_CONVOLVE)
         weigh_convolution(b, stage, step->weights);
     return stage != NULL;

@@ -170,13 +170,15 @@ static clf_frame cut_rows(const clf_stage *stage, const clf_blocking *blocks, cl
     size_t tallest = planes > 1 ? clf_max(height - (first - first % blocks->anchor),
                                           clf_min(end - height, height))
                                 : end - (first - first % blocks->anchor);
+    size_t layers = clf_max(stage->step_rows / height, 1);
     size_t bands = clf_divide_up(tallest, blocks->band_rows);
     return (clf_frame){
         .height = (int)height,
         .width = (int)stage->length[CLF_X],
         .channels = (int)stage->channels,
         .depth = (int)stage->length[CLF_Z],
-        .z = (int)(top / height % stage->length[CLF_Z]),
+        .layers = (int)layers,
+        .plane = (int)(top / height % (stage->length[CLF_Z] * layers)),
         .radius_y = (int)stage->size[CLF_Y] / 2,
         .radius_x = (int)stage->size[CLF_X] / 2,
         .first = (int)first,

@@ -1,10 +1,9 @@
-/* The blocking that suits each device, for every window but the Gaussian's. */
+/* The blocking that suits each device. */
 #include "ops/filter/network.h"
 #include "ops/filter/stage.h"
 
 #include <CL/cl_platform.h>
 #include <math.h>
-#include <stdlib.h>
 
 #define CPU_STRIP_BYTES 4096
 
@@ -16,12 +15,10 @@ static size_t halo_elements(const clf_stage *stage) {
 }
 
 /* The rows that a work-item makes at once. They share loads, and take registers. */
-static size_t run_of(const clf_stage *stage, const clf_traits *device, clf_kernel_shape shape) {
+static size_t run_of(const clf_stage *stage, const clf_traits *device) {
     if (stage->kind == CLF_STEP_MEDIAN && clf_network_suits(stage))
         return CLF_NETWORK_RUN;
-    if (shape == CLF_SHAPE_PLAIN)
-        return 1;
-    if (shape == CLF_SHAPE_GPU)
+    if (device->shape == CLF_SHAPE_GPU)
         return stage->kind == CLF_STEP_MEDIAN ? 8 : 16;
     if (stage->kind == CLF_STEP_CONVOLVE)
         return device->vector_bytes >= 64 ? 8 : 6;
@@ -34,7 +31,8 @@ static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, 
     size_t line = strip + halo_elements(stage) + slack;
     size_t ring =
         stage->size[CLF_Z] * span * (clf_step_is_fold(stage->kind) ? strip + slack : line);
-    return (ring + 2 * line) * clf_type_size(stage->work) + 3 * span * sizeof(void *);
+    return (ring + (2 + blocks->run) * line) * clf_type_size(stage->work) +
+           3 * span * sizeof(void *);
 }
 
 /* Returns false if the window is too large for the workspace. */
@@ -43,10 +41,8 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, size_
     *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU,
                              .group = 1,
                              .lanes = clf_stage_lanes(stage, device, stage->work),
-                             .run = run_of(stage, device, CLF_SHAPE_CPU)};
-    size_t strip = (getenv("STRIP") ? (size_t)atoi(getenv("STRIP")) : CPU_STRIP_BYTES) /
-                   clf_type_size(stage->work),
-           line = 64;
+                             .run = run_of(stage, device)};
+    size_t strip = CPU_STRIP_BYTES / clf_type_size(stage->work), line = 64;
     while (strip > line && cpu_workspace(stage, blocks, strip) > device->private_memory / 2)
         strip /= 2;
     if (cpu_workspace(stage, blocks, strip) > device->private_memory)
@@ -58,10 +54,8 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, size_
     blocks->band_rows =
         clf_round_up(clf_cpu_band_rows(stage, device, blocks->strips, rows), blocks->run);
     size_t across = stage->size[CLF_X];
-    blocks->macros[0].name = "STRIP";
-    blocks->macros[0].value = strip + line;
-    blocks->macros[1].name = "PIECE";
-    blocks->macros[1].value = across > 9 ? (size_t)sqrt((double)across) : 1;
+    blocks->macros[0] = (clf_macro){"STRIP", strip + line};
+    blocks->macros[1] = (clf_macro){"PIECE", across > 9 ? (size_t)sqrt((double)across) : 1};
     return true;
 }
 
@@ -86,7 +80,7 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_b
         *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
                                  .group = group,
                                  .lanes = 1,
-                                 .run = run_of(stage, device, CLF_SHAPE_GPU),
+                                 .run = run_of(stage, device),
                                  .strips = clf_divide_up(clf_stage_row(stage), group),
                                  .strip_width = group,
                                  .band_rows = rows,
@@ -97,18 +91,16 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_b
 
 static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
     size_t group = clf_min(64, clf_max(device->max_group, 1));
-    size_t run = run_of(stage, device, CLF_SHAPE_PLAIN), rounds = 1;
-    if (stage->kind == CLF_STEP_MEDIAN)
-        rounds = clf_network_suits(stage) ? 0 : 8 * clf_type_size(stage->work);
+    size_t rounds = stage->kind == CLF_STEP_MEDIAN ? 8 * clf_type_size(stage->work) : 1;
     /* The outer loops count too. */
     size_t loops = stage->size[CLF_Z] * (stage->size[CLF_Y] + 4) * (stage->size[CLF_X] + 1);
     return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
                           .group = group,
                           .lanes = 1,
-                          .run = run,
+                          .run = 1,
                           .strips = clf_divide_up(clf_stage_row(stage), group),
                           .strip_width = group,
-                          .band_rows = run,
+                          .band_rows = 1,
                           .loops = rounds * loops};
 }
 

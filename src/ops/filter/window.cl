@@ -21,7 +21,7 @@ typedef WIDE(WORK) work;
 #define MARGIN(pixels) (((pixels)*CHANNELS + LANES - 1) / LANES * LANES)
 #define LEAD MARGIN(BEFORE_X)
 #define LINE (LEAD + STRIP + MARGIN(SIZE_X - 1 - BEFORE_X) + LANES)
-#define RING_LINE (IS_SEPARABLE ? STRIP + LANES : LINE)
+#define RING_LINE (GOES_ALONG_FIRST ? STRIP + LANES : LINE)
 typedef struct {
     WORK *const *rows;
     int x;
@@ -53,7 +53,8 @@ INLINE work look_up(view v, int z, int y, int x);
 INLINE work prepare(WIDE(IN) input);
 
 #if LANES == 1
-/* A zero is loaded too, from anywhere: with no branch between them, loads are in flight together. */
+/* A zero is loaded too, from anywhere: with no branch between them, loads are in flight together.
+ */
 INLINE work load_or_zero(global const IN *src, long row, int column) {
     const work value = prepare(src[max(row, 0L) + max(column, 0)]);
     return row < 0 || column < 0 ? 0 : value;
@@ -62,8 +63,14 @@ INLINE work load_or_zero(global const IN *src, long row, int column) {
 
 INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]);
 
-#if IS_SEPARABLE && SHAPE == SHAPE_CPU
+#if GOES_ALONG_FIRST && SHAPE == SHAPE_CPU
 /* Does the work along one line, after which make_run sees a window one pixel wide. `room` is as
  * long as the line. */
 INLINE void make_line(const WORK *line, WORK *room, int width, WORK *results);
+#endif
+
+#if GOES_DOWN_FIRST
+/* On a CPU, does the work down one vector of columns, after which make_run sees a window one row
+ * high. */
+INLINE void make_columns(view v, NUMBERS REAL *weights, work results[RUN]);
 #endif

@@ -2,6 +2,16 @@
  * it still needs in a ring in the cache: prepared, aligned, and with their borders. */
 #if SHAPE == SHAPE_CPU
 
+/* Prefetches as much input as a loop that is at element `x` of so many rows has just passed. */
+INLINE void look_further(lookahead *ahead, int x, int rows) {
+    const int bytes = rows * sizeof(IN), each = 256;
+    if (x * bytes % each < LANES * bytes) {
+#pragma unroll
+        for (int i = 0; i < LANES * bytes; i += each)
+            prefetch_some(ahead);
+    }
+}
+
 INLINE void load_singly(const clf_frame *frame, global const IN *row, int from, int to,
                         WORK *line) {
 #pragma unroll 1
@@ -13,7 +23,7 @@ INLINE void load_singly(const clf_frame *frame, global const IN *row, int from, 
 
 /* Sets line[x] for all that the windows of elements [left, right) cover. */
 INLINE void load_line(const clf_frame *frame, global const IN *src, long row, int left, int right,
-                      WORK *line) {
+                      WORK *line, lookahead *ahead) {
     if (row < 0) {
         for (int x = left - LEAD; x < right + (SIZE_X - 1 - BEFORE_X) * CHANNELS; x += LANES)
             STORE((work)0, line + x);
@@ -33,8 +43,16 @@ INLINE void load_line(const clf_frame *frame, global const IN *src, long row, in
         STORE(prepare(LOAD(src)), line);
         x += (LANES - 1 - x) / LANES * LANES;
     }
-#pragma unroll 4
-    for (const int stop = min(end, pitch - LANES + 1); x < stop; x += LANES)
+    const int stop = min(end, pitch - LANES + 1), stride = max(512 / (int)sizeof(IN), LANES);
+    for (; x + stride <= stop; x += stride) {
+        if (!GOES_DOWN_FIRST)
+            prefetch_some(ahead);
+#pragma unroll 16
+        for (int i = 0; i < stride; i += LANES)
+            STORE(prepare(LOAD(src + x + i)), line + x + i);
+    }
+#pragma unroll 1
+    for (; x < stop; x += LANES)
         STORE(prepare(LOAD(src + x)), line + x);
     if (x < end)
         STORE(prepare(LOAD(src + pitch - LANES)), line + pitch - LANES);
@@ -44,65 +62,93 @@ INLINE void load_line(const clf_frame *frame, global const IN *src, long row, in
 /* Each line has a vector to spare before it, into which the last of a row may reach back. */
 typedef struct {
     WORK ring[LANES + SIZE_Z * SPAN * RING_LINE];
-    WORK lines[IS_SEPARABLE ? LANES + 2 * LINE : LANES];
+    WORK lines[GOES_ALONG_FIRST ? LANES + 2 * LINE : LANES];
+    WORK columns[GOES_DOWN_FIRST ? RUN * LINE : LANES];
     WORK *rows[2 * SPAN]; /* Twice round the ring, so that any SPAN rows follow each other. */
 } __attribute__((aligned(64))) workspace;
 
 INLINE void take_in(const clf_frame *frame, global const IN *src, long4 starts, band b, int y,
-                    int left, int right, workspace *space, WORK *line) {
-#if IS_SEPARABLE
+                    int left, int right, workspace *space, WORK *line, lookahead *ahead) {
+#if GOES_ALONG_FIRST
     WORK *loaded = SIZE_X > 1 ? space->lines + LANES + LEAD : line;
-    load_line(frame, src, input_row(frame, starts, b, y), left, right, loaded - left);
+    load_line(frame, src, input_row(frame, starts, b, y), left, right, loaded - left, ahead);
     if (SIZE_X > 1)
         make_line(loaded - BEFORE_X * CHANNELS, loaded - LEAD + LINE, right - left, line);
 #else
 #pragma unroll 1
     for (int z = 0; z < SIZE_Z; z++)
         load_line(frame, src, input_row_in(frame, starts, b, z - BEFORE_Z, y), left, right,
-                  line + z * (SPAN * RING_LINE) + LEAD - left);
+                  line + z * (SPAN * RING_LINE) + LEAD - left, ahead);
 #endif
 }
 
-/* Makes elements [left, right) of those of the RUN rows from `y` on that are the band's. `next` is
- * where the input that comes after starts: memory fetches it while the core computes. */
-INLINE void make_rows(const clf_frame *frame, WORK *const *rows, band b, int y, int left, int right,
-                      global OUT *restrict out, size_t next, bool bypass, NUMBERS char *constants) {
+/* Results wait until a row has a burst of them, since memory is slow to take rows in turns. */
+#define BURST (256 / OUT_BYTES)
+
+/* Copies made[x] to row[x], for x in [from, to). */
+INLINE void send(const OUT *made, int from, int to, bool bypass, global OUT *row) {
+    int x = from;
+#if CLANG_ON_CPU
+    typedef char bytes __attribute__((ext_vector_type(64)));
+    typedef bytes loose __attribute__((aligned(1), may_alias));
+    const int step = 64 / OUT_BYTES;
+    if (bypass && to - from == BURST) {
+#pragma unroll
+        for (int i = 0; i < BURST; i += step)
+            __builtin_nontemporal_store(*(const loose *)(made + x + i),
+                                        (global bytes *)(row + x + i));
+        return;
+    }
+#pragma unroll 1
+    for (; x + step <= to; x += step)
+        *(global loose *)(row + x) = *(const loose *)(made + x);
+#endif
+    for (; x < to; x++)
+        row[x] = made[x];
+}
+
+/* Makes elements [left, right) of those of the RUN rows from `y` on that are the band's. */
+INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, band b, int y,
+                      int left, int right, global OUT *restrict out, lookahead *ahead, bool bypass,
+                      NUMBERS char *constants) {
     const long pitch = frame->width * CHANNELS;
-    const bool is_whole = y >= b.first && y + RUN <= b.end;
     WORK *near[SPAN <= 16 ? SPAN : 1];
 #pragma unroll
     for (int i = 0; SPAN <= 16 && i < SPAN; i++)
         near[i] = rows[i];
-    view v = {SPAN <= 16 ? near : rows, IS_SEPARABLE ? 0 : LEAD - BEFORE_X * CHANNELS};
-    for (int x = left; x < right; x += LANES, v.x += LANES) {
-        if ((x - left) * sizeof(IN) % 64 == 0) {
-#pragma unroll
-            for (int i = 0; i < RUN; i++)
-                PREFETCH(next + (i * pitch + x) * sizeof(IN));
-        }
-        WIDE(VALUE) values[RUN];
-        WIDE(OUT) results[RUN];
-        make_run(v, (NUMBERS REAL *)(constants + frame->numbers), values);
+    view v = {SPAN <= 16 ? near : rows, GOES_ALONG_FIRST ? 0 : LEAD - BEFORE_X * CHANNELS};
+#if GOES_DOWN_FIRST
+#pragma unroll 1
+    for (view down = {v.rows, 0}; down.x < LEAD + right - left + BEFORE_X * CHANNELS;
+         down.x += LANES) {
+        work sums[RUN];
+        look_further(ahead, down.x, RUN);
+        make_columns(down, (NUMBERS REAL *)(constants + frame->numbers), sums);
 #pragma unroll
         for (int i = 0; i < RUN; i++)
-            results[i] = finish(values[i], constants);
-        if (!is_whole || x < 0 || x + LANES > pitch) {
-            WIDE(OUT) kept[RUN];
+            STORE(sums[i], columns + i * LINE + down.x);
+    }
+    WORK *lines[RUN];
 #pragma unroll
-            for (int i = 0; i < RUN; i++)
-                kept[i] = results[i];
+    for (int i = 0; i < RUN; i++)
+        lines[i] = columns + i * LINE;
+    v.rows = lines;
+#endif
+    for (int from = left; from < right; from += BURST) {
+        OUT made[RUN][BURST] __attribute__((aligned(64)));
+        const int to = min(from + BURST, right);
 #pragma unroll 1
-            for (int i = max(b.first - y, 0); i < min(RUN, b.end - y); i++)
-                store_output(out + i * pitch, pitch, x, kept[i]);
-        } else if (bypass) {
+        for (int x = 0; x < to - from; x += LANES, v.x += LANES) {
+            look_further(ahead, x, RUN);
+            WIDE(VALUE) values[RUN];
+            make_run(v, (NUMBERS REAL *)(constants + frame->numbers), values);
 #pragma unroll
             for (int i = 0; i < RUN; i++)
-                STORE_BYPASSING(results[i], out + i * pitch + x);
-        } else {
-#pragma unroll
-            for (int i = 0; i < RUN; i++)
-                STORE(results[i], out + i * pitch + x);
+                STORE(finish(values[i], constants), made[i] + x);
         }
+#pragma unroll 1
+        for (int i = max(b.first - y, 0); i < min(RUN, b.end - y); i++)
+            send(made[i] - from, max(from, 0), to, bypass, out + i * pitch);
     }
 }
 
@@ -117,19 +163,21 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETE
 
     EACH_PART_TAKEN(part) {
         const band b = find_band(&frame, part);
-        int left = b.strip * frame.strip_width - shift;
+        const int left = b.strip * frame.strip_width - shift;
         const int right = min(left + frame.strip_width, pitch);
-        left += max(-left, 0) / LANES * LANES;
         int taken = b.start - BEFORE_Y, oldest = 0;
         for (int y = b.start; b.first < b.end && left < right && y < b.end; y += RUN) {
+            const long next =
+                input_row_in(&frame, src_starts, b, SIZE_Z - 1 - BEFORE_Z, y - BEFORE_Y + SPAN);
+            lookahead ahead = look_ahead(&frame, src, next + left - LEAD,
+                                         LEAD + right - left + BEFORE_X * CHANNELS, RUN);
 #pragma unroll 1
             for (; taken < y - BEFORE_Y + SPAN; taken++)
                 take_in(&frame, src, src_starts, b, taken, left, right, &space,
-                        space.rows[oldest + taken - (y - BEFORE_Y)]);
-            const long next = input_row_in(&frame, src_starts, b, SIZE_Z - 1 - BEFORE_Z, taken);
-            make_rows(&frame, space.rows + oldest, b, y, left, right,
-                      dst + output_row(&frame, dst_starts, b, y), (size_t)src + next * sizeof(IN),
-                      CAN_BYPASS && aligns, constants);
+                        space.rows[oldest + taken - (y - BEFORE_Y)], &ahead);
+            make_rows(&frame, space.rows + oldest, space.columns, b, y, left, right,
+                      dst + output_row(&frame, dst_starts, b, y), &ahead, CLANG_ON_X86 && aligns,
+                      constants);
             oldest = (oldest + RUN) % SPAN;
         }
     }

@@ -1,4 +1,4 @@
-/* Windows of any size on any device. Each work-item makes one run, straight from the input. */
+/* Windows of any size on any device. Each work-item makes one element, straight from the input. */
 #if SHAPE == SHAPE_PLAIN
 
 /* Unrolled code that applied the border to each element would take minutes to compile. */
@@ -21,7 +21,8 @@ kernel void window(STAGE_PARAMETERS) {
     long rows[IS_SMALL ? SIZE_Z * SPAN : 1];
     int columns[IS_SMALL ? SIZE_X : 1];
     const band b = find_band(&frame, get_group_id(0));
-    const view v = {&frame, src, src_starts, b, b.strip * frame.strip_width + get_local_id(0), rows, columns};
+    const view v = {&frame, src,    src_starts, b, b.strip * frame.strip_width + get_local_id(0),
+                    rows,   columns};
     if (b.first >= b.end || v.x >= frame.width * CHANNELS)
         return;
 #pragma unroll 1
@@ -30,13 +31,9 @@ kernel void window(STAGE_PARAMETERS) {
 #pragma unroll 1
     for (int x = 0; IS_SMALL && x < SIZE_X; x++)
         columns[x] = column_of(v, x);
-    VALUE values[RUN];
-    make_run(v, (NUMBERS REAL *)(constants + frame.numbers), values);
-#pragma unroll
-    for (int i = 0; i < RUN; i++)
-        if (b.start + i >= b.first && b.start + i < b.end)
-            dst[output_row(&frame, dst_starts, b, b.start + i) + v.x] =
-                finish(values[i], constants);
+    VALUE value;
+    make_run(v, (NUMBERS REAL *)(constants + frame.numbers), &value);
+    dst[output_row(&frame, dst_starts, b, b.first) + v.x] = finish(value, constants);
 }
 
 #endif
