@@ -99,6 +99,7 @@ sources = files(
   'runtime/storage.c',
   'runtime/stream.c',
   'runtime/submit.c',
+  'runtime/tally.c',
   'runtime/task.c',
   'runtime/ticket.c',
   'runtime/tile.c',

@@ -53,6 +53,16 @@ static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
     return binding;
 }
 
+static clf_binding bind_partial(const clf_tile *tile) {
+    size_t bytes = tile->plan->partial_bytes;
+    return (clf_binding){
+        .place = tile->device->traits.shares_memory ? CLF_WRAPPED : CLF_POOLED,
+        .access = tile->plan->zeroes_partial ? CLF_ZEROED : CLF_WRITE,
+        .region = {1, {{0, bytes}}},
+        .host = {{tile->partial->data, bytes, NULL}},
+    };
+}
+
 void clf_bind(const clf_tile *tile, clf_binding *bindings) {
     const clf_task *task = tile->job->task;
     for (unsigned i = 0; i < task->operand_count; i++)
@@ -65,6 +75,8 @@ void clf_bind(const clf_tile *tile, clf_binding *bindings) {
                 .access = tile->plan->zeroes[i - CLF_SCRATCH] ? CLF_ZEROED : CLF_WRITE,
                 .region = {1, {{0, bytes}}}};
     }
+    if (tile->partial)
+        bindings[clf_task_place(task, CLF_PARTIAL)] = bind_partial(tile);
     if (task->constant_bytes) {
         clf_binding *constants = &bindings[clf_task_place(task, CLF_CONSTANTS)];
         constants->region = (clf_region){1, {{0, task->constant_bytes}}};

@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     clf_placing place;
     clf_access access;
-    clf_storage *storage; /* NULL for constants and scratch. */
+    clf_storage *storage; /* NULL unless it is an operand's. */
     clf_region region;
     clf_host_span host[CLF_MAX_PIECES]; /* Scratch has none. */
     size_t lead; /* Bytes of the buffer before the region, unless in a slab. */

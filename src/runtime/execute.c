@@ -140,7 +140,7 @@ bool clf_execution_attach(clf_execution *run, clf_error **error) {
 bool clf_execution_launch(clf_execution *run, const cl_program *programs, clf_error **error) {
     const clf_task *task = run->tile->job->task;
     bool ok = clf_enqueue_passes(task, run->tile->plan, run->bound, run->lane, programs, error);
-    for (unsigned i = 0; ok && i < task->operand_count; i++) {
+    for (unsigned i = 0; ok && i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place == CLF_WRAPPED && binding->access != CLF_READ)
             ok = clf_publish(run->lane, run->bound[i].memory, clf_binding_hull(binding), error);
@@ -189,9 +189,9 @@ static bool compute(clf_execution *run, const cl_program *programs, clf_error **
 }
 
 bool clf_execution_download(const clf_execution *run, clf_error **error) {
-    for (unsigned i = 0; i < run->tile->job->task->operand_count; i++) {
+    for (unsigned i = 0; i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
-        if (binding->place != CLF_POOLED || binding->access == CLF_READ)
+        if (binding->place != CLF_POOLED || binding->access == CLF_READ || !binding->host[0].data)
             continue;
         if (!clf_download(run->lane, run->bound[i].memory, binding->lead, binding->host[0], error))
             return false;

@@ -22,7 +22,7 @@ bool clf_express_suits(const clf_task *task) {
         if (clf_storage_is_stream(storage) || (storage->slabs && !clf_task_may_use_slab(task, i)))
             return false;
     }
-    return task->steps && !task->copy_count;
+    return task->steps && !task->copy_count && !task->needs_sequel;
 }
 
 static void set_in_slabs(clf_job *job, unsigned device, bool in_slabs) {

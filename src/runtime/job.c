@@ -11,6 +11,7 @@
 #include "runtime/worker.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Its arrays follow it in one block. */
 static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error) {
@@ -27,9 +28,28 @@ static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error)
     return job;
 }
 
+static void take_task(clf_job *job, clf_task *task) {
+    job->task = task;
+    job->copies_due = clf_has_copies(task, true);
+    job->tally_due = job->tally && job->tally->close;
+    job->schedule.period = task->period;
+    job->schedule.steps = task->steps;
+    job->schedule.grain = task->grain;
+    job->has_reader = job->has_writer = false;
+    for (unsigned i = 0; i < task->operand_count; i++) {
+        clf_storage_kind kind = task->operands[i].array.storage->kind;
+        job->has_reader |= !task->operands[i].untiled && kind == CLF_STORAGE_READER;
+        job->has_writer |= !task->operands[i].untiled && kind == CLF_STORAGE_WRITER;
+    }
+}
+
 clf_job *clf_job_new(const clf_launch *launch, clf_error **error) {
     clf_task *task = clf_launch_task(launch, error);
     clf_job *job = task ? allocate(launch->fleet->device_count, task->operand_count, error) : NULL;
+    if (job && task->new_tally && !(job->tally = clf_tally_open(task, error))) {
+        free(job);
+        job = NULL;
+    }
     if (task && !job)
         clf_task_release(task);
     if (!job)
@@ -37,21 +57,13 @@ clf_job *clf_job_new(const clf_launch *launch, clf_error **error) {
     atomic_init(&job->references, 1);
     pthread_cond_init(&job->ended, NULL);
     job->fleet = launch->fleet;
-    job->task = task;
     job->device = launch->device;
-    job->copies_due = clf_has_copies(task, true);
-    job->schedule.period = task->period;
-    job->schedule.steps = task->steps;
-    job->schedule.grain = task->grain;
+    take_task(job, task);
     job->schedule.fixed_steps = launch->fixed_steps;
     job->schedule.adapts = !launch->fixed_steps && job->fleet->policy == CLF_SCHEDULE_ADAPTIVE;
     for (unsigned i = 0; i < task->operand_count; i++) {
-        clf_storage *storage = task->operands[i].array.storage;
-        bool tiled = !task->operands[i].untiled;
         job->uses[i] = clf_operand_use(&task->operands[i]);
-        job->uses[i].on_device = storage->slabs != NULL;
-        job->has_reader |= tiled && storage->kind == CLF_STORAGE_READER;
-        job->has_writer |= tiled && storage->kind == CLF_STORAGE_WRITER;
+        job->uses[i].on_device = task->operands[i].array.storage->slabs != NULL;
     }
     job->may_follow = job->may_be_express = !launch->fixed_steps && clf_express_suits(task);
     job->submitted_at = clf_now();
@@ -92,26 +104,55 @@ static void free_tiles(clf_tile **list) {
     }
 }
 
-void clf_job_conclude(clf_job *job) {
+void clf_job_wind_up(clf_job *job) {
     free_tiles(&job->parked);
     free_tiles(&job->failed);
     clf_backlog_clear(job);
     clf_job_hold_arrays(job, false);
-    for (unsigned i = 0; i < job->fleet->device_count; i++) {
+    for (unsigned i = 0; i < job->fleet->device_count; i++)
         clf_waive_demand(job, i);
-        if (job->parts[i].tiles && !job->parts[i].failures)
-            clf_standing_succeed(&job->fleet->standings[i]);
-    }
     for (unsigned i = 0; i < job->task->operand_count; i++) {
-        const clf_operand *operand = &job->task->operands[i];
-        if (clf_operand_written(operand))
-            clf_storage_record(operand->array.storage, operand->array.bytes, job->error);
-        for (unsigned d = 0; operand->whole && !job->ticket && d < job->fleet->device_count; d++)
+        bool is_shared = job->task->operands[i].whole && !job->ticket;
+        for (unsigned d = 0; is_shared && d < job->fleet->device_count; d++)
             clf_pool_forget(&job->fleet->devices[d].pool, clf_job_whole_key(job, i));
         if (job->streams)
             clf_stream_destroy(&job->streams[i]);
     }
     free(job->streams);
+    job->streams = NULL;
+}
+
+/* A device that the job has lost stays out of it. */
+void clf_job_go_on(clf_job *job, clf_task *sequel) {
+    clf_schedule *schedule = &job->schedule;
+    for (unsigned i = 0; i < schedule->seat_count; i++) {
+        clf_part *part = &job->parts[i];
+        part->refused = part->failures && schedule->seats[i].state == CLF_SEAT_OUT;
+        part->fitted = part->warms = part->lacks_room = false;
+        memset(part->in_slab, 0, sizeof part->in_slab);
+        schedule->seats[i] = (clf_seat){0};
+    }
+    schedule->window = schedule->committed = job->steps_read = 0;
+    schedule->crowd = (clf_crowd){0};
+    job->may_be_express = job->may_follow = false;
+    job->kind = 0;
+    job->round++;
+    clf_task_release(job->task);
+    take_task(job, sequel);
+}
+
+void clf_job_conclude(clf_job *job) {
+    clf_job_wind_up(job);
+    for (unsigned i = 0; i < job->fleet->device_count; i++)
+        if (job->parts[i].tiles && !job->parts[i].failures)
+            clf_standing_succeed(&job->fleet->standings[i]);
+    for (unsigned i = 0; i < job->task->operand_count; i++) {
+        const clf_operand *operand = &job->task->operands[i];
+        if (clf_operand_written(operand))
+            clf_storage_record(operand->array.storage, operand->array.bytes, job->error);
+    }
+    if (job->tally && job->tally->clear)
+        job->tally->clear(job->tally);
     clf_task_release(job->task);
     job->task = NULL;
 }
@@ -190,6 +231,7 @@ void clf_job_drop(clf_job *job) {
     clf_error_release(job->setback);
     clf_range_set_clear(&job->schedule.returned);
     pthread_cond_destroy(&job->ended);
+    free(job->tally);
     free(job);
 }
 

@@ -5,7 +5,7 @@
 #include "plan/schedule.h"
 #include "runtime/resident.h"
 #include "runtime/stream.h"
-#include "runtime/task.h"
+#include "runtime/tally.h"
 
 typedef enum {
     CLF_JOB_QUEUED,
@@ -80,6 +80,10 @@ struct clf_job {
     struct clf_tile *parked; /* Tiles that have run and wait for the writers, in order. */
     struct clf_tile *failed; /* They keep what was read for them. The list grows at its head. */
     size_t steps_read;
+
+    clf_tally *tally; /* Or NULL. */
+    bool tally_due;   /* It is still to be closed, for this task. */
+    unsigned round;   /* The sequels that the job has gone on to. */
 };
 
 /* What the devices' pools know a whole operand's buffer by. */
@@ -110,6 +114,11 @@ void clf_job_fail_as_cancelled(clf_job *job);
 /* Does that to a job that is running, and withdraws one that is queued. The caller holds the
  * fleet's lock. */
 void clf_job_stop(clf_job *job);
+
+/* These take a job on to a sequel, which it then owns. The first frees what its task needed. The
+ * caller of the second holds the fleet's lock. */
+void clf_job_wind_up(clf_job *job);
+void clf_job_go_on(clf_job *job, clf_task *sequel);
 
 /* Marks the job's outputs with its outcome, and frees what only a running job needs. */
 void clf_job_conclude(clf_job *job);

@@ -112,7 +112,7 @@ static bool place_on_host(clf_job *job, clf_error **error) {
         clf_storage *storage = operand->array.storage;
         if (storage->kind == CLF_STORAGE_WRITER && !operand->untiled)
             step_bytes += clf_divide_up(storage->bytes, job->task->steps);
-        if (storage->slabs && !clf_operand_written(operand) &&
+        if (storage->slabs && !operand->untiled && !clf_operand_written(operand) &&
             !clf_resident_fetch(storage, operand->array.bytes, NULL, job->traffic, error))
             return false;
     }

@@ -7,6 +7,8 @@
 #include "runtime/slabs.h"
 #include "runtime/worker.h"
 
+#include <string.h>
+
 static clf_route route_of(const clf_task *task, unsigned index, const clf_device *device,
                           bool in_slab) {
     const clf_operand *operand = &task->operands[index];
@@ -40,8 +42,8 @@ static void report_no_room(const clf_task *task, const clf_device *device,
 }
 
 static bool make_request(const clf_job *job, const clf_task *task, clf_device *device,
-                         clf_variant *variant, clf_tiling_request *request, clf_error **error) {
-    const clf_part *part = &job->parts[device->index];
+                         const bool *in_slab, clf_variant *variant, clf_tiling_request *request,
+                         clf_error **error) {
     *variant = (clf_variant){0};
     const char *why = task->variant(task, &device->traits, variant);
     if (why) {
@@ -61,11 +63,11 @@ static bool make_request(const clf_job *job, const clf_task *task, clf_device *d
     };
     clf_pool_room(&device->pool, &request->memory, &request->memory_at_most);
     for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
-        if (i >= task->operand_count || !part->in_slab[i])
+        if (i >= task->operand_count || !in_slab[i])
             request->buffers[i] = variant->buffers[i];
     request->buffers[CLF_CONSTANTS].fixed = task->constant_bytes;
     for (unsigned i = 0; i < task->operand_count; i++) {
-        clf_route route = route_of(task, i, device, part->in_slab[i]);
+        clf_route route = route_of(task, i, device, in_slab[i]);
         request->route = route > request->route ? route : request->route;
     }
     return true;
@@ -74,7 +76,8 @@ static bool make_request(const clf_job *job, const clf_task *task, clf_device *d
 bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
                    clf_tiling *tiling) {
     clf_tiling_request request;
-    if (!make_request(job, job->task, device, variant, &request, NULL))
+    if (!make_request(job, job->task, device, job->parts[device->index].in_slab, variant, &request,
+                      NULL))
         return false;
     *tiling = clf_tiling_choose(&request);
     tiling->most = clf_tiling_bytes(&request, tiling->most) <= request.memory ? tiling->most : 0;
@@ -82,11 +85,11 @@ bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
 }
 
 /* `*need` is set to the bytes of the smallest tile, if slabs could stand in its way. */
-static bool fit(clf_job *job, const clf_task *task, clf_device *device, clf_tiling *tiling,
-                size_t *need, clf_error **error) {
+static bool fit(clf_job *job, const clf_task *task, clf_device *device, const bool *in_slab,
+                clf_tiling *tiling, size_t *need, clf_error **error) {
     clf_variant variant;
     clf_tiling_request request;
-    if (!make_request(job, task, device, &variant, &request, error))
+    if (!make_request(job, task, device, in_slab, &variant, &request, error))
         return false;
     size_t smallest = clf_tiling_bytes(&request, task->grain);
     if (smallest > request.memory) {
@@ -115,7 +118,7 @@ bool clf_fit(clf_job *job, clf_device *device, clf_error **error) {
     clf_waive_demand(job, device->index);
     do {
         need = 0;
-        part->fitted = fit(job, job->task, device, tiling, &need, error);
+        part->fitted = fit(job, job->task, device, part->in_slab, tiling, &need, error);
     } while (part->fitted && need && !clf_pool_demand(&device->pool, need));
     part->demand = part->fitted ? need : 0;
     part->lacks_room = !part->fitted && need;
@@ -132,11 +135,21 @@ static void note_failure(clf_standing *standing, const clf_task *task, const clf
         clf_standing_fail(standing, clf_now());
 }
 
+clf_readying clf_readying_of(const clf_job *job, unsigned device) {
+    clf_readying readying = {.task = clf_task_retain(job->task),
+                             .fitted = job->parts[device].fitted,
+                             .family_turn = job->family_turn,
+                             .tiling = job->schedule.seats[device].tiling};
+    memcpy(readying.in_slab, job->parts[device].in_slab, sizeof readying.in_slab);
+    return readying;
+}
+
 bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf_error **error) {
     const clf_task *task = readying->task;
     clf_part *part = &job->parts[device->index];
     clf_standing *standing = &job->fleet->standings[device->index];
-    if (!part->fitted && !fit(job, task, device, &readying->tiling, &(size_t){0}, error))
+    if (!readying->fitted &&
+        !fit(job, task, device, readying->in_slab, &readying->tiling, &(size_t){0}, error))
         return false;
     bool is_warm = clf_standing_warmth(standing, task->family) == CLF_WARM;
     uint64_t key = clf_experience_start_key(task, device);
@@ -152,6 +165,6 @@ bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf
     clf_standing_set_warmth(standing, task->family, CLF_WARM);
     /* Compiling does not recur. */
     if (!is_warm && !part->compiled && job->schedule.adapts)
-        clf_history_add(job->fleet->history, key, job->family_turn, clf_now() - began);
+        clf_history_add(job->fleet->history, key, readying->family_turn, clf_now() - began);
     return true;
 }

@@ -15,13 +15,18 @@ void clf_waive_demand(clf_job *job, unsigned device);
 bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
                    clf_tiling *tiling);
 
-/* The job may end in the meantime, so the results are kept apart from it. */
+/* The job may end in the meantime, or go on to a sequel, so this is kept apart from it. */
 typedef struct {
-    clf_task *task;
+    clf_task *task; /* A reference. */
+    bool fitted, in_slab[CLF_MAX_OPERANDS];
+    uint32_t family_turn;
     clf_tiling tiling; /* The seat's, if its part has been fitted. */
     const cl_program *programs;
     bool displays;
 } clf_readying;
+
+/* The caller holds the fleet's lock. */
+clf_readying clf_readying_of(const clf_job *job, unsigned device);
 
 /* Fits the part if it has not been, and builds. */
 bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf_error **error);

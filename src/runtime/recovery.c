@@ -35,8 +35,8 @@ static void lose(clf_job *job, unsigned device, clf_error *error) {
         warn(job, error, "its work goes to the other devices");
 }
 
-void clf_recover_start(clf_job *job, clf_device *device, clf_error *error) {
-    if (job->stage != CLF_JOB_RUNNING) {
+void clf_recover_start(clf_job *job, clf_device *device, clf_error *error, bool is_current) {
+    if (job->stage != CLF_JOB_RUNNING || !is_current) {
         if (clf_error_device(error) >= 0 && !job->error)
             warn(job, error, "the job was done without it");
     } else if (clf_error_device(error) < 0) {

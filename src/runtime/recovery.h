@@ -6,8 +6,8 @@
 #include "runtime/tile.h"
 
 /* The device could not get ready: it failed to build, or it refuses the task. The job may have
- * ended in the meantime. */
-void clf_recover_start(clf_job *job, clf_device *device, clf_error *error);
+ * ended in the meantime, or have gone on to a sequel: then the failure is not current. */
+void clf_recover_start(clf_job *job, clf_device *device, clf_error *error, bool is_current);
 
 /* The tile has not run. This takes it over too. */
 void clf_recover_tile(clf_tile *tile, clf_error *error);

@@ -119,6 +119,26 @@ static void make_last_copies(clf_job *job) {
     job->hands--;
 }
 
+/* A job with a sequel goes back to the queue, and keeps its place there. */
+static void close_tally(clf_job *job) {
+    job->tally_due = false;
+    job->hands++;
+    clf_error *error = NULL;
+    clf_task *sequel;
+    leave(job);
+    clf_tally_close(job->tally, job->task, &sequel, &error);
+    if (sequel)
+        clf_job_wind_up(job);
+    rejoin(job, error);
+    job->hands--;
+    if (!sequel)
+        return;
+    job->ended_at = clf_now();
+    clf_experience_learn(job);
+    clf_job_go_on(job, sequel);
+    clf_queue_return(job);
+}
+
 static void end(clf_job *job) {
     job->stage = CLF_JOB_ENDING;
     job->ended_at = job->withdrawn ? job->ended_at : clf_now();
@@ -156,6 +176,13 @@ static void write_next(clf_job *job) {
     job->writing = false;
 }
 
+static shared_step *last_step_due(const clf_job *job) {
+    return job->error        ? end
+           : job->copies_due ? make_last_copies
+           : job->tally_due  ? close_tally
+                             : end;
+}
+
 static shared_step *shared_step_due(const clf_job *job) {
     if (job->stage == CLF_JOB_QUEUED && clf_queue_is_blocked(job))
         return job->fleet->sole ? NULL : clf_step_at_once;
@@ -164,7 +191,7 @@ static shared_step *shared_step_due(const clf_job *job) {
     if (job->stage != CLF_JOB_RUNNING)
         return NULL;
     if (job->error || job->schedule.committed == job->schedule.steps)
-        return job->hands ? NULL : job->copies_due && !job->error ? make_last_copies : end;
+        return job->hands ? NULL : last_step_due(job);
     if (job->parked && job->parked->steps.begin == job->schedule.committed && !job->writing)
         return write_next;
     return !job->hands && clf_schedule_is_adrift(&job->schedule) ? unanchor : NULL;
@@ -190,7 +217,8 @@ static void start(clf_job *job, clf_worker *worker, double now) {
     part->starting = true;
     part->warms = false;
     clf_job_retain(job);
-    clf_readying readying = {.task = clf_task_retain(job->task), .tiling = seat->tiling};
+    clf_readying readying = clf_readying_of(job, device->index);
+    unsigned round = job->round;
     worker->start_key = clf_experience_start_key(job->task, device);
     worker->starting = job;
     worker->start_began = now;
@@ -202,9 +230,9 @@ static void start(clf_job *job, clf_worker *worker, double now) {
     part->starting = false;
     if (error) {
         job->hands++;
-        clf_recover_start(job, device, error);
+        clf_recover_start(job, device, error, job->round == round);
         job->hands--;
-    } else if (job->stage == CLF_JOB_RUNNING) {
+    } else if (job->stage == CLF_JOB_RUNNING && job->round == round) {
         part->programs = readying.programs;
         part->fitted = true;
         seat->tiling = readying.tiling;

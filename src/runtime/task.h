@@ -8,13 +8,15 @@
 #include "plan/tiling.h"
 #include "runtime/array.h"
 
-#define CLF_MAX_OPERANDS (CLF_MAX_BUFFERS - 6)
+#define CLF_MAX_OPERANDS (CLF_MAX_BUFFERS - 7)
 #define CLF_MAX_PASSES CLF_MAX_GRIDS
 #define CLF_MAX_ARGUMENTS 256
 
-/* A tile's buffers are numbered: one for each operand, the task's constants, and then scratch. */
+/* A tile's buffers are numbered: one for each operand, the task's constants, the partial that goes
+ * to the job's tally, and then scratch. */
 #define CLF_CONSTANTS CLF_MAX_OPERANDS
-#define CLF_SCRATCH (CLF_CONSTANTS + 1)
+#define CLF_PARTIAL (CLF_CONSTANTS + 1)
+#define CLF_SCRATCH (CLF_PARTIAL + 1)
 
 #define CLF_EXTRA_BUFFERS (CLF_MAX_BUFFERS - CLF_CONSTANTS)
 
@@ -33,7 +35,7 @@ typedef struct {
     const char *name;
     clf_array array;
     clf_access access;
-    bool untiled;  /* Only the task's copies use it. */
+    bool untiled;  /* Only the task's copies, or its tally, use it. */
     bool whole;    /* Every tile reads all of it, so a device is sent it once. */
     bool isolated; /* It is only read, but the kernel may change its buffer. */
     bool off_slab; /* It must not be used in a slab. */
@@ -92,6 +94,8 @@ typedef struct {
     size_t indices[CLF_MAX_OPERANDS]; /* The byte that a user's kernel knows each to start at. */
     size_t scratch[CLF_MAX_BUFFERS - CLF_SCRATCH]; /* Bytes that live for the tile. */
     bool zeroes[CLF_MAX_BUFFERS - CLF_SCRATCH];    /* Which of that starts as zeros. */
+    size_t partial_bytes;
+    bool zeroes_partial;
     clf_range steps;
     unsigned pass_count;
     clf_pass passes[CLF_MAX_PASSES]; /* Unless the task makes them one at a time. */
@@ -140,6 +144,11 @@ typedef struct clf_task {
     /* If it is set, this fills in each pass, from zeros, so that there can be any number. */
     void (*pass)(const struct clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
                  unsigned index, clf_pass *pass);
+
+    /* If its tiles have partials, this makes each job's tally. One that can give a sequel after a
+     * single tile must say so, since an express job has none. */
+    struct clf_tally *(*new_tally)(const struct clf_task *task, clf_error **error);
+    bool needs_sequel;
 
     void (*clear)(struct clf_task *task); /* Or NULL. */
 

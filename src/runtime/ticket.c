@@ -22,6 +22,7 @@ clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *
     ticket->fitting = fitting;
     ticket->seconds = expected > 0 ? expected : CLF_UNKNOWN_SECONDS;
     ticket->occupancy = fmax(fitting->occupancy, 1.0 / clf_tiling_express_lanes(&device->traits));
+    ticket->has_downloads = fitting->plan.partial_bytes > 0;
     bool uses_host = job->task->constant_bytes > 0;
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         ticket->has_slabs |= job->uses[i].on_device;
@@ -52,6 +53,8 @@ static void conclude(clf_ticket *ticket) {
         clf_job_fail_as_cancelled(job);
     clf_job_check_inputs(job, &job->error);
     clf_tile_commit(ticket->tile, &job->error);
+    if (job->tally_due && !job->error)
+        clf_tally_close(job->tally, job->task, &(clf_task *){NULL}, &job->error);
     clf_tile_free(ticket->tile);
     ticket->tile = NULL;
     clf_standing_succeed(&job->fleet->standings[ticket->device->index]);

@@ -29,6 +29,27 @@ char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand) {
     return tile->parcels[operand]->data + parcel_lead(tile, operand);
 }
 
+static bool take_partial(clf_tile *tile, clf_error **error) {
+    size_t bytes = clf_round_up(tile->plan->partial_bytes, CLF_MAX_ALIGNMENT);
+    if (!bytes)
+        return true;
+    if (tile->is_express) {
+        tile->partial = clf_depot_take(&tile->device->depot, bytes);
+    } else if ((tile->partial = aligned_alloc(CLF_MAX_ALIGNMENT, CLF_MAX_ALIGNMENT + bytes))) {
+        char *data = (char *)tile->partial + CLF_MAX_ALIGNMENT;
+        *tile->partial = (clf_parcel){.data = data, .capacity = bytes};
+    }
+    return clf_allocated(tile->partial, error);
+}
+
+static void drop_partial(clf_tile *tile) {
+    if (tile->partial && tile->is_express)
+        clf_depot_give(&tile->device->depot, tile->partial);
+    else
+        free(tile->partial);
+    tile->partial = NULL;
+}
+
 static bool take_parcels(clf_tile *tile, clf_error **error) {
     for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
         if (!needs_parcel(tile, i))
@@ -39,7 +60,7 @@ static bool take_parcels(clf_tile *tile, clf_error **error) {
         if (!tile->parcels[i])
             return false;
     }
-    return true;
+    return take_partial(tile, error);
 }
 
 static bool read_streams(clf_tile *tile, clf_error **error) {
@@ -162,10 +183,13 @@ bool clf_tile_commit(const clf_tile *tile, clf_error **error) {
         if (storage->slabs && !clf_resident_written(storage, range, holder, error))
             return false;
     }
-    return true;
+    return !tile->partial ||
+           clf_tally_add(job->tally, job->task, tile->steps, tile->partial->data, error);
 }
 
 static void drop_parcels(clf_tile *tile, bool written) {
+    if (written)
+        drop_partial(tile);
     for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
         if (tile->parcels[i] && clf_operand_written(&tile->job->task->operands[i]) == written) {
             if (tile->is_express)

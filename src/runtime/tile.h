@@ -13,6 +13,7 @@ typedef struct clf_tile {
     bool is_express;
     bool copies_inputs;    /* Another tile on the device may be wrapping the same memory. */
     bool has_lost_data;    /* It failed while it was changing the only copy. */
+    clf_parcel *partial;   /* Or NULL. */
     clf_parcel *parcels[]; /* For each operand, its own copy of the region, in host memory. */
 } clf_tile;
 
@@ -29,8 +30,8 @@ clf_tile *clf_tile_open_express(clf_job *job, clf_device *device, const clf_tile
 /* Where the region starts in an operand's parcel. */
 char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand);
 
-/* Makes the results of a tile that has run count: it delivers its parcels, and records where
- * resident arrays are now current. */
+/* Makes the results of a tile that has run count: it delivers its parcels and its partial, and
+ * records where resident arrays are now current. */
 bool clf_tile_commit(const clf_tile *tile, clf_error **error);
 
 /* Frees the readers' rows if the tile has run, and otherwise its results. */
