@@ -12,5 +12,6 @@ install_headers(
   'clfleet/job.h',
   'clfleet/kernel.h',
   'clfleet/launch.h',
+  'clfleet/reductions.h',
   subdir: 'clfleet',
 )

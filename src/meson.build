@@ -148,6 +148,8 @@ foreach name, parts : programs
   )
 endforeach
 
+subdir('ops/reduce')
+
 library_dependencies = [
   opencl,
   threads,

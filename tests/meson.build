@@ -43,6 +43,14 @@ foreach name : ['arguments', 'gaussian', 'jobs', 'kernel', 'large', 'streams']
   test(name, program, suite: 'library', env: devices, timeout: 1200)
 endforeach
 
+answers = files('library/answers.c')
+program = executable(
+  'test_reductions',
+  ['library/test_reductions.c', answers, support],
+  dependencies: [testing, clfleet],
+)
+test('reductions', program, suite: 'library', env: devices, timeout: 1200)
+
 graphs = executable(
   'test_graphs',
   ['library/test_graphs.c', 'library/graphs.c', support],
@@ -85,10 +93,10 @@ layered = {
   'OCL_ICD_VENDORS': 'pocl.icd',
   'POCL_DEVICES': 'pthread pthread',
 }
-foreach name : ['graph_faults', 'ordering', 'recovery', 'sweep']
+foreach name : ['graph_faults', 'ordering', 'recovery', 'reduction_faults', 'sweep']
   program = executable(
     'test_' + name,
-    ['library/test_' + name + '.c', 'library/graphs.c', 'library/workload.c', support],
+    ['library/test_' + name + '.c', 'library/graphs.c', 'library/workload.c', answers, support],
     dependencies: [testing, clfleet],
     link_with: faults,
   )

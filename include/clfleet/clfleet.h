@@ -15,5 +15,6 @@
 #include <clfleet/job.h>
 #include <clfleet/kernel.h>
 #include <clfleet/launch.h>
+#include <clfleet/reductions.h>
 
 #endif

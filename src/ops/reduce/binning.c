@@ -1,0 +1,156 @@
+#include "ops/reduce/binning.h"
+
+#include "base/error.h"
+#include "base/type.h"
+#include "ops/reduce/keys.h"
+
+#include "histogram.cl.h"
+
+#include <clfleet/reductions.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BYTE_KEYS 256
+#define GPU_COUNTERS 8192
+#define GPU_UNROLL 4
+
+/* A CPU's copies of the counters should stay in its nearest cache. */
+#define CPU_COPIED_COUNTERS 4096
+
+_Static_assert(sizeof(clf_histogram_frame) <= sizeof((clf_pass){0}.frame), "a pass holds a frame");
+
+/* Sets the keys that are counted, of which there may be none. */
+static void set_range(clf_histogram_frame *frame, clf_type type, double low, double high) {
+    uint64_t past = 0;
+    bool has_past = high < INFINITY && clf_first_key_from(type, nextafter(high, INFINITY), &past);
+    frame->last = has_past ? past - 1 : clf_greatest_key(type);
+    if (!clf_first_key_from(type, low, &frame->first) || (has_past && past <= frame->first)) {
+        frame->first = 1;
+        frame->last = 0;
+    }
+}
+
+/* Any guess gives the right counts, so edges that are infinite or uneven need no care here. */
+static void set_guess(clf_histogram_frame *frame, clf_type type, const double *edges, size_t bins) {
+    long double width = (long double)edges[bins] - edges[0];
+    if (!(width > 0 && width < INFINITY))
+        return;
+    int exponent = clf_type_is_float(type) ? -ilogbl(width) / 2 : 0;
+    frame->exponent = exponent;
+    frame->scale = (float)ldexpl(bins / width, -2 * exponent);
+    frame->bias = (float)((clf_element_of_key(type, frame->first) - edges[0]) * bins / width);
+}
+
+bool clf_binning_init(clf_binning *binning, clf_type type, const double *edges, size_t bins,
+                      unsigned source, size_t table_offset, clf_error **error) {
+    size_t word = clf_max(clf_type_size(type), sizeof(uint32_t));
+    *binning = (clf_binning){
+        .type = type,
+        .frame.table = (int)(table_offset / word),
+        .table = calloc(bins + 1, word),
+        .arguments = {[2] = {.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_CONSTANTS},
+                      {.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_PARTIAL},
+                      {.kind = CLF_ARGUMENT_FRAME, .size = sizeof(clf_histogram_frame)}},
+    };
+    if (!clf_allocated(binning->table, error))
+        return false;
+    clf_source_arguments(source, binning->arguments);
+    set_range(&binning->frame, type, edges[0], edges[bins]);
+    set_guess(&binning->frame, type, edges, bins);
+    size_t reached = 0;
+    for (uint64_t key; reached < bins && clf_first_key_from(type, edges[reached], &key);
+         reached++) {
+        if (word == sizeof key)
+            ((uint64_t *)binning->table)[reached] = key;
+        else
+            ((uint32_t *)binning->table)[reached] = (uint32_t)key;
+    }
+    binning->frame.bins = (int)clf_max(reached, 1);
+    binning->table_bytes = (clf_max(reached, 1) + 1) * word;
+    return true;
+}
+
+void clf_binning_clear(clf_binning *binning) {
+    free(binning->table);
+}
+
+static size_t count_counters(const clf_binning *binning) {
+    return clf_type_size(binning->type) == 1 ? BYTE_KEYS : (size_t)binning->frame.bins;
+}
+
+/* The counters that a work-group has to itself, or 0 if it has no room for a set. */
+static size_t capacity_of(const clf_binning *binning, const clf_traits *device) {
+    clf_kernel_shape shape = clf_columns_for(binning->type, false, device).shape;
+    if (shape == CLF_SHAPE_GPU)
+        return count_counters(binning) <= GPU_COUNTERS ? GPU_COUNTERS : 0;
+    bool has_room = device->private_memory >= 2 * sizeof(cl_uint) * CLF_MAX_BINS;
+    return shape == CLF_SHAPE_CPU && has_room ? CLF_MAX_BINS : 0;
+}
+
+void clf_binning_program(const clf_binning *binning, const clf_traits *device,
+                         clf_program_source *program) {
+    clf_columns columns = clf_columns_for(binning->type, false, device);
+    columns.unroll = clf_min(columns.unroll, GPU_UNROLL);
+    *program = (clf_program_source){.text = histogram_source};
+    size_t used = clf_columns_options(&columns, binning->type, program);
+    snprintf(program->options + used, sizeof program->options - used, " -DCAPACITY=%zu",
+             capacity_of(binning, device));
+}
+
+void clf_binning_costs(const clf_binning *binning, clf_variant *variant) {
+    variant->buffers[CLF_PARTIAL] = (clf_cost){.fixed = count_counters(binning) * sizeof(cl_uint)};
+}
+
+void clf_binning_plan(const clf_binning *binning, clf_tile_plan *plan) {
+    plan->partial_bytes = count_counters(binning) * sizeof(cl_uint);
+    plan->zeroes_partial = true;
+}
+
+/* Each work-group clears its counters and adds them up, so there are only enough to be even. */
+static size_t count_groups(const clf_binning *binning, const clf_columns *columns,
+                           const clf_traits *device, size_t elements) {
+    size_t groups = clf_columns_groups(columns, binning->type, elements);
+    if (columns->shape == CLF_SHAPE_PLAIN)
+        return groups * (columns->row_words / columns->lanes);
+    size_t units = clf_max(device->compute_units, 1);
+    if (columns->shape == CLF_SHAPE_GPU)
+        return clf_min(groups, 16 * units);
+    size_t worthwhile = clf_divide_up(elements, 64 * count_counters(binning) * units);
+    return clf_min(groups, clf_min(worthwhile, 8) * units);
+}
+
+void clf_binning_pass(const clf_binning *binning, const clf_traits *device, clf_stretch stretch,
+                      clf_pass *pass) {
+    clf_columns columns = clf_columns_for(binning->type, false, device);
+    size_t groups = count_groups(binning, &columns, device, (size_t)stretch.count);
+    size_t copies = columns.group > 1 ? 32 : 8;
+    size_t room = columns.group > 1 ? GPU_COUNTERS : CPU_COPIED_COUNTERS;
+    while (copies > 1 && copies * count_counters(binning) > room)
+        copies /= 2;
+    clf_histogram_frame frame = binning->frame;
+    frame.stretch = stretch;
+    frame.bins = (int)count_counters(binning);
+    frame.copies = (int)copies;
+    pass->kernel = "histogram";
+    pass->grid = (clf_grid){1, {groups * columns.group}, {columns.group}, {0}};
+    pass->arguments = binning->arguments;
+    pass->argument_count = CLF_COUNT(binning->arguments);
+    memcpy(pass->frame, &frame, sizeof frame);
+}
+
+void clf_binning_add(const clf_binning *binning, const void *partial, uint64_t *counts) {
+    const uint32_t *counters = partial, *starts = binning->table;
+    size_t bins = (size_t)binning->frame.bins;
+    if (clf_type_size(binning->type) > 1) {
+        for (size_t bin = 0; bin < bins; bin++)
+            counts[bin] += counters[bin];
+        return;
+    }
+    for (size_t key = binning->frame.first, bin = 0; key <= binning->frame.last; key++) {
+        while (bin + 1 < bins && starts[bin + 1] <= key)
+            bin++;
+        counts[bin] += counters[key];
+    }
+}

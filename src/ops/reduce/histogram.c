@@ -1,0 +1,121 @@
+/* The histogram of an array, as a task. */
+#include "base/error.h"
+#include "ops/reduce/binning.h"
+#include "ops/reduce/blocks.h"
+#include "runtime/launch.h"
+#include "runtime/tally.h"
+
+#include <clfleet/reductions.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    clf_task task;
+    clf_binning binning;
+} histogram;
+
+typedef struct {
+    clf_tally tally;
+    bool has_begun; /* The counts have been set to 0, which waits until the job may write them. */
+} count_tally;
+
+static const char *choose_variant(const clf_task *task, const clf_traits *device,
+                                  clf_variant *variant) {
+    const clf_binning *binning = &((const histogram *)task)->binning;
+    clf_binning_program(binning, device, &variant->program);
+    clf_binning_costs(binning, variant);
+    return clf_blocks_variant(task, device, variant);
+}
+
+static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
+                      clf_tile_plan *plan) {
+    const clf_binning *binning = &((const histogram *)task)->binning;
+    clf_binning_plan(binning, plan);
+    clf_binning_pass(binning, device, clf_blocks_plan(task, steps, plan),
+                     &plan->passes[plan->pass_count++]);
+}
+
+static uint64_t *counts_of(clf_tally *tally, const clf_task *task) {
+    count_tally *own = (count_tally *)tally;
+    const clf_operand *counts = &task->operands[CLF_ANSWER];
+    if (!own->has_begun)
+        memset(clf_tallied_data(counts), 0, clf_range_size(counts->array.bytes));
+    own->has_begun = true;
+    return clf_tallied_data(counts);
+}
+
+static bool add_counts(clf_tally *tally, const clf_task *task, clf_range steps, const void *partial,
+                       clf_error **error) {
+    (void)steps, (void)error;
+    clf_binning_add(&((const histogram *)task)->binning, partial, counts_of(tally, task));
+    return true;
+}
+
+/* An empty array has had no tile. */
+static bool close_counts(clf_tally *tally, const clf_task *task, clf_task **sequel,
+                         clf_error **error) {
+    (void)sequel, (void)error;
+    counts_of(tally, task);
+    return true;
+}
+
+static clf_tally *new_tally(const clf_task *task, clf_error **error) {
+    (void)task;
+    count_tally *own = malloc(sizeof *own);
+    if (!clf_allocated(own, error))
+        return NULL;
+    *own = (count_tally){.tally = {.add = add_counts, .close = close_counts}};
+    return &own->tally;
+}
+
+static void clear(clf_task *task) {
+    clf_binning_clear(&((histogram *)task)->binning);
+}
+
+static bool check_bins(const clf_array *counts, const double *edges, clf_error **error) {
+    size_t bins = clf_array_elements_from(counts, 0);
+    if (counts->type != CLF_U64) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`counts` must be of u64, not %s",
+                 clf_type_name(counts->type));
+        return false;
+    }
+    if (bins < 1 || bins > CLF_MAX_BINS) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "a histogram has 1 to %d bins, not %zu", CLF_MAX_BINS,
+                 bins);
+        return false;
+    }
+    for (size_t i = 0; i < bins; i++) {
+        if (!(edges[i] <= edges[i + 1])) {
+            CLF_FAIL(error, CLF_ERROR_ARGUMENT, "edges %zu and %zu are not in order: %g and %g", i,
+                     i + 1, edges[i], edges[i + 1]);
+            return false;
+        }
+    }
+    return true;
+}
+
+clf_launch *clf_histogram(const clf_array *src, clf_array *counts, const double *edges,
+                          clf_error **error) {
+    if (!clf_given(src, "src", error) || !clf_blocks_check_answer("counts", counts, error) ||
+        !clf_given(edges, "edges", error) || !check_bins(counts, edges, error))
+        return NULL;
+    size_t bins = clf_array_elements_from(counts, 0);
+    histogram *op = calloc(1, sizeof *op);
+    if (!clf_allocated(op, error) ||
+        !clf_binning_init(&op->binning, src->type, edges, bins, CLF_REDUCED, 0, error)) {
+        free(op);
+        return NULL;
+    }
+    clf_task *task = &op->task;
+    clf_blocks_init(task, src, "counts", counts);
+    task->constants = op->binning.table;
+    task->constant_bytes = clf_type_size(src->type) > 1 ? op->binning.table_bytes : 0;
+    const int family[] = {(int)src->type, ilogb(2 * (double)op->binning.frame.bins - 1)};
+    task->family = task->kind = clf_hash(clf_hash(0, "histogram", 9), family, sizeof family);
+    task->variant = choose_variant;
+    task->plan = plan_tile;
+    task->new_tally = new_tally;
+    task->clear = clear;
+    return clf_launch_from_task(task, error);
+}

@@ -1,0 +1,28 @@
+sources += files(
+  'binning.c',
+  'blocks.c',
+  'columns.c',
+  'edges.c',
+  'exact.c',
+  'histogram.c',
+  'keys.c',
+  'nodes.c',
+  'operator.c',
+  'summarize.c',
+  'summary.c',
+  'survey.c',
+)
+
+columns = files('layout.h', 'columns.cl')
+foreach name, parts : {
+  'histogram': [columns, 'histogram.cl'],
+  'layout': 'layout.h',
+  'summary': [columns, 'record.cl', 'integers.cl', 'reals.cl', 'summary.cl'],
+  'tree': 'tree.cl',
+}
+  sources += custom_target(
+    input: parts,
+    output: name + '.cl.h',
+    command: [embed, '@OUTPUT@', name + '_source', '@INPUT@'],
+  )
+endforeach

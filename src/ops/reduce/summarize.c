@@ -1,0 +1,97 @@
+/* The statistics of an array, as a task. */
+#include "base/error.h"
+#include "ops/reduce/blocks.h"
+#include "ops/reduce/survey.h"
+#include "runtime/job.h"
+#include "runtime/launch.h"
+
+#include <stdlib.h>
+
+#define ALL_STATISTICS (2U * CLF_STAT_STD - 1)
+
+typedef struct {
+    clf_task task;
+    clf_survey survey;
+} summarizer;
+
+typedef struct {
+    clf_tally tally;
+    clf_summary summary;
+} summary_tally;
+
+static const char *choose_variant(const clf_task *task, const clf_traits *device,
+                                  clf_variant *variant) {
+    const clf_survey *survey = &((const summarizer *)task)->survey;
+    clf_survey_program(survey, device, &variant->program);
+    clf_survey_costs(survey, device, CLF_BLOCK_BYTES / clf_type_size(survey->question.type),
+                     variant);
+    return clf_blocks_variant(task, device, variant);
+}
+
+static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
+                      clf_tile_plan *plan) {
+    const clf_survey *survey = &((const summarizer *)task)->survey;
+    clf_stretch stretch = clf_blocks_plan(task, steps, plan);
+    clf_survey_plan(survey, device, (size_t)stretch.count, plan);
+    plan->pass_count = CLF_SURVEY_PASSES;
+    for (unsigned i = 0; i < CLF_SURVEY_PASSES; i++)
+        clf_survey_pass(survey, device, stretch, i, &plan->passes[i]);
+}
+
+static bool add_record(clf_tally *tally, const clf_task *task, clf_range steps, const void *record,
+                       clf_error **error) {
+    (void)error;
+    clf_summary_add(&((summary_tally *)tally)->summary, record,
+                    (size_t)clf_blocks_stretch(task, steps).count);
+    return true;
+}
+
+static clf_tally *new_tally(const clf_task *task, clf_error **error) {
+    summary_tally *own = malloc(sizeof *own);
+    if (!clf_allocated(own, error))
+        return NULL;
+    own->tally = (clf_tally){.add = add_record};
+    clf_summary_init(&own->summary, ((const summarizer *)task)->survey.question);
+    return &own->tally;
+}
+
+static bool check_request(unsigned wanted, clf_skip skip, clf_error **error) {
+    if (wanted & ~ALL_STATISTICS)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`wanted` has flags that are not statistics: %#x",
+                 wanted & ~ALL_STATISTICS);
+    else if ((unsigned)skip > CLF_SKIP_NONFINITE)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "%d is not a choice of what to skip", (int)skip);
+    else
+        return true;
+    return false;
+}
+
+clf_launch *clf_summarize(const clf_array *src, unsigned wanted, clf_skip skip, clf_error **error) {
+    if (!clf_given(src, "src", error) || !check_request(wanted, skip, error))
+        return NULL;
+    summarizer *op = calloc(1, sizeof *op);
+    if (!clf_allocated(op, error))
+        return NULL;
+    clf_question question = clf_question_of(src->type, wanted, skip);
+    clf_survey_init(&op->survey, question, CLF_REDUCED, CLF_SCRATCH);
+    clf_blocks_init(&op->task, src, NULL, NULL);
+    const unsigned family[] = {src->type, question.skip, question.extremes, question.record_words};
+    op->task.family = op->task.kind = clf_hash(clf_hash(0, "summary", 7), family, sizeof family);
+    op->task.variant = choose_variant;
+    op->task.plan = plan_tile;
+    op->task.new_tally = new_tally;
+    return clf_launch_from_task(&op->task, error);
+}
+
+clf_summary *clf_job_summary(clf_job *job, clf_error **error) {
+    if (job && (!job->tally || job->tally->add != add_record)) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the job is not of a launch from clf_summarize");
+        return NULL;
+    }
+    if (!clf_job_wait(job, error))
+        return NULL;
+    clf_summary *summary = malloc(sizeof *summary);
+    if (clf_allocated(summary, error))
+        *summary = ((const summary_tally *)job->tally)->summary;
+    return summary;
+}

@@ -1,0 +1,35 @@
+/* Statistics on the host: records from tiles are added to a summary in any order. */
+#ifndef CLF_OPS_REDUCE_SUMMARY_H
+#define CLF_OPS_REDUCE_SUMMARY_H
+
+#include "ops/reduce/exact.h"
+
+#include <clfleet/reductions.h>
+
+/* What is to be found, and the form of a record that follows from that. */
+typedef struct {
+    clf_type type;
+    unsigned wanted;
+    clf_skip skip;
+    unsigned extremes, locates; /* A bit for the least, and one for the most. */
+    unsigned sum_digits, square_digits, record_words;
+} clf_question;
+
+clf_question clf_question_of(clf_type type, unsigned wanted, clf_skip skip);
+
+struct clf_summary {
+    clf_question question;
+    uint64_t count;
+    bool has_plus_infinite, has_minus_infinite;
+    struct {
+        uint64_t rank, index;
+    } extremes[2];
+    clf_exact sum, squares; /* Of the keys of integers, and of floats in least denormals. */
+};
+
+void clf_summary_init(clf_summary *summary, clf_question question);
+
+/* `record` is that of so many elements, with those that were skipped. */
+void clf_summary_add(clf_summary *summary, const int64_t *record, size_t elements);
+
+#endif
