@@ -9,6 +9,7 @@ static const struct {
 } commands[] = {
     {"devices", "List the OpenCL devices, and which of them would be used", command_devices},
     {"filter", "Filter an image of any size on every device at once", command_filter},
+    {"stats", "Find the min, max, sum, mean, deviation and histogram of a file", command_stats},
     {"run", "Run an OpenCL kernel of your own on every device at once", command_run},
     {"bench", "Measure each device: its link, memory, arithmetic and launches", command_bench},
 };

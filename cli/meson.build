@@ -43,6 +43,8 @@ command_sources = files(
   'run/request.c',
   'run/run.c',
   'run/values.c',
+  'stats.c',
+  'stats_print.c',
 )
 command_includes = include_directories('.')
 command_dependencies = [

@@ -75,22 +75,29 @@ pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layou
     return about(file->writer, "write", path, error) ? file : NULL;
 }
 
+static const image_layout *layout_of(const pipeline_file *file) {
+    return file->reader ? &file->reader->layout : &file->writer->layout;
+}
+
+static void show_progress(const pipeline_file *file, size_t rows) {
+    if (file->progress)
+        progress_update(file->progress, (double)rows / (double)image_rows(layout_of(file)));
+}
+
 static bool read_rows(void *user, size_t first, size_t count, void *rows) {
     pipeline_file *file = user;
-    return file->reader->read(file->reader, first, count, rows, &file->error);
+    bool ok = file->reader->read(file->reader, first, count, rows, &file->error);
+    if (ok)
+        show_progress(file, first + count);
+    return ok;
 }
 
 static bool write_rows(void *user, size_t first, size_t count, const void *rows) {
     pipeline_file *file = user;
     bool ok = file->writer->write(file->writer, first, count, rows, &file->error);
-    if (ok && file->progress)
-        progress_update(file->progress,
-                        (double)(first + count) / (double)image_rows(&file->writer->layout));
+    if (ok)
+        show_progress(file, first + count);
     return ok;
-}
-
-static const image_layout *layout_of(const pipeline_file *file) {
-    return file->reader ? &file->reader->layout : &file->writer->layout;
 }
 
 clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row_axes,
@@ -142,35 +149,52 @@ static bool open_output(const char *path, output_file **file, GError **error) {
     return !path || about(*file, "write", path, error);
 }
 
-bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
-                  GError **error) {
-    const char *report = job->options->report, *trace = job->options->trace;
-    if (!cause &&
-        !(open_output(report, &job->report, error) && open_output(trace, &job->trace, error)))
-        return false;
+static void release_job(void *job) {
+    clf_job_release(job);
+}
+
+clf_job *pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                         GError **error) {
+    const job_options *options = job->options;
+    if (!cause && !job->jobs &&
+        !(open_output(options->report, &job->report, error) &&
+          open_output(options->trace, &job->trace, error)))
+        return NULL;
     clf_fleet_on_warning(fleet, print_warning, &job->progress);
-    clf_launch_tile(launch, job->options->tile);
-    if (cause || (job->options->check && !clf_launch_check(launch, &cause))) {
+    clf_launch_tile(launch, options->tile);
+    if (cause || (options->check && !clf_launch_check(launch, &cause))) {
         explain(job, cause, error);
-        return false;
+        return NULL;
     }
 
-    if (trace)
+    if (options->trace && !job->jobs)
         clf_fleet_start_trace(fleet);
     progress_start(&job->progress);
-    g_autoptr(clf_job) submitted = clf_submit(launch, &cause);
+    clf_job *submitted = clf_submit(launch, &cause);
+    if (submitted && !job->jobs)
+        job->jobs = g_ptr_array_new_with_free_func(release_job);
+    if (submitted)
+        g_ptr_array_add(job->jobs, submitted);
     bool ok = clf_job_wait(submitted, &cause);
     progress_end(&job->progress);
     if (!ok)
         explain(job, cause, error);
+    return ok ? submitted : NULL;
+}
+
+bool pipeline_finish(pipeline *job, clf_fleet *fleet, bool ok, GError **error) {
+    g_autoptr(GPtrArray) jobs = g_steal_pointer(&job->jobs);
+    if (!jobs)
+        return false;
     ok = ok && each_output(job, image_writer_finish, error) &&
          each_output(job, image_writer_commit, error);
 
     /* These also show what went wrong, so they are written after a failure too. */
-    if (report && submitted)
-        ok &= about(write_report(job->report, fleet, submitted, ok ? error : NULL), "write", report,
+    const char *report = job->options->report, *trace = job->options->trace;
+    if (report)
+        ok &= about(write_report(job->report, fleet, jobs, ok ? error : NULL), "write", report,
                     ok ? error : NULL);
-    if (trace && submitted)
+    if (trace)
         ok &= about(write_trace(job->trace, fleet, ok ? error : NULL), "write", trace,
                     ok ? error : NULL);
     if (!clf_fleet_finish(fleet, COMPILE_SECONDS)) {
@@ -179,4 +203,9 @@ bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error
         _exit(ok ? 0 : print_failure(*error));
     }
     return ok;
+}
+
+bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                  GError **error) {
+    return pipeline_finish(job, fleet, pipeline_submit(job, fleet, launch, cause, error), error);
 }

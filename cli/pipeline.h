@@ -1,5 +1,5 @@
-/* One job from files to files: what `filter` and `run` share. Outputs appear only once all of them
- * are complete. */
+/* Jobs on files: what `filter`, `stats` and `run` share. Outputs appear only once all of them are
+ * complete. */
 #ifndef CLI_PIPELINE_H
 #define CLI_PIPELINE_H
 
@@ -13,13 +13,13 @@ typedef struct {
     image_reader *reader;
     image_writer *writer;
     GError *error;
-    progress_bar *progress; /* Of the first output. */
+    progress_bar *progress; /* Of the one file that it follows: by default the first output. */
 } pipeline_file;
 
 /* It starts as zeros, with only `options` set. */
 typedef struct {
     const job_options *options;
-    GPtrArray *files;
+    GPtrArray *files, *jobs;
     output_file *report, *trace;
     progress_bar progress;
     bool has_output;
@@ -40,9 +40,16 @@ clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cau
 clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row_axes,
                              unsigned axes, const size_t *shape, clf_error **cause);
 
-/* Checks the launch if asked to, runs it, and commits the outputs, report and trace. `cause` is any
- * error from making the launch, and is taken over. If a driver is then still starting, this ends
- * the process. */
+/* Checks the launch if asked to, and runs it. `cause` is any error from making the launch, and is
+ * taken over. Returns the job, which the pipeline keeps until it finishes, or NULL if it failed. */
+clf_job *pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                         GError **error);
+
+/* Commits the outputs if all has been `ok`, and the report and trace in any case. If a driver is
+ * then still starting, this ends the process. */
+bool pipeline_finish(pipeline *job, clf_fleet *fleet, bool ok, GError **error);
+
+/* Both of those, for a single launch. */
 bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
                   GError **error);
 

@@ -6,8 +6,8 @@
 
 #include <clfleet/clfleet.h>
 
-/* These write and commit `file`. The job has ended, well or not. */
-bool write_report(output_file *file, const clf_fleet *fleet, const clf_job *job, GError **error);
+/* These write and commit `file`. The jobs have ended, well or not, and their figures are added. */
+bool write_report(output_file *file, const clf_fleet *fleet, const GPtrArray *jobs, GError **error);
 bool write_trace(output_file *file, clf_fleet *fleet, GError **error);
 
 #endif
