@@ -12,11 +12,12 @@ from graphs import chain_table, heat_table, overlap_table
 from in_memory import cpu_rows, gpu_rows
 from kernels import kernel_rows
 from on_disk import file_rows, large_table
+from reductions import reduction_table
 from reference import CORES, SIGMA
 from sharing import auto_table, efficiency_table
 
 RACES = ("cpu", "gpu", "files", "kernels")
-PARTS = (*RACES, "filters", "sharing", "small", "heat", "auto", "auto-files", "large")
+PARTS = (*RACES, "filters", "reductions", "sharing", "small", "heat", "auto", "auto-files", "large")
 
 
 def main() -> None:
@@ -57,6 +58,8 @@ def main() -> None:
         print("\nThere is no GPU here, so its rows are left out.")
     if "filters" in parts:
         filters.filter_tables(arguments, has_gpu)
+    if "reductions" in parts:
+        reduction_table(build, has_gpu)
     if "sharing" in parts:
         print()
         efficiency_table(build)

@@ -1,3 +1,3 @@
-foreach name : ['binomial', 'blocks', 'blur', 'heat', 'mandelbrot', 'segment', 'stencil']
+foreach name : ['binomial', 'blocks', 'blur', 'heat', 'mandelbrot', 'minimum', 'segment', 'stencil']
   executable(name, name + '.c', dependencies: [clfleet, threads])
 endforeach

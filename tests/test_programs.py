@@ -43,6 +43,13 @@ def test_the_mandelbrot_set_has_its_known_area():
     assert 1.507 < np.count_nonzero(picture == 0) * 0.001**2 < 1.56
 
 
+@MACHINES
+def test_the_minimum_is_found_and_little_else_comes_back(machine):
+    *answer, moved = figures(example("minimum", **machine))
+    assert answer == [0, 1, 1]
+    assert moved < 512 * 512 * 4 / 50
+
+
 def test_binomial_prices_are_those_of_black_and_scholes():
     lines = [
         line.replace(":", "").split()[1:] for line in example("binomial").decode().splitlines()
