@@ -3,11 +3,13 @@
 import json
 import math
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 
+OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"]
 SHAPES = [(1, 1), (1, 4099), (4099, 1), (127, 131), (3, 101, 67), (2, 31, 37, 3), (65537,)]
 
@@ -58,7 +60,7 @@ def assert_agrees(found, data, bins=0):
 
 @pytest.mark.parametrize("dtype", TYPES)
 def test_every_type_and_shape_agrees_with_numpy(clfleet, monkeypatch, dtype):
-    monkeypatch.setenv("POCL_DEVICES", "pthread basic")
+    monkeypatch.setenv("POCL_DEVICES", "pthread pthread")
     generator = np.random.default_rng(TYPES.index(dtype))
     for shape in SHAPES:
         data = random_data(generator, shape, dtype)
@@ -72,17 +74,30 @@ def test_every_type_and_shape_agrees_with_numpy(clfleet, monkeypatch, dtype):
         assert_agrees(found, data, bins)
 
 
-@pytest.mark.parametrize("dtype", ["i1", "u2", "i8", "f4", "f8"])
-@pytest.mark.parametrize("kernels", ["gpu", "plain"])
-def test_every_shape_of_kernel_gives_the_same_digits(clfleet, dtype, kernels):
-    data = random_data(np.random.default_rng(1), (331, 503), dtype)
-    for bins in (300, 10007):
-        found = stats(clfleet, data, f"--histogram={bins}", CLFLEET_KERNELS=kernels)
-        assert found == stats(clfleet, data, f"--histogram={bins}", "--tile=5")
+@pytest.mark.unsanitized
+@pytest.mark.skipif(not OCLGRIND.exists(), reason="needs Oclgrind")
+@pytest.mark.parametrize(
+    ("kernels", "dtype", "bins"),
+    [
+        ("gpu", "i1", 300),
+        ("gpu", "u2", 10007),
+        ("gpu", "i8", 300),
+        ("gpu", "f4", 300),
+        ("gpu", "f8", 10007),
+        ("plain", "f8", 300),
+    ],
+)
+def test_other_kernels_give_the_same_digits_with_no_race(clfleet, kernels, dtype, bins):
+    data = random_data(np.random.default_rng(1), 35003 // np.dtype(dtype).itemsize, dtype)
+    found = stats(clfleet, data, f"--histogram={bins}")
     assert_agrees(found, data, bins)
+    checks = {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_CHECK_API": "1", "CLFLEET_KERNELS": kernels}
+    arguments = ["stats", "in.npy", "--json", "--devices=all", f"--histogram={bins}"]
+    result = clfleet(*arguments, OCL_ICD_VENDORS=str(OCLGRIND), **checks)
+    assert (json.loads(result.stdout), result.stderr) == (found, "")
 
 
-@pytest.mark.parametrize("dtype", ["u1", "u8", "f4"])
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
 def test_a_device_without_doubles_takes_its_share(clfleet, several_devices, dtype):
     data = random_data(np.random.default_rng(2), (509, 401), dtype)
     found = stats(clfleet, data, "--devices=all", "--tile=2", "--histogram=99")
@@ -153,8 +168,9 @@ def test_nan_wins_unless_it_is_skipped(clfleet):
     assert stats(clfleet, data, "--skip-nan", "--histogram=2") == spoilt | nothing
 
 
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_scattered_nans_of_either_sign(clfleet, dtype):
+@pytest.mark.parametrize(("dtype", "kernels"), [("f4", "gpu"), ("f8", "")])
+def test_scattered_nans_of_either_sign(clfleet, monkeypatch, dtype, kernels):
+    monkeypatch.setenv("CLFLEET_KERNELS", kernels)
     generator = np.random.default_rng(4)
     data = random_data(generator, 70001, dtype)
     data[generator.integers(9000, 70001, 9000)] = generator.choice([np.nan, -np.nan], 9000)
@@ -163,7 +179,6 @@ def test_scattered_nans_of_either_sign(clfleet, dtype):
     assert (found["min"], found["argmin"], found["argmax"]) == ("nan", *[data.argmin()] * 2)
     found = stats(clfleet, data, "--tile=2", "--skip-nan", "--histogram=50")
     assert_agrees(found, data, 50)
-    assert found == stats(clfleet, data, "--skip-nan", "--histogram=50", CLFLEET_KERNELS="gpu")
 
 
 def test_infinities_are_strings(clfleet):

@@ -4,8 +4,9 @@
 
 #include <stdio.h>
 
-/* This decides the bits of a float sum. */
-#define ORDERED_ROW_WORDS 16
+/* This decides the bits of a float sum. A GPU reads shorter rows more slowly, and longer ones leave
+ * a CPU more strands to record. */
+#define ORDERED_ROW_BYTES 256
 
 #define CPU_LANES 16
 #define GPU_VECTOR_BYTES 16
@@ -20,15 +21,16 @@ static size_t word_bytes(clf_type type) {
 }
 
 clf_columns clf_columns_for(clf_type type, bool is_ordered, const clf_traits *device) {
+    size_t ordered = ORDERED_ROW_BYTES / word_bytes(type);
     if (device->shape == CLF_SHAPE_CPU)
-        return (clf_columns){CLF_SHAPE_CPU, CPU_LANES, ORDERED_ROW_WORDS, 1, 1};
+        return (clf_columns){CLF_SHAPE_CPU, CPU_LANES, is_ordered ? ordered : CPU_LANES, 1, 1};
     size_t lanes = GPU_VECTOR_BYTES / word_bytes(type);
     if (device->shape == CLF_SHAPE_PLAIN || device->max_group < LEAST_GPU_GROUP ||
         device->local_memory < GPU_LOCAL_BYTES)
-        return (clf_columns){CLF_SHAPE_PLAIN, lanes, ORDERED_ROW_WORDS, 1, 1};
+        return (clf_columns){CLF_SHAPE_PLAIN, lanes, ordered, 1, 1};
     return (clf_columns){CLF_SHAPE_GPU, lanes,
-                         is_ordered ? ORDERED_ROW_WORDS : GPU_ROW_BYTES / word_bytes(type),
-                         GPU_UNROLL, device->max_group < GPU_GROUP ? LEAST_GPU_GROUP : GPU_GROUP};
+                         is_ordered ? ordered : GPU_ROW_BYTES / word_bytes(type), GPU_UNROLL,
+                         device->max_group < GPU_GROUP ? LEAST_GPU_GROUP : GPU_GROUP};
 }
 
 size_t clf_columns_options(const clf_columns *columns, clf_type type, clf_program_source *source) {

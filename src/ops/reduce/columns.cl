@@ -1,7 +1,7 @@
 /* Reading elements of any type as vectors of 32-bit or 64-bit words.
  *
  * A block is rows of ROW_WORDS words, and a column is one vector of each row. A work-item takes a
- * column at a time: on a CPU that is a whole block, and on a GPU neighbours share the rows.
+ * column at a time: on a CPU all of a block's in turn, while on a GPU neighbours share the rows.
  *
  * The options are ELEMENT (unsigned, of BITS bits), IS_SIGNED, IS_FLOAT, LANES, ROW_WORDS, UNROLL,
  * ON_CPU, and GROUP: the work-items that share local memory, or 1. */
@@ -27,6 +27,13 @@ typedef union {
     words all;
     WORD lane[LANES];
 } word_lanes;
+
+typedef JOIN(int, LANES) ints;
+
+typedef union {
+    ints all;
+    int lane[LANES];
+} int_lanes;
 
 #define PER_WORD (WORD_BITS / BITS)
 #define ELEMENT_MASK (~(WORD)0 >> (WORD_BITS - BITS))
@@ -62,6 +69,7 @@ INLINE words keys_of(words values) {
 typedef struct {
     global const ELEMENT *data; /* The start of its first row. */
     int count;                  /* The elements from there to the end of the data. */
+    int place;                  /* Among the columns of its block. */
     bool is_whole;              /* All its vectors are there, and can be loaded as such. */
 } column;
 
@@ -74,7 +82,8 @@ INLINE column column_at(global const ELEMENT *data, clf_stretch stretch, uint nu
     int count = (int)min(stretch.count - block, (long)BLOCK_ELEMENTS);
     int first = number % COLUMNS * LANES * PER_WORD;
     bool is_aligned = ON_CPU || (size_t)data % sizeof(words) == 0;
-    return (column){data + block + first, count - first, is_aligned && count == BLOCK_ELEMENTS};
+    return (column){data + block + first, count - first, number % COLUMNS,
+                    is_aligned && count == BLOCK_ELEMENTS};
 }
 
 /* The columns that this work-item takes. */
@@ -92,13 +101,15 @@ INLINE portion own_portion(clf_stretch stretch) {
 #if ON_CPU && defined(__clang__)
 typedef words __attribute__((aligned(1))) loose_words;
 
-/* A CPU's own prefetching stops at the end of each page. */
-#define AHEAD_BYTES 2048
+/* A CPU's own prefetching stops at the end of each page, and can't tell that other columns will be
+ * wanted. So each load asks for as much again, further on and in order. */
+#define AHEAD_BYTES (COLUMNS > 1 ? CLF_BLOCK_BYTES : 2048)
 
 INLINE words load_whole(column c, int row) {
     global const char *at = (global const char *)c.data + row * ROW_WORDS * sizeof(WORD);
+    size_t ahead = (size_t)c.data + AHEAD_BYTES + (c.place * (ROWS - 1) + row) * sizeof(words);
     for (int line = 0; line < sizeof(words); line += 64)
-        __builtin_prefetch((const void *)((size_t)at + AHEAD_BYTES + line));
+        __builtin_prefetch((const void *)(ahead + line));
     return *(global const loose_words *)at;
 }
 #else

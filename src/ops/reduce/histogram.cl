@@ -4,7 +4,6 @@
  * CAPACITY is the number of counters that a work-group keeps to itself. With none, it adds to
  * `counts` directly, a run of equal bins at a time. */
 
-typedef JOIN(int, LANES) ints;
 typedef JOIN(float, LANES) floats;
 
 #if !CAPACITY
@@ -77,10 +76,7 @@ INLINE void count_row(counter *c, words values, words absent, global const WORD 
 #pragma unroll
     for (int shift = 0; shift < WORD_BITS; shift += BITS) {
         word_lanes keys = {keys_of(values) >> shift & ELEMENT_MASK}, is_out = {absent >> shift & 1};
-        union {
-            ints all;
-            int lane[LANES];
-        } guesses = {guess_bins(values, keys.all, frame)};
+        int_lanes guesses = {guess_bins(values, keys.all, frame)};
         if (BITS > 8)
             is_out.all |= AS_WORDS((keys.all < (WORD)frame.first) | (keys.all > (WORD)frame.last));
 #pragma unroll

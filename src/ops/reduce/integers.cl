@@ -43,7 +43,7 @@ INLINE void add_lanes(record r, int first, words totals, int position) {
     ulong total = 0;
     for (int i = 0; i < LANES; i++)
         total += each.lane[i];
-    add_term(r, first, (term){total, position, 1});
+    add_term(r, first, total, position);
 }
 
 INLINE void record_sums(record r, column c, const sums *s) {

@@ -2,7 +2,9 @@
  *
  * A strand is one lane of a column. It is added up in order, with each rounding error kept, and the
  * result goes into the record exactly. So only ROW_WORDS decides the bits of a sum, and neither
- * LANES nor the division of the work does. */
+ * LANES nor the division of the work does.
+ *
+ * Oclgrind 21 gets min, max and clamp wrong unless all their arguments are vectors. */
 #if IS_FLOAT
 
 /* A term's position counts from the least denormal. Scaling by 2^-SHRINK keeps the squares of any
@@ -24,6 +26,8 @@
 #define SMALL_ELEMENT 0x1p-15f
 #endif
 #define SHRINK_SUM 16
+#define PRECISION (FRACTION_BITS + 1)
+#define LEAST_NORMAL ((WORD)1 << FRACTION_BITS)
 
 #define POWER(exponent) ((WORD)(ORIGIN - FRACTION_BITS + 1 + (exponent)) << FRACTION_BITS)
 
@@ -73,13 +77,18 @@ INLINE void take_sums(sums *s, words values, words absent) {
     s->missing -= absent;
 }
 
-/* The exponent of a scale is in the same place as a float's, so it is added to a position. */
-INLINE term term_of(WORD bits, WORD scale, int power) {
-    int exponent = (bits & ~TOP_BIT) >> FRACTION_BITS;
-    int scaling = (int)(scale >> FRACTION_BITS) - (int)(POWER(0) >> FRACTION_BITS);
-    ulong fraction = bits & (((WORD)1 << FRACTION_BITS) - 1);
-    return (term){fraction | (ulong)(exponent > 0) << FRACTION_BITS,
-                  max(exponent - 1, 0) - power * scaling, bits & TOP_BIT ? -1 : 1};
+INLINE ints exponents_of(words bits) {
+    return JOIN(convert_int, LANES)((bits & ~TOP_BIT) >> FRACTION_BITS);
+}
+
+/* Each of `values` over its scale, which is a power of two, to the given power. */
+INLINE terms terms_of(words values, words scales, int power) {
+    ints exponents = exponents_of(values), scaling = exponents_of(scales) - exponents_of(POWER(0));
+    words magnitudes =
+        (values & (LEAST_NORMAL - 1)) | min(values & INFINITE_BITS, (words)LEAST_NORMAL);
+    return (terms){JOIN(convert_ulong, LANES)(magnitudes),
+                   max(exponents - 1, (ints)0) - power * scaling,
+                   -JOIN(convert_int, LANES)(values >> (BITS - 1))};
 }
 
 INLINE compensated scaled_sum(column c, reals scale) {
@@ -103,29 +112,32 @@ INLINE compensated squared_deviations(column c, reals pivot, reals scale) {
 /* Near each strand's mean. Devices may round a division of f32 differently, so there is none. */
 INLINE reals pivots(compensated sum, words scale, words counts) {
 #if BITS == 64
-    reals share = 1 / JOIN(convert_double, LANES)(max(counts, (WORD)1));
+    reals share = 1 / JOIN(convert_double, LANES)(max(counts, (words)1));
 #else
-    reals share = JOIN(convert_float, LANES)(TOP_BIT / max(counts, (WORD)1)) * 0x1p-31f;
+    reals share = JOIN(convert_float, LANES)(TOP_BIT / max(counts, (words)1)) * 0x1p-31f;
 #endif
     reals mean = (sum.value + sum.error) * share * AS_REALS(2 * POWER(0) - scale);
-    return clamp(mean, -LARGEST, LARGEST);
+    return clamp(mean, (reals)-LARGEST, (reals)LARGEST);
 }
 
-/* Adds a * b * 2^shift. */
-INLINE void add_product(record r, term a, term b, int shift) {
-    term low = {a.magnitude * b.magnitude, a.position + b.position + shift, a.sign * b.sign};
-    add_term(r, WORD_SQUARES, low);
-    if (BITS == 64)
-        add_term(r, WORD_SQUARES,
-                 (term){mul_hi(a.magnitude, b.magnitude), low.position + 64, low.sign});
+/* Adds a * b * 2^shift, whose magnitudes have at most so many bits. */
+INLINE void add_products(record r, terms a, terms b, int shift, int bits) {
+    terms products = {a.magnitudes * b.magnitudes, a.positions + b.positions + shift,
+                      a.are_negative ^ b.are_negative};
+    add_terms(r, WORD_SQUARES, products, min(bits, 64));
+    if (bits <= 64)
+        return;
+    products.magnitudes = mul_hi(a.magnitudes, b.magnitudes);
+    products.positions += 64;
+    add_terms(r, WORD_SQUARES, products, bits - 64);
 }
 
 /* What was scaled up has only zeros below position 0. */
-INLINE void add_square(record r, WORD bits, WORD scale) {
-    term t = term_of(bits, scale, 2);
-    int position = t.position + ORIGIN;
-    add_term(r, WORD_SQUARES,
-             (term){t.magnitude >> clamp(-position, 0, 63), max(position, 0), t.sign});
+INLINE void add_squares(record r, words values, words scales) {
+    terms t = terms_of(values, scales, 2);
+    t.magnitudes >>= JOIN(convert_ulong, LANES)(clamp(-t.positions - ORIGIN, (ints)0, (ints)63));
+    t.positions = max(t.positions + ORIGIN, (ints)0);
+    add_terms(r, WORD_SQUARES, t, PRECISION);
 }
 
 /* The sum of x^2 is that of (x - p)^2, plus 2p times that of x, less n p^2. Only the first is
@@ -143,31 +155,23 @@ INLINE void record_squares(record r, column c, compensated sum, words sum_scale,
         scale =
             select(select(scale, (words)POWER(GROW), is_small), (words)POWER(-SHRINK), is_large);
     }
-    word_lanes p = {AS_WORDS(pivot)}, n = {counts & is_sound}, scales = {scale};
-    word_lanes q[] = {{AS_WORDS(squares.value)}, {AS_WORDS(squares.error)}};
-    word_lanes s[] = {{AS_WORDS(sum.value)}, {AS_WORDS(sum.error)}}, sum_scales = {sum_scale};
-    for (int i = 0; i < LANES; i++) {
-        if (!n.lane[i])
-            continue;
-        term centre = term_of(p.lane[i], 0, 0);
-        for (int part = 0; part < 2; part++) {
-            add_square(r, q[part].lane[i], scales.lane[i]);
-            add_product(r, centre, term_of(s[part].lane[i], sum_scales.lane[i], 1), 1);
-        }
-        add_product(r, centre, (term){centre.magnitude * n.lane[i], centre.position, -centre.sign},
-                    0);
+    terms centres = terms_of(AS_WORDS(pivot) & is_sound, POWER(0), 0), weighted = centres;
+    for (int part = 0; part < 2; part++) {
+        add_squares(r, AS_WORDS(part ? squares.error : squares.value) & is_sound, scale);
+        terms parts = terms_of(AS_WORDS(part ? sum.error : sum.value), sum_scale, 1);
+        add_products(r, centres, parts, 1, 2 * PRECISION);
     }
+    weighted.magnitudes *= JOIN(convert_ulong, LANES)(counts);
+    weighted.are_negative = ~weighted.are_negative;
+    add_products(r, centres, weighted, 0, 2 * PRECISION + 32 - clz(ROWS - 1));
 }
 #endif
 
-INLINE void record_strand(record r, WORD value, WORD error, WORD scale) {
-    if ((value & ~TOP_BIT) < INFINITE_BITS) {
-        add_term(r, CLF_WORD_SUM, term_of(value, scale, 1));
-        add_term(r, CLF_WORD_SUM, term_of(error, scale, 1));
-    } else {
-        add_to_word(r, CLF_WORD_PLUS_INFINITE, value != (TOP_BIT | INFINITE_BITS));
-        add_to_word(r, CLF_WORD_MINUS_INFINITE, value != INFINITE_BITS);
-    }
+INLINE void record_infinities(record r, words values) {
+    words is_spoilt = ~are_finite(values);
+    add_to_word(r, CLF_WORD_PLUS_INFINITE,
+                is_any(is_spoilt & AS_WORDS(values != (TOP_BIT | INFINITE_BITS))));
+    add_to_word(r, CLF_WORD_MINUS_INFINITE, is_any(is_spoilt & AS_WORDS(values != INFINITE_BITS)));
 }
 
 /* A strand that overflowed is added up again, scaled down. Then only an element can spoil it. */
@@ -181,14 +185,17 @@ INLINE void record_sums(record r, column c, const sums *s) {
         return;
     compensated sum = s->sum;
     words is_large = ~are_sound(sum);
-    word_lanes scales = {select((words)POWER(0), (words)POWER(-SHRINK_SUM), is_large)};
-    if (is_any(is_large))
-        sum = scaled_sum(c, AS_REALS(scales.all));
-    word_lanes value = {AS_WORDS(sum.value)}, error = {AS_WORDS(sum.error)};
-    for (int i = 0; i < LANES; i++)
-        record_strand(r, value.lane[i], error.lane[i], scales.lane[i]);
+    words scales = select((words)POWER(0), (words)POWER(-SHRINK_SUM), is_large),
+          is_sound = ~is_large;
+    if (is_any(is_large)) {
+        sum = scaled_sum(c, AS_REALS(scales));
+        is_sound = are_sound(sum);
+        record_infinities(r, AS_WORDS(sum.value));
+    }
+    add_terms(r, CLF_WORD_SUM, terms_of(AS_WORDS(sum.value) & is_sound, scales, 1), PRECISION);
+    add_terms(r, CLF_WORD_SUM, terms_of(AS_WORDS(sum.error) & is_sound, scales, 1), PRECISION);
 #if SQUARE_DIGITS
-    record_squares(r, c, sum, scales.all, counts.all);
+    record_squares(r, c, sum, scales, counts.all);
 #endif
 }
 

@@ -34,17 +34,54 @@ INLINE void add_to_word(record r, int word, long value) {
 }
 #endif
 
-/* sign * magnitude * 2^position. */
-typedef struct {
-    ulong magnitude;
-    int position, sign;
-} term;
+/* Adds value * 2^position to the number whose lowest digit is the word `first`. */
+INLINE void add_term(record r, int first, long value, int position) {
+    int word = first + position / 32, shift = position % 32;
+    ulong low = (ulong)value << shift;
+    add_to_word(r, word, low & 0xffffffff);
+    add_to_word(r, word + 1, low >> 32);
+    add_to_word(r, word + 2, value >> 1 >> (63 - shift));
+}
 
-/* `first` is the word of the lowest digit. */
-INLINE void add_term(record r, int first, term t) {
-    int word = first + t.position / 32, shift = t.position % 32;
-    ulong low = t.magnitude << shift, high = t.magnitude >> 1 >> (63 - shift);
-    add_to_word(r, word, t.sign * (long)(low & 0xffffffff));
-    add_to_word(r, word + 1, t.sign * (long)(low >> 32));
-    add_to_word(r, word + 2, t.sign * (long)high);
+typedef JOIN(long, LANES) longs;
+
+/* Each is magnitude * 2^position, or minus that. */
+typedef struct {
+    JOIN(ulong, LANES) magnitudes;
+    ints positions, are_negative;
+} terms;
+
+/* Pieces of so many bits, shifted by up to the window, can be added across 16 lanes. */
+#define PIECE_BITS 27
+#define WINDOW 32
+
+INLINE int highest(ints values) {
+    int_lanes each = {values};
+    int result = each.lane[0];
+    for (int i = 1; i < LANES; i++)
+        result = max(result, each.lane[i]);
+    return result;
+}
+
+/* Those near the highest position go together, and nearly always that is all of them. Rounds are
+ * counted for llvmpipe, whose idle lanes run the loop too, on zeros that never change. */
+INLINE void add_terms(record r, int first, terms t, int bits) {
+    ints positions = t.positions | JOIN(convert_int, LANES)(t.magnitudes == 0);
+    longs signs = JOIN(convert_long, LANES)(t.are_negative);
+    for (int round = 0, top; round < LANES && (top = highest(positions)) >= 0; round++) {
+        int base = max(top - WINDOW, 0);
+        longs shifts = JOIN(convert_long, LANES)(positions - base);
+        for (int piece = 0; piece < bits; piece += PIECE_BITS) {
+            longs pieces = JOIN(as_long, LANES)(t.magnitudes >> piece) & ((1 << PIECE_BITS) - 1);
+            union {
+                longs all;
+                long lane[LANES];
+            } each = {((pieces << shifts & (shifts >= 0)) ^ signs) - signs};
+            long total = 0;
+            for (int i = 0; i < LANES; i++)
+                total += each.lane[i];
+            add_term(r, first, total, base + piece);
+        }
+        positions |= positions >= base;
+    }
 }

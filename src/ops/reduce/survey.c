@@ -7,9 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The most records for each compute unit: enough to keep the units even. */
+/* The most records for each compute unit. On a CPU that is enough to keep the cores even. A GPU is
+ * fastest if all its work-groups run at once, but with squares too few of them fit for that. */
 #define CPU_RECORDS 16
-#define GPU_RECORDS 16
+#define GPU_RECORDS 4
+#define GPU_RECORDS_WITH_SQUARES 16
 
 #define MOST_COPIES 32
 #define COPY_BYTES 8192
@@ -67,7 +69,9 @@ static size_t count_records(const clf_survey *survey, const clf_traits *device, 
     size_t groups = clf_columns_groups(&columns, survey->question.type, elements);
     if (columns.shape == CLF_SHAPE_PLAIN)
         return groups;
-    size_t each = columns.shape == CLF_SHAPE_CPU ? CPU_RECORDS : GPU_RECORDS;
+    size_t each = columns.shape == CLF_SHAPE_CPU   ? CPU_RECORDS
+                  : survey->question.square_digits ? GPU_RECORDS_WITH_SQUARES
+                                                   : GPU_RECORDS;
     return clf_divide_up(groups, clf_divide_up(groups, each * clf_max(device->compute_units, 1)));
 }
 
