@@ -34,7 +34,7 @@ CLF_API void clf_chain_gamma(clf_chain *chain, double power);
 
 CLF_API void clf_chain_threshold(clf_chain *chain, double level);
 
-/* The level is that of what the earlier steps give, so they run up to three times. That is integers
+/* The level is that of what the earlier steps give, so they run for each reading. That is integers
  * only if the input is, and if they do no arithmetic. */
 CLF_API void clf_chain_otsu(clf_chain *chain);
 

@@ -76,8 +76,9 @@ CLF_API clf_launch *clf_threshold(const clf_array *src, clf_array *dst, double l
                                   clf_error **error);
 
 /* Likewise, at the one level for the whole array that scikit-image's threshold_otsu gives. NaN and
- * infinities have no say in it. Integers have a bin for each value, unless they span more than
- * 65,536, and floats have 256 bins. The job reads `src` up to three times. */
+ * infinities have no say in it. Floats have 256 bins. Integers have one for each value, or if
+ * they span more than 2^20, up to 65,536. The job reads `src` twice for integers of 8 or 16 bits,
+ * and otherwise at least three times. */
 CLF_API clf_launch *clf_otsu(const clf_array *src, clf_array *dst, clf_error **error);
 
 /* Brightness, by Rec. 709's weights. `dst` lacks the last axis of `src`, which has 1 to 4 channels:

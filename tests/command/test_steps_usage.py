@@ -100,7 +100,7 @@ def test_gray_refuses_channels_that_are_not_red_green_and_blue(clfleet, noise):
     [
         ("TYX", (5, 8, 9), "no z axis"),
         ("CYX", (2, 8, 9), "no z axis"),
-        ("ZCYX", (5, 2, 8, 9), "lie between its z planes"),
+        ("TZCYX", (2, 5, 2, 8, 9), "needs 5 axes"),
         ("TZYXS", (2, 5, 8, 9, 3), "needs 5 axes"),
     ],
 )

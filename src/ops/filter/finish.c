@@ -24,7 +24,8 @@ static void store_real(clf_type type, long double number, uint64_t *slot) {
         memcpy(slot, &(float){(float)number}, sizeof(float));
 }
 
-void clf_finish_set_level(clf_type type, long double level, uint64_t *slots) {
+/* Fills in a threshold's two slots. */
+static void set_level(clf_type type, long double level, uint64_t *slots) {
     slots[0] = slots[1] = 0;
     if (clf_type_is_float(type)) {
         store_real(type, level, slots);
@@ -64,7 +65,7 @@ static void write_step(clf_finisher *finisher, const clf_step *step, unsigned in
         size_t slot = finisher->slot_count;
         fprintf(out, "THRESHOLD(v%u, NUMBER(%s, %zu), NUMBER(uchar, %zu)", index,
                 clf_type_in_kernels(type), slot, slot + 1);
-        clf_finish_set_level(type, step->numbers[0], &finisher->slots[slot]);
+        set_level(type, step->level, &finisher->slots[slot]);
         finisher->slot_count += 2;
         finisher->range = CLF_U8;
     }

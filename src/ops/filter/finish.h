@@ -21,7 +21,7 @@ typedef struct {
 
 /* The type of the value after a pointwise step. */
 static inline clf_type clf_finish_type(const clf_step *step, clf_type real) {
-    return step->kind == CLF_STEP_THRESHOLD || step->kind == CLF_STEP_OTSU ? CLF_U8 : real;
+    return step->kind == CLF_STEP_THRESHOLD ? CLF_U8 : real;
 }
 
 /* Whether turning a value of one type into another takes arithmetic. */
@@ -30,8 +30,5 @@ bool clf_finish_rounds(clf_type from, clf_type to);
 /* Writes the function, for `count` steps that start from the finisher's type. */
 void clf_finish_write(clf_finisher *finisher, const clf_step *steps, unsigned count,
                       clf_type result, FILE *out);
-
-/* Fills in the two slots of a threshold on values of `type`. */
-void clf_finish_set_level(clf_type type, long double level, uint64_t *slots);
 
 #endif

@@ -1,6 +1,7 @@
 /* A chain as a launch. */
 #include "runtime/launch.h"
 #include "base/error.h"
+#include "ops/filter/otsu.h"
 #include "ops/filter/task.h"
 
 clf_launch *clf_chain_launch(const clf_chain *chain, const clf_array *src, clf_array *dst,
@@ -12,12 +13,8 @@ clf_launch *clf_chain_launch(const clf_chain *chain, const clf_array *src, clf_a
         clf_error_share(error, chain->error);
         return NULL;
     }
-    for (unsigned i = 0; i < chain->count; i++) {
-        if (chain->steps[i].kind == CLF_STEP_OTSU) {
-            CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "Otsu's threshold is not available");
-            return NULL;
-        }
-    }
-    clf_filter_task *op = clf_filter_task_new(chain, src, dst, error);
-    return op ? clf_launch_from_task(&op->task, error) : NULL;
+    clf_task *task = clf_otsu_first(chain) < chain->count
+                         ? clf_otsu_task(chain, src, dst, error)
+                         : clf_filter_task_new(chain, src, dst, error);
+    return task ? clf_launch_from_task(task, error) : NULL;
 }

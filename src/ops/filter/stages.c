@@ -32,7 +32,7 @@ static bool is_wide(clf_type type) {
     return type != CLF_F32 && clf_type_size(type) > 2;
 }
 
-/* `result` is NULL unless the stage is the last. */
+/* `result` is the type to convert to, or NULL. */
 static bool close_stage(builder *b, const clf_type *result) {
     if (!b->stages->count)
         return true;
@@ -182,34 +182,34 @@ static bool add_window(builder *b, const clf_step *step) {
 
 static bool does_nothing(const clf_step *step) {
     return step->kind >= CLF_STEP_GAUSSIAN && step->kind != CLF_STEP_CONVOLVE &&
-           step->size[0] * step->size[1] * step->size[2] * step->size[3] == 1;
+           clf_step_area(step) == 1;
 }
 
-static bool add_steps(builder *b, clf_type out) {
+static bool add_steps(builder *b, unsigned count, const clf_type *result) {
     clf_step points[CLF_MAX_STEPS];
     b->points = points;
     bool ok = true;
-    for (const clf_step *step = b->chain->steps; ok && step < b->chain->steps + b->chain->count;
-         step++) {
+    for (const clf_step *step = b->chain->steps; ok && step < b->chain->steps + count; step++) {
         if (step->kind >= CLF_STEP_GAUSSIAN)
             ok = does_nothing(step) || add_window(b, step);
         else if ((ok = b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) &&
                  step->kind != CLF_STEP_GRAY)
             points[b->point_count++] = *step;
     }
-    ok = ok && (b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) && close_stage(b, &out);
+    ok =
+        ok && (b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) && close_stage(b, result);
     b->points = NULL;
     return ok;
 }
 
-bool clf_stages_make(clf_stages *stages, const clf_chain *chain, const clf_geometry *geometry,
-                     clf_type in, clf_type out, clf_error **error) {
+bool clf_stages_make(clf_stages *stages, const clf_chain *chain, unsigned count,
+                     const clf_geometry *geometry, clf_type in, clf_type out, clf_error **error) {
     clf_type real = is_wide(in) || is_wide(out) || chain->passes_f32 ? CLF_F64 : CLF_F32;
     builder b = {stages, chain, geometry, {.real = real, .type = in, .range = in}, .error = error};
     /* A window may take a stage for each axis, and a chain may start with one that has none. */
     stages->list = calloc(3 * chain->count + 1, sizeof *stages->list);
     bool ok = clf_allocated(stages->list, error) && clf_text_open(&b.weights, error) &&
-              add_steps(&b, out);
+              add_steps(&b, count, count < chain->count ? NULL : &out);
     char *weights = clf_text_close(&b.weights, ok, error);
     stages->weights_start = b.finisher.slot_count * sizeof *b.finisher.slots;
     stages->constant_bytes = stages->weights_start + b.weights.size;

@@ -12,9 +12,10 @@ typedef struct {
     size_t weights_start, constant_bytes;
 } clf_stages;
 
-/* `stages` starts as zeros, and is cleared whether or not this succeeds. */
-bool clf_stages_make(clf_stages *stages, const clf_chain *chain, const clf_geometry *geometry,
-                     clf_type in, clf_type out, clf_error **error);
+/* Takes the first `count` steps, and converts to `out` only if those are all.
+ * `stages` starts as zeros, and is cleared whether or not this succeeds. */
+bool clf_stages_make(clf_stages *stages, const clf_chain *chain, unsigned count,
+                     const clf_geometry *geometry, clf_type in, clf_type out, clf_error **error);
 
 void clf_stages_clear(clf_stages *stages);
 

@@ -6,6 +6,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define REFUSE(chain, ...) CLF_FAIL(&(chain)->error, CLF_ERROR_ARGUMENT, __VA_ARGS__)
 
@@ -31,6 +32,25 @@ void clf_chain_release(clf_chain *chain) {
         free(chain->steps[i].weights);
     clf_error_release(chain->error);
     free(chain);
+}
+
+clf_chain *clf_chain_copy(const clf_chain *chain, clf_error **error) {
+    clf_chain *copy = malloc(sizeof *copy);
+    if (!clf_allocated(copy, error))
+        return NULL;
+    *copy = *chain;
+    bool ok = true;
+    for (clf_step *step = copy->steps; step < copy->steps + copy->count; step++) {
+        const double *weights = step->weights;
+        size_t bytes = clf_step_area(step) * sizeof *weights;
+        if (weights && clf_allocated(step->weights = malloc(bytes), error))
+            memcpy(step->weights, weights, bytes);
+        ok &= !weights || step->weights;
+    }
+    if (ok)
+        return copy;
+    clf_chain_release(copy);
+    return NULL;
 }
 
 /* Returns NULL if the chain has an error. */
@@ -148,7 +168,7 @@ void clf_chain_threshold(clf_chain *chain, double level) {
     clf_step *step = add(chain, CLF_STEP_THRESHOLD);
     if (!step)
         return;
-    step->numbers[0] = level;
+    step->level = level;
     if (isnan(level))
         REFUSE(chain, "a threshold must be a number, not NaN");
 }

@@ -23,6 +23,7 @@ typedef struct {
     clf_step_kind kind;
     size_t size[CLF_MAX_AXES];    /* Of the window: 1 along an axis that it leaves alone. */
     double numbers[CLF_MAX_AXES]; /* The sigmas, or a pointwise step's arguments. */
+    long double level;            /* A threshold's, which holds any integer. */
     double *weights;
 } clf_step;
 
@@ -34,6 +35,13 @@ struct clf_chain {
     unsigned count;
     clf_step steps[CLF_MAX_STEPS + 1]; /* Gray is not counted. */
 };
+
+/* `chain` has no error. */
+clf_chain *clf_chain_copy(const clf_chain *chain, clf_error **error);
+
+static inline size_t clf_step_area(const clf_step *step) {
+    return step->size[0] * step->size[1] * step->size[2] * step->size[3];
+}
 
 static inline bool clf_chain_is_gray(const clf_chain *chain) {
     return chain->count && chain->steps[0].kind == CLF_STEP_GRAY;

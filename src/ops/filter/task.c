@@ -29,6 +29,10 @@ enum {
 /* A smaller output is better left in the cache, for whoever reads it next. */
 #define BYPASS_BYTES (8 * CLF_MIB)
 
+static bool writes_output(const clf_filter_task *op) {
+    return op->kept < op->stages.count;
+}
+
 /* The window that the stages from `first` on have together. */
 static clf_window window_from(const clf_filter_task *op, unsigned first) {
     const clf_geometry *geometry = &op->geometry;
@@ -71,7 +75,7 @@ static bool find_scratch(const clf_filter_task *op, const clf_traits *device, cl
     for (unsigned i = 0; i < op->stages.count; i++) {
         const clf_stage *stage = &op->stages.list[i];
         clf_blocking blocks = stage->block(stage, device, 1);
-        if (i + 1 < op->stages.count)
+        if (i < op->kept)
             widen(&costs[i % 2], cost_from(op, i + 1, step_bytes(op, stage->out)));
         widen(&costs[SPARE], cost_from(op, i + 1, blocks.spare_row * stage->step_rows));
         counts |= blocks.shape == CLF_SHAPE_CPU;
@@ -81,7 +85,7 @@ static bool find_scratch(const clf_filter_task *op, const clf_traits *device, cl
 
 static size_t longest_chunk(const clf_filter_task *op, const clf_traits *device) {
     size_t widest = 0;
-    for (unsigned i = 0; i + 1 < op->stages.count; i++)
+    for (unsigned i = 0; i < op->kept; i++)
         widest = clf_max(widest, step_bytes(op, op->stages.list[i].out));
     if (!widest)
         return CLF_MAX_LENGTH;
@@ -97,8 +101,8 @@ static size_t chunk_steps(const clf_filter_task *op, const clf_traits *device, c
     return clf_divide_up(count, clf_divide_up(count, longest_chunk(op, device)));
 }
 
-static void describe_program(const clf_task *task, const clf_traits *device, unsigned index,
-                             clf_program_source *source) {
+void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned index,
+                        clf_program_source *source) {
     const clf_stage *stage = &((const clf_filter_task *)task)->stages.list[index];
     clf_blocking blocks = stage->block(stage, device, 1);
     source->text = stage->text;
@@ -107,12 +111,12 @@ static void describe_program(const clf_task *task, const clf_traits *device, uns
                       source->options, sizeof source->options);
 }
 
-static const char *choose_variant(const clf_task *task, const clf_traits *device,
-                                  clf_variant *variant) {
+const char *clf_filter_variant(const clf_task *task, const clf_traits *device,
+                               clf_variant *variant) {
     const clf_filter_task *op = (const clf_filter_task *)task;
     if (op->stages.needs_f64 && !device->has_f64)
         return "has no f64, which f64 data and integers of 32 bits or more need";
-    variant->max_steps = CLF_MAX_LENGTH;
+    variant->max_steps = CLF_MAX_LENGTH / clf_max(op->geometry.step_rows, 1);
     for (unsigned i = 0; i < op->stages.count; i++) {
         const clf_stage *stage = &op->stages.list[i];
         clf_blocking blocks = stage->block(stage, device, 1);
@@ -123,27 +127,30 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
         variant->max_steps =
             clf_min(variant->max_steps, CLF_MAX_LENGTH / clf_max(items * stage->step_rows, 1));
     }
-    variant->max_steps = clf_max(
-        clf_min(variant->max_steps, CLF_MAX_LENGTH / clf_max(op->geometry.step_rows, 1)), 1);
-    describe_program(task, device, 0, &variant->program);
+    if (!writes_output(op))
+        variant->max_steps = clf_min(variant->max_steps, longest_chunk(op, device));
+    variant->max_steps = clf_max(variant->max_steps, 1);
+    clf_filter_program(task, device, 0, &variant->program);
     variant->buffers[CLF_FILTER_SRC] = cost_from(op, 0, operand_step_bytes(op, CLF_FILTER_SRC));
-    variant->buffers[CLF_FILTER_DST].per_step = operand_step_bytes(op, CLF_FILTER_DST);
+    if (writes_output(op))
+        variant->buffers[CLF_FILTER_DST].per_step = operand_step_bytes(op, CLF_FILTER_DST);
     if (find_scratch(op, device, variant->buffers + CLF_SCRATCH)) {
         size_t chunk = op->stages.count * STAGE_PASSES * sizeof(cl_int);
         size_t longest = longest_chunk(op, device);
-        variant->buffers[CLF_SCRATCH + COUNTERS] = (clf_cost){
-            .unused = chunk, .per_step = op->stages.count > 1 ? clf_divide_up(chunk, longest) : 0};
+        variant->buffers[CLF_SCRATCH + COUNTERS] =
+            (clf_cost){.unused = chunk, .per_step = op->kept ? clf_divide_up(chunk, longest) : 0};
     }
     return NULL;
 }
 
-static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
-                      clf_tile_plan *plan) {
+void clf_filter_plan(const clf_task *task, const clf_traits *device, clf_range steps,
+                     clf_tile_plan *plan) {
     const clf_filter_task *op = (const clf_filter_task *)task;
     plan->regions[CLF_FILTER_SRC] =
         clf_region_map(region_from(op, 0, steps), operand_step_bytes(op, CLF_FILTER_SRC), 0);
-    plan->regions[CLF_FILTER_DST] =
-        clf_region_map((clf_region){1, {steps}}, operand_step_bytes(op, CLF_FILTER_DST), 0);
+    if (writes_output(op))
+        plan->regions[CLF_FILTER_DST] =
+            clf_region_map((clf_region){1, {steps}}, operand_step_bytes(op, CLF_FILTER_DST), 0);
     size_t chunk = chunk_steps(op, device, steps);
     plan->pass_count =
         (unsigned)(clf_divide_up(clf_range_size(steps), chunk) * op->stages.count * STAGE_PASSES);
@@ -193,8 +200,8 @@ static clf_frame cut_rows(const clf_stage *stage, const clf_blocking *blocks, cl
 }
 
 /* Passes go by chunk, stage, piece of the stage's output, and kernel. Most are empty. */
-static void make_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
-                      unsigned index, clf_pass *pass) {
+void clf_filter_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
+                     unsigned index, clf_pass *pass) {
     const clf_filter_task *op = (const clf_filter_task *)task;
     unsigned count = op->stages.count, at = (unsigned)(index / STAGE_PASSES % count);
     unsigned piece = index / CLF_STAGE_KERNELS % CLF_MAX_PIECES;
@@ -213,13 +220,12 @@ static void make_pass(const clf_task *task, const clf_traits *device, const clf_
         clf_region_map(region_from(op, at, at ? chunk : plan->steps), stage->step_rows, 0);
     place_input(&frame, &input, rows.begin - (size_t)frame.first, at > 0);
     output.count = piece;
-    frame.output_skip = (int)(at + 1 < count ? clf_region_size(&output)
-                                             : rows.begin - plan->steps.begin * stage->step_rows);
+    frame.output_skip = (int)(at < op->kept ? clf_region_size(&output)
+                                            : rows.begin - plan->steps.begin * stage->step_rows);
     frame.border = (int)op->border;
     frame.counter = (int)index;
     frame.numbers = (int)(op->stages.weights_start + stage->weights);
-    frame.bypass =
-        at + 1 == count && clf_region_size(&plan->regions[CLF_FILTER_DST]) > BYPASS_BYTES;
+    frame.bypass = at == op->kept && clf_region_size(&plan->regions[CLF_FILTER_DST]) > BYPASS_BYTES;
 
     size_t groups = (size_t)frame.parts;
     if (blocks.shape == CLF_SHAPE_CPU)
@@ -248,7 +254,7 @@ static clf_argument *add_with_starts(clf_argument *next, unsigned buffer) {
 static void set_arguments(clf_filter_task *op, unsigned at) {
     clf_argument *next = op->arguments[at];
     next = add_with_starts(next, at ? CLF_SCRATCH + (at - 1) % 2 : CLF_FILTER_SRC);
-    next = add_with_starts(next, at + 1 < op->stages.count ? CLF_SCRATCH + at % 2 : CLF_FILTER_DST);
+    next = add_with_starts(next, at < op->kept ? CLF_SCRATCH + at % 2 : CLF_FILTER_DST);
     next = add_buffer(next, CLF_CONSTANTS);
     next = add_buffer(next, CLF_SCRATCH + SPARE);
     next = add_buffer(next, CLF_SCRATCH + COUNTERS);
@@ -265,45 +271,50 @@ static uint64_t family_of(const clf_stages *stages) {
     return family;
 }
 
-static void clear(clf_task *task) {
+void clf_filter_clear(clf_task *task) {
     clf_stages_clear(&((clf_filter_task *)task)->stages);
+    free(((clf_filter_task *)task)->arguments);
 }
 
-clf_filter_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src,
-                                     const clf_array *dst, clf_error **error) {
-    clf_geometry geometry;
-    clf_stages stages = {0};
-    clf_filter_task *op = NULL;
-    if (!clf_geometry_find(chain, src, dst, &geometry, error) ||
-        !clf_stages_make(&stages, chain, &geometry, src->type, dst->type, error) ||
-        !clf_allocated(op = malloc(sizeof *op + stages.count * sizeof *op->arguments), error)) {
-        clf_stages_clear(&stages);
-        return NULL;
+bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count,
+                     const clf_array *src, const clf_array *dst, clf_error **error) {
+    *op = (clf_filter_task){.border = chain->border};
+    clf_stages *stages = &op->stages;
+    if (!clf_geometry_find(chain, src, dst, &op->geometry, error) ||
+        !clf_stages_make(stages, chain, count, &op->geometry, src->type, dst->type, error) ||
+        !clf_allocated(op->arguments = calloc(stages->count, sizeof *op->arguments), error)) {
+        clf_stages_clear(stages);
+        return false;
     }
-    uint64_t family = family_of(&stages);
-    int scale = ilogb((double)geometry.length[CLF_X] + 1);
-    *op = (clf_filter_task){
-        .task = {.steps = geometry.steps,
-                 .grain = 1,
-                 .operand_count = 2,
-                 .operands = {{.name = "src", .array = *src},
-                              {.name = "dst", .array = *dst, .access = CLF_WRITE}},
-                 .constants = stages.constants,
-                 .constant_bytes = stages.constant_bytes,
-                 .family = family,
-                 .kind = clf_hash(family, &scale, sizeof scale),
-                 .work = (double)clf_array_elements_from(dst, 0),
-                 .variant = choose_variant,
-                 .plan = plan_tile,
-                 .more_programs = stages.count - 1,
-                 .program = describe_program,
-                 .pass = make_pass,
-                 .clear = clear},
-        .geometry = geometry,
-        .border = chain->border,
-        .stages = stages,
-    };
-    for (unsigned i = 0; i < stages.count; i++)
+    op->kept = stages->count - (count == chain->count);
+    uint64_t family = family_of(stages);
+    int scale = ilogb((double)op->geometry.length[CLF_X] + 1);
+    op->task = (clf_task){.steps = op->geometry.steps,
+                          .grain = 1,
+                          .operand_count = 2,
+                          .operands = {{.name = "src", .array = *src},
+                                       {.name = "dst", .array = *dst, .access = CLF_WRITE}},
+                          .constants = stages->constants,
+                          .constant_bytes = stages->constant_bytes,
+                          .family = family,
+                          .kind = clf_hash(family, &scale, sizeof scale),
+                          .work = (double)clf_array_elements_from(dst, 0),
+                          .variant = clf_filter_variant,
+                          .plan = clf_filter_plan,
+                          .more_programs = stages->count - 1,
+                          .program = clf_filter_program,
+                          .pass = clf_filter_pass,
+                          .clear = clf_filter_clear};
+    for (unsigned i = 0; i < stages->count; i++)
         set_arguments(op, i);
-    return op;
+    return true;
+}
+
+clf_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src, const clf_array *dst,
+                              clf_error **error) {
+    clf_filter_task *op = malloc(sizeof *op);
+    if (clf_allocated(op, error) && clf_filter_init(op, chain, chain->count, src, dst, error))
+        return &op->task;
+    free(op);
+    return NULL;
 }

@@ -19,11 +19,33 @@ typedef struct {
     clf_geometry geometry;
     clf_border border;
     clf_stages stages;
-    clf_argument arguments[][CLF_STAGE_ARGUMENTS]; /* For each stage. */
+    unsigned kept;                                  /* The stages that write to scratch memory. */
+    clf_argument (*arguments)[CLF_STAGE_ARGUMENTS]; /* For each stage. */
 } clf_filter_task;
 
-/* The task is not sealed. */
-clf_filter_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src,
-                                     const clf_array *dst, clf_error **error);
+/* The task is not sealed. The chain has no step whose level is still to be found. */
+clf_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src, const clf_array *dst,
+                              clf_error **error);
+
+/* What follows is for tasks that add passes of their own. If `count` is not all of the chain's
+ * steps, a tile is one chunk, and what those give stays packed in the buffer clf_filter_result. */
+bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count,
+                     const clf_array *src, const clf_array *dst, clf_error **error);
+
+static inline unsigned clf_filter_result(const clf_filter_task *op) {
+    return CLF_SCRATCH + (op->stages.count - 1) % 2;
+}
+
+#define CLF_FILTER_FREE_SCRATCH (CLF_SCRATCH + 4)
+
+const char *clf_filter_variant(const clf_task *task, const clf_traits *device,
+                               clf_variant *variant);
+void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned index,
+                        clf_program_source *source);
+void clf_filter_plan(const clf_task *task, const clf_traits *device, clf_range steps,
+                     clf_tile_plan *plan);
+void clf_filter_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
+                     unsigned index, clf_pass *pass);
+void clf_filter_clear(clf_task *task);
 
 #endif
