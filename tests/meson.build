@@ -37,7 +37,7 @@ test('source', program, suite: 'source')
 devices = {'POCL_DEVICES': 'pthread basic', 'RUSTICL_ENABLE': 'llvmpipe', 'MALLOC_PERTURB_': '165'}
 support = files('library/reference.c', 'library/support.c')
 
-foreach name : ['arguments', 'gaussian', 'jobs', 'kernel', 'large', 'streams']
+foreach name : ['arguments', 'chains', 'gaussian', 'jobs', 'kernel', 'large', 'streams']
   source = 'library/test_' + name + '.c'
   program = executable('test_' + name, source, support, dependencies: [testing, clfleet])
   test(name, program, suite: 'library', env: devices, timeout: 1200)

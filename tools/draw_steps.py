@@ -22,6 +22,7 @@ PICTURES = {
     "gain": "gain=-1,255",
     "gamma": "gamma=0.45",
     "threshold": "threshold=110",
+    "otsu": "threshold=otsu",
     "chain": "median=3 gaussian=1 sobel threshold=60",
 }
 EMBOSS = [[2, 1, 0], [1, 1, -1], [0, -1, -2]]

@@ -155,6 +155,7 @@ def two_populations(shape, dtype, least, most):
         ("u2", 90, 4095),
         ("i2", -3000, 500),
         ("i4", -70000, -20000),
+        ("i4", -500_000, 500_000),
         ("f4", 0, 1),
         ("f4", -5e6, 3e4),
         ("f8", 1, 1 + 1e-9),
@@ -189,7 +190,21 @@ def test_otsu_on_integers_too_wide_for_a_bin_each(clfleet):
     assert image[mask == 0].max() < image[mask == 255].min()
 
 
-@pytest.mark.parametrize("line", ["median=3 threshold=otsu", "box=5 threshold=otsu dilate=5"])
+@pytest.mark.parametrize("dtype, origin", [("i8", -(2**63)), ("u8", 2**64 - 256)])
+def test_otsu_tells_the_largest_integers_apart(clfleet, dtype, origin):
+    image = two_populations((101, 211), "u1", 0, 255)
+    mask = clfleet.filter(image.astype(dtype) + np.array(origin, dtype), "threshold=otsu")
+    np.testing.assert_array_equal(mask == 255, image > threshold_otsu(image))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "median=3 threshold=otsu",
+        "box=5 threshold=otsu dilate=5",
+        "threshold=otsu box=5 threshold=otsu",
+    ],
+)
 def test_otsu_in_a_chain_takes_the_level_of_what_comes_before(follows, line):
     image = np.sort(two_populations((101, 211), "u1", 0, 255), axis=1)
     follows(image, f"{line} --tile=13 --border=wrap")

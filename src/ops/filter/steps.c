@@ -55,7 +55,7 @@ clf_chain *clf_chain_copy(const clf_chain *chain, clf_error **error) {
 
 /* Returns NULL if the chain has an error. */
 static clf_step *add(clf_chain *chain, clf_step_kind kind) {
-    if (chain && chain->count == CLF_MAX_STEPS + (unsigned)clf_chain_is_gray(chain))
+    if (chain && chain->count == CLF_MAX_STEPS)
         CLF_FAIL(&chain->error, CLF_ERROR_UNSUPPORTED, "a chain may have %d steps", CLF_MAX_STEPS);
     if (!chain || chain->error)
         return NULL;

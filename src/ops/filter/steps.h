@@ -33,7 +33,7 @@ struct clf_chain {
     clf_error *error; /* The first that adding a step made. */
     bool passes_f32;  /* A step has a number that is too large for f32. */
     unsigned count;
-    clf_step steps[CLF_MAX_STEPS + 1]; /* Gray is not counted. */
+    clf_step steps[CLF_MAX_STEPS];
 };
 
 /* `chain` has no error. */

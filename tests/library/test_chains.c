@@ -1,0 +1,234 @@
+/* Chains against the same filters as separate jobs. The command's tests compare those with SciPy.
+ */
+#include "support.h"
+
+#include <math.h>
+
+static const double sigma[] = {1, 1}, weights[] = {1, -2, 0, 0.5, 3, -1};
+static const size_t odd[] = {3, 3}, even[] = {2, 3};
+static const bool both[] = {true, true};
+
+enum {
+    STEPS = 10
+};
+
+static clf_launch *step_alone(unsigned step, const clf_array *src, clf_array *dst,
+                              clf_border border) {
+    switch (step) {
+    case 0:
+        return clf_gain(src, dst, 2, 0.25, NULL);
+    case 1:
+        return clf_median(src, dst, odd, border, NULL);
+    case 2:
+        return clf_gaussian(src, dst, sigma, border, NULL);
+    case 3:
+        return clf_convolve(src, dst, weights, even, border, NULL);
+    case 4:
+        return clf_erode(src, dst, even, border, NULL);
+    case 5:
+        return clf_box(src, dst, even, border, NULL);
+    case 6:
+        return clf_dilate(src, dst, even, border, NULL);
+    case 7:
+        return clf_sobel(src, dst, both, border, NULL);
+    case 8:
+        return clf_gamma(src, dst, 0.7, NULL);
+    default:
+        return clf_otsu(src, dst, NULL);
+    }
+}
+
+static clf_launch *whole_chain(const clf_array *src, clf_array *dst, clf_border border,
+                               bool has_otsu) {
+    clf_chain *chain = clf_chain_new(2, border, NULL);
+    clf_chain_gain(chain, 2, 0.25);
+    clf_chain_median(chain, odd);
+    clf_chain_gaussian(chain, sigma);
+    clf_chain_convolve(chain, weights, even);
+    clf_chain_erode(chain, even);
+    clf_chain_box(chain, even);
+    clf_chain_dilate(chain, even);
+    clf_chain_sobel(chain, both);
+    clf_chain_gamma(chain, 0.7);
+    if (has_otsu)
+        clf_chain_otsu(chain);
+    clf_error *error = NULL;
+    clf_launch *launch = clf_chain_launch(chain, src, dst, &error);
+    clf_chain_release(chain);
+    assert_no_error(error);
+    return launch;
+}
+
+/* Returns what the first steps give, one job after another, to be freed. */
+static float *step_by_step(clf_fleet *fleet, const float *image, const size_t *shape,
+                           clf_border border, unsigned steps) {
+    size_t bytes = shape[0] * shape[1] * sizeof *image;
+    float *data[] = {memcpy(allocate(bytes), image, bytes), allocate(bytes)};
+    for (unsigned i = 0; i < steps; i++) {
+        clf_array *src = clf_array_wrap(fleet, data[i % 2], CLF_F32, 2, shape, NULL);
+        clf_array *dst = clf_array_wrap(fleet, data[1 - i % 2], CLF_F32, 2, shape, NULL);
+        clf_launch *launch = step_alone(i, src, dst, border);
+        run_launch(fleet, launch, CLF_USAGE_TILES);
+        clf_launch_release(launch);
+        clf_array_release(src);
+        clf_array_release(dst);
+    }
+    free(data[1 - steps % 2]);
+    return data[steps % 2];
+}
+
+typedef struct {
+    size_t shape[2], tile;
+    clf_border border;
+    bool has_otsu, is_resident;
+} trial;
+
+/* The arrays are views that start a row in, so that few are aligned. Two jobs are under way. */
+static void check_chain(clf_fleet *fleet, uint64_t *seed, trial t) {
+    size_t count = t.shape[0] * t.shape[1], padded[] = {t.shape[0] + 1, t.shape[1]};
+    float *image = random_floats(seed, count);
+    float *expected = step_by_step(fleet, image, t.shape, t.border, STEPS - !t.has_otsu);
+    clf_array *whole =
+        (t.is_resident ? clf_array_resident : clf_array_new)(fleet, CLF_F32, 2, padded, NULL);
+    clf_array *other = clf_array_like(whole, NULL);
+    clf_array *src = clf_array_view(whole, 1, t.shape[0], NULL);
+    clf_array *dst = clf_array_view(other, 1, t.shape[0], NULL);
+    memcpy(clf_array_write(src, NULL), image, count * sizeof *image);
+    clf_launch *launch = whole_chain(src, dst, t.border, t.has_otsu);
+    clf_launch_tile(launch, t.tile);
+    clf_job *first = clf_submit(launch, NULL), *second = clf_submit(launch, NULL);
+    clf_launch_release(launch);
+    finish(fleet, first, CLF_USAGE_TILES);
+    finish(fleet, second, CLF_USAGE_TILES);
+    const float *result = clf_array_read(other, NULL);
+    for (size_t x = 0; x < t.shape[1]; x++)
+        assert_true(result[x] == 0);
+    assert_memory_equal(result + t.shape[1], expected, count * sizeof *expected);
+    clf_array *arrays[] = {whole, other, src, dst};
+    for (size_t i = 0; i < COUNT(arrays); i++)
+        clf_array_release(arrays[i]);
+    free(image);
+    free(expected);
+}
+
+static void a_chain_gives_the_bits_of_its_steps_run_one_by_one(void **state) {
+    static const size_t lengths[] = {1, 2, 5, 13, 37, 64, 131}, tiles[] = {0, 0, 1, 7, 40};
+    uint64_t seed = 6;
+    for (unsigned run = 0; run < 2 * count_platforms(); run++) {
+        clf_fleet *fleet = open_fleet(platform_selector(run / 2), run % 2, "");
+        for (unsigned i = 0; i < 20; i++)
+            check_chain(fleet, &seed,
+                        (trial){{PICK_FROM(&seed, lengths), PICK_FROM(&seed, lengths)},
+                                PICK_FROM(&seed, tiles),
+                                (clf_border)(i % 5),
+                                pick(&seed, 0, 1),
+                                pick(&seed, 0, 1)});
+        clf_fleet_release(fleet);
+    }
+}
+
+static void a_tile_of_several_chunks_has_no_seams(void **state) {
+    uint64_t seed = 7;
+    clf_fleet *fleet = open_fleet("auto,-gpu", false, "");
+    const size_t height = 4099, width = 2304;
+    check_chain(fleet, &seed, (trial){{height, width}, height, CLF_BORDER_WRAP, false, false});
+    check_chain(fleet, &seed, (trial){{height, width + 1}, 0, CLF_BORDER_MIRROR, true, false});
+    clf_fleet_release(fleet);
+}
+
+static void otsu_leaves_resident_arrays_on_the_device(void **state) {
+    uint64_t seed = 8;
+    const size_t shape[] = {512, 1024}, bytes = shape[0] * shape[1] * sizeof(float);
+    clf_fleet *fleet = open_fleet("0", true, "");
+    clf_array *src = clf_array_resident(fleet, CLF_F32, 2, shape, NULL),
+              *dst = clf_array_like(src, NULL);
+    float *image = random_floats(&seed, shape[0] * shape[1]);
+    memcpy(clf_array_write(src, NULL), image, bytes);
+    clf_launch *launch = whole_chain(src, dst, CLF_BORDER_REFLECT, true);
+    assert_in_range(run_launch(fleet, launch, CLF_USAGE_BYTES_IN), bytes, bytes + bytes / 16);
+    assert_in_range(run_launch(fleet, launch, CLF_USAGE_BYTES_IN), 0, bytes / 16);
+    assert_in_range(run_launch(fleet, launch, CLF_USAGE_BYTES_OUT), 1, bytes / 16);
+    clf_launch_release(launch);
+    clf_array_release(src);
+    clf_array_release(dst);
+    clf_fleet_release(fleet);
+    free(image);
+}
+
+static void gray_and_threshold_alone_and_an_empty_array(void **state) {
+    uint8_t pixels[] = {255, 0, 0, 0, 255, 0, 0, 0, 255, 9, 9, 9}, grey[4], mask[4];
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    clf_array *arrays[] = {clf_array_wrap(fleet, pixels, CLF_U8, 2, (size_t[]){4, 3}, NULL),
+                           clf_array_wrap(fleet, grey, CLF_U8, 1, (size_t[]){4}, NULL),
+                           clf_array_wrap(fleet, mask, CLF_U8, 1, (size_t[]){4}, NULL),
+                           clf_array_new(fleet, CLF_F32, 2, (size_t[]){3, 0}, NULL),
+                           clf_array_new(fleet, CLF_F32, 2, (size_t[]){3, 0}, NULL)};
+    clf_launch *launches[] = {clf_gray(arrays[0], arrays[1], NULL),
+                              clf_threshold(arrays[1], arrays[2], 18, NULL),
+                              whole_chain(arrays[3], arrays[4], CLF_BORDER_WRAP, true)};
+    for (size_t i = 0; i < COUNT(launches); i++) {
+        assert_int_equal(run_launch(fleet, launches[i], CLF_USAGE_TILES) > 0, i < 2);
+        clf_launch_release(launches[i]);
+    }
+    assert_memory_equal(grey, ((uint8_t[]){54, 182, 18, 9}), sizeof grey);
+    assert_memory_equal(mask, ((uint8_t[]){255, 255, 0, 0}), sizeof mask);
+    for (size_t i = 0; i < COUNT(arrays); i++)
+        clf_array_release(arrays[i]);
+    clf_fleet_release(fleet);
+}
+
+#define ASSERT_REFUSED(call, code, cause)                                                          \
+    do {                                                                                           \
+        assert_null(call);                                                                         \
+        assert_error(&error, code, cause);                                                         \
+    } while (0)
+
+static void wrong_steps_are_refused_with_their_cause(void **state) {
+    const clf_code wrong = CLF_ERROR_ARGUMENT, past = CLF_ERROR_UNSUPPORTED;
+    const clf_border border = CLF_BORDER_REFLECT;
+    clf_error *error = NULL;
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    clf_array *a = clf_array_new(fleet, CLF_U8, 4, (size_t[]){2, 3, 4, 5}, NULL),
+              *b = clf_array_like(a, NULL);
+    clf_array *flat = clf_array_new(fleet, CLF_U8, 3, (size_t[]){2, 3, 4}, NULL);
+    ASSERT_REFUSED(clf_box(a, b, (size_t[]){1, 0, 1, 1}, border, &error), wrong, "not 0");
+    ASSERT_REFUSED(clf_erode(a, b, (size_t[]){1, 8192, 1, 1}, border, &error), wrong, "not 8192");
+    ASSERT_REFUSED(clf_dilate(a, b, NULL, border, &error), wrong, "`size` is NULL");
+    ASSERT_REFUSED(clf_median(a, b, (size_t[]){1, 256, 256, 1}, border, &error), past, "has 65536");
+    ASSERT_REFUSED(clf_box(a, b, (size_t[]){3, 3, 1, 3}, border, &error), past, "the second alone");
+    ASSERT_REFUSED(clf_convolve(a, b, (double[]){NAN}, (size_t[]){1, 1, 1, 1}, border, &error),
+                   wrong, "a weight must be finite");
+    ASSERT_REFUSED(clf_sobel(a, b, (bool[4]){false}, border, &error), wrong, "needs an axis");
+    ASSERT_REFUSED(clf_gain(a, b, 1, INFINITY, &error), wrong, "offset must be finite");
+    ASSERT_REFUSED(clf_gamma(a, b, 0, &error), wrong, "above 0");
+    ASSERT_REFUSED(clf_threshold(a, b, NAN, &error), wrong, "not NaN");
+    ASSERT_REFUSED(clf_otsu(a, a, &error), wrong, "overlap");
+    ASSERT_REFUSED(clf_otsu(a, flat, &error), wrong, "differ in shape");
+    ASSERT_REFUSED(clf_gray(a, b, &error), wrong, "without its last axis");
+    ASSERT_REFUSED(clf_gray(a, flat, &error), wrong, "1 to 4 channels, not 5");
+    ASSERT_REFUSED(clf_chain_new(5, border, &error), wrong, "not 5");
+
+    clf_chain *chain = clf_chain_new(3, border, NULL);
+    for (int i = 0; i < CLF_MAX_STEPS; i++)
+        clf_chain_gain(chain, 1, 1);
+    ASSERT_REFUSED(clf_chain_launch(chain, a, b, &error), wrong, "the chain has 3 axes");
+    clf_chain_otsu(chain);
+    clf_chain_gamma(chain, -1);
+    ASSERT_REFUSED(clf_chain_launch(chain, a, b, &error), past, "may have 32 steps");
+    clf_chain_release(chain);
+    clf_array_release(a);
+    clf_array_release(b);
+    clf_array_release(flat);
+    clf_fleet_release(fleet);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_chain_gives_the_bits_of_its_steps_run_one_by_one),
+        cmocka_unit_test(a_tile_of_several_chunks_has_no_seams),
+        cmocka_unit_test(otsu_leaves_resident_arrays_on_the_device),
+        cmocka_unit_test(gray_and_threshold_alone_and_an_empty_array),
+        cmocka_unit_test(wrong_steps_are_refused_with_their_cause),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
