@@ -3,8 +3,21 @@
 import importlib
 import importlib.util
 import math
+import time
 from collections.abc import Callable
-from ctypes import POINTER, byref, c_bool, c_double, c_int, c_size_t, c_uint, c_void_p, memmove
+from ctypes import (
+    POINTER,
+    byref,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_size_t,
+    c_uint,
+    c_void_p,
+    memmove,
+)
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +32,12 @@ BYTES = 1 << 30
 U64, F64 = 6, 9
 STATISTICS = {"min": 1 << 1, "argmin": 1 << 3, "sum": 1 << 5, "std": 1 << 7}
 BINS = 256
+OPERATOR = b"""
+typedef float partial;
+partial identity(void) { return -INFINITY; }
+partial partial_of(element x, ulong index) { return x; }
+partial combine(partial a, partial b) { return fmax(a, b); }
+"""
 
 SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "summarize": (c_void_p, [c_void_p, c_uint, c_int, ERROR]),
@@ -27,6 +46,7 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "job_release": (None, [c_void_p]),
     "summary_get": (c_bool, [c_void_p, c_int, c_int, c_void_p, ERROR]),
     "summary_release": (None, [c_void_p]),
+    "reduce": (c_void_p, [c_void_p, c_void_p, c_char_p, ERROR]),
     "histogram": (c_void_p, [c_void_p, c_void_p, POINTER(c_double), ERROR]),
     "histogram_edges": (c_bool, [c_int, c_double, c_double, c_size_t, POINTER(c_double), ERROR]),
 }
@@ -44,13 +64,15 @@ class Data:
         else:
             self.values = generator.random(BYTES // 4, np.float32)
         self.values[-12345] = 0 if name == "u8" else -1
-        self.range = float(self.values.min()), float(self.values.max())
+        self.range = self.values.min(), self.values.max()
 
     def find(self, job: str, module: Any, values: Any) -> Any:
         """`module` is NumPy or CuPy."""
         if job == "histogram":
-            return module.histogram(values, BINS, self.range)[0]
-        return getattr(values, job)()
+            # NumPy works out f32 edges from f32 ends, and CuPy takes only Python's numbers.
+            ends = self.range if module is np else tuple(map(float, self.range))
+            return module.histogram(values, BINS, ends)[0]
+        return getattr(values, job.removeprefix("own "))()
 
     def contender(
         self, name: str, role: Literal["ours", "peer"], run: Callable[[], Any], expected: Any
@@ -95,7 +117,7 @@ def statistic(fleet: Fleet, src: int, which: int) -> Callable[[], float]:
 
 def histogram(fleet: Fleet, src: int, data: Data) -> Callable[[], NDArray[np.uint64]]:
     counts, edges = np.zeros(BINS, np.uint64), (c_double * (BINS + 1))()
-    fleet.library.clf_histogram_edges(data.type, *data.range, BINS, edges, None)
+    fleet.library.clf_histogram_edges(data.type, *map(float, data.range), BINS, edges, None)
     dst = fleet.call("array_wrap", fleet.handle, counts.ctypes.data, U64, 1, sizes([BINS]))
     launch = fleet.library.clf_histogram(src, fleet.own("array", dst), edges, None)
     fleet.own("launch", launch)
@@ -107,10 +129,24 @@ def histogram(fleet: Fleet, src: int, data: Data) -> Callable[[], NDArray[np.uin
     return run
 
 
+def operator(fleet: Fleet, src: int) -> Callable[[], float]:
+    answer = np.zeros(1, np.float32)
+    launch = fleet.own("launch", fleet.library.clf_reduce(src, fleet.wrap(answer), OPERATOR, None))
+
+    def run() -> float:
+        fleet.run(launch)
+        return float(answer[0])
+
+    return run
+
+
 def ours(fleet: Fleet, src: int, data: Data, job: str, expected: Any) -> Contender:
     declare(fleet)
-    is_histogram = job == "histogram"
-    run = histogram(fleet, src, data) if is_histogram else statistic(fleet, src, STATISTICS[job])
+    run: Callable[[], Any]
+    if job in STATISTICS:
+        run = statistic(fleet, src, STATISTICS[job])
+    else:
+        run = histogram(fleet, src, data) if job == "histogram" else operator(fleet, src)
     # The scheduler tries its line-ups in the first few jobs of a kind.
     for _ in range(12):
         run()
@@ -141,35 +177,54 @@ def cupy(data: Data, job: str, expected: Any, on_device: bool) -> list[Contender
     return [data.contender(f"CuPy {cp.__version__}", "peer", run, expected)]
 
 
-def gpu_rows(build: Path, data: Data) -> None:
-    with Fleet(build, "gpu") as gpu, Fleet(build, "auto") as everything:
-        copy = partial(ceiling(build, gpu, BYTES), "device_copy")
-        on_device, on_host = resident(gpu, data), everything.wrap(data.values)
-        for job in ("min", "sum", *(("argmin", "std", "histogram") if data.name == "f32" else ())):
+def repeated(contender: Contender, pause: float) -> Contender:
+    """A GPU takes about 0.2 ms to turn to another context, so each timed run follows its like."""
+
+    def reset() -> None:
+        contender.run()
+        if pause:
+            time.sleep(pause)
+
+    return replace(contender, reset=reset)
+
+
+def resident_rows(build: Path, data: Data) -> None:
+    jobs = ["min", "sum"] + ["argmin", "std", "histogram", "own max"] * (data.name == "f32")
+    with Fleet(build, "gpu") as fleet:
+        copy = partial(ceiling(build, fleet, BYTES), "device_copy")
+        src = resident(fleet, data)
+        for job in jobs:
+            expected = data.expected(job)
+            contenders = [
+                ours(fleet, src, data, job, expected),
+                *cupy(data, job, expected, on_device=True),
+                Contender("copy on the device, which moves 2 GiB", "ceiling", copy),
+            ]
+            name = f"{job}, {data.name}, GPU, resident"
+            race(name, [repeated(contender, 0) for contender in contenders])
+            if (job, data.name) == ("min", "f32"):
+                race(f"{name}, after 2 ms idle", [repeated(each, 2e-3) for each in contenders])
+
+
+def host_rows(build: Path, data: Data) -> None:
+    with Fleet(build, "auto") as fleet:
+        src = fleet.wrap(data.values)
+        for job in ("min", "sum"):
             expected = data.expected(job)
             race(
-                f"{job}, {data.name}, GPU, resident",
+                f"{job}, {data.name}, GPU and CPU, from `malloc` memory",
                 [
-                    ours(gpu, on_device, data, job, expected),
-                    *cupy(data, job, expected, on_device=True),
-                    Contender("copy on the device, which moves 2 GiB", "ceiling", copy),
+                    ours(fleet, src, data, job, expected),
+                    numpy(data, job, expected),
+                    *cupy(data, job, expected, on_device=False),
                 ],
             )
-            if job in ("min", "sum"):
-                race(
-                    f"{job}, {data.name}, GPU and CPU, from `malloc` memory",
-                    [
-                        ours(everything, on_host, data, job, expected),
-                        numpy(data, job, expected),
-                        *cupy(data, job, expected, on_device=False),
-                    ],
-                )
 
 
 def cpu_rows(build: Path, data: Data) -> None:
     with Fleet(build, "auto,-gpu") as fleet:
         src = fleet.wrap(data.values)
-        for job in ("min", "sum", *(("std",) if data.name == "f32" else ())):
+        for job in ("min", "sum"):
             expected = data.expected(job)
             contenders = [ours(fleet, src, data, job, expected), numpy(data, job, expected)]
             race(f"{job}, {data.name}, CPU only", contenders)
@@ -181,5 +236,6 @@ def reduction_table(build: Path, has_gpu: bool) -> None:
     for name in ("f32", "u8"):
         data = Data(name)
         if has_gpu:
-            gpu_rows(build, data)
+            resident_rows(build, data)
+            host_rows(build, data)
         cpu_rows(build, data)
