@@ -99,11 +99,13 @@ def test_every_thread_gets_its_own_blocks_back(machine):
 
 @pytest.mark.unsanitized
 @pytest.mark.skipif(not OCLGRIND.exists(), reason="needs Oclgrind")
-def test_random_splits_have_no_race_and_stay_in_bounds():
+@pytest.mark.parametrize("command", ["test_split 24 300", "test_reductions the_widest_partial*"])
+def test_splits_and_operators_have_no_race_and_stay_in_bounds(command):
+    program, *arguments = command.split()
     checks = {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_CHECK_API": "1"}
     environment = {**os.environ, **checks, "OCL_ICD_VENDORS": str(OCLGRIND)}
     result = subprocess.run(
-        [BUILD / "tests/test_split", "24", "300"], env=environment, capture_output=True, text=True
+        [BUILD / "tests" / program, *arguments], env=environment, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
     cmocka = re.compile(r"\[.*|.* SKIPPED TEST.*|")

@@ -2,7 +2,8 @@
  * data is, so only the answer leaves a device.
  *
  * A step of these launches is a block of 16 KiB. No result depends, even in its last bit, on the
- * tiles, the schedule or the number of devices. f64 needs a device with doubles. */
+ * tiles, the schedule or the number of devices, unless their drivers differ in flushing denormals
+ * or in how they round an operator of your own. f64 needs a device with doubles. */
 #ifndef CLFLEET_REDUCTIONS_H
 #define CLFLEET_REDUCTIONS_H
 

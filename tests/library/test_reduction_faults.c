@@ -68,10 +68,44 @@ static void an_operator_goes_on_without_a_device_that_is_slow_to_start(void **st
     }
 }
 
+/* Every kernel is slow, so the delays fall before, in and between the job's two rounds. */
+static void a_cancelled_operator_leaves_its_answer_marked_or_right(void **state) {
+    faults_set("");
+    clf_fleet *fleet = open_fleet("all", true, "");
+    clf_array *src = clf_array_wrap(fleet, values, CLF_F32, 1, (size_t[]){ELEMENTS}, NULL);
+    clf_array *dst = clf_array_resident(fleet, CLF_U32, 1, (size_t[]){1}, NULL);
+    clf_launch *launch = clf_reduce(src, dst,
+                                    "typedef uint partial; uint identity(void) { return 0; }"
+                                    "uint partial_of(float x, ulong index) { return 1; }"
+                                    "uint combine(uint a, uint b) { return a + b; }",
+                                    NULL);
+    clf_launch_tile(launch, 7);
+    faults_set("clEnqueueNDRangeKernel delay=0.002");
+    run_launch(fleet, launch, CLF_USAGE_TILES);
+    for (int i = 0; i < 40; i++) {
+        clf_job *job = clf_submit(launch, NULL);
+        clf_job_wait_for(job, i * 4e-4);
+        clf_job_cancel(job);
+        clf_error *error = NULL;
+        const uint32_t *count = clf_array_read(dst, &error);
+        assert_int_equal(clf_job_wait(job, NULL), count != NULL);
+        if (count)
+            assert_int_equal(*count, ELEMENTS);
+        else
+            assert_error(&error, CLF_ERROR_CANCELLED, "cancelled");
+        clf_job_release(job);
+    }
+    clf_launch_release(launch);
+    clf_array_release(dst);
+    clf_array_release(src);
+    clf_fleet_release(fleet);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tile_that_fails_is_counted_once),
         cmocka_unit_test(an_operator_goes_on_without_a_device_that_is_slow_to_start),
+        cmocka_unit_test(a_cancelled_operator_leaves_its_answer_marked_or_right),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -79,6 +79,34 @@ static void an_operator_joins_more_tiles_than_one_batch_holds(void **state) {
     free(values);
 }
 
+static void the_widest_partial_works_on_bytes(void **state) {
+    static const char source[] =
+        "typedef ulong16 partial; partial identity(void) { return 0; }\n"
+        "partial partial_of(uchar x, ulong index) {\n"
+        "    ulong16 lanes = (ulong16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);\n"
+        "    return as_ulong16(lanes == (ulong)(x % 16)) & index; }\n"
+        "partial combine(partial a, partial b) { return a + b; }";
+    uint8_t bytes[3 * 16384 + 77];
+    uint64_t seed = 3, expected[16] = {0};
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = (uint8_t)pick(&seed, 0, 255);
+        expected[bytes[i] % 16] += i;
+    }
+    for (unsigned platform = 0; platform < count_platforms(); platform++) {
+        clf_fleet *fleet = open_fleet(platform_selector(platform), false, "");
+        clf_array *src = clf_array_wrap(fleet, bytes, CLF_U8, 1, (size_t[]){sizeof bytes}, NULL);
+        clf_array *dst = clf_array_new(fleet, CLF_U64, 1, (size_t[]){16}, NULL);
+        clf_launch *launch = clf_reduce(src, dst, source, NULL);
+        clf_launch_tile(launch, 3);
+        assert_int_equal(run_launch(fleet, launch, CLF_USAGE_FAILURES), 0);
+        assert_memory_equal(clf_array_read(dst, NULL), expected, sizeof expected);
+        clf_launch_release(launch);
+        clf_array_release(dst);
+        clf_array_release(src);
+        clf_fleet_release(fleet);
+    }
+}
+
 /* Later rounds are express jobs, which follow each other on the device. */
 static void only_the_answer_comes_back_after_a_kernel(void **state) {
     size_t count = 100003;
@@ -286,6 +314,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(answers_have_the_same_bits_however_the_work_is_cut),
         cmocka_unit_test(an_operator_joins_more_tiles_than_one_batch_holds),
+        cmocka_unit_test(the_widest_partial_works_on_bytes),
         cmocka_unit_test(only_the_answer_comes_back_after_a_kernel),
         cmocka_unit_test(a_kernel_goes_on_from_a_resident_answer),
         cmocka_unit_test(indices_have_64_bits),

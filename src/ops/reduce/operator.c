@@ -60,7 +60,7 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     variant->program.text = op->text;
     variant->program.incomplete = op->has_includes;
     snprintf(variant->program.options, sizeof variant->program.options,
-             "-cl-std=CL1.2 -DCLF_PARTIAL_BYTES=%zu -DCLF_SHARES=%d", op->value_bytes,
+             "-cl-std=CL1.2 -w -DCLF_PARTIAL_BYTES=%zu -DCLF_SHARES=%d", op->value_bytes,
              shares_blocks(op, device));
     const char *why = clf_blocks_variant(task, device, variant);
     if (op->left)

@@ -84,7 +84,9 @@ clf_launch *clf_summarize(const clf_array *src, unsigned wanted, clf_skip skip, 
 }
 
 clf_summary *clf_job_summary(clf_job *job, clf_error **error) {
-    if (job && (!job->tally || job->tally->add != add_record)) {
+    if (!clf_given(job, "job", error))
+        return NULL;
+    if (!job->tally || job->tally->add != add_record) {
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the job is not of a launch from clf_summarize");
         return NULL;
     }
