@@ -37,23 +37,6 @@ sources = files(
   'kernel/task.c',
   'kernel/tiles.c',
   'kernel/unsplit.c',
-  'ops/filter/finish.c',
-  'ops/filter/gaussian.c',
-  'ops/filter/geometry.c',
-  'ops/filter/launch.c',
-  'ops/filter/level.c',
-  'ops/filter/map.c',
-  'ops/filter/network.c',
-  'ops/filter/otsu.c',
-  'ops/filter/probe.c',
-  'ops/reduce/binning_keys.c',
-  'ops/filter/program.c',
-  'ops/filter/single.c',
-  'ops/filter/stages.c',
-  'ops/filter/steps.c',
-  'ops/filter/task.c',
-  'ops/filter/weights.c',
-  'ops/filter/window.c',
   'plan/crowd.c',
   'plan/forecast.c',
   'plan/graph.c',
@@ -129,21 +112,6 @@ programs = {
   'measure': 'device/measure.cl',
   'prelude': 'kernel/prelude.cl',
 }
-filter_programs = {
-  'stage': ['frame.h', 'lanes.cl', 'filter.cl', 'points.cl'],
-  'gaussian_kernels': ['square.cl', 'gaussian_cpu.cl', 'gaussian_gpu.cl', 'gaussian_plain.cl'],
-  'window': ['window.cl', 'window_cpu.cl', 'window_gpu.cl', 'window_plain.cl'],
-}
-foreach name : ['box', 'convolve', 'fold', 'gaussian', 'gaussian_ring', 'map', 'median', 'order', 'sobel']
-  filter_programs += {name: [name + '.cl']}
-endforeach
-foreach name, parts : filter_programs
-  paths = []
-  foreach part : parts
-    paths += 'ops/filter' / part
-  endforeach
-  programs += {name: paths}
-endforeach
 foreach name, parts : programs
   sources += custom_target(
     input: parts,
@@ -152,6 +120,7 @@ foreach name, parts : programs
   )
 endforeach
 
+subdir('ops/filter')
 subdir('ops/reduce')
 
 library_dependencies = [

@@ -54,8 +54,8 @@ def test_each_header_compiles_alone(header, compiler):
 
 
 def test_includes_only_point_downward_and_opencl_stays_in_its_layer():
-    for path in (ROOT / "src").glob("*/*.[ch]"):
-        layer, text = path.parent.name, path.read_text()
+    for path in (ROOT / "src").rglob("*.[ch]"):
+        layer, text = path.relative_to(ROOT / "src").parts[0], path.read_text()
         for included in re.findall(r'#include "(\w+)/', text):
             assert LAYERS.index(included) <= LAYERS.index(layer), path
         assert layer == "device" or not re.search(r"\bcl[A-Z]\w+\(", text), path

@@ -20,7 +20,7 @@ static bool enqueue(const clf_task *task, const clf_tile_plan *plan, const clf_p
             arguments[i] = (clf_kernel_argument){argument->value, argument->size};
             break;
         case CLF_ARGUMENT_FRAME:
-            arguments[i] = (clf_kernel_argument){pass->frame + argument->offset, argument->size};
+            arguments[i] = (clf_kernel_argument){pass->frame, argument->size};
             break;
         case CLF_ARGUMENT_BUFFER:
             arguments[i] = (clf_kernel_argument){&bound->memory, sizeof(cl_mem)};

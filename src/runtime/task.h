@@ -66,7 +66,7 @@ typedef struct {
 
 typedef enum {
     CLF_ARGUMENT_VALUE,  /* `size` bytes of `value`, or of local memory if that is NULL. */
-    CLF_ARGUMENT_FRAME,  /* `size` bytes of the pass's frame, from `offset` on. */
+    CLF_ARGUMENT_FRAME,  /* `size` bytes of the pass's frame. */
     CLF_ARGUMENT_BUFFER, /* A pointer, which is NULL if the region is empty. */
     CLF_ARGUMENT_STARTS, /* A long4: the element of the buffer at which each piece starts. */
     CLF_ARGUMENT_SHIFT,  /* A long: the bytes from the buffer's start to the kernel's index 0. */
@@ -75,7 +75,7 @@ typedef enum {
 typedef struct {
     clf_argument_kind kind;
     unsigned buffer;
-    size_t size, offset;
+    size_t size;
     const void *value;
 } clf_argument;
 
@@ -86,7 +86,7 @@ typedef struct {
     clf_grid grid;
     const clf_argument *arguments;
     unsigned argument_count;
-    char frame[160];
+    char frame[112];
 } clf_pass;
 
 typedef struct {

@@ -6,26 +6,30 @@
 
 #define GPU_GROUP 256
 #define GPU_ROWS 16
+#define MAX_TALL_RADIUS 16
 #define CPU_STRIP_BYTES 4096
 #define PLAIN_RUN 8
 #define MAX_RING_RADIUS 16
 
 static size_t radius_of(const clf_stage *stage, unsigned direction) {
-    return stage->size[direction] / 2;
+    return stage->size[direction] / 2 - stage->ends_in_sobel;
 }
 
 /* A work-group has an item for each column of its strip and of the halo on both sides. Returns
  * false if the device has no room for that. */
-static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
+static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
+                         clf_blocking *blocks) {
     size_t halo = 2 * radius_of(stage, CLF_X) * stage->channels, real = clf_type_size(stage->real);
-    size_t rows = GPU_ROWS, group = GPU_GROUP;
+    size_t group = GPU_GROUP, edges = 2 * (size_t)stage->ends_in_sobel;
     if (4 * halo > group && real == sizeof(float) && 2 * group <= device->max_group)
         group *= 2;
     size_t segments = group / rows / stage->channels * stage->channels;
     size_t run = clf_less(group, halo) / segments;
-    /* A warp is one row of segments, or two. These put them in 32 different banks. */
-    run -= run && run % (group / rows < 32 ? 4 : 2) == 0;
-    size_t strip = segments * run, pitch = group + (run % 2 ? 16 : 1);
+    /* A warp is the segments of a few rows. These put them in 32 different banks. */
+    size_t slots = group / rows;
+    run -= run && run % (slots == 16 ? 4 : 2) == 0;
+    size_t strip = clf_less(segments * run, edges * stage->channels);
+    size_t pitch = group + (run % 2 ? slots % 32 : 1);
     size_t local = rows * pitch * real + (rows + stage->size[CLF_Y] - 1) * sizeof(cl_long);
     if (5 * strip < group || group > device->max_group || local > device->local_memory)
         return false;
@@ -36,7 +40,7 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_b
                              .run = run,
                              .strips = clf_divide_up(clf_stage_row(stage), strip),
                              .strip_width = strip,
-                             .band_rows = rows,
+                             .band_rows = rows - edges,
                              .macros = {{"RADIUS_Y", radius_of(stage, CLF_Y)},
                                         {"RADIUS_X", radius_of(stage, CLF_X)},
                                         {"CHANNELS", stage->channels},
@@ -44,6 +48,17 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_b
                                         {"SEGMENTS", segments},
                                         {"PITCH", pitch}}};
     return true;
+}
+
+/* Taller bands load less of their halo again, but take more registers. */
+static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device,
+                             clf_blocking *blocks) {
+    bool is_light = stage->real == CLF_F32 && stage->channels == 1 &&
+                    clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) <= MAX_TALL_RADIUS &&
+                    !(stage->ends_in_sobel && stage->in == CLF_F32);
+    return stage->unrolls &&
+           ((is_light && gpu_blocking(stage, device, 2 * (size_t)GPU_ROWS, blocks)) ||
+            gpu_blocking(stage, device, GPU_ROWS, blocks));
 }
 
 /* The widest strip whose ring fits the workspace, or 0 if its margins would be most of it. */
@@ -121,7 +136,7 @@ clf_blocking clf_gaussian_blocking(const clf_stage *stage, const clf_traits *dev
     if (device->shape == CLF_SHAPE_CPU && ring_blocking(stage, device, rows, &blocks))
         return blocks;
     if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, rows, &blocks)) &&
-        !(device->shape == CLF_SHAPE_GPU && stage->unrolls && gpu_blocking(stage, device, &blocks)))
+        !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.anchor = 1;
     return blocks;

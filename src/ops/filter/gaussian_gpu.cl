@@ -2,10 +2,26 @@
  *
  * A work-group makes ROWS rows of a strip. First each work-item blurs a column, in registers, into
  * local memory. Then each blurs RUN pixels of one channel along one row. A row has SEGMENTS such
- * runs, and PITCH is chosen so that they fall in different banks of local memory. */
+ * runs, and PITCH is chosen so that they fall in different banks of local memory.
+ *
+ * If it ENDS_IN_SOBEL, that takes its windows straight from local memory, so the result is an EDGE
+ * smaller on each side. The host asks for this only under borders that commute with the blur. */
 #if SHAPE == SHAPE_GPU
 
-#define STRIP (SEGMENTS * RUN)
+#if ENDS_IN_SOBEL
+#define EDGE 1
+#define SIZE_Z 1
+#define SIZE_Y 3
+#define SIZE_X 3
+typedef local const REAL *view;
+INLINE vec magnitude(view v, int top);
+#define RESULT(block, row) magnitude(block, row)
+#else
+#define EDGE 0
+#define RESULT(block, row) (block)[(row)*PITCH]
+#endif
+
+#define STRIP (SEGMENTS * RUN - 2 * EDGE * CHANNELS)
 #define REACH (RADIUS_X * CHANNELS)
 #define DEPTH (ROWS + 2 * RADIUS_Y)
 
@@ -57,12 +73,14 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gaussian(STAGE_PA
 
     /* An empty band blurs zeros: PoCL 3 miscompiles early returns in a kernel with barriers. */
     if (item < DEPTH)
-        rows[item] =
-            b.first < b.end ? input_row(&frame, src_starts, b, b.first - RADIUS_Y + item) : -1;
+        rows[item] = b.first < b.end
+                         ? input_row(&frame, src_starts, b, b.first - EDGE - RADIUS_Y + item)
+                         : -1;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    blur_column(src, rows, is_regular(&frame, b, ROWS), pitch,
-                input_column(&frame, CHANNELS, left - REACH + item), weights, block + item);
+    blur_column(src, rows, is_regular(&frame, b, ROWS - 2 * EDGE), pitch,
+                input_column(&frame, CHANNELS, left - EDGE * CHANNELS - REACH + item), weights,
+                block + item);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Work-items past the last segment repeat it, and store nothing. */
@@ -85,10 +103,16 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gaussian(STAGE_PA
 
     const int row_count = item < min(STRIP, pitch - left) ? b.end - b.first : 0;
     global OUT *out = dst + output_row(&frame, dst_starts, b, b.first) + left + item;
+    OUT results[ROWS - 2 * EDGE];
 #pragma unroll
-    for (int i = 0; i < ROWS; i++, out += pitch)
+    for (int i = 0; i < ROWS - 2 * EDGE; i++)
+        results[i] = finish(RESULT(block + min(item, STRIP - 1), i), constants);
+#pragma unroll
+    for (int i = 0; i < ROWS - 2 * EDGE; i++, out += pitch)
         if (i < row_count)
-            *out = finish(block[i * PITCH + item], constants);
+            *out = results[i];
 }
+
+#define AT(v, z, y, x) (v)[(y)*PITCH + (x)*CHANNELS]
 
 #endif

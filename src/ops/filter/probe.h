@@ -27,8 +27,6 @@ bool clf_probe_count_floats(clf_probe *probe, const double *edges, size_t bins, 
 bool clf_probe_count_keys(clf_probe *probe, uint64_t first, uint64_t last, unsigned shift,
                           clf_error **error);
 
-bool clf_binning_init_keys(clf_binning *binning, clf_type type, uint64_t first, uint64_t last,
-                           unsigned shift, unsigned source, size_t table_offset, clf_error **error);
 void clf_probe_clear(clf_task *task);
 
 #endif

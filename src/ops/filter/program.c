@@ -96,6 +96,18 @@ static bool write_operation(const clf_stage *stage, FILE *out, clf_error **error
     }
 }
 
+/* The window's size is in the options, since only some kernels are built for it. */
+static void write_gaussian(const clf_stage *stage, FILE *out) {
+    fprintf(out, "%s#if GOES_DOWN_FIRST\n", gaussian_source);
+    define(out, "SIZE_Z", 1);
+    define(out, "BEFORE_Z", 0);
+    define(out, "GOES_ALONG_FIRST", 0);
+    fprintf(out, "%s%s#else\n%s#endif\n", window_source, gaussian_ring_source,
+            gaussian_kernels_source);
+    if (stage->ends_in_sobel)
+        fputs(sobel_source, out);
+}
+
 bool clf_stage_write(const clf_stage *stage, FILE *out, clf_error **error) {
     define(out, "SHAPE_CPU", CLF_SHAPE_CPU);
     define(out, "SHAPE_GPU", CLF_SHAPE_GPU);
@@ -105,6 +117,7 @@ bool clf_stage_write(const clf_stage *stage, FILE *out, clf_error **error) {
     define_type(out, "VALUE", clf_stage_value(stage));
     define_type(out, "REAL", stage->real);
     define_type(out, "OUT", stage->out);
+    define(out, "ENDS_IN_SOBEL", stage->ends_in_sobel);
     fputs(stage_source, out);
     if (stage->kind == CLF_STEP_GRAY) {
         define(out, "INPUTS", stage->inputs);
@@ -113,11 +126,7 @@ bool clf_stage_write(const clf_stage *stage, FILE *out, clf_error **error) {
         return true;
     }
     if (stage->kind == CLF_STEP_GAUSSIAN) {
-        /* The window's size is in the options, since only some kernels are built for it. */
-        fprintf(out,
-                "%s#if GOES_DOWN_FIRST\n#define SIZE_Z 1\n#define BEFORE_Z 0\n#define "
-                "GOES_ALONG_FIRST 0\n%s%s#else\n%s#endif\n",
-                gaussian_source, window_source, gaussian_ring_source, gaussian_kernels_source);
+        write_gaussian(stage, out);
         return true;
     }
     define_window(stage, out);

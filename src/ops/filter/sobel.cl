@@ -1,9 +1,5 @@
 /* Sobel's operator. Along each axis of size 3 it takes a difference, and smooths along the rest. */
 
-INLINE work prepare(WIDE(IN) input) {
-    return CONVERT(input, REAL);
-}
-
 #define COMBINE(size, differs, TAP)                                                                \
     ((size) == 1 ? TAP(0) : (differs) ? TAP(2) - TAP(0) : multiply_add(TAP(1), 2, TAP(0) + TAP(2)))
 
@@ -51,20 +47,25 @@ INLINE vec sum_of_squares(const vec slopes[3], vec scale) {
 #define FAR 0x1p700
 #endif
 
+/* Of the window that starts at row `top`. Squares that overflow or vanish, which those of integers
+ * never do, are made again from slopes that have been scaled. */
+INLINE vec magnitude(view v, int top) {
+    const vec slopes[] = {gradient(v, 0, top), gradient(v, 1, top), gradient(v, 2, top)};
+    const vec square = sum_of_squares(slopes, 1), up = FAR, down = 1 / FAR, one = 1;
+    if (!IN_IS_FLOAT || (LANES == 1 && FIRST_LANE(square <= up && square >= down)))
+        return root(square);
+    const vec scale = square > up ? down : square < down ? up : one;
+    return root(sum_of_squares(slopes, scale)) * (square > up ? up : square < down ? down : one);
+}
+
+#if !ENDS_IN_SOBEL
+INLINE work prepare(WIDE(IN) input) {
+    return CONVERT(input, REAL);
+}
+
 INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {
 #pragma unroll
-    for (int i = 0; i < RUN; i++) {
-        const vec slopes[] = {gradient(v, 0, i), gradient(v, 1, i), gradient(v, 2, i)};
-        const vec square = sum_of_squares(slopes, 1);
-#if IN_IS_FLOAT
-        /* Squares that overflow or vanish are made again from slopes that have been scaled. */
-        const vec up = FAR, down = 1 / FAR, one = 1;
-        const vec scale = square > up ? down : square < down ? up : one;
-        results[i] = root(sum_of_squares(slopes, scale)) * (square > up     ? up
-                                                            : square < down ? down
-                                                                            : one);
-#else
-        results[i] = root(square);
-#endif
-    }
+    for (int i = 0; i < RUN; i++)
+        results[i] = magnitude(v, i);
 }
+#endif

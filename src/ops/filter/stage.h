@@ -42,7 +42,8 @@ struct clf_stage {
     size_t reach; /* The steps of the task that its window takes in on each side. */
     bool unrolls, skips_zeros;
     bool has_gamma;
-    bool rounds; /* It is a box that gives the output's integers by itself. */
+    bool ends_in_sobel; /* It is a Gaussian for GPUs, whose size takes in Sobel's too. */
+    bool rounds;        /* It is a box that gives the output's integers by itself. */
     clf_type in, work, real, out;
     size_t weights; /* The byte at which they start, among those of all the stages. */
     char *text;

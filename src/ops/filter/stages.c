@@ -155,6 +155,24 @@ static void weigh_convolution(builder *b, clf_stage *stage, const double *weight
     }
 }
 
+/* Adds Sobel's operator to the last stage, if that is a Gaussian whose blur of the border is the
+ * border of its blur. */
+static bool fuse_sobel(builder *b) {
+    clf_stage *stage = b->stages->count ? &b->stages->list[b->stages->count - 1] : NULL;
+    if (!stage || stage->kind != CLF_STEP_GAUSSIAN || stage->ends_in_sobel || b->point_count ||
+        !stage->unrolls || stage->size[CLF_Y] == 1 || stage->size[CLF_X] == 1 ||
+        b->chain->border == CLF_BORDER_NEAREST || b->chain->border == CLF_BORDER_CONSTANT)
+        return false;
+    b->stages->can_fuse = true;
+    if (!b->stages->fuses)
+        return false;
+    stage->ends_in_sobel = true;
+    stage->size[CLF_Y] += 2;
+    stage->size[CLF_X] += 2;
+    stage->reach += !b->geometry->has_depth;
+    return true;
+}
+
 static bool add_window(builder *b, const clf_step *step) {
     size_t size[3];
     double sigma[3];
@@ -174,6 +192,8 @@ static bool add_window(builder *b, const clf_step *step) {
         return (z == 1 || open_along_z(b, kind, z)) && (!splits || open_stage(b, kind, 1, y, 1)) &&
                (y * x == 1 || open_stage(b, kind, 1, splits ? 1 : y, x));
     }
+    if (kind == CLF_STEP_SOBEL && z == 1 && y == 3 && x == 3 && fuse_sobel(b))
+        return true;
     clf_stage *stage = open_stage(b, kind, z, y, x);
     if (stage && kind == CLF_STEP_CONVOLVE)
         weigh_convolution(b, stage, step->weights);

@@ -8,12 +8,14 @@ typedef struct {
     unsigned count;
     clf_stage *list;
     bool needs_f64;
+    bool fuses,
+        can_fuse; /* Whether Sobel's operator joins a Gaussian before it, and whether any could. */
     char *constants; /* The numbers of the pointwise steps, and then the weights. */
     size_t weights_start, constant_bytes;
 } clf_stages;
 
 /* Takes the first `count` steps, and converts to `out` only if those are all.
- * `stages` starts as zeros, and is cleared whether or not this succeeds. */
+ * `stages` starts as zeros but for `fuses`, and is cleared whether or not this succeeds. */
 bool clf_stages_make(clf_stages *stages, const clf_chain *chain, unsigned count,
                      const clf_geometry *geometry, clf_type in, clf_type out, clf_error **error);
 

@@ -29,6 +29,17 @@ enum {
 /* A smaller output is better left in the cache, for whoever reads it next. */
 #define BYPASS_BYTES (8 * CLF_MIB)
 
+static const clf_filter_task *form_for(const clf_task *task, const clf_traits *device) {
+    const clf_filter_task *op = (const clf_filter_task *)task;
+    if (!op->fused || device->shape != CLF_SHAPE_GPU)
+        return op;
+    const clf_stages *stages = &op->fused->stages;
+    for (const clf_stage *stage = stages->list; stage < stages->list + stages->count; stage++)
+        if (stage->ends_in_sobel && stage->block(stage, device, 1).shape != CLF_SHAPE_GPU)
+            return op;
+    return op->fused;
+}
+
 static bool writes_output(const clf_filter_task *op) {
     return op->kept < op->stages.count;
 }
@@ -103,7 +114,8 @@ static size_t chunk_steps(const clf_filter_task *op, const clf_traits *device, c
 
 void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned index,
                         clf_program_source *source) {
-    const clf_stage *stage = &((const clf_filter_task *)task)->stages.list[index];
+    const clf_stages *stages = &form_for(task, device)->stages;
+    const clf_stage *stage = &stages->list[clf_min(index, stages->count - 1)];
     clf_blocking blocks = stage->block(stage, device, 1);
     source->text = stage->text;
     clf_stage_options(&blocks, device,
@@ -113,7 +125,7 @@ void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned
 
 const char *clf_filter_variant(const clf_task *task, const clf_traits *device,
                                clf_variant *variant) {
-    const clf_filter_task *op = (const clf_filter_task *)task;
+    const clf_filter_task *op = form_for(task, device);
     if (op->stages.needs_f64 && !device->has_f64)
         return "has no f64, which f64 data and integers of 32 bits or more need";
     variant->max_steps = CLF_MAX_LENGTH / clf_max(op->geometry.step_rows, 1);
@@ -145,7 +157,7 @@ const char *clf_filter_variant(const clf_task *task, const clf_traits *device,
 
 void clf_filter_plan(const clf_task *task, const clf_traits *device, clf_range steps,
                      clf_tile_plan *plan) {
-    const clf_filter_task *op = (const clf_filter_task *)task;
+    const clf_filter_task *op = form_for(task, device);
     plan->regions[CLF_FILTER_SRC] =
         clf_region_map(region_from(op, 0, steps), operand_step_bytes(op, CLF_FILTER_SRC), 0);
     if (writes_output(op))
@@ -202,7 +214,7 @@ static clf_frame cut_rows(const clf_stage *stage, const clf_blocking *blocks, cl
 /* Passes go by chunk, stage, piece of the stage's output, and kernel. Most are empty. */
 void clf_filter_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
                      unsigned index, clf_pass *pass) {
-    const clf_filter_task *op = (const clf_filter_task *)task;
+    const clf_filter_task *op = form_for(task, device);
     unsigned count = op->stages.count, at = (unsigned)(index / STAGE_PASSES % count);
     unsigned piece = index / CLF_STAGE_KERNELS % CLF_MAX_PIECES;
     size_t length = chunk_steps(op, device, plan->steps);
@@ -272,13 +284,17 @@ static uint64_t family_of(const clf_stages *stages) {
 }
 
 void clf_filter_clear(clf_task *task) {
-    clf_stages_clear(&((clf_filter_task *)task)->stages);
-    free(((clf_filter_task *)task)->arguments);
+    clf_filter_task *op = (clf_filter_task *)task;
+    for (clf_filter_task *form = op; form; form = form->fused) {
+        clf_stages_clear(&form->stages);
+        free(form->arguments);
+    }
+    free(op->fused);
 }
 
 bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count,
                      const clf_array *src, const clf_array *dst, clf_error **error) {
-    *op = (clf_filter_task){.border = chain->border};
+    op->border = chain->border;
     clf_stages *stages = &op->stages;
     if (!clf_geometry_find(chain, src, dst, &op->geometry, error) ||
         !clf_stages_make(stages, chain, count, &op->geometry, src->type, dst->type, error) ||
@@ -310,11 +326,26 @@ bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count
     return true;
 }
 
+static clf_filter_task *new_form(const clf_chain *chain, const clf_array *src, const clf_array *dst,
+                                 bool fuses, clf_error **error) {
+    clf_filter_task *op = calloc(1, sizeof *op);
+    if (!clf_allocated(op, error))
+        return NULL;
+    op->stages.fuses = fuses;
+    if (clf_filter_init(op, chain, chain->count, src, dst, error))
+        return op;
+    free(op);
+    return NULL;
+}
+
 clf_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src, const clf_array *dst,
                               clf_error **error) {
-    clf_filter_task *op = malloc(sizeof *op);
-    if (clf_allocated(op, error) && clf_filter_init(op, chain, chain->count, src, dst, error))
+    clf_filter_task *op = new_form(chain, src, dst, false, error);
+    if (!op)
+        return NULL;
+    if (!op->stages.can_fuse || (op->fused = new_form(chain, src, dst, true, error)))
         return &op->task;
+    clf_filter_clear(&op->task);
     free(op);
     return NULL;
 }

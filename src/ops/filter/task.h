@@ -14,13 +14,14 @@ enum {
 /* As STAGE_PARAMETERS in filter.cl. */
 #define CLF_STAGE_ARGUMENTS 8
 
-typedef struct {
+typedef struct clf_filter_task {
     clf_task task;
     clf_geometry geometry;
     clf_border border;
     clf_stages stages;
     unsigned kept;                                  /* The stages that write to scratch memory. */
     clf_argument (*arguments)[CLF_STAGE_ARGUMENTS]; /* For each stage. */
+    struct clf_filter_task *fused; /* The same work in fewer stages, for GPUs; or NULL. */
 } clf_filter_task;
 
 /* The task is not sealed. The chain has no step whose level is still to be found. */
@@ -28,7 +29,8 @@ clf_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src, cons
                               clf_error **error);
 
 /* What follows is for tasks that add passes of their own. If `count` is not all of the chain's
- * steps, a tile is one chunk, and what those give stays packed in the buffer clf_filter_result. */
+ * steps, a tile is one chunk, and what those give stays packed in the buffer clf_filter_result.
+ * `op` starts as zeros. */
 bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count,
                      const clf_array *src, const clf_array *dst, clf_error **error);
 

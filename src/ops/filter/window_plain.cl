@@ -1,7 +1,7 @@
 /* Windows of any size on any device. Each work-item makes one element, straight from the input. */
 #if SHAPE == SHAPE_PLAIN
 
-/* Unrolled code that applied the border to each element would take minutes to compile. */
+/* Unrolled code that applied the border to each element would be slow to compile. */
 #define IS_SMALL (SIZE_Z * SIZE_Y * SIZE_X <= 256)
 
 INLINE long row_of(view v, int z, int y) {

@@ -43,32 +43,58 @@ static void set_guess(clf_histogram_frame *frame, clf_type type, const double *e
     frame->bias = (float)((clf_element_of_key(type, frame->first) - edges[0]) * bins / width);
 }
 
-bool clf_binning_init(clf_binning *binning, clf_type type, const double *edges, size_t bins,
-                      unsigned source, size_t table_offset, clf_error **error) {
-    size_t word = clf_max(clf_type_size(type), sizeof(uint32_t));
+static size_t word_bytes(const clf_binning *binning) {
+    return clf_max(clf_type_size(binning->type), sizeof(uint32_t));
+}
+
+static bool open_table(clf_binning *binning, clf_type type, size_t bins, unsigned source,
+                       size_t table_offset, clf_error **error) {
     *binning = (clf_binning){
         .type = type,
-        .frame.table = (int)(table_offset / word),
-        .table = calloc(bins + 1, word),
         .arguments = {[2] = {.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_CONSTANTS},
                       {.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_PARTIAL},
                       {.kind = CLF_ARGUMENT_FRAME, .size = sizeof(clf_histogram_frame)}},
     };
-    if (!clf_allocated(binning->table, error))
-        return false;
     clf_source_arguments(source, binning->arguments);
+    binning->frame.table = (int)(table_offset / word_bytes(binning));
+    binning->table = calloc(bins + 1, word_bytes(binning));
+    return clf_allocated(binning->table, error);
+}
+
+static void add_bin(clf_binning *binning, uint64_t first_key) {
+    size_t bin = (size_t)binning->frame.bins++;
+    if (word_bytes(binning) == sizeof first_key)
+        ((uint64_t *)binning->table)[bin] = first_key;
+    else
+        ((uint32_t *)binning->table)[bin] = (uint32_t)first_key;
+    binning->table_bytes = (bin + 2) * word_bytes(binning);
+}
+
+bool clf_binning_init(clf_binning *binning, clf_type type, const double *edges, size_t bins,
+                      unsigned source, size_t table_offset, clf_error **error) {
+    if (!open_table(binning, type, bins, source, table_offset, error))
+        return false;
     set_range(&binning->frame, type, edges[0], edges[bins]);
     set_guess(&binning->frame, type, edges, bins);
-    size_t reached = 0;
-    for (uint64_t key; reached < bins && clf_first_key_from(type, edges[reached], &key);
-         reached++) {
-        if (word == sizeof key)
-            ((uint64_t *)binning->table)[reached] = key;
-        else
-            ((uint32_t *)binning->table)[reached] = (uint32_t)key;
-    }
-    binning->frame.bins = (int)clf_max(reached, 1);
-    binning->table_bytes = (clf_max(reached, 1) + 1) * word;
+    uint64_t key;
+    for (size_t i = 0; i < bins && clf_first_key_from(type, edges[i], &key); i++)
+        add_bin(binning, key);
+    if (!binning->frame.bins)
+        add_bin(binning, 0);
+    return true;
+}
+
+bool clf_binning_init_keys(clf_binning *binning, clf_type type, uint64_t first, uint64_t last,
+                           unsigned shift, unsigned source, size_t table_offset,
+                           clf_error **error) {
+    size_t bins = ((last - first) >> shift) + 1;
+    if (!open_table(binning, type, bins, source, table_offset, error))
+        return false;
+    binning->frame.first = first;
+    binning->frame.last = last;
+    binning->frame.scale = ldexpf(1, -(int)shift);
+    for (uint64_t i = 0; i < bins; i++)
+        add_bin(binning, first + (i << shift));
     return true;
 }
 

@@ -17,6 +17,11 @@ typedef struct {
  * task's constants, `table_offset` bytes in. That is a multiple of 8. */
 bool clf_binning_init(clf_binning *binning, clf_type type, const double *edges, size_t bins,
                       unsigned source, size_t table_offset, clf_error **error);
+
+/* Likewise for the integers whose keys are `first` to `last`, with 2^shift in each bin. */
+bool clf_binning_init_keys(clf_binning *binning, clf_type type, uint64_t first, uint64_t last,
+                           unsigned shift, unsigned source, size_t table_offset, clf_error **error);
+
 void clf_binning_clear(clf_binning *binning);
 
 void clf_binning_program(const clf_binning *binning, const clf_traits *device,
