@@ -8,6 +8,9 @@
 /* Kernels are slow on rows much shorter than this. */
 #define WIDE_ROW 256
 
+/* More than this after a filtered axis is a row, which is all that has to fit a device. */
+#define PIXEL_CHANNELS 4
+
 /* A window along x takes in all of each pixel, so with this many channels they are better as x. */
 #define MANY_CHANNELS 32
 
@@ -52,9 +55,9 @@ static unsigned choose_y_axis(const clf_array *array, clf_range filtered) {
     unsigned chosen = array->axes;
     for (unsigned y = 0; y < array->axes; y++) {
         bool holds_window = y <= filtered.begin && filtered.end <= y + 2;
-        bool suits =
-            clf_array_elements_from(array, y + 1) >= WIDE_ROW ||
-            (!clf_range_size(filtered) && clf_array_elements_from(array, y) > CLF_MAX_LENGTH);
+        size_t row = clf_array_elements_from(array, y + 1);
+        bool suits = row >= WIDE_ROW || (y == filtered.begin && row > PIXEL_CHANNELS) ||
+                     (!clf_range_size(filtered) && array->shape[y] * row > CLF_MAX_LENGTH);
         if (holds_window && (chosen == array->axes || suits))
             chosen = y;
     }
