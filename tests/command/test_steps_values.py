@@ -86,6 +86,7 @@ def test_arithmetic_keeps_each_types_precision_and_saturates(follows, noise, dty
         ("u1", "box=5 --type=f64"),
         ("i2", "median=3 --type=u8"),
         ("u8", "median=3 --type=i64"),
+        ("u1", "erode=3 --type=u64"),
         ("f4", "threshold=0.5 --type=u16"),
         ("f4", "gain=600,-300 --type=i8"),
         ("i8", "--type=u32"),
@@ -140,6 +141,12 @@ def test_steps_with_no_window_outside_the_range(clfleet, step, expected):
     np.testing.assert_allclose(clfleet.filter(image, step)[0], expected, 2e-6)
 
 
+@pytest.mark.parametrize("value, scale", [(1e30, 1e-50), (1e30, -1e-43), (1e-30, 1e50)])
+def test_a_gain_that_f32_cannot_hold(clfleet, value, scale):
+    result = clfleet.filter(np.full((2, 3), value, "f4"), f"gain={scale}")
+    np.testing.assert_allclose(result, value * scale, 1e-6)
+
+
 def two_populations(shape, dtype, least, most):
     generator = np.random.default_rng(6)
     values = generator.normal(np.where(generator.random(shape) < 0.3, 0.7, 0.3), 0.09)
@@ -175,6 +182,13 @@ def test_otsu_has_one_level_for_a_whole_stack(follows):
 @pytest.mark.parametrize("dtype", ["u1", "f4"])
 def test_otsu_finds_nothing_in_a_flat_image(follows, dtype):
     assert not follows(np.full((5, 7), 9, dtype), "threshold=otsu").any()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_otsu_tells_neighbouring_floats_apart(clfleet, dtype):
+    for first in (0, 1):
+        image = (1 + np.array([[first, first + 1]]) * np.finfo(dtype).eps).astype(dtype)
+        assert clfleet.filter(image, "threshold=otsu").tolist() == [[0, 255]]
 
 
 def test_otsu_gives_nan_and_infinities_no_say(clfleet, follows):

@@ -208,6 +208,13 @@ static void wrong_steps_are_refused_with_their_cause(void **state) {
     ASSERT_REFUSED(clf_gray(a, flat, &error), wrong, "1 to 4 channels, not 5");
     ASSERT_REFUSED(clf_chain_new(5, border, &error), wrong, "not 5");
 
+    clf_array *deep = clf_array_new(fleet, CLF_U8, 4, (size_t[]){1, 1, 1, 70000}, NULL),
+              *deep_too = clf_array_like(deep, NULL);
+    ASSERT_REFUSED(clf_erode(deep, deep_too, (size_t[]){2, 1, 8191, 1}, border, &error), past,
+                   "with 70000 channels");
+    clf_array_release(deep);
+    clf_array_release(deep_too);
+
     clf_chain *chain = clf_chain_new(3, border, NULL);
     for (int i = 0; i < CLF_MAX_STEPS; i++)
         clf_chain_gain(chain, 1, 1);

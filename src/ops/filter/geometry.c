@@ -64,7 +64,17 @@ static unsigned choose_y_axis(const clf_array *array, clf_range filtered) {
     return chosen;
 }
 
-static bool check_lengths(const clf_geometry *geometry, clf_error **error) {
+/* The elements of a row that the widest window spans. A Gaussian's is folded onto the row. */
+static size_t widest_window(const clf_chain *chain, const clf_geometry *geometry) {
+    unsigned axis = clf_geometry_axis(geometry, CLF_X);
+    size_t pixels = 1;
+    for (unsigned i = 0; axis < chain->axes && i < chain->count; i++)
+        if (chain->steps[i].kind != CLF_STEP_GAUSSIAN)
+            pixels = clf_max(pixels, chain->steps[i].size[axis]);
+    return pixels * geometry->channels;
+}
+
+static bool check_lengths(const clf_chain *chain, const clf_geometry *geometry, clf_error **error) {
     size_t row = geometry->length[CLF_X] * geometry->channels;
     size_t rows = geometry->has_depth ? geometry->length[CLF_Z] * geometry->step_rows
                                       : geometry->length[CLF_Y];
@@ -77,6 +87,10 @@ static bool check_lengths(const clf_geometry *geometry, clf_error **error) {
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                  "each plane of a volume may have %zu elements, and these have %zu", CLF_MAX_LENGTH,
                  clf_geometry_step_elements(geometry));
+    else if (widest_window(chain, geometry) > CLF_MAX_LENGTH)
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
+                 "a window may span %zu elements of a row, and with %zu channels this spans %zu",
+                 CLF_MAX_LENGTH, geometry->channels, widest_window(chain, geometry));
     else
         return true;
     return false;
@@ -112,5 +126,5 @@ bool clf_geometry_find(const clf_chain *chain, const clf_array *src, const clf_a
     };
     size_t elements = clf_geometry_step_elements(geometry);
     geometry->steps = elements ? clf_array_elements_from(dst, 0) / elements : 0;
-    return check_lengths(geometry, error);
+    return check_lengths(chain, geometry, error);
 }

@@ -120,6 +120,12 @@ static clf_task *count(search *own, const clf_probe *done, clf_error **error) {
     return sealed((clf_task *)probe, done, ok, error);
 }
 
+/* Between neighbouring numbers the middle may round up, which would leave nothing above it. */
+static double middle_of(double low, double high) {
+    double middle = low + (high - low) / 2;
+    return middle < high ? middle : low;
+}
+
 static clf_task *after_float_range(search *own, const clf_probe *done, clf_error **error) {
     double low = 0, high = 0;
     if (own->summary.count &&
@@ -129,7 +135,7 @@ static clf_task *after_float_range(search *own, const clf_probe *done, clf_error
     /* Values that lie too close for bins of f32 get those of f64, and then just their middle. */
     if (low == high || !(clf_histogram_edges(done->type, low, high, FLOAT_BINS, own->edges, NULL) ||
                          clf_histogram_edges(CLF_F64, low, high, FLOAT_BINS, own->edges, NULL)))
-        return settle(own, done, low + (high - low) / 2, error);
+        return settle(own, done, middle_of(low, high), error);
     return make_room(own, FLOAT_BINS, error) ? count(own, done, error) : NULL;
 }
 

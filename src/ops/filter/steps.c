@@ -153,6 +153,7 @@ void clf_chain_gain(clf_chain *chain, double scale, double offset) {
         return;
     check_finite(chain, "a gain's scale", step->numbers[0] = scale);
     check_finite(chain, "a gain's offset", step->numbers[1] = offset);
+    chain->passes_f32 |= scale != 0 && fabs(scale) < FLT_MIN;
 }
 
 void clf_chain_gamma(clf_chain *chain, double power) {

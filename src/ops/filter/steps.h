@@ -31,7 +31,7 @@ struct clf_chain {
     unsigned axes;
     clf_border border;
     clf_error *error; /* The first that adding a step made. */
-    bool passes_f32;  /* A step has a number that is too large for f32. */
+    bool passes_f32;  /* A step has a number that is out of the range of f32. */
     unsigned count;
     clf_step steps[CLF_MAX_STEPS];
 };

@@ -7,8 +7,11 @@
 
 #define CPU_STRIP_BYTES 4096
 
+/* As BURST in window_cpu.cl, which must hold a whole vector of the output. */
+#define CPU_BURST_BYTES 256
+
 /* A work-group that takes more local memory than this leaves room for too few others. */
-#define LIGHT_TILE_BYTES (24 * 1024)
+#define LIGHT_TILE_BYTES ((size_t)24 * 1024)
 
 static size_t halo_elements(const clf_stage *stage) {
     return (stage->size[CLF_X] - 1) * stage->channels;
@@ -38,9 +41,10 @@ static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, 
 /* Returns false if the window is too large for the workspace. */
 static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
                          clf_blocking *blocks) {
+    size_t burst = CPU_BURST_BYTES / clf_type_size(stage->out);
     *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU,
                              .group = 1,
-                             .lanes = clf_stage_lanes(stage, device, stage->work),
+                             .lanes = clf_min(clf_stage_lanes(stage, device, stage->work), burst),
                              .run = run_of(stage, device)};
     size_t strip = CPU_STRIP_BYTES / clf_type_size(stage->work), line = 64;
     while (strip > line && cpu_workspace(stage, blocks, strip) > device->private_memory / 2)
