@@ -161,6 +161,8 @@ static void apply_switches(clf_traits *traits) {
         traits->shape = CLF_SHAPE_PLAIN;
     if (is_set("CLFLEET_KERNELS", "narrow"))
         traits->vector_bytes = 32;
+    if (is_set("CLFLEET_KERNELS", "wide"))
+        traits->vector_bytes = 64;
 }
 
 static void list_features(const enquiry *e, clf_device *device) {

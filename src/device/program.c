@@ -4,13 +4,22 @@
 #include "device/device.h"
 #include "source/log.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct clf_program {
     struct clf_program *next;
     cl_program handle;
     clf_key key;
 };
+
+void clf_program_set_apart(const clf_traits *device, clf_program_source *program) {
+    size_t used = strlen(program->options);
+    if (device->kind == CLF_DEVICE_CPU && device->ordinal)
+        snprintf(program->options + used, sizeof program->options - used, " -DCLF_ORDINAL=%u",
+                 device->ordinal);
+}
 
 clf_key clf_program_key(const clf_device *device, const clf_program_source *source) {
     return clf_key_add(clf_key_add(device->driver_key, source->text), source->options);

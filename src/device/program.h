@@ -4,6 +4,7 @@
 
 #include "base/cache.h"
 #include "device/opencl.h"
+#include "plan/traits.h"
 
 #include <stdatomic.h>
 
@@ -12,6 +13,11 @@ typedef struct {
     char options[1536];
     bool incomplete; /* The text includes files, so what is built from it is not kept on disk. */
 } clf_program_source;
+
+/* PoCL compiles a kernel again for each kind of range, and can abort if two such forms of one
+ * program run at once. A CPU device runs one kernel at a time, so each gets a program of its own.
+ */
+void clf_program_set_apart(const clf_traits *device, clf_program_source *program);
 
 struct clf_program;
 

@@ -104,6 +104,7 @@ void clf_rig_open(clf_rig *rig, const clf_kernel_task *op, clf_device *device, s
                   clf_range items) {
     *rig = (clf_rig){.op = op, .lane = {.device = device}, .plane = plane, .items = items};
     clf_kernel_variant(&op->task, &device->traits, &rig->variant);
+    clf_program_set_apart(&device->traits, &rig->variant.program);
     rig->program = clf_program_get(device, &rig->variant.program, NULL, &rig->error);
     while (!rig->error && rig->count < op->declared.use_count) {
         unsigned i = rig->count++;

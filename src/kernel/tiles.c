@@ -36,16 +36,6 @@ static const char *refusal(const clf_kernel_task *op, const clf_traits *device) 
                                                   : NULL;
 }
 
-/* PoCL compiles a kernel again for each kind of range, and can abort if two such forms of one
- * program run at once. A CPU device runs one kernel at a time, so each gets a program of its own.
- */
-static void set_apart(const clf_traits *device, clf_program_source *program) {
-    size_t used = strlen(program->options);
-    if (device->kind == CLF_DEVICE_CPU && device->ordinal)
-        snprintf(program->options + used, sizeof program->options - used, " -DCLF_ORDINAL=%u",
-                 device->ordinal);
-}
-
 static void add_layout(const clf_space *space, uint32_t shifted, const clf_layout *layout,
                        clf_program_source *program) {
     char *end = program->options + sizeof program->options, *at = strchr(program->options, 0);
@@ -92,7 +82,6 @@ const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
     clf_layout layout = clf_layout_choose(space, device);
     variant->program = op->kernel->program;
     add_layout(space, op->shifted, &layout, &variant->program);
-    set_apart(device, &variant->program);
 
     size_t planes = CLF_LARGE_RANGE - 1, most = MAX_TILE_ITEMS / clf_space_step_items(space);
     for (unsigned i = 0; i < op->declared.use_count; i++) {

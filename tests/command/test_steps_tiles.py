@@ -148,7 +148,7 @@ def test_a_device_without_f64_compares_wide_integers_but_sits_out_their_sums(
         assert (usage(clfleet, "tiles")[emulated[0]] > 0) == takes_part
 
 
-@pytest.mark.parametrize("kernels", ["gpu", "plain", "narrow"])
+@pytest.mark.parametrize("kernels", ["gpu", "plain", "narrow", "wide"])
 @pytest.mark.parametrize("line, dtype", FAMILIES)
 def test_every_shape_of_kernel(follows, noise, kernels, line, dtype):
     for index, shape in enumerate([(103, 2503), (1, 1), (3, 19, 71)], len(line)):
@@ -198,3 +198,10 @@ def test_the_output_may_be_the_input(clfleet, follows, noise, line):
     expected = follows(noise((200, 90)), line)
     clfleet("filter", "in.npy", "in.npy", *line.split(), "--tile=8")
     np.testing.assert_array_equal(np.load("in.npy"), expected)
+
+
+@pytest.mark.parametrize("line, dtype", [("erode=3 --type=u64", "u1"), ("gamma=1.7", "i4")])
+def test_the_widest_vectors_with_wide_results(follows, noise, line, dtype):
+    image = noise((41, 133), dtype)
+    image[-12:, -12:] = np.iinfo(dtype).min
+    follows(image, line, CLFLEET_KERNELS="wide")

@@ -18,7 +18,15 @@ INLINE vec gain(vec value, REAL scale, REAL offset) {
 #define ROUNDER ((REAL)(REAL_BYTES == 4 ? 0x1.8p23f : 0x1.8p52f))
 
 #if REAL_BYTES == 8
-#define raise pow
+/* With AVX-512, PoCL 5's pow of a vector gives wrong values in lanes beside a zero. */
+INLINE vec raise(vec x, vec power) {
+    double lanes[LANES];
+    STORE(x, lanes);
+#pragma unroll 1
+    for (int i = 0; i < LANES; i++)
+        lanes[i] = pow(lanes[i], FIRST_LANE(power));
+    return LOAD(lanes);
+}
 #else
 #define HORNER(sum, x, coefficient) sum = multiply_add(sum, x, (vec)(coefficient))
 
