@@ -106,6 +106,16 @@ def test_a_device_without_doubles_takes_its_share(clfleet, several_devices, dtyp
     assert_agrees(found, data, 99)
 
 
+def test_llvmpipe_adds_floats_of_every_magnitude(clfleet, several_devices):
+    generator = np.random.default_rng(7)
+    spread = generator.normal(size=9001) * 10.0 ** generator.uniform(-30, 30, 9001)
+    for values in ([1, 1e-20], [2.2e9, 1], spread):
+        data = np.array(values, "f4")
+        found = stats(clfleet, data, "--devices=name:llvmpipe")
+        assert_agrees(found, data)
+        assert found == stats(clfleet, data)
+
+
 def test_f64_needs_a_device_with_doubles(clfleet, several_devices):
     np.save("in.npy", np.ones(5))
     assert "has no f64" in clfleet.fails(1, "stats", "in.npy", "--devices=name:llvmpipe")

@@ -64,24 +64,27 @@ INLINE int highest(ints values) {
 }
 
 /* Those near the highest position go together, and nearly always that is all of them. Rounds are
- * counted for llvmpipe, whose idle lanes run the loop too, on zeros that never change. */
+ * counted for llvmpipe, whose idle lanes run the loop too, on zeros that never change. The mask
+ * comes from comparing ints, since llvmpipe let distant terms through one made from longs. */
 INLINE void add_terms(record r, int first, terms t, int bits) {
     ints positions = t.positions | JOIN(convert_int, LANES)(t.magnitudes == 0);
     longs signs = JOIN(convert_long, LANES)(t.are_negative);
     for (int round = 0, top; round < LANES && (top = highest(positions)) >= 0; round++) {
         int base = max(top - WINDOW, 0);
-        longs shifts = JOIN(convert_long, LANES)(positions - base);
+        ints are_near = positions >= base;
+        longs shifts = JOIN(convert_long, LANES)((positions - base) & are_near);
+        longs masks = JOIN(convert_long, LANES)(are_near & ((1 << PIECE_BITS) - 1));
         for (int piece = 0; piece < bits; piece += PIECE_BITS) {
-            longs pieces = JOIN(as_long, LANES)(t.magnitudes >> piece) & ((1 << PIECE_BITS) - 1);
+            longs pieces = JOIN(as_long, LANES)(t.magnitudes >> piece) & masks;
             union {
                 longs all;
                 long lane[LANES];
-            } each = {((pieces << shifts & (shifts >= 0)) ^ signs) - signs};
+            } each = {(pieces << shifts ^ signs) - signs};
             long total = 0;
             for (int i = 0; i < LANES; i++)
                 total += each.lane[i];
             add_term(r, first, total, base + piece);
         }
-        positions |= positions >= base;
+        positions |= are_near;
     }
 }
