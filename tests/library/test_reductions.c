@@ -221,6 +221,23 @@ static void a_statistic_is_given_exactly_or_not_at_all(void **state) {
     clf_fleet_release(fleet);
 }
 
+static void a_mean_is_given_as_an_integer_only_if_it_is_one(void **state) {
+    int64_t values[5], mean;
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    clf_array *src = clf_array_wrap(fleet, values, CLF_I64, 1, (size_t[]){COUNT(values)}, NULL);
+    for (int64_t extra = 0; extra <= 10; extra++) {
+        for (size_t i = 0; i < COUNT(values); i++)
+            values[i] = INT64_MIN + (i ? 0 : extra);
+        clf_summary *summary = summarize(src, CLF_STAT_MEAN, CLF_SKIP_NOTHING, 0);
+        bool is_given = clf_summary_get(summary, CLF_STAT_MEAN, CLF_I64, &mean, NULL);
+        assert_int_equal(is_given, extra % 5 == 0);
+        assert_true(!is_given || mean == INT64_MIN + extra / 5);
+        clf_summary_release(summary);
+    }
+    clf_array_release(src);
+    clf_fleet_release(fleet);
+}
+
 static void assert_counts(clf_fleet *fleet, const clf_array *src, const double *edges,
                           const uint64_t *expected, size_t bins) {
     clf_array *counts = clf_array_resident(fleet, CLF_U64, 1, &bins, NULL);
@@ -320,6 +337,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(indices_have_64_bits),
         cmocka_unit_test(infinities_can_be_skipped_too),
         cmocka_unit_test(a_statistic_is_given_exactly_or_not_at_all),
+        cmocka_unit_test(a_mean_is_given_as_an_integer_only_if_it_is_one),
         cmocka_unit_test(edges_may_be_uneven_equal_infinite_or_out_of_range),
         cmocka_unit_test(an_error_in_an_operator_has_its_own_line),
         cmocka_unit_test(wrong_requests_are_refused),

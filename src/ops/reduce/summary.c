@@ -112,6 +112,20 @@ static long double value_of(const clf_summary *summary, clf_statistic which) {
     }
 }
 
+/* Sets the mean of integers if it is whole. Rounding could hide a fraction, or be off by one. */
+static bool find_whole_mean(const clf_summary *summary, long double *mean) {
+    uint64_t rest = clf_exact_word(&summary->sum, 1), key = clf_exact_word(&summary->sum, 0);
+    for (int bit = 0; bit < 64; bit++) {
+        rest = rest << 1 | key >> 63;
+        key = key << 1 | (rest >= summary->count);
+        rest -= rest >= summary->count ? summary->count : 0;
+    }
+    if (rest || !summary->count)
+        return false;
+    *mean = clf_element_of_key(summary->question.type, key);
+    return true;
+}
+
 static const char *name_of(clf_statistic which) {
     for (unsigned i = 0; i < sizeof names / sizeof *names; i++)
         if ((unsigned)which == 1U << i)
@@ -156,6 +170,12 @@ bool clf_summary_get(const clf_summary *summary, clf_statistic which, clf_type t
         return false;
     }
     long double number = value_of(summary, which);
+    if (which == CLF_STAT_MEAN && !clf_type_is_float(summary->question.type) &&
+        !clf_type_is_float(type) && !find_whole_mean(summary, &number)) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the mean is not a whole number, so %s cannot hold it",
+                 clf_type_name(type));
+        return false;
+    }
     if (store(number, type, value))
         return true;
     CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the %s is %.20Lg, which %s cannot hold", name_of(which),
