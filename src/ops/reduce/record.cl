@@ -65,7 +65,7 @@ INLINE int highest(ints values) {
 
 /* Those near the highest position go together, and nearly always that is all of them. Rounds are
  * counted for llvmpipe, whose idle lanes run the loop too, on zeros that never change. The mask
- * comes from comparing ints, since llvmpipe let distant terms through one made from longs. */
+ * comes from comparing ints, since llvmpipe 22 finds (long)x >= 0 true of any int x. */
 INLINE void add_terms(record r, int first, terms t, int bits) {
     ints positions = t.positions | JOIN(convert_int, LANES)(t.magnitudes == 0);
     longs signs = JOIN(convert_long, LANES)(t.are_negative);
