@@ -30,8 +30,8 @@ typedef struct {
     unsigned vector_bytes, simd_width;
     size_t memory, max_buffer, local_memory, constant_memory;
     size_t max_group, max_items[3]; /* In a work-group: in all, and along each dimension. */
-    size_t max_loops; /* If not 0, a work-item must stay below so many iterations in all. */
-    size_t private_memory;          /* What one work-item can count on, on a CPU. */
+    size_t max_loops;      /* If not 0, a work-item must stay below so many iterations in all. */
+    size_t private_memory; /* What one work-item can count on, on a CPU. */
 } clf_traits;
 
 /* A guess, which means something only beside another device's. */
