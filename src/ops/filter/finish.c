@@ -76,11 +76,11 @@ bool clf_finish_rounds(clf_type from, clf_type to) {
     return clf_type_is_float(from) && !clf_type_is_float(to);
 }
 
-void clf_finish_write(clf_finisher *finisher, const clf_step *steps, unsigned count,
+void clf_finish_write(clf_finisher *finisher, const clf_step *const *steps, unsigned count,
                       clf_type result, FILE *out) {
     fputs("INLINE WIDE(OUT) finish(WIDE(VALUE) v0, NUMBERS char *constants) {\n", out);
     for (unsigned i = 0; i < count; i++)
-        write_step(finisher, &steps[i], i, out);
+        write_step(finisher, steps[i], i, out);
     clf_type type = finisher->type;
     if (clf_finish_rounds(type, result)) {
         fprintf(out, "return round_to_output(CONVERT(v%u, REAL));\n}\n", count);

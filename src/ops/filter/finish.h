@@ -28,7 +28,7 @@ static inline clf_type clf_finish_type(const clf_step *step, clf_type real) {
 bool clf_finish_rounds(clf_type from, clf_type to);
 
 /* Writes the function, for `count` steps that start from the finisher's type. */
-void clf_finish_write(clf_finisher *finisher, const clf_step *steps, unsigned count,
+void clf_finish_write(clf_finisher *finisher, const clf_step *const *steps, unsigned count,
                       clf_type result, FILE *out);
 
 #endif

@@ -114,11 +114,12 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
                           .spare_row = strips * group * lanes * clf_type_size(stage->real)};
 }
 
-/* Returns false if the window is too large to gain by this. */
+/* Returns false if the window is too large to gain by this. Its loads along a row are not aligned,
+ * which costs most when each spans two lines of the cache. */
 static bool ring_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
                           clf_blocking *blocks) {
-    if (!stage->unrolls ||
-        clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) > MAX_RING_RADIUS)
+    size_t most = device->vector_bytes >= 64 ? MAX_RING_RADIUS / 2 : MAX_RING_RADIUS;
+    if (!stage->unrolls || clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) > most)
         return false;
     *blocks = clf_window_blocking(stage, device, rows);
     const clf_macro window[] = {{"GOES_DOWN_FIRST", 1},

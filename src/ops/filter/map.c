@@ -1,7 +1,7 @@
 /* The blocking of a stage with no window. */
 #include "ops/filter/stage.h"
 
-#define CPU_PART_BYTES (256 * 1024)
+#define CPU_PART_BYTES (CLF_MIB / 4)
 #define GPU_GROUP 256
 #define GPU_VECTOR_BYTES 16
 

@@ -23,7 +23,7 @@ typedef struct {
     clf_finisher finisher;
     clf_text weights;
     /* The last stage has no source until the pointwise steps after it are known. */
-    const clf_step *points;
+    const clf_step *points[CLF_MAX_STEPS];
     unsigned point_count;
     clf_error **error;
 } builder;
@@ -44,9 +44,9 @@ static bool close_stage(builder *b, const clf_type *result) {
     clf_type real = b->finisher.real, type = b->finisher.type = clf_stage_value(stage);
     bool has_f64 = stage->in == CLF_F64 || type == CLF_F64;
     for (unsigned i = 0; i < b->point_count; i++) {
-        type = clf_finish_type(&b->points[i], real);
+        type = clf_finish_type(b->points[i], real);
         has_f64 |= type == CLF_F64;
-        stage->has_gamma |= b->points[i].kind == CLF_STEP_GAMMA;
+        stage->has_gamma |= b->points[i]->kind == CLF_STEP_GAMMA;
     }
     stage->out = result ? *result : type;
     has_f64 |= stage->out == CLF_F64 || (real == CLF_F64 && clf_finish_rounds(type, stage->out));
@@ -206,20 +206,16 @@ static bool does_nothing(const clf_step *step) {
 }
 
 static bool add_steps(builder *b, unsigned count, const clf_type *result) {
-    clf_step points[CLF_MAX_STEPS];
-    b->points = points;
     bool ok = true;
     for (const clf_step *step = b->chain->steps; ok && step < b->chain->steps + count; step++) {
         if (step->kind >= CLF_STEP_GAUSSIAN)
             ok = does_nothing(step) || add_window(b, step);
         else if ((ok = b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) &&
                  step->kind != CLF_STEP_GRAY)
-            points[b->point_count++] = *step;
+            b->points[b->point_count++] = step;
     }
-    ok =
-        ok && (b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) && close_stage(b, result);
-    b->points = NULL;
-    return ok;
+    return ok && (b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) &&
+           close_stage(b, result);
 }
 
 bool clf_stages_make(clf_stages *stages, const clf_chain *chain, unsigned count,
