@@ -343,6 +343,7 @@ static void release_job(void *user, const clf_error *error) {
 }
 
 static void a_callback_may_release_the_last_handle(void **state) {
+    long others = faults_read().alive; /* Left by a test that failed. */
     clf_fleet *fleet = open_fleet("all", false, "");
     held_job held;
     hold(fleet, &held);
@@ -351,9 +352,9 @@ static void a_callback_may_release_the_last_handle(void **state) {
     run_launch(fleet, c.launch, CLF_USAGE_TILES);
     close_counter(c, 1);
     clf_fleet_release(fleet);
-    assert_true(faults_read().alive > 0);
+    assert_true(faults_read().alive > others);
     let_go(&held, true);
-    while (faults_read().alive)
+    while (faults_read().alive > others)
         usleep(1000);
     usleep(100000); /* For its thread to free the rest. */
 }
