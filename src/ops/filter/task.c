@@ -108,8 +108,8 @@ static size_t longest_chunk(const clf_filter_task *op, const clf_traits *device)
 }
 
 static size_t chunk_steps(const clf_filter_task *op, const clf_traits *device, clf_range steps) {
-    size_t count = clf_range_size(steps);
-    return clf_divide_up(count, clf_max(clf_divide_up(count, longest_chunk(op, device)), 1));
+    size_t count = clf_range_size(steps), chunks = clf_divide_up(count, longest_chunk(op, device));
+    return clf_max(clf_divide_up(count, clf_max(chunks, 1)), 1);
 }
 
 void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned index,
