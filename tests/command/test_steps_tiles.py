@@ -189,7 +189,9 @@ def test_oclgrind_finds_no_race_and_no_stray_access(
 ):
     np.save("in.npy", image := noise(shape, dtype))
     arguments = [*line.split(), f"--tile={shape[-2] if len(shape) == 3 else 34}"]
-    assert clfleet("filter", "in.npy", "out.npy", *arguments, CLFLEET_KERNELS=kernels).stderr == ""
+    log = clfleet("filter", "in.npy", "out.npy", *arguments, CLFLEET_KERNELS=kernels).stderr
+    # Its compiler ignores -w, and counts the loops that it leaves rolled.
+    assert [line for line in log.splitlines() if not line.endswith(" generated.")] == []
     assert_follows(np.load("out.npy"), image, arguments)
 
 
