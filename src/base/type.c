@@ -53,7 +53,7 @@ double clf_load_number(clf_type type, const void *at) {
 static bool can_hold(clf_type type, double number) {
     if (clf_type_is_float(type))
         return type == CLF_F64 || !isfinite(number) || fabs(number) <= FLT_MAX;
-    bool is_signed = *types[type].name == 'i';
+    bool is_signed = clf_type_is_signed_integer(type);
     double end = ldexp(1, 8 * (int)types[type].size - is_signed);
     return number == trunc(number) && number >= (is_signed ? -end : 0) && number < end;
 }

@@ -15,6 +15,10 @@ bool clf_store_number(clf_type type, double number, void *at);
 /* Adds the integers in `bytes` of `from` to those of `to`, wrapping as a kernel would. */
 void clf_add_integers(clf_type type, void *to, const void *from, size_t bytes);
 
+static inline bool clf_type_is_signed_integer(clf_type type) {
+    return *clf_type_name(type) == 'i';
+}
+
 static inline bool clf_type_is_float(clf_type type) {
     return type == CLF_F32 || type == CLF_F64;
 }

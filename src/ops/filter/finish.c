@@ -5,16 +5,14 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_signed(clf_type type) {
-    return *clf_type_name(type) == 'i';
-}
-
 static int64_t least_of(clf_type type) {
-    return is_signed(type) ? INT64_MIN / ((int64_t)1 << (64 - 8 * clf_type_size(type))) : 0;
+    return clf_type_is_signed_integer(type)
+               ? INT64_MIN / ((int64_t)1 << (64 - 8 * clf_type_size(type)))
+               : 0;
 }
 
 static uint64_t most_of(clf_type type) {
-    return UINT64_MAX >> (64 - 8 * clf_type_size(type) + is_signed(type));
+    return UINT64_MAX >> (64 - 8 * clf_type_size(type) + clf_type_is_signed_integer(type));
 }
 
 static void store_real(clf_type type, long double number, uint64_t *slot) {

@@ -41,7 +41,7 @@ size_t clf_columns_options(const clf_columns *columns, clf_type type, clf_progra
     return (size_t)snprintf(source->options, sizeof source->options,
                             "-cl-std=CL1.2 -w -DELEMENT=%s -DBITS=%zu -DIS_SIGNED=%d -DIS_FLOAT=%d "
                             "-DLANES=%zu -DROW_WORDS=%zu -DUNROLL=%zu -DON_CPU=%d -DGROUP=%zu",
-                            elements[size], 8 * size, *clf_type_name(type) == 'i',
+                            elements[size], 8 * size, clf_type_is_signed_integer(type),
                             clf_type_is_float(type), columns->lanes, columns->row_words,
                             columns->unroll, columns->shape == CLF_SHAPE_CPU, columns->group);
 }
