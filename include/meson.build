@@ -12,6 +12,7 @@ install_headers(
   'clfleet/job.h',
   'clfleet/kernel.h',
   'clfleet/launch.h',
+  'clfleet/matmul.h',
   'clfleet/reductions.h',
   subdir: 'clfleet',
 )

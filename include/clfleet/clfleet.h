@@ -15,6 +15,7 @@
 #include <clfleet/job.h>
 #include <clfleet/kernel.h>
 #include <clfleet/launch.h>
+#include <clfleet/matmul.h>
 #include <clfleet/reductions.h>
 
 #endif

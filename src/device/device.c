@@ -3,7 +3,7 @@
 #include "device/program.h"
 
 void clf_device_init(clf_device *device, unsigned index) {
-    device->index = index;
+    device->index = device->traits.index = index;
     device->name = device->identity.name;
     pthread_mutex_init(&device->context_lock, NULL);
     pthread_mutex_init(&device->program_lock, NULL);

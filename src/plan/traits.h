@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     clf_device_kind kind;
     clf_kernel_shape shape;
+    unsigned index;     /* In the fleet. */
     unsigned ordinal;   /* The number of devices before it on its platform. */
     bool shares_memory; /* Kernels can work in the host's memory. */
     bool has_f64;
