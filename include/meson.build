@@ -14,5 +14,6 @@ install_headers(
   'clfleet/launch.h',
   'clfleet/matmul.h',
   'clfleet/reductions.h',
+  'clfleet/tune.h',
   subdir: 'clfleet',
 )

@@ -37,6 +37,7 @@ sources = files(
   'kernel/task.c',
   'kernel/tiles.c',
   'kernel/unsplit.c',
+  'ops/filter/knobs.c',
   'plan/crowd.c',
   'plan/forecast.c',
   'plan/graph.c',
@@ -48,6 +49,7 @@ sources = files(
   'plan/range_set.c',
   'plan/record.c',
   'plan/schedule.c',
+  'plan/search.c',
   'plan/selection.c',
   'plan/sizing.c',
   'plan/tiling.c',
@@ -59,6 +61,7 @@ sources = files(
   'runtime/closing.c',
   'runtime/collecting.c',
   'runtime/copies.c',
+  'runtime/dial.c',
   'runtime/execute.c',
   'runtime/experience.c',
   'runtime/express.c',
@@ -91,6 +94,9 @@ sources = files(
   'runtime/ticket.c',
   'runtime/tile.c',
   'runtime/trace.c',
+  'runtime/tuning.c',
+  'runtime/tuning_entry.c',
+  'runtime/tuning_file.c',
   'runtime/waiting.c',
   'runtime/watch.c',
   'runtime/whereabouts.c',
@@ -111,6 +117,7 @@ embed = [find_program('python3'), files('../tools/embed.py')]
 programs = {
   'measure': 'device/measure.cl',
   'prelude': 'kernel/prelude.cl',
+  'shipped': 'runtime/shipped.json',
 }
 foreach name, parts : programs
   sources += custom_target(
@@ -122,6 +129,7 @@ endforeach
 
 subdir('ops/filter')
 subdir('ops/reduce')
+subdir('tune')
 
 library_dependencies = [
   opencl,

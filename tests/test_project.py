@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADERS = sorted((ROOT / "include/clfleet").glob("*.h"))
-LAYERS = ["base", "plan", "source", "device", "runtime", "ops", "kernel"]
+LAYERS = ["base", "plan", "source", "device", "runtime", "ops", "kernel", "tune"]
 
 pytestmark = pytest.mark.unsanitized
 

@@ -17,5 +17,6 @@
 #include <clfleet/launch.h>
 #include <clfleet/matmul.h>
 #include <clfleet/reductions.h>
+#include <clfleet/tune.h>
 
 #endif

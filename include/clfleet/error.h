@@ -19,7 +19,7 @@ typedef enum {
     CLF_ERROR_BUILD = 5,       /* A kernel did not compile: see clf_error_log. */
     CLF_ERROR_DEVICE = 6,      /* A driver reported a failure. */
     CLF_ERROR_STREAM = 7,      /* A reader or writer returned false. */
-    CLF_ERROR_FILE = 8,        /* A kernel's file could not be read, or a trace written. */
+    CLF_ERROR_FILE = 8,        /* A kernel could not be read, or a trace or tuning written. */
     CLF_ERROR_CHECK = 9,       /* clf_launch_check found that tiles change the result. */
     CLF_ERROR_CANCELLED = 10,  /* The job was cancelled, or one that it depends on. */
 } clf_code;

@@ -47,7 +47,7 @@ static header header_for(clf_key key, const void *data, size_t size) {
 }
 
 /* The XDG specification says to ignore a relative path. */
-static bool path_of(const char *name, char path[PATH_MAX]) {
+bool clf_cache_path(const char *name, char path[PATH_MAX]) {
     const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
     bool is_set = cache && *cache == '/';
     return (is_set || (home && *home == '/')) &&
@@ -58,7 +58,7 @@ static bool path_of(const char *name, char path[PATH_MAX]) {
 static bool path_of_entry(clf_key key, char path[PATH_MAX]) {
     char name[sizeof ENTRIES + 2 * sizeof key];
     snprintf(name, sizeof name, ENTRIES "%016" PRIx64 "%016" PRIx64, key.high, key.low);
-    return path_of(name, path);
+    return clf_cache_path(name, path);
 }
 
 static void *read_entry(int fd, clf_key key, size_t *size) {
@@ -97,7 +97,7 @@ void *clf_cache_load(clf_key key, size_t *size) {
 
 void *clf_cache_load_file(const char *name, size_t *size) {
     char path[PATH_MAX];
-    return path_of(name, path) ? load(path, clf_key_add((clf_key){0}, name), size) : NULL;
+    return clf_cache_path(name, path) ? load(path, clf_key_add((clf_key){0}, name), size) : NULL;
 }
 
 static int newest_first(const void *a, const void *b) {
@@ -130,7 +130,7 @@ static void trim(DIR *folder) {
     free(files);
 }
 
-static void make_folders(char *path) {
+void clf_cache_make_folders(char *path) {
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = 0;
         mkdir(path, 0700);
@@ -140,9 +140,9 @@ static void make_folders(char *path) {
 
 static void store(const char *path, clf_key key, const void *data, size_t size) {
     char temporary[PATH_MAX];
-    if (size > CLF_CACHE_BYTES / 2 || !path_of(ENTRIES "unfinished-XXXXXX", temporary))
+    if (size > CLF_CACHE_BYTES / 2 || !clf_cache_path(ENTRIES "unfinished-XXXXXX", temporary))
         return;
-    make_folders(temporary);
+    clf_cache_make_folders(temporary);
     int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return;
@@ -156,7 +156,7 @@ static void store(const char *path, clf_key key, const void *data, size_t size) 
 
 void clf_cache_store_file(const char *name, const void *data, size_t size) {
     char path[PATH_MAX];
-    if (path_of(name, path))
+    if (clf_cache_path(name, path))
         store(path, clf_key_add((clf_key){0}, name), data, size);
 }
 
@@ -164,7 +164,7 @@ void clf_cache_store(clf_key key, const void *data, size_t size) {
     char path[PATH_MAX];
     if (path_of_entry(key, path))
         store(path, key, data, size);
-    DIR *folder = path_of(ENTRIES, path) ? opendir(path) : NULL;
+    DIR *folder = clf_cache_path(ENTRIES, path) ? opendir(path) : NULL;
     if (folder) {
         trim(folder);
         closedir(folder);

@@ -4,6 +4,7 @@
 #ifndef CLF_BASE_CACHE_H
 #define CLF_BASE_CACHE_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -32,5 +33,12 @@ void clf_cache_store(clf_key key, const void *data, size_t size);
 /* Likewise, for a file with that name beside the folder of entries. It is never dropped. */
 void *clf_cache_load_file(const char *name, size_t *size);
 void clf_cache_store_file(const char *name, const void *data, size_t size);
+
+/* Sets the path of such a file, for one who keeps it in another form. Returns false if there is no
+ * folder for caches. */
+bool clf_cache_path(const char *name, char path[PATH_MAX]);
+
+/* Makes those that lead to a file, as far as it can. */
+void clf_cache_make_folders(char *path);
 
 #endif

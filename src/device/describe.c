@@ -193,6 +193,12 @@ static clf_key read_driver_key(enquiry *e, const clf_device *device) {
     return clf_key_add(key, e->extensions);
 }
 
+static void read_driver(enquiry *e, clf_device *device) {
+    char version[sizeof device->driver - sizeof device->identity.platform] = "";
+    clGetDeviceInfo(e->id, CL_DRIVER_VERSION, sizeof version - 1, version, NULL);
+    snprintf(device->driver, sizeof device->driver, "%s %s", device->identity.platform, version);
+}
+
 static uint64_t speed_key(const clf_device *device) {
     const clf_traits *traits = &device->traits;
     const uint64_t facts[] = {traits->ordinal,      traits->compute_units, traits->shares_memory,
@@ -210,6 +216,7 @@ bool clf_describe(clf_device *device) {
     device->traits = read_traits(&e, &device->identity);
     apply_switches(&device->traits);
     list_features(&e, device);
+    read_driver(&e, device);
     device->driver_key = read_driver_key(&e, device);
     device->speed_key = speed_key(device);
     device->identity.faulty = e.failed;

@@ -20,6 +20,7 @@ struct clf_device {
     const char *name; /* The identity's. */
     clf_traits traits;
     char features[64];
+    char driver[512];   /* Its platform and version. */
     clf_key driver_key; /* Covers all that a built program depends on. */
     uint64_t speed_key; /* Covers what its speed depends on too. */
     clf_verdict verdict;

@@ -7,6 +7,7 @@
 #include "plan/selection.h"
 #include "runtime/feeder.h"
 #include "runtime/queue.h"
+#include "runtime/tuning.h"
 #include "runtime/worker.h"
 
 #include <stdlib.h>
@@ -55,8 +56,9 @@ clf_fleet *clf_fleet_open(const char *selector, clf_error **error) {
     for (unsigned i = 0; i < fleet->device_count; i++)
         fleet->devices[i].timeline = &fleet->timeline;
     fleet->history = clf_history_open();
+    fleet->tuning = clf_tuning_open(fleet->device_count, error);
     fleet->standings = calloc(clf_max(fleet->device_count, 1), sizeof *fleet->standings);
-    if (fleet->devices && clf_allocated(fleet->history, error) &&
+    if (fleet->devices && fleet->tuning && clf_allocated(fleet->history, error) &&
         clf_allocated(fleet->standings, error) && select_devices(fleet, selector, error) &&
         clf_feeders_start(fleet, error) && clf_workers_start(fleet, error))
         return fleet;
@@ -134,6 +136,7 @@ void clf_fleet_close(clf_fleet *fleet) {
     free(fleet->standings);
     free(clf_timeline_stop(&fleet->timeline).spans);
     clf_history_close(fleet->history);
+    clf_tuning_close(fleet->tuning);
     pthread_cond_destroy(&fleet->room);
     pthread_cond_destroy(&fleet->ended);
     pthread_mutex_destroy(&fleet->lock);

@@ -22,6 +22,7 @@ struct clf_fleet {
     clf_standing *standings;    /* Likewise. */
     struct clf_feeder *feeders; /* Likewise. */
     clf_history *history;
+    struct clf_tuning *tuning;
     clf_timeline timeline;
     unsigned cores;
     atomic_uint spinners;      /* The callers that are waiting without sleep. */

@@ -60,7 +60,8 @@ clf_job *clf_job_new(const clf_launch *launch, clf_error **error) {
     job->device = launch->device;
     take_task(job, task);
     job->schedule.fixed_steps = launch->fixed_steps;
-    job->schedule.adapts = !launch->fixed_steps && job->fleet->policy == CLF_SCHEDULE_ADAPTIVE;
+    job->schedule.adapts =
+        !launch->fixed_steps && !launch->is_trial && job->fleet->policy == CLF_SCHEDULE_ADAPTIVE;
     for (unsigned i = 0; i < task->operand_count; i++) {
         job->uses[i] = clf_operand_use(&task->operands[i]);
         job->uses[i].on_device = task->operands[i].array.storage->slabs != NULL;

@@ -9,6 +9,7 @@ struct clf_launch {
     clf_fleet *fleet; /* It holds a reference. */
     size_t fixed_steps;
     int device;       /* That it is pinned to, or CLF_ANY_DEVICE. */
+    bool is_trial;    /* Nothing is learnt from its jobs. */
     clf_error *error; /* The first that a setter made. */
 
     clf_task *_Atomic task; /* If it is NULL, the functions below are set. */

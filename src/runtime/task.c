@@ -58,8 +58,18 @@ static bool check_operand(const clf_task *task, unsigned index, const clf_fleet 
     return true;
 }
 
-clf_task *clf_task_seal(clf_task *task, const clf_fleet *fleet, clf_error **error) {
+/* Other choices make other programs, with other speeds. */
+static void load_dials(clf_task *task, clf_fleet *fleet) {
+    for (clf_dial *dial = task->dials; dial; dial = dial->next) {
+        uint64_t choices = clf_dial_load(dial, fleet);
+        task->family += choices;
+        task->kind += choices;
+    }
+}
+
+clf_task *clf_task_seal(clf_task *task, clf_fleet *fleet, clf_error **error) {
     task->references = 1;
+    load_dials(task, fleet);
     bool ok = true;
     for (unsigned i = 0; i < task->operand_count; i++) {
         clf_storage_retain(task->operands[i].array.storage);
@@ -86,6 +96,8 @@ void clf_task_release(clf_task *task) {
         free(fitting);
     }
     clf_built_free(task->built);
+    for (clf_dial *dial = task->dials; dial; dial = dial->next)
+        clf_dial_clear(dial);
     if (task->clear)
         task->clear(task);
     free(task);

@@ -7,6 +7,7 @@
 #include "plan/grid.h"
 #include "plan/tiling.h"
 #include "runtime/array.h"
+#include "runtime/dial.h"
 
 #define CLF_MAX_OPERANDS (CLF_MAX_BUFFERS - 7)
 #define CLF_MAX_PASSES CLF_MAX_GRIDS
@@ -153,13 +154,20 @@ typedef struct clf_task {
     void (*clear)(struct clf_task *task); /* Or NULL. */
 
     /* These lists grow at their heads. */
+    clf_dial *dials;
     clf_fitting *_Atomic fittings;
     struct clf_built *_Atomic built;
 } clf_task;
 
-/* Gives a task that has been filled in its first reference, and checks its operands. If they are
- * wrong it releases the task, and returns NULL. */
-clf_task *clf_task_seal(clf_task *task, const clf_fleet *fleet, clf_error **error);
+/* The dial must last until the task's `clear`. */
+static inline void clf_task_add_dial(clf_task *task, clf_dial *dial) {
+    dial->next = task->dials;
+    task->dials = dial;
+}
+
+/* Gives a task that has been filled in its first reference, sets its dials, and checks its
+ * operands. If they are wrong it releases the task, and returns NULL. */
+clf_task *clf_task_seal(clf_task *task, clf_fleet *fleet, clf_error **error);
 
 clf_task *clf_task_retain(clf_task *task);
 void clf_task_release(clf_task *task);

@@ -17,13 +17,17 @@ static size_t radius_of(const clf_stage *stage, unsigned direction) {
 
 /* A work-group has an item for each column of its strip and of the halo on both sides. Returns
  * false if the device has no room for that. */
-static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
-                         clf_blocking *blocks) {
+static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
+                         size_t usual_rows, clf_blocking *blocks) {
     size_t halo = 2 * radius_of(stage, CLF_X) * stage->channels, real = clf_type_size(stage->real);
     size_t group = GPU_GROUP, edges = 2 * (size_t)stage->ends_in_sobel;
     if (4 * halo > group && real == sizeof(float) && 2 * group <= device->max_group)
         group *= 2;
+    group = clf_settle_knob(&choice, CLF_KNOB_GROUP, group);
+    size_t rows = clf_settle_knob(&choice, CLF_KNOB_ROWS, usual_rows);
     size_t segments = group / rows / stage->channels * stage->channels;
+    if (!segments || rows + 2 * radius_of(stage, CLF_Y) > group)
+        return false;
     size_t run = clf_less(group, halo) / segments;
     /* A warp is the segments of a few rows. These put them in 32 different banks. */
     size_t slots = group / rows;
@@ -46,23 +50,24 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, size_
                                         {"CHANNELS", stage->channels},
                                         {"ROWS", rows},
                                         {"SEGMENTS", segments},
-                                        {"PITCH", pitch}}};
+                                        {"PITCH", pitch}},
+                             .choice = choice};
     return true;
 }
 
 /* Taller bands load less of their halo again, but take more registers. */
-static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device,
+static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
                              clf_blocking *blocks) {
     bool is_light = stage->real == CLF_F32 && stage->channels == 1 &&
                     clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) <= MAX_TALL_RADIUS &&
                     !(stage->ends_in_sobel && stage->in == CLF_F32);
     return stage->unrolls &&
-           ((is_light && gpu_blocking(stage, device, 2 * (size_t)GPU_ROWS, blocks)) ||
-            gpu_blocking(stage, device, GPU_ROWS, blocks));
+           ((is_light && gpu_blocking(stage, device, choice, 2 * (size_t)GPU_ROWS, blocks)) ||
+            gpu_blocking(stage, device, choice, GPU_ROWS, blocks));
 }
 
 /* The widest strip whose ring fits the workspace, or 0 if its margins would be most of it. */
-static size_t cpu_strip(const clf_stage *stage, size_t lanes, size_t workspace) {
+static size_t cpu_strip(const clf_stage *stage, size_t lanes, size_t bytes, size_t workspace) {
     size_t real = clf_type_size(stage->real), group = lanes * stage->channels;
     size_t ring_rows = clf_round_up(2 * radius_of(stage, CLF_Y), lanes) + lanes;
     size_t margins = 2 * clf_round_up(radius_of(stage, CLF_X) * stage->channels, lanes);
@@ -70,35 +75,40 @@ static size_t cpu_strip(const clf_stage *stage, size_t lanes, size_t workspace) 
     size_t strip = clf_less(columns, margins);
     if (4 * strip < margins)
         return 0;
-    return clf_min(strip, clf_max(CPU_STRIP_BYTES / real, 2 * margins)) / group * group;
+    return clf_min(strip, clf_max(bytes / real, 2 * margins)) / group * group;
 }
 
 /* Returns false if the window is too large for the workspace. */
-static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
-                         clf_blocking *blocks) {
-    size_t lanes = clf_stage_lanes(stage, device, stage->real), group = lanes * stage->channels;
-    size_t widest = cpu_strip(stage, lanes, device->private_memory);
-    if (!widest)
+static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
+                         size_t rows, clf_blocking *blocks) {
+    size_t lanes = clf_stage_lanes(stage, device, &choice, stage->real);
+    size_t group = lanes * stage->channels;
+    size_t bytes = clf_settle_knob(&choice, CLF_KNOB_STRIP, CPU_STRIP_BYTES);
+    size_t widest = cpu_strip(stage, lanes, bytes, device->private_memory);
+    /* A run takes three registers for each sum: AVX-512 has 32, and others 16. */
+    size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, device->vector_bytes >= 64 ? 8 : 4);
+    if (!widest || (run != 4 && run != 8) || lanes % run)
         return false;
+    choice.values[CLF_KNOB_METHOD] = CLF_METHOD_SQUARES;
     /* The kernel may start up to a vector early, to be aligned. */
     size_t elements = clf_stage_row(stage) + lanes, strips = clf_divide_up(elements, widest);
-    *blocks = (clf_blocking){
-        .shape = CLF_SHAPE_CPU,
-        .kernels = {"gaussian"},
-        .group = 1,
-        .lanes = lanes,
-        /* A run takes three registers for each sum: AVX-512 has 32, and others 16. */
-        .run = device->vector_bytes >= 64 ? 8 : 4,
-        .strips = strips,
-        .strip_width = clf_round_up(clf_divide_up(elements, strips), group),
-        .band_rows = clf_round_up(clf_cpu_band_rows(stage, device, strips, rows), lanes),
-        .macros = {{"WORKSPACE_BYTES", device->private_memory}}};
+    size_t band_rows = clf_cpu_band_rows(stage, device, &choice, strips, rows);
+    *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU,
+                             .kernels = {"gaussian"},
+                             .group = 1,
+                             .lanes = lanes,
+                             .run = run,
+                             .strips = strips,
+                             .strip_width = clf_round_up(clf_divide_up(elements, strips), group),
+                             .band_rows = clf_round_up(band_rows, lanes),
+                             .macros = {{"WORKSPACE_BYTES", device->private_memory}},
+                             .choice = choice};
     return true;
 }
 
 static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
     bool vectors = device->shape == CLF_SHAPE_CPU;
-    size_t lanes = vectors ? clf_stage_lanes(stage, device, stage->real) : 1;
+    size_t lanes = vectors ? clf_stage_lanes(stage, device, &(clf_choice){0}, stage->real) : 1;
     size_t group = vectors ? 1 : clf_min(64, clf_max(device->max_group, 1));
     /* A row's last vector may reach past its end. */
     size_t elements = clf_stage_row(stage) + (stage->size[CLF_X] - 1) * stage->channels + lanes - 1;
@@ -116,12 +126,14 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
 
 /* Returns false if the window is too large to gain by this. Its loads along a row are not aligned,
  * which costs most when each spans two lines of the cache. */
-static bool ring_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
-                          clf_blocking *blocks) {
-    size_t most = device->vector_bytes >= 64 ? MAX_RING_RADIUS / 2 : MAX_RING_RADIUS;
-    if (!stage->unrolls || clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) > most)
+static bool ring_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
+                          size_t rows, clf_blocking *blocks) {
+    bool is_wary = device->vector_bytes >= 64 && !choice.values[CLF_KNOB_METHOD];
+    size_t most = is_wary ? MAX_RING_RADIUS / 2 : MAX_RING_RADIUS;
+    if (clf_settle_knob(&choice, CLF_KNOB_METHOD, CLF_METHOD_RING) != CLF_METHOD_RING ||
+        !stage->unrolls || clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) > most)
         return false;
-    *blocks = clf_window_blocking(stage, device, rows);
+    *blocks = clf_window_blocking(stage, device, &choice, rows);
     const clf_macro window[] = {{"GOES_DOWN_FIRST", 1},
                                 {"CHANNELS", stage->channels},
                                 {"SIZE_Y", stage->size[CLF_Y]},
@@ -132,12 +144,13 @@ static bool ring_blocking(const clf_stage *stage, const clf_traits *device, size
     return blocks->shape == CLF_SHAPE_CPU;
 }
 
-clf_blocking clf_gaussian_blocking(const clf_stage *stage, const clf_traits *device, size_t rows) {
+clf_blocking clf_gaussian_blocking(const clf_stage *stage, const clf_traits *device,
+                                   const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
-    if (device->shape == CLF_SHAPE_CPU && ring_blocking(stage, device, rows, &blocks))
+    if (device->shape == CLF_SHAPE_CPU && ring_blocking(stage, device, *wanted, rows, &blocks))
         return blocks;
-    if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, rows, &blocks)) &&
-        !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, &blocks)))
+    if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
+        !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.anchor = 1;
     return blocks;

@@ -5,21 +5,28 @@
 #define GPU_GROUP 256
 #define GPU_VECTOR_BYTES 16
 
-clf_blocking clf_map_blocking(const clf_stage *stage, const clf_traits *device, size_t rows) {
+clf_blocking clf_map_blocking(const clf_stage *stage, const clf_traits *device,
+                              const clf_choice *wanted, size_t rows) {
     size_t in = clf_type_size(stage->in), out = clf_type_size(stage->out);
-    clf_blocking blocks = {.shape = device->shape, .kernels = {"map"}, .band_rows = 1, .anchor = 1};
+    clf_blocking blocks = {
+        .shape = device->shape, .kernels = {"map"}, .band_rows = 1, .anchor = 1, .choice = *wanted};
+    clf_choice *choice = &blocks.choice;
     if (device->shape == CLF_SHAPE_CPU) {
         blocks.group = 1;
-        blocks.lanes = clf_stage_lanes(stage, device, in < out ? stage->in : stage->out);
+        blocks.lanes = clf_stage_lanes(stage, device, choice, in < out ? stage->in : stage->out);
         /* A gamma is a long chain of operations, so several must be under way together. */
         if (stage->has_gamma && stage->real == CLF_F32)
             blocks.lanes = clf_max(blocks.lanes, device->vector_bytes >= 64 ? 64 : 32);
-        blocks.run = clf_max(64 / (blocks.lanes * clf_min(in, out)), 1);
+        blocks.run = clf_settle_knob(choice, CLF_KNOB_RUN,
+                                     clf_max(64 / (blocks.lanes * clf_min(in, out)), 1));
         blocks.strip_width = CPU_PART_BYTES / clf_max(in, out);
     } else {
-        blocks.group = clf_min(GPU_GROUP, clf_max(device->max_group, 1));
+        blocks.group = clf_min(clf_settle_knob(choice, CLF_KNOB_GROUP, GPU_GROUP),
+                               clf_max(device->max_group, 1));
+        choice->values[CLF_KNOB_GROUP] = (unsigned)blocks.group;
         blocks.lanes = stage->inputs > 1 ? 1 : GPU_VECTOR_BYTES / clf_max(in, out);
-        blocks.run = blocks.lanes > 4 && !clf_stage_uses_table(stage) ? 2 : 4;
+        blocks.run = clf_settle_knob(choice, CLF_KNOB_RUN,
+                                     blocks.lanes > 4 && !clf_stage_uses_table(stage) ? 2 : 4);
         blocks.strip_width = blocks.group * blocks.lanes * blocks.run;
     }
     /* The first vector may start before the first element, to be aligned. */

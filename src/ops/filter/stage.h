@@ -4,7 +4,7 @@
 #define CLF_OPS_FILTER_STAGE_H
 
 #include "ops/filter/geometry.h"
-#include "plan/traits.h"
+#include "runtime/dial.h"
 
 typedef struct clf_stage clf_stage;
 
@@ -18,6 +18,23 @@ typedef struct {
 /* The most that a window's blocking has. */
 #define CLF_WINDOW_MACROS 2
 
+/* The places of its knobs in a choice. */
+enum {
+    CLF_KNOB_METHOD,
+    CLF_KNOB_ROWS,
+    CLF_KNOB_GROUP,
+    CLF_KNOB_RUN,
+    CLF_KNOB_STRIP,
+    CLF_KNOB_VECTOR,
+    CLF_KNOB_BANDS,
+};
+
+/* The Gaussian's kernels for CPUs. Stored files have these numbers. */
+enum {
+    CLF_METHOD_RING = 1,
+    CLF_METHOD_SQUARES = 2,
+};
+
 /* How a stage runs on one device. */
 typedef struct {
     clf_kernel_shape shape;
@@ -28,10 +45,13 @@ typedef struct {
     size_t spare_row;    /* Bytes for each row, that live between its kernels. */
     size_t loops;        /* About how many iterations a work-item has. */
     clf_macro macros[8]; /* Any that are unused come last, and have no name. */
+    clf_choice choice;   /* That it follows. */
 } clf_blocking;
 
-/* Only the size and number of parts may depend on `rows`, which the pass makes. */
-typedef clf_blocking clf_blocker(const clf_stage *stage, const clf_traits *device, size_t rows);
+/* Only the size and number of parts may depend on `rows`, which the pass makes. A 0 in
+ * `wanted` leaves that knob to the blocker. */
+typedef clf_blocking clf_blocker(const clf_stage *stage, const clf_traits *device,
+                                 const clf_choice *wanted, size_t rows);
 
 struct clf_stage {
     clf_step_kind kind;
@@ -47,9 +67,26 @@ struct clf_stage {
     clf_type in, work, real, out;
     size_t weights; /* The byte at which they start, among those of all the stages. */
     char *text;
+    unsigned idle_shapes; /* A bit for each shape of device that runs another form of the chain. */
+    clf_dial dial;
 };
 
 clf_blocker clf_gaussian_blocking, clf_window_blocking, clf_map_blocking;
+
+extern const clf_tunable clf_stage_tunable;
+
+static inline clf_blocking clf_stage_blocking(const clf_stage *stage, const clf_traits *device,
+                                              size_t rows) {
+    const clf_choice *tuned = clf_dial_choice(&stage->dial, device);
+    return stage->block(stage, device, tuned ? tuned : &(clf_choice){0}, rows);
+}
+
+/* Returns the knob's value, which it first sets to `usual` if it is 0. */
+static inline size_t clf_settle_knob(clf_choice *choice, unsigned knob, size_t usual) {
+    if (!choice->values[knob])
+        choice->values[knob] = (unsigned)usual;
+    return choice->values[knob];
+}
 
 static inline size_t clf_stage_row(const clf_stage *stage) {
     return stage->length[CLF_X] * stage->channels;
@@ -69,15 +106,17 @@ static inline bool clf_step_is_fold(clf_step_kind kind) {
 
 /* The elements of `type` in a CPU's vector. OpenCL's functions of f64 take at most 16. */
 static inline size_t clf_stage_lanes(const clf_stage *stage, const clf_traits *device,
-                                     clf_type type) {
-    size_t lanes = (device->vector_bytes >= 64 ? 64 : 32) / clf_type_size(type);
+                                     clf_choice *choice, clf_type type) {
+    size_t bytes = clf_settle_knob(choice, CLF_KNOB_VECTOR, device->vector_bytes >= 64 ? 64 : 32);
+    size_t lanes = bytes / clf_type_size(type);
     return stage->real == CLF_F64 ? clf_min(lanes, 16) : lanes;
 }
 
 /* Each band loads its halo again, so a CPU has just enough of them to keep its cores even. */
 static inline size_t clf_cpu_band_rows(const clf_stage *stage, const clf_traits *device,
-                                       size_t strips, size_t rows) {
-    size_t bands = clf_divide_up(16 * (size_t)clf_max(device->compute_units, 1), strips);
+                                       clf_choice *choice, size_t strips, size_t rows) {
+    size_t each = clf_settle_knob(choice, CLF_KNOB_BANDS, 16);
+    size_t bands = clf_divide_up(each * clf_max(device->compute_units, 1), strips);
     return clf_max(clf_divide_up(rows, bands), clf_max(stage->size[CLF_Y] - 1, 1));
 }
 

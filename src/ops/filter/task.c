@@ -35,7 +35,7 @@ static const clf_filter_task *form_for(const clf_task *task, const clf_traits *d
         return op;
     const clf_stages *stages = &op->fused->stages;
     for (const clf_stage *stage = stages->list; stage < stages->list + stages->count; stage++)
-        if (stage->ends_in_sobel && stage->block(stage, device, 1).shape != CLF_SHAPE_GPU)
+        if (stage->ends_in_sobel && clf_stage_blocking(stage, device, 1).shape != CLF_SHAPE_GPU)
             return op;
     return op->fused;
 }
@@ -85,7 +85,7 @@ static bool find_scratch(const clf_filter_task *op, const clf_traits *device, cl
     bool counts = false;
     for (unsigned i = 0; i < op->stages.count; i++) {
         const clf_stage *stage = &op->stages.list[i];
-        clf_blocking blocks = stage->block(stage, device, 1);
+        clf_blocking blocks = clf_stage_blocking(stage, device, 1);
         if (i < op->kept)
             widen(&costs[i % 2], cost_from(op, i + 1, step_bytes(op, stage->out)));
         widen(&costs[SPARE], cost_from(op, i + 1, blocks.spare_row * stage->step_rows));
@@ -116,7 +116,7 @@ void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned
                         clf_program_source *source) {
     const clf_stages *stages = &form_for(task, device)->stages;
     const clf_stage *stage = &stages->list[clf_min(index, stages->count - 1)];
-    clf_blocking blocks = stage->block(stage, device, 1);
+    clf_blocking blocks = clf_stage_blocking(stage, device, 1);
     source->text = stage->text;
     clf_stage_options(&blocks, device,
                       task->constant_bytes && task->constant_bytes <= device->constant_memory / 2,
@@ -131,7 +131,7 @@ const char *clf_filter_variant(const clf_task *task, const clf_traits *device,
     variant->max_steps = CLF_MAX_LENGTH / clf_max(op->geometry.step_rows, 1);
     for (unsigned i = 0; i < op->stages.count; i++) {
         const clf_stage *stage = &op->stages.list[i];
-        clf_blocking blocks = stage->block(stage, device, 1);
+        clf_blocking blocks = clf_stage_blocking(stage, device, 1);
         if (device->max_loops && blocks.loops > device->max_loops)
             return "would cut short the loops of so large a window";
         /* This keeps a range below 2^31 work-items, even with a band for every row. */
@@ -225,7 +225,7 @@ void clf_filter_pass(const clf_task *task, const clf_traits *device, const clf_t
     if (piece >= output.count)
         return;
     clf_range rows = output.pieces[piece];
-    clf_blocking blocks = stage->block(stage, device, clf_range_size(rows));
+    clf_blocking blocks = clf_stage_blocking(stage, device, clf_range_size(rows));
 
     clf_frame frame = cut_rows(stage, &blocks, rows);
     clf_region input =
@@ -292,6 +292,14 @@ void clf_filter_clear(clf_task *task) {
     free(op->fused);
 }
 
+/* They are added last first, so that the list is in order. */
+static void add_dials(clf_task *task, clf_stages *stages) {
+    for (clf_stage *stage = stages->list + stages->count; stage-- > stages->list;) {
+        stage->dial = (clf_dial){.tunable = &clf_stage_tunable, .op = stage, .work = task->work};
+        clf_task_add_dial(task, &stage->dial);
+    }
+}
+
 bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count,
                      const clf_array *src, const clf_array *dst, clf_error **error) {
     op->border = chain->border;
@@ -323,6 +331,7 @@ bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count
                           .clear = clf_filter_clear};
     for (unsigned i = 0; i < stages->count; i++)
         set_arguments(op, i);
+    add_dials(&op->task, stages);
     return true;
 }
 
@@ -338,12 +347,25 @@ static clf_filter_task *new_form(const clf_chain *chain, const clf_array *src, c
     return NULL;
 }
 
+static bool add_fused_form(clf_filter_task *op, const clf_chain *chain, const clf_array *src,
+                           const clf_array *dst, clf_error **error) {
+    op->fused = new_form(chain, src, dst, true, error);
+    if (!op->fused)
+        return false;
+    for (unsigned i = 0; i < op->stages.count; i++)
+        op->stages.list[i].idle_shapes = 1U << CLF_SHAPE_GPU;
+    for (unsigned i = 0; i < op->fused->stages.count; i++)
+        op->fused->stages.list[i].idle_shapes = ~(1U << CLF_SHAPE_GPU);
+    add_dials(&op->task, &op->fused->stages);
+    return true;
+}
+
 clf_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src, const clf_array *dst,
                               clf_error **error) {
     clf_filter_task *op = new_form(chain, src, dst, false, error);
     if (!op)
         return NULL;
-    if (!op->stages.can_fuse || (op->fused = new_form(chain, src, dst, true, error)))
+    if (!op->stages.can_fuse || add_fused_form(op, chain, src, dst, error))
         return &op->task;
     clf_filter_clear(&op->task);
     free(op);

@@ -39,14 +39,14 @@ static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, 
 }
 
 /* Returns false if the window is too large for the workspace. */
-static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
-                         clf_blocking *blocks) {
+static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
+                         size_t rows, clf_blocking *blocks) {
     size_t burst = CPU_BURST_BYTES / clf_type_size(stage->out);
-    *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU,
-                             .group = 1,
-                             .lanes = clf_min(clf_stage_lanes(stage, device, stage->work), burst),
-                             .run = run_of(stage, device)};
-    size_t strip = CPU_STRIP_BYTES / clf_type_size(stage->work), line = 64;
+    size_t lanes = clf_min(clf_stage_lanes(stage, device, &choice, stage->work), burst);
+    size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, run_of(stage, device));
+    *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU, .group = 1, .lanes = lanes, .run = run};
+    size_t work = clf_type_size(stage->work), line = 64;
+    size_t strip = clf_settle_knob(&choice, CLF_KNOB_STRIP, CPU_STRIP_BYTES) / work;
     while (strip > line && cpu_workspace(stage, blocks, strip) > device->private_memory / 2)
         strip /= 2;
     if (cpu_workspace(stage, blocks, strip) > device->private_memory)
@@ -56,7 +56,9 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, size_
     blocks->strips = clf_divide_up(elements, strip + line);
     blocks->strip_width = clf_round_up(clf_divide_up(elements, blocks->strips), line);
     blocks->band_rows =
-        clf_round_up(clf_cpu_band_rows(stage, device, blocks->strips, rows), blocks->run);
+        clf_round_up(clf_cpu_band_rows(stage, device, &choice, blocks->strips, rows), run);
+    choice.values[CLF_KNOB_STRIP] = (unsigned)(strip * work);
+    blocks->choice = choice;
     size_t across = stage->size[CLF_X];
     blocks->macros[0] = (clf_macro){"STRIP", strip + line};
     blocks->macros[1] = (clf_macro){"PIECE", across > 9 ? (size_t)sqrt((double)across) : 1};
@@ -68,29 +70,47 @@ static size_t gpu_tile_bytes(const clf_stage *stage, size_t group, size_t rows) 
     return lines * ((group + halo_elements(stage)) * clf_type_size(stage->work) + sizeof(cl_long));
 }
 
-/* Takes the tile that loads each element least often, of the light ones if there is any. Returns
- * false if none fits. */
-static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
-    static const size_t tiles[][2] = {{256, 16}, {128, 32}, {128, 16},
-                                      {64, 32},  {64, 16},  {32, 16}};
+static bool gpu_takes(const clf_stage *stage, const clf_traits *device, size_t group, size_t rows) {
+    return group <= device->max_group &&
+           gpu_tile_bytes(stage, group, rows) + 64 <= device->local_memory;
+}
+
+/* Takes the tile that loads each element least often, of the light ones if there is any. */
+static void choose_gpu_tile(const clf_stage *stage, const clf_traits *device, clf_choice *choice) {
+    static const unsigned tiles[][2] = {{256, 16}, {128, 32}, {128, 16},
+                                        {64, 32},  {64, 16},  {32, 16}};
     double best = INFINITY;
     for (size_t i = 0; i < CLF_COUNT(tiles); i++) {
         size_t group = tiles[i][0], rows = tiles[i][1], bytes = gpu_tile_bytes(stage, group, rows);
         double cost = (double)bytes / (double)(group * rows) *
                       (double)clf_max(bytes, LIGHT_TILE_BYTES) / (double)clf_min(group, 128);
-        if (group > device->max_group || bytes + 64 > device->local_memory || cost >= best)
+        if (!gpu_takes(stage, device, group, rows) || cost >= best)
             continue;
         best = cost;
-        *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
-                                 .group = group,
-                                 .lanes = 1,
-                                 .run = run_of(stage, device),
-                                 .strips = clf_divide_up(clf_stage_row(stage), group),
-                                 .strip_width = group,
-                                 .band_rows = rows,
-                                 .macros = {{"ROWS", rows}}};
+        choice->values[CLF_KNOB_GROUP] = tiles[i][0];
+        choice->values[CLF_KNOB_ROWS] = tiles[i][1];
     }
-    return best < INFINITY;
+}
+
+/* Returns false if no tile fits. */
+static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
+                         clf_blocking *blocks) {
+    if (!choice.values[CLF_KNOB_GROUP])
+        choose_gpu_tile(stage, device, &choice);
+    size_t group = choice.values[CLF_KNOB_GROUP], rows = choice.values[CLF_KNOB_ROWS];
+    size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, run_of(stage, device));
+    if (!group || rows % run || !gpu_takes(stage, device, group, rows))
+        return false;
+    *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
+                             .group = group,
+                             .lanes = 1,
+                             .run = run,
+                             .strips = clf_divide_up(clf_stage_row(stage), group),
+                             .strip_width = group,
+                             .band_rows = rows,
+                             .macros = {{"ROWS", rows}},
+                             .choice = choice};
+    return true;
 }
 
 static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
@@ -108,10 +128,11 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
                           .loops = rounds * loops};
 }
 
-clf_blocking clf_window_blocking(const clf_stage *stage, const clf_traits *device, size_t rows) {
+clf_blocking clf_window_blocking(const clf_stage *stage, const clf_traits *device,
+                                 const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
-    if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, rows, &blocks)) &&
-        !(device->shape == CLF_SHAPE_GPU && gpu_blocking(stage, device, &blocks)))
+    if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
+        !(device->shape == CLF_SHAPE_GPU && gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.kernels[0] = "window";
     blocks.anchor = blocks.run;

@@ -1,0 +1,98 @@
+#include "plan/search.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* The search goes no further along a knob than a value that is so much slower than the best. */
+#define HOPELESS 1.2
+
+#define WINNING_RATIO 0.97
+#define WINNING_CHANCE 0.01
+
+void clf_search_start(clf_search *search, const clf_knobs *knobs, const clf_choice *first) {
+    *search = (clf_search){.knobs = knobs, .count = 1, .tried = {{*first, 1}}};
+}
+
+static const double *cost_of(const clf_search *search, const clf_choice *choice) {
+    for (unsigned i = 0; i < search->count; i++)
+        if (clf_choices_equal(&search->tried[i].choice, choice))
+            return &search->tried[i].cost;
+    return NULL;
+}
+
+/* Finds the nearest value of a knob, above or below the best's, that is still to be tried. Returns
+ * how many were tried on the way to it, or UINT_MAX if there is none. */
+static unsigned turn(const clf_search *search, unsigned k, bool upward, clf_choice *next) {
+    const clf_knob *knob = &search->knobs->list[k];
+    *next = search->tried[search->best].choice;
+    unsigned from = next->values[k], passed = 0;
+    for (unsigned i = 0; i < knob->count; i++) {
+        unsigned value = next->values[k] = knob->values[upward ? i : knob->count - 1 - i];
+        if (upward ? value <= from : value >= from)
+            continue;
+        const double *cost = cost_of(search, next);
+        if (!cost)
+            return passed;
+        if (!knob->is_unordered && *cost > HOPELESS * search->tried[search->best].cost)
+            break;
+        passed += isnan(*cost) ? 0 : 1;
+    }
+    return UINT_MAX;
+}
+
+bool clf_search_next(const clf_search *search, clf_choice *next) {
+    const clf_knobs *knobs = search->knobs;
+    if (search->count == CLF_MAX_TRIES)
+        return false;
+    for (unsigned i = 0; i <= knobs->hunch_count; i++) {
+        *next = i ? knobs->hunches[i - 1] : knobs->usual;
+        if (!cost_of(search, next))
+            return true;
+    }
+    unsigned nearest = UINT_MAX;
+    for (unsigned i = 0; i < 2 * CLF_MAX_KNOBS; i++) {
+        clf_choice turned;
+        unsigned passed =
+            turn(search, (search->lucky + i / 2) % CLF_MAX_KNOBS, i % 2 == 0, &turned);
+        if (passed < nearest) {
+            nearest = passed;
+            *next = turned;
+        }
+    }
+    return nearest < UINT_MAX;
+}
+
+bool clf_search_tell(clf_search *search, const clf_choice *choice, double ratio) {
+    const clf_choice *best = &search->tried[search->best].choice;
+    search->tried[search->count].choice = *choice;
+    search->tried[search->count++].cost = ratio * search->tried[search->best].cost;
+    if (!(ratio < CLF_SEARCH_MARGIN))
+        return false;
+    for (unsigned k = CLF_MAX_KNOBS; k-- > 0;)
+        if (choice->values[k] != best->values[k])
+            search->lucky = k;
+    search->best = search->count - 1;
+    return true;
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double clf_middle(double *numbers, unsigned count) {
+    qsort(numbers, count, sizeof *numbers, ascending);
+    return (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
+}
+
+/* The sign test. */
+bool clf_race_is_won(double *ratios, unsigned count) {
+    if (!count || !(clf_middle(ratios, count) < WINNING_RATIO))
+        return false;
+    double ways = 1, chance = 1;
+    for (unsigned lost = 0; ratios[count - 1 - lost] >= 1; lost++) {
+        ways *= (double)(count - lost) / (lost + 1);
+        chance += ways;
+    }
+    return ldexp(chance, -(int)count) < WINNING_CHANCE;
+}

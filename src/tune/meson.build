@@ -1,0 +1,8 @@
+sources += files(
+  'contest.c',
+  'dials.c',
+  'samples.c',
+  'session.c',
+  'tuner.c',
+  'workload.c',
+)

@@ -1,0 +1,172 @@
+#include "tune/samples.h"
+
+#include "tune/contest.h"
+
+#include <clfleet/clfleet.h>
+
+#define LEAST_SIDE 256
+#define MOST_WEIGHTS 25
+
+/* Its arrays are squares of one type. */
+typedef struct {
+    clf_launch *(*launch)(const clf_sample *sample, clf_array *const *inputs, clf_array *output,
+                          clf_error **error);
+    unsigned inputs, outputs;
+    size_t cpu_side, gpu_side; /* Enough to fill the device, and to overflow its caches. */
+} sample_form;
+
+struct clf_sample {
+    const char *operation;
+    clf_type type;
+    const sample_form *form;
+    double number; /* A window's size or sigma, or the statistics that are wanted. */
+};
+
+static void add_step(clf_chain *chain, const char *name, double number) {
+    const size_t size[] = {(size_t)number, (size_t)number};
+    double weights[MOST_WEIGHTS];
+    for (unsigned i = 0; i < MOST_WEIGHTS; i++)
+        weights[i] = (i + 1) / 325.0;
+    if (strcmp(name, "gaussian") == 0)
+        clf_chain_gaussian(chain, (double[]){number, number});
+    else if (strcmp(name, "median") == 0)
+        clf_chain_median(chain, size);
+    else if (strcmp(name, "box") == 0)
+        clf_chain_box(chain, size);
+    else if (strcmp(name, "erode") == 0)
+        clf_chain_erode(chain, size);
+    else if (strcmp(name, "dilate") == 0)
+        clf_chain_dilate(chain, size);
+    else if (strcmp(name, "convolve") == 0)
+        clf_chain_convolve(chain, weights, size);
+    else if (strcmp(name, "sobel") == 0)
+        clf_chain_sobel(chain, (bool[]){true, true});
+    else if (strcmp(name, "gamma") == 0)
+        clf_chain_gamma(chain, number);
+    else
+        clf_chain_gain(chain, number, 0);
+}
+
+static clf_launch *launch_filter(const clf_sample *sample, clf_array *const *inputs,
+                                 clf_array *output, clf_error **error) {
+    clf_chain *chain = clf_chain_new(2, CLF_BORDER_REFLECT, error);
+    add_step(chain, sample->operation, sample->number);
+    clf_launch *launch = clf_chain_launch(chain, inputs[0], output, error);
+    clf_chain_release(chain);
+    return launch;
+}
+
+static clf_launch *launch_summary(const clf_sample *sample, clf_array *const *inputs,
+                                  clf_array *output, clf_error **error) {
+    (void)output;
+    return clf_summarize(inputs[0], (unsigned)sample->number, CLF_SKIP_NOTHING, error);
+}
+
+static const sample_form filter = {launch_filter, 1, 1, 4096, 8192};
+static const sample_form summary = {launch_summary, 1, 0, 8192, 16384};
+
+#define ALL_STATISTICS (2 * CLF_STAT_STD - 1)
+
+/* clang-format off */
+static const clf_sample samples[] = {
+    {"gaussian", CLF_F32, &filter, 4},
+    {"gaussian", CLF_F32, &filter, 2},
+    {"median", CLF_U8, &filter, 5},
+    {"stats", CLF_F32, &summary, ALL_STATISTICS},
+    {"gaussian", CLF_U8, &filter, 2},
+    {"convolve", CLF_F32, &filter, 5},
+    {"sobel", CLF_F32, &filter, 0},
+    {"box", CLF_F32, &filter, 5},
+    {"erode", CLF_U8, &filter, 5},
+    {"dilate", CLF_U8, &filter, 5},
+    {"median", CLF_U8, &filter, 3},
+    {"stats", CLF_F32, &summary, CLF_STAT_MIN},
+    {"stats", CLF_F32, &summary, CLF_STAT_SUM},
+    {"stats", CLF_U8, &summary, ALL_STATISTICS},
+    {"gain", CLF_F32, &filter, 1.5},
+    {"gamma", CLF_F32, &filter, 0.45},
+    {"convolve", CLF_U8, &filter, 5},
+    {"sobel", CLF_U8, &filter, 0},
+    {"box", CLF_U8, &filter, 5},
+    {"median", CLF_F32, &filter, 3},
+    {"median", CLF_F32, &filter, 5},
+    {"erode", CLF_F32, &filter, 5},
+    {"dilate", CLF_F32, &filter, 5},
+    {"gain", CLF_U8, &filter, 1.5},
+    {"gamma", CLF_U8, &filter, 0.45},
+};
+/* clang-format on */
+
+const clf_sample *clf_sample_at(unsigned index) {
+    return index < CLF_COUNT(samples) ? &samples[index] : NULL;
+}
+
+const char *clf_sample_operation(const clf_sample *sample) {
+    return sample->operation;
+}
+
+const char *clf_tuner_operation_name(unsigned index) {
+    for (const clf_sample *sample = samples; sample < samples + CLF_COUNT(samples); sample++) {
+        const clf_sample *first = samples;
+        while (strcmp(first->operation, sample->operation) != 0)
+            first++;
+        if (first == sample && index-- == 0)
+            return sample->operation;
+    }
+    return NULL;
+}
+
+static clf_task *sample_task(const clf_workload *workload, clf_error **error) {
+    const clf_sample *sample = workload->source;
+    return clf_workload_task_of(
+        sample->form->launch(sample, workload->inputs, workload->outputs[0].array, error), error);
+}
+
+static size_t side_on(const clf_sample *sample, clf_device *device) {
+    const sample_form *form = sample->form;
+    size_t side = device->traits.kind == CLF_DEVICE_GPU ? form->gpu_side : form->cpu_side;
+    size_t room = clf_min(clf_pool_slab_room(&device->pool) / 2 / (form->inputs + form->outputs),
+                          device->traits.max_buffer);
+    while (side > LEAST_SIDE && side * side * clf_type_size(sample->type) > room)
+        side /= 2;
+    return side;
+}
+
+static void tune_on_noise(clf_session *session, clf_workload *workload, const char *subject) {
+    if (!session->error && clf_workload_fill(workload, &session->error) &&
+        !clf_tune_dials(session, workload))
+        clf_session_skip(session, subject, "it has nothing to tune on this device");
+    clf_workload_clear(workload);
+}
+
+void clf_tune_sample(clf_session *session, const clf_sample *sample, bool has_time) {
+    char subject[CLF_SUBJECT_BYTES];
+    snprintf(subject, sizeof subject, "%s %s", sample->operation, clf_type_name(sample->type));
+    if (!has_time) {
+        clf_session_skip(session, subject, CLF_NO_TIME);
+        return;
+    }
+    clf_workload workload = {session->device, session->fleet, sample_task, .source = sample,
+                             .statistics = sample->form == &summary ? (unsigned)sample->number : 0};
+    size_t side = side_on(sample, session->device);
+    const clf_array like = {.type = sample->type, .axes = 2, .shape = {side, side}};
+    for (unsigned i = 0; i < sample->form->inputs; i++)
+        clf_workload_add_input(&workload, &like, &session->error);
+    if (sample->form->outputs)
+        clf_workload_add_output(&workload, "dst", &like, &session->error);
+    tune_on_noise(session, &workload, subject);
+}
+
+static clf_task *chain_task(const clf_workload *workload, clf_error **error) {
+    return clf_workload_task_of(
+        clf_chain_launch(workload->source, workload->inputs[0], workload->outputs[0].array, error),
+        error);
+}
+
+void clf_tune_chain(clf_session *session, const clf_chain *chain, const clf_array *src,
+                    const clf_array *dst) {
+    clf_workload workload = {session->device, session->fleet, chain_task, .source = chain};
+    clf_workload_add_input(&workload, src, &session->error);
+    clf_workload_add_output(&workload, "dst", dst, &session->error);
+    tune_on_noise(session, &workload, "the chain");
+}
