@@ -32,8 +32,8 @@ def image_and_sharp(side: int) -> tuple[Image, Image]:
     return image, sharp
 
 
-def plain_stencil(build: Path, fleet: Fleet, image: Image) -> Plain:
-    plain = Plain(build, fleet, STENCIL)
+def plain_stencil(fleet: Fleet, image: Image) -> Plain:
+    plain = Plain(fleet, STENCIL, "sharpen")
     plain.buffer(0, image, is_output=False)
     plain.buffer(1, image, is_output=True)
     return plain
@@ -44,7 +44,7 @@ def host_to_host(build: Path, selector: str, label: str, side: int, local: Seque
     output = image.copy()
     with Fleet(build, selector) as fleet:
         ours = stencil(fleet, fleet.wrap(image), fleet.wrap(output), side)
-        plain = partial(plain_stencil(build, fleet, image).run, (side, side))
+        plain = partial(plain_stencil(fleet, image).run, (side, side))
         contenders = [writes("clfleet", "ours", ours, output, sharp)]
         for group in [None, local] if side % local[0] == 0 else [None]:
             name = "Plain OpenCL" + (f", groups of {group[0]} x {group[1]}" if group else "")
@@ -59,7 +59,7 @@ def on_device(build: Path, side: int) -> None:
     with Fleet(build, "gpu") as fleet:
         src, dst = (fleet.allocate("resident", image.shape) for _ in range(2))
         fleet.data("write", src, image.shape)[:] = image
-        plain = partial(plain_stencil(build, fleet, image).run, (side, side), None)
+        plain = partial(plain_stencil(fleet, image).run, (side, side), None)
 
         def check_ours() -> None:
             assert_close(fleet.data("read", dst, image.shape), sharp)
@@ -109,7 +109,7 @@ def long_enough(prepare: Callable[[int], Callable[[], None]], size: int) -> int:
 def mandelbrot(build: Path, selector: str, label: str, side: int) -> None:
     output = np.zeros((side, side), np.uint8)
     with Fleet(build, selector) as fleet:
-        plain = Plain(build, fleet, jobs.MANDELBROT)
+        plain = Plain(fleet, jobs.MANDELBROT, "mandelbrot")
         plain.value(1, jobs.CORNER)
         plain.value(2, np.array(3 / side, np.float32))
 
@@ -125,9 +125,9 @@ def mandelbrot(build: Path, selector: str, label: str, side: int) -> None:
 
 def binomial(build: Path, selector: str, label: str) -> None:
     with Fleet(build, selector) as fleet:
-        plain = Plain(build, fleet, jobs.BINOMIAL)
+        plain = Plain(fleet, jobs.BINOMIAL, "price")
         plain.value(2, np.array(jobs.RATE, np.float32))
-        plain.local_memory(3, 4 * LEAVES)
+        plain.value(3, 4 * LEAVES)
 
         def prepare(options: Image, prices: Image) -> Callable[[], None]:
             plain.buffer(0, options, is_output=False)
@@ -143,7 +143,7 @@ def binomial(build: Path, selector: str, label: str) -> None:
 def attraction(build: Path, selector: str, label: str, group: int) -> None:
     """Plain OpenCL is given a usual local size, and a range that it divides."""
     with Fleet(build, selector) as fleet:
-        plain = Plain(build, fleet, jobs.ATTRACTION)
+        plain = Plain(fleet, jobs.ATTRACTION, "attract")
 
         def arrays(groups: int) -> tuple[Image, Image]:
             return jobs.points_and_pulls(groups * group)
