@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import advice
 import filters
 import race
 from binding import GPU, Fleet
@@ -17,7 +18,8 @@ from reference import CORES, SIGMA
 from sharing import auto_table, efficiency_table
 
 RACES = ("cpu", "gpu", "files", "kernels")
-PARTS = (*RACES, "filters", "reductions", "sharing", "small", "heat", "auto", "auto-files", "large")
+TABLES = ("filters", "reductions", "advice", "sharing", "small", "heat", "auto")
+PARTS = (*RACES, *TABLES, "auto-files", "large")
 
 
 def main() -> None:
@@ -32,6 +34,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")
     filters.add_options(parser)
+    advice.add_options(parser)
     arguments = parser.parse_args()
     race.RUNS = arguments.runs
     parts, build = arguments.parts, arguments.build
@@ -60,6 +63,8 @@ def main() -> None:
         filters.filter_tables(arguments, has_gpu)
     if "reductions" in parts:
         reduction_table(build, has_gpu)
+    if "advice" in parts:
+        advice.advice_table(arguments, has_gpu)
     if "sharing" in parts:
         print()
         efficiency_table(build)
