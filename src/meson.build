@@ -4,6 +4,7 @@ sources = files(
   'base/error.c',
   'base/mirror.c',
   'base/pages.c',
+  'base/rows.c',
   'base/type.c',
   'device/depot.c',
   'device/describe.c',
@@ -66,6 +67,7 @@ sources = files(
   'runtime/experience.c',
   'runtime/express.c',
   'runtime/feeder.c',
+  'runtime/filling.c',
   'runtime/finish.c',
   'runtime/fleet.c',
   'runtime/history.c',
@@ -128,6 +130,7 @@ foreach name, parts : programs
 endforeach
 
 subdir('ops/filter')
+subdir('ops/matmul')
 subdir('ops/reduce')
 subdir('tune')
 

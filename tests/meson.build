@@ -51,6 +51,14 @@ program = executable(
 )
 test('reductions', program, suite: 'library', env: devices, timeout: 1200)
 
+products = files('library/products.c')
+program = executable(
+  'test_products',
+  ['library/test_products.c', products, support],
+  dependencies: [testing, clfleet],
+)
+test('products', program, suite: 'library', env: devices, timeout: 1200, priority: 1)
+
 graphs = executable(
   'test_graphs',
   ['library/test_graphs.c', 'library/graphs.c', support],

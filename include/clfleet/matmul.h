@@ -10,8 +10,7 @@
 #include <clfleet/job.h>
 
 /* Returns a launch that sets `c` to the product of `a` and `b`. Their shapes are (M, K), (K, N) and
- * (M, N), and they have one type. `a` may come from a reader and `c` go to a writer, if their rows
- * are one axis. */
+ * (M, N), and they have one type. `a` may come from a reader and `c` go to a writer. */
 CLF_API clf_launch *clf_matmul(const clf_array *a, const clf_array *b, clf_array *c,
                                clf_error **error);
 

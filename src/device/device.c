@@ -8,6 +8,7 @@ void clf_device_init(clf_device *device, unsigned index) {
     pthread_mutex_init(&device->context_lock, NULL);
     pthread_mutex_init(&device->program_lock, NULL);
     pthread_mutex_init(&device->exclusive, NULL);
+    pthread_rwlock_init(&device->filling, NULL);
     clf_pool_init(&device->pool, device);
     clf_depot_init(&device->depot, device);
     device->turns = CLF_TURNS;
@@ -46,6 +47,7 @@ void clf_device_destroy(clf_device *device) {
     if (device->context)
         clReleaseContext(device->context);
     pthread_mutex_destroy(&device->exclusive);
+    pthread_rwlock_destroy(&device->filling);
     pthread_mutex_destroy(&device->program_lock);
     pthread_mutex_destroy(&device->context_lock);
 }

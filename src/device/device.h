@@ -44,6 +44,10 @@ struct clf_device {
      * Commands on them end before it is released. It also gives a CPU one kernel at a time. */
     pthread_mutex_t exclusive;
     clf_lane slab_lane;
+
+    /* Lanes that fill parts of a shared buffer hold this to read, and one that settles whether it
+     * is full holds it to write. They hold no other lock. */
+    pthread_rwlock_t filling;
 };
 
 /* Readies a device whose identity and traits are set. It must not move afterwards. */

@@ -51,7 +51,7 @@ static bool launch(bench *b, unsigned lane, const char *kernel, size_t items, si
 }
 
 static clf_host_span pinned_span(const bench *b, size_t bytes) {
-    return (clf_host_span){b->pinned.data, bytes, b->device};
+    return (clf_host_span){b->pinned.data, bytes, .pinned_by = b->device};
 }
 
 static bool upload(bench *b, size_t bytes) {

@@ -11,8 +11,8 @@
 #define TILE_MEMORY CLF_GIB
 #define SPARE_SLAB_BYTES (64 * CLF_MIB)
 
-static size_t reserved_for_tiles(const clf_pool *pool) {
-    return clf_min(pool->limit / 2, TILE_MEMORY);
+size_t clf_pool_reserve(size_t limit) {
+    return clf_min(limit / 2, TILE_MEMORY);
 }
 
 /* What is neither lent nor in a slab. Idle buffers count as free, since they can be dropped. */
@@ -110,7 +110,7 @@ void clf_pool_limit(clf_pool *pool, size_t bytes) {
 void clf_pool_room(clf_pool *pool, size_t *reserved, size_t *left) {
     pthread_mutex_lock(&pool->lock);
     *left = clf_less(pool->limit, pool->slab_bytes);
-    *reserved = clf_min(reserved_for_tiles(pool), *left);
+    *reserved = clf_min(clf_pool_reserve(pool->limit), *left);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -145,6 +145,7 @@ static clf_buffer *lend_new(clf_pool *pool, clf_loan loan, size_t most, clf_erro
     if (buffer && loan.key) {
         buffer->key = loan.key;
         buffer->filled = false;
+        buffer->claimed = buffer->sent = 0;
         buffer->next = pool->shared;
         pool->shared = buffer;
     }
@@ -251,7 +252,7 @@ size_t clf_pool_total(clf_pool *pool) {
 }
 
 static size_t slab_room(const clf_pool *pool) {
-    return clf_less(pool->limit, clf_max(reserved_for_tiles(pool), pool->demanded));
+    return clf_less(pool->limit, clf_max(clf_pool_reserve(pool->limit), pool->demanded));
 }
 
 size_t clf_pool_slab_room(clf_pool *pool) {

@@ -21,7 +21,9 @@ typedef struct clf_buffer {
     /* Of a shared buffer. */
     const void *key;
     unsigned users;
-    atomic_bool filled; /* It starts as false, and is its users' to set. */
+    /* These start as zeros, and are its users' to set. */
+    atomic_bool filled;
+    atomic_size_t claimed, sent; /* Bytes, while several fill it together. */
 } clf_buffer;
 
 /* All who give one key get one buffer. It keeps its contents between loans, until clf_pool_forget
@@ -50,7 +52,10 @@ void clf_pool_destroy(clf_pool *pool);
 /* 0 sets the default. */
 void clf_pool_limit(clf_pool *pool, size_t bytes);
 
-/* The memory that slabs never take from tiles, and all that they have not taken. */
+/* What slabs never take from tiles, of a limit. */
+size_t clf_pool_reserve(size_t limit);
+
+/* That reserve, and all the memory that slabs have not taken. */
 void clf_pool_room(clf_pool *pool, size_t *reserved, size_t *left);
 
 /* Lends a buffer for each of `count` loans, or NULL for one of 0 bytes. It waits until it can lend

@@ -1,10 +1,7 @@
 #include "device/transfer.h"
 
-#include "base/copy.h"
 #include "base/sizes.h"
 #include "device/device.h"
-
-#include <string.h>
 
 /* Staging is small whatever the tile's size, because pinning is slow. While the host copies one
  * slot, the device copies the other. NVIDIA's driver takes about 50 us for each copy however many
@@ -15,12 +12,15 @@
  * with a longer one. PoCL is fastest with one byte. */
 #define FILL_BYTES 16
 
+static bool has_staging(clf_lane *lane, clf_error **error) {
+    return lane->staging.data ||
+           clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, error);
+}
+
 /* If no memory can be pinned, the driver copies the span by itself, more slowly. */
 static bool is_staged(clf_lane *lane, clf_host_span span) {
     return !lane->device->traits.shares_memory && span.pinned_by != lane->device &&
-           lane->role != CLF_ROLE_EXPRESS &&
-           (lane->staging.data ||
-            clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, NULL));
+           lane->role != CLF_ROLE_EXPRESS && has_staging(lane, NULL);
 }
 
 static char *slot_data(const clf_lane *lane, size_t slot) {
@@ -38,7 +38,7 @@ static bool upload_staged(clf_lane *lane, clf_host_span from, cl_mem to, size_t 
         size_t slot = lane->next_slot++ % CLF_STAGING_SLOTS;
         if (!clf_lane_settle(lane, &lane->slots[slot], error))
             return false;
-        memcpy(slot_data(lane, slot), from.data + done, bytes);
+        clf_rows_gather(slot_data(lane, slot), from.data, from.rows, done, bytes);
         cl_int status = clEnqueueWriteBuffer(
             lane->queue, to, CL_FALSE, offset + done, bytes, slot_data(lane, slot), 0, NULL,
             clf_lane_describe(lane, &lane->slots[slot],
@@ -59,8 +59,8 @@ static bool download_staged(clf_lane *lane, cl_mem from, size_t offset, clf_host
             return false;
         if (turn >= CLF_STAGING_SLOTS) {
             size_t at = (turn - CLF_STAGING_SLOTS) * SLOT_BYTES;
-            clf_copy_past_cache(to.data + at, slot_data(lane, slot),
-                                clf_min(SLOT_BYTES, to.bytes - at));
+            clf_rows_scatter(to.data, slot_data(lane, slot), to.rows, at,
+                             clf_min(SLOT_BYTES, to.bytes - at));
         }
         if (turn >= chunks)
             continue;
@@ -91,12 +91,16 @@ static bool read_buffer(clf_lane *lane, clf_act act, cl_mem from, size_t offset,
 }
 
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error) {
+    if (clf_rows_have_gaps(from.rows, from.bytes))
+        return has_staging(lane, error) && upload_staged(lane, from, to, offset, error);
     return is_staged(lane, from)
                ? upload_staged(lane, from, to, offset, error)
                : write_buffer(lane, CLF_ACT_UPLOAD, from.data, from.bytes, to, offset, error);
 }
 
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error) {
+    if (clf_rows_have_gaps(to.rows, to.bytes))
+        return has_staging(lane, error) && download_staged(lane, from, offset, to, error);
     return is_staged(lane, to) ? download_staged(lane, from, offset, to, error)
                                : read_buffer(lane, CLF_ACT_DOWNLOAD, from, offset, to, error);
 }

@@ -3,16 +3,19 @@
 #ifndef CLF_DEVICE_TRANSFER_H
 #define CLF_DEVICE_TRANSFER_H
 
+#include "base/rows.h"
 #include "device/lane.h"
 
 typedef struct {
     char *data;
-    size_t bytes;
+    size_t bytes;                /* Not counting any gaps. */
     const clf_device *pinned_by; /* Or NULL. */
+    clf_rows rows;
 } clf_host_span;
 
-/* Copy a span to or from `offset` in a buffer. They go through the lane's staging unless the device
- * shares the host's memory or pinned the span itself. */
+/* Copy a span to or from `offset` in a buffer, where it is packed. They go through the lane's
+ * staging unless the span has no gaps, and the device shares the host's memory or pinned the span
+ * itself. */
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error);
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error);
 

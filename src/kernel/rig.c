@@ -78,7 +78,7 @@ static void wrap(clf_rig *rig, clf_rig_array *array) {
                                   array->pad, array->extent.begin, array->extent.end, &rig->error);
     if (!start)
         return;
-    clf_host_span span = {start + array->extent.begin - array->lead, array->bytes, NULL};
+    clf_host_span span = {start + array->extent.begin - array->lead, .bytes = array->bytes};
     array->memory = clf_wrap(&rig->lane, span, true, &rig->error);
 }
 
@@ -141,7 +141,7 @@ static size_t in_buffer(const clf_rig_array *array, size_t byte) {
 
 void clf_rig_write(clf_rig *rig, const clf_rig_array *array, clf_range range, const char *data) {
     if (!rig->error && clf_range_size(range))
-        clf_upload(&rig->lane, (clf_host_span){(char *)data, clf_range_size(range), NULL},
+        clf_upload(&rig->lane, (clf_host_span){(char *)data, .bytes = clf_range_size(range)},
                    array->memory, in_buffer(array, range.begin), &rig->error);
 }
 
@@ -162,7 +162,8 @@ void clf_rig_run(clf_rig *rig, clf_range items) {
         for (unsigned i = 0; i < rig->count; i++) {
             unsigned tiled = rig->op->arrays[i].tiled;
             const clf_rig_array *array = &rig->arrays[i];
-            buffers[tiled] = (clf_bound){array->memory, {in_buffer(array, plan.indices[tiled])}};
+            buffers[tiled] =
+                (clf_bound){array->memory, .starts = {in_buffer(array, plan.indices[tiled])}};
         }
         clf_device_claim(rig->lane.device, true);
         clf_enqueue_passes(task, &plan, buffers, &rig->lane, &rig->program, &rig->error);
@@ -179,7 +180,7 @@ const char *clf_rig_read(clf_rig *rig, const clf_rig_array *array, clf_range ran
     char *data = array->actual + clf_less(range.begin, array->extent.begin);
     if (!rig->error && clf_range_size(range))
         clf_download(&rig->lane, array->memory, in_buffer(array, range.begin),
-                     (clf_host_span){data, clf_range_size(range), NULL}, &rig->error);
+                     (clf_host_span){data, .bytes = clf_range_size(range)}, &rig->error);
     clf_rig_wait(rig);
     return data;
 }
@@ -206,7 +207,7 @@ void clf_rig_poison_outside(clf_rig *rig, const clf_rig_array *array, clf_poison
     for (int after = 0; after < 2; after++) {
         clf_range pad = pad_of(array, after);
         if (clf_range_size(pad))
-            clf_upload(&rig->lane, (clf_host_span){array->outside, clf_range_size(pad), NULL},
+            clf_upload(&rig->lane, (clf_host_span){array->outside, .bytes = clf_range_size(pad)},
                        array->memory, pad.begin, &rig->error);
     }
 }
@@ -215,7 +216,7 @@ bool clf_rig_written_outside(clf_rig *rig, const clf_rig_array *array) {
     bool written = false;
     for (int after = 0; !rig->error && after < 2; after++) {
         clf_range pad = pad_of(array, after);
-        clf_host_span found = {array->outside + array->pad, clf_range_size(pad), NULL};
+        clf_host_span found = {array->outside + array->pad, .bytes = clf_range_size(pad)};
         if (found.bytes)
             clf_download(&rig->lane, array->memory, pad.begin, found, &rig->error);
         clf_rig_wait(rig);

@@ -66,6 +66,10 @@ static clf_tiling preferred(const clf_tiling_request *request) {
     }
     size_t least = routes[request->route].least / step_bytes;
     size_t most = routes[request->route].most / step_bytes;
+    if (request->brief_steps && routes[request->route].lanes > 1) {
+        least = clf_min(least, request->brief_steps);
+        most = clf_min(most, request->brief_steps);
+    }
     if (request->enough_steps)
         least = clf_min(least, request->enough_steps);
     /* Every tile loads its halo again, so a tile should be several halos long. */

@@ -18,6 +18,8 @@ typedef struct {
     clf_storage *storage; /* NULL unless it is an operand's. */
     clf_region region;
     clf_host_span host[CLF_MAX_PIECES]; /* Scratch has none. */
+    size_t bytes;                       /* Of the buffer after the lead, if it is borrowed. */
+    bool is_window;
     size_t lead; /* Bytes of the buffer before the region, unless in a slab. */
 } clf_binding;
 

@@ -2,6 +2,7 @@
 
 #include "base/copy.h"
 #include "base/error.h"
+#include "runtime/filling.h"
 
 #include <stdlib.h>
 
@@ -42,23 +43,13 @@ static void prime_on_host(const clf_binding *binding) {
     clf_host_span span = binding->host[0];
     if (starts_as_zeros(binding))
         clf_copy_in_parallel(span.data, NULL, span.bytes);
-    else if (binding->access == CLF_SEEDED)
-        clf_copy_in_parallel(span.data, binding[-1].host[0].data, span.bytes);
-}
-
-/* The first tile to come fills the buffer, and the others wait for it. */
-static bool prime_once(clf_execution *run, unsigned index, clf_error **error) {
-    clf_buffer *buffer = run->borrowed[index];
-    if (buffer->filled)
-        return true;
-    pthread_mutex_lock(&run->lane->device->exclusive);
-    if (!buffer->filled) {
-        bool ok = prime(run, index, error);
-        buffer->filled = clf_lane_finish(run->lane, error) && ok;
-    }
-    bool filled = buffer->filled;
-    pthread_mutex_unlock(&run->lane->device->exclusive);
-    return filled;
+    if (binding->access != CLF_SEEDED)
+        return;
+    clf_host_span seed = binding[-1].host[0];
+    if (clf_rows_have_gaps(seed.rows, seed.bytes))
+        clf_rows_gather(span.data, seed.data, seed.rows, 0, seed.bytes);
+    else
+        clf_copy_in_parallel(span.data, seed.data, span.bytes);
 }
 
 bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_error **error) {
@@ -72,14 +63,40 @@ bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_er
         loans[i] = (clf_loan){0};
         if (binding->place != CLF_POOLED && binding->place != CLF_SHARED)
             continue;
-        loans[i] = (clf_loan){binding->lead + clf_region_size(&binding->region),
-                              i < job->task->operand_count && job->task->operands[i].whole,
-                              binding->place == CLF_SHARED ? clf_job_whole_key(job, i) : NULL};
+        bool is_operand = i < job->task->operand_count;
+        loans[i].bytes = binding->lead + binding->bytes;
+        loans[i].is_exact = is_operand && job->task->operands[i].whole;
+        if (binding->place == CLF_SHARED)
+            loans[i].key = is_operand ? clf_job_whole_key(job, i) : clf_job_scratch_key(job);
         needs_any = true;
     }
     clf_pool *pool = &lane->device->pool;
     return !needs_any || (waits ? clf_pool_borrow(pool, loans, run->count, run->borrowed, error)
                                 : clf_pool_try_borrow(pool, loans, run->count, run->borrowed));
+}
+
+static bool ready_borrowed(clf_execution *run, unsigned index, clf_error **error) {
+    const clf_binding *binding = &run->bindings[index];
+    clf_bound *bound = &run->bound[index];
+    *bound = (clf_bound){run->borrowed[index]->memory, .pitch = binding->host[0].rows.width};
+    size_t start = binding->lead;
+    for (unsigned p = 0; p < binding->region.count; p++) {
+        bound->starts[p] = start;
+        start += clf_range_size(binding->region.pieces[p]);
+    }
+    if (binding->is_window) {
+        bound->source = binding[-(binding->access == CLF_SEEDED)].host;
+        bound->target = binding->host;
+        bound->traffic = run->traffic;
+        return true;
+    }
+    if (binding->place != CLF_SHARED)
+        return prime(run, index, error);
+    if (binding->storage)
+        return clf_fill_shared(run->lane, run->borrowed[index], binding->lead, binding->host[0],
+                               run->traffic, error);
+    bound->shared = run->borrowed[index];
+    return true;
 }
 
 bool clf_execution_upload(clf_execution *run, clf_error **error) {
@@ -88,15 +105,7 @@ bool clf_execution_upload(clf_execution *run, clf_error **error) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place == CLF_WRAPPED)
             prime_on_host(binding);
-        if (!run->borrowed[i])
-            continue;
-        run->bound[i].memory = run->borrowed[i]->memory;
-        size_t start = binding->lead;
-        for (unsigned p = 0; p < binding->region.count; p++) {
-            run->bound[i].starts[p] = start;
-            start += clf_range_size(binding->region.pieces[p]);
-        }
-        ok = binding->place == CLF_SHARED ? prime_once(run, i, error) : prime(run, i, error);
+        ok = !run->borrowed[i] || ready_borrowed(run, i, error);
     }
     return ok;
 }
@@ -107,6 +116,7 @@ static bool wrap(clf_execution *run, unsigned index, clf_error **error) {
     clf_host_span hull = clf_binding_hull(binding);
     for (unsigned p = 0; p < binding->region.count; p++)
         bound->starts[p] = (size_t)(binding->host[p].data - hull.data);
+    bound->pitch = binding->host[0].rows.pitch;
     bound->memory = clf_wrap(run->lane, hull, binding->access != CLF_READ, error);
     return bound->memory != NULL;
 }
@@ -116,6 +126,7 @@ static bool use_slab(clf_execution *run, unsigned index, clf_error **error) {
     const clf_slab *slab = &binding->storage->slabs[run->lane->device->index];
     bool keeps = binding->access == CLF_READ || clf_task_in_place(run->tile->job->task, index);
     run->bound[index].memory = slab->buffer->memory;
+    run->bound[index].pitch = binding->host[0].rows.pitch;
     for (unsigned p = 0; p < binding->region.count; p++) {
         clf_range piece = binding->region.pieces[p];
         run->bound[index].starts[p] = piece.begin - slab->extent.begin;
@@ -183,6 +194,9 @@ static bool compute(clf_execution *run, const cl_program *programs, clf_error **
     clf_device_claim(device, alone);
     bool ok = clf_execution_attach(run, error) && clf_execution_launch(run, programs, error);
     ok &= clf_lane_finish(run->lane, error);
+    unsigned scratch = clf_task_place(run->tile->job->task, CLF_SCRATCH);
+    if (ok && run->bound[scratch].shared)
+        run->borrowed[scratch]->filled = true;
     unwrap(run);
     clf_device_yield(device, alone);
     return ok;
@@ -191,7 +205,8 @@ static bool compute(clf_execution *run, const cl_program *programs, clf_error **
 bool clf_execution_download(const clf_execution *run, clf_error **error) {
     for (unsigned i = 0; i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
-        if (binding->place != CLF_POOLED || binding->access == CLF_READ || !binding->host[0].data)
+        if (binding->place != CLF_POOLED || binding->access == CLF_READ || binding->is_window ||
+            !binding->host[0].data)
             continue;
         if (!clf_download(run->lane, run->bound[i].memory, binding->lead, binding->host[0], error))
             return false;

@@ -65,6 +65,14 @@ static void describe_range(const clf_task *task, clf_fitting *fitting, const clf
     }
 }
 
+/* An express lane has no staging to close gaps in, and can't wait for a window. */
+static bool is_flat(const clf_tile_plan *plan) {
+    for (unsigned i = 0; i < CLF_MAX_BOXES; i++)
+        if (plan->boxes[i].window || clf_plan_has_gaps(plan, i))
+            return false;
+    return true;
+}
+
 /* Returns false if that can't be told yet. */
 static bool work_out(clf_job *job, clf_device *device, clf_fitting *fitting) {
     const clf_task *task = job->task;
@@ -76,7 +84,7 @@ static bool work_out(clf_job *job, clf_device *device, clf_fitting *fitting) {
         return fits;
     clf_task_plan(task, &device->traits, (clf_range){0, task->steps}, &fitting->plan);
     describe_range(task, fitting, &device->traits);
-    if (!is_small_enough(task, device, fitting->occupancy))
+    if (!is_flat(&fitting->plan) || !is_small_enough(task, device, fitting->occupancy))
         return true;
     fitting->programs = clf_built_find(job->task, device);
     return fitting->programs != NULL;

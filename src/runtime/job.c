@@ -110,8 +110,11 @@ void clf_job_wind_up(clf_job *job) {
     free_tiles(&job->failed);
     clf_backlog_clear(job);
     clf_job_hold_arrays(job, false);
-    for (unsigned i = 0; i < job->fleet->device_count; i++)
+    for (unsigned i = 0; i < job->fleet->device_count; i++) {
         clf_waive_demand(job, i);
+        if (!job->ticket)
+            clf_pool_forget(&job->fleet->devices[i].pool, clf_job_scratch_key(job));
+    }
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         bool is_shared = job->task->operands[i].whole && !job->ticket;
         for (unsigned d = 0; is_shared && d < job->fleet->device_count; d++)

@@ -91,6 +91,11 @@ static inline const void *clf_job_whole_key(const clf_job *job, unsigned operand
     return &job->uses[operand];
 }
 
+/* Likewise, for the scratch that its tiles share. */
+static inline const void *clf_job_scratch_key(const clf_job *job) {
+    return job;
+}
+
 /* Whether it has ended, as callers see it. The caller holds the fleet's lock. */
 static inline bool clf_job_is_over(const clf_job *job) {
     return job->stage == CLF_JOB_ENDED || job->withdrawn;

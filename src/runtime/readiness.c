@@ -56,6 +56,7 @@ static bool make_request(const clf_job *job, const clf_task *task, clf_device *d
         .multiple = variant->multiple,
         .max_steps = clf_min(variant->max_steps, clf_round_up(task->steps, task->grain)),
         .enough_steps = variant->enough_steps,
+        .brief_steps = variant->brief_steps,
         .fixed_steps = job->schedule.fixed_steps,
         .max_buffer = device->traits.max_buffer,
         .lanes = job->fleet->crews[device->index].count,

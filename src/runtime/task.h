@@ -13,6 +13,9 @@
 #define CLF_MAX_PASSES CLF_MAX_GRIDS
 #define CLF_MAX_ARGUMENTS 256
 
+/* So many of the first operands can have regions that are boxes. */
+#define CLF_MAX_BOXES 4
+
 /* A tile's buffers are numbered: one for each operand, the task's constants, the partial that goes
  * to the job's tally, and then scratch. */
 #define CLF_CONSTANTS CLF_MAX_OPERANDS
@@ -40,6 +43,7 @@ typedef struct {
     bool whole;    /* Every tile reads all of it, so a device is sent it once. */
     bool isolated; /* It is only read, but the kernel may change its buffer. */
     bool off_slab; /* It must not be used in a slab. */
+    bool woven;    /* The gaps in its boxes may hold another such operand. */
 
     /* For a user's kernel, which indexes from the start of the array and not of the region. That
      * start must be aligned so and, if `unmoved`, be the start of the buffer too. Otherwise 0. */
@@ -63,6 +67,7 @@ typedef struct {
     size_t max_steps;    /* In one tile. */
     size_t multiple;     /* If not 0, tiles run best at multiples of this. */
     size_t enough_steps; /* If not 0, so many keep the whole device busy. */
+    size_t brief_steps;  /* If not 0, tiles whose transfers others must hide keep to this. */
 } clf_variant;
 
 typedef enum {
@@ -71,6 +76,7 @@ typedef enum {
     CLF_ARGUMENT_BUFFER, /* A pointer, which is NULL if the region is empty. */
     CLF_ARGUMENT_STARTS, /* A long4: the element of the buffer at which each piece starts. */
     CLF_ARGUMENT_SHIFT,  /* A long: the bytes from the buffer's start to the kernel's index 0. */
+    CLF_ARGUMENT_PANEL,  /* A long2: the element at which the pass's panel starts, and its pitch. */
 } clf_argument_kind;
 
 typedef struct {
@@ -80,6 +86,13 @@ typedef struct {
     const void *value;
 } clf_argument;
 
+/* The part of a box that a pass works on. */
+typedef struct {
+    size_t top, height; /* In rows. */
+    size_t left, width; /* In bytes. */
+    bool loads, stores; /* If the buffer is a window: before the pass, and after it. */
+} clf_panel;
+
 /* What it points to lives as long as the task. */
 typedef struct {
     const char *kernel; /* NULL if there is nothing to launch. */
@@ -88,19 +101,46 @@ typedef struct {
     const clf_argument *arguments;
     unsigned argument_count;
     char frame[112];
+    clf_panel panels[CLF_MAX_BOXES];
+    bool prepares; /* It fills the scratch that tiles share, and is left out once that is done. */
 } clf_pass;
+
+/* A region of one piece, from the start of a row to the end of another, without the gaps. */
+typedef struct {
+    clf_rows rows; /* Zeros if the region is not a box. */
+
+    /* If not 0, and the box has to be copied, its buffer is a window of so many bytes, which holds
+     * one panel at a time. */
+    size_t window;
+} clf_box_plan;
 
 typedef struct {
     clf_region regions[CLF_MAX_OPERANDS]; /* Bytes of each operand. No piece is empty. */
     size_t indices[CLF_MAX_OPERANDS]; /* The byte that a user's kernel knows each to start at. */
+    clf_box_plan boxes[CLF_MAX_BOXES];
     size_t scratch[CLF_MAX_BUFFERS - CLF_SCRATCH]; /* Bytes that live for the tile. */
     bool zeroes[CLF_MAX_BUFFERS - CLF_SCRATCH];    /* Which of that starts as zeros. */
+    bool shares_scratch; /* The first is one buffer for all the job's tiles. Only for a CPU. */
     size_t partial_bytes;
     bool zeroes_partial;
     clf_range steps;
     unsigned pass_count;
     clf_pass passes[CLF_MAX_PASSES]; /* Unless the task makes them one at a time. */
 } clf_tile_plan;
+
+static inline clf_box_plan clf_plan_box(const clf_tile_plan *plan, unsigned operand) {
+    return operand < CLF_MAX_BOXES ? plan->boxes[operand] : (clf_box_plan){0};
+}
+
+/* What an operand's region takes when it is packed. */
+static inline size_t clf_plan_bytes(const clf_tile_plan *plan, unsigned operand) {
+    return clf_rows_used(clf_plan_box(plan, operand).rows,
+                         clf_region_size(&plan->regions[operand]));
+}
+
+static inline bool clf_plan_has_gaps(const clf_tile_plan *plan, unsigned operand) {
+    return clf_plan_bytes(plan, operand) < clf_region_size(&plan->regions[operand]);
+}
 
 /* How a task runs as one tile on one device, which is worked out once. */
 typedef struct clf_fitting {

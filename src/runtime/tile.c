@@ -54,7 +54,7 @@ static bool take_parcels(clf_tile *tile, clf_error **error) {
     for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
         if (!needs_parcel(tile, i))
             continue;
-        size_t bytes = parcel_lead(tile, i) + clf_region_size(&tile->plan->regions[i]);
+        size_t bytes = parcel_lead(tile, i) + clf_plan_bytes(tile->plan, i);
         tile->parcels[i] = tile->is_express ? clf_depot_take(&tile->device->depot, bytes)
                                             : clf_stream_take(&tile->job->streams[i], bytes, error);
         if (!tile->parcels[i])
@@ -159,6 +159,11 @@ static bool deliver(const clf_tile *tile, unsigned index, clf_range range, clf_e
     const char *data = clf_tile_parcel_data(tile, index);
     if (clf_storage_is_stream(storage))
         return clf_stream_write(&tile->job->streams[index], range, data, error);
+    if (clf_plan_has_gaps(tile->plan, index)) {
+        clf_rows_scatter(storage->host + range.begin, data, tile->plan->boxes[index].rows, 0,
+                         clf_plan_bytes(tile->plan, index));
+        return true;
+    }
     if (operand->access != CLF_SUMMED) {
         clf_copy_in_parallel(storage->host + range.begin, data, clf_range_size(range));
         return true;

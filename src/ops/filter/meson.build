@@ -28,7 +28,7 @@ foreach name, parts : {
   'median': 'median.cl',
   'order': 'order.cl',
   'sobel': 'sobel.cl',
-  'stage': ['frame.h', 'lanes.cl', 'filter.cl', 'points.cl'],
+  'stage': ['frame.h', '../lanes.cl', 'filter.cl', 'points.cl'],
   'window': ['window.cl', 'window_cpu.cl', 'window_gpu.cl', 'window_plain.cl'],
 }
   sources += custom_target(

@@ -1,0 +1,29 @@
+/* What a product's kernels know of their pass. The host and the kernels both compile this file. */
+#ifndef CLF_OPS_MATMUL_FRAME_H
+#define CLF_OPS_MATMUL_FRAME_H
+
+/* An element of C takes its terms in runs of so many. Each run is summed in order from zero, and
+ * then added to C. This decides the result's bits: longer runs lose accuracy, and shorter ones go
+ * to C more often. */
+#define CLF_RUN 1024
+
+/* The terms of a strip of B that a CPU packs together. */
+#define CLF_PACKED_TERMS 16
+
+/* The vectors of C that a work-item folds. A CPU, which has lanes, pays much for each work-item. */
+#define CLF_FOLDS(lanes) ((lanes) > 1 ? 64 : 1)
+
+/* A pass multiplies an m x k panel of A by a k x n panel of B. It starts at a run's start, or lies
+ * within one run. */
+typedef struct {
+    int m, n, k;
+    int down, across; /* The blocks of C. Each is a work-group's, or on a CPU a work-item's. */
+    int columns;      /* In a block. */
+    int is_first;     /* No run has been added to C yet, so beta is still to be applied. */
+
+    /* Each run has work-groups of its own, and leaves its m x n sums for `fold` to add to C. */
+    int leaves;
+    int resumes; /* The sums start as the last pass left them. */
+} clf_product_frame;
+
+#endif

@@ -1,0 +1,142 @@
+#include "ops/matmul/paneling.h"
+
+#include "ops/matmul/frame.h"
+
+#include <math.h>
+
+/* Kernels count a pass's sides, and its work-items, in ints. */
+#define LONGEST_SIDE ((size_t)1 << 24)
+#define MOST_ELEMENTS ((size_t)1 << 30)
+
+/* So many rows can be shared among any devices. */
+#define MANY_ROWS 2048
+
+/* In a thinner tile, reading the kept matrix would take longer than the arithmetic. */
+#define THICK_TILE 64
+
+/* Tiles with windows that are under way together, so that one computes while others copy. */
+#define OVERLAPPING_TILES 3
+
+/* The host memory that a CPU's packed B may take, and that a tile's own copy of its rows may. */
+#define MOST_PACKED (256 * CLF_MIB)
+#define MOST_PARCEL (256 * CLF_MIB)
+
+/* A panel that is packed for a few rows should still be in the cache when they use it. */
+#define PACKED_BYTES_A_CORE CLF_MIB
+
+/* A stream has only rows, and so has the record of where a resident array is current. */
+bool clf_product_goes_by_columns(const clf_product *product) {
+    const clf_storage *c = product->c.array.storage;
+    return product->m < MANY_ROWS && product->n / 4 > product->m && !c->slabs &&
+           !clf_storage_is_stream(c) && !clf_storage_is_stream(product->a.array.storage);
+}
+
+static size_t power_of_two_within(size_t bound) {
+    size_t power = 1;
+    while (power <= bound / 2)
+        power *= 2;
+    return power;
+}
+
+/* A pass is whole runs, or a run is whole passes. */
+static size_t depth_within(const clf_product *product, size_t bound) {
+    bound = clf_min(bound, LONGEST_SIDE);
+    if (bound >= product->k)
+        return clf_max(product->k, 1);
+    return bound >= CLF_RUN ? bound - bound % CLF_RUN : power_of_two_within(bound);
+}
+
+/* The kept input, and on a CPU its packed copy, may have half of the memory. */
+static bool fits_whole(const clf_product *product, const clf_traits *device, clf_allowance memory,
+                       size_t packed) {
+    size_t size = clf_product_element(product), breadth = clf_product_breadth(product);
+    size_t kept = breadth * product->k * size,
+           steps = clf_min(clf_product_steps(product), THICK_TILE);
+    return kept + packed <= memory.total / 2 && clf_max(kept, packed) <= device->max_buffer &&
+           steps * (breadth + product->k) * size <= clf_min(memory.reserve / 2, device->max_buffer);
+}
+
+/* Windows as near to square as the product allows move the fewest bytes for their arithmetic. */
+static void size_windows(const clf_product *product, const clf_product_blocking *blocks,
+                         const clf_traits *device, clf_allowance memory, clf_paneling *panels) {
+    size_t bytes = memory.reserve / (device->shares_memory ? 1 : OVERLAPPING_TILES);
+    size_t elements = clf_min(bytes, device->max_buffer) / clf_product_element(product);
+    size_t side = clf_max((size_t)sqrt((double)elements / 3), 1);
+    size_t block = clf_product_goes_by_columns(product) ? blocks->height : blocks->width;
+    panels->span = clf_min(panels->span, side > block ? side - side % block : side);
+    size_t longest = clf_max(clf_min(clf_product_steps(product), side), panels->span);
+    if (blocks->shape == CLF_SHAPE_CPU)
+        longest = clf_round_up(longest, blocks->width);
+    panels->depth = depth_within(product, elements / 12 / longest);
+    panels->has_windows = true;
+}
+
+/* If B is not packed once for all, each pass packs its own panel. */
+static void limit_packing(const clf_product *product, const clf_product_blocking *blocks,
+                          const clf_traits *device, clf_allowance memory, clf_paneling *panels) {
+    size_t bytes =
+        clf_min(PACKED_BYTES_A_CORE * clf_max(device->compute_units, 4), memory.reserve / 4);
+    size_t elements = bytes / clf_product_element(product);
+    size_t terms = depth_within(product, clf_min(elements / blocks->width, CLF_RUN));
+    size_t columns =
+        clf_max(elements / clf_min(terms, panels->depth) / blocks->width, 1) * blocks->width;
+    if (clf_product_goes_by_columns(product))
+        panels->most_steps = columns;
+    else if (!panels->has_windows)
+        panels->span = clf_min(panels->span, columns);
+    size_t width =
+        clf_product_goes_by_columns(product) ? clf_min(product->n, columns) : panels->span;
+    if (!panels->has_windows || clf_product_goes_by_columns(product))
+        panels->depth = depth_within(
+            product, clf_min(panels->depth, elements / clf_round_up(width, blocks->width)));
+}
+
+/* With too few blocks of C to fill the device, runs are summed side by side. */
+static void split_terms(const clf_product *product, const clf_product_blocking *blocks,
+                        const clf_traits *device, clf_allowance memory, clf_paneling *panels) {
+    size_t count =
+        clf_divide_up(product->m, blocks->height) * clf_divide_up(product->n, blocks->width);
+    size_t wanted = clf_max(device->compute_units, 1) * (blocks->shape == CLF_SHAPE_CPU   ? 1
+                                                         : blocks->shape == CLF_SHAPE_GPU ? 4
+                                                                                          : 256);
+    size_t room = memory.reserve / 16 / clf_product_element(product) / (product->m * product->n);
+    size_t runs =
+        clf_min(clf_min(clf_divide_up(panels->depth, CLF_RUN), room), 64 * wanted / count);
+    if (count < wanted && runs > 1 && !panels->packs_once) {
+        panels->runs = runs;
+        panels->depth = clf_min(panels->depth, runs * CLF_RUN);
+    }
+}
+
+static size_t longest_parcel_step(const clf_product *product) {
+    bool copies_c = clf_storage_is_stream(product->c.array.storage) ||
+                    (product->beta != 0 && !product->c.array.storage->slabs);
+    return clf_max(clf_storage_is_stream(product->a.array.storage) ? product->k : 0,
+                   copies_c ? clf_product_breadth(product) : 0);
+}
+
+clf_paneling clf_product_panel(const clf_product *product, const clf_product_blocking *blocks,
+                               const clf_traits *device, clf_allowance memory) {
+    size_t size = clf_product_element(product), breadth = clf_product_breadth(product);
+    size_t packed = clf_round_up(product->n, blocks->width) * product->k * size;
+    clf_paneling panels = {.span = clf_min(breadth, LONGEST_SIDE),
+                           .depth = depth_within(product, SIZE_MAX),
+                           .most_steps = LONGEST_SIDE};
+    panels.packs_once = blocks->shape == CLF_SHAPE_CPU && !clf_product_goes_by_columns(product) &&
+                        product->m > blocks->height && packed && packed <= MOST_PACKED &&
+                        fits_whole(product, device, memory, packed);
+    if (!fits_whole(product, device, memory, 0))
+        size_windows(product, blocks, device, memory, &panels);
+    if (blocks->shape == CLF_SHAPE_CPU && !panels.packs_once)
+        limit_packing(product, blocks, device, memory, &panels);
+    if (device->max_loops)
+        panels.depth = clf_min(panels.depth, CLF_RUN);
+    if (panels.depth < clf_min(product->k, CLF_RUN))
+        panels.runs = 1;
+    else
+        split_terms(product, blocks, device, memory, &panels);
+    size_t in_parcel = MOST_PARCEL / size / clf_max(longest_parcel_step(product), 1);
+    panels.most_steps =
+        clf_min(clf_min(panels.most_steps, MOST_ELEMENTS / panels.span), clf_max(in_parcel, 1));
+    return panels;
+}
