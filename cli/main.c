@@ -10,6 +10,7 @@ static const struct {
     {"devices", "List the OpenCL devices, and which of them would be used", command_devices},
     {"filter", "Filter an image of any size on every device at once", command_filter},
     {"stats", "Find the min, max, sum, mean, deviation and histogram of a file", command_stats},
+    {"matmul", "Multiply two matrices of any size on every device at once", command_matmul},
     {"run", "Run an OpenCL kernel of your own on every device at once", command_run},
     {"bench", "Measure each device: its link, memory, arithmetic and launches", command_bench},
 };

@@ -24,8 +24,7 @@ void pipeline_clear(pipeline *job) {
     g_clear_pointer(&job->files, g_ptr_array_unref);
 }
 
-/* Returns `ok`, and otherwise says which file the error is about. */
-static bool about(bool ok, const char *verb, const char *path, GError **error) {
+bool about_file(bool ok, const char *verb, const char *path, GError **error) {
     if (!ok)
         g_prefix_error(error, "cannot %s '%s': ", verb, path);
     return ok;
@@ -55,7 +54,7 @@ pipeline_file *pipeline_read(pipeline *job, const char *path, bool channels_last
     if (!file)
         return NULL;
     file->reader = image_open(path, channels_last, error);
-    return about(file->reader, "read", path, error) ? file : NULL;
+    return about_file(file->reader, "read", path, error) ? file : NULL;
 }
 
 pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layout *layout,
@@ -72,7 +71,7 @@ pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layou
     file->progress = job->has_output ? NULL : &job->progress;
     job->has_output = true;
     file->writer = image_create(path, layout, error);
-    return about(file->writer, "write", path, error) ? file : NULL;
+    return about_file(file->writer, "write", path, error) ? file : NULL;
 }
 
 static const image_layout *layout_of(const pipeline_file *file) {
@@ -120,7 +119,7 @@ static void explain(const pipeline *job, clf_error *cause, GError **error) {
     for (guint i = 0; !*error && i < file_count(job); i++) {
         pipeline_file *file = file_at(job, i);
         *error = g_steal_pointer(&file->error);
-        about(!*error, file->reader ? "read" : "write", file->path, error);
+        about_file(!*error, file->reader ? "read" : "write", file->path, error);
     }
     if (clf_error_code(cause) == CLF_ERROR_MEMORY && job->options->fleet.device_memory)
         set_failure(error, STATUS_FAILED, "%s; --device-memory is %zu bytes",
@@ -132,7 +131,7 @@ static bool each_output(const pipeline *job, bool (*step)(image_writer *, GError
                         GError **error) {
     for (guint i = 0; i < file_count(job); i++) {
         const pipeline_file *file = file_at(job, i);
-        if (file->writer && !about(step(file->writer, error), "write", file->path, error))
+        if (file->writer && !about_file(step(file->writer, error), "write", file->path, error))
             return false;
     }
     return true;
@@ -146,7 +145,7 @@ static void print_warning(void *user, const char *message) {
 
 static bool open_output(const char *path, output_file **file, GError **error) {
     *file = path ? output_open(path, error) : NULL;
-    return !path || about(*file, "write", path, error);
+    return !path || about_file(*file, "write", path, error);
 }
 
 static void release_job(void *job) {
@@ -192,11 +191,11 @@ bool pipeline_finish(pipeline *job, clf_fleet *fleet, bool ok, GError **error) {
     /* These also show what went wrong, so they are written after a failure too. */
     const char *report = job->options->report, *trace = job->options->trace;
     if (report)
-        ok &= about(write_report(job->report, fleet, jobs, ok ? error : NULL), "write", report,
-                    ok ? error : NULL);
+        ok &= about_file(write_report(job->report, fleet, jobs, ok ? error : NULL), "write", report,
+                         ok ? error : NULL);
     if (trace)
-        ok &= about(write_trace(job->trace, fleet, ok ? error : NULL), "write", trace,
-                    ok ? error : NULL);
+        ok &= about_file(write_trace(job->trace, fleet, ok ? error : NULL), "write", trace,
+                         ok ? error : NULL);
     if (!clf_fleet_finish(fleet, COMPILE_SECONDS)) {
         /* Closing the fleet would wait for a driver that nothing needs. */
         pipeline_clear(job);

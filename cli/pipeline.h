@@ -1,5 +1,5 @@
-/* Jobs on files: what `filter`, `stats` and `run` share. Outputs appear only once all of them are
- * complete. */
+/* Jobs on files: what `filter`, `stats`, `matmul` and `run` share. Outputs appear only once all of
+ * them are complete. */
 #ifndef CLI_PIPELINE_H
 #define CLI_PIPELINE_H
 
@@ -27,6 +27,9 @@ typedef struct {
 
 void pipeline_clear(pipeline *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pipeline, pipeline_clear)
+
+/* Returns `ok`, and otherwise says which file the error is about. */
+bool about_file(bool ok, const char *verb, const char *path, GError **error);
 
 /* The pipeline keeps the file. `path` must outlive it. */
 pipeline_file *pipeline_read(pipeline *job, const char *path, bool channels_last, GError **error);

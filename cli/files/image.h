@@ -78,6 +78,9 @@ typedef struct image_reader {
     const char *extension; /* In lower case, with its dot. */
     int fd;
     guint64 file_bytes;
+    /* Where the elements start, if they lie packed, aligned and as the machine has them, or 0. */
+    size_t raw_offset;
+    bool is_fortran_order;
     /* Any rows may be asked for, but going on from the last call is cheapest. */
     bool (*read)(struct image_reader *reader, size_t first, size_t count, void *rows,
                  GError **error);

@@ -122,6 +122,10 @@ static bool open_npy(image_reader *reader, GError **error) {
                          ? image_from_shape(header->type, header->axes, header->shape, false)
                          : image_from_shape(header->type, 1, (size_t[]){1}, false);
     reader->layout.is_scalar = !header->axes;
+    size_t element = clf_type_size(header->type);
+    if (!header->swapped && header->element_bytes == element && header->data_offset % element == 0)
+        reader->raw_offset = header->data_offset;
+    reader->is_fortran_order = header->fortran_order;
     reader->read = header->fortran_order ? read_fortran_order : read_c_order;
     reader->clear = clear;
     return true;

@@ -31,7 +31,8 @@ static void catch_signals(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (signal(endings[i], remove_unfinished) == SIG_IGN)
             signal(endings[i], SIG_IGN); /* As under nohup. */
-    /* Only a user's kernel is expected to crash. Other crashes are left to a debugger. */
+    /* Only a user's kernel, or a mapped file, is expected to crash. Other crashes are left to a
+     * debugger. */
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT};
     for (size_t i = 0; crash_line && i < G_N_ELEMENTS(crashes); i++)
         signal(crashes[i], remove_unfinished);

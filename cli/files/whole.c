@@ -1,0 +1,72 @@
+#include "files/whole.h"
+
+#include "files/io.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define MOST_IN_MEMORY ((size_t)256 << 20)
+
+static size_t bytes_of(const image_layout *layout) {
+    return image_rows(layout) * image_row_bytes(layout);
+}
+
+static bool map(whole_image *whole, int fd, size_t offset, size_t bytes, int access) {
+    char *mapping = mmap(NULL, offset + bytes, access, MAP_SHARED, fd, 0);
+    if (mapping == MAP_FAILED)
+        return false;
+    whole->mapping = mapping;
+    whole->mapped_bytes = offset + bytes;
+    whole->data = mapping + offset;
+    return true;
+}
+
+/* The blocks are reserved first, since a full disk would otherwise show as a crash. */
+static bool map_scratch(whole_image *whole, int fd, size_t bytes) {
+    errno = posix_fallocate(fd, 0, (off_t)bytes);
+    return !errno && map(whole, fd, 0, bytes, PROT_READ | PROT_WRITE);
+}
+
+bool whole_make(whole_image *whole, const image_layout *layout, const output_file *output,
+                GError **error) {
+    size_t bytes = bytes_of(layout);
+    if (bytes <= MOST_IN_MEMORY) {
+        whole->data = try_allocate(bytes, error);
+        return whole->data != NULL;
+    }
+    /* The usual folder for temporary files is often memory itself. */
+    g_autofree char *folder =
+        output->temporary ? g_path_get_dirname(output->temporary) : g_strdup(g_get_tmp_dir());
+    g_autofree char *path = g_build_filename(folder, ".clfleet-XXXXXX", NULL);
+    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    bool ok = (fd >= 0 && unlink(path) == 0 && map_scratch(whole, fd, bytes)) ||
+              FAIL(error, "it needs a temporary file of %zu bytes in '%s': %s", bytes, folder,
+                   g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+bool whole_copy(whole_image *whole, image_reader *reader, const output_file *output,
+                GError **error) {
+    const image_layout *layout = &reader->layout;
+    return whole_make(whole, layout, output, error) &&
+           (!bytes_of(layout) || reader->read(reader, 0, image_rows(layout), whole->data, error));
+}
+
+bool whole_view(whole_image *whole, image_reader *reader, const output_file *output,
+                GError **error) {
+    if (!reader->raw_offset)
+        return whole_copy(whole, reader, output, error);
+    whole->is_fortran_order = reader->is_fortran_order;
+    return map(whole, reader->fd, reader->raw_offset, bytes_of(&reader->layout), PROT_READ) ||
+           FAIL_ERRNO(error);
+}
+
+void whole_clear(whole_image *whole) {
+    if (whole->mapping)
+        munmap(whole->mapping, whole->mapped_bytes);
+    else
+        g_free(whole->data);
+}
