@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 U8 = 0
-F32 = 8
+F32, F64 = 8, 9
 REFLECT, NEAREST = 0, 1
 GPU = 1
 STATIC = 1
@@ -19,6 +19,7 @@ BYTES_IN, BYTES_OUT = 2, 3
 
 ERROR = POINTER(c_void_p)
 SHAPE = POINTER(c_size_t)
+MATRIX = c_void_p, c_size_t
 SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
     "error_message": (c_char_p, [c_void_p]),
     "error_log": (c_char_p, [c_void_p]),
@@ -46,6 +47,10 @@ SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
     "chain_gamma": (None, [c_void_p, c_double]),
     "chain_threshold": (None, [c_void_p, c_double]),
     "chain_launch": (c_void_p, [c_void_p, c_void_p, c_void_p, ERROR]),
+    "gemm": (
+        c_void_p,
+        [c_int, c_bool, c_bool, *[c_size_t] * 3, c_double, *MATRIX * 2, c_double, *MATRIX, ERROR],
+    ),
     "kernel_from_file": (c_void_p, [c_void_p, c_char_p, c_char_p, c_char_p, ERROR]),
     "launch_new": (c_void_p, [c_void_p, c_uint, SHAPE, ERROR]),
     "launch_local": (None, [c_void_p, SHAPE]),
@@ -73,7 +78,7 @@ def sizes(values: Sequence[int]) -> Any:
 
 
 def type_of(dtype: DTypeLike) -> int:
-    return {"uint8": U8, "float32": F32}[np.dtype(dtype).name]
+    return {"uint8": U8, "float32": F32, "float64": F64}[np.dtype(dtype).name]
 
 
 class Fleet(ExitStack):
@@ -119,7 +124,7 @@ class Fleet(ExitStack):
         return " + ".join(self.call("device_name", device).decode() for device in self.devices())
 
     def wrap(self, array: NDArray[Any]) -> int:
-        """`array` is of u8 or f32, and is kept for as long as the fleet."""
+        """`array` is of u8, f32 or f64, and is kept for as long as the fleet."""
         self.wrapped.append(array)
         layout = type_of(array.dtype), array.ndim, sizes(array.shape)
         return self.own("array", self.call("array_wrap", self.handle, array.ctypes.data, *layout))
@@ -133,7 +138,7 @@ class Fleet(ExitStack):
         self, access: str, array: int, shape: Sequence[int], dtype: DTypeLike = np.float32
     ) -> NDArray[Any]:
         """`access` is "read" or "write"."""
-        element = ctypes.c_uint8 if type_of(dtype) == U8 else ctypes.c_float
+        element: Any = {U8: ctypes.c_uint8, F32: ctypes.c_float, F64: c_double}[type_of(dtype)]
         pointer = ctypes.cast(self.call(f"array_{access}", array), POINTER(element))
         return np.ctypeslib.as_array(pointer, shape)
 

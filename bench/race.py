@@ -37,13 +37,14 @@ def median_seconds(contender: Contender, budget: float) -> float:
     return statistics.median_low(times)
 
 
-def print_header() -> None:
-    print("| Job | Run by | Median, ms | Fastest, ms | clfleet's speed against it |")
-    print("|---|---|--:|--:|--:|")
+def print_header(with_rate: bool = False) -> None:
+    rate = " GFLOP/s |" * with_rate
+    print(f"| Job | Run by | Median, ms | Fastest, ms |{rate} clfleet's speed against it |")
+    print("|---|---|--:|--:|--:|" + "--:|" * with_rate)
 
 
-def race(job: str, contenders: Sequence[Contender]) -> None:
-    """Ratios are of median times, against the first contender."""
+def race(job: str, contenders: Sequence[Contender], gigaflop: float = 0) -> None:
+    """Ratios are of median times, against the first contender. `gigaflop` adds a column."""
     for contender in contenders:
         if contender.spoil:
             contender.spoil()
@@ -59,8 +60,9 @@ def race(job: str, contenders: Sequence[Contender]) -> None:
         times_ours = f"{median / ours:.{1 if median > 2 * ours else 3}f}x"
         ratio = {"ours": "", "peer": times_ours, "ceiling": f"{median / ours:.0%}"}
         name = f"Ceiling: {contender.name}" if contender.role == "ceiling" else contender.name
+        rate = f"| {gigaflop / median:,.0f} " if gigaflop else ""
         print(
             f"| {'' if index else job} | {name} | {median * 1e3:.2f} | {min(times) * 1e3:.2f} "
-            f"| {ratio[contender.role]} |",
+            f"{rate}| {ratio[contender.role]} |",
             flush=True,
         )

@@ -23,13 +23,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from binding import ERROR, F32, U8, Fleet, sizes
+from binding import ERROR, F32, F64, U8, Fleet, sizes
 from in_memory import ceiling
 from numpy.typing import NDArray
 from race import Contender, print_header, race
 
 BYTES = 1 << 30
-U64, F64 = 6, 9
+U64 = 6
 STATISTICS = {"min": 1 << 1, "argmin": 1 << 3, "sum": 1 << 5, "std": 1 << 7}
 BINS = 256
 OPERATOR = b"""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import advice
 import filters
+import matmul
 import race
 from binding import GPU, Fleet
 from graphs import chain_table, heat_table, overlap_table
@@ -18,7 +19,7 @@ from reference import CORES, SIGMA
 from sharing import auto_table, efficiency_table
 
 RACES = ("cpu", "gpu", "files", "kernels")
-TABLES = ("filters", "reductions", "advice", "sharing", "small", "heat", "auto")
+TABLES = ("filters", "reductions", "matmul", "advice", "sharing", "small", "heat", "auto")
 PARTS = (*RACES, *TABLES, "auto-files", "large")
 
 
@@ -34,6 +35,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")
     filters.add_options(parser)
+    matmul.add_options(parser)
     advice.add_options(parser)
     arguments = parser.parse_args()
     race.RUNS = arguments.runs
@@ -63,6 +65,8 @@ def main() -> None:
         filters.filter_tables(arguments, has_gpu)
     if "reductions" in parts:
         reduction_table(build, has_gpu)
+    if "matmul" in parts:
+        matmul.matmul_tables(arguments, has_gpu)
     if "advice" in parts:
         advice.advice_table(arguments, has_gpu)
     if "sharing" in parts:
