@@ -82,14 +82,15 @@ spied = []
 foreach call : ['BuildProgram', 'CreateBuffer', 'CreateProgramWithSource', 'ReleaseMemObject']
   spied += '-Wl,--wrap=cl' + call
 endforeach
-foreach name : ['builds', 'driver', 'memory']
+foreach name : ['builds', 'driver', 'matmul', 'memory']
   program = executable(
     'test_' + name,
-    ['library/test_' + name + '.c', 'library/spy.c', support],
+    ['library/test_' + name + '.c', 'library/spy.c', products, support],
     dependencies: [testing, clfleet_internal],
     link_args: spied,
   )
-  test(name, program, suite: 'library', env: name == 'builds' ? devices : {}, timeout: 1200)
+  env = name in ['builds', 'matmul'] ? devices : {}
+  test(name, program, suite: 'library', env: env, timeout: 1200)
 endforeach
 
 subdir('layer')
@@ -101,10 +102,11 @@ layered = {
   'OCL_ICD_VENDORS': 'pocl.icd',
   'POCL_DEVICES': 'pthread pthread',
 }
-foreach name : ['graph_faults', 'ordering', 'recovery', 'reduction_faults', 'sweep']
+foreach name : ['graph_faults', 'ordering', 'product_faults', 'recovery', 'reduction_faults', 'sweep']
   program = executable(
     'test_' + name,
-    ['library/test_' + name + '.c', 'library/graphs.c', 'library/workload.c', answers, support],
+    ['library/test_' + name + '.c', 'library/graphs.c', 'library/workload.c'],
+    [answers, products, support],
     dependencies: [testing, clfleet],
     link_with: faults,
   )

@@ -40,9 +40,8 @@ static size_t band_row_bytes(const clf_product *product) {
 
 /* AVX-512 has 32 registers, and narrower x86 has 16. The sums leave a few for the factors. */
 static clf_choice usual_on_cpu(const clf_product *product, const clf_traits *device) {
-    size_t rows = device->vector_bytes >= 64 ? 12 : 6;
     size_t vectors = product->n <= cpu_lanes(product, device) ? 1 : 2;
-    rows = product->m <= 4 ? 4 : rows;
+    size_t rows = product->m <= 4 ? 4 : device->vector_bytes >= 64 || vectors == 1 ? 12 : 6;
     size_t band = clf_min(BAND_BYTES / (CLF_RUN * clf_product_element(product)),
                           device->private_memory / 2 / band_row_bytes(product));
     return (clf_choice){{(unsigned)rows, (unsigned)vectors, (unsigned)clf_max(band / rows, 1)}};

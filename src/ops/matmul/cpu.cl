@@ -65,10 +65,11 @@ INLINE void copy_band(REAL *copy, const global REAL *a, long pitch, int rows, in
 #endif
 }
 
-/* Meanwhile `ahead` goes on by `stride` for each term, through the strip that comes next. */
+/* Meanwhile `ahead` goes on by `stride` for each term, through the strip that comes next. Unrolled
+ * further, LLVM moves loads ahead until it runs out of registers. */
 INLINE void sum_run(vec *totals, const REAL *copy, const global REAL *strip, int terms,
                     const global REAL *ahead, int stride) {
-#pragma unroll 4
+#pragma unroll 2
     for (int k = 0; k < terms; k++, strip += COLUMNS, ahead += stride) {
         vec across[VECTORS];
         PREFETCH(ahead);
