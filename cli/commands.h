@@ -10,5 +10,6 @@ bool command_filter(int argc, char **argv, GError **error);
 bool command_matmul(int argc, char **argv, GError **error);
 bool command_run(int argc, char **argv, GError **error);
 bool command_stats(int argc, char **argv, GError **error);
+bool command_tune(int argc, char **argv, GError **error);
 
 #endif

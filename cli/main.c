@@ -12,6 +12,7 @@ static const struct {
     {"stats", "Find the min, max, sum, mean, deviation and histogram of a file", command_stats},
     {"matmul", "Multiply two matrices of any size on every device at once", command_matmul},
     {"run", "Run an OpenCL kernel of your own on every device at once", command_run},
+    {"tune", "Find and store the fastest settings for each device", command_tune},
     {"bench", "Measure each device: its link, memory, arithmetic and launches", command_bench},
 };
 

@@ -49,6 +49,9 @@ command_sources = files(
   'run/values.c',
   'stats.c',
   'stats_print.c',
+  'tune/lists.c',
+  'tune/results.c',
+  'tune/tune.c',
 )
 command_includes = include_directories('.')
 command_dependencies = [

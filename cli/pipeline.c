@@ -115,7 +115,7 @@ clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cau
 }
 
 /* A file's own error says more than the job's, which knows only that a stream failed. */
-static void explain(const pipeline *job, clf_error *cause, GError **error) {
+void pipeline_explain(const pipeline *job, clf_error *cause, GError **error) {
     for (guint i = 0; !*error && i < file_count(job); i++) {
         pipeline_file *file = file_at(job, i);
         *error = g_steal_pointer(&file->error);
@@ -162,7 +162,7 @@ clf_job *pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, cl
     clf_fleet_on_warning(fleet, print_warning, &job->progress);
     clf_launch_tile(launch, options->tile);
     if (cause || (options->check && !clf_launch_check(launch, &cause))) {
-        explain(job, cause, error);
+        pipeline_explain(job, cause, error);
         return NULL;
     }
 
@@ -177,7 +177,7 @@ clf_job *pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, cl
     bool ok = clf_job_wait(submitted, &cause);
     progress_end(&job->progress);
     if (!ok)
-        explain(job, cause, error);
+        pipeline_explain(job, cause, error);
     return ok ? submitted : NULL;
 }
 

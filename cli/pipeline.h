@@ -43,6 +43,9 @@ clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cau
 clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row_axes,
                              unsigned axes, const size_t *shape, clf_error **cause);
 
+/* Turns an error of the library into one of the command's, and releases it. */
+void pipeline_explain(const pipeline *job, clf_error *cause, GError **error);
+
 /* Checks the launch if asked to, and runs it. `cause` is any error from making the launch, and is
  * taken over. Returns the job, which the pipeline keeps until it finishes, or NULL if it failed. */
 clf_job *pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,

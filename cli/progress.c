@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #define WIDTH 30
+#define WORDS_WIDTH 40
 #define REDRAW_MICROSECONDS 100000
 
 static void draw(progress_bar *bar, double fraction) {
@@ -24,7 +25,16 @@ void progress_update(progress_bar *bar, double fraction) {
         draw(bar, fraction);
 }
 
+void progress_describe(progress_bar *bar, double fraction, const char *words) {
+    bar->has_words = true;
+    if (!bar->shown)
+        return;
+    draw(bar, fraction);
+    fprintf(stderr, " %-*.*s", WORDS_WIDTH - 1, WORDS_WIDTH - 1, words);
+}
+
 void progress_end(const progress_bar *bar) {
     if (bar->shown)
-        fprintf(stderr, "\r%*s\r", WIDTH + (int)sizeof "[] 100%", "");
+        fprintf(stderr, "\r%*s\r", WIDTH + (int)sizeof "[] 100%" + bar->has_words * WORDS_WIDTH,
+                "");
 }

@@ -28,6 +28,8 @@ sources = files(
   'kernel/diagnosis.c',
   'kernel/fault.c',
   'kernel/files.c',
+  'kernel/forms.c',
+  'kernel/groups.c',
   'kernel/kernel.c',
   'kernel/parameters.c',
   'kernel/poison.c',

@@ -1,9 +1,8 @@
 /* clfleet filter: one chain of steps, from a file's reader to another's writer. */
+#include "filter/filter.h"
+
 #include "commands.h"
 #include "filter/axes.h"
-#include "pipeline.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_chain, clf_chain_release)
 
 static void add_step(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
     double sigma[CLF_MAX_AXES] = {0};
@@ -86,28 +85,41 @@ static void warn_of_unread_colours(const filter_request *request, const image_re
                                 "--channels-last reads it as a colour image");
 }
 
+bool filter_set_up(filter_setup *setup, const filter_request *request, pipeline *job,
+                   clf_error **cause, GError **error) {
+    pipeline_file *input = pipeline_read(job, request->input, request->channels_last, error);
+    filter_axes axes;
+    if (!input || !filter_axes_find(&axes, request, &input->reader->layout, error))
+        return false;
+    image_layout layout = output_layout(request, input->reader->layout);
+    pipeline_file *output = pipeline_write(job, request->output, &layout, error);
+    clf_fleet *fleet = setup->fleet = output ? open_fleet(&request->job.fleet, error) : NULL;
+    if (!fleet)
+        return false;
+    warn_of_unread_colours(request, input->reader);
+    setup->src = pipeline_array_as(input, fleet, axes.row_axes + axes.to_gray,
+                                   axes.count + axes.to_gray, axes.shape, cause);
+    setup->dst = pipeline_array_as(output, fleet, axes.row_axes, axes.count, axes.shape, cause);
+    setup->chain = make_chain(request, &axes, cause);
+    return true;
+}
+
+void filter_setup_clear(filter_setup *setup) {
+    clf_chain_release(setup->chain);
+    clf_array_release(setup->dst);
+    clf_array_release(setup->src);
+    clf_fleet_release(setup->fleet);
+}
+
 bool command_filter(int argc, char **argv, GError **error) {
     g_auto(filter_request) request = {0};
     if (!filter_request_parse(&request, argc, argv, error))
         return false;
     g_auto(pipeline) job = {.options = &request.job};
-    pipeline_file *input = pipeline_read(&job, request.input, request.channels_last, error);
-    filter_axes axes;
-    if (!input || !filter_axes_find(&axes, &request, &input->reader->layout, error))
-        return false;
-    image_layout layout = output_layout(&request, input->reader->layout);
-    pipeline_file *output = pipeline_write(&job, request.output, &layout, error);
-    g_autoptr(clf_fleet) fleet = output ? open_fleet(&request.job.fleet, error) : NULL;
-    if (!fleet)
-        return false;
-    warn_of_unread_colours(&request, input->reader);
-
+    g_auto(filter_setup) setup = {0};
     clf_error *cause = NULL;
-    g_autoptr(clf_array) src = pipeline_array_as(input, fleet, axes.row_axes + axes.to_gray,
-                                                 axes.count + axes.to_gray, axes.shape, &cause);
-    g_autoptr(clf_array) dst =
-        pipeline_array_as(output, fleet, axes.row_axes, axes.count, axes.shape, &cause);
-    g_autoptr(clf_chain) chain = make_chain(&request, &axes, &cause);
-    g_autoptr(clf_launch) launch = clf_chain_launch(chain, src, dst, &cause);
-    return pipeline_run(&job, fleet, launch, cause, error);
+    if (!filter_set_up(&setup, &request, &job, &cause, error))
+        return false;
+    g_autoptr(clf_launch) launch = clf_chain_launch(setup.chain, setup.src, setup.dst, &cause);
+    return pipeline_run(&job, setup.fleet, launch, cause, error);
 }

@@ -1,6 +1,7 @@
 /* clfleet run: a user's kernel, from files to files. */
+#include "run/run.h"
+
 #include "commands.h"
-#include "pipeline.h"
 #include "run/layout.h"
 
 typedef struct {
@@ -87,8 +88,6 @@ static bool set_planes(const binder *b, GError **error) {
 
 static bool bind_all(binder *b, GError **error) {
     const run_request *request = b->request;
-    if (request->local[0])
-        clf_launch_local(b->launch, request->local);
     if (request->has_axis)
         clf_launch_axis(b->launch, (unsigned)request->axis);
     if (request->wide_index)
@@ -101,6 +100,29 @@ static bool bind_all(binder *b, GError **error) {
     if (ok && !b->job->has_output)
         print_line("warning: ", "there is no --out or --inout, so no file will be written");
     return ok && (!request->per_plane || set_planes(b, error));
+}
+
+clf_launch *run_launch_new(run_request *request, pipeline *job, clf_fleet *fleet,
+                           clf_kernel *kernel, clf_error **cause, GError **error) {
+    g_autoptr(clf_launch) launch =
+        clf_launch_new(kernel, request->dimensions, request->global, cause);
+    if (!launch) {
+        adopt_failure(error, g_steal_pointer(cause));
+        return NULL;
+    }
+    if (request->local[0])
+        clf_launch_local(launch, request->local);
+    else
+        clf_kernel_required_local(kernel, request->local);
+    g_autoptr(GArray) parameters = match_parameters(request, kernel, error);
+    g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(run_input));
+    binder b = {request, job, fleet, kernel, launch, parameters, inputs, NULL};
+    if (!parameters || !bind_all(&b, error)) {
+        clf_error_release(b.cause);
+        return NULL;
+    }
+    *cause = b.cause;
+    return g_steal_pointer(&launch);
 }
 
 bool command_run(int argc, char **argv, GError **error) {
@@ -116,19 +138,6 @@ bool command_run(int argc, char **argv, GError **error) {
     clf_error *cause = NULL;
     g_autoptr(clf_kernel) kernel = clf_kernel_from_file(fleet, request.path, request.kernel,
                                                         request.build_options->str, &cause);
-    g_autoptr(clf_launch) launch =
-        clf_launch_new(kernel, request.dimensions, request.global, &cause);
-    if (!launch) {
-        adopt_failure(error, cause);
-        return false;
-    }
-    if (!request.local[0])
-        clf_kernel_required_local(kernel, request.local);
-    g_autoptr(GArray) parameters = match_parameters(&request, kernel, error);
-    g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(run_input));
-    binder b = {&request, &job, fleet, kernel, launch, parameters, inputs, NULL};
-    if (parameters && bind_all(&b, error))
-        return pipeline_run(&job, fleet, launch, b.cause, error);
-    clf_error_release(b.cause);
-    return false;
+    g_autoptr(clf_launch) launch = run_launch_new(&request, &job, fleet, kernel, &cause, error);
+    return launch && pipeline_run(&job, fleet, launch, cause, error);
 }

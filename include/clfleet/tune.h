@@ -15,11 +15,11 @@
 typedef enum {
     CLF_TUNING_ALL = 0,     /* What was stored on this machine, or else what the library ships. */
     CLF_TUNING_SHIPPED = 1, /* As if nothing had been stored. */
-    CLF_TUNING_OFF = 2,     /* Only what follows from a device's limits. */
+    CLF_TUNING_OFF = 2,     /* Only what follows from the limits of a kernel and a device. */
 } clf_tuning_use;
 
 /* Sets what launches that are made from now on use. The default comes from CLFLEET_TUNING, which is
- * "all" if it is unset, "shipped" or "off". */
+ * "all" if it is unset, "shipped" or "off". Thread-safe. */
 CLF_API void clf_fleet_use_tuning(clf_fleet *fleet, clf_tuning_use use);
 
 typedef struct clf_tuner clf_tuner;
@@ -30,10 +30,8 @@ CLF_API clf_tuner *clf_tuner_new(clf_fleet *fleet, clf_error **error);
  * expected to end in time, but a driver can't be stopped within a build or a kernel. */
 CLF_API void clf_tuner_budget(clf_tuner *tuner, double seconds);
 
-/* The name of a built-in operation that can be tuned, such as "gaussian", or NULL past the last. */
-CLF_API const char *clf_tuner_operation_name(unsigned index);
-
-/* Adds common types and windows of that operation, or of all if `name` is NULL. */
+/* Adds common types and sizes of a built-in operation, such as "gaussian", or of all if `name` is
+ * NULL. The error for an unknown name lists them. */
 CLF_API void clf_tuner_add_operation(clf_tuner *tuner, const char *name);
 
 /* Adds the steps of a chain, as clf_chain_launch would run them. Only the arrays' types and shapes
@@ -41,46 +39,58 @@ CLF_API void clf_tuner_add_operation(clf_tuner *tuner, const char *name);
 CLF_API void clf_tuner_add_chain(clf_tuner *tuner, const clf_chain *chain, const clf_array *src,
                                  const clf_array *dst);
 
+/* Adds a launch of your own kernel, as it now stands. Its inputs are copied when its turn comes, so
+ * they must fit in host memory. Its local size is searched if none was given, and the kernel can't
+ * tell what it is. */
+CLF_API void clf_tuner_add_launch(clf_tuner *tuner, const clf_launch *launch);
+
+/* Adds a value to try for a macro of the launch that was added last: up to 15 for each of 8 macros.
+ * It takes the place of a -D option, or of a default under #ifndef. It may change the kernel's
+ * reqd_work_group_size, but the range, the arguments and the declarations must stay valid as they
+ * are, whatever the arrays hold.
+ *
+ * The best values serve later launches that differ from that one only in the arrays' contents. */
+CLF_API void clf_tuner_try(clf_tuner *tuner, const char *macro, const char *value);
+
+/* Lets a variant of your own kernel differ in a float by this part of the output's largest
+ * magnitude. With 0, the default, every bit must agree. */
+CLF_API void clf_tuner_tolerance(clf_tuner *tuner, double tolerance);
+
 /* Later releases may add kinds. Each subject ends, on each device, in one of the last three. */
 typedef enum {
     CLF_TUNE_TRYING = 0,   /* A variant is about to be built and run. */
     CLF_TUNE_REJECTED = 1, /* It failed, or its output was wrong. */
-    CLF_TUNE_STORED = 2,   /* One was faster, and is used from now on. */
+    CLF_TUNE_STORED = 2,   /* It is used from now on. */
     CLF_TUNE_KEPT = 3,     /* None was clearly faster than the one in use. */
     CLF_TUNE_SKIPPED = 4,  /* There was no time, or nothing to tune. */
 } clf_tune_kind;
 
-/* An event and its strings last only for the call that gives it. */
-typedef struct clf_tune_event clf_tune_event;
+/* Only the library makes these, and later releases may add to the end. */
+typedef struct {
+    clf_tune_kind kind;
+    unsigned device; /* Its index in the fleet. */
 
-CLF_API clf_tune_kind clf_tune_event_kind(const clf_tune_event *event);
-CLF_API unsigned clf_tune_event_device(const clf_tune_event *event);
+    /* Each is one line, or "": what is being tuned, the variant's settings, and what else there is
+     * to say, such as why it was rejected. */
+    const char *subject, *variant, *note;
 
-/* Each is one line, or "": what is being tuned, the variant's settings, and what else there is to
- * say, such as why it was rejected. */
-CLF_API const char *clf_tune_event_subject(const clf_tune_event *event);
-CLF_API const char *clf_tune_event_variant(const clf_tune_event *event);
-CLF_API const char *clf_tune_event_note(const clf_tune_event *event);
+    double progress; /* Of the whole run, from 0 to 1. */
 
-/* Later releases may add measures. */
-typedef enum {
-    CLF_TUNE_PROGRESS = 0,       /* Of the whole run, from 0 to 1. */
-    CLF_TUNE_SECONDS_BEFORE = 1, /* Of one job, with its data on the device. */
-    CLF_TUNE_SECONDS_AFTER = 2,
-    CLF_TUNE_VARIANTS = 3, /* Tried so far for this subject, besides the one in use. */
-} clf_tune_measure;
+    /* Of one job with its data on the device, once a variant is stored or kept. Otherwise 0. */
+    double seconds_before, seconds_after;
 
-/* One that is unknown, or not yet known, gives 0. */
-CLF_API double clf_tune_event_measure(const clf_tune_event *event, clf_tune_measure measure);
+    unsigned tried;    /* The variants so far for this subject, besides the one in use. */
+    bool is_cut_short; /* A larger budget would have tried more. */
+} clf_tune_event;
 
-/* Called on the thread that runs the tuner. If it returns false, the run fails with
- * CLF_ERROR_CANCELLED, and what has been stored stays. */
+/* Called on the thread that runs the tuner. The event and its strings last only for the call. If it
+ * returns false, the run fails with CLF_ERROR_CANCELLED, and what has been stored stays. */
 typedef bool clf_tune_listener(void *user, const clf_tune_event *event);
 
 CLF_API void clf_tuner_on_event(clf_tuner *tuner, clf_tune_listener *listener, void *user);
 
-/* Tunes all that was added, on each selected device in turn, or on the first of several that are
- * alike. The fleet should have no job running. */
+/* Tunes all that was added, on each selected device, or on the first of several that are alike. The
+ * fleet should have no job running. */
 CLF_API bool clf_tuner_run(clf_tuner *tuner, clf_error **error);
 
 CLF_API void clf_tuner_release(clf_tuner *tuner);

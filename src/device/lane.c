@@ -17,6 +17,7 @@ struct clf_lane_kernel {
     cl_program program;
     cl_kernel handle;
     cl_uint parameter_count;
+    size_t max_group;
     char name[];
 };
 
@@ -70,11 +71,15 @@ static const struct clf_lane_kernel *find_kernel(clf_lane *lane, cl_program prog
     if (!clf_allocated(kernel, error))
         return NULL;
     cl_int status;
-    *kernel =
-        (struct clf_lane_kernel){lane->kernels, program, clf_cl_kernel(program, name, &status), 0};
+    *kernel = (struct clf_lane_kernel){lane->kernels, program,
+                                       .handle = clf_cl_kernel(program, name, &status)};
     if (status == CL_SUCCESS)
         status = clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof(cl_uint),
                                  &kernel->parameter_count, NULL);
+    if (status == CL_SUCCESS)
+        status =
+            clGetKernelWorkGroupInfo(kernel->handle, lane->device->id, CL_KERNEL_WORK_GROUP_SIZE,
+                                     sizeof kernel->max_group, &kernel->max_group, NULL);
     if (!clf_cl_ok(lane->device, status, "make a kernel object", error)) {
         if (kernel->handle)
             clReleaseKernel(kernel->handle);
@@ -84,6 +89,11 @@ static const struct clf_lane_kernel *find_kernel(clf_lane *lane, cl_program prog
     lane->kernels = kernel;
     memcpy(kernel->name, name, name_size);
     return kernel;
+}
+
+size_t clf_lane_max_group(clf_lane *lane, cl_program program, const char *name, clf_error **error) {
+    const struct clf_lane_kernel *found = find_kernel(lane, program, name, error);
+    return found ? clf_max(found->max_group, 1) : 0;
 }
 
 bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const clf_grid *grid,

@@ -60,6 +60,10 @@ void clf_lane_close(clf_lane *lane);
 /* Whether the fleet's timeline has been started or stopped since the queue was made. */
 bool clf_lane_is_stale(const clf_lane *lane);
 
+/* The most work-items that a built kernel takes in a group, which its registers may set below the
+ * device's limit. Returns 0 if that fails. */
+size_t clf_lane_max_group(clf_lane *lane, cl_program program, const char *name, clf_error **error);
+
 bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const clf_grid *grid,
                      const clf_kernel_argument *arguments, unsigned count, clf_error **error);
 

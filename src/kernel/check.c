@@ -137,7 +137,8 @@ static bool check_parts(const scope *all, clf_error **error) {
 }
 
 /* A device that fails hands the check on. */
-static bool check(const clf_kernel_task *op, clf_error **error) {
+bool clf_kernel_task_check(clf_kernel_task *op, clf_error **error) {
+    op->shifted = UINT32_MAX; /* Every buffer starts with a pad. */
     const clf_space *space = &op->declared.space;
     scope all = {.op = op, .period = space->global[space->axis]};
     if (!op->task.steps)
@@ -170,8 +171,7 @@ bool clf_launch_check(const clf_launch *launch, clf_error **error) {
     clf_kernel_task *op = (clf_kernel_task *)clf_kernel_task_new(launch, error);
     if (!op)
         return false;
-    op->shifted = UINT32_MAX; /* Every buffer starts with a pad, so no job can share this task. */
-    bool ok = check(op, error);
+    bool ok = clf_kernel_task_check(op, error);
     clf_task_release(&op->task);
     return ok;
 }

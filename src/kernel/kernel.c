@@ -130,21 +130,78 @@ static bool prepare(clf_kernel *kernel, const clf_token *tokens, clf_error **err
     return kernel->text != NULL;
 }
 
+/* The #line directives have the paths that the files were found by. */
+static uint64_t identify(const char *source, const char *name, const char *flags) {
+    uint64_t hash = clf_hash(clf_hash(0, name, strlen(name)), flags, strlen(flags));
+    for (const char *line = source, *end; *line; line = end + (*end != 0)) {
+        end = strchrnul(line, '\n');
+        if (strncmp(line, "#line ", 6) != 0)
+            hash = clf_hash(hash, line, (size_t)(end - line));
+    }
+    return hash;
+}
+
 /* The source is first built untouched, so that a log shows only what the user wrote. */
+static bool digest(clf_kernel *kernel, const char *name, clf_error **error) {
+    kernel->program.text = kernel->source;
+    kernel->signature = describe(kernel, name, error);
+    if (!kernel->signature || !check_array_count(kernel->signature, error) ||
+        (!kernel->program.incomplete && !clf_prune(kernel->source, kernel->signature->name, error)))
+        return false;
+    kernel->identity = identify(kernel->source, kernel->signature->name, kernel->program.options);
+    clf_token *tokens = clf_tokenise(kernel->source, error);
+    bool ok = tokens && prepare(kernel, tokens, error);
+    free(tokens);
+    return ok;
+}
+
 static bool load(clf_kernel *kernel, const char *path, const char *source, const char *name,
                  const clf_options *options, clf_error **error) {
     bool complete = true;
-    char *untouched = clf_read_kernel(path, source, options, &complete, error);
-    kernel->program = (clf_program_source){.text = untouched, .incomplete = !complete};
-    if (untouched && set_options(kernel, path, options, error))
-        kernel->signature = describe(kernel, name, error);
-    bool described = kernel->signature && check_array_count(kernel->signature, error) &&
-                     (!complete || clf_prune(untouched, kernel->signature->name, error));
-    clf_token *tokens = described ? clf_tokenise(untouched, error) : NULL;
-    bool ok = tokens && prepare(kernel, tokens, error);
-    free(tokens);
-    free(untouched);
-    return ok;
+    kernel->source = clf_read_kernel(path, source, options, &complete, error);
+    kernel->program.incomplete = !complete;
+    return kernel->source && set_options(kernel, path, options, error) &&
+           digest(kernel, name, error);
+}
+
+/* They go after those of the -D options, which end where the first file starts. */
+static char *redefine(const char *source, const clf_defines *defines, clf_error **error) {
+    const char *file = strstr(source, "\n#line ");
+    clf_text text;
+    if (!clf_text_open(&text, error))
+        return NULL;
+    fwrite(source, 1, (size_t)(file - source), text.file);
+    const char *macro;
+    const json_t *value;
+    json_object_foreach((clf_defines *)defines, macro, value)
+        fprintf(text.file, "#undef %s\n#define %s %s /**/\n", macro, macro,
+                json_string_value(value));
+    fputs(file, text.file);
+    return clf_text_close(&text, true, error);
+}
+
+const clf_kernel *clf_kernel_form(clf_kernel *kernel, const clf_defines *defines,
+                                  clf_error **error) {
+    for (const clf_kernel *known = kernel->forms; known; known = known->next_form)
+        if (json_equal(known->defines, defines))
+            return known;
+    clf_kernel *form = malloc(sizeof *form);
+    if (!clf_allocated(form, error))
+        return NULL;
+    *form = (clf_kernel){.references = 1,
+                         .fleet = kernel->fleet,
+                         .relaxed = kernel->relaxed,
+                         .program = kernel->program,
+                         .source = redefine(kernel->source, defines, error),
+                         .defines = json_deep_copy(defines)};
+    if (!form->source || !clf_allocated(form->defines, error) ||
+        !digest(form, kernel->signature->name, error)) {
+        clf_kernel_drop(form);
+        return NULL;
+    }
+    while (!atomic_compare_exchange_weak(&kernel->forms, &form->next_form, form))
+        continue;
+    return form;
 }
 
 static clf_kernel *new_kernel(clf_fleet *fleet, const char *path, const char *source,
@@ -184,12 +241,22 @@ clf_kernel *clf_kernel_retain(clf_kernel *kernel) {
     return kernel;
 }
 
+static void free_kernel(clf_kernel *kernel) {
+    json_decref(kernel->defines);
+    free(kernel->signature);
+    free(kernel->source);
+    free(kernel->text);
+    free(kernel);
+}
+
 void clf_kernel_drop(clf_kernel *kernel) {
     if (atomic_fetch_sub(&kernel->references, 1) > 1)
         return;
-    free(kernel->signature);
-    free(kernel->text);
-    free(kernel);
+    for (clf_kernel *form = kernel->forms, *next; form; form = next) {
+        next = form->next_form;
+        free_kernel(form);
+    }
+    free_kernel(kernel);
 }
 
 void clf_kernel_release(clf_kernel *kernel) {

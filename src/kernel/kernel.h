@@ -4,6 +4,7 @@
 
 #include "device/signature.h"
 #include "runtime/fleet.h"
+#include "runtime/tuning_entry.h"
 #include "source/stores.h"
 #include "source/survey.h"
 
@@ -18,10 +19,24 @@ struct clf_kernel {
     char *text;
     uint64_t hash;              /* Of the text and the kernel's name. */
     clf_program_source program; /* A launch adds its layout to the options. */
+
+    char *source; /* As the user wrote it, with what it includes and less the other kernels. */
+    uint64_t
+        identity; /* A hash of that, the name and the flags, which no path or release changes. */
+
+    /* A form is the same kernel with other values of some macros. It lives as long as its origin.
+     */
+    clf_defines *defines;             /* NULL in an origin. */
+    struct clf_kernel *_Atomic forms; /* A list, which grows at its head. */
+    struct clf_kernel *next_form;
 };
 
 clf_kernel *clf_kernel_retain(clf_kernel *kernel);
 void clf_kernel_drop(clf_kernel *kernel);
+
+/* Returns a form of a kernel whose source is complete. */
+const clf_kernel *clf_kernel_form(clf_kernel *kernel, const clf_defines *defines,
+                                  clf_error **error);
 
 /* Whether the parameter has a shift of its own, at the front of the list. */
 static inline bool clf_kernel_moves(const clf_kernel *kernel, unsigned index) {

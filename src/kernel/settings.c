@@ -70,6 +70,32 @@ clf_launch *clf_launch_new(clf_kernel *kernel, unsigned dimensions, const size_t
     return &self->launch;
 }
 
+clf_kernel_launch *clf_kernel_launch_copy(const clf_kernel_launch *launch, clf_error **error) {
+    clf_kernel_launch *copy = (clf_kernel_launch *)clf_launch_new(
+        launch->kernel, launch->dimensions, launch->global, error);
+    if (!copy)
+        return NULL;
+    memcpy(copy->local, launch->local, sizeof copy->local);
+    copy->axis = launch->axis;
+    copy->planes = launch->planes;
+    copy->wide_index = launch->wide_index;
+    atomic_flag_test_and_set(&copy->warned);
+    for (unsigned i = 0; i < launch->kernel->signature->count; i++) {
+        const clf_setting *original = &launch->settings[i];
+        clf_setting *setting = &copy->settings[i];
+        void *value = original->value ? malloc(original->bytes) : NULL;
+        if (original->value && !clf_allocated(value, error)) {
+            clf_launch_release(&copy->launch);
+            return NULL;
+        }
+        set_array(&setting->in, &original->in);
+        set_array(&setting->out, &original->out);
+        *setting = *original;
+        setting->value = value ? memcpy(value, original->value, original->bytes) : NULL;
+    }
+    return copy;
+}
+
 /* Returns NULL if there is nothing to set. */
 static clf_kernel_launch *own(clf_launch *launch) {
     clf_kernel_launch *self = launch ? clf_as_kernel_launch(launch) : NULL;

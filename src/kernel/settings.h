@@ -25,11 +25,15 @@ typedef struct {
     size_t global[3], local[3]; /* Past the last dimension both are 1. `local` may be all zeros. */
     size_t planes;
     bool wide_index;
+    const clf_kernel *form; /* If it is set, every device runs this, whatever has been stored. */
     atomic_flag warned;
     clf_setting settings[];
 } clf_kernel_launch;
 
 /* Returns the launch as what it is, or NULL if it is a built-in operation. */
 clf_kernel_launch *clf_as_kernel_launch(const clf_launch *launch);
+
+/* Returns a launch with the same settings, which warns of nothing. */
+clf_kernel_launch *clf_kernel_launch_copy(const clf_kernel_launch *launch, clf_error **error);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 #include "base/type.h"
+#include "kernel/forms.h"
+#include "kernel/groups.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,7 +102,7 @@ static void describe_buffer(const array_builder *b) {
     const clf_kernel *kernel = b->op->kernel;
     clf_operand *operand = &b->op->task.operands[b->operands->tiled];
     size_t natural = clf_min(use->element & -use->element, CLF_MAX_ALIGNMENT);
-    operand->alignment = clf_max(kernel->survey.alignment, natural);
+    operand->alignment = clf_max(b->op->alignment, natural);
     operand->unmoved = !clf_kernel_moves(kernel, use->parameter);
     operand->isolated = !use->written && kernel->stores[use->parameter] != CLF_STORES_NEVER;
     operand->whole = !use->written && !use->spoiled && !use->pitch && !use->pattern.stride;
@@ -146,7 +148,6 @@ static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) 
     }
     char *value = op->values;
     const clf_array_operands *array = op->arrays;
-    op->local_bytes = op->kernel->signature->local_bytes;
     for (unsigned i = 0; i < op->kernel->signature->count; i++) {
         const clf_setting *setting = &launch->settings[i];
         if (setting->value) {
@@ -183,18 +184,22 @@ static void classify(clf_kernel_task *op, const clf_kernel_launch *launch) {
     for (unsigned i = 0; i < signature->count; i++)
         sizes[3 + i] = magnitude(&signature->parameters[i], launch->settings[i].value);
     op->task.family = clf_hash(op->kernel->hash, layout, sizeof layout);
+    for (unsigned i = 0; op->forms && i < op->kernel->fleet->device_count; i++)
+        if (op->forms[i])
+            op->task.family = clf_hash(op->task.family + i, &op->forms[i]->hash, sizeof(uint64_t));
     op->task.kind = clf_hash(op->task.family, sizes, (3 + signature->count) * sizeof *sizes);
     op->task.work = (double)op->task.steps * (double)clf_space_step_items(space);
 }
 
 static void clear(clf_task *task) {
+    free(((clf_kernel_task *)task)->forms);
     clf_kernel_drop(((clf_kernel_task *)task)->kernel);
 }
 
 /* Takes over a task that has its declaration. */
 static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error) {
     const clf_space *space = &op->declared.space;
-    op->kernel = clf_kernel_retain(launch->kernel);
+    clf_kernel_retain(op->kernel);
     op->task.steps = clf_space_steps(space);
     op->task.grain = op->declared.grain;
     op->task.period = space->planes ? space->global[space->axis] : 0;
@@ -218,6 +223,7 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
     }
     add_arguments(op, launch);
     classify(op, launch);
+    clf_groups_add_dial(op);
     clf_task *task = clf_task_seal(&op->task, launch->launch.fleet, error);
     for (unsigned i = 0; i < count; i++)
         if (stand_ins[i])
@@ -235,8 +241,11 @@ clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error) {
     clf_kernel_task *op = calloc(1, sizeof *op + value_bytes);
     if (!clf_allocated(op, error))
         return NULL;
-    if (clf_declare(self, &op->declared, error))
+    op->kernel = self->kernel;
+    op->alignment = self->kernel->survey.alignment;
+    if (clf_declare(self, &op->declared, error) && clf_forms_choose(op, self, error))
         return complete(op, self, error);
+    free(op->forms);
     free(op);
     return NULL;
 }

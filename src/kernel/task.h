@@ -13,12 +13,15 @@ typedef struct {
 typedef struct {
     clf_task task;
     clf_kernel *kernel;
+    const clf_kernel **forms; /* For each device, what it runs if not `kernel`. It may be NULL. */
+    clf_dial dial;            /* For the shape of a work-group, where any will do. */
     clf_declaration declared;
     clf_array_operands arrays[CLF_MAX_ARRAYS];
     /* A bit for each array whose pointer the program moves. One that is used whole needs no shift,
      * and a loop over it runs 2% faster without. */
     uint32_t shifted;
-    size_t local_bytes;
+    size_t alignment;   /* The most that any form needs. */
+    size_t local_bytes; /* Of the arguments. */
     unsigned argument_count;
     clf_argument arguments[CLF_MAX_ARGUMENTS];
     char values[]; /* What the arguments point to. */
@@ -26,6 +29,9 @@ typedef struct {
 
 /* A launch's make_task. The task is a copy, which later setters do not change. */
 clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error);
+
+/* Does as clf_launch_check, on a task that has never been submitted and then never can be. */
+bool clf_kernel_task_check(clf_kernel_task *op, clf_error **error);
 
 /* The task's functions. */
 const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,

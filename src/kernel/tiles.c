@@ -1,5 +1,6 @@
 /* What a device needs in order to run some steps of a user's kernel. */
-#include "kernel/task.h"
+#include "kernel/forms.h"
+#include "kernel/groups.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,9 +15,9 @@ static bool takes_group(const clf_traits *device, const size_t *local) {
     return local[0] * local[1] * local[2] <= device->max_group;
 }
 
-static const char *refusal(const clf_kernel_task *op, const clf_traits *device) {
-    const clf_signature *signature = op->kernel->signature;
-    const clf_space *space = &op->declared.space;
+static const char *refusal(const clf_kernel_task *op, const clf_space *space,
+                           const clf_traits *device) {
+    const clf_signature *signature = clf_form_on(op, device)->signature;
     for (unsigned i = 0; i < signature->count; i++)
         if (signature->parameters[i].lanes && signature->parameters[i].type == CLF_F64 &&
             !device->has_f64)
@@ -32,8 +33,9 @@ static const char *refusal(const clf_kernel_task *op, const clf_traits *device) 
             return "counts work-items in 32 bits, which is too few for the range";
     if (!takes_group(device, space->local))
         return "does not take a local size that large";
-    return op->local_bytes > device->local_memory ? "has too little local memory for the kernel"
-                                                  : NULL;
+    return signature->local_bytes + op->local_bytes > device->local_memory
+               ? "has too little local memory for the kernel"
+               : NULL;
 }
 
 static void add_layout(const clf_space *space, uint32_t shifted, const clf_layout *layout,
@@ -75,12 +77,12 @@ static clf_cost cost_of(const clf_kernel_task *op, const clf_array_use *use,
 const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
                                clf_variant *variant) {
     const clf_kernel_task *op = (const clf_kernel_task *)task;
-    const clf_space *space = &op->declared.space;
-    const char *why = refusal(op, device);
+    const clf_space own = clf_groups_space(op, device), *space = &own;
+    const char *why = refusal(op, space, device);
     if (why)
         return why;
     clf_layout layout = clf_layout_choose(space, device);
-    variant->program = op->kernel->program;
+    variant->program = clf_form_on(op, device)->program;
     add_layout(space, op->shifted, &layout, &variant->program);
 
     size_t planes = CLF_LARGE_RANGE - 1, most = MAX_TILE_ITEMS / clf_space_step_items(space);
@@ -115,7 +117,7 @@ static void set_pass(const clf_kernel_task *op, clf_grid grid, clf_pass *pass) {
 void clf_kernel_plan(const clf_task *task, const clf_traits *device, clf_range steps,
                      clf_tile_plan *plan) {
     const clf_kernel_task *op = (const clf_kernel_task *)task;
-    const clf_space *space = &op->declared.space;
+    const clf_space own = clf_groups_space(op, device), *space = &own;
     size_t period = space->global[space->axis];
     size_t first = steps.begin / period, last = (steps.end - 1) / period;
     clf_range items = {0, period};
@@ -142,6 +144,8 @@ void clf_kernel_plan(const clf_task *task, const clf_traits *device, clf_range s
     clf_layout layout = clf_layout_choose(space, device);
     clf_grid grids[CLF_MAX_GRIDS];
     plan->pass_count = clf_layout_grids(space, &layout, device, steps, grids);
-    for (unsigned i = 0; i < plan->pass_count; i++)
+    for (unsigned i = 0; i < plan->pass_count; i++) {
         set_pass(op, grids[i], &plan->passes[i]);
+        plan->passes[i].is_loose = !space->local[0];
+    }
 }

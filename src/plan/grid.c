@@ -3,6 +3,10 @@
 #define LONG_RANGE ((size_t)1 << 31)
 #define LOW_BITS 30
 
+/* The usual work-items in a GPU's work-group, and in each row of it. */
+#define GPU_GROUP 256
+#define GPU_ROW 64
+
 static bool is_cpu(const clf_traits *device) {
     return device->kind == CLF_DEVICE_CPU;
 }
@@ -14,14 +18,30 @@ static size_t power_of_two_within(size_t most) {
     return power;
 }
 
-/* A CPU runs a work-group as one loop, so it likes them long, as long as each core gets many. */
-static size_t group_items(const clf_space *space, const clf_traits *device) {
-    size_t items = clf_space_steps(space) * clf_space_step_items(space);
-    size_t each = items / clf_max(device->compute_units, 1);
-    size_t loop = clf_max(each / 128, clf_max(clf_min(each / 32, 64), clf_min(each / 2, 16)));
-    size_t group =
-        is_cpu(device) ? clf_min(loop, CLF_MAX_CHOSEN_GROUP) : clf_min(clf_max(each / 4, 64), 256);
-    return power_of_two_within(clf_min(group, clf_min(space->max_group, device->max_group)));
+/* The work-items that a GPU runs in step, or that fill a CPU's vector. */
+static size_t simd_items(const clf_traits *device) {
+    return power_of_two_within(clf_min(device->simd_width, GPU_GROUP));
+}
+
+static size_t most_items(const clf_space *space, const clf_traits *device) {
+    return power_of_two_within(
+        clf_min(CLF_MAX_CHOSEN_GROUP, clf_min(space->max_group, device->max_group)));
+}
+
+clf_group_shape clf_space_usual_group(const clf_space *space, const clf_traits *device) {
+    size_t each =
+        clf_space_steps(space) * clf_space_step_items(space) / clf_max(device->compute_units, 1);
+    size_t simd = simd_items(device), most = most_items(space, device);
+    if (is_cpu(device)) {
+        /* It runs a work-group as one loop, so it likes them long, if each core gets many. */
+        size_t loop =
+            clf_max(each / 128, clf_max(clf_min(each / 32, 4 * simd), clf_min(each / 2, simd)));
+        return (clf_group_shape){power_of_two_within(clf_min(loop, most)), 1};
+    }
+    size_t row = clf_max(simd, GPU_ROW);
+    size_t items = power_of_two_within(clf_min(clf_max(each / 4, row), clf_min(GPU_GROUP, most)));
+    /* Neighbouring rows in one group share cache lines. */
+    return (clf_group_shape){items, space->global[1] >= 4 ? clf_max(items / row, 1) : 1};
 }
 
 /* A size that divides the dimension saves a launch, if it is not much smaller. */
@@ -36,17 +56,18 @@ static size_t side_for(size_t length, size_t most, size_t least) {
 }
 
 static void choose_local(const clf_space *space, const clf_traits *device, clf_layout *layout) {
-    size_t room = group_items(space, device);
+    clf_group_shape shape =
+        space->tuned.items ? space->tuned : clf_space_usual_group(space, device);
+    size_t room = clf_min(shape.items, most_items(space, device));
+    size_t least_row = simd_items(device) * (is_cpu(device) ? 8 : 1);
     for (unsigned d = 0; d < 3; d++) {
         size_t most = clf_min(room, clf_max(device->max_items[d], 1));
-        /* On a GPU, neighbouring rows in one group share cache lines. */
-        if (d == 0 && !is_cpu(device) && space->global[1] >= 4 &&
-            layout->long_dimension == CLF_NOWHERE)
-            most = clf_min(most, 64);
+        if (d == 0 && layout->long_dimension == CLF_NOWHERE)
+            most = clf_min(most, clf_max(room / shape.rows, 1));
         /* This leaves a dimension whole, to carry the high bits. */
         if (layout->long_dimension != CLF_NOWHERE && d != layout->long_dimension)
             most = 1;
-        size_t least = d == space->axis ? most : d ? most / 2 : is_cpu(device) ? 128 : 32;
+        size_t least = d == space->axis ? most : d ? most / 2 : least_row;
         layout->local[d] = side_for(space->global[d], most, clf_max(least, 1));
         room /= clf_max(layout->local[d], 1);
     }
@@ -155,6 +176,13 @@ unsigned clf_layout_grids(const clf_space *space, const clf_layout *layout,
             grids[count++] = grid;
     }
     return count;
+}
+
+void clf_grid_shrink(clf_grid *grid, size_t most) {
+    size_t *local = grid->local;
+    for (unsigned d = 3; d-- > 0;)
+        while (local[d] > 1 && local[0] * local[1] * local[2] > most)
+            local[d] = local[d] % 2 ? 1 : local[d] / 2;
 }
 
 void clf_space_divide(clf_space *space, size_t most) {

@@ -23,13 +23,20 @@ typedef struct {
     size_t global[3], local[3], offset[3];
 } clf_grid;
 
+/* The shape of a work-group where any will do: at most so many work-items, in about so many rows.
+ * Both are powers of two. */
+typedef struct {
+    size_t items, rows;
+} clf_group_shape;
+
 /* A step is one work-item along `axis`, counted on through all the planes. */
 typedef struct {
     unsigned dimensions, axis;
-    size_t global[3]; /* 1 past the last dimension. */
-    size_t local[3];  /* Zeros if the kernel can't tell what it is, so that any will do. */
-    size_t planes;    /* If not 0, the range is run once for each, along dimension 2. */
-    size_t max_group; /* The kernel's own limit. */
+    size_t global[3];      /* 1 past the last dimension. */
+    size_t local[3];       /* Zeros if the kernel can't tell what it is, so that any will do. */
+    size_t planes;         /* If not 0, the range is run once for each, along dimension 2. */
+    size_t max_group;      /* The kernel's own limit. */
+    clf_group_shape tuned; /* Or zeros. */
     bool asks_size;
     bool can_guard; /* The kernel can be made to skip work-items past the end of a box. */
 } clf_space;
@@ -66,12 +73,18 @@ static inline size_t clf_space_step_items(const clf_space *space) {
     return space->global[(space->axis + 1) % 3] * space->global[(space->axis + 2) % 3];
 }
 
+/* The shape that follows from the limits of the kernel and the device. */
+clf_group_shape clf_space_usual_group(const clf_space *space, const clf_traits *device);
+
 /* The range must not be empty, and has at most 2^56 work-items. */
 clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device);
 
 /* Returns the number of launches that run `steps`, which lie in one plane or are whole planes. */
 unsigned clf_layout_grids(const clf_space *space, const clf_layout *layout,
                           const clf_traits *device, clf_range steps, clf_grid *grids);
+
+/* Makes the work-groups of a grid of 3 dimensions no larger than `most`. They still divide it. */
+void clf_grid_shrink(clf_grid *grid, size_t most);
 
 /* Sets `space->local` to the largest work-group of at most `most` work-items that divides the
  * range: for a kernel that can tell, and so needs the same one everywhere. */

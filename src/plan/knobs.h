@@ -36,6 +36,7 @@ typedef struct {
     /* Whole choices of listed values to try first, for knobs that only gain by turning together. */
     unsigned hunch_count;
     clf_choice hunches[CLF_MAX_HUNCHES];
+    bool tries_all; /* Once no one knob gains, every choice of listed values is tried. */
 } clf_knobs;
 
 static inline bool clf_choices_equal(const clf_choice *a, const clf_choice *b) {

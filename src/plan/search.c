@@ -41,6 +41,20 @@ static unsigned turn(const clf_search *search, unsigned k, bool upward, clf_choi
     return UINT_MAX;
 }
 
+/* Counts through the choices of listed values, as far as the first that is still to be tried. */
+static bool find_untried(const clf_search *search, clf_choice *next) {
+    for (unsigned number = 0;; number++) {
+        unsigned rest = number;
+        for (unsigned k = 0; k < CLF_MAX_KNOBS; k++) {
+            const clf_knob *knob = &search->knobs->list[k];
+            next->values[k] = knob->count ? knob->values[rest % knob->count] : 0;
+            rest /= knob->count ? knob->count : 1;
+        }
+        if (rest || !cost_of(search, next))
+            return !rest;
+    }
+}
+
 bool clf_search_next(const clf_search *search, clf_choice *next) {
     const clf_knobs *knobs = search->knobs;
     if (search->count == CLF_MAX_TRIES)
@@ -60,7 +74,7 @@ bool clf_search_next(const clf_search *search, clf_choice *next) {
             *next = turned;
         }
     }
-    return nearest < UINT_MAX;
+    return nearest < UINT_MAX || (knobs->tries_all && find_untried(search, next));
 }
 
 bool clf_search_tell(clf_search *search, const clf_choice *choice, double ratio) {

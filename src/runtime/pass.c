@@ -69,8 +69,15 @@ static bool enqueue(const clf_task *task, const clf_tile_plan *plan, const clf_p
             break;
         }
     }
-    return clf_lane_launch(lane, program, pass->kernel, &pass->grid, arguments,
-                           pass->argument_count, error);
+    clf_grid grid = pass->grid;
+    if (pass->is_loose) {
+        size_t most = clf_lane_max_group(lane, program, pass->kernel, error);
+        if (!most)
+            return false;
+        clf_grid_shrink(&grid, most);
+    }
+    return clf_lane_launch(lane, program, pass->kernel, &grid, arguments, pass->argument_count,
+                           error);
 }
 
 bool clf_enqueue_passes(const clf_task *task, const clf_tile_plan *plan, const clf_bound *buffers,

@@ -98,6 +98,7 @@ typedef struct {
     const char *kernel; /* NULL if there is nothing to launch. */
     unsigned program;   /* 0, or one of the task's more programs. */
     clf_grid grid;
+    bool is_loose; /* Smaller work-groups will do, if the built kernel has no room for these. */
     const clf_argument *arguments;
     unsigned argument_count;
     char frame[112];

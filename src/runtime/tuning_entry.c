@@ -9,10 +9,14 @@
 #define SEAL_BYTES 17
 
 /* Nothing can test a macro's value but a run, so one that has been changed must not be used. */
-static const char *seal_of(const char *subject, const char *defines, char seal[SEAL_BYTES]) {
-    snprintf(seal, SEAL_BYTES, "%016" PRIx64,
-             clf_hash(clf_hash(0, subject, strlen(subject)), defines, strlen(defines)));
-    return seal;
+static void make_seal(const char *subject, const clf_defines *defines, char seal[SEAL_BYTES]) {
+    uint64_t sum = clf_hash(0, subject, strlen(subject)), start = sum;
+    const char *macro;
+    const json_t *value;
+    json_object_foreach((clf_defines *)defines, macro, value)
+        sum += clf_hash(clf_hash(start, macro, strlen(macro)), json_string_value(value),
+                        json_string_length(value));
+    snprintf(seal, SEAL_BYTES, "%016" PRIx64, sum);
 }
 
 static clf_entry *new_entry(const char *subject, double work, double gain, const char *key,
@@ -35,25 +39,28 @@ clf_entry *clf_entry_of_choice(const char *subject, double work, double gain,
 }
 
 clf_entry *clf_entry_of_defines(const char *subject, double work, double gain,
-                                const char *defines) {
+                                const clf_defines *defines) {
     char seal[SEAL_BYTES];
-    clf_entry *entry = new_entry(subject, work, gain, "defines", json_string(defines));
-    if (json_object_set_new(entry, "seal", json_string(seal_of(subject, defines, seal))) == 0)
+    make_seal(subject, defines, seal);
+    clf_entry *entry = new_entry(subject, work, gain, "defines", json_deep_copy(defines));
+    if (json_object_set_new(entry, "seal", json_string(seal)) == 0)
         return entry;
     json_decref(entry);
     return NULL;
 }
 
 bool clf_entry_is_sound(const clf_entry *entry) {
-    json_t *knobs = json_object_get(entry, "knobs"), *value;
+    json_t *knobs = json_object_get(entry, "knobs"), *defines = json_object_get(entry, "defines");
+    bool is_sound = clf_entry_subject(entry) && clf_entry_work(entry) >= 1 &&
+                    (json_is_object(knobs) || json_is_object(defines));
     const char *name;
-    json_object_foreach(knobs, name, value) {
-        if (!json_is_integer(value) || json_integer_value(value) < 0 ||
-            json_integer_value(value) > UINT_MAX)
-            return false;
-    }
-    return clf_entry_subject(entry) && clf_entry_work(entry) >= 1 &&
-           (!knobs || json_is_object(knobs));
+    const json_t *value;
+    json_object_foreach(knobs, name, value)
+        is_sound &= json_is_integer(value) && json_integer_value(value) >= 0 &&
+                    json_integer_value(value) <= UINT_MAX;
+    json_object_foreach(defines, name, value)
+        is_sound &= json_is_string(value);
+    return is_sound;
 }
 
 const char *clf_entry_subject(const clf_entry *entry) {
@@ -70,11 +77,10 @@ void clf_entry_knob(const clf_entry *entry, const char *name, unsigned *value) {
         *value = (unsigned)json_integer_value(stored);
 }
 
-const char *clf_entry_defines(const clf_entry *entry) {
-    const char *defines = json_string_value(json_object_get(entry, "defines"));
+const clf_defines *clf_entry_defines(const clf_entry *entry) {
+    const clf_defines *defines = json_object_get(entry, "defines");
     const char *stored = json_string_value(json_object_get(entry, "seal"));
     char seal[SEAL_BYTES];
-    return defines && stored && !strcmp(stored, seal_of(clf_entry_subject(entry), defines, seal))
-               ? defines
-               : NULL;
+    make_seal(clf_entry_subject(entry), defines, seal);
+    return json_is_object(defines) && stored && strcmp(stored, seal) == 0 ? defines : NULL;
 }

@@ -136,10 +136,23 @@ static int lock_folder(const clf_device *device, char path[PATH_MAX], clf_error 
     return folder;
 }
 
+/* Gives the file the first name of the form PATH.ignored-N that is free. */
+static bool set_aside(const char *path, clf_error **error) {
+    char spare[PATH_MAX + 24];
+    struct stat status;
+    unsigned number = 0;
+    do
+        snprintf(spare, sizeof spare, "%s.ignored-%u", path, ++number);
+    while (lstat(spare, &status) == 0);
+    return rename(path, spare) == 0 || refuse_path(path, strerror(errno), error);
+}
+
 /* Returns the entries to keep, or NULL if the file must not be replaced. */
-static json_t *read_to_replace(const clf_device *device, const char *path, clf_error **error) {
+static json_t *read_to_replace(const clf_device *device, const char *path, bool *is_ignored,
+                               clf_error **error) {
     clf_error *cause = NULL;
     json_t *entries = clf_tuning_read(device, &cause);
+    *is_ignored = cause != NULL;
     if (cause && clf_error_code(cause) == CLF_ERROR_UNSUPPORTED)
         refuse_path(path, clf_error_message(cause), error);
     else if (!entries)
@@ -153,7 +166,7 @@ bool clf_tuning_is_writable(const clf_device *device, clf_error **error) {
     int folder = lock_folder(device, path, error);
     if (folder < 0)
         return false;
-    json_t *entries = read_to_replace(device, path, error);
+    json_t *entries = read_to_replace(device, path, &(bool){false}, error);
     bool ok = entries != NULL;
     json_decref(entries);
     close(folder);
@@ -167,7 +180,7 @@ static bool replace_file(const char *path, const json_t *file, clf_error **error
     if (fd < 0)
         return refuse_path(path, strerror(errno), error);
     bool ok = json_dumpfd(file, fd, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0 &&
-              write(fd, "\n", 1) == 1;
+              write(fd, "\n", 1) == 1 && fsync(fd) == 0;
     ok &= close(fd) == 0;
     if (ok && rename(temporary, path) == 0)
         return true;
@@ -193,13 +206,15 @@ bool clf_tuning_write(const clf_device *device, clf_entry *entry, clf_error **er
     int folder = lock_folder(device, path, error);
     if (folder < 0)
         return false;
-    json_t *entries = read_to_replace(device, path, error), *file = NULL;
+    bool is_ignored;
+    json_t *entries = read_to_replace(device, path, &is_ignored, error), *file = NULL;
     if (entries && add_entry(entries, entry))
         file = json_pack("{ss si ss ss si ss sO}", "format", FORMAT, "version", VERSION, "device",
                          device->name, "driver", device->driver, "compute_units",
                          (int)device->traits.compute_units, "kernels", kernels_of(&device->traits),
                          "entries", entries);
-    bool ok = clf_allocated(file, error) && replace_file(path, file, error);
+    bool ok = clf_allocated(file, error) && (!is_ignored || set_aside(path, error)) &&
+              replace_file(path, file, error);
     json_decref(file);
     json_decref(entries);
     close(folder);

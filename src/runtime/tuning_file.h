@@ -22,7 +22,7 @@ json_t *clf_tuning_read_shipped(const clf_device *device, const char *text);
 bool clf_tuning_is_writable(const clf_device *device, clf_error **error);
 
 /* Adds to what the file has by now, in place of any entry of that subject and work. Any number of
- * processes may do so at once. */
+ * processes may do so at once. A file that must be ignored is kept under another name. */
 bool clf_tuning_write(const clf_device *device, clf_entry *entry, clf_error **error);
 
 #endif

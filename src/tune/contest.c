@@ -27,7 +27,9 @@ typedef struct {
     clf_task *holder, *best; /* Each is a reference. */
     unsigned runs;           /* On each side of a heat. */
     unsigned variants;
-    double seconds; /* Of the holder's job. */
+    bool is_deposed;     /* What was stored is wrong, so the default has become the holder. */
+    double seconds;      /* Of the holder's job. */
+    double heat_seconds; /* With all that is done between runs. */
 } standings;
 
 typedef struct {
@@ -42,13 +44,9 @@ static void tell(const standings *s, const clf_choice *choice, clf_tune_event ev
     char *variant = clf_text_close(&text, true, NULL);
     event.subject = s->contest->subject;
     event.variant = variant;
-    event.variants = s->variants;
+    event.tried = s->variants;
     clf_session_tell(s->session, event);
     free(variant);
-}
-
-static double heat_seconds(const standings *s) {
-    return 2 * s->runs * s->seconds;
 }
 
 /* They take turns to go first. */
@@ -96,7 +94,13 @@ static clf_task *build(const standings *s, const clf_choice *choice, clf_error *
     return NULL;
 }
 
+static void reject(const standings *s, const clf_choice *choice, clf_error *error) {
+    tell(s, choice, (clf_tune_event){CLF_TUNE_REJECTED, .note = clf_error_message(error)});
+    clf_error_release(error);
+}
+
 static void try_choice(standings *s, const clf_choice *choice) {
+    const clf_contest *contest = s->contest;
     s->variants++;
     tell(s, choice, (clf_tune_event){.kind = CLF_TUNE_TRYING});
     if (s->session->error)
@@ -104,13 +108,14 @@ static void try_choice(standings *s, const clf_choice *choice) {
     clf_error *error = NULL;
     double began = clf_now(), ratio = INFINITY;
     clf_task *task = build(s, choice, &error);
-    if (task && clf_workload_verify(s->contest->workload, task, &error)) {
+    if (task && clf_workload_verify(contest->workload, task, &error)) {
         clf_session_count_build(s->session, clf_now() - began);
         ratio = compare_with_best(s, task, &error);
     }
+    if (ratio < CLF_SEARCH_MARGIN && contest->vet && !contest->vet(contest, choice, &error))
+        ratio = INFINITY;
     if (error)
-        tell(s, choice, (clf_tune_event){CLF_TUNE_REJECTED, .note = clf_error_message(error)});
-    clf_error_release(error);
+        reject(s, choice, error);
     if (clf_search_tell(&s->search, choice, ratio)) {
         clf_task_release(s->best);
         s->best = task;
@@ -124,7 +129,7 @@ static bool search(standings *s, double until) {
     const clf_contest *contest = s->contest;
     for (clf_choice choice; !s->session->error && clf_search_next(&s->search, &choice);) {
         double needed = s->session->build_seconds[s->session->device->index] +
-                        (LEAST_TRY_HEATS + CLF_LEAST_HEATS) * heat_seconds(s);
+                        (LEAST_TRY_HEATS + CLF_LEAST_HEATS) * s->heat_seconds;
         if (contest->fits && !contest->fits(contest, &choice))
             clf_search_tell(&s->search, &choice, NAN);
         else if (clf_now() + needed > (s->variants ? until : s->session->deadline))
@@ -140,85 +145,119 @@ static bool race(const standings *s, clf_tune_event *result) {
     heats all = {0};
     double began = clf_now();
     while (all.count < (clf_now() - began < RACE_SECONDS ? CLF_MOST_HEATS : RACE_HEATS) &&
-           clf_now() + heat_seconds(s) < s->session->deadline)
+           clf_now() + s->heat_seconds < s->session->deadline)
         if (!run_heat(s, s->holder, s->best, &all, &s->session->error))
             return false;
     if (!clf_race_is_won(all.ratios, all.count))
         return false;
-    result->before = clf_middle(all.holder_seconds, all.count);
-    result->after = result->before * clf_middle(all.ratios, all.count);
+    result->seconds_before = clf_middle(all.holder_seconds, all.count);
+    result->seconds_after = result->seconds_before * clf_middle(all.ratios, all.count);
     return true;
 }
 
 static void conclude(const standings *s, bool is_complete) {
     const clf_contest *contest = s->contest;
-    const clf_choice *best = &s->search.tried[s->search.best].choice;
-    clf_tune_event result = {CLF_TUNE_KEPT, .before = s->seconds, .after = s->seconds,
-                             .note = is_complete ? NULL : "more time would try more"};
-    if (!s->variants) {
-        clf_session_skip(s->session, contest->subject,
-                         is_complete ? "there is nothing else to try" : CLF_NO_TIME);
-    } else if (s->best != s->holder && race(s, &result)) {
+    clf_session *session = s->session;
+    clf_tune_event result = {CLF_TUNE_KEPT, .seconds_before = s->seconds,
+                             .seconds_after = s->seconds, .is_cut_short = !is_complete};
+    bool is_won = s->best != s->holder && race(s, &result);
+    const clf_choice *choice = &s->search.tried[is_won ? s->search.best : 0].choice;
+    if ((is_won || s->is_deposed) && !session->error) {
         result.kind = CLF_TUNE_STORED;
-        if (clf_tuning_store(s->session->fleet, s->session->device->index,
-                             contest->make_entry(contest, best, result.before / result.after),
-                             &s->session->error))
-            tell(s, best, result);
-    } else {
-        tell(s, &contest->holder, result);
+        double gain = result.seconds_before / result.seconds_after;
+        clf_tuning_store(session->fleet, session->device->index,
+                         contest->make_entry(contest, choice, gain), &session->error);
     }
+    if (s->variants || s->is_deposed)
+        tell(s, choice, result);
+    else if (is_complete)
+        clf_session_skip(session, contest->subject, "there is nothing else to try");
+    else
+        clf_session_skip_for_time(session, contest->subject);
 }
 
-/* Runs the holder: for its result, to see that it gives that again, and for its time. */
-static bool start(standings *s, clf_error **error) {
+/* The default gives the right result, so no drift builds up from one tuning to the next. It must
+ * give that twice. */
+static bool run_default(standings *s, clf_error **error) {
     clf_workload *workload = s->contest->workload;
     double began = clf_now();
-    s->holder = build(s, &s->contest->holder, error);
+    s->holder = build(s, &s->contest->knobs.usual, error);
     if (!s->holder || !clf_workload_record(workload, s->holder, error))
         return false;
     clf_session_count_build(s->session, clf_now() - began);
-    if (!clf_workload_verify(workload, s->holder, error))
-        return false;
+    return clf_workload_verify(workload, s->holder, error);
+}
+
+static void install_holder(standings *s) {
+    const clf_contest *contest = s->contest;
+    clf_search_start(&s->search, &contest->knobs, &contest->holder);
+    if (clf_choices_equal(&contest->holder, &contest->knobs.usual))
+        return;
+    clf_error *error = NULL;
+    clf_task *task = build(s, &contest->holder, &error), *loser = task;
+    if (task && clf_workload_verify(contest->workload, task, &error)) {
+        loser = s->holder;
+        s->holder = task;
+    } else {
+        s->is_deposed = true;
+        reject(s, &contest->holder, error);
+        clf_search_start(&s->search, &contest->knobs, &contest->knobs.usual);
+        clf_search_tell(&s->search, &contest->holder, INFINITY);
+    }
+    if (loser)
+        clf_task_release(loser);
+}
+
+static bool time_holder(standings *s, clf_error **error) {
+    const clf_workload *workload = s->contest->workload;
+    double began = clf_now();
     s->seconds = clf_workload_time(workload, s->holder, 1, error);
-    s->runs = (unsigned)ceil(HEAT_SECONDS / fmax(s->seconds, 1e-5));
+    double once = fmax(clf_now() - began, 1e-5);
+    s->runs = (unsigned)ceil(HEAT_SECONDS / once);
+    s->heat_seconds = 2 * s->runs * once;
     if (s->runs > 1 && s->seconds > 0)
         s->seconds = clf_workload_time(workload, s->holder, s->runs, error);
     return s->seconds > 0;
 }
 
+/* What one device can't do leaves the others to be tuned. */
 static void give_up(const clf_contest *contest, clf_error *error) {
+    clf_code code = clf_error_code(error);
     char why[512];
     snprintf(why, sizeof why, "%s%s",
-             clf_error_code(error) == CLF_ERROR_CHECK ? "its output differs from run to run: " : "",
+             code == CLF_ERROR_CHECK ? "its output differs from run to run: " : "",
              clf_error_message(error));
-    if (clf_error_code(error) == CLF_ERROR_CHECK || clf_error_code(error) == CLF_ERROR_UNSUPPORTED)
+    if (code == CLF_ERROR_CHECK || code == CLF_ERROR_UNSUPPORTED || code == CLF_ERROR_BUILD)
         clf_session_skip(contest->session, contest->subject, why);
     else
         clf_error_share(&contest->session->error, error);
 }
 
-bool clf_contest_hold(const clf_contest *contest, unsigned parts) {
+static void compete(standings *s, unsigned parts) {
+    s->best = clf_task_retain(s->holder);
+    bool is_complete = search(s, clf_session_part(s->session, parts));
+    if (!s->session->error)
+        conclude(s, is_complete);
+    clf_task_release(s->best);
+}
+
+void clf_contest_hold(const clf_contest *contest, unsigned parts) {
     clf_session *session = contest->session;
     if (!clf_session_has_time(session)) {
-        clf_session_skip(session, contest->subject, CLF_NO_TIME);
-        return false;
+        clf_session_skip_for_time(session, contest->subject);
+        return;
     }
     standings s = {.contest = contest, .session = session};
     clf_error *error = NULL;
     tell(&s, &contest->holder, (clf_tune_event){.kind = CLF_TUNE_TRYING});
-    bool runs = !session->error && start(&s, &error);
-    if (runs) {
-        s.best = clf_task_retain(s.holder);
-        clf_search_start(&s.search, &contest->knobs, &contest->holder);
-        bool is_complete = search(&s, clf_session_part(session, parts));
-        if (!session->error)
-            conclude(&s, is_complete);
-        clf_task_release(s.best);
-    } else if (error) {
-        give_up(contest, error);
+    if (!session->error && run_default(&s, &error)) {
+        install_holder(&s);
+        if (time_holder(&s, &error))
+            compete(&s, parts);
     }
+    if (error)
+        give_up(contest, error);
     if (s.holder)
         clf_task_release(s.holder);
     clf_error_release(error);
-    return runs;
 }

@@ -19,14 +19,15 @@ typedef struct clf_contest {
     bool (*fits)(const struct clf_contest *contest, const clf_choice *choice); /* Or NULL. */
     clf_task *(*make_task)(const struct clf_contest *contest, const clf_choice *choice,
                            clf_error **error);
+    /* Or NULL. A further test, for one that is about to become the best. */
+    bool (*vet)(const struct clf_contest *contest, const clf_choice *choice, clf_error **error);
     void (*describe)(const struct clf_contest *contest, const clf_choice *choice, FILE *out);
     clf_entry *(*make_entry)(const struct clf_contest *contest, const clf_choice *choice,
                              double gain);
 } clf_contest;
 
-/* It takes one of so many `parts` of what is left of the session's turn. Returns false if the
- * holder could not be run. */
-bool clf_contest_hold(const clf_contest *contest, unsigned parts);
+/* It takes one of so many `parts` of what is left of the session's turn. */
+void clf_contest_hold(const clf_contest *contest, unsigned parts);
 
 /* Tunes each dial of the workload's task. Returns false if none has knobs on the device. */
 bool clf_tune_dials(clf_session *session, clf_workload *workload);

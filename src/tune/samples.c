@@ -105,15 +105,14 @@ const char *clf_sample_operation(const clf_sample *sample) {
     return sample->operation;
 }
 
-const char *clf_tuner_operation_name(unsigned index) {
+void clf_samples_name_operations(FILE *out) {
     for (const clf_sample *sample = samples; sample < samples + CLF_COUNT(samples); sample++) {
         const clf_sample *first = samples;
         while (strcmp(first->operation, sample->operation) != 0)
             first++;
-        if (first == sample && index-- == 0)
-            return sample->operation;
+        if (first == sample)
+            fprintf(out, "%s%s", sample > samples ? ", " : "", sample->operation);
     }
-    return NULL;
 }
 
 static clf_task *sample_task(const clf_workload *workload, clf_error **error) {
@@ -139,11 +138,11 @@ static void tune_on_noise(clf_session *session, clf_workload *workload, const ch
     clf_workload_clear(workload);
 }
 
-void clf_tune_sample(clf_session *session, const clf_sample *sample, bool has_time) {
+void clf_tune_sample(clf_session *session, const clf_sample *sample) {
     char subject[CLF_SUBJECT_BYTES];
     snprintf(subject, sizeof subject, "%s %s", sample->operation, clf_type_name(sample->type));
-    if (!has_time) {
-        clf_session_skip(session, subject, CLF_NO_TIME);
+    if (!clf_session_has_time(session)) {
+        clf_session_skip_for_time(session, subject);
         return;
     }
     clf_workload workload = {session->device, session->fleet, sample_task, .source = sample,

@@ -4,6 +4,8 @@
 
 #include "tune/session.h"
 
+#include <stdio.h>
+
 typedef struct clf_sample clf_sample;
 
 /* Returns NULL past the last. Those that are used most come first. */
@@ -11,8 +13,10 @@ const clf_sample *clf_sample_at(unsigned index);
 
 const char *clf_sample_operation(const clf_sample *sample);
 
-/* `has_time` is false if it is only to be reported as skipped. */
-void clf_tune_sample(clf_session *session, const clf_sample *sample, bool has_time);
+/* Writes each once, with commas between. */
+void clf_samples_name_operations(FILE *out);
+
+void clf_tune_sample(clf_session *session, const clf_sample *sample);
 
 /* Only the arrays' types and shapes are used. */
 void clf_tune_chain(clf_session *session, const clf_chain *chain, const clf_array *src,

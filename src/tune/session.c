@@ -36,6 +36,8 @@ void clf_session_count_build(clf_session *session, double seconds) {
 void clf_session_tell(clf_session *session, clf_tune_event event) {
     double spent = (clf_now() - session->began) / (session->deadline - session->began);
     event.device = session->device->index;
+    event.variant = event.variant ? event.variant : "";
+    event.note = event.note ? event.note : "";
     event.progress = fmin(fmax(session->done, spent), 1);
     if (session->listener && !session->error && !session->listener(session->user, &event))
         CLF_FAIL(&session->error, CLF_ERROR_CANCELLED, "the tuning was cancelled");
@@ -45,36 +47,8 @@ void clf_session_skip(clf_session *session, const char *subject, const char *why
     clf_session_tell(session, (clf_tune_event){CLF_TUNE_SKIPPED, .subject = subject, .note = why});
 }
 
-clf_tune_kind clf_tune_event_kind(const clf_tune_event *event) {
-    return event->kind;
-}
-
-unsigned clf_tune_event_device(const clf_tune_event *event) {
-    return event->device;
-}
-
-const char *clf_tune_event_subject(const clf_tune_event *event) {
-    return event->subject ? event->subject : "";
-}
-
-const char *clf_tune_event_variant(const clf_tune_event *event) {
-    return event->variant ? event->variant : "";
-}
-
-const char *clf_tune_event_note(const clf_tune_event *event) {
-    return event->note ? event->note : "";
-}
-
-double clf_tune_event_measure(const clf_tune_event *event, clf_tune_measure measure) {
-    switch (measure) {
-    case CLF_TUNE_PROGRESS:
-        return event->progress;
-    case CLF_TUNE_SECONDS_BEFORE:
-        return event->before;
-    case CLF_TUNE_SECONDS_AFTER:
-        return event->after;
-    case CLF_TUNE_VARIANTS:
-        return event->variants;
-    }
-    return 0;
+void clf_session_skip_for_time(clf_session *session, const char *subject) {
+    clf_session_tell(session,
+                     (clf_tune_event){CLF_TUNE_SKIPPED, .subject = subject,
+                                      .note = "the budget is spent", .is_cut_short = true});
 }

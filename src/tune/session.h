@@ -7,13 +7,6 @@
 
 #include <clfleet/tune.h>
 
-struct clf_tune_event {
-    clf_tune_kind kind;
-    unsigned device, variants;
-    const char *subject, *variant, *note; /* Any may be NULL. */
-    double progress, before, after;
-};
-
 typedef struct {
     clf_fleet *fleet;
     clf_device *device; /* The one that is being tuned. */
@@ -38,10 +31,9 @@ double clf_session_part(const clf_session *session, unsigned parts);
 
 void clf_session_count_build(clf_session *session, double seconds);
 
-/* Fills in the event's device and progress. */
+/* Fills in the event's device and progress, and any string that is NULL. */
 void clf_session_tell(clf_session *session, clf_tune_event event);
 void clf_session_skip(clf_session *session, const char *subject, const char *why);
-
-#define CLF_NO_TIME "the budget is spent"
+void clf_session_skip_for_time(clf_session *session, const char *subject);
 
 #endif

@@ -1,11 +1,12 @@
 /* A tuner: what it has been asked for, and giving each part its turn on each device. */
 #include "base/clock.h"
-#include "base/error.h"
+#include "base/text.h"
 #include "ops/filter/steps.h"
 #include "runtime/array.h"
 #include "runtime/tuning.h"
 #include "runtime/tuning_file.h"
 #include "tune/samples.h"
+#include "tune/trial.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,20 +18,23 @@
 
 #define REFUSE(tuner, ...) CLF_FAIL(&(tuner)->error, CLF_ERROR_ARGUMENT, __VA_ARGS__)
 
-/* It is one of these three. */
+/* It is a sample, a chain or a launch. */
 typedef struct item {
     struct item *next;
     const clf_sample *sample;
     clf_chain *chain;
     clf_array src, dst; /* The chain's, with no storage. */
+    clf_kernel_launch *launch;
+    clf_macros *macros;
 } item;
 
 struct clf_tuner {
     clf_fleet *fleet; /* It holds a reference. */
-    double budget;
+    double budget, tolerance;
     clf_tune_listener *listener;
     void *user;
     item *items, **end;
+    item *last_launch;
     unsigned count;
     clf_error *error;
 };
@@ -45,10 +49,17 @@ clf_tuner *clf_tuner_new(clf_fleet *fleet, clf_error **error) {
 }
 
 void clf_tuner_budget(clf_tuner *tuner, double seconds) {
-    if (tuner && !(seconds > 0))
-        REFUSE(tuner, "the budget must be more than 0 seconds, not %g", seconds);
+    if (tuner && !(seconds > 0 && isfinite(seconds)))
+        REFUSE(tuner, "the budget must be a number of seconds above 0, not %g", seconds);
     else if (tuner)
         tuner->budget = seconds;
+}
+
+void clf_tuner_tolerance(clf_tuner *tuner, double tolerance) {
+    if (tuner && !(tolerance >= 0 && tolerance < 1))
+        REFUSE(tuner, "the tolerance must be from 0 to less than 1, not %g", tolerance);
+    else if (tuner)
+        tuner->tolerance = tolerance;
 }
 
 void clf_tuner_on_event(clf_tuner *tuner, clf_tune_listener *listener, void *user) {
@@ -70,11 +81,13 @@ static item *add(clf_tuner *tuner) {
 }
 
 static void refuse_operation(clf_tuner *tuner, const char *name) {
-    char names[256] = "";
-    for (size_t i = 0, used = 0; clf_tuner_operation_name((unsigned)i); i++)
-        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "",
-                                 clf_tuner_operation_name((unsigned)i));
-    REFUSE(tuner, "'%s' is not an operation that can be tuned. Those are %s", name, names);
+    clf_text text;
+    if (clf_text_open(&text, &tuner->error))
+        clf_samples_name_operations(text.file);
+    char *names = clf_text_close(&text, true, &tuner->error);
+    if (names)
+        REFUSE(tuner, "'%s' is not an operation that can be tuned. Those are %s", name, names);
+    free(names);
 }
 
 void clf_tuner_add_operation(clf_tuner *tuner, const char *name) {
@@ -106,13 +119,56 @@ void clf_tuner_add_chain(clf_tuner *tuner, const clf_chain *chain, const clf_arr
     added->src.storage = added->dst.storage = NULL;
 }
 
-static void take_turn(clf_session *session, const item *own, bool has_time) {
-    if (own->sample)
-        clf_tune_sample(session, own->sample, has_time);
-    else if (!has_time)
-        clf_session_skip(session, "the chain", CLF_NO_TIME);
+static bool check_launch(clf_tuner *tuner, const clf_launch *launch) {
+    clf_task *task = clf_launch_task(launch, &tuner->error);
+    if (!task)
+        return false;
+    const clf_kernel_launch *own = clf_as_kernel_launch(launch);
+    if (launch->fleet != tuner->fleet)
+        REFUSE(tuner, "the launch belongs to a different fleet");
+    else if (!own)
+        REFUSE(tuner, "a built-in operation is added by its name, or as a chain");
+    else if (!task->steps)
+        REFUSE(tuner, "the range is empty, so there is nothing to time");
+    else if (own->kernel->program.incomplete)
+        CLF_FAIL(&tuner->error, CLF_ERROR_UNSUPPORTED,
+                 "`%s` can't be tuned: a macro names a file that it includes, so a change to its "
+                 "source would go unseen",
+                 own->kernel->signature->name);
+    clf_task_release(task);
+    return !tuner->error;
+}
+
+void clf_tuner_add_launch(clf_tuner *tuner, const clf_launch *launch) {
+    item *added = tuner && check_launch(tuner, launch) ? add(tuner) : NULL;
+    if (!added)
+        return;
+    added->launch = clf_kernel_launch_copy(clf_as_kernel_launch(launch), &tuner->error);
+    added->macros = json_object();
+    clf_allocated(added->macros, &tuner->error);
+    tuner->last_launch = added;
+}
+
+void clf_tuner_try(clf_tuner *tuner, const char *macro, const char *value) {
+    if (!tuner || tuner->error)
+        return;
+    const item *own = tuner->last_launch;
+    if (own)
+        clf_macros_add(own->macros, own->launch->kernel, macro, value, &tuner->error);
     else
+        REFUSE(tuner, "a launch must be added before the values to try for its macros");
+}
+
+static void take_turn(const clf_tuner *tuner, clf_session *session, const item *own) {
+    if (own->sample)
+        clf_tune_sample(session, own->sample);
+    else if (!clf_session_has_time(session))
+        clf_session_skip_for_time(session,
+                                  own->chain ? "the chain" : own->launch->kernel->signature->name);
+    else if (own->chain)
         clf_tune_chain(session, own->chain, &own->src, &own->dst);
+    else
+        clf_tune_launch(session, own->launch, own->macros, tuner->tolerance);
 }
 
 static bool is_tuned(const clf_fleet *fleet, unsigned device) {
@@ -134,7 +190,7 @@ static void take_turns(const clf_tuner *tuner, clf_session *session) {
             session->device = &fleet->devices[i];
             session->done = (double)taken / turns;
             clf_session_turn(session, turns - taken++);
-            take_turn(session, own, clf_session_has_time(session));
+            take_turn(tuner, session, own);
         }
     }
 }
@@ -164,6 +220,8 @@ void clf_tuner_release(clf_tuner *tuner) {
     for (item *own = tuner->items, *next; own; own = next) {
         next = own->next;
         clf_chain_release(own->chain);
+        clf_launch_release(own->launch ? &own->launch->launch : NULL);
+        json_decref(own->macros);
         free(own);
     }
     clf_error_release(tuner->error);

@@ -27,6 +27,13 @@ clf_array *clf_workload_add_output(clf_workload *workload, const char *name, con
     return output->array;
 }
 
+void *clf_workload_add_start(clf_workload *workload, clf_error **error) {
+    struct clf_output *output = &workload->outputs[workload->output_count - 1];
+    output->start = malloc(clf_range_size(output->array->bytes) + 1);
+    clf_allocated(output->start, error);
+    return output->start;
+}
+
 static void make_noise(char *data, clf_type type, size_t bytes, uint64_t seed) {
     size_t size = clf_type_size(type), period = clf_min(NOISE_PERIOD * size, bytes);
     for (size_t at = 0; at < period; at += size) {
@@ -69,21 +76,55 @@ static clf_job *run(const clf_workload *workload, clf_task *task, clf_error **er
     return NULL;
 }
 
+/* Only a job that reads an array brings its slab up to date with the host. */
+static bool send(const clf_workload *workload, const clf_array *array, clf_error **error) {
+    if (workload->device->traits.shares_memory)
+        return true;
+    clf_task *reading =
+        clf_workload_task_of(clf_summarize(array, CLF_STAT_MIN, CLF_SKIP_NOTHING, error), error);
+    if (!reading)
+        return false;
+    clf_job *job = run(workload, reading, error);
+    bool ok = job != NULL;
+    clf_job_release(job);
+    clf_task_release(reading);
+    return ok;
+}
+
+bool clf_workload_rewind(const clf_workload *workload, clf_error **error) {
+    for (unsigned i = 0; i < workload->output_count; i++) {
+        const struct clf_output *output = &workload->outputs[i];
+        if (!output->start)
+            continue;
+        void *data = clf_array_write(output->array, error);
+        if (!data)
+            return false;
+        memcpy(data, output->start, clf_range_size(output->array->bytes));
+        if (!send(workload, output->array, error))
+            return false;
+    }
+    return true;
+}
+
 double clf_workload_time(const clf_workload *workload, clf_task *task, unsigned runs,
                          clf_error **error) {
-    double began = clf_now();
+    double seconds = 0;
     for (unsigned i = 0; i < runs; i++) {
+        if (!clf_workload_rewind(workload, error))
+            return 0;
+        double began = clf_now();
         clf_job *job = run(workload, task, error);
         if (!job)
             return 0;
+        seconds += clf_now() - began;
         clf_job_release(job);
     }
-    return (clf_now() - began) / runs;
+    return seconds / runs;
 }
 
 static bool run_for_statistics(const clf_workload *workload, clf_task *task, double *found,
                                clf_error **error) {
-    clf_job *job = run(workload, task, error);
+    clf_job *job = clf_workload_rewind(workload, error) ? run(workload, task, error) : NULL;
     clf_summary *summary = job && workload->statistics ? clf_job_summary(job, error) : NULL;
     bool ok = job && (summary || !workload->statistics);
     for (unsigned i = 0; ok && workload->statistics >> i; i++)
@@ -117,8 +158,7 @@ static bool is_cleared_by(const clf_task *task, const clf_array *array) {
     return false;
 }
 
-/* What a variant failed to write would still be right from the last run. Only a job that reads an
- * array brings a slab up to date. */
+/* What a variant failed to write would still be right from the last run. */
 static bool spoil(const clf_workload *workload, const clf_task *task, clf_array *array,
                   clf_error **error) {
     if (is_cleared_by(task, array))
@@ -127,14 +167,7 @@ static bool spoil(const clf_workload *workload, const clf_task *task, clf_array 
     if (!data)
         return false;
     memset(data, SPOILED_BYTE, clf_range_size(array->bytes));
-    if (workload->device->traits.shares_memory)
-        return true;
-    clf_task *reading =
-        clf_workload_task_of(clf_summarize(array, CLF_STAT_MIN, CLF_SKIP_NOTHING, error), error);
-    bool ok = reading && clf_workload_time(workload, reading, 1, error) > 0;
-    if (reading)
-        clf_task_release(reading);
-    return ok;
+    return send(workload, array, error);
 }
 
 static double largest_magnitude(clf_type type, const char *data, size_t bytes) {
@@ -191,5 +224,6 @@ void clf_workload_clear(clf_workload *workload) {
     for (unsigned i = 0; i < workload->output_count; i++) {
         clf_array_release(workload->outputs[i].array);
         free(workload->outputs[i].expected);
+        free(workload->outputs[i].start);
     }
 }

@@ -22,6 +22,7 @@ typedef struct clf_workload {
         const char *name;
         clf_array *array;
         void *expected;
+        void *start; /* What it holds before each run, or NULL if the job does not read it. */
     } outputs[CLF_MAX_ARRAYS];
     double tolerance;
 
@@ -33,6 +34,12 @@ typedef struct clf_workload {
 clf_array *clf_workload_add_input(clf_workload *workload, const clf_array *like, clf_error **error);
 clf_array *clf_workload_add_output(clf_workload *workload, const char *name, const clf_array *like,
                                    clf_error **error);
+
+/* Returns memory for the caller to fill with the start of the output that was added last. */
+void *clf_workload_add_start(clf_workload *workload, clf_error **error);
+
+/* Gives each output that has a start that again. Every run does so first. */
+bool clf_workload_rewind(const clf_workload *workload, clf_error **error);
 
 /* Fills the inputs with noise: any integers, or floats from 0 to 1. */
 bool clf_workload_fill(clf_workload *workload, clf_error **error);

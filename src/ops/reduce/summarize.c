@@ -77,6 +77,7 @@ clf_launch *clf_summarize(const clf_array *src, unsigned wanted, clf_skip skip, 
     clf_blocks_init(&op->task, src, NULL, NULL);
     const unsigned family[] = {src->type, question.skip, question.extremes, question.record_words};
     op->task.family = op->task.kind = clf_hash(clf_hash(0, "summary", 7), family, sizeof family);
+    clf_survey_add_dial(&op->survey, &op->task);
     op->task.variant = choose_variant;
     op->task.plan = plan_tile;
     op->task.new_tally = new_tally;

@@ -13,6 +13,9 @@
 #define GPU_RECORDS 4
 #define GPU_RECORDS_WITH_SQUARES 16
 
+/* Elements that fill any device, and overflow its caches. */
+#define AMPLE_WORK 0x1p26
+
 #define MOST_COPIES 32
 #define COPY_BYTES 8192
 
@@ -22,16 +25,72 @@ void clf_survey_init(clf_survey *survey, clf_question question, unsigned source,
     const clf_argument records = {.kind = CLF_ARGUMENT_BUFFER, .buffer = scratch};
     const clf_argument merged = {.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_PARTIAL};
     const clf_argument frame = {.kind = CLF_ARGUMENT_FRAME, .size = sizeof(clf_summary_frame)};
-    *survey =
-        (clf_survey){question, scratch, {[2] = records, frame}, {[2] = records, merged, frame}};
+    *survey = (clf_survey){question, scratch, .surveying = {[2] = records, frame},
+                           .merging = {[2] = records, merged, frame}};
     clf_source_arguments(source, survey->surveying);
     clf_source_arguments(source, survey->merging);
 }
 
-static clf_columns columns_of(const clf_survey *survey, const clf_traits *device) {
-    const clf_question *question = &survey->question;
+enum {
+    RECORDS,
+    UNROLL,
+    GROUP
+};
+
+static clf_columns usual_columns(const clf_question *question, const clf_traits *device) {
     return clf_columns_for(question->type,
                            clf_type_is_float(question->type) && question->sum_digits, device);
+}
+
+static unsigned usual_records(const clf_question *question, const clf_traits *device) {
+    return device->shape == CLF_SHAPE_CPU ? CPU_RECORDS
+           : question->square_digits      ? GPU_RECORDS_WITH_SQUARES
+                                          : GPU_RECORDS;
+}
+
+static void name_subject(const void *op, const clf_traits *device,
+                         char subject[CLF_SUBJECT_BYTES]) {
+    static const char *const extremes[] = {"", " min", " max", " min max"};
+    const clf_question *question = op;
+    (void)device;
+    snprintf(subject, CLF_SUBJECT_BYTES, "stats%s%s%s %s", extremes[question->extremes],
+             question->sum_digits ? " sum" : "", question->square_digits ? " std" : "",
+             clf_type_name(question->type));
+}
+
+static void list_knobs(const void *op, const clf_traits *device, clf_knobs *knobs) {
+    clf_columns columns = usual_columns(op, device);
+    if (columns.shape == CLF_SHAPE_PLAIN)
+        return;
+    knobs->list[RECORDS] = CLF_KNOB("parts_per_core", 1, 2, 4, 8, 16, 32, 64);
+    knobs->usual.values[RECORDS] = usual_records(op, device);
+    if (columns.shape == CLF_SHAPE_CPU)
+        return;
+    knobs->list[UNROLL] = CLF_KNOB("unroll", 2, 4, 8, 16);
+    knobs->list[GROUP] = CLF_KNOB("group", 64, 128, 256, 512);
+    knobs->usual.values[UNROLL] = (unsigned)columns.unroll;
+    knobs->usual.values[GROUP] = (unsigned)columns.group;
+}
+
+static bool fits(const void *op, const clf_traits *device, const clf_choice *choice) {
+    (void)op;
+    return choice->values[GROUP] <= device->max_group;
+}
+
+void clf_survey_add_dial(clf_survey *survey, clf_task *task) {
+    static const clf_tunable tunable = {name_subject, list_knobs, fits, AMPLE_WORK};
+    survey->dial = (clf_dial){.tunable = &tunable, .op = &survey->question, .work = task->work};
+    clf_task_add_dial(task, &survey->dial);
+}
+
+static clf_columns columns_of(const clf_survey *survey, const clf_traits *device) {
+    clf_columns columns = usual_columns(&survey->question, device);
+    const clf_choice *tuned = clf_dial_choice(&survey->dial, device);
+    if (tuned && columns.shape == CLF_SHAPE_GPU) {
+        columns.unroll = tuned->values[UNROLL];
+        columns.group = tuned->values[GROUP];
+    }
+    return columns;
 }
 
 static size_t record_bytes(const clf_survey *survey) {
@@ -69,9 +128,8 @@ static size_t count_records(const clf_survey *survey, const clf_traits *device, 
     size_t groups = clf_columns_groups(&columns, survey->question.type, elements);
     if (columns.shape == CLF_SHAPE_PLAIN)
         return groups;
-    size_t each = columns.shape == CLF_SHAPE_CPU   ? CPU_RECORDS
-                  : survey->question.square_digits ? GPU_RECORDS_WITH_SQUARES
-                                                   : GPU_RECORDS;
+    const clf_choice *tuned = clf_dial_choice(&survey->dial, device);
+    size_t each = tuned ? tuned->values[RECORDS] : usual_records(&survey->question, device);
     return clf_divide_up(groups, clf_divide_up(groups, each * clf_max(device->compute_units, 1)));
 }
 

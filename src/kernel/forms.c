@@ -1,0 +1,137 @@
+#include "kernel/forms.h"
+
+#include "base/error.h"
+#include "runtime/tuning.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+void clf_kernel_subject(const clf_kernel *kernel, uint64_t hash, const char *what,
+                        char subject[CLF_SUBJECT_BYTES]) {
+    const char *name = kernel->signature->name;
+    int length = 0;
+    /* A file holds only whole characters of UTF-8. */
+    while (length < 64 && name[length] > ' ' && name[length] <= '~')
+        length++;
+    snprintf(subject, CLF_SUBJECT_BYTES, "%.*s %016" PRIx64 " %s", length, name, hash, what);
+}
+
+static uint64_t hash_array(uint64_t hash, const clf_array *array) {
+    uint64_t facts[1 + CLF_MAX_AXES] = {array->type};
+    for (unsigned i = 0; i < array->axes; i++)
+        facts[1 + i] = array->shape[i];
+    return clf_hash(hash, facts, (1 + array->axes) * sizeof *facts);
+}
+
+static uint64_t hash_setting(uint64_t hash, const clf_setting *s) {
+    const uint64_t facts[] = {s->bytes,  s->split,  s->summed, s->per_group,
+                              s->stride, s->offset, s->before, s->after};
+    hash = hash_array(hash_array(clf_hash(hash, facts, sizeof facts), &s->in), &s->out);
+    return s->value ? clf_hash(hash, s->value, s->bytes) : hash;
+}
+
+void clf_forms_subject(const clf_kernel_launch *launch, char subject[CLF_SUBJECT_BYTES]) {
+    const uint64_t facts[] = {launch->dimensions, launch->axis,      launch->planes,
+                              launch->global[0],  launch->global[1], launch->global[2],
+                              launch->local[0],   launch->local[1],  launch->local[2]};
+    uint64_t hash = clf_hash(launch->kernel->identity, facts, sizeof facts);
+    for (unsigned i = 0; i < launch->kernel->signature->count; i++)
+        hash = hash_setting(hash, &launch->settings[i]);
+    clf_kernel_subject(launch->kernel, hash, "macros", subject);
+}
+
+static bool has_same_parameters(const clf_kernel *kernel, const clf_kernel *form) {
+    bool is_same =
+        kernel->signature->count == form->signature->count && kernel->moves == form->moves;
+    for (unsigned i = 0; is_same && i < kernel->signature->count; i++) {
+        const clf_parameter *a = &kernel->signature->parameters[i];
+        const clf_parameter *b = &form->signature->parameters[i];
+        is_same = strcmp(a->name, b->name) == 0 && a->kind == b->kind &&
+                  a->is_const == b->is_const && a->in_constant_memory == b->in_constant_memory &&
+                  a->type == b->type && a->lanes == b->lanes && a->size == b->size &&
+                  kernel->stores[i] == form->stores[i];
+    }
+    return is_same;
+}
+
+/* Returns why the form can't stand in for the launch's kernel, or NULL. */
+static const char *misfit(const clf_kernel_launch *launch, const clf_space *space,
+                          const clf_kernel *form) {
+    const clf_kernel *kernel = launch->kernel;
+    const size_t *required = form->signature->required_group;
+    if (!has_same_parameters(kernel, form))
+        return "it changes the kernel's parameters";
+    if (form->survey.sees_groups > kernel->survey.sees_groups ||
+        form->survey.raw_ids > kernel->survey.raw_ids)
+        return "it makes the kernel depend on its work-groups";
+    if (!required[0] || memcmp(required, space->local, sizeof space->local) == 0)
+        return NULL;
+    if (launch->local[0])
+        return "it requires another local size than the one that was given";
+    for (unsigned d = 0; d < 3; d++)
+        if (space->global[d] % required[d])
+            return "it requires a local size that does not divide the range";
+    for (unsigned i = 0; i < kernel->signature->count; i++)
+        if (launch->settings[i].per_group)
+            return "it requires another local size than the one that a stride is declared for";
+    return NULL;
+}
+
+static bool give_form(clf_kernel_task *op, unsigned device, const clf_kernel *form,
+                      clf_error **error) {
+    if (!op->forms)
+        op->forms = calloc(op->kernel->fleet->device_count, sizeof(const clf_kernel *));
+    if (!clf_allocated(op->forms, error))
+        return false;
+    op->forms[device] = form;
+    op->alignment = clf_max(op->alignment, form->survey.alignment);
+    size_t side = clf_max(form->signature->required_group[op->declared.space.axis], 1);
+    for (size_t grain = op->declared.grain; op->declared.grain % side;)
+        op->declared.grain += grain;
+    return true;
+}
+
+typedef struct {
+    const clf_kernel_launch *launch;
+    const clf_space *space;
+    const clf_kernel *form;
+} enquiry;
+
+static clf_entry_verdict take_form(void *user, const clf_entry *entry) {
+    enquiry *e = user;
+    const clf_defines *defines = clf_entry_defines(entry);
+    if (defines && !json_object_size(defines))
+        return CLF_ENTRY_PASSED;
+    e->form = defines ? clf_kernel_form(e->launch->kernel, defines, NULL) : NULL;
+    return e->form && !misfit(e->launch, e->space, e->form) ? CLF_ENTRY_TAKEN : CLF_ENTRY_UNFIT;
+}
+
+static bool impose_form(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error) {
+    const char *why = misfit(launch, &op->declared.space, launch->form);
+    if (why)
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "%s", why);
+    bool ok = !why;
+    for (unsigned i = 0; ok && i < op->kernel->fleet->device_count; i++)
+        ok = give_form(op, i, launch->form, error);
+    return ok;
+}
+
+bool clf_forms_choose(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error) {
+    clf_fleet *fleet = op->kernel->fleet;
+    const clf_space *space = &op->declared.space;
+    char subject[CLF_SUBJECT_BYTES];
+    clf_topic topic = {subject,
+                       .work = (double)(clf_space_steps(space) * clf_space_step_items(space))};
+    if (launch->form)
+        return impose_form(op, launch, error);
+    if (op->kernel->program.incomplete || !clf_tuning_may_cover(fleet, topic.work))
+        return true;
+    clf_forms_subject(launch, subject);
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        enquiry e = {launch, space, NULL};
+        if (fleet->devices[i].selected && clf_tuning_find(fleet, i, topic, take_form, &e) &&
+            !give_form(op, i, e.form, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,12 @@
+/* Tuning a launch of a user's kernel: its macros, and then its work-groups. */
+#ifndef CLF_TUNE_TRIAL_H
+#define CLF_TUNE_TRIAL_H
+
+#include "kernel/settings.h"
+#include "tune/macros.h"
+#include "tune/session.h"
+
+void clf_tune_launch(clf_session *session, const clf_kernel_launch *launch,
+                     const clf_macros *macros, double tolerance);
+
+#endif
