@@ -12,6 +12,7 @@ foreach name : [
   'pattern',
   'range_set',
   'schedule',
+  'search',
   'selection',
   'tiling',
   'window',
@@ -42,6 +43,22 @@ foreach name : ['arguments', 'chains', 'gaussian', 'jobs', 'kernel', 'large', 's
   program = executable('test_' + name, source, support, dependencies: [testing, clfleet])
   test(name, program, suite: 'library', env: devices, timeout: 1200)
 endforeach
+
+foreach name : ['knobs', 'tune']
+  source = 'library/test_' + name + '.c'
+  program = executable('test_' + name, source, support, dependencies: [testing, clfleet_internal])
+  test(name, program, suite: 'library', env: {'OCL_ICD_VENDORS': 'pocl.icd'}, timeout: 1200)
+endforeach
+
+test(
+  'tuning_file',
+  executable('test_tuning_file', 'library/test_tuning_file.c', dependencies: [testing, clfleet_internal]),
+  suite: 'library',
+  env: {
+    'XDG_CACHE_HOME': meson.current_source_dir() / 'tuning',
+    'SHIPPED': meson.project_source_root() / 'src/runtime/shipped.json',
+  },
+)
 
 answers = files('library/answers.c')
 program = executable(

@@ -73,7 +73,7 @@ class Command:
 @pytest.fixture
 def clfleet(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("CLFLEET_DEVICES", "CLFLEET_FORCE_COPY", "CLFLEET_KERNELS"):
+    for name in ("CLFLEET_DEVICES", "CLFLEET_FORCE_COPY", "CLFLEET_KERNELS", "CLFLEET_TUNING"):
         monkeypatch.delenv(name, raising=False)
     return Command(tmp_path)
 

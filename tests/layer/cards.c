@@ -1,7 +1,9 @@
 /* An OpenCL layer that passes devices off as graphics cards. CLFLEET_CARDS has an entry for each
  * device in the loader's order, with ";" between: "VENDOR BUS QUERY NAME", or nothing to leave the
  * device as it is. VENDOR and BUS are in hexadecimal. QUERY is how the driver gives the address:
- * khr, nv, amd or none. */
+ * khr, nv, amd or none.
+ *
+ * CLFLEET_CARD_GROUP, if it is set, is the largest work-group that any kernel takes on a card. */
 #include "layer.h"
 
 #include <stdbool.h>
@@ -70,6 +72,34 @@ static cl_int get_device_info(cl_device_id device, cl_device_info what, size_t r
     }
 }
 
+static size_t group_limit(cl_device_id device) {
+    const char *limit = getenv("CLFLEET_CARD_GROUP");
+    return limit && find_card(device, &(card){0}) ? strtoul(limit, NULL, 10) : 0;
+}
+
+static cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info what,
+                             size_t room, void *value, size_t *size) {
+    size_t limit = what == CL_KERNEL_WORK_GROUP_SIZE ? group_limit(device) : 0;
+    return limit ? ANSWER(limit)
+                 : layer_next->clGetKernelWorkGroupInfo(kernel, device, what, room, value, size);
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                     const size_t *offset, const size_t *global, const size_t *local,
+                     cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    cl_device_id device = NULL;
+    layer_next->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    size_t limit = group_limit(device), items = 1;
+    for (cl_uint d = 0; local && d < dimensions; d++)
+        items *= local[d];
+    if (limit && items > limit)
+        return CL_INVALID_WORK_GROUP_SIZE;
+    return layer_next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
+                                              wait_count, waits, event);
+}
+
 void layer_set_entries(cl_icd_dispatch *table) {
     table->clGetDeviceInfo = get_device_info;
+    table->clGetKernelWorkGroupInfo = get_group_info;
+    table->clEnqueueNDRangeKernel = launch;
 }

@@ -5,10 +5,12 @@ static const clf_traits devices[] = {
     {.kind = CLF_DEVICE_GPU,
      .shape = CLF_SHAPE_GPU,
      .compute_units = 132,
+     .simd_width = 32,
      .max_group = 1024,
      .max_items = {1024, 1024, 64}},
     {.kind = CLF_DEVICE_CPU,
      .compute_units = 16,
+     .simd_width = 16,
      .max_group = 4096,
      .max_items = {4096, 4096, 4096}},
 };
@@ -60,6 +62,9 @@ static void launches_cover_a_tile_once_with_offsets_of_31_bits(void **state) {
             space.global[d] = pick(&seed, 1, (size_t)1 << pick(&seed, 0, 10));
         space.global[pick(&seed, 0, space.dimensions - 1)] =
             pick(&seed, 1, (size_t)1 << pick(&seed, 0, 35));
+        if (pick(&seed, 0, 1))
+            space.tuned =
+                (clf_group_shape){(size_t)1 << pick(&seed, 0, 12), (size_t)1 << pick(&seed, 0, 7)};
         size_t begin = pick(&seed, 0, space.global[space.axis] - 1);
         clf_range steps = {begin, pick(&seed, begin + 1, space.global[space.axis])};
 
@@ -92,10 +97,45 @@ static void a_prime_range_gets_full_groups_for_nearly_all_of_it(void **state) {
     }
 }
 
+static void an_untuned_group_keeps_to_the_limits_and_fills_the_simd_lanes(void **state) {
+    uint64_t seed = 10;
+    for (int round = 0; round < 100000; round++) {
+        clf_traits device = PICK_FROM(&seed, devices);
+        device.simd_width = 1U << pick(&seed, 0, device.kind == CLF_DEVICE_CPU ? 4 : 7);
+        clf_space space = {.dimensions = (unsigned)pick(&seed, 1, 3),
+                           .global = {pick(&seed, 2048, 100000), 1, 1},
+                           .max_group = pick(&seed, 1, 4096)};
+        space.axis = space.dimensions - 1;
+        for (unsigned d = 1; d < space.dimensions; d++)
+            space.global[d] = pick(&seed, 1, 2000);
+        clf_layout layout = clf_layout_choose(&space, &device);
+        assert_in_range(volume(layout.local), 1, clf_min(space.max_group, device.max_group));
+        if (space.max_group >= device.simd_width)
+            assert_int_equal(layout.local[0] % device.simd_width, 0);
+    }
+}
+
+static void a_shrunk_group_fits_and_divides_the_old_one(void **state) {
+    uint64_t seed = 11;
+    for (int round = 0; round < 10000; round++) {
+        const clf_grid old = {3,
+                              .local = {pick(&seed, 1, 256), pick(&seed, 1, 8), pick(&seed, 1, 4)}};
+        clf_grid grid = old;
+        size_t most = pick(&seed, 1, 1024);
+        clf_grid_shrink(&grid, most);
+        assert_in_range(volume(grid.local), volume(old.local) <= most ? volume(old.local) : 1,
+                        most);
+        for (unsigned d = 0; d < 3; d++)
+            assert_int_equal(old.local[d] % grid.local[d], 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(launches_cover_a_tile_once_with_offsets_of_31_bits),
         cmocka_unit_test(a_prime_range_gets_full_groups_for_nearly_all_of_it),
+        cmocka_unit_test(an_untuned_group_keeps_to_the_limits_and_fills_the_simd_lanes),
+        cmocka_unit_test(a_shrunk_group_fits_and_divides_the_old_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
