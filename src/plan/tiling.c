@@ -23,6 +23,9 @@ static const struct {
 /* The tiles of a stream are in host memory too, which is what streaming is meant to save. */
 #define STREAM_MEMORY (192 * CLF_MIB)
 
+/* Heavy tiles that are under way could fill their device so many times. */
+#define FILLS_UNDER_WAY 4
+
 size_t clf_tiling_bytes(const clf_tiling_request *request, size_t steps) {
     size_t bytes = 0;
     for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++)
@@ -66,14 +69,10 @@ static clf_tiling preferred(const clf_tiling_request *request) {
     }
     size_t least = routes[request->route].least / step_bytes;
     size_t most = routes[request->route].most / step_bytes;
-    if (request->brief_steps && routes[request->route].lanes > 1) {
-        least = clf_min(least, request->brief_steps);
-        most = clf_min(most, request->brief_steps);
-    }
     if (request->enough_steps)
         least = clf_min(least, request->enough_steps);
     /* Every tile loads its halo again, so a tile should be several halos long. */
-    least = clf_max(least, 4 * halo);
+    least = clf_max(least, clf_max(4 * halo, request->least_steps));
     most = clf_max(most, least);
     size_t multiple = clf_max(request->multiple, request->grain);
     if (request->fixed_steps) {
@@ -100,6 +99,13 @@ static void keep_busy(const clf_tiling_request *request, clf_tiling *tiling) {
                            clf_round_up(request->serial ? 16 * enough : enough, tiling->multiple));
 }
 
+/* Until the first tile has arrived, and after the last has been run, a device stands idle. So the
+ * lanes have only enough among them for it to be full while most are copying. */
+static void keep_brief(const clf_tiling_request *request, clf_tiling *tiling) {
+    size_t steps = clf_divide_up(FILLS_UNDER_WAY * request->enough_steps, tiling->lanes);
+    tiling->least = tiling->most = clf_min(tiling->most, clf_round_up(steps, tiling->multiple));
+}
+
 clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
     clf_tiling tiling = preferred(request);
     size_t shared = shared_bytes(request);
@@ -121,6 +127,8 @@ clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
         return (clf_tiling){0};
     if (!request->fixed_steps)
         keep_busy(request, &tiling);
+    if (!request->fixed_steps && request->is_heavy && tiling.lanes > 1)
+        keep_brief(request, &tiling);
     /* A limit on steps may be all there are, and then one tile is better than two. */
     if (fits > tiling.multiple && fits < request->max_steps)
         fits -= fits % tiling.multiple;

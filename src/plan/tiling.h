@@ -37,12 +37,13 @@ typedef struct {
     size_t grain, max_steps;           /* `max_steps` is at least one grain. */
     size_t multiple;                   /* Of the grain, or 0: tiles run best at multiples of it. */
     size_t enough_steps;   /* What keeps the whole device busy, or 0 if bytes alone decide. */
-    size_t brief_steps;    /* If not 0, the most in a tile if lanes overlap their transfers. */
+    size_t least_steps;    /* Lanes are given up before tiles get thinner than this. */
     size_t fixed_steps;    /* The caller's choice of tile, or 0. */
     size_t memory;         /* What tiles should stay within, together. */
     size_t memory_at_most; /* What one may take, if that is too little. */
     size_t max_buffer;
     unsigned lanes; /* The device's. */
+    bool is_heavy;  /* A tile's passes take about as long as its transfers, or longer. */
     bool serial;    /* It runs one kernel at a time. */
 } clf_tiling_request;
 

@@ -67,7 +67,8 @@ typedef struct {
     size_t max_steps;    /* In one tile. */
     size_t multiple;     /* If not 0, tiles run best at multiples of this. */
     size_t enough_steps; /* If not 0, so many keep the whole device busy. */
-    size_t brief_steps;  /* If not 0, tiles whose transfers others must hide keep to this. */
+    size_t least_steps;  /* A thinner tile would mostly copy what every tile needs. */
+    bool is_heavy;       /* A tile's passes take about as long as its transfers, or longer. */
 } clf_variant;
 
 typedef enum {

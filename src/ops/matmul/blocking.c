@@ -95,8 +95,10 @@ static bool fits(const void *op, const clf_traits *device, const clf_choice *cho
 
 /* From the fastest, given enough work, to the one that wastes least on a small or thin C. */
 static const clf_choice gpu_choices[] = {
-    {{16, 8, 8, 16, 8}}, {{8, 8, 16, 16, 8}}, {{8, 8, 8, 16, 8}},
-    {{8, 8, 8, 8, 8}},   {{4, 4, 8, 8, 16}},
+    {{16, 8, 8, 16, 8}},
+    {{8, 8, 8, 16, 8}},
+    {{8, 8, 8, 8, 8}},
+    {{4, 4, 8, 8, 16}},
 };
 
 static bool suits_gpu(const clf_product *product, const clf_traits *device,
@@ -105,11 +107,13 @@ static bool suits_gpu(const clf_product *product, const clf_traits *device,
     size_t size = clf_product_element(product);
     size_t down = clf_divide_up(product->m, blocks.height);
     size_t across = clf_divide_up(product->n, blocks.width);
-    /* An integrated GPU has too few registers for more. */
-    size_t most = device->shares_memory ? 256 : 512;
-    return blocks.rows * blocks.columns * size <= most &&
-           (size == sizeof(float) || blocks.group <= 128) && product->m > blocks.height / 2 &&
-           product->n > blocks.width / 2 && down * across >= (size_t)2 * device->compute_units;
+    size_t sums = blocks.rows * blocks.columns * size,
+           groups = down * across * clf_divide_up(product->k, CLF_RUN);
+    /* An integrated GPU has too few registers for the most sums. On a card, they leave room for two
+     * groups in a compute unit, and it needs both. */
+    return (sums <= 256 || !device->shares_memory) && product->m > blocks.height / 2 &&
+           product->n > blocks.width / 2 &&
+           8 * groups >= (size_t)(sums <= 256 ? 7 : 14) * device->compute_units;
 }
 
 /* Returns false if only the plain kernel fits. */
@@ -191,6 +195,7 @@ static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {
     for (size_t i = 0; i < CLF_COUNT(gpu_choices); i++)
         knobs->hunches[knobs->hunch_count++] = gpu_choices[i];
     knobs->hunches[knobs->hunch_count++] = (clf_choice){{8, 16, 16, 8, 8}};
+    knobs->hunches[knobs->hunch_count++] = (clf_choice){{8, 8, 16, 16, 8}};
 }
 
 const clf_tunable clf_product_tunable = {name, list, fits, (double)LONG_SIDE *LONG_SIDE *LONG_SIDE};

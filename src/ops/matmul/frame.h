@@ -14,7 +14,7 @@
 #define CLF_FOLDS(lanes) ((lanes) > 1 ? 64 : 1)
 
 /* A pass multiplies an m x k panel of A by a k x n panel of B. It starts at a run's start, or lies
- * within one run. */
+ * within one run. Unless it leaves its sums, only a CPU's has more than one. */
 typedef struct {
     int m, n, k;
     int down, across; /* The blocks of C. Each is a work-group's, or on a CPU a work-item's. */

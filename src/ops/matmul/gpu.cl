@@ -50,8 +50,9 @@ INLINE quad load_quad(const global REAL *from, int count) {
 }
 
 /* What lies past the matrix, or past the `terms` that are left, is 0. */
-INLINE void fetch(quad *quads, int count, source *from, int terms, int side, bool along_terms) {
-    if (from->is_whole && terms >= SLICE) {
+INLINE void fetch(quad *quads, int count, source *from, int terms, bool is_whole, int side,
+                  bool along_terms) {
+    if (is_whole) {
 #pragma unroll
         for (int i = 0; i < count; i++) {
             int2 place = quad_place(i * GROUP, side, along_terms);
@@ -96,13 +97,15 @@ typedef struct {
     quad down[ROWS / 4], across[COLUMNS / 4];
 } factors;
 
+/* NVIDIA's compiler folds a constant into an address only if it is the last thing added. */
 INLINE void read_factors(factors *into, const local quad *slice, int term, int2 place) {
+    const local quad *down = slice + place.y, *across = slice + place.x;
 #pragma unroll
     for (int i = 0; i < ROWS / 4; i++)
-        into->down[i] = slice[term * LINE(HEIGHT) + i * DOWN + place.y];
+        into->down[i] = down[term * LINE(HEIGHT) + i * DOWN];
 #pragma unroll
     for (int j = 0; j < COLUMNS / 4; j++)
-        into->across[j] = slice[SLICE * LINE(HEIGHT) + term * LINE(WIDTH) + j * ACROSS + place.x];
+        into->across[j] = across[SLICE * LINE(HEIGHT) + term * LINE(WIDTH) + j * ACROSS];
 }
 
 INLINE quad multiply_add_quad(REAL a, quad b, quad c) {
@@ -132,16 +135,16 @@ typedef struct {
     bool is_whole;
 } target;
 
-INLINE global REAL *find_sum(const target *at, int i, int *count) {
+INLINE global REAL *find_sum(target at, int i, int *count) {
     int row = i / ROW_QUADS / 4 * 4 * DOWN + i / ROW_QUADS % 4, column = i % ROW_QUADS * 4 * ACROSS;
-    *count = row < at->rows ? at->columns - column : 0;
-    return at->first + row * at->pitch + column;
+    *count = row < at.rows ? at.columns - column : 0;
+    return at.first + row * at.pitch + column;
 }
 
 /* Nothing is stored until all is loaded, or each load would wait for the store before it. */
-INLINE void blend(quad *totals, const target *at, REAL alpha, REAL beta) {
+INLINE void blend(quad *totals, target at, REAL alpha, REAL beta) {
     int count;
-    if (at->is_whole && beta != 0) {
+    if (at.is_whole && beta != 0) {
 #pragma unroll
         for (int i = 0; i < SUMS; i++)
             totals[i] = multiply_add_quad(alpha, totals[i],
@@ -156,9 +159,9 @@ INLINE void blend(quad *totals, const target *at, REAL alpha, REAL beta) {
     }
 }
 
-INLINE void store_sums(const quad *totals, const target *at) {
+INLINE void store_sums(const quad *totals, target at) {
     int count;
-    if (at->is_whole) {
+    if (at.is_whole) {
 #pragma unroll
         for (int i = 0; i < SUMS; i++)
             *(global quad *)find_sum(at, i, &count) = totals[i];
@@ -198,9 +201,9 @@ typedef struct {
     quad from_a[A_QUADS], from_b[B_QUADS];
 } supply;
 
-INLINE void fetch_slice(supply *next, int terms) {
-    fetch(next->from_a, A_QUADS, &next->a, terms, HEIGHT, !A_TRANSPOSED);
-    fetch(next->from_b, B_QUADS, &next->b, terms, WIDTH, B_TRANSPOSED);
+INLINE void fetch_slice(supply *next, int terms, bool is_whole) {
+    fetch(next->from_a, A_QUADS, &next->a, terms, is_whole, HEIGHT, !A_TRANSPOSED);
+    fetch(next->from_b, B_QUADS, &next->b, terms, is_whole, WIDTH, B_TRANSPOSED);
 }
 
 INLINE void stash_slice(const supply *next, local quad *slice) {
@@ -208,15 +211,31 @@ INLINE void stash_slice(const supply *next, local quad *slice) {
     stash(next->from_b, B_QUADS, slice + SLICE * LINE(HEIGHT), WIDTH, B_TRANSPOSED);
 }
 
+/* Each term's factors are read while the one before is added. The first's have been read already,
+ * and so have those of the next slice's first afterwards. */
+INLINE void add_slice(quad *totals, factors *terms, const local quad *slice, const supply *next,
+                      local quad *spare, int2 place) {
+#pragma unroll
+    for (int i = 0; i < SLICE - 1; i++) {
+        read_factors(&terms[(i + 1) % 2], slice, i + 1, place);
+        add_term(totals, &terms[i % 2]);
+    }
+    stash_slice(next, spare);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    read_factors(&terms[0], spare, 0, place);
+    add_term(totals, &terms[1]);
+}
+
+/* A work-group sums one run. A loop over runs would take registers from the sums. */
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void multiply(PARAMETERS) {
     local quad slices[2 * SLICE_QUADS];
     block own = find_block((int)get_group_id(0), HEIGHT, c, c_at, sums, alpha, beta, &frame);
     int2 place = place_in_group();
-    target at = find_target(&own, place, &frame);
+    int left = own.end - own.first, current = 0;
     supply next;
     next.a = open_source(a + a_at.x, a_at.y, own.row, frame.m, own.first, HEIGHT, !A_TRANSPOSED);
     next.b = open_source(b + b_at.x, b_at.y, own.column, frame.n, own.first, WIDTH, B_TRANSPOSED);
-    fetch_slice(&next, own.end - own.first);
+    fetch_slice(&next, left, false);
     stash_slice(&next, slices);
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -225,29 +244,21 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void multiply(PARAMETE
     for (int i = 0; i < SUMS; i++)
         totals[i] = 0;
     if (frame.resumes)
-        blend(totals, &at, 0, 1);
+        blend(totals, find_target(&own, place, &frame), 0, 1);
     factors terms[2];
-    int current = 0;
-    for (int k = own.first; k < own.end; own.beta = 1) {
-        read_factors(&terms[0], slices + current, 0, place);
-        for (int end = min(k + CLF_RUN, own.end); k < end; k += SLICE) {
-            fetch_slice(&next, own.end - k - SLICE);
-            /* Each term's factors are read while the one before is added. */
-#pragma unroll
-            for (int i = 0; i < SLICE - 1; i++) {
-                read_factors(&terms[(i + 1) % 2], slices + current, i + 1, place);
-                add_term(totals, &terms[i % 2]);
-            }
-            current = SLICE_QUADS - current;
-            stash_slice(&next, slices + current);
-            barrier(CLK_LOCAL_MEM_FENCE);
-            read_factors(&terms[0], slices + current, 0, place);
-            add_term(totals, &terms[1]);
-        }
-        blend(totals, &at, own.alpha, own.beta);
-        store_sums(totals, &at);
-#pragma unroll
-        for (int i = 0; i < SUMS; i++)
-            totals[i] = 0;
+    read_factors(&terms[0], slices, 0, place);
+    /* Edges have a loop of their own, so that this one has no branch. */
+    for (; next.a.is_whole && next.b.is_whole && left >= 2 * SLICE; left -= SLICE) {
+        fetch_slice(&next, SLICE, true);
+        add_slice(totals, terms, slices + current, &next, slices + (SLICE_QUADS - current), place);
+        current = SLICE_QUADS - current;
     }
+    for (; left > 0; left -= SLICE) {
+        fetch_slice(&next, left - SLICE, false);
+        add_slice(totals, terms, slices + current, &next, slices + (SLICE_QUADS - current), place);
+        current = SLICE_QUADS - current;
+    }
+    target at = find_target(&own, place, &frame);
+    blend(totals, at, own.alpha, own.beta);
+    store_sums(totals, at);
 }

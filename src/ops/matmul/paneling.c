@@ -15,7 +15,7 @@
 #define THICK_TILE 64
 
 /* Tiles with windows that are under way together, so that one computes while others copy. */
-#define OVERLAPPING_TILES 3
+#define OVERLAPPING_TILES 6
 
 /* The host memory that a CPU's packed B may take, and that a tile's own copy of its rows may. */
 #define MOST_PACKED (256 * CLF_MIB)
@@ -56,18 +56,25 @@ static bool fits_whole(const clf_product *product, const clf_traits *device, clf
            steps * (breadth + product->k) * size <= clf_min(memory.reserve / 2, device->max_buffer);
 }
 
-/* Windows as near to square as the product allows move the fewest bytes for their arithmetic. */
+/* Windows as near to square as the product allows move the fewest bytes for their arithmetic. Half
+ * the room is for those of A and B. If that is less than a run, C also shares its half with sums.
+ */
 static void size_windows(const clf_product *product, const clf_product_blocking *blocks,
                          const clf_traits *device, clf_allowance memory, clf_paneling *panels) {
     size_t bytes = memory.reserve / (device->shares_memory ? 1 : OVERLAPPING_TILES);
-    size_t elements = clf_min(bytes, device->max_buffer) / clf_product_element(product);
-    size_t side = clf_max((size_t)sqrt((double)elements / 3), 1);
-    size_t block = clf_product_goes_by_columns(product) ? blocks->height : blocks->width;
-    panels->span = clf_min(panels->span, side > block ? side - side % block : side);
-    size_t longest = clf_max(clf_min(clf_product_steps(product), side), panels->span);
-    if (blocks->shape == CLF_SHAPE_CPU)
-        longest = clf_round_up(longest, blocks->width);
-    panels->depth = depth_within(product, elements / 12 / longest);
+    size_t half = clf_min(bytes / 2, device->max_buffer) / clf_product_element(product);
+    bool holds_run = half >= 2 * clf_min(product->k, CLF_RUN) * (size_t)sqrt((double)half);
+    size_t side = clf_max((size_t)sqrt((double)half / (holds_run ? 1 : 2)), 1);
+    size_t block = clf_max(blocks->height, blocks->width);
+    side -= side > block ? side % block : 0;
+    panels->span = clf_min(panels->span, side);
+    panels->least_steps = clf_min(clf_product_steps(product), side);
+    size_t packed = blocks->shape != CLF_SHAPE_CPU
+                        ? 0
+                        : clf_round_up(clf_product_goes_by_columns(product) ? panels->least_steps
+                                                                            : panels->span,
+                                       blocks->width);
+    panels->depth = depth_within(product, half / (panels->least_steps + panels->span + packed));
     panels->has_windows = true;
 }
 
@@ -97,7 +104,7 @@ static void split_terms(const clf_product *product, const clf_product_blocking *
     size_t count =
         clf_divide_up(product->m, blocks->height) * clf_divide_up(product->n, blocks->width);
     size_t wanted = clf_max(device->compute_units, 1) * (blocks->shape == CLF_SHAPE_CPU   ? 1
-                                                         : blocks->shape == CLF_SHAPE_GPU ? 4
+                                                         : blocks->shape == CLF_SHAPE_GPU ? 2
                                                                                           : 256);
     size_t room = memory.reserve / 16 / clf_product_element(product) / (product->m * product->n);
     size_t runs =
@@ -129,12 +136,12 @@ clf_paneling clf_product_panel(const clf_product *product, const clf_product_blo
         size_windows(product, blocks, device, memory, &panels);
     if (blocks->shape == CLF_SHAPE_CPU && !panels.packs_once)
         limit_packing(product, blocks, device, memory, &panels);
-    if (device->max_loops)
-        panels.depth = clf_min(panels.depth, CLF_RUN);
     if (panels.depth < clf_min(product->k, CLF_RUN))
         panels.runs = 1;
     else
         split_terms(product, blocks, device, memory, &panels);
+    if (blocks->shape != CLF_SHAPE_CPU && !panels.runs)
+        panels.depth = clf_min(panels.depth, CLF_RUN);
     size_t in_parcel = MOST_PARCEL / size / clf_max(longest_parcel_step(product), 1);
     panels.most_steps =
         clf_min(clf_min(panels.most_steps, MOST_ELEMENTS / panels.span), clf_max(in_parcel, 1));

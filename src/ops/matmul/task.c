@@ -111,7 +111,7 @@ static void find_costs(const clf_task *task, const form *own, clf_cost *costs) {
             held = own->panels.has_windows ? pass : tile_of(own, step);
     unsigned kept = own->by_columns ? A : B, c = task->operand_count - 1;
     costs[kept] =
-        (clf_cost){.fixed = bytes_of(own, kept, &held), .shared = !own->panels.has_windows};
+        (clf_cost){.unused = bytes_of(own, kept, &held), .shared = !own->panels.has_windows};
     costs[A + B - kept].per_step = bytes_of(own, A + B - kept, &held);
     costs[c].per_step = bytes_of(own, c, &held);
     costs[CLF_SCRATCH + SUMS].per_step = own->panels.runs * bytes_of(own, c, &pass);
@@ -167,8 +167,9 @@ static const char *product_variant(const clf_task *task, const clf_traits *devic
                                                             : own.blocks.height;
     variant->enough_steps = enough_steps(&own, device);
     /* With so many terms, the arithmetic takes longer than the transfers that it should hide. */
-    if (own.blocks.shape == CLF_SHAPE_GPU && product->k >= CLF_RUN && own.panels.span >= CLF_RUN)
-        variant->brief_steps = variant->enough_steps;
+    variant->is_heavy = own.blocks.shape == CLF_SHAPE_GPU && product->k >= CLF_RUN &&
+                        own.panels.span >= CLF_RUN && !own.panels.has_windows;
+    variant->least_steps = own.panels.least_steps;
     return NULL;
 }
 
