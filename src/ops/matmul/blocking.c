@@ -95,7 +95,7 @@ static bool fits(const void *op, const clf_traits *device, const clf_choice *cho
 
 /* From the fastest, given enough work, to the one that wastes least on a small or thin C. */
 static const clf_choice gpu_choices[] = {
-    {{16, 8, 8, 16, 8}},
+    {{8, 8, 8, 16, 16}},
     {{8, 8, 8, 16, 8}},
     {{8, 8, 8, 8, 8}},
     {{4, 4, 8, 8, 16}},
@@ -194,8 +194,8 @@ static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {
     knobs->list[GPU_SLICE] = CLF_KNOB("slice", 8, 16, 32);
     for (size_t i = 0; i < CLF_COUNT(gpu_choices); i++)
         knobs->hunches[knobs->hunch_count++] = gpu_choices[i];
-    knobs->hunches[knobs->hunch_count++] = (clf_choice){{8, 16, 16, 8, 8}};
-    knobs->hunches[knobs->hunch_count++] = (clf_choice){{8, 8, 16, 16, 8}};
+    knobs->hunches[knobs->hunch_count++] = (clf_choice){{16, 8, 8, 16, 8}};
+    knobs->hunches[knobs->hunch_count++] = (clf_choice){{8, 8, 16, 8, 8}};
 }
 
 const clf_tunable clf_product_tunable = {name, list, fits, (double)LONG_SIDE *LONG_SIDE *LONG_SIDE};

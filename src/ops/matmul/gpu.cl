@@ -117,13 +117,32 @@ INLINE quad multiply_add_quad(REAL a, quad b, quad c) {
 #define ROW_QUADS (COLUMNS / 4)
 #define SUMS (ROWS * ROW_QUADS)
 
+INLINE REAL member(const quad *quads, int index) {
+    quad four = quads[index / 4];
+    return index % 4 == 0 ? four.x : index % 4 == 1 ? four.y : index % 4 == 2 ? four.z : four.w;
+}
+
+INLINE void set_member(quad *quads, int index, REAL value) {
+    quad *four = quads + index / 4;
+    if (index % 4 == 0)
+        four->x = value;
+    else if (index % 4 == 1)
+        four->y = value;
+    else if (index % 4 == 2)
+        four->z = value;
+    else
+        four->w = value;
+}
+
+/* It goes down one column and up the next, so that every product shares a factor with the one
+ * before, which then need not be read from the registers again. */
 INLINE void add_term(quad *totals, const factors *term) {
 #pragma unroll
-    for (int i = 0; i < SUMS; i++) {
-        int row = i / ROW_QUADS;
-        quad four = term->down[row / 4];
-        REAL one = row % 4 == 0 ? four.x : row % 4 == 1 ? four.y : row % 4 == 2 ? four.z : four.w;
-        totals[i] = multiply_add_quad(one, term->across[i % ROW_QUADS], totals[i]);
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        int column = i / ROWS, row = column % 2 ? ROWS - 1 - i % ROWS : i % ROWS;
+        set_member(totals, row * COLUMNS + column,
+                   multiply_add(member(term->down, row), member(term->across, column),
+                                member(totals, row * COLUMNS + column)));
     }
 }
 

@@ -132,17 +132,15 @@ static size_t count_passes(const form *own) {
            KERNELS;
 }
 
-/* The steps that give each compute unit a block, or each core a few. */
+/* The steps that give each compute unit two blocks. */
 static size_t enough_steps(const form *own, const clf_traits *device) {
     const clf_product_blocking *blocks = &own->blocks;
-    size_t units = clf_max(device->compute_units, 1), height = blocks->height,
+    size_t units = 2 * clf_max(device->compute_units, 1), height = blocks->height,
            width = blocks->width;
-    if (blocks->shape == CLF_SHAPE_CPU) {
-        units *= 2;
+    if (blocks->shape == CLF_SHAPE_CPU)
         width = clf_round_up(WIDE_BLOCK, width);
-    } else if (blocks->shape == CLF_SHAPE_PLAIN) {
+    else if (blocks->shape == CLF_SHAPE_PLAIN)
         units *= blocks->group;
-    }
     size_t across = clf_divide_up(own->panels.span, own->by_columns ? height : width);
     size_t steps = clf_divide_up(units, across * clf_max(own->panels.runs, 1)) *
                    (own->by_columns ? width : height);
