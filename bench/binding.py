@@ -61,12 +61,19 @@ SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
     "launch_local_memory": (None, [c_void_p, c_char_p, c_size_t]),
     "launch_split": (None, [c_void_p, c_char_p, c_size_t, c_size_t]),
     "launch_group_stride": (None, [c_void_p, c_char_p, c_size_t]),
+    "fleet_use_tuning": (None, [c_void_p, c_int]),
+    "tuner_new": (c_void_p, [c_void_p, ERROR]),
+    "tuner_budget": (None, [c_void_p, c_double]),
+    "tuner_add_operation": (None, [c_void_p, c_char_p]),
+    "tuner_add_chain": (None, [c_void_p] * 4),
+    "tuner_add_launch": (None, [c_void_p, c_void_p]),
+    "tuner_run": (c_bool, [c_void_p, ERROR]),
     "submit": (c_void_p, [c_void_p, ERROR]),
     "job_wait": (c_bool, [c_void_p, ERROR]),
     "job_usage": (c_double, [c_void_p, c_uint, c_int]),
     **{
         f"{kind}_release": (None, [c_void_p])
-        for kind in ("fleet", "array", "chain", "kernel", "launch", "job")
+        for kind in ("fleet", "array", "chain", "kernel", "launch", "job", "tuner")
     },
 }
 

@@ -40,7 +40,7 @@ def gamma_table(power: float) -> Any:
     return np.rint(255 * np.linspace(0, 1, 256) ** power).astype(np.uint8)
 
 
-def launch_of(fleet: Fleet, job: str, src: int, dst: int) -> int:
+def chain_of(fleet: Fleet, job: str) -> int:
     border = NEAREST if border_of(job) == "nearest" else REFLECT
     chain = fleet.own("chain", fleet.call("chain_new", 2, border))
     for name, value in steps_of(job):
@@ -60,7 +60,11 @@ def launch_of(fleet: Fleet, job: str, src: int, dst: int) -> int:
             case _:
                 arguments = (size,)
         fleet.call(f"chain_{name}", chain, *arguments)
-    return fleet.own("launch", fleet.call("chain_launch", chain, src, dst))
+    return chain
+
+
+def launch_of(fleet: Fleet, job: str, src: int, dst: int) -> int:
+    return fleet.own("launch", fleet.call("chain_launch", chain_of(fleet, job), src, dst))
 
 
 class Peer:

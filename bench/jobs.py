@@ -23,12 +23,16 @@ CORNER = np.array([-2.2, -1.5], np.float32)
 Run = Callable[[], None]
 
 
-def stencil(fleet: Fleet, src: int, dst: int, side: int) -> Run:
+def stencil_launch(fleet: Fleet, src: int, dst: int, side: int) -> int:
     launch = fleet.launch(STENCIL, (side, side))
     for role, name, array, halo in (("in", b"src", src, 1), ("out", b"dst", dst, 0)):
         fleet.call(f"launch_{role}", launch, name, array)
         fleet.call("launch_split", launch, name, halo, halo)
-    return partial(fleet.run, launch)
+    return launch
+
+
+def stencil(fleet: Fleet, src: int, dst: int, side: int) -> Run:
+    return partial(fleet.run, stencil_launch(fleet, src, dst, side))
 
 
 def gaussian(fleet: Fleet, src: int, dst: int, side: int) -> Run:
@@ -67,11 +71,16 @@ def points_and_pulls(count: int) -> tuple[Image, Image]:
     return points, np.zeros_like(points)
 
 
-def attraction(fleet: Fleet, points: Image, pulls: Image) -> Run:
-    launch = fleet.launch(ATTRACTION, [len(points)])
-    fleet.call("launch_in", launch, b"points", fleet.wrap(points))
-    fleet.call("launch_out", launch, b"pulls", fleet.wrap(pulls))
+def attraction_launch(fleet: Fleet, points: int, pulls: int, count: int) -> int:
+    launch = fleet.launch(ATTRACTION, [count])
+    fleet.call("launch_in", launch, b"points", points)
+    fleet.call("launch_out", launch, b"pulls", pulls)
     fleet.call("launch_split", launch, b"pulls", 0, 0)
+    return launch
+
+
+def attraction(fleet: Fleet, points: Image, pulls: Image) -> Run:
+    launch = attraction_launch(fleet, fleet.wrap(points), fleet.wrap(pulls), len(points))
     return partial(fleet.run, launch)
 
 

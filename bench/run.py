@@ -9,6 +9,7 @@ import advice
 import filters
 import matmul
 import race
+import tuning
 from binding import GPU, Fleet
 from graphs import chain_table, heat_table, overlap_table
 from in_memory import cpu_rows, gpu_rows
@@ -20,7 +21,7 @@ from sharing import auto_table, efficiency_table
 
 RACES = ("cpu", "gpu", "files", "kernels")
 TABLES = ("filters", "reductions", "matmul", "advice", "sharing", "small", "heat", "auto")
-PARTS = (*RACES, *TABLES, "auto-files", "large")
+PARTS = (*RACES, *TABLES, "auto-files", "large", "tuning")
 
 
 def main() -> None:
@@ -28,15 +29,16 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        default=PARTS[:-2],
+        default=PARTS[:-3],
         metavar="PART",
-        help=f"any of {', '.join(PARTS)}; the last two are slow, so not run by default",
+        help=f"any of {', '.join(PARTS)}; the last three are slow, so not run by default",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")
     filters.add_options(parser)
     matmul.add_options(parser)
     advice.add_options(parser)
+    tuning.add_options(parser)
     arguments = parser.parse_args()
     race.RUNS = arguments.runs
     parts, build = arguments.parts, arguments.build
@@ -88,6 +90,8 @@ def main() -> None:
     if "large" in parts:
         print()
         large_table(build)
+    if "tuning" in parts:
+        tuning.tuning_table(arguments, has_gpu)
 
 
 if __name__ == "__main__":

@@ -218,7 +218,7 @@ def test_a_filter_is_tuned_for_its_input_and_no_file_is_written(tune, clfleet, n
 
 
 def test_an_operation_is_tuned_once_for_devices_that_are_alike(tune, clfleet):
-    arguments = "tune gain gain --json --budget=280 --device-memory=8M".split()
+    arguments = ["tune", "gain", "gain", "--json", "--budget=280", "--device-memory=8M"]
     results = json.loads(clfleet(*arguments, POCL_DEVICES="pthread pthread").stdout)["results"]
     assert [(r["device"], r["subject"]) for r in results] == [
         (0, "pointwise f32"),
