@@ -26,7 +26,7 @@ QUICK = (
     *("gaussian=4 f32", "gaussian=2 f32", "median=5 u8", "convolve=5 f32", f"{CHAIN} f32"),
     *("stencil f32", "min f32", "matmul f32"),
 )
-# The jobs that `clfleet tune` has no sample for, and how many samples it has.
+# The jobs that `clfleet tune` has no sample for, and about how many samples it has.
 UNSAMPLED = ("threshold=40", CHAIN, "box=31", "erode=31", "median=9")
 SAMPLES = 27
 ROUND_SECONDS = 5e-3

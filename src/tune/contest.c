@@ -94,7 +94,10 @@ static clf_task *build(const standings *s, const clf_choice *choice, clf_error *
     return NULL;
 }
 
+/* A driver's failure is the variant's only if the device can still run the holder. */
 static void reject(const standings *s, const clf_choice *choice, clf_error *error) {
+    if (clf_error_code(error) == CLF_ERROR_DEVICE)
+        clf_workload_verify(s->contest->workload, s->holder, &s->session->error);
     tell(s, choice, (clf_tune_event){CLF_TUNE_REJECTED, .note = clf_error_message(error)});
     clf_error_release(error);
 }

@@ -146,6 +146,21 @@ def test_a_macro_may_set_the_required_group_and_tiles_then_suit_every_device(tun
     np.testing.assert_array_equal(out[1:], src[1:])
 
 
+def test_a_variant_that_the_driver_refuses_is_rejected_and_a_dead_device_is_an_error(
+    tune, layers, clfleet, monkeypatch
+):
+    monkeypatch.setenv("CLFLEET_CARDS", "10de 4 nv Card")
+    monkeypatch.setenv("CLFLEET_CARD_GROUP", "40")
+    options = "--global 240 --split src --out out=out.npy --split out --devices gpu"
+    options += " -D TILE=48,6 --tolerance 1e-6"
+    arguments = tune.arguments(TILED, options, src=RAMP[:240])
+    faults = "clEnqueueNDRangeKernel at=8 then_dead"
+    assert clfleet.run(*arguments, CLFLEET_FAULTS=faults).returncode == 1
+    [result] = tune(TILED, options, src=RAMP[:240])
+    assert "CL_INVALID_WORK_GROUP_SIZE" in reasons(result)["-D TILE=48"]
+    assert (result["outcome"], result["variant"]) == ("stored", "-D TILE=6")
+
+
 def test_a_value_that_is_right_only_in_one_tile_is_rejected(tune):
     source = """
     #ifndef EACH
@@ -291,6 +306,14 @@ def test_a_damaged_or_foreign_file_is_ignored_with_a_warning_and_kept(tune, dama
     assert str(path) in warning and cause in warning
     assert tune.store() == path and tune.spin_in_use() == 1
     assert Path(f"{path}.ignored-1").read_text() == text
+
+
+def test_processes_that_tune_at_once_all_have_their_results_kept(tune, clfleet):
+    options = [ARGUMENTS.replace("factor=2", f"factor={factor}") for factor in (2, 3, 4)]
+    lines = [tune.arguments(SPINNER, f"{each} -D SPIN=1,1 --tolerance 1e-6") for each in options]
+    processes = [clfleet.start(*line, "--budget=280") for line in lines]
+    stored = ["stored:" in process.communicate(timeout=300)[0] for process in processes]
+    assert any(stored) and [tune.spin_in_use(each) == 1 for each in options] == stored
 
 
 def test_a_file_of_a_later_release_is_ignored_and_never_replaced(tune, clfleet):

@@ -67,7 +67,7 @@ static void list_knobs(const void *op, const clf_traits *device, clf_knobs *knob
     if (columns.shape == CLF_SHAPE_CPU)
         return;
     knobs->list[UNROLL] = CLF_KNOB("unroll", 2, 4, 8, 16);
-    knobs->list[GROUP] = CLF_KNOB("group", 64, 128, 256, 512);
+    knobs->list[GROUP] = CLF_KNOB("group", 64, 128, 256);
     knobs->usual.values[UNROLL] = (unsigned)columns.unroll;
     knobs->usual.values[GROUP] = (unsigned)columns.group;
 }
