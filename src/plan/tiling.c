@@ -20,9 +20,6 @@ static const struct {
     [CLF_ROUTE_STREAM] = {2 * CLF_MIB, 4 * CLF_MIB, 3},
 };
 
-/* The tiles of a stream are in host memory too, which is what streaming is meant to save. */
-#define STREAM_MEMORY (192 * CLF_MIB)
-
 /* Heavy tiles that are under way could fill their device so many times. */
 #define FILLS_UNDER_WAY 4
 
@@ -111,7 +108,7 @@ clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
     size_t shared = shared_bytes(request);
     size_t memory = clf_min(request->memory, clf_less(request->memory_at_most, shared));
     if (request->route == CLF_ROUTE_STREAM)
-        memory = clf_min(memory, STREAM_MEMORY);
+        memory = clf_min(memory, CLF_STREAM_MEMORY);
 
     /* Lanes go before tiles get thin. */
     size_t wanted = clf_min(tiling.least, request->max_steps - request->max_steps % request->grain);

@@ -10,6 +10,9 @@
 /* With more queues than this, small kernels on an H200 overlap no further. */
 #define CLF_MAX_EXPRESS_LANES 32
 
+/* The tiles of a stream are in host memory too, which is what streaming is meant to save. */
+#define CLF_STREAM_MEMORY (192 * CLF_MIB)
+
 /* The most bytes that a buffer takes for a tile. */
 typedef struct {
     size_t fixed, per_step;

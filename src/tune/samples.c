@@ -62,6 +62,13 @@ static clf_launch *launch_summary(const clf_sample *sample, clf_array *const *in
     return clf_summarize(inputs[0], (unsigned)sample->number, CLF_SKIP_NOTHING, error);
 }
 
+static clf_launch *launch_product(const clf_sample *sample, clf_array *const *inputs,
+                                  clf_array *output, clf_error **error) {
+    (void)sample;
+    return clf_matmul(inputs[0], inputs[1], output, error);
+}
+
+static const sample_form product = {launch_product, 2, 1, 2048, 4096};
 static const sample_form filter = {launch_filter, 1, 1, 4096, 8192};
 static const sample_form summary = {launch_summary, 1, 0, 8192, 16384};
 
@@ -70,6 +77,7 @@ static const sample_form summary = {launch_summary, 1, 0, 8192, 16384};
 /* clang-format off */
 static const clf_sample samples[] = {
     {"gaussian", CLF_F32, &filter, 4},
+    {"matmul", CLF_F32, &product, 0},
     {"gaussian", CLF_F32, &filter, 2},
     {"median", CLF_U8, &filter, 5},
     {"stats", CLF_F32, &summary, ALL_STATISTICS},
@@ -92,6 +100,7 @@ static const clf_sample samples[] = {
     {"median", CLF_F32, &filter, 5},
     {"erode", CLF_F32, &filter, 5},
     {"dilate", CLF_F32, &filter, 5},
+    {"matmul", CLF_F64, &product, 0},
     {"gain", CLF_U8, &filter, 1.5},
     {"gamma", CLF_U8, &filter, 0.45},
 };

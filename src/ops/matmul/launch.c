@@ -32,7 +32,8 @@ clf_launch *clf_gemm(clf_matrix_layout layout, bool transposes_a, bool transpose
     }
     product.m = product.c.rows;
     product.n = product.c.columns;
-    clf_task *task = clf_product_settle(&product, error) ? clf_product_task(&product, error) : NULL;
+    clf_task *task =
+        clf_product_settle(&product, error) ? clf_product_task_new(&product, error) : NULL;
     return task ? clf_launch_from_task(task, error) : NULL;
 }
 

@@ -4,6 +4,7 @@ sources += files(
   'paneling.c',
   'problem.c',
   'task.c',
+  'tiles.c',
 )
 
 foreach shape : ['cpu', 'gpu', 'plain']

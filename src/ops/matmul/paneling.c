@@ -1,6 +1,7 @@
 #include "ops/matmul/paneling.h"
 
 #include "ops/matmul/frame.h"
+#include "plan/tiling.h"
 
 #include <math.h>
 
@@ -11,8 +12,10 @@
 /* So many rows can be shared among any devices. */
 #define MANY_ROWS 2048
 
-/* In a thinner tile, reading the kept matrix would take longer than the arithmetic. */
+/* In a thinner tile, reading the kept matrix would take longer than the arithmetic. Packing it too
+ * takes a CPU as long as about 40 rows. */
 #define THICK_TILE 64
+#define THICK_PACKING_TILE 512
 
 /* Tiles with windows that are under way together, so that one computes while others copy. */
 #define OVERLAPPING_TILES 6
@@ -24,11 +27,15 @@
 /* A panel that is packed for a few rows should still be in the cache when they use it. */
 #define PACKED_BYTES_A_CORE CLF_MIB
 
+static bool has_stream(const clf_product *product) {
+    return clf_storage_is_stream(product->a.array.storage) ||
+           clf_storage_is_stream(product->c.array.storage);
+}
+
 /* A stream has only rows, and so has the record of where a resident array is current. */
 bool clf_product_goes_by_columns(const clf_product *product) {
-    const clf_storage *c = product->c.array.storage;
-    return product->m < MANY_ROWS && product->n / 4 > product->m && !c->slabs &&
-           !clf_storage_is_stream(c) && !clf_storage_is_stream(product->a.array.storage);
+    return product->m < MANY_ROWS && product->n / 4 > product->m && !has_stream(product) &&
+           !product->c.array.storage->slabs;
 }
 
 static size_t power_of_two_within(size_t bound) {
@@ -46,14 +53,14 @@ static size_t depth_within(const clf_product *product, size_t bound) {
     return bound >= CLF_RUN ? bound - bound % CLF_RUN : power_of_two_within(bound);
 }
 
-/* The kept input, and on a CPU its packed copy, may have half of the memory. */
+/* The kept input and any packed copy may have half of the memory, beside a tile of `steps`. */
 static bool fits_whole(const clf_product *product, const clf_traits *device, clf_allowance memory,
-                       size_t packed) {
+                       size_t packed, size_t steps) {
     size_t size = clf_product_element(product), breadth = clf_product_breadth(product);
-    size_t kept = breadth * product->k * size,
-           steps = clf_min(clf_product_steps(product), THICK_TILE);
+    size_t kept = breadth * product->k * size;
+    size_t tile = clf_min(clf_product_steps(product), steps) * (breadth + product->k) * size;
     return kept + packed <= memory.total / 2 && clf_max(kept, packed) <= device->max_buffer &&
-           steps * (breadth + product->k) * size <= clf_min(memory.reserve / 2, device->max_buffer);
+           tile <= clf_min(memory.reserve / 2, device->max_buffer);
 }
 
 /* Windows as near to square as the product allows move the fewest bytes for their arithmetic. Half
@@ -129,12 +136,18 @@ clf_paneling clf_product_panel(const clf_product *product, const clf_product_blo
     clf_paneling panels = {.span = clf_min(breadth, LONGEST_SIDE),
                            .depth = depth_within(product, SIZE_MAX),
                            .most_steps = LONGEST_SIDE};
+    if (has_stream(product))
+        memory.reserve = clf_min(memory.reserve, CLF_STREAM_MEMORY);
     panels.packs_once = blocks->shape == CLF_SHAPE_CPU && !clf_product_goes_by_columns(product) &&
-                        product->m > blocks->height && packed && packed <= MOST_PACKED &&
-                        fits_whole(product, device, memory, packed);
-    if (!fits_whole(product, device, memory, 0))
+                        product->m > blocks->height && packed <= MOST_PACKED &&
+                        panels.span == breadth && panels.depth == product->k &&
+                        fits_whole(product, device, memory, packed, THICK_TILE);
+    bool repacks = blocks->shape == CLF_SHAPE_CPU && !panels.packs_once;
+    panels.least_steps =
+        repacks && !clf_product_goes_by_columns(product) ? THICK_PACKING_TILE : THICK_TILE;
+    if (!fits_whole(product, device, memory, 0, panels.least_steps))
         size_windows(product, blocks, device, memory, &panels);
-    if (blocks->shape == CLF_SHAPE_CPU && !panels.packs_once)
+    if (repacks)
         limit_packing(product, blocks, device, memory, &panels);
     if (panels.depth < clf_min(product->k, CLF_RUN))
         panels.runs = 1;

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     size_t span;                    /* A pass makes so much of each step, */
     size_t depth;                   /* from so many terms. */
-    size_t least_steps, most_steps; /* In a tile. The first is only a wish, and may be 0. */
+    size_t least_steps, most_steps; /* In a tile. The first is only a wish. */
 
     bool has_windows; /* The device holds only a pass's panels, and not a tile's matrices. */
     bool packs_once;  /* A CPU keeps all of B packed, for every tile. */

@@ -2,298 +2,12 @@
 
 #include "base/error.h"
 #include "ops/matmul/frame.h"
-#include "ops/matmul/paneling.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* The operands. C comes last, after its seed if it has one. */
-enum {
-    A,
-    B
-};
-
-/* The scratch. */
-enum {
-    PACKED,
-    SUMS
-};
-
-/* The passes for each panel. */
-enum {
-    PACK,
-    MULTIPLY,
-    FOLD,
-    KERNELS
-};
-
-#define ARGUMENTS 11
-
-/* On a CPU: the columns that repay a work-item for copying its band of A, and the work-items for
- * each core that let all end together. */
-#define WIDE_BLOCK 256
-#define ITEMS_A_CORE 8
-
-typedef struct {
-    clf_task task;
-    clf_product product;
-    clf_dial dial;
-    float singles[2]; /* Alpha and beta. */
-    clf_argument arguments[ARGUMENTS];
-    clf_allowance allowances[]; /* One for each device. */
-} product_task;
-
-typedef struct {
-    const clf_product *product;
-    bool by_columns;
-    size_t size; /* Of an element. */
-    clf_product_blocking blocks;
-    clf_paneling panels;
-} form;
-
-/* Some rows and columns of C, and some of their terms. */
-typedef struct {
-    clf_range rows, columns, terms;
-} portion;
-
-static form form_for(const clf_task *task, const clf_traits *device) {
-    const product_task *op = (const product_task *)task;
-    const clf_product *product = &op->product;
-    form own = {product, clf_product_goes_by_columns(product), clf_product_element(product),
-                .blocks = clf_product_block(product, device, clf_dial_choice(&op->dial, device))};
-    own.panels = clf_product_panel(product, &own.blocks, device, op->allowances[device->index]);
-    return own;
-}
-
-static portion portion_of(const form *own, clf_range steps, clf_range across, clf_range terms) {
-    return own->by_columns ? (portion){across, steps, terms} : (portion){steps, across, terms};
-}
-
-static portion tile_of(const form *own, clf_range steps) {
-    return portion_of(own, steps, (clf_range){0, clf_product_breadth(own->product)},
-                      (clf_range){0, own->product->k});
-}
-
-/* The part of an operand, as it is stored, that a portion needs. */
-static clf_panel panel_of(const form *own, unsigned operand, const portion *part) {
-    const clf_product *product = own->product;
-    clf_range down = operand == B ? part->terms : part->rows;
-    clf_range across = operand == A ? part->terms : part->columns;
-    bool turns = operand == A ? product->a.is_transposed : operand == B && product->b.is_transposed;
-    clf_range rows = turns ? across : down, columns = turns ? down : across;
-    return (clf_panel){rows.begin, clf_range_size(rows), columns.begin * own->size,
-                       .width = clf_range_size(columns) * own->size};
-}
-
-static size_t bytes_of(const form *own, unsigned operand, const portion *part) {
-    clf_panel panel = panel_of(own, operand, part);
-    return panel.height * panel.width;
-}
-
-/* The first pass's, which no other's is larger than. */
-static portion largest_pass(const form *own, clf_range steps) {
-    return portion_of(own, steps, (clf_range){0, own->panels.span},
-                      (clf_range){0, clf_min(own->panels.depth, own->product->k)});
-}
-
-static size_t packed_bytes(const form *own, const portion *pass) {
-    return own->blocks.shape != CLF_SHAPE_CPU
-               ? 0
-               : clf_round_up(clf_range_size(pass->columns), own->blocks.width) *
-                     clf_range_size(pass->terms) * own->size;
-}
-
-static void find_costs(const clf_task *task, const form *own, clf_cost *costs) {
-    clf_range step = {0, 1};
-    portion pass = largest_pass(own, step),
-            held = own->panels.has_windows ? pass : tile_of(own, step);
-    unsigned kept = own->by_columns ? A : B, c = task->operand_count - 1;
-    costs[kept] =
-        (clf_cost){.unused = bytes_of(own, kept, &held), .shared = !own->panels.has_windows};
-    costs[A + B - kept].per_step = bytes_of(own, A + B - kept, &held);
-    costs[c].per_step = bytes_of(own, c, &held);
-    costs[CLF_SCRATCH + SUMS].per_step = own->panels.runs * bytes_of(own, c, &pass);
-    /* One step takes a whole strip. */
-    size_t packed = packed_bytes(own, &pass);
-    costs[CLF_SCRATCH + PACKED] =
-        (clf_cost){.unused = packed,
-                   .per_step = own->by_columns ? packed / own->blocks.width : 0,
-                   .shared = own->panels.packs_once};
-}
-
-static size_t count_depths(const form *own) {
-    return clf_max(clf_divide_up(own->product->k, own->panels.depth), 1);
-}
-
-static size_t count_passes(const form *own) {
-    return clf_divide_up(clf_product_breadth(own->product), own->panels.span) * count_depths(own) *
-           KERNELS;
-}
-
-/* The steps that give each compute unit two blocks. */
-static size_t enough_steps(const form *own, const clf_traits *device) {
-    const clf_product_blocking *blocks = &own->blocks;
-    size_t units = 2 * clf_max(device->compute_units, 1), height = blocks->height,
-           width = blocks->width;
-    if (blocks->shape == CLF_SHAPE_CPU)
-        width = clf_round_up(WIDE_BLOCK, width);
-    else if (blocks->shape == CLF_SHAPE_PLAIN)
-        units *= blocks->group;
-    size_t across = clf_divide_up(own->panels.span, own->by_columns ? height : width);
-    size_t steps = clf_divide_up(units, across * clf_max(own->panels.runs, 1)) *
-                   (own->by_columns ? width : height);
-    /* Each tile of rows then packs B again, which takes as long as about 40 of them. */
-    bool repacks = blocks->shape == CLF_SHAPE_CPU && !own->panels.packs_once && !own->by_columns;
-    return clf_max(steps, repacks ? 512 : 0);
-}
-
-static const char *product_variant(const clf_task *task, const clf_traits *device,
-                                   clf_variant *variant) {
-    const clf_product *product = &((const product_task *)task)->product;
-    if (product->c.array.type == CLF_F64 && !device->has_f64)
-        return "has no f64";
-    form own = form_for(task, device);
-    if (count_passes(&own) > UINT_MAX)
-        return "has too little memory for so large a product";
-    clf_product_program(product, &own.blocks, device, &variant->program);
-    find_costs(task, &own, variant->buffers);
-    variant->max_steps = own.panels.most_steps;
-    variant->multiple = own.by_columns                      ? own.blocks.width
-                        : own.blocks.shape == CLF_SHAPE_CPU ? own.blocks.rows
-                                                            : own.blocks.height;
-    variant->enough_steps = enough_steps(&own, device);
-    /* With so many terms, the arithmetic takes longer than the transfers that it should hide. */
-    variant->is_heavy = own.blocks.shape == CLF_SHAPE_GPU && product->k >= CLF_RUN &&
-                        own.panels.span >= CLF_RUN && !own.panels.has_windows;
-    variant->least_steps = own.panels.least_steps;
-    return NULL;
-}
-
-static void product_plan(const clf_task *task, const clf_traits *device, clf_range steps,
-                         clf_tile_plan *plan) {
-    form own = form_for(task, device);
-    const clf_product *product = own.product;
-    portion tile = tile_of(&own, steps), pass = largest_pass(&own, steps);
-    for (unsigned i = 0; i < task->operand_count; i++) {
-        clf_panel box = panel_of(&own, i, &tile);
-        if (!box.height || !box.width)
-            continue;
-        size_t pitch = (i == A   ? &product->a
-                        : i == B ? &product->b
-                                 : &product->c)
-                           ->pitch *
-                       own.size;
-        size_t begin = box.top * pitch + box.left;
-        plan->regions[i] = (clf_region){1, {{begin, begin + (box.height - 1) * pitch + box.width}}};
-        plan->boxes[i] = (clf_box_plan){{box.width, pitch},
-                                        own.panels.has_windows ? bytes_of(&own, i, &pass) : 0};
-    }
-    plan->scratch[PACKED] = packed_bytes(&own, &pass);
-    plan->scratch[SUMS] = own.panels.runs * bytes_of(&own, task->operand_count - 1, &pass);
-    plan->shares_scratch = own.panels.packs_once;
-    plan->pass_count = (unsigned)count_passes(&own);
-}
-
-/* Narrower blocks are made only until every core has several. */
-static size_t cpu_block_columns(const form *own, const clf_traits *device, size_t columns,
-                                size_t bands) {
-    size_t cores = clf_max(device->compute_units, 1),
-           strips = clf_divide_up(columns, own->blocks.width);
-    size_t least = clf_divide_up(cores, bands), most = clf_max(columns / WIDE_BLOCK, least);
-    size_t across = cores == 1 ? 1 : clf_min(clf_divide_up(ITEMS_A_CORE * cores, bands), most);
-    /* The cores should all have as many. */
-    for (size_t tried = across; tried >= clf_max(across / 2, least); tried--)
-        if (tried * bands % cores == 0)
-            return clf_divide_up(strips, tried) * own->blocks.width;
-    return clf_divide_up(strips, across) * own->blocks.width;
-}
-
-/* Fills in the blocks of a frame, and returns the number of work-items. */
-static size_t lay_out(const form *own, const clf_traits *device, unsigned kernel,
-                      clf_product_frame *frame) {
-    const clf_product_blocking *blocks = &own->blocks;
-    size_t m = (size_t)frame->m, n = (size_t)frame->n, k = (size_t)frame->k;
-    if (kernel == FOLD)
-        return clf_divide_up(m * clf_divide_up(n, blocks->lanes), CLF_FOLDS(blocks->lanes));
-    size_t down = clf_divide_up(m, blocks->height), columns = blocks->width;
-    size_t runs = frame->leaves ? clf_divide_up(k, CLF_RUN) : 1;
-    if (kernel == PACK) {
-        bool turns = own->product->b.is_transposed;
-        down = clf_divide_up(k, turns ? CLF_RUN : CLF_PACKED_TERMS);
-        columns *= turns ? 1 : CLF_RUN / CLF_PACKED_TERMS / 2;
-        runs = 1;
-    } else if (blocks->shape == CLF_SHAPE_CPU) {
-        columns = cpu_block_columns(own, device, n, down * runs);
-    }
-    frame->down = (int)down;
-    frame->across = (int)clf_divide_up(n, columns);
-    frame->columns = (int)columns;
-    return down * (size_t)frame->across * runs *
-           (blocks->shape == CLF_SHAPE_GPU ? blocks->group : 1);
-}
-
-static bool is_needed(const form *own, unsigned kernel, clf_range terms) {
-    if (!own->product->k)
-        return kernel == FOLD;
-    if (kernel == FOLD)
-        return own->panels.runs && (terms.end % CLF_RUN == 0 || terms.end == own->product->k);
-    return kernel == MULTIPLY || own->blocks.shape == CLF_SHAPE_CPU;
-}
-
-/* A window is loaded for the first kernel that reads it, and C's is stored after its last run. */
-static void place_panels(const clf_task *task, const form *own, const portion *tile,
-                         const portion *part, unsigned kernel, clf_pass *pass) {
-    for (unsigned i = 0; i < task->operand_count; i++) {
-        clf_panel box = panel_of(own, i, tile), *panel = &pass->panels[i];
-        *panel = panel_of(own, i, part);
-        panel->top -= box.top;
-        panel->left -= box.left;
-    }
-    unsigned c = task->operand_count - 1;
-    bool repeats = count_depths(own) == 1 && (own->by_columns ? part->rows : part->columns).begin;
-    bool writes = kernel == (own->panels.runs || !own->product->k ? FOLD : MULTIPLY);
-    pass->panels[A].loads = kernel == MULTIPLY && !(repeats && !own->by_columns);
-    pass->panels[B].loads = kernel == (own->blocks.shape == CLF_SHAPE_CPU ? PACK : MULTIPLY) &&
-                            !(repeats && own->by_columns);
-    pass->panels[c].loads = writes && part->terms.begin < CLF_RUN && own->product->beta != 0;
-    pass->panels[c].stores = writes && part->terms.end == own->product->k;
-}
-
-static clf_range nth(size_t index, size_t length, size_t end) {
-    return (clf_range){index * length, clf_min((index + 1) * length, end)};
-}
-
-/* Passes go by span, depth and kernel. */
-static void product_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
-                         unsigned index, clf_pass *pass) {
-    static const char *const kernels[] = {"pack", "multiply", "fold"};
-    form own = form_for(task, device);
-    unsigned kernel = index % KERNELS;
-    size_t depths = count_depths(&own), panel = index / KERNELS;
-    portion tile = tile_of(&own, plan->steps);
-    portion part = portion_of(
-        &own, plan->steps, nth(panel / depths, own.panels.span, clf_product_breadth(own.product)),
-        nth(panel % depths, own.panels.depth, own.product->k));
-    if (!is_needed(&own, kernel, part.terms))
-        return;
-    clf_product_frame frame = {.m = (int)clf_range_size(part.rows),
-                               .n = (int)clf_range_size(part.columns),
-                               .k = (int)clf_range_size(part.terms),
-                               .is_first = part.terms.begin<CLF_RUN, .leaves = own.panels.runs> 0,
-                               .resumes = part.terms.begin % CLF_RUN != 0};
-    size_t items = clf_round_up(lay_out(&own, device, kernel, &frame), own.blocks.group);
-    *pass = (clf_pass){.kernel = kernels[kernel],
-                       .grid = {1, {items}, {own.blocks.group}, {0}},
-                       .arguments = ((const product_task *)task)->arguments,
-                       .argument_count = ARGUMENTS,
-                       .prepares = kernel == PACK};
-    memcpy(pass->frame, &frame, sizeof frame);
-    place_panels(task, &own, &tile, &part, kernel, pass);
-}
-
-static void add_operand(product_task *op, const clf_matrix *matrix, clf_access access, bool whole) {
+static void add_operand(clf_product_task *op, const clf_matrix *matrix, clf_access access,
+                        bool whole) {
     bool is_woven = op->product.is_woven;
     op->task.operands[op->task.operand_count++] =
         (clf_operand){.name = matrix->name,
@@ -306,7 +20,7 @@ static void add_operand(product_task *op, const clf_matrix *matrix, clf_access a
 }
 
 /* A resident array is current or not in whole stretches, so its gaps go along with it. */
-static void add_operands(product_task *op) {
+static void add_operands(clf_product_task *op) {
     const clf_product *product = &op->product;
     bool by_columns = clf_product_goes_by_columns(product);
     bool is_seeded =
@@ -318,16 +32,17 @@ static void add_operands(product_task *op) {
     add_operand(op, &product->c, is_seeded ? CLF_SEEDED : CLF_WRITE, false);
 }
 
-static void set_arguments(product_task *op) {
+static void set_arguments(clf_product_task *op) {
     const clf_product *product = &op->product;
-    const unsigned matrices[] = {A, B, op->task.operand_count - 1};
+    const unsigned matrices[] = {CLF_PRODUCT_A, CLF_PRODUCT_B, op->task.operand_count - 1};
     clf_argument *next = op->arguments;
     for (unsigned i = 0; i < CLF_COUNT(matrices); i++) {
         *next++ = (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = matrices[i]};
         *next++ = (clf_argument){.kind = CLF_ARGUMENT_PANEL, .buffer = matrices[i]};
     }
-    *next++ = (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_SCRATCH + SUMS};
-    *next++ = (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_SCRATCH + PACKED};
+    *next++ = (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_SCRATCH + CLF_PRODUCT_SUMS};
+    *next++ =
+        (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_SCRATCH + CLF_PRODUCT_PACKED};
     size_t size = clf_product_element(product);
     bool is_single = size == sizeof(float);
     op->singles[0] = (float)product->alpha;
@@ -339,7 +54,7 @@ static void set_arguments(product_task *op) {
     *next = (clf_argument){.kind = CLF_ARGUMENT_FRAME, .size = sizeof(clf_product_frame)};
 }
 
-static void set_hashes(product_task *op, const clf_fleet *fleet) {
+static void set_hashes(clf_product_task *op, const clf_fleet *fleet) {
     const clf_product *product = &op->product;
     const size_t facts[] = {CLF_RUN, product->c.array.type, product->a.is_transposed,
                             product->b.is_transposed};
@@ -355,9 +70,9 @@ static void set_hashes(product_task *op, const clf_fleet *fleet) {
     op->task.family = family;
 }
 
-clf_task *clf_product_task(const clf_product *product, clf_error **error) {
+clf_task *clf_product_task_new(const clf_product *product, clf_error **error) {
     clf_fleet *fleet = product->a.array.storage->fleet;
-    product_task *op = calloc(1, sizeof *op + fleet->device_count * sizeof *op->allowances);
+    clf_product_task *op = calloc(1, sizeof *op + fleet->device_count * sizeof *op->allowances);
     if (!clf_allocated(op, error))
         return NULL;
     op->product = *product;
@@ -370,9 +85,9 @@ clf_task *clf_product_task(const clf_product *product, clf_error **error) {
         .steps = is_idle ? 0 : clf_product_steps(product),
         .grain = 1,
         .work = (double)product->m * (double)product->n * (double)clf_max(product->k, 1),
-        .variant = product_variant,
-        .plan = product_plan,
-        .pass = product_pass,
+        .variant = clf_product_variant,
+        .plan = clf_product_plan,
+        .pass = clf_product_pass,
     };
     op->dial = (clf_dial){&clf_product_tunable, &op->product, .work = op->task.work};
     clf_task_add_dial(&op->task, &op->dial);
