@@ -190,6 +190,23 @@ def test_a_failing_device_adds_nothing_twice(clfleet, matmul, noise, layers):
     np.testing.assert_array_equal(np.load("out.npy"), expected)
 
 
+@pytest.mark.parametrize("kernels", ["gpu", "plain"])
+@pytest.mark.parametrize(
+    "turns, m, n, k", [("", 32, 36, 52), ("ab", 35, 33, 19), ("a", 3, 2, 1030)]
+)
+def test_oclgrind_finds_no_race_and_no_stray_access(
+    clfleet, noise, oclgrind, kernels, turns, m, n, k
+):
+    a, b = noise((m, k), "f4"), noise((k, n), "f4")
+    for name, matrix in ("a", a), ("b", b):
+        np.save(f"{name}.npy", (matrix.T if name in turns else matrix).copy())
+    options = [f"--transpose-{name}" for name in turns]
+    log = clfleet(*FILES, *options, CLFLEET_KERNELS=kernels, CLFLEET_FORCE_COPY="1").stderr
+    # Its compiler ignores -w, and counts the loops that it leaves rolled.
+    assert [line for line in log.splitlines() if not line.endswith(" generated.")] == []
+    assert_product(np.load("out.npy"), a, b)
+
+
 def test_the_trace_shows_kernels(matmul, noise):
     matmul(noise((40, 30), "f4"), noise((30, 20), "f4"), "--trace=trace.json")
     events = json.loads(Path("trace.json").read_text())["traceEvents"]

@@ -157,6 +157,28 @@ void assert_product(const product *call, const char *result) {
             FAIL_PRODUCT(call, "the gap at %zu was written", i);
 }
 
+static double fuse(const product *call, double a, double b, double c) {
+    return call->type == CLF_F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
+}
+
+char *fused_product(const product *call) {
+    const matrix *own = call->matrices;
+    char *result = memcpy(allocate(bytes_of(call, 2)), own[2].data, bytes_of(call, 2));
+    for (size_t i = 0; i < call->m * call->n; i++) {
+        size_t row = i / call->n, column = i % call->n, at = place(call, 2, row, column);
+        double total = call->beta == 0 ? 0 : fuse(call, call->beta, load(call, result, at), -0.0);
+        for (size_t first = 0; call->alpha != 0 && first < call->k; first += 1024) {
+            double sum = 0;
+            for (size_t k = first; k < first + 1024 && k < call->k; k++)
+                sum = fuse(call, load(call, own[0].data, place(call, 0, row, k)),
+                           load(call, own[1].data, place(call, 1, k, column)), sum);
+            total = fuse(call, call->alpha, sum, total);
+        }
+        store(call, result, at, total);
+    }
+    return result;
+}
+
 void assert_same_product(const product *call, char *result, const char *expected) {
     size_t size = clf_type_size(call->type);
     for (size_t i = 0; i < call->matrices[2].elements; i++)

@@ -46,6 +46,9 @@ char *run_product(clf_fleet *fleet, const product *call, manner how);
 /* Fails unless `result` is right to rounding, and its gaps are as they were. */
 void assert_product(const product *call, const char *result);
 
+/* What the documented order of sums gives, with a fused multiply-add. It is to be freed. */
+char *fused_product(const product *call);
+
 /* Also frees `result`. */
 void assert_same_product(const product *call, char *result, const char *expected);
 

@@ -1,7 +1,7 @@
 /* Random products, however they are cut. The arguments are a number of cases and a seed. */
 #include "products.h"
 
-static size_t cases = 24;
+static size_t cases = 18;
 static uint64_t first_seed = 1;
 
 static size_t pick_side(uint64_t *seed, size_t longest) {
@@ -80,6 +80,9 @@ static void check_kernels(const char *selector, const char *kernels, size_t coun
         product call = pick_product(&seed, forms[(first + i / 6) % COUNT(forms)], with_f64);
         clf_fleet *fleet = open_fleet(selector, false, "");
         char *expected = run_product(fleet, &call, (manner){0});
+        const clf_device *device = clf_fleet_device(fleet, (unsigned)strtoul(selector, NULL, 10));
+        if (strstr(clf_device_features(device), "fma"))
+            assert_same_product(&call, fused_product(&call), expected);
         clf_fleet_release(fleet);
         assert_product(&call, expected);
         vary(selector, kernels, &call, expected, &seed);

@@ -22,6 +22,8 @@ static void tiles_fit_their_limits_whenever_the_smallest_does(void **state) {
         request.fixed_steps = pick(&seed, 0, 1) ? pick(&seed, 1, 500) : 0;
         request.multiple = pick(&seed, 0, 3) * request.grain;
         request.enough_steps = pick(&seed, 0, 1) * pick(&seed, 1, 5000);
+        request.least_steps = pick(&seed, 0, 1) * pick(&seed, 1, 5000);
+        request.is_heavy = request.enough_steps && pick(&seed, 0, 1);
         request.serial = pick(&seed, 0, 1);
         request.memory_at_most = (size_t)1 << pick(&seed, 14, 32);
         request.memory = request.memory_at_most / 2;
@@ -69,12 +71,32 @@ static void staging_gets_more_lanes_than_direct_transfer_and_shared_memory_one(v
     assert_in_range(lanes[CLF_ROUTE_DIRECT], 3, lanes[CLF_ROUTE_STAGED] - 1);
 }
 
+static void heavy_tiles_are_brief_only_where_lanes_overlap(void **state) {
+    clf_tiling_request request = image_request(CLF_ROUTE_STAGED, 32768, 0);
+    request.multiple = 64;
+    request.enough_steps = 320;
+    request.is_heavy = true;
+    assert_int_equal(clf_tiling_choose(&request).most, 128);
+    request.route = CLF_ROUTE_RESIDENT;
+    assert_true(clf_tiling_choose(&request).most >= 8192);
+}
+
+static void lanes_are_given_up_for_the_least_steps(void **state) {
+    clf_tiling_request request = image_request(CLF_ROUTE_STAGED, 32768, 0);
+    request.least_steps = 4096;
+    clf_tiling tiling = clf_tiling_choose(&request);
+    assert_int_equal(tiling.least, 4096);
+    assert_int_equal(tiling.lanes, 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_fit_their_limits_whenever_the_smallest_does),
         cmocka_unit_test(a_fixed_tile_is_rounded_up_to_the_grain),
         cmocka_unit_test(a_few_heavy_work_items_fill_the_lanes_once),
         cmocka_unit_test(staging_gets_more_lanes_than_direct_transfer_and_shared_memory_one),
+        cmocka_unit_test(heavy_tiles_are_brief_only_where_lanes_overlap),
+        cmocka_unit_test(lanes_are_given_up_for_the_least_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
