@@ -18,8 +18,7 @@ static inline bool clf_rows_have_gaps(clf_rows rows, size_t bytes) {
 /* The bytes from the start of the first of some whole rows to the end of the last, given those that
  * are used, and the reverse. */
 static inline size_t clf_rows_extent(clf_rows rows, size_t bytes) {
-    return clf_rows_have_gaps(rows, bytes) ? (bytes / rows.width - 1) * rows.pitch + rows.width
-                                           : bytes;
+    return rows.width && bytes ? (bytes / rows.width - 1) * rows.pitch + rows.width : bytes;
 }
 
 static inline size_t clf_rows_used(clf_rows rows, size_t extent) {

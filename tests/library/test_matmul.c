@@ -125,7 +125,7 @@ static void blocks_of_one_matrix_can_be_all_three(void **state) {
                                       SIDE, 1, m[2], SIDE, NULL);
         clf_launch_tile(launch, 20);
         run_and_release(fleet, launch);
-        assert_true(memcmp(clf_array_read(all, NULL), expected, sizeof expected) == 0);
+        assert_memory_equal(clf_array_read(all, NULL), expected, sizeof expected);
         release_all(fleet, m, COUNT(m));
     }
 }
@@ -145,7 +145,7 @@ static void each_matrix_crosses_once_if_there_is_room(void **state) {
     clf_launch *launch = clf_matmul(all[0], all[1], all[2], NULL);
     clf_launch_tile(launch, 200);
     clf_job *job = clf_submit(launch, NULL);
-    assert_true(memcmp(clf_array_read(all[2], NULL), b + (k - m) * n, 4 * m * n) == 0);
+    assert_memory_equal(clf_array_read(all[2], NULL), b + (k - m) * n, 4 * m * n);
     assert_int_equal((size_t)clf_job_usage(job, 0, CLF_USAGE_BYTES_IN), 4 * (m * k + k * n));
     assert_int_equal(finish(fleet, job, CLF_USAGE_BYTES_OUT), 4 * m * n);
     clf_launch_release(launch);
