@@ -40,7 +40,6 @@ sources = files(
   'kernel/task.c',
   'kernel/tiles.c',
   'kernel/unsplit.c',
-  'ops/filter/knobs.c',
   'plan/crowd.c',
   'plan/forecast.c',
   'plan/graph.c',

@@ -2,6 +2,7 @@ sources += files(
   'finish.c',
   'gaussian.c',
   'geometry.c',
+  'knobs.c',
   'launch.c',
   'level.c',
   'map.c',

@@ -24,7 +24,7 @@ static size_t run_of(const clf_stage *stage, const clf_traits *device) {
     if (device->shape == CLF_SHAPE_GPU)
         return stage->kind == CLF_STEP_MEDIAN ? 8 : 16;
     if (stage->kind == CLF_STEP_CONVOLVE)
-        return device->vector_bytes >= 64 ? 8 : 6;
+        return 8;
     return clf_step_is_fold(stage->kind) && stage->size[CLF_Y] >= 8 ? 8 : 4;
 }
 
@@ -38,10 +38,18 @@ static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, 
            3 * span * sizeof(void *);
 }
 
+/* A wide box is a long chain of additions, which gains by two vectors being under way at once. */
+static bool likes_pairs(const clf_stage *stage, const clf_traits *device) {
+    return stage->kind == CLF_STEP_BOX && stage->work == CLF_F32 && stage->unrolls &&
+           stage->size[CLF_X] > 16 && device->vector_bytes == 32;
+}
+
 /* Returns false if the window is too large for the workspace. */
 static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
                          size_t rows, clf_blocking *blocks) {
     size_t burst = CPU_BURST_BYTES / clf_type_size(stage->out);
+    if (likes_pairs(stage, device))
+        clf_settle_knob(&choice, CLF_KNOB_VECTOR, 64);
     size_t lanes = clf_min(clf_stage_lanes(stage, device, &choice, stage->work), burst);
     size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, run_of(stage, device));
     *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU, .group = 1, .lanes = lanes, .run = run};
