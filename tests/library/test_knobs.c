@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-static unsigned long cases = 10;
+static unsigned long cases = 11;
 
 static const clf_traits *first_device(const clf_fleet *fleet) {
     const clf_device *device = fleet->devices;
@@ -93,6 +93,13 @@ static void add_step(uint64_t *seed, clf_chain *chain, size_t kind) {
 
 static const clf_type types[] = {CLF_U8, CLF_U8, CLF_F32, CLF_F32, CLF_U16, CLF_F64};
 
+static void assert_same_and_release(clf_array *const pair[2]) {
+    assert_true(memcmp(clf_array_read(pair[0], NULL), clf_array_read(pair[1], NULL),
+                       clf_range_size(pair[0]->bytes)) == 0);
+    clf_array_release(pair[0]);
+    clf_array_release(pair[1]);
+}
+
 static bool compare_filter(uint64_t *seed, clf_fleet *fleet, size_t kind) {
     const size_t shape[] = {pick(seed, 1, 150), pick(seed, 1, 2500), pick(seed, 2, 4)};
     unsigned axes = pick(seed, 0, 3) ? 2 : 3;
@@ -112,12 +119,9 @@ static bool compare_filter(uint64_t *seed, clf_fleet *fleet, size_t kind) {
         run_launch(fleet, launch, CLF_USAGE_TILES);
         clf_launch_release(launch);
     }
-    assert_true(memcmp(clf_array_read(dst[0], NULL), clf_array_read(dst[1], NULL),
-                       clf_range_size(src->bytes)) == 0);
+    assert_same_and_release(dst);
     clf_chain_release(chain);
     clf_array_release(src);
-    clf_array_release(dst[0]);
-    clf_array_release(dst[1]);
     return is_turned;
 }
 
@@ -144,14 +148,34 @@ static bool compare_statistics(uint64_t *seed, clf_fleet *fleet) {
     return is_turned;
 }
 
+static bool compare_product(uint64_t *seed, clf_fleet *fleet) {
+    size_t m = pick(seed, 1, 300), n = pick(seed, 1, 300), k = pick(seed, 1, 700);
+    clf_type type = pick(seed, 0, 1) ? CLF_F32 : CLF_F64;
+    clf_array *a = noise(seed, fleet, type, 2, (size_t[]){m, k});
+    clf_array *b = noise(seed, fleet, type, 2, (size_t[]){k, n}), *c[2];
+    bool is_turned = false;
+    for (int tuned = 0; tuned < 2; tuned++) {
+        c[tuned] = clf_array_new(fleet, type, 2, (size_t[]){m, n}, NULL);
+        clf_launch *launch = clf_matmul(a, b, c[tuned], NULL);
+        is_turned = tuned && turn_dials(seed, launch);
+        run_launch(fleet, launch, CLF_USAGE_TILES);
+        clf_launch_release(launch);
+    }
+    assert_same_and_release(c);
+    clf_array_release(a);
+    clf_array_release(b);
+    return is_turned;
+}
+
 static void compare_built_ins(const char *kernels, uint64_t seed) {
     clf_fleet *fleet = open_fleet("cpu", false, kernels);
     clf_fleet_use_tuning(fleet, CLF_TUNING_OFF);
     unsigned long turned = 0;
     for (unsigned long i = 0; i < cases; i++) {
-        size_t kind = i % (STEP_KINDS + 1);
-        turned += kind < STEP_KINDS ? compare_filter(&seed, fleet, kind)
-                                    : compare_statistics(&seed, fleet);
+        size_t kind = i % (STEP_KINDS + 2);
+        turned += kind < STEP_KINDS    ? compare_filter(&seed, fleet, kind)
+                  : kind == STEP_KINDS ? compare_statistics(&seed, fleet)
+                                       : compare_product(&seed, fleet);
     }
     assert_true(turned > cases / 2);
     clf_fleet_release(fleet);
