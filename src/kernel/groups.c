@@ -60,7 +60,7 @@ static bool fits(const void *op, const clf_traits *device, const clf_choice *cho
 }
 
 void clf_groups_add_dial(clf_kernel_task *op) {
-    static const clf_tunable tunable = {name, list, fits, AMPLE_WORK};
+    static const clf_tunable tunable = {name, list, fits, .ample_work = AMPLE_WORK};
     op->dial = (clf_dial){.tunable = &tunable, .op = op, .work = op->task.work};
     if (!op->declared.space.local[0] && op->task.steps)
         clf_task_add_dial(&op->task, &op->dial);

@@ -35,6 +35,10 @@ typedef struct {
     size_t private_memory; /* What one work-item can count on, on a CPU. */
 } clf_traits;
 
+static inline bool clf_traits_is_card(const clf_traits *traits) {
+    return traits->kind == CLF_DEVICE_GPU && !traits->shares_memory;
+}
+
 /* A guess, which means something only beside another device's. */
 static inline double clf_traits_speed(const clf_traits *traits) {
     return (double)clf_max(traits->compute_units, 1) * (double)clf_max(traits->megahertz, 1);

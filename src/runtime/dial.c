@@ -4,6 +4,7 @@
 #include "runtime/fleet.h"
 #include "runtime/tuning.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -40,6 +41,8 @@ uint64_t clf_dial_load(clf_dial *dial, clf_fleet *fleet) {
         char subject[CLF_SUBJECT_BYTES];
         dial->tunable->name(dial->op, e.device, subject);
         clf_topic topic = {subject, dial->work, dial->tunable->ample_work};
+        if (clf_traits_is_card(e.device))
+            topic.ample_work = fmax(topic.ample_work, dial->tunable->ample_on_card);
         if (clf_tuning_find(fleet, i, topic, take_choice, &e) &&
             clf_dial_set(dial, fleet, i, &e.choice))
             hash = clf_hash(hash + i, &e.choice, sizeof e.choice);

@@ -27,8 +27,8 @@ typedef struct {
     bool (*fits)(const void *op, const clf_traits *device, const clf_choice *choice);
 
     /* A choice serves jobs from half to twice the work that it was tuned on. If that was at least
-     * this much, and this is not 0, it serves all larger jobs too. */
-    double ample_work;
+     * this much, and this is not 0, it serves all larger jobs too. A card needs both. */
+    double ample_work, ample_on_card;
 } clf_tunable;
 
 typedef struct clf_dial {

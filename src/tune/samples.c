@@ -12,7 +12,7 @@ typedef struct {
     clf_launch *(*launch)(const clf_sample *sample, clf_array *const *inputs, clf_array *output,
                           clf_error **error);
     unsigned inputs, outputs;
-    size_t cpu_side, gpu_side; /* Enough to fill the device, and to overflow its caches. */
+    size_t side, side_on_card; /* Enough to fill the device, and to overflow its caches. */
 } sample_form;
 
 struct clf_sample {
@@ -68,7 +68,7 @@ static clf_launch *launch_product(const clf_sample *sample, clf_array *const *in
     return clf_matmul(inputs[0], inputs[1], output, error);
 }
 
-static const sample_form product = {launch_product, 2, 1, 2048, 4096};
+static const sample_form product = {launch_product, 2, 1, 2048, 8192};
 static const sample_form filter = {launch_filter, 1, 1, 4096, 8192};
 static const sample_form summary = {launch_summary, 1, 0, 8192, 16384};
 
@@ -132,7 +132,7 @@ static clf_task *sample_task(const clf_workload *workload, clf_error **error) {
 
 static size_t side_on(const clf_sample *sample, clf_device *device) {
     const sample_form *form = sample->form;
-    size_t side = device->traits.kind == CLF_DEVICE_GPU ? form->gpu_side : form->cpu_side;
+    size_t side = clf_traits_is_card(&device->traits) ? form->side_on_card : form->side;
     size_t room = clf_min(clf_pool_slab_room(&device->pool) / 2 / (form->inputs + form->outputs),
                           device->traits.max_buffer);
     while (side > LEAST_SIDE && side * side * clf_type_size(sample->type) > room)

@@ -104,4 +104,4 @@ static bool fits(const void *op, const clf_traits *device, const clf_choice *cho
     return follows;
 }
 
-const clf_tunable clf_stage_tunable = {name, list, fits, AMPLE_WORK};
+const clf_tunable clf_stage_tunable = {name, list, fits, .ample_work = AMPLE_WORK};

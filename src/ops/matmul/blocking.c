@@ -198,4 +198,5 @@ static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {
     knobs->hunches[knobs->hunch_count++] = (clf_choice){{8, 8, 16, 8, 8}};
 }
 
-const clf_tunable clf_product_tunable = {name, list, fits, (double)LONG_SIDE *LONG_SIDE *LONG_SIDE};
+/* 2048³ and 8192³. Short of that, what wins on a card may be only what fills its last wave best. */
+const clf_tunable clf_product_tunable = {name, list, fits, 0x1p33, 0x1p39};

@@ -78,7 +78,7 @@ static bool fits(const void *op, const clf_traits *device, const clf_choice *cho
 }
 
 void clf_survey_add_dial(clf_survey *survey, clf_task *task) {
-    static const clf_tunable tunable = {name_subject, list_knobs, fits, AMPLE_WORK};
+    static const clf_tunable tunable = {name_subject, list_knobs, fits, .ample_work = AMPLE_WORK};
     survey->dial = (clf_dial){.tunable = &tunable, .op = &survey->question, .work = task->work};
     clf_task_add_dial(task, &survey->dial);
 }
