@@ -59,6 +59,9 @@ static bool tune_operations(const tune_options *options, const command_syntax *s
     g_clear_pointer(&devices.fleet.devices, g_free);
     if (!fleet)
         return false;
+    if (names && g_str_equal(names[0], "filter"))
+        return FAIL_USAGE(error, "put the options after 'filter', as in 'clfleet tune filter IN "
+                                 "OUT STEP... --devices cpu'");
     clf_error *cause = NULL;
     g_autoptr(clf_tuner) tuner = new_tuner(options, fleet, &cause);
     if (!names)

@@ -1,6 +1,7 @@
 #include "kernel/forms.h"
 
 #include "base/error.h"
+#include "device/device.h"
 #include "runtime/tuning.h"
 
 #include <inttypes.h>
@@ -134,4 +135,27 @@ bool clf_forms_choose(clf_kernel_task *op, const clf_kernel_launch *launch, clf_
             return false;
     }
     return true;
+}
+
+static bool has_room(clf_device *device, const clf_variant *variant, size_t steps) {
+    size_t left = clf_pool_total(&device->pool);
+    for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++) {
+        size_t bytes = clf_cost_bytes(variant->buffers[i], steps);
+        if (bytes > clf_min(left, device->traits.max_buffer))
+            return false;
+        left -= bytes;
+    }
+    return true;
+}
+
+bool clf_forms_crowd_out(const clf_kernel_task *op, size_t grain) {
+    clf_fleet *fleet = op->kernel->fleet;
+    for (unsigned i = 0; op->task.grain > grain && i < fleet->device_count; i++) {
+        clf_device *device = &fleet->devices[i];
+        clf_variant variant = {0};
+        if (device->selected && !clf_kernel_variant(&op->task, &device->traits, &variant) &&
+            has_room(device, &variant, grain) && !has_room(device, &variant, op->task.grain))
+            return true;
+    }
+    return false;
 }

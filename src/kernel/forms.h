@@ -17,6 +17,9 @@ void clf_forms_subject(const clf_kernel_launch *launch, char subject[CLF_SUBJECT
 /* Sets the forms of a task that has its declaration, and widens its grain and alignment to suit. */
 bool clf_forms_choose(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error);
 
+/* Whether a finished task's forms leave some device no room for a tile, where `grain` would. */
+bool clf_forms_crowd_out(const clf_kernel_task *op, size_t grain);
+
 static inline const clf_kernel *clf_form_on(const clf_kernel_task *op, const clf_traits *device) {
     return op->forms && op->forms[device->index] ? op->forms[device->index] : op->kernel;
 }

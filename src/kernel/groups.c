@@ -36,8 +36,11 @@ static void name(const void *op, const clf_traits *device, char subject[CLF_SUBJ
     const clf_kernel *form = clf_form_on(op, device);
     const clf_space *space = &((const clf_kernel_task *)op)->declared.space;
     const uint64_t layout[] = {space->dimensions, space->axis};
-    clf_kernel_subject(form, clf_hash(form->identity, layout, sizeof layout), "local size",
-                       subject);
+    uint64_t hash = clf_hash(form->identity, layout, sizeof layout);
+    /* With relaxed arithmetic, a size that gave the same bits on one range may not on another. */
+    if (form->relaxed)
+        hash = clf_hash(hash, space->global, sizeof space->global);
+    clf_kernel_subject(form, hash, "local size", subject);
 }
 
 static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {

@@ -164,9 +164,13 @@ static bool load(clf_kernel *kernel, const char *path, const char *source, const
            digest(kernel, name, error);
 }
 
-/* They go after those of the -D options, which end where the first file starts. */
+const char *clf_kernel_files(const char *source) {
+    return strstr(source, "\n#line ");
+}
+
+/* They go after those of the -D options. */
 static char *redefine(const char *source, const clf_defines *defines, clf_error **error) {
-    const char *file = strstr(source, "\n#line ");
+    const char *file = clf_kernel_files(source);
     clf_text text;
     if (!clf_text_open(&text, error))
         return NULL;

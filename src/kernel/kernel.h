@@ -45,4 +45,7 @@ static inline bool clf_kernel_moves(const clf_kernel *kernel, unsigned index) {
            !parameter->in_constant_memory && *parameter->name;
 }
 
+/* The part of a kernel's source that follows the definitions of its -D options. */
+const char *clf_kernel_files(const char *source);
+
 #endif

@@ -233,8 +233,8 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
     return ok ? task : NULL;
 }
 
-clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error) {
-    clf_kernel_launch *self = clf_as_kernel_launch(launch);
+/* `*grain` is set to the declaration's, before any form widens it. */
+static clf_task *make(clf_kernel_launch *self, bool has_forms, size_t *grain, clf_error **error) {
     size_t value_bytes = 0;
     for (unsigned i = 0; i < self->kernel->signature->count; i++)
         value_bytes += self->settings[i].value ? self->settings[i].bytes : 0;
@@ -243,9 +243,21 @@ clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error) {
         return NULL;
     op->kernel = self->kernel;
     op->alignment = self->kernel->survey.alignment;
-    if (clf_declare(self, &op->declared, error) && clf_forms_choose(op, self, error))
+    bool ok = clf_declare(self, &op->declared, error);
+    *grain = op->declared.grain;
+    if (ok && (!has_forms || clf_forms_choose(op, self, error)))
         return complete(op, self, error);
     free(op->forms);
     free(op);
     return NULL;
+}
+
+clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error) {
+    clf_kernel_launch *self = clf_as_kernel_launch(launch);
+    size_t grain;
+    clf_task *task = make(self, true, &grain, error);
+    if (!task || self->form || !clf_forms_crowd_out((clf_kernel_task *)task, grain))
+        return task;
+    clf_task_release(task);
+    return make(self, false, &grain, error);
 }

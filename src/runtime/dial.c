@@ -25,9 +25,10 @@ static clf_entry_verdict take_choice(void *user, const clf_entry *entry) {
     for (unsigned k = 0; k < CLF_MAX_KNOBS; k++)
         if (knobs.list[k].name)
             clf_entry_knob(entry, knobs.list[k].name, &e->choice.values[k]);
-    return clf_knobs_offer(&knobs, &e->choice) && tunable->fits(e->dial->op, e->device, &e->choice)
-               ? CLF_ENTRY_TAKEN
-               : CLF_ENTRY_UNFIT;
+    if (!clf_knobs_offer(&knobs, &e->choice))
+        return CLF_ENTRY_UNFIT;
+    /* It may have fitted when it was tuned, as with a larger stack. */
+    return tunable->fits(e->dial->op, e->device, &e->choice) ? CLF_ENTRY_TAKEN : CLF_ENTRY_PASSED;
 }
 
 uint64_t clf_dial_load(clf_dial *dial, clf_fleet *fleet) {

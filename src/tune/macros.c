@@ -42,6 +42,26 @@ static bool check_named(const clf_kernel *kernel, const char *macro, clf_error *
                               kernel->signature->name, macro);
 }
 
+/* A definition outside any #if overrides the value that is tried. */
+static bool check_open(const clf_kernel *kernel, const char *macro, clf_error **error) {
+    clf_token *tokens = clf_tokenise(clf_kernel_files(kernel->source), error);
+    if (!tokens)
+        return false;
+    bool is_defined = false;
+    unsigned depth = 0;
+    for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++) {
+        clf_conditional conditional = clf_token_conditional(token);
+        depth += conditional == CLF_CONDITIONAL_IF;
+        depth -= depth && conditional == CLF_CONDITIONAL_ENDIF;
+        is_defined |=
+            !depth && clf_token_is_directive(token, "define") && clf_token_is(token + 2, macro);
+    }
+    free(tokens);
+    return !is_defined ||
+           REFUSE("the source of `%s` sets `%s` itself; put that between `#ifndef %s` and `#endif`",
+                  kernel->signature->name, macro, macro);
+}
+
 bool clf_macros_add(clf_macros *macros, const clf_kernel *kernel, const char *macro,
                     const char *value, clf_error **error) {
     if (!clf_given(macro, "macro", error) || !clf_given(value, "value", error))
@@ -52,7 +72,7 @@ bool clf_macros_add(clf_macros *macros, const clf_kernel *kernel, const char *ma
         if (*c < ' ' || *c > '~')
             return REFUSE("a value to try for `%s` must be one line of ASCII", macro);
     /* One place is kept for the value that is in use. */
-    return check_named(kernel, macro, error) &&
+    return check_named(kernel, macro, error) && check_open(kernel, macro, error) &&
            place_value(macros, macro, value, CLF_MAX_KNOB_VALUES - 1, error) > 0;
 }
 

@@ -7,6 +7,9 @@
 #define LEAST_SIDE 256
 #define MOST_WEIGHTS 25
 
+/* What is best for so many elements is taken to be best for more. */
+#define MOST_ELEMENTS ((size_t)1 << 26)
+
 /* Its arrays are squares of one type. */
 typedef struct {
     clf_launch *(*launch)(const clf_sample *sample, clf_array *const *inputs, clf_array *output,
@@ -171,10 +174,18 @@ static clf_task *chain_task(const clf_workload *workload, clf_error **error) {
         error);
 }
 
+static clf_array first_rows(const clf_array *array) {
+    clf_array part = *array;
+    size_t rows = clf_divide_up(MOST_ELEMENTS, clf_array_elements_from(array, 1));
+    part.shape[0] = clf_min(array->shape[0], clf_max(rows, 2));
+    return part;
+}
+
 void clf_tune_chain(clf_session *session, const clf_chain *chain, const clf_array *src,
                     const clf_array *dst) {
     clf_workload workload = {session->device, session->fleet, chain_task, .source = chain};
-    clf_workload_add_input(&workload, src, &session->error);
-    clf_workload_add_output(&workload, "dst", dst, &session->error);
+    const clf_array from = first_rows(src), to = first_rows(dst);
+    clf_workload_add_input(&workload, &from, &session->error);
+    clf_workload_add_output(&workload, "dst", &to, &session->error);
     tune_on_noise(session, &workload, "the chain");
 }

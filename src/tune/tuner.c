@@ -112,6 +112,8 @@ void clf_tuner_add_chain(clf_tuner *tuner, const clf_chain *chain, const clf_arr
     if (!tuner)
         return;
     clf_launch_release(clf_chain_launch(chain, src, (clf_array *)dst, &tuner->error));
+    if (!tuner->error && !clf_range_size(src->bytes))
+        REFUSE(tuner, "the image is empty, so there is nothing to time");
     item *added = add(tuner);
     if (!added)
         return;

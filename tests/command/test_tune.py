@@ -146,6 +146,21 @@ def test_a_macro_may_set_the_required_group_and_tiles_then_suit_every_device(tun
     np.testing.assert_array_equal(out[1:], src[1:])
 
 
+def test_a_stored_group_gives_way_where_its_smallest_tile_would_not_fit(tune):
+    source = TILED.replace("TILE == 6", "TILE == 2048")
+    options, src = "--global 4096 --split src --out out=out.npy --split out", np.ones(4096, "f4")
+    [result] = tune(source, f"{options} -D TILE=2048,2048 --tolerance 1e-5", src=src)
+    assert result["variant"] == "-D TILE=2048"
+    for limit, tile in (("1M", 2048), ("12K", 4)):
+        out = tune.kernel(source, f"{options} --device-memory {limit}", src=src)
+        assert round(float(out[0]) * 1e9) == tile and tune.kernel.warnings == []
+
+
+def test_a_macro_that_the_source_overrides_is_refused(tune, clfleet):
+    arguments = tune.arguments(f"#define SPIN 5\n{SPINNER}", f"{ARGUMENTS} -D SPIN=1,2")
+    assert "sets `SPIN` itself" in clfleet.fails(2, *arguments)
+
+
 def test_a_variant_that_the_driver_refuses_is_rejected_and_a_dead_device_is_an_error(
     tune, layers, clfleet, monkeypatch
 ):
@@ -232,6 +247,17 @@ def test_a_filter_is_tuned_for_its_input_and_no_file_is_written(tune, clfleet, n
     assert list(clfleet.files()) == ["in.npy"]
 
 
+def test_an_empty_image_is_refused_and_a_huge_one_is_tuned_on_its_first_rows(tune, clfleet):
+    np.save("in.npy", np.zeros((0, 5), "u1"))
+    assert "is empty" in clfleet.fails(2, "tune", "filter", "in.npy", "out.npy", "gain=2")
+    # A file of 256 GiB that is all holes.
+    np.lib.format.open_memmap("in.npy", "w+", "u1", (2**19, 2**19))
+    output = clfleet("tune", "filter", "in.npy", "out.npy", "gain=2", "--json", "--budget=280")
+    [result] = json.loads(output.stdout)["results"]
+    Path("in.npy").unlink()
+    assert result["tried"] >= 1 and result["rejected"] == []
+
+
 def test_an_operation_is_tuned_once_for_devices_that_are_alike(tune, clfleet):
     arguments = ["tune", "gain", "gain", "--json", "--budget=280", "--device-memory=8M"]
     results = json.loads(clfleet(*arguments, POCL_DEVICES="pthread pthread").stdout)["results"]
@@ -268,6 +294,7 @@ def test_a_terminal_shows_progress(tune, clfleet):
         ("--tolerance nan", "--tolerance takes a number"),
         ("--tolerance 2", "the tolerance must be from 0 to less than 1"),
         ("filter src.npy", "filter needs an input"),
+        ("--devices cpu filter src.npy o.npy box=3", "put the options after 'filter'"),
         ("k.cl", "needs the kernel's range"),
         ("k.cl --global 256 --in src=src.npy", "needs an --out or --inout"),
         (f"k.cl {ARGUMENTS} --in src=src.npy -D SPIN=1,,2", "an empty value"),
