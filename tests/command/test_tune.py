@@ -30,6 +30,10 @@ kernel void scale(global const float *src, global float *out, float factor) {
 ARGUMENTS = "--global 256 --local 16 --split src --out out=out.npy --split out --arg factor=2"
 RAMP = np.arange(256, dtype="f4")
 
+COPY = "kernel void copy(global const float *src, global float *out) { out[%s] = src[%s]; }"
+PLAIN_COPY = COPY % (("get_global_id(0)",) * 2)
+WHOLE = "--global 256 --split src --out out=out.npy --split out"
+
 
 class Tuner:
     def __init__(self, kernel, folder):
@@ -51,6 +55,13 @@ class Tuner:
         assert (result["outcome"], result["variant"]) == ("stored", "-D SPIN=1")
         [path] = self.folder.glob("*.json")
         return path
+
+    def store_group(self, options, group):
+        """Stores a local size for a copy of 256 elements, as if it had won."""
+        path = self.store()
+        [result] = self(PLAIN_COPY, options)
+        entry = {"subject": result["subject"], "work": 256, "knobs": {"group": group}}
+        path.write_text(edited(entries=[entry])(path.read_text()))
 
     def spin_in_use(self, options=ARGUMENTS, source=SPINNER):
         out = self.kernel(source, options, src=RAMP)
@@ -203,18 +214,32 @@ def test_a_value_that_changes_the_parameters_is_rejected(tune):
     assert set(reasons(result).values()) == {"it changes the kernel's parameters"}
 
 
-COPY = "kernel void copy(global const float *src, global float *out) { out[%s] = src[%s]; }"
-WHOLE = "--global 256 --split src --out out=out.npy --split out"
-
-
 @pytest.mark.parametrize("force_copy", ["0", "1"])
 def test_the_local_size_is_searched_only_if_the_kernel_cannot_tell(tune, monkeypatch, force_copy):
     monkeypatch.setenv("CLFLEET_FORCE_COPY", force_copy)
-    [result] = tune(COPY % (("get_global_id(0)",) * 2), WHOLE)
+    [result] = tune(PLAIN_COPY, WHOLE)
     assert result["subject"].endswith("local size") and result["tried"] >= 2
     assert result["rejected"] == []
     [result] = tune(COPY % (("get_group_id(0) * get_local_size(0) + get_local_id(0)",) * 2), WHOLE)
     assert result["outcome"] == "skipped" and "may bear on its result" in result["note"]
+
+
+@pytest.mark.parametrize(("flag", "ranges"), [("", [256, 384]), ("-cl-fast-relaxed-math", [256])])
+def test_a_local_size_serves_other_ranges_unless_arithmetic_is_relaxed(tune, flag, ranges):
+    # Only an entry that a job has found can be warned of.
+    tune.store_group(f"{WHOLE} {flag}", 999)
+    for items in (256, 384):
+        options = f"{WHOLE.replace('256', str(items))} {flag}"
+        tune.kernel(PLAIN_COPY, options, src=np.ones(items, "f4"))
+        assert len(tune.kernel.warnings) == (items in ranges)
+
+
+def test_a_stored_size_that_no_longer_fits_is_passed_over_in_silence(tune, monkeypatch):
+    tune.store_group(WHOLE, 256)
+    monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "64")
+    out = tune.kernel(PLAIN_COPY, WHOLE, src=RAMP)
+    np.testing.assert_array_equal(out, RAMP)
+    assert tune.kernel.warnings == []
 
 
 def test_an_update_starts_afresh_for_each_run_on_a_device_with_its_own_memory(tune, monkeypatch):
@@ -234,7 +259,7 @@ def test_a_kernel_is_given_smaller_groups_where_it_has_no_room_for_the_usual(
     monkeypatch.setenv("CLFLEET_CARD_GROUP", "40")
     src = np.arange(100_003, dtype="f4")
     options = WHOLE.replace("256", "100003") + " --devices all --tile 30000"
-    np.testing.assert_array_equal(kernel(COPY % (("get_global_id(0)",) * 2), options, src=src), src)
+    np.testing.assert_array_equal(kernel(PLAIN_COPY, options, src=src), src)
     assert kernel.warnings == [] and all(kernel.usage("tiles"))
 
 
@@ -380,7 +405,7 @@ def test_the_entries_of_a_file_of_version_1_still_apply(tune, clfleet, noise):
     image = noise((300, 200), "f4")
 
     def warnings():
-        tune.kernel(COPY % (("get_global_id(0)",) * 2), WHOLE, src=RAMP)
+        tune.kernel(PLAIN_COPY, WHOLE, src=RAMP)
         np.save("in.npy", image)
         filtered = clfleet("filter", "in.npy", "out.npy", "box=5")
         scaled = clfleet("filter", "in.npy", "out.npy", "gain=2")
