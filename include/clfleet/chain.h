@@ -29,6 +29,10 @@ CLF_API void clf_chain_convolve(clf_chain *chain, const double *weights, const s
 CLF_API void clf_chain_sobel(clf_chain *chain, const bool *along);
 CLF_API void clf_chain_gain(clf_chain *chain, double scale, double offset);
 
+/* Moves the window of the last step, which is a box, median, erode, dilate or convolution, so that
+ * along each axis `before` of its elements come before the one that it makes. */
+CLF_API void clf_chain_anchor(clf_chain *chain, const size_t *before);
+
 /* The range is that of the input's type, or of u8 after a threshold. */
 CLF_API void clf_chain_gamma(clf_chain *chain, double power);
 

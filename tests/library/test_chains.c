@@ -229,6 +229,44 @@ static void wrong_steps_are_refused_with_their_cause(void **state) {
     clf_fleet_release(fleet);
 }
 
+/* Dilates one bright pixel by a window of 2 x 3. */
+static bool spread(clf_fleet *fleet, const size_t *before, uint8_t result[16], clf_error **error) {
+    uint8_t pixels[16] = {[5] = 9};
+    clf_array *src = clf_array_wrap(fleet, pixels, CLF_U8, 2, (size_t[]){4, 4}, error);
+    clf_array *dst = clf_array_wrap(fleet, result, CLF_U8, 2, (size_t[]){4, 4}, error);
+    clf_chain *chain = clf_chain_new(2, CLF_BORDER_CONSTANT, error);
+    clf_chain_dilate(chain, even);
+    clf_chain_anchor(chain, before);
+    clf_launch *launch = clf_chain_launch(chain, src, dst, error);
+    if (launch)
+        run_launch(fleet, launch, CLF_USAGE_TILES);
+    clf_launch_release(launch);
+    clf_chain_release(chain);
+    clf_array_release(src);
+    clf_array_release(dst);
+    return !*error;
+}
+
+static void an_anchor_moves_the_window_and_must_lie_in_it(void **state) {
+    uint8_t result[16];
+    clf_error *error = NULL;
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    assert_true(spread(fleet, (size_t[]){1, 2}, result, &error));
+    assert_memory_equal(result, ((uint8_t[16]){[5] = 9, 9, 9, [9] = 9, 9, 9}), sizeof result);
+    assert_false(spread(fleet, (size_t[]){2, 0}, result, &error));
+    assert_error(&error, CLF_ERROR_ARGUMENT, "an anchor of 2 is outside a window of 2");
+
+    clf_array *a = clf_array_new(fleet, CLF_U8, 2, odd, NULL), *b = clf_array_like(a, NULL);
+    clf_chain *chain = clf_chain_new(2, CLF_BORDER_WRAP, NULL);
+    clf_chain_gaussian(chain, sigma);
+    clf_chain_anchor(chain, (size_t[]){0, 0});
+    ASSERT_REFUSED(clf_chain_launch(chain, a, b, &error), CLF_ERROR_ARGUMENT, "must follow a box");
+    clf_chain_release(chain);
+    clf_array_release(a);
+    clf_array_release(b);
+    clf_fleet_release(fleet);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chain_gives_the_bits_of_its_steps_run_one_by_one),
@@ -236,6 +274,7 @@ int main(void) {
         cmocka_unit_test(otsu_leaves_resident_arrays_on_the_device),
         cmocka_unit_test(gray_and_threshold_alone_and_an_empty_array),
         cmocka_unit_test(wrong_steps_are_refused_with_their_cause),
+        cmocka_unit_test(an_anchor_moves_the_window_and_must_lie_in_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,12 +40,10 @@ static void define_type(FILE *out, const char *name, clf_type type) {
             clf_type_in_kernels(type), name, clf_type_size(type), name, clf_type_is_float(type));
 }
 
-/* A window of even size has more before its centre, unless scipy.ndimage turns it round. */
 static void define_window(const clf_stage *stage, FILE *out) {
-    bool is_turned = stage->kind == CLF_STEP_DILATE || stage->kind == CLF_STEP_CONVOLVE;
     for (unsigned d = 0; d < 3; d++)
         fprintf(out, "#define SIZE_%c %zu\n#define BEFORE_%c %zu\n", "ZYX"[d], stage -> size[d],
-                "ZYX"[d], (stage->size[d] - is_turned) / 2);
+                "ZYX"[d], stage -> before[d]);
     define(out, "CHANNELS", stage->channels);
     define(out, "UNROLLS", stage->unrolls);
     define(out, "GOES_ALONG_FIRST", clf_step_is_fold(stage->kind));

@@ -58,7 +58,7 @@ struct clf_stage {
     clf_blocker *block;
     size_t length[3], channels; /* A stage that goes along z alone sees each plane as a row. */
     size_t step_rows, inputs;
-    size_t size[3];
+    size_t size[3], before[3];
     size_t reach; /* The steps of the task that its window takes in on each side. */
     bool unrolls, skips_zeros;
     bool has_gamma;
@@ -94,6 +94,11 @@ static inline size_t clf_stage_row(const clf_stage *stage) {
 
 static inline size_t clf_stage_area(const clf_stage *stage) {
     return stage->size[CLF_Z] * stage->size[CLF_Y] * stage->size[CLF_X];
+}
+
+/* The longer side of its window along CLF_Z, CLF_Y or CLF_X. */
+static inline size_t clf_stage_radius(const clf_stage *stage, unsigned direction) {
+    return clf_max(stage->before[direction], stage->size[direction] - 1 - stage->before[direction]);
 }
 
 static inline bool clf_stage_uses_table(const clf_stage *stage) {

@@ -28,6 +28,13 @@ typedef struct {
     clf_error **error;
 } builder;
 
+/* A window along one axis. */
+typedef struct {
+    size_t size, before;
+} extent;
+
+static const extent none = {1, 0};
+
 static bool is_wide(clf_type type) {
     return type != CLF_F32 && clf_type_size(type) > 2;
 }
@@ -70,7 +77,7 @@ static clf_type work_type(clf_step_kind kind, clf_type in, clf_type real) {
 }
 
 /* A stage with no window has the kind CLF_STEP_GRAY, even if it has one input. */
-static clf_stage *open_stage(builder *b, clf_step_kind kind, size_t z, size_t y, size_t x) {
+static clf_stage *open_stage(builder *b, clf_step_kind kind, extent z, extent y, extent x) {
     if (!close_stage(b, NULL))
         return NULL;
     const clf_geometry *geometry = b->geometry;
@@ -84,16 +91,17 @@ static clf_stage *open_stage(builder *b, clf_step_kind kind, size_t z, size_t y,
         .channels = geometry->channels,
         .step_rows = geometry->step_rows,
         .inputs = b->stages->count == 1 ? geometry->inputs : 1,
-        .size = {z, y, x},
-        .reach = (geometry->has_depth ? z : y) / 2,
-        .unrolls = y * x <= MAX_UNROLLED_AREA,
+        .size = {z.size, y.size, x.size},
+        .before = {z.before, y.before, x.before},
+        .unrolls = y.size * x.size <= MAX_UNROLLED_AREA,
         .in = b->finisher.type,
         .work = work_type(kind, b->finisher.type, b->finisher.real),
         .real = b->finisher.real,
         .weights = (size_t)ftell(b->weights.file),
     };
+    stage->reach = clf_stage_radius(stage, geometry->has_depth ? CLF_Z : CLF_Y);
     /* Channels matter only to a window that crosses pixels, and without them programs are fewer. */
-    if (x == 1) {
+    if (x.size == 1) {
         stage->length[CLF_X] *= stage->channels;
         stage->channels = 1;
     }
@@ -101,13 +109,13 @@ static clf_stage *open_stage(builder *b, clf_step_kind kind, size_t z, size_t y,
 }
 
 /* A separable window goes along z first, since that leaves fewer planes for the rest. */
-static clf_stage *open_along_z(builder *b, clf_step_kind kind, size_t size) {
-    clf_stage *stage = open_stage(b, kind, 1, size, 1);
+static clf_stage *open_along_z(builder *b, clf_step_kind kind, extent z) {
+    clf_stage *stage = open_stage(b, kind, none, z, none);
     if (stage) {
         stage->length[CLF_X] *= stage->step_rows;
         stage->length[CLF_Y] = stage->length[CLF_Z];
         stage->length[CLF_Z] = stage->step_rows = 1;
-        stage->reach = size / 2;
+        stage->reach = clf_stage_radius(stage, CLF_Y);
     }
     return stage;
 }
@@ -130,6 +138,7 @@ static bool weigh_gaussian(builder *b, clf_stage *stage, double sigma_y, double 
         /* A folded radius follows the image's size, and is not worth a build of its own. */
         stage->unrolls &= radius == whole && radius <= MAX_UNROLLED_RADIUS;
         stage->size[d] = 2 * radius + 1;
+        stage->before[d] = radius;
         double *exact = malloc((radius + 1) * sizeof *exact);
         if (!clf_allocated(exact, b->error))
             return false;
@@ -139,7 +148,7 @@ static bool weigh_gaussian(builder *b, clf_stage *stage, double sigma_y, double 
             add_weight(b, d == CLF_Y ? exact[i] : 2 * exact[i]);
         free(exact);
     }
-    stage->reach = clf_min(stage->reach, stage->size[CLF_Y] / 2);
+    stage->reach = clf_min(stage->reach, stage->before[CLF_Y]);
     return true;
 }
 
@@ -167,32 +176,36 @@ static bool fuse_sobel(builder *b) {
     if (!b->stages->fuses)
         return false;
     stage->ends_in_sobel = true;
-    stage->size[CLF_Y] += 2;
-    stage->size[CLF_X] += 2;
+    for (unsigned d = CLF_Y; d <= CLF_X; d++) {
+        stage->size[d] += 2;
+        stage->before[d]++;
+    }
     stage->reach += !b->geometry->has_depth;
     return true;
 }
 
 static bool add_window(builder *b, const clf_step *step) {
-    size_t size[3];
+    extent along[3];
     double sigma[3];
     for (unsigned d = 0; d < 3; d++) {
         unsigned axis = clf_geometry_axis(b->geometry, d);
-        size[d] = axis < CLF_MAX_AXES ? step->size[axis] : 1;
+        along[d] = axis < CLF_MAX_AXES ? (extent){step->size[axis], step->before[axis]} : none;
         sigma[d] = axis < CLF_MAX_AXES ? step->numbers[axis] : 0;
     }
-    size_t z = size[CLF_Z], y = size[CLF_Y], x = size[CLF_X];
+    extent z = along[CLF_Z], y = along[CLF_Y], x = along[CLF_X];
+    bool is_flat = z.size == 1, is_only_deep = y.size * x.size == 1;
     clf_step_kind kind = step->kind;
     if (kind == CLF_STEP_GAUSSIAN)
-        return (z == 1 || weigh_gaussian(b, open_along_z(b, kind, z), sigma[CLF_Z], 0)) &&
-               (y * x == 1 ||
-                weigh_gaussian(b, open_stage(b, kind, 1, y, x), sigma[CLF_Y], sigma[CLF_X]));
+        return (is_flat || weigh_gaussian(b, open_along_z(b, kind, z), sigma[CLF_Z], 0)) &&
+               (is_only_deep ||
+                weigh_gaussian(b, open_stage(b, kind, none, y, x), sigma[CLF_Y], sigma[CLF_X]));
     if (clf_step_is_fold(kind)) {
-        bool splits = y > 1 && x > 1 && clf_max(y, x) > MAX_FOLD_SIZE;
-        return (z == 1 || open_along_z(b, kind, z)) && (!splits || open_stage(b, kind, 1, y, 1)) &&
-               (y * x == 1 || open_stage(b, kind, 1, splits ? 1 : y, x));
+        bool splits = y.size > 1 && x.size > 1 && clf_max(y.size, x.size) > MAX_FOLD_SIZE;
+        return (is_flat || open_along_z(b, kind, z)) &&
+               (!splits || open_stage(b, kind, none, y, none)) &&
+               (is_only_deep || open_stage(b, kind, none, splits ? none : y, x));
     }
-    if (kind == CLF_STEP_SOBEL && z == 1 && y == 3 && x == 3 && fuse_sobel(b))
+    if (kind == CLF_STEP_SOBEL && is_flat && y.size == 3 && x.size == 3 && fuse_sobel(b))
         return true;
     clf_stage *stage = open_stage(b, kind, z, y, x);
     if (stage && kind == CLF_STEP_CONVOLVE)
@@ -210,11 +223,11 @@ static bool add_steps(builder *b, unsigned count, const clf_type *result) {
     for (const clf_step *step = b->chain->steps; ok && step < b->chain->steps + count; step++) {
         if (step->kind >= CLF_STEP_GAUSSIAN)
             ok = does_nothing(step) || add_window(b, step);
-        else if ((ok = b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) &&
+        else if ((ok = b->stages->count || open_stage(b, CLF_STEP_GRAY, none, none, none)) &&
                  step->kind != CLF_STEP_GRAY)
             b->points[b->point_count++] = step;
     }
-    return ok && (b->stages->count || open_stage(b, CLF_STEP_GRAY, 1, 1, 1)) &&
+    return ok && (b->stages->count || open_stage(b, CLF_STEP_GRAY, none, none, none)) &&
            close_stage(b, result);
 }
 

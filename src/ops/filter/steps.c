@@ -75,11 +75,14 @@ static size_t add_window(clf_chain *chain, clf_step_kind kind, const size_t *siz
     clf_step *step = add(chain, kind);
     if (!step || !clf_given(size, "size", &chain->error))
         return 0;
+    /* A window of even size has more before its centre, unless scipy.ndimage turns it round. */
+    bool is_turned = kind == CLF_STEP_DILATE || kind == CLF_STEP_CONVOLVE;
     size_t area = 1;
     for (unsigned i = 0; i < chain->axes; i++) {
         if (size[i] < 1 || size[i] > CLF_MAX_SIZE)
             REFUSE(chain, "a window's size must be from 1 to %d, not %zu", CLF_MAX_SIZE, size[i]);
         area *= step->size[i] = size[i];
+        step->before[i] = (size[i] - is_turned) / 2;
     }
     if ((kind == CLF_STEP_MEDIAN || kind == CLF_STEP_CONVOLVE) && area > CLF_MAX_AREA)
         CLF_FAIL(&chain->error, CLF_ERROR_UNSUPPORTED,
@@ -103,7 +106,8 @@ void clf_chain_gaussian(clf_chain *chain, const double *sigma) {
             return;
         }
         step->numbers[i] = sigma[i];
-        step->size[i] = 2 * clf_gaussian_radius(sigma[i]) + 1;
+        step->before[i] = clf_gaussian_radius(sigma[i]);
+        step->size[i] = 2 * step->before[i] + 1;
     }
 }
 
@@ -141,10 +145,26 @@ void clf_chain_sobel(clf_chain *chain, const bool *along) {
     bool has_axis = false;
     for (unsigned i = 0; i < chain->axes; i++) {
         step->size[i] = along[i] ? 3 : 1;
+        step->before[i] = along[i];
         has_axis |= along[i];
     }
     if (!has_axis)
         REFUSE(chain, "sobel needs an axis to go along");
+}
+
+void clf_chain_anchor(clf_chain *chain, const size_t *before) {
+    if (!chain || chain->error || !clf_given(before, "before", &chain->error))
+        return;
+    clf_step *step = chain->count ? &chain->steps[chain->count - 1] : NULL;
+    if (!step || step->kind <= CLF_STEP_GAUSSIAN || step->kind == CLF_STEP_SOBEL) {
+        REFUSE(chain, "an anchor must follow a box, median, erode, dilate or convolution");
+        return;
+    }
+    for (unsigned i = 0; i < chain->axes; i++) {
+        if (before[i] >= step->size[i])
+            REFUSE(chain, "an anchor of %zu is outside a window of %zu", before[i], step->size[i]);
+        step->before[i] = before[i];
+    }
 }
 
 void clf_chain_gain(clf_chain *chain, double scale, double offset) {

@@ -22,6 +22,7 @@ typedef enum {
 typedef struct {
     clf_step_kind kind;
     size_t size[CLF_MAX_AXES];    /* Of the window: 1 along an axis that it leaves alone. */
+    size_t before[CLF_MAX_AXES];  /* Its elements before the one that it makes. */
     double numbers[CLF_MAX_AXES]; /* The sigmas, or a pointwise step's arguments. */
     long double level;            /* A threshold's, which holds any integer. */
     double *weights;
