@@ -41,6 +41,10 @@ if get_option('command')
   )
 endif
 
+if get_option('python') or get_option('development')
+  subdir('python')
+endif
+
 if get_option('development')
   subdir('examples')
   subdir('tests')

@@ -1,6 +1,6 @@
 public_includes = include_directories('.')
 
-install_headers(
+public_headers = files(
   'clfleet/api.h',
   'clfleet/array.h',
   'clfleet/chain.h',
@@ -15,5 +15,5 @@ install_headers(
   'clfleet/matmul.h',
   'clfleet/reductions.h',
   'clfleet/tune.h',
-  subdir: 'clfleet',
 )
+install_headers(public_headers, subdir: 'clfleet')

@@ -1,0 +1,37 @@
+"""Writes the C of the module clfleet._native: bind.py OUTPUT HEADER INCLUDE_FOLDER"""
+
+import re
+import sys
+from pathlib import Path
+
+from cffi import FFI
+
+CALLBACKS = """
+extern "Python" bool read_stream(void *, size_t, size_t, void *);
+extern "Python" bool write_stream(void *, size_t, size_t, const void *);
+"""
+
+
+def declarations(header: Path, include: Path, seen: set[Path]) -> str:
+    """Keeps of the preprocessor's lines only the project's includes and its numbers."""
+    if header in seen:
+        return ""
+    seen.add(header)
+
+    def replace(directive: re.Match[str]) -> str:
+        if included := re.fullmatch(r"#include <(clfleet/.*)>", directive[0]):
+            return declarations(include / included[1], include, seen)
+        return directive[0] if re.fullmatch(r"#define \w+ \d+", directive[0]) else ""
+
+    return re.sub(r"^#.*|^CLF_API ", replace, header.read_text(), flags=re.MULTILINE)
+
+
+def main(output: str, header: str, include: str) -> None:
+    ffi = FFI()
+    ffi.cdef(declarations(Path(header), Path(include), set()) + CALLBACKS)
+    ffi.set_source("clfleet._native", f'#include "{Path(header).name}"', compiler_verbose=False)
+    ffi.emit_c_code(output)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

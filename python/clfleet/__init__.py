@@ -1,0 +1,57 @@
+"""Runs filters, reductions, products and your own kernels on every OpenCL device at once.
+
+Every call waits for its result without holding the GIL, and Ctrl-C cancels it."""
+
+from . import ndimage
+from ._arguments import In, InOut, Local, Out, Sum
+from ._errors import (
+    ArgumentError,
+    BuildError,
+    CheckError,
+    Error,
+    FleetWarning,
+    NoDeviceError,
+    OutOfMemoryError,
+    UnsupportedError,
+    text_of,
+)
+from ._fleet import Device, Fleet, devices
+from ._kernel import Kernel
+from ._matmul import matmul
+from ._native import lib
+from ._reductions import argmax, argmin, histogram, max, mean, min, std, sum
+from ._resident import Resident
+
+__version__: str = text_of(lib.clf_version())
+del lib, text_of
+
+__all__ = [
+    "ArgumentError",
+    "BuildError",
+    "CheckError",
+    "Device",
+    "Error",
+    "Fleet",
+    "FleetWarning",
+    "In",
+    "InOut",
+    "Kernel",
+    "Local",
+    "NoDeviceError",
+    "Out",
+    "OutOfMemoryError",
+    "Resident",
+    "Sum",
+    "UnsupportedError",
+    "argmax",
+    "argmin",
+    "devices",
+    "histogram",
+    "matmul",
+    "max",
+    "mean",
+    "min",
+    "ndimage",
+    "std",
+    "sum",
+]

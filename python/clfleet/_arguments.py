@@ -1,0 +1,179 @@
+"""The arguments of a user's kernel, and what they declare."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._call import Call
+from ._errors import ArgumentError
+from ._fleet import Fleet
+from ._native import ffi, lib
+from ._operands import check_writable, wrap
+from ._resident import Resident, as_host
+from ._types import CODES, DType, Host, working_type
+from ._values import as_size, as_sizes
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    array: ArrayLike
+    _: KW_ONLY
+    split: bool = False
+    stride: int | None = None
+    group_stride: int | None = None
+    offset: int | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class In(Declared):
+    """An array that the kernel reads. Every device gets all of it, unless it is split.
+
+    If it is, work-items [a, b) along the cut touch only the elements
+    `offset + [(a - before) * stride, (b + after) * stride)`. `halo` is `before` and `after`, or
+    one for both. The stride is a row unless it is given. Any of these splits the array."""
+
+    halo: int | tuple[int, int] | None = None
+
+
+class Out(Declared):
+    """An array that the kernel writes, split as an `In` is. It starts as zeros. Unless it is split,
+    the kernel runs on one device."""
+
+
+class InOut(Declared):
+    """Like an `Out`, but it starts with its own values."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sum:
+    """An output of integers that the kernel only adds to, such as a histogram."""
+
+    array: Host | Resident
+
+
+@dataclass(frozen=True)
+class Local:
+    """The memory of a __local pointer, for each work-group."""
+
+    nbytes: int
+
+
+class Parameter(NamedTuple):
+    """`key` names it to the library. `dtype` is that of its numbers, or None as for a struct."""
+
+    key: bytes
+    name: str
+    kind: int
+    dtype: DType | None
+
+
+def _as_numbers(parameter: Parameter, array: Host) -> Host:
+    """Views a packed array as the library's numbers."""
+    array = array.reshape(array.shape or 1)
+    if array.dtype.kind == "V":
+        if parameter.dtype is not None or array.dtype.hasobject:
+            raise ArgumentError(f"`{parameter.name}` can't take an array of {array.dtype}")
+        return array.view(np.uint8)
+    if array.dtype == np.float16:
+        if parameter.dtype != np.float16:
+            raise ArgumentError(
+                f"`{parameter.name}` does not point to half, so it takes no float16"
+            )
+        return array.view(np.uint16)
+    return array.view(array.real.dtype) if array.dtype.kind == "c" else array
+
+
+def _packed(array: Host) -> Host:
+    """The array itself if the library can work in it, and otherwise a copy."""
+    dtype = array.dtype
+    if dtype.kind != "V" and dtype.type not in (np.float16, np.complex64, np.complex128):
+        dtype = working_type(dtype)
+    dtype = dtype if dtype.isnative else dtype.newbyteorder("=")
+    flags = array.flags
+    is_packed = flags.c_contiguous and flags.aligned and dtype == array.dtype
+    return array if is_packed else np.array(array, dtype, order="C")
+
+
+def _declare(launch: Any, key: bytes, declared: Declared) -> None:
+    halo = declared.halo if isinstance(declared, In) else None
+    if declared.split or halo is not None:
+        sides = [0] if halo is None else as_sizes("halo", halo)
+        if len(sides) not in (1, 2):
+            raise ArgumentError(f"`halo` is one number or two, not {halo}")
+        lib.clf_launch_split(launch, key, sides[0], sides[-1])
+    if declared.stride is not None and declared.group_stride is not None:
+        raise ArgumentError("an array has a `stride` or a `group_stride`, not both")
+    if declared.stride is not None:
+        lib.clf_launch_stride(launch, key, as_size("stride", declared.stride))
+    if declared.group_stride is not None:
+        lib.clf_launch_group_stride(launch, key, as_size("group_stride", declared.group_stride))
+    if declared.offset is not None:
+        lib.clf_launch_offset(launch, key, as_size("offset", declared.offset))
+
+
+def _give_array(
+    call: Call, fleet: Fleet, parameter: Parameter, argument: Declared | Sum
+) -> tuple[Host, Host] | None:
+    launch, array, copied = call.state.launch, argument.array, None
+    is_output = not isinstance(argument, In)
+    if is_output:
+        check_writable(parameter.name, array)
+    if not isinstance(array, Resident):
+        given = as_host(array)
+        packed = _packed(given)
+        copied = (given, packed) if is_output and packed is not given else None
+        array = _as_numbers(parameter, packed)
+    handle = wrap(call, fleet, array)
+    call.check()
+    if isinstance(argument, InOut):
+        lib.clf_launch_inout(launch, parameter.key, handle)
+    else:
+        (lib.clf_launch_out if is_output else lib.clf_launch_in)(launch, parameter.key, handle)
+    if isinstance(argument, Sum):
+        lib.clf_launch_sum(launch, parameter.key)
+    else:
+        _declare(launch, parameter.key, argument)
+    return copied
+
+
+def _converted(parameter: Parameter, value: Any) -> Host:
+    """A value as the parameter's own type. An integer must hold it exactly."""
+    dtype = parameter.dtype
+    if dtype is None:
+        if not isinstance(value, bytes | np.void | np.ndarray):
+            raise TypeError(f"`{parameter.name}` takes a struct, as bytes or a NumPy record")
+        return np.frombuffer(value if isinstance(value, bytes) else value.tobytes(), np.uint8)
+    numbers = value.item() if isinstance(value, np.generic) else value
+    numbers = [numbers] if isinstance(numbers, (int, float)) else np.array(numbers, object).ravel()
+    try:
+        if not all(isinstance(each, (int, float, np.integer, np.floating)) for each in numbers):
+            raise TypeError(f"`{parameter.name}` takes numbers, not {value!r}")
+        if dtype.kind != "f":
+            result = np.array([int(each) for each in numbers], dtype)
+            if result.tolist() != list(numbers):
+                raise ValueError
+            return result
+        with np.errstate(over="raise"):
+            return _as_numbers(parameter, np.array(numbers, dtype))
+    except (ArithmeticError, ValueError):
+        raise ArgumentError(f"`{parameter.name}` is of {dtype}, which can't hold {value}") from None
+
+
+def give(call: Call, fleet: Fleet, parameter: Parameter, argument: Any) -> tuple[Host, Host] | None:
+    """Sets one argument of the call's launch. Returns an output and its copy, if it needs one."""
+    launch = call.state.launch
+    if parameter.kind == lib.CLF_PARAMETER_ARRAY:
+        if not isinstance(argument, (Declared, Sum)):
+            raise TypeError(f"`{parameter.name}` takes an array in an In, Out, InOut or Sum")
+        return _give_array(call, fleet, parameter, argument)
+    if parameter.kind == lib.CLF_PARAMETER_LOCAL:
+        if not isinstance(argument, Local):
+            raise TypeError(f"`{parameter.name}` takes a Local")
+        lib.clf_launch_local_memory(launch, parameter.key, as_size("nbytes", argument.nbytes))
+    else:
+        numbers = _converted(parameter, argument)
+        data = ffi.from_buffer(numbers)
+        lib.clf_launch_value(launch, parameter.key, CODES[numbers.dtype], numbers.size, data)
+    return None

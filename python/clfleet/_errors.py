@@ -1,0 +1,97 @@
+"""The library's errors and warnings, as Python's."""
+
+import sys
+import warnings
+from typing import Any
+
+from ._native import ffi, lib
+
+
+class Error(RuntimeError):
+    """`device` is the index of the device at fault, or None. `log` is the compiler's output."""
+
+    __module__ = "clfleet"
+
+    def __init__(self, message: str, device: int | None = None, log: str = "") -> None:
+        super().__init__(f"{message}\n{log.rstrip()}" if log else message)
+        self.device = device
+        self.log = log
+
+
+class ArgumentError(Error, ValueError):
+    """The call was wrong."""
+
+    __module__ = "clfleet"
+
+
+class UnsupportedError(Error, NotImplementedError):
+    """An option, a type or a size is one that clfleet, or every chosen device, does not take."""
+
+    __module__ = "clfleet"
+
+
+class NoDeviceError(Error):
+    """No OpenCL driver is installed, or the selector matches nothing."""
+
+    __module__ = "clfleet"
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """Host or device memory ran out."""
+
+    __module__ = "clfleet"
+
+
+class BuildError(Error):
+    """A kernel did not compile."""
+
+    __module__ = "clfleet"
+
+
+class CheckError(Error):
+    """A kernel gives another result in tiles, so a declaration is wrong."""
+
+    __module__ = "clfleet"
+
+
+class FleetWarning(RuntimeWarning):
+    """The result is right, but a device has failed, say, or a kernel could not be split."""
+
+    __module__ = "clfleet"
+
+
+_CLASSES = {
+    lib.CLF_ERROR_ARGUMENT: ArgumentError,
+    lib.CLF_ERROR_UNSUPPORTED: UnsupportedError,
+    lib.CLF_ERROR_NO_DEVICE: NoDeviceError,
+    lib.CLF_ERROR_MEMORY: OutOfMemoryError,
+    lib.CLF_ERROR_BUILD: BuildError,
+    lib.CLF_ERROR_CHECK: CheckError,
+}
+
+
+def text_of(pointer: Any) -> str:
+    return str(ffi.string(pointer), "utf-8", "replace")
+
+
+def exception_of(error: Any) -> Error:
+    device = lib.clf_error_device(error)
+    return _CLASSES.get(lib.clf_error_code(error), Error)(
+        text_of(lib.clf_error_message(error)),
+        None if device < 0 else device,
+        text_of(lib.clf_error_log(error)),
+    )
+
+
+def warn(message: str, category: type[Warning] = FleetWarning) -> None:
+    """Blames the first caller outside the package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def pass_on_warnings() -> None:
+    text = ffi.new("char[]", lib.GLUE_WARNING_BYTES)
+    while lib.glue_take_warning(text):
+        warn(text_of(text))

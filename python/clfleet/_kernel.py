@@ -1,0 +1,154 @@
+"""A user's own kernel."""
+
+import os
+import re
+import shlex
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from ._arguments import Parameter, give
+from ._call import Call, Handle
+from ._errors import ArgumentError, text_of
+from ._fleet import Fleet, current_fleet
+from ._native import ffi, lib
+from ._resident import fleet_for
+from ._types import CODES
+from ._values import as_size, as_sizes, as_text
+
+_DTYPES = {code: dtype for dtype, code in CODES.items()}
+
+
+def _parameter(kernel: Any, index: int) -> Parameter:
+    code = ffi.new("clf_type *")
+    dtype = _DTYPES[code[0]] if lib.clf_kernel_parameter_type(kernel, index, code) else None
+    if re.fullmatch(r"half\d*", text_of(lib.clf_kernel_parameter_type_name(kernel, index))):
+        dtype = np.dtype(np.float16)
+    name = text_of(lib.clf_kernel_parameter_name(kernel, index))
+    return Parameter(b"%d" % index, name, lib.clf_kernel_parameter_kind(kernel, index), dtype)
+
+
+class Kernel:
+    """A kernel of OpenCL C that was written for one device. Calling it runs it on all of them.
+
+    `name` may be left out if the source has one kernel. `options` are OpenCL's build options, split
+    as a shell would, and `defines` are macros. An error in the source is raised here."""
+
+    def __init__(
+        self,
+        source: str,
+        name: str | None = None,
+        *,
+        options: str = "",
+        defines: Mapping[str, object] | None = None,
+    ) -> None:
+        self._open(lib.clf_kernel_from_source, as_text("source", source), name, options, defines)
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | os.PathLike[str],
+        name: str | None = None,
+        *,
+        options: str = "",
+        defines: Mapping[str, object] | None = None,
+    ) -> Self:
+        """Reads the source from a file, beside which it may include others."""
+        kernel, where = cls.__new__(cls), as_text("path", os.fsencode(path))
+        kernel._open(lib.clf_kernel_from_file, where, name, options, defines)
+        return kernel
+
+    def _open(
+        self,
+        read: Any,
+        text: bytes,
+        name: str | None,
+        options: str,
+        defines: Mapping[str, object] | None,
+    ) -> None:
+        words = [as_text("options", options)]
+        for macro, value in (defines or {}).items():
+            if not re.fullmatch(r"[A-Za-z_]\w*", macro, re.ASCII):
+                raise ArgumentError(f"{macro!r} is not the name of a macro")
+            value = int(value) if isinstance(value, bool | np.bool_) else value
+            words.append(as_text("defines", shlex.quote(f"-D{macro}={value}")))
+        self._read = read
+        self._what = text, ffi.NULL if name is None else as_text("name", name), b" ".join(words)
+        self._loaded: weakref.WeakKeyDictionary[Fleet, tuple[Handle, list[Parameter]]]
+        self._loaded = weakref.WeakKeyDictionary()
+        self._load(current_fleet())
+
+    def _load(self, fleet: Fleet) -> tuple[Handle, list[Parameter]]:
+        if loaded := self._loaded.get(fleet):
+            return loaded
+        with Call() as call:
+            kernel = self._read(fleet._handle.pointer, *self._what, call.error)
+            handle = Handle(kernel, lib.clf_kernel_release)
+            call.check()
+            count = lib.clf_kernel_parameter_count(kernel)
+            self._loaded[fleet] = loaded = handle, [_parameter(kernel, i) for i in range(count)]
+        return loaded
+
+    def __call__(
+        self,
+        global_size: int | Sequence[int],
+        /,
+        *arguments: Any,
+        local: int | Sequence[int] | None = None,
+        axis: int | None = None,
+        per_plane: int | None = None,
+        wide_index: bool = False,
+        check: bool = False,
+        **named: Any,
+    ) -> None:
+        """Runs the kernel over a range, given with x first as OpenCL takes it, and waits.
+
+        Arguments go by position or by the parameter's name: an `In`, `Out`, `InOut` or `Sum` for an
+        array, a `Local`, or numbers. `local` is the size of a work-group, and `axis` the dimension
+        to cut. `per_plane` is the number of planes in a stack, on each of which the kernel runs.
+        `wide_index` says that it indexes with 64 bits. `check` first tests the declarations."""
+        fleet = fleet_for(*[getattr(a, "array", None) for a in (*arguments, *named.values())])
+        kernel, parameters = self._load(fleet)
+        if named or len(arguments) != len(parameters):
+            arguments = _in_order(parameters, arguments, named)
+        items = as_sizes("global_size", global_size)
+        with Call() as call:
+            launch = lib.clf_launch_new(kernel.pointer, len(items), items, call.error)
+            call.state.launch = launch
+            call.check()
+            if local is not None:
+                if len(group := as_sizes("local", local)) != len(items):
+                    raise ArgumentError(f"`local` has {len(group)} sizes, the range {len(items)}")
+                lib.clf_launch_local(launch, group)
+            if axis is not None:
+                lib.clf_launch_axis(launch, as_size("axis", axis, 32))
+            if per_plane is not None:
+                if isinstance(per_plane, bool) or per_plane == 0:
+                    raise ArgumentError(f"`per_plane` is the number of planes, not {per_plane}")
+                lib.clf_launch_per_plane(launch, as_size("per_plane", per_plane))
+            if wide_index:
+                lib.clf_launch_wide_index(launch)
+            copies = [give(call, fleet, *pair) for pair in zip(parameters, arguments, strict=True)]
+            if check:
+                lib.clf_launch_check(launch, call.error)
+            call.run()
+        for output, copy in filter(None, copies):
+            output[...] = copy
+
+
+def _in_order(
+    parameters: list[Parameter], arguments: tuple[Any, ...], named: dict[str, Any]
+) -> tuple[Any, ...]:
+    names = [parameter.name for parameter in parameters]
+    rest = names[len(arguments) :]
+    if len(arguments) > len(names):
+        fault = f"{len(arguments)} arguments were given"
+    elif extra := [name for name in named if name not in rest]:
+        fault = f"`{extra[0]}` is {'given twice' if extra[0] in names else 'not one of them'}"
+    elif missing := [name for name in rest if name not in named]:
+        fault = f"`{missing[0]}` is missing"
+    else:
+        return *arguments, *(named[name] for name in rest)
+    raise TypeError(f"the kernel takes ({', '.join(names)}), and {fault}")

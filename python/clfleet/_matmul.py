@@ -1,0 +1,116 @@
+"""numpy.matmul, for floats."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._call import Call
+from ._errors import ArgumentError, UnsupportedError
+from ._fleet import Fleet
+from ._native import ffi, lib
+from ._operands import check_writable, overlap, wrap
+from ._resident import Resident, as_operand, fleet_for
+from ._types import CODES, DType, Host, is_direct
+
+
+def _pitch(matrix: Host) -> int:
+    """The elements from one row to the next, or 0 if BLAS can't describe them."""
+    (rows, columns), (down, across), size = matrix.shape, matrix.strides, matrix.itemsize
+    if (columns > 1 and across != size) or not matrix.flags.aligned:
+        return 0
+    if rows == 1:
+        return int(columns)
+    return down // size if down >= columns * size and down % size == 0 else 0
+
+
+def _describe(
+    call: Call, fleet: Fleet, matrix: Host | Resident, columns: int
+) -> tuple[bool, Any, int]:
+    """Returns whether it is transposed, its array, and its leading dimension."""
+    if isinstance(matrix, Resident) or is_direct(matrix):
+        return False, wrap(call, fleet, matrix), columns
+    for stored in (matrix, matrix.T):
+        if pitch := _pitch(stored):
+            data = ffi.cast("void *", stored.ctypes.data)
+            layout = CODES[stored.dtype], 1, [(len(stored) - 1) * pitch + stored.shape[1]]
+            array = lib.clf_array_wrap(fleet._handle.pointer, data, *layout, call.error)
+            return stored is not matrix, call.own(array, stored), pitch
+    return _describe(call, fleet, matrix.copy(), columns)
+
+
+def _multiply(fleet: Fleet, sizes: tuple[int, int, int], *matrices: Host | Resident) -> None:
+    (_, n, k), (a, b, c) = sizes, matrices
+    with Call() as call:
+        turns_a, *left = _describe(call, fleet, a, k)
+        turns_b, *right = _describe(call, fleet, b, n)
+        terms = 1, *left, *right, 0, wrap(call, fleet, c), n
+        layout = lib.CLF_ROW_MAJOR, turns_a, turns_b
+        call.state.launch = lib.clf_gemm(*layout, *sizes, *terms, call.error)
+        call.run()
+
+
+def _as_matrices(array: Host | Resident, dtype: DType, shape: tuple[int, ...]) -> Any:
+    if isinstance(array, Resident):
+        if array.dtype != dtype or len(shape) > 2:
+            raise UnsupportedError(f"a resident operand must be of {dtype}, and not in a stack")
+        return array
+    array = array.astype(dtype, copy=False)
+    array = array.reshape(shape[-2:]) if array.ndim == 1 else array
+    return array if array.shape == shape else np.broadcast_to(array, shape)
+
+
+def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Host | Resident | None = None) -> Host | Any:
+    """The product of matrices, vectors or stacks of them, whose common type is float32 or float64.
+
+    Slices and transposes are not copied. The product is resident if an operand is."""
+    a, b = as_operand(x1), as_operand(x2)
+    dtype = np.dtype(np.result_type(a.dtype, b.dtype).type)
+    if dtype.kind != "f" or dtype not in CODES:
+        raise UnsupportedError(f"a product is of float32 or float64, not of {dtype}")
+    rows, columns = a.shape[-2:-1], b.shape[1:][-1:]
+    try:
+        if not a.ndim or not b.ndim or a.shape[-1] != b.shape[-2:][0]:
+            raise ValueError
+        has_stack = max(a.ndim, b.ndim) > 2
+        stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]) if has_stack else ()
+    except ValueError:
+        raise ArgumentError(f"shapes {a.shape} and {b.shape} can't be multiplied") from None
+    sizes = m, n, k = (*rows, 1)[0], (*columns, 1)[0], a.shape[-1]
+    shape, fleet = (*stack, *rows, *columns), fleet_for(a, b, out)
+    left, right = _as_matrices(a, dtype, (*stack, m, k)), _as_matrices(b, dtype, (*stack, k, n))
+    product = _product_for(fleet, a, b, out, shape, dtype)
+    if stack:
+        planes = product.reshape(*stack, m, n)
+        for index in np.ndindex(stack if planes.size else 0):
+            _multiply(fleet, sizes, left[index], right[index], planes[index])
+    else:
+        _multiply(fleet, sizes, left, right, product if shape else product.reshape(1))
+    if out is None:
+        return product if shape else product[()]
+    if out is not product:
+        out[...] = product
+    return out
+
+
+def _product_for(
+    fleet: Fleet,
+    a: Host | Resident,
+    b: Host | Resident,
+    out: Host | Resident | None,
+    shape: tuple[int, ...],
+    dtype: DType,
+) -> Any:
+    """`out` itself, if the library can write it."""
+    if out is None:
+        if shape and (isinstance(a, Resident) or isinstance(b, Resident)):
+            with fleet:
+                return Resident(shape, dtype)
+        return np.empty(shape, dtype)
+    check_writable("out", out)
+    if out.shape != shape or out.dtype.kind != "f":
+        raise ArgumentError(f"`out` must be floats of shape {shape}, not {out.dtype} {out.shape}")
+    takes_it = max(a.ndim, b.ndim) <= 2 if isinstance(out, Resident) else is_direct(out)
+    if takes_it and out.dtype == dtype and not overlap(a, out) and not overlap(b, out):
+        return out
+    return np.empty(shape, dtype)

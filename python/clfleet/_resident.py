@@ -1,0 +1,108 @@
+"""Arrays that stay on the devices."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ._call import Call, Handle
+from ._errors import ArgumentError, UnsupportedError
+from ._fleet import Fleet, current_fleet
+from ._native import ffi, lib
+from ._types import CODES, DType, Host, working_type
+from ._values import as_sizes
+
+
+class Resident:
+    """An array of 1 to 4 axes that stays on the devices between calls. It starts as zeros.
+
+    `np.asarray(r)` and `r[key]` read copies, and `r[key] = value` writes. It belongs to the fleet
+    in use when it was made, and calls that take it run there."""
+
+    def __init__(self, shape: int | Sequence[int], dtype: DTypeLike) -> None:
+        self._shape = tuple(as_sizes("shape", shape))
+        self._dtype: DType = np.dtype(dtype)
+        self._fleet = current_fleet()
+        if self._dtype not in CODES:
+            raise UnsupportedError(
+                f"a resident array is of native integers, float32 or float64, not of {self._dtype}"
+            )
+        layout = CODES[self._dtype], len(self._shape), self._shape
+        with Call() as call:
+            array = lib.clf_array_resident(self._fleet._handle.pointer, *layout, call.error)
+            self._handle = Handle(array, lib.clf_array_release)
+            call.check()
+
+    @classmethod
+    def from_array(cls, array: ArrayLike) -> Self:
+        """Copies an array. Bools become uint8, and float16 becomes float32."""
+        values = as_host(array)
+        resident = cls(values.shape, working_type(values.dtype))
+        resident[...] = values
+        return resident
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._shape)
+
+    def __len__(self) -> int:
+        return self._shape[0]
+
+    def __repr__(self) -> str:
+        return f"clfleet.Resident({self._shape}, '{self._dtype}')"
+
+    def _view(self, call: Call, access: Any) -> Host:
+        """It is valid only until the next job."""
+        data = access(self._handle.pointer, call.error)
+        call.check()
+        memory = ffi.buffer(data, self.size * self._dtype.itemsize)
+        return np.frombuffer(memory, self._dtype).reshape(self._shape)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Host:
+        if copy is False:
+            raise ArgumentError("a resident array can't be read without a copy")
+        with Call() as call:
+            return np.array(self._view(call, lib.clf_array_read), dtype)
+
+    def __getitem__(self, key: Any) -> Any:
+        with Call() as call:
+            return self._view(call, lib.clf_array_read)[key].copy()
+
+    def __setitem__(self, key: Any, value: ArrayLike) -> None:
+        with Call() as call:
+            self._view(call, lib.clf_array_write)[key] = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle has data of its own."""
+        return type(self).from_array, (np.asarray(self),)
+
+
+def as_host(array: ArrayLike) -> Host:
+    if type(array) is not np.ndarray and getattr(array, "_mask", False) is not False:
+        raise UnsupportedError("a masked array would lose its mask: use .filled() or .compressed()")
+    return np.asarray(array)
+
+
+def as_operand(array: ArrayLike) -> Host | Resident:
+    return array if isinstance(array, Resident) else as_host(array)
+
+
+def fleet_for(*arrays: object) -> Fleet:
+    for array in arrays:
+        if isinstance(array, Resident):
+            return array._fleet
+    return current_fleet()

@@ -1,0 +1,132 @@
+"""Runs the steps of a filter, under any of scipy.ndimage's borders."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._call import Call
+from ._errors import ArgumentError, UnsupportedError
+from ._fleet import Fleet
+from ._native import lib
+from ._operands import check_writable, overlap, source, target
+from ._resident import Resident, fleet_for
+from ._types import DType, Host, working_type
+
+# For each of SciPy's modes, the library's and numpy.pad's.
+_REFLECT = lib.CLF_BORDER_REFLECT, "symmetric"
+_WRAP = lib.CLF_BORDER_WRAP, "wrap"
+_CONSTANT = lib.CLF_BORDER_CONSTANT, "constant"
+_BORDERS: dict[str, tuple[int, Any]] = {
+    "reflect": _REFLECT,
+    "nearest": (lib.CLF_BORDER_NEAREST, "edge"),
+    "mirror": (lib.CLF_BORDER_MIRROR, "reflect"),
+    "wrap": _WRAP,
+    "constant": _CONSTANT,
+    "grid-mirror": _REFLECT,
+    "grid-wrap": _WRAP,
+    "grid-constant": _CONSTANT,
+}
+
+
+class Step(NamedTuple):
+    """`add` is a clf_chain_* function, which takes `arguments` after the chain. Along each axis the
+    window has `size` elements, and `before` of them come before the one that it makes."""
+
+    add: Any
+    arguments: tuple[Any, ...]
+    size: Sequence[int]
+    before: Sequence[int]
+
+
+def apply(
+    steps: Sequence[Step], input: Host | Resident, output: Any, modes: Sequence[str], cval: float
+) -> Any:
+    """`output` is an array, a type or None. `modes` has one for each axis."""
+    for mode in modes:
+        if not isinstance(mode, str) or mode not in _BORDERS:
+            raise ArgumentError(f"`mode` is one of {', '.join(_BORDERS)}, not {mode!r}")
+    fleet = fleet_for(input, output)
+    given, output = output, _output_for(fleet, input, output)
+    borders = {
+        _BORDERS[m] for step in steps for m, n in zip(modes, step.size, strict=True) if n > 1
+    }
+    if input.size and (len(borders) > 1 or (_CONSTANT in borders and cval != 0)):
+        output[...] = _run_padded(fleet, steps, np.asarray(input), output.dtype, modes, cval)
+    else:
+        if given is not None and overlap(input, output):
+            input = np.array(input, order="C")
+        _run(fleet, steps, input, output, (borders.pop() if borders else _REFLECT)[0])
+    return given if isinstance(given, np.ndarray) else output
+
+
+def _output_for(fleet: Fleet, input: Host | Resident, output: Any) -> Host | Resident:
+    if isinstance(output, np.ndarray | Resident):
+        check_writable("output", output)
+        if output.shape != input.shape:
+            raise ArgumentError(f"`output` has shape {output.shape}, and the input {input.shape}")
+        return output if isinstance(output, Resident) else np.asarray(output)
+    if output is not None and not isinstance(output, type | str | np.dtype):
+        raise TypeError(f"`output` must be an array or a type, not {type(output).__name__}")
+    dtype = input.dtype if output is None else np.dtype(output)
+    working_type(dtype)
+    if isinstance(input, Resident):
+        with fleet:
+            return Resident(input.shape, dtype)
+    return np.empty(input.shape, dtype if output is not None else dtype.type)
+
+
+def _run(
+    fleet: Fleet, steps: Sequence[Step], src: Host | Resident, dst: Host | Resident, border: int
+) -> None:
+    with Call() as call:
+        state, error = call.state, call.error
+        chain = state.chain = lib.clf_chain_new(src.ndim, border, error)
+        for step in steps:
+            step.add(chain, *step.arguments)
+            if step.add is not lib.clf_chain_gaussian:
+                lib.clf_chain_anchor(chain, step.before)
+        arrays = source(call, fleet, src, src.shape), target(call, fleet, dst)
+        state.launch = lib.clf_chain_launch(chain, *arrays, error)
+        call.run()
+
+
+def _holding(values: Host, cval: float) -> Host:
+    """The values, in a type that holds `cval` too: exactly, unless they are floats."""
+    if values.dtype.kind == "f":
+        fits = not float(np.finfo(values.dtype).max) < abs(cval) < np.inf
+    else:
+        limits = np.iinfo(values.dtype)
+        fits = limits.min <= cval <= limits.max and cval == int(cval)
+    return values if fits else values.astype(np.float64)
+
+
+def _run_padded(
+    fleet: Fleet,
+    steps: Sequence[Step],
+    values: Host,
+    result: DType,
+    modes: Sequence[str],
+    cval: float,
+) -> Host:
+    """The library has one border for all axes, whose constant is 0. So NumPy makes any other."""
+    cval = np.asarray(cval).item()
+    if isinstance(cval, complex):
+        raise UnsupportedError(f"`cval` must be real, not {cval}")
+    values = values.astype(working_type(values.dtype), copy=False)
+    last = working_type(result)
+    between = np.result_type(values.dtype, last, np.float32)
+    for number, step in enumerate(steps, 1):
+        inside = [slice(n, n + length) for n, length in zip(step.before, values.shape, strict=True)]
+        for axis, mode in enumerate(modes):
+            widths = [(0, 0)] * values.ndim
+            widths[axis] = step.before[axis], step.size[axis] - 1 - step.before[axis]
+            if _BORDERS[mode] is _CONSTANT and step.size[axis] > 1:
+                values = _holding(values, cval)
+                values = np.pad(values, widths, constant_values=values.dtype.type(cval))
+            elif step.size[axis] > 1:
+                values = np.pad(values, widths, _BORDERS[mode][1])
+        made = np.empty(values.shape, last if number == len(steps) else between)
+        _run(fleet, [step], values, made, lib.CLF_BORDER_NEAREST)
+        values = made[tuple(inside)]
+    return values

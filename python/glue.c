@@ -1,0 +1,58 @@
+#include "glue.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* Every call takes them as it ends. Any that come while so many wait are dropped. */
+#define MAX_WARNINGS 64
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards changes to the ring. */
+static char ring[MAX_WARNINGS][GLUE_WARNING_BYTES];
+static atomic_size_t kept, taken;
+
+bool glue_run(glue_call *call, double seconds) {
+    if (!call->job && !call->error)
+        call->job = clf_submit(call->launch, &call->error);
+    if (!clf_job_wait_for(call->job, seconds))
+        return false;
+    clf_job_wait(call->job, &call->error);
+    return true;
+}
+
+bool glue_end(glue_call *call) {
+    if (!clf_job_wait_for(call->job, 0)) {
+        clf_job_cancel(call->job);
+        clf_job_wait(call->job, NULL);
+    }
+    clf_summary_release(call->summary);
+    clf_job_release(call->job);
+    clf_launch_release(call->launch);
+    clf_chain_release(call->chain);
+    for (size_t i = 0; i < CLF_MAX_ARRAYS; i++)
+        clf_array_release(call->arrays[i]);
+    clf_error_release(call->error);
+    *call = (glue_call){0};
+    return taken != kept;
+}
+
+static void keep(void *user, const char *message) {
+    (void)user;
+    pthread_mutex_lock(&lock);
+    if (kept - taken < MAX_WARNINGS)
+        snprintf(ring[kept++ % MAX_WARNINGS], GLUE_WARNING_BYTES, "%s", message);
+    pthread_mutex_unlock(&lock);
+}
+
+void glue_keep_warnings(clf_fleet *fleet) {
+    clf_fleet_on_warning(fleet, keep, NULL);
+}
+
+bool glue_take_warning(char text[GLUE_WARNING_BYTES]) {
+    pthread_mutex_lock(&lock);
+    bool has_one = taken != kept;
+    if (has_one)
+        memcpy(text, ring[taken++ % MAX_WARNINGS], GLUE_WARNING_BYTES);
+    pthread_mutex_unlock(&lock);
+    return has_one;
+}

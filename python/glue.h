@@ -1,0 +1,35 @@
+/* What the Python package can't do in Python. An interrupt may come between any two of its
+ * statements, and must not part a job from the memory that it works in. And a warning may come
+ * under one of the fleet's locks, where the garbage collector must not run. */
+#ifndef CLF_PYTHON_GLUE_H
+#define CLF_PYTHON_GLUE_H
+
+#include <clfleet/clfleet.h>
+
+/* The handles that one call owns. It starts as zeros. */
+typedef struct {
+    clf_error *error;
+    clf_array *arrays[CLF_MAX_ARRAYS];
+    clf_chain *chain;
+    clf_launch *launch;
+    clf_job *job;
+    clf_summary *summary;
+} glue_call;
+
+/* Submits the launch, unless that has been done, and waits for at most `seconds`. Returns whether
+ * the job has ended or could not start; `error` then says if it failed. */
+bool glue_run(glue_call *call, double seconds);
+
+/* Cancels the job if it is under way, waits for it, and releases all. It may be called again.
+ * Returns whether there are warnings to take. */
+bool glue_end(glue_call *call);
+
+/* Has the fleet's warnings kept, with those of all other fleets. */
+void glue_keep_warnings(clf_fleet *fleet);
+
+#define GLUE_WARNING_BYTES 2048
+
+/* Moves the oldest warning to `text`, or returns false if there is none. */
+bool glue_take_warning(char text[GLUE_WARNING_BYTES]);
+
+#endif

@@ -1,0 +1,33 @@
+# pip sets the option `python`. A development build has the glue too, so that it is checked.
+glue = static_library('glue', 'glue.c', dependencies: [clfleet_internal], gnu_symbol_visibility: 'hidden')
+
+if get_option('python') and meson.version().version_compare('>= 1.3')
+  python = import('python').find_installation(modules: ['cffi'], pure: false)
+  native = custom_target(
+    input: ['bind.py', 'glue.h'],
+    output: '_native.c',
+    command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@', meson.project_source_root() / 'include'],
+    depend_files: public_headers,
+  )
+  # The library goes inside the module, and stays apart from any other copy in the process.
+  python.extension_module(
+    '_native',
+    native,
+    include_directories: public_includes,
+    link_with: glue,
+    link_args: '-Wl,--exclude-libs,ALL',
+    c_args: '-w',
+    limited_api: '3.11',
+    subdir: 'clfleet',
+    install: true,
+    install_tag: 'python-runtime',
+  )
+  install_subdir(
+    'clfleet',
+    install_dir: python.get_install_dir(),
+    exclude_directories: '__pycache__',
+    install_tag: 'python-runtime',
+  )
+elif get_option('python')
+  error('The Python package needs Meson 1.3. `pip install .` brings its own.')
+endif

@@ -1,0 +1,202 @@
+"""The package in a process: fleets, threads, Ctrl-C, forks and the exit."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import clfleet
+
+pytestmark = pytest.mark.unsanitized
+
+BUILD = Path(os.environ.get("CLFLEET_BUILD", "build")).resolve()
+
+# `endless()` would take days. It marks what it has done in `marks`.
+ENDLESS = '''
+        import os, signal, threading, time
+        marks = np.zeros(1 << 24, "u4")
+        spin = clfleet.Kernel("""kernel void spin(global uint *marks, int rounds) {
+            uint x = get_global_id(0);
+            for (int i = 0; i < rounds; i++) x = x * x + i;
+            marks[get_global_id(0)] = x | 1;
+        }""")
+        def endless(rounds=10_000_000):
+            spin(marks.size, clfleet.Out(marks, split=True), rounds, local=1)
+        def await_marks():
+            while not marks.any():
+                time.sleep(0.01)
+'''
+
+
+def test_importing_opens_nothing_and_no_driver_is_an_error(python, tmp_path):
+    program = """
+        print("libpocl" in open("/proc/self/maps").read())
+        try:
+            print(clfleet.sum([1, 2]), "libpocl" in open("/proc/self/maps").read())
+        except clfleet.NoDeviceError as error:
+            print(error)
+    """
+    assert python(program).split() == ["False", "3", "True"]
+    (tmp_path / "none").mkdir()
+    assert "OpenCL" in python(program, OCL_ICD_VENDORS=str(tmp_path / "none"))
+
+
+def test_devices_are_chosen_by_the_variable_or_by_a_fleet(python):
+    program = """
+        def chosen():
+            print(*[d.index for d in clfleet.devices() if d.selected], end=";")
+        chosen()
+        with clfleet.Fleet("all"):
+            with clfleet.Fleet("0"):
+                chosen()
+            chosen()
+        chosen()
+        device = clfleet.devices()[1]
+        print(device.type, device.compute_units, "f64" in device.features, device.name[:5])
+    """
+    variables = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_DEVICES": "basic basic"}
+    assert python(program, CLFLEET_DEVICES="1", **variables) == "1;0;0 1;1;cpu 1 True basic\n"
+
+
+def test_a_wrong_fleet_is_refused():
+    with pytest.raises(clfleet.NoDeviceError, match="name:nothing"):
+        clfleet.Fleet("name:nothing")
+    with pytest.raises(clfleet.ArgumentError, match="not 'fast'"):
+        clfleet.Fleet(schedule="fast")
+    with clfleet.Fleet(device_memory=64), pytest.raises(MemoryError):
+        clfleet.matmul(np.ones((99, 99)), np.ones((99, 99)))
+
+
+def test_a_device_that_fails_is_a_warning(python):
+    program = """
+        import warnings
+        with clfleet.Fleet("all", schedule="static"), warnings.catch_warnings(record=True) as seen:
+            print(clfleet.sum(np.ones(1 << 20, "u1")), *{w.category.__name__ for w in seen})
+    """
+    variables = {
+        "OPENCL_LAYERS": f"{BUILD}/tests/layer/libfaults.so",
+        "OCL_ICD_VENDORS": "pocl.icd",
+        "POCL_DEVICES": "basic basic",
+        "CLFLEET_FAULTS": "clEnqueueNDRangeKernel device=1 at=1",
+    }
+    assert python(program, **variables) == f"{1 << 20} FleetWarning\n"
+
+
+def test_threads_call_at_once(random):
+    images = random.random((64, 50, 60), "f4")
+
+    def work(image):
+        return clfleet.sum(clfleet.ndimage.gaussian_filter(image.T, 1))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, images)) == [work(image) for image in images]
+
+
+def test_other_threads_run_during_a_call_and_ctrl_c_ends_it(python):
+    program = """
+        def interrupt():
+            await_marks()
+            os.kill(os.getpid(), signal.SIGINT)
+        threading.Thread(target=interrupt).start()
+        try:
+            endless()
+        except KeyboardInterrupt:
+            done = np.count_nonzero(marks)
+        time.sleep(0.5)
+        print(0 < done == np.count_nonzero(marks) < marks.size)
+        endless(1)
+        print(marks.all())
+    """
+    assert python(ENDLESS + program) == "True\nTrue\n"
+
+
+def test_interrupts_at_any_moment_do_no_harm(python):
+    program = """
+        import signal
+        def interrupt(*_):
+            raise KeyboardInterrupt
+        def work():
+            image = np.ones((1100, 1000), "f4")
+            return clfleet.sum(clfleet.ndimage.maximum_filter(image[::step], 3))
+        signal.signal(signal.SIGALRM, interrupt)
+        stopped = 0
+        for step in (1, -1):
+            expected = work()
+            for microseconds in np.random.default_rng(1).integers(1, 3000, 300):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, microseconds / 1e6)
+                    while True:
+                        assert work() == expected
+                except KeyboardInterrupt:
+                    stopped += 1
+        print(stopped, work())
+    """
+    assert python(program) == "600 1.1e+06\n"
+
+
+def test_a_forked_child_gets_an_error_and_the_parent_goes_on(python):
+    program = """
+        import os, sys, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        def in_child(*calls):
+            if not os.fork():
+                for call in calls:
+                    try:
+                        print(call(), flush=True)
+                    except clfleet.Error as error:
+                        print("forked" in str(error) and "spawn" in str(error), flush=True)
+                sys.exit(7)
+            print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+        in_child(lambda: clfleet.sum([1, 2]))
+        resident = clfleet.Resident.from_array([1, 2])
+        in_child(lambda: clfleet.sum([1]), lambda: resident[0], clfleet.Fleet, clfleet.devices)
+        print(clfleet.sum(resident))
+    """
+    assert python(program).split() == ["3", "7", *["True"] * 4, "7", "3"]
+
+
+def test_a_pool_of_spawned_processes_works(python):
+    program = """
+        import multiprocessing
+        if __name__ == "__main__":
+            print(clfleet.sum([1, 2]))
+            with multiprocessing.get_context("spawn").Pool(2) as pool:
+                print(*pool.map(clfleet.sum, [[1, 2], [3, 4]]))
+    """
+    assert python(program).split() == ["3", "3", "7"]
+
+
+def test_the_exit_stops_a_daemons_job_and_stores_speeds(python, tmp_path):
+    program = """
+        endless(1)
+        marks[:] = 0
+        threading.Thread(target=endless, daemon=True).start()
+        await_marks()
+    """
+    python(ENDLESS + program, XDG_CACHE_HOME=str(tmp_path))
+    assert list((tmp_path / "clfleet").glob("speeds*"))
+
+
+def test_memory_stays_flat_over_many_calls_and_errors(python):
+    program = """
+        import gc, resource
+        gc.disable()
+        kernel = clfleet.Kernel("kernel void f(global float *a) { a[get_global_id(0)] = 1; }")
+        def peak_after(rounds):
+            for _ in range(rounds):
+                image = np.ones((128, 128), "f4")
+                resident = clfleet.Resident.from_array(image.ravel())
+                kernel(image.size, clfleet.Out(resident, split=True))
+                clfleet.ndimage.maximum_filter(image, 3, output=image.T)
+                clfleet.histogram(resident)
+                try:
+                    clfleet.ndimage.median_filter(image, 999)
+                except clfleet.UnsupportedError:
+                    pass
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        before = peak_after(200)
+        print(peak_after(2000) - before)
+    """
+    assert int(python(program)) < 16 << 10
