@@ -11,6 +11,15 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards changes to th
 static char ring[MAX_WARNINGS][GLUE_WARNING_BYTES];
 static atomic_size_t kept, taken;
 
+clf_array *glue_own(glue_call *call, clf_array *array) {
+    return call->arrays[call->array_count++] = array;
+}
+
+clf_array *glue_wrap(glue_call *call, clf_fleet *fleet, void *data, clf_type type, unsigned axes,
+                     const size_t *shape) {
+    return glue_own(call, clf_array_wrap(fleet, data, type, axes, shape, &call->error));
+}
+
 bool glue_run(glue_call *call, double seconds) {
     if (!call->job && !call->error)
         call->job = clf_submit(call->launch, &call->error);
@@ -29,7 +38,7 @@ bool glue_end(glue_call *call) {
     clf_job_release(call->job);
     clf_launch_release(call->launch);
     clf_chain_release(call->chain);
-    for (size_t i = 0; i < CLF_MAX_ARRAYS; i++)
+    for (unsigned i = 0; i < call->array_count; i++)
         clf_array_release(call->arrays[i]);
     clf_error_release(call->error);
     *call = (glue_call){0};

@@ -8,13 +8,21 @@
 
 /* The handles that one call owns. It starts as zeros. */
 typedef struct {
-    clf_error *error;
+    clf_error *error; /* It comes first, so the two have one address. */
     clf_array *arrays[CLF_MAX_ARRAYS];
+    unsigned array_count;
     clf_chain *chain;
     clf_launch *launch;
     clf_job *job;
     clf_summary *summary;
 } glue_call;
+
+/* Returns `array`, which the call owns from now on. */
+clf_array *glue_own(glue_call *call, clf_array *array);
+
+/* As clf_array_wrap, and then glue_own. */
+clf_array *glue_wrap(glue_call *call, clf_fleet *fleet, void *data, clf_type type, unsigned axes,
+                     const size_t *shape);
 
 /* Submits the launch, unless that has been done, and waits for at most `seconds`. Returns whether
  * the job has ended or could not start; `error` then says if it failed. */

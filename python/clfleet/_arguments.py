@@ -12,11 +12,11 @@ from ._fleet import Fleet
 from ._native import ffi, lib
 from ._operands import check_writable, wrap
 from ._resident import Resident, as_host
-from ._types import CODES, DType, Host, working_type
+from ._types import CODES, DType, Host, is_direct, working_type
 from ._values import as_size, as_sizes
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Declared:
     array: ArrayLike
     _: KW_ONLY
@@ -26,7 +26,7 @@ class Declared:
     offset: int | None = None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class In(Declared):
     """An array that the kernel reads. Every device gets all of it, unless it is split.
 
@@ -46,14 +46,14 @@ class InOut(Declared):
     """Like an `Out`, but it starts with its own values."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sum:
     """An output of integers that the kernel only adds to, such as a histogram."""
 
     array: Host | Resident
 
 
-@dataclass(frozen=True)
+@dataclass
 class Local:
     """The memory of a __local pointer, for each work-group."""
 
@@ -65,6 +65,7 @@ class Parameter(NamedTuple):
 
     key: bytes
     name: str
+    type_name: str
     kind: int
     dtype: DType | None
 
@@ -121,12 +122,13 @@ def _give_array(
     if is_output:
         check_writable(parameter.name, array)
     if not isinstance(array, Resident):
-        given = as_host(array)
+        array = as_host(array)
+    if isinstance(array, np.ndarray) and not (array.ndim and is_direct(array)):
+        given = array
         packed = _packed(given)
         copied = (given, packed) if is_output and packed is not given else None
         array = _as_numbers(parameter, packed)
     handle = wrap(call, fleet, array)
-    call.check()
     if isinstance(argument, InOut):
         lib.clf_launch_inout(launch, parameter.key, handle)
     else:
@@ -145,6 +147,8 @@ def _converted(parameter: Parameter, value: Any) -> Host:
         if not isinstance(value, bytes | np.void | np.ndarray):
             raise TypeError(f"`{parameter.name}` takes a struct, as bytes or a NumPy record")
         return np.frombuffer(value if isinstance(value, bytes) else value.tobytes(), np.uint8)
+    if isinstance(value, np.generic) and value.dtype == dtype and dtype in CODES:
+        return np.array(value)
     numbers = value.item() if isinstance(value, np.generic) else value
     numbers = [numbers] if isinstance(numbers, (int, float)) else np.array(numbers, object).ravel()
     try:
@@ -158,7 +162,9 @@ def _converted(parameter: Parameter, value: Any) -> Host:
         with np.errstate(over="raise"):
             return _as_numbers(parameter, np.array(numbers, dtype))
     except (ArithmeticError, ValueError):
-        raise ArgumentError(f"`{parameter.name}` is of {dtype}, which can't hold {value}") from None
+        raise ArgumentError(
+            f"`{parameter.name}` is of type {parameter.type_name}, which can't hold {value}"
+        ) from None
 
 
 def give(call: Call, fleet: Fleet, parameter: Parameter, argument: Any) -> tuple[Host, Host] | None:
@@ -172,6 +178,8 @@ def give(call: Call, fleet: Fleet, parameter: Parameter, argument: Any) -> tuple
         if not isinstance(argument, Local):
             raise TypeError(f"`{parameter.name}` takes a Local")
         lib.clf_launch_local_memory(launch, parameter.key, as_size("nbytes", argument.nbytes))
+    elif type(argument) in (int, float) and abs(argument) < 2**53 and parameter.type_name != "half":
+        lib.clf_launch_number(launch, parameter.key, argument)
     else:
         numbers = _converted(parameter, argument)
         data = ffi.from_buffer(numbers)

@@ -15,6 +15,8 @@ from ._native import ffi, lib
 # How long Ctrl-C may go unnoticed.
 _POLL_SECONDS = 0.05
 
+_STATE, _ERROR = ffi.typeof("glue_call *"), ffi.typeof("clf_error **")
+
 _FORKED = (
     "clfleet was in use before this process was forked, and OpenCL's drivers do not survive a "
     "fork. Start processes with multiprocessing's 'spawn' or 'forkserver' method, or use threads"
@@ -23,6 +25,7 @@ _EXITING = "clfleet has closed, since Python is exiting"
 
 _handles: "weakref.WeakSet[Handle]" = weakref.WeakSet()
 _calls_of_other_threads: "set[Call]" = set()
+_main_thread = threading.main_thread().ident
 _has_been_used = False
 _refusal = ""
 
@@ -43,7 +46,7 @@ class Handle:
 def check_usable() -> None:
     global _has_been_used
     _has_been_used = True
-    if _refusal is _EXITING and threading.current_thread() is not threading.main_thread():
+    if _refusal is _EXITING and threading.get_ident() != _main_thread:
         raise SystemExit  # It ends a daemon thread in silence.
     if _refusal:
         raise Error(_refusal)
@@ -55,13 +58,13 @@ class Call:
     __slots__ = ("error", "failure", "held", "state")
 
     def __init__(self) -> None:
-        self.state = ffi.new("glue_call *")
-        self.error = ffi.addressof(self.state, "error")
+        self.state = ffi.new(_STATE)
+        self.error = ffi.cast(_ERROR, self.state)
         self.held: list[object] = []
         self.failure: BaseException | None = None  # What a stream's callback raised.
 
     def __enter__(self) -> Self:
-        if threading.get_ident() != threading.main_thread().ident:
+        if threading.get_ident() != _main_thread:
             _calls_of_other_threads.add(self)
         if _refusal or not _has_been_used:
             try:
@@ -77,11 +80,6 @@ class Call:
         _calls_of_other_threads.discard(self)
         if has_warnings:
             pass_on_warnings()
-
-    def own(self, array: Any, memory: object) -> Any:
-        self.state.arrays[len(self.held)] = array
-        self.held.append(memory)
-        return array
 
     def check(self) -> None:
         if self.state.error:
@@ -100,7 +98,8 @@ class Call:
 
 
 def _forget_in_child() -> None:
-    global _refusal
+    global _main_thread, _refusal
+    _main_thread = threading.get_ident()
     if _has_been_used:
         _refusal = _FORKED
     _calls_of_other_threads.clear()

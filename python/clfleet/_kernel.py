@@ -24,10 +24,12 @@ _DTYPES = {code: dtype for dtype, code in CODES.items()}
 def _parameter(kernel: Any, index: int) -> Parameter:
     code = ffi.new("clf_type *")
     dtype = _DTYPES[code[0]] if lib.clf_kernel_parameter_type(kernel, index, code) else None
-    if re.fullmatch(r"half\d*", text_of(lib.clf_kernel_parameter_type_name(kernel, index))):
+    type_name = text_of(lib.clf_kernel_parameter_type_name(kernel, index))
+    if re.fullmatch(r"half\d*", type_name):
         dtype = np.dtype(np.float16)
     name = text_of(lib.clf_kernel_parameter_name(kernel, index))
-    return Parameter(b"%d" % index, name, lib.clf_kernel_parameter_kind(kernel, index), dtype)
+    kind = lib.clf_kernel_parameter_kind(kernel, index)
+    return Parameter(b"%d" % index, name, type_name, kind, dtype)
 
 
 class Kernel:

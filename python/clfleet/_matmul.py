@@ -34,8 +34,9 @@ def _describe(
         if pitch := _pitch(stored):
             data = ffi.cast("void *", stored.ctypes.data)
             layout = CODES[stored.dtype], 1, [(len(stored) - 1) * pitch + stored.shape[1]]
-            array = lib.clf_array_wrap(fleet._handle.pointer, data, *layout, call.error)
-            return stored is not matrix, call.own(array, stored), pitch
+            call.held.append(stored)
+            array = lib.glue_wrap(call.state, fleet._handle.pointer, data, *layout)
+            return stored is not matrix, array, pitch
     return _describe(call, fleet, matrix.copy(), columns)
 
 

@@ -18,14 +18,17 @@ STREAMED_BYTES = 4 << 20
 
 
 def check_writable(name: str, array: object) -> None:
-    if not isinstance(array, np.ndarray | Resident):
+    if isinstance(array, np.ndarray):
+        if not array.flags.writeable:
+            raise ArgumentError(f"`{name}` is read-only")
+    elif not isinstance(array, Resident):
         raise TypeError(f"`{name}` must be a NumPy or a resident array, not {type(array).__name__}")
-    if isinstance(array, np.ndarray) and not array.flags.writeable:
-        raise ArgumentError(f"`{name}` is read-only")
 
 
 def overlap(first: Host | Resident, second: Host | Resident) -> bool:
     if isinstance(first, Resident) or isinstance(second, Resident):
+        return first is second
+    if first.flags.owndata and second.flags.owndata:
         return first is second
     return np.may_share_memory(first, second)
 
@@ -34,8 +37,9 @@ def wrap(call: Call, fleet: Fleet, array: Host | Resident) -> Any:
     """`array` is resident or direct."""
     if isinstance(array, Resident):
         return array._handle.pointer
-    data, layout = ffi.from_buffer(array), (CODES[array.dtype], array.ndim, array.shape)
-    return call.own(lib.clf_array_wrap(fleet._handle.pointer, data, *layout, call.error), data)
+    call.held.append(data := ffi.from_buffer(array))
+    code = CODES[array.dtype]
+    return lib.glue_wrap(call.state, fleet._handle.pointer, data, code, array.ndim, array.shape)
 
 
 def source(call: Call, fleet: Fleet, array: Host | Resident, shape: tuple[int, ...]) -> Any:
@@ -60,9 +64,10 @@ def _stream(
 ) -> Any:
     """Its rows are single elements."""
     dtype = working_type(array.dtype)
-    user = ffi.new_handle((call, array, dtype))
+    call.held.append(user := ffi.new_handle((call, array, dtype)))
     layout = CODES[dtype], len(shape), shape
-    return call.own(make(fleet._handle.pointer, callback, user, 0, *layout, call.error), user)
+    stream = make(fleet._handle.pointer, callback, user, 0, *layout, call.error)
+    return lib.glue_own(call.state, stream)
 
 
 def _blocks(array: Host, first: int, end: int) -> Iterator[Host]:

@@ -92,7 +92,9 @@ class Resident:
 
 
 def as_host(array: ArrayLike) -> Host:
-    if type(array) is not np.ndarray and getattr(array, "_mask", False) is not False:
+    if type(array) is np.ndarray:
+        return array
+    if getattr(array, "_mask", False) is not False:
         raise UnsupportedError("a masked array would lose its mask: use .filled() or .compressed()")
     return np.asarray(array)
 

@@ -43,15 +43,16 @@ def apply(
     steps: Sequence[Step], input: Host | Resident, output: Any, modes: Sequence[str], cval: float
 ) -> Any:
     """`output` is an array, a type or None. `modes` has one for each axis."""
-    for mode in modes:
+    borders = set()
+    for axis, mode in enumerate(modes):
         if not isinstance(mode, str) or mode not in _BORDERS:
             raise ArgumentError(f"`mode` is one of {', '.join(_BORDERS)}, not {mode!r}")
+        for step in steps:
+            if step.size[axis] > 1:
+                borders.add(_BORDERS[mode])
     fleet = fleet_for(input, output)
     given, output = output, _output_for(fleet, input, output)
-    borders = {
-        _BORDERS[m] for step in steps for m, n in zip(modes, step.size, strict=True) if n > 1
-    }
-    if input.size and (len(borders) > 1 or (_CONSTANT in borders and cval != 0)):
+    if (len(borders) > 1 or (_CONSTANT in borders and cval != 0)) and input.size:
         output[...] = _run_padded(fleet, steps, np.asarray(input), output.dtype, modes, cval)
     else:
         if given is not None and overlap(input, output):
@@ -61,7 +62,7 @@ def apply(
 
 
 def _output_for(fleet: Fleet, input: Host | Resident, output: Any) -> Host | Resident:
-    if isinstance(output, np.ndarray | Resident):
+    if isinstance(output, (np.ndarray, Resident)):
         check_writable("output", output)
         if output.shape != input.shape:
             raise ArgumentError(f"`output` has shape {output.shape}, and the input {input.shape}")

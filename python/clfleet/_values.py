@@ -1,8 +1,9 @@
 """Checks plain arguments on their way to C, which would cut them short or wrap them round."""
 
 import operator
-from collections.abc import Iterable
 from typing import Any
+
+import numpy as np
 
 from ._errors import ArgumentError
 
@@ -28,14 +29,16 @@ def as_size(name: str, value: Any, bits: int = 64) -> int:
 
 def as_sizes(name: str, values: Any) -> list[int]:
     """One number is a list of one."""
-    return [as_size(name, each) for each in (values if isinstance(values, Iterable) else [values])]
+    if isinstance(values, int) or not np.iterable(values):
+        return [as_size(name, values)]
+    return [as_size(name, each) for each in values]
 
 
 def as_axes(axes: Any, count: int) -> list[int]:
     """One axis or several, each made positive. None is all."""
     if axes is None:
         return list(range(count))
-    chosen = [operator.index(axis) for axis in (axes if isinstance(axes, Iterable) else [axes])]
+    chosen = [operator.index(axis) for axis in (axes if np.iterable(axes) else [axes])]
     for axis in chosen:
         if not -count <= axis < count:
             raise ArgumentError(f"axis {axis} is out of range for an array of {count} axes")
