@@ -1,6 +1,7 @@
 """Checks each result, then prints clfleet's time beside its peers' and the machine's ceiling."""
 
 import argparse
+import importlib
 import os
 import subprocess
 from pathlib import Path
@@ -21,7 +22,21 @@ from sharing import auto_table, efficiency_table
 
 RACES = ("cpu", "gpu", "files", "kernels")
 TABLES = ("filters", "reductions", "matmul", "advice", "sharing", "small", "heat", "auto")
-PARTS = (*RACES, *TABLES, "auto-files", "large", "tuning")
+PACKAGE = ("python", "python-cost")
+PARTS = (*RACES, *TABLES, *PACKAGE, "auto-files", "large", "python-maps", "tuning")
+
+
+def package_tables(parts: list[str], build: Path) -> None:
+    """Only these parts need the Python package to be installed."""
+    if "python" in parts:
+        print()
+        importlib.import_module("package").package_table()
+    if "python-cost" in parts:
+        print()
+        importlib.import_module("package_cost").cost_table(build)
+    if "python-maps" in parts:
+        print()
+        importlib.import_module("package_cost").map_table(build)
 
 
 def main() -> None:
@@ -29,9 +44,9 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        default=PARTS[:-3],
+        default=PARTS[:-4],
         metavar="PART",
-        help=f"any of {', '.join(PARTS)}; the last three are slow, so not run by default",
+        help=f"any of {', '.join(PARTS)}; the last four are slow, so not run by default",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")
@@ -87,6 +102,7 @@ def main() -> None:
     if has_gpu and {"auto", "auto-files"} & set(parts):
         print()
         auto_table(build, "auto" in parts, "auto-files" in parts)
+    package_tables(parts, build)
     if "large" in parts:
         print()
         large_table(build)
