@@ -1,6 +1,7 @@
 """The package in a process: fleets, threads, Ctrl-C, forks and the exit."""
 
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import clfleet
 
 pytestmark = pytest.mark.unsanitized
 
+ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CLFLEET_BUILD", "build")).resolve()
 
 # `endless()` would take days. It marks what it has done in `marks`.
@@ -200,3 +202,9 @@ def test_memory_stays_flat_over_many_calls_and_errors(python):
         print(peak_after(2000) - before)
     """
     assert int(python(program)) < 16 << 10
+
+
+def test_the_snippets_of_the_manual_run_one_after_another(python, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    snippets = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    assert python("".join(snippets)).endswith("(4096, 4096)\n")
