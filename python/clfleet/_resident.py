@@ -94,7 +94,7 @@ class Resident:
 def as_host(array: ArrayLike) -> Host:
     if type(array) is np.ndarray:
         return array
-    if getattr(array, "_mask", False) is not False:
+    if isinstance(array, np.ma.MaskedArray):
         raise UnsupportedError("a masked array would lose its mask: use .filled() or .compressed()")
     return np.asarray(array)
 
