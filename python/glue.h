@@ -1,6 +1,9 @@
 /* What the Python package can't do in Python. An interrupt may come between any two of its
  * statements, and must not part a job from the memory that it works in. And a warning may come
- * under one of the fleet's locks, where the garbage collector must not run. */
+ * under one of the fleet's locks, where the garbage collector must not run.
+ *
+ * A terminal sends SIGINT to child processes too, and PoCL aborts if that kills its linker. So
+ * whatever may start a thread or a compiler runs here with SIGINT blocked, which those inherit. */
 #ifndef CLF_PYTHON_GLUE_H
 #define CLF_PYTHON_GLUE_H
 
@@ -9,6 +12,8 @@
 /* The handles that one call owns. It starts as zeros. */
 typedef struct {
     clf_error *error; /* It comes first, so the two have one address. */
+    clf_fleet *fleet;
+    clf_kernel *kernel;
     clf_array *arrays[CLF_MAX_ARRAYS];
     unsigned array_count;
     clf_chain *chain;
@@ -16,6 +21,16 @@ typedef struct {
     clf_job *job;
     clf_summary *summary;
 } glue_call;
+
+/* Sets `fleet`, whose warnings are kept with those of all other fleets. */
+void glue_open(glue_call *call, const char *selector);
+
+/* Sets `kernel`, from a path or from source. */
+void glue_load(glue_call *call, clf_fleet *fleet, bool is_path, const char *text, const char *name,
+               const char *options);
+
+/* Tests the declarations of `launch`. */
+void glue_check(glue_call *call);
 
 /* Returns `array`, which the call owns from now on. */
 clf_array *glue_own(glue_call *call, clf_array *array);
@@ -31,9 +46,6 @@ bool glue_run(glue_call *call, double seconds);
 /* Cancels the job if it is under way, waits for it, and releases all. It may be called again.
  * Returns whether there are warnings to take. */
 bool glue_end(glue_call *call);
-
-/* Has the fleet's warnings kept, with those of all other fleets. */
-void glue_keep_warnings(clf_fleet *fleet);
 
 #define GLUE_WARNING_BYTES 2048
 

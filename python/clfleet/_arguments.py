@@ -37,11 +37,13 @@ class In(Declared):
     halo: int | tuple[int, int] | None = None
 
 
+@dataclass(eq=False)
 class Out(Declared):
     """An array that the kernel writes, split as an `In` is. It starts as zeros. Unless it is split,
     the kernel runs on one device."""
 
 
+@dataclass(eq=False)
 class InOut(Declared):
     """Like an `Out`, but it starts with its own values."""
 
@@ -91,7 +93,7 @@ def _packed(array: Host) -> Host:
     dtype = array.dtype
     if dtype.kind != "V" and dtype.type not in (np.float16, np.complex64, np.complex128):
         dtype = working_type(dtype)
-    dtype = dtype if dtype.isnative else dtype.newbyteorder("=")
+    dtype = dtype.newbyteorder("=")
     flags = array.flags
     is_packed = flags.c_contiguous and flags.aligned and dtype == array.dtype
     return array if is_packed else np.array(array, dtype, order="C")
@@ -144,9 +146,11 @@ def _converted(parameter: Parameter, value: Any) -> Host:
     """A value as the parameter's own type. An integer must hold it exactly."""
     dtype = parameter.dtype
     if dtype is None:
-        if not isinstance(value, bytes | np.void | np.ndarray):
+        if isinstance(value, bytes):
+            return np.frombuffer(value, np.uint8)
+        if not isinstance(value, np.void | np.ndarray) or value.dtype.hasobject:
             raise TypeError(f"`{parameter.name}` takes a struct, as bytes or a NumPy record")
-        return np.frombuffer(value if isinstance(value, bytes) else value.tobytes(), np.uint8)
+        return np.frombuffer(_packed(np.asarray(value)).tobytes(), np.uint8)
     if isinstance(value, np.generic) and value.dtype == dtype and dtype in CODES:
         return np.array(value)
     numbers = value.item() if isinstance(value, np.generic) else value

@@ -7,7 +7,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 from ._errors import Error, exception_of, pass_on_warnings
 from ._native import ffi, lib
@@ -41,6 +41,9 @@ class Handle:
             self._release(pointer)
 
     __del__ = close
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a fleet or a resident array can't leave its process: send a NumPy array")
 
 
 def check_usable() -> None:
@@ -84,6 +87,13 @@ class Call:
     def check(self) -> None:
         if self.state.error:
             raise self.failure or exception_of(self.state.error)
+
+    def take(self, kind: str) -> Handle:
+        """Takes over `state.fleet` or `state.kernel`."""
+        self.check()
+        pointer = getattr(self.state, kind)
+        setattr(self.state, kind, ffi.NULL)
+        return Handle(pointer, getattr(lib, f"clf_{kind}_release"))
 
     def run(self) -> None:
         """Runs `state.launch`. However this ends, the job has."""

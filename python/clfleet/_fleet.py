@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from ._call import Call, Handle, check_usable
+from ._call import Call, check_usable
 from ._errors import ArgumentError, text_of
 from ._native import ffi, lib
 from ._values import as_size, as_text
@@ -40,9 +40,8 @@ class Fleet:
         if device_memory == 0:
             raise ArgumentError("`device_memory` can't be 0")
         with Call() as call:
-            self._handle = Handle(lib.clf_fleet_open(selector, call.error), lib.clf_fleet_release)
-            call.check()
-            lib.glue_keep_warnings(self._handle.pointer)
+            lib.glue_open(call.state, selector)
+            self._handle = call.take("fleet")
             lib.clf_fleet_limit_memory(self._handle.pointer, limit)
             lib.clf_fleet_schedule(self._handle.pointer, _SCHEDULES[schedule])
 

@@ -5,7 +5,8 @@ import re
 import shlex
 import weakref
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from ._resident import fleet_for
 from ._types import CODES
 from ._values import as_size, as_sizes, as_text
 
+# Whether the text is a path, the text, the name and the options.
+_Origin: TypeAlias = tuple[bool, bytes, bytes | None, bytes]
+
 _DTYPES = {code: dtype for dtype, code in CODES.items()}
 
 
@@ -29,7 +33,7 @@ def _parameter(kernel: Any, index: int) -> Parameter:
         dtype = np.dtype(np.float16)
     name = text_of(lib.clf_kernel_parameter_name(kernel, index))
     kind = lib.clf_kernel_parameter_kind(kernel, index)
-    return Parameter(b"%d" % index, name, type_name, kind, dtype)
+    return Parameter((name or str(index)).encode(), name, type_name, kind, dtype)
 
 
 class Kernel:
@@ -46,7 +50,7 @@ class Kernel:
         options: str = "",
         defines: Mapping[str, object] | None = None,
     ) -> None:
-        self._open(lib.clf_kernel_from_source, as_text("source", source), name, options, defines)
+        self._open(False, as_text("source", source), name, options, defines)
 
     @classmethod
     def from_file(
@@ -58,13 +62,13 @@ class Kernel:
         defines: Mapping[str, object] | None = None,
     ) -> Self:
         """Reads the source from a file, beside which it may include others."""
-        kernel, where = cls.__new__(cls), as_text("path", os.fsencode(path))
-        kernel._open(lib.clf_kernel_from_file, where, name, options, defines)
+        kernel, where = cls.__new__(cls), as_text("path", os.fsencode(Path(path).absolute()))
+        kernel._open(True, where, name, options, defines)
         return kernel
 
     def _open(
         self,
-        read: Any,
+        is_path: bool,
         text: bytes,
         name: str | None,
         options: str,
@@ -76,19 +80,27 @@ class Kernel:
                 raise ArgumentError(f"{macro!r} is not the name of a macro")
             value = int(value) if isinstance(value, bool | np.bool_) else value
             words.append(as_text("defines", shlex.quote(f"-D{macro}={value}")))
-        self._read = read
-        self._what = text, ffi.NULL if name is None else as_text("name", name), b" ".join(words)
+        chosen = None if name is None else as_text("name", name)
+        self.__setstate__((is_path, text, chosen, b" ".join(words)))
+        self._load(current_fleet())
+
+    def __getstate__(self) -> _Origin:
+        return self._origin
+
+    def __setstate__(self, origin: _Origin) -> None:
+        self._origin = origin
         self._loaded: weakref.WeakKeyDictionary[Fleet, tuple[Handle, list[Parameter]]]
         self._loaded = weakref.WeakKeyDictionary()
-        self._load(current_fleet())
 
     def _load(self, fleet: Fleet) -> tuple[Handle, list[Parameter]]:
         if loaded := self._loaded.get(fleet):
             return loaded
         with Call() as call:
-            kernel = self._read(fleet._handle.pointer, *self._what, call.error)
-            handle = Handle(kernel, lib.clf_kernel_release)
-            call.check()
+            is_path, text, name, options = self._origin
+            chosen = ffi.NULL if name is None else name
+            lib.glue_load(call.state, fleet._handle.pointer, is_path, text, chosen, options)
+            handle = call.take("kernel")
+            kernel = handle.pointer
             count = lib.clf_kernel_parameter_count(kernel)
             self._loaded[fleet] = loaded = handle, [_parameter(kernel, i) for i in range(count)]
         return loaded
@@ -134,7 +146,7 @@ class Kernel:
                 lib.clf_launch_wide_index(launch)
             copies = [give(call, fleet, *pair) for pair in zip(parameters, arguments, strict=True)]
             if check:
-                lib.clf_launch_check(launch, call.error)
+                lib.glue_check(call.state)
             call.run()
         for output, copy in filter(None, copies):
             output[...] = copy

@@ -10,8 +10,8 @@ from ._call import Call
 from ._errors import ArgumentError
 from ._fleet import Fleet
 from ._native import ffi, lib
-from ._resident import Resident
-from ._types import CODES, Host, is_direct, working_type
+from ._resident import Resident, as_host
+from ._types import CODES, Host, is_direct, result_type, working_type
 
 # A larger array is converted a tile at a time.
 STREAMED_BYTES = 4 << 20
@@ -19,7 +19,7 @@ STREAMED_BYTES = 4 << 20
 
 def check_writable(name: str, array: object) -> None:
     if isinstance(array, np.ndarray):
-        if not array.flags.writeable:
+        if not as_host(array).flags.writeable:
             raise ArgumentError(f"`{name}` is read-only")
     elif not isinstance(array, Resident):
         raise TypeError(f"`{name}` must be a NumPy or a resident array, not {type(array).__name__}")
@@ -48,7 +48,7 @@ def source(call: Call, fleet: Fleet, array: Host | Resident, shape: tuple[int, .
         return wrap(call, fleet, array)
     if not is_direct(array):
         if array.nbytes > STREAMED_BYTES:
-            return _stream(call, fleet, array, shape, lib.clf_array_from_reader, lib.read_stream)
+            return _stream(call, fleet, array, shape, writes=False)
         array = np.array(array, working_type(array.dtype), order="C")
     return wrap(call, fleet, array if array.shape == shape else array.reshape(shape))
 
@@ -56,14 +56,19 @@ def source(call: Call, fleet: Fleet, array: Host | Resident, shape: tuple[int, .
 def target(call: Call, fleet: Fleet, array: Host | Resident) -> Any:
     if isinstance(array, Resident) or is_direct(array):
         return wrap(call, fleet, array)
-    return _stream(call, fleet, array, array.shape, lib.clf_array_to_writer, lib.write_stream)
+    return _stream(call, fleet, array, array.shape, writes=True)
 
 
-def _stream(
-    call: Call, fleet: Fleet, array: Host, shape: tuple[int, ...], make: Any, callback: Any
-) -> Any:
+def _stream(call: Call, fleet: Fleet, array: Host, shape: tuple[int, ...], writes: bool) -> Any:
     """Its rows are single elements."""
-    dtype = working_type(array.dtype)
+    if writes:
+        dtype, make, callback = result_type(array.dtype), lib.clf_array_to_writer, lib.write_stream
+    else:
+        dtype, make, callback = (
+            working_type(array.dtype),
+            lib.clf_array_from_reader,
+            lib.read_stream,
+        )
     call.held.append(user := ffi.new_handle((call, array, dtype)))
     layout = CODES[dtype], len(shape), shape
     stream = make(fleet._handle.pointer, callback, user, 0, *layout, call.error)

@@ -29,9 +29,12 @@ def _whole(a: ArrayLike, axis: _Axis) -> Host | Resident:
     return array
 
 
+def _in_any_order(array: Host | Resident) -> Host | Resident:
+    return array.T if isinstance(array, np.ndarray) and array.flags.f_contiguous else array
+
+
 def _summarize(call: Call, array: Host | Resident, wanted: int) -> Any:
-    if not wanted & _INDICES and isinstance(array, np.ndarray) and array.flags.f_contiguous:
-        array = array.T
+    array = array if wanted & _INDICES else _in_any_order(array)
     state, src = call.state, source(call, fleet_for(array), array, (array.size,))
     state.launch = lib.clf_summarize(src, wanted, lib.CLF_SKIP_NOTHING, call.error)
     call.run()
@@ -149,9 +152,7 @@ def histogram(
     """Returns the counts and the edges, as numpy.histogram. `bins` is a number or the edges."""
     if weights is not None:
         raise UnsupportedError("a histogram takes no `weights`")
-    array = as_operand(a)
-    if isinstance(array, np.ndarray) and array.flags.f_contiguous:
-        array = array.T
+    array = _in_any_order(as_operand(a))
     edges, fleet = _edges(array, bins, range), fleet_for(array)
     counts = np.empty(builtins.max(edges.size - 1, 0), np.int64)
     with Call() as call:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -80,22 +80,43 @@ class Resident:
 
     def __getitem__(self, key: Any) -> Any:
         with Call() as call:
-            return self._view(call, lib.clf_array_read)[key].copy()
+            part = self._view(call, lib.clf_array_read)[key].copy()
+        if isinstance(part, np.ndarray):
+            part.flags.writeable = False  # Otherwise r[0][1] = 5 would be lost in silence.
+        return part
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
+        _refuse_mask(value)
         with Call() as call:
             self._view(call, lib.clf_array_write)[key] = value
+            # Another thread's job may have taken half of it to a device, where it must not stay.
+            self._view(call, lib.clf_array_write)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy or a pickle has data of its own."""
-        return type(self).from_array, (np.asarray(self),)
+    def __copy__(self) -> Self:
+        with self._fleet:
+            return self.from_array(self)
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self.__copy__()
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a resident array has no operators: read it with np.asarray first")
+
+    def __eq__(self, _: object) -> NoReturn:
+        self.__bool__()
+
+    __hash__ = object.__hash__
+
+
+def _refuse_mask(array: object) -> None:
+    if isinstance(array, np.ma.MaskedArray):
+        raise UnsupportedError("a masked array would lose its mask: use .filled() or .compressed()")
 
 
 def as_host(array: ArrayLike) -> Host:
     if type(array) is np.ndarray:
         return array
-    if isinstance(array, np.ma.MaskedArray):
-        raise UnsupportedError("a masked array would lose its mask: use .filled() or .compressed()")
+    _refuse_mask(array)
     return np.asarray(array)
 
 

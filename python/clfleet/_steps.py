@@ -11,7 +11,7 @@ from ._fleet import Fleet
 from ._native import lib
 from ._operands import check_writable, overlap, source, target
 from ._resident import Resident, fleet_for
-from ._types import DType, Host, working_type
+from ._types import DType, Host, result_type, working_type
 
 # For each of SciPy's modes, the library's and numpy.pad's.
 _REFLECT = lib.CLF_BORDER_REFLECT, "symmetric"
@@ -99,7 +99,10 @@ def _holding(values: Host, cval: float) -> Host:
     else:
         limits = np.iinfo(values.dtype)
         fits = limits.min <= cval <= limits.max and cval == int(cval)
-    return values if fits else values.astype(np.float64)
+    if fits:
+        return values
+    is_small = not np.isfinite(cval) or (abs(cval) < 2**24 and float(np.float32(cval)) == cval)
+    return values.astype(np.result_type(values.dtype, np.float32 if is_small else np.float64))
 
 
 def _run_padded(
@@ -112,10 +115,10 @@ def _run_padded(
 ) -> Host:
     """The library has one border for all axes, whose constant is 0. So NumPy makes any other."""
     cval = np.asarray(cval).item()
-    if isinstance(cval, complex):
-        raise UnsupportedError(f"`cval` must be real, not {cval}")
+    if not isinstance(cval, (int, float)):
+        raise UnsupportedError(f"`cval` must be real, not {cval!r}")
     values = values.astype(working_type(values.dtype), copy=False)
-    last = working_type(result)
+    last = result_type(result)
     between = np.result_type(values.dtype, last, np.float32)
     for number, step in enumerate(steps, 1):
         inside = [slice(n, n + length) for n, length in zip(step.before, values.shape, strict=True)]

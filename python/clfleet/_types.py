@@ -30,6 +30,11 @@ def working_type(dtype: DType) -> DType:
     return np.dtype(_STAND_INS.get(name, name))
 
 
+def result_type(dtype: DType) -> DType:
+    """The library's type for a result that becomes `dtype`. A negative one is True too."""
+    return np.dtype(np.int8) if dtype.kind == "b" else working_type(dtype)
+
+
 def is_direct(array: Host) -> bool:
     """Whether the library can work in the array's own memory."""
     flags = array.flags

@@ -128,7 +128,7 @@ def gaussian_filter(
 ) -> _Result:
     """The Gaussian blur, or its derivatives. Order 0, cut at 4 sigma, is the fastest."""
     along = _Axes(input, axes)
-    sigmas = [float(each) for each in along.spread("sigma", sigma, 0)]
+    sigmas = along.spread("sigma", sigma, 0)
     orders, radii = along.spread("order", order, 0), along.spread("radius", radius, None)
     if not 0 <= truncate < math.inf:
         raise ArgumentError(f"`truncate` can't be {truncate}")
@@ -136,6 +136,7 @@ def gaussian_filter(
     for axis, each in enumerate(sigmas):
         if not 0 <= each < math.inf:
             raise ArgumentError(f"`sigma` can't be {each}")
+        sigmas[axis] = each = float(each)
         cut = int(truncate * each + 0.5) if radii[axis] is None else as_size("radius", radii[axis])
         radii[axis], orders[axis] = cut, as_size("order", orders[axis], 8)
         if each <= _LEAST_SIGMA:
@@ -156,6 +157,7 @@ def gaussian_filter(
 def _window(
     add: Any, along: _Axes, size: _Integers | None, footprint: ArrayLike | None, origin: _Integers
 ) -> list[Step]:
+    is_median = add is lib.clf_chain_median
     if footprint is not None:
         if size is not None:
             warn("ignoring size because footprint is set", UserWarning)
@@ -163,17 +165,21 @@ def _window(
         sizes = along.shape_of("footprint", mask)
         if not mask.all():
             raise UnsupportedError("a `footprint` must be a whole box, with no element false")
-        if add is not lib.clf_chain_median:  # SciPy takes its shape for the size.
+        if not is_median:  # SciPy takes its shape for the size.
             sizes = along.spread("footprint", mask.shape, 1)
     elif size is None:
         raise ArgumentError("a `size` or a `footprint` is needed")
-    elif add is lib.clf_chain_median and along.chosen != sorted(along.chosen):
+    elif is_median and along.chosen != sorted(along.chosen):
         raise UnsupportedError("a median's `axes` must be in rising order")
     else:
         sizes = along.spread("size", size, 1)
-    sizes = [_check_size(int(each)) for each in sizes]
-    origins = along.spread("origin", origin, 0)
-    before = [_anchor(n, each) if n > 1 else 0 for n, each in zip(sizes, origins, strict=True)]
+    before = along.spread("origin", origin, 0)
+    for axis, each in enumerate(sizes):
+        if is_median or not 0 <= each < 2:
+            sizes[axis] = _check_size(as_size("size", each) if is_median else int(each))
+            before[axis] = _anchor(sizes[axis], before[axis])
+        else:  # SciPy passes over such an axis, whatever its origin.
+            sizes[axis], before[axis] = 1, 0
     return [Step(add, (sizes,), sizes, before)]
 
 

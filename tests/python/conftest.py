@@ -12,6 +12,7 @@ TWO_COPYING = {"CLFLEET_FORCE_COPY": "1"}, {"device_memory": 96 << 10, "schedule
 MACHINES = {
     "as it is": ({}, {}),
     "two copying": TWO_COPYING,
+    "copying": ({"CLFLEET_FORCE_COPY": "1"}, {}),
     "kernels for GPUs": ({"CLFLEET_KERNELS": "gpu"}, {}),
     "plain kernels": ({"CLFLEET_KERNELS": "plain"}, {}),
 }

@@ -90,7 +90,7 @@ def test_the_signature_is_scipys(name):
 @pytest.mark.parametrize("name", ndimage.__all__)
 def test_random_arguments_give_scipys_result(name, fleets):
     random = np.random.default_rng(list(name.encode()))
-    machines = list(fleets.values())
+    machines = [fleet for key, fleet in fleets.items() if key != "copying"]
     for case in range(CASES):
         count = pick(random, [1, 2, 2, 3])
         dtype, options = pick(random, TYPES), {}
@@ -121,6 +121,18 @@ def test_axes_out_of_order_take_their_values_in_that_order(random):
     assert_follows_scipy("correlate", stack, weights=random.random((3, 2)), axes=(2, 1))
 
 
+def test_a_size_under_two_leaves_its_axis_alone(random):
+    image = noise(random, (9, 11), "f4")
+    assert_follows_scipy("uniform_filter", image, size=(0, 3.5), origin=1)
+
+
+def test_an_outline_of_a_mask_has_its_falling_edges():
+    mask = np.array([0, 0, 1, 1, 0, 0], bool)
+    for options in ({}, {"mode": "constant", "cval": 1}):
+        expected = scipy.ndimage.sobel(mask, **options) != 0
+        np.testing.assert_array_equal(ndimage.sobel(mask, **options), expected, strict=True)
+
+
 def test_integers_are_rounded_and_saturated_where_scipy_truncates_and_wraps():
     row = np.array([0, 0, 2, 0, 0], "u1")
     assert ndimage.uniform_filter(row).tolist() == [0, 1, 1, 1, 0]
@@ -139,6 +151,8 @@ def test_wide_integers_are_exact_in_a_rank_filter_with_any_constant():
 def test_a_constant_may_be_nan_or_infinite(random):
     image = noise(random, (9, 9), "f4")
     assert_follows_scipy("minimum_filter", image, size=3, mode="constant", cval=np.inf)
+    pixels = noise(random, (9, 9), "u1")
+    assert_follows_scipy("minimum_filter", pixels, size=3, mode="constant", cval=np.inf)
     blurred = ndimage.uniform_filter(image, mode="constant", cval=np.nan)
     assert np.isnan(blurred).sum() == 32 and not np.isnan(blurred[1:-1, 1:-1]).any()
 
@@ -230,7 +244,14 @@ READ_ONLY = np.broadcast_to(IMAGE, (5, 5))
         ("median_filter", {}, ArgumentError, "a `size` or a `footprint`"),
         ("median_filter", {"size": 257}, UnsupportedError, "65535 elements"),
         ("median_filter", {"size": (3, 1), "axes": (1, 0)}, UnsupportedError, "rising order"),
-        ("uniform_filter", {"size": 0}, ArgumentError, "at least 1"),
+        ("uniform_filter", {"size": -1}, ArgumentError, "at least 1"),
+        ("median_filter", {"size": 0}, ArgumentError, "at least 1"),
+        ("median_filter", {"size": 2.9}, TypeError, "`size` takes integers"),
+        ("median_filter", {"size": (1, 3), "origin": (5, 0)}, ArgumentError, "`origin` of 5"),
+        ("uniform_filter", {"size": "3"}, TypeError, "str"),
+        ("gaussian_filter", {"sigma": "2"}, TypeError, "str"),
+        ("sobel", {"output": np.ma.masked_all((5, 5))}, UnsupportedError, "lose its mask"),
+        ("sobel", {"mode": "constant", "cval": None}, UnsupportedError, "not None"),
         ("uniform_filter", {"size": 10**30}, UnsupportedError, "8191 long"),
         ("uniform_filter", {"size": (3, 3, 3)}, ArgumentError, "3 values, for 2 axes"),
         ("uniform_filter", {"origin": 2}, ArgumentError, "`origin` of 2"),

@@ -91,9 +91,28 @@ def test_groups_local_memory_sums_offsets_and_the_cut(random, machine):
     values = random.integers(0, 256, 200_000, "u1")
     sums, counts = np.ones(5 + 20_000, "i4"), np.ones(256, "i4")
     arguments = In(values, stride=1), Out(sums, group_stride=1, offset=5), Sum(counts), Local(40)
-    kernel((values.size, 1), *arguments, local=(10, 1), axis=0, wide_index=True)
+    kernel((values.size, 1), *arguments, local=(10, 1), axis=0)
     np.testing.assert_array_equal(sums, [0] * 5 + [*values.reshape(-1, 10).sum(1)])
     np.testing.assert_array_equal(counts, np.bincount(values))
+
+
+def test_an_array_past_an_int_needs_wide_index():
+    kernel = Kernel("""kernel void last(global const uchar *src, global uchar *dst) {
+        dst[get_global_id(0)] = src[(get_global_id(0) + 1 << 20) - 1];
+    }""")
+    huge, lasts = np.zeros(2049 << 20, "u1"), np.ones(2049, "u1")
+    huge[-1] = 7
+    arguments = lasts.size, In(huge, stride=1 << 20), Out(lasts, split=True)
+    with pytest.raises(clfleet.Error, match=r"say so \(`wide_index=`\)"):
+        kernel(*arguments)
+    kernel(*arguments, wide_index=True)
+    assert lasts.tolist() == [0] * 2048 + [7]
+
+
+def test_a_range_in_numpys_order_is_explained():
+    image = np.ones((30, 50), "f4")
+    with pytest.raises(ArgumentError, match=r"has x first.*\(`stride=`\).*\(`group_stride=`\)"):
+        Kernel(DOWN)(image.shape, In(image, halo=1), Out(image.copy(), split=True), 1)
 
 
 VALUES = """typedef struct { int count; float scale; } pair;
@@ -118,6 +137,8 @@ def run_values(**changes):
 
 def test_wide_integers_vectors_structs_halves_and_complex_numbers():
     assert run_values() == [[2**64 - 3] * 2, [4 + 0.5j, 6], [(6, 1.5), (7, 24)]]
+    for swapped in (PAIR.newbyteorder(), [("count", "i4"), ("scale", ">f4", (1,))]):
+        assert run_values(extra=np.array((5, 3), swapped)) == run_values()
     assert run_values(big=np.uint64(7), by=np.ones(2), small=np.True_)[:2] == [[8, 8], [2 + 1j, 3]]
 
 
@@ -135,6 +156,8 @@ def test_wide_integers_vectors_structs_halves_and_complex_numbers():
         ({"by": 1}, ArgumentError, "not one number"),
         ({"big": 2**64}, ArgumentError, f"can't hold {2**64}"),
         ({"extra": [1]}, TypeError, "takes a struct"),
+        ({"extra": np.array([None])}, TypeError, "takes a struct"),
+        ({"halves": In(np.ones(2, "f2"), stride=0)}, ArgumentError, "stride of `halves` is 0"),
         ({"extra": b"1"}, ArgumentError, "takes 8 of u8, not 1"),
         ({"halves": np.ones(2, "f2")}, TypeError, "in an In, Out, InOut or Sum"),
         ({"halves": In(np.ones(2))}, ArgumentError, "the array is f64"),
@@ -190,6 +213,15 @@ def test_a_file_its_includes_and_macros_that_stay_text(tmp_path):
         Kernel(DOWN, defines={"A -w": 1})
 
 
+def test_a_kernel_outlives_a_change_of_folder_and_a_pickle(monkeypatch, tmp_path):
+    monkeypatch.chdir(EXAMPLES)
+    kernel = Kernel.from_file("minimum.cl")
+    monkeypatch.chdir(tmp_path)
+    values = np.zeros((1, 1), "f4")
+    pickle.loads(pickle.dumps(kernel))((1, 1), Out(values, split=True), 1)
+    assert values == 3609
+
+
 def test_resident_arrays_feed_one_call_after_another(random, fleets):
     image, kernel = random.random((90, 64), "f4"), Kernel(DOWN)
     with fleets["two copying"]:
@@ -209,10 +241,17 @@ def test_what_is_read_from_a_resident_array_is_a_copy(machine):
     resident[1] = 5, 7
     assert clfleet.sum(resident) == 12 and resident[1, 1] == 7
     assert not any(np.any(each) for each in reads)
-    assert np.asarray(pickle.loads(pickle.dumps(resident)), "f8").tolist()[1] == [5, 7]
+    assert np.asarray(copy.deepcopy(resident), "f8").tolist()[1] == [5, 7]
+    for use in (bool, pickle.dumps, lambda r: r == 0, lambda r: r != r):
+        with pytest.raises(TypeError, match="resident array"):
+            use(resident)
+    with pytest.raises(ValueError, match="read-only"):
+        resident[0][1] = 5
+    with pytest.raises(clfleet.UnsupportedError, match="lose its mask"):
+        resident[0] = np.ma.masked_all(2)
     assert np.asarray(Resident(0, "f4")).shape == (0,)
     with pytest.raises(ValueError, match="without a copy"):
-        np.asarray(resident, copy=False)
+        resident.__array__(copy=False)
     with pytest.raises(clfleet.UnsupportedError, match="not of bool"):
         Resident(3, bool)
     with pytest.raises(ArgumentError, match="1 to 4 axes, not 0"):

@@ -96,6 +96,17 @@ def test_threads_call_at_once(random):
         assert list(pool.map(work, images)) == [work(image) for image in images]
 
 
+def test_a_write_beside_another_threads_jobs_reaches_the_devices(fleets):
+    with fleets["copying"]:
+        resident = clfleet.Resident(1 << 21, "f4")
+    for value in range(10):
+        with ThreadPoolExecutor(1) as pool:
+            writing = pool.submit(resident.__setitem__, ..., np.full(resident.size, value, ">f8"))
+            while not writing.done():
+                clfleet.sum(resident)
+        assert clfleet.sum(resident) == value * resident.size
+
+
 def test_other_threads_run_during_a_call_and_ctrl_c_ends_it(python):
     program = """
         def interrupt():
@@ -112,6 +123,36 @@ def test_other_threads_run_during_a_call_and_ctrl_c_ends_it(python):
         print(marks.all())
     """
     assert python(ENDLESS + program) == "True\nTrue\n"
+
+
+@pytest.mark.parametrize("driver", ["pthread", "basic"])
+def test_a_terminals_ctrl_c_spares_the_drivers_linker(driver, python, tmp_path):
+    program = """
+        import os, signal, threading, time
+        from pathlib import Path
+        os.setpgrp()
+        def linker_runs():
+            for path in Path("/proc").glob("[0-9]*/stat"):
+                try:
+                    _, name, _, parent, *_ = path.read_text().split()
+                except OSError:
+                    continue
+                if "ld" in name and int(parent) == os.getpid():
+                    return True
+        def interrupt():
+            while not linker_runs():
+                pass
+            os.killpg(0, signal.SIGINT)
+        clfleet.devices()
+        threading.Thread(target=interrupt, daemon=True).start()
+        try:
+            for size in range(2, 20):
+                clfleet.ndimage.maximum_filter([1, 5, 2], size)
+        except KeyboardInterrupt:
+            print(clfleet.ndimage.maximum_filter([1, 5, 2], 2))
+    """
+    variables = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_DEVICES": driver}
+    assert python(program, XDG_CACHE_HOME=str(tmp_path), **variables) == "[1 5 5]\n"
 
 
 def test_interrupts_at_any_moment_do_no_harm(python):
