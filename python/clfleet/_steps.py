@@ -39,10 +39,15 @@ class Step(NamedTuple):
     before: Sequence[int]
 
 
-def apply(
-    steps: Sequence[Step], input: Host | Resident, output: Any, modes: Sequence[str], cval: float
-) -> Any:
-    """`output` is an array, a type or None. `modes` has one for each axis."""
+class Plan(NamedTuple):
+    """`modes` has one for each axis, and `borders` are those that a window meets."""
+
+    steps: Sequence[Step]
+    modes: Sequence[str]
+    borders: Sequence[tuple[int, Any]]
+
+
+def plan_of(steps: Sequence[Step], modes: Sequence[str]) -> Plan:
     borders = set()
     for axis, mode in enumerate(modes):
         if not isinstance(mode, str) or mode not in _BORDERS:
@@ -50,14 +55,20 @@ def apply(
         for step in steps:
             if step.size[axis] > 1:
                 borders.add(_BORDERS[mode])
+    return Plan(steps, modes, list(borders) or [_REFLECT])
+
+
+def apply(plan: Plan, input: Host | Resident, output: Any, cval: float) -> Any:
+    """`output` is an array, a type or None."""
+    steps, modes, borders = plan
     fleet = fleet_for(input, output)
     given, output = output, _output_for(fleet, input, output)
-    if (len(borders) > 1 or (_CONSTANT in borders and cval != 0)) and input.size:
+    if (len(borders) > 1 or (borders[0] is _CONSTANT and cval != 0)) and input.size:
         output[...] = _run_padded(fleet, steps, np.asarray(input), output.dtype, modes, cval)
     else:
         if given is not None and overlap(input, output):
             input = np.array(input, order="C")
-        _run(fleet, steps, input, output, (borders.pop() if borders else _REFLECT)[0])
+        _run(fleet, steps, input, output, borders[0][0])
     return given if isinstance(given, np.ndarray) else output
 
 

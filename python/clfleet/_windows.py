@@ -1,0 +1,187 @@
+"""Turns the arguments of scipy.ndimage's filters into steps."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._errors import ArgumentError, UnsupportedError, warn
+from ._native import ffi, lib
+from ._resident import as_host, as_operand
+from ._steps import Plan, Step, apply, plan_of
+from ._types import Host
+from ._values import as_axes, as_size
+
+# SciPy leaves an axis alone whose sigma is no more than this.
+_LEAST_SIGMA = 1e-15
+
+
+class _Axes:
+    """The number of an input's axes, and those that a call filters."""
+
+    def __init__(self, count: int, axes: Any) -> None:
+        self.count = count
+        if not 1 <= self.count <= 3:
+            raise UnsupportedError(f"a filter takes an array of 1 to 3 axes, not {self.count}")
+        self.chosen = as_axes(axes, self.count)
+
+    def spread(self, name: str, given: Any, neutral: Any) -> list[Any]:
+        """Places one value, or one for each chosen axis, among all the axes."""
+        values = [neutral] * self.count
+        if isinstance(given, (int, float, str)) or not np.iterable(given):
+            for axis in self.chosen:
+                values[axis] = given
+            return values
+        each = list(given)
+        if len(each) != len(self.chosen):
+            raise ArgumentError(f"`{name}` has {len(each)} values, for {len(self.chosen)} axes")
+        for axis, value in zip(self.chosen, each, strict=True):
+            values[axis] = value
+        return values
+
+    def shape_of(self, name: str, array: Host) -> list[int]:
+        """A window's axes go to the chosen ones in rising order, as in SciPy."""
+        if array.ndim != len(self.chosen) or not array.size:
+            raise ArgumentError(f"`{name}` has shape {array.shape}, for {len(self.chosen)} axes")
+        lengths = iter(array.shape)
+        return [next(lengths) if axis in self.chosen else 1 for axis in range(self.count)]
+
+
+def _check_size(size: int) -> int:
+    if size < 1:
+        raise ArgumentError(f"`size` must be at least 1, not {size}")
+    if size > lib.CLF_MAX_SIZE:
+        raise UnsupportedError(f"a window may be {lib.CLF_MAX_SIZE} long, and this is {size}")
+    return size
+
+
+def _anchor(size: int, origin: int, is_turned: bool = False) -> int:
+    """Returns the window's elements before the one that it makes."""
+    if not -(size // 2) <= origin <= (size - 1) // 2 or origin != int(origin):
+        raise ArgumentError(f"an `origin` of {origin} is not within a window of {size}")
+    return (size - 1) // 2 - int(origin) if is_turned else size // 2 + int(origin)
+
+
+def _convolution(weights: Host, before: Iterable[int]) -> Step:
+    size = [_check_size(length) for length in weights.shape]
+    numbers = ffi.from_buffer("double[]", np.array(weights, np.float64, order="C"))
+    return Step(lib.clf_chain_convolve, (numbers, size), size, list(before))
+
+
+def _centred(weights: Host) -> Step:
+    return _convolution(weights, [length // 2 for length in weights.shape])
+
+
+def _along(axis: int, count: int, weights: ArrayLike) -> Host:
+    return np.reshape(weights, [-1 if each == axis else 1 for each in range(count)])
+
+
+def _gaussian_weights(sigma: float, order: int, radius: int) -> Host:
+    """The Gaussian's nth derivative is the Gaussian times the nth Hermite polynomial."""
+    _check_size(2 * radius + 1)
+    x = np.arange(-radius, radius + 1) / sigma
+    bell = np.exp(-x * x / 2)
+    polynomial = np.polynomial.hermite_e.hermeval(x, [0] * order + [1])
+    weights: Host = bell / bell.sum() * polynomial * np.float64(-1 / sigma) ** order
+    return weights
+
+
+def gaussian(along: _Axes, sigma: Any, order: Any, truncate: float, radius: Any) -> list[Step]:
+    sigmas = along.spread("sigma", sigma, 0)
+    orders, radii = along.spread("order", order, 0), along.spread("radius", radius, None)
+    if not 0 <= truncate < math.inf:
+        raise ArgumentError(f"`truncate` can't be {truncate}")
+    is_plain = True
+    for axis, each in enumerate(sigmas):
+        if not 0 <= each < math.inf:
+            raise ArgumentError(f"`sigma` can't be {each}")
+        sigmas[axis] = each = float(each)
+        cut = int(truncate * each + 0.5) if radii[axis] is None else as_size("radius", radii[axis])
+        radii[axis], orders[axis] = cut, as_size("order", orders[axis], 8)
+        if each <= _LEAST_SIGMA:
+            sigmas[axis] = radii[axis] = 0
+        elif orders[axis] or cut != int(4 * each + 0.5) or each > lib.CLF_MAX_SIGMA:
+            is_plain = False
+    if is_plain:
+        return [Step(lib.clf_chain_gaussian, (sigmas,), [2 * n + 1 for n in radii], radii)]
+    return [
+        _centred(_along(a, along.count, _gaussian_weights(sigmas[a], orders[a], radii[a])))
+        for a in along.chosen
+        if sigmas[a]
+    ]
+
+
+def window(along: _Axes, kind: str, size: Any, footprint: Any, origin: Any) -> list[Step]:
+    is_median = kind == "median"
+    if footprint is not None:
+        if size is not None:
+            warn("ignoring size because footprint is set", UserWarning)
+        mask = as_host(footprint).astype(bool)
+        sizes = along.shape_of("footprint", mask)
+        if not mask.all():
+            raise UnsupportedError("a `footprint` must be a whole box, with no element false")
+        if not is_median:  # SciPy takes its shape for the size.
+            sizes = along.spread("footprint", mask.shape, 1)
+    elif size is None:
+        raise ArgumentError("a `size` or a `footprint` is needed")
+    elif is_median and along.chosen != sorted(along.chosen):
+        raise UnsupportedError("a median's `axes` must be in rising order")
+    else:
+        sizes = along.spread("size", size, 1)
+    before = along.spread("origin", origin, 0)
+    for axis, each in enumerate(sizes):
+        if is_median or not 0 <= each < 2:
+            sizes[axis] = _check_size(as_size("size", each) if is_median else int(each))
+            before[axis] = _anchor(sizes[axis], before[axis])
+        else:  # SciPy passes over such an axis, whatever its origin.
+            sizes[axis], before[axis] = 1, 0
+    return [Step(getattr(lib, f"clf_chain_{kind}"), (sizes,), sizes, before)]
+
+
+def weighing(along: _Axes, weights: ArrayLike, origin: Any, turns: bool) -> list[Step]:
+    values = as_host(weights)
+    if values.dtype.kind == "c":
+        raise UnsupportedError("`weights` must be real")
+    values = values.reshape(along.shape_of("weights", values))
+    origins = along.spread("origin", origin, 0)
+    before = [_anchor(n, each, turns) for n, each in zip(values.shape, origins, strict=True)]
+    return [_convolution(values if turns else np.flip(values), before)]
+
+
+def derivative(along: _Axes, axis: int, has_cval: bool) -> list[Step]:
+    """SciPy's Sobel puts `cval` round the result of each axis, which one window can't imitate."""
+    count = along.count
+    [axis] = as_axes([axis], count)
+    factors = [_along(axis, count, [1, 0, -1])]
+    factors += [_along(other, count, [1, 2, 1]) for other in range(count) if other != axis]
+    if not has_cval:
+        factors = [functools.reduce(np.multiply, factors)]
+    return [_centred(weights) for weights in factors]
+
+
+def _plan(make: Callable[..., list[Step]], count: int, axes: Any, mode: Any, *options: Any) -> Plan:
+    along = _Axes(count, axes)
+    return plan_of(make(along, *options), along.spread("mode", mode, "reflect"))
+
+
+# Checking the arguments takes half as long as a tiny job, so it is done once for plain ones.
+_remembered_plan = functools.lru_cache(64, typed=True)(_plan)
+_PLAIN = {bool, int, float, str, type(None)}
+
+
+def run(
+    make: Callable[..., list[Step]],
+    input: ArrayLike,
+    output: Any,
+    mode: Any,
+    cval: float,
+    axes: Any,
+    *options: Any,
+) -> Any:
+    """`make` is one of the functions above, and `options` are its arguments."""
+    array, arguments = as_operand(input), (axes, mode, *options)
+    plan = _remembered_plan if _PLAIN.issuperset(map(type, arguments)) else _plan
+    return apply(plan(make, array.ndim, *arguments), array, output, cval)
