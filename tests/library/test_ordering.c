@@ -249,6 +249,8 @@ static void a_follower_sees_the_result_of_a_leader_that_moved(void **state) {
     clf_launch_number(set, "n", 2);
     clf_launch_in(copy, "a", value);
     clf_launch_out(copy, "b", copies[0]);
+    /* The leader is free to move, and must start on device 0 however fast that happens to be. */
+    faults_set("clEnqueueNDRangeKernel device=1 delay=0.2");
     for (int i = 0; i < 8; i++) {
         clf_launch_pin(set, i < 4);
         clf_launch_pin(copy, i < 4);
@@ -262,8 +264,10 @@ static void a_follower_sees_the_result_of_a_leader_that_moved(void **state) {
     faults_set(
         "clEnqueueNDRangeKernel device=0 at=1 late;clEnqueueNDRangeKernel device=0 at=1 delay=0.05;"
         "clEnqueueMapBuffer at=1 delay=0.3");
-    clf_job_release(clf_submit(set, NULL));
+    clf_job *leader = clf_submit(set, NULL);
     run_launch(fleet, copy, CLF_USAGE_TILES);
+    assert_true(clf_job_usage(leader, 0, CLF_USAGE_FAILURES) > 0);
+    clf_job_release(leader);
     faults_set("");
     clf_launch_release(set);
     clf_array_release(value);
