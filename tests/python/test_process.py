@@ -18,6 +18,7 @@ BUILD = Path(os.environ.get("CLFLEET_BUILD", "build")).resolve()
 # `endless()` would take days. It marks what it has done in `marks`.
 ENDLESS = '''
         import os, signal, threading, time
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell may have it ignored.
         marks = np.zeros(1 << 24, "u4")
         spin = clfleet.Kernel("""kernel void spin(global uint *marks, int rounds) {
             uint x = get_global_id(0);
@@ -131,6 +132,7 @@ def test_a_terminals_ctrl_c_spares_the_drivers_linker(driver, python, tmp_path):
         import os, signal, threading, time
         from pathlib import Path
         os.setpgrp()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         def linker_runs():
             for path in Path("/proc").glob("[0-9]*/stat"):
                 try:
