@@ -77,7 +77,7 @@ class Call:
                 raise
         return self
 
-    def __exit__(self, kind: object, *_: object) -> None:
+    def __exit__(self, *_: object) -> None:
         has_warnings = lib.glue_end(self.state)
         self.held.clear()
         _calls_of_other_threads.discard(self)

@@ -61,14 +61,9 @@ def target(call: Call, fleet: Fleet, array: Host | Resident) -> Any:
 
 def _stream(call: Call, fleet: Fleet, array: Host, shape: tuple[int, ...], writes: bool) -> Any:
     """Its rows are single elements."""
-    if writes:
-        dtype, make, callback = result_type(array.dtype), lib.clf_array_to_writer, lib.write_stream
-    else:
-        dtype, make, callback = (
-            working_type(array.dtype),
-            lib.clf_array_from_reader,
-            lib.read_stream,
-        )
+    dtype = result_type(array.dtype) if writes else working_type(array.dtype)
+    make = lib.clf_array_to_writer if writes else lib.clf_array_from_reader
+    callback = lib.write_stream if writes else lib.read_stream
     call.held.append(user := ffi.new_handle((call, array, dtype)))
     layout = CODES[dtype], len(shape), shape
     stream = make(fleet._handle.pointer, callback, user, 0, *layout, call.error)

@@ -96,10 +96,9 @@ def sum(a: ArrayLike, axis: _Axis = None, dtype: DTypeLike | None = None) -> Any
         lib.clf_summary_wide_sum(_summarize(call, array, lib.CLF_STAT_SUM), high, low, call.error)
         call.check()
     total = (high[0] << 64) + low[0]
-    result = np.dtype(("u8" if kind == "u" else "i8") if dtype is None else dtype)
-    bits = 8 * result.itemsize
-    fits = 0 <= total + (result.kind == "i" and 1 << bits - 1) < 1 << bits
-    return result.type(total) if fits else total
+    result: DType = np.dtype(("u8" if kind == "u" else "i8") if dtype is None else dtype)
+    limits = np.iinfo(result.type)
+    return result.type(total) if limits.min <= total <= limits.max else total
 
 
 def mean(a: ArrayLike, axis: _Axis = None, dtype: DTypeLike | None = None) -> Any:

@@ -106,9 +106,8 @@ bool clf_declare_stride(const char *name, const clf_setting *setting, const clf_
     char shape[LIST_BYTES], range[LIST_BYTES];
     CLF_FAIL(error, CLF_ERROR_ARGUMENT,
              "the stride of `%s` is not evident from its shape, (%s), and the range, %s, which has "
-             "x first. Say how "
-             "many elements it advances for each work-item along dimension %u (--stride, or "
-             "clf_launch_stride), or for each work-group (--group-stride)",
+             "x first. Say how many elements it advances for each work-item along dimension %u "
+             "(--stride, or clf_launch_stride), or for each work-group (--group-stride)",
              name, list(array->shape, array->axes, ", ", shape),
              list(space->global, space->dimensions, " x ", range), space->axis);
     return false;
