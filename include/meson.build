@@ -10,6 +10,7 @@ public_headers = files(
   'clfleet/filters.h',
   'clfleet/fleet.h',
   'clfleet/job.h',
+  'clfleet/joint.h',
   'clfleet/kernel.h',
   'clfleet/launch.h',
   'clfleet/matmul.h',

@@ -13,6 +13,7 @@
 #include <clfleet/filters.h>
 #include <clfleet/fleet.h>
 #include <clfleet/job.h>
+#include <clfleet/joint.h>
 #include <clfleet/kernel.h>
 #include <clfleet/launch.h>
 #include <clfleet/matmul.h>

@@ -35,6 +35,11 @@ CLF_API int clf_error_device(const clf_error *error);
 /* The compiler's whole output after CLF_ERROR_BUILD, and otherwise "". */
 CLF_API const char *clf_error_log(const clf_error *error);
 
+/* Sets `*error` to one of your own, unless an error is already there. The texts are copied, and
+ * `log` may be NULL. */
+CLF_API void clf_error_raise(clf_code code, const char *message, const char *log,
+                             clf_error **error);
+
 CLF_API void clf_error_release(clf_error *error);
 
 #endif

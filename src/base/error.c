@@ -44,6 +44,11 @@ void clf_error_set(clf_error **error, clf_code code, int device, const char *log
     *error = &no_memory;
 }
 
+void clf_error_raise(clf_code code, const char *message, const char *log, clf_error **error) {
+    if (clf_given(message, "message", error))
+        clf_error_set(error, code, -1, log, "%s", message);
+}
+
 void clf_error_share(clf_error **error, clf_error *cause) {
     if (!error || *error)
         return;

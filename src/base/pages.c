@@ -5,9 +5,9 @@
 
 #include <sys/mman.h>
 
-void *clf_pages_new(size_t bytes, clf_error **error) {
-    void *pages =
-        mmap(NULL, clf_max(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+static void *map(size_t bytes, int flags, clf_error **error) {
+    void *pages = mmap(NULL, clf_max(bytes, 1), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     if (pages == MAP_FAILED) {
         CLF_FAIL(error, CLF_ERROR_MEMORY, "cannot allocate %zu bytes of host memory", bytes);
         return NULL;
@@ -15,6 +15,14 @@ void *clf_pages_new(size_t bytes, clf_error **error) {
     /* Filters walk down columns, which misses the TLB at every row with small pages. */
     madvise(pages, bytes, MADV_HUGEPAGE);
     return pages;
+}
+
+void *clf_pages_new(size_t bytes, clf_error **error) {
+    return map(bytes, 0, error);
+}
+
+void *clf_pages_reserve(size_t bytes, clf_error **error) {
+    return map(bytes, MAP_NORESERVE, error);
 }
 
 void clf_pages_free(void *pages, size_t bytes) {

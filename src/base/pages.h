@@ -5,6 +5,10 @@
 #include <clfleet/error.h>
 
 void *clf_pages_new(size_t bytes, clf_error **error);
+
+/* Likewise, but it may be far larger than the memory that there is. */
+void *clf_pages_reserve(size_t bytes, clf_error **error);
+
 void clf_pages_free(void *pages, size_t bytes);
 
 #endif

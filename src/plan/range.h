@@ -52,6 +52,12 @@ static inline clf_range clf_region_hull(const clf_region *region) {
     return clf_range_hull(region->pieces[0], region->pieces[region->count - 1]);
 }
 
+/* Makes it one piece, which covers `range` too. */
+static inline void clf_region_widen(clf_region *region, clf_range range) {
+    *region =
+        (clf_region){1, {region->count ? clf_range_hull(clf_region_hull(region), range) : range}};
+}
+
 /* The region with each bound multiplied by `scale` and then moved by `offset`. */
 static inline clf_region clf_region_map(clf_region region, size_t scale, size_t offset) {
     for (unsigned i = 0; i < region.count; i++) {

@@ -4,6 +4,7 @@
 #include "runtime/queue.h"
 #include "runtime/resident.h"
 
+#include <clfleet/joint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,12 +77,43 @@ clf_array *clf_array_resident(clf_fleet *fleet, clf_type type, unsigned axes, co
     return new_array(fleet, CLF_STORAGE_RESIDENT, type, axes, shape, error);
 }
 
+static size_t row_bytes_of(const clf_array *array) {
+    return clf_array_elements_from(array, 1) * clf_type_size(array->type);
+}
+
+static clf_array *spread(clf_array *array, clf_range held) {
+    if (array) {
+        array->is_spread = true;
+        array->storage->held = held;
+    }
+    return array;
+}
+
+clf_array *clf_array_spread(clf_fleet *fleet, clf_type type, unsigned axes, const size_t *shape,
+                            clf_interval rows, clf_error **error) {
+    clf_array *array = new_array(fleet, CLF_STORAGE_SPREAD, type, axes, shape, error);
+    if (!array)
+        return NULL;
+    size_t row = row_bytes_of(array);
+    if (rows.first <= shape[0] && rows.count <= shape[0] - rows.first)
+        return spread(array, (clf_range){rows.first * row, (rows.first + rows.count) * row});
+    CLF_FAIL(error, CLF_ERROR_ARGUMENT, "%zu rows from row %zu end past all %zu", rows.count,
+             rows.first, shape[0]);
+    clf_array_release(array);
+    return NULL;
+}
+
 clf_array *clf_array_like(const clf_array *array, clf_error **error) {
     if (!clf_given(array, "array", error))
         return NULL;
+    if (array->is_spread)
+        return spread(new_array(array->storage->fleet, CLF_STORAGE_SPREAD, array->type, array->axes,
+                                array->shape, error),
+                      array->storage->held);
     /* Pinning would wait for a GPU's driver to start, and a job is staged if either array is. */
-    clf_storage_kind kind = array->storage->kind;
-    kind = kind == CLF_STORAGE_RESIDENT || kind == CLF_STORAGE_OWNED ? kind : CLF_STORAGE_UNPINNED;
+    clf_storage_kind kind = array->storage->slabs                       ? CLF_STORAGE_RESIDENT
+                            : array->storage->kind == CLF_STORAGE_OWNED ? CLF_STORAGE_OWNED
+                                                                        : CLF_STORAGE_UNPINNED;
     return new_array(array->storage->fleet, kind, array->type, array->axes, array->shape, error);
 }
 
@@ -137,11 +169,21 @@ clf_array *clf_array_view(const clf_array *array, size_t first, size_t count, cl
                  count, first, array->shape[0]);
         return NULL;
     }
+    size_t row_bytes = row_bytes_of(array);
+    clf_range held = array->storage->held;
+    if (array->is_spread &&
+        !clf_range_covers(held, (clf_range){first * row_bytes, (first + count) * row_bytes})) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT,
+                 "a view of %zu rows from row %zu is not within the %zu from row %zu that this "
+                 "process holds",
+                 count, first, clf_range_size(held) / row_bytes, held.begin / row_bytes);
+        return NULL;
+    }
     clf_array *view = malloc(sizeof *view);
     if (!clf_allocated(view, error))
         return NULL;
-    size_t row_bytes = clf_array_elements_from(array, 1) * clf_type_size(array->type);
     *view = *array;
+    view->is_spread = false;
     view->shape[0] = count;
     view->bytes.begin += first * row_bytes;
     view->bytes.end = view->bytes.begin + count * row_bytes;
@@ -150,29 +192,36 @@ clf_array *clf_array_view(const clf_array *array, size_t first, size_t count, cl
     return view;
 }
 
+static clf_range own_bytes(const clf_array *array) {
+    return array->is_spread ? array->storage->held : array->bytes;
+}
+
 static bool bring_to_host(clf_array *array, bool writes, clf_error **error) {
     if (!check_in_memory(array, error))
         return false;
     clf_storage *storage = array->storage;
-    clf_queue_wait_for(storage->fleet, clf_storage_use(storage, array->bytes, writes));
+    clf_range bytes = own_bytes(array);
+    clf_queue_wait_for(storage->fleet, clf_storage_use(storage, bytes, writes));
     if (writes)
-        return !storage->slabs || clf_resident_reclaim(storage, array->bytes, error);
-    return clf_storage_check(storage, array->bytes, error) &&
-           (!storage->slabs || clf_resident_fetch(storage, array->bytes, NULL, NULL, error));
+        return !storage->slabs || clf_resident_reclaim(storage, bytes, error);
+    return clf_storage_check(storage, bytes, error) &&
+           (!storage->slabs || clf_resident_fetch(storage, bytes, NULL, NULL, error));
 }
 
 const void *clf_array_read(clf_array *array, clf_error **error) {
-    return bring_to_host(array, false, error) ? array->storage->host + array->bytes.begin : NULL;
+    return bring_to_host(array, false, error) ? array->storage->host + own_bytes(array).begin
+                                              : NULL;
 }
 
 void *clf_array_write(clf_array *array, clf_error **error) {
     if (!bring_to_host(array, true, error))
         return NULL;
     clf_storage *storage = array->storage;
-    if (storage->slabs && !clf_resident_written(storage, array->bytes, NULL, error))
+    clf_range bytes = own_bytes(array);
+    if (storage->slabs && !clf_resident_written(storage, bytes, NULL, error))
         return NULL;
-    clf_storage_record(storage, array->bytes, NULL);
-    return storage->host + array->bytes.begin;
+    clf_storage_record(storage, bytes, NULL);
+    return storage->host + bytes.begin;
 }
 
 void clf_array_release(clf_array *array) {

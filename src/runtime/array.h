@@ -10,6 +10,7 @@ struct clf_array {
     clf_type type;
     unsigned axes;
     size_t shape[CLF_MAX_AXES];
+    bool is_spread; /* Only the storage's `held` is this process's. A view is never so. */
 };
 
 /* The number of elements in the axes from `first` on. */

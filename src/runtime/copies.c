@@ -25,7 +25,8 @@ static bool copy_to_writer(clf_job *job, const clf_copy *copy, clf_error **error
     for (size_t at = copy->bytes.begin; ok && at < copy->bytes.end; at += CHUNK_BYTES) {
         clf_range chunk = {at, clf_min(at + CHUNK_BYTES, copy->bytes.end)};
         ok = fill(job, copy->from, chunk, parcel->data, error) &&
-             clf_stream_write(stream, chunk, parcel->data, error);
+             clf_stream_write(stream, in_storage(&job->task->operands[copy->to].array, chunk),
+                              parcel->data, error);
     }
     if (parcel)
         clf_stream_give(stream, parcel);

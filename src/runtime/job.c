@@ -90,9 +90,10 @@ void clf_job_hold_arrays(clf_job *job, bool holds) {
 bool clf_job_check_inputs(const clf_job *job, clf_error **error) {
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
-        if (!clf_operand_written(operand) &&
-            !clf_storage_check(operand->array.storage, operand->array.bytes, error))
-            return false;
+        clf_region sides = clf_operand_sides(operand);
+        for (unsigned p = 0; !clf_operand_written(operand) && p < sides.count; p++)
+            if (!clf_storage_check(operand->array.storage, sides.pieces[p], error))
+                return false;
     }
     return true;
 }

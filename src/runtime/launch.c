@@ -5,7 +5,10 @@
 #include <stdlib.h>
 
 clf_launch *clf_launch_from_task(clf_task *task, clf_error **error) {
-    clf_fleet *fleet = task->operands[0].array.storage->fleet;
+    return clf_launch_of(task->operands[0].array.storage->fleet, task, error);
+}
+
+clf_launch *clf_launch_of(clf_fleet *fleet, clf_task *task, clf_error **error) {
     if (!clf_task_seal(task, fleet, error))
         return NULL;
     clf_launch *launch = malloc(sizeof *launch);
@@ -18,7 +21,7 @@ clf_launch *clf_launch_from_task(clf_task *task, clf_error **error) {
     return launch;
 }
 
-clf_task *clf_launch_task(const clf_launch *launch, clf_error **error) {
+clf_task *clf_launch_joint_task(const clf_launch *launch, clf_error **error) {
     if (!clf_given(launch, "launch", error))
         return NULL;
     if (launch->error) {
@@ -34,6 +37,21 @@ clf_task *clf_launch_task(const clf_launch *launch, clf_error **error) {
         !atomic_compare_exchange_strong(&((clf_launch *)launch)->task, &none,
                                         clf_task_retain(task)))
         clf_task_release(task);
+    return task;
+}
+
+clf_task *clf_launch_task(const clf_launch *launch, clf_error **error) {
+    clf_task *task = clf_launch_joint_task(launch, error);
+    for (unsigned i = 0; task && i < task->operand_count; i++) {
+        if (task->operands[i].array.is_spread) {
+            CLF_FAIL(error, CLF_ERROR_ARGUMENT,
+                     "`%s` is spread over processes, so they must run the launch together, as "
+                     "clf_mpi_run does",
+                     task->operands[i].name);
+            clf_task_release(task);
+            return NULL;
+        }
+    }
     return task;
 }
 

@@ -20,8 +20,14 @@ struct clf_launch {
 /* Seals a task that has an operand, and takes it over whether or not this succeeds. */
 clf_launch *clf_launch_from_task(clf_task *task, clf_error **error);
 
+/* Likewise, for any task. */
+clf_launch *clf_launch_of(clf_fleet *fleet, clf_task *task, clf_error **error);
+
 /* Returns a reference to the task as the launch now stands, or the error of a setter. */
 clf_task *clf_launch_task(const clf_launch *launch, clf_error **error);
+
+/* Likewise, and its arrays may be spread. */
+clf_task *clf_launch_joint_task(const clf_launch *launch, clf_error **error);
 
 /* A setter calls this, so that the task is made again. */
 void clf_launch_change(clf_launch *launch);

@@ -111,10 +111,12 @@ static bool place_on_host(clf_job *job, clf_error **error) {
         const clf_operand *operand = &job->task->operands[i];
         clf_storage *storage = operand->array.storage;
         if (storage->kind == CLF_STORAGE_WRITER && !operand->untiled)
-            step_bytes += clf_divide_up(storage->bytes, job->task->steps);
-        if (storage->slabs && !operand->untiled && !clf_operand_written(operand) &&
-            !clf_resident_fetch(storage, operand->array.bytes, NULL, job->traffic, error))
-            return false;
+            step_bytes += clf_divide_up(clf_range_size(operand->array.bytes), job->task->steps);
+        bool is_needed = storage->slabs && !operand->untiled && !clf_operand_written(operand);
+        clf_region sides = clf_operand_sides(operand);
+        for (unsigned p = 0; is_needed && p < sides.count; p++)
+            if (!clf_resident_fetch(storage, sides.pieces[p], NULL, job->traffic, error))
+                return false;
     }
     if (step_bytes)
         job->schedule.window = clf_divide_up(WINDOW_BYTES, step_bytes);

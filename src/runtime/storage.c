@@ -18,7 +18,7 @@ static clf_device *device_to_pin_for(clf_fleet *fleet, size_t bytes) {
 
 static bool allocate(clf_storage *storage, clf_error **error) {
     clf_fleet *fleet = storage->fleet;
-    if (storage->kind == CLF_STORAGE_RESIDENT) {
+    if (storage->kind == CLF_STORAGE_RESIDENT || storage->kind == CLF_STORAGE_SPREAD) {
         storage->slabs = calloc(fleet->device_count, sizeof *storage->slabs);
         if (!clf_allocated(storage->slabs, error))
             return false;
@@ -30,7 +30,8 @@ static bool allocate(clf_storage *storage, clf_error **error) {
             return true;
         }
     }
-    storage->host = clf_pages_new(storage->bytes, error);
+    storage->host = storage->kind == CLF_STORAGE_SPREAD ? clf_pages_reserve(storage->bytes, error)
+                                                        : clf_pages_new(storage->bytes, error);
     return storage->host != NULL;
 }
 

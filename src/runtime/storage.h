@@ -17,6 +17,7 @@ typedef enum {
     CLF_STORAGE_RESIDENT,
     CLF_STORAGE_READER,
     CLF_STORAGE_WRITER,
+    CLF_STORAGE_SPREAD, /* Resident too, and mostly never touched. */
 } clf_storage_kind;
 
 /* The part of a resident array that one device keeps. The storage's lock guards it, and to change
@@ -39,6 +40,7 @@ typedef struct {
     char *host; /* NULL for a stream. */
     clf_pinned pinned;
     clf_slab *slabs; /* One for each device, if resident. */
+    clf_range held;  /* Of a spread array. */
 
     clf_reader *reader;
     clf_writer *writer;

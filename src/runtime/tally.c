@@ -1,7 +1,11 @@
 #include "runtime/tally.h"
 
+#include "base/error.h"
 #include "base/locks.h"
+#include "base/type.h"
 #include "runtime/resident.h"
+
+#include <string.h>
 
 clf_tally *clf_tally_open(const clf_task *task, clf_error **error) {
     clf_tally *tally = task->new_tally(task, error);
@@ -16,6 +20,24 @@ bool clf_tally_add(clf_tally *tally, const clf_task *task, clf_range steps, cons
     bool ok = tally->add(tally, task, steps, partial, error);
     pthread_mutex_unlock(&tally->lock);
     return ok;
+}
+
+bool clf_tally_refuse(clf_error **error) {
+    CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the processes do not all run the same reduction");
+    return false;
+}
+
+void clf_tally_take_counts(uint64_t *counts, size_t bins, FILE *to) {
+    fwrite(counts, sizeof *counts, bins, to);
+    memset(counts, 0, bins * sizeof *counts);
+}
+
+bool clf_tally_merge_counts(uint64_t *counts, size_t bins, const void *taken, size_t bytes,
+                            clf_error **error) {
+    if (bytes != bins * sizeof *counts)
+        return clf_tally_refuse(error);
+    clf_add_integers(CLF_U64, counts, taken, bytes);
+    return true;
 }
 
 bool clf_tally_close(clf_tally *tally, const clf_task *task, clf_task **sequel, clf_error **error) {

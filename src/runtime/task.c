@@ -28,7 +28,8 @@ double clf_task_bytes(const clf_task *task, bool off_slabs) {
     double bytes = 0;
     for (unsigned i = 0; i < task->operand_count; i++)
         if (!task->operands[i].untiled && !(off_slabs && clf_task_may_use_slab(task, i)))
-            bytes += (double)clf_range_size(task->operands[i].array.bytes);
+            bytes += (double)(clf_range_size(task->operands[i].array.bytes) -
+                              clf_range_size(task->operands[i].gap));
     return bytes;
 }
 

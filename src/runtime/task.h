@@ -44,6 +44,7 @@ typedef struct {
     bool isolated; /* It is only read, but the kernel may change its buffer. */
     bool off_slab; /* It must not be used in a slab. */
     bool woven;    /* The gaps in its boxes may hold another such operand. */
+    clf_range gap; /* Bytes of the storage that lie within the array, and that no tile reads. */
 
     /* For a user's kernel, which indexes from the start of the array and not of the region. That
      * start must be aligned so and, if `unmoved`, be the start of the buffer too. Otherwise 0. */
@@ -242,6 +243,13 @@ static inline unsigned clf_task_place(const clf_task *task, unsigned buffer) {
 
 static inline bool clf_operand_written(const clf_operand *operand) {
     return operand->access >= CLF_WRITE;
+}
+
+/* The bytes of its storage on each side of the gap. */
+static inline clf_region clf_operand_sides(const clf_operand *operand) {
+    clf_range all = operand->array.bytes, gap = operand->gap;
+    return clf_range_size(gap) ? (clf_region){2, {{all.begin, gap.begin}, {gap.end, all.end}}}
+                               : (clf_region){1, {all}};
 }
 
 static inline clf_use clf_operand_use(const clf_operand *operand) {

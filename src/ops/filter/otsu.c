@@ -82,6 +82,27 @@ static bool add(clf_tally *tally, const clf_task *task, clf_range steps, const v
     return true;
 }
 
+static size_t bins_in_round(const search *own) {
+    return clf_min(own->bins - own->counted, CLF_MAX_BINS);
+}
+
+static void take(clf_tally *tally, const clf_task *task, FILE *to) {
+    search *own = (search *)tally;
+    if (((const clf_probe *)task)->counts)
+        clf_tally_take_counts(own->counts + own->counted, bins_in_round(own), to);
+    else
+        clf_summary_take(&own->summary, to);
+}
+
+static bool merge(clf_tally *tally, const clf_task *task, const void *taken, size_t bytes,
+                  clf_error **error) {
+    search *own = (search *)tally;
+    return ((const clf_probe *)task)->counts
+               ? clf_tally_merge_counts(own->counts + own->counted, bins_in_round(own), taken,
+                                        bytes, error)
+               : clf_summary_merge(&own->summary, taken, bytes, error);
+}
+
 static const clf_array *array_of(const clf_probe *probe, unsigned operand) {
     return &probe->filter.task.operands[operand].array;
 }
@@ -196,7 +217,8 @@ static clf_tally *new_search(const clf_task *task, clf_error **error) {
     search *own = calloc(1, sizeof *own);
     if (!clf_allocated(own, error))
         return NULL;
-    own->tally = (clf_tally){.add = add, .close = close_round, .clear = clear_search};
+    own->tally = (clf_tally){
+        .add = add, .close = close_round, .take = take, .merge = merge, .clear = clear_search};
     own->chain = clf_chain_copy(first->chain, error);
     if (own->chain && begin(own, &first->probe, error))
         return &own->tally;

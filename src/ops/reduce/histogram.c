@@ -52,6 +52,19 @@ static bool add_counts(clf_tally *tally, const clf_task *task, clf_range steps, 
     return true;
 }
 
+static size_t bins_of(const clf_task *task) {
+    return clf_array_elements_from(&task->operands[CLF_ANSWER].array, 0);
+}
+
+static void take(clf_tally *tally, const clf_task *task, FILE *to) {
+    clf_tally_take_counts(counts_of(tally, task), bins_of(task), to);
+}
+
+static bool merge(clf_tally *tally, const clf_task *task, const void *taken, size_t bytes,
+                  clf_error **error) {
+    return clf_tally_merge_counts(counts_of(tally, task), bins_of(task), taken, bytes, error);
+}
+
 /* An empty array has had no tile. */
 static bool close_counts(clf_tally *tally, const clf_task *task, clf_task **sequel,
                          clf_error **error) {
@@ -65,7 +78,8 @@ static clf_tally *new_tally(const clf_task *task, clf_error **error) {
     count_tally *own = malloc(sizeof *own);
     if (!clf_allocated(own, error))
         return NULL;
-    *own = (count_tally){.tally = {.add = add_counts, .close = close_counts}};
+    *own = (count_tally){
+        .tally = {.add = add_counts, .close = close_counts, .take = take, .merge = merge}};
     return &own->tally;
 }
 

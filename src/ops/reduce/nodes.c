@@ -28,8 +28,7 @@ bool clf_nodes_add(clf_nodes *nodes, clf_range blocks, const char *values) {
     }
     for (size_t at = blocks.begin; at < blocks.end; values += nodes->value_bytes) {
         clf_tree_node *node = &nodes->list[nodes->count++];
-        node->first = at;
-        node->span = span_at(at, blocks.end);
+        *node = (clf_tree_node){.first = at, .span = span_at(at, blocks.end)};
         memcpy(node->value, values, nodes->value_bytes);
         at += node->span;
     }

@@ -92,7 +92,9 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     plan->scratch[0] = blocks * op->value_bytes;
     plan->partial_bytes = clf_nodes_in(steps) * op->value_bytes;
     add_pass(plan, PASS("clf_blocks", op->on_blocks), blocks, climbers > 1 ? RUNS : 1, &frame);
-    for (size_t span = 1; 2 * span <= blocks; span *= CLF_CLIMB) {
+    /* No tile needs more passes than there are, but a whole share is planned for its regions. */
+    for (size_t span = 1; 2 * span <= blocks && plan->pass_count < CLF_MAX_PASSES - 1;
+         span *= CLF_CLIMB) {
         size_t width = CLF_CLIMB * span;
         size_t items = clf_divide_up(steps.end, width) - steps.begin / width;
         frame.span = (clf_long)span;
@@ -167,6 +169,34 @@ static bool add_nodes(clf_tally *tally, const clf_task *task, clf_range steps, c
     return true;
 }
 
+/* An answer goes as a node of no blocks. */
+static void take(clf_tally *tally, const clf_task *task, FILE *to) {
+    node_tally *own = (node_tally *)tally;
+    if (own->has_answer) {
+        clf_tree_node answer = {0};
+        memcpy(answer.value, clf_tallied_data(&task->operands[CLF_ANSWER]), own->nodes.value_bytes);
+        fwrite(&answer, sizeof answer, 1, to);
+    } else if (own->nodes.count) {
+        fwrite(own->nodes.list, sizeof *own->nodes.list, own->nodes.count, to);
+    }
+    own->has_answer = false;
+    own->nodes.count = 0;
+}
+
+static bool merge(clf_tally *tally, const clf_task *task, const void *taken, size_t bytes,
+                  clf_error **error) {
+    const clf_tree_node *nodes = taken;
+    bool ok = bytes % sizeof *nodes == 0 || clf_tally_refuse(error);
+    for (size_t i = 0; ok && i < bytes / sizeof *nodes; i++) {
+        clf_range blocks = {nodes[i].first, nodes[i].first + nodes[i].span};
+        ok = blocks.end <= task->steps && clf_nodes_in(blocks) <= 1
+                 ? add_nodes(tally, task, nodes[i].span ? blocks : (clf_range){0, task->steps},
+                             nodes[i].value, error)
+                 : clf_tally_refuse(error);
+    }
+    return ok;
+}
+
 static bool close_nodes(clf_tally *tally, const clf_task *task, clf_task **sequel,
                         clf_error **error) {
     node_tally *own = (node_tally *)tally;
@@ -187,7 +217,11 @@ static clf_tally *new_tally(const clf_task *task, clf_error **error) {
     node_tally *own = malloc(sizeof *own);
     if (!clf_allocated(own, error))
         return NULL;
-    *own = (node_tally){.tally = {.add = add_nodes, .close = close_nodes, .clear = clear_nodes},
+    *own = (node_tally){.tally = {.add = add_nodes,
+                                  .close = close_nodes,
+                                  .take = take,
+                                  .merge = merge,
+                                  .clear = clear_nodes},
                         .nodes.value_bytes = ((const reducer *)task)->value_bytes};
     return &own->tally;
 }

@@ -3,7 +3,7 @@
 #include "ops/reduce/blocks.h"
 #include "ops/reduce/survey.h"
 #include "runtime/job.h"
-#include "runtime/launch.h"
+#include "runtime/joint.h"
 
 #include <stdlib.h>
 
@@ -46,11 +46,22 @@ static bool add_record(clf_tally *tally, const clf_task *task, clf_range steps, 
     return true;
 }
 
+static void take(clf_tally *tally, const clf_task *task, FILE *to) {
+    (void)task;
+    clf_summary_take(&((summary_tally *)tally)->summary, to);
+}
+
+static bool merge(clf_tally *tally, const clf_task *task, const void *taken, size_t bytes,
+                  clf_error **error) {
+    (void)task;
+    return clf_summary_merge(&((summary_tally *)tally)->summary, taken, bytes, error);
+}
+
 static clf_tally *new_tally(const clf_task *task, clf_error **error) {
     summary_tally *own = malloc(sizeof *own);
     if (!clf_allocated(own, error))
         return NULL;
-    own->tally = (clf_tally){.add = add_record};
+    own->tally = (clf_tally){.add = add_record, .take = take, .merge = merge};
     clf_summary_init(&own->summary, ((const summarizer *)task)->survey.question);
     return &own->tally;
 }
@@ -84,6 +95,13 @@ clf_launch *clf_summarize(const clf_array *src, unsigned wanted, clf_skip skip, 
     return clf_launch_from_task(&op->task, error);
 }
 
+static clf_summary *copy_summary(const clf_tally *tally, clf_error **error) {
+    clf_summary *summary = malloc(sizeof *summary);
+    if (clf_allocated(summary, error))
+        *summary = ((const summary_tally *)tally)->summary;
+    return summary;
+}
+
 clf_summary *clf_job_summary(clf_job *job, clf_error **error) {
     if (!clf_given(job, "job", error))
         return NULL;
@@ -91,10 +109,17 @@ clf_summary *clf_job_summary(clf_job *job, clf_error **error) {
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the job is not of a launch from clf_summarize");
         return NULL;
     }
-    if (!clf_job_wait(job, error))
+    return clf_job_wait(job, error) ? copy_summary(job->tally, error) : NULL;
+}
+
+clf_summary *clf_joint_summary(const clf_joint *joint, clf_error **error) {
+    if (!clf_given(joint, "joint", error))
         return NULL;
-    clf_summary *summary = malloc(sizeof *summary);
-    if (clf_allocated(summary, error))
-        *summary = ((const summary_tally *)job->tally)->summary;
-    return summary;
+    if (joint->whole.task->new_tally != new_tally)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the launch is not from clf_summarize");
+    else if (!joint->has_ended_well)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the launch has not been run, or its last run failed");
+    else
+        return copy_summary(joint->whole.tally, error);
+    return NULL;
 }

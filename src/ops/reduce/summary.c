@@ -4,6 +4,7 @@
 #include "base/type.h"
 #include "ops/reduce/keys.h"
 #include "ops/reduce/layout.h"
+#include "runtime/tally.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,16 +38,19 @@ void clf_summary_init(clf_summary *summary, clf_question question) {
     memset(summary->extremes, 0xff, sizeof summary->extremes);
 }
 
+static void add_extreme(clf_summary *summary, unsigned which, uint64_t rank, uint64_t index) {
+    if (rank < summary->extremes[which].rank ||
+        (rank == summary->extremes[which].rank && index < summary->extremes[which].index)) {
+        summary->extremes[which].rank = rank;
+        summary->extremes[which].index = index;
+    }
+}
+
 void clf_summary_add(clf_summary *summary, const int64_t *record, size_t elements) {
     const clf_question *question = &summary->question;
     for (unsigned i = 0; i < 2; i++) {
         const int64_t *extreme = record + (i ? CLF_WORD_MOST : CLF_WORD_LEAST);
-        uint64_t rank = (uint64_t)extreme[0], index = (uint64_t)extreme[1];
-        if (rank < summary->extremes[i].rank ||
-            (rank == summary->extremes[i].rank && index < summary->extremes[i].index)) {
-            summary->extremes[i].rank = rank;
-            summary->extremes[i].index = index;
-        }
+        add_extreme(summary, i, (uint64_t)extreme[0], (uint64_t)extreme[1]);
     }
     summary->count += question->skip ? (uint64_t)record[CLF_WORD_COUNT] : elements;
     summary->has_plus_infinite |= record[CLF_WORD_PLUS_INFINITE] != 0;
@@ -54,6 +58,27 @@ void clf_summary_add(clf_summary *summary, const int64_t *record, size_t element
     clf_exact_add(&summary->sum, record + CLF_WORD_SUM, question->sum_digits);
     clf_exact_add(&summary->squares, record + CLF_WORD_SUM + question->sum_digits,
                   question->square_digits);
+}
+
+void clf_summary_take(clf_summary *summary, FILE *to) {
+    fwrite(summary, sizeof *summary, 1, to);
+    clf_summary_init(summary, summary->question);
+}
+
+bool clf_summary_merge(clf_summary *summary, const void *taken, size_t bytes, clf_error **error) {
+    const clf_summary *other = taken;
+    if (bytes != sizeof *other ||
+        memcmp(&other->question, &summary->question, sizeof other->question) != 0)
+        return clf_tally_refuse(error);
+    for (unsigned i = 0; i < 2; i++)
+        add_extreme(summary, i, other->extremes[i].rank, other->extremes[i].index);
+    summary->count += other->count;
+    summary->has_plus_infinite |= other->has_plus_infinite;
+    summary->has_minus_infinite |= other->has_minus_infinite;
+    clf_exact one = clf_exact_from(1);
+    clf_exact_add_product(&summary->sum, &one, &other->sum, 1);
+    clf_exact_add_product(&summary->squares, &one, &other->squares, 1);
+    return true;
 }
 
 /* The exponent of a sum's unit. */
