@@ -29,16 +29,28 @@ libm = cc.find_library('m', required: false)
 subdir('include')
 subdir('src')
 
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+if mpi.found()
+  subdir('mpi')
+endif
+
 if get_option('command')
   subdir('cli')
-  # Declared here so that it is built at the top of the build folder.
-  command = executable(
-    'clfleet',
-    command_sources,
-    include_directories: command_includes,
-    dependencies: command_dependencies,
-    install: true,
-  )
+  # Declared here so that they are built at the top of the build folder.
+  commands = {'clfleet': ['hand_over.c', []]}
+  if mpi.found()
+    commands += {'clfleet-mpi': ['join.c', clfleet_mpi]}
+  endif
+  foreach name, own : commands
+    executable(
+      name,
+      'cli/ranks' / own[0],
+      include_directories: command_includes,
+      link_whole: command_objects,
+      dependencies: [command_dependencies, own[1]],
+      install: true,
+    )
+  endforeach
 endif
 
 if get_option('python') or get_option('development')

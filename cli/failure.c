@@ -11,6 +11,12 @@ void set_failure(GError **error, int status, const char *format, ...) {
     va_end(arguments);
 }
 
+bool about_file(bool ok, const char *verb, const char *path, GError **error) {
+    if (!ok)
+        g_prefix_error(error, "cannot %s '%s': ", verb, path);
+    return ok;
+}
+
 void adopt_failure(GError **error, clf_error *cause) {
     const char *log = clf_error_log(cause);
     fprintf(stderr, "%s%s", log, *log && !g_str_has_suffix(log, "\n") ? "\n" : "");

@@ -18,6 +18,9 @@ G_GNUC_PRINTF(3, 4) void set_failure(GError **error, int status, const char *for
 #define FAIL_USAGE(error, ...) (set_failure(error, STATUS_USAGE, __VA_ARGS__), false)
 #define FAIL_ERRNO(error) FAIL(error, "%s", g_strerror(errno))
 
+/* Returns `ok`, and otherwise says which file the error is about. */
+bool about_file(bool ok, const char *verb, const char *path, GError **error);
+
 /* Turns an error of the library into one of the command's, and releases it. */
 void adopt_failure(GError **error, clf_error *cause);
 

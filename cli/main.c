@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "ranks/ranks.h"
 
 #include <clfleet/fleet.h>
 #include <stdio.h>
@@ -6,14 +7,17 @@
 static const struct {
     const char *name, *summary;
     bool (*run)(int argc, char **argv, GError **error);
+    bool is_shared; /* Among the ranks, under mpirun. */
 } commands[] = {
-    {"devices", "List the OpenCL devices, and which of them would be used", command_devices},
-    {"filter", "Filter an image of any size on every device at once", command_filter},
-    {"stats", "Find the min, max, sum, mean, deviation and histogram of a file", command_stats},
-    {"matmul", "Multiply two matrices of any size on every device at once", command_matmul},
-    {"run", "Run an OpenCL kernel of your own on every device at once", command_run},
-    {"tune", "Find and store the fastest settings for each device", command_tune},
-    {"bench", "Measure each device: its link, memory, arithmetic and launches", command_bench},
+    {"devices", "List the OpenCL devices, and which of them would be used", command_devices, false},
+    {"filter", "Filter an image of any size on every device at once", command_filter, true},
+    {"stats", "Find the min, max, sum, mean, deviation and histogram of a file", command_stats,
+     true},
+    {"matmul", "Multiply two matrices of any size on every device at once", command_matmul, false},
+    {"run", "Run an OpenCL kernel of your own on every device at once", command_run, false},
+    {"tune", "Find and store the fastest settings for each device", command_tune, false},
+    {"bench", "Measure each device: its link, memory, arithmetic and launches", command_bench,
+     false},
 };
 
 static void print_help(void) {
@@ -37,7 +41,8 @@ static bool dispatch(int argc, char **argv, GError **error) {
     }
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (g_str_equal(argv[1], commands[i].name))
-            return commands[i].run(argc - 1, argv + 1, error);
+            return (!commands[i].is_shared || ranks_enter(argv, error)) &&
+                   commands[i].run(argc - 1, argv + 1, error);
     return FAIL_USAGE(error, "'%s' is not a command; see 'clfleet --help'", argv[1]);
 }
 
@@ -46,5 +51,7 @@ int main(int argc, char **argv) {
     if (dispatch(argc, argv, &error) && fflush(stdout) != 0)
         set_failure(&error, STATUS_FAILED, "cannot write to standard output: %s",
                     g_strerror(errno));
+    if (ranks)
+        return ranks->leave(&error);
     return error ? print_failure(error) : 0;
 }

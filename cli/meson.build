@@ -41,6 +41,7 @@ command_sources = files(
   'options.c',
   'pipeline.c',
   'progress.c',
+  'ranks/output.c',
   'report.c',
   'run/layout.c',
   'run/parameters.c',
@@ -62,3 +63,9 @@ command_dependencies = [
   dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
   dependency('vips', version: '>= 8.14', include_type: 'system'),
 ]
+command_objects = static_library(
+  'command',
+  command_sources,
+  include_directories: command_includes,
+  dependencies: command_dependencies,
+)

@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "files/output.h"
+#include "ranks/ranks.h"
 
 void fleet_options_clear(fleet_options *options) {
     g_free(options->devices);
@@ -94,6 +95,9 @@ bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, jo
         G_OPTION_ENTRY_NULL,
     };
     return parse(syntax, entries, argc, argv, &options->fleet, operands, error) &&
+           (!ranks || !(options->report || options->trace) ||
+            FAIL_USAGE(error,
+                       "--report and --trace are of one process, so ranks can't share them")) &&
            spares("--trace", options->trace, "report", options->report, error) &&
            (!tile || g_ascii_string_to_unsigned(tile, 10, 1, G_MAXSIZE, &options->tile, NULL) ||
             FAIL_USAGE(error, "--tile takes a whole number above 0, not '%s'", tile));
@@ -105,13 +109,19 @@ static void print_warning(void *user G_GNUC_UNUSED, const char *message) {
 
 clf_fleet *open_fleet(const fleet_options *options, GError **error) {
     clf_error *cause = NULL;
-    clf_fleet *fleet = clf_fleet_open(options->devices, &cause);
+    clf_fleet *fleet = ranks ? ranks->open_fleet(options->devices, error)
+                             : clf_fleet_open(options->devices, &cause);
     if (fleet) {
         clf_fleet_limit_memory(fleet, options->device_memory);
         clf_fleet_schedule(fleet, options->schedule);
         clf_fleet_on_warning(fleet, print_warning, NULL);
-        return fleet;
     }
-    adopt_failure(error, cause);
-    return NULL;
+    if (cause)
+        adopt_failure(error, cause);
+    return fleet;
+}
+
+void close_fleet(clf_fleet *fleet) {
+    if (!ranks)
+        clf_fleet_release(fleet);
 }

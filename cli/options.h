@@ -6,7 +6,6 @@
 
 #include <clfleet/clfleet.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_fleet, clf_fleet_release)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_array, clf_array_release)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_kernel, clf_kernel_release)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_launch, clf_launch_release)
@@ -55,5 +54,7 @@ bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, jo
                          GStrv *operands, GError **error);
 
 clf_fleet *open_fleet(const fleet_options *options, GError **error);
+void close_fleet(clf_fleet *fleet);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(clf_fleet, close_fleet)
 
 #endif

@@ -1,5 +1,7 @@
 #include "pipeline.h"
 
+#include "ranks/output.h"
+#include "ranks/ranks.h"
 #include "report.h"
 
 #include <unistd.h>
@@ -22,12 +24,6 @@ void pipeline_clear(pipeline *job) {
     while (job->files && job->files->len)
         g_ptr_array_remove_index(job->files, job->files->len - 1);
     g_clear_pointer(&job->files, g_ptr_array_unref);
-}
-
-bool about_file(bool ok, const char *verb, const char *path, GError **error) {
-    if (!ok)
-        g_prefix_error(error, "cannot %s '%s': ", verb, path);
-    return ok;
 }
 
 static pipeline_file *add_file(pipeline *job, const char *path, GError **error) {
@@ -70,6 +66,8 @@ pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layou
         return NULL;
     file->progress = job->has_output ? NULL : &job->progress;
     job->has_output = true;
+    if (ranks)
+        return (file->writer = shared_create(path, layout, error)) ? file : NULL;
     file->writer = image_create(path, layout, error);
     return about_file(file->writer, "write", path, error) ? file : NULL;
 }
@@ -114,13 +112,17 @@ clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cau
     return pipeline_array_as(file, fleet, axes - layout->is_stack - 1, axes, shape, cause);
 }
 
-/* A file's own error says more than the job's, which knows only that a stream failed. */
-void pipeline_explain(const pipeline *job, clf_error *cause, GError **error) {
+static void explain_files(const pipeline *job, GError **error) {
     for (guint i = 0; !*error && i < file_count(job); i++) {
         pipeline_file *file = file_at(job, i);
         *error = g_steal_pointer(&file->error);
         about_file(!*error, file->reader ? "read" : "write", file->path, error);
     }
+}
+
+/* A file's own error says more than the job's, which knows only that a stream failed. */
+void pipeline_explain(const pipeline *job, clf_error *cause, GError **error) {
+    explain_files(job, error);
     if (clf_error_code(cause) == CLF_ERROR_MEMORY && job->options->fleet.device_memory)
         set_failure(error, STATUS_FAILED, "%s; --device-memory is %zu bytes",
                     clf_error_message(cause), job->options->fleet.device_memory);
@@ -152,20 +154,34 @@ static void release_job(void *job) {
     clf_job_release(job);
 }
 
-clf_job *pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
-                         GError **error) {
+static bool run_with_ranks(pipeline *job, const clf_launch *launch, GError **error) {
+    clf_error *cause = NULL;
+    if (!ranks->agree(error))
+        return false;
+    if (ranks->run(launch, &cause))
+        return true;
+    explain_files(job, error);
+    ranks->agree(error);
+    pipeline_explain(job, cause, error);
+    return false;
+}
+
+bool pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                     GError **error) {
     const job_options *options = job->options;
     if (!cause && !job->jobs &&
         !(open_output(options->report, &job->report, error) &&
           open_output(options->trace, &job->trace, error)))
-        return NULL;
+        return false;
     clf_fleet_on_warning(fleet, print_warning, &job->progress);
     clf_launch_tile(launch, options->tile);
     if (cause || (options->check && !clf_launch_check(launch, &cause))) {
         pipeline_explain(job, cause, error);
-        return NULL;
+        return false;
     }
 
+    if (ranks)
+        return run_with_ranks(job, launch, error);
     if (options->trace && !job->jobs)
         clf_fleet_start_trace(fleet);
     progress_start(&job->progress);
@@ -178,10 +194,30 @@ clf_job *pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, cl
     progress_end(&job->progress);
     if (!ok)
         pipeline_explain(job, cause, error);
-    return ok ? submitted : NULL;
+    return ok;
+}
+
+clf_summary *pipeline_summary(const pipeline *job, GError **error) {
+    clf_error *cause = NULL;
+    clf_summary *summary =
+        ranks ? ranks->summary(&cause)
+              : clf_job_summary(g_ptr_array_index(job->jobs, job->jobs->len - 1), &cause);
+    if (!summary)
+        adopt_failure(error, cause);
+    return summary;
+}
+
+static bool finish_with_ranks(const pipeline *job, bool ok, GError **error) {
+    for (guint i = 0; ok && i < file_count(job); i++) {
+        const pipeline_file *file = file_at(job, i);
+        ok = !file->writer || shared_commit(file->writer, file->path, error);
+    }
+    return ok;
 }
 
 bool pipeline_finish(pipeline *job, clf_fleet *fleet, bool ok, GError **error) {
+    if (ranks)
+        return finish_with_ranks(job, ok, error);
     g_autoptr(GPtrArray) jobs = g_steal_pointer(&job->jobs);
     if (!jobs)
         return false;

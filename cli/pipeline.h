@@ -28,9 +28,6 @@ typedef struct {
 void pipeline_clear(pipeline *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pipeline, pipeline_clear)
 
-/* Returns `ok`, and otherwise says which file the error is about. */
-bool about_file(bool ok, const char *verb, const char *path, GError **error);
-
 /* The pipeline keeps the file. `path` must outlive it. */
 pipeline_file *pipeline_read(pipeline *job, const char *path, bool channels_last, GError **error);
 pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layout *layout,
@@ -47,9 +44,12 @@ clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row
 void pipeline_explain(const pipeline *job, clf_error *cause, GError **error);
 
 /* Checks the launch if asked to, and runs it. `cause` is any error from making the launch, and is
- * taken over. Returns the job, which the pipeline keeps until it finishes, or NULL if it failed. */
-clf_job *pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
-                         GError **error);
+ * taken over. */
+bool pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                     GError **error);
+
+/* What the last launch found, which is from clf_summarize and went well. */
+clf_summary *pipeline_summary(const pipeline *job, GError **error);
 
 /* Commits the outputs if all has been `ok`, and the report and trace in any case. If a driver is
  * then still starting, this ends the process. */

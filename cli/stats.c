@@ -1,6 +1,7 @@
 /* clfleet stats: one job over a file's reader, and a second for a histogram. */
 #include "commands.h"
 #include "pipeline.h"
+#include "ranks/ranks.h"
 #include "stats_print.h"
 
 #include <math.h>
@@ -80,7 +81,7 @@ static bool count_and_print(const stats_request *request, pipeline *job, clf_fle
     }
     results.edges = edges;
     results.counts = counts;
-    return print_stats(&results, request->json, error);
+    return !is_first_rank() || print_stats(&results, request->json, error);
 }
 
 bool command_stats(int argc, char **argv, GError **error) {
@@ -98,10 +99,8 @@ bool command_stats(int argc, char **argv, GError **error) {
     g_autoptr(clf_array) src = pipeline_array(input, fleet, &cause);
     g_autoptr(clf_launch) launch =
         clf_summarize(src, WANTED, request.skips_nan ? CLF_SKIP_NAN : CLF_SKIP_NOTHING, &cause);
-    clf_job *ended = pipeline_submit(&job, fleet, launch, cause, error);
-    g_autoptr(clf_summary) summary = ended ? clf_job_summary(ended, &cause) : NULL;
-    if (ended && !summary)
-        adopt_failure(error, cause);
+    g_autoptr(clf_summary) summary =
+        pipeline_submit(&job, fleet, launch, cause, error) ? pipeline_summary(&job, error) : NULL;
     const image_layout *layout = &input->reader->layout;
     stats_results results = {.summary = summary,
                              .type = layout->type,

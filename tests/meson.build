@@ -141,4 +141,8 @@ test(
   timeout: 1200,
 )
 
+if mpi.found()
+  subdir('mpi')
+endif
+
 subdir('fuzz')

@@ -89,6 +89,28 @@ def test_heat_spreads_as_in_theory_and_only_halos_move(tmp_path):
     assert later == 999 * 2 * 2 * row  # A row each way, down and then up.
 
 
+@pytest.mark.skipif(not (BUILD / "examples/parts").exists(), reason="needs MPI")
+def test_six_ranks_diffuse_heat_while_four_blur():
+    def run(line):
+        words = line.replace("parts", str(BUILD / "examples/parts")).split()
+        command = [ROOT / "tests/mpi/mpirun.sh", *words]
+        environment = {**os.environ, "OCL_ICD_VENDORS": "pocl.icd"}
+        output = subprocess.check_output(command, cwd=ROOT, env=environment, timeout=600)
+        return sorted(output.decode().splitlines())
+
+    alone = run("-n 1 parts heat : -n 1 parts blur")
+    square = np.zeros((512, 512))
+    square[248:264, 256:272] = 100
+    waves = 2 * np.cos(np.pi * np.arange(512) / 512)
+    heat = fft.idctn(fft.dctn(square) * (0.2 * (1 + waves + waves[:, None])) ** 100)
+    for line, result in zip(alone, (ndimage.gaussian_filter(square, 5), heat), strict=True):
+        found = [float(number) for number in re.findall(r"(?:sum|peak) ([^,]+)", line)]
+        assert found == pytest.approx([25600, result.max()], rel=1e-4)
+    expected = [alone[0].replace("on 1", "on 4"), alone[1].replace("on 1", "on 6")]
+    assert run("-n 10 parts") == expected
+    assert run("-n 6 parts heat : -n 4 parts blur") == expected
+
+
 @MACHINES
 def test_every_thread_gets_its_own_blocks_back(machine):
     numbers, words = np.ogrid[:200, :32768]

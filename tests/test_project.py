@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -23,17 +24,36 @@ def symbols(*arguments):
     return set(output("nm", "--defined-only", "--just-symbols", *arguments).split())
 
 
+def declared(headers):
+    return set(re.findall(r"^CLF_API [^(]*?(\w+)\(", "".join(map(Path.read_text, headers)), re.M))
+
+
+def check_the_mpi_layer(prefix):
+    header, lib = prefix / "include/clfleet/mpi.h", prefix / "lib"
+    assert symbols("--dynamic", lib / "libclfleet-mpi.so") == declared([header])
+    assert all(
+        name.startswith("clf_") for name in symbols("--extern-only", lib / "libclfleet-mpi.a")
+    )
+    query = ["pkg-config", "--cflags", "--libs", "clfleet-mpi"]
+    flags = output(*query, PKG_CONFIG_PATH=str(lib / "pkgconfig")).split()
+    output("mpicc", ROOT / "examples/parts.c", "-o", prefix / "parts", *flags)
+    output("mpicxx", "-xc++", "-std=c++17", "-fsyntax-only", f"-I{prefix}/include", header)
+
+
 def test_the_library_alone_installs_and_links_both_ways(tmp_path):
     build, lib = tmp_path / "build", tmp_path / "lib"
     log = output(
         "meson", "setup", build, ROOT, "-Dcommand=false", f"--prefix={tmp_path}", "--libdir=lib"
     )
     found = re.findall(r"dependency (\S+) found", log.lower())
-    assert found == ["opencl", "threads", "jansson", "libxxhash"]
+    assert found[:4] == ["opencl", "threads", "jansson", "libxxhash"]
+    assert "vips" not in log and "glib" not in log
     output("meson", "install", "-C", build)
 
-    declared = re.findall(r"^CLF_API [^(]*?(\w+)\(", "".join(map(Path.read_text, HEADERS)), re.M)
-    assert symbols("--dynamic", lib / "libclfleet.so") == set(declared)
+    assert symbols("--dynamic", lib / "libclfleet.so") == declared(HEADERS)
+    assert "mpi" not in output("readelf", "--dynamic", lib / "libclfleet.so")
+    if shutil.which("mpicc"):
+        check_the_mpi_layer(tmp_path)
     assert all(name.startswith("clf_") for name in symbols("--extern-only", lib / "libclfleet.a"))
 
     for kind in ("shared", "static"):
@@ -59,3 +79,8 @@ def test_includes_only_point_downward_and_opencl_stays_in_its_layer():
         for included in re.findall(r'#include "(\w+)/', text):
             assert LAYERS.index(included) <= LAYERS.index(layer), path
         assert layer == "device" or not re.search(r"\bcl[A-Z]\w+\(", text), path
+
+
+def test_the_mpi_layer_uses_the_world_only_for_the_programs_number():
+    text = "".join(path.read_text() for path in (ROOT / "mpi").glob("*.[ch]"))
+    assert re.findall(r"MPI_COMM_WORLD.{12}", text) == ["MPI_COMM_WORLD, MPI_APPNUM"]

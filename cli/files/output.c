@@ -121,6 +121,21 @@ output_file *output_open(const char *path, GError **error) {
     return open_target(file, path, error) ? g_steal_pointer(&file) : NULL;
 }
 
+output_file *output_join(const char *path, const char *name, GError **error) {
+    g_autoptr(output_file) file = g_new0(output_file, 1);
+    file->path = follow_links(path);
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    g_autofree char *temporary = g_build_filename(folder, name, NULL);
+    signal(SIGXFSZ, SIG_IGN);
+    file->fd = open(temporary, O_WRONLY | O_CLOEXEC);
+    if (file->fd >= 0)
+        return g_steal_pointer(&file);
+    set_failure(error, STATUS_FAILED, "%s",
+                errno == ENOENT ? "its folder is not the one that the first rank sees"
+                                : g_strerror(errno));
+    return NULL;
+}
+
 static void forget_temporary(output_file *file) {
     replace_unfinished(file->temporary, NULL);
     g_clear_pointer(&file->temporary, g_free);

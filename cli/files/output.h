@@ -13,6 +13,11 @@ typedef struct {
 
 /* "-" is standard output. */
 output_file *output_open(const char *path, GError **error);
+
+/* Opens the hidden file, called `name`, that another process has made for `path`. Committing this
+ * only closes it. */
+output_file *output_join(const char *path, const char *name, GError **error);
+
 bool output_commit(output_file *file, GError **error);
 
 /* Discards the file unless it was committed. */

@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "filter/axes.h"
+#include "ranks/ranks.h"
 
 static void add_step(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
     double sigma[CLF_MAX_AXES] = {0};
@@ -79,8 +80,8 @@ static image_layout output_layout(const filter_request *request, image_layout la
 /* NumPy's colour images have three axes, as stacks do. */
 static void warn_of_unread_colours(const filter_request *request, const image_reader *reader) {
     const image_layout *layout = &reader->layout;
-    if (request->gray && g_str_equal(reader->extension, ".npy") && layout->is_stack &&
-        !layout->has_channels && (layout->width == 3 || layout->width == 4))
+    if (is_first_rank() && request->gray && g_str_equal(reader->extension, ".npy") &&
+        layout->is_stack && !layout->has_channels && (layout->width == 3 || layout->width == 4))
         print_line("warning: ", "--gray changes nothing, since a 3-axis .npy is a grey stack; "
                                 "--channels-last reads it as a colour image");
 }
@@ -92,9 +93,14 @@ bool filter_set_up(filter_setup *setup, const filter_request *request, pipeline 
     if (!input || !filter_axes_find(&axes, request, &input->reader->layout, error))
         return false;
     image_layout layout = output_layout(request, input->reader->layout);
+    /* Ranks need their part in order to share the output. Alone, a bad one is refused sooner. */
+    if (ranks && !(setup->fleet = open_fleet(&request->job.fleet, error)))
+        return false;
     pipeline_file *output = pipeline_write(job, request->output, &layout, error);
-    clf_fleet *fleet = setup->fleet = output ? open_fleet(&request->job.fleet, error) : NULL;
-    if (!fleet)
+    if (output && !ranks)
+        setup->fleet = open_fleet(&request->job.fleet, error);
+    clf_fleet *fleet = setup->fleet;
+    if (!output || !fleet)
         return false;
     warn_of_unread_colours(request, input->reader);
     setup->src = pipeline_array_as(input, fleet, axes.row_axes + axes.to_gray,
@@ -108,7 +114,7 @@ void filter_setup_clear(filter_setup *setup) {
     clf_chain_release(setup->chain);
     clf_array_release(setup->dst);
     clf_array_release(setup->src);
-    clf_fleet_release(setup->fleet);
+    close_fleet(setup->fleet);
 }
 
 bool command_filter(int argc, char **argv, GError **error) {

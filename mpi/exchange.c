@@ -1,0 +1,77 @@
+#include "exchange.h"
+
+#include "errors.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool grow(clf_mpi_exchange *exchange, clf_error **error) {
+    clf_mpi_exchange grown = {.count = exchange->count, .room = 2 * exchange->room + 4};
+    grown.moves = clf_mpi_allocate((size_t)grown.room, sizeof *grown.moves, error);
+    grown.requests = clf_mpi_allocate((size_t)grown.room, sizeof(MPI_Request), error);
+    grown.statuses = clf_mpi_allocate((size_t)grown.room, sizeof *grown.statuses, error);
+    bool ok = grown.moves && grown.requests && grown.statuses;
+    if (ok && grown.count)
+        memcpy(grown.moves, exchange->moves, (size_t)grown.count * sizeof *grown.moves);
+    clf_mpi_exchange_clear(ok ? exchange : &grown);
+    if (ok)
+        *exchange = grown;
+    return ok;
+}
+
+void clf_mpi_exchange_add(clf_mpi_exchange *exchange, clf_mpi_move move, clf_error **error) {
+    for (size_t left = move.bytes.count; left; left -= move.bytes.count) {
+        if (exchange->count == exchange->room && !grow(exchange, error))
+            return;
+        move.bytes.count = left < CLF_MPI_MAX_MESSAGE ? left : CLF_MPI_MAX_MESSAGE;
+        exchange->moves[exchange->count++] = move;
+        move.bytes.first += move.bytes.count;
+    }
+}
+
+void clf_mpi_exchange_clear(clf_mpi_exchange *exchange) {
+    free(exchange->moves);
+    free(exchange->requests);
+    free(exchange->statuses);
+    *exchange = (clf_mpi_exchange){0};
+}
+
+size_t clf_mpi_exchange_begin(clf_mpi_exchange *exchange, clf_joint *joint, MPI_Comm comm,
+                              bool has_data, clf_error **error) {
+    size_t sent = 0;
+    for (int i = 0; i < exchange->count; i++) {
+        const clf_mpi_move *move = &exchange->moves[i];
+        void *data = NULL;
+        if (!move->sends || (has_data && !*error))
+            clf_joint_data(joint, move->array, !move->sends, move->bytes, &data, error);
+        int count = !move->sends || (has_data && !*error) ? (int)move->bytes.count : 0;
+        if (move->sends)
+            MPI_Isend(data, count, MPI_BYTE, move->peer, 0, comm, &exchange->requests[i]);
+        else
+            MPI_Irecv(data, count, MPI_BYTE, move->peer, 0, comm, &exchange->requests[i]);
+        sent += move->sends ? (size_t)count : 0;
+    }
+    exchange->is_over = !exchange->count;
+    return sent;
+}
+
+bool clf_mpi_exchange_poll(clf_mpi_exchange *exchange) {
+    int is_over = exchange->is_over;
+    if (!is_over)
+        MPI_Testall(exchange->count, exchange->requests, &is_over, exchange->statuses);
+    return exchange->is_over = is_over;
+}
+
+bool clf_mpi_exchange_end(clf_mpi_exchange *exchange) {
+    if (!exchange->is_over)
+        MPI_Waitall(exchange->count, exchange->requests, exchange->statuses);
+    exchange->is_over = true;
+    for (int i = 0; i < exchange->count; i++) {
+        int count = 1;
+        if (!exchange->moves[i].sends)
+            MPI_Get_count(&exchange->statuses[i], MPI_BYTE, &count);
+        if (!count)
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,175 @@
+#include "route.h"
+
+#include "errors.h"
+
+#include <stdlib.h>
+
+static const char unlike[] = "the ranks do not all give the same launch, on arrays of one shape";
+
+typedef struct {
+    clf_mpi *part;
+    const clf_joint *joint;
+    size_t steps, grain;
+    size_t *cuts;  /* Each rank's first step, and then all the steps. */
+    uint64_t mark; /* Of what every rank's steps touch, as this one sees it. */
+} planner;
+
+static size_t end_of(clf_interval range) {
+    return range.first + range.count;
+}
+
+static clf_interval between(size_t first, size_t end) {
+    return (clf_interval){first, end > first ? end - first : 0};
+}
+
+static clf_interval common(clf_interval a, clf_interval b) {
+    return between(a.first > b.first ? a.first : b.first,
+                   end_of(a) < end_of(b) ? end_of(a) : end_of(b));
+}
+
+static clf_interval steps_of(const planner *p, int rank) {
+    return between(p->cuts[rank], p->cuts[rank + 1]);
+}
+
+static uint64_t mark_of_sizes(const clf_joint *joint) {
+    size_t bytes, steps = clf_joint_steps(joint);
+    uint64_t mark = clf_mpi_mark(0, &steps, sizeof steps);
+    for (unsigned array = 0; clf_joint_array(joint, array, &bytes, &(clf_interval){0}); array++)
+        mark = clf_mpi_mark(mark, &bytes, sizeof bytes);
+    return mark;
+}
+
+/* Ranks differ in the work-groups that their devices take, so this is a multiple of every grain. */
+static size_t common_grain(const planner *p) {
+    clf_mpi_gather(p->part, (clf_mpi_news){.grain = clf_joint_grain(p->joint)});
+    size_t grain = 1;
+    for (int rank = 0; rank < p->part->ranks; rank++)
+        for (size_t last = grain; grain < p->steps && grain % p->part->news[rank].grain;)
+            grain += last;
+    return grain < p->steps ? grain : p->steps;
+}
+
+/* Leaves in the news what each rank holds of the array. Returns its size. */
+static size_t gather_holdings(const planner *p, unsigned array, clf_error **error) {
+    size_t bytes, next = 0;
+    clf_mpi_news own;
+    clf_joint_array(p->joint, array, &bytes, &own.held);
+    clf_mpi_gather(p->part, own);
+    bool in_order = true;
+    for (int rank = 0; rank < p->part->ranks; rank++) {
+        clf_interval *held = &p->part->news[rank].held;
+        in_order &= !held->count || held->first == next;
+        held->first = next;
+        next += held->count;
+    }
+    if (!in_order || next != bytes)
+        clf_mpi_fail(error, CLF_ERROR_ARGUMENT,
+                     "the ranks must hold each row of a spread array once, in their order");
+    return bytes;
+}
+
+/* Steps follow the rows of an output, or else of the largest input. Returns whether there is one.
+ */
+static bool choose_lead(const planner *p, unsigned *lead) {
+    size_t bytes, best = 0;
+    for (unsigned array = 0; clf_joint_array(p->joint, array, &bytes, &(clf_interval){0});
+         array++) {
+        clf_interval pieces[CLF_MAX_INTERVALS];
+        size_t rank = clf_joint_reach(p->joint, array, true, (clf_interval){0, p->steps}, pieces)
+                          ? SIZE_MAX
+                          : bytes;
+        *lead = rank > best ? array : *lead;
+        best = rank > best ? rank : best;
+    }
+    return best > 0;
+}
+
+static void cut_steps(const planner *p, bool has_lead, unsigned lead, clf_error **error) {
+    size_t bytes = has_lead ? gather_holdings(p, lead, error) : 0;
+    for (int rank = 1; rank < p->part->ranks; rank++) {
+        long double before =
+            bytes ? (long double)p->part->news[rank].held.first / bytes : p->part->cuts[rank];
+        p->cuts[rank] = clf_mpi_cut(before, p->steps, p->grain);
+    }
+    p->cuts[p->part->ranks] = p->steps;
+}
+
+/* Adds the moves between `worker`, whose steps touch `bytes`, and the ranks that hold them. */
+static void add_moves(const planner *p, clf_mpi_exchange *exchange, unsigned array, bool writes,
+                      int worker, clf_interval bytes, clf_error **error) {
+    const clf_mpi *part = p->part;
+    bool works = worker == part->rank;
+    for (int holder = works ? 0 : part->rank; holder <= (works ? part->ranks - 1 : part->rank);
+         holder++) {
+        clf_mpi_move move = {array, works ? holder : worker, works == writes,
+                             common(bytes, part->news[holder].held)};
+        if (holder != worker)
+            clf_mpi_exchange_add(exchange, move, error);
+    }
+}
+
+static void add_array(planner *p, clf_mpi_route *route, unsigned array, clf_error **error) {
+    gather_holdings(p, array, error);
+    for (int worker = 0; worker < p->part->ranks; worker++) {
+        for (int writes = 0; writes < 2; writes++) {
+            clf_interval pieces[CLF_MAX_INTERVALS];
+            unsigned count = clf_joint_reach(p->joint, array, writes, steps_of(p, worker), pieces);
+            p->mark = clf_mpi_mark(p->mark + 1, pieces, count * sizeof *pieces);
+            for (unsigned i = 0; i < count; i++)
+                add_moves(p, writes ? &route->after : &route->before, array, writes, worker,
+                          pieces[i], error);
+        }
+    }
+}
+
+/* Whether grains `first` to `end` of the share read only what this rank holds. */
+static bool is_local(const planner *p, clf_interval share, size_t first, size_t end) {
+    clf_interval held, pieces[CLF_MAX_INTERVALS];
+    clf_interval steps =
+        common(share, between(share.first + first * p->grain, share.first + end * p->grain));
+    for (unsigned array = 0; clf_joint_array(p->joint, array, &(size_t){0}, &held); array++)
+        for (unsigned i = clf_joint_reach(p->joint, array, false, steps, pieces); i--;)
+            if (common(pieces[i], held).count < pieces[i].count)
+                return false;
+    return true;
+}
+
+/* More steps never read less, so the middle grain is widened each way by bisection. */
+static clf_interval find_middle(const planner *p, clf_interval share) {
+    size_t grains = (share.count + p->grain - 1) / p->grain, first = grains / 2, end = first + 1;
+    if (!grains || !is_local(p, share, first, end))
+        return (clf_interval){share.first, 0};
+    for (size_t stride = (size_t)1 << 62; stride; stride /= 2) {
+        if (stride <= first && is_local(p, share, first - stride, end))
+            first -= stride;
+        if (stride <= grains - end && is_local(p, share, first, end + stride))
+            end += stride;
+    }
+    return common(share, between(share.first + first * p->grain, share.first + end * p->grain));
+}
+
+bool clf_mpi_route_find(clf_mpi_route *route, clf_mpi *part, const clf_joint *joint,
+                        clf_error **error) {
+    planner p = {part, joint, .steps = clf_joint_steps(joint),
+                 .cuts = clf_mpi_allocate((size_t)part->ranks + 1, sizeof *p.cuts, error)};
+    unsigned lead = 0;
+    bool has_lead = choose_lead(&p, &lead);
+    bool ok = clf_mpi_all_alike(part->comm, mark_of_sizes(joint) + lead + has_lead, unlike, error);
+    if (ok && p.cuts) {
+        p.grain = common_grain(&p);
+        cut_steps(&p, has_lead, lead, error);
+        for (unsigned array = 0; clf_joint_array(joint, array, &(size_t){0}, &(clf_interval){0});
+             array++)
+            add_array(&p, route, array, error);
+        route->steps = steps_of(&p, part->rank);
+        route->middle = find_middle(&p, route->steps);
+        ok = clf_mpi_all_alike(part->comm, p.mark, unlike, error);
+    }
+    free(p.cuts);
+    return ok;
+}
+
+void clf_mpi_route_clear(clf_mpi_route *route) {
+    clf_mpi_exchange_clear(&route->before);
+    clf_mpi_exchange_clear(&route->after);
+}

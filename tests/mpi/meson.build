@@ -1,0 +1,50 @@
+program = executable(
+  'test_deal',
+  ['test_deal.c', '../../mpi/deal.c'],
+  include_directories: include_directories('../../mpi'),
+  dependencies: testing,
+)
+test('deal', program, suite: 'mpi')
+
+programs = {}
+foreach name : ['cards', 'failures', 'large', 'spread']
+  programs += {
+    name: executable(
+      'test_' + name,
+      ['test_' + name + '.c', 'twins.c', support],
+      dependencies: [testing, clfleet_mpi],
+      link_with: faults,
+    ),
+  }
+endforeach
+
+alone = {'OCL_ICD_VENDORS': 'pocl.icd'}
+copying = alone + {'POCL_DEVICES': 'pthread basic', 'CLFLEET_DEVICES': 'all', 'CLFLEET_FORCE_COPY': '1'}
+two_cards = layered + {
+  'CLFLEET_CARDS': '1002 3 amd Card;1002 4 amd Card',
+  'POCL_DEVICES': 'pthread pthread pthread',
+}
+
+# They run in this order, and one at a time, so that only the first compiles each kernel.
+foreach run : [
+  ['spread', 1, alone, ''],
+  ['spread', 2, alone, ''],
+  ['spread', 3, alone, ''],
+  ['spread', 10, alone, ''],
+  ['spread', 2, copying, '_copying'],
+  ['failures', 3, alone + {'OPENCL_LAYERS': faults.full_path()}, ''],
+  ['large', 2, alone, ''],
+  ['cards', 4, two_cards, ''],
+]
+  test(
+    '@0@_on_@1@@2@'.format(run[0], run[1], run[3]),
+    find_program('mpirun.sh'),
+    args: ['-n', run[1].to_string(), programs[run[0]]],
+    suite: 'mpi',
+    env: run[2],
+    depends: cards,
+    is_parallel: false,
+    priority: -1,
+    timeout: 1200,
+  )
+endforeach
