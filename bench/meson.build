@@ -12,3 +12,7 @@ starpu = dependency('starpu-1.3', 'starpu-1.4', required: false, include_type: '
 if starpu.found()
   executable('starpu', 'starpu.c', small_source, include_directories: public_includes, dependencies: [starpu, opencl])
 endif
+
+if mpi.found()
+  executable('ranks', 'ranks.c', dependencies: clfleet_mpi)
+endif

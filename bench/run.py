@@ -10,6 +10,7 @@ import advice
 import filters
 import matmul
 import race
+import ranks
 import tuning
 from binding import GPU, Fleet
 from graphs import chain_table, heat_table, overlap_table
@@ -21,7 +22,7 @@ from reference import CORES, SIGMA
 from sharing import auto_table, efficiency_table
 
 RACES = ("cpu", "gpu", "files", "kernels")
-TABLES = ("filters", "reductions", "matmul", "advice", "sharing", "small", "heat", "auto")
+TABLES = ("filters", "reductions", "matmul", "advice", "sharing", "small", "heat", "auto", "ranks")
 PACKAGE = ("python", "python-cost")
 PARTS = (*RACES, *TABLES, *PACKAGE, "auto-files", "large", "python-maps", "tuning")
 
@@ -102,6 +103,9 @@ def main() -> None:
     if has_gpu and {"auto", "auto-files"} & set(parts):
         print()
         auto_table(build, "auto" in parts, "auto-files" in parts)
+    if "ranks" in parts:
+        print()
+        ranks.scaling_table(build)
     package_tables(parts, build)
     if "large" in parts:
         print()

@@ -41,6 +41,7 @@ command_sources = files(
   'options.c',
   'pipeline.c',
   'progress.c',
+  'ranks/launcher.c',
   'ranks/output.c',
   'report.c',
   'run/layout.c',

@@ -122,6 +122,8 @@ clf_fleet *open_fleet(const fleet_options *options, GError **error) {
 }
 
 void close_fleet(clf_fleet *fleet) {
-    if (!ranks)
+    if (ranks) /* The part keeps it, for longer than a pipeline's warner lasts. */
+        clf_fleet_on_warning(fleet, print_warning, NULL);
+    else
         clf_fleet_release(fleet);
 }

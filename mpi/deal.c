@@ -93,6 +93,15 @@ void clf_mpi_deal(clf_mpi_hand *hands, int ranks) {
             share(hands, ranks, hand);
 }
 
+int clf_mpi_sharers(const clf_mpi_hand *hands, int ranks, int rank) {
+    int most = 1;
+    for (unsigned i = 0; i < hands[rank].count; i++) {
+        int users = hands[rank].taken[i] ? ranks_with(hands, ranks, hands[rank].cards[i], true) : 0;
+        most = users > most ? users : most;
+    }
+    return most;
+}
+
 unsigned clf_mpi_share_of_cores(const cpu_set_t *cores, int ranks, int rank) {
     double share = 1e-9; /* Three thirds may add up to less than 1. */
     for (size_t core = 0; core < CPU_SETSIZE; core++) {

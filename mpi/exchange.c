@@ -3,20 +3,21 @@
 #include "errors.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool grow(clf_mpi_exchange *exchange, clf_error **error) {
-    clf_mpi_exchange grown = {.count = exchange->count, .room = 2 * exchange->room + 4};
-    grown.moves = clf_mpi_allocate((size_t)grown.room, sizeof *grown.moves, error);
-    grown.requests = clf_mpi_allocate((size_t)grown.room, sizeof(MPI_Request), error);
-    grown.statuses = clf_mpi_allocate((size_t)grown.room, sizeof *grown.statuses, error);
-    bool ok = grown.moves && grown.requests && grown.statuses;
-    if (ok && grown.count)
-        memcpy(grown.moves, exchange->moves, (size_t)grown.count * sizeof *grown.moves);
-    clf_mpi_exchange_clear(ok ? exchange : &grown);
-    if (ok)
-        *exchange = grown;
-    return ok;
+    size_t room = 2 * (size_t)exchange->room + 4;
+    clf_mpi_move *moves = reallocarray(exchange->moves, room, sizeof *moves);
+    exchange->moves = moves ? moves : exchange->moves;
+    MPI_Request *requests = reallocarray(exchange->requests, room, sizeof(MPI_Request));
+    exchange->requests = requests ? requests : exchange->requests;
+    MPI_Status *statuses = reallocarray(exchange->statuses, room, sizeof *statuses);
+    exchange->statuses = statuses ? statuses : exchange->statuses;
+    if (!moves || !requests || !statuses) {
+        clf_mpi_fail(error, CLF_ERROR_MEMORY, "out of host memory");
+        return false;
+    }
+    exchange->room = (int)room;
+    return true;
 }
 
 void clf_mpi_exchange_add(clf_mpi_exchange *exchange, clf_mpi_move move, clf_error **error) {

@@ -69,11 +69,12 @@ static bool submit_share(clf_mpi_launch *launch, clf_mpi_route *route, clf_error
          !clf_mpi_exchange_poll(&route->before) && MPI_Wtime() < until;)
         continue;
     charge(launch, CLF_MPI_HALO_SECONDS);
-    if (!route->before.is_over && route->middle.count) {
+    if ((!route->before.is_over || route->wraps) && route->middle.count) {
         gap = route->middle.first;
         past_gap = gap + route->middle.count;
         clf_job *early = submit(launch, gap, past_gap, error);
-        launch->usage[CLF_MPI_EARLY_STEPS] += early ? (double)route->middle.count : 0;
+        launch->usage[CLF_MPI_EARLY_STEPS] +=
+            early && !route->before.is_over ? (double)route->middle.count : 0;
         while (!clf_mpi_exchange_poll(&route->before) && !clf_job_wait_for(early, POLL_SECONDS))
             continue;
         clf_job_release(early);

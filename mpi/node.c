@@ -68,7 +68,8 @@ static clf_fleet *narrow(clf_fleet *fleet, const clf_mpi_hand *hand, clf_error *
     return fleet;
 }
 
-clf_fleet *clf_mpi_open_fleet(MPI_Comm comm, int part, const char *selector, clf_error **error) {
+clf_fleet *clf_mpi_open_fleet(MPI_Comm comm, int part, const char *selector, int *sharers,
+                              clf_error **error) {
     MPI_Comm node;
     int rank, ranks;
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
@@ -88,6 +89,7 @@ clf_fleet *clf_mpi_open_fleet(MPI_Comm comm, int part, const char *selector, clf
         if (clf_mpi_all_well(comm, error)) {
             MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, hands, sizeof *hands, MPI_BYTE, node);
             clf_mpi_deal(hands, ranks);
+            *sharers = clf_mpi_sharers(hands, ranks, rank);
             fleet = narrow(fleet, &hands[rank], error);
             clf_mpi_all_well(comm, error);
         }

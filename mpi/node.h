@@ -4,7 +4,9 @@
 
 #include <clfleet/mpi.h>
 
-/* Collective over `comm`, which has the ranks of every part. Returns this rank's fleet. */
-clf_fleet *clf_mpi_open_fleet(MPI_Comm comm, int part, const char *selector, clf_error **error);
+/* Collective over `comm`, which has the ranks of every part. Returns this rank's fleet, and sets
+ * how many ranks use its card. */
+clf_fleet *clf_mpi_open_fleet(MPI_Comm comm, int part, const char *selector, int *sharers,
+                              clf_error **error);
 
 #endif

@@ -47,25 +47,28 @@ static clf_mpi *open_part(MPI_Comm comm, chooser *choose, const void *how, const
     if (!check_comm(comm, error))
         return NULL;
     MPI_Comm all = private_copy(comm);
-    int index = 0;
+    int index = 0, sharers = 1;
     if (choose)
         choose(all, how, &index, error);
     clf_mpi *part = clf_mpi_allocate(1, sizeof *part, error);
-    clf_fleet *fleet = clf_mpi_open_fleet(all, index, selector, error);
+    clf_fleet *fleet = clf_mpi_open_fleet(all, index, selector, &sharers, error);
     if (fleet && part) {
         *part = (clf_mpi){.references = 1, .index = (unsigned)index, .fleet = fleet};
         split(part, comm, all);
         part->cuts = clf_mpi_allocate((size_t)part->ranks + 1, sizeof *part->cuts, error);
         part->news = clf_mpi_allocate((size_t)part->ranks, sizeof *part->news, error);
         if (clf_mpi_all_well(part->comm, error))
-            clf_mpi_find_speeds(part, error);
-        if (!clf_mpi_all_well(all, error))
+            clf_mpi_find_speeds(part, sharers, error);
+        if (!clf_mpi_all_well(all, error)) {
             clf_mpi_release(part);
+            part = NULL;
+        }
     } else {
         free(part);
+        part = NULL;
     }
     MPI_Comm_free(&all);
-    return *error ? NULL : part;
+    return part;
 }
 
 clf_mpi *clf_mpi_open(MPI_Comm comm, const char *selector, clf_error **error) {

@@ -27,8 +27,8 @@ struct clf_mpi {
 /* Collective. It needs no memory, so it can't fail. */
 void clf_mpi_gather(clf_mpi *part, clf_mpi_news own);
 
-/* Collective. Sets the cuts from the ranks' devices. */
-bool clf_mpi_find_speeds(clf_mpi *part, clf_error **error);
+/* Collective. Sets the cuts from the ranks' devices. This rank's card serves `sharers` ranks. */
+bool clf_mpi_find_speeds(clf_mpi *part, int sharers, clf_error **error);
 
 /* The multiple of `grain` that is nearest to that part of `count`, or `count` itself. */
 size_t clf_mpi_cut(long double part, size_t count, size_t grain);

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-static const char unlike[] = "the ranks do not all give the same launch, on arrays of one shape";
+static const char unlike[] =
+    "the ranks do not all give the same launch, on arrays of one shape and type";
 
 typedef struct {
     clf_mpi *part;
@@ -29,14 +30,6 @@ static clf_interval common(clf_interval a, clf_interval b) {
 
 static clf_interval steps_of(const planner *p, int rank) {
     return between(p->cuts[rank], p->cuts[rank + 1]);
-}
-
-static uint64_t mark_of_sizes(const clf_joint *joint) {
-    size_t bytes, steps = clf_joint_steps(joint);
-    uint64_t mark = clf_mpi_mark(0, &steps, sizeof steps);
-    for (unsigned array = 0; clf_joint_array(joint, array, &bytes, &(clf_interval){0}); array++)
-        mark = clf_mpi_mark(mark, &bytes, sizeof bytes);
-    return mark;
 }
 
 /* Ranks differ in the work-groups that their devices take, so this is a multiple of every grain. */
@@ -114,6 +107,7 @@ static void add_array(planner *p, clf_mpi_route *route, unsigned array, clf_erro
         for (int writes = 0; writes < 2; writes++) {
             clf_interval pieces[CLF_MAX_INTERVALS];
             unsigned count = clf_joint_reach(p->joint, array, writes, steps_of(p, worker), pieces);
+            route->wraps |= worker == p->part->rank && count > 1;
             p->mark = clf_mpi_mark(p->mark + 1, pieces, count * sizeof *pieces);
             for (unsigned i = 0; i < count; i++)
                 add_moves(p, writes ? &route->after : &route->before, array, writes, worker,
@@ -137,7 +131,7 @@ static bool is_local(const planner *p, clf_interval share, size_t first, size_t 
 /* More steps never read less, so the middle grain is widened each way by bisection. */
 static clf_interval find_middle(const planner *p, clf_interval share) {
     size_t grains = (share.count + p->grain - 1) / p->grain, first = grains / 2, end = first + 1;
-    if (!grains || !is_local(p, share, first, end))
+    if (!grains || clf_joint_has_stream(p->joint) || !is_local(p, share, first, end))
         return (clf_interval){share.first, 0};
     for (size_t stride = (size_t)1 << 62; stride; stride /= 2) {
         if (stride <= first && is_local(p, share, first - stride, end))
@@ -154,7 +148,9 @@ bool clf_mpi_route_find(clf_mpi_route *route, clf_mpi *part, const clf_joint *jo
                  .cuts = clf_mpi_allocate((size_t)part->ranks + 1, sizeof *p.cuts, error)};
     unsigned lead = 0;
     bool has_lead = choose_lead(&p, &lead);
-    bool ok = clf_mpi_all_alike(part->comm, mark_of_sizes(joint) + lead + has_lead, unlike, error);
+    const size_t facts[] = {p.steps, has_lead, lead};
+    bool ok = clf_mpi_all_alike(
+        part->comm, clf_mpi_mark(clf_joint_mark(joint), facts, sizeof facts), unlike, error);
     if (ok && p.cuts) {
         p.grain = common_grain(&p);
         cut_steps(&p, has_lead, lead, error);

@@ -6,8 +6,9 @@
 #include "part.h"
 
 typedef struct {
-    clf_interval steps;      /* Its share, which follows the rows that it holds. */
-    clf_interval middle;     /* The steps of that which read only those rows. */
+    clf_interval steps;  /* Its share, which follows the rows that it holds. */
+    clf_interval middle; /* The steps of that which read only those rows. */
+    bool wraps; /* The share reads the far edge too, and such a job leaves a GPU's slabs unused. */
     clf_mpi_exchange before; /* What steps read of the rows that other ranks hold. */
     clf_mpi_exchange after;  /* What they write of them, as when a work-group spans two shares. */
 } clf_mpi_route;

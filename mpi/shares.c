@@ -9,20 +9,6 @@ size_t clf_mpi_cut(long double part, size_t count, size_t grain) {
     return part < 1 && cut < count ? cut : count;
 }
 
-/* Takes the speeds from the news. */
-static bool set_cuts(clf_mpi *part, clf_error **error) {
-    long double total = 0, before = 0;
-    for (int rank = 0; rank < part->ranks; rank++)
-        total += part->news[rank].speed;
-    if (!(total > 0))
-        return clf_mpi_fail(error, CLF_ERROR_ARGUMENT, "every rank has a speed of 0");
-    for (int rank = 0; rank < part->ranks; rank++) {
-        before += part->news[rank].speed;
-        part->cuts[rank + 1] = (double)(before / total);
-    }
-    return true;
-}
-
 bool clf_mpi_set_speed(clf_mpi *part, double speed, clf_error **error) {
     CLF_MPI_NEED_ERROR(error);
     if (!clf_mpi_given(part, "part", error))
@@ -33,7 +19,16 @@ bool clf_mpi_set_speed(clf_mpi *part, double speed, clf_error **error) {
     if (!clf_mpi_all_well(part->comm, error))
         return false;
     clf_mpi_gather(part, (clf_mpi_news){.speed = speed});
-    return set_cuts(part, error);
+    long double total = 0, before = 0;
+    for (int rank = 0; rank < part->ranks; rank++)
+        total += part->news[rank].speed;
+    if (!(total > 0))
+        return clf_mpi_fail(error, CLF_ERROR_ARGUMENT, "every rank has a speed of 0");
+    for (int rank = 0; rank < part->ranks; rank++) {
+        before += part->news[rank].speed;
+        part->cuts[rank + 1] = (double)(before / total);
+    }
+    return true;
 }
 
 static uint64_t mark_of_devices(const clf_fleet *fleet) {
@@ -68,14 +63,14 @@ static double time_devices(clf_fleet *fleet, clf_error **error) {
 }
 
 /* Ranks with like devices get their mean, since the noise of a timing would unbalance them. */
-bool clf_mpi_find_speeds(clf_mpi *part, clf_error **error) {
-    clf_mpi_news own = {.devices = mark_of_devices(part->fleet), .speed = 1};
+bool clf_mpi_find_speeds(clf_mpi *part, int sharers, clf_error **error) {
+    clf_mpi_news own = {.devices = mark_of_devices(part->fleet)};
     clf_mpi_gather(part, own);
     int alike = 0;
     for (int rank = 0; rank < part->ranks; rank++)
         alike += part->news[rank].devices == own.devices;
     if (alike == part->ranks)
-        return set_cuts(part, error);
+        return clf_mpi_set_speed(part, 1.0 / sharers, error);
     own.speed = time_devices(part->fleet, error);
     if (!clf_mpi_all_well(part->comm, error))
         return false;
@@ -83,7 +78,7 @@ bool clf_mpi_find_speeds(clf_mpi *part, clf_error **error) {
     double total = 0;
     for (int rank = 0; rank < part->ranks; rank++)
         total += part->news[rank].devices == own.devices ? part->news[rank].speed : 0;
-    return clf_mpi_set_speed(part, total / alike, error);
+    return clf_mpi_set_speed(part, total / alike / sharers, error);
 }
 
 clf_interval clf_mpi_rows(const clf_mpi *part, size_t rows) {

@@ -3,7 +3,7 @@
 
 #include <clfleet/mpi.h>
 
-const rank_calls *ranks;
+#define PATIENCE_MICROSECONDS (10 * G_TIME_SPAN_SECOND)
 
 static struct {
     guint8 command[32]; /* A digest of the arguments. */
@@ -40,14 +40,38 @@ static void broadcast(void *data, int bytes) {
     MPI_Bcast(data, bytes, MPI_BYTE, 0, clf_mpi_comm(self.part));
 }
 
-/* MPI starts only now, since --help ends the process without leaving it. */
-static bool begin(const char *devices, GError **error) {
+static void *explain_wait(void *started) {
+    if (!g_async_queue_timeout_pop(started, PATIENCE_MICROSECONDS))
+        print_line("warning: ", "still waiting for the other ranks to start MPI; if they do not "
+                                "all run clfleet, set CLFLEET_MPI=off");
+    return NULL;
+}
+
+/* Nothing tells a rank that is slow to start from one that runs some other program. */
+static void start_mpi(void) {
+    g_autoptr(GAsyncQueue) started = g_async_queue_new();
+    GThread *watcher = g_thread_new("clfleet-wait", explain_wait, started);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
+    g_async_queue_push(started, started);
+    g_thread_join(watcher);
     self.has_begun = true;
-    clf_error *cause = as_cause(*error);
+}
+
+/* MPI starts only now, since --help ends the process without leaving it. Parts open together, so an
+ * earlier error waits until it can be kept to its own. */
+static bool begin(const char *devices, GError **error) {
+    start_mpi();
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size < ranks_launched())
+        set_failure(error, STATUS_FAILED,
+                    "the launcher started %" G_GINT64_FORMAT " ranks, and MPI sees %d: use the "
+                    "mpirun of the MPI that clfleet was built with, or set CLFLEET_MPI=off",
+                    ranks_launched(), size);
+    clf_error *cause = NULL;
     self.part = clf_mpi_open_by_program(MPI_COMM_WORLD, devices, &cause);
     MPI_Comm_rank(self.part ? clf_mpi_comm(self.part) : MPI_COMM_WORLD, &self.rank);
-    return note(cause, error);
+    return note(cause, error) && agree(error);
 }
 
 static clf_fleet *open_fleet(const char *devices, GError **error) {
@@ -70,7 +94,14 @@ static bool is_first(void) {
 static bool run(const clf_launch *launch, clf_error **cause) {
     clf_mpi_launch_release(self.launch);
     self.launch = clf_mpi_prepare(self.part, launch, cause);
-    return clf_mpi_run(self.launch, cause);
+    if (clf_mpi_run(self.launch, cause))
+        return true;
+    if (!is_first()) { /* One copy of a build log is enough. */
+        clf_error *logged = g_steal_pointer(cause);
+        clf_error_raise(clf_error_code(logged), clf_error_message(logged), NULL, cause);
+        clf_error_release(logged);
+    }
+    return false;
 }
 
 static clf_summary *summary(clf_error **cause) {
@@ -82,7 +113,7 @@ static int leave(GError **error) {
     if (self.has_begun)
         agree(error);
     else
-        begin(NULL, error);
+        begin("all", error);
     int status = !*error ? 0 : is_first() ? print_failure(*error) : (*error)->code;
     clf_mpi_launch_release(self.launch);
     clf_mpi_release(self.part);
@@ -90,7 +121,7 @@ static int leave(GError **error) {
     return status;
 }
 
-bool ranks_enter(char **argv, G_GNUC_UNUSED GError **error) {
+bool ranks_join(char **argv, G_GNUC_UNUSED GError **error) {
     static const rank_calls calls = {open_fleet, is_first, agree, broadcast, run, summary, leave};
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     while (*++argv)

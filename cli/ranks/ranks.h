@@ -32,6 +32,12 @@ extern const rank_calls *ranks;
 /* For a command that can be shared. `argv` is all of the program's. This may not return. */
 bool ranks_enter(char **argv, GError **error);
 
+/* The same, once it is known to be wanted. Each of the two programs has its own. */
+bool ranks_join(char **argv, GError **error);
+
+/* How many ranks the launcher says that it started, or 0. */
+gint64 ranks_launched(void);
+
 static inline bool is_first_rank(void) {
     return !ranks || ranks->is_first();
 }

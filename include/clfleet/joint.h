@@ -30,11 +30,18 @@ CLF_API clf_array *clf_array_spread(clf_fleet *fleet, clf_type type, unsigned ax
  *
  * An output must be spread, or a stream, whose writer gets the rows that this process makes. An
  * answer, which is a reduction's or one that a kernel sums, must be an ordinary array, and every
- * process gets all of it. An input that is not spread must be the same in all. */
+ * process gets all of it. An input that is not spread must be the same in all, so it is no view of
+ * one that is. */
 CLF_API clf_joint *clf_joint_new(clf_fleet *fleet, const clf_launch *launch, clf_error **error);
 
 /* Begins a run, whatever became of the last. */
 CLF_API bool clf_joint_start(clf_joint *joint, clf_error **error);
+
+/* A hash of the types and shapes of its arrays, and their roles, which must be the same in all. */
+CLF_API uint64_t clf_joint_mark(const clf_joint *joint);
+
+/* Whether it has a stream, whose rows are in order only if a process submits one job a round. */
+CLF_API bool clf_joint_has_stream(const clf_joint *joint);
 
 /* The round's steps, of which there is at least one. They can be cut at multiples of the grain,
  * which may differ from one process to another. */

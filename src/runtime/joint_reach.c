@@ -9,6 +9,8 @@ static const char *fault_of(const clf_task *task, unsigned index) {
     const clf_array *array = &operand->array;
     bool is_stream = clf_storage_is_stream(array->storage);
     bool seeds_sum = operand->access == CLF_SEED && operand[1].access == CLF_SUMMED;
+    if (array->storage->kind == CLF_STORAGE_SPREAD && !array->is_spread)
+        return "is a view of rows that only this process holds, so the others can't share it";
     if (clf_is_answer(task, operand) || seeds_sum)
         return array->is_spread || is_stream
                    ? "is an answer, which every process gets whole, so it can't be spread or a "
@@ -53,6 +55,25 @@ bool clf_joint_find_arrays(clf_joint *joint, clf_error **error) {
             joint->arrays[joint->array_count++] = *array;
     }
     return true;
+}
+
+uint64_t clf_joint_mark(const clf_joint *joint) {
+    uint64_t mark = 0;
+    for (unsigned i = 0; joint && i < joint->whole.task->operand_count; i++) {
+        const clf_operand *operand = &joint->whole.task->operands[i];
+        const clf_array *array = &operand->array;
+        const unsigned facts[] = {operand->access, array->type, array->is_spread};
+        mark = clf_hash(clf_hash(mark, facts, sizeof facts), array->shape,
+                        array->axes * sizeof *array->shape);
+    }
+    return mark;
+}
+
+bool clf_joint_has_stream(const clf_joint *joint) {
+    bool found = false;
+    for (unsigned i = 0; joint && i < joint->whole.task->operand_count; i++)
+        found |= clf_storage_is_stream(joint->whole.task->operands[i].array.storage);
+    return found;
 }
 
 size_t clf_joint_steps(const clf_joint *joint) {

@@ -113,6 +113,30 @@ def test_an_error_on_one_rank_leaves_the_earlier_output(clfleet, noise, change, 
     assert words in fails(clfleet, status, *arguments, **with_one_odd(3, 1, change))
 
 
+@pytest.mark.parametrize("other", [np.zeros((30, 16), "u1"), np.zeros((30, 8), "i1")])
+def test_ranks_that_see_different_inputs_write_nothing(clfleet, other):
+    Path("other").mkdir()
+    np.save("in.npy", np.zeros((30, 8), "u1"))
+    np.save("other/in.npy", other)
+    arguments = ("filter", "in.npy", clfleet.folder / "out.npy", "erode=3")
+    line = fails(clfleet, 2, *arguments, **with_one_odd(2, 1, "cd other"))
+    assert "on arrays of one shape and type" in line
+
+
+def test_a_part_that_fails_at_once_lets_the_other_finish(clfleet):
+    np.save("in.npy", np.ones((9, 9), "u1"))
+    first = (MPIRUN, "-n", 2, clfleet.path, "filter", "in.npy", "out.npy", "erode=3", ":", "-n", 2)
+    result = clfleet.run("stats", "missing.npy", before=first)
+    assert result.returncode == 1 and len(own_lines(result.stderr)) == 1
+    assert np.load("out.npy").sum() == 81
+
+
+def test_the_launcher_of_another_mpi_is_noticed(clfleet):
+    np.save("in.npy", np.ones(5, "u1"))
+    alone = {"before": (MPIRUN, "-n", 1, "env", "-u", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE=2")}
+    assert "started 2 ranks, and MPI sees 1" in fails(clfleet, 1, "stats", "in.npy", **alone)
+
+
 @pytest.mark.unsanitized
 def test_a_write_that_fails_on_the_last_rank_leaves_the_earlier_output(clfleet):
     np.save("in.npy", np.zeros((3000, 8192), "u1"))

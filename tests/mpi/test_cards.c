@@ -37,11 +37,20 @@ static void each_part_gets_a_card_before_any_gets_two(void **state) {
     clf_mpi_release(half);
 }
 
+static void ranks_that_share_a_card_get_fewer_rows(void **state) {
+    clf_mpi *half = clf_mpi_open_by_sizes(clf_mpi_comm(part), (int[]){3, 1}, 2,
+                                          rank == 3 ? "cpu" : "gpu", NULL);
+    assert_devices(half, (unsigned[]){1, 2, 1, 4});
+    assert_int_equal(clf_mpi_rows(half, 400).count, ((size_t[]){100, 200, 100, 400})[rank]);
+    clf_mpi_release(half);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_card_goes_to_one_rank_and_each_has_some_cores),
         cmocka_unit_test(unlike_ranks_are_timed_and_like_ones_stay_equal),
         cmocka_unit_test(each_part_gets_a_card_before_any_gets_two),
+        cmocka_unit_test(ranks_that_share_a_card_get_fewer_rows),
     };
     return run_on_ranks(tests, COUNT(tests), argc, argv);
 }

@@ -86,6 +86,8 @@ static void what_would_be_wrong_in_silence_is_refused(void **state) {
     assert_refused(clf_histogram(src, counts, (double[]){0, 1, 2}, NULL), CLF_ERROR_ARGUMENT,
                    "`counts` is an answer");
     assert_refused(clf_matmul(src, right, dst, NULL), CLF_ERROR_UNSUPPORTED, "matrix product");
+    clf_array *band = clf_array_view(src, 10 * (size_t)rank, 10, NULL);
+    assert_refused(clf_summarize(band, CLF_STAT_SUM, 0, NULL), CLF_ERROR_ARGUMENT, "is a view");
     clf_launch *launch = clf_box(src, dst, window, 0, NULL);
     assert_null(clf_submit(launch, &error));
     assert_error(&error, CLF_ERROR_ARGUMENT, "`src` is spread over processes");
@@ -98,7 +100,7 @@ static void what_would_be_wrong_in_silence_is_refused(void **state) {
     assert_refused(clf_summarize(foreign, CLF_STAT_SUM, 0, NULL), CLF_ERROR_ARGUMENT,
                    "a different fleet");
     clf_fleet_release(other);
-    clf_array *all[] = {src, dst, own, right, counts, foreign};
+    clf_array *all[] = {src, dst, own, band, right, counts, foreign};
     for (size_t i = 0; i < COUNT(all); i++)
         clf_array_release(all[i]);
 }

@@ -150,6 +150,36 @@ static void the_middle_of_a_share_runs_while_a_late_halo_is_awaited(void **state
     end_twins(&dst);
 }
 
+static void a_writer_gets_its_rows_in_order_though_a_halo_is_late(void **state) {
+    uint64_t seed = 1;
+    const size_t shape[] = {10 * (size_t)ranks, 32};
+    assert_true(clf_mpi_set_speed(part, 1, NULL));
+    twins src = make_twins(&seed, CLF_U32, 2, shape, 1000);
+    tape tapes[2];
+    clf_launch *launches[2];
+    for (int side = 0; side < 2; side++) {
+        tapes[side] = (tape){allocate(shape[0] * src.row_bytes), src.row_bytes,
+                             .next_row = side == SPREAD ? src.rows.first : 0};
+        clf_array *dst = clf_array_to_writer(clf_mpi_fleet(part), write_tape, &tapes[side], 1,
+                                             CLF_U32, 2, shape, NULL);
+        launches[side] = launch_shifter(shape, src.as[side], dst, true);
+        clf_array_release(dst);
+    }
+    run_launch(clf_mpi_fleet(part), launches[WHOLE], CLF_USAGE_TILES);
+    clf_mpi_launch *launch = prepare(launches[SPREAD]);
+    if (rank == 0)
+        nanosleep(&(struct timespec){0, 50000000L}, NULL);
+    run_together(launch);
+    size_t start = src.rows.first * src.row_bytes;
+    assert_true(tapes[SPREAD].jumps == 0 && tapes[SPREAD].rows_moved == 10);
+    assert_memory_equal(tapes[SPREAD].data + start, tapes[WHOLE].data + start, 10 * src.row_bytes);
+    clf_mpi_launch_release(launch);
+    clf_launch_release(launches[WHOLE]);
+    free(tapes[WHOLE].data);
+    free(tapes[SPREAD].data);
+    end_twins(&src);
+}
+
 /* An image, a stack and a volume. Each has two windows, and at times Otsu's threshold. */
 static void filters_with_any_border(void **state) {
     for (uint64_t trial = 0; trial < 45; trial++) {
@@ -252,6 +282,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_kernel_with_every_kind_of_argument),
         cmocka_unit_test(a_kernel_that_runs_unsplit_or_on_each_plane),
         cmocka_unit_test(the_middle_of_a_share_runs_while_a_late_halo_is_awaited),
+        cmocka_unit_test(a_writer_gets_its_rows_in_order_though_a_halo_is_late),
         cmocka_unit_test(filters_with_any_border),
         cmocka_unit_test(otsu_in_many_rounds),
         cmocka_unit_test(reductions_to_the_last_bit),

@@ -19,8 +19,9 @@ typedef struct clf_mpi clf_mpi;
 
 /* Makes one part of all the ranks of `comm`, and is collective over them.
  *
- * `selector` is as for clf_fleet_open. The ranks on a node share out what it names: each card goes
- * to one rank, and each rank has the CPU with its share of the cores. To that end this sets PoCL's
+ * `selector` is as for clf_fleet_open. The ranks of `comm` on a node share out what it names, so to
+ * have parts on one node, use the next two. A card goes to several ranks only if some would have no
+ * device, and each rank has the CPU with its share of the cores. To that end this sets PoCL's
  * thread count in the environment, so call it before any other use of OpenCL. */
 CLF_API clf_mpi *clf_mpi_open(MPI_Comm comm, const char *selector, clf_error **error);
 
