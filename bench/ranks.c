@@ -1,8 +1,9 @@
 /* Heat diffusion on the ranks that mpirun starts: ranks KERNEL HEIGHT WIDTH STEPS RUNS
  *
  * Three ways take turns: the first rank alone, each rank apart on a plate of one share's size, and
- * all together. Each run gives a line with their seconds a step, and then the ranks' mean seconds
- * in halos, jobs and agreement when together. The last two lines check the results. */
+ * all together. Each run gives a line with their seconds a step, by the slowest rank, and then the
+ * ranks' mean seconds in halos, jobs and agreement when together. The first line, after an untimed
+ * run, and the last two lines check the results. */
 #include <clfleet/mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,15 +46,16 @@ static void meet(void) {
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
     for (int is_over = 0; MPI_Test(&request, &is_over, MPI_STATUS_IGNORE), !is_over;)
         usleep(1000);
-    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 static double time_steps(const plate *own, size_t count, clf_error **error) {
-    meet();
     double began = MPI_Wtime();
     for (size_t i = 0; own->part && i < count && clf_mpi_run(own->steps[i % 2], error); i++)
         continue;
-    return own->part ? MPI_Wtime() - began : 0;
+    double seconds = MPI_Wtime() - began;
+    meet();
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return seconds;
 }
 
 static void add_usage(const plate *own, double sign, double *seconds) {
@@ -61,7 +63,7 @@ static void add_usage(const plate *own, double sign, double *seconds) {
         seconds[i / 2] += sign * clf_mpi_usage(own->steps[i % 2], CLF_MPI_HALO_SECONDS + i / 2);
 }
 
-static void end_plate(plate *own, bool prints, clf_error **error) {
+static void check(const plate *own, bool prints, clf_error **error) {
     clf_launch *launch = clf_summarize(own->arrays[0], CLF_STAT_MEAN | CLF_STAT_STD, 0, error);
     clf_mpi_launch *prepared = clf_mpi_prepare(own->part, launch, error);
     clf_summary *summary = clf_mpi_run(prepared, error) ? clf_mpi_summary(prepared, error) : NULL;
@@ -72,6 +74,9 @@ static void end_plate(plate *own, bool prints, clf_error **error) {
     clf_summary_release(summary);
     clf_mpi_launch_release(prepared);
     clf_launch_release(launch);
+}
+
+static void end_plate(plate *own) {
     for (int i = 0; i < 2; i++) {
         clf_mpi_launch_release(own->steps[i]);
         clf_array_release(own->arrays[i]);
@@ -94,19 +99,23 @@ int main(int argc, char **argv) {
     plate alone = rank ? (plate){0} : make_plate(MPI_COMM_SELF, argv[1], height, width, &error);
     for (size_t run = 0; run <= runs && clf_mpi_agree(together.part, &error); run++) {
         double seconds[3 + MEASURES] = {0};
-        seconds[0] = time_steps(&alone, steps, &error) * ranks;
+        seconds[0] = time_steps(&alone, steps, &error);
         seconds[1] = time_steps(&apart, steps, &error);
         add_usage(&together, -1, seconds + 3);
         seconds[2] = time_steps(&together, steps, &error);
         add_usage(&together, 1, seconds + 3);
         MPI_Allreduce(MPI_IN_PLACE, seconds, 3 + MEASURES, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        if (!run)
+            check(&together, !rank, &error);
         for (int i = 0; run && !rank && i < 3 + MEASURES; i++)
             printf("%g%c", seconds[i] / (double)steps / ranks, i < 2 + MEASURES ? ' ' : '\n');
     }
-    end_plate(&apart, false, &error);
     if (!rank)
-        end_plate(&alone, true, &error);
-    end_plate(&together, !rank, &error);
+        check(&alone, true, &error);
+    check(&together, !rank, &error);
+    end_plate(&alone);
+    end_plate(&apart);
+    end_plate(&together);
     int status = error != NULL;
     if (error)
         fprintf(stderr, "%s%s\n", clf_error_log(error), clf_error_message(error));

@@ -40,10 +40,10 @@ def scaling_row(build: Path, cpus: list[int], height: int, width: int, steps: in
     ranks = [word for cpu in cpus for word in (":", "-n", 1, "taskset", "-c", cpu, *program)]
     mpirun = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
     output = subprocess.check_output([*map(str, (*mpirun, *ranks[1:]))], text=True)
-    *lines, of_one, of_all = output.splitlines()
+    first, *lines, of_one, of_all = output.splitlines()
     np.testing.assert_equal(of_all, of_one)
-    truth = expected(height, width, steps * (runs + 1))
-    np.testing.assert_allclose([*map(float, of_all.split())], truth, rtol=1e-3, atol=0.1)
+    truth = expected(height, width, steps)
+    np.testing.assert_allclose([*map(float, first.split())], truth, rtol=1e-3)
 
     alone, apart, together, *parts = np.array([line.split() for line in lines], float).T
     low, middle, high = np.quantile(alone / len(cpus) / together, (0.25, 0.5, 0.75))
