@@ -25,7 +25,9 @@
 #define RETRY_BUDGET 0.005
 #define CLOSE 2
 
-/* The part of all time so far that is risked on trying alone a device that is slow in a team. */
+/* What is risked on trying alone a device that is slow in a team: the time of so many jobs, or this
+ * part of all so far. A CPU that beats a GPU alone can seem 15 times as slow as it, beside it. */
+#define AUDITION_JOBS 3
 #define AUDITION_BUDGET 0.2
 
 /* The part of a job that it has taken on when reserves take over. */
@@ -152,14 +154,14 @@ static bool is_due_again(option o, double best) {
 
 /* In a team, a CPU gets thin tiles and waits for the cores that feed a GPU, so its pace can hide
  * that it would win alone. A trial among other jobs leaves no record, so each doubling of the
- * winner's runs allows only one. */
+ * winner's runs allows only one set of trials. */
 static bool is_due_audition(const clf_candidate *c, const clf_candidate *best,
                             clf_experience winner) {
     double loss = winner.seconds + AUDITION_PART * c->seconds;
     return best && c->able && c->alone.runs < CLF_TRIALS &&
-           c->start + guess(c, best) < winner.seconds && winner.passed == 1 &&
+           c->start + guess(c, best) < winner.seconds && winner.passed <= CLF_TRIALS &&
            !(winner.runs & (winner.runs - 1)) &&
-           winner.runs * winner.seconds * AUDITION_BUDGET >= loss;
+           winner.seconds * fmax(AUDITION_JOBS, winner.runs * AUDITION_BUDGET) >= loss;
 }
 
 /* The team is the option at `count`. */
@@ -187,10 +189,12 @@ double clf_lineup_settle(clf_candidate *candidates, unsigned count, double promi
         best = count;
     const clf_candidate *leader = fastest(candidates, count);
     clf_experience won = options[best].known;
-    for (unsigned i = 0, winner = best; i <= count && won.runs >= CLF_TRIALS; i++)
-        if (i != winner && (is_due_again(options[i], won.seconds) ||
-                            (i < count && is_due_audition(&candidates[i], leader, won))))
-            best = i;
+    unsigned winner = best;
+    for (unsigned i = 0; i <= count && won.runs >= CLF_TRIALS; i++)
+        best = i != winner && is_due_again(options[i], won.seconds) ? i : best;
+    /* A retry stays due, but the moment for an audition passes, so that goes first. */
+    for (unsigned i = 0; i < count && won.runs >= CLF_TRIALS; i++)
+        best = i != winner && is_due_audition(&candidates[i], leader, won) ? i : best;
     for (unsigned i = 0; best < count && i < count; i++)
         candidates[i].chosen = i == best;
     if (options[best].known.runs >= CLF_TRIALS)

@@ -73,16 +73,25 @@ static void a_cpu_is_never_tried_on_heavy_arithmetic(void **state) {
     assert_int_equal(count_choices(&m, 100, 0), 100);
 }
 
-static void a_cpu_that_a_team_starves_is_tried_alone_in_the_end(void **state) {
-    machine m = {.seconds = {0.018, 0.009, 0.019}, .link = 0.0036, .starved = 0.3};
-    count_choices(&m, 40, 0);
+static void a_cpu_that_a_team_starves_is_soon_tried_alone(void **state) {
+    machine m = {.seconds = {0.063, 0.038, 0.066}, .link = 0.0143, .starved = 0.95};
+    assert_in_range(count_choices(&m, 8, 1), 2, 8);
+    assert_in_range(count_choices(&m, 100, 1), 92, 100);
+}
+
+static void a_cpu_that_seems_far_slower_is_tried_alone_in_the_end(void **state) {
+    machine m = {.seconds = {0.018, 0.009, 0.019}, .link = 0.0036, .starved = 0.8};
+    assert_int_equal(count_choices(&m, 15, 1), 0);
+    count_choices(&m, 80, 1);
     assert_in_range(count_choices(&m, 100, 1), 95, 100);
 }
 
 static void a_cpu_that_is_really_that_slow_is_tried_alone_twice(void **state) {
-    machine m = {.seconds = {0.018, 0.3, 0.019}, .link = 0.0036, .starved = 0.3};
-    assert_int_equal(count_choices(&m, 15, 1), 0);
-    assert_int_equal(count_choices(&m, 400, 1), 2);
+    static const double paces[] = {0.3, 0.8};
+    for (size_t i = 0; i < COUNT(paces); i++) {
+        machine m = {.seconds = {0.018, paces[i], 0.019}, .link = 0.0036, .starved = paces[i]};
+        assert_int_equal(count_choices(&m, 400, 1), 2);
+    }
 }
 
 static void a_close_loser_that_has_got_faster_takes_over(void **state) {
@@ -151,7 +160,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_best_line_up_is_found_in_a_few_jobs_and_kept),
         cmocka_unit_test(a_cpu_is_never_tried_on_heavy_arithmetic),
-        cmocka_unit_test(a_cpu_that_a_team_starves_is_tried_alone_in_the_end),
+        cmocka_unit_test(a_cpu_that_a_team_starves_is_soon_tried_alone),
+        cmocka_unit_test(a_cpu_that_seems_far_slower_is_tried_alone_in_the_end),
         cmocka_unit_test(a_cpu_that_is_really_that_slow_is_tried_alone_twice),
         cmocka_unit_test(a_close_loser_that_has_got_faster_takes_over),
         cmocka_unit_test(a_first_job_starts_on_what_is_soon_ready),
