@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from binding import Fleet, Image
 from outside import load
-from race import Contender, race
+from race import Contender, learn, race
 from reference import CORES, RADIUS, SIGMA, assert_close, image_and_blur, in_bands
 
 
@@ -110,11 +110,13 @@ def gpu_rows(build: Path) -> None:
     with Fleet(build, "gpu") as fleet, Fleet(build, "auto") as everything:
         limit = ceiling(build, fleet, image.nbytes)
         staged = partial(limit, "staged", image.ctypes, output.ctypes)
+        together = wrapped("clfleet, with the CPU too", everything, image, output, blur)
+        learn(together.run)
         race(
             "16384², GPU, from `malloc` memory",
             [
                 wrapped("clfleet", fleet, image, output, blur),
-                wrapped("clfleet, with the CPU too", everything, image, output, blur),
+                together,
                 *cupy_host,
                 *opencv(image, output, blur),
                 *(

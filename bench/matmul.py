@@ -18,7 +18,7 @@ from jobs import Job
 from matmul_product import SPOILT, Form, Matrix, Product
 from opencl import Queue
 from outside import command, load
-from race import LEARNING_RUNS, Contender, repeated
+from race import Contender, learn, repeated
 from sharing import EFFICIENCY_HEADER, PAIRS, efficiency_row
 
 PLACES = ("resident", "host", "cpu", "pair")
@@ -104,8 +104,7 @@ def host(fleet: Fleet, team: Fleet | None, product: Product) -> list[Contender]:
     contenders = [wrapped("clfleet", fleet, product, output)]
     if team:
         contenders.append(wrapped("clfleet, with the CPU too", team, product, output))
-        for _ in range(LEARNING_RUNS):
-            contenders[-1].run()
+        learn(contenders[-1].run)
         contenders.append(allocated("clfleet, from fleet memory", fleet, "new", product))
     if cp := load("cupy"):
 

@@ -12,7 +12,7 @@ import scipy.ndimage
 from filter_steps import weights_of
 from matmul import SPIN_SECONDS
 from outside import load
-from race import LEARNING_RUNS, Contender
+from race import Contender
 
 import clfleet
 
@@ -53,8 +53,7 @@ def runs_of(job: Job, image: Any) -> list[Callable[[], Any]]:
 
 def print_row(name: str, side: int, job: Job) -> None:
     runs = runs_of(job, np.random.default_rng(0).random((side, side), np.float32))
-    for _ in range(LEARNING_RUNS):
-        runs[0]()
+    race.learn(runs[0])
     ours, expected, *others = (run() for run in runs)
     np.testing.assert_allclose(ours, expected, 1e-5, 1e-5)
     for other in others:

@@ -10,12 +10,24 @@ from typing import Literal
 RUNS = 9
 # The scheduler tries its line-ups in the first few jobs of a kind.
 LEARNING_RUNS = 12
+# A device that the first job did not wait for takes this long to start and build, beside the next.
+START_SECONDS = 2.0
 
 
 def seconds(run: Callable[[], object]) -> float:
     start = time.perf_counter()
     run()
     return time.perf_counter() - start
+
+
+def learn(run: Callable[[], object]) -> None:
+    """Runs a job until every device has its program, and then until each has been tried."""
+    run()
+    deadline = time.perf_counter() + START_SECONDS
+    while time.perf_counter() < deadline:
+        run()
+    for _ in range(LEARNING_RUNS):
+        run()
 
 
 def interleave(runs: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:

@@ -12,7 +12,7 @@ from binding import F32, F64, U8, Fleet, sizes
 from in_memory import ceiling
 from numpy.typing import NDArray
 from outside import load
-from race import LEARNING_RUNS, Contender, print_header, race, repeated
+from race import Contender, learn, print_header, race, repeated
 
 BYTES = 1 << 30
 U64 = 6
@@ -114,8 +114,8 @@ def ours(fleet: Fleet, src: int, data: Data, job: str, expected: Any) -> Contend
         run = statistic(fleet, src, STATISTICS[job])
     else:
         run = histogram(fleet, src, data) if job == "histogram" else operator(fleet, src)
-    for _ in range(LEARNING_RUNS):
-        run()
+    if len(fleet.devices()) > 1:
+        learn(run)
     return data.contender("clfleet", "ours", run, expected)
 
 

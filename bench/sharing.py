@@ -20,12 +20,11 @@ from binding import Fleet
 from jobs import Job
 from numpy.typing import NDArray
 from outside import command
-from race import LEARNING_RUNS, interleave, medians, seconds
+from race import LEARNING_RUNS, interleave, learn, medians, seconds
 from reference import SIGMA
 
 SIDES = (512, 1024, 2048, 4096, 8192, 16384)
 SELECTORS = ("gpu", "auto,-gpu", "auto")
-START_SECONDS = 1.5
 ROW_SECONDS = 1.0
 MOST_RUNS = 1001
 HOPELESS = 20
@@ -139,10 +138,8 @@ def cell(runs: Sequence[Callable[[], object]], with_cpu: bool, is_first: bool) -
     gpu_time = min(seconds(gpu) for _ in range(3))
     cpu_time = min(seconds(cpu) for _ in range(2)) if with_cpu else float("inf")
     timed = [gpu, auto] + [cpu] * (cpu_time < HOPELESS * gpu_time)
-    # A GPU that `auto` did not wait for takes this long to start and build, beside the first jobs.
-    deadline = time.perf_counter() + (START_SECONDS if is_first else 0)
-    while time.perf_counter() < deadline:
-        auto()
+    if is_first:
+        learn(auto)
     one_round = sum(medians(timed, LEARNING_RUNS))
     rounds = min(max(int(ROW_SECONDS / one_round), race.RUNS), MOST_RUNS)
     gpu_time, auto_time, *rest = medians(timed, rounds)
