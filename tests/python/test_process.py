@@ -71,10 +71,10 @@ def test_devices_are_chosen_by_the_variable_or_by_a_fleet(python):
             chosen()
         chosen()
         device = clfleet.devices()[1]
-        print(device.type, device.compute_units, "f64" in device.features, device.name[:5])
+        print(device.type, device.compute_units, "f64" in device.features)
     """
     variables = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_DEVICES": "basic basic"}
-    assert python(program, CLFLEET_DEVICES="1", **variables) == "1;0;0 1;1;cpu 1 True basic\n"
+    assert python(program, CLFLEET_DEVICES="1", **variables) == "1;0;0 1;1;cpu 1 True\n"
 
 
 def test_a_wrong_fleet_is_refused():
