@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* The slack is for pools, which are bounded, but reach their bounds only by chance. */
+/* The slack is for pools, which are bounded, but reach their bounds only by chance, and for PoCL's
+ * LLVM, whose log and tables grow a little with each program that a new fleet loads. */
 static const struct {
     const char *name;
     size_t slack;
