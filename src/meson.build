@@ -17,6 +17,7 @@ sources = files(
   'device/pinned.c',
   'device/pool.c',
   'device/program.c',
+  'device/shortage.c',
   'device/signature.c',
   'device/status.c',
   'device/sysfs.c',

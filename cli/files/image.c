@@ -111,6 +111,7 @@ static void put_channels_last(image_layout *layout) {
 image_reader *image_open(const char *path, bool channels_last, GError **error) {
     g_autoptr(image_reader) reader = g_new0(image_reader, 1);
     reader->path = path;
+    reader->left_out = g_ptr_array_new_with_free_func(g_free);
     reader->extension = extension_of(path);
     if (!open_input(reader, error))
         return NULL;
@@ -131,7 +132,15 @@ void image_reader_free(image_reader *reader) {
         close(reader->fd);
     g_bytes_unref(reader->layout.profile);
     g_clear_pointer(&reader->layout.description, description_free);
+    g_ptr_array_unref(reader->left_out);
     g_free(reader);
+}
+
+void image_leave_out(image_reader *reader, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(reader->left_out, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
 }
 
 /* A layout made from a colour input's may have lost its colours. */

@@ -44,6 +44,10 @@ typedef struct {
     unsigned orientation; /* As in TIFF and Exif, or 0. */
     image_resolution resolution;
 
+    /* Elements that have this value are missing: GDAL's no-data. It can be NaN. */
+    bool has_no_data;
+    double no_data;
+
     /* The reader owns these, and either may be NULL. A writer fits them to its own type and
      * channels, or leaves them out. */
     GBytes *profile;                /* ICC. */
@@ -83,6 +87,8 @@ typedef struct image_reader {
     /* Where the elements start, if they lie packed, aligned and as the machine has them, or 0. */
     size_t raw_offset;
     bool is_fortran_order;
+    /* Names what the file holds besides the array and its layout, such as "2 pyramid levels". */
+    GPtrArray *left_out;
     /* Any rows may be asked for, but going on from the last call is cheapest. */
     bool (*read)(struct image_reader *reader, size_t first, size_t count, void *rows,
                  GError **error);
@@ -120,6 +126,9 @@ extern const writer_format npy_writer_format, tiff_writer_format, png_writer_for
 image_reader *image_open(const char *path, bool channels_last, GError **error);
 void image_reader_free(image_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(image_reader, image_reader_free)
+
+/* Adds to the reader's `left_out`. */
+G_GNUC_PRINTF(2, 3) void image_leave_out(image_reader *reader, const char *format, ...);
 
 image_writer *image_create(const char *path, const image_layout *layout, GError **error);
 

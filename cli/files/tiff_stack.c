@@ -1,6 +1,7 @@
 #include "files/tiff_stack.h"
 
 #include "files/description.h"
+#include "files/tiff_metadata.h"
 
 /* MetaMorph's stacks have one page, and in this tag an entry for each plane. */
 #define TIFFTAG_METAMORPH_PLANES 33629
@@ -42,15 +43,12 @@ static size_t metamorph_planes(TIFF *handle) {
 
 static void note_first_page(survey *found, const tiff_page *page, const char *text) {
     TIFF *handle = found->file->handle;
-    uint32_t profile_size = 0;
-    const void *profile = NULL;
     found->first = *page;
     found->first_directory = TIFFCurrentDirOffset(handle);
     found->text = g_strdup(text);
     found->metamorph_planes = metamorph_planes(handle);
     found->reader->layout = page->layout;
-    if (TIFFGetField(handle, TIFFTAG_ICCPROFILE, &profile_size, &profile))
-        found->reader->layout.profile = g_bytes_new(profile, profile_size);
+    tiff_metadata_read(handle, page, found->reader);
 }
 
 static bool add_directory(survey *found, GError **error) {

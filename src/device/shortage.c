@@ -1,0 +1,1 @@
+#include "device/opencl.h"
