@@ -91,10 +91,21 @@ bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_
     return parse(syntax, NULL, argc, argv, options, operands, error);
 }
 
-bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, job_options *options,
-                         GStrv *operands, GError **error) {
-    g_autofree char *tile = NULL;
+static bool parse_index(const char *option, const char *text, bool *given, guint64 *index,
+                        GError **error) {
+    *given = text != NULL;
+    return !text || g_ascii_string_to_unsigned(text, 10, 0, G_MAXSIZE, index, NULL) ||
+           FAIL_USAGE(error, "%s takes a whole number from 0 up, not '%s'", option, text);
+}
+
+static bool parse_job(const command_syntax *syntax, bool chooses_image, int argc, char **argv,
+                      job_options *options, GStrv *operands, GError **error) {
+    g_autofree char *tile = NULL, *series = NULL, *level = NULL;
+    image_choice *image = &options->image;
+    const size_t image_entries = 2;
     const GOptionEntry entries[] = {
+        TEXT_OPTION("series", &series, "N", "Read image N of a TIFF that has several, from 0"),
+        TEXT_OPTION("level", &level, "N", "Read level N of a TIFF's pyramid; 0 is the largest"),
         TEXT_OPTION("tile", &tile, "N", "Use tiles of N rows or steps, and give every device one"),
         TEXT_OPTION("report", &options->report, "FILE",
                     "Write each device's share as JSON; - prints it"),
@@ -102,13 +113,26 @@ bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, jo
                     "Write a timeline as JSON, which Perfetto opens; - prints it"),
         G_OPTION_ENTRY_NULL,
     };
-    return parse(syntax, entries, argc, argv, &options->fleet, operands, error) &&
+    return parse(syntax, entries + (chooses_image ? 0 : image_entries), argc, argv, &options->fleet,
+                 operands, error) &&
+           parse_index("--series", series, &image->has_series, &image->series, error) &&
+           parse_index("--level", level, &image->has_level, &image->level, error) &&
            (!ranks || !(options->report || options->trace) ||
             FAIL_USAGE(error,
                        "--report and --trace are of one process, so ranks can't share them")) &&
            spares("--trace", options->trace, "report", options->report, error) &&
            (!tile || g_ascii_string_to_unsigned(tile, 10, 1, G_MAXSIZE, &options->tile, NULL) ||
             FAIL_USAGE(error, "--tile takes a whole number above 0, not '%s'", tile));
+}
+
+bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, job_options *options,
+                         GStrv *operands, GError **error) {
+    return parse_job(syntax, false, argc, argv, options, operands, error);
+}
+
+bool parse_image_arguments(const command_syntax *syntax, int argc, char **argv,
+                           job_options *options, GStrv *operands, GError **error) {
+    return parse_job(syntax, true, argc, argv, options, operands, error);
 }
 
 static void print_warning(void *user G_GNUC_UNUSED, const char *message) {

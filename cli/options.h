@@ -2,7 +2,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "failure.h"
+#include "files/image.h"
 
 #include <clfleet/clfleet.h>
 
@@ -26,6 +26,7 @@ typedef struct {
     char *report, *trace; /* Or NULL. */
     guint64 tile;         /* Or 0. */
     gboolean check;
+    image_choice image;
 } job_options;
 
 void job_options_clear(job_options *options);
@@ -54,6 +55,10 @@ bool parse_arguments(const command_syntax *syntax, int argc, char **argv, fleet_
 /* Likewise, with --tile, --report and --trace too. */
 bool parse_job_arguments(const command_syntax *syntax, int argc, char **argv, job_options *options,
                          GStrv *operands, GError **error);
+
+/* Likewise, with --series and --level too, for a command that has one input. */
+bool parse_image_arguments(const command_syntax *syntax, int argc, char **argv,
+                           job_options *options, GStrv *operands, GError **error);
 
 clf_fleet *open_fleet(const fleet_options *options, GError **error);
 void close_fleet(clf_fleet *fleet);

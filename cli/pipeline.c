@@ -49,7 +49,9 @@ pipeline_file *pipeline_read(pipeline *job, const char *path, bool channels_last
     pipeline_file *file = add_file(job, path, error);
     if (!file)
         return NULL;
-    file->reader = image_open(path, channels_last, error);
+    image_choice choice = job->options->image;
+    choice.channels_last = channels_last;
+    file->reader = image_open(path, choice, error);
     return about_file(file->reader, "read", path, error) ? file : NULL;
 }
 
@@ -180,6 +182,10 @@ bool pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_er
         return false;
     }
 
+    /* These wait until now, so that a job that is refused prints its error alone. */
+    for (guint i = 0; i < file_count(job); i++)
+        if (file_at(job, i)->reader)
+            image_print_warnings(file_at(job, i)->reader);
     if (ranks)
         return run_with_ranks(job, launch, error);
     if (options->trace && !job->jobs)

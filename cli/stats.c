@@ -40,7 +40,7 @@ static bool parse(stats_request *request, int argc, char **argv, GError **error)
         G_OPTION_ENTRY_NULL,
     };
     const command_syntax syntax = {"IN", description, entries};
-    if (!parse_job_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
+    if (!parse_image_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
     if (!request->operands)
         return FAIL_USAGE(error, "stats needs an input, as in 'clfleet stats in.tif'");

@@ -1,8 +1,8 @@
 #include "files/image.h"
 
 #include "files/description.h"
-#include "files/libvips.h"
 #include "files/picture.h"
+#include "ranks/ranks.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -63,16 +63,25 @@ static bool is_tiff(const char *extension) {
     return g_strv_contains(names, extension);
 }
 
-static bool starts_with(int fd, const char *signature) {
-    char start[16] = "";
-    return pread(fd, start, sizeof start - 1, 0) > 0 && g_str_has_prefix(start, signature);
+static bool has_tiff_signature(const char *start) {
+    static const char signatures[][4] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
+        if (memcmp(start, signatures[i], sizeof *signatures) == 0)
+            return true;
+    return false;
 }
 
-/* libvips would read only the first plane of some stacks. */
-static bool is_tiff_by_another_name(const char *path) {
-    g_autoptr(GError) error = NULL;
-    const char *loader = libvips_start(&error) ? libvips.foreign_find_load(path) : NULL;
-    return loader && strstr(loader, "Tiff");
+static const reader_format *reader_by_signature(int fd) {
+    char start[16] = "";
+    if (pread(fd, start, sizeof start - 1, 0) <= 0)
+        return &libvips_reader_format;
+    if (g_str_has_prefix(start, PNG_SIGNATURE))
+        return &png_reader_format;
+    if (g_str_has_prefix(start, JPEG_SIGNATURE))
+        return &jpeg_reader_format;
+    if (start[0] == 'P' && g_ascii_isspace(start[2]) && strchr("123456fF", start[1]))
+        return &netpbm_reader_format;
+    return has_tiff_signature(start) ? &tiff_reader_format : &libvips_reader_format;
 }
 
 static const reader_format *reader_for(const image_reader *input) {
@@ -81,13 +90,13 @@ static const reader_format *reader_for(const image_reader *input) {
         return &npy_reader_format;
     if (g_strv_contains(netpbm, input->extension))
         return &netpbm_reader_format;
-    if (is_tiff(input->extension))
+    /* An OME-TIFF set may keep its description in a companion file. */
+    if (is_tiff(input->extension) || g_str_equal(input->extension, ".ome"))
         return &tiff_reader_format;
-    if (starts_with(input->fd, PNG_SIGNATURE))
-        return &png_reader_format;
-    if (starts_with(input->fd, JPEG_SIGNATURE))
-        return &jpeg_reader_format;
-    return is_tiff_by_another_name(input->path) ? &tiff_reader_format : &libvips_reader_format;
+    /* This is a JPEG, so its signature would give the thumbnail in place of the slide. */
+    if (g_str_equal(input->extension, ".mrxs"))
+        return &libvips_reader_format;
+    return reader_by_signature(input->fd);
 }
 
 static bool open_input(image_reader *reader, GError **error) {
@@ -108,9 +117,11 @@ static void put_channels_last(image_layout *layout) {
     *layout = image_from_shape(layout->type, axes, shape, true);
 }
 
-image_reader *image_open(const char *path, bool channels_last, GError **error) {
+image_reader *image_open(const char *path, image_choice choice, GError **error) {
     g_autoptr(image_reader) reader = g_new0(image_reader, 1);
     reader->path = path;
+    reader->choice = choice;
+    reader->warnings = g_ptr_array_new_with_free_func(g_free);
     reader->left_out = g_ptr_array_new_with_free_func(g_free);
     reader->extension = extension_of(path);
     if (!open_input(reader, error))
@@ -120,7 +131,11 @@ image_reader *image_open(const char *path, bool channels_last, GError **error) {
     memset(reader + 1, 0, format->size - sizeof *reader);
     if (!format->open(reader, error))
         return NULL;
-    if (format == &npy_reader_format && channels_last && reader->layout.is_stack)
+    if (format != &tiff_reader_format && (choice.series || choice.level)) {
+        set_failure(error, STATUS_USAGE, "it is not a TIFF, so it has only series 0 and level 0");
+        return NULL;
+    }
+    if (format == &npy_reader_format && choice.channels_last && reader->layout.is_stack)
         put_channels_last(&reader->layout);
     return g_steal_pointer(&reader);
 }
@@ -133,6 +148,7 @@ void image_reader_free(image_reader *reader) {
     g_bytes_unref(reader->layout.profile);
     g_clear_pointer(&reader->layout.description, description_free);
     g_ptr_array_unref(reader->left_out);
+    g_ptr_array_unref(reader->warnings);
     g_free(reader);
 }
 
@@ -141,6 +157,22 @@ void image_leave_out(image_reader *reader, const char *format, ...) {
     va_start(arguments, format);
     g_ptr_array_add(reader->left_out, g_strdup_vprintf(format, arguments));
     va_end(arguments);
+}
+
+void image_warn(image_reader *reader, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(reader->warnings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void image_print_warnings(image_reader *reader) {
+    for (guint i = 0; is_first_rank() && i < reader->warnings->len; i++) {
+        g_autofree char *line =
+            g_strdup_printf("'%s' %s", reader->path, (char *)reader->warnings->pdata[i]);
+        print_line("warning: ", line);
+    }
+    g_ptr_array_set_size(reader->warnings, 0);
 }
 
 /* A layout made from a colour input's may have lost its colours. */

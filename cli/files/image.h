@@ -77,11 +77,19 @@ static inline size_t image_row_bytes(const image_layout *layout) {
     return layout->width * layout->channels * clf_type_size(layout->type);
 }
 
+/* Which image of a file to read, and how. Zeros take the main image, at full size. */
+typedef struct {
+    bool has_series, has_level;
+    guint64 series, level;
+    bool channels_last; /* A 3-axis .npy is one colour image. */
+} image_choice;
+
 /* Each format's reader and writer is a struct that starts with one of these. */
 typedef struct image_reader {
     image_layout layout;
     const char *path;
     const char *extension; /* In lower case, with its dot. */
+    image_choice choice;
     int fd;
     guint64 file_bytes;
     /* Where the elements start, if they lie packed, aligned and as the machine has them, or 0. */
@@ -89,6 +97,7 @@ typedef struct image_reader {
     bool is_fortran_order;
     /* Names what the file holds besides the array and its layout, such as "2 pyramid levels". */
     GPtrArray *left_out;
+    GPtrArray *warnings; /* Not yet printed. Each follows the file's name in a sentence. */
     /* Any rows may be asked for, but going on from the last call is cheapest. */
     bool (*read)(struct image_reader *reader, size_t first, size_t count, void *rows,
                  GError **error);
@@ -122,13 +131,19 @@ extern const reader_format npy_reader_format, tiff_reader_format, netpbm_reader_
 extern const writer_format npy_writer_format, tiff_writer_format, png_writer_format,
     jpeg_writer_format, netpbm_writer_format;
 
-/* `path` must outlive the reader. `channels_last` reads a 3-axis .npy as one colour image. */
-image_reader *image_open(const char *path, bool channels_last, GError **error);
+/* `path` must outlive the reader. */
+image_reader *image_open(const char *path, image_choice choice, GError **error);
 void image_reader_free(image_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(image_reader, image_reader_free)
 
 /* Adds to the reader's `left_out`. */
 G_GNUC_PRINTF(2, 3) void image_leave_out(image_reader *reader, const char *format, ...);
+
+/* Adds to the reader's `warnings`. */
+G_GNUC_PRINTF(2, 3) void image_warn(image_reader *reader, const char *format, ...);
+
+/* Prints each of them once, and only on the first rank. */
+void image_print_warnings(image_reader *reader);
 
 image_writer *image_create(const char *path, const image_layout *layout, GError **error);
 

@@ -64,6 +64,15 @@ static void put_sample(const netpbm_reader *pbm, void *row, size_t index, guint6
         ((guint16 *)row)[index] = (guint16)value;
 }
 
+/* Fails if another image starts where the stream is, after any white space and comments. */
+static bool check_last_frame(FILE *stream, GError **error) {
+    char word[MAX_WORD + 1] = "";
+    g_autoptr(GError) no_word = NULL;
+    read_word(stream, false, word, &no_word);
+    return word[0] != 'P' || !word[1] || !strchr("1234567fF", word[1]) ||
+           FAIL(error, "it has several frames");
+}
+
 static bool read_text_row(netpbm_reader *pbm, size_t y, void *row, GError **error) {
     const image_layout *layout = &pbm->base.layout;
     if (y < pbm->next_row) {
@@ -79,7 +88,7 @@ static bool read_text_row(netpbm_reader *pbm, size_t y, void *row, GError **erro
             put_sample(pbm, row, i, value);
         }
     }
-    return true;
+    return pbm->next_row < layout->height || check_last_frame(pbm->stream, error);
 }
 
 static bool read_binary_row(netpbm_reader *pbm, size_t y, void *row, GError **error) {
@@ -121,6 +130,10 @@ static bool read_range(netpbm_reader *pbm, GError **error) {
         char scale[MAX_WORD + 1];
         if (!read_word(pbm->stream, false, scale, error))
             return false;
+        char *end;
+        g_ascii_strtod(scale, &end);
+        if (end == scale)
+            return FAIL(error, "it has '%s' where its scale should be", scale);
         big_endian = scale[0] != '-';
     } else if (!is_one_of(pbm, "14") &&
                !read_number(pbm->stream, false, 1, UINT16_MAX, &pbm->maxval, error)) {
@@ -139,14 +152,14 @@ static bool check_length(const netpbm_reader *pbm, GError **error) {
     guint64 end = start + height * pbm->stored_row_bytes;
     if (is_one_of(pbm, "123") || end == reader->file_bytes)
         return true;
-    char seam[3] = "", after[3] = "";
-    if (!read_at(reader->fd, seam, 2, start - 1, error) ||
-        !read_at(reader->fd, after, MIN(2, reader->file_bytes - end), end, error))
+    char seam[3] = "";
+    if (!read_at(reader->fd, seam, 2, start - 1, error))
         return false;
     if (g_str_equal(seam, "\r\n"))
         return FAIL(error, "its header ends in CR LF, as if it was written as text, and the format "
                            "has one character there");
-    return after[0] != 'P' || after[1] != pbm->kind || FAIL(error, "it has several frames");
+    return fseeko(pbm->stream, (off_t)end, SEEK_SET) == 0 ? check_last_frame(pbm->stream, error)
+                                                          : FAIL_ERRNO(error);
 }
 
 static void clear(image_reader *reader) {

@@ -71,7 +71,7 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
         G_OPTION_ENTRY_NULL,
     };
     const command_syntax syntax = {"IN OUT STEP...", summary, entries};
-    if (!parse_job_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
+    if (!parse_image_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
     guint count = request->operands ? g_strv_length(request->operands) : 0;
     if (count < (request->gray || type ? 2 : 3))

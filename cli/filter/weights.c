@@ -65,7 +65,7 @@ static double *read_all(image_reader *reader, GError **error) {
 }
 
 double *read_weights(const char *path, double size[DIRECTIONS], unsigned *axes, GError **error) {
-    g_autoptr(image_reader) reader = image_open(path, false, error);
+    g_autoptr(image_reader) reader = image_open(path, (image_choice){0}, error);
     double *weights = reader ? read_all(reader, error) : NULL;
     if (!weights) {
         g_prefix_error(error, "cannot use the weights in '%s': ", path);

@@ -1,21 +1,31 @@
 # With -Dfuzz=true these are libFuzzer programs. Otherwise they are tests, on seeded mutations.
-targets = {
-  'npy': [
-    files('npy.c', '../../cli/failure.c', '../../cli/files/npy_header.c'),
-    files('seeds/npy/version1', 'seeds/npy/version3'),
-  ],
-  'source': [files('source.c'), files('seeds/source/definitions', 'seeds/source/includes')],
-}
+# Each has what it links, and its seeds.
+targets = {'source': [clfleet_internal, ['definitions', 'includes']]}
+if get_option('command')
+  command = declare_dependency(
+    sources: files('../../cli/ranks/hand_over.c'),
+    include_directories: command_includes,
+    link_with: command_objects,
+    dependencies: command_dependencies,
+  )
+  targets += {
+    'netpbm': [command, ['binary', 'bitmap', 'floats', 'text']],
+    'npy': [command, ['version1', 'version3']],
+  }
+endif
 foreach name, target : targets
   program = executable(
     'fuzz_' + name,
-    target[0],
+    name + '.c',
     get_option('fuzz') ? [] : 'mutate.c',
-    include_directories: include_directories('../../cli'),
-    dependencies: [testing, clfleet_internal, dependency('glib-2.0', include_type: 'system')],
+    dependencies: [testing, target[0]],
     link_args: get_option('fuzz') ? '-fsanitize=fuzzer' : [],
   )
+  seeds = []
+  foreach seed : target[1]
+    seeds += files('seeds' / name / seed)
+  endforeach
   if not get_option('fuzz')
-    test(name, program, args: target[1], suite: 'fuzz', timeout: 300)
+    test(name, program, args: seeds, suite: 'fuzz', timeout: 300)
   endif
 endforeach
