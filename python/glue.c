@@ -3,7 +3,10 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 /* Every call takes them as it ends. Any that come while so many wait are dropped. */
 #define MAX_WARNINGS 64
@@ -11,6 +14,14 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards changes to the ring. */
 static char ring[MAX_WARNINGS][GLUE_WARNING_BYTES];
 static atomic_size_t kept, taken;
+
+static atomic_bool is_forgotten;
+
+struct glue_checker {
+    pthread_t thread;
+    clf_launch *launch;
+    clf_error *error;
+};
 
 static void keep(void *user, const char *message) {
     (void)user;
@@ -31,25 +42,37 @@ static sigset_t block_interrupts(void) {
 
 void glue_open(glue_call *call, const char *selector) {
     sigset_t mask = block_interrupts();
-    call->fleet = clf_fleet_open(selector, &call->error);
-    if (call->fleet)
-        clf_fleet_on_warning(call->fleet, keep, NULL);
+    call->made.fleet = clf_fleet_open(selector, &call->error);
+    if (call->made.fleet)
+        clf_fleet_on_warning(call->made.fleet, keep, NULL);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+void glue_resident(glue_call *call, clf_fleet *fleet, clf_type type, unsigned axes,
+                   const size_t *shape) {
+    call->made.resident = clf_array_resident(fleet, type, axes, shape, &call->error);
 }
 
 void glue_load(glue_call *call, clf_fleet *fleet, bool is_path, const char *text, const char *name,
                const char *options) {
     sigset_t mask = block_interrupts();
-    call->kernel = (is_path ? clf_kernel_from_file : clf_kernel_from_source)(fleet, text, name,
-                                                                             options, &call->error);
+    call->made.kernel = (is_path ? clf_kernel_from_file : clf_kernel_from_source)(
+        fleet, text, name, options, &call->error);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
-void glue_check(glue_call *call) {
-    sigset_t mask = block_interrupts();
-    if (!call->error)
-        clf_launch_check(call->launch, &call->error);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+void glue_hand_over(glue_call *call, glue_handles *handles) {
+    *handles = call->made;
+    call->made = (glue_handles){0};
+}
+
+void glue_release(glue_handles *handles) {
+    if (is_forgotten)
+        return;
+    clf_array_release(handles->resident);
+    clf_kernel_release(handles->kernel);
+    clf_fleet_release(handles->fleet);
+    *handles = (glue_handles){0};
 }
 
 clf_array *glue_own(glue_call *call, clf_array *array) {
@@ -73,22 +96,79 @@ bool glue_run(glue_call *call, double seconds) {
     return true;
 }
 
-bool glue_end(glue_call *call) {
-    if (!clf_job_wait_for(call->job, 0)) {
-        clf_job_cancel(call->job);
-        clf_job_wait(call->job, NULL);
+static void *check(void *argument) {
+    struct glue_checker *checker = argument;
+    clf_launch_check(checker->launch, &checker->error);
+    return NULL;
+}
+
+static void start_check(glue_call *call) {
+    struct glue_checker *checker = calloc(1, sizeof *checker);
+    sigset_t mask = block_interrupts();
+    if (checker)
+        checker->launch = call->launch;
+    if (checker && pthread_create(&checker->thread, NULL, check, checker) == 0) {
+        call->checker = checker;
+    } else {
+        free(checker);
+        clf_error_raise(CLF_ERROR_MEMORY, "cannot start a thread for the check", NULL,
+                        &call->error);
     }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static bool join_check(glue_call *call, double seconds) {
+    const long billion = 1000000000;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    long nanoseconds = deadline.tv_nsec + (long)(seconds * (double)billion);
+    deadline = (struct timespec){deadline.tv_sec + nanoseconds / billion, nanoseconds % billion};
+    if (pthread_timedjoin_np(call->checker->thread, NULL, &deadline) != 0)
+        return false;
+    call->error = call->checker->error;
+    free(call->checker);
+    call->checker = NULL;
+    return true;
+}
+
+bool glue_check(glue_call *call, double seconds) {
+    if (!call->checker && !call->error)
+        start_check(call);
+    return glue_wait(call, seconds);
+}
+
+bool glue_wait(glue_call *call, double seconds) {
+    return call->checker ? join_check(call, seconds) : clf_job_wait_for(call->job, seconds);
+}
+
+bool glue_end(glue_call *call) {
+    if (is_forgotten)
+        return false;
     clf_summary_release(call->summary);
     clf_job_release(call->job);
     clf_launch_release(call->launch);
     clf_chain_release(call->chain);
     for (unsigned i = 0; i < call->array_count; i++)
         clf_array_release(call->arrays[i]);
-    clf_kernel_release(call->kernel);
-    clf_fleet_release(call->fleet);
+    glue_release(&call->made);
     clf_error_release(call->error);
     *call = (glue_call){0};
     return taken != kept;
+}
+
+void glue_forget(void) {
+    is_forgotten = true;
+}
+
+static void exit_at_once(int status, void *unused) {
+    (void)unused;
+    fflush(NULL);
+    _exit(status);
+}
+
+void glue_leave_running(void) {
+    glue_forget();
+    on_exit(exit_at_once, NULL); /* The last to be registered runs first. */
 }
 
 bool glue_take_warning(char text[GLUE_WARNING_BYTES]) {

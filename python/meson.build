@@ -1,18 +1,22 @@
 # pip sets the option `python`. A development build has the glue too, so that it is checked.
 glue = static_library(
   'glue',
-  ['glue.c', 'turn.c'],
+  ['exchange.c', 'glue.c', 'turn.c'],
   dependencies: [clfleet_internal],
   gnu_symbol_visibility: 'hidden',
 )
+python_headers = dependency('python3', required: false, include_type: 'system')
+if get_option('development') and python_headers.found()
+  static_library('scope', 'scope.c', dependencies: python_headers)
+endif
 
 if get_option('python') and meson.version().version_compare('>= 1.3')
   python = import('python').find_installation(modules: ['cffi'], pure: false)
   include_folder = meson.project_source_root() / 'include'
   native = custom_target(
-    input: ['bind.py', 'glue.h', 'turn.h'],
+    input: ['bind.py', 'exchange.h', 'glue.h', 'turn.h'],
     output: '_native.c',
-    command: [python, '@INPUT0@', '@OUTPUT@', include_folder, '@INPUT1@', '@INPUT2@'],
+    command: [python, '@INPUT0@', '@OUTPUT@', include_folder, '@INPUT1@', '@INPUT2@', '@INPUT3@'],
     depend_files: public_headers,
   )
   # The library goes inside the module, and stays apart from any other copy in the process.
@@ -23,6 +27,14 @@ if get_option('python') and meson.version().version_compare('>= 1.3')
     link_with: glue,
     link_args: '-Wl,--exclude-libs,ALL',
     c_args: '-w',
+    limited_api: '3.11',
+    subdir: 'clfleet',
+    install: true,
+    install_tag: 'python-runtime',
+  )
+  python.extension_module(
+    '_scope',
+    'scope.c',
     limited_api: '3.11',
     subdir: 'clfleet',
     install: true,

@@ -12,6 +12,7 @@ from ._fleet import Fleet
 from ._layouts import packed_copy
 from ._native import ffi, lib
 from ._operands import check_writable, wrap
+from ._outputs import Outputs
 from ._resident import Resident, as_host
 from ._types import CODES, DType, Host, is_direct, working_type
 from ._values import as_size, as_sizes
@@ -89,7 +90,7 @@ def _as_numbers(parameter: Parameter, array: Host) -> Host:
     return array.view(array.real.dtype) if array.dtype.kind == "c" else array
 
 
-def _packed(array: Host) -> Host:
+def _packed(array: Host, must_copy: bool = False) -> Host:
     """The array itself if the library can work in it, and otherwise a copy."""
     dtype = array.dtype
     if dtype.kind != "V" and dtype.type not in (np.float16, np.complex64, np.complex128):
@@ -97,7 +98,7 @@ def _packed(array: Host) -> Host:
     dtype = dtype.newbyteorder("=")
     flags = array.flags
     is_packed = flags.c_contiguous and flags.aligned and dtype == array.dtype
-    return array if is_packed else packed_copy(array, dtype)
+    return array if is_packed and not must_copy else packed_copy(array, dtype)
 
 
 def _declare(launch: Any, key: bytes, declared: Declared) -> None:
@@ -118,19 +119,20 @@ def _declare(launch: Any, key: bytes, declared: Declared) -> None:
 
 
 def _give_array(
-    call: Call, fleet: Fleet, parameter: Parameter, argument: Declared | Sum
-) -> tuple[Host, Host] | None:
-    launch, array, copied = call.state.launch, argument.array, None
+    call: Call, fleet: Fleet, outputs: Outputs, parameter: Parameter, argument: Declared | Sum
+) -> None:
+    launch, array = call.state.launch, argument.array
     is_output = not isinstance(argument, In)
     if is_output:
         check_writable(parameter.name, array)
     if not isinstance(array, Resident):
-        array = as_host(array)
-    if isinstance(array, np.ndarray) and not (array.ndim and is_direct(array)):
-        given = array
-        packed = _packed(given)
-        copied = (given, packed) if is_output and packed is not given else None
-        array = _as_numbers(parameter, packed)
+        array = given = as_host(array)
+        is_in_place = is_output and outputs.add(parameter.name, given, isinstance(argument, InOut))
+        if is_in_place or not (given.ndim and is_direct(given)):
+            packed = _packed(given, is_in_place)
+            if is_output and packed is not given:
+                outputs.add_copy(given, packed, is_in_place)
+            array = _as_numbers(parameter, packed)
     handle = wrap(call, fleet, array)
     if isinstance(argument, InOut):
         lib.clf_launch_inout(launch, parameter.key, handle)
@@ -140,7 +142,6 @@ def _give_array(
         lib.clf_launch_sum(launch, parameter.key)
     else:
         _declare(launch, parameter.key, argument)
-    return copied
 
 
 def _converted(parameter: Parameter, value: Any) -> Host:
@@ -172,14 +173,14 @@ def _converted(parameter: Parameter, value: Any) -> Host:
         ) from None
 
 
-def give(call: Call, fleet: Fleet, parameter: Parameter, argument: Any) -> tuple[Host, Host] | None:
-    """Sets one argument of the call's launch. Returns an output and its copy, if it needs one."""
+def give(call: Call, fleet: Fleet, outputs: Outputs, parameter: Parameter, argument: Any) -> None:
+    """Sets one argument of the call's launch."""
     launch = call.state.launch
     if parameter.kind == lib.CLF_PARAMETER_ARRAY:
         if not isinstance(argument, (Declared, Sum)):
             raise TypeError(f"`{parameter.name}` takes an array in an In, Out, InOut or Sum")
-        return _give_array(call, fleet, parameter, argument)
-    if parameter.kind == lib.CLF_PARAMETER_LOCAL:
+        _give_array(call, fleet, outputs, parameter, argument)
+    elif parameter.kind == lib.CLF_PARAMETER_LOCAL:
         if not isinstance(argument, Local):
             raise TypeError(f"`{parameter.name}` takes a Local")
         lib.clf_launch_local_memory(launch, parameter.key, as_size("nbytes", argument.nbytes))
@@ -189,4 +190,3 @@ def give(call: Call, fleet: Fleet, parameter: Parameter, argument: Any) -> tuple
         numbers = _converted(parameter, argument)
         data = ffi.from_buffer(numbers)
         lib.clf_launch_value(launch, parameter.key, CODES[numbers.dtype], numbers.size, data)
-    return None

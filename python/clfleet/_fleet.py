@@ -1,13 +1,13 @@
 """Fleets, and which of them a call uses."""
 
 import threading
-from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal
 
-from ._call import Call, check_usable
+from ._call import Call, Handle, check_usable
 from ._errors import ArgumentError, text_of
 from ._native import ffi, lib
+from ._scope import Scope, entered
 from ._values import as_size, as_text
 
 _SCHEDULES = {"adaptive": lib.CLF_SCHEDULE_ADAPTIVE, "static": lib.CLF_SCHEDULE_STATIC}
@@ -19,7 +19,7 @@ _DEVICE_TYPES = {
 }
 
 
-class Fleet:
+class Fleet(Scope):
     """Other devices than the default fleet's, for the calls in a `with` block of this thread.
 
     `devices` is a selector such as "gpu" or "auto,-1"; by default, CLFLEET_DEVICES or "auto".
@@ -41,27 +41,20 @@ class Fleet:
             raise ArgumentError("`device_memory` can't be 0")
         with Call() as call:
             lib.glue_open(call.state, selector)
-            self._handle = call.take("fleet")
+            self._handle = Handle(call, "fleet")
             lib.clf_fleet_device_memory(self._handle.pointer, limit)
             lib.clf_fleet_schedule(self._handle.pointer, _SCHEDULES[schedule])
 
-    def __enter__(self) -> Self:
-        _entered.set((*_entered.get(), self))
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        _entered.set(_entered.get()[:-1])
-
-
-_entered: ContextVar[tuple[Fleet, ...]] = ContextVar("clfleet", default=())
 _default: Fleet | None = None
 _opening = threading.Lock()  # Guards the making of the default.
 
 
 def current_fleet() -> Fleet:
     global _default
-    if entered := _entered.get():
-        return entered[-1]
+    if blocks := entered.get(None):
+        innermost: Fleet = blocks[0]
+        return innermost
     if _default is None:
         check_usable()  # A forked child may have inherited the lock held.
         with _opening:

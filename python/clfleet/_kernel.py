@@ -1,5 +1,7 @@
 """A user's own kernel."""
 
+import functools
+import operator
 import os
 import re
 import shlex
@@ -10,18 +12,20 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from ._arguments import Parameter, give
+from ._arguments import In, Parameter, give
 from ._call import Call, Handle
 from ._errors import ArgumentError, text_of
 from ._fleet import Fleet, current_fleet
-from ._layouts import copy_into
 from ._native import ffi, lib
+from ._outputs import Outputs
 from ._resident import fleet_for
 from ._types import CODES
 from ._values import as_size, as_sizes, as_text
 
 # Whether the text is a path, the text, the name and the options.
 _Origin: TypeAlias = tuple[bool, bytes, bytes | None, bytes]
+
+_Loaded: TypeAlias = tuple[Handle, list[Parameter]]
 
 _DTYPES = {code: dtype for dtype, code in CODES.items()}
 
@@ -35,6 +39,15 @@ def _parameter(kernel: Any, index: int) -> Parameter:
     name = text_of(lib.clf_kernel_parameter_name(kernel, index))
     kind = lib.clf_kernel_parameter_kind(kernel, index)
     return Parameter((name or str(index)).encode(), name, type_name, kind, dtype)
+
+
+class _ByFleet(dict[weakref.ref[Fleet], _Loaded]):
+    """An entry goes when its fleet does. A WeakKeyDictionary would remove it in Python, where an
+    interrupt could stop that, and the kernel would then keep the fleet's threads alive."""
+
+    def add(self, fleet: Fleet, loaded: _Loaded) -> None:
+        remove: Any = functools.partial(operator.delitem, weakref.proxy(self))
+        self[weakref.ref(fleet, remove)] = loaded
 
 
 class Kernel:
@@ -90,20 +103,20 @@ class Kernel:
 
     def __setstate__(self, origin: _Origin) -> None:
         self._origin = origin
-        self._loaded: weakref.WeakKeyDictionary[Fleet, tuple[Handle, list[Parameter]]]
-        self._loaded = weakref.WeakKeyDictionary()
+        self._loaded = _ByFleet()
 
-    def _load(self, fleet: Fleet) -> tuple[Handle, list[Parameter]]:
-        if loaded := self._loaded.get(fleet):
+    def _load(self, fleet: Fleet) -> _Loaded:
+        if loaded := self._loaded.get(weakref.ref(fleet)):
             return loaded
         with Call() as call:
             is_path, text, name, options = self._origin
             chosen = ffi.NULL if name is None else name
             lib.glue_load(call.state, fleet._handle.pointer, is_path, text, chosen, options)
-            handle = call.take("kernel")
+            handle = Handle(call, "kernel")
             kernel = handle.pointer
             count = lib.clf_kernel_parameter_count(kernel)
-            self._loaded[fleet] = loaded = handle, [_parameter(kernel, i) for i in range(count)]
+            loaded = handle, [_parameter(kernel, i) for i in range(count)]
+            self._loaded.add(fleet, loaded)
         return loaded
 
     def __call__(
@@ -129,9 +142,9 @@ class Kernel:
         if named or len(arguments) != len(parameters):
             arguments = _in_order(parameters, arguments, named)
         items = as_sizes("global_size", global_size)
+        outputs = Outputs([each.array for each in arguments if isinstance(each, In)])
         with Call() as call:
-            launch = lib.clf_launch_new(kernel.pointer, len(items), items, call.error)
-            call.state.launch = launch
+            launch = call.own("launch", lib.clf_launch_new, kernel.pointer, len(items), items)
             call.check()
             if local is not None:
                 if len(group := as_sizes("local", local)) != len(items):
@@ -145,12 +158,12 @@ class Kernel:
                 lib.clf_launch_per_plane(launch, as_size("per_plane", per_plane))
             if wide_index:
                 lib.clf_launch_wide_index(launch)
-            copies = [give(call, fleet, *pair) for pair in zip(parameters, arguments, strict=True)]
+            for parameter, argument in zip(parameters, arguments, strict=True):
+                give(call, fleet, outputs, parameter, argument)
             if check:
-                lib.glue_check(call.state)
+                call.run(lib.glue_check)
             call.run()
-        for output, copy in filter(None, copies):
-            copy_into(output, copy)
+        outputs.write_back()
 
 
 def _in_order(

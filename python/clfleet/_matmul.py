@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._aliases import may_overlap
 from ._call import Call
 from ._errors import ArgumentError, UnsupportedError
 from ._fleet import Fleet
+from ._in_place import commit, scratch_like
 from ._native import ffi, lib
-from ._operands import check_writable, overlap, wrap
+from ._operands import check_writable, wrap
 from ._resident import Resident, as_operand, fleet_for
 from ._types import CODES, DType, Host, is_direct
 
@@ -47,7 +49,7 @@ def _multiply(fleet: Fleet, sizes: tuple[int, int, int], *matrices: Host | Resid
         turns_b, *right = _describe(call, fleet, b, n)
         terms = 1, *left, *right, 0, wrap(call, fleet, c), n
         layout = lib.CLF_ROW_MAJOR, turns_a, turns_b
-        call.state.launch = lib.clf_gemm(*layout, *sizes, *terms, call.error)
+        call.own("launch", lib.clf_gemm, *layout, *sizes, *terms)
         call.run()
 
 
@@ -90,7 +92,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Host | Resident | None = None) 
     if out is None:
         return product if shape else product[()]
     if out is not product:
-        out[...] = product
+        commit(out, product)
     return out
 
 
@@ -102,7 +104,7 @@ def _product_for(
     shape: tuple[int, ...],
     dtype: DType,
 ) -> Any:
-    """`out` itself, if the library can write it."""
+    """`out` itself, if the library can write it and it is no operand."""
     if out is None:
         if shape and (isinstance(a, Resident) or isinstance(b, Resident)):
             with fleet:
@@ -112,6 +114,6 @@ def _product_for(
     if out.shape != shape or out.dtype.kind != "f":
         raise ArgumentError(f"`out` must be floats of shape {shape}, not {out.dtype} {out.shape}")
     takes_it = max(a.ndim, b.ndim) <= 2 if isinstance(out, Resident) else is_direct(out)
-    if takes_it and out.dtype == dtype and not overlap(a, out) and not overlap(b, out):
-        return out
+    if takes_it and out.dtype == dtype:
+        return scratch_like(out) if may_overlap(a, out) or may_overlap(b, out) else out
     return np.empty(shape, dtype)

@@ -25,18 +25,10 @@ def check_writable(name: str, array: object) -> None:
         raise TypeError(f"`{name}` must be a NumPy or a resident array, not {type(array).__name__}")
 
 
-def overlap(first: Host | Resident, second: Host | Resident) -> bool:
-    if isinstance(first, Resident) or isinstance(second, Resident):
-        return first is second
-    if first.flags.owndata and second.flags.owndata:
-        return first is second
-    return np.may_share_memory(first, second)
-
-
 def wrap(call: Call, fleet: Fleet, array: Host | Resident) -> Any:
     """`array` is resident or direct."""
     if isinstance(array, Resident):
-        return array._handle.pointer
+        return array._pointer(call)
     call.held.append(data := ffi.from_buffer(array))
     code = CODES[array.dtype]
     return lib.glue_wrap(call.state, fleet._handle.pointer, data, code, array.ndim, array.shape)

@@ -42,11 +42,10 @@ def _in_any_order(array: Host | Resident) -> Host | Resident:
 def _summarize(call: Call, array: Host | Resident, wanted: int) -> Any:
     if not wanted & (_INDICES | _SUMS if array.dtype.kind == "f" else _INDICES):
         array = _in_any_order(array)
-    state, src = call.state, source(call, fleet_for(array), array, (array.size,))
-    state.launch = lib.clf_summarize(src, wanted, lib.CLF_SKIP_NOTHING, call.error)
+    src = source(call, fleet_for(array), array, (array.size,))
+    call.own("launch", lib.clf_summarize, src, wanted, lib.CLF_SKIP_NOTHING)
     call.run()
-    state.summary = lib.clf_job_summary(state.job, call.error)
-    return state.summary
+    return call.own("summary", lib.clf_job_summary, call.state.job)
 
 
 def _find(array: Host | Resident, dtype: DType, *which: int) -> Host:
@@ -164,6 +163,6 @@ def histogram(
     with Call() as call:
         src, dst = source(call, fleet, array, (array.size,)), wrap(call, fleet, counts.view("u8"))
         numbers = ffi.from_buffer("double[]", edges.astype(_F64))
-        call.state.launch = lib.clf_histogram(src, dst, numbers, call.error)
+        call.own("launch", lib.clf_histogram, src, dst, numbers)
         call.run()
     return counts / np.diff(edges).astype(_F64) / counts.sum() if density else counts, edges

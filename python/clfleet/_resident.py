@@ -7,7 +7,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._call import Call, Handle
+from ._call import Call, Handle, await_abandoned
 from ._errors import ArgumentError, UnsupportedError
 from ._fleet import Fleet, current_fleet
 from ._layouts import copy_into
@@ -32,9 +32,8 @@ class Resident:
             )
         layout = CODES[self._dtype], len(self._shape), self._shape
         with Call() as call:
-            array = lib.clf_array_resident(self._fleet._handle.pointer, *layout, call.error)
-            self._handle = Handle(array, lib.clf_array_release)
-            call.check()
+            lib.glue_resident(call.state, self._fleet._handle.pointer, *layout)
+            self._handle = Handle(call, "resident")
 
     @classmethod
     def from_array(cls, array: ArrayLike) -> Self:
@@ -67,9 +66,15 @@ class Resident:
     def __repr__(self) -> str:
         return f"clfleet.Resident({self._shape}, '{self._dtype}')"
 
+    def _pointer(self, call: Call) -> Any:
+        """The call holds the handle, since another thread's commit may replace it."""
+        call.held.append(handle := self._handle)
+        return handle.pointer
+
     def _view(self, call: Call, access: Any) -> Host:
         """It is valid only until the next job."""
-        data = access(self._handle.pointer, call.error)
+        await_abandoned(self._handle)
+        data = access(self._pointer(call), call.error)
         call.check()
         memory = ffi.buffer(data, self.size * self._dtype.itemsize)
         return np.frombuffer(memory, self._dtype).reshape(self._shape)

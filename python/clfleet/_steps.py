@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._aliases import may_overlap
 from ._call import Call
 from ._errors import ArgumentError, UnsupportedError
 from ._fleet import Fleet
+from ._in_place import commit, scratch_like
 from ._layouts import memory_order
 from ._native import lib
-from ._operands import check_writable, overlap, source, target
+from ._operands import check_writable, source, target
 from ._resident import Resident, fleet_for
 from ._types import DType, Host, result_type, working_type
 
@@ -67,12 +69,14 @@ def apply(plan: Plan, input: Host | Resident, output: Any, cval: float) -> Any:
     steps, modes, borders = plan
     fleet = fleet_for(input, output)
     given, output = output, _output_for(fleet, input, output)
+    is_in_place = given is not None and may_overlap(input, output)
+    result = scratch_like(output) if is_in_place else output
     if (len(borders) > 1 or (borders[0] is _CONSTANT and cval != 0)) and input.size:
-        output[...] = _run_padded(fleet, steps, np.asarray(input), output.dtype, modes, cval)
+        result[...] = _run_padded(fleet, steps, np.asarray(input), result.dtype, modes, cval)
     else:
-        if given is not None and overlap(input, output):
-            input = np.array(input)
-        _run(fleet, *_as_they_lie(steps, input, output), borders[0][0])
+        _run(fleet, *_as_they_lie(steps, input, result), borders[0][0])
+    if is_in_place:
+        commit(output, result)
     return given if isinstance(given, np.ndarray) else output
 
 
@@ -112,14 +116,13 @@ def _run(
     fleet: Fleet, steps: Sequence[Step], src: Host | Resident, dst: Host | Resident, border: int
 ) -> None:
     with Call() as call:
-        state, error = call.state, call.error
-        chain = state.chain = lib.clf_chain_new(src.ndim, border, error)
+        chain = call.own("chain", lib.clf_chain_new, src.ndim, border)
         for step in steps:
             step.add(chain, *step.arguments)
             if step.add is not lib.clf_chain_gaussian:
                 lib.clf_chain_anchor(chain, step.before)
         arrays = source(call, fleet, src, src.shape), target(call, fleet, dst)
-        state.launch = lib.clf_chain_launch(chain, *arrays, error)
+        call.own("launch", lib.clf_chain_launch, chain, *arrays)
         call.run()
 
 

@@ -1,5 +1,6 @@
 """An array that the library can't work in, as a stream whose rows are single elements."""
 
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,7 +46,7 @@ def _band_for(array: Host) -> Host | None:
 
 class _Stream:
     def __init__(self, call: Call, array: Host, writes: bool) -> None:
-        self.call, self.array, self.writes = call, array, writes
+        self.call, self.array, self.writes = weakref.proxy(call), array, writes
         self.dtype = result_type(array.dtype) if writes else working_type(array.dtype)
         self.band = _band_for(array) if array.size else None
         self.loaded: int | None = None  # The index of the band that has been read.
@@ -95,5 +96,5 @@ def stream(call: Call, fleet: Fleet, array: Host, shape: tuple[int, ...], writes
     moved = _Stream(call, array, writes)
     call.held.append(user := ffi.new_handle(moved))
     layout = CODES[moved.dtype], len(shape), shape
-    made = make(fleet._handle.pointer, callback, user, 0, *layout, call.error)
-    return lib.glue_own(call.state, made)
+    call.has_streams = True
+    return call.own_array(make, fleet._handle.pointer, callback, user, 0, *layout)
