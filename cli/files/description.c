@@ -2,10 +2,10 @@
 
 stack_description *description_read(const described_file *file, GError **error) {
     stack_description *description = g_new(stack_description, 1);
-    bool (*const kinds[])(stack_description *, const described_file *,
-                          GError **) = {shaped_read, imagej_read, ome_read};
+    bool (*const kinds[])(stack_description *, const described_file *, GError **) = {shaped_read,
+                                                                                     imagej_read};
     *description = (stack_description){.file = *file, .depth = 1, .interleave = 1};
-    description->file.text = description->file.path = NULL;
+    description->file.text = NULL;
     bool ok = true;
     for (size_t i = 0; ok && !description->planes && i < G_N_ELEMENTS(kinds); i++)
         ok = kinds[i](description, file, error);
@@ -16,9 +16,20 @@ stack_description *description_read(const described_file *file, GError **error) 
 }
 
 void description_free(stack_description *description) {
-    g_clear_pointer(&description->directories, g_array_unref);
     g_free(description->text);
     g_free(description);
+}
+
+bool description_is_imagej(const char *text) {
+    return g_str_has_prefix(text, "ImageJ=") || g_str_has_prefix(text, "SCIFIO=");
+}
+
+bool description_is_ome(const char *text) {
+    size_t length = strlen(text);
+    while (length && g_ascii_isspace(text[length - 1]))
+        length--;
+    const char *end = length > 5 ? text + length - 5 : "";
+    return g_str_has_prefix(end, "/OME>") || g_str_has_prefix(end, ":OME>");
 }
 
 bool description_fits(const image_layout *layout) {

@@ -5,22 +5,20 @@
 
 #include "files/image.h"
 
-/* What the file holds, against which its description is checked. */
+/* What the image's pages hold, against which its description is checked. */
 typedef struct {
-    const char *text, *path;
-    size_t directories;
-    size_t pages;   /* The directories that are not previews or masks. */
+    const char *text;
+    size_t pages;
     size_t repeats; /* The pages that have this same description. */
     size_t height, width, samples;
     bool planar;
 } described_file;
 
 struct stack_description {
-    described_file file; /* Without its text and path. */
+    described_file file; /* Without its text. */
     char *text;
     size_t planes; /* More than the pages, if the others follow the first with no directory. */
     size_t depth, interleave;
-    GArray *directories; /* Of size_t: that of each plane. NULL if the pages are in order. */
 
     /* How the output must be stored for the description to be true of it. */
     bool planar;
@@ -30,9 +28,13 @@ struct stack_description {
                      GError **error);
 };
 
-/* Gives NULL, and no error, for other text and for a description that leaves pages out. */
+/* Reads ImageJ's or tifffile's; ome.h has OME's, which also says where the pages are. Gives NULL,
+ * and no error, for other text and for a description that leaves pages out. */
 stack_description *description_read(const described_file *file, GError **error);
 void description_free(stack_description *description);
+
+bool description_is_imagej(const char *text);
+bool description_is_ome(const char *text);
 
 /* Whether `layout` has a description, and still has the planes that it describes. */
 bool description_fits(const image_layout *layout);
@@ -50,7 +52,6 @@ bool shaped_is_truncated(const char *text);
 /* The rest is for the kinds' own files. A reader leaves `planes` at 0 if the text is not of its
  * kind, or is not about these pages. */
 bool imagej_read(stack_description *description, const described_file *file, GError **error);
-bool ome_read(stack_description *description, const described_file *file, GError **error);
 bool shaped_read(stack_description *description, const described_file *file, GError **error);
 
 /* Multiplies, giving SIZE_MAX for anything larger. */

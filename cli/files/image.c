@@ -1,11 +1,10 @@
 #include "files/image.h"
 
 #include "files/description.h"
+#include "files/io.h"
 #include "files/picture.h"
 #include "ranks/ranks.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 unsigned image_shape(const image_layout *layout, size_t shape[CLF_MAX_AXES]) {
@@ -99,18 +98,6 @@ static const reader_format *reader_for(const image_reader *input) {
     return reader_by_signature(input->fd);
 }
 
-static bool open_input(image_reader *reader, GError **error) {
-    /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
-    reader->fd = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    if (reader->fd < 0 || fstat(reader->fd, &status) != 0)
-        return FAIL_ERRNO(error);
-    if (!S_ISREG(status.st_mode))
-        return FAIL(error, "it is %s", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
-    reader->file_bytes = (guint64)status.st_size;
-    return reader->file_bytes > 0 || FAIL(error, "the file is empty");
-}
-
 static void put_channels_last(image_layout *layout) {
     size_t shape[CLF_MAX_AXES];
     unsigned axes = image_shape(layout, shape);
@@ -124,7 +111,7 @@ image_reader *image_open(const char *path, image_choice choice, GError **error) 
     reader->warnings = g_ptr_array_new_with_free_func(g_free);
     reader->left_out = g_ptr_array_new_with_free_func(g_free);
     reader->extension = extension_of(path);
-    if (!open_input(reader, error))
+    if (!open_regular(path, &reader->fd, &reader->file_bytes, error))
         return NULL;
     const reader_format *format = reader_for(reader);
     reader = g_realloc(reader, format->size);

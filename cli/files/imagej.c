@@ -76,7 +76,7 @@ static char *rewrite(const stack_description *description, G_GNUC_UNUSED const i
 
 bool imagej_read(stack_description *description, const described_file *file,
                  G_GNUC_UNUSED GError **error) {
-    if (!g_str_has_prefix(file->text, "ImageJ=") && !g_str_has_prefix(file->text, "SCIFIO="))
+    if (!description_is_imagej(file->text))
         return true;
     size_t sizes[AXIS_COUNT];
     description->planes = find_sizes(file->text, file, sizes);

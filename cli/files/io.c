@@ -1,6 +1,20 @@
 #include "files/io.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+bool open_regular(const char *path, int *fd, guint64 *bytes, GError **error) {
+    /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
+    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (*fd < 0 || fstat(*fd, &status) != 0)
+        return FAIL_ERRNO(error);
+    if (!S_ISREG(status.st_mode))
+        return FAIL(error, "it is %s", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    *bytes = (guint64)status.st_size;
+    return *bytes > 0 || FAIL(error, "the file is empty");
+}
 
 bool read_at(int fd, void *data, size_t bytes, guint64 offset, GError **error) {
     for (size_t done = 0; done < bytes;) {
@@ -31,6 +45,11 @@ void swap_bytes(void *data, size_t count, size_t element_size) {
     guint64 *longs = data;
     for (size_t i = 0; element_size == 2 && i < count; i++)
         shorts[i] = __builtin_bswap16(shorts[i]);
+    for (size_t i = 0; element_size == 3 && i < count; i++) {
+        guchar *element = (guchar *)data + 3 * i, first = element[0];
+        element[0] = element[2];
+        element[2] = first;
+    }
     for (size_t i = 0; element_size == 4 && i < count; i++)
         words[i] = __builtin_bswap32(words[i]);
     for (size_t i = 0; element_size == 8 && i < count; i++)

@@ -4,6 +4,10 @@
 
 #include "failure.h"
 
+/* Opens a regular file that is not empty. Unless `*fd` is negative, close it even after a failure.
+ */
+bool open_regular(const char *path, int *fd, guint64 *bytes, GError **error);
+
 bool read_at(int fd, void *data, size_t bytes, guint64 offset, GError **error);
 bool write_all(int fd, const void *data, size_t bytes, GError **error);
 

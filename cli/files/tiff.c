@@ -1,5 +1,8 @@
 #include "files/tiff.h"
 
+#include "files/io.h"
+#include "files/tiff_vendor.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -66,14 +69,37 @@ static void unmap(G_GNUC_UNUSED thandle_t user, void *base, toff_t size) {
     munmap(base, size);
 }
 
-bool tiff_open_input(tiff_file *file, const image_reader *reader, bool mapped, GError **error) {
-    *file = (tiff_file){.fd = reader->fd, .bytes = reader->file_bytes};
+static bool open_handle(tiff_file *file, GError **error) {
+    char order[3] = "";
+    if (!read_at(file->fd, order, MIN(2, file->bytes), 0, error))
+        return false;
+    if (!g_str_equal(order, "II") && !g_str_equal(order, "MM"))
+        return FAIL(error, "it is not a TIFF file");
     TIFFOpenOptions *options = tiff_options(file);
     /* "c" keeps libtiff from cutting a large uncompressed strip into ones of 8 KiB. */
-    file->handle = TIFFClientOpenExt("TIFF", mapped ? "rc" : "rcm", file, read_bytes, read_bytes,
-                                     seek, leave_open, get_size, map, unmap, options);
+    file->handle = TIFFClientOpenExt("TIFF", file->maps ? "rc" : "rcm", file, read_bytes,
+                                     read_bytes, seek, leave_open, get_size, map, unmap, options);
     TIFFOpenOptionsFree(options);
-    return file->handle || tiff_damaged(file, error);
+    if (!file->handle)
+        return tiff_damaged(file, error);
+    tiff_vendor_find_display(file);
+    return true;
+}
+
+bool tiff_open_input(tiff_file *file, const image_reader *reader, bool mapped, GError **error) {
+    *file = (tiff_file){.maps = mapped};
+    return tiff_turn_to_file(file, reader, NULL, error);
+}
+
+bool tiff_turn_to_file(tiff_file *file, const image_reader *reader, const char *path,
+                       GError **error) {
+    if (file->handle && file->path == path)
+        return true;
+    tiff_close(file);
+    *file = (tiff_file){
+        .path = path, .fd = reader->fd, .bytes = reader->file_bytes, .maps = file->maps};
+    return (!path || open_regular(path, &file->fd, &file->bytes, error)) &&
+           open_handle(file, error);
 }
 
 bool tiff_open_output(tiff_file *file, int fd, bool big) {
@@ -86,10 +112,79 @@ bool tiff_open_output(tiff_file *file, int fd, bool big) {
 void tiff_close(tiff_file *file) {
     g_clear_pointer(&file->handle, TIFFCleanup);
     g_clear_pointer(&file->message, g_free);
+    if (file->path && file->fd >= 0)
+        close(file->fd);
+    file->path = NULL;
 }
 
 bool tiff_damaged(const tiff_file *file, GError **error) {
-    return FAIL(error, DAMAGED " (%s)", file->message ? file->message : "libtiff cannot decode it");
+    static const char *const lacks[] = {"different values per sample", "JPEG data precision",
+                                        "JPEG process", "not supported", "not implemented"};
+    const char *message = file->message ? file->message : "libtiff cannot decode it";
+    for (size_t i = 0; i < G_N_ELEMENTS(lacks); i++)
+        if (strstr(message, lacks[i]))
+            return FAIL(error, "libtiff does not support the way that it is stored (%s)", message);
+    /* libtiff has by then checked the data's header and length. */
+    if (strstr(message, "lerc_decode"))
+        return FAIL(error,
+                    "its LERC data cannot be decoded: libtiff takes a mask of missing pixels "
+                    "only with one band of floats, or as 8-bit alpha");
+    return FAIL(error, DAMAGED " (%s)", message);
+}
+
+unsigned tiff_short_tag(TIFF *handle, uint32_t tag, uint16_t otherwise) {
+    uint16_t value;
+    return TIFFGetField(handle, tag, &value) ? value : otherwise;
+}
+
+uint32_t tiff_long_tag(TIFF *handle, uint32_t tag, uint32_t otherwise) {
+    uint32_t value;
+    return TIFFGetField(handle, tag, &value) ? value : otherwise;
+}
+
+const char *tiff_text_tag(TIFF *handle, uint32_t tag) {
+    const char *text;
+    return TIFFGetField(handle, tag, &text) ? text : "";
+}
+
+const void *tiff_private_tag(TIFF *handle, uint32_t tag, uint32_t *count) {
+    const TIFFField *field = TIFFFindField(handle, tag, TIFF_ANY);
+    const void *values = NULL;
+    *count = 0;
+    if (field && TIFFFieldReadCount(field) == TIFF_VARIABLE2)
+        TIFFGetField(handle, tag, count, &values);
+    return values;
+}
+
+static guint64 stored_number(const tiff_file *file, const guchar *bytes, size_t size) {
+    guint64 number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[TIFFIsBigEndian(file->handle) ? i : size - 1 - i];
+    return number;
+}
+
+/* A directory is a count, and then for each entry a tag, a type, a count and a value. libtiff has
+ * read this one, so it is whole and of a sane size. */
+bool tiff_stored_entry(const tiff_file *file, uint32_t tag, tiff_entry *entry, GError **error) {
+    bool big = TIFFIsBigTIFF(file->handle);
+    size_t head_bytes = big ? 8 : 2, word = big ? 8 : 4, entry_bytes = 4 + 2 * word;
+    guint64 start = TIFFCurrentDirOffset(file->handle);
+    guchar head[8];
+    if (!read_at(file->fd, head, head_bytes, start, error))
+        return false;
+    size_t bytes = MIN(stored_number(file, head, head_bytes), UINT16_MAX) * entry_bytes;
+    g_autofree guchar *entries = g_malloc(bytes);
+    if (!read_at(file->fd, entries, bytes, start + head_bytes, error))
+        return false;
+    *entry = (tiff_entry){0};
+    for (size_t at = 0; at < bytes && !entry->count; at += entry_bytes) {
+        if (stored_number(file, entries + at, 2) != tag)
+            continue;
+        size_t size = stored_number(file, entries + at + 2, 2) == TIFF_SHORT ? 2 : 4;
+        entry->count = stored_number(file, entries + at + 4, word);
+        entry->value = (guint32)stored_number(file, entries + at + 4 + word, size);
+    }
+    return true;
 }
 
 uint16_t tiff_sample_format(clf_type type) {

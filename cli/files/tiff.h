@@ -14,9 +14,14 @@ typedef struct {
     bool lost_pixels; /* A decoder has carried on past damage, which `message` describes. */
 
     /* An input's. Each handle has its own position, so that threads can share the descriptor. */
+    const char *path; /* NULL for the reader's own file, whose descriptor is borrowed. */
     int fd;
     guint64 bytes, position;
+    bool maps;
     char *mapping; /* Or NULL. */
+
+    /* Its writer keeps intensities in the samples, and means these only as a way to show them. */
+    bool palette_is_for_display, inversion_is_for_display;
 } tiff_file;
 
 /* The descriptors stay the caller's. A mapped input counts as resident memory as it is read. */
@@ -24,8 +29,29 @@ bool tiff_open_input(tiff_file *file, const image_reader *reader, bool mapped, G
 bool tiff_open_output(tiff_file *file, int fd, bool big);
 void tiff_close(tiff_file *file);
 
-/* Reports libtiff's last error as damage to the file, and returns false. */
+/* Goes over to the reader's file, or with an interned `path` to another file of its set. `file` is
+ * open, or is zeros but for `maps`. Nothing changes if it is on that file already. */
+bool tiff_turn_to_file(tiff_file *file, const image_reader *reader, const char *path,
+                       GError **error);
+
+/* Reports libtiff's last error, as damage unless it is about what libtiff lacks. Returns false. */
 bool tiff_damaged(const tiff_file *file, GError **error);
+
+/* These read a tag of the directory that libtiff is on. */
+unsigned tiff_short_tag(TIFF *handle, uint32_t tag, uint16_t otherwise);
+uint32_t tiff_long_tag(TIFF *handle, uint32_t tag, uint32_t otherwise);
+const char *tiff_text_tag(TIFF *handle, uint32_t tag); /* Or "". */
+
+/* The values of a tag that libtiff does not know, or NULL. */
+const void *tiff_private_tag(TIFF *handle, uint32_t tag, uint32_t *count);
+
+/* A tag as the file has it, for where libtiff drops it or pads its values. */
+typedef struct {
+    guint64 count; /* 0 if the tag is not there. */
+    guint32 value; /* If it is one short or long. */
+} tiff_entry;
+
+bool tiff_stored_entry(const tiff_file *file, uint32_t tag, tiff_entry *entry, GError **error);
 
 /* The value of the SampleFormat tag for a type. */
 uint16_t tiff_sample_format(clf_type type);

@@ -56,7 +56,7 @@ static band_share band_at(const tiff_ahead *ahead, size_t row) {
     if (!plane || !plane->band_rows)
         return (band_share){0};
     size_t top = row % layout->height / plane->band_rows * plane->band_rows;
-    return (band_share){plane->directory, top, MIN(plane->band_rows, layout->height - top), 0, 1};
+    return (band_share){plane->place, top, MIN(plane->band_rows, layout->height - top), 0, 1};
 }
 
 static bool decode(const tiff_ahead *ahead, band_decoder *decoder, task *work) {
@@ -83,8 +83,8 @@ static void run_task(void *data, void *user) {
     g_mutex_unlock(&ahead->lock);
 
     if (!decoder)
-        decoder = band_decoder_new(ahead->reader, &work->error);
-    if (decoder && !decode(ahead, decoder, work))
+        decoder = band_decoder_new(ahead->reader);
+    if (!decode(ahead, decoder, work))
         g_clear_pointer(&decoder, band_decoder_free);
 
     g_mutex_lock(&ahead->lock);

@@ -7,12 +7,12 @@
 /* It has a libtiff handle of its own, so each thread can use one. */
 typedef struct band_decoder band_decoder;
 
-band_decoder *band_decoder_new(const image_reader *reader, GError **error);
+band_decoder *band_decoder_new(const image_reader *reader);
 void band_decoder_free(void *pointer);
 
 /* The band that starts at row `top` of a page, or one of `parts` equal shares of its blocks. */
 typedef struct {
-    guint64 directory;
+    tiff_place place;
     size_t top, rows;
     size_t part, parts;
 } band_share;

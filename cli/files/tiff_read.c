@@ -1,6 +1,7 @@
 /* Reading TIFF and BigTIFF. Bands come from the decoding threads, and other rows from here. */
 #include "files/io.h"
 #include "files/tiff_ahead.h"
+#include "files/tiff_predictor.h"
 #include "files/tiff_samples.h"
 #include "files/tiff_strip.h"
 
@@ -11,22 +12,25 @@ typedef struct {
     tiff_ahead *ahead; /* NULL until a plane needs it. */
 
     /* For a page that is read by rows. */
-    guint64 directory; /* The one that libtiff is on, or 0. */
+    tiff_place place; /* The one that libtiff is on. */
     tiff_page page;
     guchar *samples;     /* One row of one layer. */
     GPtrArray *decoders; /* One for each layer, if it is compressed. */
 } tiff_reader;
 
-static bool turn_to(tiff_reader *tiff, guint64 directory, GError **error) {
-    if (directory == tiff->directory)
+static bool turn_to(tiff_reader *tiff, tiff_place place, GError **error) {
+    if (tiff_same_place(place, tiff->place))
         return true;
-    tiff->directory = 0;
+    tiff->place.directory = 0;
     g_ptr_array_set_size(tiff->decoders, 0);
     g_clear_pointer(&tiff->samples, g_free);
-    if (!tiff_page_load(&tiff->file, directory, &tiff->page, error))
+    if (!tiff_page_load(&tiff->file, &tiff->base, place, &tiff->page, error))
         return false;
+    if (image_row_bytes(&tiff->page.layout) != image_row_bytes(&tiff->base.layout))
+        return FAIL(error, "the file changed while it was being read");
     tiff->samples = try_allocate(tiff->page.block_row_bytes, error);
-    tiff->directory = tiff->samples ? directory : 0;
+    if (tiff->samples)
+        tiff->place = place;
     return tiff->samples != NULL;
 }
 
@@ -40,23 +44,29 @@ static bool read_raw(tiff_reader *tiff, unsigned layer, size_t row, size_t count
                      row / height * tiff->stack.stride +
                      y % page->block_height * page->block_row_bytes;
     size_t bytes = count * page->block_row_bytes, size = page->bits / 8;
-    if (!read_at(tiff->base.fd, to, bytes, offset, error))
+    if (!read_at(tiff->file.fd, to, bytes, offset, error))
         return false;
     if (page->reversed)
         TIFFReverseBits(to, (tmsize_t)bytes);
-    if (TIFFIsByteSwapped(tiff->file.handle) && page->bits % 8 == 0)
+    if (page->swapped && page->bits % 8 == 0)
         swap_bytes(to, bytes / size, size);
+    tiff_predictor_undo(page, to, count);
     return true;
 }
 
 static bool decode_row(tiff_reader *tiff, unsigned layer, size_t y, GError **error) {
-    if (layer == tiff->decoders->len) {
-        strip_decoder *decoder = strip_decoder_new(&tiff->base, tiff->directory, layer, error);
+    while (layer >= tiff->decoders->len) {
+        strip_decoder *decoder =
+            strip_decoder_new(&tiff->base, tiff->place, tiff->decoders->len, error);
         if (!decoder)
             return false;
         g_ptr_array_add(tiff->decoders, decoder);
     }
-    return strip_decoder_read(tiff->decoders->pdata[layer], y, tiff->samples, error);
+    if (!strip_decoder_read(tiff->decoders->pdata[layer], y, tiff->samples, error))
+        return false;
+    tiff_samples_mark_masked(&tiff->page, &tiff->base.layout, tiff->samples,
+                             tiff->page.block_row_bytes);
+    return true;
 }
 
 /* Reads up to `count` rows of the current page. Returns how many, or 0 for an error. */
@@ -71,6 +81,11 @@ static size_t read_from_page(tiff_reader *tiff, size_t row, size_t count, guchar
         return read_raw(tiff, 0, row, count, to, error) ? count : 0;
     }
     for (unsigned layer = 0; layer < page->layers; layer++) {
+        if (tiff_page_lacks(&tiff->file, page,
+                            layer * page->blocks_down + y / page->block_height)) {
+            tiff_samples_fill(page, &tiff->base.layout, layer, page->layout.width, to);
+            continue;
+        }
         if (!(page->raw ? read_raw(tiff, layer, row, 1, tiff->samples, error)
                         : decode_row(tiff, layer, y, error)))
             return 0;
@@ -81,9 +96,11 @@ static size_t read_from_page(tiff_reader *tiff, size_t row, size_t count, guchar
 
 static size_t read_some(tiff_reader *tiff, size_t row, size_t count, guchar *to, GError **error) {
     const tiff_plane *plane = tiff_stack_plane(&tiff->stack, row / tiff->base.layout.height);
-    if (!plane->band_rows)
-        return turn_to(tiff, plane->directory, error) ? read_from_page(tiff, row, count, to, error)
-                                                      : 0;
+    if (!plane->band_rows) {
+        count =
+            turn_to(tiff, plane->place, error) ? read_from_page(tiff, row, count, to, error) : 0;
+        return tiff_about_place(count, plane->place, error) ? count : 0;
+    }
     if (!tiff->ahead)
         tiff->ahead = tiff_ahead_new(&tiff->base, &tiff->stack, error);
     return tiff->ahead ? tiff_ahead_read(tiff->ahead, row, count, to, error) : 0;
@@ -116,13 +133,7 @@ static bool open_tiff(image_reader *reader, GError **error) {
     tiff->decoders = g_ptr_array_new_with_free_func(strip_decoder_free);
     reader->read = read_rows;
     reader->clear = clear;
-    char order[3] = "";
-    if (!read_at(reader->fd, order, MIN(2, reader->file_bytes), 0, error))
-        return false;
-    if (!g_str_equal(order, "II") && !g_str_equal(order, "MM"))
-        return FAIL(error, "it is not a TIFF file");
-    return tiff_open_input(&tiff->file, reader, false, error) &&
-           tiff_stack_find(&tiff->stack, &tiff->file, reader, error);
+    return tiff_stack_find(&tiff->stack, &tiff->file, reader, error);
 }
 
 const reader_format tiff_reader_format = {sizeof(tiff_reader), open_tiff};

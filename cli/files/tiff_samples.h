@@ -12,4 +12,12 @@ bool tiff_samples_are_pixels(const tiff_page *page);
 void tiff_samples_unpack(const tiff_page *page, unsigned layer, const guchar *samples, size_t count,
                          guchar *pixels);
 
+/* Likewise for a block that is not stored: its samples are `image`'s no-data value, or zeros. */
+void tiff_samples_fill(const tiff_page *page, const image_layout *image, unsigned layer,
+                       size_t count, guchar *pixels);
+
+/* libtiff gives NaN for the pixels that LERC masks. This makes them `image`'s no-data value. */
+void tiff_samples_mark_masked(const tiff_page *page, const image_layout *image, guchar *samples,
+                              size_t bytes);
+
 #endif

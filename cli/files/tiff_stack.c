@@ -1,161 +1,177 @@
 #include "files/tiff_stack.h"
 
-#include "files/description.h"
+#include "files/tiff_choice.h"
 #include "files/tiff_metadata.h"
+#include "files/tiff_vendor.h"
 
-/* MetaMorph's stacks have one page, and in this tag an entry for each plane. */
-#define TIFFTAG_METAMORPH_PLANES 33629
-
-/* libtiff follows no more, and would call the file damaged. */
-#define MAX_DIRECTORIES (1 << 20)
-
-/* Counting directories is far quicker than reading them, so a file with this many is counted. */
-#define MANY_DIRECTORIES (1 << 15)
-
+/* All that is known of a file while its stack is found. */
 typedef struct {
-    tiff_file *file;
-    image_reader *reader;
-    GArray *directories; /* Of tiff_plane, which is zeros for one that is no plane. */
-    size_t pages, repeats;
-    bool any_truncated;
-
-    /* Of the first page. */
-    tiff_page first;
-    guint64 first_directory;
-    char *text;
-    size_t metamorph_planes;
+    tiff_catalogue catalogue;
+    GPtrArray *own; /* The directories of the reader's file. */
+    ome_set ome;
+    GPtrArray *series;
+    tiff_choice choice;
+    GPtrArray *pages; /* Of the image that is read. */
 } survey;
 
 static void survey_clear(survey *found) {
-    g_array_unref(found->directories);
-    g_free(found->text);
+    g_clear_pointer(&found->pages, g_ptr_array_unref);
+    tiff_choice_clear(&found->choice);
+    g_ptr_array_unref(found->series);
+    ome_set_clear(&found->ome);
+    g_clear_pointer(&found->own, g_ptr_array_unref);
+    tiff_catalogue_clear(&found->catalogue);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(survey, survey_clear)
 
-static size_t metamorph_planes(TIFF *handle) {
-    const TIFFField *field = TIFFFindField(handle, TIFFTAG_METAMORPH_PLANES, TIFF_ANY);
-    uint32_t count = 0;
-    const void *entries;
-    if (field && TIFFFieldReadCount(field) == TIFF_VARIABLE2)
-        TIFFGetField(handle, TIFFTAG_METAMORPH_PLANES, &count, &entries);
-    return count;
-}
-
-static void note_first_page(survey *found, const tiff_page *page, const char *text) {
-    TIFF *handle = found->file->handle;
-    found->first = *page;
-    found->first_directory = TIFFCurrentDirOffset(handle);
-    found->text = g_strdup(text);
-    found->metamorph_planes = metamorph_planes(handle);
-    found->reader->layout = page->layout;
-    tiff_metadata_read(handle, page, found->reader);
-}
-
-static bool add_directory(survey *found, GError **error) {
-    TIFF *handle = found->file->handle;
-    g_array_set_size(found->directories, found->directories->len + 1);
-    uint32_t kind = 0;
-    TIFFGetField(handle, TIFFTAG_SUBFILETYPE, &kind);
-    if (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))
-        return true; /* A thumbnail, a level of a pyramid or a mask is not a plane. */
-    tiff_page page;
-    if (!tiff_page_describe(found->file, &page, error))
-        return false;
-    const char *text = "";
-    TIFFGetField(handle, TIFFTAG_IMAGEDESCRIPTION, &text);
-    if (!found->pages++)
-        note_first_page(found, &page, text);
-    const image_layout *first = &found->first.layout, *next = &page.layout;
-    if (next->type != first->type || next->width != first->width || next->height != first->height ||
-        next->channels != first->channels)
-        return FAIL(error, "page %zu differs from the first in size or type, so they are no stack",
-                    found->pages);
-    found->repeats += g_str_equal(text, found->text);
-    found->any_truncated |= shaped_is_truncated(text);
-    g_array_index(found->directories, tiff_plane, found->directories->len - 1) =
-        (tiff_plane){TIFFCurrentDirOffset(handle), tiff_page_band_rows(&page),
-                     page.layers * page.blocks_across, page.compressed};
-    return true;
-}
-
-/* libtiff's count stops at its limit, with an error if there are more. */
-static bool has_too_many(tiff_file *file) {
-    g_clear_pointer(&file->message, g_free);
-    return TIFFNumberOfDirectories(file->handle) >= MAX_DIRECTORIES && file->message;
-}
-
-static bool walk(survey *found, GError **error) {
-    TIFF *handle = found->file->handle;
-    while (add_directory(found, error) && !TIFFLastDirectory(handle)) {
-        if (found->directories->len == MAX_DIRECTORIES ||
-            (found->directories->len == MANY_DIRECTORIES && has_too_many(found->file)))
-            return FAIL(error, "it has more than %d pages", MAX_DIRECTORIES);
-        if (!TIFFReadDirectory(handle))
-            return tiff_damaged(found->file, error);
+/* It is on the first page, or on the first after some previews. */
+static const char *find_ome_text(const GPtrArray *pages) {
+    for (size_t i = 0; i < pages->len; i++) {
+        const tiff_directory *page = tiff_directory_at(pages, i);
+        if (description_is_ome(page->text))
+            return page->text;
+        if (!page->storage.role)
+            break;
     }
-    if (*error)
+    return NULL;
+}
+
+static bool list_own(survey *found, bool *is_slide, GError **error) {
+    tiff_catalogue *catalogue = &found->catalogue;
+    const image_reader *reader = catalogue->reader;
+    g_autoptr(GError) not_tiff = NULL;
+    if (!tiff_vendor_check_file(reader, error))
         return false;
-    if (found->any_truncated && found->pages > 1)
-        return FAIL(error, "it holds several arrays, of which some have one page for all their "
-                           "planes, and that is not supported");
-    return found->pages ||
-           FAIL(error, "its pages are only previews or masks, as in a camera's raw file");
-}
-
-static bool list_planes(tiff_stack *stack, const survey *found, const GArray *order,
-                        GError **error) {
-    const GArray *all = found->directories;
-    for (size_t i = 0; i < (order ? order->len : all->len); i++) {
-        size_t index = order ? g_array_index(order, size_t, i) : i;
-        if (index < all->len && g_array_index(all, tiff_plane, index).directory)
-            g_array_append_val(stack->planes, g_array_index(all, tiff_plane, index));
-        else if (order)
-            return FAIL(error, "its description puts a plane in page %zu, which holds none",
-                        index + 1);
+    if (!tiff_turn_to_file(catalogue->file, reader, NULL, &not_tiff)) {
+        found->own = g_ptr_array_new();
+        return g_str_equal(reader->extension, ".ome") || FAIL(error, "%s", not_tiff->message);
     }
-    return true;
+    *is_slide = tiff_vendor_is_slide(catalogue->file->handle);
+    found->own = tiff_list(catalogue, NULL, error);
+    return found->own != NULL;
 }
 
-static bool find_stride(tiff_stack *stack, const survey *found, size_t planes, GError **error) {
-    const tiff_page *page = &found->first;
-    if (found->pages > 1 || !page->data_offset)
-        return FAIL(error, "its description claims %zu planes, and it holds %zu", planes,
-                    found->pages);
+static bool find_image(survey *found, GError **error) {
+    tiff_catalogue *catalogue = &found->catalogue;
+    bool is_slide = false;
+    if (!list_own(found, &is_slide, error))
+        return false;
+    const char *text = find_ome_text(found->own);
+    if ((text || !found->own->len) &&
+        !ome_set_read(&found->ome, catalogue, found->own, text, error))
+        return false;
+    const GPtrArray *pages = found->ome.stacks ? found->ome.pages : found->own;
+    if (found->ome.stacks)
+        tiff_series_of_ome(catalogue, found->ome.stacks, found->series);
+    if (!(found->ome.stacks || tiff_series_of_scn(pages, found->series, error)) ||
+        !tiff_series_of_rest(catalogue, pages, is_slide, found->series, error) ||
+        !tiff_choose(&found->choice, catalogue, found->series, pages, &found->ome, error))
+        return false;
+    found->pages = tiff_image_list(catalogue, found->choice.image, error);
+    return found->pages != NULL;
+}
+
+static stack_description *describe(const survey *found, GError **error) {
+    const tiff_choice *choice = &found->choice;
+    described_file file = tiff_described(choice->image->first, found->pages->len);
+    g_autoptr(GPtrArray) stacks = g_ptr_array_new();
+    for (size_t i = 0; i < choice->series->len; i++) {
+        const tiff_image *series = choice->series->pdata[i];
+        if (series->ome)
+            g_ptr_array_add(stacks, (ome_stack *)series->ome);
+    }
+    if (stacks->len) {
+        file.text = found->ome.text;
+        return file.samples == tiff_described(choice->base->first, 1).samples
+                   ? ome_describe(&found->ome.document, stacks, &file, error)
+                   : NULL;
+    }
+    for (size_t i = 1; i < found->pages->len; i++)
+        file.repeats += tiff_directory_at(found->pages, i)->text == file.text;
+    /* ImageJ's description has no sizes, so it is true of a level too. */
+    if (description_is_imagej(choice->base->first->text) && file.pages == choice->base->pages->len)
+        file.text = choice->base->first->text;
+    return description_read(&file, error);
+}
+
+/* The planes end before the next directory, if one follows them. */
+static bool find_stride(tiff_stack *stack, const survey *found, const tiff_page *page,
+                        size_t planes, GError **error) {
+    if (found->pages->len > 1 || !page->data_offset)
+        return FAIL(error, "its description claims %zu planes, and it holds %u", planes,
+                    found->pages->len);
     stack->stride = page->layers * page->layout.height * page->block_row_bytes;
-    guint64 end =
-        found->first_directory > page->data_offset ? found->first_directory : found->file->bytes;
+    guint64 end = found->catalogue.file->bytes;
+    for (size_t i = 0; i < found->own->len; i++) {
+        guint64 directory = tiff_directory_at(found->own, i)->plane.place.directory;
+        end = directory > page->data_offset ? MIN(end, directory) : end;
+    }
     guint64 held = (end - page->data_offset) / stack->stride;
     return planes <= held ||
            FAIL(error, "the file is truncated: its description claims %zu planes, and it holds %zu",
                 planes, (size_t)held);
 }
 
-bool tiff_stack_find(tiff_stack *stack, tiff_file *file, image_reader *reader, GError **error) {
-    *stack = (tiff_stack){.planes = g_array_new(FALSE, FALSE, sizeof(tiff_plane))};
-    g_auto(survey) found = {.file = file,
-                            .reader = reader,
-                            .directories = g_array_new(FALSE, TRUE, sizeof(tiff_plane))};
-    if (!walk(&found, error))
-        return false;
+/* A level may leave its no-data value, and what its planes are, to the largest. */
+typedef struct {
+    size_t depth;
+    bool has_no_data;
+    double no_data;
+} inheritance;
+
+static bool read_base(const survey *found, inheritance *base, GError **error) {
+    tiff_file *file = found->catalogue.file;
+    const tiff_image *image = found->choice.base;
+    tiff_place place = image->first->plane.place;
+    if (!tiff_turn_to_file(file, found->catalogue.reader, place.path, error) ||
+        !(TIFFSetSubDirectory(file->handle, place.directory) || tiff_damaged(file, error)))
+        return tiff_about_place(false, place, error);
+    base->depth = image->depth ? image->depth : tiff_vendor_depth(file->handle);
+    base->has_no_data = tiff_no_data(file->handle, &base->no_data);
+    return true;
+}
+
+static bool read_layout(const survey *found, tiff_page *page, GError **error) {
+    tiff_file *file = found->catalogue.file;
+    image_reader *reader = found->catalogue.reader;
     image_layout *layout = &reader->layout;
-    described_file contents = {.text = found.text,
-                               .path = reader->path,
-                               .directories = found.directories->len,
-                               .pages = found.pages,
-                               .repeats = found.repeats,
-                               .height = layout->height,
-                               .width = layout->width,
-                               .samples = (size_t)found.first.layers * found.first.samples,
-                               .planar = found.first.layers > 1};
-    const stack_description *description = layout->description = description_read(&contents, error);
-    if (*error)
+    tiff_place place = found->choice.image->first->plane.place;
+    inheritance base = {0};
+    if (!read_base(found, &base, error) ||
+        !tiff_about_place(tiff_page_load(file, reader, place, page, error), place, error))
         return false;
-    layout->planes = description ? description->planes : MAX(found.pages, found.metamorph_planes);
-    layout->depth = description ? description->depth : layout->planes;
+    *layout = page->layout;
+    size_t planes = tiff_vendor_planes(file->handle, found->pages->len);
+    tiff_metadata_read(file->handle, page, reader);
+    if (!layout->has_no_data) {
+        layout->has_no_data = base.has_no_data;
+        layout->no_data = base.no_data;
+    }
+    if (page->photometric == PHOTOMETRIC_CIELAB) {
+        g_clear_pointer(&layout->profile, g_bytes_unref);
+        image_leave_out(reader, "Lab colours");
+    }
+    const stack_description *description = layout->description = describe(found, error);
+    layout->planes = description ? description->planes : planes;
+    layout->depth = description                              ? description->depth
+                    : base.depth && planes % base.depth == 0 ? base.depth
+                                                             : planes;
     layout->interleave = description ? description->interleave : 1;
     layout->is_stack = layout->planes > 1;
-    return list_planes(stack, &found, description ? description->directories : NULL, error) &&
-           (layout->planes == found.pages || find_stride(stack, &found, layout->planes, error));
+    return !*error;
+}
+
+bool tiff_stack_find(tiff_stack *stack, tiff_file *file, image_reader *reader, GError **error) {
+    *stack = (tiff_stack){.planes = g_array_new(FALSE, FALSE, sizeof(tiff_plane))};
+    g_auto(survey) found = {.catalogue = tiff_catalogue_start(reader, file),
+                            .series = g_ptr_array_new_with_free_func(tiff_image_free)};
+    tiff_page page;
+    if (!find_image(&found, error) || !read_layout(&found, &page, error))
+        return false;
+    for (size_t i = 0; i < found.pages->len; i++)
+        g_array_append_val(stack->planes, tiff_directory_at(found.pages, i)->plane);
+    size_t planes = reader->layout.planes;
+    return planes == found.pages->len || find_stride(stack, &found, &page, planes, error);
 }
 
 void tiff_stack_clear(tiff_stack *stack) {

@@ -1,16 +1,9 @@
-/* Finding the planes of a TIFF. They are its pages of one size and type, as its description
+/* Finding the planes to read from a TIFF: the pages of the image that is chosen, as its description
  * arranges them. */
 #ifndef CLI_FILES_TIFF_STACK_H
 #define CLI_FILES_TIFF_STACK_H
 
-#include "files/tiff_page.h"
-
-typedef struct {
-    guint64 directory;  /* Its offset in the file. */
-    size_t band_rows;   /* As tiff_page_band_rows gives it. */
-    size_t band_blocks; /* The tiles or strips in a band. */
-    bool compressed;
-} tiff_plane;
+#include "files/tiff_directory.h"
 
 typedef struct {
     GArray *planes; /* Of tiff_plane. */
@@ -20,8 +13,8 @@ typedef struct {
     guint64 stride;
 } tiff_stack;
 
-/* Walks the directories of a file that was just opened, and fills in the reader's layout. Clear
- * the stack even after a failure. */
+/* Opens `file`, which is zeros, and fills in the reader's layout and what it leaves out. Clear the
+ * stack and close the file even after a failure. */
 bool tiff_stack_find(tiff_stack *stack, tiff_file *file, image_reader *reader, GError **error);
 void tiff_stack_clear(tiff_stack *stack);
 

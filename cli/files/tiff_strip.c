@@ -2,6 +2,8 @@
  * the file, whose pages are dropped as it goes. */
 #include "files/tiff_strip.h"
 
+#include "files/tiff_predictor.h"
+
 #include <sys/mman.h>
 
 #define DROP_EVERY_BYTES ((size_t)16 << 20)
@@ -13,12 +15,11 @@ struct strip_decoder {
     size_t next_row, bytes_since_drop;
 };
 
-strip_decoder *strip_decoder_new(const image_reader *reader, guint64 page_offset, unsigned layer,
+strip_decoder *strip_decoder_new(const image_reader *reader, tiff_place place, unsigned layer,
                                  GError **error) {
     strip_decoder *decoder = g_new(strip_decoder, 1);
-    *decoder = (strip_decoder){.layer = layer};
-    if (tiff_open_input(&decoder->file, reader, true, error) &&
-        tiff_page_load(&decoder->file, page_offset, &decoder->page, error))
+    *decoder = (strip_decoder){.file.maps = true, .layer = layer};
+    if (tiff_page_load(&decoder->file, reader, place, &decoder->page, error))
         return decoder;
     strip_decoder_free(decoder);
     return NULL;
@@ -39,6 +40,7 @@ bool strip_decoder_read(strip_decoder *decoder, size_t y, void *samples, GError 
             decoder->bytes_since_drop = 0;
         }
     }
+    tiff_predictor_undo(&decoder->page, samples, 1);
     return true;
 }
 

@@ -114,7 +114,7 @@ def test_a_stack_is_never_cut_to_its_first_planes(clfleet, noise):
     with tifffile.TiffWriter("a.tif") as tiff:
         tiff.write(stack[0])
         tiff.write(stack[1, :20])
-    assert "page 2 differs" in refusal(clfleet, "a.tif")
+    assert "series 1: 20 x 40" in clfleet("filter", "a.tif", "b.npy", "gaussian=1").stderr
     frames = [Image.fromarray(plane) for plane in stack]
     for name in ("a.gif", "a.png", "a.webp"):
         frames[0].save(name, save_all=True, append_images=frames[1:])

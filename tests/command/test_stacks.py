@@ -88,12 +88,11 @@ def test_a_stack_keeps_its_axes(clfleet, noise, kind, axes, shape, options):
     assert_series("b.tif", (kind, axes, image.astype("f4")))
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_palette_adds_an_axis_of_samples(clfleet, noise, kind):
+def test_a_palette_adds_an_axis_of_samples(clfleet, noise):
     image, colours = noise((2, 3, 8, 9)), noise((3, 256), "u2")
-    write(kind, image, "ZCYX", colormap=colours, photometric="palette")
+    write("shaped", image, "ZCYX", colormap=colours, photometric="palette")
     clfleet("filter", "a.tif", "b.tif", COPY)
-    assert_series("b.tif", (kind, "ZCYXS", (colours.T[image] >> 8).astype("u1")))
+    assert_series("b.tif", ("shaped", "ZCYXS", (colours.T[image] >> 8).astype("u1")))
 
 
 def test_imagej_keeps_its_spacing_and_not_its_display_range(clfleet, noise):
@@ -195,8 +194,6 @@ def in_file(z, name):
     [
         (ome((sizes(z=2), in_file(0, "a.tif") + in_file(1, "c.tif"))), "several files"),
         (ome(after='<BinaryOnly MetadataFile="c.ome" UUID="urn:c"/>'), "several files"),
-        (ome((sizes(z=5), "<TiffData/>")), "claims 5 planes, and it holds 2"),
-        (ome((sizes(*[2**32 - 1] * 3), "<TiffData/>")), "and it holds 2"),
         (ome((sizes(z=2), '<TiffData IFD="1"/>')), "only 1 of its 2 planes"),
         (ome((sizes(z=2), '<TiffData IFD="1" PlaneCount="2"/>')), "page 3"),
         (ome((sizes(z=2), "<TiffData/><TiffData/>")), "one plane in two pages"),
@@ -218,7 +215,8 @@ def test_a_description_that_the_pages_do_not_bear_out(clfleet, noise, text, caus
 def test_ome_images_with_different_axes_are_no_stack(clfleet, noise):
     second = '<TiffData IFD="2" PlaneCount="2"/>'
     write_described(noise((4, 8, 9)), ome((sizes(z=2), "<TiffData/>"), (sizes(t=2), second)))
-    assert "differ in their axes" in refusal(clfleet)
+    assert "series 1: 2 x 8 x 9" in clfleet("filter", "a.tif", "b.tif", COPY).stderr
+    assert [each[:2] for each in series("b.tif")] == [("ome", "ZYX")]
 
 
 @pytest.mark.parametrize(

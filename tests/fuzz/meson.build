@@ -8,9 +8,13 @@ if get_option('command')
     link_with: command_objects,
     dependencies: command_dependencies,
   )
+  descriptions = declare_dependency(sources: files('described.c'), dependencies: command)
   targets += {
+    'imagej': [descriptions, ['hyperstack', 'samples']],
     'netpbm': [command, ['binary', 'bitmap', 'floats', 'text']],
     'npy': [command, ['version1', 'version3']],
+    'ome': [descriptions, ['images', 'modulo', 'set']],
+    'shaped': [descriptions, ['axes', 'samples']],
   }
 endif
 foreach name, target : targets

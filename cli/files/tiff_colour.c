@@ -1,0 +1,166 @@
+#include "files/tiff_colour.h"
+
+#include "files/io.h"
+
+#define PHOTOMETRIC_LINEAR_RAW 34892
+
+/* The size of the message that libtiff's conversion to RGB may write. */
+#define REASON_BYTES 1024
+
+static bool find_palette(const tiff_file *file, tiff_page *page, GError **error) {
+    if (file->palette_is_for_display && page->bits >= 8)
+        return true;
+    if (page->layout.channels != 1 || page->bits > 16 ||
+        !TIFFGetField(file->handle, TIFFTAG_COLORMAP, &page->palette[0], &page->palette[1],
+                      &page->palette[2]))
+        return FAIL(error, "its palette is missing, or comes with extra channels");
+    if (page->decoder == DECODER_JPEG2000 &&
+        page->bits != tiff_short_tag(file->handle, TIFFTAG_BITSPERSAMPLE, 0))
+        return FAIL(error, "a palette is supported with JPEG 2000 only for 8 or 16 bits");
+    /* Colours should have 16 bits, but some programs write 8. */
+    for (size_t i = 0; i < (size_t)1 << page->bits; i++)
+        if ((page->palette[0][i] | page->palette[1][i] | page->palette[2][i]) > UINT8_MAX)
+            page->palette_shift = 8;
+    page->looks_up = true;
+    page->layout.colour = COLOUR_RGB;
+    page->layout.type = CLF_U8;
+    page->layout.channels = 3;
+    return true;
+}
+
+static bool convert_to_rgb(TIFF *handle, tiff_page *page, const char *space, GError **error) {
+    if (page->bits != 8 || page->layout.channels != 3 || page->decoder != DECODER_SAMPLES)
+        return FAIL(error,
+                    "its %s samples are supported only as 3 channels of 8 bits, in a compression "
+                    "that libtiff has",
+                    space);
+    char reason[REASON_BYTES] = "";
+    TIFFRGBAImage converter;
+    if (!TIFFRGBAImageBegin(&converter, handle, true, reason))
+        return FAIL(
+            error,
+            "its %s samples are planar or subsampled in a way that libtiff cannot convert (%s)",
+            space, reason);
+    TIFFRGBAImageEnd(&converter);
+    page->decoder = DECODER_RGB;
+    page->layout.colour = COLOUR_RGB;
+    page->layout.type = CLF_U8;
+    page->layers = 1;
+    page->samples = 3;
+    return true;
+}
+
+static bool find_ycbcr(TIFF *handle, tiff_page *page, GError **error) {
+    if (page->layout.channels == 1)
+        return true;
+    page->layout.colour = COLOUR_RGB;
+    if (page->samples == 3 && page->decoder == DECODER_JPEG2000)
+        return true;
+    if (page->samples == 3 && page->compression == COMPRESSION_JPEG)
+        return TIFFSetField(handle, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB) ||
+               FAIL(error, "libtiff cannot convert its YCbCr samples");
+    return convert_to_rgb(handle, page, "YCbCr", error);
+}
+
+/* Some programs put ordinary JPEG files, which are YCbCr, in a page that they call RGB. */
+static bool holds_jfif(const tiff_file *file, const tiff_page *page) {
+    static const char signature[] = "\xff\xd8\xff\xe0\0\x10JFIF";
+    char start[sizeof signature];
+    g_autoptr(GError) unread = NULL;
+    return page->compression == COMPRESSION_JPEG && page->samples == 3 &&
+           read_at(file->fd, start, sizeof start, TIFFGetStrileOffset(file->handle, 0), &unread) &&
+           memcmp(start, signature, sizeof start) == 0;
+}
+
+static bool find_rgb(const tiff_file *file, tiff_page *page, GError **error) {
+    page->layout.colour = page->layout.channels >= 3 ? COLOUR_RGB : COLOUR_GREY;
+    if (!holds_jfif(file, page))
+        return true;
+    uint16_t across = 1, down = 1;
+    TIFFGetField(file->handle, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
+    TIFFSetField(file->handle, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_YCBCR);
+    TIFFSetField(file->handle, TIFFTAG_YCBCRSUBSAMPLING, across, down);
+    return find_ycbcr(file->handle, page, error);
+}
+
+/* Lab is relative to its white. libtiff does not adapt that to sRGB's, so grey would turn yellow.
+ */
+static bool find_lab(TIFF *handle, tiff_page *page, GError **error) {
+    float srgb_white[] = {0.3127F, 0.3290F};
+    TIFFSetField(handle, TIFFTAG_WHITEPOINT, srgb_white);
+    return convert_to_rgb(handle, page, "Lab", error);
+}
+
+static const char *space_name(unsigned photometric) {
+    switch (photometric) {
+    case PHOTOMETRIC_ICCLAB:
+        return "ICC Lab";
+    case PHOTOMETRIC_ITULAB:
+        return "ITU Lab";
+    case PHOTOMETRIC_LOGL:
+    case PHOTOMETRIC_LOGLUV:
+        return "LogLuv";
+    case PHOTOMETRIC_CFA:
+    case PHOTOMETRIC_LINEAR_RAW:
+        return "a camera's raw data";
+    default:
+        return "unknown";
+    }
+}
+
+bool tiff_colour_find(const tiff_file *file, tiff_page *page, GError **error) {
+    image_layout *layout = &page->layout;
+    layout->colour = COLOUR_GREY;
+    switch (page->photometric) {
+    case PHOTOMETRIC_MINISBLACK:
+    case PHOTOMETRIC_MASK:
+        return true;
+    case PHOTOMETRIC_MINISWHITE:
+        page->inverts = !file->inversion_is_for_display;
+        return !page->inverts || tiff_sample_format(layout->type) != SAMPLEFORMAT_IEEEFP ||
+               FAIL(error, "it is min-is-white with floating-point samples, which have no white");
+    case PHOTOMETRIC_RGB:
+        return find_rgb(file, page, error);
+    case PHOTOMETRIC_SEPARATED:
+        layout->colour = layout->channels >= 4 ? COLOUR_CMYK : COLOUR_GREY;
+        return true;
+    case PHOTOMETRIC_PALETTE:
+        return find_palette(file, page, error);
+    case PHOTOMETRIC_YCBCR:
+        return find_ycbcr(file->handle, page, error);
+    case PHOTOMETRIC_CIELAB:
+        return find_lab(file->handle, page, error);
+    default:
+        return FAIL(error, "its colour space (photometric %u, %s) is not supported",
+                    page->photometric, space_name(page->photometric));
+    }
+}
+
+bool tiff_colour_decode(const tiff_file *file, const tiff_page *page, const tiff_block *block,
+                        guchar *samples, GError **error) {
+    g_autofree uint32_t *raster =
+        try_allocate(block->width * block->height * sizeof *raster, error);
+    if (!raster)
+        return false;
+    char reason[REASON_BYTES] = "";
+    TIFFRGBAImage converter;
+    if (!TIFFRGBAImageBegin(&converter, file->handle, true, reason))
+        return FAIL(error, "%s", reason);
+    converter.req_orientation = converter.orientation; /* Pixels are never turned. */
+    converter.row_offset = (int)block->top;
+    converter.col_offset = (int)block->left;
+    bool ok = TIFFRGBAImageGet(&converter, raster, (uint32_t)block->width, (uint32_t)block->height);
+    TIFFRGBAImageEnd(&converter);
+    if (!ok || file->lost_pixels)
+        return tiff_damaged(file, error);
+    for (size_t y = 0; y < block->height; y++) {
+        guchar *to = samples + y * page->block_row_bytes;
+        for (size_t x = 0; x < block->width; x++) {
+            uint32_t pixel = raster[y * block->width + x];
+            *to++ = TIFFGetR(pixel);
+            *to++ = TIFFGetG(pixel);
+            *to++ = TIFFGetB(pixel);
+        }
+    }
+    return true;
+}
