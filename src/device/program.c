@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "device/device.h"
+#include "device/shortage.h"
 #include "source/log.h"
 
 #include <stdio.h>
@@ -25,6 +26,16 @@ clf_key clf_program_key(const clf_device *device, const clf_program_source *sour
     return clf_key_add(clf_key_add(device->driver_key, source->text), source->options);
 }
 
+/* Returns whether there is a shortage, and reports it if so. */
+static bool report_shortage(const clf_device *device, clf_shortage shortage, const char *log,
+                            clf_error **error) {
+    if (*shortage.text)
+        clf_error_set(error, shortage.code, (int)device->index, log,
+                      "device %u (%s) cannot compile: %s", device->index, device->name,
+                      shortage.text);
+    return *shortage.text;
+}
+
 static void report_build(const clf_device *device, cl_program program, const char *text,
                          cl_int status, clf_error **error) {
     size_t size = 0;
@@ -33,16 +44,19 @@ static void report_build(const clf_device *device, cl_program program, const cha
     if (log)
         clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     char *relocated = log ? clf_relocate_log(log, text) : NULL;
-    clf_error_set(error, CLF_ERROR_BUILD, (int)device->index, relocated,
-                  "device %u (%s) could not build a kernel%s", device->index, device->name,
-                  status == CL_INVALID_BUILD_OPTIONS ? ": it does not take the options" : "");
+    bool blames_source = status == CL_INVALID_BUILD_OPTIONS || (log && strstr(log, "error"));
+    if (blames_source || !report_shortage(device, clf_shortage_behind_build(device), log, error))
+        clf_error_set(error, CLF_ERROR_BUILD, (int)device->index, relocated,
+                      "device %u (%s) could not build a kernel%s", device->index, device->name,
+                      status == CL_INVALID_BUILD_OPTIONS ? ": it does not take the options" : "");
     free(relocated);
     free(log);
 }
 
 cl_program clf_program_compile(clf_device *device, const clf_program_source *source,
                                clf_error **error) {
-    if (!clf_device_start(device, error))
+    if (!clf_device_start(device, error) ||
+        report_shortage(device, clf_shortage_for_compiler(device), NULL, error))
         return NULL;
     cl_int status;
     const char *text = source->text;
@@ -64,8 +78,10 @@ cl_program clf_program_compile(clf_device *device, const clf_program_source *sou
 static cl_program load(const clf_device *device, clf_key key, const char *options) {
     size_t size;
     unsigned char *binary = clf_cache_load(key, &size);
-    if (!binary)
+    if (!binary || !clf_has_room_to_load(device, binary, size)) {
+        free(binary);
         return NULL;
+    }
     const unsigned char *binaries[] = {binary};
     cl_program program =
         clCreateProgramWithBinary(device->context, 1, &device->id, &size, binaries, NULL, NULL);
@@ -95,7 +111,7 @@ static cl_program load_or_compile(clf_device *device, const clf_program_source *
     if (compiled)
         *compiled = true;
     program = clf_program_compile(device, source, error);
-    if (program && !source->incomplete)
+    if (program && !source->incomplete && clf_has_room_to_export(device))
         store(program, key);
     return program;
 }

@@ -46,6 +46,19 @@ def test_importing_opens_nothing_and_no_driver_is_an_error(python, tmp_path):
     assert "OpenCL" in python(program, OCL_ICD_VENDORS=str(tmp_path / "none"), OCL_ICD_FILENAMES="")
 
 
+def test_a_limit_on_memory_is_named(python):
+    program = """
+        import resource
+        mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + (60 << 20),) * 2)
+        try:
+            clfleet.sum([1, 2])
+        except clfleet.OutOfMemoryError as error:
+            print(error)
+    """
+    assert "ulimit -v" in python(program)
+
+
 def test_devices_are_described_as_by_the_command(python):
     program = """
         import dataclasses, json
