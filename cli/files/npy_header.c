@@ -42,8 +42,8 @@ static bool parse_descr(cursor *at, npy_header *header, GError **error) {
         return malformed(error);
     const char *code = descr + (strchr("<>|=", *descr) != NULL);
     header->swapped = strchr("<>", *descr) && *descr != NATIVE_ORDER;
-    /* A bool is a byte of 0 or 1. */
-    code = g_str_equal(code, "b1") ? "u1" : code;
+    header->is_bool = g_str_equal(code, "b1") || g_str_equal(code, "?");
+    code = header->is_bool ? "u1" : code;
     bool half = g_str_equal(code, "f2");
     code = half ? "f4" : code;
     for (header->type = 0; clf_type_name(header->type); header->type++) {

@@ -13,6 +13,7 @@ typedef struct {
     clf_type type;
     size_t element_bytes; /* As stored: half floats are read as f32. */
     bool swapped;         /* Its byte order is not this machine's. */
+    bool is_bool;         /* Any byte but 0 is true. It is read as a u8 of 0 or 1. */
     bool fortran_order;
     unsigned axes;
     size_t shape[CLF_MAX_AXES];

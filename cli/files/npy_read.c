@@ -26,6 +26,12 @@ static void widen_halves(char *data, size_t count) {
     }
 }
 
+/* Pillow's true bytes are 255, and NumPy saves them as they are. */
+static void normalise_bools(guint8 *data, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        data[i] = data[i] != 0;
+}
+
 static bool read_elements(npy_reader *npy, size_t first, size_t count, void *data, GError **error) {
     size_t size = npy->header.element_bytes;
     if (!read_at(npy->base.fd, data, count * size, npy->header.data_offset + first * size, error))
@@ -34,6 +40,8 @@ static bool read_elements(npy_reader *npy, size_t first, size_t count, void *dat
         swap_bytes(data, count, size);
     if (size < clf_type_size(npy->header.type))
         widen_halves(data, count);
+    if (npy->header.is_bool)
+        normalise_bools(data, count);
     return true;
 }
 
@@ -123,7 +131,8 @@ static bool open_npy(image_reader *reader, GError **error) {
                          : image_from_shape(header->type, 1, (size_t[]){1}, false);
     reader->layout.is_scalar = !header->axes;
     size_t element = clf_type_size(header->type);
-    if (!header->swapped && header->element_bytes == element && header->data_offset % element == 0)
+    bool is_converted = header->swapped || header->is_bool || header->element_bytes != element;
+    if (!is_converted && header->data_offset % element == 0)
         reader->raw_offset = header->data_offset;
     reader->is_fortran_order = header->fortran_order;
     reader->read = header->fortran_order ? read_fortran_order : read_c_order;
