@@ -64,15 +64,23 @@ static double *read_all(image_reader *reader, GError **error) {
     return g_steal_pointer(&weights);
 }
 
-double *read_weights(const char *path, double size[DIRECTIONS], unsigned *axes, GError **error) {
+static double *read_image_weights(const char *path, size_t shape[CLF_MAX_AXES], unsigned *axes,
+                                  GError **error) {
     g_autoptr(image_reader) reader = image_open(path, (image_choice){0}, error);
-    double *weights = reader ? read_all(reader, error) : NULL;
+    if (!reader)
+        return NULL;
+    *axes = image_shape(&reader->layout, shape);
+    return read_all(reader, error);
+}
+
+double *read_weights(const char *path, double size[DIRECTIONS], unsigned *axes, GError **error) {
+    size_t shape[CLF_MAX_AXES];
+    double *weights = weights_are_text(path) ? read_text_weights(path, shape, axes, error)
+                                             : read_image_weights(path, shape, axes, error);
     if (!weights) {
         g_prefix_error(error, "cannot use the weights in '%s': ", path);
         return NULL;
     }
-    size_t shape[CLF_MAX_AXES];
-    *axes = image_shape(&reader->layout, shape);
     for (unsigned along = 0; along < DIRECTIONS; along++)
         size[along] = along + *axes < DIRECTIONS ? 1 : (double)shape[along + *axes - DIRECTIONS];
     return weights;

@@ -8,4 +8,10 @@
  * directions, and the others get a size of 1. */
 double *read_weights(const char *path, double size[DIRECTIONS], unsigned *axes, GError **error);
 
+/* Whether the file's name is that of a text file. */
+bool weights_are_text(const char *path);
+
+/* Reads such a file. One line has one axis, and more have two. */
+double *read_text_weights(const char *path, size_t shape[2], unsigned *axes, GError **error);
+
 #endif
