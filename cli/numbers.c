@@ -29,3 +29,24 @@ unsigned parse_sizes(const char *text, size_t *sizes, unsigned most) {
     }
     return count;
 }
+
+char *with_decimal_point(const char *text) {
+    g_autofree char *number = g_strstrip(g_strdup(text));
+    bool is_decimal =
+        g_regex_match_simple("^[+-]?\\d+,\\d+([eE][+-]?\\d+|f)?$", number, G_REGEX_RAW, 0);
+    return is_decimal ? g_strdelimit(g_steal_pointer(&number), ",", '.') : NULL;
+}
+
+bool check_no_comma(const char *name, const char *text, GError **error) {
+    g_autofree char *decimal = with_decimal_point(text);
+    if (!decimal)
+        return true;
+    g_autoptr(GString) whole = g_string_new(decimal);
+    g_string_replace(whole, ".", "", 1);
+    bool may_group = g_regex_match_simple("^[+-]?[1-9]\\d{0,2}\\.\\d{3}$", decimal, 0, 0);
+    return FAIL_USAGE(error,
+                      "%s takes one number, and the comma makes '%s' two; a decimal has a point, "
+                      "as in %s%s%s",
+                      name, text, decimal, may_group ? ", and thousands have no mark, as in " : "",
+                      may_group ? whole->str : "");
+}

@@ -2,11 +2,13 @@
 
 #include "filter/weights.h"
 #include "numbers.h"
+#include "ranks/ranks.h"
 
 #include <clfleet/filters.h>
 #include <math.h>
 
 #define STEPS "gaussian, box, median, erode, dilate, convolve, sobel, gain, gamma and threshold"
+#define POINT_ADVICE "; a decimal has a point, as in 0.5"
 
 static const struct {
     const char *name, *needs, *example;
@@ -44,6 +46,42 @@ static bool is_extent(step_kind kind, double value) {
     return value >= 1 && value <= CLF_MAX_WINDOW_SIZE && value == (double)(size_t)value;
 }
 
+/* Two whole numbers with a comma between them also read as one decimal. `meaning` says what the two
+ * are. Unless `is_likely_decimal`, they are taken as two, with a warning. */
+static bool check_pair(const filter_step *step, const char *value, const char *meaning,
+                       bool is_likely_decimal, GError **error) {
+    g_autofree char *decimal = with_decimal_point(value);
+    if (!decimal)
+        return true;
+    const char *name = kinds[step->kind].name, *second = strchr(decimal, '.') + 1;
+    g_autofree char *advice =
+        g_strdup_printf("for a decimal write %s=%s, and for %s write %s=%.*s,+%s", name, decimal,
+                        meaning, name, (int)(second - 1 - decimal), decimal, second);
+    if (is_likely_decimal || (second[0] == '0' && g_ascii_isdigit(second[1])))
+        return FAIL_USAGE(error, "'%s' is ambiguous, since the comma could be a decimal comma: %s",
+                          step->text, advice);
+    g_autofree char *line = g_strdup_printf(
+        "'%s' is taken as two numbers, not as one with a decimal comma: %s", step->text, advice);
+    if (is_first_rank())
+        print_line("warning: ", line);
+    return true;
+}
+
+static bool parse_gain(filter_step *step, const char *value, GError **error) {
+    unsigned count = parse_reals(value, step->numbers, 2);
+    if (!count)
+        return FAIL_USAGE(
+            error, "gain takes finite numbers A or A,B, for A x + B, not '%s'" POINT_ADVICE, value);
+    double factor = step->numbers[0], offset = step->numbers[1];
+    /* -1,1 and -1,255 invert an image, as does any other top of a range of bits. */
+    int exponent;
+    if (count == 1 || (factor == -1 && frexp(offset + 1, &exponent) == 0.5))
+        return true;
+    /* Nobody multiplies by 0, few end a decimal with a 0, and a negative factor needs an offset. */
+    bool is_likely_decimal = factor == 0 || (factor > 0 && offset < 100 && fmod(offset, 10) != 0);
+    return check_pair(step, value, "A x + B", is_likely_decimal, error);
+}
+
 static bool parse_window(filter_step *step, const char *value, GError **error) {
     double numbers[DIRECTIONS];
     unsigned count = step->given = parse_reals(value, numbers, DIRECTIONS);
@@ -55,9 +93,13 @@ static bool parse_window(filter_step *step, const char *value, GError **error) {
             step->kind == STEP_GAUSSIAN ? "a sigma from 0 to " G_STRINGIFY(CLF_MAX_SIGMA)
             : step->kind == STEP_SOBEL  ? "a size of 1 or 3"
                                        : "a whole size from 1 to " G_STRINGIFY(CLF_MAX_WINDOW_SIZE);
-        return FAIL_USAGE(error, "%s takes %s, or one for each of y,x or z,y,x, not '%s'",
-                          kinds[step->kind].name, rule, value);
+        return FAIL_USAGE(error, "%s takes %s, or one for each of y,x or z,y,x, not '%s'%s",
+                          kinds[step->kind].name, rule, value,
+                          step->kind == STEP_GAUSSIAN ? POINT_ADVICE : "");
     }
+    if (step->kind == STEP_GAUSSIAN &&
+        !check_pair(step, value, "sigmas along y and x", false, error))
+        return false;
     step->extent[ALONG_Z] = count == 3 ? numbers[0] : step->kind != STEP_GAUSSIAN;
     step->extent[ALONG_Y] = numbers[count == 3];
     step->extent[ALONG_X] = numbers[count - 1];
@@ -91,6 +133,8 @@ static bool parse_threshold(filter_step *step, const char *value, GError **error
         step->kind = STEP_OTSU;
         return true;
     }
+    if (!check_no_comma("threshold", value, error))
+        return false;
     if (!parse_reals(level, step->numbers, 1))
         return FAIL_USAGE(error, "threshold takes otsu or one finite number, such as 0.5, not '%s'",
                           value);
@@ -114,10 +158,10 @@ bool step_parse(filter_step *step, const char *text, GError **error) {
     case STEP_CONVOLVE:
         return parse_convolve(step, value, error);
     case STEP_GAIN:
-        return parse_reals(value, step->numbers, 2) ||
-               FAIL_USAGE(error, "gain takes finite numbers A or A,B, for A x + B, not '%s'",
-                          value);
+        return parse_gain(step, value, error);
     case STEP_GAMMA:
+        if (!check_no_comma(name, value, error))
+            return false;
         return (parse_reals(value, step->numbers, 1) && step->numbers[0] > 0) ||
                FAIL_USAGE(error, "gamma takes one finite power above 0, such as 0.5, not '%s'",
                           value);

@@ -14,6 +14,8 @@ static const char summary[] =
     "Example: clfleet matmul x.npy x.npy gram.npy --transpose-a";
 
 static bool parse_factor(const char *option, const char *text, double *factor, GError **error) {
+    if (!check_no_comma(option, text, error))
+        return false;
     return parse_reals(text, factor, 1) ||
            FAIL_USAGE(error, "%s takes a finite number, such as -1 or 0.5, not '%s'", option, text);
 }

@@ -36,6 +36,19 @@ const char *given_option(given_kind kind) {
     return given_syntax[kind].option;
 }
 
+/* In C, `x * 0,5` compiles, as x times 0. Yet a macro may be a list, so this can't be refused. */
+static void warn_of_comma(const char *definition) {
+    const char *equals = strchr(definition, '=');
+    g_autofree char *decimal = equals ? with_decimal_point(equals + 1) : NULL;
+    if (!decimal)
+        return;
+    g_autofree char *line = g_strdup_printf(
+        "-D %s is two numbers to the compiler, not one with a decimal comma: for a decimal write "
+        "%s, and for a list put a space after the comma",
+        definition, decimal);
+    print_line("warning: ", line);
+}
+
 /* Takes -D, -I and OpenCL's -cl- options out of the arguments. GLib would read -DN=1 as the options
  * -D, -N and so on. */
 static bool take_build_options(int *argc, char **argv, GString *options, GError **error) {
@@ -56,7 +69,10 @@ static bool take_build_options(int *argc, char **argv, GString *options, GError 
         if (!word[2] && ++i == *argc)
             return FAIL_USAGE(error, "%s needs %s", word,
                               word[1] == 'D' ? "NAME=VALUE" : "a folder");
-        g_autofree char *quoted = g_shell_quote(word[2] ? word + 2 : argv[i]);
+        const char *value = word[2] ? word + 2 : argv[i];
+        if (word[1] == 'D')
+            warn_of_comma(value);
+        g_autofree char *quoted = g_shell_quote(value);
         g_string_append_printf(options, " %.2s %s", word, quoted);
     }
     *argc = kept;

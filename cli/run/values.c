@@ -1,5 +1,7 @@
 #include "run/values.h"
 
+#include "numbers.h"
+
 #include <math.h>
 
 /* OpenCL C's `f` after a float is allowed. */
@@ -38,11 +40,16 @@ bool apply_value(const run_parameter *parameter, clf_launch *launch, GError **er
         return FAIL_USAGE(error, "`%s` is of type %s, and --arg gives only scalars and vectors",
                           parameter->name, parameter->type_name);
     clf_type type = parameter->type;
+    g_autofree char *name = g_strdup_printf("`%s`", parameter->name);
+    bool is_float = type == CLF_F32 || type == CLF_F64;
+    if (is_float && parameter->size == clf_type_size(type) &&
+        !check_no_comma(name, parameter->given[GIVEN_ARG], error))
+        return false;
     g_auto(GStrv) parts = g_strsplit(parameter->given[GIVEN_ARG], ",", 0);
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     for (GStrv part = parts; *part; part++) {
         bool (*parse)(const char *, clf_type, GByteArray *) =
-            type == CLF_F32 || type == CLF_F64 ? parse_float : parse_integer;
+            is_float ? parse_float : parse_integer;
         if (!parse(g_strstrip(*part), type, bytes))
             return FAIL_USAGE(error, "`%s` is of type %s, and '%s' is not a number that %s holds",
                               parameter->name, parameter->type_name, *part, clf_type_name(type));

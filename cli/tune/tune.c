@@ -172,6 +172,9 @@ bool command_tune(int argc, char **argv, GError **error) {
     };
     if (!take_own(entries, &argc, argv, error))
         return false;
+    if ((budget && !check_no_comma("--budget", budget, error)) ||
+        (tolerance && !check_no_comma("--tolerance", tolerance, error)))
+        return false;
     if (budget && (!parse_reals(budget, &options.budget, 1) || options.budget <= 0))
         return FAIL_USAGE(error, "--budget takes a number of seconds above 0, not '%s'", budget);
     if (tolerance && !parse_reals(tolerance, &options.tolerance, 1))

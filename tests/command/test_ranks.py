@@ -141,9 +141,9 @@ def test_the_launcher_of_another_mpi_is_noticed(clfleet):
 @pytest.mark.unsanitized
 def test_a_write_that_fails_on_the_last_rank_leaves_the_earlier_output(clfleet):
     np.save("in.npy", np.zeros((3000, 8192), "u1"))
-    clfleet("filter", "in.npy", "out.npy", "gain=1,1")
+    clfleet("filter", "in.npy", "out.npy", "gain=1,+1")
     launch = with_one_odd(3, 2, "ulimit -f 40000")  # In blocks of 512 bytes: within its rows.
-    line = fails(clfleet, 1, "filter", "in.npy", "out.npy", "gain=1,2", **launch)
+    line = fails(clfleet, 1, "filter", "in.npy", "out.npy", "gain=1,+2", **launch)
     assert "rank 2: cannot write 'out.npy': File too large" in line
 
 

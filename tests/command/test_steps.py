@@ -28,7 +28,7 @@ def test_a_window_step_on_every_border_and_odd_shapes(follows, noise, step, dtyp
 @pytest.mark.parametrize(
     "dtype, steps",
     [
-        ("u1", ["gain=1.5", "gain=-1,255", "gain=0.3,-20.25", "gain=0,7"]),
+        ("u1", ["gain=1.5", "gain=-1,255", "gain=0.3,-20.25", "gain=0,+7"]),
         ("f4", ["gain=1e6", "gain=-2,0.5", "gain=1e-20", "gain=3,-1"]),
         ("u1", ["gamma=0.45", "gamma=2.2", "gamma=1", "gamma=0.01"]),
         ("f4", ["gamma=0.45", "gamma=2.2", "gamma=1", "gamma=7"]),

@@ -26,8 +26,8 @@ def refusal(clfleet, line, status=2):
         ("dilate", "whole size", "disk"),
         ("sobel", "1 or 3", "5 2 3,0 x"),
         ("gain", "finite numbers A or A,B", "nan 1,inf 1,2,3 50% 2,"),
-        ("gamma", "power above 0", "0 -1 inf 2,2 1/2.2"),
-        ("threshold", "otsu or one finite number", "nan -inf 0,5 mean"),
+        ("gamma", "power above 0", "0 -1 inf 2,2,2 1/2.2"),
+        ("threshold", "otsu or one finite number", "nan -inf 0.5,1 mean"),
     ],
 )
 def test_a_bad_value_is_quoted(clfleet, name, cause, values):
