@@ -11,6 +11,7 @@ command_sources = files(
   'files/jpeg_read.c',
   'files/jpeg_write.c',
   'files/libvips.c',
+  'files/libvips_header.c',
   'files/libvips_read.c',
   'files/netpbm_read.c',
   'files/netpbm_write.c',

@@ -1,5 +1,7 @@
 /* Reading whatever else libvips can load, from top to bottom. */
+#include "files/io.h"
 #include "files/libvips.h"
+#include "files/libvips_header.h"
 #include "files/picture.h"
 
 #define CHUNK_ROWS 16
@@ -18,6 +20,16 @@ static bool load(libvips_reader *vips, GError **error) {
     return (coded && !libvips.image_decode(coded, &vips->image)) || libvips_failed(DAMAGED, error);
 }
 
+/* Channels that libvips has added come last, and are dropped. */
+static void copy_row(const libvips_reader *vips, const VipsPel *from, char *to) {
+    const image_layout *layout = &vips->base.layout;
+    size_t bands = (size_t)libvips.image_get_bands(vips->image), size = clf_type_size(layout->type);
+    if (bands == layout->channels)
+        memcpy(to, from, image_row_bytes(layout));
+    for (size_t c = 0; bands > layout->channels && c < layout->channels; c++)
+        copy_spaced(to + c * size, layout->channels, from + c * size, bands, layout->width, size);
+}
+
 static bool read_rows(image_reader *reader, size_t first, size_t count, void *rows,
                       GError **error) {
     libvips_reader *vips = (libvips_reader *)reader;
@@ -34,7 +46,7 @@ static bool read_rows(image_reader *reader, size_t first, size_t count, void *ro
             warning_means_lost_pixels(libvips.error_buffer()))
             return libvips_failed(DAMAGED, error);
         for (size_t y = MAX(top, first); y < bottom; y++)
-            memcpy((char *)rows + (y - first) * row_bytes, libvips_row(region, y), row_bytes);
+            copy_row(vips, libvips_row(region, y), (char *)rows + (y - first) * row_bytes);
         vips->next_row = bottom;
     }
     return true;
@@ -64,15 +76,16 @@ static bool check_one_frame(const libvips_reader *vips, const char *loader, GErr
            picture_has_one_frame((guint32)libvips.image_get_n_pages(vips->image), error);
 }
 
-static bool describe(VipsImage *image, image_layout *layout, GError **error) {
+static bool describe(VipsImage *image, size_t channels, image_layout *layout, GError **error) {
+    channels = MIN(channels, (size_t)libvips.image_get_bands(image));
     *layout = (image_layout){
         .planes = 1,
         .height = (size_t)libvips.image_get_height(image),
         .width = (size_t)libvips.image_get_width(image),
-        .channels = (size_t)libvips.image_get_bands(image),
+        .channels = channels,
         .depth = 1,
         .interleave = 1,
-        .has_channels = libvips.image_get_bands(image) > 1,
+        .has_channels = channels > 1,
         .orientation = (unsigned)libvips.image_get_orientation(image),
         .resolution = {libvips.image_get_xres(image) * MM_PER_INCH,
                        libvips.image_get_yres(image) * MM_PER_INCH, PER_INCH},
@@ -103,8 +116,12 @@ static bool open_image(image_reader *reader, GError **error) {
         return FAIL(error, "it is not an image in any known format");
     if (g_str_equal(reader->extension, ".tga"))
         return FAIL(error, "TGA is not supported; convert it to PNG or TIFF");
-    return load(vips, error) && check_one_frame(vips, loader, error) &&
-           describe(vips->image, &reader->layout, error);
+    if (g_str_equal(reader->extension, ".mrxs") || strstr(loader, "Openslide"))
+        return FAIL(error, "it is a slide that is not one TIFF file, which is not supported");
+    size_t channels = SIZE_MAX;
+    return libvips_check_header(reader, loader, &channels, error) && load(vips, error) &&
+           check_one_frame(vips, loader, error) &&
+           describe(vips->image, channels, &reader->layout, error);
 }
 
 const reader_format libvips_reader_format = {sizeof(libvips_reader), open_image};
