@@ -218,7 +218,15 @@ static bool is_about_other_pages(const gatherer *g, plane_counts counts) {
     g_autoptr(GPtrArray) full = tiff_full_pages(g->own);
     if (g->missing || g_hash_table_size(g->listings) || !g->own->len)
         return false;
-    return !counts.held || (tiff_pages_match(full) && counts.claimed < full->len);
+    if (!counts.held || !tiff_pages_match(full))
+        return !counts.held;
+    const tiff_storage *page = &tiff_directory_at(full, 0)->storage;
+    bool fits = true;
+    for (size_t i = 0; i < g->set->document.images->len; i++) {
+        const ome_image *image = ome_image_at(&g->set->document, i);
+        fits &= !image->runs || (image->width == page->width && image->height == page->height);
+    }
+    return counts.claimed < full->len || (counts.claimed == full->len && !fits);
 }
 
 /* Planes that have no page are taken as never written, unless there are pages that have no plane.

@@ -2,6 +2,8 @@
 
 #include "files/io.h"
 
+#include <unistd.h>
+
 #define PHOTOMETRIC_LINEAR_RAW 34892
 
 /* The size of the message that libtiff's conversion to RGB may write. */
@@ -62,24 +64,31 @@ static bool find_ycbcr(TIFF *handle, tiff_page *page, GError **error) {
     return convert_to_rgb(handle, page, "YCbCr", error);
 }
 
-/* Some programs put ordinary JPEG files, which are YCbCr, in a page that they call RGB. */
-static bool holds_jfif(const tiff_file *file, const tiff_page *page) {
+/* Some programs put ordinary JPEG files, which are YCbCr, in a page that they call RGB. Gives the
+ * byte in which such a file has the sampling of its luma, across and down, or else 0. */
+static unsigned jfif_sampling(const tiff_file *file, const tiff_page *page) {
     static const char signature[] = "\xff\xd8\xff\xe0\0\x10JFIF";
-    char start[sizeof signature];
-    g_autoptr(GError) unread = NULL;
-    return page->compression == COMPRESSION_JPEG && page->samples == 3 &&
-           read_at(file->fd, start, sizeof start, TIFFGetStrileOffset(file->handle, 0), &unread) &&
-           memcmp(start, signature, sizeof start) == 0;
+    const size_t sampling_offset = 11; /* In the frame's header. */
+    guchar start[4096] = {0};
+    if (page->compression != COMPRESSION_JPEG || page->samples != 3 ||
+        pread(file->fd, start, sizeof start, (off_t)TIFFGetStrileOffset(file->handle, 0)) < 0 ||
+        memcmp(start, signature, sizeof signature) != 0)
+        return 0;
+    /* A segment is a marker and a length. The markers C0 to C2 start a frame. */
+    for (size_t at = 2; at + sampling_offset < sizeof start;
+         at += 2 + 256U * start[at + 2] + start[at + 3])
+        if (start[at + 1] >= 0xC0 && start[at + 1] <= 0xC2)
+            return start[at + sampling_offset];
+    return 0x11;
 }
 
 static bool find_rgb(const tiff_file *file, tiff_page *page, GError **error) {
     page->layout.colour = page->layout.channels >= 3 ? COLOUR_RGB : COLOUR_GREY;
-    if (!holds_jfif(file, page))
+    unsigned sampling = jfif_sampling(file, page);
+    if (!sampling)
         return true;
-    uint16_t across = 1, down = 1;
-    TIFFGetField(file->handle, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
     TIFFSetField(file->handle, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_YCBCR);
-    TIFFSetField(file->handle, TIFFTAG_YCBCRSUBSAMPLING, across, down);
+    TIFFSetField(file->handle, TIFFTAG_YCBCRSUBSAMPLING, sampling >> 4, sampling & 0xF);
     return find_ycbcr(file->handle, page, error);
 }
 

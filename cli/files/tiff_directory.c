@@ -5,7 +5,7 @@
 /* Counting directories is far quicker than reading them, so a file with this many is counted. */
 #define MANY_PAGES (1 << 15)
 
-/* A pyramid has a few dozen at most. This also ends a chain that loops. */
+/* A pyramid has a few dozen at most. */
 #define MAX_SUBS 256
 
 static void free_directory(void *pointer) {
@@ -17,10 +17,12 @@ static void free_directory(void *pointer) {
 
 tiff_catalogue tiff_catalogue_start(image_reader *reader, tiff_file *file) {
     return (tiff_catalogue){reader, file, g_ptr_array_new_with_free_func(free_directory),
-                            g_string_chunk_new(BUFSIZ)};
+                            g_string_chunk_new(BUFSIZ),
+                            g_hash_table_new(g_int64_hash, g_int64_equal)};
 }
 
 void tiff_catalogue_clear(tiff_catalogue *catalogue) {
+    g_hash_table_unref(catalogue->offsets);
     g_ptr_array_unref(catalogue->directories);
     g_string_chunk_free(catalogue->texts);
 }
@@ -51,6 +53,7 @@ static tiff_directory *new_directory(tiff_catalogue *catalogue, tiff_place place
     tiff_directory *directory = g_new(tiff_directory, 1);
     *directory = (tiff_directory){.plane.place = place, .text = ""};
     g_ptr_array_add(catalogue->directories, directory);
+    g_hash_table_add(catalogue->offsets, &directory->plane.place.directory);
     return directory;
 }
 
@@ -69,6 +72,8 @@ static tiff_directory *note_directory(tiff_catalogue *catalogue, bool keeps_any_
     TIFFGetField(handle, TIFFTAG_SUBIFD, &sub_count, &sub_offsets);
     directory->sub_count = MIN(sub_count, MAX_SUBS);
     directory->sub_offsets = g_memdup2(sub_offsets, directory->sub_count * sizeof *sub_offsets);
+    for (guint i = 0; i < directory->sub_count; i++)
+        g_hash_table_add(catalogue->offsets, &directory->sub_offsets[i]);
 
     tiff_page page;
     g_autoptr(GError) refusal = NULL;
@@ -113,40 +118,39 @@ GPtrArray *tiff_list(tiff_catalogue *catalogue, const char *path, GError **error
     return tiff_about_place(ok, (tiff_place){path, 0}, error) ? g_steal_pointer(&pages) : NULL;
 }
 
-static bool has_sub(const tiff_directory *page, guint64 offset) {
-    for (guint i = 0; i < page->subs->len; i++)
-        if (tiff_directory_at(page->subs, i)->plane.place.directory == offset)
-            return true;
-    return false;
-}
-
-/* SubIFDs may be listed in their page's tag, or each may name the next, or both. */
-static void add_chain(tiff_catalogue *catalogue, tiff_directory *page, tiff_place start) {
+static tiff_directory *read_sub(tiff_catalogue *catalogue, tiff_place place) {
     tiff_file *file = catalogue->file;
     g_autoptr(GError) refusal = NULL;
-    bool ok = tiff_turn_to_file(file, catalogue->reader, start.path, &refusal) &&
-              TIFFSetSubDirectory(file->handle, start.directory);
-    while (ok && page->subs->len < MAX_SUBS && !has_sub(page, TIFFCurrentDirOffset(file->handle))) {
-        g_ptr_array_add(page->subs, note_directory(catalogue, false));
-        if (TIFFLastDirectory(file->handle))
-            return;
-        ok = TIFFReadDirectory(file->handle);
-    }
-    if (ok || tiff_damaged(file, &refusal))
-        return;
-    tiff_directory *unread = new_directory(catalogue, start);
+    if (tiff_turn_to(file, catalogue->reader, place, &refusal))
+        return note_directory(catalogue, false);
+    tiff_directory *unread = new_directory(catalogue, place);
     unread->storage.role = FILETYPE_REDUCEDIMAGE;
     unread->refusal = g_string_chunk_insert_const(catalogue->texts, refusal->message);
-    g_ptr_array_add(page->subs, unread);
+    return unread;
+}
+
+/* A page may list only its first SubIFD, which names the next. But other programs list them all,
+ * and leave each naming whichever directory they wrote next, which is some other page's. */
+static void follow_chain(tiff_catalogue *catalogue, GPtrArray *subs) {
+    TIFF *handle = catalogue->file->handle;
+    while (subs->len < MAX_SUBS && !TIFFLastDirectory(handle) && TIFFReadDirectory(handle) &&
+           !g_hash_table_contains(catalogue->offsets, &(guint64){TIFFCurrentDirOffset(handle)}))
+        g_ptr_array_add(subs, note_directory(catalogue, false));
 }
 
 const GPtrArray *tiff_list_subs(tiff_catalogue *catalogue, tiff_directory *page) {
     if (page->subs)
         return page->subs;
     page->subs = g_ptr_array_new();
-    for (guint i = 0; i < page->sub_count; i++)
-        if (page->sub_offsets[i] && !has_sub(page, page->sub_offsets[i]))
-            add_chain(catalogue, page, (tiff_place){page->plane.place.path, page->sub_offsets[i]});
+    for (guint i = 0; i < page->sub_count; i++) {
+        if (!page->sub_offsets[i])
+            continue;
+        tiff_directory *sub =
+            read_sub(catalogue, (tiff_place){page->plane.place.path, page->sub_offsets[i]});
+        g_ptr_array_add(page->subs, sub);
+        if (sub->storage.width)
+            follow_chain(catalogue, page->subs);
+    }
     return page->subs;
 }
 

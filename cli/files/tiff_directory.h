@@ -41,6 +41,7 @@ typedef struct {
     tiff_file *file;
     GPtrArray *directories;
     GStringChunk *texts;
+    GHashTable *offsets; /* Of the directories, and of the SubIFDs that they list. */
 } tiff_catalogue;
 
 tiff_catalogue tiff_catalogue_start(image_reader *reader, tiff_file *file);

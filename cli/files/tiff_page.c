@@ -159,13 +159,14 @@ bool tiff_page_describe(const tiff_file *file, tiff_page *page, GError **error) 
            find_data(file, page, error);
 }
 
+bool tiff_turn_to(tiff_file *file, const image_reader *reader, tiff_place place, GError **error) {
+    return tiff_turn_to_file(file, reader, place.path, error) &&
+           (TIFFSetSubDirectory(file->handle, place.directory) || tiff_damaged(file, error));
+}
+
 bool tiff_page_load(tiff_file *file, const image_reader *reader, tiff_place place, tiff_page *page,
                     GError **error) {
-    if (!tiff_turn_to_file(file, reader, place.path, error))
-        return false;
-    if (!TIFFSetSubDirectory(file->handle, place.directory))
-        return tiff_damaged(file, error);
-    return tiff_page_describe(file, page, error);
+    return tiff_turn_to(file, reader, place, error) && tiff_page_describe(file, page, error);
 }
 
 bool tiff_about_place(bool ok, tiff_place place, GError **error) {

@@ -52,7 +52,10 @@ typedef struct {
  * row at a time, which is one that is raw or has very large strips. */
 size_t tiff_page_band_rows(const tiff_page *page);
 
-/* Moves libtiff to a page, opening its file if need be, and describes it. */
+/* Moves libtiff to a page, opening its file if need be. */
+bool tiff_turn_to(tiff_file *file, const image_reader *reader, tiff_place place, GError **error);
+
+/* Likewise, and describes it. */
 bool tiff_page_load(tiff_file *file, const image_reader *reader, tiff_place place, tiff_page *page,
                     GError **error);
 

@@ -123,8 +123,7 @@ static bool read_base(const survey *found, inheritance *base, GError **error) {
     tiff_file *file = found->catalogue.file;
     const tiff_image *image = found->choice.base;
     tiff_place place = image->first->plane.place;
-    if (!tiff_turn_to_file(file, found->catalogue.reader, place.path, error) ||
-        !(TIFFSetSubDirectory(file->handle, place.directory) || tiff_damaged(file, error)))
+    if (!tiff_turn_to(file, found->catalogue.reader, place, error))
         return tiff_about_place(false, place, error);
     base->depth = image->depth ? image->depth : tiff_vendor_depth(file->handle);
     base->has_no_data = tiff_no_data(file->handle, &base->no_data);

@@ -71,6 +71,28 @@ def test_a_pyramid_in_subifds_and_a_thumbnail(clfleet, noise, metadata, ome):
     assert_counted_as_by_tifffile(clfleet, "a.tif", [3, 1])
 
 
+def link(name, source, target):
+    """Makes the directory at the offset `source` name the one at `target` as its next."""
+    data = bytearray(Path(name).read_bytes())
+    (entries,) = struct.unpack_from("<H", data, source)
+    struct.pack_into("<I", data, source + 2 + 12 * entries, target)
+    Path(name).write_bytes(data)
+
+
+def test_a_subifd_may_name_its_page_s_next_or_another_page_s(clfleet, noise):
+    image, reduced = noise((2, 40, 52)), {"subfiletype": 1}
+    levels = (image[:, ::2, ::2], reduced), (image[:, ::4, ::4], reduced)
+    write_pages("a.tif", (image, {"subifds": 2, "metadata": {}}), *levels, ome=True)
+    with tifffile.TiffFile("a.tif", mode="r+") as tiff:
+        first, second = (page.subifds for page in tiff.pages)
+        for page in tiff.pages:
+            page.tags["SubIFDs"].overwrite(page.subifds[:1])
+    for source, target in (first, second, (first[1], second[0])):
+        link("a.tif", source, target)
+    assert_same(read(clfleet, "a.tif", "--level=2")[0], image[:, ::4, ::4])
+    assert "has no level 3" in clfleet.fails(2, "stats", "a.tif", "--level=3")
+
+
 def test_an_ome_image_or_level_is_described_alone(clfleet, noise):
     first, second = noise((2, 3, 16, 20)), noise((5, 24, 28))
     sizes = {"PhysicalSizeX": 0.25, "PhysicalSizeY": 0.5}

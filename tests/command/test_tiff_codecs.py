@@ -229,11 +229,13 @@ def test_raw_ycbcr_becomes_rgb_and_is_not_turned(clfleet, noise, across, down):
     [{COMPRESSION: 6, PHOTOMETRIC: 6, 512: 1, 513: 8}, {COMPRESSION: 7, PHOTOMETRIC: 2}],
     ids=["old-style", "called RGB"],
 )
-def test_a_whole_jpeg_file_in_a_strip(clfleet, noise, tags):
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:0"])
+def test_a_whole_jpeg_file_in_a_strip(clfleet, tags, subsampling):
     jpeg = io.BytesIO()
-    Image.fromarray(noise((32, 48, 3))).save(jpeg, "JPEG", subsampling=0)
+    ramp = np.dstack([*np.mgrid[:32, :48], np.full((32, 48), 200)]).astype("u1")
+    Image.fromarray(ramp).save(jpeg, "JPEG", subsampling=subsampling)
     write_blocks([jpeg.getvalue()], (32, 48, 3), tags)
-    assert_near(read(clfleet), np.asarray(Image.open(jpeg)), 2)
+    assert_near(read(clfleet), np.asarray(Image.open(jpeg)), 3)
 
 
 @pytest.mark.parametrize("order, compression", [("<", 8), (">", 1), (">", 8)])
