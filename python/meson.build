@@ -7,7 +7,7 @@ glue = static_library(
 )
 python_headers = dependency('python3', required: false, include_type: 'system')
 if get_option('development') and python_headers.found()
-  static_library('scope', 'scope.c', dependencies: python_headers)
+  static_library('atomic', 'atomic.c', dependencies: python_headers)
 endif
 
 if get_option('python') and meson.version().version_compare('>= 1.3')
@@ -33,8 +33,8 @@ if get_option('python') and meson.version().version_compare('>= 1.3')
     install_tag: 'python-runtime',
   )
   python.extension_module(
-    '_scope',
-    'scope.c',
+    '_atomic',
+    'atomic.c',
     limited_api: '3.11',
     subdir: 'clfleet',
     install: true,

@@ -128,11 +128,13 @@ def _give_array(
     if not isinstance(array, Resident):
         array = given = as_host(array)
         is_in_place = is_output and outputs.add(parameter.name, given, isinstance(argument, InOut))
-        if is_in_place or not (given.ndim and is_direct(given)):
+        if not (given.ndim and is_direct(given)):
             packed = _packed(given, is_in_place)
             if is_output and packed is not given:
                 outputs.add_copy(given, packed, is_in_place)
             array = _as_numbers(parameter, packed)
+        elif is_in_place:
+            outputs.add_copy(given, array := given.copy(), True)
     handle = wrap(call, fleet, array)
     if isinstance(argument, InOut):
         lib.clf_launch_inout(launch, parameter.key, handle)

@@ -14,6 +14,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, NoReturn, Self
 
+from ._atomic import store
 from ._errors import Error, exception_of, pass_on_warnings
 from ._native import ffi, lib
 
@@ -30,6 +31,7 @@ _EXITING = "clfleet has closed, since Python is exiting"
 
 _handles: "set[weakref.ref[Handle]]" = set()
 _calls_of_other_threads: "set[Call]" = set()
+_spare_states: list[tuple[Any, Any]] = []  # Using one again keeps tiny calls quick.
 _abandoned: "list[Call]" = []  # Their callers have stopped waiting, and their jobs may still run.
 _reaping = threading.RLock()  # Guards the ending of those.
 _main_thread = threading.main_thread().ident
@@ -66,8 +68,11 @@ class Call:
     __slots__ = ("__weakref__", "error", "failure", "has_streams", "held", "is_abandoned", "state")
 
     def __init__(self) -> None:
-        self.state = ffi.gc(ffi.new(_STATE), lib.glue_end)
-        self.error = ffi.cast(_ERROR, self.state)
+        try:
+            self.state, self.error = _spare_states.pop()
+        except IndexError:
+            self.state = ffi.gc(ffi.new(_STATE), lib.glue_end)
+            self.error = ffi.cast(_ERROR, self.state)
         self.held: list[object] = []
         self.failure: BaseException | None = None  # What a stream's callback raised.
         self.has_streams = self.is_abandoned = False
@@ -84,17 +89,16 @@ class Call:
         return self
 
     def __exit__(self, *_: object) -> None:
-        has_warnings = not self.is_abandoned and self._end()
+        has_warnings = False
+        if not self.is_abandoned:
+            has_warnings = lib.glue_end(self.state)
+            self.held.clear()
+            _spare_states.append((self.state, self.error))
         if _abandoned:
             _reap()
         _calls_of_other_threads.discard(self)
         if has_warnings:
             pass_on_warnings()
-
-    def _end(self) -> bool:
-        has_warnings: bool = lib.glue_end(self.state)
-        self.held.clear()
-        return has_warnings
 
     def check(self) -> None:
         if self.state.error:
@@ -102,9 +106,7 @@ class Call:
 
     def own(self, field: str, make: Callable[..., Any], *arguments: Any) -> Any:
         """Sets that field of `state` to `make(*arguments, error)`, in one call into C."""
-        made = itertools.starmap(make, [(*arguments, self.error)])
-        next(map(setattr, [self.state], [field], made))
-        return getattr(self.state, field)
+        return store(self.state, field, make, (*arguments, self.error))
 
     def own_array(self, make: Callable[..., Any], *arguments: Any) -> Any:
         """Likewise for one of `state.arrays`."""
@@ -140,7 +142,8 @@ def _reap() -> None:
     with _reaping:
         for call in _abandoned[:]:
             if lib.glue_wait(call.state, 0):
-                call._end()
+                lib.glue_end(call.state)
+                call.held.clear()
                 _abandoned.remove(call)
 
 

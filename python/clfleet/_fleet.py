@@ -4,10 +4,10 @@ import threading
 from dataclasses import dataclass
 from typing import Literal
 
+from ._atomic import Scope, entered
 from ._call import Call, Handle, check_usable
 from ._errors import ArgumentError, text_of
 from ._native import ffi, lib
-from ._scope import Scope, entered
 from ._values import as_size, as_text
 
 _SCHEDULES = {"adaptive": lib.CLF_SCHEDULE_ADAPTIVE, "static": lib.CLF_SCHEDULE_STATIC}

@@ -26,12 +26,12 @@ def scratch_like(output: Host | Resident) -> Host | Resident:
 
 def commit(output: Host | Resident, result: Host | Resident) -> None:
     """Gives `output` the values of `result`, which is used up."""
-    if not isinstance(output, Resident):
-        commit_all([output], [np.asarray(result)])
-    elif isinstance(result, Resident):
+    if isinstance(output, Resident) and isinstance(result, Resident):
         output._handle = result._handle
-    else:
+    elif isinstance(output, Resident) or output.nbytes <= _INSTANT_BYTES:
         output[...] = result
+    else:
+        commit_all([output], [np.asarray(result)])
 
 
 def commit_all(outputs: Sequence[Host], results: Sequence[Host]) -> None:

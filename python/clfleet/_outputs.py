@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ._aliases import may_overlap, surely_overlap
 from ._errors import ArgumentError
-from ._in_place import commit_all
+from ._in_place import commit, commit_all
 from ._layouts import copy_into
 from ._resident import Resident
 from ._types import Host
@@ -40,5 +40,7 @@ class Outputs:
     def write_back(self) -> None:
         for output, copy in self._converted:
             copy_into(output, copy)
-        if self._in_place:
+        if len(self._in_place) == 1:
+            commit(*self._in_place[0])
+        elif self._in_place:
             commit_all(*zip(*self._in_place, strict=True))

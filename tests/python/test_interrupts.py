@@ -14,21 +14,22 @@ LEAKS = f"""
         sys.path.append({str(Path(__file__).parent)!r})
         from interrupting import at_every_place
         from clfleet import Fleet, In, Kernel, Out, Resident, ndimage
+        from clfleet._fleet import current_fleet
         gc.disable()
         source = "kernel void f(global const float *a, global float *b) {{ *b = *a; }}"
         image = np.ones((8, 8), "f4")
-        kept, kept_kernel = Fleet(device_memory=1), Kernel(source)
+        kept, kept_kernel = Fleet(), Kernel(source)
         def threads():
             return len(os.listdir("/proc/self/task"))
         def work():
             with kept, Fleet():
                 clfleet.sum(image)
                 WORK
-        clfleet.sum(image)
         work()
+        default = current_fleet()
         most, count = threads(), 0
         for count in at_every_place(work):
-            clfleet.sum(image)  # It would fail on the kept fleet, if that were still entered.
+            assert current_fleet() is default
         # Linux lists a thread for a moment after it has been joined.
         deadline = time.monotonic() + 20
         while threads() > most and time.monotonic() < deadline:

@@ -1,7 +1,8 @@
-/* The module clfleet._scope, which tracks the `with` blocks that a thread or a task is in.
+/* The module clfleet._atomic has the steps that an interrupt must not part. Python can handle one
+ * at the start of any function of its own, and after any call into C.
  *
- * It is in C because Python can handle an interrupt at the start of any function of its own. An
- * __exit__ in Python could so be skipped, which would leave a fleet in use, and open, for good. */
+ * Scope tracks the `with` blocks that a thread or a task is in. An __exit__ in Python could be
+ * skipped, which would leave a fleet in use, and open, for good. */
 #include <Python.h>
 
 /* A ContextVar. Its value is None, or a pair: the innermost scope, and the value outside that. */
@@ -33,6 +34,18 @@ static PyObject *leave(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(exception)
     return set_entered(outer, Py_None);
 }
 
+/* store(owner, field, make, arguments) sets the field to make(*arguments), and returns that. */
+static PyObject *store(PyObject *Py_UNUSED(module), PyObject *given) {
+    PyObject *owner, *field, *make, *arguments;
+    if (!PyArg_UnpackTuple(given, "store", 4, 4, &owner, &field, &make, &arguments))
+        return NULL;
+    PyObject *made = PyObject_CallObject(make, arguments);
+    if (made && PyObject_SetAttr(owner, field, made) < 0)
+        Py_CLEAR(made);
+    return made;
+}
+
+static PyMethodDef functions[] = {{"store", store, METH_VARARGS, NULL}, {0}};
 static PyMethodDef methods[] = {
     {"__enter__", enter, METH_NOARGS, NULL},
     {"__exit__", leave, METH_VARARGS, NULL},
@@ -40,12 +53,13 @@ static PyMethodDef methods[] = {
 };
 static PyType_Slot slots[] = {{Py_tp_methods, methods}, {0}};
 static PyType_Spec scope = {
-    .name = "clfleet._scope.Scope", .flags = Py_TPFLAGS_BASETYPE, .slots = slots};
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "clfleet._scope", .m_size = -1};
+    .name = "clfleet._atomic.Scope", .flags = Py_TPFLAGS_BASETYPE, .slots = slots};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "clfleet._atomic", .m_size = -1,
+                                 .m_methods = functions};
 
-PyMODINIT_FUNC PyInit__scope(void);
+PyMODINIT_FUNC PyInit__atomic(void);
 
-PyMODINIT_FUNC PyInit__scope(void) {
+PyMODINIT_FUNC PyInit__atomic(void) {
     PyObject *contextvars = PyImport_ImportModule("contextvars");
     entered = contextvars ? PyObject_CallMethod(contextvars, "ContextVar", "s", "clfleet") : NULL;
     PyObject *type = entered ? PyType_FromSpec(&scope) : NULL;
