@@ -145,6 +145,8 @@ static void start(GMarkupParseContext *context, const char *element, const char 
         p->image_id = keep(p, xml_attribute(names, values, "ID"));
     } else if (xml_is(element, "TiffData") && p->in_image_pixels && is_at_depth(path, 3)) {
         start_run(p, names, values, error);
+    } else if (xml_is(element, "Plane") && p->in_image_pixels && !is_at_depth(path, 3)) {
+        set_failure(error, STATUS_FAILED, "a Plane element is inside another child of Pixels");
     } else if (xml_is(element, "UUID") && p->in_run) {
         const char *name = xml_attribute(names, values, "FileName");
         p->file_name = keep(p, name ? name : "");
@@ -171,9 +173,11 @@ static void end(G_GNUC_UNUSED GMarkupParseContext *context, const char *element,
     p->in_z_modulo &= !xml_is(element, "ModuloAlongZ");
 }
 
-static void read_text(G_GNUC_UNUSED GMarkupParseContext *context, const char *text, gsize length,
-                      void *user, G_GNUC_UNUSED GError **error) {
+static void read_text(GMarkupParseContext *context, const char *text, gsize length, void *user,
+                      GError **error) {
     parser *p = user;
+    if (!g_markup_parse_context_get_element(context))
+        set_failure(error, STATUS_FAILED, "it has text outside its root");
     if (p->file_name)
         g_string_append_len(p->file_uuid, text, (gssize)length);
 }

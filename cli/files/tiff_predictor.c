@@ -25,14 +25,15 @@ bool tiff_predictor_find(const tiff_file *file, tiff_page *page, GError **error)
     page->predictor = PREDICTOR_NONE;
     if (takes_no_predictor(page))
         return true;
-    /* libtiff makes a field for each tag that it meets, so most files need no second look. */
-    const TIFFField *field = TIFFFindField(file->handle, TIFFTAG_PREDICTOR, TIFF_ANY);
     unsigned scheme = page->compression;
     bool is_undone = scheme == COMPRESSION_LZW || scheme == COMPRESSION_ADOBE_DEFLATE ||
                      scheme == COMPRESSION_DEFLATE || scheme == COMPRESSION_LZMA ||
                      scheme == COMPRESSION_ZSTD || scheme == COMPRESSION_PIXARLOG;
-    tiff_entry entry = {0};
-    if (field && !tiff_stored_entry(file, TIFFTAG_PREDICTOR, &entry, error))
+    tiff_entry entry = {.value =
+                            is_undone ? tiff_short_tag(file->handle, TIFFTAG_PREDICTOR, 0) : 0};
+    /* libtiff makes a field even for a tag that it drops, so most files need no second look. */
+    if (!is_undone && TIFFFindField(file->handle, TIFFTAG_PREDICTOR, TIFF_ANY) &&
+        !tiff_stored_entry(file, TIFFTAG_PREDICTOR, &entry, error))
         return false;
     if (entry.value <= PREDICTOR_NONE)
         return true;
