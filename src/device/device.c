@@ -6,6 +6,7 @@ void clf_device_init(clf_device *device, unsigned index) {
     device->index = device->traits.index = index;
     device->name = device->identity.name;
     pthread_mutex_init(&device->context_lock, NULL);
+    pthread_mutex_init(&device->pinning_lock, NULL);
     pthread_mutex_init(&device->program_lock, NULL);
     pthread_mutex_init(&device->exclusive, NULL);
     pthread_rwlock_init(&device->filling, NULL);
@@ -44,11 +45,14 @@ void clf_device_destroy(clf_device *device) {
     clf_lane_close(&device->slab_lane);
     clf_pool_destroy(&device->pool);
     clf_programs_free(device->programs);
+    if (device->pinning_queue)
+        clReleaseCommandQueue(device->pinning_queue);
     if (device->context)
         clReleaseContext(device->context);
     pthread_mutex_destroy(&device->exclusive);
     pthread_rwlock_destroy(&device->filling);
     pthread_mutex_destroy(&device->program_lock);
+    pthread_mutex_destroy(&device->pinning_lock);
     pthread_mutex_destroy(&device->context_lock);
 }
 

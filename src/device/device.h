@@ -29,6 +29,9 @@ struct clf_device {
     pthread_mutex_t context_lock; /* Guards the making of `context`, which then never changes. */
     _Atomic cl_context context;
 
+    pthread_mutex_t pinning_lock;   /* Guards the making of the next, which then never changes. */
+    cl_command_queue pinning_queue; /* Maps and unmaps all pinned memory. */
+
     pthread_mutex_t program_lock; /* Held to build a program and add it. Looking needs no lock. */
     struct clf_program *_Atomic programs;
 
@@ -40,8 +43,9 @@ struct clf_device {
     clf_turns turns;
 
     /* Guards `slab_lane`, every slab on the device, and buffers that wrap host memory: OpenCL
-     * leaves it undefined for two queues to use one buffer, or overlapping ones, if either writes.
-     * Commands on them end before it is released. It also gives a CPU one kernel at a time. */
+     * leaves it undefined for two queues to use one buffer if either writes, and tiles whose halos
+     * overlap can each be wrapped only in turn. Commands on them end before it is released. It also
+     * gives a CPU one kernel at a time. */
     pthread_mutex_t exclusive;
     clf_lane slab_lane;
 

@@ -6,7 +6,6 @@
 
 typedef struct {
     clf_device *device; /* NULL if there is no memory here. */
-    cl_command_queue queue;
     cl_mem buffer;
     char *data;
 } clf_pinned;
