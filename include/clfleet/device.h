@@ -14,7 +14,9 @@ typedef enum {
     CLF_DEVICE_SIMULATOR = 3,
 } clf_device_kind;
 
+/* Its driver's name for it, except that one of AMD's cards has its board's name. */
 CLF_API const char *clf_device_name(const clf_device *device);
+
 CLF_API const char *clf_device_platform(const clf_device *device);
 CLF_API clf_device_kind clf_device_type(const clf_device *device);
 CLF_API unsigned clf_device_compute_units(const clf_device *device);

@@ -3,6 +3,8 @@
 #include "base/host.h"
 
 #include <CL/cl_ext.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +14,8 @@
 #define PCI_BUS_NV 0x4008
 #define PCI_SLOT_NV 0x4009
 #define PCI_DOMAIN_NV 0x400A
+
+#define INTEL_CACHE_LINE 64
 
 typedef struct {
     cl_device_id id;
@@ -68,6 +72,24 @@ static void read_uuid(const enquiry *e, char *text) {
         text += sprintf(text, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", bytes[i]);
 }
 
+/* ROCm names a card for its chip, as in "gfx1030". */
+static void read_board_name(const enquiry *e, clf_identity *identity) {
+    char board[sizeof identity->name] = "";
+    if (!has(e, "cl_amd_device_attribute_query") ||
+        clGetDeviceInfo(e->id, CL_DEVICE_BOARD_NAME_AMD, sizeof board - 1, board, NULL) || !*board)
+        return;
+    memcpy(identity->chip, identity->name, sizeof identity->chip);
+    memcpy(identity->name, board, sizeof board);
+}
+
+/* The specification fixes the form of both texts. */
+static bool is_outdated(const enquiry *e) {
+    char api[1024] = "", language[1024] = "";
+    clGetDeviceInfo(e->id, CL_DEVICE_VERSION, sizeof api - 1, api, NULL);
+    clGetDeviceInfo(e->id, CL_DEVICE_OPENCL_C_VERSION, sizeof language - 1, language, NULL);
+    return !fnmatch("OpenCL 1.[01]*", api, 0) || !fnmatch("OpenCL C 1.[01]*", language, 0);
+}
+
 static void read_identity(enquiry *e, cl_platform_id platform, clf_identity *identity) {
     cl_device_type type = 0;
     ASK(e, CL_DEVICE_TYPE, type);
@@ -75,6 +97,8 @@ static void read_identity(enquiry *e, cl_platform_id platform, clf_identity *ide
     ASK_TEXT(e, CL_DEVICE_NAME, identity->name);
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof identity->platform - 1, identity->platform,
                       NULL);
+    read_board_name(e, identity);
+    identity->outdated = is_outdated(e);
     identity->kind = kind_of(type);
     identity->emulated =
         identity->kind == CLF_DEVICE_SIMULATOR || strstr(identity->name, "llvmpipe");
@@ -115,6 +139,37 @@ static void read_limits(enquiry *e, clf_traits *traits) {
     traits->private_memory = clf_min(clf_host_stack_bytes() / 2, 4 * CLF_MIB);
 }
 
+static bool is_pocl(const clf_identity *identity) {
+    return strcmp(identity->platform, "Portable Computing Language") == 0;
+}
+
+static bool is_intel_gpu(const clf_identity *identity) {
+    return identity->kind == CLF_DEVICE_GPU && identity->vendor == CLF_VENDOR_INTEL;
+}
+
+/* No query tells what a driver wraps without copying. Intel's graphics take whole cache lines, and
+ * PoCL's CPUs and the emulators take anything. Others are given what is aligned as a buffer is. */
+static void read_wrapping(enquiry *e, const clf_identity *identity, clf_traits *traits) {
+    cl_uint bits = 0;
+    ASK(e, CL_DEVICE_MEM_BASE_ADDR_ALIGN, bits);
+    if (is_intel_gpu(identity))
+        traits->wrap_alignment = traits->wrap_multiple = INTEL_CACHE_LINE;
+    else if (!identity->emulated && !(identity->kind == CLF_DEVICE_CPU && is_pocl(identity)))
+        traits->wrap_alignment = bits / CHAR_BIT;
+}
+
+/* Intel's own driver gives a GPU's execution units as its compute units. Each is as wide as the
+ * narrowest sub-group: 8 lanes, or 16 since Xe2. Mesa counts whole groups of them. */
+static unsigned read_eu_lanes(const enquiry *e, const clf_identity *identity) {
+    size_t sizes[8] = {0}, least = 0;
+    if (!is_intel_gpu(identity) || strcmp(identity->platform, "rusticl") == 0)
+        return 0;
+    if (has(e, "cl_intel_required_subgroup_size") && TRY(e, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizes))
+        for (size_t i = 0; i < CLF_COUNT(sizes) && sizes[i]; i++)
+            least = i ? clf_min(least, sizes[i]) : sizes[i];
+    return least >= 16 ? 16 : 8;
+}
+
 static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     cl_bool unified = CL_FALSE;
     cl_device_fp_config f32 = 0, f64 = 0;
@@ -126,16 +181,17 @@ static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     ASK(e, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, floats);
     ASK(e, CL_DEVICE_ADDRESS_BITS, address_bits);
     read_limits(e, &traits);
+    read_wrapping(e, identity, &traits);
     traits.has_f64 = TRY(e, CL_DEVICE_DOUBLE_FP_CONFIG, f64) && f64;
     traits.has_wide_ids = address_bits >= 64;
     traits.has_fma = (f32 & CL_FP_FMA) != 0;
     traits.vector_bytes = floats * (unsigned)sizeof(cl_float);
     traits.simd_width = read_simd_width(e, traits.kind, floats);
+    traits.eu_lanes = read_eu_lanes(e, identity);
     traits.shares_memory = traits.kind == CLF_DEVICE_CPU ||
                            (TRY(e, CL_DEVICE_HOST_UNIFIED_MEMORY, unified) && unified);
     traits.errors_stick = has(e, "cl_nv_device_attribute_query");
-    traits.minds_forms = traits.kind == CLF_DEVICE_CPU &&
-                         strcmp(identity->platform, "Portable Computing Language") == 0;
+    traits.minds_forms = traits.kind == CLF_DEVICE_CPU && is_pocl(identity);
     traits.shares_buffers = traits.errors_stick || traits.minds_forms;
     /* llvmpipe silently ends a work-item's loops after 65,535 iterations in all, which rules out
      * the CPU shape. */
@@ -185,7 +241,8 @@ static clf_key read_driver_key(enquiry *e, const clf_device *device) {
     static const cl_device_info facts[] = {CL_DEVICE_VENDOR, CL_DEVICE_VERSION, CL_DRIVER_VERSION};
     char text[1024] = "";
     clGetPlatformInfo(device->platform_id, CL_PLATFORM_VERSION, sizeof text - 1, text, NULL);
-    clf_key key = clf_key_add(clf_key_add((clf_key){0}, text), device->identity.name);
+    clf_key key =
+        clf_key_add(clf_key_add((clf_key){0}, text), clf_identity_own_name(&device->identity));
     for (size_t i = 0; i < CLF_COUNT(facts); i++) {
         ASK_TEXT(e, facts[i], text);
         key = clf_key_add(key, text);

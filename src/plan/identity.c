@@ -46,7 +46,8 @@ static bool same_hardware(const clf_identity *a, const clf_identity *b) {
     /* Drivers name one card differently, and may give it different UUIDs. With no address to go by,
      * a second driver for a maker's cards is taken to show the same ones. */
     return a->vendor == b->vendor &&
-           (generality(a) != generality(b) || (!*a->uuid && strcmp(a->name, b->name) == 0));
+           (generality(a) != generality(b) ||
+            (!*a->uuid && strcmp(clf_identity_own_name(a), clf_identity_own_name(b)) == 0));
 }
 
 /* A driver lists each device once, so two of one platform are never the same. */
@@ -54,7 +55,7 @@ int clf_identity_twin(const clf_identity *devices, unsigned index) {
     const clf_identity *device = &devices[index];
     for (unsigned i = 0; i < index && !device->emulated; i++) {
         const clf_identity *other = &devices[i];
-        if (other->faulty || !same_hardware(other, device))
+        if (!clf_identity_is_usable(other) || !same_hardware(other, device))
             continue;
         if (other->driver != device->driver)
             return (int)i;
@@ -72,7 +73,8 @@ clf_verdict clf_identity_verdict(const clf_identity *devices, unsigned index) {
         [CLF_DEVICE_SIMULATOR] = "",
     };
     const clf_identity *device = &devices[index];
-    const char *flaw = device->faulty                         ? "its driver failed to describe it"
+    const char *flaw = device->faulty     ? "its driver failed to describe it"
+                       : device->outdated ? "its driver is older than OpenCL 1.2"
                        : device->kind == CLF_DEVICE_SIMULATOR ? "a simulator, which is very slow"
                        : device->emulated ? "llvmpipe, which is slow and cuts long loops short"
                                           : NULL;

@@ -6,6 +6,7 @@
 
 #define CLF_MAX_DEVICES 256
 #define CLF_VENDOR_NVIDIA 0x10de
+#define CLF_VENDOR_INTEL 0x8086
 
 typedef struct {
     char name[256], platform[256];
@@ -17,7 +18,18 @@ typedef struct {
     unsigned ordinal; /* The number of devices before it on its platform. */
     bool emulated;    /* A simulator or a software rasteriser: right, but very slow. */
     bool faulty;      /* Its driver failed to describe it. */
+    bool outdated;    /* Its driver is older than OpenCL 1.2, and can build no kernel of ours. */
+    char chip[256];   /* If `name` is a board's, the driver's own name, such as "gfx1030". Or "". */
 } clf_identity;
+
+static inline bool clf_identity_is_usable(const clf_identity *device) {
+    return !device->faulty && !device->outdated;
+}
+
+/* CL_DEVICE_NAME, which is what stored programs, speeds and tuning know the device by. */
+static inline const char *clf_identity_own_name(const clf_identity *device) {
+    return *device->chip ? device->chip : device->name;
+}
 
 /* Orders devices as they are numbered, whatever the loader's order: cards by address, then CPUs,
  * then what is emulated. */

@@ -113,7 +113,7 @@ static bool matches(const entry *name, const clf_machine *machine, unsigned inde
     case PCI:
         return counts && ends_with(device->pci, name->address);
     case NAME:
-        return strcasestr(device->name, name->text) != NULL;
+        return strcasestr(device->name, name->text) || strcasestr(device->chip, name->text);
     }
     return false;
 }
@@ -126,7 +126,9 @@ static void report_no_match(const char *text, const clf_machine *machine, clf_er
         const clf_identity *device = &machine->devices[i];
         fprintf(list.file, "%s%u (%s%s%s%s)", i ? ", " : "", i, device->name,
                 *device->pci ? ", at " : "", device->pci,
-                device->faulty ? ", whose driver failed" : "");
+                device->faulty     ? ", whose driver failed"
+                : device->outdated ? ", whose driver is older than OpenCL 1.2"
+                                   : "");
     }
     char *names = clf_text_close(&list, true, error);
     if (names)
@@ -142,19 +144,29 @@ static bool apply(char *text, bool is_first, const clf_machine *machine, bool *s
     if (!parse(text, &name, error))
         return false;
     bool matched = false;
+    int outdated = -1;
     for (unsigned i = 0; i < machine->count; i++) {
         /* A list that starts by removing starts from the default. */
         if (is_first)
             selected[i] = !name.adds && clf_identity_verdict(machine->devices, i).taken;
-        if (matches(&name, machine, i)) {
+        if (!matches(&name, machine, i))
+            continue;
+        selected[i] = name.adds && clf_identity_is_usable(&machine->devices[i]);
+        if (name.adds && machine->devices[i].outdated)
+            outdated = (int)i;
+        else
             matched = true;
-            selected[i] = name.adds && !machine->devices[i].faulty;
-        }
     }
     /* A kind of device may be absent, but to name one that is not there is a slip. */
-    if (!matched && name.kind >= INDEX)
+    if (matched || name.kind < INDEX)
+        return true;
+    if (outdated >= 0)
+        CLF_FAIL(error, CLF_ERROR_NO_DEVICE,
+                 "device %d (%s) can't be used: its driver, %s, is older than OpenCL 1.2", outdated,
+                 machine->devices[outdated].name, machine->devices[outdated].platform);
+    else
         report_no_match(trimmed(text), machine, error);
-    return matched || name.kind < INDEX;
+    return false;
 }
 
 bool clf_select(const char *selector, const clf_machine *machine, bool *selected,

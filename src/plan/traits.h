@@ -27,8 +27,12 @@ typedef struct {
     /* Queues can use different parts of one buffer at once. OpenCL 1.2 leaves that undefined. */
     bool shares_buffers;
     bool minds_forms; /* It can abort if one program runs over two kinds of range at once. */
+    /* If not 0, the driver copies wrapped memory whose address, or size, is no multiple of these.
+     */
+    unsigned wrap_alignment, wrap_multiple;
     unsigned compute_units, megahertz;
     unsigned vector_bytes, simd_width;
+    unsigned eu_lanes; /* If not 0, its compute units are Intel's EUs, with so many lanes each. */
     size_t memory, max_buffer, local_memory, constant_memory;
     size_t max_group, max_items[3]; /* In a work-group: in all, and along each dimension. */
     size_t max_loops;      /* If not 0, a work-item must stay below so many iterations in all. */
@@ -39,21 +43,29 @@ static inline bool clf_traits_is_card(const clf_traits *traits) {
     return traits->kind == CLF_DEVICE_GPU && !traits->shares_memory;
 }
 
-/* A guess, which means something only beside another device's. */
-static inline double clf_traits_speed(const clf_traits *traits) {
-    return (double)clf_max(traits->compute_units, 1) * (double)clf_max(traits->megahertz, 1);
+/* Whether kernels can work in that host memory where it is, with no copy by the driver. */
+static inline bool clf_traits_can_wrap(const clf_traits *traits, const void *data, size_t bytes) {
+    return traits->shares_memory && (uintptr_t)data % clf_max(traits->wrap_alignment, 1) == 0 &&
+           bytes % clf_max(traits->wrap_multiple, 1) == 0;
 }
 
-/* A closer one, of arithmetic. CPUs' drivers report clocks that mean little, kernels seldom fill
- * their vectors, and an integrated GPU counts far smaller units than a card does. */
+/* A guess, which means something only beside another device's. EUs are counted in groups of 64
+ * lanes, which is a small compute unit of other makers'. */
+static inline double clf_traits_speed(const clf_traits *traits) {
+    return (double)clf_max(traits->compute_units, 1) * (double)clf_max(traits->megahertz, 1) *
+           (traits->eu_lanes ? traits->eu_lanes / 64.0 : 1);
+}
+
+/* A closer one, of arithmetic: lanes times megahertz. CPUs' drivers report clocks that mean little,
+ * and kernels seldom fill their vectors. A GPU's compute unit has 128 lanes if 32 work-items run in
+ * step, as on NVIDIA's and on AMD's RDNA, and 64 on AMD's GCN and most others. */
 static inline double clf_traits_peak(const clf_traits *traits) {
-    double width = (double)clf_max(traits->simd_width, 16);
     if (traits->kind == CLF_DEVICE_CPU)
         return (double)(clf_max(traits->compute_units, 1) * clf_max(traits->simd_width / 2, 1)) *
                3000;
     if (traits->kind == CLF_DEVICE_SIMULATOR)
         return 1;
-    return clf_traits_speed(traits) * (traits->shares_memory ? width / 2 : width * 4);
+    return clf_traits_speed(traits) * (traits->simd_width == 32 && !traits->eu_lanes ? 128 : 64);
 }
 
 #endif

@@ -86,6 +86,52 @@ def test_the_card_with_the_screen_starts_on_the_smallest_launch(kernel, machine,
         assert (kernel.usage("tiles")[0] > 3) == is_cut
 
 
+def test_a_device_of_opencl_1_1_is_left_out_and_naming_it_says_why(clfleet, machine):
+    machine([machines.Card("Radeon", machines.AMD, 3, "old")])
+    devices = clfleet.devices()
+    assert column(devices, "selected") == [False, True]
+    assert devices[0]["why"] == "left out: its driver is older than OpenCL 1.2"
+    assert selected(clfleet, "all") == [1]
+    for selector in ("0", "cpu,name:radeon", "gpu"):
+        assert "older than OpenCL 1.2" in clfleet.fails(1, "devices", "--devices", selector)
+
+
+def test_amds_cards_have_their_board_names_and_answer_to_both(clfleet, machine):
+    names = "gfx1030/AMD Radeon RX 6800", "gfx90a"
+    machine([machines.Card(name, machines.AMD, 3 + i, "amd") for i, name in enumerate(names)])
+    assert column(clfleet.devices(), "name")[:2] == ["AMD Radeon RX 6800", "gfx90a"]
+    assert selected(clfleet, "name:rx 6800") == selected(clfleet, "name:gfx1030") == [0]
+
+
+def test_what_is_stored_for_a_card_does_not_depend_on_its_board_name(
+    clfleet, machine, monkeypatch, cache
+):
+    def stored():
+        clfleet.filter(np.zeros((8, 8), "u1"), "gain=2", "--devices=0")
+        speeds = cache.parent / "speeds-1"
+        return sorted(cache.iterdir()), speeds.stat().st_size
+
+    machine([machines.Card("gfx1030", machines.AMD, 3, "amd")])
+    stored()
+    before = stored()
+    monkeypatch.setenv("CLFLEET_CARDS", "1002 3 amd gfx1030/AMD Radeon RX 6800")
+    assert stored() == before
+
+
+def test_intels_eus_count_as_an_eighth_of_a_compute_unit(kernel, machine, cache):
+    """Each card reports as many units, at the same clock."""
+    machine(
+        [
+            machines.Card("Arc", machines.INTEL, 3, "khr"),
+            machines.Card("RX", machines.AMD, 4, "amd"),
+        ]
+    )
+    source = "kernel void k(global int *out) { out[get_global_id(0)] = 1; }"
+    options = "--global 9216 --local 64 --out out=out.npy --shape out=9216 --split out"
+    assert kernel(source, f"{options} --devices gpu --schedule static").all()
+    assert kernel.usage("steps") == [1024, 8192]
+
+
 def test_a_driver_that_errors_does_not_hide_the_others(clfleet, layers, monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", f"{machines.VENDORS}/")
     monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")

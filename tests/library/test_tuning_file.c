@@ -5,7 +5,7 @@
 static clf_device *new_device(const char *name, const char *driver, unsigned compute_units) {
     clf_device *device = calloc(1, sizeof *device);
     assert_non_null(device);
-    device->name = name;
+    snprintf(device->identity.name, sizeof device->identity.name, "%s", name);
     device->traits = (clf_traits){.shape = CLF_SHAPE_GPU, .compute_units = compute_units};
     snprintf(device->driver, sizeof device->driver, "%s", driver);
     return device;
@@ -23,6 +23,15 @@ static void a_file_of_version_1_is_found_and_read(void **state) {
     clf_entry_knob(gain, "run", &run);
     assert_string_equal(clf_entry_subject(gain), "pointwise f32");
     assert_int_equal(run, 1);
+    json_decref(entries);
+    free(device);
+}
+
+static void a_card_with_a_board_name_has_the_file_of_its_drivers_name(void **state) {
+    clf_device *device = new_device("Board 6800", "Platform 1.0", 8);
+    strcpy(device->identity.chip, "Card");
+    json_t *entries = clf_tuning_read(device, NULL);
+    assert_int_equal(json_array_size(entries), 4);
     json_decref(entries);
     free(device);
 }
@@ -76,6 +85,7 @@ static void all_that_the_library_ships_can_be_read(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_of_version_1_is_found_and_read),
+        cmocka_unit_test(a_card_with_a_board_name_has_the_file_of_its_drivers_name),
         cmocka_unit_test(another_driver_has_another_file),
         cmocka_unit_test(what_is_shipped_goes_by_the_name_of_a_device_whatever_its_driver),
         cmocka_unit_test(all_that_the_library_ships_can_be_read),

@@ -132,6 +132,25 @@ static void different_cards_on_platforms_of_one_name_are_both_taken(void **state
     assert_false(clf_identity_verdict(cards, 2).taken);
 }
 
+/* Clover comes first here, and the same card through a newer driver must not defer to it. */
+static void a_driver_of_opencl_1_1_is_never_selected(void **state) {
+    const clf_identity cards[] = {
+        {"Radeon RX 580", "Clover", "0000:01:00.0", AMD, .outdated = true},
+        {"Radeon RX 580", "rusticl", AMD, .driver = 1},
+    };
+    const clf_machine both = {cards, 2, is_idle, NULL};
+    static const char *const selectors[] = {"auto", "all", "gpu", "name:radeon", "-0"};
+    bool selected[2];
+    for (size_t i = 0; i < COUNT(selectors); i++) {
+        assert_true(clf_select(selectors[i], &both, selected, NULL));
+        assert_true(!selected[0] && selected[1]);
+    }
+    clf_error *error = NULL;
+    assert_false(clf_select("1,0", &both, selected, &error));
+    assert_contains(clf_error_message(error), "its driver, Clover, is older than OpenCL 1.2");
+    clf_error_release(error);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(selectors_name_their_devices),
@@ -139,6 +158,7 @@ int main(void) {
         cmocka_unit_test(the_order_does_not_depend_on_the_loader),
         cmocka_unit_test(each_device_that_is_left_out_has_its_reason),
         cmocka_unit_test(different_cards_on_platforms_of_one_name_are_both_taken),
+        cmocka_unit_test(a_driver_of_opencl_1_1_is_never_selected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

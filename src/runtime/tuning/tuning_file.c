@@ -29,8 +29,8 @@ static const char *kernels_of(const clf_traits *traits) {
 /* Every release must find the same name. */
 bool clf_tuning_path(const clf_device *device, char path[PATH_MAX]) {
     char facts[sizeof device->identity.name + sizeof device->driver + 32], name[40];
-    snprintf(facts, sizeof facts, "%s\n%s\n%u\n%s", device->name, device->driver,
-             device->traits.compute_units, kernels_of(&device->traits));
+    snprintf(facts, sizeof facts, "%s\n%s\n%u\n%s", clf_identity_own_name(&device->identity),
+             device->driver, device->traits.compute_units, kernels_of(&device->traits));
     snprintf(name, sizeof name, "tuning/%016" PRIx64 ".json", clf_hash(0, facts, strlen(facts)));
     return clf_cache_path(name, path);
 }
@@ -52,7 +52,7 @@ static bool check_file(const json_t *file, const clf_device *device, bool is_own
         return false;
     }
     json_int_t units = json_integer_value(json_object_get(file, "compute_units"));
-    if (!has_text(file, "device", device->name) ||
+    if (!has_text(file, "device", clf_identity_own_name(&device->identity)) ||
         !has_text(file, "kernels", kernels_of(&device->traits)) ||
         (is_own && units != device->traits.compute_units))
         return REFUSE("it is for another device");
@@ -107,7 +107,10 @@ json_t *clf_tuning_read(const clf_device *device, clf_error **error) {
 }
 
 json_t *clf_tuning_read_shipped(const clf_device *device, const char *text) {
-    json_t *files = strstr(text, device->name) ? json_loads(text, 0, NULL) : NULL, *entries = NULL;
+    json_t *files = strstr(text, clf_identity_own_name(&device->identity))
+                        ? json_loads(text, 0, NULL)
+                        : NULL,
+           *entries = NULL;
     for (size_t i = 0; !entries && i < json_array_size(files); i++)
         if (check_file(json_array_get(files, i), device, false, NULL))
             entries = json_incref(json_object_get(json_array_get(files, i), "entries"));
@@ -213,9 +216,9 @@ bool clf_tuning_write(const clf_device *device, clf_entry *entry, clf_error **er
     json_t *entries = read_to_replace(device, path, &is_ignored, error), *file = NULL;
     if (entries && add_entry(entries, entry))
         file = json_pack("{ss si ss ss si ss sO}", "format", FORMAT, "version", VERSION, "device",
-                         device->name, "driver", device->driver, "compute_units",
-                         (int)device->traits.compute_units, "kernels", kernels_of(&device->traits),
-                         "entries", entries);
+                         clf_identity_own_name(&device->identity), "driver", device->driver,
+                         "compute_units", (int)device->traits.compute_units, "kernels",
+                         kernels_of(&device->traits), "entries", entries);
     bool ok = clf_allocated(file, error) && (!is_ignored || set_aside(path, error)) &&
               replace_file(path, file, error);
     json_decref(file);
