@@ -152,15 +152,25 @@ static bool is_due_again(option o, double best) {
             (o.known.seconds < CLOSE * best && o.known.passed * budget * best >= loss));
 }
 
+/* Drivers count a GPU's units each in their own way, so a guess can be far out. */
+static bool is_unmeasured_gpu(const clf_candidate *c) {
+    return c->is_gpu && c->able && c->pace.timed < CLF_TRIALS;
+}
+
+/* A trial may leave no record, so each doubling of the winner's runs allows only one set. */
+static bool has_just_doubled(clf_experience winner) {
+    return winner.passed <= CLF_TRIALS && !(winner.timed & (winner.timed - 1));
+}
+
 /* In a team, a CPU gets thin tiles and waits for the cores that feed a GPU, so its pace can hide
- * that it would win alone. A trial among other jobs leaves no record, so each doubling of the
- * winner's runs allows only one set of trials. */
+ * that it would win alone. For a GPU that has not been measured, or has had only its slow first
+ * trial, the guess only sets the risk. */
 static bool is_due_audition(const clf_candidate *c, const clf_candidate *best,
                             clf_experience winner) {
     double loss = winner.seconds + AUDITION_PART * c->seconds;
+    bool is_owed = is_unmeasured_gpu(c) || (c->is_gpu && c->alone.runs);
     return best && c->able && c->alone.runs < CLF_TRIALS &&
-           c->start + guess(c, best) < winner.seconds && winner.passed <= CLF_TRIALS &&
-           !(winner.runs & (winner.runs - 1)) &&
+           c->start + (is_owed ? 0 : guess(c, best)) < winner.seconds && has_just_doubled(winner) &&
            winner.seconds * fmax(AUDITION_JOBS, winner.runs * AUDITION_BUDGET) >= loss;
 }
 
@@ -255,6 +265,23 @@ static double among_twins(const clf_candidate *candidates, unsigned count, const
     return sum / twins;
 }
 
+/* The GPU that is to have the data for a trial, or `count`. No reserve takes over from it there, so
+ * the risk is whole jobs, and moving the data both ways. */
+static unsigned gpu_due_trial(const clf_candidate *candidates, unsigned count, double moving,
+                              const double *weights) {
+    const clf_candidate *best = fastest(candidates, count);
+    if (!best || best->pace.timed < CLF_TRIALS || !has_just_doubled(best->pace))
+        return count;
+    double budget = best->pace.seconds * best->pace.timed * AUDITION_BUDGET;
+    for (unsigned i = 0; i < count; i++) {
+        const clf_candidate *c = &candidates[i];
+        if (is_unmeasured_gpu(c) && weights[i] == 0 &&
+            c->start + CLF_TRIALS * c->seconds + 2 * moving <= budget)
+            return i;
+    }
+    return count;
+}
+
 double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most, double moving,
                          double *weights, double *regret) {
     bool is_settled = is_settled_in(candidates, count, weights, moving);
@@ -267,12 +294,18 @@ double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most,
             lone = i;
         }
     }
+    unsigned tried = is_settled ? gpu_due_trial(candidates, count, moving, weights) : count;
+    if (tried < count) {
+        lone = tried;
+        best = candidates[tried].start + candidates[tried].seconds;
+    }
     unsigned members = 0;
     double held = promise_divided(candidates, count, most, weights, &members);
     double margin = members > 1 ? FIXED_TEAM_GAIN : CLF_LEAST_GAIN;
     *regret = is_settled && best > 0 && best < held * (1 - margin) ? *regret + held - best : 0;
     bool may_be_chance = members > 1 && best > held / 2;
-    bool moves = isinf(held) || *regret > moving + (may_be_chance ? DRIFT_SECONDS : TEAM_SECONDS);
+    bool moves = tried < count || isinf(held) ||
+                 *regret > moving + (may_be_chance ? DRIFT_SECONDS : TEAM_SECONDS);
     for (unsigned i = 0; i < count; i++) {
         clf_candidate *c = &candidates[i];
         if (moves && (lone < count ? i != lone : !c->chosen))
@@ -287,6 +320,6 @@ double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most,
 
 bool clf_lineup_misses(const clf_candidate *candidate, double seconds) {
     return candidate->able && !candidate->chosen && candidate->seconds > 0 &&
-           (candidate->seconds < seconds ||
+           (candidate->seconds < seconds || is_unmeasured_gpu(candidate) ||
             (candidate->seconds * CLF_LEAST_GAIN < seconds && seconds > 4 * TEAM_SECONDS));
 }

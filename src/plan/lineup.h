@@ -31,6 +31,7 @@ typedef struct {
     double start;         /* The seconds that it should take to get ready. */
     clf_experience pace;  /* The time that it would be busy for if it had the whole job. */
     clf_experience alone; /* Of jobs that started on it alone, from start to end. */
+    bool is_gpu;          /* It is then measured in the end, however slow it is guessed to be. */
 
     double seconds;    /* Its pace, or a guess at it, or 0 if nothing is known of any. */
     double part;       /* Of the work of a team of all, relative to the others. */
@@ -54,7 +55,7 @@ double clf_lineup_anchor(clf_candidate *candidates, unsigned count, size_t most,
                          double *weights, double *regret);
 
 /* Whether a device that is not chosen would be worth having for a job that takes `seconds` without
- * it, if it were ready. */
+ * it, if it were ready. A GPU that has not been measured may be. */
 bool clf_lineup_misses(const clf_candidate *candidate, double seconds);
 
 #endif

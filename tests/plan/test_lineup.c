@@ -1,6 +1,7 @@
 /* The choice of devices over a run of jobs. No time here is a real one. */
 #include "plan/lineup.h"
 #include "plan/record.h"
+#include "plan/traits.h"
 #include "testing.h"
 
 #define TEAM 2
@@ -8,7 +9,8 @@
 /* A GPU and a CPU: the seconds that each really takes alone, and that the two take together. */
 typedef struct {
     double seconds[3], link;
-    double starved; /* If not 0, the CPU's pace in a team. */
+    double starved;    /* If not 0, the CPU's pace in a team. */
+    bool has_two_gpus; /* The CPU is a GPU too, which is guessed to be as slow. */
     clf_record records[3], paces[2];
     unsigned last[3], turn;
 } machine;
@@ -25,7 +27,8 @@ static unsigned run_job(machine *m) {
         candidates[i] = (clf_candidate){.able = true,
                                         .nominal = {i ? 1 : 100, m->link},
                                         .pace = recall(m, &m->paces[i], m->turn),
-                                        .alone = recall(m, &m->records[i], m->last[i])};
+                                        .alone = recall(m, &m->records[i], m->last[i]),
+                                        .is_gpu = !i || m->has_two_gpus};
     double promised = clf_lineup_team(candidates, 2, SIZE_MAX);
     clf_lineup_settle(candidates, 2, promised, recall(m, &m->records[TEAM], m->last[TEAM]));
     unsigned choice = candidates[0].chosen && candidates[1].chosen ? TEAM : candidates[1].chosen;
@@ -91,6 +94,82 @@ static void a_cpu_that_is_really_that_slow_is_tried_alone_twice(void **state) {
     for (size_t i = 0; i < COUNT(paces); i++) {
         machine m = {.seconds = {0.018, paces[i], 0.019}, .link = 0.0036, .starved = paces[i]};
         assert_int_equal(count_choices(&m, 400, 1), 2);
+    }
+}
+
+static void a_gpu_that_is_guessed_to_be_slow_is_measured(void **state) {
+    machine fast = {.seconds = {0.2, 0.1, 0.3}, .link = 1e-4, .has_two_gpus = true};
+    assert_in_range(count_choices(&fast, 140, 1), 2, 140);
+    assert_in_range(count_choices(&fast, 100, 1), 95, 100);
+    machine slow = {.seconds = {0.2, 20, 0.3}, .link = 1e-4, .has_two_gpus = true};
+    assert_int_equal(count_choices(&slow, 30, 1), 0);
+    assert_int_equal(count_choices(&slow, 1000, 1), 2);
+}
+
+/* Returns the part of the data that the second GPU has after `jobs`, and counts those that it ran.
+ */
+static double share_after(int jobs, const double *seconds, unsigned *runs) {
+    clf_record paces[2] = {0};
+    double weights[2] = {0}, regret = 0;
+    int last[2] = {0};
+    for (int job = 0; job < jobs; job++) {
+        clf_candidate candidates[2];
+        for (unsigned i = 0; i < 2; i++)
+            candidates[i] = (clf_candidate){.able = true,
+                                            .is_gpu = true,
+                                            .nominal = {i ? 1 : 64, 1e-5},
+                                            .pace = {clf_record_value(&paces[i]), paces[i].runs,
+                                                     (unsigned)(job - last[i]), paces[i].samples[0],
+                                                     paces[i].runs}};
+        clf_lineup_anchor(candidates, 2, SIZE_MAX, 0.05, weights, &regret);
+        for (unsigned i = 0; i < 2; i++) {
+            if (candidates[i].chosen) {
+                clf_record_add(&paces[i], seconds[i]);
+                last[i] = job;
+            }
+        }
+    }
+    *runs = paces[1].runs;
+    return weights[1] / (weights[0] + weights[1]);
+}
+
+static void resident_data_visits_a_gpu_that_is_guessed_to_be_slow(void **state) {
+    unsigned runs;
+    assert_true(share_after(500, (double[]){0.02, 0.01}, &runs) == 0);
+    assert_true(share_after(1100, (double[]){0.02, 0.01}, &runs) > 0.5);
+    assert_true(share_after(5000, (double[]){0.02, 1}, &runs) == 0);
+    assert_int_equal(runs, CLF_TRIALS);
+}
+
+static void a_gpu_that_has_not_been_measured_is_worth_starting(void **state) {
+    clf_candidate slow = {.able = true, .seconds = 1};
+    assert_false(clf_lineup_misses(&slow, 0.01));
+    slow.is_gpu = true;
+    assert_true(clf_lineup_misses(&slow, 0.01));
+    slow.pace.timed = CLF_TRIALS;
+    assert_false(clf_lineup_misses(&slow, 0.01));
+}
+
+/* In TFLOP/s of f32, at two operations for each lane and cycle. */
+static void peaks_are_in_proportion_to_what_gpus_can_do(void **state) {
+    static const struct {
+        clf_traits traits;
+        double teraflops;
+    } gpus[] = {
+        /* Arc A770, UHD 630 and Arc B580. */
+        {{.compute_units = 512, .megahertz = 2400, .simd_width = 64, .eu_lanes = 8}, 19.7},
+        {{.compute_units = 24, .megahertz = 1150, .simd_width = 64, .eu_lanes = 8}, 0.44},
+        {{.compute_units = 160, .megahertz = 2670, .simd_width = 64, .eu_lanes = 16}, 13.7},
+        /* RX 6600, whose compute units ROCm counts in pairs, Vega 64 and RTX 4090. */
+        {{.compute_units = 14, .megahertz = 2491, .simd_width = 32}, 8.9},
+        {{.compute_units = 64, .megahertz = 1546, .simd_width = 64}, 12.7},
+        {{.compute_units = 128, .megahertz = 2520, .simd_width = 32}, 82.6},
+    };
+    for (size_t i = 0; i < COUNT(gpus); i++) {
+        clf_traits traits = gpus[i].traits;
+        traits.kind = CLF_DEVICE_GPU;
+        double percent = 100 * 2e-6 * clf_traits_peak(&traits) / gpus[i].teraflops;
+        assert_in_range((unsigned)percent, 98, 102);
     }
 }
 
@@ -163,6 +242,10 @@ int main(void) {
         cmocka_unit_test(a_cpu_that_a_team_starves_is_soon_tried_alone),
         cmocka_unit_test(a_cpu_that_seems_far_slower_is_tried_alone_in_the_end),
         cmocka_unit_test(a_cpu_that_is_really_that_slow_is_tried_alone_twice),
+        cmocka_unit_test(a_gpu_that_is_guessed_to_be_slow_is_measured),
+        cmocka_unit_test(resident_data_visits_a_gpu_that_is_guessed_to_be_slow),
+        cmocka_unit_test(a_gpu_that_has_not_been_measured_is_worth_starting),
+        cmocka_unit_test(peaks_are_in_proportion_to_what_gpus_can_do),
         cmocka_unit_test(a_close_loser_that_has_got_faster_takes_over),
         cmocka_unit_test(a_first_job_starts_on_what_is_soon_ready),
         cmocka_unit_test(resident_data_moves_only_once_staying_has_cost_as_much),

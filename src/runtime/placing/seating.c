@@ -30,6 +30,7 @@ static bool list_candidates(clf_job *job, bool resident, double now, clf_candida
             continue;
         double bytes = clf_task_bytes(job->task, resident && !device->traits.shares_memory);
         candidates[i].nominal = (clf_nominal){clf_traits_peak(&device->traits), bytes / BEST_LINK};
+        candidates[i].is_gpu = device->traits.kind == CLF_DEVICE_GPU;
         clf_experience_of_device(job, i, &candidates[i]);
         seats[i].state = CLF_SEAT_RESERVE;
         seats[i].start = candidates[i].start;
