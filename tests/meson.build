@@ -33,15 +33,19 @@ test('adaptive', program, suite: 'plan', timeout: 600)
 program = executable('test_source', 'source/test_source.c', dependencies: [testing, clfleet_internal])
 test('source', program, suite: 'source')
 
+subdir('layer')
+
 # Three devices on two platforms, on any machine. Meson would fill freed memory with a random byte.
 # rusticl's SPIR-V translator (15) reads a type tag after freeing it, and crashes if that is 1 to 3.
 devices = {'POCL_DEVICES': 'pthread basic', 'RUSTICL_ENABLE': 'llvmpipe', 'MALLOC_PERTURB_': '165'}
+# With no rules, the fault layer only aborts if wraps overlap.
+watched = devices + {'OPENCL_LAYERS': faults.full_path()}
 support = files('library/keeping.c', 'library/reference.c', 'library/support.c')
 
 foreach name : ['arguments', 'chains', 'gaussian', 'jobs', 'kernel', 'large', 'streams']
   source = 'library/test_' + name + '.c'
   program = executable('test_' + name, source, support, dependencies: [testing, clfleet])
-  test(name, program, suite: 'library', env: devices, timeout: 1200)
+  test(name, program, suite: 'library', env: watched, depends: faults, timeout: 1200)
 endforeach
 
 foreach name : ['knobs', 'limits', 'tune']
@@ -66,7 +70,7 @@ program = executable(
   ['library/test_reductions.c', answers, support],
   dependencies: [testing, clfleet],
 )
-test('reductions', program, suite: 'library', env: devices, timeout: 1200)
+test('reductions', program, suite: 'library', env: watched, depends: faults, timeout: 1200)
 
 products = files('library/products.c')
 program = executable(
@@ -74,14 +78,14 @@ program = executable(
   ['library/test_products.c', products, support],
   dependencies: [testing, clfleet],
 )
-test('products', program, suite: 'library', env: devices, timeout: 1200, priority: 1)
+test('products', program, suite: 'library', env: watched, depends: faults, timeout: 1200, priority: 1)
 
 graphs = executable(
   'test_graphs',
   ['library/test_graphs.c', 'library/graphs.c', support],
   dependencies: [testing, clfleet],
 )
-test('graphs', graphs, suite: 'library', env: devices, timeout: 1200, priority: 1)
+test('graphs', graphs, suite: 'library', env: watched, depends: faults, timeout: 1200, priority: 1)
 
 mix = custom_target(
   input: 'library/mix.cl',
@@ -109,8 +113,6 @@ foreach name : ['builds', 'driver', 'matmul', 'memory']
   env = name in ['builds', 'matmul'] ? devices : {}
   test(name, program, suite: 'library', env: env, timeout: 1200)
 endforeach
-
-subdir('layer')
 
 # Two devices, of which the first passes for a card.
 layered = {
@@ -146,6 +148,22 @@ test(
   suite: 'library',
   env: layered + {'CLFLEET_CARDS': '1002 3 amd Card;10de 4 nv Card'},
   depends: [cards, faults],
+  timeout: 1200,
+)
+
+overlaps = files('library/overlaps.c')
+program = executable(
+  'test_host_memory',
+  ['library/test_host_memory.c', overlaps, support],
+  dependencies: [testing, clfleet],
+  link_with: faults,
+)
+test(
+  'host_memory',
+  program,
+  suite: 'library',
+  env: layered + {'CLFLEET_CARDS': '8086 0 khr Graphics'},
+  depends: cards,
   timeout: 1200,
 )
 

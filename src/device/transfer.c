@@ -90,7 +90,37 @@ static bool read_buffer(clf_lane *lane, clf_act act, cl_mem from, size_t offset,
     return clf_lane_track(lane, status, "download a tile", error);
 }
 
+/* Intel's GPU driver aborts the process if a transfer's host memory overlaps a wrap. */
+static bool is_mapped(const clf_lane *lane, clf_host_span span) {
+    return span.may_be_wrapped && lane->device->traits.shares_memory;
+}
+
+/* The device's buffers are in host memory, so this copies once, as its driver would have. */
+static bool copy_mapped(clf_lane *lane, clf_act act, clf_host_span span, cl_mem buffer,
+                        size_t offset, clf_error **error) {
+    bool uploads = act == CLF_ACT_UPLOAD;
+    const char *action = uploads ? "upload a tile" : "download a tile";
+    /* A GPU's driver would spin while the map waited for earlier commands. */
+    if (lane->device->traits.kind != CLF_DEVICE_CPU && !clf_lane_finish(lane, error))
+        return false;
+    cl_int status;
+    char *mapped = clEnqueueMapBuffer(lane->queue, buffer, CL_TRUE,
+                                      uploads ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ,
+                                      offset, span.bytes, 0, NULL, NULL, &status);
+    if (!clf_cl_ok(lane->device, status, action, error))
+        return false;
+    if (uploads)
+        clf_rows_gather(mapped, span.data, span.rows, 0, span.bytes);
+    else
+        clf_rows_scatter(span.data, mapped, span.rows, 0, span.bytes);
+    status = clEnqueueUnmapMemObject(lane->queue, buffer, mapped, 0, NULL,
+                                     clf_lane_expect(lane, (clf_deed){act, .bytes = span.bytes}));
+    return clf_lane_track(lane, status, action, error);
+}
+
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error) {
+    if (is_mapped(lane, from))
+        return copy_mapped(lane, CLF_ACT_UPLOAD, from, to, offset, error);
     if (clf_rows_have_gaps(from.rows, from.bytes))
         return has_staging(lane, error) && upload_staged(lane, from, to, offset, error);
     return is_staged(lane, from)
@@ -99,6 +129,8 @@ bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, cl
 }
 
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error) {
+    if (is_mapped(lane, to))
+        return copy_mapped(lane, CLF_ACT_DOWNLOAD, to, from, offset, error);
     if (clf_rows_have_gaps(to.rows, to.bytes))
         return has_staging(lane, error) && download_staged(lane, from, offset, to, error);
     return is_staged(lane, to) ? download_staged(lane, from, offset, to, error)
@@ -138,19 +170,6 @@ bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t byt
            fill(lane, buffer, (clf_range){body.end, all.end}, 1, error);
 }
 
-cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_error **error) {
-    cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
-    cl_int status;
-    cl_mem wrapped = clCreateBuffer(lane->device->context, flags, span.bytes, span.data, &status);
-    if (status != CL_SUCCESS)
-        clf_cl_report_allocation(lane->device, status, "use host memory", error);
-    return wrapped;
-}
-
 bool clf_publish(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error) {
     return read_buffer(lane, CLF_ACT_NONE, wrapped, 0, span, error);
-}
-
-void clf_unwrap(cl_mem wrapped) {
-    clReleaseMemObject(wrapped);
 }

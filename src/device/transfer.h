@@ -5,17 +5,25 @@
 
 #include "base/rows.h"
 #include "device/lane.h"
+#include "plan/range.h"
 
 typedef struct {
     char *data;
     size_t bytes;                /* Not counting any gaps. */
     const clf_device *pinned_by; /* Or NULL. */
     clf_rows rows;
+    bool may_be_wrapped; /* By any tile of any fleet, at any moment. */
 } clf_host_span;
+
+/* Of a span with no gaps. */
+static inline clf_range clf_span_addresses(clf_host_span span) {
+    return (clf_range){(uintptr_t)span.data, (uintptr_t)span.data + span.bytes};
+}
 
 /* Copy a span to or from `offset` in a buffer, where it is packed. They go through the lane's
  * staging unless the span has no gaps, and the device shares the host's memory or pinned the span
- * itself. */
+ * itself. A driver is never shown memory that it may have wrapped: the buffer is mapped instead,
+ * which waits for the lane, and the host copies. */
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error);
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error);
 
@@ -26,11 +34,9 @@ bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, si
 bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t bytes,
                         clf_error **error);
 
-/* The empty transfer, for a device that shares the host's memory: a buffer that is the span. A
- * driver may still work on a copy, so a written one is published: read to its own span, which moves
- * nothing where there is no copy. (Mapping would do the same, but rusticl 22 refuses to unmap.) */
-cl_mem clf_wrap(const clf_lane *lane, clf_host_span span, bool written, clf_error **error);
+/* A driver may work on a cached copy of a wrap, so a written one is published: read to its own
+ * span, which OpenCL provides for, and which moves nothing where there is no copy. (Mapping would
+ * do the same, but rusticl 22 refuses to unmap a wrap.) */
 bool clf_publish(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error);
-void clf_unwrap(cl_mem wrapped);
 
 #endif

@@ -108,10 +108,27 @@ static void describe_buffer(const array_builder *b) {
     operand->isolated = !use->written && kernel->stores[use->parameter] != CLF_STORES_NEVER;
     operand->whole = !use->written && !use->spoiled && !use->pitch && !use->pattern.stride;
     bool is_slab_view = operand->array.storage->slabs && operand->array.bytes.begin;
-    if (use->pattern.stride || use->pitch || is_slab_view)
+    operand->unshifted = !use->pattern.stride && !use->pitch && !is_slab_view;
+    if (!operand->unshifted)
         b->op->shifted |= (uint32_t)1 << (use - b->op->declared.uses);
     operand->off_slab = operand->unmoved || use->spoiled || use->summed ||
                         (operand->array.bytes.begin | use->pitch) % operand->alignment;
+}
+
+/* Inputs that overlap, such as a[:-1] and a[1:], can be one buffer on a device that works in host
+ * memory, if the kernel shifts its pointers to those that start later. */
+static void shift_overlapping_inputs(clf_kernel_task *op) {
+    for (unsigned i = 0; i < op->declared.use_count; i++) {
+        clf_operand *operand = &op->task.operands[op->arrays[i].tiled];
+        clf_range own = clf_operand_use(operand).addresses;
+        for (unsigned j = 0; operand->unshifted && j < op->declared.use_count; j++) {
+            clf_range other = clf_operand_use(&op->task.operands[op->arrays[j].tiled]).addresses;
+            if (other.begin < own.begin && own.begin < other.end) {
+                operand->unshifted = false;
+                op->shifted |= (uint32_t)1 << i;
+            }
+        }
+    }
 }
 
 static bool add_array(array_builder *b, clf_error **error) {
@@ -221,6 +238,8 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
         ok = add_array(&builder, error);
         stand_ins[count] = builder.stand_in.storage;
     }
+    if (ok)
+        shift_overlapping_inputs(op);
     add_arguments(op, launch);
     classify(op, launch);
     clf_groups_add_dial(op);

@@ -50,6 +50,7 @@ typedef struct {
      * start must be aligned so and, if `unmoved`, be the start of the buffer too. Otherwise 0. */
     size_t alignment;
     bool unmoved;
+    bool unshifted; /* The kernel is not told where in its buffer the array starts. */
 } clf_operand;
 
 /* Bytes that go from one operand to the same place in another, on the host. */

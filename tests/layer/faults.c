@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "rules.h"
+#include "wraps.h"
 
 #include <stdlib.h>
 
@@ -15,9 +16,9 @@
         return status ? status : layer_next->name arguments;                                       \
     }
 
-#define MAKES(type, name, place, bytes, parameters, arguments)                                     \
+#define MAKES(type, name, place, parameters, arguments)                                            \
     static type name##_or_fail(SPREAD parameters, cl_int *status) {                                \
-        cl_int failure = rules_apply(#name, place, bytes).status;                                  \
+        cl_int failure = rules_apply(#name, place, 0).status;                                      \
         if (failure && status)                                                                     \
             *status = failure;                                                                     \
         type made = failure ? NULL : layer_next->name(SPREAD arguments, status);                   \
@@ -29,6 +30,7 @@
     static cl_int name##_or_fail(type object) {                                                    \
         cl_int failure = rules_apply(#name, rules_place(object), 0).status;                        \
         rules_released(object);                                                                    \
+        wraps_released(object);                                                                    \
         cl_int status = layer_next->name(object);                                                  \
         return failure ? failure : status;                                                         \
     }
@@ -40,6 +42,21 @@
         cl_int status = outcome.status;                                                            \
         status = status ? status : layer_next->name(queue, SPREAD arguments, count, waits, event); \
         rules_made(event && !status ? *event : NULL, rules_place(queue), outcome);                 \
+        return status;                                                                             \
+    }
+
+#define TRANSFERS(name, pointer)                                                                   \
+    static cl_int name##_or_fail(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t at, \
+                                 size_t bytes, pointer host, cl_uint count, const cl_event *waits, \
+                                 cl_event *event) {                                                \
+        int place = rules_place(queue);                                                            \
+        fate outcome = rules_apply(#name, place, bytes);                                           \
+        cl_int status = outcome.status ? outcome.status                                            \
+                                       : layer_next->name(queue, buffer, blocks, at, bytes, host,  \
+                                                          count, waits, event);                    \
+        cl_event made = event && !status ? *event : NULL;                                          \
+        rules_made(made, place, outcome);                                                          \
+        wraps_transfer(made, buffer, at, place, host, bytes);                                      \
         return status;                                                                             \
     }
 
@@ -77,21 +94,19 @@ ASKS(clGetEventProfilingInfo, rules_place(e), (cl_event e, QUERY), (e, QUERIED))
 ASKS(clFlush, rules_place(q), (cl_command_queue q), (q))
 ASKS(clFinish, rules_place(q), (cl_command_queue q), (q))
 
-MAKES(cl_context, clCreateContext, layer_place(*ids), 0,
+MAKES(cl_context, clCreateContext, layer_place(*ids),
       (const cl_context_properties *p, cl_uint n, const cl_device_id *ids, context_notice *notice,
        void *user),
       (p, n, ids, notice, user))
-MAKES(cl_command_queue, clCreateCommandQueue, rules_place(c), 0,
+MAKES(cl_command_queue, clCreateCommandQueue, rules_place(c),
       (cl_context c, cl_device_id d, cl_command_queue_properties p), (c, d, p))
-MAKES(cl_mem, clCreateBuffer, rules_place(c), n,
-      (cl_context c, cl_mem_flags flags, size_t n, void *host), (c, flags, n, host))
-MAKES(cl_program, clCreateProgramWithSource, rules_place(c), 0,
+MAKES(cl_program, clCreateProgramWithSource, rules_place(c),
       (cl_context c, cl_uint n, const char **texts, const size_t *sizes), (c, n, texts, sizes))
-MAKES(cl_program, clCreateProgramWithBinary, rules_place(c), 0,
+MAKES(cl_program, clCreateProgramWithBinary, rules_place(c),
       (cl_context c, cl_uint n, const cl_device_id *ids, const size_t *sizes,
        const unsigned char **binaries, cl_int *each),
       (c, n, ids, sizes, binaries, each))
-MAKES(cl_kernel, clCreateKernel, rules_place(p), 0, (cl_program p, const char *name), (p, name))
+MAKES(cl_kernel, clCreateKernel, rules_place(p), (cl_program p, const char *name), (p, name))
 
 RELEASES(cl_context, clReleaseContext)
 RELEASES(cl_command_queue, clReleaseCommandQueue)
@@ -103,15 +118,27 @@ RELEASES(cl_event, clReleaseEvent)
 ENQUEUES(clEnqueueNDRangeKernel, 0,
          (cl_kernel k, cl_uint n, const size_t *offset, const size_t *global, const size_t *local),
          (k, n, offset, global, local))
-ENQUEUES(clEnqueueReadBuffer, n, (cl_mem m, cl_bool blocks, size_t at, size_t n, void *to),
-         (m, blocks, at, n, to))
-ENQUEUES(clEnqueueWriteBuffer, n, (cl_mem m, cl_bool blocks, size_t at, size_t n, const void *from),
-         (m, blocks, at, n, from))
+TRANSFERS(clEnqueueReadBuffer, void *)
+TRANSFERS(clEnqueueWriteBuffer, const void *)
 ENQUEUES(clEnqueueFillBuffer, n, (cl_mem m, const void *pattern, size_t each, size_t at, size_t n),
          (m, pattern, each, at, n))
 ENQUEUES(clEnqueueCopyBuffer, n, (cl_mem from, cl_mem to, size_t a, size_t b, size_t n),
          (from, to, a, b, n))
 // clang-format on
+
+static cl_mem clCreateBuffer_or_fail(cl_context context, cl_mem_flags flags, size_t bytes,
+                                     void *host, cl_int *status) {
+    int place = rules_place(context);
+    bool is_wrap = flags & CL_MEM_USE_HOST_PTR;
+    cl_int failure = rules_apply_to_buffer(place, bytes, is_wrap).status;
+    if (failure && status)
+        *status = failure;
+    cl_mem made = failure ? NULL : layer_next->clCreateBuffer(context, flags, bytes, host, status);
+    rules_made(made, place, (fate){0});
+    if (made && is_wrap)
+        wraps_made(made, place, host, bytes);
+    return made;
+}
 
 static cl_int clEnqueueMarkerWithWaitList_or_fail(cl_command_queue queue, cl_uint count,
                                                   const cl_event *waits, cl_event *event) {
@@ -134,9 +161,13 @@ static void *clEnqueueMapBuffer_or_fail(cl_command_queue queue, cl_mem memory, c
 static cl_int clEnqueueUnmapMemObject_or_fail(cl_command_queue queue, cl_mem memory, void *data,
                                               cl_uint count, const cl_event *waits,
                                               cl_event *event) {
-    cl_int failure = rules_apply("clEnqueueUnmapMemObject", rules_place(queue), 0).status;
+    fate outcome = rules_apply("clEnqueueUnmapMemObject", rules_place(queue), 0);
+    event = outcome.status ? NULL : event;
     cl_int status = layer_next->clEnqueueUnmapMemObject(queue, memory, data, count, waits, event);
-    return failure ? failure : status;
+    if (outcome.status)
+        layer_next->clFinish(queue);
+    rules_made(event && !status ? *event : NULL, rules_place(queue), outcome);
+    return outcome.status ? outcome.status : status;
 }
 
 static cl_int clGetEventInfo_or_fail(cl_event event, QUERY) {

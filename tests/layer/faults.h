@@ -5,6 +5,7 @@
  *   at=N        only the Nth such call, from 1
  *   from=N      only that one and all after it
  *   over=BYTES  only for a buffer or a transfer larger than this
+ *   wraps       only for a buffer that wraps host memory
  *   status=N    fail with this, in place of CL_OUT_OF_RESOURCES
  *   late        run the command, and fail the wait for its event
  *   delay=S     do not fail, but take S seconds longer
@@ -13,7 +14,8 @@
  *               waits for it as a GPU's driver does
  *   then_dead   after this, fail everything on the device
  *
- * A release or a wait that fails has still done its work. */
+ * A release or a wait that fails has still done its work. Whatever the rules, the layer aborts if
+ * wraps overlap: see wraps.h. */
 #ifndef TESTS_LAYER_FAULTS_H
 #define TESTS_LAYER_FAULTS_H
 

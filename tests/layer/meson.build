@@ -1,7 +1,7 @@
 headers = [opencl.partial_dependency(compile_args: true, includes: true), threads]
 faults = shared_library(
   'faults',
-  ['faults.c', 'layer.c', 'rules.c'],
+  ['faults.c', 'layer.c', 'rules.c', 'wraps.c'],
   dependencies: [clfleet_headers, headers],
   gnu_symbol_visibility: 'hidden',
 )

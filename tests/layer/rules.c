@@ -15,7 +15,7 @@
 
 typedef struct {
     char call[40];
-    double device, at, from, over, status, late, delay, held, lasts, then_dead;
+    double device, at, from, over, status, late, delay, held, lasts, then_dead, wraps;
     double seen;
 } rule;
 
@@ -43,10 +43,10 @@ static void read_setting(rule *r, char *word) {
     const struct {
         const char *name;
         double *value;
-    } settings[] = {{"device", &r->device},      {"at", &r->at},         {"from", &r->from},
-                    {"over", &r->over},          {"status", &r->status}, {"late", &r->late},
-                    {"delay", &r->delay},        {"held", &r->held},     {"lasts", &r->lasts},
-                    {"then_dead", &r->then_dead}};
+    } settings[] = {{"device", &r->device},       {"at", &r->at},         {"from", &r->from},
+                    {"over", &r->over},           {"status", &r->status}, {"late", &r->late},
+                    {"delay", &r->delay},         {"held", &r->held},     {"lasts", &r->lasts},
+                    {"then_dead", &r->then_dead}, {"wraps", &r->wraps}};
     const char *name = strsep(&word, "=");
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         if (strcmp(name, settings[i].name) == 0) {
@@ -93,20 +93,20 @@ faults_record faults_read(void) {
     return copy;
 }
 
-static bool applies(rule *r, const char *call, int place, size_t bytes) {
+static bool applies(rule *r, const char *call, int place, size_t bytes, bool is_wrap) {
     if (strcmp(r->call, call) != 0 || (r->device >= 0 && place >= 0 && place != r->device) ||
-        (double)bytes <= r->over)
+        (double)bytes <= r->over || (r->wraps > 0 && !is_wrap))
         return false;
     r->seen++;
     return r->at > 0 ? r->seen == r->at : r->seen >= r->from;
 }
 
-fate rules_apply(const char *call, int place, size_t bytes) {
+static fate apply(const char *call, int place, size_t bytes, bool is_wrap) {
     double delay = 0, held = 0;
     pthread_mutex_lock(&lock);
     fate outcome = {.status = place == dead ? CL_OUT_OF_RESOURCES : CL_SUCCESS};
     for (rule *r = rules; r < rules + rule_count; r++) {
-        if (!applies(r, call, place, bytes))
+        if (!applies(r, call, place, bytes, is_wrap))
             continue;
         record.fired++;
         delay += r->delay;
@@ -125,6 +125,14 @@ fate rules_apply(const char *call, int place, size_t bytes) {
     if (delay > 0)
         usleep((useconds_t)(delay * 1e6));
     return outcome;
+}
+
+fate rules_apply(const char *call, int place, size_t bytes) {
+    return apply(call, place, bytes, false);
+}
+
+fate rules_apply_to_buffer(int place, size_t bytes, bool is_wrap) {
+    return apply("clCreateBuffer", place, bytes, is_wrap);
 }
 
 /* The caller holds the lock. Those in use are the first `record.alive`. */

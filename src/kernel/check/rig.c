@@ -80,8 +80,16 @@ static void wrap(clf_rig *rig, clf_rig_array *array) {
                                   array->pad, array->extent.begin, array->extent.end, &rig->error);
     if (!start)
         return;
-    clf_host_span span = {start + array->extent.begin - array->lead, .bytes = array->bytes};
-    array->memory = clf_wrap(&rig->lane, span, true, &rig->error);
+    const clf_device *device = rig->lane.device;
+    array->wrap = clf_wrap_take(device, start + array->extent.begin - array->lead, array->bytes,
+                                CLF_WRAP_WRITTEN);
+    /* A copy would not do: without the mirror, a stray access could crash the process. */
+    if (array->wrap)
+        array->memory = array->wrap->memory;
+    else
+        clf_error_set(&rig->error, CLF_ERROR_DEVICE, (int)device->index, NULL,
+                      "device %u (%s) could not use host memory, which a check on a CPU needs",
+                      device->index, device->name);
 }
 
 static void allocate(clf_rig *rig) {
@@ -124,8 +132,7 @@ void clf_rig_close(clf_rig *rig, clf_error **error) {
     clf_pool_return(pool, rig->borrowed, rig->count);
     for (unsigned i = 0; i < rig->count; i++) {
         clf_rig_array *array = &rig->arrays[i];
-        if (array->mirror.block && array->memory)
-            clf_unwrap(array->memory);
+        clf_wrap_release(array->wrap);
         clf_mirror_close(&array->mirror);
         clf_pages_free(array->outside, 2 * array->pad);
         clf_pages_free(array->initial, clf_range_size(array->extent));

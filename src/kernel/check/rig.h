@@ -7,6 +7,7 @@
 #define CLF_KERNEL_CHECK_RIG_H
 
 #include "base/mirror.h"
+#include "device/wraps.h"
 #include "kernel/check/poison.h"
 #include "kernel/task.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     size_t pad;
     char *outside; /* One pad of the poison that these hold, and room to read one back. */
     clf_mirror mirror;
+    clf_wrap *wrap; /* Of the mirror. */
 } clf_rig_array;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "runtime/data/resident.h"
 
 #include "base/error.h"
+#include "device/wraps.h"
 
 static clf_range first_dirty(clf_storage *storage, const clf_slab *slab, clf_range within) {
     pthread_mutex_lock(&storage->lock);
@@ -33,17 +34,33 @@ static bool set_failed(clf_storage *storage, clf_slab *slab, bool has_failed) {
     return before;
 }
 
+/* Copies a range between the host and the lane's slab, and waits. A device that shares the host's
+ * memory has only small slabs, and mapping those would take twice as long as the driver's transfer.
+ */
+static bool transfer(clf_storage *storage, clf_lane *lane, clf_range range, bool uploads,
+                     clf_error **error) {
+    const clf_slab *slab = &storage->slabs[lane->device->index];
+    clf_host_span span = clf_storage_span(storage, range);
+    size_t offset = range.begin - slab->extent.begin;
+    clf_wrap *reservation = lane->device->traits.shares_memory
+                                ? clf_wrap_take(lane->device, span.data, span.bytes, CLF_WRAP_NONE)
+                                : NULL;
+    span.may_be_wrapped = !reservation;
+    bool ok = uploads ? clf_upload(lane, span, slab->buffer->memory, offset, error)
+                      : clf_download(lane, slab->buffer->memory, offset, span, error);
+    ok &= clf_lane_finish(lane, error);
+    clf_wrap_release(reservation);
+    return ok;
+}
+
 bool clf_resident_write_back(clf_storage *storage, clf_device *device, clf_range within,
                              clf_traffic *traffic, clf_error **error) {
     clf_slab *slab = &storage->slabs[device->index];
     clf_lane *lane = &device->slab_lane;
     bool ok = true;
     for (clf_range range; ok && clf_range_size(range = first_dirty(storage, slab, within));) {
-        ok = clf_lane_open(lane, error) &&
-             clf_download(lane, slab->buffer->memory, range.begin - slab->extent.begin,
-                          clf_storage_span(storage, range), error);
-        ok &= clf_lane_finish(lane, error);
-        ok = ok && change(storage, clf_range_set_remove, &slab->dirty, range, error);
+        ok = clf_lane_open(lane, error) && transfer(storage, lane, range, false, error) &&
+             change(storage, clf_range_set_remove, &slab->dirty, range, error);
         if (traffic)
             traffic[device->index].out += clf_range_size(range);
     }
@@ -119,10 +136,8 @@ bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, cl
     clf_slab *slab = &storage->slabs[lane->device->index];
     bool ok = true;
     for (clf_range gap; ok && clf_range_size(gap = first_missing(storage, slab, range));) {
-        ok = clf_upload(lane, clf_storage_span(storage, gap), slab->buffer->memory,
-                        gap.begin - slab->extent.begin, error);
-        ok &= clf_lane_finish(lane, error);
-        ok = ok && change(storage, clf_range_set_add, &slab->valid, gap, error);
+        ok = transfer(storage, lane, gap, true, error) &&
+             change(storage, clf_range_set_add, &slab->valid, gap, error);
         traffic->in += clf_range_size(gap);
     }
     return ok;

@@ -73,7 +73,7 @@ static inline bool clf_storage_is_stream(const clf_storage *storage) {
 
 static inline clf_host_span clf_storage_span(const clf_storage *storage, clf_range range) {
     return (clf_host_span){storage->host + range.begin, clf_range_size(range),
-                           .pinned_by = storage->pinned.device};
+                           .pinned_by = storage->pinned.device, .may_be_wrapped = true};
 }
 
 clf_use clf_storage_use(const clf_storage *storage, clf_range range, bool writes);

@@ -106,6 +106,8 @@ static void take_first(clf_feeder *feeder, clf_express_lane *lane, bool ok, tick
     lane->first = ticket->next;
     lane->count--;
     ticket->next = NULL;
+    /* The job may end only after the turn has passed to a tile that wants the same memory. */
+    clf_execution_unwrap(ticket->run);
     ticket->is_tainted = !ok && follows_failure(feeder, ticket);
     if (ticket->error || ticket->is_tainted) {
         append(failed, ticket);

@@ -98,19 +98,3 @@ bool clf_ticket_clashes(const clf_feeder *feeder, const clf_express_lane *lane,
                 return true;
     return false;
 }
-
-static bool wrap_the_same(const clf_job *a, const clf_job *b) {
-    for (unsigned i = 0; i < a->task->operand_count; i++)
-        for (unsigned j = 0; !a->uses[i].on_device && j < b->task->operand_count; j++)
-            if (clf_range_overlaps(a->uses[i].addresses, b->uses[j].addresses))
-                return true;
-    return a->task == b->task;
-}
-
-bool clf_ticket_wraps_again(const clf_feeder *feeder, const clf_ticket *ticket) {
-    for (unsigned i = 0; ticket->has_wraps && i < feeder->lanes_used; i++)
-        for (const clf_ticket *other = feeder->lanes[i].first; other; other = other->next)
-            if (other->has_wraps && wrap_the_same(ticket->job, other->job))
-                return true;
-    return false;
-}

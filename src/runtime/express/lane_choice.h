@@ -17,7 +17,4 @@ bool clf_feeder_is_full(const clf_feeder *feeder);
 bool clf_ticket_clashes(const clf_feeder *feeder, const clf_express_lane *lane,
                         const clf_ticket *ticket);
 
-/* Whether it would wrap host memory that a ticket which has been sent wraps. */
-bool clf_ticket_wraps_again(const clf_feeder *feeder, const clf_ticket *ticket);
-
 #endif

@@ -91,8 +91,17 @@ static bool take_turn(clf_feeder *feeder) {
     return feeder->has_turn = true;
 }
 
-/* Returns false if the ticket failed, or can't go until the lanes are idle. A tile that holds
- * buffers may be waiting for the turn, so those are waited for without it. */
+/* Gets the ticket its buffers, its slabs' contents and the turn. A tile that holds buffers may be
+ * waiting for the turn, so those are waited for without it. */
+static bool gather(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket) {
+    if (feeder->has_turn)
+        return supply(feeder, ticket) &&
+               clf_execution_borrow(ticket->run, &lane->lane, false, NULL);
+    return clf_execution_borrow(ticket->run, &lane->lane, true, &ticket->error) &&
+           take_turn(feeder) && supply(feeder, ticket);
+}
+
+/* Returns false if the ticket failed, or can't go until the lanes are idle. */
 static bool admit(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket) {
     if (clf_ticket_clashes(feeder, lane, ticket) || (lane->first && clf_lane_is_stale(&lane->lane)))
         return false;
@@ -101,12 +110,11 @@ static bool admit(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket
     if (!ticket->run && !(ticket->run = clf_execution_new(ticket->tile, &ticket->error)))
         return false;
     lane->lane.skips_events = feeder->device->traits.errors_stick && !lane->lane.is_timed;
-    ticket->tile->copies_inputs = clf_ticket_wraps_again(feeder, ticket);
-    if (feeder->has_turn)
-        return supply(feeder, ticket) &&
-               clf_execution_borrow(ticket->run, &lane->lane, false, NULL);
-    return clf_execution_borrow(ticket->run, &lane->lane, true, &ticket->error) &&
-           take_turn(feeder) && supply(feeder, ticket);
+    do {
+        if (!gather(feeder, lane, ticket))
+            return false;
+    } while (!clf_execution_wrap(ticket->run));
+    return true;
 }
 
 static void join(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket) {

@@ -23,15 +23,12 @@ clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *
     ticket->seconds = expected > 0 ? expected : CLF_UNKNOWN_SECONDS;
     ticket->occupancy = fmax(fitting->occupancy, 1.0 / clf_tiling_express_lanes(&device->traits));
     ticket->has_downloads = fitting->plan.partial_bytes > 0;
-    bool uses_host = job->task->constant_bytes > 0;
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         ticket->has_slabs |= job->uses[i].on_device;
-        uses_host |= !job->uses[i].on_device;
         ticket->has_downloads |= !job->uses[i].on_device && job->uses[i].exclusive;
     }
-    ticket->has_wraps = uses_host && device->traits.shares_memory;
     ticket->tile = clf_tile_open_express(job, device, &fitting->plan);
-    if (ticket->tile)
+    if (ticket->tile && (!device->traits.shares_memory || clf_stage_unwrappable(ticket->tile)))
         return ticket;
     clf_ticket_free(ticket);
     return NULL;

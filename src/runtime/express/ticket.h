@@ -12,7 +12,7 @@ typedef struct clf_ticket {
     clf_tile *tile;
     double seconds;   /* What it should take. */
     double occupancy; /* The part of the device that it takes. */
-    bool has_slabs, has_wraps, has_downloads;
+    bool has_slabs, has_downloads;
     clf_job_set after; /* What it waited for when it was accepted. */
 
     struct clf_express_lane *lane; /* NULL until it is sent. */

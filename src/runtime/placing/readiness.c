@@ -9,8 +9,17 @@
 
 #include <string.h>
 
+/* Whether tiles, which take `step_bytes` for each step, start and end where the driver can wrap. */
+static bool is_wrappable(const clf_task *task, const clf_array *array, size_t step_bytes,
+                         const clf_traits *device) {
+    const char *start = array->storage->host + array->bytes.begin;
+    size_t bytes = clf_range_size(array->bytes);
+    return clf_traits_can_wrap(device, start, bytes) &&
+           clf_traits_can_wrap(device, start + clf_min(step_bytes * task->grain, bytes), 0);
+}
+
 static clf_route route_of(const clf_task *task, unsigned index, const clf_device *device,
-                          bool in_slab) {
+                          size_t step_bytes, bool in_slab) {
     const clf_operand *operand = &task->operands[index];
     const clf_storage *storage = operand->array.storage;
     if (in_slab || operand->untiled || operand->whole || operand->access == CLF_SUMMED)
@@ -19,7 +28,7 @@ static clf_route route_of(const clf_task *task, unsigned index, const clf_device
         return CLF_ROUTE_STREAM;
     if (clf_task_in_place(task, index) || (operand->isolated && device->traits.shares_memory))
         return CLF_ROUTE_PRIVATE;
-    if (device->traits.shares_memory)
+    if (is_wrappable(task, &operand->array, step_bytes, &device->traits))
         return CLF_ROUTE_SHARED;
     return storage->pinned.device == device ? CLF_ROUTE_DIRECT : CLF_ROUTE_STAGED;
 }
@@ -64,7 +73,7 @@ static bool make_request(const clf_job *job, const clf_task *task, clf_device *d
             request->buffers[i] = variant->buffers[i];
     request->buffers[CLF_CONSTANTS].fixed = task->constant_bytes;
     for (unsigned i = 0; i < task->operand_count; i++) {
-        clf_route route = route_of(task, i, device, in_slab[i]);
+        clf_route route = route_of(task, i, device, variant->buffers[i].per_step, in_slab[i]);
         request->route = route > request->route ? route : request->route;
     }
     return true;

@@ -21,12 +21,19 @@ typedef struct {
     size_t bytes;                       /* Of the buffer after the lead, if it is borrowed. */
     bool is_window;
     size_t lead; /* Bytes of the buffer before the region, unless in a slab. */
+    clf_host_span
+        wrap; /* If it is wrapped, all that the buffer is. Inputs that overlap have one. */
 } clf_binding;
+
+static inline bool clf_binding_starts_as_zeros(const clf_binding *binding) {
+    return binding->access == CLF_ZEROED || binding->access == CLF_SUMMED;
+}
 
 /* Fills in a binding for each of the tile's list of buffers. They start as zeros. */
 void clf_bind(const clf_tile *tile, clf_binding *bindings);
 
-/* The host memory from the start of the lead to the end of the last piece. */
-clf_host_span clf_binding_hull(const clf_binding *binding);
+/* Puts in parcels what an express tile can't wrap, since to map a buffer would hold up the feeder.
+ * Returns false if that can't be done. */
+bool clf_stage_unwrappable(clf_tile *tile);
 
 #endif

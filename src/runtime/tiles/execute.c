@@ -1,33 +1,35 @@
 #include "runtime/tiles/execute.h"
 
-#include "base/copy.h"
 #include "base/error.h"
 #include "runtime/tiles/filling.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-clf_execution *clf_execution_new(const clf_tile *tile, clf_error **error) {
+/* The bytes of an execution's arrays. */
+static size_t array_bytes(unsigned count) {
+    return count *
+           (sizeof(clf_binding) + sizeof(clf_bound) + sizeof(clf_buffer *) + sizeof(clf_wrap *));
+}
+
+clf_execution *clf_execution_new(clf_tile *tile, clf_error **error) {
     unsigned count = clf_task_buffer_count(tile->job->task);
-    clf_execution *run = calloc(
-        1, sizeof *run + count * (sizeof(clf_binding) + sizeof(clf_bound) + sizeof(clf_buffer *)));
+    clf_execution *run = calloc(1, sizeof *run + array_bytes(count));
     if (!clf_allocated(run, error))
         return NULL;
     *run = (clf_execution){tile, NULL, &tile->job->traffic[tile->device->index], count,
                            .bindings = (clf_binding *)(run + 1)};
     run->bound = (clf_bound *)(run->bindings + count);
     run->borrowed = (clf_buffer **)(run->bound + count);
+    run->wraps = (clf_wrap **)(run->borrowed + count);
     return run;
-}
-
-static bool starts_as_zeros(const clf_binding *binding) {
-    return binding->access == CLF_ZEROED || binding->access == CLF_SUMMED;
 }
 
 /* Gives a buffer on the device what it must start with. */
 static bool prime(clf_execution *run, unsigned index, clf_error **error) {
     const clf_binding *binding = &run->bindings[index];
     const clf_bound *bound = &run->bound[index];
-    if (starts_as_zeros(binding))
+    if (clf_binding_starts_as_zeros(binding))
         return clf_zero_on_device(run->lane, bound->memory, bound->starts[0],
                                   clf_region_size(&binding->region), error);
     const clf_binding *from = binding - (binding->access == CLF_SEEDED);
@@ -37,19 +39,6 @@ static bool prime(clf_execution *run, unsigned index, clf_error **error) {
         run->traffic->in += from->host[p].bytes;
     }
     return true;
-}
-
-static void prime_on_host(const clf_binding *binding) {
-    clf_host_span span = binding->host[0];
-    if (starts_as_zeros(binding))
-        clf_copy_in_parallel(span.data, NULL, span.bytes);
-    if (binding->access != CLF_SEEDED)
-        return;
-    clf_host_span seed = binding[-1].host[0];
-    if (clf_rows_have_gaps(seed.rows, seed.bytes))
-        clf_rows_gather(span.data, seed.data, seed.rows, 0, seed.bytes);
-    else
-        clf_copy_in_parallel(span.data, seed.data, span.bytes);
 }
 
 bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_error **error) {
@@ -99,26 +88,23 @@ static bool ready_borrowed(clf_execution *run, unsigned index, clf_error **error
     return true;
 }
 
+/* A parcel that stands in for host memory which could not be wrapped counts as a transfer. */
+static bool is_staged(const clf_execution *run, unsigned index) {
+    const clf_task *task = run->tile->job->task;
+    return run->bindings[index].place == CLF_WRAPPED && run->tile->is_express &&
+           index < task->operand_count && run->tile->parcels[index] &&
+           !clf_task_in_place(task, index);
+}
+
 bool clf_execution_upload(clf_execution *run, clf_error **error) {
     bool ok = true;
     for (unsigned i = 0; ok && i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
-        if (binding->place == CLF_WRAPPED)
-            prime_on_host(binding);
+        if (is_staged(run, i) && (binding->access == CLF_READ || binding->access == CLF_SEEDED))
+            run->traffic->in += binding->bytes;
         ok = !run->borrowed[i] || ready_borrowed(run, i, error);
     }
     return ok;
-}
-
-static bool wrap(clf_execution *run, unsigned index, clf_error **error) {
-    const clf_binding *binding = &run->bindings[index];
-    clf_bound *bound = &run->bound[index];
-    clf_host_span hull = clf_binding_hull(binding);
-    for (unsigned p = 0; p < binding->region.count; p++)
-        bound->starts[p] = (size_t)(binding->host[p].data - hull.data);
-    bound->pitch = binding->host[0].rows.pitch;
-    bound->memory = clf_wrap(run->lane, hull, binding->access != CLF_READ, error);
-    return bound->memory != NULL;
 }
 
 static bool use_slab(clf_execution *run, unsigned index, clf_error **error) {
@@ -139,12 +125,9 @@ static bool use_slab(clf_execution *run, unsigned index, clf_error **error) {
 
 bool clf_execution_attach(clf_execution *run, clf_error **error) {
     bool ok = true;
-    for (unsigned i = 0; ok && i < run->count; i++) {
-        if (run->bindings[i].place == CLF_WRAPPED)
-            ok = wrap(run, i, error);
-        else if (run->bindings[i].place == CLF_IN_SLAB)
+    for (unsigned i = 0; ok && i < run->count; i++)
+        if (run->bindings[i].place == CLF_IN_SLAB)
             ok = use_slab(run, i, error);
-    }
     return ok;
 }
 
@@ -154,7 +137,7 @@ bool clf_execution_launch(clf_execution *run, const cl_program *programs, clf_er
     for (unsigned i = 0; ok && i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place == CLF_WRAPPED && binding->access != CLF_READ)
-            ok = clf_publish(run->lane, run->bound[i].memory, clf_binding_hull(binding), error);
+            ok = clf_publish(run->lane, run->bound[i].memory, binding->wrap, error);
     }
     return ok;
 }
@@ -166,45 +149,69 @@ static bool has_place(const clf_execution *run, clf_placing place) {
     return false;
 }
 
-static void unwrap(clf_execution *run) {
+void clf_execution_unwrap(clf_execution *run) {
     for (unsigned i = 0; i < run->count; i++) {
-        if (run->bindings[i].place == CLF_WRAPPED && run->bound[i].memory) {
-            clf_unwrap(run->bound[i].memory);
-            run->bound[i].memory = NULL;
-        }
+        clf_wrap_release(run->wraps[i]);
+        run->wraps[i] = NULL;
     }
 }
 
-void clf_execution_free(clf_execution *run) {
-    if (!run)
-        return;
-    unwrap(run);
+static void release_buffers(clf_execution *run) {
+    clf_execution_unwrap(run);
     if (has_place(run, CLF_POOLED) || has_place(run, CLF_SHARED))
         clf_pool_return(&run->tile->device->pool, run->borrowed, run->count);
+}
+
+static void unbind(clf_execution *run) {
+    release_buffers(run);
+    memset(run->bindings, 0, array_bytes(run->count));
+}
+
+bool clf_execution_wrap(clf_execution *run) {
+    clf_prime_on_host(run->tile, run->bindings);
+    bool ok = clf_wrap_bindings(run->tile, run->bindings, run->wraps, run->bound);
+    if (!ok)
+        unbind(run);
+    return ok;
+}
+
+void clf_execution_free(clf_execution *run) {
+    if (run)
+        release_buffers(run);
     free(run);
 }
 
-/* With only borrowed buffers the passes are left running, to overlap other lanes' work. */
-static bool compute(clf_execution *run, const cl_program *programs, clf_error **error) {
+/* With only borrowed buffers the passes are left running, to overlap other lanes' work. Nothing is
+ * launched if `*is_bound` is set to false, and the tile must be bound anew. */
+static bool compute(clf_execution *run, const cl_program *programs, bool *is_bound,
+                    clf_error **error) {
     clf_device *device = run->lane->device;
     bool alone = device->traits.kind == CLF_DEVICE_CPU || has_place(run, CLF_WRAPPED);
+    *is_bound = true;
     if (!alone && !has_place(run, CLF_IN_SLAB))
         return clf_execution_launch(run, programs, error);
 
+    clf_prime_on_host(run->tile, run->bindings);
     clf_device_claim(device, alone);
-    bool ok = clf_execution_attach(run, error) && clf_execution_launch(run, programs, error);
+    *is_bound = clf_wrap_bindings(run->tile, run->bindings, run->wraps, run->bound);
+    bool ok = !*is_bound ||
+              (clf_execution_attach(run, error) && clf_execution_launch(run, programs, error));
     ok &= clf_lane_finish(run->lane, error);
     unsigned scratch = clf_task_place(run->tile->job->task, CLF_SCRATCH);
-    if (ok && run->bound[scratch].shared)
+    if (ok && *is_bound && run->bound[scratch].shared)
         run->borrowed[scratch]->filled = true;
-    unwrap(run);
+    clf_execution_unwrap(run);
     clf_device_yield(device, alone);
+    if (!*is_bound)
+        unbind(run);
     return ok;
 }
 
 bool clf_execution_download(const clf_execution *run, clf_error **error) {
     for (unsigned i = 0; i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
+        if (is_staged(run, i) && binding->access != CLF_READ)
+            run->traffic->out += binding->bytes;
         if (binding->place != CLF_POOLED || binding->access == CLF_READ || binding->is_window ||
             !binding->host[0].data)
             continue;
@@ -235,8 +242,11 @@ bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf
         return false;
     size_t launches = lane->launches;
     lane->job = tile->job->number;
-    bool ok = clf_execution_borrow(run, lane, true, error) && clf_execution_upload(run, error) &&
-              compute(run, programs, error) && clf_execution_download(run, error);
+    bool ok = true;
+    for (bool is_bound = false; ok && !is_bound;)
+        ok = clf_execution_borrow(run, lane, true, error) && clf_execution_upload(run, error) &&
+             compute(run, programs, &is_bound, error);
+    ok = ok && clf_execution_download(run, error);
     ok &= clf_lane_finish(lane, error);
     tile->has_lost_data = !ok && lane->launches != launches && !discard_updates(run);
     clf_execution_free(run);

@@ -2,8 +2,7 @@
 #ifndef CLF_RUNTIME_TILES_EXECUTE_H
 #define CLF_RUNTIME_TILES_EXECUTE_H
 
-#include "runtime/tiles/binding.h"
-#include "runtime/tiles/pass.h"
+#include "runtime/tiles/wrapping.h"
 
 /* Runs a tile through all the stages below. On success the results are in the slabs, host arrays or
  * parcels that the tile writes. Either way, none of its commands is still running. On failure it
@@ -12,20 +11,25 @@ bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf
 
 /* The arrays follow the tile's list of buffers. */
 typedef struct {
-    const clf_tile *tile;
+    clf_tile *tile;
     clf_lane *lane;
     clf_traffic *traffic;
     unsigned count;
     clf_binding *bindings;
     clf_bound *bound;
     clf_buffer **borrowed;
+    clf_wrap **wraps;
 } clf_execution;
 
-clf_execution *clf_execution_new(const clf_tile *tile, clf_error **error);
+clf_execution *clf_execution_new(clf_tile *tile, clf_error **error);
 
 /* Binds the tile's buffers. Unless it `waits`, it returns false with no error if it can't have them
  * at once, and may then be called again. */
 bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_error **error);
+
+/* Wraps host memory, which needs the device's turn. If it returns false, the tile has been changed
+ * to copy what it could not wrap, holds no buffer, and must borrow again. */
+bool clf_execution_wrap(clf_execution *run);
 
 /* The stages, in order. They enqueue commands, and leave them running. The second and third need a
  * claim on the device, or its turn, if the tile has a slab or wraps memory. */
@@ -34,7 +38,8 @@ bool clf_execution_attach(clf_execution *run, clf_error **error);
 bool clf_execution_launch(clf_execution *run, const cl_program *programs, clf_error **error);
 bool clf_execution_download(const clf_execution *run, clf_error **error);
 
-/* None of its commands may be running. */
+/* None of its commands may be running for these. */
+void clf_execution_unwrap(clf_execution *run);
 void clf_execution_free(clf_execution *run);
 
 #endif

@@ -17,7 +17,8 @@ static clf_host_span cut_panel(const clf_host_span *box, const clf_panel *panel)
     return (clf_host_span){box->data + panel->top * box->rows.pitch + panel->left,
                            panel->height * panel->width,
                            box->pinned_by,
-                           {panel->width, box->rows.pitch}};
+                           {panel->width, box->rows.pitch},
+                           box->may_be_wrapped};
 }
 
 static bool move_windows(const clf_task *task, const clf_pass *pass, const clf_bound *buffers,

@@ -25,6 +25,10 @@ static size_t parcel_lead(const clf_tile *tile, unsigned index) {
                             CLF_MAX_ALIGNMENT);
 }
 
+static size_t parcel_bytes(const clf_tile *tile, unsigned index) {
+    return parcel_lead(tile, index) + clf_plan_bytes(tile->plan, index);
+}
+
 char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand) {
     return tile->parcels[operand]->data + parcel_lead(tile, operand);
 }
@@ -54,7 +58,7 @@ static bool take_parcels(clf_tile *tile, clf_error **error) {
     for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
         if (!needs_parcel(tile, i))
             continue;
-        size_t bytes = parcel_lead(tile, i) + clf_plan_bytes(tile->plan, i);
+        size_t bytes = parcel_bytes(tile, i);
         tile->parcels[i] = tile->is_express ? clf_depot_take(&tile->device->depot, bytes)
                                             : clf_stream_take(&tile->job->streams[i], bytes, error);
         if (!tile->parcels[i])
@@ -119,6 +123,13 @@ static void pack(const clf_tile *tile, unsigned index) {
     char *data = clf_tile_parcel_data(tile, index);
     for (unsigned p = 0; p < region->count; p++)
         data = mempcpy(data, host + region->pieces[p].begin, clf_range_size(region->pieces[p]));
+}
+
+bool clf_tile_stage(clf_tile *tile, unsigned operand) {
+    tile->parcels[operand] = clf_depot_take(&tile->device->depot, parcel_bytes(tile, operand));
+    if (tile->parcels[operand] && !clf_operand_written(&tile->job->task->operands[operand]))
+        pack(tile, operand);
+    return tile->parcels[operand] != NULL;
 }
 
 clf_tile *clf_tile_open_express(clf_job *job, clf_device *device, const clf_tile_plan *plan) {

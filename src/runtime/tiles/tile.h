@@ -11,9 +11,9 @@ typedef struct clf_tile {
     clf_range steps;
     const clf_tile_plan *plan;
     bool is_express;
-    bool copies_inputs;    /* Another tile on the device may be wrapping the same memory. */
-    bool has_lost_data;    /* It failed while it was changing the only copy. */
-    clf_parcel *partial;   /* Or NULL. */
+    bool has_lost_data;                /* It failed while it was changing the only copy. */
+    bool unwrappable[CLF_MAX_BUFFERS]; /* Those of its list of buffers that it failed to wrap. */
+    clf_parcel *partial;               /* Or NULL. */
     clf_parcel *parcels[]; /* For each operand, its own copy of the region, in host memory. */
 } clf_tile;
 
@@ -26,6 +26,10 @@ clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, const
 /* The one tile of an express job, with its inputs in parcels if the device needs them so. Returns
  * NULL if there is no memory for them. */
 clf_tile *clf_tile_open_express(clf_job *job, clf_device *device, const clf_tile_plan *plan);
+
+/* Gives an operand of an express tile a parcel, and fills it if it is an input. Returns false if
+ * the region is too large, or there is no memory. */
+bool clf_tile_stage(clf_tile *tile, unsigned operand);
 
 /* Where the region starts in an operand's parcel. */
 char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand);
