@@ -167,6 +167,11 @@ test(
   timeout: 1200,
 )
 
+# The sanitizers would mostly watch Intel's compiler.
+if get_option('b_sanitize') == 'none'
+  subdir('intel')
+endif
+
 subdir('soak')
 
 if mpi.found()
