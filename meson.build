@@ -30,6 +30,15 @@ subdir('include')
 subdir('src')
 
 mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+# Debian's openmpi-bin has the compiler wrapper, by which MPI is found, and neither its header nor
+# the library to link with.
+if mpi.found() and not cc.has_function('MPI_Init', prefix: '#include <mpi.h>', dependencies: mpi)
+  assert(
+    not get_option('mpi').enabled(),
+    'MPI was found, but no program can be built with it. On Debian, install libopenmpi-dev.',
+  )
+  mpi = dependency('', required: false)
+endif
 if mpi.found()
   subdir('mpi')
 endif
