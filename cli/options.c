@@ -26,6 +26,11 @@ bool job_options_spare(const job_options *options, const char *what, const char 
 }
 
 static bool parse_size(const char *text, guint64 *bytes, GError **error) {
+    if (strchr(text, ','))
+        return FAIL_USAGE(error,
+                          "--device-memory takes one size, and '%s' has a comma; a decimal has a "
+                          "point, as in 1.5G, and thousands have no mark",
+                          text);
     g_autoptr(GRegex) pattern = g_regex_new("^\\s*(\\d+(?:\\.\\d+)?)\\s*(?:([KMGT])I?)?B?\\s*$",
                                             G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_auto(GStrv) parts = g_regex_split(pattern, text, 0);

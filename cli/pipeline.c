@@ -1,5 +1,6 @@
 #include "pipeline.h"
 
+#include "files/replace.h"
 #include "ranks/output.h"
 #include "ranks/ranks.h"
 #include "report.h"
@@ -51,17 +52,21 @@ pipeline_file *pipeline_read(pipeline *job, const char *path, bool channels_last
         return NULL;
     image_choice choice = job->options->image;
     choice.channels_last = channels_last;
-    file->reader = image_open(path, choice, error);
+    file->source = file->reader = image_open(path, choice, error);
     return about_file(file->reader, "read", path, error) ? file : NULL;
 }
 
-pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layout *layout,
+pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layout *wanted,
                               GError **error) {
+    image_layout layout = *wanted;
     for (guint i = 0; i < file_count(job); i++) {
-        if (file_at(job, i)->writer && output_is_same(file_at(job, i)->path, path)) {
+        const pipeline_file *other = file_at(job, i);
+        if (other->writer && output_is_same(other->path, path)) {
             set_failure(error, STATUS_USAGE, "two outputs would both be '%s'", path);
             return NULL;
         }
+        if (other->reader && !check_replacement(other->reader, path, &layout, error))
+            return NULL;
     }
     pipeline_file *file = add_file(job, path, error);
     if (!file)
@@ -69,13 +74,13 @@ pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layou
     file->progress = job->has_output ? NULL : &job->progress;
     job->has_output = true;
     if (ranks)
-        return (file->writer = shared_create(path, layout, error)) ? file : NULL;
-    file->writer = image_create(path, layout, error);
+        return (file->sink = file->writer = shared_create(path, &layout, error)) ? file : NULL;
+    file->sink = file->writer = image_create(path, &layout, error);
     return about_file(file->writer, "write", path, error) ? file : NULL;
 }
 
 static const image_layout *layout_of(const pipeline_file *file) {
-    return file->reader ? &file->reader->layout : &file->writer->layout;
+    return file->source ? &file->source->layout : &file->sink->layout;
 }
 
 static void show_progress(const pipeline_file *file, size_t rows) {
@@ -85,7 +90,7 @@ static void show_progress(const pipeline_file *file, size_t rows) {
 
 static bool read_rows(void *user, size_t first, size_t count, void *rows) {
     pipeline_file *file = user;
-    bool ok = file->reader->read(file->reader, first, count, rows, &file->error);
+    bool ok = file->source->read(file->source, first, count, rows, &file->error);
     if (ok)
         show_progress(file, first + count);
     return ok;
@@ -93,7 +98,7 @@ static bool read_rows(void *user, size_t first, size_t count, void *rows) {
 
 static bool write_rows(void *user, size_t first, size_t count, const void *rows) {
     pipeline_file *file = user;
-    bool ok = file->writer->write(file->writer, first, count, rows, &file->error);
+    bool ok = file->sink->write(file->sink, first, count, rows, &file->error);
     if (ok)
         show_progress(file, first + count);
     return ok;
@@ -102,7 +107,7 @@ static bool write_rows(void *user, size_t first, size_t count, const void *rows)
 clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row_axes,
                              unsigned axes, const size_t *shape, clf_error **cause) {
     clf_type type = layout_of(file)->type;
-    if (file->reader)
+    if (file->source)
         return clf_array_from_reader(fleet, read_rows, file, row_axes, type, axes, shape, cause);
     return clf_array_to_writer(fleet, write_rows, file, row_axes, type, axes, shape, cause);
 }
@@ -168,8 +173,8 @@ static bool run_with_ranks(pipeline *job, const clf_launch *launch, GError **err
     return false;
 }
 
-bool pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
-                     GError **error) {
+static bool submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                   bool is_shared, GError **error) {
     const job_options *options = job->options;
     if (!cause && !job->jobs &&
         !(open_output(options->report, &job->report, error) &&
@@ -186,7 +191,7 @@ bool pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_er
     for (guint i = 0; i < file_count(job); i++)
         if (file_at(job, i)->reader)
             image_print_warnings(file_at(job, i)->reader);
-    if (ranks)
+    if (is_shared)
         return run_with_ranks(job, launch, error);
     if (options->trace && !job->jobs)
         clf_fleet_start_trace(fleet);
@@ -201,6 +206,16 @@ bool pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_er
     if (!ok)
         pipeline_explain(job, cause, error);
     return ok;
+}
+
+bool pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                     GError **error) {
+    return submit(job, fleet, launch, cause, ranks != NULL, error);
+}
+
+bool pipeline_submit_alone(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                           GError **error) {
+    return submit(job, fleet, launch, cause, false, error);
 }
 
 clf_summary *pipeline_summary(const pipeline *job, GError **error) {
@@ -222,9 +237,9 @@ static bool finish_with_ranks(const pipeline *job, bool ok, GError **error) {
 }
 
 bool pipeline_finish(pipeline *job, clf_fleet *fleet, bool ok, GError **error) {
+    g_autoptr(GPtrArray) jobs = g_steal_pointer(&job->jobs);
     if (ranks)
         return finish_with_ranks(job, ok, error);
-    g_autoptr(GPtrArray) jobs = g_steal_pointer(&job->jobs);
     if (!jobs)
         return false;
     ok = ok && each_output(job, image_writer_finish, error) &&

@@ -12,6 +12,9 @@ typedef struct {
     const char *path;
     image_reader *reader;
     image_writer *writer;
+    /* What the job calls: those, unless a command has put something in front of them. */
+    image_reader *source;
+    image_writer *sink;
     GError *error;
     progress_bar *progress; /* Of the one file that it follows: by default the first output. */
 } pipeline_file;
@@ -28,9 +31,10 @@ typedef struct {
 void pipeline_clear(pipeline *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pipeline, pipeline_clear)
 
-/* The pipeline keeps the file. `path` must outlive it. */
+/* The pipeline keeps the file. `path` must outlive it. An output that is also an input gets that
+ * file's metadata, and is refused if replacing the file would lose anything. */
 pipeline_file *pipeline_read(pipeline *job, const char *path, bool channels_last, GError **error);
-pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layout *layout,
+pipeline_file *pipeline_write(pipeline *job, const char *path, const image_layout *wanted,
                               GError **error);
 
 /* The file as a stream. */
@@ -47,6 +51,10 @@ void pipeline_explain(const pipeline *job, clf_error *cause, GError **error);
  * taken over. */
 bool pipeline_submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
                      GError **error);
+
+/* Likewise, but a rank runs all of it by itself. */
+bool pipeline_submit_alone(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
+                           GError **error);
 
 /* What the last launch found, which is from clf_summarize and went well. */
 clf_summary *pipeline_summary(const pipeline *job, GError **error);

@@ -1,5 +1,6 @@
 /* clfleet stats: one job over a file's reader, and a second for a histogram. */
 #include "commands.h"
+#include "files/no_data.h"
 #include "pipeline.h"
 #include "ranks/ranks.h"
 #include "stats_print.h"
@@ -96,14 +97,17 @@ bool command_stats(int argc, char **argv, GError **error) {
     if (!fleet)
         return false;
 
+    const image_layout *layout = &input->reader->layout;
+    g_autoptr(image_reader) floats = has_missing(layout) ? no_data_as_nan(input->reader) : NULL;
+    if (floats)
+        input->source = floats;
     input->progress = &job.progress;
     clf_error *cause = NULL;
     g_autoptr(clf_array) src = pipeline_array(input, fleet, &cause);
-    g_autoptr(clf_launch) launch =
-        clf_summarize(src, WANTED, request.skips_nan ? CLF_SKIP_NAN : CLF_SKIP_NOTHING, &cause);
+    clf_skip skip = request.skips_nan || floats ? CLF_SKIP_NAN : CLF_SKIP_NOTHING;
+    g_autoptr(clf_launch) launch = clf_summarize(src, WANTED, skip, &cause);
     g_autoptr(clf_summary) summary =
         pipeline_submit(&job, fleet, launch, cause, error) ? pipeline_summary(&job, error) : NULL;
-    const image_layout *layout = &input->reader->layout;
     stats_results results = {.summary = summary,
                              .type = layout->type,
                              .is_empty = !image_rows(layout) || !image_row_bytes(layout),

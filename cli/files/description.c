@@ -52,14 +52,10 @@ size_t times(size_t a, size_t b) {
     return g_size_checked_mul(&product, a, b) ? product : SIZE_MAX;
 }
 
-bool is_geometry(const char *key) {
-    static const char *const patterns[] = {
-        "*spacing*",     "*resolution*", "*origin",     "*interval*", "timeincrement*",
-        "physicalsize*", "pixel*size*",  "voxel*size*", "unit",       "units",
-        "xunit",         "yunit",        "zunit",       "tunit",      "fps"};
+bool is_about_old_values(const char *key) {
+    static const char *const names[] = {
+        "min", "max",   "minimum", "maximum",  "vmin",  "vmax", "mean", "median", "std",
+        "sum", "dtype", "range",   "checksum", "crc32", "md5",  "sha1", "sha256", NULL};
     g_autofree char *lower = g_ascii_strdown(key, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
-        if (g_pattern_match_simple(patterns[i], lower))
-            return true;
-    return false;
+    return g_strv_contains(names, lower);
 }

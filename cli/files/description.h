@@ -43,7 +43,7 @@ bool description_fits(const image_layout *layout);
 bool description_is_planar(const image_layout *layout);
 
 /* The text for an output that its description fits. It has the output's type and channels, and
- * says nothing of the input's values or of its file. */
+ * all else that still holds. */
 char *description_write(const image_layout *layout, GError **error);
 
 /* Whether tifffile wrote one page for all the planes of this array. */
@@ -57,7 +57,7 @@ bool shaped_read(stack_description *description, const described_file *file, GEr
 /* Multiplies, giving SIZE_MAX for anything larger. */
 size_t times(size_t a, size_t b);
 
-/* Whether free-form metadata of this name is about space or time, which no job changes. */
-bool is_geometry(const char *key);
+/* Whether free-form metadata of this name is a statistic of the input, which a job makes false. */
+bool is_about_old_values(const char *key);
 
 #endif

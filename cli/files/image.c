@@ -2,6 +2,8 @@
 
 #include "files/description.h"
 #include "files/io.h"
+#include "files/metadata.h"
+#include "files/no_data.h"
 #include "files/picture.h"
 #include "ranks/ranks.h"
 
@@ -24,22 +26,53 @@ image_layout image_from_shape(clf_type type, unsigned axes, const size_t *shape,
     bool has_channels = axes == 4 || (axes == 3 && channels_last);
     bool is_stack = axes - has_channels == 3;
     const size_t *plane = shape + is_stack;
+    size_t channels = has_channels ? plane[2] : 1;
     return (image_layout){.type = type,
                           .planes = is_stack ? shape[0] : 1,
                           .height = plane[0],
                           .width = axes > 1 ? plane[1] : 1,
-                          .channels = has_channels ? plane[2] : 1,
+                          .channels = channels,
                           .depth = is_stack ? MAX(shape[0], 1) : 1,
                           .interleave = 1,
                           .is_stack = is_stack,
                           .has_channels = has_channels,
-                          .is_vector = axes == 1};
+                          .is_vector = axes == 1,
+                          .alpha = channels == 2 || channels == 4 ? channels - 1 : 0};
+}
+
+image_layout image_bare_layout(const image_layout *layout, clf_type type, size_t channels) {
+    image_layout bare = *layout;
+    bare.type = type;
+    bare.channels = channels;
+    bare.has_channels = channels == layout->channels ? layout->has_channels : channels > 1;
+    bare.alpha = channels == layout->channels ? layout->alpha : 0;
+    bare.profile = NULL;
+    bare.description = NULL;
+    bare.metadata = NULL;
+    return bare;
+}
+
+void image_inherit(image_layout *output, const image_layout *input) {
+    output->orientation = input->orientation;
+    output->resolution = input->resolution;
+    output->has_no_data = has_missing(input) && no_data_fits(input->no_data, output->type);
+    output->no_data = input->no_data;
+    output->description = input->description;
+    output->metadata = input->metadata;
+    output->values = VALUES_CHANGED;
+    output->lost_channels = output->channels != input->channels;
+    output->profile = output->lost_channels ? NULL : input->profile;
 }
 
 colour_model image_colour(const image_layout *layout) {
     if (layout->colour != COLOUR_UNKNOWN)
         return layout->colour;
     return layout->channels == 3 || layout->channels == 4 ? COLOUR_RGB : COLOUR_GREY;
+}
+
+size_t image_colour_channels(const image_layout *layout) {
+    colour_model colour = image_colour(layout);
+    return colour == COLOUR_CMYK ? 4 : colour == COLOUR_RGB ? 3 : 1;
 }
 
 bool warning_means_lost_pixels(const char *warning) {
@@ -104,13 +137,21 @@ static void put_channels_last(image_layout *layout) {
     *layout = image_from_shape(layout->type, axes, shape, true);
 }
 
-image_reader *image_open(const char *path, image_choice choice, GError **error) {
-    g_autoptr(image_reader) reader = g_new0(image_reader, 1);
+image_reader *image_reader_new(const char *path, size_t size) {
+    image_reader *reader = g_malloc0(size);
     reader->path = path;
-    reader->choice = choice;
+    reader->extension = extension_of(path);
+    reader->fd = -1;
+    reader->metadata = metadata_new();
+    reader->other_files = g_hash_table_new(NULL, NULL);
     reader->warnings = g_ptr_array_new_with_free_func(g_free);
     reader->left_out = g_ptr_array_new_with_free_func(g_free);
-    reader->extension = extension_of(path);
+    return reader;
+}
+
+image_reader *image_open(const char *path, image_choice choice, GError **error) {
+    g_autoptr(image_reader) reader = image_reader_new(path, sizeof *reader);
+    reader->choice = choice;
     if (!open_regular(path, &reader->fd, &reader->file_bytes, error))
         return NULL;
     const reader_format *format = reader_for(reader);
@@ -124,6 +165,7 @@ image_reader *image_open(const char *path, image_choice choice, GError **error) 
     }
     if (format == &npy_reader_format && choice.channels_last && reader->layout.is_stack)
         put_channels_last(&reader->layout);
+    reader->layout.metadata = reader->metadata;
     return g_steal_pointer(&reader);
 }
 
@@ -134,7 +176,9 @@ void image_reader_free(image_reader *reader) {
         close(reader->fd);
     g_bytes_unref(reader->layout.profile);
     g_clear_pointer(&reader->layout.description, description_free);
+    metadata_free(reader->metadata);
     g_ptr_array_unref(reader->left_out);
+    g_hash_table_unref(reader->other_files);
     g_ptr_array_unref(reader->warnings);
     g_free(reader);
 }
@@ -170,12 +214,12 @@ static void forget_lost_colours(image_layout *layout) {
     if (layout->channels >= 3)
         return;
     layout->colour = COLOUR_GREY;
-    layout->premultiplied &= layout->channels > 1;
     if (size < space_offset + 4 || memcmp(profile + space_offset, "GRAY", 4) != 0)
         layout->profile = NULL;
 }
 
-static const writer_format *writer_for(const char *extension) {
+const writer_format *image_format_of(const char *path) {
+    const char *extension = extension_of(path);
     static const struct {
         const char *extension;
         const writer_format *format;
@@ -188,9 +232,13 @@ static const writer_format *writer_for(const char *extension) {
     return is_tiff(extension) ? &tiff_writer_format : NULL;
 }
 
+bool format_holds(const writer_format *format, clf_type type) {
+    return !format->sample_bytes ||
+           (type_range(type).low == 0 && clf_type_size(type) <= format->sample_bytes);
+}
+
 image_writer *image_create(const char *path, const image_layout *layout, GError **error) {
-    const char *extension = extension_of(path);
-    const writer_format *format = writer_for(extension);
+    const writer_format *format = image_format_of(path);
     if (!format) {
         set_failure(error, STATUS_USAGE,
                     "the name must end in .tif, .npy, .png, .jpg, .pgm or .ppm");
@@ -203,7 +251,14 @@ image_writer *image_create(const char *path, const image_layout *layout, GError 
     g_autoptr(image_writer) writer = g_malloc0(format->size);
     writer->layout = *layout;
     forget_lost_colours(&writer->layout);
-    writer->extension = extension;
+    if (!layout->metadata)
+        writer->layout.metadata = metadata_none();
+    writer->extension = extension_of(path);
+    if (!format_holds(format, layout->type)) {
+        set_failure(error, STATUS_FAILED, "%s cannot hold %s; use .tif or .npy", writer->extension,
+                    clf_type_name(layout->type));
+        return NULL;
+    }
     writer->file = output_open(path, error);
     return writer->file && format->open(writer, error) ? g_steal_pointer(&writer) : NULL;
 }

@@ -24,7 +24,15 @@ typedef struct {
     } unit;
 } image_resolution;
 
+/* How an output's values relate to its input's, which decides what metadata still holds. */
+typedef enum {
+    VALUES_WITHIN_RANGE, /* They are the input's, or averages of them. */
+    VALUES_SAME_UNITS,   /* They measure the same thing, but may overshoot, as when sharpened. */
+    VALUES_CHANGED,
+} value_change;
+
 typedef struct stack_description stack_description;
+typedef struct image_metadata image_metadata;
 
 typedef struct {
     clf_type type;
@@ -40,7 +48,8 @@ typedef struct {
 
     /* What a viewer needs in order to show the output as it showed the input. */
     colour_model colour;
-    bool premultiplied;   /* The channel after the colours is an associated alpha. */
+    size_t alpha;         /* The channel that is opacity, or 0 if none is. */
+    bool premultiplied;   /* The colours have been multiplied by it. */
     unsigned orientation; /* As in TIFF and Exif, or 0. */
     image_resolution resolution;
 
@@ -48,10 +57,15 @@ typedef struct {
     bool has_no_data;
     double no_data;
 
-    /* The reader owns these, and either may be NULL. A writer fits them to its own type and
-     * channels, or leaves them out. */
+    /* The reader owns these, and any may be NULL. A writer fits them to its own type and channels,
+     * or leaves them out. */
     GBytes *profile;                /* ICC. */
     stack_description *description; /* A TIFF's axes and spacing. */
+    const image_metadata *metadata;
+
+    /* Of an output: what the job does to the image that those describe. */
+    value_change values;
+    bool lost_channels;
 } image_layout;
 
 /* Returns the number of axes. */
@@ -61,7 +75,16 @@ unsigned image_shape(const image_layout *layout, size_t shape[CLF_MAX_AXES]);
 image_layout image_from_shape(clf_type type, unsigned axes, const size_t *shape,
                               bool channels_last);
 
+/* The same planes with other pixels, and with nothing that a reader owns. */
+image_layout image_bare_layout(const image_layout *layout, clf_type type, size_t channels);
+
+/* Gives an output that some job made from `input` all that still holds of that. */
+void image_inherit(image_layout *output, const image_layout *input);
+
 colour_model image_colour(const image_layout *layout);
+
+/* How many channels its colour model takes. Any others follow those. */
+size_t image_colour_channels(const image_layout *layout);
 
 #define DAMAGED "the file is truncated or damaged"
 
@@ -95,9 +118,11 @@ typedef struct image_reader {
     /* Where the elements start, if they lie packed, aligned and as the machine has them, or 0. */
     size_t raw_offset;
     bool is_fortran_order;
+    image_metadata *metadata; /* For the format to fill in. The layout gets it afterwards. */
     /* Names what the file holds besides the array and its layout, such as "2 pyramid levels". */
     GPtrArray *left_out;
-    GPtrArray *warnings; /* Not yet printed. Each follows the file's name in a sentence. */
+    GHashTable *other_files; /* The interned paths of the rest of its set. */
+    GPtrArray *warnings;     /* Not yet printed. Each follows the file's name in a sentence. */
     /* Any rows may be asked for, but going on from the last call is cheapest. */
     bool (*read)(struct image_reader *reader, size_t first, size_t count, void *rows,
                  GError **error);
@@ -124,6 +149,7 @@ typedef struct {
 typedef struct {
     size_t size;
     bool (*open)(image_writer *writer, GError **error);
+    size_t sample_bytes; /* It holds only unsigned integers up to this size. 0 for every type. */
 } writer_format;
 
 extern const reader_format npy_reader_format, tiff_reader_format, netpbm_reader_format,
@@ -133,6 +159,9 @@ extern const writer_format npy_writer_format, tiff_writer_format, png_writer_for
 
 /* `path` must outlive the reader. */
 image_reader *image_open(const char *path, image_choice choice, GError **error);
+
+/* The start of a reader whose struct has `size` bytes. */
+image_reader *image_reader_new(const char *path, size_t size);
 void image_reader_free(image_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(image_reader, image_reader_free)
 
@@ -144,6 +173,11 @@ G_GNUC_PRINTF(2, 3) void image_warn(image_reader *reader, const char *format, ..
 
 /* Prints each of them once, and only on the first rank. */
 void image_print_warnings(image_reader *reader);
+
+/* The format that a file of this name is written in, or NULL. */
+const writer_format *image_format_of(const char *path);
+
+bool format_holds(const writer_format *format, clf_type type);
 
 image_writer *image_create(const char *path, const image_layout *layout, GError **error);
 

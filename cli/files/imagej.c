@@ -52,14 +52,19 @@ static size_t find_interleave(const char *text, const size_t sizes[AXIS_COUNT]) 
     return interleave;
 }
 
-/* The display range and the calibration of values are among what is left out. */
-static bool stays_true(const char *line) {
-    static const char *const keys[] = {"order", "hyperstack", "mode", "loop", NULL};
+/* The counts are written anew. The display range and the calibration of values hold for as long as
+ * the values keep their units. */
+static bool stays_true(const char *line, const image_layout *layout) {
+    static const char *const counts[] = {"images", "channels", "slices", "frames", NULL};
+    static const char *const of_values[] = {"min", "max", "cf", "vunit", "zeroclip", NULL};
     g_autofree char *key = g_strndup(line, strcspn(line, "="));
-    return strchr(line, '=') && (g_strv_contains(keys, key) || is_geometry(key));
+    bool is_coefficient = key[0] == 'c' && g_ascii_isdigit(key[1]);
+    return strchr(line, '=') && !g_strv_contains(counts, key) &&
+           (layout->values != VALUES_CHANGED ||
+            !(is_coefficient || g_strv_contains(of_values, key)));
 }
 
-static char *rewrite(const stack_description *description, G_GNUC_UNUSED const image_layout *layout,
+static char *rewrite(const stack_description *description, const image_layout *layout,
                      G_GNUC_UNUSED GError **error) {
     size_t sizes[AXIS_COUNT], planes = find_sizes(description->text, &description->file, sizes);
     g_auto(GStrv) lines = g_strsplit(description->text, "\n", -1);
@@ -69,7 +74,7 @@ static char *rewrite(const stack_description *description, G_GNUC_UNUSED const i
         if (sizes[i] > 1)
             g_string_append_printf(text, "%s=%zu\n", axis_keys[i], sizes[i]);
     for (char **line = lines + 1; *line; line++)
-        if (stays_true(*line))
+        if (stays_true(*line, layout))
             g_string_append_printf(text, "%s\n", *line);
     return g_string_free(text, FALSE);
 }

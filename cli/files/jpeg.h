@@ -9,9 +9,6 @@
 
 #include <jpeglib.h>
 
-#define JPEG_EXIF (JPEG_APP0 + 1)
-#define JPEG_PROFILE (JPEG_APP0 + 2)
-
 /* JFIF's units of resolution. */
 enum {
     JFIF_INCH = 1,

@@ -1,10 +1,6 @@
 /* Reading JPEG files, from top to bottom. */
-#include "files/exif.h"
-#include "files/jpeg.h"
-
-#include <stdlib.h>
-
-#define LONGEST_MARKER 0xffff
+#include "files/io.h"
+#include "files/jpeg_metadata.h"
 
 typedef struct {
     image_reader base;
@@ -19,8 +15,7 @@ static void read_header(jpeg_reader *jpeg) {
     jpeg_create_decompress(&jpeg->decoder);
     rewind(jpeg->stream);
     jpeg_stdio_src(&jpeg->decoder, jpeg->stream);
-    jpeg_save_markers(&jpeg->decoder, JPEG_EXIF, LONGEST_MARKER);
-    jpeg_save_markers(&jpeg->decoder, JPEG_PROFILE, LONGEST_MARKER);
+    jpeg_metadata_request(&jpeg->decoder);
     jpeg_read_header(&jpeg->decoder, TRUE);
 }
 
@@ -55,21 +50,27 @@ static bool read_rows(image_reader *reader, size_t first, size_t count, void *ro
 static void describe(struct jpeg_decompress_struct *decoder, image_layout *layout) {
     size_t shape[] = {decoder->image_height, decoder->image_width, (size_t)decoder->num_components};
     *layout = image_from_shape(CLF_U8, shape[2] > 1 ? 3 : 2, shape, true);
+    layout->alpha = 0;
     if (decoder->out_color_space == JCS_CMYK)
         layout->colour = COLOUR_CMYK;
     if (decoder->density_unit == JFIF_INCH || decoder->density_unit == JFIF_CENTIMETRE)
         layout->resolution =
             (image_resolution){decoder->X_density, decoder->Y_density,
                                decoder->density_unit == JFIF_INCH ? PER_INCH : PER_CENTIMETRE};
-    const size_t prefix = sizeof EXIF_JPEG_PREFIX;
-    for (jpeg_saved_marker_ptr each = decoder->marker_list; each; each = each->next)
-        if (each->marker == JPEG_EXIF && each->data_length > prefix &&
-            memcmp(each->data, EXIF_JPEG_PREFIX, prefix) == 0)
-            exif_read(each->data + prefix, each->data_length - prefix, layout);
-    JOCTET *profile;
-    unsigned size;
-    if (jpeg_read_icc_profile(decoder, &profile, &size))
-        layout->profile = g_bytes_new_with_free_func(profile, size, free, profile);
+}
+
+/* Phones put videos and depth maps after the marker that ends the picture. Zeros there are only
+ * padding. */
+static bool check_end(image_reader *reader, GError **error) {
+    guchar end[4096];
+    size_t size = MIN(sizeof end, reader->file_bytes);
+    if (!read_at(reader->fd, end, size, reader->file_bytes - size, error))
+        return false;
+    while (size > 2 && !end[size - 1])
+        size--;
+    if (end[size - 2] != 0xff || end[size - 1] != JPEG_EOI)
+        image_leave_out(reader, "data after the picture");
+    return true;
 }
 
 static void clear(image_reader *reader) {
@@ -91,7 +92,8 @@ static bool open_jpeg(image_reader *reader, GError **error) {
         return false;
     read_header(jpeg);
     describe(&jpeg->decoder, &reader->layout);
-    return true;
+    jpeg_metadata_read(&jpeg->decoder, reader);
+    return check_end(reader, error);
 }
 
 const reader_format jpeg_reader_format = {sizeof(jpeg_reader), open_jpeg};

@@ -1,6 +1,6 @@
 /* Writing JPEG files. */
-#include "files/exif.h"
-#include "files/jpeg.h"
+#include "files/jpeg_metadata.h"
+#include "files/metadata.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ typedef struct {
     jpeg_trap trap;
     struct jpeg_compress_struct encoder;
     FILE *stream;
-    GByteArray *exif;
+    GArray *segments; /* Of metadata_block. */
     guchar *inverted; /* A row, for CMYK. */
 } jpeg_writer;
 
@@ -61,9 +61,11 @@ static void start(jpeg_writer *jpeg) {
     set_density(encoder, &layout->resolution);
     jpeg_start_compress(encoder, TRUE);
 
-    if ((jpeg->exif = exif_write(layout))) {
-        g_byte_array_prepend(jpeg->exif, (const guchar *)EXIF_JPEG_PREFIX, sizeof EXIF_JPEG_PREFIX);
-        jpeg_write_marker(encoder, JPEG_EXIF, jpeg->exif->data, jpeg->exif->len);
+    jpeg->segments = jpeg_metadata_segments(layout);
+    for (guint i = 0; i < jpeg->segments->len; i++) {
+        const metadata_block *segment = &g_array_index(jpeg->segments, metadata_block, i);
+        jpeg_write_marker(encoder, (int)segment->code, g_bytes_get_data(segment->data, NULL),
+                          (unsigned)g_bytes_get_size(segment->data));
     }
     gsize size = 0;
     const JOCTET *profile = layout->profile ? g_bytes_get_data(layout->profile, &size) : NULL;
@@ -75,7 +77,7 @@ static void clear(image_writer *writer) {
     jpeg_writer *jpeg = (jpeg_writer *)writer;
     jpeg_destroy_compress(&jpeg->encoder);
     fclose(jpeg->stream);
-    g_clear_pointer(&jpeg->exif, g_byte_array_unref);
+    g_clear_pointer(&jpeg->segments, g_array_unref);
     g_free(jpeg->inverted);
 }
 
@@ -98,4 +100,4 @@ static bool open_jpeg(image_writer *writer, GError **error) {
     return true;
 }
 
-const writer_format jpeg_writer_format = {sizeof(jpeg_writer), open_jpeg};
+const writer_format jpeg_writer_format = {sizeof(jpeg_writer), open_jpeg, .sample_bytes = 1};

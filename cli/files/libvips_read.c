@@ -1,4 +1,5 @@
 /* Reading whatever else libvips can load, from top to bottom. */
+#include "files/exif.h"
 #include "files/io.h"
 #include "files/libvips.h"
 #include "files/libvips_header.h"
@@ -76,7 +77,33 @@ static bool check_one_frame(const libvips_reader *vips, const char *loader, GErr
            picture_has_one_frame((guint32)libvips.image_get_n_pages(vips->image), error);
 }
 
-static bool describe(VipsImage *image, size_t channels, image_layout *layout, GError **error) {
+/* Returns NULL if the image has none of that name. */
+static GBytes *blob_of(VipsImage *image, const char *name) {
+    const void *data;
+    size_t size;
+    return libvips.image_get_typeof(image, name) &&
+                   !libvips.image_get_blob(image, name, &data, &size)
+               ? g_bytes_new(data, size)
+               : NULL;
+}
+
+/* libvips has turned a HEIF upright, and then gives no orientation though its Exif block may. */
+static void read_metadata(VipsImage *image, image_reader *reader) {
+    g_autoptr(GBytes) exif = blob_of(image, VIPS_META_EXIF_NAME);
+    GBytes *xmp = blob_of(image, VIPS_META_XMP_NAME);
+    unsigned orientation = reader->layout.orientation;
+    reader->layout.profile = blob_of(image, VIPS_META_ICC_NAME);
+    if (xmp)
+        tags_add(reader->metadata->tags[TAGS_IMAGE], TIFFTAG_XMLPACKET, TIFF_BYTE, xmp);
+    if (exif)
+        exif_read(g_bytes_get_data(exif, NULL), g_bytes_get_size(exif), reader);
+    if (reader->layout.orientation != orientation)
+        g_clear_pointer(&reader->metadata->exif, g_bytes_unref);
+    reader->layout.orientation = orientation;
+}
+
+static bool describe(VipsImage *image, size_t channels, image_reader *reader, GError **error) {
+    image_layout *layout = &reader->layout;
     channels = MIN(channels, (size_t)libvips.image_get_bands(image));
     *layout = (image_layout){
         .planes = 1,
@@ -92,11 +119,9 @@ static bool describe(VipsImage *image, size_t channels, image_layout *layout, GE
     };
     if (libvips.image_guess_interpretation(image) == VIPS_INTERPRETATION_CMYK)
         layout->colour = COLOUR_CMYK;
-    const void *profile;
-    size_t size;
-    if (libvips.image_get_typeof(image, VIPS_META_ICC_NAME) &&
-        !libvips.image_get_blob(image, VIPS_META_ICC_NAME, &profile, &size))
-        layout->profile = g_bytes_new(profile, size);
+    if (channels == image_colour_channels(layout) + 1)
+        layout->alpha = channels - 1;
+    read_metadata(image, reader);
     return find_type(image, &layout->type, error);
 }
 
@@ -120,8 +145,7 @@ static bool open_image(image_reader *reader, GError **error) {
         return FAIL(error, "it is a slide that is not one TIFF file, which is not supported");
     size_t channels = SIZE_MAX;
     return libvips_check_header(reader, loader, &channels, error) && load(vips, error) &&
-           check_one_frame(vips, loader, error) &&
-           describe(vips->image, channels, &reader->layout, error);
+           check_one_frame(vips, loader, error) && describe(vips->image, channels, reader, error);
 }
 
 const reader_format libvips_reader_format = {sizeof(libvips_reader), open_image};

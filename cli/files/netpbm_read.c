@@ -2,6 +2,7 @@
  * PFM upside down and maps the whole file, so it is not used for these. */
 #include "files/image.h"
 #include "files/io.h"
+#include "files/metadata.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -162,6 +163,22 @@ static bool check_length(const netpbm_reader *pbm, GError **error) {
                                                           : FAIL_ERRNO(error);
 }
 
+/* Each runs from a # in the header to the end of its line. */
+static bool read_comments(netpbm_reader *pbm, GError **error) {
+    size_t size = (size_t)pbm->data_offset;
+    g_autofree char *header = try_allocate(size + 1, error);
+    if (!header || !read_at(pbm->base.fd, header, size, 0, error))
+        return false;
+    pbm->base.metadata->format = &netpbm_writer_format;
+    for (const char *at = header; (at = strchr(at, '#'));) {
+        at += at[1] == ' ' ? 2 : 1;
+        size_t length = strcspn(at, "\r\n");
+        metadata_add_comment(pbm->base.metadata, at, length);
+        at += length;
+    }
+    return true;
+}
+
 static void clear(image_reader *reader) {
     g_clear_pointer(&((netpbm_reader *)reader)->stream, fclose);
 }
@@ -190,7 +207,7 @@ static bool open_netpbm(image_reader *reader, GError **error) {
     pbm->stored_row_bytes = is_one_of(pbm, "123") ? width * layout->channels
                             : pbm->kind == '4'    ? (width + 7) / 8
                                                   : image_row_bytes(layout);
-    return check_length(pbm, error);
+    return check_length(pbm, error) && read_comments(pbm, error);
 }
 
 const reader_format netpbm_reader_format = {sizeof(netpbm_reader), open_netpbm};

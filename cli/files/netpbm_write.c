@@ -1,5 +1,6 @@
 /* Writing binary PGM and PPM files, whose samples are big-endian. */
 #include "files/io.h"
+#include "files/metadata.h"
 #include "files/picture.h"
 
 static bool write_rows(image_writer *writer, G_GNUC_UNUSED size_t first, size_t count,
@@ -17,14 +18,19 @@ static bool write_rows(image_writer *writer, G_GNUC_UNUSED size_t first, size_t 
 static bool open_netpbm(image_writer *writer, GError **error) {
     const image_layout *layout = &writer->layout;
     bool is_grey = g_str_equal(writer->extension, ".pgm");
-    const picture_limits limits = {
-        .channels = is_grey ? 1 << 1 : 1 << 3, .has_u16 = true, .max_side = PICTURE_MAX_SIDE};
-    g_autofree char *header =
-        g_strdup_printf("P%d\n%zu %zu\n%d\n", is_grey ? 5 : 6, layout->width, layout->height,
-                        layout->type == CLF_U8 ? G_MAXUINT8 : G_MAXUINT16);
+    const picture_limits limits = {.channels = is_grey ? 1 << 1 : 1 << 3,
+                                   .max_side = PICTURE_MAX_SIDE};
+    g_autoptr(GString) header = g_string_new(is_grey ? "P5\n" : "P6\n");
+    for (guint i = 0; i < layout->metadata->comments->len; i++) {
+        g_auto(GStrv) lines = g_strsplit_set(layout->metadata->comments->pdata[i], "\r\n", -1);
+        for (char **line = lines; *line; line++)
+            g_string_append_printf(header, "# %s\n", *line);
+    }
+    g_string_append_printf(header, "%zu %zu\n%d\n", layout->width, layout->height,
+                           layout->type == CLF_U8 ? G_MAXUINT8 : G_MAXUINT16);
     writer->write = write_rows;
     return picture_fits(writer, &limits, error) &&
-           write_all(writer->file->fd, header, strlen(header), error);
+           write_all(writer->file->fd, header->str, header->len, error);
 }
 
-const writer_format netpbm_writer_format = {sizeof(image_writer), open_netpbm};
+const writer_format netpbm_writer_format = {sizeof(image_writer), open_netpbm, .sample_bytes = 2};

@@ -125,6 +125,11 @@ static bool open_npy(image_reader *reader, GError **error) {
     if (header->data_bytes > held)
         return FAIL(error, "the file is truncated: its header claims %zu bytes, and it holds %zu",
                     header->data_bytes, held);
+    if (header->data_bytes < held) {
+        image_leave_out(reader, "data after the array");
+        image_warn(reader, "has %zu bytes after its array, perhaps another one, which are not read",
+                   held - header->data_bytes);
+    }
 
     reader->layout = header->axes
                          ? image_from_shape(header->type, header->axes, header->shape, false)

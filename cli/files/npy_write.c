@@ -17,4 +17,4 @@ static bool open_npy(image_writer *writer, GError **error) {
                      error);
 }
 
-const writer_format npy_writer_format = {sizeof(image_writer), open_npy};
+const writer_format npy_writer_format = {.size = sizeof(image_writer), .open = open_npy};

@@ -1,11 +1,12 @@
-/* Copying OME-XML to an output. What it says of the specimen and the microscope is kept, what it
- * says of the storage is replaced, and free-form annotations, which may say anything, are left
- * out. */
+/* Copying OME-XML to an output. What it says of the specimen and the microscope is kept, and so are
+ * people's annotations. What it says of the storage is replaced, and what the job makes false is
+ * left out. */
 #include "files/ome.h"
 
 typedef struct {
     const image_layout *layout;
     const ome_document *document;
+    GHashTable *stale_ids; /* The annotations that list the levels of a pyramid. */
     GString *out;
     size_t skipped_depth; /* How far inside an element that is left out. */
     size_t next_image, next_directory;
@@ -52,8 +53,12 @@ static void put_pixels(copier *c, const char *element, const char **names, const
     const image_layout *layout = c->layout;
     put_start(c, element, names, values, storage);
     /* Schemas from before 2009 have the longer name. */
-    put_attribute(c, xml_attribute(names, values, "PixelType") ? "PixelType" : "Type",
-                  type_name(layout->type));
+    const char *key = xml_attribute(names, values, "PixelType") ? "PixelType" : "Type";
+    const char *bits = xml_attribute(names, values, "SignificantBits");
+    put_attribute(c, key, type_name(layout->type));
+    if (bits && layout->values == VALUES_WITHIN_RANGE &&
+        !g_strcmp0(xml_attribute(names, values, key), type_name(layout->type)))
+        put_attribute(c, "SignificantBits", bits);
     put_attribute(c, "BigEndian", G_BYTE_ORDER == G_BIG_ENDIAN ? "true" : "false");
     if (layout->channels > 1)
         put_attribute(c, "Interleaved", description_is_planar(layout) ? "false" : "true");
@@ -77,15 +82,17 @@ static void put_pages(copier *c, const char *sibling) {
 static bool is_left_out(const copier *c, const GSList *path, const char **names,
                         const char **values) {
     const char *element = path->data, *parent = path->next ? path->next->data : "";
-    const char *id = xml_attribute(names, values, "ID");
+    const char *id = xml_attribute(names, values, "ID"), *key = xml_attribute(names, values, "K");
     if (xml_is(element, "AnnotationRef") || xml_is(parent, "StructuredAnnotations"))
-        return !id || !g_hash_table_contains(c->document->modulo_ids, id);
+        return id && g_hash_table_contains(c->stale_ids, id);
+    if (xml_is(element, "M"))
+        return key && is_about_old_values(key);
     if (xml_is(element, "Channel") && c->image)
         return c->channels_seen == c->image->channels;
     if (xml_is(parent, "Pixels") && c->has_pages)
         return !xml_is(element, "Plane");
     return xml_is(element, "HashSHA1") || xml_is(element, "Thumbnail") ||
-           xml_is(element, "DisplayOptions") || xml_is(element, "CustomAttributes");
+           (xml_is(element, "DisplayOptions") && c->layout->values == VALUES_CHANGED);
 }
 
 static void start(GMarkupParseContext *context, const char *element, const char **names,
@@ -142,6 +149,15 @@ static void copy_text(G_GNUC_UNUSED GMarkupParseContext *context, const char *te
     g_string_append(c->out, escaped);
 }
 
+static void note_stale(G_GNUC_UNUSED GMarkupParseContext *context,
+                       G_GNUC_UNUSED const char *element, const char **names, const char **values,
+                       void *ids, G_GNUC_UNUSED GError **error) {
+    const char *id = xml_attribute(names, values, "ID");
+    const char *kind = xml_attribute(names, values, "Namespace");
+    if (id && !g_strcmp0(kind, "openmicroscopy.org/PyramidResolution"))
+        g_hash_table_add(ids, g_strdup(id));
+}
+
 char *ome_rewrite(const stack_description *description, const image_layout *layout,
                   GError **error) {
     if (!type_name(layout->type)) {
@@ -153,8 +169,11 @@ char *ome_rewrite(const stack_description *description, const image_layout *layo
     static const GMarkupParser callbacks = {start, end, copy_text, NULL, NULL};
     g_auto(ome_document) document = {0};
     g_autoptr(GString) out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
-    copier c = {.layout = layout, .document = &document, .out = out};
+    g_autoptr(GHashTable) stale_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    copier c = {.layout = layout, .document = &document, .stale_ids = stale_ids, .out = out};
     if (!ome_parse(&document, description->text, &description->file, error) ||
+        !xml_parse(description->text, &(GMarkupParser){.start_element = note_stale}, stale_ids,
+                   error) ||
         !xml_parse(description->text, &callbacks, &c, error))
         return NULL;
     return g_string_free(g_steal_pointer(&out), FALSE);

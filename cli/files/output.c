@@ -2,10 +2,12 @@
 
 #include <clfleet/kernel.h>
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 /* The temporary files that exist: one for each of a kernel's arrays, a report and a trace. */
@@ -72,6 +74,22 @@ bool output_is_same(const char *a, const char *b) {
     return g_str_equal(real_a, real_b);
 }
 
+/* The owner, the mode, and extended attributes such as an access list or a file manager's tags.
+ * Some file systems have none of these, and only root can give a file away. */
+static void copy_attributes(const output_file *file, const struct stat *earlier) {
+    if (fchown(file->fd, earlier->st_uid, earlier->st_gid) != 0)
+        (void)!fchown(file->fd, (uid_t)-1, earlier->st_gid);
+    g_autofree char *names = g_malloc(XATTR_LIST_MAX);
+    g_autofree char *value = g_malloc(XATTR_SIZE_MAX);
+    ssize_t length = listxattr(file->path, names, XATTR_LIST_MAX);
+    for (ssize_t at = 0; at < length; at += (ssize_t)strlen(names + at) + 1) {
+        ssize_t size = getxattr(file->path, names + at, value, XATTR_SIZE_MAX);
+        if (size >= 0 && !g_str_has_prefix(names + at, "security."))
+            fsetxattr(file->fd, names + at, value, (size_t)size, 0);
+    }
+    fchmod(file->fd, earlier->st_mode & 0777);
+}
+
 static bool open_temporary(output_file *file, const struct stat *earlier, GError **error) {
     /* Renaming would get round the permissions of the file that it replaces. */
     if (earlier && access(file->path, W_OK) != 0)
@@ -85,7 +103,7 @@ static bool open_temporary(output_file *file, const struct stat *earlier, GError
     file->temporary = g_steal_pointer(&temporary);
     replace_unfinished(NULL, file->temporary);
     if (earlier)
-        fchmod(file->fd, earlier->st_mode & 0777); /* Some file systems have no modes to set. */
+        copy_attributes(file, earlier);
     return true;
 }
 
@@ -127,6 +145,7 @@ output_file *output_join(const char *path, const char *name, GError **error) {
     g_autofree char *folder = g_path_get_dirname(file->path);
     g_autofree char *temporary = g_build_filename(folder, name, NULL);
     signal(SIGXFSZ, SIG_IGN);
+    file->is_joined = true;
     file->fd = open(temporary, O_WRONLY | O_CLOEXEC);
     if (file->fd >= 0)
         return g_steal_pointer(&file);
@@ -141,13 +160,34 @@ static void forget_temporary(output_file *file) {
     g_clear_pointer(&file->temporary, g_free);
 }
 
+/* A rename can reach the disk before the data, and a power cut would then leave neither file. */
+static bool sync_if_replacing(const output_file *file) {
+    return !file->path || !g_file_test(file->path, G_FILE_TEST_IS_REGULAR) ||
+           fdatasync(file->fd) == 0 || errno == EINVAL;
+}
+
 bool output_commit(output_file *file, GError **error) {
     /* A network file system may report a full disk only now. */
-    if (close(g_steal_fd(&file->fd)) != 0 ||
+    if (!sync_if_replacing(file) || close(g_steal_fd(&file->fd)) != 0 ||
         (file->temporary && rename(file->temporary, file->path) != 0))
         return FAIL_ERRNO(error);
     forget_temporary(file);
     return true;
+}
+
+int output_scratch(const output_file *file, size_t bytes, GError **error) {
+    /* The usual folder for temporary files is often memory itself. */
+    bool is_file = file->temporary || file->is_joined;
+    g_autofree char *folder = is_file ? g_path_get_dirname(file->path) : g_strdup(g_get_tmp_dir());
+    g_autofree char *path = g_build_filename(folder, ".clfleet-XXXXXX", NULL);
+    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (fd >= 0 && unlink(path) == 0 && !(errno = posix_fallocate(fd, 0, (off_t)MAX(bytes, 1))))
+        return fd;
+    set_failure(error, STATUS_FAILED, "it needs a temporary file of %zu bytes in '%s': %s", bytes,
+                folder, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return -1;
 }
 
 void output_free(output_file *file) {

@@ -9,6 +9,7 @@ typedef struct {
     int fd;
     char *path;      /* With links followed. */
     char *temporary; /* NULL once committed, and for a device or pipe, which is written directly. */
+    bool is_joined;  /* The hidden file is another process's. */
 } output_file;
 
 /* "-" is standard output. */
@@ -19,6 +20,10 @@ output_file *output_open(const char *path, GError **error);
 output_file *output_join(const char *path, const char *name, GError **error);
 
 bool output_commit(output_file *file, GError **error);
+
+/* A file with no name in the output's folder, whose blocks are reserved. Returns its descriptor,
+ * or -1. */
+int output_scratch(const output_file *file, size_t bytes, GError **error);
 
 /* Discards the file unless it was committed. */
 void output_free(output_file *file);

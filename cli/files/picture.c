@@ -8,15 +8,17 @@ bool picture_fits(const image_writer *writer, const picture_limits *format, GErr
                     "%s holds one image, and this is a stack of %zu; use .tif or .npy, or "
                     "--channels-last if it is a colour .npy",
                     name, layout->planes);
-    if (layout->type != CLF_U8 && !(layout->type == CLF_U16 && format->has_u16))
-        return FAIL(error, "%s cannot hold %s; use .tif or .npy, or --type u8%s", name,
-                    clf_type_name(layout->type), format->has_u16 ? " or u16" : "");
     if (layout->colour == COLOUR_CMYK
             ? !format->has_cmyk || layout->channels != 4
             : layout->channels > 4 || !(format->channels >> layout->channels & 1))
         return FAIL(error, "%s cannot hold %zu %schannel%s; use .tif or .npy", name,
                     layout->channels, layout->colour == COLOUR_CMYK ? "CMYK " : "",
                     layout->channels > 1 ? "s" : "");
+    if (layout->colour != COLOUR_CMYK && layout->channels % 2 == 0 &&
+        (layout->alpha != layout->channels - 1 || layout->premultiplied))
+        return FAIL(error, "%s would take the last of its %zu channels for %s; use .tif or .npy",
+                    name, layout->channels,
+                    layout->premultiplied ? "an alpha that is not premultiplied" : "alpha");
     if (MAX(layout->width, layout->height) > format->max_side)
         return FAIL(error, "%s holds at most %zu pixels on a side; use .tif or .npy", name,
                     format->max_side);

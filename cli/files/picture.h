@@ -11,10 +11,10 @@
 /* The longest side that libvips reads, and so the longest of any picture. */
 #define PICTURE_MAX_SIDE 9999999
 
-/* What a format can hold. All hold u8. */
+/* What a format can hold. */
 typedef struct {
     unsigned channels; /* Bit n is set if it holds n channels. */
-    bool has_u16, has_cmyk;
+    bool has_cmyk;
     size_t max_side;
 } picture_limits;
 

@@ -1,7 +1,7 @@
 /* Reading PNG files, from top to bottom. */
-#include "files/exif.h"
 #include "files/io.h"
 #include "files/picture.h"
+#include "files/png_metadata.h"
 
 #include <png.h>
 
@@ -123,23 +123,25 @@ static bool read_rows(image_reader *reader, size_t first, size_t count, void *ro
     return true;
 }
 
-static void describe(const png_reader *png, image_layout *layout) {
+static bool describe(png_reader *png, GError **error) {
+    image_layout *layout = &png->base.layout;
     const png_struct *decoder = png->decoder;
     png_info *info = png->info;
     size_t shape[] = {png_get_image_height(decoder, info), png_get_image_width(decoder, info),
                       png_get_channels(decoder, info)};
     clf_type type = png_get_bit_depth(decoder, info) == 16 ? CLF_U16 : CLF_U8;
     *layout = image_from_shape(type, shape[2] > 1 ? 3 : 2, shape, true);
+    if (!png_metadata_read(&png->base, error))
+        return false;
     char *name;
-    png_byte *exif, *profile;
+    png_byte *profile;
     png_uint_32 size, across, down;
     int unit;
-    if (png_get_eXIf_1(decoder, info, &size, &exif))
-        exif_read(exif, size, layout);
     if (png_get_pHYs(decoder, info, &across, &down, &unit) && unit == PNG_RESOLUTION_METER)
         layout->resolution = (image_resolution){across / 100.0, down / 100.0, PER_CENTIMETRE};
     if (png_get_iCCP(decoder, info, &name, &(int){0}, &profile, &size))
         layout->profile = g_bytes_new(profile, size);
+    return true;
 }
 
 static void clear(image_reader *reader) {
@@ -152,10 +154,7 @@ static bool open_png(image_reader *reader, GError **error) {
     png_reader *png = (png_reader *)reader;
     reader->read = read_rows;
     reader->clear = clear;
-    if (!start(png, error))
-        return false;
-    describe(png, &reader->layout);
-    return true;
+    return start(png, error) && describe(png, error);
 }
 
 const reader_format png_reader_format = {sizeof(png_reader), open_png};

@@ -1,9 +1,9 @@
 /* Writing PNG files. Compression takes many times as long as a filter, and no PNG library shares it
  * among threads, so this does. The bands are fixed, so the bytes do not depend on the threads. */
-#include "files/exif.h"
 #include "files/io.h"
 #include "files/picture.h"
 #include "files/png_band.h"
+#include "files/png_metadata.h"
 #include "files/threads.h"
 
 #include <math.h>
@@ -89,10 +89,17 @@ static bool write_resolution(const png_writer *png, GError **error) {
     return write_chunk(png, "pHYs", &chunk, 9, error);
 }
 
-static bool write_orientation(const png_writer *png, GError **error) {
-    const image_layout *layout = &png->base.layout;
-    g_autoptr(GByteArray) exif = layout->orientation > 1 ? exif_write(layout) : NULL;
-    return !exif || write_chunk(png, "eXIf", exif->data, exif->len, error);
+static bool write_metadata(const png_writer *png, GError **error) {
+    g_autoptr(GArray) chunks = png_metadata_chunks(&png->base.layout);
+    for (guint i = 0; i < chunks->len; i++) {
+        const metadata_block *chunk = &g_array_index(chunks, metadata_block, i);
+        guint32 name = GUINT32_TO_BE(chunk->code);
+        gsize size;
+        const void *data = g_bytes_get_data(chunk->data, &size);
+        if (!write_chunk(png, (const char *)&name, size ? data : "", size, error))
+            return false;
+    }
+    return true;
 }
 
 static void run_task(void *data, void *user) {
@@ -179,7 +186,7 @@ static void clear(image_writer *writer) {
 
 static bool open_png(image_writer *writer, GError **error) {
     static const picture_limits limits = {.channels = 1 << 1 | 1 << 2 | 1 << 3 | 1 << 4,
-                                          .has_u16 = true,
+
                                           .max_side = PICTURE_MAX_SIDE};
     static const guchar zlib_header[] = {0x78, 0x01};
     png_writer *png = (png_writer *)writer;
@@ -198,8 +205,8 @@ static bool open_png(image_writer *writer, GError **error) {
     memset(png->filling.pixels, 0, row_bytes);
     png->pool = thread_pool_new(run_task, png, "compress", error);
     return png->pool && write_header(png, error) && write_profile(png, error) &&
-           write_resolution(png, error) && write_orientation(png, error) &&
+           write_resolution(png, error) && write_metadata(png, error) &&
            write_chunk(png, "IDAT", zlib_header, sizeof zlib_header, error);
 }
 
-const writer_format png_writer_format = {sizeof(png_writer), open_png};
+const writer_format png_writer_format = {sizeof(png_writer), open_png, .sample_bytes = 2};

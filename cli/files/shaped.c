@@ -101,9 +101,14 @@ static char *rewrite(const stack_description *description, const image_layout *l
     const char *key;
     json_t *value;
     json_object_foreach(root, key, value) {
-        if (is_geometry(key) || g_str_equal(key, "name"))
+        if (!is_about_old_values(key) && !g_str_equal(key, "truncated") &&
+            !g_str_equal(key, "axes"))
             json_object_set(kept, key, value);
     }
+    /* Python's words for numbers that JSON lacks last only in the text as it came. */
+    g_autoptr(json_t) given = parse(description->text, &(json_error_t){0});
+    if (json_equal(kept, given))
+        return g_strdup(description->text);
     char *text = json_dumps(kept, JSON_ENSURE_ASCII);
     if (!text)
         set_failure(error, STATUS_FAILED, "there is no memory for its description");

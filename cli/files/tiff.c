@@ -102,6 +102,11 @@ bool tiff_turn_to_file(tiff_file *file, const image_reader *reader, const char *
            open_handle(file, error);
 }
 
+bool tiff_open_descriptor(tiff_file *file, int fd, guint64 bytes, GError **error) {
+    *file = (tiff_file){.fd = fd, .bytes = bytes};
+    return open_handle(file, error);
+}
+
 bool tiff_open_output(tiff_file *file, int fd, bool big) {
     TIFFOpenOptions *options = tiff_options(file);
     file->handle = TIFFFdOpenExt(fd, "TIFF", big ? "w8c" : "wc", options);
@@ -180,7 +185,10 @@ bool tiff_stored_entry(const tiff_file *file, uint32_t tag, tiff_entry *entry, G
     for (size_t at = 0; at < bytes && !entry->count; at += entry_bytes) {
         if (stored_number(file, entries + at, 2) != tag)
             continue;
-        size_t size = stored_number(file, entries + at + 2, 2) == TIFF_SHORT ? 2 : 4;
+        entry->type = (TIFFDataType)stored_number(file, entries + at + 2, 2);
+        entry->place = start + head_bytes + at;
+        entry->values_place = stored_number(file, entries + at + 4 + word, word);
+        size_t size = entry->type == TIFF_SHORT ? 2 : 4;
         entry->count = stored_number(file, entries + at + 4, word);
         entry->value = (guint32)stored_number(file, entries + at + 4 + word, size);
     }

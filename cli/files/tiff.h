@@ -24,6 +24,9 @@ typedef struct {
     bool palette_is_for_display, inversion_is_for_display;
 } tiff_file;
 
+/* For reading. The descriptor stays the caller's. */
+bool tiff_open_descriptor(tiff_file *file, int fd, guint64 bytes, GError **error);
+
 /* The descriptors stay the caller's. A mapped input counts as resident memory as it is read. */
 bool tiff_open_input(tiff_file *file, const image_reader *reader, bool mapped, GError **error);
 bool tiff_open_output(tiff_file *file, int fd, bool big);
@@ -49,6 +52,8 @@ const void *tiff_private_tag(TIFF *handle, uint32_t tag, uint32_t *count);
 typedef struct {
     guint64 count; /* 0 if the tag is not there. */
     guint32 value; /* If it is one short or long. */
+    TIFFDataType type;
+    guint64 place, values_place; /* Of the entry, and of values that are too many to lie in it. */
 } tiff_entry;
 
 bool tiff_stored_entry(const tiff_file *file, uint32_t tag, tiff_entry *entry, GError **error);

@@ -1,5 +1,6 @@
 #include "files/tiff_directory.h"
 
+#include "files/tiff_metadata.h"
 #include "files/tiff_vendor.h"
 
 /* Counting directories is far quicker than reading them, so a file with this many is counted. */
@@ -74,6 +75,8 @@ static tiff_directory *note_directory(tiff_catalogue *catalogue, bool keeps_any_
     directory->sub_offsets = g_memdup2(sub_offsets, directory->sub_count * sizeof *sub_offsets);
     for (guint i = 0; i < directory->sub_count; i++)
         g_hash_table_add(catalogue->offsets, &directory->sub_offsets[i]);
+    g_autoptr(GArray) tags = tiff_metadata_of_page(handle, catalogue->reader);
+    directory->plane.tag_bytes = tags_bytes(tags);
 
     tiff_page page;
     g_autoptr(GError) refusal = NULL;

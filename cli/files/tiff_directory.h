@@ -12,6 +12,7 @@ typedef struct {
     tiff_place place;
     size_t band_rows;   /* As tiff_page_band_rows gives it. */
     size_t band_blocks; /* The tiles or strips in a band. */
+    size_t tag_bytes;   /* Of those of its tags that an output can carry. */
     bool compressed;
 } tiff_plane;
 

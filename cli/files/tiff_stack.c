@@ -112,12 +112,18 @@ static bool find_stride(tiff_stack *stack, const survey *found, const tiff_page 
                 planes, (size_t)held);
 }
 
-/* A level may leave its no-data value, and what its planes are, to the largest. */
+/* A level may leave its tags, and what its planes are, to the largest. */
 typedef struct {
     size_t depth;
     bool has_no_data;
     double no_data;
+    GArray *tags;
 } inheritance;
+
+static void inheritance_clear(inheritance *base) {
+    g_clear_pointer(&base->tags, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inheritance, inheritance_clear)
 
 static bool read_base(const survey *found, inheritance *base, GError **error) {
     tiff_file *file = found->catalogue.file;
@@ -127,7 +133,22 @@ static bool read_base(const survey *found, inheritance *base, GError **error) {
         return tiff_about_place(false, place, error);
     base->depth = image->depth ? image->depth : tiff_vendor_depth(file->handle);
     base->has_no_data = tiff_no_data(file->handle, &base->no_data);
+    base->tags = tiff_metadata_of_page(file->handle, NULL);
     return true;
+}
+
+/* An output has one description of its layout, and none if the input's was not borne out.
+ * tifffile's is no loss if it gives only a shape, and Aperio's facts become a comment. */
+static bool loses_a_description(const survey *found, bool is_described) {
+    const char *first = found->choice.image->first->text;
+    for (size_t i = 0; i < found->pages->len; i++) {
+        const char *text = tiff_directory_at(found->pages, i)->text;
+        if ((text != first || !is_described) && text_describes_storage(text) &&
+            !g_str_has_prefix(text, "Aperio ") &&
+            !(text[0] == '{' && strchr(text, ':') == strrchr(text, ':')))
+            return true;
+    }
+    return false;
 }
 
 static bool read_layout(const survey *found, tiff_page *page, GError **error) {
@@ -135,13 +156,16 @@ static bool read_layout(const survey *found, tiff_page *page, GError **error) {
     image_reader *reader = found->catalogue.reader;
     image_layout *layout = &reader->layout;
     tiff_place place = found->choice.image->first->plane.place;
-    inheritance base = {0};
+    g_auto(inheritance) base = {0};
     if (!read_base(found, &base, error) ||
         !tiff_about_place(tiff_page_load(file, reader, place, page, error), place, error))
         return false;
     *layout = page->layout;
     size_t planes = tiff_vendor_planes(file->handle, found->pages->len);
     tiff_metadata_read(file->handle, page, reader);
+    const tiff_storage *largest = &found->choice.base->first->storage;
+    if (found->choice.base != found->choice.image)
+        tiff_metadata_inherit(base.tags, largest->width, largest->height, reader);
     if (!layout->has_no_data) {
         layout->has_no_data = base.has_no_data;
         layout->no_data = base.no_data;
@@ -151,6 +175,8 @@ static bool read_layout(const survey *found, tiff_page *page, GError **error) {
         image_leave_out(reader, "Lab colours");
     }
     const stack_description *description = layout->description = describe(found, error);
+    if (loses_a_description(found, description))
+        image_leave_out(reader, "the descriptions of its pages");
     layout->planes = description ? description->planes : planes;
     layout->depth = description                              ? description->depth
                     : base.depth && planes % base.depth == 0 ? base.depth
@@ -169,6 +195,12 @@ bool tiff_stack_find(tiff_stack *stack, tiff_file *file, image_reader *reader, G
         return false;
     for (size_t i = 0; i < found.pages->len; i++)
         g_array_append_val(stack->planes, tiff_directory_at(found.pages, i)->plane);
+    tiff_metadata_follow(stack->planes, reader);
+    for (guint i = 0; i < found.catalogue.directories->len; i++) {
+        const char *path = tiff_directory_at(found.catalogue.directories, i)->plane.place.path;
+        if (path)
+            g_hash_table_add(reader->other_files, (char *)path);
+    }
     size_t planes = reader->layout.planes;
     return planes == found.pages->len || find_stride(stack, &found, &page, planes, error);
 }

@@ -2,6 +2,7 @@
 
 #include "files/description.h"
 #include "files/io.h"
+#include "files/tiff_metadata.h"
 
 /* MetaMorph's stacks have one page, and in this tag an entry for each plane. */
 #define TIFFTAG_METAMORPH_PLANES 33629
@@ -86,11 +87,12 @@ void tiff_vendor_find_display(tiff_file *file) {
     const char *text = tiff_text_tag(handle, TIFFTAG_IMAGEDESCRIPTION);
     /* ImageJ saves an inverting lookup table as min-is-white. */
     file->inversion_is_for_display = description_is_imagej(text);
-    /* Only OME-TIFF has other files than the reader's own. */
-    file->palette_is_for_display = description_is_imagej(text) || description_is_ome(text) ||
-                                   file->path || has_tag(handle, TIFFTAG_LSM_INFO) ||
-                                   has_tag(handle, TIFFTAG_METAMORPH_PLANES) ||
-                                   has_tag(handle, TIFFTAG_FLUOVIEW_STAMP);
+    /* Only OME-TIFF has other files than the reader's own. GDAL's no-data value is an index, so a
+     * file that has one is a map of classes. */
+    file->palette_is_for_display =
+        description_is_imagej(text) || description_is_ome(text) || file->path ||
+        has_tag(handle, TIFFTAG_LSM_INFO) || has_tag(handle, TIFFTAG_METAMORPH_PLANES) ||
+        has_tag(handle, TIFFTAG_FLUOVIEW_STAMP) || tiff_no_data(handle, &(double){0});
 }
 
 bool tiff_vendor_is_slide(TIFF *handle) {

@@ -2,6 +2,7 @@
 #include "files/description.h"
 #include "files/io.h"
 #include "files/tiff.h"
+#include "files/tiff_metadata_write.h"
 
 #include <unistd.h>
 
@@ -16,7 +17,7 @@
 typedef struct {
     image_writer base;
     tiff_file file;
-    char *description; /* Or NULL. */
+    tiff_metadata metadata;
     size_t strip_rows, strips;
 
     /* All the directories come first, so that the planes can lie end to end. */
@@ -36,39 +37,7 @@ static bool failed(const tiff_writer *tiff, GError **error) {
                                  : "libtiff failed");
 }
 
-static bool set_colour(TIFF *handle, const image_layout *layout) {
-    static const struct {
-        int photometric;
-        size_t channels;
-    } models[] = {
-        [COLOUR_GREY] = {PHOTOMETRIC_MINISBLACK, 1},
-        [COLOUR_RGB] = {PHOTOMETRIC_RGB, 3},
-        [COLOUR_CMYK] = {PHOTOMETRIC_SEPARATED, 4},
-    };
-    colour_model colour = image_colour(layout);
-    size_t extra_count = layout->channels - models[colour].channels;
-    g_autofree uint16_t *extras = g_new0(uint16_t, extra_count + 1);
-    if (layout->premultiplied || extra_count == 1)
-        extras[0] = layout->premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
-    gsize profile_size = 0;
-    const void *profile = layout->profile ? g_bytes_get_data(layout->profile, &profile_size) : NULL;
-    return TIFFSetField(handle, TIFFTAG_PHOTOMETRIC, models[colour].photometric) &&
-           (!extra_count || TIFFSetField(handle, TIFFTAG_EXTRASAMPLES, (int)extra_count, extras)) &&
-           (!profile || TIFFSetField(handle, TIFFTAG_ICCPROFILE, (uint32_t)profile_size, profile));
-}
-
-static bool set_resolution(TIFF *handle, const image_resolution *resolution) {
-    static const int units[] = {[PER_INCH] = RESUNIT_INCH,
-                                [PER_CENTIMETRE] = RESUNIT_CENTIMETER,
-                                [PER_NO_UNIT] = RESUNIT_NONE};
-    if (resolution->x <= 0 && resolution->y <= 0)
-        return true;
-    return TIFFSetField(handle, TIFFTAG_RESOLUTIONUNIT, units[resolution->unit]) &&
-           (resolution->x <= 0 || TIFFSetField(handle, TIFFTAG_XRESOLUTION, resolution->x)) &&
-           (resolution->y <= 0 || TIFFSetField(handle, TIFFTAG_YRESOLUTION, resolution->y));
-}
-
-static bool set_tags(const tiff_writer *tiff, size_t plane) {
+static bool set_tags(const tiff_writer *tiff, size_t plane, GError **error) {
     TIFF *handle = tiff->file.handle;
     const image_layout *layout = &tiff->base.layout;
     return TIFFSetField(handle, TIFFTAG_IMAGEWIDTH, (uint32_t)layout->width) &&
@@ -79,26 +48,22 @@ static bool set_tags(const tiff_writer *tiff, size_t plane) {
            TIFFSetField(handle, TIFFTAG_PLANARCONFIG,
                         tiff->layers ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG) &&
            TIFFSetField(handle, TIFFTAG_ROWSPERSTRIP, (uint32_t)tiff->strip_rows) &&
-           (!layout->orientation ||
-            TIFFSetField(handle, TIFFTAG_ORIENTATION, (int)layout->orientation)) &&
-           (plane || !tiff->description ||
-            TIFFSetField(handle, TIFFTAG_IMAGEDESCRIPTION, tiff->description)) &&
-           set_resolution(handle, &layout->resolution) && set_colour(handle, layout);
+           tiff_metadata_set(&tiff->metadata, handle, plane, error);
 }
 
 /* Their strips' places are left as zeros, which libtiff later overwrites where they stand. */
-static bool write_directories(const tiff_writer *tiff) {
+static bool write_directories(const tiff_writer *tiff, GError **error) {
     TIFF *handle = tiff->file.handle;
     for (size_t plane = 0; plane < tiff->pages; plane++)
-        if (!set_tags(tiff, plane) || !TIFFWriteCheck(handle, false, "TIFF") ||
+        if (!set_tags(tiff, plane, error) || !TIFFWriteCheck(handle, false, "TIFF") ||
             !TIFFWriteDirectory(handle))
             return false;
     return true;
 }
 
-static bool start_page(const tiff_writer *tiff, size_t plane) {
+static bool start_page(const tiff_writer *tiff, size_t plane, GError **error) {
     if (!tiff->contiguous)
-        return set_tags(tiff, plane);
+        return set_tags(tiff, plane, error);
     return plane ? TIFFReadDirectory(tiff->file.handle) : TIFFSetDirectory(tiff->file.handle, 0);
 }
 
@@ -139,7 +104,7 @@ static bool write_rows(image_writer *writer, size_t first, size_t count, const v
     while (done < count && first + done < tiff->pages * height) {
         size_t y = (first + done) % height, strip = y / tiff->strip_rows;
         size_t some = MIN(count - done, MIN(height, (strip + 1) * tiff->strip_rows) - y);
-        if ((y == 0 && !start_page(tiff, (first + done) / height)) ||
+        if ((y == 0 && !start_page(tiff, (first + done) / height, error)) ||
             !write_in_strip(tiff, y, some, (const guchar *)rows + done * row_bytes) ||
             (y + some == height && !end_page(tiff)))
             return failed(tiff, error);
@@ -151,15 +116,16 @@ static bool write_rows(image_writer *writer, size_t first, size_t count, const v
                      (count - done) * row_bytes, error);
 }
 
-static bool finish(image_writer *writer, G_GNUC_UNUSED GError **error) {
-    tiff_close(&((tiff_writer *)writer)->file);
-    return true;
+static bool finish(image_writer *writer, GError **error) {
+    tiff_writer *tiff = (tiff_writer *)writer;
+    tiff_close(&tiff->file);
+    return tiff_metadata_finish(&tiff->metadata, writer->file->fd, error);
 }
 
 static void clear(image_writer *writer) {
     tiff_writer *tiff = (tiff_writer *)writer;
     tiff_close(&tiff->file);
-    g_free(tiff->description);
+    tiff_metadata_clear(&tiff->metadata);
     g_free(tiff->layers);
 }
 
@@ -169,10 +135,9 @@ static bool is_large(const tiff_writer *tiff) {
     /* A channel has three short values, and a strip two long ones. */
     size_t strips = tiff->strips * (tiff->layers ? layout->channels : 1);
     size_t page = layout->height * image_row_bytes(layout) + DIRECTORY_BYTES +
-                  6 * layout->channels + 8 * strips +
-                  (layout->profile ? g_bytes_get_size(layout->profile) : 0);
-    size_t text = tiff->description ? strlen(tiff->description) : 0;
-    return text > UINT32_MAX || times(tiff->pages, page) > UINT32_MAX - text;
+                  6 * layout->channels + 8 * strips;
+    size_t metadata = tiff_metadata_bytes(&tiff->metadata, tiff->pages);
+    return metadata > UINT32_MAX || times(tiff->pages, page) > UINT32_MAX - metadata;
 }
 
 /* ImageJ cannot read BigTIFF. Past 4 GiB it expects a directory for the first plane alone. */
@@ -186,10 +151,10 @@ static bool choose_bigtiff(tiff_writer *tiff) {
 
 static bool follow_description(tiff_writer *tiff, GError **error) {
     const image_layout *layout = &tiff->base.layout;
-    if (!description_fits(layout))
-        return true;
-    tiff->contiguous = layout->description->contiguous && layout->planes > 1;
-    tiff->description = description_write(layout, error);
+    bool fits = description_fits(layout);
+    g_autofree char *description = fits ? description_write(layout, error) : NULL;
+    tiff_metadata_init(&tiff->metadata, layout, description);
+    tiff->contiguous = fits && layout->description->contiguous && layout->planes > 1;
     if (description_is_planar(layout))
         tiff->layers = try_allocate(tiff->strip_rows * image_row_bytes(layout), error);
     return !*error;
@@ -209,8 +174,9 @@ static bool open_tiff(image_writer *writer, GError **error) {
         return false;
     errno = 0;
     return (tiff_open_output(&tiff->file, writer->file->fd, choose_bigtiff(tiff)) &&
-            (!tiff->contiguous || write_directories(tiff))) ||
+            tiff_metadata_start(&tiff->metadata, tiff->file.handle) &&
+            (!tiff->contiguous || write_directories(tiff, error))) ||
            failed(tiff, error);
 }
 
-const writer_format tiff_writer_format = {sizeof(tiff_writer), open_tiff};
+const writer_format tiff_writer_format = {.size = sizeof(tiff_writer), .open = open_tiff};

@@ -2,7 +2,6 @@
 
 #include "files/io.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -22,12 +21,6 @@ static bool map(whole_image *whole, int fd, size_t offset, size_t bytes, int acc
     return true;
 }
 
-/* The blocks are reserved first, since a full disk would otherwise show as a crash. */
-static bool map_scratch(whole_image *whole, int fd, size_t bytes) {
-    errno = posix_fallocate(fd, 0, (off_t)bytes);
-    return !errno && map(whole, fd, 0, bytes, PROT_READ | PROT_WRITE);
-}
-
 bool whole_make(whole_image *whole, const image_layout *layout, const output_file *output,
                 GError **error) {
     size_t bytes = bytes_of(layout);
@@ -35,14 +28,8 @@ bool whole_make(whole_image *whole, const image_layout *layout, const output_fil
         whole->data = try_allocate(bytes, error);
         return whole->data != NULL;
     }
-    /* The usual folder for temporary files is often memory itself. */
-    g_autofree char *folder =
-        output->temporary ? g_path_get_dirname(output->temporary) : g_strdup(g_get_tmp_dir());
-    g_autofree char *path = g_build_filename(folder, ".clfleet-XXXXXX", NULL);
-    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    bool ok = (fd >= 0 && unlink(path) == 0 && map_scratch(whole, fd, bytes)) ||
-              FAIL(error, "it needs a temporary file of %zu bytes in '%s': %s", bytes, folder,
-                   g_strerror(errno));
+    int fd = output_scratch(output, bytes, error);
+    bool ok = fd >= 0 && (map(whole, fd, 0, bytes, PROT_READ | PROT_WRITE) || FAIL_ERRNO(error));
     if (fd >= 0)
         close(fd);
     return ok;

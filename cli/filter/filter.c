@@ -2,78 +2,26 @@
 #include "filter/filter.h"
 
 #include "commands.h"
+#include "filter/advice.h"
+#include "filter/alpha.h"
 #include "filter/axes.h"
+#include "filter/missing.h"
 #include "ranks/ranks.h"
 
-static void add_step(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
-    double sigma[CLF_MAX_AXES] = {0};
-    size_t size[CLF_MAX_AXES] = {1, 1, 1, 1};
-    bool is_along[CLF_MAX_AXES] = {false};
-    for (direction along = 0; along < DIRECTIONS; along++) {
-        int axis = axes->of[along];
-        if (axis >= 0) {
-            sigma[axis] = step->extent[along];
-            size[axis] = (size_t)step->extent[along];
-            is_along[axis] = step_reaches(step, along);
-        }
-    }
-    switch (step->kind) {
-    case STEP_GAUSSIAN:
-        clf_chain_gaussian(chain, sigma);
-        break;
-    case STEP_BOX:
-        clf_chain_box(chain, size);
-        break;
-    case STEP_MEDIAN:
-        clf_chain_median(chain, size);
-        break;
-    case STEP_ERODE:
-        clf_chain_erode(chain, size);
-        break;
-    case STEP_DILATE:
-        clf_chain_dilate(chain, size);
-        break;
-    case STEP_CONVOLVE:
-        clf_chain_convolve(chain, step->weights, size);
-        break;
-    case STEP_SOBEL:
-        clf_chain_sobel(chain, is_along);
-        break;
-    case STEP_GAIN:
-        clf_chain_gain(chain, step->numbers[0], step->numbers[1]);
-        break;
-    case STEP_GAMMA:
-        clf_chain_gamma(chain, step->numbers[0]);
-        break;
-    case STEP_THRESHOLD:
-        clf_chain_threshold(chain, step->numbers[0]);
-        break;
-    case STEP_OTSU:
-        clf_chain_otsu(chain);
-        break;
-    }
-}
-
-static clf_chain *make_chain(const filter_request *request, const filter_axes *axes,
-                             clf_error **cause) {
-    clf_chain *chain = clf_chain_new(axes->count, request->border, cause);
-    if (chain && axes->to_gray)
-        clf_chain_gray(chain);
-    for (unsigned i = 0; chain && i < request->step_count; i++)
-        add_step(chain, &request->steps[i], axes);
-    return chain;
-}
-
-static image_layout output_layout(const filter_request *request, image_layout layout) {
-    for (unsigned i = 0; i < request->step_count; i++)
-        if (request->steps[i].kind == STEP_THRESHOLD || request->steps[i].kind == STEP_OTSU)
-            layout.type = CLF_U8;
+static image_layout output_layout(const filter_request *request, image_reader *input) {
+    image_layout layout = input->layout;
+    if (request_has_threshold(request))
+        layout.type = CLF_U8;
     if (request->has_type)
         layout.type = request->type;
     if (request->gray) {
+        layout.lost_channels = layout.channels > 1;
         layout.channels = 1;
         layout.has_channels = false;
     }
+    layout.values = request_change(request);
+    alpha_describe(request, input, &layout);
+    missing_describe(request, input, &layout);
     return layout;
 }
 
@@ -86,35 +34,65 @@ static void warn_of_unread_colours(const filter_request *request, const image_re
                                 "--channels-last reads it as a colour image");
 }
 
-bool filter_set_up(filter_setup *setup, const filter_request *request, pipeline *job,
-                   clf_error **cause, GError **error) {
-    pipeline_file *input = pipeline_read(job, request->input, request->channels_last, error);
-    filter_axes axes;
-    if (!input || !filter_axes_find(&axes, request, &input->reader->layout, error))
+static void free_reader(void *reader) {
+    image_reader_free(reader);
+}
+
+static void free_writer(void *writer) {
+    image_writer_free(writer);
+}
+
+/* A stack is no picture whatever its type, and the writer says that. */
+static bool needs_another_type(const filter_request *request, const image_layout *layout) {
+    const writer_format *format = image_format_of(request->output);
+    return !ranks && format && !format_holds(format, layout->type) && layout->planes == 1;
+}
+
+bool filter_files_open(filter_files *files, const filter_request *request, pipeline *job,
+                       GError **error) {
+    *files = (filter_files){.job = job,
+                            .readers = g_ptr_array_new_with_free_func(free_reader),
+                            .writers = g_ptr_array_new_with_free_func(free_writer)};
+    files->input = pipeline_read(job, request->input, request->channels_last, error);
+    if (!files->input ||
+        !filter_axes_find(&(filter_axes){0}, request, &files->input->reader->layout, error))
         return false;
-    image_layout layout = output_layout(request, input->reader->layout);
+    image_layout layout = output_layout(request, files->input->reader);
+    bool needs_advice = needs_another_type(request, &layout);
     /* Ranks need their part in order to share the output. Alone, a bad one is refused sooner. */
-    if (ranks && !(setup->fleet = open_fleet(&request->job.fleet, error)))
+    if ((ranks || needs_advice) && !(files->fleet = open_fleet(&request->job.fleet, error)))
         return false;
-    pipeline_file *output = pipeline_write(job, request->output, &layout, error);
-    if (output && !ranks)
-        setup->fleet = open_fleet(&request->job.fleet, error);
-    clf_fleet *fleet = setup->fleet;
-    if (!output || !fleet)
+    if (needs_advice) {
+        g_ptr_array_set_size(files->input->reader->warnings, 0);
+        advise_on_type(files, request, &layout, error);
         return false;
-    warn_of_unread_colours(request, input->reader);
-    setup->src = pipeline_array_as(input, fleet, axes.row_axes + axes.to_gray,
-                                   axes.count + axes.to_gray, axes.shape, cause);
-    setup->dst = pipeline_array_as(output, fleet, axes.row_axes, axes.count, axes.shape, cause);
-    setup->chain = make_chain(request, &axes, cause);
+    }
+    files->output = pipeline_write(job, request->output, &layout, error);
+    if (files->output && !ranks)
+        files->fleet = open_fleet(&request->job.fleet, error);
+    if (!files->output || !files->fleet)
+        return false;
+    warn_of_unread_colours(request, files->input->reader);
     return true;
 }
 
-void filter_setup_clear(filter_setup *setup) {
-    clf_chain_release(setup->chain);
-    clf_array_release(setup->dst);
-    clf_array_release(setup->src);
-    close_fleet(setup->fleet);
+void filter_files_clear(filter_files *files) {
+    g_clear_pointer(&files->writers, g_ptr_array_unref);
+    g_clear_pointer(&files->readers, g_ptr_array_unref);
+    if (files->job)
+        g_clear_pointer(&files->job->jobs, g_ptr_array_unref);
+    close_fleet(files->fleet);
+}
+
+static bool run(filter_files *files, filter_request *request, GError **error) {
+    g_auto(filter_chain) made = {0};
+    clf_error *cause = NULL;
+    if (!alpha_set_aside(files, request, error) || !missing_set_aside(files, request, error) ||
+        !filter_chain_make(&made, request, files->fleet, files->input, files->output, &cause,
+                           error))
+        return false;
+    g_autoptr(clf_launch) launch = clf_chain_launch(made.chain, made.src, made.dst, &cause);
+    return pipeline_submit(files->job, files->fleet, launch, cause, error);
 }
 
 bool command_filter(int argc, char **argv, GError **error) {
@@ -122,10 +100,7 @@ bool command_filter(int argc, char **argv, GError **error) {
     if (!filter_request_parse(&request, argc, argv, error))
         return false;
     g_auto(pipeline) job = {.options = &request.job};
-    g_auto(filter_setup) setup = {0};
-    clf_error *cause = NULL;
-    if (!filter_set_up(&setup, &request, &job, &cause, error))
-        return false;
-    g_autoptr(clf_launch) launch = clf_chain_launch(setup.chain, setup.src, setup.dst, &cause);
-    return pipeline_run(&job, setup.fleet, launch, cause, error);
+    g_auto(filter_files) files = {0};
+    bool ok = filter_files_open(&files, &request, &job, error) && run(&files, &request, error);
+    return files.fleet && pipeline_finish(&job, files.fleet, ok, error);
 }

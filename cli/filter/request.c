@@ -13,7 +13,7 @@ static const char summary[] =
     "  box=N              The mean of an N x N window\n"
     "  median=N           Its middle value\n"
     "  erode=N, dilate=N  Its least value; its greatest\n"
-    "  convolve=FILE.npy  Convolve with weights that have 1 (x), 2 or 3 axes\n"
+    "  convolve=FILE      Convolve with the weights in a .npy (1 to 3 axes), .txt or .csv\n"
     "  sobel              The magnitude of the gradient; sobel=3,3,3 takes it in 3-D\n"
     "  gain=A[,B]         A x + B\n"
     "  gamma=G            Raise to the power G, over the type's range, or 0 to 1\n"
@@ -21,6 +21,7 @@ static const char summary[] =
     "\n"
     "A sigma or size can be given for each axis, as y,x or, for a stack, z,y,x.\n"
     "So gaussian=2,5 is two sigmas: a decimal has a point, as in gaussian=2.5.\n"
+    "gain=1,5 is refused as ambiguous: write 1.5, or 1,+5 for x + 5.\n"
     "\n"
     "Example: clfleet filter cells.tif mask.png median=3 gaussian=2 threshold=otsu";
 

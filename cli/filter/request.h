@@ -15,6 +15,7 @@ typedef struct {
     bool has_type;
     clf_type type;
     gboolean gray, channels_last;
+    bool spreads_marks; /* The input is a mask, which each step only dilates by its window. */
 } filter_request;
 
 /* `request` starts as zeros, and is cleared whether or not this succeeds. */

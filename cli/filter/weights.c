@@ -1,34 +1,10 @@
 #include "filter/weights.h"
 
+#include "files/element.h"
 #include "files/image.h"
 
 #include <clfleet/filters.h>
 #include <math.h>
-
-static double element(const void *data, clf_type type, size_t index) {
-    switch (type) {
-    case CLF_U8:
-        return ((const uint8_t *)data)[index];
-    case CLF_I8:
-        return ((const int8_t *)data)[index];
-    case CLF_U16:
-        return ((const uint16_t *)data)[index];
-    case CLF_I16:
-        return ((const int16_t *)data)[index];
-    case CLF_U32:
-        return ((const uint32_t *)data)[index];
-    case CLF_I32:
-        return ((const int32_t *)data)[index];
-    case CLF_U64:
-        return (double)((const uint64_t *)data)[index];
-    case CLF_I64:
-        return (double)((const int64_t *)data)[index];
-    case CLF_F32:
-        return ((const float *)data)[index];
-    default:
-        return ((const double *)data)[index];
-    }
-}
 
 static bool check_layout(const image_layout *layout, GError **error) {
     if (layout->has_channels)
@@ -55,7 +31,7 @@ static double *read_all(image_reader *reader, GError **error) {
         return NULL;
     g_autofree double *weights = g_new(double, area);
     for (size_t i = 0; i < area; i++) {
-        weights[i] = element(data, layout->type, i);
+        weights[i] = element_get(data, layout->type, i);
         if (!isfinite(weights[i])) {
             set_failure(error, STATUS_USAGE, "the one at index %zu is not finite", i);
             return NULL;

@@ -102,11 +102,12 @@ static void inherit(const GArray *inputs, const shape *wanted, image_layout *lay
         shape own = shape_of(input);
         if (input->height != layout->height || input->width != layout->width)
             continue;
+        clf_type type = layout->type;
         if (own.axes == wanted->axes &&
             memcmp(own.sizes, wanted->sizes, own.axes * sizeof *own.sizes) == 0)
             *layout = *input;
-        layout->orientation = input->orientation;
-        layout->resolution = input->resolution;
+        layout->type = type;
+        image_inherit(layout, input);
         return;
     }
 }
@@ -145,6 +146,5 @@ bool choose_layout(const run_request *request, const run_parameter *output, cons
     *layout = image_from_shape(type, wanted.axes, wanted.sizes,
                                !request->per_plane && wanted.sizes[2] <= most_channels);
     inherit(inputs, &wanted, layout);
-    layout->type = type;
     return true;
 }

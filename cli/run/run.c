@@ -64,6 +64,7 @@ static bool bind_output(binder *b, const run_parameter *parameter, GError **erro
     image_layout layout = own ? *own : (image_layout){0};
     if (!own && !choose_layout(b->request, parameter, b->inputs, &layout, error))
         return false;
+    layout.values = VALUES_CHANGED;
     pipeline_file *file = pipeline_write(b->job, path, &layout, error);
     if (!file)
         return false;

@@ -75,13 +75,15 @@ static bool tune_filter(const tune_options *options, int argc, char **argv, GErr
         return false;
     warn_of_unused(&request.job);
     g_auto(pipeline) job = {.options = &request.job};
-    g_auto(filter_setup) setup = {0};
+    g_auto(filter_files) files = {0};
+    g_auto(filter_chain) made = {0};
     clf_error *cause = NULL;
-    if (!filter_set_up(&setup, &request, &job, &cause, error))
+    if (!filter_files_open(&files, &request, &job, error) ||
+        !filter_chain_make(&made, &request, files.fleet, files.input, files.output, &cause, error))
         return false;
-    g_autoptr(clf_tuner) tuner = new_tuner(options, setup.fleet, &cause);
-    clf_tuner_add_chain(tuner, setup.chain, setup.src, setup.dst);
-    return run_tuner(options, tuner, setup.fleet, &job, cause, error);
+    g_autoptr(clf_tuner) tuner = new_tuner(options, files.fleet, &cause);
+    clf_tuner_add_chain(tuner, made.chain, made.src, made.dst);
+    return run_tuner(options, tuner, files.fleet, &job, cause, error);
 }
 
 /* Parsing reorders the words, so it gets a copy of the array. */

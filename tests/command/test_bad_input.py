@@ -167,7 +167,7 @@ def test_a_file_name_cannot_break_the_line(clfleet):
 @pytest.mark.parametrize(
     "shape, dtype, name, cause",
     [
-        ((8, 8), "f4", "b.png", "--type u8 or u16"),
+        ((8, 8), "f4", "b.png", "gain=255 --type u8"),
         ((8, 8), "u2", "b.jpg", "cannot hold u16"),
         ((2, 8, 8), "u1", "b.png", "stack of 2"),
         ((1, 8, 8, 4), "u1", "b.jpg", "4 channels"),

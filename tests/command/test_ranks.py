@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from conftest import own_lines
 
 MPIRUN = Path(__file__).resolve().parent.parent / "mpi/mpirun.sh"
@@ -176,3 +177,15 @@ def test_the_plain_command_needs_no_mpi(clfleet):
     assert "build clfleet with MPI" in clfleet.fails(
         1, "stats", "in.npy", PMI_SIZE="2", **libraries
     )
+
+
+def test_ranks_keep_alpha_and_missing_elements_as_one_process_does(clfleet, noise):
+    image = noise((23, 30, 4))
+    tifffile.imwrite("a.tif", image, photometric="rgb", extratags=[(42113, "s", 0, "7", True)])
+    steps = "median=3", "threshold=otsu"
+    alone = clfleet.filter("a.tif", *steps)
+    assert set(np.unique(alone[..., :3])) == {0, 7, 255}
+    result = clfleet("filter", "a.tif", "shared.npy", *steps, **on(3))
+    np.testing.assert_array_equal(np.load("shared.npy"), alone)
+    assert len(own_lines(result.stderr)) == 1
+    assert clfleet("stats", "a.tif", **on(3)).stdout == clfleet("stats", "a.tif").stdout

@@ -95,11 +95,11 @@ def test_a_palette_adds_an_axis_of_samples(clfleet, noise):
     assert_series("b.tif", ("shaped", "ZCYXS", (colours.T[image] >> 8).astype("u1")))
 
 
-def test_imagej_keeps_its_spacing_and_not_its_display_range(clfleet, noise):
+def test_imagej_keeps_its_spacing_and_not_a_stale_display_range(clfleet, noise):
     kept = {"spacing": 0.35, "unit": "um", "finterval": 2.5, "tunit": "ms", "mode": "composite"}
     stale = {"min": 3.0, "max": 99.0, "cf": 0, "c0": -32768, "vunit": "HU"}
     write("imagej", noise((2, 3, 2, 8, 9), "u2"), "TZCYX", kept | stale, resolution=(8, 4))
-    clfleet("filter", "a.tif", "b.tif", "gaussian=1")
+    clfleet("filter", "a.tif", "b.tif", "gain=2")
     with tifffile.TiffFile("b.tif") as tiff:
         assert kept.items() <= tiff.imagej_metadata.items()
         assert not stale.keys() & tiff.imagej_metadata.keys()
@@ -129,7 +129,8 @@ def test_ome_keeps_the_specimen_and_not_the_storage(clfleet, noise):
     )
     after = (
         '<ROI ID="ROI:0"><Description><![CDATA[</OME> & <x>]]></Description></ROI>'
-        '<StructuredAnnotations><MapAnnotation ID="Annotation:0"><Value><M K="Max">9</M></Value>'
+        '<StructuredAnnotations><MapAnnotation ID="Annotation:0"><Value><M K="Max">9</M>'
+        '<M K="Animal">7</M></Value>'
         "</MapAnnotation></StructuredAnnotations>"
     )
     spacing = {"PhysicalSizeZ": "0.35", "PhysicalSizeZUnit": "\u00b5m", "TimeIncrement": "2"}
@@ -140,8 +141,9 @@ def test_ome_keeps_the_specimen_and_not_the_storage(clfleet, noise):
         write_described(noise((3, 8, 9)), text.encode(encoding))
         clfleet("filter", "a.tif", "b.tif", COPY, "--type=f64")
         result = description("b.tif")
-        for stale in ("uuid", "before.tif", "SignificantBits", "Hash", "Annotation:0"):
+        for stale in ("uuid", "before.tif", "SignificantBits", "Hash", "Max"):
             assert stale not in result
+        assert result.count("Annotation:0") == 2 and '<M K="Animal">7</M>' in result
         root = ElementTree.fromstring(result)
         element = root.find(".//{*}Pixels")
         assert (spacing | {"Type": "double"}).items() <= element.attrib.items()
@@ -237,12 +239,12 @@ def test_a_description_of_something_else_loses_no_page(clfleet, noise, text):
     image = noise((5, 8, 9))
     write_described(image, text)
     clfleet("filter", "a.tif", "b.tif", COPY)
-    assert description("b.tif") == ""
+    assert description("b.tif") == (text if text == "Maximum: 99" else "")
     np.testing.assert_array_equal(tifffile.imread("b.tif"), image)
 
 
 def test_tifffile_keeps_its_spacing_and_not_what_it_says_of_values(clfleet, noise):
-    kept = {"spacing": [0.35, 0.1, 0.1], "unit": '\u00b5m "NaN"', "PhysicalSizeZ": 2}
+    kept = {"spacing": [0.35, 0.1, 0.1], "unit": '\u00b5m "NaN"', "PhysicalSizeZ": 2, "by": "me"}
     write("shaped", noise((5, 8, 9)), "ZYX", kept | {"max": math.nan, "dtype": "uint8"})
     clfleet("filter", "a.tif", "b.tif", COPY, "--type=u16")
     assert json.loads(description("b.tif")) == {"shape": [5, 8, 9], "axes": "ZYX"} | kept

@@ -31,7 +31,8 @@ image_layout output_for(stack_description *description, const uint8_t *data) {
                           .channels = job % 2 ? changed : file->samples,
                           .depth = description->depth,
                           .interleave = description->interleave,
-                          .description = description};
+                          .description = description,
+                          .values = (value_change)(job / 4 % 3)};
 }
 
 described_file described_output(const image_layout *layout, const char *text) {

@@ -1,0 +1,109 @@
+#include "filter/alpha.h"
+
+#include "files/io.h"
+#include "files/no_data.h"
+#include "files/view.h"
+
+static double opaque(clf_type type) {
+    return is_float_type(type) ? 1 : type_range(type).high;
+}
+
+/* What alpha is multiplied by, so that it stays as opaque in the output's type. A plain conversion
+ * to or from floats, or into a .npy, leaves every number as it is. */
+static double rescaling(const filter_request *request, clf_type from, clf_type to) {
+    bool is_picture = image_format_of(request->output) != &npy_writer_format &&
+                      !is_float_type(from) && !is_float_type(to);
+    return is_picture || request_change(request) == VALUES_CHANGED ? opaque(to) / opaque(from) : 1;
+}
+
+static bool goes_apart(const filter_request *request, const image_layout *input, clf_type type) {
+    return input->alpha && !request->gray &&
+           (request_change(request) == VALUES_CHANGED || request->border == CLF_BORDER_CONSTANT ||
+            rescaling(request, input->type, type) != 1 || has_missing(input) ||
+            (input->premultiplied && image_format_of(request->output) == &png_writer_format));
+}
+
+void alpha_describe(const filter_request *request, image_reader *input, image_layout *output) {
+    /* A .npy does not say what its channels are. They are all data, unless a PNG makes one alpha.
+     */
+    if (g_str_equal(input->extension, ".npy") &&
+        image_format_of(request->output) != &png_writer_format) {
+        input->layout.alpha = 0;
+        if (request_change(request) == VALUES_CHANGED)
+            output->alpha = 0;
+    }
+    if (request->gray)
+        output->alpha = 0;
+    output->premultiplied &= output->alpha && !goes_apart(request, &input->layout, output->type);
+}
+
+static bool take_alpha(const image_layout *from, const void *pixels, size_t count,
+                       G_GNUC_UNUSED const image_layout *to, void *alpha,
+                       G_GNUC_UNUSED GError **error) {
+    size_t size = clf_type_size(from->type);
+    copy_spaced(alpha, 1, (const guchar *)pixels + from->alpha * size, from->channels, count, size);
+    return true;
+}
+
+static void divide_by_alpha(const image_layout *from, const void *pixels, size_t count,
+                            void *colours) {
+    const clf_type type = from->type;
+    const size_t channels = from->channels, colour_count = image_colour_channels(from);
+    for (size_t i = 0; i < count; i++) {
+        double share = element_get(pixels, type, i * channels + from->alpha) / opaque(type);
+        for (size_t c = 0; share > 0 && c < colour_count; c++)
+            element_put(colours, type, i * (channels - 1) + c,
+                        element_get(pixels, type, i * channels + c) / share);
+    }
+}
+
+static bool take_colours(const image_layout *from, const void *pixels, size_t count,
+                         const image_layout *to, void *colours, G_GNUC_UNUSED GError **error) {
+    size_t size = clf_type_size(from->type);
+    for (size_t c = 0; c < to->channels; c++)
+        copy_spaced((guchar *)colours + c * size, to->channels,
+                    (const guchar *)pixels + (c + (c >= from->alpha)) * size, from->channels, count,
+                    size);
+    if (from->premultiplied)
+        divide_by_alpha(from, pixels, count, colours);
+    return true;
+}
+
+static void put_back(const image_layout *layout, const void *colours, const void *alpha,
+                     size_t count, void *pixels) {
+    size_t size = clf_type_size(layout->type), channels = layout->channels;
+    for (size_t c = 0; c + 1 < channels; c++)
+        copy_spaced((guchar *)pixels + (c + (c >= layout->alpha)) * size, channels,
+                    (const guchar *)colours + c * size, channels - 1, count, size);
+    copy_spaced((guchar *)pixels + layout->alpha * size, channels, alpha, 1, count, size);
+}
+
+bool alpha_set_aside(filter_files *files, const filter_request *request, GError **error) {
+    image_reader *input = files->input->source;
+    const image_layout *layout = &input->layout;
+    const clf_type type = files->output->sink->layout.type;
+    if (!goes_apart(request, layout, type))
+        return true;
+
+    /* Zeros past the edge are black, and do not make the picture fade there. */
+    filter_request steps = {.border = request->border == CLF_BORDER_CONSTANT ? CLF_BORDER_NEAREST
+                                                                             : request->border};
+    for (unsigned i = 0; i < request->step_count; i++)
+        if (step_change(&request->steps[i]) != VALUES_CHANGED)
+            steps.steps[steps.step_count++] = request->steps[i];
+    double scale = rescaling(request, layout->type, type);
+    if (scale != 1 && steps.step_count == CLF_MAX_CHAIN_STEPS)
+        return FAIL_USAGE(error, "filter takes at most %d steps, of which rescaling alpha is one",
+                          CLF_MAX_CHAIN_STEPS);
+    if (scale != 1)
+        steps.steps[steps.step_count++] = (filter_step){.kind = STEP_GAIN, .numbers = {scale}};
+
+    g_autoptr(image_reader) alpha = view_new(input, layout->type, 1, take_alpha);
+    side_image *filtered = side_make(files, &steps, alpha, type, error);
+    if (!filtered)
+        return false;
+    side_merge(files, filtered, layout->channels - 1, put_back);
+    files->input->source = view_new(input, layout->type, layout->channels - 1, take_colours);
+    g_ptr_array_add(files->readers, files->input->source);
+    return true;
+}

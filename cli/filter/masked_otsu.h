@@ -1,0 +1,11 @@
+/* Otsu's level of just the elements that are not missing. */
+#ifndef CLI_FILTER_MASKED_OTSU_H
+#define CLI_FILTER_MASKED_OTSU_H
+
+#include "filter/pass.h"
+
+/* Finds it for what the request's first `count` steps give, whose missing elements `mask` marks. */
+bool masked_otsu(const filter_files *files, const filter_request *request, unsigned count,
+                 const side_image *mask, double *level, GError **error);
+
+#endif

@@ -1,0 +1,117 @@
+#include "filter/missing.h"
+
+#include "files/no_data.h"
+#include "files/view.h"
+#include "filter/masked_otsu.h"
+
+/* A threshold gives only 0 and this. */
+#define ABOVE_LEVEL 255
+
+static double choose_mark(const filter_request *request, double given, clf_type type) {
+    bool is_binary = request_has_threshold(request);
+    if (no_data_fits(given, type) && !(is_binary && (given == 0 || given == ABOVE_LEVEL)))
+        return given;
+    if (is_float_type(type))
+        return NAN;
+    value_range range = type_range(type);
+    return range.low < 0 ? range.low : is_binary ? (ABOVE_LEVEL + 1) / 2.0 : range.high;
+}
+
+void missing_describe(const filter_request *request, image_reader *input, image_layout *output) {
+    /* A mark that no input element can have must not come to match some of the output's. */
+    if (!has_missing(&input->layout)) {
+        output->has_no_data &= !has_missing(output);
+        return;
+    }
+    output->no_data = choose_mark(request, input->layout.no_data, output->type);
+    output->has_no_data = image_format_of(request->output) == &tiff_writer_format;
+    if (!output->has_no_data)
+        image_warn(input,
+                   "has a no-data value, which only a TIFF can record; missing elements are %.9g "
+                   "in '%s'",
+                   output->no_data, request->output);
+}
+
+static bool mark_elements(const image_layout *from, const void *pixels, size_t count,
+                          G_GNUC_UNUSED const image_layout *to, void *mask,
+                          G_GNUC_UNUSED GError **error) {
+    const value_range missing = missing_values(from);
+    const clf_type type = from->type;
+    for (size_t i = 0, end = count * from->channels; i < end; i++)
+        ((guchar *)mask)[i] = is_missing(element_get(pixels, type, i), missing);
+    return true;
+}
+
+/* A pixel's brightness is missing if any of its colours is. */
+static bool mark_pixels(const image_layout *from, const void *pixels, size_t count,
+                        G_GNUC_UNUSED const image_layout *to, void *mask,
+                        G_GNUC_UNUSED GError **error) {
+    const value_range missing = missing_values(from);
+    const size_t colours = image_colour_channels(from);
+    memset(mask, 0, count);
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < colours; c++)
+            ((guchar *)mask)[i] |=
+                is_missing(element_get(pixels, from->type, i * from->channels + c), missing);
+    return true;
+}
+
+/* The mask of what the first `count` steps give. */
+static side_image *make_mask(const filter_files *files, const filter_request *request,
+                             unsigned count, GError **error) {
+    filter_request windows = {.border = request->border, .spreads_marks = true};
+    for (const filter_step *step = request->steps; step < request->steps + count; step++)
+        if (step_reaches(step, ALONG_Z) || step_reaches(step, ALONG_Y) ||
+            step_reaches(step, ALONG_X))
+            windows.steps[windows.step_count++] = *step;
+    image_reader *input = files->input->source;
+    g_autoptr(image_reader) marks =
+        request->gray ? view_new(input, CLF_U8, 1, mark_pixels)
+                      : view_new(input, CLF_U8, input->layout.channels, mark_elements);
+    return side_make(files, &windows, marks, CLF_U8, error);
+}
+
+/* The nearest value that is not the mark, on the side where the type has room. */
+static double beside(value_range missing, clf_type type) {
+    bool is_up = missing.high < type_range(type).high / 2;
+    double edge = is_up ? missing.high : missing.low, away = is_up ? INFINITY : -INFINITY;
+    if (!is_float_type(type))
+        return edge + (is_up ? 1 : -1);
+    if (edge == 0) /* Many programs take a denormal for 0. */
+        return type == CLF_F32 ? FLT_MIN : DBL_MIN;
+    return type == CLF_F32 ? nextafterf((float)edge, (float)away) : nextafter(edge, away);
+}
+
+/* Where the file records the mark, a true result that happens to equal it is moved off it. */
+static void apply_mask(const image_layout *layout, const void *results, const void *mask,
+                       size_t count, void *merged) {
+    const clf_type type = layout->type;
+    const value_range missing = missing_values(layout);
+    const double mark = missing.low < 0 ? missing.high : missing.low, moved = beside(missing, type);
+    const bool moves = layout->has_no_data;
+    const size_t elements = count * layout->channels;
+    memcpy(merged, results, elements * clf_type_size(type));
+    for (size_t i = 0; i < elements; i++) {
+        if (((const guchar *)mask)[i])
+            element_put(merged, type, i, mark);
+        else if (moves && is_missing(element_get(results, type, i), missing))
+            element_put(merged, type, i, moved);
+    }
+}
+
+bool missing_set_aside(filter_files *files, filter_request *request, GError **error) {
+    if (!has_missing(&files->input->source->layout))
+        return true;
+    for (unsigned i = 0; i < request->step_count; i++) {
+        if (request->steps[i].kind != STEP_OTSU)
+            continue;
+        g_autoptr(side_image) mask = make_mask(files, request, i, error);
+        if (!mask || !masked_otsu(files, request, i, mask, &request->steps[i].numbers[0], error))
+            return false;
+        request->steps[i].kind = STEP_THRESHOLD;
+    }
+    side_image *mask = make_mask(files, request, request->step_count, error);
+    if (mask)
+        side_merge(files, mask, files->output->sink->layout.channels, apply_mask);
+    return mask != NULL;
+}

@@ -1,0 +1,36 @@
+/* Jobs that come before the main one, for what its chain can't do: alpha, and missing elements. */
+#ifndef CLI_FILTER_PASS_H
+#define CLI_FILTER_PASS_H
+
+#include "filter/chain.h"
+
+typedef struct {
+    pipeline *job;
+    clf_fleet *fleet;
+    pipeline_file *input, *output;
+    GPtrArray *readers, *writers; /* Those that were put in front of the files' own. */
+} filter_files;
+
+/* Runs the steps from a view of the input to a writer, of which only `layout` and `write` are
+ * used. Under mpirun each rank runs all of it, since any row may be in its share of the output. */
+bool pass_run(const filter_files *files, const filter_request *steps, image_reader *from,
+              image_writer *to, GError **error);
+
+/* The result of such a pass, which waits in a temporary file for the main job's rows. */
+typedef struct side_image side_image;
+
+side_image *side_make(const filter_files *files, const filter_request *steps, image_reader *from,
+                      clf_type type, GError **error);
+bool side_read(const side_image *side, size_t first, size_t count, void *rows, GError **error);
+void side_free(side_image *side);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(side_image, side_free)
+
+/* Makes `count` pixels of `layout` from those of the main job and those of the side image. */
+typedef void side_merger(const image_layout *layout, const void *main, const void *side,
+                         size_t count, void *merged);
+
+/* From now on the job's rows, of so many channels, are merged with the side image on their way to
+ * the output. This takes over `side`. */
+void side_merge(filter_files *files, side_image *side, size_t channels, side_merger *merge);
+
+#endif
