@@ -27,24 +27,12 @@ static const char *type_name(clf_type type) {
     return NULL;
 }
 
-static void put_attribute(copier *c, const char *name, const char *value) {
-    g_autofree char *escaped = g_markup_escape_text(value, -1);
-    g_string_append_printf(c->out, " %s=\"", name);
-    for (const char *at = escaped; *at; at++) {
-        if (strchr("\n\r\t", *at)) /* As themselves, a reader would take these for spaces. */
-            g_string_append_printf(c->out, "&#%d;", *at);
-        else
-            g_string_append_c(c->out, *at);
-    }
-    g_string_append_c(c->out, '"');
-}
-
 static void put_start(copier *c, const char *element, const char **names, const char **values,
                       const char *const *left_out) {
     g_string_append_printf(c->out, "<%s", element);
     for (size_t i = 0; names[i]; i++)
         if (!left_out || !g_strv_contains(left_out, names[i]))
-            put_attribute(c, names[i], values[i]);
+            xml_put_attribute(c->out, names[i], values[i]);
 }
 
 static void put_pixels(copier *c, const char *element, const char **names, const char **values) {
@@ -55,13 +43,13 @@ static void put_pixels(copier *c, const char *element, const char **names, const
     /* Schemas from before 2009 have the longer name. */
     const char *key = xml_attribute(names, values, "PixelType") ? "PixelType" : "Type";
     const char *bits = xml_attribute(names, values, "SignificantBits");
-    put_attribute(c, key, type_name(layout->type));
+    xml_put_attribute(c->out, key, type_name(layout->type));
     if (bits && layout->values == VALUES_WITHIN_RANGE &&
         !g_strcmp0(xml_attribute(names, values, key), type_name(layout->type)))
-        put_attribute(c, "SignificantBits", bits);
-    put_attribute(c, "BigEndian", G_BYTE_ORDER == G_BIG_ENDIAN ? "true" : "false");
+        xml_put_attribute(c->out, "SignificantBits", bits);
+    xml_put_attribute(c->out, "BigEndian", G_BYTE_ORDER == G_BIG_ENDIAN ? "true" : "false");
     if (layout->channels > 1)
-        put_attribute(c, "Interleaved", description_is_planar(layout) ? "false" : "true");
+        xml_put_attribute(c->out, "Interleaved", description_is_planar(layout) ? "false" : "true");
     g_string_append_printf(c->out, " SizeC=\"%zu\"", c->image->channels * layout->channels);
 }
 

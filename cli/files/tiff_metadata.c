@@ -15,6 +15,13 @@ bool tiff_no_data(TIFF *handle, double *value) {
     return end != text;
 }
 
+GBytes *tiff_profile(TIFF *handle) {
+    uint32_t size = 0;
+    const void *profile = NULL;
+    return TIFFGetField(handle, TIFFTAG_ICCPROFILE, &size, &profile) ? g_bytes_new(profile, size)
+                                                                     : NULL;
+}
+
 static void leave_out_tag(image_reader *reader, const TIFFField *field) {
     /* A refusal need not list every one of a great many. */
     const guint most_named = 8;
@@ -119,10 +126,7 @@ void tiff_metadata_read(TIFF *handle, const tiff_page *page, image_reader *reade
     metadata->display_table = read_display_table(file, page);
     metadata->shows_inverted = page->photometric == PHOTOMETRIC_MINISWHITE && !page->inverts;
 
-    uint32_t profile_size = 0;
-    const void *profile = NULL;
-    if (TIFFGetField(handle, TIFFTAG_ICCPROFILE, &profile_size, &profile))
-        layout->profile = g_bytes_new(profile, profile_size);
+    layout->profile = tiff_profile(handle);
     layout->has_no_data = tiff_no_data(handle, &layout->no_data);
     read_alpha(handle, layout);
     const char *text = tiff_text_tag(handle, TIFFTAG_IMAGEDESCRIPTION);

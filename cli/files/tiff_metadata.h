@@ -22,4 +22,7 @@ void tiff_metadata_follow(GArray *planes, image_reader *reader);
 /* Whether the page that libtiff is on has GDAL's no-data tag, and its value. */
 bool tiff_no_data(TIFF *handle, double *value);
 
+/* Its ICC profile, or NULL. */
+GBytes *tiff_profile(TIFF *handle);
+
 #endif

@@ -118,10 +118,12 @@ typedef struct {
     bool has_no_data;
     double no_data;
     GArray *tags;
+    GBytes *profile;
 } inheritance;
 
 static void inheritance_clear(inheritance *base) {
     g_clear_pointer(&base->tags, g_array_unref);
+    g_bytes_unref(base->profile);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inheritance, inheritance_clear)
 
@@ -133,6 +135,7 @@ static bool read_base(const survey *found, inheritance *base, GError **error) {
         return tiff_about_place(false, place, error);
     base->depth = image->depth ? image->depth : tiff_vendor_depth(file->handle);
     base->has_no_data = tiff_no_data(file->handle, &base->no_data);
+    base->profile = tiff_profile(file->handle);
     base->tags = tiff_metadata_of_page(file->handle, NULL);
     return true;
 }
@@ -166,6 +169,8 @@ static bool read_layout(const survey *found, tiff_page *page, GError **error) {
     const tiff_storage *largest = &found->choice.base->first->storage;
     if (found->choice.base != found->choice.image)
         tiff_metadata_inherit(base.tags, largest->width, largest->height, reader);
+    if (!layout->profile)
+        layout->profile = g_steal_pointer(&base.profile);
     if (!layout->has_no_data) {
         layout->has_no_data = base.has_no_data;
         layout->no_data = base.no_data;

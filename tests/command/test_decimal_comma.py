@@ -47,6 +47,7 @@ def test_other_pairs_are_two_numbers_with_a_warning_if_they_could_be_one(clfleet
         ("filter a.npy b.npy gain=1,5,10", "a decimal has a point"),
         ("matmul a.npy b.npy c.npy --alpha -0,5", "as in -0.5"),
         ("matmul a.npy b.npy c.npy --add c.npy --beta 0,5", "as in 0.5"),
+        ("devices --device-memory 1,5G", "as in 1.5G"),
         ("tune --budget 1,5", "as in 1.5"),
         ("tune --tolerance 1,5e-6", "as in 1.5e-6"),
     ],

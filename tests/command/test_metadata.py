@@ -152,12 +152,13 @@ def test_a_pyramid_level_lies_where_its_image_does(clfleet, noise, raster_type, 
         (34264, "d", 16, matrix.ravel(), True),
         (34735, "H", 8, (1, 1, 0, 1, 1025, 0, 1, raster_type), True),
     ]
+    profile = bytes(16) + b"GRAY"
     with tifffile.TiffWriter("a.tif") as tiff:
-        tiff.write(noise((32, 48)), metadata=None, extratags=extra)
+        tiff.write(noise((32, 48)), metadata=None, extratags=extra, iccprofile=profile)
         tiff.write(noise((16, 24)), metadata=None, subfiletype=1)
     clfleet("filter", "a.tif", "b.tif", COPY, "--level=1")
     found = tags_of("b.tif")
-    assert (found[33550], found[33922]) == ((60, 20, 0), extra[1][3])
+    assert (found[33550], found[33922], found[34675]) == ((60, 20, 0), extra[1][3], profile)
     far_corner = np.reshape(found[34264], (4, 4)) @ [24 + corner, 16 + corner, 0, 1]
     np.testing.assert_array_equal(far_corner, matrix @ [48 + corner, 32 + corner, 0, 1])
 
