@@ -42,6 +42,10 @@ CLF_API void clf_chain_threshold(clf_chain *chain, double level);
  * only if the input is, and if they do no arithmetic. */
 CLF_API void clf_chain_otsu(clf_chain *chain);
 
+/* Makes an integer output wrap round as scipy.ndimage's does, so that -36 is 220 in u8 and a
+ * derivative keeps its falling edges. Values are still rounded, and infinities still saturate. */
+CLF_API void clf_chain_wrap_output(clf_chain *chain);
+
 CLF_API clf_launch *clf_chain_launch(const clf_chain *chain, const clf_array *src, clf_array *dst,
                                      clf_error **error);
 

@@ -11,7 +11,10 @@
  *
  * Median, erode, dilate and threshold are exact for every type. Other filters work in f32, or in
  * f64 if either array is f64 or an integer of 32 bits or more, so that 64-bit integers keep 53
- * significant bits. A device without f64 sits out the jobs that need it. */
+ * significant bits. A device without f64 sits out the jobs that need it.
+ *
+ * Finite data gives finite results where the true ones are finite. An average of data from 0 to 1
+ * stays within those, and one of ones is exactly 1. */
 #ifndef CLFLEET_FILTERS_H
 #define CLFLEET_FILTERS_H
 

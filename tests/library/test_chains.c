@@ -267,6 +267,29 @@ static void an_anchor_moves_the_window_and_must_lie_in_it(void **state) {
     clf_fleet_release(fleet);
 }
 
+static void an_output_that_wraps_takes_rounded_values_modulo_its_range(void **state) {
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    const int16_t values[] = {-72, -1, 5, 600};
+    const size_t shape[] = {COUNT(values)};
+    clf_array *src = clf_array_new(fleet, CLF_I16, 1, shape, NULL);
+    clf_array *dst = clf_array_new(fleet, CLF_U8, 1, shape, NULL);
+    memcpy(clf_array_write(src, NULL), values, sizeof values);
+    const uint8_t expected[][COUNT(values)] = {{184, 255, 5, 88}, {220, 0, 2, 44}};
+    clf_chain *chain = clf_chain_new(1, CLF_BORDER_REFLECT, NULL);
+    clf_chain_wrap_output(chain);
+    for (size_t halvings = 0; halvings < COUNT(expected); halvings++) {
+        clf_launch *launch = clf_chain_launch(chain, src, dst, NULL);
+        run_launch(fleet, launch, CLF_USAGE_TILES);
+        assert_memory_equal(clf_array_read(dst, NULL), expected[halvings], COUNT(values));
+        clf_launch_release(launch);
+        clf_chain_gain(chain, 0.5, 0);
+    }
+    clf_chain_release(chain);
+    clf_array_release(src);
+    clf_array_release(dst);
+    clf_fleet_release(fleet);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chain_gives_the_bits_of_its_steps_run_one_by_one),
@@ -275,6 +298,7 @@ int main(void) {
         cmocka_unit_test(gray_and_threshold_alone_and_an_empty_array),
         cmocka_unit_test(wrong_steps_are_refused_with_their_cause),
         cmocka_unit_test(an_anchor_moves_the_window_and_must_lie_in_it),
+        cmocka_unit_test(an_output_that_wraps_takes_rounded_values_modulo_its_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

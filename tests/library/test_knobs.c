@@ -1,5 +1,6 @@
 /* No choice of knobs changes a bit of a result, on shapes and tiles that tuning never ran. The
  * argument is the number of cases for each shape of kernel. */
+#include "ops/filter/stage.h"
 #include "runtime/fleet.h"
 #include "runtime/launch.h"
 #include "support.h"
@@ -222,12 +223,44 @@ static void every_shape_of_group_runs_each_work_item_once(void **state) {
     }
 }
 
+static size_t macro_of(const clf_blocking *blocks, const char *name) {
+    for (size_t i = 0; i < COUNT(blocks->macros) && blocks->macros[i].name; i++)
+        if (strcmp(blocks->macros[i].name, name) == 0)
+            return blocks->macros[i].value;
+    fail_msg("no macro %s", name);
+    return 0;
+}
+
+/* The bytes of the two local arrays in gaussian_gpu.cl. */
+static size_t gaussian_local_bytes(clf_type type, size_t radius, size_t local_memory) {
+    clf_traits card = {.shape = CLF_SHAPE_GPU, .max_group = 256, .local_memory = local_memory};
+    clf_stage stage = {.kind = CLF_STEP_GAUSSIAN,
+                       .length = {1, 4096, 4096},
+                       .channels = 1,
+                       .size = {1, 2 * radius + 1, 2 * radius + 1},
+                       .unrolls = true,
+                       .in = type,
+                       .real = type};
+    clf_blocking blocks = clf_gaussian_blocking(&stage, &card, &(clf_choice){0}, 1);
+    size_t rows = macro_of(&blocks, "ROWS"), real = type == CLF_F64 ? 8 : 4;
+    return rows * macro_of(&blocks, "PITCH") * real + (rows + 2 * radius) * sizeof(int64_t);
+}
+
+static void the_gaussian_keeps_to_half_of_amds_local_memory_but_not_of_nvidias(void **state) {
+    for (size_t radius = 1; radius <= 48; radius++) {
+        assert_in_range(gaussian_local_bytes(CLF_F32, radius, 64 << 10), 1, 32 << 10);
+        assert_in_range(gaussian_local_bytes(CLF_F64, radius, 64 << 10), 1, 32 << 10);
+    }
+    assert_in_range(gaussian_local_bytes(CLF_F32, 8, 48 << 10), 32 << 10, 48 << 10);
+}
+
 int main(int argc, char **argv) {
     cases = argc > 1 ? strtoul(argv[1], NULL, 10) : cases;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_choice_changes_a_result_on_a_cpu),
         cmocka_unit_test(no_choice_changes_a_result_in_the_kernels_for_gpus),
         cmocka_unit_test(every_shape_of_group_runs_each_work_item_once),
+        cmocka_unit_test(the_gaussian_keeps_to_half_of_amds_local_memory_but_not_of_nvidias),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,9 +14,11 @@ INLINE work fold(work a, work b) {
 }
 
 #if VALUE_IS_FLOAT
-/* The second step corrects the quotient's rounding, so that a whole mean comes out whole. */
+/* The second step corrects the quotient's rounding, so that a whole mean comes out whole. The host
+ * rounds CEILING_PER_AREA down, so that the first step cannot overflow. */
 INLINE vec restore(work sum) {
-    const vec total = CONVERT(sum, REAL), divisor = AREA * SCALE, inverse = 1 / (AREA * SCALE);
+    const vec total = CONVERT(sum, REAL), divisor = AREA * SCALE;
+    const vec inverse = IN_IS_FLOAT ? CEILING_PER_AREA : (REAL)1 / AREA;
     const vec mean = total * inverse, excess = multiply_add(mean, divisor, -total);
     const vec corrected = multiply_add(-excess, inverse, mean);
     if (IN_IS_FLOAT)

@@ -50,6 +50,7 @@ static void write_reals(clf_finisher *finisher, const double *numbers, size_t co
 static void write_step(clf_finisher *finisher, const clf_step *step, unsigned index, FILE *out) {
     clf_type type = finisher->type, range = finisher->range;
     finisher->type = clf_finish_type(step, finisher->real);
+    finisher->is_whole = false;
     fprintf(out, "const WIDE(%s) v%u = ", clf_type_in_kernels(finisher->type), index + 1);
     if (step->kind == CLF_STEP_GAIN) {
         fprintf(out, "gain(CONVERT(v%u, REAL)", index);
@@ -80,9 +81,12 @@ void clf_finish_write(clf_finisher *finisher, const clf_step *const *steps, unsi
     for (unsigned i = 0; i < count; i++)
         write_step(finisher, steps[i], i, out);
     clf_type type = finisher->type;
-    if (clf_finish_rounds(type, result)) {
-        fprintf(out, "return round_to_output(CONVERT(v%u, REAL));\n}\n", count);
-    } else if (clf_type_is_float(result) || type == result) {
+    if (clf_finish_rounds(type, result) && finisher->wraps && finisher->is_whole) {
+        fprintf(out, "return CONVERT(CONVERT(v%u, WHOLE), OUT);\n}\n", count);
+    } else if (clf_finish_rounds(type, result)) {
+        fprintf(out, "return %s_to_output(CONVERT(v%u, REAL));\n}\n",
+                finisher->wraps ? "wrap" : "round", count);
+    } else if (clf_type_is_float(result) || type == result || finisher->wraps) {
         fprintf(out, "return CONVERT(v%u, OUT);\n}\n", count);
     } else {
         int64_t low = least_of(type) > least_of(result) ? least_of(type) : least_of(result);

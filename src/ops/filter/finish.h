@@ -15,6 +15,8 @@ typedef struct {
     clf_type real;
     clf_type type;  /* Of the value so far. */
     clf_type range; /* Whose range gamma works over. */
+    bool wraps;     /* An integer result wraps round, and does not saturate. */
+    bool is_whole;  /* The value so far is a float, but an exact integer. */
     size_t slot_count;
     uint64_t slots[CLF_MAX_CHAIN_STEPS * CLF_STEP_SLOTS];
 } clf_finisher;

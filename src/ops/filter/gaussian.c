@@ -61,9 +61,11 @@ static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device, c
     bool is_light = stage->real == CLF_F32 && stage->channels == 1 &&
                     clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) <= MAX_TALL_RADIUS &&
                     !(stage->ends_in_sobel && stage->in == CLF_F32);
-    return stage->unrolls &&
-           ((is_light && gpu_blocking(stage, device, choice, 2 * (size_t)GPU_ROWS, blocks)) ||
-            gpu_blocking(stage, device, choice, GPU_ROWS, blocks));
+    clf_traits shared = clf_sharing_local_memory(device);
+    for (size_t rows = is_light ? 2 * GPU_ROWS : GPU_ROWS; rows >= GPU_ROWS / 2; rows /= 2)
+        if (stage->unrolls && gpu_blocking(stage, &shared, choice, rows, blocks))
+            return true;
+    return false;
 }
 
 /* The widest strip whose ring fits the workspace, or 0 if its margins would be most of it. */

@@ -5,7 +5,9 @@
  *     sum = weight[k] * (x[-k] + x[k]) + sum,   for k from 1 to the radius
  *
  * Inputs are halved as they are loaded, so that a pair's sum cannot overflow, and the host doubles
- * the weights along the rows. Those follow the ones down the columns in `weights`. */
+ * the weights along the rows. Those follow the ones down the columns in `weights`.
+ *
+ * The host rounds the weights to suit this very order of additions: see average.c. */
 
 #define HALF ((REAL)0.5f)
 

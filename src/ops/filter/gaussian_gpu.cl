@@ -14,10 +14,12 @@
 #define SIZE_Y 3
 #define SIZE_X 3
 typedef local const REAL *view;
+INLINE vec shrink(vec value);
 INLINE vec magnitude(view v, int top);
 #define RESULT(block, row) magnitude(block, row)
 #else
 #define EDGE 0
+#define shrink(value) (value)
 #define RESULT(block, row) (block)[(row)*PITCH]
 #endif
 
@@ -97,7 +99,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gaussian(STAGE_PA
     if (slot < SEGMENTS) {
 #pragma unroll
         for (int i = 0; i < RUN; i++)
-            run[i * CHANNELS] = sums[i];
+            run[i * CHANNELS] = shrink(sums[i]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 

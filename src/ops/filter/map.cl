@@ -8,10 +8,16 @@ INLINE WIDE(VALUE) brightness(const WIDE(IN) channels[INPUTS]) {
     const vec red = CONVERT(channels[0], REAL), green = CONVERT(channels[1], REAL);
     const vec blue = CONVERT(channels[2], REAL);
     const vec of_red = (REAL)2126 / 10000, of_blue = (REAL)722 / 10000;
-    /* The second form keeps a grey pixel exactly, but a float's differences could overflow. */
-    if (IN_IS_FLOAT)
-        return multiply_add(of_red, red, multiply_add(of_blue, blue, (REAL)7152 / 10000 * green));
-    return multiply_add(of_red, red - green, multiply_add(of_blue, blue - green, green));
+    /* This keeps a grey pixel exactly, but a float's differences could overflow. */
+    if (!IN_IS_FLOAT)
+        return multiply_add(of_red, red - green, multiply_add(of_blue, blue - green, green));
+    const vec mean =
+        multiply_add(of_red, red, multiply_add(of_blue, blue, (REAL)7152 / 10000 * green));
+    /* Rounding must not take the mean outside its channels. A NaN fails every comparison. */
+    vec least = red < green ? red : green, most = red > green ? red : green;
+    least = blue < least ? blue : least;
+    most = blue > most ? blue : most;
+    return mean < least ? least : mean > most ? most : mean;
 #endif
 }
 

@@ -1,4 +1,6 @@
 sources += files(
+  'average.c',
+  'convolution.c',
   'finish.c',
   'gaussian.c',
   'geometry.c',

@@ -11,7 +11,11 @@
                               : (value))
 
 INLINE vec gain(vec value, REAL scale, REAL offset) {
-    return multiply_add(value, (vec)scale, (vec)offset);
+    const vec result = multiply_add(value, (vec)scale, (vec)offset);
+    if (HAS_FMA)
+        return result;
+    /* The product alone may have overflowed. */
+    return result - result == (REAL)0 ? result : (value / 2 * scale + offset / 2) * 2;
 }
 
 /* Adding this leaves no bits below the units. */
@@ -91,5 +95,26 @@ INLINE WIDE(OUT) round_to_output(vec value) {
 #elif LANES <= 16
     return PASTE(PASTE(convert_, WIDE(OUT)), _sat_rte)(value == value ? value : (vec)0);
 #endif
+}
+
+/* The integers that are as wide as REAL. */
+#if REAL_BYTES == 4
+#define WHOLE int
+#else
+#define WHOLE long
+#endif
+
+/* Rounds to the nearest, ties to even. Drivers' rint is slower, and takes at most 16 lanes. */
+INLINE vec nearest_whole(vec value) {
+    const vec least_whole = ROUNDER / 3 * 2, shift = value < (REAL)0 ? -least_whole : least_whole;
+    return value * value < least_whole * least_whole ? value + shift - shift : value;
+}
+
+/* As round_to_output, but a finite value is taken modulo the range of the output. */
+INLINE WIDE(OUT) wrap_to_output(vec value) {
+    const REAL span = (REAL)(1UL << 4 * OUT_BYTES) * (1UL << 4 * OUT_BYTES);
+    const vec whole = nearest_whole(value), rest = whole - span * nearest_whole(whole * (1 / span));
+    const WIDE(WHOLE) wrapped = CONVERT(rest < span / 2 ? rest : (vec)(-span / 2), WHOLE);
+    return CONVERT(rest == rest ? wrapped : CONVERT(round_to_output(value), WHOLE), OUT);
 }
 #endif

@@ -16,6 +16,9 @@
 #include "stage.cl.h"
 #include "window.cl.h"
 
+#include <float.h>
+#include <inttypes.h>
+
 clf_type clf_stage_value(const clf_stage *stage) {
     switch (stage->kind) {
     case CLF_STEP_GRAY:
@@ -68,14 +71,37 @@ static bool write_median(const clf_stage *stage, FILE *out, clf_error **error) {
     return ok;
 }
 
-static bool write_operation(const clf_stage *stage, FILE *out, clf_error **error) {
+static void write_box(const clf_stage *stage, FILE *out) {
     size_t area = clf_stage_area(stage), ceiling = 1;
+    while (ceiling < area)
+        ceiling *= 2;
+    define(out, "AREA_CEILING", ceiling);
+    /* The quotient's first digits, as an integer, since `%a` would follow the locale. */
+    int places = (stage->real == CLF_F32 ? FLT_MANT_DIG : DBL_MANT_DIG) - 1;
+    uint64_t digits = 1, rest = ceiling - area;
+    for (int i = 0; i < places; i++) {
+        bool digit = 2 * rest >= area;
+        digits = 2 * digits + digit;
+        rest = 2 * rest - digit * area;
+    }
+    fprintf(out, "#define CEILING_PER_AREA 0x%" PRIx64 "p-%d%s\n%s%s", digits, places,
+            stage->real == CLF_F32 ? "f" : "", box_source, fold_source);
+}
+
+static void write_convolution(const clf_terms *terms, FILE *out) {
+    for (unsigned d = 0; d < 3; d++)
+        fprintf(out, "#define MIRRORED_%c %d\n", "ZYX"[d], terms -> are_mirrored[d]);
+    define(out, "RELATIVE", terms->are_relative);
+    define(out, "SCALED", terms->are_scaled);
+    define(out, "BATCH", terms->batch);
+    define(out, "SKIPS_ZEROS", terms->skip_zeros);
+    fputs(convolve_source, out);
+}
+
+static bool write_operation(const clf_stage *stage, FILE *out, clf_error **error) {
     switch (stage->kind) {
     case CLF_STEP_BOX:
-        while (ceiling < area)
-            ceiling *= 2;
-        define(out, "AREA_CEILING", ceiling);
-        fprintf(out, "%s%s", box_source, fold_source);
+        write_box(stage, out);
         return true;
     case CLF_STEP_ERODE:
     case CLF_STEP_DILATE:
@@ -85,8 +111,7 @@ static bool write_operation(const clf_stage *stage, FILE *out, clf_error **error
     case CLF_STEP_MEDIAN:
         return write_median(stage, out, error);
     case CLF_STEP_CONVOLVE:
-        define(out, "SKIPS_ZEROS", stage->skips_zeros);
-        fputs(convolve_source, out);
+        write_convolution(&stage->terms, out);
         return true;
     default:
         fputs(sobel_source, out);

@@ -3,21 +3,43 @@
 #define COMBINE(size, differs, TAP)                                                                \
     ((size) == 1 ? TAP(0) : (differs) ? TAP(2) - TAP(0) : multiply_add(TAP(1), 2, TAP(0) + TAP(2)))
 
+/* Sums of large values lose the digits in which those differ, so differences come first. Smaller
+ * integers have exact sums, which neighbouring windows can then share. */
+#define DIFFERS_FIRST (IN_IS_FLOAT || IN_BYTES == 8 || ENDS_IN_SOBEL)
+
+/* Floats are divided by the sum of a gradient's weights, so that it cannot overflow. */
+#define DIVISOR ((REAL)(IN_IS_FLOAT ? (SIZE_Z == 3 ? 32 : 8) : 1))
+
+INLINE vec shrink(vec value) {
+    return value * (1 / DIVISOR);
+}
+
+/* The axes that are left to COMBINE. */
+#define LEFT(size, own) (DIFFERS_FIRST && axis == (own) ? 1 : (size))
+
+INLINE vec tap(view v, int axis, int z, int y, int x) {
+    const int dz = axis == 0 && SIZE_Z > 1, dy = axis == 1 && SIZE_Y > 1;
+    const int dx = axis == 2 && SIZE_X > 1;
+    if (DIFFERS_FIRST)
+        return AT(v, z + 2 * dz, y + 2 * dy, x + 2 * dx) - AT(v, z, y, x);
+    return AT(v, z, y, x);
+}
+
 INLINE vec along_x(view v, int axis, int z, int y) {
-#define TAP(x) AT(v, z, y, x)
-    return COMBINE(SIZE_X, axis == 2, TAP);
+#define TAP(x) tap(v, axis, z, y, x)
+    return COMBINE(LEFT(SIZE_X, 2), axis == 2, TAP);
 #undef TAP
 }
 
 INLINE vec along_z(view v, int axis, int y) {
 #define TAP(z) along_x(v, axis, z, y)
-    return COMBINE(SIZE_Z, axis == 0, TAP);
+    return COMBINE(LEFT(SIZE_Z, 0), axis == 0, TAP);
 #undef TAP
 }
 
 INLINE vec gradient(view v, int axis, int top) {
 #define TAP(y) along_z(v, axis, top + (y))
-    return COMBINE(SIZE_Y, axis == 1, TAP);
+    return COMBINE(LEFT(SIZE_Y, 1), axis == 1, TAP);
 #undef TAP
 }
 
@@ -53,14 +75,15 @@ INLINE vec magnitude(view v, int top) {
     const vec slopes[] = {gradient(v, 0, top), gradient(v, 1, top), gradient(v, 2, top)};
     const vec square = sum_of_squares(slopes, 1), up = FAR, down = 1 / FAR, one = 1;
     if (!IN_IS_FLOAT || (LANES == 1 && FIRST_LANE(square <= up && square >= down)))
-        return root(square);
+        return root(square) * DIVISOR;
     const vec scale = square > up ? down : square < down ? up : one;
-    return root(sum_of_squares(slopes, scale)) * (square > up ? up : square < down ? down : one);
+    const vec undo = square > up ? up * DIVISOR : square < down ? down * DIVISOR : one * DIVISOR;
+    return root(sum_of_squares(slopes, scale)) * undo;
 }
 
 #if !ENDS_IN_SOBEL
 INLINE work prepare(WIDE(IN) input) {
-    return CONVERT(input, REAL);
+    return shrink(CONVERT(input, REAL));
 }
 
 INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {

@@ -54,6 +54,13 @@ typedef struct {
 typedef clf_blocking clf_blocker(const clf_stage *stage, const clf_traits *device,
                                  const clf_choice *wanted, size_t rows);
 
+/* What a convolution adds up. convolve.cl explains these. */
+typedef struct {
+    bool are_mirrored[3], are_relative, are_scaled, skip_zeros;
+    bool are_exact; /* Every partial sum is an integer that the arithmetic holds. */
+    size_t batch;   /* Or 0, if they are added in one. */
+} clf_terms;
+
 struct clf_stage {
     clf_step_kind kind;
     clf_blocker *block;
@@ -61,7 +68,8 @@ struct clf_stage {
     size_t step_rows, inputs;
     size_t size[3], before[3];
     size_t reach; /* The steps of the task that its window takes in on each side. */
-    bool unrolls, skips_zeros;
+    clf_terms terms;
+    bool unrolls;
     bool has_gamma;
     bool ends_in_sobel; /* It is a Gaussian for GPUs, whose size takes in Sobel's too. */
     bool rounds;        /* It is a box that gives the output's integers by itself. */
@@ -116,6 +124,16 @@ static inline size_t clf_stage_lanes(const clf_stage *stage, const clf_traits *d
     size_t bytes = clf_settle_knob(choice, CLF_KNOB_VECTOR, device->vector_bytes >= 64 ? 64 : 32);
     size_t lanes = bytes / clf_type_size(type);
     return stage->real == CLF_F64 ? clf_min(lanes, 16) : lanes;
+}
+
+/* The device, with the local memory that a work-group should keep to. One that offers 64 KiB, as
+ * AMD's and Intel's do, offers all of a compute unit's, and is idle at every barrier unless a
+ * second work-group fits. */
+static inline clf_traits clf_sharing_local_memory(const clf_traits *device) {
+    clf_traits shared = *device;
+    if (shared.local_memory >= (size_t)64 * 1024)
+        shared.local_memory /= 2;
+    return shared;
 }
 
 /* Each band loads its halo again, so a CPU has just enough of them to keep its cores even. */

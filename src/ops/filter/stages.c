@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "base/type.h"
+#include "ops/filter/average.h"
+#include "ops/filter/convolution.h"
 #include "ops/filter/finish.h"
 #include "ops/filter/program.h"
 #include "ops/filter/weights.h"
@@ -49,6 +51,7 @@ static bool close_stage(builder *b, const clf_type *result) {
         stage->rounds = result && *result == CLF_U8 && !b->point_count && clf_stage_area(stage) % 2;
     }
     clf_type real = b->finisher.real, type = b->finisher.type = clf_stage_value(stage);
+    b->finisher.is_whole = stage->terms.are_exact;
     bool has_f64 = stage->in == CLF_F64 || type == CLF_F64;
     for (unsigned i = 0; i < b->point_count; i++) {
         type = clf_finish_type(b->points[i], real);
@@ -120,11 +123,32 @@ static clf_stage *open_along_z(builder *b, clf_step_kind kind, extent z) {
     return stage;
 }
 
-static void add_weight(builder *b, double weight) {
-    if (b->finisher.real == CLF_F64)
-        fwrite(&weight, sizeof weight, 1, b->weights.file);
-    else
-        fwrite(&(float){(float)weight}, sizeof(float), 1, b->weights.file);
+static void add_numbers(builder *b, const double *numbers, size_t count) {
+    for (const double *number = numbers; number < numbers + count; number++)
+        if (b->finisher.real == CLF_F64)
+            fwrite(number, sizeof *number, 1, b->weights.file);
+        else
+            fwrite(&(float){(float)*number}, sizeof(float), 1, b->weights.file);
+}
+
+/* Adds the weights along CLF_Y or CLF_X. */
+static bool add_gaussian_weights(builder *b, const clf_stage *stage, unsigned direction,
+                                 double sigma) {
+    size_t count = stage->before[direction] + 1;
+    double *exact = malloc(2 * count * sizeof *exact);
+    if (!exact)
+        return clf_allocated(exact, b->error);
+    double *rounded = exact + count;
+    clf_gaussian_weights(sigma, stage->length[direction], b->chain->border, exact);
+    /* All but the first are for a pair of elements, and so count twice in the sum. */
+    for (size_t k = 1; k < count; k++)
+        exact[k] *= 2;
+    clf_average_round((clf_weighted_sum){.real = b->finisher.real, .count = count}, exact, rounded);
+    for (size_t k = 0; k < count; k++)
+        rounded[k] *= (k ? 0.5 : 1) * (direction == CLF_X ? 2 : 1);
+    add_numbers(b, rounded, count);
+    free(exact);
+    return true;
 }
 
 /* Folds the window onto the stage's image, and lays its weights out as gaussian.cl takes them. */
@@ -139,29 +163,20 @@ static bool weigh_gaussian(builder *b, clf_stage *stage, double sigma_y, double 
         stage->unrolls &= radius == whole && radius <= MAX_UNROLLED_RADIUS;
         stage->size[d] = 2 * radius + 1;
         stage->before[d] = radius;
-        double *exact = malloc((radius + 1) * sizeof *exact);
-        if (!clf_allocated(exact, b->error))
-            return false;
-        clf_gaussian_weights(d == CLF_Y ? sigma_y : sigma_x, stage->length[d], b->chain->border,
-                             exact);
-        for (size_t i = 0; i <= radius; i++)
-            add_weight(b, d == CLF_Y ? exact[i] : 2 * exact[i]);
-        free(exact);
     }
     stage->reach = clf_min(stage->reach, stage->before[CLF_Y]);
-    return true;
+    return add_gaussian_weights(b, stage, CLF_Y, sigma_y) &&
+           add_gaussian_weights(b, stage, CLF_X, sigma_x);
 }
 
-/* Turns the weights round, and lays them out as convolve.cl takes them. */
-static void weigh_convolution(builder *b, clf_stage *stage, const double *weights) {
-    size_t height = stage->size[CLF_Y], width = stage->size[CLF_X], area = clf_stage_area(stage);
-    for (size_t i = 0; i < area; i++) {
-        size_t y = i % height, x = i / height % width, z = i / height / width;
-        double weight = weights[area - 1 - ((z * height + y) * width + x)];
-        /* Zero times an integer does no harm, and testing for it costs time. */
-        stage->skips_zeros |= weight == 0 && clf_type_is_float(stage->in);
-        add_weight(b, weight);
-    }
+static bool weigh_convolution(builder *b, clf_stage *stage, const double *weights) {
+    size_t count;
+    double *numbers = clf_convolution_numbers(stage, weights, &count, b->error);
+    if (!numbers)
+        return false;
+    add_numbers(b, numbers, count);
+    free(numbers);
+    return true;
 }
 
 /* Adds Sobel's operator to the last stage, if that is a Gaussian whose blur of the border is the
@@ -208,9 +223,7 @@ static bool add_window(builder *b, const clf_step *step) {
     if (kind == CLF_STEP_SOBEL && is_flat && y.size == 3 && x.size == 3 && fuse_sobel(b))
         return true;
     clf_stage *stage = open_stage(b, kind, z, y, x);
-    if (stage && kind == CLF_STEP_CONVOLVE)
-        weigh_convolution(b, stage, step->weights);
-    return stage != NULL;
+    return stage && (kind != CLF_STEP_CONVOLVE || weigh_convolution(b, stage, step->weights));
 }
 
 static bool does_nothing(const clf_step *step) {
@@ -234,7 +247,8 @@ static bool add_steps(builder *b, unsigned count, const clf_type *result) {
 bool clf_stages_make(clf_stages *stages, const clf_chain *chain, unsigned count,
                      const clf_geometry *geometry, clf_type in, clf_type out, clf_error **error) {
     clf_type real = is_wide(in) || is_wide(out) || chain->passes_f32 ? CLF_F64 : CLF_F32;
-    builder b = {stages, chain, geometry, {.real = real, .type = in, .range = in}, .error = error};
+    clf_finisher finisher = {.real = real, .type = in, .range = in, .wraps = chain->wraps_output};
+    builder b = {stages, chain, geometry, finisher, .error = error};
     /* A window may take a stage for each axis, and a chain may start with one that has none. */
     stages->list = calloc(3 * chain->count + 1, sizeof *stages->list);
     bool ok = clf_allocated(stages->list, error) && clf_text_open(&b.weights, error) &&

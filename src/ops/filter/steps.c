@@ -1,6 +1,7 @@
 #include "ops/filter/steps.h"
 
 #include "base/error.h"
+#include "ops/filter/convolution.h"
 #include "ops/filter/weights.h"
 
 #include <float.h>
@@ -138,6 +139,7 @@ void clf_chain_convolve(clf_chain *chain, const double *weights, const size_t *s
         return;
     for (size_t i = 0; i < area; i++)
         check_finite(chain, "a weight", copy[i] = weights[i]);
+    chain->passes_f32 |= !clf_convolution_fits_f32(copy, area);
 }
 
 void clf_chain_sobel(clf_chain *chain, const bool *along) {
@@ -198,4 +200,9 @@ void clf_chain_threshold(clf_chain *chain, double level) {
 
 void clf_chain_otsu(clf_chain *chain) {
     add(chain, CLF_STEP_OTSU);
+}
+
+void clf_chain_wrap_output(clf_chain *chain) {
+    if (chain)
+        chain->wraps_output = true;
 }

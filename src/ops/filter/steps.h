@@ -33,6 +33,7 @@ struct clf_chain {
     clf_border border;
     clf_error *error; /* The first that adding a step made. */
     bool passes_f32;  /* A step has a number that is out of the range of f32. */
+    bool wraps_output;
     unsigned count;
     clf_step steps[CLF_MAX_CHAIN_STEPS];
 };

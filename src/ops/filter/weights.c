@@ -32,15 +32,18 @@ void clf_gaussian_weights(double sigma, size_t length, clf_border border, double
     size_t period = period_of(length, border);
     for (size_t k = 0; k <= folded; k++)
         weights[k] = k == 0;
-    double total = 1;
+    long double total = 0;
     for (size_t k = 1; k <= radius; k++) {
         double weight = exp(-0.5 * (double)(k * k) / (sigma * sigma));
-        total += 2 * weight;
-        if (k > folded && border == CLF_BORDER_CONSTANT)
+        if (k > folded && border == CLF_BORDER_CONSTANT) {
+            total += 2 * weight;
             continue;
+        }
         size_t same = period ? clf_min(k % period, period - k % period) : clf_min(k, folded);
         weights[same] += same ? weight : 2 * weight;
     }
     for (size_t k = 0; k <= folded; k++)
-        weights[k] /= total;
+        total += k ? 2 * weights[k] : weights[k];
+    for (size_t k = 0; k <= folded; k++)
+        weights[k] /= (double)total;
 }

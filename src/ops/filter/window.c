@@ -155,6 +155,14 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
     return true;
 }
 
+/* A tile that takes all the local memory is still far faster than none. */
+static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
+                             clf_blocking *blocks) {
+    clf_traits shared = clf_sharing_local_memory(device);
+    return gpu_blocking(stage, &shared, choice, blocks) ||
+           gpu_blocking(stage, device, choice, blocks);
+}
+
 static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
     size_t group = clf_min(64, clf_max(device->max_group, 1));
     size_t rounds = stage->kind == CLF_STEP_MEDIAN ? 8 * clf_type_size(stage->work) : 1;
@@ -174,7 +182,7 @@ clf_blocking clf_window_blocking(const clf_stage *stage, const clf_traits *devic
                                  const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
     if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
-        !(device->shape == CLF_SHAPE_GPU && gpu_blocking(stage, device, *wanted, &blocks)))
+        !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.kernels[0] = "window";
     blocks.anchor = blocks.run;
