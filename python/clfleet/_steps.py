@@ -1,5 +1,7 @@
 """Runs the steps of a filter, under any of scipy.ndimage's borders."""
 
+import functools
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -37,18 +39,22 @@ _RANKS = lib.clf_chain_median, lib.clf_chain_erode, lib.clf_chain_dilate
 
 class Step(NamedTuple):
     """`add` is a clf_chain_* function, which takes `arguments` after the chain. Along each axis the
-    window has `size` elements, and `before` of them come before the one that it makes."""
+    window has `size` elements, and `before` of them come before the one that it makes.
+    `order` is that of the derivative that it takes, or 0."""
 
     add: Any
     arguments: tuple[Any, ...]
     size: Sequence[int]
     before: Sequence[int]
+    order: int = 0
 
 
 class Plan(NamedTuple):
-    """`modes` has one for each axis, and `borders` are those that a window meets."""
+    """`steps` are in SciPy's order, and `reordered` in the most precise. `modes` has one for each
+    axis, and `borders` are those that a window meets."""
 
     steps: Sequence[Step]
+    reordered: Sequence[Step]
     modes: Sequence[str]
     borders: Sequence[tuple[int, Any]]
 
@@ -61,20 +67,26 @@ def plan_of(steps: Sequence[Step], modes: Sequence[str]) -> Plan:
         for step in steps:
             if step.size[axis] > 1:
                 borders.add(_BORDERS[mode])
-    return Plan(steps, modes, list(borders) or [_REFLECT])
+    # A derivative would magnify the rounding of an earlier step. An odd one removes any offset.
+    reordered = sorted(steps, key=lambda step: (not step.order, not step.order % 2))
+    return Plan(steps, reordered, modes, list(borders) or [_REFLECT])
 
 
 def apply(plan: Plan, input: Host | Resident, output: Any, cval: float) -> Any:
     """`output` is an array, a type or None."""
-    steps, modes, borders = plan
+    modes, borders = plan.modes, plan.borders
+    # Only a constant other than 0 makes the order of the axes matter.
+    has_cval = _CONSTANT in borders and cval != 0
+    steps = plan.steps if has_cval else plan.reordered
     fleet = fleet_for(input, output)
     given, output = output, _output_for(fleet, input, output)
     is_in_place = given is not None and may_overlap(input, output)
     result = scratch_like(output) if is_in_place else output
-    if (len(borders) > 1 or (borders[0] is _CONSTANT and cval != 0)) and input.size:
-        result[...] = _run_padded(fleet, steps, np.asarray(input), result.dtype, modes, cval)
+    wraps = result.dtype.kind in "iu" and any(step.order for step in steps)
+    if (len(borders) > 1 or has_cval) and input.size:
+        result[...] = _run_padded(fleet, steps, np.asarray(input), result.dtype, modes, cval, wraps)
     else:
-        _run(fleet, *_as_they_lie(steps, input, result), borders[0][0])
+        _run(fleet, *_as_they_lie(steps, input, result), borders[0][0], wraps)
     if is_in_place:
         commit(output, result)
     return given if isinstance(given, np.ndarray) else output
@@ -113,7 +125,12 @@ def _output_for(fleet: Fleet, input: Host | Resident, output: Any) -> Host | Res
 
 
 def _run(
-    fleet: Fleet, steps: Sequence[Step], src: Host | Resident, dst: Host | Resident, border: int
+    fleet: Fleet,
+    steps: Sequence[Step],
+    src: Host | Resident,
+    dst: Host | Resident,
+    border: int,
+    wraps: bool,
 ) -> None:
     with Call() as call:
         chain = call.own("chain", lib.clf_chain_new, src.ndim, border)
@@ -121,22 +138,43 @@ def _run(
             step.add(chain, *step.arguments)
             if step.add is not lib.clf_chain_gaussian:
                 lib.clf_chain_anchor(chain, step.before)
+        if wraps:
+            lib.clf_chain_wrap_output(chain)
         arrays = source(call, fleet, src, src.shape), target(call, fleet, dst)
         call.own("launch", lib.clf_chain_launch, chain, *arrays)
         call.run()
 
 
-def _holding(values: Host, cval: float) -> Host:
-    """The values, in a type that holds `cval` too: exactly, unless they are floats."""
+def _holding(values: Host, cval: float, real: DType) -> Host:
+    """The values, in a type that holds `cval` too: their own, or else that of the arithmetic."""
     if values.dtype.kind == "f":
-        fits = not float(np.finfo(values.dtype).max) < abs(cval) < np.inf
+        fits = _is_in_range(cval, values.dtype)
     else:
         limits = np.iinfo(values.dtype)
         fits = limits.min <= cval <= limits.max and cval == int(cval)
-    if fits:
-        return values
-    is_small = not np.isfinite(cval) or (abs(cval) < 2**24 and float(np.float32(cval)) == cval)
-    return values.astype(np.result_type(values.dtype, np.float32 if is_small else np.float64))
+    return values if fits else values.astype(real if _is_in_range(cval, real) else np.float64)
+
+
+def _is_in_range(number: float, real: DType) -> bool:
+    with np.errstate(over="ignore"):
+        return bool(np.isinf(real.type(number))) == math.isinf(number)
+
+
+def _padded(values: Host, step: Step, modes: Sequence[str], cval: float, real: DType) -> Host:
+    for axis, mode in enumerate(modes):
+        widths = [(0, 0)] * values.ndim
+        widths[axis] = step.before[axis], step.size[axis] - 1 - step.before[axis]
+        if _BORDERS[mode] is _CONSTANT and step.size[axis] > 1:
+            values = _holding(values, cval, real)
+            values = np.pad(values, widths, constant_values=values.dtype.type(cval))
+        elif step.size[axis] > 1:
+            values = np.pad(values, widths, _BORDERS[mode][1])
+    return values
+
+
+def _unpadded(values: Host, step: Step) -> Host:
+    axes = zip(step.before, step.size, values.shape, strict=True)
+    return values[tuple(slice(n, n + length - size + 1) for n, size, length in axes)]
 
 
 def _run_padded(
@@ -146,6 +184,7 @@ def _run_padded(
     result: DType,
     modes: Sequence[str],
     cval: float,
+    wraps: bool,
 ) -> Host:
     """The library has one border for all axes, whose constant is 0. So NumPy makes any other."""
     cval = np.asarray(cval).item()
@@ -154,17 +193,16 @@ def _run_padded(
     values = values.astype(working_type(values.dtype), copy=False)
     last = result_type(result)
     between = np.result_type(values.dtype, last, np.float32)
+    waiting: list[Step] = []
     for number, step in enumerate(steps, 1):
-        inside = [slice(n, n + length) for n, length in zip(step.before, values.shape, strict=True)]
-        for axis, mode in enumerate(modes):
-            widths = [(0, 0)] * values.ndim
-            widths[axis] = step.before[axis], step.size[axis] - 1 - step.before[axis]
-            if _BORDERS[mode] is _CONSTANT and step.size[axis] > 1:
-                values = _holding(values, cval)
-                values = np.pad(values, widths, constant_values=values.dtype.type(cval))
-            elif step.size[axis] > 1:
-                values = np.pad(values, widths, _BORDERS[mode][1])
-        made = np.empty(values.shape, last if number == len(steps) else between)
-        _run(fleet, [step], values, made, lib.CLF_BORDER_NEAREST)
-        values = made[tuple(inside)]
+        values = _padded(values, step, modes, cval, between)
+        # A blur leaves a constant as it is, so with its padding in place it can go last.
+        if not step.order and any(later.order for later in steps[number:]):
+            waiting.append(step)
+            continue
+        is_last = number == len(steps)
+        now = [step, *waiting] if is_last else [step]
+        made = np.empty(values.shape, last if is_last else between)
+        _run(fleet, now, values, made, lib.CLF_BORDER_NEAREST, wraps)
+        values = functools.reduce(_unpadded, now, made)
     return values

@@ -18,6 +18,9 @@ from ._values import as_axes, as_size
 # SciPy leaves an axis alone whose sigma is no more than this.
 _LEAST_SIGMA = 1e-15
 
+# A derivative's weights add up to 0, or to this share of their magnitudes if their tails were cut.
+_MOST_IMBALANCE = 0.01
+
 
 class _Axes:
     """The number of an input's axes, and those that a call filters."""
@@ -75,15 +78,21 @@ def _anchor(size: int, origin: int, is_turned: bool = False) -> int:
     return (size - 1) // 2 - int(origin) if is_turned else size // 2 + int(origin)
 
 
-def _convolution(weights: Host, before: Iterable[int]) -> Step:
+def _convolution(weights: Host, before: Iterable[int], order: int) -> Step:
     size = [_check_size(length) for length in weights.shape]
     _check_area("convolution", size)
     numbers = ffi.from_buffer("double[]", np.array(weights, np.float64, order="C"))
-    return Step(lib.clf_chain_convolve, (numbers, size), size, list(before))
+    return Step(lib.clf_chain_convolve, (numbers, size), size, list(before), order)
 
 
-def _centred(weights: Host) -> Step:
-    return _convolution(weights, [length // 2 for length in weights.shape])
+def _centred(weights: Host, order: int) -> Step:
+    return _convolution(weights, [length // 2 for length in weights.shape], order)
+
+
+def _is_derivative(weights: Host) -> bool:
+    numbers = weights.astype(np.float64)
+    with np.errstate(all="ignore"):
+        return bool(abs(numbers.sum()) < _MOST_IMBALANCE * abs(numbers).sum())
 
 
 def _along(axis: int, count: int, weights: ArrayLike) -> Host:
@@ -119,7 +128,9 @@ def gaussian(along: _Axes, sigma: Any, order: Any, truncate: float, radius: Any)
     if is_plain:
         return [Step(lib.clf_chain_gaussian, (sigmas,), [2 * n + 1 for n in radii], radii)]
     return [
-        _centred(_along(a, along.count, _gaussian_weights(sigmas[a], orders[a], radii[a])))
+        _centred(
+            _along(a, along.count, _gaussian_weights(sigmas[a], orders[a], radii[a])), orders[a]
+        )
         for a in along.chosen
         if sigmas[a]
     ]
@@ -161,7 +172,7 @@ def weighing(along: _Axes, weights: ArrayLike, origin: Any, turns: bool) -> list
     values = values.reshape(along.shape_of("weights", values))
     origins = along.spread("origin", origin, 0)
     before = [_anchor(n, each, turns) for n, each in zip(values.shape, origins, strict=True)]
-    return [_convolution(values if turns else np.flip(values), before)]
+    return [_convolution(values if turns else np.flip(values), before, int(_is_derivative(values)))]
 
 
 def derivative(along: _Axes, axis: int, has_cval: bool) -> list[Step]:
@@ -172,7 +183,7 @@ def derivative(along: _Axes, axis: int, has_cval: bool) -> list[Step]:
     factors += [_along(other, count, [1, 2, 1]) for other in range(count) if other != axis]
     if not has_cval:
         factors = [functools.reduce(np.multiply, factors)]
-    return [_centred(weights) for weights in factors]
+    return [_centred(weights, int(weights is factors[0])) for weights in factors]
 
 
 def _plan(make: Callable[..., list[Step]], count: int, axes: Any, mode: Any, *options: Any) -> Plan:

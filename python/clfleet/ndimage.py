@@ -1,7 +1,8 @@
 """scipy.ndimage's filters, with its signatures, for arrays of 1 to 3 axes.
 
-An integer output is rounded to nearest and saturated, where SciPy truncates and wraps round.
-Nothing is rounded between axes. A resident input gives a resident output, unless one is given."""
+An integer output is rounded to nearest, where SciPy truncates. Out of its range, a derivative wraps
+round as SciPy's does, and other results saturate. Nothing is rounded between axes. A resident input
+gives a resident output, unless one is given."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -139,6 +140,6 @@ def sobel(
     mode: _Modes = "reflect",
     cval: float = 0.0,
 ) -> _Result:
-    """The derivative along one axis, smoothed along the others. It has a sign, so an input that is
-    unsigned needs an `output` that is not."""
+    """The derivative along one axis, smoothed along the others. It has a sign, so in an unsigned
+    output it wraps round."""
     return run(derivative, input, output, mode, cval, None, axis, bool(cval != 0))

@@ -31,6 +31,12 @@ def noise(random, shape, dtype):
     return random.integers(max(limits.min, -(2**52)), min(limits.max, 2**52), shape, dtype, True)
 
 
+def is_derivative(name, options):
+    if "weights" in options:
+        return abs(options["weights"].sum()) < 0.01 * abs(options["weights"]).sum()
+    return name == "sobel" or np.any(np.multiply(options.get("order", 0), options.get("sigma", 0)))
+
+
 def assert_follows_scipy(name, image, **options):
     result = getattr(ndimage, name)(image, **options)
     dtype = np.dtype(options.pop("output", image.dtype))
@@ -44,6 +50,10 @@ def assert_follows_scipy(name, image, **options):
     low, high = expected - error, expected + error
     if dtype.kind == "f":
         low, high = low.astype(dtype), high.astype(dtype)
+    elif is_derivative(name, options):
+        low, high = (np.vectorize(int, [object])(np.rint(x)) for x in (low, high))
+        assert np.all((result.astype(object) - low) % 256**dtype.itemsize <= high - low), case
+        return
     else:
         low, high = np.rint([low, high]).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
     assert np.all((low <= result) & (result <= high)), case
@@ -138,7 +148,7 @@ def test_integers_are_rounded_and_saturated_where_scipy_truncates_and_wraps():
     row = np.array([0, 0, 2, 0, 0], "u1")
     assert ndimage.uniform_filter(row).tolist() == [0, 1, 1, 1, 0]
     assert scipy.ndimage.uniform_filter(row).tolist() == [0, 0, 0, 0, 0]
-    assert ndimage.sobel(row).tolist() == [0, 2, 0, 0, 0]
+    assert ndimage.convolve(row, [-1, 200, -1]).tolist() == [0, 0, 255, 0, 0]
     assert ndimage.sobel(row, output=int).tolist() == [0, 2, 0, -2, 0]
 
 
