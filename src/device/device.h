@@ -29,7 +29,7 @@ struct clf_device {
     pthread_mutex_t context_lock; /* Guards the making of `context`, which then never changes. */
     _Atomic cl_context context;
 
-    pthread_mutex_t pinning_lock;   /* Guards the making of the next, which then never changes. */
+    pthread_mutex_t pinning_lock;   /* Guards the next, and its use. */
     cl_command_queue pinning_queue; /* Maps and unmaps all pinned memory. */
 
     pthread_mutex_t program_lock; /* Held to build a program and add it. Looking needs no lock. */

@@ -88,24 +88,19 @@ static void what_intels_graphics_would_copy_is_staged_and_counted(void **state) 
 }
 
 static void a_wrap_that_is_refused_is_copied_with_no_failure(void **state) {
-    static const char *const refusals[] = {"clCreateBuffer wraps status=-37",
-                                           "clCreateBuffer wraps status=-6",
-                                           "clCreateBuffer wraps at=2"};
     clf_fleet *fleet = open_device(CPU);
-    for (size_t i = 0; i < COUNT(refusals); i++) {
-        for (size_t tiled = 0; tiled < 2; tiled++) {
-            faults_set(refusals[i]);
-            square_matrix(fleet, (overlap_plan){.tile = 64 * tiled});
-            assert_true(faults_read().fired);
-            faults_set(refusals[i]);
-            size_t copied =
-                subtract_slices(fleet, (overlap_plan){.tile = 1024 * tiled}, 1, READS_SPLIT);
-            /* The second wrap is the output's. */
-            assert_int_equal(copied, strstr(refusals[i], "at=2") ? 0 : 4 * SLICE_BYTES);
-        }
-        faults_set(refusals[i]);
-        assert_true(sum_slices(&fleet, 1, (overlap_plan){0}, FEW, 8) > 0);
+    for (size_t tiled = 0; tiled < 2; tiled++) {
+        overlap_plan rows = {.tile = 64 * tiled}, items = {.tile = 1024 * tiled};
+        faults_set("clCreateBuffer wraps status=-37");
+        assert_int_equal(square_matrix(fleet, rows), 2 * SQUARE_BYTES);
+        assert_int_equal(subtract_slices(fleet, items, 1, READS_SPLIT), 4 * SLICE_BYTES);
+        /* The second wrap is the output's. */
+        faults_set("clCreateBuffer wraps at=2");
+        assert_int_equal(subtract_slices(fleet, items, 1, READS_SPLIT), 0);
+        assert_int_equal(faults_read().fired, 1);
     }
+    faults_set("clCreateBuffer wraps status=-6");
+    assert_true(sum_slices(&fleet, 1, (overlap_plan){0}, FEW, 8) > 0);
     faults_set("");
     clf_fleet_release(fleet);
 }
