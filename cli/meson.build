@@ -38,6 +38,7 @@ command_sources = files(
   'files/replace.c',
   'files/scn.c',
   'files/shaped.c',
+  'files/sidecars.c',
   'files/threads.c',
   'files/tiff.c',
   'files/tiff_ahead.c',

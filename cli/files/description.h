@@ -49,6 +49,9 @@ char *description_write(const image_layout *layout, GError **error);
 /* Whether tifffile wrote one page for all the planes of this array. */
 bool shaped_is_truncated(const char *text);
 
+/* Whether it is tifffile's, and has no key but the shape. */
+bool shaped_is_bare(const char *text);
+
 /* The rest is for the kinds' own files. A reader leaves `planes` at 0 if the text is not of its
  * kind, or is not about these pages. */
 bool imagej_read(stack_description *description, const described_file *file, GError **error);

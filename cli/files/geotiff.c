@@ -8,6 +8,11 @@ enum {
     PIXEL_IS_POINT = 2,
 };
 
+bool geotiff_is_placed(const GArray *tags) {
+    return tags_find(tags, TIFFTAG_MODELTIEPOINTTAG) ||
+           tags_find(tags, TIFFTAG_MODELTRANSFORMATIONTAG);
+}
+
 /* How far the raster's coordinates start from its corner, in pixels. After a header, each key is
  * four numbers: its own, two that say how it is stored, and its value. */
 static double origin_inset(const GArray *tags) {

@@ -4,6 +4,8 @@
 
 #include "files/metadata.h"
 
+bool geotiff_is_placed(const GArray *tags);
+
 /* Makes them true of a copy of the image that is so many times smaller along x and y. */
 void geotiff_shrink(GArray *tags, double across, double down);
 

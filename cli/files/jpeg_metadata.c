@@ -72,6 +72,41 @@ void jpeg_metadata_read(struct jpeg_decompress_struct *decoder, image_reader *re
         reader->layout.profile = g_bytes_new_with_free_func(profile, size, free, profile);
 }
 
+static void note_trailer(image_reader *reader, const guchar *at, const guchar *end) {
+    /* Phones put videos and depth maps here. Zeros are only padding. */
+    while (at < end && !*at)
+        at++;
+    if (at < end)
+        image_leave_out(reader, "data after the picture");
+}
+
+/* In a scan, 0xff is followed only by a zero or a restart marker. Any other marker but the last
+ * has its segment's length after it. */
+bool jpeg_metadata_read_rest(image_reader *reader, size_t offset, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(reader->fd, FALSE, &cause);
+    if (!file)
+        return FAIL(error, "%s", cause->message);
+    const guchar *start = (const guchar *)g_mapped_file_get_contents(file);
+    const guchar *end = start + g_mapped_file_get_length(file), *at = MIN(start + offset, end);
+    while ((at = memchr(at, 0xff, (size_t)(end - at))) && ++at < end) {
+        int marker = *at;
+        if (marker == JPEG_EOI) {
+            note_trailer(reader, at + 1, end);
+            break;
+        }
+        if (marker == 0 || marker == 0xff || (marker & ~7) == JPEG_RST0 || end - at < 3)
+            continue;
+        size_t length = CLAMP((size_t)(at[1] << 8 | at[2]), 2, (size_t)(end - at - 1));
+        if (marker == JPEG_COM)
+            metadata_add_comment(reader->metadata, (const char *)at + 3, length - 2);
+        else if (marker >= APP(0) && marker < APP(APP_COUNT) && !reader->left_out->len)
+            image_leave_out(reader, "a segment among its scans");
+        at += 1 + length;
+    }
+    return true;
+}
+
 /* Data that is too long for one segment goes on in others if it `may_run_on`, and otherwise the
  * format can't hold it. */
 static void add(GArray *segments, segment_kind kind, GBytes *data, bool may_run_on) {

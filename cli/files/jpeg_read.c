@@ -1,5 +1,4 @@
 /* Reading JPEG files, from top to bottom. */
-#include "files/io.h"
 #include "files/jpeg_metadata.h"
 
 typedef struct {
@@ -59,20 +58,6 @@ static void describe(struct jpeg_decompress_struct *decoder, image_layout *layou
                                decoder->density_unit == JFIF_INCH ? PER_INCH : PER_CENTIMETRE};
 }
 
-/* Phones put videos and depth maps after the marker that ends the picture. Zeros there are only
- * padding. */
-static bool check_end(image_reader *reader, GError **error) {
-    guchar end[4096];
-    size_t size = MIN(sizeof end, reader->file_bytes);
-    if (!read_at(reader->fd, end, size, reader->file_bytes - size, error))
-        return false;
-    while (size > 2 && !end[size - 1])
-        size--;
-    if (end[size - 2] != 0xff || end[size - 1] != JPEG_EOI)
-        image_leave_out(reader, "data after the picture");
-    return true;
-}
-
 static void clear(image_reader *reader) {
     jpeg_reader *jpeg = (jpeg_reader *)reader;
     jpeg_destroy_decompress(&jpeg->decoder);
@@ -93,7 +78,8 @@ static bool open_jpeg(image_reader *reader, GError **error) {
     read_header(jpeg);
     describe(&jpeg->decoder, &reader->layout);
     jpeg_metadata_read(&jpeg->decoder, reader);
-    return check_end(reader, error);
+    return jpeg_metadata_read_rest(
+        reader, (size_t)ftello(jpeg->stream) - jpeg->decoder.src->bytes_in_buffer, error);
 }
 
 const reader_format jpeg_reader_format = {sizeof(jpeg_reader), open_jpeg};

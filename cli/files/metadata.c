@@ -135,6 +135,8 @@ static tag_fate fate_in_image(unsigned number, TIFFDataType type) {
     case TIFFTAG_PAGENAME:
     case TIFFTAG_XPOSITION:
     case TIFFTAG_YPOSITION:
+    case TIFFTAG_PAGENUMBER:
+    case TIFFTAG_INKSET:
     case TIFFTAG_SOFTWARE:
     case TIFFTAG_DATETIME:
     case TIFFTAG_ARTIST:
@@ -156,9 +158,19 @@ static tag_fate fate_in_image(unsigned number, TIFFDataType type) {
     case TIFFTAG_GDAL_NODATA:
     case TIFFTAG_LERC_PARAMETERS:
         return TAG_IS_STORAGE;
+    case TIFFTAG_GRAYRESPONSECURVE:
+    case TIFFTAG_TRANSFERFUNCTION:
+    case TIFFTAG_HALFTONEHINTS:
+    case TIFFTAG_INKNAMES:
+    case TIFFTAG_DOTRANGE:
+    case TIFFTAG_CLIPPATH:
+        return TAG_IS_OPAQUE;
     default:
         break;
     }
+    /* A camera's raw data is not read, so what DNG says of that can't hold. */
+    if (number >= TIFFTAG_DNGVERSION && number <= TIFFTAG_CURRENTPREPROFILEMATRIX)
+        return TAG_IS_OPAQUE;
     /* XMP's is the last of the standard tags. The rest are private to some program. */
     if (number < TIFFTAG_XMLPACKET)
         return TAG_IS_STORAGE;
@@ -175,13 +187,13 @@ static tag_fate fate_in_image(unsigned number, TIFFDataType type) {
 }
 
 tag_fate tag_fate_of(tag_directory directory, unsigned number, TIFFDataType type) {
-    if (directory == TAGS_IMAGE)
-        return fate_in_image(number, type);
+    tag_fate fate = directory == TAGS_IMAGE ? fate_in_image(number, type) : TAG_CARRIES;
     if (directory == TAGS_EXIF && number == TIFFTAG_INTEROPERABILITYIFD)
         return TAG_IS_STORAGE;
-    return (directory == TAGS_EXIF && number == EXIFTAG_MAKERNOTE) || type > TIFF_DOUBLE
-               ? TAG_IS_OPAQUE
-               : TAG_CARRIES;
+    if (directory == TAGS_EXIF && number == EXIFTAG_MAKERNOTE)
+        return TAG_IS_OPAQUE;
+    /* The later types are offsets, and integers of 64 bits. */
+    return fate == TAG_CARRIES && type > TIFF_DOUBLE ? TAG_IS_OPAQUE : fate;
 }
 
 bool text_describes_storage(const char *text) {

@@ -39,7 +39,9 @@ typedef struct {
  * are read only as they are written. */
 typedef struct later_tags {
     size_t bytes; /* No less than they take in all. */
-    bool (*read)(struct later_tags *source, size_t plane, GArray *tags, GError **error);
+    /* It also sets the plane's orientation and resolution in `layout`, if they are its own. */
+    bool (*read)(struct later_tags *source, size_t plane, GArray *tags, image_layout *layout,
+                 GError **error);
     void (*free)(struct later_tags *source);
 } later_tags;
 
@@ -106,7 +108,7 @@ static inline double tag_number_at(const metadata_tag *tag, size_t index) {
 typedef enum {
     TAG_CARRIES,    /* It is about the image, and stays true. */
     TAG_IS_STORAGE, /* It is about the old file, or the layout has its meaning. */
-    TAG_IS_OPAQUE,  /* It is a maker's own, and may point to other places in the old file. */
+    TAG_IS_OPAQUE,  /* It can't be moved, as when it may point to places in the old file. */
 } tag_fate;
 
 tag_fate tag_fate_of(tag_directory directory, unsigned number, TIFFDataType type);

@@ -23,13 +23,18 @@ value_range missing_values(const image_layout *layout) {
     return value < 0 ? (value_range){-FLT_MAX, -nearest} : (value_range){nearest, FLT_MAX};
 }
 
+double missing_mark(const image_layout *layout) {
+    value_range missing = missing_values(layout);
+    return missing.low < 0 ? missing.high : missing.low;
+}
+
 static bool convert(const image_layout *from, const void *pixels, size_t count,
                     const image_layout *to, void *floats, GError **error) {
     const value_range missing = missing_values(from);
     const clf_type type = from->type, float_type = to->type;
     for (size_t i = 0; i < count * from->channels; i++) {
         double value = element_get(pixels, type, i);
-        if (is_missing(value, missing))
+        if (is_missing(pixels, type, i, missing))
             value = NAN;
         else if (!is_float_type(type) && fabs(value) >= 0x1p53)
             return FAIL(error, "it has both a no-data value and integers of 2^53 or more, and that "

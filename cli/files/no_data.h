@@ -16,8 +16,21 @@ static inline bool has_missing(const image_layout *layout) {
 /* The values that mark an element of such an image. Both ends are NaN if NaN does. */
 value_range missing_values(const image_layout *layout);
 
-static inline bool is_missing(double value, value_range missing) {
-    return isnan(missing.low) ? isnan(value) : value >= missing.low && value <= missing.high;
+/* The one of those that we write. */
+double missing_mark(const image_layout *layout);
+
+static inline bool is_missing(const void *data, clf_type type, size_t index, value_range missing) {
+    double value = element_get(data, type, index);
+    if (isnan(missing.low))
+        return isnan(value);
+    if (!(value >= missing.low && value <= missing.high))
+        return false;
+    if (type != CLF_U64 && type != CLF_I64)
+        return true;
+    /* Many 64-bit integers round to one double. */
+    guint64 mark;
+    element_put(&mark, type, 0, value);
+    return ((const guint64 *)data)[index] == mark;
 }
 
 /* A view of such an image as floats, with NaN for each missing element. */

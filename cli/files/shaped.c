@@ -145,3 +145,7 @@ bool shaped_read(stack_description *description, const described_file *file, GEr
 bool shaped_is_truncated(const char *text) {
     return text[0] == '{' && strstr(text, "\"truncated\": true");
 }
+
+bool shaped_is_bare(const char *text) {
+    return g_str_has_prefix(text, "{\"shape\":") && strchr(text, ':') == strrchr(text, ':');
+}

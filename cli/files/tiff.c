@@ -170,29 +170,38 @@ static guint64 stored_number(const tiff_file *file, const guchar *bytes, size_t 
 
 /* A directory is a count, and then for each entry a tag, a type, a count and a value. libtiff has
  * read this one, so it is whole and of a sane size. */
-bool tiff_stored_entry(const tiff_file *file, uint32_t tag, tiff_entry *entry, GError **error) {
+GArray *tiff_stored_entries(const tiff_file *file, guint64 start, GError **error) {
     bool big = TIFFIsBigTIFF(file->handle);
     size_t head_bytes = big ? 8 : 2, word = big ? 8 : 4, entry_bytes = 4 + 2 * word;
-    guint64 start = TIFFCurrentDirOffset(file->handle);
     guchar head[8];
     if (!read_at(file->fd, head, head_bytes, start, error))
-        return false;
+        return NULL;
     size_t bytes = MIN(stored_number(file, head, head_bytes), UINT16_MAX) * entry_bytes;
-    g_autofree guchar *entries = g_malloc(bytes);
-    if (!read_at(file->fd, entries, bytes, start + head_bytes, error))
-        return false;
-    *entry = (tiff_entry){0};
-    for (size_t at = 0; at < bytes && !entry->count; at += entry_bytes) {
-        if (stored_number(file, entries + at, 2) != tag)
-            continue;
-        entry->type = (TIFFDataType)stored_number(file, entries + at + 2, 2);
-        entry->place = start + head_bytes + at;
-        entry->values_place = stored_number(file, entries + at + 4 + word, word);
-        size_t size = entry->type == TIFF_SHORT ? 2 : 4;
-        entry->count = stored_number(file, entries + at + 4, word);
-        entry->value = (guint32)stored_number(file, entries + at + 4 + word, size);
+    g_autofree guchar *stored = g_malloc(bytes);
+    if (!read_at(file->fd, stored, bytes, start + head_bytes, error))
+        return NULL;
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(tiff_entry));
+    for (size_t at = 0; at < bytes; at += entry_bytes) {
+        const guchar *value = stored + at + 4 + word;
+        tiff_entry entry = {.tag = (unsigned)stored_number(file, stored + at, 2),
+                            .type = (TIFFDataType)stored_number(file, stored + at + 2, 2),
+                            .count = stored_number(file, stored + at + 4, word),
+                            .place = start + head_bytes + at,
+                            .values_place = stored_number(file, value, word)};
+        entry.value = (guint32)stored_number(file, value, entry.type == TIFF_SHORT ? 2 : 4);
+        g_array_append_val(entries, entry);
     }
-    return true;
+    return entries;
+}
+
+bool tiff_stored_entry(const tiff_file *file, uint32_t tag, tiff_entry *entry, GError **error) {
+    g_autoptr(GArray) entries =
+        tiff_stored_entries(file, TIFFCurrentDirOffset(file->handle), error);
+    *entry = (tiff_entry){0};
+    for (guint i = 0; entries && i < entries->len && !entry->count; i++)
+        if (g_array_index(entries, tiff_entry, i).tag == tag)
+            *entry = g_array_index(entries, tiff_entry, i);
+    return entries != NULL;
 }
 
 uint16_t tiff_sample_format(clf_type type) {

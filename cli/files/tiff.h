@@ -52,10 +52,15 @@ const void *tiff_private_tag(TIFF *handle, uint32_t tag, uint32_t *count);
 typedef struct {
     guint64 count; /* 0 if the tag is not there. */
     guint32 value; /* If it is one short or long. */
+    unsigned tag;
     TIFFDataType type;
     guint64 place, values_place; /* Of the entry, and of values that are too many to lie in it. */
 } tiff_entry;
 
+/* All those of the directory at that offset, or NULL. */
+GArray *tiff_stored_entries(const tiff_file *file, guint64 start, GError **error);
+
+/* Of the directory that libtiff is on. */
 bool tiff_stored_entry(const tiff_file *file, uint32_t tag, tiff_entry *entry, GError **error);
 
 /* The value of the SampleFormat tag for a type. */

@@ -1,6 +1,7 @@
 #include "files/tiff_colour.h"
 
 #include "files/io.h"
+#include "files/tiff_metadata.h"
 
 #include <unistd.h>
 
@@ -8,6 +9,28 @@
 
 /* The size of the message that libtiff's conversion to RGB may write. */
 #define REASON_BYTES 1024
+
+/* A no-data value is an index, but what is read is three channels. So its entry becomes a grey
+ * whose value no other entry has in any channel, as near to its own red as can be. If every value
+ * is taken, the others move off it by one. This changes libtiff's copy of the palette. */
+static void set_no_data_apart(tiff_page *page, size_t no_data) {
+    const unsigned shift = page->palette_shift;
+    const size_t entries = (size_t)1 << page->bits;
+    bool is_taken[UINT8_MAX + 1] = {false};
+    for (size_t c = 0; c < 3; c++)
+        for (size_t i = 0; i < entries; i++)
+            is_taken[page->palette[c][i] >> shift] |= i != no_data;
+    int own = page->palette[0][no_data] >> shift, mark = own;
+    for (int value = 0; value <= UINT8_MAX; value++)
+        if (!is_taken[value] && (is_taken[mark] || abs(value - own) < abs(mark - own)))
+            mark = value;
+    for (size_t c = 0; c < 3; c++)
+        for (size_t i = 0; i < entries; i++)
+            if (i == no_data || page->palette[c][i] >> shift == mark)
+                page->palette[c][i] =
+                    (uint16_t)((i == no_data ? mark : mark ^ 1) * (shift ? 257 : 1));
+    page->palette_has_no_data = true;
+}
 
 static bool find_palette(const tiff_file *file, tiff_page *page, GError **error) {
     if (file->palette_is_for_display && page->bits >= 8)
@@ -23,6 +46,9 @@ static bool find_palette(const tiff_file *file, tiff_page *page, GError **error)
     for (size_t i = 0; i < (size_t)1 << page->bits; i++)
         if ((page->palette[0][i] | page->palette[1][i] | page->palette[2][i]) > UINT8_MAX)
             page->palette_shift = 8;
+    double no_data;
+    if (tiff_no_data(file->handle, &no_data) && tiff_page_stores(page, no_data))
+        set_no_data_apart(page, (size_t)no_data);
     page->looks_up = true;
     page->layout.colour = COLOUR_RGB;
     page->layout.type = CLF_U8;

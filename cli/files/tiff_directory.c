@@ -84,6 +84,8 @@ static tiff_directory *note_directory(tiff_catalogue *catalogue, bool keeps_any_
         directory->refusal = g_string_chunk_insert_const(catalogue->texts, refusal->message);
         return directory;
     }
+    directory->plane.orientation = page.layout.orientation;
+    directory->plane.resolution = page.layout.resolution;
     directory->type = page.layout.type;
     directory->channels = page.layout.channels;
     directory->plane.band_rows = tiff_page_band_rows(&page);

@@ -14,6 +14,8 @@ typedef struct {
     size_t band_blocks; /* The tiles or strips in a band. */
     size_t tag_bytes;   /* Of those of its tags that an output can carry. */
     bool compressed;
+    unsigned orientation;
+    image_resolution resolution;
 } tiff_plane;
 
 /* The tags that the pages of one series share. It has no padding, so it compares as bytes. */

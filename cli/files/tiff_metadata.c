@@ -1,7 +1,9 @@
 #include "files/tiff_metadata.h"
 
+#include "files/description.h"
 #include "files/geotiff.h"
 #include "files/imagej_tags.h"
+#include "files/io.h"
 #include "files/tiff_directory.h"
 #include "files/tiff_tags.h"
 
@@ -22,39 +24,63 @@ GBytes *tiff_profile(TIFF *handle) {
                                                                      : NULL;
 }
 
-static void leave_out_tag(image_reader *reader, const TIFFField *field) {
+static void leave_out_tag(image_reader *reader, unsigned number) {
     /* A refusal need not list every one of a great many. */
     const guint most_named = 8;
-    if (!reader || reader->left_out->len >= most_named)
-        return;
-    g_autofree char *name = TIFFFieldIsAnonymous(field)
-                                ? g_strdup_printf("tag %u", TIFFFieldTag(field))
-                                : g_strdup_printf("the tag %s", TIFFFieldName(field));
-    if (!g_ptr_array_find_with_equal_func(reader->left_out, name, g_str_equal, NULL))
+    g_autofree char *name = g_strdup_printf("tag %u", number);
+    if (reader->left_out->len < most_named &&
+        !g_ptr_array_find_with_equal_func(reader->left_out, name, g_str_equal, NULL))
         image_leave_out(reader, "%s", name);
 }
 
-/* Reads the directory that libtiff is on. The reader, if there is one, learns what is left out. */
-static void read_tags(TIFF *handle, tag_directory directory, GArray *tags, image_reader *reader) {
+/* tifffile puts its JSON in a second description, if the caller gave one of their own. */
+static bool says_only_a_shape(const tiff_file *file, const tiff_entry *entry) {
+    char text[256] = "";
+    g_autoptr(GError) damage = NULL;
+    return entry->count < sizeof text &&
+           read_at(file->fd, text, entry->count, entry->values_place, &damage) &&
+           shaped_is_bare(text);
+}
+
+/* libtiff passes over a tag that repeats, or whose type or count is not what it expects. So this
+ * goes by the entries in the file. */
+static void note_unread(const tiff_file *file, guint64 offset, tag_directory directory,
+                        const GArray *tags, image_reader *reader) {
+    g_autoptr(GError) damage = NULL;
+    g_autoptr(GArray) entries = tiff_stored_entries(file, offset, &damage);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const tiff_entry *entry = &g_array_index(entries, tiff_entry, i);
+        tag_fate fate = tag_fate_of(directory, entry->tag, entry->type);
+        bool is_repeat = i && entry->tag == entry[-1].tag;
+        bool is_lost =
+            is_repeat ? !says_only_a_shape(file, entry)
+                      : entry->count > (entry->type == TIFF_ASCII) && !tags_find(tags, entry->tag);
+        if (fate == TAG_IS_OPAQUE || (fate == TAG_CARRIES && is_lost))
+            leave_out_tag(reader, entry->tag);
+    }
+}
+
+/* Reads the directory that libtiff is on. */
+static void read_tags(TIFF *handle, tag_directory directory, GArray *tags) {
     for (int i = 0; i < TIFFGetTagListCount(handle); i++) {
         uint32_t number = TIFFGetTagListEntry(handle, i);
         const TIFFField *field = TIFFFindField(handle, number, TIFF_ANY);
-        tag_fate fate = tag_fate_of(directory, number, TIFFFieldDataType(field));
-        if (fate == TAG_CARRIES)
+        if (tag_fate_of(directory, number, TIFFFieldDataType(field)) == TAG_CARRIES)
             tiff_tag_get(handle, number, tags);
-        else if (fate == TAG_IS_OPAQUE)
-            leave_out_tag(reader, field);
     }
     /* libtiff's list lacks the tags that it has fields of its own for. */
     if (directory == TAGS_IMAGE) {
         tiff_tag_get(handle, TIFFTAG_XPOSITION, tags);
         tiff_tag_get(handle, TIFFTAG_YPOSITION, tags);
+        tiff_tag_get(handle, TIFFTAG_PAGENUMBER, tags);
     }
 }
 
 GArray *tiff_metadata_of_page(TIFF *handle, image_reader *reader) {
     GArray *tags = tags_new();
-    read_tags(handle, TAGS_IMAGE, tags, reader);
+    read_tags(handle, TAGS_IMAGE, tags);
+    if (reader)
+        note_unread(TIFFClientdata(handle), TIFFCurrentDirOffset(handle), TAGS_IMAGE, tags, reader);
     if (TIFFIsByteSwapped(handle))
         imagej_tags_swap(tags);
     if (text_describes_storage(tiff_text_tag(handle, TIFFTAG_IMAGEDESCRIPTION)))
@@ -70,12 +96,16 @@ static void read_directory(const tiff_file *file, tag_directory directory, image
         return;
     tiff_file other;
     g_autoptr(GError) error = NULL;
+    GArray *tags = reader->metadata->tags[directory];
+    /* libtiff drops an Exif tag unless it has just the type that libtiff expects. Told that these
+     * are GPS's, it knows none of them, and takes each as it comes. */
     if (tiff_open_descriptor(&other, file->fd, file->bytes, &error) &&
-        (directory == TAGS_EXIF ? TIFFReadEXIFDirectory : TIFFReadGPSDirectory)(other.handle,
-                                                                                offset))
-        read_tags(other.handle, directory, reader->metadata->tags[directory], reader);
-    else
+        TIFFReadGPSDirectory(other.handle, offset)) {
+        read_tags(other.handle, directory, tags);
+        note_unread(file, offset, directory, tags, reader);
+    } else {
         image_leave_out(reader, "damaged %s tags", directory == TAGS_EXIF ? "Exif" : "GPS");
+    }
     tiff_close(&other);
 }
 
@@ -151,10 +181,27 @@ typedef struct {
     tiff_file file;
 } later_pages;
 
-static bool read_later(later_tags *source, size_t index, GArray *tags, GError **error) {
+static bool has_own_orientation(const tiff_plane *plane, const tiff_plane *first) {
+    return MAX(plane->orientation, ORIENTATION_TOPLEFT) !=
+           MAX(first->orientation, ORIENTATION_TOPLEFT);
+}
+
+static bool has_own_resolution(const tiff_plane *plane, const tiff_plane *first) {
+    const image_resolution *own = &plane->resolution, *usual = &first->resolution;
+    return own->x > 0 && (own->x != usual->x || own->y != usual->y || own->unit != usual->unit);
+}
+
+static bool read_later(later_tags *source, size_t index, GArray *tags, image_layout *layout,
+                       GError **error) {
     later_pages *own = (later_pages *)source;
     const tiff_plane *plane = &g_array_index(own->planes, tiff_plane, 0);
-    if (index >= own->planes->len || !plane[index].tag_bytes)
+    if (index >= own->planes->len)
+        return true;
+    if (has_own_orientation(&plane[index], plane))
+        layout->orientation = plane[index].orientation;
+    if (has_own_resolution(&plane[index], plane))
+        layout->resolution = plane[index].resolution;
+    if (!plane[index].tag_bytes)
         return true;
     tiff_place place = plane[index].place;
     if (!tiff_turn_to_file(&own->file, own->reader, place.path, error) ||
@@ -174,10 +221,14 @@ static void free_later(later_tags *source) {
 }
 
 void tiff_metadata_follow(GArray *planes, image_reader *reader) {
+    const tiff_plane *first = &g_array_index(planes, tiff_plane, 0);
     size_t bytes = 0;
-    for (guint i = 1; i < planes->len; i++)
-        bytes += g_array_index(planes, tiff_plane, i).tag_bytes;
-    if (!bytes)
+    bool differs = false;
+    for (const tiff_plane *plane = first + 1; plane < first + planes->len; plane++) {
+        bytes += plane->tag_bytes;
+        differs |= has_own_orientation(plane, first) || has_own_resolution(plane, first);
+    }
+    if (!bytes && !differs)
         return;
     later_pages *own = g_new(later_pages, 1);
     *own = (later_pages){{bytes, read_later, free_later}, reader, .planes = g_array_ref(planes)};

@@ -14,11 +14,11 @@ static size_t table_colours(const image_layout *layout) {
     return table ? g_bytes_get_size(table) / (3 * sizeof(guint16)) : 0;
 }
 
-/* Without a description or a no-data value, a reader would take the table for a palette. */
+/* Without a description, a reader would take the table for a palette. */
 static bool table_is_colour_map(const image_layout *layout) {
     return (layout->type == CLF_U8 || layout->type == CLF_U16) &&
            table_colours(layout) == (size_t)1 << 8 * clf_type_size(layout->type) &&
-           (description_fits(layout) || layout->has_no_data);
+           description_fits(layout);
 }
 
 static bool table_is_imagej_own(const image_layout *layout) {
@@ -152,7 +152,8 @@ bool tiff_metadata_start(tiff_metadata *metadata, TIFF *handle) {
         TIFFFreeDirectory(handle);
         (each == TAGS_EXIF ? TIFFCreateEXIFDirectory : TIFFCreateGPSDirectory)(handle);
         set_tags(handle, tags);
-        if (!TIFFWriteCustomDirectory(handle, &metadata->directories[each]))
+        if (TIFFGetTagListCount(handle) &&
+            !TIFFWriteCustomDirectory(handle, &metadata->directories[each]))
             return false;
         TIFFFreeDirectory(handle);
         TIFFCreateDirectory(handle);
@@ -170,10 +171,10 @@ static bool set_first_page(const tiff_metadata *metadata, TIFF *handle) {
            (!directories[TAGS_GPS] || TIFFSetField(handle, TIFFTAG_GPSIFD, directories[TAGS_GPS]));
 }
 
-static bool set_later_page(const image_layout *layout, TIFF *handle, size_t plane, GError **error) {
+static bool set_later_page(image_layout *layout, TIFF *handle, size_t plane, GError **error) {
     later_tags *later = layout->metadata->later;
     g_autoptr(GArray) given = tags_new();
-    if (later && !later->read(later, plane, given, error))
+    if (later && !later->read(later, plane, given, layout, error))
         return false;
     g_autoptr(GArray) tags = tags_that_hold(given, layout);
     set_tags(handle, tags);
@@ -181,7 +182,7 @@ static bool set_later_page(const image_layout *layout, TIFF *handle, size_t plan
 }
 
 bool tiff_metadata_set(const tiff_metadata *metadata, TIFF *handle, size_t plane, GError **error) {
-    const image_layout *layout = metadata->layout;
+    image_layout page = *metadata->layout, *layout = &page;
     if (layout->has_no_data)
         set_no_data(handle, layout->no_data);
     return (plane ? set_later_page(layout, handle, plane, error)

@@ -38,9 +38,15 @@ typedef struct {
     guint64 data_offset; /* Where raw strips start, if they lie end to end, or else 0. */
     size_t block_width, block_height, block_row_bytes;
     size_t blocks_across, blocks_down;
-    const uint16_t *palette[3]; /* libtiff's, until it leaves the page. */
+    uint16_t *palette[3]; /* libtiff's, until it leaves the page. */
     unsigned palette_shift;
+    bool palette_has_no_data; /* One of its entries marks missing pixels. */
 } tiff_page;
+
+/* Whether an unsigned sample of up to 31 bits can have this value. */
+static inline bool tiff_page_stores(const tiff_page *page, double value) {
+    return value >= 0 && value < (double)(1U << page->bits) && value == (double)(unsigned)value;
+}
 
 /* The part of a block that lies inside its page, in pixels. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "files/tiff_samples.h"
 
 #include "files/io.h"
+#include "files/no_data.h"
 
 #include <math.h>
 
@@ -104,59 +105,57 @@ void tiff_samples_unpack(const tiff_page *page, unsigned layer, const guchar *sa
     }
 }
 
-typedef union {
-    guint8 u8;
-    guint16 u16;
-    guint32 u32;
-    guint64 u64;
-    float f32;
-    double f64;
-} element;
+bool tiff_samples_no_data(const tiff_page *page, double *value) {
+    if (page->looks_up) {
+        if (page->palette_has_no_data)
+            *value = page->palette[0][(size_t)*value] >> page->palette_shift;
+        return page->palette_has_no_data;
+    }
+    bool is_narrow = page->bits < 8 * clf_type_size(page->layout.type);
+    value_range range = type_range(page->layout.type);
+    if (is_narrow && range.low == 0) {
+        if (!tiff_page_stores(page, *value))
+            return false;
+        range.high = (1U << page->bits) - 1;
+    }
+    if (page->inverts)
+        *value = range.high + range.low - *value;
+    if (page->bits < 8)
+        *value = round(*value * UINT8_MAX / range.high);
+    return true;
+}
 
-/* The nearest value that the type has. */
-static element to_element(clf_type type, double value) {
-    size_t size = clf_type_size(type);
-    if (type == CLF_F32)
-        return (element){.f32 = (float)(isfinite(value) ? CLAMP(value, -FLT_MAX, FLT_MAX) : value)};
-    if (type == CLF_F64)
-        return (element){.f64 = value};
-    bool is_signed = tiff_sample_format(type) == SAMPLEFORMAT_INT;
-    guint64 most = UINT64_MAX >> (64 - 8 * size + is_signed);
-    double end = ldexp(1, 8 * (int)size - is_signed);
-    value = isnan(value) ? 0 : fmax(rint(value), is_signed ? -end : 0);
-    guint64 bits = value >= end ? most : value < 0 ? (guint64)(gint64)value : (guint64)value;
-    return size == 1   ? (element){.u8 = (guint8)bits}
-           : size == 2 ? (element){.u16 = (guint16)bits}
-           : size == 4 ? (element){.u32 = (guint32)bits}
-                       : (element){.u64 = bits};
+/* Returns memory of its own for one element with the no-data value, or else with 0. */
+static void *no_data_element(const image_layout *image) {
+    void *element = g_malloc0(sizeof(double));
+    if (has_missing(image))
+        element_put(element, image->type, 0, missing_mark(image));
+    return element;
 }
 
 void tiff_samples_fill(const tiff_page *page, const image_layout *image, unsigned layer,
                        size_t count, guchar *pixels) {
     size_t size = clf_type_size(page->layout.type), channels = page->layout.channels;
-    element value = to_element(page->layout.type, image->has_no_data ? image->no_data : 0);
+    g_autofree guchar *value = no_data_element(image);
     for (size_t c = layer; c < (page->layers > 1 ? layer + 1 : channels); c++) {
-        element shown = value;
-        if (page->looks_up)
-            shown.u8 = (guint8)(page->palette[c][value.u8 & ((1U << page->bits) - 1)] >>
-                                page->palette_shift);
-        else if (page->inverts && c == 0 && !image->has_no_data)
-            unpack_sample(page, (const guchar *)&value, 0, true, (guchar *)&shown);
-        copy_spaced(pixels + c * size, channels, &shown, 0, count, size);
+        guchar shown[sizeof(double)];
+        memcpy(shown, value, size);
+        if (page->looks_up && !has_missing(image))
+            *shown = (guchar)(page->palette[c][0] >> page->palette_shift);
+        else if (page->inverts && c == 0 && !has_missing(image))
+            unpack_sample(page, value, 0, true, shown);
+        copy_spaced(pixels + c * size, channels, shown, 0, count, size);
     }
 }
 
 void tiff_samples_mark_masked(const tiff_page *page, const image_layout *image, guchar *samples,
                               size_t bytes) {
     clf_type type = page->layout.type;
-    if (page->compression != COMPRESSION_LERC || !image->has_no_data || page->short_floats ||
+    if (page->compression != COMPRESSION_LERC || !has_missing(image) || page->short_floats ||
         tiff_sample_format(type) != SAMPLEFORMAT_IEEEFP)
         return;
-    size_t size = clf_type_size(type);
-    element no_data = to_element(type, image->no_data), sample;
-    for (size_t at = 0; at < bytes; at += size) {
-        memcpy(&sample, samples + at, size);
-        if (type == CLF_F32 ? isnan(sample.f32) : isnan(sample.f64))
-            memcpy(samples + at, &no_data, size);
-    }
+    const double mark = missing_mark(image);
+    for (size_t i = 0; i < bytes / clf_type_size(type); i++)
+        if (isnan(element_get(samples, type, i)))
+            element_put(samples, type, i, mark);
 }

@@ -20,4 +20,8 @@ void tiff_samples_fill(const tiff_page *page, const image_layout *image, unsigne
 void tiff_samples_mark_masked(const tiff_page *page, const image_layout *image, guchar *samples,
                               size_t bytes);
 
+/* Turns a stored no-data value into the one that its pixels are read with. Returns false if no
+ * sample can have it. */
+bool tiff_samples_no_data(const tiff_page *page, double *value);
+
 #endif

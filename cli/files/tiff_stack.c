@@ -1,7 +1,9 @@
 #include "files/tiff_stack.h"
 
+#include "files/geotiff.h"
 #include "files/tiff_choice.h"
 #include "files/tiff_metadata.h"
+#include "files/tiff_samples.h"
 #include "files/tiff_vendor.h"
 
 /* All that is known of a file while its stack is found. */
@@ -147,8 +149,7 @@ static bool loses_a_description(const survey *found, bool is_described) {
     for (size_t i = 0; i < found->pages->len; i++) {
         const char *text = tiff_directory_at(found->pages, i)->text;
         if ((text != first || !is_described) && text_describes_storage(text) &&
-            !g_str_has_prefix(text, "Aperio ") &&
-            !(text[0] == '{' && strchr(text, ':') == strrchr(text, ':')))
+            !g_str_has_prefix(text, "Aperio ") && !shaped_is_bare(text))
             return true;
     }
     return false;
@@ -175,6 +176,9 @@ static bool read_layout(const survey *found, tiff_page *page, GError **error) {
         layout->has_no_data = base.has_no_data;
         layout->no_data = base.no_data;
     }
+    layout->has_no_data = layout->has_no_data && tiff_samples_no_data(page, &layout->no_data);
+    if (page->looks_up && (layout->has_no_data || geotiff_is_placed(base.tags)))
+        image_leave_out(reader, "the numbers of its classes");
     if (page->photometric == PHOTOMETRIC_CIELAB) {
         g_clear_pointer(&layout->profile, g_bytes_unref);
         image_leave_out(reader, "Lab colours");

@@ -33,6 +33,11 @@ static size_t get_values(TIFF *handle, const TIFFField *field, void *single, con
         return TIFFGetField(handle, number, &short_count, values) ? short_count : 0;
     if (TIFFFieldDataType(field) == TIFF_ASCII)
         return TIFFGetField(handle, number, values) ? strlen(*values) : 0;
+    /* Its two numbers are passed apart. */
+    if (number == TIFFTAG_PAGENUMBER) {
+        *values = single;
+        return TIFFGetField(handle, number, single, (uint16_t *)single + 1) ? 2 : 0;
+    }
     if (fixed != 1)
         return TIFFGetField(handle, number, values) ? (size_t)MAX(fixed, 1) : 0;
     *values = single;
@@ -75,6 +80,16 @@ static const TIFFField *field_for(TIFF *handle, const metadata_tag *tag) {
     return TIFFFindField(handle, tag->number, TIFF_ANY);
 }
 
+/* libtiff fails on a fraction whose top, as a float, is past 32 bits. Exif has the largest for
+ * infinity, which libtiff reads as -1. */
+static double within_reach(const TIFFField *field, double value) {
+    const double most = 0x1p32 - 0x1p8, most_signed = 0x1p31 - 0x1p7;
+    if (TIFFFieldDataType(field) == TIFF_RATIONAL)
+        return value < 0 ? most : fmin(value, most);
+    return TIFFFieldDataType(field) == TIFF_SRATIONAL ? fmax(fmin(value, most_signed), -most_signed)
+                                                      : value;
+}
+
 void tiff_tag_set(TIFF *handle, const metadata_tag *tag) {
     const TIFFField *field = field_for(handle, tag);
     if (!field)
@@ -84,10 +99,12 @@ void tiff_tag_set(TIFF *handle, const metadata_tag *tag) {
     /* One value more, so that text ends with a zero whatever type it came as. */
     g_autofree void *values = g_malloc0_n(count + 1, clf_type_size(type));
     for (size_t i = 0; i < count; i++)
-        element_put(values, type, i, tag_number_at(tag, i));
+        element_put(values, type, i, within_reach(field, tag_number_at(tag, i)));
 
     int fixed = TIFFFieldWriteCount(field);
-    if (TIFFFieldPassCount(field))
+    if (tag->number == TIFFTAG_PAGENUMBER && count == 2)
+        TIFFSetField(handle, tag->number, ((uint16_t *)values)[0], ((uint16_t *)values)[1]);
+    else if (TIFFFieldPassCount(field))
         TIFFSetField(handle, tag->number, (uint32_t)count, values);
     else if (TIFFFieldDataType(field) == TIFF_ASCII || (fixed > 1 && count == (size_t)fixed))
         TIFFSetField(handle, tag->number, values);

@@ -2,7 +2,6 @@
 
 #include "files/description.h"
 #include "files/io.h"
-#include "files/tiff_metadata.h"
 
 /* MetaMorph's stacks have one page, and in this tag an entry for each plane. */
 #define TIFFTAG_METAMORPH_PLANES 33629
@@ -43,7 +42,7 @@ bool tiff_vendor_check_file(const image_reader *reader, GError **error) {
 static bool has_overlapping_tiles(TIFF *handle) {
     uint32_t size = 0;
     const char *xmp = NULL;
-    bool ventana = TIFFGetField(handle, TIFFTAG_XMLPACKET, &size, &xmp) &&
+    bool ventana = TIFFGetField(handle, TIFFTAG_XMLPACKET, &size, &xmp) && xmp &&
                    g_strstr_len(xmp, size, "<TileJointInfo");
     bool trestle = is_written_by(handle, "MedScan") &&
                    strstr(tiff_text_tag(handle, TIFFTAG_IMAGEDESCRIPTION), "OverlapsXY");
@@ -87,12 +86,11 @@ void tiff_vendor_find_display(tiff_file *file) {
     const char *text = tiff_text_tag(handle, TIFFTAG_IMAGEDESCRIPTION);
     /* ImageJ saves an inverting lookup table as min-is-white. */
     file->inversion_is_for_display = description_is_imagej(text);
-    /* Only OME-TIFF has other files than the reader's own. GDAL's no-data value is an index, so a
-     * file that has one is a map of classes. */
-    file->palette_is_for_display =
-        description_is_imagej(text) || description_is_ome(text) || file->path ||
-        has_tag(handle, TIFFTAG_LSM_INFO) || has_tag(handle, TIFFTAG_METAMORPH_PLANES) ||
-        has_tag(handle, TIFFTAG_FLUOVIEW_STAMP) || tiff_no_data(handle, &(double){0});
+    /* Only OME-TIFF has other files than the reader's own. */
+    file->palette_is_for_display = description_is_imagej(text) || description_is_ome(text) ||
+                                   file->path || has_tag(handle, TIFFTAG_LSM_INFO) ||
+                                   has_tag(handle, TIFFTAG_METAMORPH_PLANES) ||
+                                   has_tag(handle, TIFFTAG_FLUOVIEW_STAMP);
 }
 
 bool tiff_vendor_is_slide(TIFF *handle) {

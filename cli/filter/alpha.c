@@ -8,18 +8,21 @@ static double opaque(clf_type type) {
     return is_float_type(type) ? 1 : type_range(type).high;
 }
 
-/* What alpha is multiplied by, so that it stays as opaque in the output's type. A plain conversion
- * to or from floats, or into a .npy, leaves every number as it is. */
-static double rescaling(const filter_request *request, clf_type from, clf_type to) {
-    bool is_picture = image_format_of(request->output) != &npy_writer_format &&
-                      !is_float_type(from) && !is_float_type(to);
-    return is_picture || request_change(request) == VALUES_CHANGED ? opaque(to) / opaque(from) : 1;
+/* What alpha is multiplied by, so that it stays as opaque in the output's type. A .npy has no such
+ * convention, so a plain conversion to or from one leaves every number as it is. */
+static double rescaling(const filter_request *request, const image_reader *input, clf_type to) {
+    bool has_npy = g_str_equal(input->extension, ".npy") ||
+                   image_format_of(request->output) == &npy_writer_format;
+    return has_npy && request_change(request) != VALUES_CHANGED
+               ? 1
+               : opaque(to) / opaque(input->layout.type);
 }
 
-static bool goes_apart(const filter_request *request, const image_layout *input, clf_type type) {
+static bool goes_apart(const filter_request *request, const image_reader *reader, clf_type type) {
+    const image_layout *input = &reader->layout;
     return input->alpha && !request->gray &&
            (request_change(request) == VALUES_CHANGED || request->border == CLF_BORDER_CONSTANT ||
-            rescaling(request, input->type, type) != 1 || has_missing(input) ||
+            rescaling(request, reader, type) != 1 || has_missing(input) ||
             (input->premultiplied && image_format_of(request->output) == &png_writer_format));
 }
 
@@ -34,7 +37,7 @@ void alpha_describe(const filter_request *request, image_reader *input, image_la
     }
     if (request->gray)
         output->alpha = 0;
-    output->premultiplied &= output->alpha && !goes_apart(request, &input->layout, output->type);
+    output->premultiplied &= output->alpha && !goes_apart(request, input, output->type);
 }
 
 static bool take_alpha(const image_layout *from, const void *pixels, size_t count,
@@ -82,7 +85,7 @@ bool alpha_set_aside(filter_files *files, const filter_request *request, GError 
     image_reader *input = files->input->source;
     const image_layout *layout = &input->layout;
     const clf_type type = files->output->sink->layout.type;
-    if (!goes_apart(request, layout, type))
+    if (!goes_apart(request, input, type))
         return true;
 
     /* Zeros past the edge are black, and do not make the picture fade there. */
@@ -91,7 +94,7 @@ bool alpha_set_aside(filter_files *files, const filter_request *request, GError 
     for (unsigned i = 0; i < request->step_count; i++)
         if (step_change(&request->steps[i]) != VALUES_CHANGED)
             steps.steps[steps.step_count++] = request->steps[i];
-    double scale = rescaling(request, layout->type, type);
+    double scale = rescaling(request, input, type);
     if (scale != 1 && steps.step_count == CLF_MAX_CHAIN_STEPS)
         return FAIL_USAGE(error, "filter takes at most %d steps, of which rescaling alpha is one",
                           CLF_MAX_CHAIN_STEPS);

@@ -2,6 +2,7 @@
 #include "filter/filter.h"
 
 #include "commands.h"
+#include "files/sidecars.h"
 #include "filter/advice.h"
 #include "filter/alpha.h"
 #include "filter/axes.h"
@@ -72,6 +73,7 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
         files->fleet = open_fleet(&request->job.fleet, error);
     if (!files->output || !files->fleet)
         return false;
+    warn_of_sidecars(files->input->reader, request->output);
     warn_of_unread_colours(request, files->input->reader);
     return true;
 }

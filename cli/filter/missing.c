@@ -38,7 +38,7 @@ static bool mark_elements(const image_layout *from, const void *pixels, size_t c
     const value_range missing = missing_values(from);
     const clf_type type = from->type;
     for (size_t i = 0, end = count * from->channels; i < end; i++)
-        ((guchar *)mask)[i] = is_missing(element_get(pixels, type, i), missing);
+        ((guchar *)mask)[i] = is_missing(pixels, type, i, missing);
     return true;
 }
 
@@ -51,8 +51,7 @@ static bool mark_pixels(const image_layout *from, const void *pixels, size_t cou
     memset(mask, 0, count);
     for (size_t i = 0; i < count; i++)
         for (size_t c = 0; c < colours; c++)
-            ((guchar *)mask)[i] |=
-                is_missing(element_get(pixels, from->type, i * from->channels + c), missing);
+            ((guchar *)mask)[i] |= is_missing(pixels, from->type, i * from->channels + c, missing);
     return true;
 }
 
@@ -71,15 +70,19 @@ static side_image *make_mask(const filter_files *files, const filter_request *re
     return side_make(files, &windows, marks, CLF_U8, error);
 }
 
-/* The nearest value that is not the mark, on the side where the type has room. */
-static double beside(value_range missing, clf_type type) {
+/* Gives an element the nearest value that is not the mark, on the side where the type has room. */
+static void move_off(void *data, clf_type type, size_t index, value_range missing) {
     bool is_up = missing.high < type_range(type).high / 2;
     double edge = is_up ? missing.high : missing.low, away = is_up ? INFINITY : -INFINITY;
-    if (!is_float_type(type))
-        return edge + (is_up ? 1 : -1);
-    if (edge == 0) /* Many programs take a denormal for 0. */
-        return type == CLF_F32 ? FLT_MIN : DBL_MIN;
-    return type == CLF_F32 ? nextafterf((float)edge, (float)away) : nextafter(edge, away);
+    if (type == CLF_U64 || type == CLF_I64)
+        ((guint64 *)data)[index] += is_up ? 1 : G_MAXUINT64;
+    else if (!is_float_type(type))
+        element_put(data, type, index, edge + (is_up ? 1 : -1));
+    else if (edge == 0) /* Many programs take a denormal for 0. */
+        element_put(data, type, index, type == CLF_F32 ? FLT_MIN : DBL_MIN);
+    else
+        element_put(data, type, index,
+                    type == CLF_F32 ? nextafterf((float)edge, (float)away) : nextafter(edge, away));
 }
 
 /* Where the file records the mark, a true result that happens to equal it is moved off it. */
@@ -87,15 +90,15 @@ static void apply_mask(const image_layout *layout, const void *results, const vo
                        size_t count, void *merged) {
     const clf_type type = layout->type;
     const value_range missing = missing_values(layout);
-    const double mark = missing.low < 0 ? missing.high : missing.low, moved = beside(missing, type);
+    const double mark = missing_mark(layout);
     const bool moves = layout->has_no_data;
     const size_t elements = count * layout->channels;
     memcpy(merged, results, elements * clf_type_size(type));
     for (size_t i = 0; i < elements; i++) {
         if (((const guchar *)mask)[i])
             element_put(merged, type, i, mark);
-        else if (moves && is_missing(element_get(results, type, i), missing))
-            element_put(merged, type, i, moved);
+        else if (moves && is_missing(results, type, i, missing))
+            move_off(merged, type, i, missing);
     }
 }
 

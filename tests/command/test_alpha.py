@@ -52,10 +52,13 @@ def test_alpha_is_as_opaque_in_another_type(clfleet):
         ("b.tif", "gain=257 --type=u16", [65535, 13107]),
         ("b.tif", "gain=0.25 --type=f32", [1, 0.2]),
         ("b.npy", "--type=u16", [255, 51]),
+        ("b.tif", "--type=f32", [1, 0.2]),
     ]:
         clfleet("filter", "a.png", name, *line.split())
         result = np.load(name) if name == "b.npy" else tifffile.imread(name)
         np.testing.assert_allclose(result[0, :, 1], alpha, 1e-6)
+    clfleet("filter", "b.tif", "c.png", "--type=u8")
+    np.testing.assert_array_equal(read("c.png"), read("a.png"))
 
 
 def test_premultiplied_colours_are_divided_where_they_must_be(clfleet):

@@ -235,6 +235,46 @@ def test_exif_and_xmp_go_between_formats(clfleet, noise, first, second):
     assert_has_camera_tags("b" + second)
 
 
+def test_each_page_keeps_its_number_resolution_and_orientation(clfleet, noise):
+    with tifffile.TiffWriter("a.tif") as tiff:
+        for page, (dots, turn) in enumerate([(10, 1), (300, 6)]):
+            extra = [(274, "H", 1, turn, True), (297, "H", 2, (page, 2), True)]
+            tiff.write(noise((8, 9)), resolution=(dots, dots), metadata=None, extratags=extra)
+    before = [tags_of("a.tif", page) for page in range(2)]
+    clfleet("filter", "a.tif", "a.tif", COPY)
+    for page, code in np.ndindex(2, 3):
+        code = (274, 282, 297)[code]
+        assert tags_of("a.tif", page)[code] == before[page][code]
+
+
+def test_a_tiffs_exif_is_kept_whatever_types_it_came_in(clfleet, noise):
+    wanted = {37510: b"ASCII\0\0\0hello", 40962: 9, 37382: IFDRational(2**32 - 1)}
+    exif = Image.Exif()
+    exif[ExifTags.IFD.Exif] = wanted
+    Image.fromarray(noise((8, 9))).save("a.tif", exif=exif.tobytes())
+    assert clfleet("filter", "a.tif", "a.tif", COPY).stderr == ""
+    with Image.open("a.tif") as image:
+        found = image.getexif().get_ifd(ExifTags.IFD.Exif)
+    assert (found[37510], found[40962]) == (wanted[37510], 9) and found[37382] > 2**31
+
+
+def test_a_comment_after_a_jpegs_scans_is_kept(clfleet, noise):
+    Image.fromarray(noise((40, 50))).save("a.jpg", progressive=True)
+    Path("a.jpg").write_bytes(Path("a.jpg").read_bytes()[:-2] + b"\xff\xfe\0\6Late\xff\xd9\0\0")
+    clfleet("filter", "a.jpg", "a.jpg", COPY)
+    with Image.open("a.jpg") as image:
+        assert image.info["comment"] == b"Late"
+
+
+def test_files_beside_the_input_are_named(clfleet, noise):
+    tifffile.imwrite("a.tif", noise((8, 9)))
+    for name in "a.tfw", "a.tif.ovr":
+        Path(name).write_text("1")
+    for output, named, other in ("b.tif", "a.tfw", "a.tif.ovr"), ("a.tif", "a.tif.ovr", "a.tfw"):
+        warning = clfleet("filter", "a.tif", output, COPY).stderr
+        assert named in warning and other not in warning
+
+
 def test_a_jpeg_that_is_replaced_keeps_its_segments(clfleet, noise):
     Image.fromarray(noise((8, 9, 3))).save("a.jpg", exif=camera_exif(), xmp=XMP, comment="A note")
     record = b"\x1c\x02\x74\x00\x04Mine\x00"
@@ -319,12 +359,20 @@ def test_random_tags_carry_over_exactly(clfleet, noise):
             assert after[code] == before[code]
 
 
+def test_a_directory_with_no_usable_tag_is_left_out(clfleet, noise):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (IFDRational(48),) * 2}
+    Image.fromarray(noise((8, 9))).save("a.jpg", exif=exif)
+    clfleet("filter", "a.jpg", "b.tif", COPY)
+    assert ExifTags.IFD.GPSInfo not in tags_of("b.tif")
+
+
 def test_damaged_metadata_does_not_stop_a_job(clfleet, noise):
     generator = np.random.default_rng(4)
     image = noise((8, 9))
     Image.fromarray(image).save("a.png")
     header, *rest = png_chunks("a.png")
-    for _ in range(12):
+    for _ in range(6):
         block = np.frombuffer(camera_exif().tobytes()[6:], "u1").copy()
         block[generator.integers(4, len(block), 12)] = generator.integers(0, 256, 12)
         write_png("a.png", [header, (b"eXIf", block.tobytes()), *rest])

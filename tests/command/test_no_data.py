@@ -152,11 +152,32 @@ def test_a_format_with_no_mark_gets_the_value_and_a_warning(clfleet):
     assert np.load("b.npy").tolist() == [[-9999, 3]]
 
 
-def test_classes_with_a_colour_table_stay_classes(clfleet, noise):
-    classes, table = np.array([[7, 1, 2]], "u1"), noise((3, 256), "u2")
-    write(classes, 7, photometric="palette", colormap=table, metadata=None)
-    assert stats(clfleet)["sum"] == 3
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"bitspersample": 2},
+        {"photometric": "miniswhite"},
+        {"photometric": "miniswhite", "bitspersample": 4},
+        {"photometric": "palette", "colormap": np.zeros((3, 256), "u2") + np.arange(256) % 3 * 257},
+        {"photometric": "palette", "colormap": np.zeros((3, 256), "u2") + np.arange(256) * 257},
+    ],
+    ids=["scaled", "inverted", "both", "palette", "full palette"],
+)
+@pytest.mark.parametrize("mark", [0, 3])
+def test_the_mark_follows_samples_that_are_converted(clfleet, noise, options, mark):
+    samples = noise((8, 12)) // 64
+    write(samples, mark, **options)
+    channels = 3 if "colormap" in options else 1
+    assert stats(clfleet)["count"] == channels * (samples != mark).sum()
     clfleet("filter", "a.tif", "b.tif", COPY)
-    np.testing.assert_array_equal(read()[0], classes)
-    with tifffile.TiffFile("b.tif") as tiff:
-        np.testing.assert_array_equal(tiff.pages.first.colormap, table)
+    missing = read()[1].reshape(8, 12, channels)
+    assert (missing == (samples == mark)[..., None]).all()
+    if channels == 3:
+        assert "classes" in clfleet.fails(1, "filter", "a.tif", "a.tif", COPY)
+
+
+def test_a_64_bit_integer_beside_the_mark_is_not_missing(clfleet):
+    image = np.array([[0, 1, 7]], "i8") + np.iinfo("i8").min
+    write(image, image[0, 0])
+    clfleet("filter", "a.tif", "b.tif", "erode=1")
+    np.testing.assert_array_equal(tifffile.imread("b.tif"), image)

@@ -56,6 +56,19 @@ def appended(name):
     return make
 
 
+def two_jpegs(image):
+    Image.fromarray(image).save("a.jpg")
+    Path("a.jpg").write_bytes(2 * Path("a.jpg").read_bytes())
+
+
+def response_curve(image):
+    tifffile.imwrite("a.tif", image, extratags=[(291, "H", 256, list(range(256)), True)])
+
+
+def two_descriptions(image):
+    tifffile.imwrite("a.tif", image, description="A caption", metadata={"time": 7})
+
+
 def two_arrays(image):
     with Path("a.npy").open("wb") as file:
         np.save(file, image)
@@ -77,6 +90,9 @@ def misnamed(image):
         (two_views, "further pictures"),
         (appended("a.jpg"), "data after the picture"),
         (appended("a.png"), "data after the picture"),
+        (two_jpegs, "data after the picture"),
+        (response_curve, "tag 291"),
+        (two_descriptions, "tag 270"),
         (two_arrays, "data after the array"),
         (misnamed, "metadata"),
     ],
@@ -90,6 +106,13 @@ def test_an_input_that_would_lose_something_is_left_whole(clfleet, noise, make, 
         message = clfleet.fails(1, "filter", name, output, COPY)
         assert "cannot replace" in message and loss in message
     clfleet("filter", name, "b.tif", COPY)
+
+
+def test_a_caption_beside_a_bare_shape_is_no_obstacle(clfleet, noise):
+    tifffile.imwrite("a.tif", noise((8, 9)), description="A caption")
+    clfleet("filter", "a.tif", "a.tif", COPY)
+    with tifffile.TiffFile("a.tif") as tiff:
+        assert tiff.pages.first.description == "A caption"
 
 
 def test_no_file_of_a_set_is_replaced(clfleet, noise):
