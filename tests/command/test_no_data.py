@@ -10,6 +10,7 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 LOWEST = float(np.finfo("f4").min)
+ONE_DRIVER = "--devices=0"  # Two may round differently.
 
 
 def write(image, mark, name="a.tif", **options):
@@ -83,9 +84,9 @@ def test_a_result_is_missing_if_its_window_has_a_missing_element(clfleet, noise,
     """A negative size stands for a window that is turned round."""
     image, holes = noise((40, 50), "f4"), noise((40, 50), "f4") < 0.004
     holes[0, 0] = True
-    plain = clfleet.filter(image, *line.split())
+    plain = clfleet.filter(image, *line.split(), ONE_DRIVER)
     write(np.where(holes, np.float32(-9999), image), -9999)
-    clfleet("filter", "a.tif", "b.tif", *line.split(), "--tile=7")
+    clfleet("filter", "a.tif", "b.tif", *line.split(), "--tile=7", ONE_DRIVER)
     mode = line.partition("--border=")[2] or "reflect"
     for size in windows:
         spread = ndimage.maximum_filter if size[0] > 0 else ndimage.grey_dilation
@@ -104,7 +105,7 @@ def test_no_valid_result_depends_on_the_mark(clfleet, noise):
         chain, results = generator.choice(steps, 2), []
         for mark in -9999, LOWEST, np.nan:
             write(np.where(holes, np.float32(mark), image), mark)
-            clfleet("filter", "a.tif", "b.tif", *chain)
+            clfleet("filter", "a.tif", "b.tif", *chain, ONE_DRIVER)
             result, missing = read()
             results.append(np.where(missing, -1.0, result))
             assert missing[holes].all() and not missing.all()
