@@ -172,7 +172,9 @@ def weighing(along: _Axes, weights: ArrayLike, origin: Any, turns: bool) -> list
     values = values.reshape(along.shape_of("weights", values))
     origins = along.spread("origin", origin, 0)
     before = [_anchor(n, each, turns) for n, each in zip(values.shape, origins, strict=True)]
-    return [_convolution(values if turns else np.flip(values), before, int(_is_derivative(values)))]
+    # This checks the window's size, which comes before any copy of the weights.
+    step = _convolution(values if turns else np.flip(values), before, 0)
+    return [step._replace(order=int(_is_derivative(values)))]
 
 
 def derivative(along: _Axes, axis: int, has_cval: bool) -> list[Step]:
