@@ -24,37 +24,37 @@ struct clf_sample {
     clf_type type;
     const sample_form *form;
     double number; /* A window's size or sigma, or the statistics that are wanted. */
+    /* A filter has one of these, which adds its step. The first is given a square window. */
+    void (*add_window)(clf_chain *chain, const size_t *size);
+    void (*add)(clf_chain *chain, double number);
 };
 
-static void add_step(clf_chain *chain, const char *name, double number) {
-    const size_t size[] = {(size_t)number, (size_t)number};
+static void add_gaussian(clf_chain *chain, double sigma) {
+    clf_chain_gaussian(chain, (double[]){sigma, sigma});
+}
+
+static void add_convolve(clf_chain *chain, const size_t *size) {
     double weights[MOST_WEIGHTS];
     for (unsigned i = 0; i < MOST_WEIGHTS; i++)
         weights[i] = (i + 1) / 325.0;
-    if (strcmp(name, "gaussian") == 0)
-        clf_chain_gaussian(chain, (double[]){number, number});
-    else if (strcmp(name, "median") == 0)
-        clf_chain_median(chain, size);
-    else if (strcmp(name, "box") == 0)
-        clf_chain_box(chain, size);
-    else if (strcmp(name, "erode") == 0)
-        clf_chain_erode(chain, size);
-    else if (strcmp(name, "dilate") == 0)
-        clf_chain_dilate(chain, size);
-    else if (strcmp(name, "convolve") == 0)
-        clf_chain_convolve(chain, weights, size);
-    else if (strcmp(name, "sobel") == 0)
-        clf_chain_sobel(chain, (bool[]){true, true});
-    else if (strcmp(name, "gamma") == 0)
-        clf_chain_gamma(chain, number);
-    else
-        clf_chain_gain(chain, number, 0);
+    clf_chain_convolve(chain, weights, size);
+}
+
+static void add_sobel(clf_chain *chain, const size_t *size) {
+    clf_chain_sobel(chain, (bool[]){size[0] > 1, size[1] > 1});
+}
+
+static void add_gain(clf_chain *chain, double scale) {
+    clf_chain_gain(chain, scale, 0);
 }
 
 static clf_launch *launch_filter(const clf_sample *sample, clf_array *const *inputs,
                                  clf_array *output, clf_error **error) {
     clf_chain *chain = clf_chain_new(2, CLF_BORDER_REFLECT, error);
-    add_step(chain, sample->operation, sample->number);
+    if (sample->add_window)
+        sample->add_window(chain, (size_t[]){(size_t)sample->number, (size_t)sample->number});
+    else
+        sample->add(chain, sample->number);
     clf_launch *launch = clf_chain_launch(chain, inputs[0], output, error);
     clf_chain_release(chain);
     return launch;
@@ -78,33 +78,33 @@ static const sample_form summary = {launch_summary, 1, 0, 8192, 16384};
 
 /* clang-format off */
 static const clf_sample samples[] = {
-    {"gaussian", CLF_F32, &filter, 4},
-    {"matmul", CLF_F32, &product, 0},
-    {"gaussian", CLF_F32, &filter, 2},
-    {"median", CLF_U8, &filter, 5},
-    {"stats", CLF_F32, &summary, CLF_ALL_STATISTICS},
-    {"gaussian", CLF_U8, &filter, 2},
-    {"convolve", CLF_F32, &filter, 5},
-    {"sobel", CLF_F32, &filter, 0},
-    {"box", CLF_F32, &filter, 5},
-    {"erode", CLF_U8, &filter, 5},
-    {"dilate", CLF_U8, &filter, 5},
-    {"median", CLF_U8, &filter, 3},
-    {"stats", CLF_F32, &summary, CLF_STAT_MIN},
-    {"stats", CLF_F32, &summary, CLF_STAT_SUM},
-    {"stats", CLF_U8, &summary, CLF_ALL_STATISTICS},
-    {"gain", CLF_F32, &filter, 1.5},
-    {"gamma", CLF_F32, &filter, 0.45},
-    {"convolve", CLF_U8, &filter, 5},
-    {"sobel", CLF_U8, &filter, 0},
-    {"box", CLF_U8, &filter, 5},
-    {"median", CLF_F32, &filter, 3},
-    {"median", CLF_F32, &filter, 5},
-    {"erode", CLF_F32, &filter, 5},
-    {"dilate", CLF_F32, &filter, 5},
-    {"matmul", CLF_F64, &product, 0},
-    {"gain", CLF_U8, &filter, 1.5},
-    {"gamma", CLF_U8, &filter, 0.45},
+    {"gaussian", CLF_F32, &filter, 4, .add = add_gaussian},
+    {"matmul", CLF_F32, &product, .number = 0},
+    {"gaussian", CLF_F32, &filter, 2, .add = add_gaussian},
+    {"median", CLF_U8, &filter, 5, .add_window = clf_chain_median},
+    {"stats", CLF_F32, &summary, .number = CLF_ALL_STATISTICS},
+    {"gaussian", CLF_U8, &filter, 2, .add = add_gaussian},
+    {"convolve", CLF_F32, &filter, 5, .add_window = add_convolve},
+    {"sobel", CLF_F32, &filter, 3, .add_window = add_sobel},
+    {"box", CLF_F32, &filter, 5, .add_window = clf_chain_box},
+    {"erode", CLF_U8, &filter, 5, .add_window = clf_chain_erode},
+    {"dilate", CLF_U8, &filter, 5, .add_window = clf_chain_dilate},
+    {"median", CLF_U8, &filter, 3, .add_window = clf_chain_median},
+    {"stats", CLF_F32, &summary, .number = CLF_STAT_MIN},
+    {"stats", CLF_F32, &summary, .number = CLF_STAT_SUM},
+    {"stats", CLF_U8, &summary, .number = CLF_ALL_STATISTICS},
+    {"gain", CLF_F32, &filter, 1.5, .add = add_gain},
+    {"gamma", CLF_F32, &filter, 0.45, .add = clf_chain_gamma},
+    {"convolve", CLF_U8, &filter, 5, .add_window = add_convolve},
+    {"sobel", CLF_U8, &filter, 3, .add_window = add_sobel},
+    {"box", CLF_U8, &filter, 5, .add_window = clf_chain_box},
+    {"median", CLF_F32, &filter, 3, .add_window = clf_chain_median},
+    {"median", CLF_F32, &filter, 5, .add_window = clf_chain_median},
+    {"erode", CLF_F32, &filter, 5, .add_window = clf_chain_erode},
+    {"dilate", CLF_F32, &filter, 5, .add_window = clf_chain_dilate},
+    {"matmul", CLF_F64, &product, .number = 0},
+    {"gain", CLF_U8, &filter, 1.5, .add = add_gain},
+    {"gamma", CLF_U8, &filter, 0.45, .add = clf_chain_gamma},
 };
 /* clang-format on */
 

@@ -234,14 +234,14 @@ static size_t macro_of(const clf_blocking *blocks, const char *name) {
 /* The bytes of the two local arrays in gaussian_gpu.cl. */
 static size_t gaussian_local_bytes(clf_type type, size_t radius, size_t local_memory) {
     clf_traits card = {.shape = CLF_SHAPE_GPU, .max_group = 256, .local_memory = local_memory};
-    clf_stage stage = {.kind = CLF_STEP_GAUSSIAN,
+    clf_stage stage = {.kind = &clf_gaussian_kind,
                        .length = {1, 4096, 4096},
                        .channels = 1,
                        .size = {1, 2 * radius + 1, 2 * radius + 1},
                        .unrolls = true,
                        .in = type,
                        .real = type};
-    clf_blocking blocks = clf_gaussian_blocking(&stage, &card, &(clf_choice){0}, 1);
+    clf_blocking blocks = clf_gaussian_skeleton.block(&stage, &card, &(clf_choice){0}, 1);
     size_t rows = macro_of(&blocks, "ROWS"), real = type == CLF_F64 ? 8 : 4;
     return rows * macro_of(&blocks, "PITCH") * real + (rows + 2 * radius) * sizeof(int64_t);
 }

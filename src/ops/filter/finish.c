@@ -22,7 +22,6 @@ static void store_real(clf_type type, long double number, uint64_t *slot) {
         memcpy(slot, &(float){(float)number}, sizeof(float));
 }
 
-/* Fills in a threshold's two slots. */
 static void set_level(clf_type type, long double level, uint64_t *slots) {
     slots[0] = slots[1] = 0;
     if (clf_type_is_float(type)) {
@@ -39,36 +38,39 @@ static void set_level(clf_type type, long double level, uint64_t *slots) {
     clf_store_number(CLF_U8, level < least ? 255 : 0, slots + 1);
 }
 
-static void write_reals(clf_finisher *finisher, const double *numbers, size_t count, FILE *out) {
+size_t clf_finish_add_level(clf_finisher *finisher, long double level) {
+    size_t slot = finisher->slot_count;
+    set_level(finisher->type, level, &finisher->slots[slot]);
+    finisher->slot_count += 2;
+    return slot;
+}
+
+void clf_finish_range(const clf_finisher *finisher, double *black, double *white) {
+    bool is_float = clf_type_is_float(finisher->range);
+    *black = is_float ? 0 : (double)least_of(finisher->range);
+    *white = is_float ? 1 : (double)most_of(finisher->range);
+}
+
+void clf_finish_write_call(clf_finisher *finisher, const char *function, unsigned index,
+                           const double *numbers, size_t count, FILE *out) {
+    fprintf(out, "%s(CONVERT(v%u, REAL)", function, index);
     for (size_t i = 0; i < count; i++) {
         fprintf(out, ", NUMBER(REAL, %zu)", finisher->slot_count);
         store_real(finisher->real, numbers[i], &finisher->slots[finisher->slot_count++]);
     }
+    fputc(')', out);
 }
 
 /* Makes v<index + 1> from v<index>. */
 static void write_step(clf_finisher *finisher, const clf_step *step, unsigned index, FILE *out) {
-    clf_type type = finisher->type, range = finisher->range;
-    finisher->type = clf_finish_type(step, finisher->real);
+    clf_type type = clf_finish_type(step, finisher->real);
+    fprintf(out, "const WIDE(%s) v%u = ", clf_type_in_kernels(type), index + 1);
+    step->kind->write_expression(finisher, step, index, out);
+    fputs(";\n", out);
+    finisher->type = type;
     finisher->is_whole = false;
-    fprintf(out, "const WIDE(%s) v%u = ", clf_type_in_kernels(finisher->type), index + 1);
-    if (step->kind == CLF_STEP_GAIN) {
-        fprintf(out, "gain(CONVERT(v%u, REAL)", index);
-        write_reals(finisher, step->numbers, 2, out);
-    } else if (step->kind == CLF_STEP_GAMMA) {
-        double low = clf_type_is_float(range) ? 0 : (double)least_of(range);
-        double span = clf_type_is_float(range) ? 1 : (double)most_of(range) - low;
-        fprintf(out, "gamma(CONVERT(v%u, REAL)", index);
-        write_reals(finisher, (double[]){step->numbers[0], low, span, 1 / span}, 4, out);
-    } else {
-        size_t slot = finisher->slot_count;
-        fprintf(out, "THRESHOLD(v%u, NUMBER(%s, %zu), NUMBER(uchar, %zu)", index,
-                clf_type_in_kernels(type), slot, slot + 1);
-        set_level(type, step->level, &finisher->slots[slot]);
-        finisher->slot_count += 2;
+    if (step->kind->gives_mask)
         finisher->range = CLF_U8;
-    }
-    fputs(");\n", out);
 }
 
 bool clf_finish_rounds(clf_type from, clf_type to) {

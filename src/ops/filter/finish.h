@@ -11,7 +11,7 @@
 /* The most numbers that a step has. Each takes a slot, whatever its type. */
 #define CLF_STEP_SLOTS 4
 
-typedef struct {
+struct clf_finisher {
     clf_type real;
     clf_type type;  /* Of the value so far. */
     clf_type range; /* Whose range gamma works over. */
@@ -19,12 +19,24 @@ typedef struct {
     bool is_whole;  /* The value so far is a float, but an exact integer. */
     size_t slot_count;
     uint64_t slots[CLF_MAX_CHAIN_STEPS * CLF_STEP_SLOTS];
-} clf_finisher;
+};
 
 /* The type of the value after a pointwise step. */
 static inline clf_type clf_finish_type(const clf_step *step, clf_type real) {
-    return step->kind == CLF_STEP_THRESHOLD ? CLF_U8 : real;
+    return step->kind->gives_mask ? CLF_U8 : real;
 }
+
+/* These three are for a kind's `write_expression`. */
+
+/* Writes a call of `function` on v<index> as reals, and then on at most CLF_STEP_SLOTS numbers. */
+void clf_finish_write_call(clf_finisher *finisher, const char *function, unsigned index,
+                           const double *numbers, size_t count, FILE *out);
+
+/* Stores a level in two slots, as THRESHOLD in points.cl takes it. Returns the first slot. */
+size_t clf_finish_add_level(clf_finisher *finisher, long double level);
+
+/* The values that stand for black and for white. */
+void clf_finish_range(const clf_finisher *finisher, double *black, double *white);
 
 /* Whether turning a value of one type into another takes arithmetic. */
 bool clf_finish_rounds(clf_type from, clf_type to);

@@ -69,7 +69,7 @@ static size_t widest_window(const clf_chain *chain, const clf_geometry *geometry
     unsigned axis = clf_geometry_axis(geometry, CLF_X);
     size_t pixels = 1;
     for (unsigned i = 0; axis < chain->axes && i < chain->count; i++)
-        if (chain->steps[i].kind != CLF_STEP_GAUSSIAN)
+        if (!chain->steps[i].kind->is_cut_to_image)
             pixels = clf_max(pixels, chain->steps[i].size[axis]);
     return pixels * geometry->channels;
 }

@@ -35,7 +35,7 @@ typedef struct {
 
 unsigned clf_otsu_first(const clf_chain *chain) {
     unsigned at = 0;
-    while (at < chain->count && chain->steps[at].kind != CLF_STEP_OTSU)
+    while (at < chain->count && !chain->steps[at].kind->needs_level)
         at++;
     return at;
 }
@@ -119,7 +119,7 @@ static clf_task *sealed(clf_task *task, const clf_probe *earlier, bool ok, clf_e
 static clf_task *settle(search *own, const clf_probe *done, long double level, clf_error **error) {
     const clf_array *src = array_of(done, CLF_FILTER_SRC), *dst = array_of(done, CLF_FILTER_DST);
     clf_step *step = &own->chain->steps[clf_otsu_first(own->chain)];
-    step->kind = CLF_STEP_THRESHOLD;
+    step->kind = &clf_threshold_kind;
     step->level = level;
     if (clf_otsu_first(own->chain) == own->chain->count)
         return sealed(clf_filter_task_new(own->chain, src, dst, error), done, true, error);

@@ -6,10 +6,14 @@
 
 #include <stdio.h>
 
-/* The type of what the stage works out, before any pointwise step. */
-clf_type clf_stage_value(const clf_stage *stage);
+/* For a kind's `write_source`. The second defines NAME, NAME_BYTES and NAME_IS_FLOAT. */
+void clf_write_macro(FILE *out, const char *name, size_t value);
+void clf_write_type_macros(FILE *out, const char *name, clf_type type);
 
-/* Writes all of it but `finish`. */
+/* Writes window.cl and its kernels, which the filter's `prepare` and `make_run` must follow. */
+void clf_write_window_skeleton(const clf_stage *stage, FILE *out);
+
+/* Writes the stage's whole source, except for `finish`. */
 bool clf_stage_write(const clf_stage *stage, FILE *out, clf_error **error);
 
 /* `in_constant` says whether the task's constants fit the device's constant memory. */

@@ -6,8 +6,6 @@
 #include "ops/filter/geometry.h"
 #include "runtime/tuning/dial.h"
 
-typedef struct clf_stage clf_stage;
-
 #define CLF_STAGE_KERNELS 2
 
 typedef struct {
@@ -54,6 +52,23 @@ typedef struct {
 typedef clf_blocking clf_blocker(const clf_stage *stage, const clf_traits *device,
                                  const clf_choice *wanted, size_t rows);
 
+/* A set of kernels, one for each shape of device, into which a filter's own code fits. */
+struct clf_skeleton {
+    clf_blocker *block;
+    /* Lists what can be tuned in the kernel for CPUs or for GPUs. */
+    void (*list_knobs)(const clf_stage *stage, const clf_traits *device, clf_knob *list);
+};
+
+extern const clf_skeleton clf_window_skeleton, clf_gaussian_skeleton;
+
+/* What a filter may change in the blocking of clf_window_skeleton. */
+struct clf_window_hints {
+    size_t run;          /* The rows that a work-item makes at once, unless that is tuned. */
+    bool is_run_fixed;   /* The source or the result depends on the run, so it is never tuned. */
+    size_t vector_bytes; /* On a CPU, unless that is tuned; 0 for the device's own width. */
+    size_t sweeps;       /* How often the plain kernel goes through the window. */
+};
+
 /* What a convolution adds up. convolve.cl explains these. */
 typedef struct {
     bool are_mirrored[3], are_relative, are_scaled, skip_zeros;
@@ -62,32 +77,29 @@ typedef struct {
 } clf_terms;
 
 struct clf_stage {
-    clf_step_kind kind;
-    clf_blocker *block;
+    const clf_step_kind *kind;
     size_t length[3], channels; /* A stage that goes along z alone sees each plane as a row. */
     size_t step_rows, inputs;
     size_t size[3], before[3];
     size_t reach; /* The steps of the task that its window takes in on each side. */
     clf_terms terms;
     bool unrolls;
-    bool has_gamma;
-    bool ends_in_sobel; /* It is a Gaussian for GPUs, whose size takes in Sobel's too. */
-    bool rounds;        /* It is a box that gives the output's integers by itself. */
-    clf_type in, work, real, out;
+    const clf_step_kind *costly; /* A pointwise step of the stage that `is_costly`, or NULL. */
+    bool ends_in_sobel;          /* It is a Gaussian for GPUs, whose size takes in Sobel's too. */
+    /* What it reads, works in, has before its pointwise steps, does those in, and writes. */
+    clf_type in, work, value, real, out;
     size_t weights; /* The byte at which they start, among those of all the stages. */
     char *text;
     unsigned idle_shapes; /* A bit for each shape of device that runs another form of the chain. */
     clf_dial dial;
 };
 
-clf_blocker clf_gaussian_blocking, clf_window_blocking, clf_map_blocking;
-
 extern const clf_tunable clf_stage_tunable;
 
 static inline clf_blocking clf_stage_blocking(const clf_stage *stage, const clf_traits *device,
                                               size_t rows) {
     const clf_choice *tuned = clf_dial_choice(&stage->dial, device);
-    return stage->block(stage, device, tuned ? tuned : &(clf_choice){0}, rows);
+    return stage->kind->skeleton->block(stage, device, tuned ? tuned : &(clf_choice){0}, rows);
 }
 
 /* Returns the knob's value, which it first sets to `usual` if it is 0. */
@@ -111,11 +123,7 @@ static inline size_t clf_stage_radius(const clf_stage *stage, unsigned direction
 }
 
 static inline bool clf_stage_uses_table(const clf_stage *stage) {
-    return stage->has_gamma && stage->inputs == 1 && clf_type_size(stage->in) == 1;
-}
-
-static inline bool clf_step_is_fold(clf_step_kind kind) {
-    return kind == CLF_STEP_BOX || kind == CLF_STEP_ERODE || kind == CLF_STEP_DILATE;
+    return stage->costly && stage->inputs == 1 && clf_type_size(stage->in) == 1;
 }
 
 /* The elements of `type` in a CPU's vector. OpenCL's functions of f64 take at most 16. */

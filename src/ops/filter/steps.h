@@ -2,31 +2,19 @@
 #ifndef CLF_OPS_FILTER_STEPS_H
 #define CLF_OPS_FILTER_STEPS_H
 
+#include "base/error.h"
+#include "ops/filter/kind.h"
+
 #include <clfleet/chain.h>
 
-typedef enum {
-    CLF_STEP_GRAY,
-    CLF_STEP_GAIN,
-    CLF_STEP_GAMMA,
-    CLF_STEP_THRESHOLD,
-    CLF_STEP_OTSU,
-    CLF_STEP_GAUSSIAN, /* This and those below have windows. */
-    CLF_STEP_BOX,
-    CLF_STEP_ERODE,
-    CLF_STEP_DILATE,
-    CLF_STEP_MEDIAN,
-    CLF_STEP_CONVOLVE,
-    CLF_STEP_SOBEL,
-} clf_step_kind;
-
-typedef struct {
-    clf_step_kind kind;
+struct clf_step {
+    const clf_step_kind *kind;
     size_t size[CLF_MAX_AXES];    /* Of the window: 1 along an axis that it leaves alone. */
     size_t before[CLF_MAX_AXES];  /* Its elements before the one that it makes. */
     double numbers[CLF_MAX_AXES]; /* The sigmas, or a pointwise step's arguments. */
     long double level;            /* A threshold's, which holds any integer. */
     double *weights;
-} clf_step;
+};
 
 struct clf_chain {
     unsigned axes;
@@ -38,6 +26,16 @@ struct clf_chain {
     clf_step steps[CLF_MAX_CHAIN_STEPS];
 };
 
+#define CLF_CHAIN_REFUSE(chain, ...) CLF_FAIL(&(chain)->error, CLF_ERROR_ARGUMENT, __VA_ARGS__)
+
+/* These append a step, and return it, or NULL if the chain is NULL or has an error. The second
+ * checks the size of the window, and centres it. */
+clf_step *clf_chain_add(clf_chain *chain, const clf_step_kind *kind);
+clf_step *clf_chain_add_window(clf_chain *chain, const clf_step_kind *kind, const size_t *size);
+
+/* Refuses a number that is not finite, and notes one that needs f64. `name` is for the error. */
+void clf_chain_check_number(clf_chain *chain, const char *name, double number);
+
 /* `chain` has no error. */
 clf_chain *clf_chain_copy(const clf_chain *chain, clf_error **error);
 
@@ -46,7 +44,7 @@ static inline size_t clf_step_area(const clf_step *step) {
 }
 
 static inline bool clf_chain_is_gray(const clf_chain *chain) {
-    return chain->count && chain->steps[0].kind == CLF_STEP_GRAY;
+    return chain->count && chain->steps[0].kind->joins_channels;
 }
 
 #endif

@@ -17,9 +17,11 @@ static size_t period_of(size_t length, clf_border border) {
         return length > 1 ? 2 * length - 2 : 1;
     case CLF_BORDER_WRAP:
         return clf_max(length, 1);
-    default:
-        return 0;
+    case CLF_BORDER_NEAREST:
+    case CLF_BORDER_CONSTANT:
+        break;
     }
+    return 0;
 }
 
 size_t clf_folded_radius(size_t radius, size_t length, clf_border border) {

@@ -1,5 +1,4 @@
-/* The blocking that suits each device. */
-#include "ops/filter/network.h"
+/* The skeleton in window.cl: the blocking that suits each device, and its knobs. */
 #include "ops/filter/stage.h"
 
 #include <CL/cl_platform.h>
@@ -23,41 +22,32 @@ static size_t halo_elements(const clf_stage *stage) {
     return (stage->size[CLF_X] - 1) * stage->channels;
 }
 
-/* The rows that a work-item makes at once. They share loads, and take registers. */
-static size_t run_of(const clf_stage *stage, const clf_traits *device) {
-    if (stage->kind == CLF_STEP_MEDIAN && clf_network_suits(stage))
-        return CLF_NETWORK_RUN;
-    if (device->shape == CLF_SHAPE_GPU)
-        return stage->kind == CLF_STEP_MEDIAN ? 8 : 16;
-    if (stage->kind == CLF_STEP_CONVOLVE)
-        return 8;
-    return clf_step_is_fold(stage->kind) && stage->size[CLF_Y] >= 8 ? 8 : 4;
+static clf_window_hints hints_of(const clf_stage *stage, const clf_traits *device) {
+    size_t cpu_run = stage->kind->is_fold && stage->size[CLF_Y] >= 8 ? 8 : 4;
+    clf_window_hints hints = {.run = device->shape == CLF_SHAPE_GPU ? 16 : cpu_run, .sweeps = 1};
+    if (stage->kind->adjust_hints)
+        stage->kind->adjust_hints(stage, device, &hints);
+    return hints;
 }
 
 /* At least the size of the workspace in window_cpu.cl. */
 static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, size_t strip) {
     size_t span = blocks->run + stage->size[CLF_Y] - 1, slack = 4 * blocks->lanes;
     size_t line = strip + halo_elements(stage) + slack;
-    size_t ring =
-        stage->size[CLF_Z] * span * (clf_step_is_fold(stage->kind) ? strip + slack : line);
+    size_t ring = stage->size[CLF_Z] * span * (stage->kind->is_fold ? strip + slack : line);
     return (ring + (2 + blocks->run) * line) * clf_type_size(stage->work) +
            3 * span * sizeof(void *);
-}
-
-/* A wide box is a long chain of additions, which gains by two vectors being under way at once. */
-static bool likes_pairs(const clf_stage *stage, const clf_traits *device) {
-    return stage->kind == CLF_STEP_BOX && stage->work == CLF_F32 && stage->unrolls &&
-           stage->size[CLF_X] > 16 && device->vector_bytes == 32;
 }
 
 /* Returns false if the window is too large for the workspace. */
 static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
                          size_t rows, clf_blocking *blocks) {
     size_t burst = CPU_BURST_BYTES / clf_type_size(stage->out);
-    if (likes_pairs(stage, device))
-        clf_settle_knob(&choice, CLF_KNOB_VECTOR, 64);
+    clf_window_hints hints = hints_of(stage, device);
+    if (hints.vector_bytes)
+        clf_settle_knob(&choice, CLF_KNOB_VECTOR, hints.vector_bytes);
     size_t lanes = clf_min(clf_stage_lanes(stage, device, &choice, stage->work), burst);
-    size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, run_of(stage, device));
+    size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, hints.run);
     *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU, .group = 1, .lanes = lanes, .run = run};
     size_t work = clf_type_size(stage->work), line = 64;
     size_t strip = clf_settle_knob(&choice, CLF_KNOB_STRIP, CPU_STRIP_BYTES) / work;
@@ -115,7 +105,7 @@ static bool apart_blocking(const clf_stage *stage, const clf_traits *device, siz
     size_t strip = room / runs * runs, padding = 8;
     size_t bytes = run * (strip + halo + padding) * clf_type_size(stage->work) +
                    (run + stage->size[CLF_Y]) * sizeof(cl_long);
-    if (!clf_step_is_fold(stage->kind) || stage->size[CLF_X] < APART_LEAST_WIDTH || !strip ||
+    if (!stage->kind->is_fold || stage->size[CLF_X] < APART_LEAST_WIDTH || !strip ||
         run * clf_type_size(stage->work) > APART_RUN * sizeof(cl_float) ||
         device->max_group < APART_GROUP || bytes + 64 > device->local_memory)
         return false;
@@ -140,7 +130,7 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
     if (!choice.values[CLF_KNOB_GROUP])
         choose_gpu_tile(stage, device, &choice);
     size_t group = choice.values[CLF_KNOB_GROUP], rows = choice.values[CLF_KNOB_ROWS];
-    size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, run_of(stage, device));
+    size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, hints_of(stage, device).run);
     if (!group || rows % run || !gpu_takes(stage, device, group, rows))
         return false;
     *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
@@ -165,7 +155,6 @@ static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device, c
 
 static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
     size_t group = clf_min(64, clf_max(device->max_group, 1));
-    size_t rounds = stage->kind == CLF_STEP_MEDIAN ? 8 * clf_type_size(stage->work) : 1;
     /* The outer loops count too. */
     size_t loops = stage->size[CLF_Z] * (stage->size[CLF_Y] + 4) * (stage->size[CLF_X] + 1);
     return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
@@ -175,11 +164,11 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
                           .strips = clf_divide_up(clf_stage_row(stage), group),
                           .strip_width = group,
                           .band_rows = 1,
-                          .loops = rounds * loops};
+                          .loops = hints_of(stage, device).sweeps * loops};
 }
 
-clf_blocking clf_window_blocking(const clf_stage *stage, const clf_traits *device,
-                                 const clf_choice *wanted, size_t rows) {
+static clf_blocking block(const clf_stage *stage, const clf_traits *device,
+                          const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
     if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
         !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, *wanted, &blocks)))
@@ -188,3 +177,21 @@ clf_blocking clf_window_blocking(const clf_stage *stage, const clf_traits *devic
     blocks.anchor = blocks.run;
     return blocks;
 }
+
+static void list_knobs(const clf_stage *stage, const clf_traits *device, clf_knob *list) {
+    bool is_run_free = !hints_of(stage, device).is_run_fixed;
+    if (device->shape == CLF_SHAPE_CPU) {
+        if (is_run_free)
+            list[CLF_KNOB_RUN] = CLF_KNOB("run", 2, 4, 8);
+        list[CLF_KNOB_STRIP] = CLF_KNOB("strip_bytes", 1024, 2048, 4096, 8192, 16384);
+        list[CLF_KNOB_VECTOR] = CLF_KNOB("vector_bytes", 32, 64);
+        list[CLF_KNOB_BANDS] = CLF_KNOB("parts_per_core", 4, 16, 64);
+        return;
+    }
+    list[CLF_KNOB_ROWS] = CLF_KNOB("rows", 8, 16, 32, 64);
+    list[CLF_KNOB_GROUP] = CLF_KNOB("group", 32, 64, 128, 256, 512);
+    if (is_run_free)
+        list[CLF_KNOB_RUN] = CLF_KNOB("run", 4, 8, 16);
+}
+
+const clf_skeleton clf_window_skeleton = {block, list_knobs};

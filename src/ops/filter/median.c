@@ -1,0 +1,49 @@
+/* The middle value of a window. */
+#include "ops/filter/builder.h"
+#include "ops/filter/network.h"
+#include "ops/filter/program.h"
+
+#include "median.cl.h"
+#include "order.cl.h"
+
+static void adjust_hints(const clf_stage *stage, const clf_traits *device,
+                         clf_window_hints *hints) {
+    hints->sweeps = 8 * clf_type_size(stage->work); /* median.cl finds one bit at a time. */
+    hints->is_run_fixed = clf_network_suits(stage);
+    if (hints->is_run_fixed)
+        hints->run = CLF_NETWORK_RUN;
+    else if (device->shape == CLF_SHAPE_GPU)
+        hints->run = 8;
+}
+
+/* The narrowest that holds the window's area, and is no narrower than the values. */
+static clf_type count_type(const clf_stage *stage) {
+    size_t size = clf_type_size(stage->work);
+    return size > 2 ? stage->work : size == 1 && clf_stage_area(stage) < 256 ? CLF_U8 : CLF_U16;
+}
+
+/* In the plain kernel a network can take minutes to compile. */
+static bool write_source(const clf_stage *stage, FILE *out, clf_error **error) {
+    clf_write_window_skeleton(stage, out);
+    bool has_network = clf_network_suits(stage);
+    clf_write_type_macros(out, "COUNT", count_type(stage));
+    fprintf(out, "%s#if %d && SHAPE != SHAPE_PLAIN\n", order_source, has_network);
+    bool ok = !has_network || clf_network_write(stage, out, error);
+    fprintf(out, "#else\n%s#endif\n", median_source);
+    return ok;
+}
+
+static const clf_step_kind median_kind = {
+    .name = "median",
+    .add_stages = clf_add_whole_window,
+    .takes_anchor = true,
+    .area_noun = "median",
+    .skeleton = &clf_window_skeleton,
+    .write_source = write_source,
+    .only_compares = true,
+    .adjust_hints = adjust_hints,
+};
+
+void clf_chain_median(clf_chain *chain, const size_t *size) {
+    clf_chain_add_window(chain, &median_kind, size);
+}
