@@ -92,14 +92,15 @@ bool alpha_set_aside(filter_files *files, const filter_request *request, GError 
     filter_request steps = {.border = request->border == CLF_BORDER_CONSTANT ? CLF_BORDER_NEAREST
                                                                              : request->border};
     for (unsigned i = 0; i < request->step_count; i++)
-        if (step_change(&request->steps[i]) != VALUES_CHANGED)
+        if (request->steps[i].kind->change(&request->steps[i]) != VALUES_CHANGED)
             steps.steps[steps.step_count++] = request->steps[i];
     double scale = rescaling(request, input, type);
     if (scale != 1 && steps.step_count == CLF_MAX_CHAIN_STEPS)
         return FAIL_USAGE(error, "filter takes at most %d steps, of which rescaling alpha is one",
                           CLF_MAX_CHAIN_STEPS);
     if (scale != 1)
-        steps.steps[steps.step_count++] = (filter_step){.kind = STEP_GAIN, .numbers = {scale}};
+        steps.steps[steps.step_count++] =
+            (filter_step){.kind = step_kind_named("gain"), .numbers = {scale}};
 
     g_autoptr(image_reader) alpha = view_new(input, layout->type, 1, take_alpha);
     side_image *filtered = side_make(files, &steps, alpha, type, error);

@@ -36,7 +36,7 @@ static bool check_step(const filter_step *step, const image_layout *input, GErro
                           step->text);
     double area = step->extent[ALONG_Z] * step->extent[ALONG_X] *
                   (input->is_vector ? 1 : step->extent[ALONG_Y]);
-    return step->kind != STEP_MEDIAN || area <= CLF_MAX_WINDOW_AREA ||
+    return !step->kind->has_area_limit || area <= CLF_MAX_WINDOW_AREA ||
            FAIL_USAGE(error, "'%s' has a window of %.0f elements, and the most is %d", step->text,
                       area, CLF_MAX_WINDOW_AREA);
 }

@@ -2,23 +2,19 @@
 
 #include "filter/axes.h"
 
-#include <math.h>
-
 /* A Gaussian's radius, in sigmas. */
 #define GAUSSIAN_CUT 4
 
-/* Marks every element whose window, in this step, has a marked one. */
+/* Adds a dilation by the step's window, which marks each result that a marked input goes into. */
 static void add_reach(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
-    /* An even window has more before its centre, but for the two steps that turn it round. */
-    bool is_turned = step->kind == STEP_DILATE || step->kind == STEP_CONVOLVE;
     size_t size[CLF_MAX_AXES] = {1, 1, 1, 1}, before[CLF_MAX_AXES] = {0};
     for (direction along = 0; along < DIRECTIONS; along++) {
         int axis = axes->of[along];
         double extent = step->extent[along];
         if (axis >= 0) {
-            size[axis] = step->kind == STEP_GAUSSIAN ? 2 * (size_t)(GAUSSIAN_CUT * extent + 0.5) + 1
-                                                     : (size_t)extent;
-            before[axis] = (size[axis] - is_turned) / 2;
+            size[axis] = step->kind->takes_sigmas ? 2 * (size_t)(GAUSSIAN_CUT * extent + 0.5) + 1
+                                                  : (size_t)extent;
+            before[axis] = (size[axis] - step->kind->is_flipped) / 2;
         }
     }
     clf_chain_dilate(chain, size);
@@ -26,52 +22,19 @@ static void add_reach(clf_chain *chain, const filter_step *step, const filter_ax
 }
 
 static void add_step(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
-    double sigma[CLF_MAX_AXES] = {0};
-    size_t size[CLF_MAX_AXES] = {1, 1, 1, 1};
-    bool is_along[CLF_MAX_AXES] = {false};
+    chain_window window = {.size = {1, 1, 1, 1}};
     for (direction along = 0; along < DIRECTIONS; along++) {
         int axis = axes->of[along];
         if (axis >= 0) {
-            sigma[axis] = step->extent[along];
-            size[axis] = (size_t)step->extent[along];
-            is_along[axis] = step_reaches(step, along);
+            window.sigma[axis] = step->extent[along];
+            window.size[axis] = (size_t)step->extent[along];
+            window.is_along[axis] = step_reaches(step, along);
         }
     }
-    switch (step->kind) {
-    case STEP_GAUSSIAN:
-        clf_chain_gaussian(chain, sigma);
-        break;
-    case STEP_BOX:
-        clf_chain_box(chain, size);
-        break;
-    case STEP_MEDIAN:
-        clf_chain_median(chain, size);
-        break;
-    case STEP_ERODE:
-        clf_chain_erode(chain, size);
-        break;
-    case STEP_DILATE:
-        clf_chain_dilate(chain, size);
-        break;
-    case STEP_CONVOLVE:
-        clf_chain_convolve(chain, step->weights, size);
-        break;
-    case STEP_SOBEL:
-        clf_chain_sobel(chain, is_along);
-        break;
-    case STEP_GAIN:
-        clf_chain_gain(chain, step->numbers[0], step->numbers[1]);
-        break;
-    case STEP_GAMMA:
-        clf_chain_gamma(chain, step->numbers[0]);
-        break;
-    case STEP_THRESHOLD:
-        clf_chain_threshold(chain, step->numbers[0]);
-        break;
-    case STEP_OTSU:
-        clf_chain_otsu(chain);
-        break;
-    }
+    if (step->kind->add_sized)
+        step->kind->add_sized(chain, window.size);
+    else
+        step->kind->add(chain, step, &window);
 }
 
 bool filter_chain_make(filter_chain *made, const filter_request *request, clf_fleet *fleet,
@@ -97,56 +60,16 @@ void filter_chain_clear(filter_chain *made) {
     clf_array_release(made->src);
 }
 
-/* Weights that were typed with a few digits, such as nine of 0.111, add up to 1 only so nearly. */
-static value_change weights_change(const filter_step *step) {
-    const double slack = 2e-3;
-    size_t count = (size_t)(step->extent[ALONG_Z] * step->extent[ALONG_Y] * step->extent[ALONG_X]);
-    double sum = 0, least = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += step->weights[i];
-        least = fmin(least, step->weights[i]);
-    }
-    return fabs(sum - 1) > slack ? VALUES_CHANGED
-           : least < 0           ? VALUES_SAME_UNITS
-                                 : VALUES_WITHIN_RANGE;
-}
-
-value_change step_change(const filter_step *step) {
-    switch (step->kind) {
-    case STEP_GAUSSIAN:
-    case STEP_BOX:
-    case STEP_MEDIAN:
-    case STEP_ERODE:
-    case STEP_DILATE:
-        return VALUES_WITHIN_RANGE;
-    case STEP_CONVOLVE:
-        return weights_change(step);
-    case STEP_GAIN:
-    case STEP_GAMMA:
-        return step->numbers[0] == 1 && step->numbers[1] == 0 ? VALUES_WITHIN_RANGE
-                                                              : VALUES_CHANGED;
-    case STEP_SOBEL:
-    case STEP_THRESHOLD:
-    case STEP_OTSU:
-        break;
-    }
-    return VALUES_CHANGED;
-}
-
 value_change request_change(const filter_request *request) {
     value_change most = VALUES_WITHIN_RANGE;
     for (unsigned i = 0; i < request->step_count; i++)
-        most = MAX(most, step_change(&request->steps[i]));
+        most = MAX(most, request->steps[i].kind->change(&request->steps[i]));
     return most;
-}
-
-bool step_is_threshold(const filter_step *step) {
-    return step->kind == STEP_THRESHOLD || step->kind == STEP_OTSU;
 }
 
 bool request_has_threshold(const filter_request *request) {
     for (unsigned i = 0; i < request->step_count; i++)
-        if (step_is_threshold(&request->steps[i]))
+        if (request->steps[i].kind->result == GIVES_MASK)
             return true;
     return false;
 }

@@ -19,11 +19,9 @@ bool filter_chain_make(filter_chain *made, const filter_request *request, clf_fl
 void filter_chain_clear(filter_chain *made);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(filter_chain, filter_chain_clear)
 
-/* What a step does to the meaning of the values, and what all of a request's steps do. */
-value_change step_change(const filter_step *step);
+/* The most that any of the steps does to the meaning of the values. */
 value_change request_change(const filter_request *request);
 
-bool step_is_threshold(const filter_step *step);
 bool request_has_threshold(const filter_request *request);
 
 #endif

@@ -24,8 +24,8 @@ static clf_type type_after(const filter_request *steps, const image_layout *inpu
     clf_type real = needs_f64(input->type) || needs_f64(output) ? CLF_F64 : CLF_F32;
     clf_type type = steps->gray && input->channels >= 3 ? real : input->type;
     for (const filter_step *step = steps->steps; step < steps->steps + steps->step_count; step++)
-        if (step->kind != STEP_MEDIAN && step->kind != STEP_ERODE && step->kind != STEP_DILATE)
-            type = step_is_threshold(step) ? CLF_U8 : real;
+        if (step->kind->result != GIVES_INPUT_TYPE)
+            type = step->kind->result == GIVES_MASK ? CLF_U8 : real;
     return type;
 }
 

@@ -60,8 +60,7 @@ static side_image *make_mask(const filter_files *files, const filter_request *re
                              unsigned count, GError **error) {
     filter_request windows = {.border = request->border, .spreads_marks = true};
     for (const filter_step *step = request->steps; step < request->steps + count; step++)
-        if (step_reaches(step, ALONG_Z) || step_reaches(step, ALONG_Y) ||
-            step_reaches(step, ALONG_X))
+        if (step_has_window(step))
             windows.steps[windows.step_count++] = *step;
     image_reader *input = files->input->source;
     g_autoptr(image_reader) marks =
@@ -106,12 +105,12 @@ bool missing_set_aside(filter_files *files, filter_request *request, GError **er
     if (!has_missing(&files->input->source->layout))
         return true;
     for (unsigned i = 0; i < request->step_count; i++) {
-        if (request->steps[i].kind != STEP_OTSU)
+        if (!request->steps[i].is_otsu)
             continue;
         g_autoptr(side_image) mask = make_mask(files, request, i, error);
         if (!mask || !masked_otsu(files, request, i, mask, &request->steps[i].numbers[0], error))
             return false;
-        request->steps[i].kind = STEP_THRESHOLD;
+        request->steps[i].is_otsu = false;
     }
     side_image *mask = make_mask(files, request, request->step_count, error);
     if (mask)

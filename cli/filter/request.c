@@ -3,21 +3,14 @@
 #define BORDERS "reflect, nearest, mirror, wrap or constant"
 #define TYPES "u8, i8, u16, i16, u32, i32, u64, i64, f32 or f64"
 
-static const char summary[] =
+static const char summary_start[] =
     "Filters the image IN into OUT, on every selected device at once.\n"
     "Neither has to fit in memory, and OUT appears only when it is complete.\n"
     "Files go by extension: .npy, .tif, .png, .jpg, .pgm, .ppm and others.\n"
     "\n"
-    "Steps run in order, on each plane and channel, with no rounding between them:\n"
-    "  gaussian=SIGMA     Blur, cut at 4 sigma\n"
-    "  box=N              The mean of an N x N window\n"
-    "  median=N           Its middle value\n"
-    "  erode=N, dilate=N  Its least value; its greatest\n"
-    "  convolve=FILE      Convolve with the weights in a .npy (1 to 3 axes), .txt or .csv\n"
-    "  sobel              The magnitude of the gradient; sobel=3,3,3 takes it in 3-D\n"
-    "  gain=A[,B]         A x + B\n"
-    "  gamma=G            Raise to the power G, over the type's range, or 0 to 1\n"
-    "  threshold=V|otsu   255 above the level, and otherwise 0\n"
+    "Steps run in order, on each plane and channel, with no rounding between them:\n";
+
+static const char summary_end[] =
     "\n"
     "A sigma or size can be given for each axis, as y,x or, for a stack, z,y,x.\n"
     "So gaussian=2,5 is two sigmas: a decimal has a point, as in gaussian=2.5.\n"
@@ -71,6 +64,8 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
                     "Read a 3-axis .npy as (H, W, C), not as a stack"),
         G_OPTION_ENTRY_NULL,
     };
+    g_autofree char *steps = step_help();
+    g_autofree char *summary = g_strconcat(summary_start, steps, summary_end, NULL);
     const command_syntax syntax = {"IN OUT STEP...", summary, entries};
     if (!parse_image_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;

@@ -2,7 +2,7 @@
 #ifndef CLI_FILTER_REQUEST_H
 #define CLI_FILTER_REQUEST_H
 
-#include "filter/step.h"
+#include "filter/kinds.h"
 #include "options.h"
 
 typedef struct {

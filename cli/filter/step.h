@@ -5,19 +5,7 @@
 
 #include "failure.h"
 
-typedef enum {
-    STEP_GAUSSIAN,
-    STEP_BOX,
-    STEP_MEDIAN,
-    STEP_ERODE,
-    STEP_DILATE,
-    STEP_CONVOLVE,
-    STEP_SOBEL,
-    STEP_GAIN,
-    STEP_GAMMA,
-    STEP_THRESHOLD,
-    STEP_OTSU,
-} step_kind;
+typedef struct step_kind step_kind; /* See kinds.h. */
 
 typedef enum {
     ALONG_Z,
@@ -27,7 +15,7 @@ typedef enum {
 } direction;
 
 typedef struct {
-    step_kind kind;
+    const step_kind *kind;
     const char *text;
 
     /* A window's sigma or size in each direction, and how many of them were given. A step that
@@ -36,6 +24,7 @@ typedef struct {
     unsigned given;
 
     double numbers[2]; /* Of a step that has no window. */
+    bool is_otsu;      /* It is a threshold whose level is still to be found. */
     char *path;        /* Of the weights, or NULL. */
     double *weights;
 } filter_step;
@@ -48,7 +37,7 @@ void step_clear(filter_step *step);
 /* Whether `text` starts with the name of a step, and ends there or goes on with `=`. */
 bool step_is_named(const char *text);
 
-/* Whether a result depends on its neighbours in that direction. */
-bool step_reaches(const filter_step *step, direction along);
+/* The lines of --help that list the steps. The caller frees them. */
+char *step_help(void);
 
 #endif

@@ -1,0 +1,129 @@
+#include "filter/parsers.h"
+
+#include "filter/kinds.h"
+#include "filter/weights.h"
+#include "numbers.h"
+#include "ranks/ranks.h"
+
+#include <math.h>
+
+#define POINT_ADVICE "; a decimal has a point, as in 0.5"
+
+/* Two whole numbers with a comma between them also read as one decimal. `meaning` says what the two
+ * are. Unless `is_likely_decimal`, they are taken as two, with a warning. */
+static bool check_pair(const filter_step *step, const char *value, const char *meaning,
+                       bool is_likely_decimal, GError **error) {
+    g_autofree char *decimal = with_decimal_point(value);
+    if (!decimal)
+        return true;
+    const char *name = step->kind->name, *second = strchr(decimal, '.') + 1;
+    g_autofree char *advice =
+        g_strdup_printf("for a decimal write %s=%s, and for %s write %s=%.*s,+%s", name, decimal,
+                        meaning, name, (int)(second - 1 - decimal), decimal, second);
+    if (is_likely_decimal || (second[0] == '0' && g_ascii_isdigit(second[1])))
+        return FAIL_USAGE(error, "'%s' is ambiguous, since the comma could be a decimal comma: %s",
+                          step->text, advice);
+    g_autofree char *line = g_strdup_printf(
+        "'%s' is taken as two numbers, not as one with a decimal comma: %s", step->text, advice);
+    if (is_first_rank())
+        print_line("warning: ", line);
+    return true;
+}
+
+/* Reads one extent for both y and x, or y,x, or z,y,x. `rule` puts `is_allowed` into words. */
+static bool parse_extents(filter_step *step, const char *value, bool (*is_allowed)(double extent),
+                          const char *rule, GError **error) {
+    double numbers[DIRECTIONS];
+    unsigned count = step->given = parse_reals(value, numbers, DIRECTIONS);
+    bool ok = count > 0, takes_sigmas = step->kind->takes_sigmas;
+    for (unsigned i = 0; i < count; i++)
+        ok &= is_allowed(numbers[i]);
+    if (!ok)
+        return FAIL_USAGE(error, "%s takes %s, or one for each of y,x or z,y,x, not '%s'%s",
+                          step->kind->name, rule, value, takes_sigmas ? POINT_ADVICE : "");
+    step->extent[ALONG_Z] = count == 3 ? numbers[0] : takes_sigmas ? 0 : 1;
+    step->extent[ALONG_Y] = numbers[count == 3];
+    step->extent[ALONG_X] = numbers[count - 1];
+    return true;
+}
+
+static bool is_sigma(double extent) {
+    return extent >= 0 && extent <= CLF_MAX_SIGMA;
+}
+
+bool parse_sigmas(filter_step *step, const char *value, GError **error) {
+    return parse_extents(step, value, is_sigma, "a sigma from 0 to " G_STRINGIFY(CLF_MAX_SIGMA),
+                         error) &&
+           check_pair(step, value, "sigmas along y and x", false, error);
+}
+
+static bool is_size(double extent) {
+    return extent >= 1 && extent <= CLF_MAX_WINDOW_SIZE && extent == (double)(size_t)extent;
+}
+
+bool parse_window(filter_step *step, const char *value, GError **error) {
+    return parse_extents(step, value, is_size,
+                         "a whole size from 1 to " G_STRINGIFY(CLF_MAX_WINDOW_SIZE), error);
+}
+
+static bool is_one_or_three(double extent) {
+    return extent == 1 || extent == 3;
+}
+
+bool parse_sobel(filter_step *step, const char *value, GError **error) {
+    return parse_extents(step, value ? value : "3", is_one_or_three, "a size of 1 or 3", error) &&
+           (step_has_window(step) ||
+            FAIL_USAGE(error, "'%s' has no gradient: give a 3 for at least one axis", step->text));
+}
+
+bool parse_convolve(filter_step *step, const char *value, GError **error) {
+    step->path = g_strdup(value);
+    step->weights = read_weights(step->path, step->extent, &step->given, error);
+    return step->weights != NULL;
+}
+
+bool parse_gain(filter_step *step, const char *value, GError **error) {
+    unsigned count = parse_reals(value, step->numbers, 2);
+    if (!count)
+        return FAIL_USAGE(
+            error, "gain takes finite numbers A or A,B, for A x + B, not '%s'" POINT_ADVICE, value);
+    double factor = step->numbers[0], offset = step->numbers[1];
+    /* -1,1 and -1,255 invert an image, as does any other top of a range of bits. */
+    int exponent;
+    if (count == 1 || (factor == -1 && frexp(offset + 1, &exponent) == 0.5))
+        return true;
+    /* Nobody multiplies by 0, few end a decimal with a 0, and a negative factor needs an offset. */
+    bool is_likely_decimal = factor == 0 || (factor > 0 && offset < 100 && fmod(offset, 10) != 0);
+    return check_pair(step, value, "A x + B", is_likely_decimal, error);
+}
+
+bool parse_gamma(filter_step *step, const char *value, GError **error) {
+    if (!check_no_comma("gamma", value, error))
+        return false;
+    return (parse_reals(value, step->numbers, 1) && step->numbers[0] > 0) ||
+           FAIL_USAGE(error, "gamma takes one finite power above 0, such as 0.5, not '%s'", value);
+}
+
+/* A 64-bit image would be cut at another level than the one that was typed. */
+static bool is_rounded_integer(const char *text, double level) {
+    guint64 typed;
+    const char *digits = text + (*text == '-' || *text == '+');
+    return g_ascii_string_to_unsigned(digits, 10, 0, G_MAXUINT64, &typed, NULL) &&
+           (fabs(level) >= 0x1p64 || (guint64)fabs(level) != typed);
+}
+
+bool parse_threshold(filter_step *step, const char *value, GError **error) {
+    g_autofree char *level = g_strstrip(g_strdup(value));
+    if (!g_ascii_strcasecmp(level, "otsu")) {
+        step->is_otsu = true;
+        return true;
+    }
+    if (!check_no_comma("threshold", value, error))
+        return false;
+    if (!parse_reals(level, step->numbers, 1))
+        return FAIL_USAGE(error, "threshold takes otsu or one finite number, such as 0.5, not '%s'",
+                          value);
+    return !is_rounded_integer(level, step->numbers[0]) ||
+           FAIL_USAGE(error, "a level is an f64, which cannot hold %s; the nearest is %.0f", level,
+                      step->numbers[0]);
+}
