@@ -4,6 +4,7 @@ command_sources = files(
   'failure.c',
   'files/description.c',
   'files/exif.c',
+  'files/format.c',
   'files/geotiff.c',
   'files/image.c',
   'files/imagej.c',

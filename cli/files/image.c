@@ -4,7 +4,6 @@
 #include "files/io.h"
 #include "files/metadata.h"
 #include "files/no_data.h"
-#include "files/picture.h"
 #include "ranks/ranks.h"
 
 #include <unistd.h>
@@ -84,53 +83,6 @@ bool warning_means_lost_pixels(const char *warning) {
     return false;
 }
 
-static const char *extension_of(const char *path) {
-    const char *dot = strrchr(path, '.');
-    g_autofree char *lower = g_ascii_strdown(dot && !strchr(dot, '/') ? dot : "", -1);
-    return g_intern_string(lower);
-}
-
-static bool is_tiff(const char *extension) {
-    static const char *const names[] = {".tif", ".tiff", ".btf", ".tf8", NULL};
-    return g_strv_contains(names, extension);
-}
-
-static bool has_tiff_signature(const char *start) {
-    static const char signatures[][4] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
-    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
-        if (memcmp(start, signatures[i], sizeof *signatures) == 0)
-            return true;
-    return false;
-}
-
-static const reader_format *reader_by_signature(int fd) {
-    char start[16] = "";
-    if (pread(fd, start, sizeof start - 1, 0) <= 0)
-        return &libvips_reader_format;
-    if (g_str_has_prefix(start, PNG_SIGNATURE))
-        return &png_reader_format;
-    if (g_str_has_prefix(start, JPEG_SIGNATURE))
-        return &jpeg_reader_format;
-    if (start[0] == 'P' && g_ascii_isspace(start[2]) && strchr("123456fF", start[1]))
-        return &netpbm_reader_format;
-    return has_tiff_signature(start) ? &tiff_reader_format : &libvips_reader_format;
-}
-
-static const reader_format *reader_for(const image_reader *input) {
-    static const char *const netpbm[] = {".pbm", ".pgm", ".ppm", ".pnm", ".pfm", NULL};
-    if (g_str_equal(input->extension, ".npy"))
-        return &npy_reader_format;
-    if (g_strv_contains(netpbm, input->extension))
-        return &netpbm_reader_format;
-    /* An OME-TIFF set may keep its description in a companion file. */
-    if (is_tiff(input->extension) || g_str_equal(input->extension, ".ome"))
-        return &tiff_reader_format;
-    /* This is a JPEG, so its signature would give the thumbnail in place of the slide. */
-    if (g_str_equal(input->extension, ".mrxs"))
-        return &libvips_reader_format;
-    return reader_by_signature(input->fd);
-}
-
 static void put_channels_last(image_layout *layout) {
     size_t shape[CLF_MAX_AXES];
     unsigned axes = image_shape(layout, shape);
@@ -154,16 +106,16 @@ image_reader *image_open(const char *path, image_choice choice, GError **error) 
     reader->choice = choice;
     if (!open_regular(path, &reader->fd, &reader->file_bytes, error))
         return NULL;
-    const reader_format *format = reader_for(reader);
-    reader = g_realloc(reader, format->size);
-    memset(reader + 1, 0, format->size - sizeof *reader);
-    if (!format->open(reader, error))
+    const image_format *format = reader->format = format_to_read(path, reader->fd);
+    reader = g_realloc(reader, format->reader->size);
+    memset(reader + 1, 0, format->reader->size - sizeof *reader);
+    if (!format->reader->open(reader, error))
         return NULL;
-    if (format != &tiff_reader_format && (choice.series || choice.level)) {
+    if (!format->holds_series && (choice.series || choice.level)) {
         set_failure(error, STATUS_USAGE, "it is not a TIFF, so it has only series 0 and level 0");
         return NULL;
     }
-    if (format == &npy_reader_format && choice.channels_last && reader->layout.is_stack)
+    if (format->is_bare_array && choice.channels_last && reader->layout.is_stack)
         put_channels_last(&reader->layout);
     reader->layout.metadata = reader->metadata;
     return g_steal_pointer(&reader);
@@ -218,37 +170,18 @@ static void forget_lost_colours(image_layout *layout) {
         layout->profile = NULL;
 }
 
-const writer_format *image_format_of(const char *path) {
-    const char *extension = extension_of(path);
-    static const struct {
-        const char *extension;
-        const writer_format *format;
-    } formats[] = {{".npy", &npy_writer_format},    {".png", &png_writer_format},
-                   {".jpg", &jpeg_writer_format},   {".jpeg", &jpeg_writer_format},
-                   {".pgm", &netpbm_writer_format}, {".ppm", &netpbm_writer_format}};
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_str_equal(extension, formats[i].extension))
-            return formats[i].format;
-    return is_tiff(extension) ? &tiff_writer_format : NULL;
-}
-
-bool format_holds(const writer_format *format, clf_type type) {
-    return !format->sample_bytes ||
-           (type_range(type).low == 0 && clf_type_size(type) <= format->sample_bytes);
-}
-
 image_writer *image_create(const char *path, const image_layout *layout, GError **error) {
-    const writer_format *format = image_format_of(path);
-    if (!format) {
-        set_failure(error, STATUS_USAGE,
-                    "the name must end in .tif, .npy, .png, .jpg, .pgm or .ppm");
+    const image_format *format = format_to_write(path);
+    if (!format->writer) {
+        g_autofree char *extensions = format_list_outputs();
+        set_failure(error, STATUS_USAGE, "the name must end in %s", extensions);
         return NULL;
     }
-    if (format != &npy_writer_format && !(image_rows(layout) && image_row_bytes(layout))) {
+    if (!format->holds_empty && !(image_rows(layout) && image_row_bytes(layout))) {
         set_failure(error, STATUS_FAILED, "the image is empty, which only .npy can hold");
         return NULL;
     }
-    g_autoptr(image_writer) writer = g_malloc0(format->size);
+    g_autoptr(image_writer) writer = g_malloc0(format->writer->size);
     writer->layout = *layout;
     forget_lost_colours(&writer->layout);
     if (!layout->metadata)
@@ -260,7 +193,7 @@ image_writer *image_create(const char *path, const image_layout *layout, GError 
         return NULL;
     }
     writer->file = output_open(path, error);
-    return writer->file && format->open(writer, error) ? g_steal_pointer(&writer) : NULL;
+    return writer->file && format->writer->open(writer, error) ? g_steal_pointer(&writer) : NULL;
 }
 
 bool image_writer_finish(image_writer *writer, GError **error) {

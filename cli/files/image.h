@@ -3,6 +3,7 @@
 #ifndef CLI_FILES_IMAGE_H
 #define CLI_FILES_IMAGE_H
 
+#include "files/format.h"
 #include "files/output.h"
 
 #include <clfleet/array.h>
@@ -112,6 +113,7 @@ typedef struct image_reader {
     image_layout layout;
     const char *path;
     const char *extension; /* In lower case, with its dot. */
+    const image_format *format;
     image_choice choice;
     int fd;
     guint64 file_bytes;
@@ -140,23 +142,6 @@ typedef struct image_writer {
     void (*clear)(struct image_writer *writer);                  /* Or NULL. */
 } image_writer;
 
-/* The struct's size, and a function that fills in what is the format's own. */
-typedef struct {
-    size_t size;
-    bool (*open)(image_reader *reader, GError **error);
-} reader_format;
-
-typedef struct {
-    size_t size;
-    bool (*open)(image_writer *writer, GError **error);
-    size_t sample_bytes; /* It holds only unsigned integers up to this size. 0 for every type. */
-} writer_format;
-
-extern const reader_format npy_reader_format, tiff_reader_format, netpbm_reader_format,
-    png_reader_format, jpeg_reader_format, libvips_reader_format;
-extern const writer_format npy_writer_format, tiff_writer_format, png_writer_format,
-    jpeg_writer_format, netpbm_writer_format;
-
 /* `path` must outlive the reader. */
 image_reader *image_open(const char *path, image_choice choice, GError **error);
 
@@ -173,11 +158,6 @@ G_GNUC_PRINTF(2, 3) void image_warn(image_reader *reader, const char *format, ..
 
 /* Prints each of them once, and only on the first rank. */
 void image_print_warnings(image_reader *reader);
-
-/* The format that a file of this name is written in, or NULL. */
-const writer_format *image_format_of(const char *path);
-
-bool format_holds(const writer_format *format, clf_type type);
 
 image_writer *image_create(const char *path, const image_layout *layout, GError **error);
 

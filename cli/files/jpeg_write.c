@@ -100,4 +100,4 @@ static bool open_jpeg(image_writer *writer, GError **error) {
     return true;
 }
 
-const writer_format jpeg_writer_format = {sizeof(jpeg_writer), open_jpeg, .sample_bytes = 1};
+const writer_format jpeg_writer_format = {sizeof(jpeg_writer), open_jpeg};

@@ -33,4 +33,4 @@ static bool open_netpbm(image_writer *writer, GError **error) {
            write_all(writer->file->fd, header->str, header->len, error);
 }
 
-const writer_format netpbm_writer_format = {sizeof(image_writer), open_netpbm, .sample_bytes = 2};
+const writer_format netpbm_writer_format = {sizeof(image_writer), open_netpbm};

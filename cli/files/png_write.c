@@ -209,4 +209,4 @@ static bool open_png(image_writer *writer, GError **error) {
            write_chunk(png, "IDAT", zlib_header, sizeof zlib_header, error);
 }
 
-const writer_format png_writer_format = {sizeof(png_writer), open_png, .sample_bytes = 2};
+const writer_format png_writer_format = {sizeof(png_writer), open_png};

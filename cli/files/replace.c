@@ -30,7 +30,7 @@ bool check_replacement(const image_reader *input, const char *path, image_layout
                                    (const char *)input->left_out->pdata[i]);
         return refuse(path, list->str, error);
     }
-    const writer_format *format = image_format_of(path);
+    const writer_format *format = format_to_write(path)->writer;
     if (format && format != input->metadata->format && !metadata_is_empty(input->metadata))
         return refuse(path, "metadata, since its name is not that of its format", error);
     if (layout->metadata != input->metadata)

@@ -38,6 +38,7 @@ image_reader *view_new(image_reader *source, clf_type type, size_t channels,
     view_reader *view = (view_reader *)image_reader_new(source->path, sizeof *view);
     image_layout *layout = &view->base.layout;
     *layout = image_bare_layout(&source->layout, type, channels);
+    view->base.format = source->format;
     view->base.read = read_rows;
     view->base.clear = clear;
     view->source = source;

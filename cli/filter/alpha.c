@@ -11,9 +11,8 @@ static double opaque(clf_type type) {
 /* What alpha is multiplied by, so that it stays as opaque in the output's type. A .npy has no such
  * convention, so a plain conversion to or from one leaves every number as it is. */
 static double rescaling(const filter_request *request, const image_reader *input, clf_type to) {
-    bool has_npy = g_str_equal(input->extension, ".npy") ||
-                   image_format_of(request->output) == &npy_writer_format;
-    return has_npy && request_change(request) != VALUES_CHANGED
+    bool is_bare = input->format->is_bare_array || format_to_write(request->output)->is_bare_array;
+    return is_bare && request_change(request) != VALUES_CHANGED
                ? 1
                : opaque(to) / opaque(input->layout.type);
 }
@@ -23,14 +22,13 @@ static bool goes_apart(const filter_request *request, const image_reader *reader
     return input->alpha && !request->gray &&
            (request_change(request) == VALUES_CHANGED || request->border == CLF_BORDER_CONSTANT ||
             rescaling(request, reader, type) != 1 || has_missing(input) ||
-            (input->premultiplied && image_format_of(request->output) == &png_writer_format));
+            (input->premultiplied && format_to_write(request->output)->has_straight_alpha));
 }
 
 void alpha_describe(const filter_request *request, image_reader *input, image_layout *output) {
     /* A .npy does not say what its channels are. They are all data, unless a PNG makes one alpha.
      */
-    if (g_str_equal(input->extension, ".npy") &&
-        image_format_of(request->output) != &png_writer_format) {
+    if (input->format->is_bare_array && !format_to_write(request->output)->implies_alpha) {
         input->layout.alpha = 0;
         if (request_change(request) == VALUES_CHANGED)
             output->alpha = 0;

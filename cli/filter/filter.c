@@ -29,8 +29,8 @@ static image_layout output_layout(const filter_request *request, image_reader *i
 /* NumPy's colour images have three axes, as stacks do. */
 static void warn_of_unread_colours(const filter_request *request, const image_reader *reader) {
     const image_layout *layout = &reader->layout;
-    if (is_first_rank() && request->gray && g_str_equal(reader->extension, ".npy") &&
-        layout->is_stack && !layout->has_channels && (layout->width == 3 || layout->width == 4))
+    if (is_first_rank() && request->gray && reader->format->is_bare_array && layout->is_stack &&
+        !layout->has_channels && (layout->width == 3 || layout->width == 4))
         print_line("warning: ", "--gray changes nothing, since a 3-axis .npy is a grey stack; "
                                 "--channels-last reads it as a colour image");
 }
@@ -45,8 +45,8 @@ static void free_writer(void *writer) {
 
 /* A stack is no picture whatever its type, and the writer says that. */
 static bool needs_another_type(const filter_request *request, const image_layout *layout) {
-    const writer_format *format = image_format_of(request->output);
-    return !ranks && format && !format_holds(format, layout->type) && layout->planes == 1;
+    return !ranks && !format_holds(format_to_write(request->output), layout->type) &&
+           layout->planes == 1;
 }
 
 bool filter_files_open(filter_files *files, const filter_request *request, pipeline *job,

@@ -24,7 +24,7 @@ void missing_describe(const filter_request *request, image_reader *input, image_
         return;
     }
     output->no_data = choose_mark(request, input->layout.no_data, output->type);
-    output->has_no_data = image_format_of(request->output) == &tiff_writer_format;
+    output->has_no_data = format_to_write(request->output)->holds_no_data;
     if (!output->has_no_data)
         image_warn(input,
                    "has a no-data value, which only a TIFF can record; missing elements are %.9g "

@@ -52,10 +52,9 @@ static output_file *create(const char *path, const image_layout *layout, invitat
 }
 
 image_writer *shared_create(const char *path, const image_layout *layout, GError **error) {
-    g_autofree char *lower = g_ascii_strdown(path, -1);
     g_autoptr(output_file) file = NULL;
     invitation invited = {0};
-    if (!g_str_has_suffix(lower, ".npy"))
+    if (!format_to_write(path)->is_bare_array)
         set_failure(error, STATUS_USAGE, "ranks can share only a .npy output");
     else if (ranks->is_first())
         file = create(path, layout, &invited, error);
@@ -67,8 +66,9 @@ image_writer *shared_create(const char *path, const image_layout *layout, GError
     if (!about_file(file, "write", path, error))
         return NULL;
     shared_writer *writer = g_new(shared_writer, 1);
-    *writer = (shared_writer){{*layout, ".npy", g_steal_pointer(&file), .write = write_rows},
-                              invited.data_offset};
+    *writer =
+        (shared_writer){{*layout, extension_of(path), g_steal_pointer(&file), .write = write_rows},
+                        invited.data_offset};
     return &writer->base;
 }
 
