@@ -47,9 +47,15 @@ static double number_at(const ExifEntry *entry, ExifByteOrder order, size_t inde
         return ratio(exif_get_long(at, order), exif_get_long(at + 4, order));
     case EXIF_FORMAT_SRATIONAL:
         return ratio(exif_get_slong(at, order), exif_get_slong(at + 4, order));
-    default:
-        return *at;
+    case EXIF_FORMAT_BYTE:
+    case EXIF_FORMAT_SBYTE:
+    case EXIF_FORMAT_ASCII:
+    case EXIF_FORMAT_UNDEFINED:
+    case EXIF_FORMAT_FLOAT:
+    case EXIF_FORMAT_DOUBLE:
+        break;
     }
+    return *at;
 }
 
 /* Exif numbers its types as TIFF does, and has all but these. */

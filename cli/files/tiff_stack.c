@@ -14,9 +14,9 @@ typedef struct {
     GPtrArray *series;
     tiff_choice choice;
     GPtrArray *pages; /* Of the image that is read. */
-} survey;
+} file_contents;
 
-static void survey_clear(survey *found) {
+static void file_contents_clear(file_contents *found) {
     g_clear_pointer(&found->pages, g_ptr_array_unref);
     tiff_choice_clear(&found->choice);
     g_ptr_array_unref(found->series);
@@ -24,7 +24,7 @@ static void survey_clear(survey *found) {
     g_clear_pointer(&found->own, g_ptr_array_unref);
     tiff_catalogue_clear(&found->catalogue);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(survey, survey_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(file_contents, file_contents_clear)
 
 /* It is on the first page, or on the first after some previews. */
 static const char *find_ome_text(const GPtrArray *pages) {
@@ -38,7 +38,7 @@ static const char *find_ome_text(const GPtrArray *pages) {
     return NULL;
 }
 
-static bool list_own(survey *found, bool *is_slide, GError **error) {
+static bool list_own(file_contents *found, bool *is_slide, GError **error) {
     tiff_catalogue *catalogue = &found->catalogue;
     const image_reader *reader = catalogue->reader;
     g_autoptr(GError) not_tiff = NULL;
@@ -53,7 +53,7 @@ static bool list_own(survey *found, bool *is_slide, GError **error) {
     return found->own != NULL;
 }
 
-static bool find_image(survey *found, GError **error) {
+static bool find_image(file_contents *found, GError **error) {
     tiff_catalogue *catalogue = &found->catalogue;
     bool is_slide = false;
     if (!list_own(found, &is_slide, error))
@@ -73,7 +73,7 @@ static bool find_image(survey *found, GError **error) {
     return found->pages != NULL;
 }
 
-static stack_description *describe(const survey *found, GError **error) {
+static stack_description *describe(const file_contents *found, GError **error) {
     const tiff_choice *choice = &found->choice;
     described_file file = tiff_described(choice->image->first, found->pages->len);
     g_autoptr(GPtrArray) stacks = g_ptr_array_new();
@@ -97,7 +97,7 @@ static stack_description *describe(const survey *found, GError **error) {
 }
 
 /* The planes end before the next directory, if one follows them. */
-static bool find_stride(tiff_stack *stack, const survey *found, const tiff_page *page,
+static bool find_stride(tiff_stack *stack, const file_contents *found, const tiff_page *page,
                         size_t planes, GError **error) {
     if (found->pages->len > 1 || !page->data_offset)
         return FAIL(error, "its description claims %zu planes, and it holds %u", planes,
@@ -129,7 +129,7 @@ static void inheritance_clear(inheritance *base) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inheritance, inheritance_clear)
 
-static bool read_base(const survey *found, inheritance *base, GError **error) {
+static bool read_base(const file_contents *found, inheritance *base, GError **error) {
     tiff_file *file = found->catalogue.file;
     const tiff_image *image = found->choice.base;
     tiff_place place = image->first->plane.place;
@@ -144,7 +144,7 @@ static bool read_base(const survey *found, inheritance *base, GError **error) {
 
 /* An output has one description of its layout, and none if the input's was not borne out.
  * tifffile's is no loss if it gives only a shape, and Aperio's facts become a comment. */
-static bool loses_a_description(const survey *found, bool is_described) {
+static bool loses_a_description(const file_contents *found, bool is_described) {
     const char *first = found->choice.image->first->text;
     for (size_t i = 0; i < found->pages->len; i++) {
         const char *text = tiff_directory_at(found->pages, i)->text;
@@ -155,7 +155,7 @@ static bool loses_a_description(const survey *found, bool is_described) {
     return false;
 }
 
-static bool read_layout(const survey *found, tiff_page *page, GError **error) {
+static bool read_layout(const file_contents *found, tiff_page *page, GError **error) {
     tiff_file *file = found->catalogue.file;
     image_reader *reader = found->catalogue.reader;
     image_layout *layout = &reader->layout;
@@ -197,8 +197,8 @@ static bool read_layout(const survey *found, tiff_page *page, GError **error) {
 
 bool tiff_stack_find(tiff_stack *stack, tiff_file *file, image_reader *reader, GError **error) {
     *stack = (tiff_stack){.planes = g_array_new(FALSE, FALSE, sizeof(tiff_plane))};
-    g_auto(survey) found = {.catalogue = tiff_catalogue_start(reader, file),
-                            .series = g_ptr_array_new_with_free_func(tiff_image_free)};
+    g_auto(file_contents) found = {.catalogue = tiff_catalogue_start(reader, file),
+                                   .series = g_ptr_array_new_with_free_func(tiff_image_free)};
     tiff_page page;
     if (!find_image(&found, error) || !read_layout(&found, &page, error))
         return false;

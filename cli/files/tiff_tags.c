@@ -15,11 +15,23 @@ static clf_type held_type(const TIFFField *field) {
         return CLF_U32;
     case TIFF_SLONG:
         return CLF_I32;
-    default:
-        if (tag_has_bytes(TIFFFieldDataType(field)))
-            return CLF_U8;
-        return TIFFFieldSetGetSize(field) == sizeof(float) ? CLF_F32 : CLF_F64;
+    case TIFF_NOTYPE:
+    case TIFF_BYTE:
+    case TIFF_ASCII:
+    case TIFF_UNDEFINED:
+    case TIFF_RATIONAL:
+    case TIFF_SRATIONAL:
+    case TIFF_FLOAT:
+    case TIFF_DOUBLE:
+    case TIFF_IFD:
+    case TIFF_LONG8:
+    case TIFF_SLONG8:
+    case TIFF_IFD8:
+        break;
     }
+    if (tag_has_bytes(TIFFFieldDataType(field)))
+        return CLF_U8;
+    return TIFFFieldSetGetSize(field) == sizeof(float) ? CLF_F32 : CLF_F64;
 }
 
 /* Returns how many values there are. One that comes alone is copied to `single`. */

@@ -2,7 +2,7 @@
 
 #include "files/no_data.h"
 
-/* So much of a result stands for all of it, so that the error comes soon. */
+/* Only this many elements of the result are examined, so that the error comes soon. */
 #define MOST_ELEMENTS ((size_t)1 << 26)
 
 #define WHITE 255.0

@@ -8,7 +8,7 @@ typedef struct {
     unsigned count;
     size_t shape[MOST_AXES];
     int along[MOST_AXES]; /* A direction, or NO_DIRECTION. */
-    unsigned outer_axes;  /* Those that come before a row. */
+    unsigned outer_axes;  /* The axes that come before those of a row. */
 } axis_list;
 
 static bool check_gray(const image_layout *input, GError **error) {
@@ -46,7 +46,8 @@ static void append(axis_list *list, size_t length, int along) {
     list->along[list->count++] = along;
 }
 
-/* Axes that no step filters are joined to save some, except across the start of a row. */
+/* Neighbouring axes that no step filters are merged, to stay within the library's limit. An axis
+ * inside a row is never merged with one outside it. */
 static void append_tightly(axis_list *list, size_t length, int along) {
     bool follows_plain =
         list->count > list->outer_axes && list->along[list->count - 1] == NO_DIRECTION;

@@ -43,7 +43,7 @@ static void free_writer(void *writer) {
     image_writer_free(writer);
 }
 
-/* A stack is no picture whatever its type, and the writer says that. */
+/* No type would make a stack fit a picture's format, so that error is left to the writer. */
 static bool needs_another_type(const filter_request *request, const image_layout *layout) {
     return !ranks && !format_holds(format_to_write(request->output), layout->type) &&
            layout->planes == 1;
@@ -60,7 +60,8 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
         return false;
     image_layout layout = output_layout(request, files->input->reader);
     bool needs_advice = needs_another_type(request, &layout);
-    /* Ranks need their part in order to share the output. Alone, a bad one is refused sooner. */
+    /* Ranks need the fleet in order to share the output. A lone process opens the output first,
+     * so that a bad output is refused sooner. */
     if ((ranks || needs_advice) && !(files->fleet = open_fleet(&request->job.fleet, error)))
         return false;
     if (needs_advice) {

@@ -1,5 +1,5 @@
-/* The elements are packed into a vector, which the library thresholds. The greatest one that it
- * calls dark parts them as its level did. */
+/* The elements that are not missing are packed into a vector, which the library thresholds. It does
+ * not report its level, but the greatest element that comes out dark serves as the same level. */
 #include "filter/masked_otsu.h"
 
 #include "files/element.h"

@@ -4,7 +4,8 @@
 
 #include "filter/pass.h"
 
-/* Finds it for what the request's first `count` steps give, whose missing elements `mask` marks. */
+/* Finds the level of the result of the request's first `count` steps. `mask` marks the missing
+ * elements of that result. */
 bool masked_otsu(const filter_files *files, const filter_request *request, unsigned count,
                  const side_image *mask, double *level, GError **error);
 

@@ -18,7 +18,8 @@ static double choose_mark(const filter_request *request, double given, clf_type 
 }
 
 void missing_describe(const filter_request *request, image_reader *input, image_layout *output) {
-    /* A mark that no input element can have must not come to match some of the output's. */
+    /* A no-data value that the input's type can't hold marks nothing. If the output's type can
+     * hold it, it is dropped, or it would mark true results. */
     if (!has_missing(&input->layout)) {
         output->has_no_data &= !has_missing(output);
         return;

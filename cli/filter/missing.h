@@ -6,7 +6,7 @@
 
 #include "filter/pass.h"
 
-/* Chooses the value that marks them in the output. */
+/* Chooses the value that marks missing elements in the output. */
 void missing_describe(const filter_request *request, image_reader *input, image_layout *output);
 
 /* Makes the mask now, if the input can have any. Each threshold=otsu in the request becomes the

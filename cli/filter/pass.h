@@ -8,7 +8,7 @@ typedef struct {
     pipeline *job;
     clf_fleet *fleet;
     pipeline_file *input, *output;
-    GPtrArray *readers, *writers; /* Those that were put in front of the files' own. */
+    GPtrArray *readers, *writers; /* Wrappers around the input's reader and the output's writer. */
 } filter_files;
 
 /* Runs the steps from a view of the input to a writer, of which only `layout` and `write` are

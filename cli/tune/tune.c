@@ -150,7 +150,8 @@ static bool has_word(int argc, char **argv, const char *pattern) {
     return false;
 }
 
-/* Takes out the options that are tune's own, and leaves the rest to the parser of each form. */
+/* Takes out the options that are tune's own, and leaves the rest to the parser of `filter` or
+ * `run`. */
 static bool take_own(const GOptionEntry *entries, int *argc, char **argv, GError **error) {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);

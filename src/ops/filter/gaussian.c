@@ -25,7 +25,7 @@ static bool add_gaussian_weights(clf_stage_builder *b, const clf_stage *stage, u
         return clf_allocated(exact, b->error);
     double *rounded = exact + count;
     clf_gaussian_weights(sigma, stage->length[direction], b->chain->border, exact);
-    /* All but the first are for a pair of elements, and so count twice in the sum. */
+    /* Every weight but the first is for a pair of elements, and so count twice in the sum. */
     for (size_t k = 1; k < count; k++)
         exact[k] *= 2;
     clf_average_round((clf_weighted_sum){.real = b->finisher.real, .count = count}, exact, rounded);

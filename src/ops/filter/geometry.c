@@ -8,10 +8,12 @@
 /* Kernels are slow on rows much shorter than this. */
 #define WIDE_ROW 256
 
-/* More than this after a filtered axis is a row, which is all that has to fit a device. */
+/* More elements than this after a filtered axis count as a row, and not as a pixel's channels,
+ * since only a row has to fit a device. */
 #define PIXEL_CHANNELS 4
 
-/* A window along x takes in all of each pixel, so with this many channels they are better as x. */
+/* A window along x takes in all of each pixel, so this many channels are better treated as x,
+ * with the two filtered axes as z and y. */
 #define MANY_CHANNELS 32
 
 static bool check_shapes(const clf_chain *chain, const clf_array *src, const clf_array *dst,
@@ -76,17 +78,17 @@ static size_t widest_window(const clf_chain *chain, const clf_geometry *geometry
 
 static bool check_lengths(const clf_chain *chain, const clf_geometry *geometry, clf_error **error) {
     size_t row = geometry->length[CLF_X] * geometry->channels;
-    size_t rows = geometry->has_depth ? geometry->length[CLF_Z] * geometry->step_rows
+    size_t rows = geometry->has_depth ? geometry->length[CLF_Z] * geometry->slice_rows
                                       : geometry->length[CLF_Y];
     if (rows > CLF_MAX_LENGTH || row > CLF_MAX_LENGTH)
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                  "a %s may have %zu rows of %zu elements, and this has %zu of %zu",
                  geometry->has_depth ? "volume" : "plane", CLF_MAX_LENGTH, CLF_MAX_LENGTH, rows,
                  row);
-    else if (clf_geometry_step_elements(geometry) > CLF_MAX_LENGTH)
+    else if (clf_geometry_slice_elements(geometry) > CLF_MAX_LENGTH)
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                  "each plane of a volume may have %zu elements, and these have %zu", CLF_MAX_LENGTH,
-                 clf_geometry_step_elements(geometry));
+                 clf_geometry_slice_elements(geometry));
     else if (widest_window(chain, geometry) > CLF_MAX_LENGTH)
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                  "a window may span %zu elements of a row, and with %zu channels this spans %zu",
@@ -122,9 +124,9 @@ bool clf_geometry_find(const clf_chain *chain, const clf_array *src, const clf_a
                    y + 1 < dst->axes ? dst->shape[y + 1] : 1},
         .channels = clf_array_elements_from(dst, y + 2),
         .inputs = clf_chain_is_gray(chain) ? src->shape[dst->axes] : 1,
-        .step_rows = has_depth ? dst->shape[y] * (count > 3 ? dst->shape[1] : 1) : 1,
+        .slice_rows = has_depth ? dst->shape[y] * (count > 3 ? dst->shape[1] : 1) : 1,
     };
-    size_t elements = clf_geometry_step_elements(geometry);
-    geometry->steps = elements ? clf_array_elements_from(dst, 0) / elements : 0;
+    size_t elements = clf_geometry_slice_elements(geometry);
+    geometry->slices = elements ? clf_array_elements_from(dst, 0) / elements : 0;
     return check_lengths(chain, geometry, error);
 }

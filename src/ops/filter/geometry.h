@@ -13,15 +13,16 @@ enum {
     CLF_X
 };
 
-/* Tiles are cut along z if that is filtered, and otherwise along y. So a step of the task is a
- * row, or all the planes at one z: an axis that is not filtered may lie between z and y. */
+/* Tiles are cut between slices: along z if that is filtered, and otherwise along y. So a slice is a
+ * row, or all the planes at one z, since an axis that is not filtered may lie between z and y. The
+ * runtime counts each slice as one step of the task. */
 typedef struct {
     bool has_depth;
     unsigned z_axis, y_axis; /* The next after y is x, and any after that are channels. */
-    size_t length[3];        /* Along z it is 1 without depth. */
+    size_t length[3];        /* Along z, y and x. The first is 1 without depth. */
     size_t channels;
     size_t inputs; /* The input's elements for each of the output's. */
-    size_t steps, step_rows;
+    size_t slices, slice_rows;
 } clf_geometry;
 
 /* Checks the arrays against the chain. */
@@ -35,8 +36,8 @@ static inline unsigned clf_geometry_axis(const clf_geometry *geometry, unsigned 
     return geometry->y_axis + direction - CLF_Y;
 }
 
-static inline size_t clf_geometry_step_elements(const clf_geometry *geometry) {
-    return geometry->step_rows * geometry->length[CLF_X] * geometry->channels;
+static inline size_t clf_geometry_slice_elements(const clf_geometry *geometry) {
+    return geometry->slice_rows * geometry->length[CLF_X] * geometry->channels;
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* Rows of so many elements are much alike. Shorter ones leave parts of strips empty. */
+/* Rows at least this long share one tuning. Shorter rows leave parts of strips empty. */
 #define LONG_ROW 2048
 
 /* Elements that fill any device, and overflow its caches. */
@@ -51,7 +51,8 @@ static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {
     }
 }
 
-/* A blocker that can't follow a choice gives another. */
+/* A blocker that can't use the wanted values picks others, so a choice fits if it comes back whole.
+ */
 static bool fits(const void *op, const clf_traits *device, const clf_choice *choice) {
     const clf_stage *stage = op;
     clf_blocking blocks = stage->kind->skeleton->block(stage, device, choice, 1);

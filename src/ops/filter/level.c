@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-/* Those on one side of a split. scikit-image counts them in f32. With thousands of bins the best
- * splits differ by less than that rounds off, so the same rounding is what gives the same level. */
+/* The elements on one side of a split. scikit-image counts them in f32. With thousands of bins the
+ * best splits differ by less than that rounds off, so the same rounding is what gives the same
+ * level. */
 typedef struct {
     float weight;
     double sum;

@@ -16,13 +16,13 @@ static void adjust_hints(const clf_stage *stage, const clf_traits *device,
         hints->run = 8;
 }
 
-/* The narrowest that holds the window's area, and is no narrower than the values. */
+/* The narrowest type that can count the window's elements, and is no narrower than the values. */
 static clf_type count_type(const clf_stage *stage) {
     size_t size = clf_type_size(stage->work);
     return size > 2 ? stage->work : size == 1 && clf_stage_area(stage) < 256 ? CLF_U8 : CLF_U16;
 }
 
-/* In the plain kernel a network can take minutes to compile. */
+/* The plain kernel goes without the sorting network, which there can take minutes to compile. */
 static bool write_source(const clf_stage *stage, FILE *out, clf_error **error) {
     clf_write_window_skeleton(stage, out);
     bool has_network = clf_network_suits(stage);

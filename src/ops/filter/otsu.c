@@ -78,7 +78,7 @@ static bool add(clf_tally *tally, const clf_task *task, clf_range steps, const v
     else
         clf_summary_add(&own->summary, partial,
                         clf_range_size(steps) *
-                            clf_geometry_step_elements(&probe->filter.geometry));
+                            clf_geometry_slice_elements(&probe->filter.geometry));
     return true;
 }
 
@@ -115,7 +115,7 @@ static clf_task *sealed(clf_task *task, const clf_probe *earlier, bool ok, clf_e
     return ok ? task : NULL;
 }
 
-/* Goes on to the next such step, or to the whole chain. */
+/* Gives the first Otsu step its level. Returns a probe for the next, or the whole chain's task. */
 static clf_task *settle(search *own, const clf_probe *done, long double level, clf_error **error) {
     const clf_array *src = array_of(done, CLF_FILTER_SRC), *dst = array_of(done, CLF_FILTER_DST);
     clf_step *step = &own->chain->steps[clf_otsu_first(own->chain)];

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static size_t elements_in(const clf_probe *probe, clf_range steps) {
-    return clf_range_size(steps) * clf_geometry_step_elements(&probe->filter.geometry);
+    return clf_range_size(steps) * clf_geometry_slice_elements(&probe->filter.geometry);
 }
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,

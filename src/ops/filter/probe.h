@@ -16,13 +16,13 @@ typedef struct {
     char *constants;
 } clf_probe;
 
-/* Makes one whose partials are records of the finite extremes. The task is not sealed, and `size`
+/* Makes a probe that finds the least and greatest finite values. The task is not sealed, and `size`
  * is that of a struct that starts with the probe. */
 clf_probe *clf_probe_new(const clf_chain *chain, unsigned steps, const clf_array *src,
                          const clf_array *dst, size_t size, clf_error **error);
 
-/* These make it count instead: floats by the edges of their bins, and integers by their keys, with
- * 2^shift in each bin. */
+/* These turn the probe into a histogram: floats by the edges of their bins, and integers by their
+ * keys, with 2^shift in each bin. */
 bool clf_probe_count_floats(clf_probe *probe, const double *edges, size_t bins, clf_error **error);
 bool clf_probe_count_keys(clf_probe *probe, uint64_t first, uint64_t last, unsigned shift,
                           clf_error **error);

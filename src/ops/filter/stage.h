@@ -13,10 +13,10 @@ typedef struct {
     size_t value;
 } clf_macro;
 
-/* The most that a window's blocking has. */
+/* The most macros that clf_window_skeleton puts in a blocking. */
 #define CLF_WINDOW_MACROS 2
 
-/* The places of its knobs in a choice. */
+/* The index of each of a stage's knobs in a clf_choice. */
 enum {
     CLF_KNOB_METHOD,
     CLF_KNOB_ROWS,
@@ -40,15 +40,15 @@ typedef struct {
     size_t group, lanes, run;
     size_t strips, strip_width, band_rows, anchor;
     size_t flat_parts;   /* If not 0, the rows are one run of elements, cut into so many. */
-    size_t spare_row;    /* Bytes for each row, that live between its kernels. */
+    size_t spare_row;    /* Bytes that its first kernel leaves for its second, for each row. */
     size_t loops;        /* About how many iterations a work-item has. */
     clf_macro macros[8]; /* Any that are unused come last, and have no name. */
-    clf_choice choice;   /* That it follows. */
+    clf_choice choice;   /* The values of the knobs that were used. */
     bool is_fixed;       /* It has no knobs. */
 } clf_blocking;
 
-/* Only the size and number of parts may depend on `rows`, which the pass makes. A 0 in
- * `wanted` leaves that knob to the blocker. */
+/* `rows` is how many the pass makes. Only the size and the number of parts may depend on it, since
+ * the program is built once. A 0 in `wanted` leaves that knob to the blocker. */
 typedef clf_blocking clf_blocker(const clf_stage *stage, const clf_traits *device,
                                  const clf_choice *wanted, size_t rows);
 
@@ -73,24 +73,25 @@ struct clf_window_hints {
 typedef struct {
     bool are_mirrored[3], are_relative, are_scaled, skip_zeros;
     bool are_exact; /* Every partial sum is an integer that the arithmetic holds. */
-    size_t batch;   /* Or 0, if they are added in one. */
+    size_t batch;   /* The terms in each partial sum, or 0 for one sum of all. */
 } clf_terms;
 
 struct clf_stage {
     const clf_step_kind *kind;
     size_t length[3], channels; /* A stage that goes along z alone sees each plane as a row. */
-    size_t step_rows, inputs;
+    size_t slice_rows, inputs;
     size_t size[3], before[3];
-    size_t reach; /* The steps of the task that its window takes in on each side. */
+    size_t reach; /* The slices that its window takes in on each side. */
     clf_terms terms;
     bool unrolls;
     const clf_step_kind *costly; /* A pointwise step of the stage that `is_costly`, or NULL. */
-    bool ends_in_sobel;          /* It is a Gaussian for GPUs, whose size takes in Sobel's too. */
+    bool ends_in_sobel;          /* A Gaussian fused with Sobel's operator. `size` covers both. */
     /* What it reads, works in, has before its pointwise steps, does those in, and writes. */
     clf_type in, work, value, real, out;
-    size_t weights; /* The byte at which they start, among those of all the stages. */
+    size_t weights; /* The offset in bytes of its weights, among those of all the stages. */
     char *text;
-    unsigned idle_shapes; /* A bit for each shape of device that runs another form of the chain. */
+    unsigned idle_shapes; /* A bit for each shape of device that runs the other version of the task:
+                             fused, or not. */
     clf_dial dial;
 };
 

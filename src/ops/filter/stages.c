@@ -33,7 +33,7 @@ static bool close_stage(clf_stage_builder *b, const clf_type *result) {
     }
     stage->out = result ? *result : type;
     has_f64 |= stage->out == CLF_F64 || (real == CLF_F64 && clf_finish_rounds(type, stage->out));
-    /* One that only compares wide integers builds on any device. */
+    /* A stage that only compares wide integers needs no f64, and so builds on any device. */
     stage->real = has_f64 ? real : CLF_F32;
     b->stages->needs_f64 |= has_f64;
 
@@ -61,7 +61,7 @@ clf_stage *clf_open_stage(clf_stage_builder *b, const clf_step_kind *kind, clf_e
         .kind = kind,
         .length = {geometry->length[CLF_Z], geometry->length[CLF_Y], geometry->length[CLF_X]},
         .channels = geometry->channels,
-        .step_rows = geometry->step_rows,
+        .slice_rows = geometry->slice_rows,
         .inputs = b->stages->count == 1 ? geometry->inputs : 1,
         .size = {z.size, y.size, x.size},
         .before = {z.before, y.before, x.before},
@@ -84,9 +84,9 @@ clf_stage *clf_open_stage(clf_stage_builder *b, const clf_step_kind *kind, clf_e
 clf_stage *clf_open_along_z(clf_stage_builder *b, const clf_step_kind *kind, clf_extent z) {
     clf_stage *stage = clf_open_stage(b, kind, CLF_NO_EXTENT, z, CLF_NO_EXTENT);
     if (stage) {
-        stage->length[CLF_X] *= stage->step_rows;
+        stage->length[CLF_X] *= stage->slice_rows;
         stage->length[CLF_Y] = stage->length[CLF_Z];
-        stage->length[CLF_Z] = stage->step_rows = 1;
+        stage->length[CLF_Z] = stage->slice_rows = 1;
         stage->reach = clf_stage_radius(stage, CLF_Y);
     }
     return stage;

@@ -10,16 +10,16 @@
 struct clf_step {
     const clf_step_kind *kind;
     size_t size[CLF_MAX_AXES];    /* Of the window: 1 along an axis that it leaves alone. */
-    size_t before[CLF_MAX_AXES];  /* Its elements before the one that it makes. */
+    size_t before[CLF_MAX_AXES];  /* The window's elements before its centre. */
     double numbers[CLF_MAX_AXES]; /* The sigmas, or a pointwise step's arguments. */
-    long double level;            /* A threshold's, which holds any integer. */
+    long double level;            /* A threshold's level. This type holds any 64-bit integer. */
     double *weights;
 };
 
 struct clf_chain {
     unsigned axes;
     clf_border border;
-    clf_error *error; /* The first that adding a step made. */
+    clf_error *error; /* The first error in adding a step. */
     bool passes_f32;  /* A step has a number that is out of the range of f32. */
     bool wraps_output;
     unsigned count;

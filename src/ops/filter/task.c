@@ -12,7 +12,7 @@
 
 _Static_assert(sizeof(clf_frame) <= sizeof((clf_pass){0}.frame), "a pass holds the frame");
 
-/* Stages write to the first two in turn. */
+/* The scratch buffers. Stages write to buffers 0 and 1 alternately. */
 enum {
     SPARE = 2,
     COUNTERS
@@ -21,15 +21,16 @@ enum {
 /* The passes that a stage may have in a chunk. */
 #define STAGE_PASSES ((size_t)CLF_MAX_PIECES * CLF_STAGE_KERNELS)
 
-/* A CPU's chunk stays in its caches. A GPU's is long enough for the ends of kernels not to count.
- */
+/* A CPU's chunk fits its caches. A GPU's is so long that the idle time at the end of each kernel
+ * does not matter. */
 #define CHUNK_BYTES_A_CORE (2 * CLF_MIB)
 #define GPU_CHUNK_BYTES (256 * CLF_MIB)
 
 /* A smaller output is better left in the cache, for whoever reads it next. */
 #define BYPASS_BYTES (8 * CLF_MIB)
 
-static const clf_filter_task *form_for(const clf_task *task, const clf_traits *device) {
+/* The fused version of the task if the device has kernels for it, and otherwise the plain one. */
+static const clf_filter_task *version_for(const clf_task *task, const clf_traits *device) {
     const clf_filter_task *op = (const clf_filter_task *)task;
     if (!op->fused || device->shape != CLF_SHAPE_GPU)
         return op;
@@ -48,7 +49,7 @@ static bool writes_output(const clf_filter_task *op) {
 static clf_window window_from(const clf_filter_task *op, unsigned first) {
     const clf_geometry *geometry = &op->geometry;
     size_t height = clf_max(geometry->length[geometry->has_depth ? CLF_Z : CLF_Y], 1);
-    clf_window window = {geometry->steps / height, height, 0, op->border == CLF_BORDER_WRAP};
+    clf_window window = {geometry->slices / height, height, 0, op->border == CLF_BORDER_WRAP};
     for (unsigned i = first; i < op->stages.count; i++)
         window.radius += op->stages.list[i].reach;
     return window;
@@ -60,17 +61,17 @@ static clf_region region_from(const clf_filter_task *op, unsigned first, clf_ran
 }
 
 /* What a buffer takes that holds the input of the stages from `first` on. */
-static clf_cost cost_from(const clf_filter_task *op, unsigned first, size_t step_bytes) {
+static clf_cost cost_from(const clf_filter_task *op, unsigned first, size_t slice_bytes) {
     clf_window window = window_from(op, first);
-    return (clf_cost){.fixed = clf_window_halo(&window) * step_bytes, .per_step = step_bytes};
+    return (clf_cost){.fixed = clf_window_halo(&window) * slice_bytes, .per_step = slice_bytes};
 }
 
-static size_t step_bytes(const clf_filter_task *op, clf_type type) {
-    return clf_geometry_step_elements(&op->geometry) * clf_type_size(type);
+static size_t slice_bytes(const clf_filter_task *op, clf_type type) {
+    return clf_geometry_slice_elements(&op->geometry) * clf_type_size(type);
 }
 
-static size_t operand_step_bytes(const clf_filter_task *op, unsigned operand) {
-    return step_bytes(op, op->task.operands[operand].array.type) *
+static size_t operand_slice_bytes(const clf_filter_task *op, unsigned operand) {
+    return slice_bytes(op, op->task.operands[operand].array.type) *
            (operand == CLF_FILTER_SRC ? op->geometry.inputs : 1);
 }
 
@@ -79,16 +80,16 @@ static void widen(clf_cost *cost, clf_cost other) {
     cost->per_step = clf_max(cost->per_step, other.per_step);
 }
 
-/* Sets those of all the scratch but the counters, for the steps of a chunk. Returns whether there
- * are counters. */
+/* Sets the cost of each scratch buffer but the counters, for the slices of a chunk. Returns whether
+ * any stage needs counters. */
 static bool find_scratch(const clf_filter_task *op, const clf_traits *device, clf_cost *costs) {
     bool counts = false;
     for (unsigned i = 0; i < op->stages.count; i++) {
         const clf_stage *stage = &op->stages.list[i];
         clf_blocking blocks = clf_stage_blocking(stage, device, 1);
         if (i < op->kept)
-            widen(&costs[i % 2], cost_from(op, i + 1, step_bytes(op, stage->out)));
-        widen(&costs[SPARE], cost_from(op, i + 1, blocks.spare_row * stage->step_rows));
+            widen(&costs[i % 2], cost_from(op, i + 1, slice_bytes(op, stage->out)));
+        widen(&costs[SPARE], cost_from(op, i + 1, blocks.spare_row * stage->slice_rows));
         counts |= blocks.shape == CLF_SHAPE_CPU;
     }
     return counts;
@@ -97,7 +98,7 @@ static bool find_scratch(const clf_filter_task *op, const clf_traits *device, cl
 static size_t longest_chunk(const clf_filter_task *op, const clf_traits *device) {
     size_t widest = 0;
     for (unsigned i = 0; i < op->kept; i++)
-        widest = clf_max(widest, step_bytes(op, op->stages.list[i].out));
+        widest = clf_max(widest, slice_bytes(op, op->stages.list[i].out));
     if (!widest)
         return CLF_MAX_LENGTH;
     size_t bytes = device->kind == CLF_DEVICE_CPU
@@ -114,7 +115,7 @@ static size_t chunk_steps(const clf_filter_task *op, const clf_traits *device, c
 
 void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned index,
                         clf_program_source *source) {
-    const clf_stages *stages = &form_for(task, device)->stages;
+    const clf_stages *stages = &version_for(task, device)->stages;
     const clf_stage *stage = &stages->list[clf_min(index, stages->count - 1)];
     clf_blocking blocks = clf_stage_blocking(stage, device, 1);
     source->text = stage->text;
@@ -125,10 +126,10 @@ void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned
 
 const char *clf_filter_variant(const clf_task *task, const clf_traits *device,
                                clf_variant *variant) {
-    const clf_filter_task *op = form_for(task, device);
+    const clf_filter_task *op = version_for(task, device);
     if (op->stages.needs_f64 && !device->has_f64)
         return "has no f64, which f64 data and integers of 32 bits or more need";
-    variant->max_steps = CLF_MAX_LENGTH / clf_max(op->geometry.step_rows, 1);
+    variant->max_steps = CLF_MAX_LENGTH / clf_max(op->geometry.slice_rows, 1);
     for (unsigned i = 0; i < op->stages.count; i++) {
         const clf_stage *stage = &op->stages.list[i];
         clf_blocking blocks = clf_stage_blocking(stage, device, 1);
@@ -137,15 +138,15 @@ const char *clf_filter_variant(const clf_task *task, const clf_traits *device,
         /* This keeps a range below 2^31 work-items, even with a band for every row. */
         size_t items = blocks.flat_parts ? clf_stage_row(stage) / 8 : blocks.strips * blocks.group;
         variant->max_steps =
-            clf_min(variant->max_steps, CLF_MAX_LENGTH / clf_max(items * stage->step_rows, 1));
+            clf_min(variant->max_steps, CLF_MAX_LENGTH / clf_max(items * stage->slice_rows, 1));
     }
     if (!writes_output(op))
         variant->max_steps = clf_min(variant->max_steps, longest_chunk(op, device));
     variant->max_steps = clf_max(variant->max_steps, 1);
     clf_filter_program(task, device, 0, &variant->program);
-    variant->buffers[CLF_FILTER_SRC] = cost_from(op, 0, operand_step_bytes(op, CLF_FILTER_SRC));
+    variant->buffers[CLF_FILTER_SRC] = cost_from(op, 0, operand_slice_bytes(op, CLF_FILTER_SRC));
     if (writes_output(op))
-        variant->buffers[CLF_FILTER_DST].per_step = operand_step_bytes(op, CLF_FILTER_DST);
+        variant->buffers[CLF_FILTER_DST].per_step = operand_slice_bytes(op, CLF_FILTER_DST);
     if (find_scratch(op, device, variant->buffers + CLF_SCRATCH)) {
         size_t chunk = op->stages.count * STAGE_PASSES * sizeof(cl_int);
         size_t longest = longest_chunk(op, device);
@@ -157,12 +158,12 @@ const char *clf_filter_variant(const clf_task *task, const clf_traits *device,
 
 void clf_filter_plan(const clf_task *task, const clf_traits *device, clf_range steps,
                      clf_tile_plan *plan) {
-    const clf_filter_task *op = form_for(task, device);
+    const clf_filter_task *op = version_for(task, device);
     plan->regions[CLF_FILTER_SRC] =
-        clf_region_map(region_from(op, 0, steps), operand_step_bytes(op, CLF_FILTER_SRC), 0);
+        clf_region_map(region_from(op, 0, steps), operand_slice_bytes(op, CLF_FILTER_SRC), 0);
     if (writes_output(op))
         plan->regions[CLF_FILTER_DST] =
-            clf_region_map((clf_region){1, {steps}}, operand_step_bytes(op, CLF_FILTER_DST), 0);
+            clf_region_map((clf_region){1, {steps}}, operand_slice_bytes(op, CLF_FILTER_DST), 0);
     size_t chunk = chunk_steps(op, device, steps);
     plan->pass_count =
         (unsigned)(clf_divide_up(clf_range_size(steps), chunk) * op->stages.count * STAGE_PASSES);
@@ -173,7 +174,8 @@ void clf_filter_plan(const clf_task *task, const clf_traits *device, clf_range s
         plan->scratch[i] = clf_cost_bytes(costs[i], chunk);
 }
 
-/* Says where the input's pieces are. In scratch they are packed, and an operand's have starts. */
+/* Says where the input's pieces are. In a scratch buffer they follow one another; for an operand,
+ * the kernel is given the start of each. */
 static void place_input(clf_frame *frame, const clf_region *rows, size_t top, bool is_packed) {
     for (unsigned i = 0, skip = 0; i < CLF_MAX_PIECES; i++) {
         clf_range piece = rows->pieces[i];
@@ -189,7 +191,7 @@ static clf_frame cut_rows(const clf_stage *stage, const clf_blocking *blocks, cl
     size_t tallest = planes > 1 ? clf_max(height - (first - first % blocks->anchor),
                                           clf_min(end - height, height))
                                 : end - (first - first % blocks->anchor);
-    size_t layers = clf_max(stage->step_rows / height, 1);
+    size_t layers = clf_max(stage->slice_rows / height, 1);
     size_t bands = clf_divide_up(tallest, blocks->band_rows);
     return (clf_frame){
         .height = (int)height,
@@ -214,14 +216,14 @@ static clf_frame cut_rows(const clf_stage *stage, const clf_blocking *blocks, cl
 /* Passes go by chunk, stage, piece of the stage's output, and kernel. Most are empty. */
 void clf_filter_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
                      unsigned index, clf_pass *pass) {
-    const clf_filter_task *op = form_for(task, device);
+    const clf_filter_task *op = version_for(task, device);
     unsigned count = op->stages.count, at = (unsigned)(index / STAGE_PASSES % count);
     unsigned piece = index / CLF_STAGE_KERNELS % CLF_MAX_PIECES;
     size_t length = chunk_steps(op, device, plan->steps);
     size_t begin = plan->steps.begin + index / STAGE_PASSES / count * length;
     clf_range chunk = {begin, clf_min(begin + length, plan->steps.end)};
     const clf_stage *stage = &op->stages.list[at];
-    clf_region output = clf_region_map(region_from(op, at + 1, chunk), stage->step_rows, 0);
+    clf_region output = clf_region_map(region_from(op, at + 1, chunk), stage->slice_rows, 0);
     if (piece >= output.count)
         return;
     clf_range rows = output.pieces[piece];
@@ -229,11 +231,11 @@ void clf_filter_pass(const clf_task *task, const clf_traits *device, const clf_t
 
     clf_frame frame = cut_rows(stage, &blocks, rows);
     clf_region input =
-        clf_region_map(region_from(op, at, at ? chunk : plan->steps), stage->step_rows, 0);
+        clf_region_map(region_from(op, at, at ? chunk : plan->steps), stage->slice_rows, 0);
     place_input(&frame, &input, rows.begin - (size_t)frame.first, at > 0);
     output.count = piece;
     frame.output_skip = (int)(at < op->kept ? clf_region_size(&output)
-                                            : rows.begin - plan->steps.begin * stage->step_rows);
+                                            : rows.begin - plan->steps.begin * stage->slice_rows);
     frame.border = (int)op->border;
     frame.counter = (int)index;
     frame.numbers = (int)(op->stages.weights_start + stage->weights);
@@ -285,14 +287,14 @@ static uint64_t family_of(const clf_stages *stages) {
 
 void clf_filter_clear(clf_task *task) {
     clf_filter_task *op = (clf_filter_task *)task;
-    for (clf_filter_task *form = op; form; form = form->fused) {
-        clf_stages_clear(&form->stages);
-        free(form->arguments);
+    for (clf_filter_task *version = op; version; version = version->fused) {
+        clf_stages_clear(&version->stages);
+        free(version->arguments);
     }
     free(op->fused);
 }
 
-/* They are added last first, so that the list is in order. */
+/* Each goes to the front of the task's list, so the last stage is added first. */
 static void add_dials(clf_task *task, clf_stages *stages) {
     for (clf_stage *stage = stages->list + stages->count; stage-- > stages->list;) {
         stage->dial = (clf_dial){.tunable = &clf_stage_tunable, .op = stage, .work = task->work};
@@ -313,7 +315,7 @@ bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count
     op->kept = stages->count - (count == chain->count);
     uint64_t family = family_of(stages);
     int scale = ilogb((double)op->geometry.length[CLF_X] + 1);
-    op->task = (clf_task){.steps = op->geometry.steps,
+    op->task = (clf_task){.steps = op->geometry.slices,
                           .grain = 1,
                           .operand_count = 2,
                           .operands = {{.name = "src", .array = *src},
@@ -335,8 +337,8 @@ bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count
     return true;
 }
 
-static clf_filter_task *new_form(const clf_chain *chain, const clf_array *src, const clf_array *dst,
-                                 bool fuses, clf_error **error) {
+static clf_filter_task *new_version(const clf_chain *chain, const clf_array *src,
+                                    const clf_array *dst, bool fuses, clf_error **error) {
     clf_filter_task *op = calloc(1, sizeof *op);
     if (!clf_allocated(op, error))
         return NULL;
@@ -347,9 +349,9 @@ static clf_filter_task *new_form(const clf_chain *chain, const clf_array *src, c
     return NULL;
 }
 
-static bool add_fused_form(clf_filter_task *op, const clf_chain *chain, const clf_array *src,
-                           const clf_array *dst, clf_error **error) {
-    op->fused = new_form(chain, src, dst, true, error);
+static bool add_fused_version(clf_filter_task *op, const clf_chain *chain, const clf_array *src,
+                              const clf_array *dst, clf_error **error) {
+    op->fused = new_version(chain, src, dst, true, error);
     if (!op->fused)
         return false;
     for (unsigned i = 0; i < op->stages.count; i++)
@@ -362,10 +364,10 @@ static bool add_fused_form(clf_filter_task *op, const clf_chain *chain, const cl
 
 clf_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src, const clf_array *dst,
                               clf_error **error) {
-    clf_filter_task *op = new_form(chain, src, dst, false, error);
+    clf_filter_task *op = new_version(chain, src, dst, false, error);
     if (!op)
         return NULL;
-    if (!op->stages.can_fuse || add_fused_form(op, chain, src, dst, error))
+    if (!op->stages.can_fuse || add_fused_version(op, chain, src, dst, error))
         return &op->task;
     clf_filter_clear(&op->task);
     free(op);

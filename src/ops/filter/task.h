@@ -1,4 +1,4 @@
-/* A chain as a task. A tile goes through the stages a chunk of steps at a time, so that what lies
+/* A chain as a task. A tile goes through the stages a chunk of slices at a time, so that what lies
  * between them stays small. Each stage makes the chunk and the halo that the later ones need. */
 #ifndef CLF_OPS_FILTER_TASK_H
 #define CLF_OPS_FILTER_TASK_H
@@ -19,7 +19,7 @@ typedef struct clf_filter_task {
     clf_geometry geometry;
     clf_border border;
     clf_stages stages;
-    unsigned kept;                                  /* The stages that write to scratch memory. */
+    unsigned kept;                                  /* How many stages write to scratch memory. */
     clf_argument (*arguments)[CLF_STAGE_ARGUMENTS]; /* For each stage. */
     struct clf_filter_task *fused; /* The same work in fewer stages, for GPUs; or NULL. */
 } clf_filter_task;

@@ -96,7 +96,8 @@ static void choose_gpu_tile(const clf_stage *stage, const clf_traits *device, cl
     }
 }
 
-/* Returns false if fold_gpu.cl does not suit. It has no knobs, since it groups sums its own way. */
+/* Returns false if fold_gpu.cl does not suit. That kernel has no knobs, since tuning must not
+ * change how sums are grouped. */
 static bool apart_blocking(const clf_stage *stage, const clf_traits *device, size_t run,
                            clf_blocking *blocks) {
     size_t halo = halo_elements(stage), runs = run * stage->channels;
