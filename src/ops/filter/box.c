@@ -53,6 +53,7 @@ static const clf_step_kind box_kind = {
     .name = "box",
     .add_stages = clf_add_separable_window,
     .takes_anchor = true,
+    .skips_unit_window = true,
     .skeleton = &clf_window_skeleton,
     .write_source = write_source,
     .is_fold = true,

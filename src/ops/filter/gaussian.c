@@ -87,6 +87,7 @@ const clf_step_kind clf_gaussian_kind = {
     .name = "gaussian",
     .add_stages = add_stages,
     .is_cut_to_image = true,
+    .skips_unit_window = true,
     .skeleton = &clf_gaussian_skeleton,
     .write_source = write_source,
 };

@@ -33,10 +33,11 @@ typedef struct {
 
     /* Usually clf_add_whole_window, or for a fold clf_add_separable_window. */
     bool (*add_stages)(clf_stage_builder *builder, const clf_step *step);
-    bool takes_anchor;     /* clf_chain_anchor can move the window. */
-    bool is_flipped;       /* An even window has more elements after its centre than before. */
-    bool is_cut_to_image;  /* A window that is wider than the image is folded onto it. */
-    const char *area_noun; /* If set, CLF_MAX_WINDOW_AREA applies, and its error uses this noun. */
+    bool takes_anchor;      /* clf_chain_anchor can move the window. */
+    bool is_flipped;        /* An even window has more elements after its centre than before. */
+    bool is_cut_to_image;   /* A window that is wider than the image is folded onto it. */
+    bool skips_unit_window; /* A window of one element changes nothing, and needs no stage. */
+    const char *area_noun;  /* If set, CLF_MAX_WINDOW_AREA applies, and its error uses this noun. */
 
     /* Those stages. */
 

@@ -37,6 +37,7 @@ static const clf_step_kind median_kind = {
     .name = "median",
     .add_stages = clf_add_whole_window,
     .takes_anchor = true,
+    .skips_unit_window = true,
     .area_noun = "median",
     .skeleton = &clf_window_skeleton,
     .write_source = write_source,

@@ -127,7 +127,7 @@ static bool ensure_stage(clf_stage_builder *b) {
 
 static bool add_step(clf_stage_builder *b, const clf_step *step) {
     if (step->kind->add_stages) {
-        bool is_identity = clf_step_area(step) == 1 && !step->weights;
+        bool is_identity = step->kind->skips_unit_window && clf_step_area(step) == 1;
         return is_identity || step->kind->add_stages(b, step);
     }
     if (!ensure_stage(b))
