@@ -326,7 +326,7 @@ def test_a_terminal_shows_progress(tune, clfleet):
     [
         ("blur", "'blur' is not an operation that can be tuned. Those are "),
         ("--budget 0", "--budget takes a number of seconds above 0, not '0'"),
-        ("--budget 1,5", "not '1,5'"),
+        ("--budget 1,5", "the comma makes '1,5' two"),
         ("--budget", "Missing argument"),
         ("--tolerance nan", "--tolerance takes a number"),
         ("--tolerance 2", "the tolerance must be from 0 to less than 1"),
