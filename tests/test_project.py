@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -83,6 +84,42 @@ def test_includes_only_point_downward(embedded):
 )
 def test_an_upward_or_private_include_is_caught(file, included, embedded):
     assert forbidden_includes(ROOT / file, f" # include {included}\n", embedded) == [included]
+
+
+def calls_between_files():
+    """For each of the library's object files, those whose symbols it uses."""
+    (objects,) = (BUILD / "src").glob("libclfleet.so.*.p")
+    targets = json.loads((BUILD / "meson-info/intro-targets.json").read_text())
+    (library,) = (each for each in targets if Path(each["filename"][0] + ".p") == objects)
+    paths = (Path(path) for part in library["target_sources"] for path in part.get("sources", []))
+    names = ["_".join(path.relative_to(ROOT / "src").parts) + ".o" for path in paths]
+    listing = subprocess.check_output(["nm", "-APg", *names], cwd=objects, text=True)
+    symbols = [line.replace(":", "").split()[:3] for line in listing.splitlines()]
+    home = {symbol: file for file, symbol, kind in symbols if kind != "U"}
+    calls = {name: set() for name in names}
+    for file, symbol, kind in symbols:
+        if kind == "U" and symbol in home:
+            calls[file].add(home[symbol])
+    return calls
+
+
+def largest_cycle(calls):
+    """The most files of which each reaches all the others."""
+    reach = {}
+    for start in calls:
+        reach[start], frontier = set(), {start}
+        while frontier:
+            reach[start] |= frontier
+            frontier = set().union(*(calls[file] for file in frontier)) - reach[start]
+    return max(({b for b in reach[a] if a in reach[b]} for a in calls), key=len)
+
+
+def test_no_cycle_of_calls_has_more_than_four_files():
+    calls = calls_between_files()
+    assert len(largest_cycle(calls)) <= 4, sorted(largest_cycle(calls))
+    # One call upward would tie much of the runtime together again.
+    calls["runtime_fleet.c.o"].add("runtime_fleet_open.c.o")
+    assert len(largest_cycle(calls)) > 20
 
 
 def test_opencl_stays_in_its_layer():

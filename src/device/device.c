@@ -16,18 +16,6 @@ void clf_device_init(clf_device *device, unsigned index) {
     device->slab_lane = (clf_lane){.device = device, .role = CLF_ROLE_SLABS};
 }
 
-bool clf_device_start(clf_device *device, clf_error **error) {
-    cl_int status = CL_SUCCESS;
-    pthread_mutex_lock(&device->context_lock);
-    if (!device->context) {
-        cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                              (cl_context_properties)device->platform_id, 0};
-        device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
-    }
-    pthread_mutex_unlock(&device->context_lock);
-    return clf_cl_ok(device, status, "make a context", error);
-}
-
 void clf_device_claim(clf_device *device, bool alone) {
     if (alone || !device->traits.shares_buffers)
         clf_turn_take(&device->turns);

@@ -1,69 +1,15 @@
 #include "runtime/fleet.h"
 
 #include "base/error.h"
-#include "base/host.h"
-#include "device/discover.h"
 #include "device/measure.h"
-#include "plan/selection.h"
-#include "runtime/express/feeder.h"
-#include "runtime/queue.h"
-#include "runtime/tuning/tuning.h"
-#include "runtime/worker.h"
 
 #include <stdlib.h>
 
+/* The fleet whose completion callbacks this thread makes, or NULL. */
+static _Thread_local const clf_fleet *callbacks_of;
+
 const char *clf_version(void) {
     return CLF_VERSION;
-}
-
-static bool is_idle(const void *devices, unsigned index) {
-    const clf_device *device = (const clf_device *)devices + index;
-    return clf_device_display(device) != CLF_DISPLAY_YES &&
-           clf_device_busy(device) < CLF_BUSY_PERCENT;
-}
-
-static bool select_devices(clf_fleet *fleet, const char *selector, clf_error **error) {
-    if (!selector) {
-        selector = getenv("CLFLEET_DEVICES");
-        selector = selector && *selector ? selector : "auto";
-    }
-    clf_identity *identities = calloc(clf_max(fleet->device_count, 1), sizeof *identities);
-    if (!clf_allocated(identities, error))
-        return false;
-    for (unsigned i = 0; i < fleet->device_count; i++) {
-        identities[i] = fleet->devices[i].identity;
-        fleet->devices[i].verdict = clf_identity_verdict(identities, i);
-    }
-    bool selected[CLF_MAX_DEVICES];
-    clf_machine machine = {identities, fleet->device_count, is_idle, fleet->devices};
-    bool ok = clf_select(selector, &machine, selected, error);
-    for (unsigned i = 0; ok && i < fleet->device_count; i++)
-        fleet->devices[i].selected = selected[i];
-    free(identities);
-    return ok;
-}
-
-clf_fleet *clf_fleet_open(const char *selector, clf_error **error) {
-    clf_fleet *fleet = calloc(1, sizeof *fleet);
-    if (!clf_allocated(fleet, error))
-        return NULL;
-    fleet->references = 1;
-    fleet->cores = clf_host_cores();
-    fleet->lock = fleet->timeline.lock = CLF_BRIEF_LOCK;
-    pthread_cond_init(&fleet->ended, NULL);
-    pthread_cond_init(&fleet->room, NULL);
-    fleet->devices = clf_discover(&fleet->device_count, error);
-    for (unsigned i = 0; i < fleet->device_count; i++)
-        fleet->devices[i].timeline = &fleet->timeline;
-    fleet->history = clf_history_open();
-    fleet->tuning = clf_tuning_open(fleet->device_count, error);
-    fleet->standings = calloc(clf_max(fleet->device_count, 1), sizeof *fleet->standings);
-    if (fleet->devices && fleet->tuning && clf_allocated(fleet->history, error) &&
-        clf_allocated(fleet->standings, error) && select_devices(fleet, selector, error) &&
-        clf_feeders_start(fleet, error) && clf_workers_start(fleet, error))
-        return fleet;
-    clf_fleet_release(fleet);
-    return NULL;
 }
 
 unsigned clf_fleet_device_count(const clf_fleet *fleet) {
@@ -122,32 +68,33 @@ clf_fleet *clf_fleet_retain(clf_fleet *fleet) {
     return fleet;
 }
 
-void clf_fleet_close(clf_fleet *fleet) {
-    pthread_mutex_lock(&fleet->lock);
-    clf_queue_drain(fleet);
-    fleet->closing = true;
-    pthread_mutex_unlock(&fleet->lock);
-    clf_notices_stop(fleet);
-    clf_workers_stop(fleet);
-    clf_feeders_stop(fleet);
-    for (unsigned i = 0; i < fleet->device_count; i++)
-        clf_device_destroy(&fleet->devices[i]);
-    free(fleet->devices);
-    free(fleet->standings);
-    free(clf_timeline_stop(&fleet->timeline).spans);
-    clf_history_close(fleet->history);
-    clf_tuning_close(fleet->tuning);
-    pthread_cond_destroy(&fleet->room);
-    pthread_cond_destroy(&fleet->ended);
-    pthread_mutex_destroy(&fleet->lock);
-    free(fleet);
-}
-
 void clf_fleet_release(clf_fleet *fleet) {
     if (!fleet || atomic_fetch_sub(&fleet->references, 1) > 1)
         return;
-    if (clf_notices_are_calling(fleet))
+    if (clf_fleet_is_in_callback(fleet))
         fleet->notices.closes_fleet = true;
     else
-        clf_fleet_close(fleet);
+        fleet->close(fleet);
+}
+
+void clf_fleet_unlock(clf_fleet *fleet) {
+    fleet->wake_workers(fleet);
+    pthread_mutex_unlock(&fleet->lock);
+}
+
+void clf_fleet_signal_progress(clf_fleet *fleet) {
+    if (fleet->room_at && fleet->graph.count <= fleet->room_at) {
+        fleet->room_at = 0;
+        pthread_cond_broadcast(&fleet->room);
+    }
+    if (!fleet->graph.count || fleet->notices.first)
+        pthread_cond_broadcast(&fleet->ended);
+}
+
+void clf_fleet_mark_callback_thread(const clf_fleet *fleet) {
+    callbacks_of = fleet;
+}
+
+bool clf_fleet_is_in_callback(const clf_fleet *fleet) {
+    return callbacks_of == fleet;
 }

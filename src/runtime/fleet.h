@@ -31,6 +31,11 @@ struct clf_fleet {
     _Atomic clf_schedule_policy policy;
     double first_job_at; /* It never changes once there has been one. */
 
+    /* Workers and closing depend on all the rest of the runtime, which reaches them through these.
+     */
+    void (*wake_workers)(clf_fleet *fleet); /* The caller holds the lock. */
+    void (*close)(clf_fleet *fleet);        /* Frees a fleet that has no reference left. */
+
     /* Guards what follows, and all that changes in a job. No device call or callback is made while
      * it is held. Other locks are taken under it only as a job goes on to a sequel: the history's,
      * and those of the storage that only its last task had. */
@@ -52,10 +57,19 @@ struct clf_fleet {
     void *warning_user;
 };
 
-/* Frees a fleet that has no reference left. */
-void clf_fleet_close(clf_fleet *fleet);
-
 clf_fleet *clf_fleet_retain(clf_fleet *fleet);
+
+/* Releases the fleet's lock, after waking a worker for each action that has become due. Use this
+ * after any change to a job. */
+void clf_fleet_unlock(clf_fleet *fleet);
+
+/* Wakes the threads that wait for there to be fewer jobs and callbacks, if there now are. The
+ * caller holds the lock. */
+void clf_fleet_signal_progress(clf_fleet *fleet);
+
+/* One thread makes all of a fleet's completion callbacks, and must never wait for them. */
+void clf_fleet_mark_callback_thread(const clf_fleet *fleet);
+bool clf_fleet_is_in_callback(const clf_fleet *fleet);
 
 __attribute__((format(printf, 2, 3))) void clf_fleet_warn(clf_fleet *fleet, const char *format,
                                                           ...);

@@ -101,10 +101,11 @@ static inline bool clf_job_is_over(const clf_job *job) {
     return job->stage == CLF_JOB_ENDED || job->withdrawn;
 }
 
-/* Returns a job with one reference, which holds none to its fleet. */
-clf_job *clf_job_new(const clf_launch *launch, clf_error **error);
 void clf_job_retain(clf_job *job);
 void clf_job_drop(clf_job *job);
+
+/* Gives the job the task of its first round, or of its next. */
+void clf_job_set_task(clf_job *job, clf_task *task);
 
 bool clf_job_open_streams(clf_job *job, clf_error **error);
 
@@ -115,17 +116,5 @@ void clf_job_hold_arrays(clf_job *job, bool holds);
 bool clf_job_check_inputs(const clf_job *job, clf_error **error);
 
 void clf_job_fail_as_cancelled(clf_job *job);
-
-/* Does that to a job that is running, and withdraws one that is queued. The caller holds the
- * fleet's lock. */
-void clf_job_stop(clf_job *job);
-
-/* These take a job on to a sequel, which it then owns. The first frees what its task needed. The
- * caller of the second holds the fleet's lock. */
-void clf_job_wind_up(clf_job *job);
-void clf_job_go_on(clf_job *job, clf_task *sequel);
-
-/* Marks the job's outputs with its outcome, and frees what only a running job needs. */
-void clf_job_conclude(clf_job *job);
 
 #endif

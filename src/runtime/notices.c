@@ -2,7 +2,6 @@
 
 #include "base/thread.h"
 #include "runtime/job.h"
-#include "runtime/queue.h"
 
 #include <stdlib.h>
 
@@ -12,12 +11,6 @@ struct clf_notice {
     void *user;
     clf_error *error;
 };
-
-static _Thread_local const clf_fleet *calling_for;
-
-bool clf_notices_are_calling(const clf_fleet *fleet) {
-    return calling_for == fleet;
-}
 
 static void call_first(clf_fleet *fleet) {
     clf_notices *notices = &fleet->notices;
@@ -29,13 +22,13 @@ static void call_first(clf_fleet *fleet) {
     free(notice);
     pthread_mutex_lock(&fleet->lock);
     notices->count--;
-    clf_queue_tell_of_room(fleet);
+    clf_fleet_signal_progress(fleet);
 }
 
 static void *notify(void *argument) {
     clf_fleet *fleet = argument;
     clf_notices *notices = &fleet->notices;
-    calling_for = fleet;
+    clf_fleet_mark_callback_thread(fleet);
     pthread_mutex_lock(&fleet->lock);
     while (notices->first || (notices->closes_fleet ? fleet->graph.count : !fleet->closing)) {
         if (notices->first)
@@ -45,7 +38,7 @@ static void *notify(void *argument) {
     }
     pthread_mutex_unlock(&fleet->lock);
     if (notices->closes_fleet)
-        clf_fleet_close(fleet);
+        fleet->close(fleet);
     return NULL;
 }
 
@@ -100,7 +93,7 @@ void clf_notices_stop(clf_fleet *fleet) {
     if (!notices->started)
         return;
     pthread_cond_signal(&notices->wake);
-    if (clf_notices_are_calling(fleet))
+    if (clf_fleet_is_in_callback(fleet))
         pthread_detach(notices->thread);
     else
         pthread_join(notices->thread, NULL);

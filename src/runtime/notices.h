@@ -22,9 +22,6 @@ typedef struct {
 /* Makes the job's notices due. The caller holds the fleet's lock. */
 void clf_notices_post(clf_job *job);
 
-/* Whether this thread is in one of the fleet's callbacks. */
-bool clf_notices_are_calling(const clf_fleet *fleet);
-
 /* The fleet must be closing. */
 void clf_notices_stop(clf_fleet *fleet);
 

@@ -1,8 +1,8 @@
 #include "runtime/queue.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "runtime/express/feeder.h"
-#include "runtime/waiting.h"
 
 int clf_queue_leader(const clf_job *job) {
     const clf_fleet *fleet = job->fleet;
@@ -37,10 +37,33 @@ void clf_queue_review_later(const clf_job *job) {
         clf_queue_review(job->fleet->slots[slot]);
 }
 
+/* Fails a job that is running, and withdraws one that is queued. That keeps its place in the graph,
+ * so that its outputs are marked after earlier writes. */
+static void stop(clf_job *job) {
+    if (job->stage > CLF_JOB_RUNNING || job->withdrawn)
+        return;
+    clf_job_fail_as_cancelled(job);
+    if (job->stage != CLF_JOB_QUEUED)
+        return;
+    job->withdrawn = true;
+    job->ended_at = clf_now();
+    pthread_cond_broadcast(&job->ended);
+    clf_notices_post(job);
+}
+
+void clf_job_cancel(clf_job *job) {
+    if (!job)
+        return;
+    pthread_mutex_lock(&job->fleet->lock);
+    job->is_cancelled = true;
+    stop(job);
+    clf_fleet_unlock(job->fleet);
+}
+
 void clf_queue_return(clf_job *job) {
     job->stage = CLF_JOB_QUEUED;
     if (job->is_cancelled)
-        clf_job_stop(job);
+        stop(job);
     clf_queue_review(job);
 }
 
@@ -66,15 +89,6 @@ static clf_job *next_alone(const clf_fleet *fleet) {
     return job;
 }
 
-void clf_queue_tell_of_room(clf_fleet *fleet) {
-    if (fleet->room_at && fleet->graph.count <= fleet->room_at) {
-        fleet->room_at = 0;
-        pthread_cond_broadcast(&fleet->room);
-    }
-    if (!fleet->graph.count || fleet->notices.first)
-        pthread_cond_broadcast(&fleet->ended);
-}
-
 void clf_queue_remove(clf_job *job) {
     clf_fleet *fleet = job->fleet;
     clf_job_set later = clf_queue_node(job)->later;
@@ -91,34 +105,11 @@ void clf_queue_remove(clf_job *job) {
     job->stage = CLF_JOB_ENDED;
     pthread_cond_broadcast(&job->ended);
     clf_notices_post(job);
-    clf_queue_tell_of_room(fleet);
+    clf_fleet_signal_progress(fleet);
     clf_job_drop(job);
 }
 
 void clf_queue_drain(clf_fleet *fleet) {
-    while (fleet->graph.count || (fleet->notices.count && !clf_notices_are_calling(fleet)))
+    while (fleet->graph.count || (fleet->notices.count && !clf_fleet_is_in_callback(fleet)))
         pthread_cond_wait(&fleet->ended, &fleet->lock);
-}
-
-static clf_job *last_to_conflict(const clf_fleet *fleet, const clf_use *use, uint64_t last) {
-    for (unsigned place = fleet->graph.count; place--;) {
-        clf_job *job = fleet->slots[fleet->graph.order[place]];
-        for (unsigned i = 0; job->number <= last && i < clf_queue_node(job)->use_count; i++)
-            if (clf_use_conflicts(&job->uses[i], use))
-                return job;
-    }
-    return NULL;
-}
-
-void clf_queue_wait_for(clf_fleet *fleet, clf_use use) {
-    pthread_mutex_lock(&fleet->lock);
-    uint64_t last = fleet->submitted;
-    for (clf_job *job; (job = last_to_conflict(fleet, &use, last));) {
-        clf_job_retain(job);
-        pthread_mutex_unlock(&fleet->lock);
-        clf_job_await_removal(job);
-        clf_job_drop(job);
-        pthread_mutex_lock(&fleet->lock);
-    }
-    pthread_mutex_unlock(&fleet->lock);
 }

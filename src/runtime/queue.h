@@ -1,5 +1,5 @@
-/* A fleet's unfinished jobs, and the order that their ranges put on them. But for the last
- * function, the caller holds the fleet's lock. */
+/* A fleet's unfinished jobs, and the order that their ranges put on them. The caller of each of
+ * these holds the fleet's lock. */
 #ifndef CLF_RUNTIME_QUEUE_H
 #define CLF_RUNTIME_QUEUE_H
 
@@ -35,13 +35,7 @@ bool clf_queue_may_place(const clf_job *job);
 /* Ends a job, and frees those that waited for it. */
 void clf_queue_remove(clf_job *job);
 
-/* Wakes those who wait for there to be fewer jobs and callbacks, if there now are. */
-void clf_queue_tell_of_room(clf_fleet *fleet);
-
 /* Waits until there is no job, and no callback unless this is one. */
 void clf_queue_drain(clf_fleet *fleet);
-
-/* Waits for each job submitted so far that conflicts with `use`. */
-void clf_queue_wait_for(clf_fleet *fleet, clf_use use);
 
 #endif

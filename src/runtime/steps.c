@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/completion.h"
 #include "runtime/express/express.h"
-#include "runtime/express/feeder.h"
+#include "runtime/express/inbox.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/experience.h"
 #include "runtime/placing/placement.h"
@@ -22,7 +23,7 @@
 typedef void shared_step(clf_job *job);
 
 static void leave(clf_job *job) {
-    clf_workers_leave(job->fleet);
+    clf_fleet_unlock(job->fleet);
 }
 
 /* Takes the lock again, and fails the job with `error` unless that is NULL. */

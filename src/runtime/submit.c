@@ -1,9 +1,13 @@
-/* Adding a job to the queue. One that can be express is placed on the caller's thread. */
+/* Making a job, and adding it to the queue. One that can be express is placed on the caller's
+ * thread. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/express/express.h"
 #include "runtime/launch.h"
 #include "runtime/queue.h"
 #include "runtime/steps.h"
+
+#include <stdlib.h>
 
 /* A producer that waits for room is first left asleep until there is this much, or for so long. */
 #define AMPLE_ROOM (CLF_MAX_JOBS / 4)
@@ -12,9 +16,53 @@
 /* So many callbacks that are due hold a producer up too, unless it is one of them. */
 #define MOST_NOTICES 65536
 
+/* Its arrays follow it in one block. */
+static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error) {
+    clf_job *job = calloc(
+        1, sizeof *job + devices * (sizeof(clf_part) + sizeof(clf_traffic) + sizeof(clf_seat)) +
+               operands * sizeof(clf_use));
+    if (!clf_allocated(job, error))
+        return NULL;
+    job->parts = (clf_part *)(job + 1);
+    job->traffic = (clf_traffic *)(job->parts + devices);
+    job->schedule.seats = (clf_seat *)(job->traffic + devices);
+    job->schedule.seat_count = devices;
+    job->uses = (clf_use *)(job->schedule.seats + devices);
+    return job;
+}
+
+/* Returns a job with one reference, which holds none to its fleet. */
+static clf_job *new_job(const clf_launch *launch, clf_error **error) {
+    clf_task *task = clf_launch_task(launch, error);
+    clf_job *job = task ? allocate(launch->fleet->device_count, task->operand_count, error) : NULL;
+    if (job && task->new_tally && !(job->tally = clf_tally_open(task, error))) {
+        free(job);
+        job = NULL;
+    }
+    if (task && !job)
+        clf_task_release(task);
+    if (!job)
+        return NULL;
+    atomic_init(&job->references, 1);
+    pthread_cond_init(&job->ended, NULL);
+    job->fleet = launch->fleet;
+    job->device = launch->device;
+    clf_job_set_task(job, task);
+    job->schedule.fixed_steps = launch->fixed_steps;
+    job->schedule.adapts =
+        !launch->fixed_steps && !launch->is_trial && job->fleet->policy == CLF_SCHEDULE_ADAPTIVE;
+    for (unsigned i = 0; i < task->operand_count; i++) {
+        job->uses[i] = clf_operand_use(&task->operands[i]);
+        job->uses[i].on_device = task->operands[i].array.storage->slabs != NULL;
+    }
+    job->may_follow = job->may_be_express = !launch->fixed_steps && clf_express_suits(task);
+    job->submitted_at = clf_now();
+    return job;
+}
+
 static bool is_full(const clf_fleet *fleet) {
     return fleet->graph.count == CLF_MAX_JOBS ||
-           (fleet->notices.count >= MOST_NOTICES && !clf_notices_are_calling(fleet));
+           (fleet->notices.count >= MOST_NOTICES && !clf_fleet_is_in_callback(fleet));
 }
 
 static void await_room(clf_fleet *fleet) {
@@ -51,7 +99,7 @@ static void add(clf_job *job, clf_job *const *earlier, size_t count) {
     if (fleet->watch.dormant)
         pthread_cond_signal(&fleet->watch.wake);
     clf_step_at_once(job);
-    clf_workers_leave(fleet);
+    clf_fleet_unlock(fleet);
 }
 
 static bool check_earlier(const clf_launch *launch, clf_job *const *earlier, size_t count,
@@ -70,7 +118,7 @@ static bool check_earlier(const clf_launch *launch, clf_job *const *earlier, siz
 
 clf_job *clf_submit_after(const clf_launch *launch, clf_job *const *earlier, size_t count,
                           clf_error **error) {
-    clf_job *job = check_earlier(launch, earlier, count, error) ? clf_job_new(launch, error) : NULL;
+    clf_job *job = check_earlier(launch, earlier, count, error) ? new_job(launch, error) : NULL;
     if (!job)
         return NULL;
     clf_fleet_retain(job->fleet);

@@ -1,6 +1,6 @@
 /* Writing a fleet's timeline as Chrome's trace-event JSON. */
 #include "base/error.h"
-#include "runtime/queue.h"
+#include "runtime/waiting.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -109,7 +109,7 @@ bool clf_fleet_write_trace(clf_fleet *fleet, FILE *file, clf_error **error) {
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "there is no trace: call clf_fleet_start_trace first");
         return false;
     }
-    clf_queue_wait_for(fleet, (clf_use){{0, SIZE_MAX}, .exclusive = true});
+    clf_await_conflicts(fleet, (clf_use){{0, SIZE_MAX}, .exclusive = true});
     clf_recording recording = clf_timeline_stop(&fleet->timeline);
     if (recording.dropped)
         clf_fleet_warn(fleet, "the trace has the first %zu commands, and lacks %zu more",

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "runtime/express/feeder.h"
 #include "runtime/placing/backlog.h"
+#include "runtime/queue.h"
 
 #include <math.h>
 
@@ -70,6 +71,29 @@ static bool await(clf_job *job, double seconds, bool until_removed) {
 
 void clf_job_await_removal(clf_job *job) {
     await(job, INFINITY, true);
+}
+
+static clf_job *last_to_conflict(const clf_fleet *fleet, const clf_use *use, uint64_t last) {
+    for (unsigned place = fleet->graph.count; place--;) {
+        clf_job *job = fleet->slots[fleet->graph.order[place]];
+        for (unsigned i = 0; job->number <= last && i < clf_queue_node(job)->use_count; i++)
+            if (clf_use_conflicts(&job->uses[i], use))
+                return job;
+    }
+    return NULL;
+}
+
+void clf_await_conflicts(clf_fleet *fleet, clf_use use) {
+    pthread_mutex_lock(&fleet->lock);
+    uint64_t last = fleet->submitted;
+    for (clf_job *job; (job = last_to_conflict(fleet, &use, last));) {
+        clf_job_retain(job);
+        pthread_mutex_unlock(&fleet->lock);
+        clf_job_await_removal(job);
+        clf_job_drop(job);
+        pthread_mutex_lock(&fleet->lock);
+    }
+    pthread_mutex_unlock(&fleet->lock);
 }
 
 bool clf_job_wait_for(clf_job *job, double seconds) {

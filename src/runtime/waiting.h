@@ -20,4 +20,7 @@ bool clf_job_hand_over(clf_job *job);
 /* Waits until the job is out of the queue, even if it was withdrawn. */
 void clf_job_await_removal(clf_job *job);
 
+/* Does so for each job submitted so far that conflicts with `use`. */
+void clf_await_conflicts(clf_fleet *fleet, clf_use use);
+
 #endif

@@ -21,7 +21,7 @@ static void *watch(void *argument) {
             seen = fleet->submitted;
             busy_at = now;
             saved = false;
-            clf_workers_rouse(fleet);
+            clf_workers_wake(fleet);
         }
         if (saved) {
             fleet->watch.dormant = true;
@@ -45,8 +45,10 @@ bool clf_watch_start(clf_fleet *fleet, clf_error **error) {
     return fleet->watch.started = clf_thread_start(&fleet->watch.thread, watch, fleet, error);
 }
 
-void clf_watch_join(clf_fleet *fleet) {
-    if (fleet->watch.started)
-        pthread_join(fleet->watch.thread, NULL);
+void clf_watch_stop(clf_fleet *fleet) {
+    if (!fleet->watch.started)
+        return;
+    pthread_cond_signal(&fleet->watch.wake);
+    pthread_join(fleet->watch.thread, NULL);
     pthread_cond_destroy(&fleet->watch.wake);
 }

@@ -16,7 +16,7 @@ typedef struct {
 
 bool clf_watch_start(clf_fleet *fleet, clf_error **error);
 
-/* It ends once the fleet is closing. */
-void clf_watch_join(clf_fleet *fleet);
+/* The fleet must be closing. */
+void clf_watch_stop(clf_fleet *fleet);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "runtime/steps.h"
-#include "runtime/watch.h"
 
 #include <stdlib.h>
 
@@ -26,7 +25,7 @@ static size_t steps_for(const clf_fleet *fleet, unsigned device, size_t enough, 
     return due;
 }
 
-void clf_workers_rouse(clf_fleet *fleet) {
+void clf_workers_wake(clf_fleet *fleet) {
     if (!fleet->jobs)
         return;
     size_t shared = 0;
@@ -47,16 +46,10 @@ void clf_workers_rouse(clf_fleet *fleet) {
             wake_one(crew);
 }
 
-void clf_workers_leave(clf_fleet *fleet) {
-    clf_workers_rouse(fleet);
-    pthread_mutex_unlock(&fleet->lock);
-}
-
 static void wake_all(clf_fleet *fleet) {
     for (unsigned i = 0; i < fleet->device_count; i++)
         while (fleet->crews[i].asleep)
             wake_one(&fleet->crews[i]);
-    pthread_cond_signal(&fleet->watch.wake);
 }
 
 /* Linux tends to wake a thread on the core of its waker, which is about to run a share itself. */
@@ -75,7 +68,7 @@ static void sleep_until_woken(clf_worker *worker) {
     clf_crew *crew = &fleet->crews[worker->lane.device->index];
     worker->asleep = true;
     crew->asleep++;
-    clf_workers_rouse(fleet);
+    clf_workers_wake(fleet);
     if (!crew->lingerer && clf_now() < worker->lingers_until)
         linger(worker, crew);
     while (worker->asleep)
@@ -119,7 +112,7 @@ static bool start_crew(clf_fleet *fleet, clf_device *device, clf_error **error) 
 
 bool clf_workers_start(clf_fleet *fleet, clf_error **error) {
     fleet->crews = calloc(fleet->device_count, sizeof *fleet->crews);
-    bool ok = clf_allocated(fleet->crews, error) && clf_watch_start(fleet, error);
+    bool ok = clf_allocated(fleet->crews, error);
     for (unsigned i = 0; ok && i < fleet->device_count; i++)
         if (fleet->devices[i].selected)
             ok = start_crew(fleet, &fleet->devices[i], error);
@@ -135,7 +128,6 @@ void clf_workers_stop(clf_fleet *fleet) {
     for (unsigned i = 0; i < fleet->device_count; i++)
         for (unsigned lane = 0; lane < fleet->crews[i].count; lane++)
             pthread_join(fleet->crews[i].workers[lane].thread, NULL);
-    clf_watch_join(fleet);
     for (unsigned i = 0; i < fleet->device_count; i++) {
         for (unsigned lane = 0; lane < fleet->crews[i].count; lane++)
             clf_lane_close(&fleet->crews[i].workers[lane].lane);

@@ -32,9 +32,7 @@ bool clf_workers_start(clf_fleet *fleet, clf_error **error);
 /* Joins the threads of a fleet that is closing, even if only some were started. */
 void clf_workers_stop(clf_fleet *fleet);
 
-/* Wakes a worker for each step that is due. The caller holds the fleet's lock, and the second of
- * these lets go of it. */
-void clf_workers_rouse(clf_fleet *fleet);
-void clf_workers_leave(clf_fleet *fleet);
+/* Wakes a worker for each step that is due. The caller holds the fleet's lock. */
+void clf_workers_wake(clf_fleet *fleet);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/type.h"
 #include "runtime/data/resident.h"
-#include "runtime/queue.h"
+#include "runtime/waiting.h"
 
 #include <clfleet/joint.h>
 #include <stdlib.h>
@@ -200,7 +200,7 @@ static bool bring_to_host(clf_array *array, bool writes, clf_error **error) {
         return false;
     clf_storage *storage = array->storage;
     clf_range bytes = own_bytes(array);
-    clf_queue_wait_for(storage->fleet, clf_storage_use(storage, bytes, writes));
+    clf_await_conflicts(storage->fleet, clf_storage_use(storage, bytes, writes));
     if (writes)
         return !storage->slabs || clf_resident_reclaim(storage, bytes, error);
     return clf_storage_check(storage, bytes, error) &&

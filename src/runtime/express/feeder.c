@@ -4,10 +4,9 @@
 #include "base/thread.h"
 #include "runtime/express/closing.h"
 #include "runtime/express/collecting.h"
+#include "runtime/express/inbox.h"
 #include "runtime/express/sending.h"
 #include "runtime/placing/backlog.h"
-#include "runtime/queue.h"
-#include "runtime/waiting.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,38 +20,6 @@
 #define NAP_PART 64
 #define SHORTEST_NAP 10e-6
 #define LONGEST_NAP 4e-3
-
-bool clf_feeder_accept(clf_ticket *ticket) {
-    clf_job *job = ticket->job;
-    clf_feeder *feeder = &job->fleet->feeders[ticket->device->index];
-    if (job->error || job->lapses != job->fleet->lapses ||
-        !clf_graph_can_follow(&job->fleet->graph, job->slot, &feeder->given))
-        return false;
-    ticket->after = clf_queue_node(job)->earlier;
-    if (ticket->device->traits.kind != CLF_DEVICE_CPU)
-        clf_job_expect(job, job->schedule.began_at, ticket->seconds);
-    clf_job_set_add(&feeder->given, job->slot);
-    job->stage = CLF_JOB_EXPRESS;
-    while (!atomic_compare_exchange_weak(&feeder->inbox, &ticket->next, ticket))
-        continue;
-    if (feeder->asleep)
-        pthread_cond_signal(&feeder->wake);
-    feeder->asleep = false;
-    return true;
-}
-
-void clf_feeder_take_in(clf_feeder *feeder) {
-    if (!feeder->inbox)
-        return;
-    clf_ticket *newest = atomic_exchange(&feeder->inbox, NULL), *oldest = NULL;
-    for (clf_ticket *ticket = newest, *older; ticket; ticket = older) {
-        older = ticket->next;
-        ticket->next = oldest;
-        oldest = feeder->held[ticket->job->slot] = ticket;
-    }
-    *(feeder->waiting ? &feeder->last_waiting->next : &feeder->waiting) = oldest;
-    feeder->last_waiting = newest;
-}
 
 static bool may_spin(const clf_feeder *feeder, double now) {
     bool is_cpu = feeder->device->traits.kind == CLF_DEVICE_CPU;

@@ -49,14 +49,6 @@ bool clf_feeders_start(clf_fleet *fleet, clf_error **error);
 /* Joins the threads of a fleet that is closing, even if only some were started. */
 void clf_feeders_stop(clf_fleet *fleet);
 
-/* Takes a ticket, unless its job has failed, or waits for one that the feeder does not have. Nor
- * does it if jobs have lapsed since it was placed, as one that it follows may have run elsewhere.
- * The caller holds the fleet's lock. */
-bool clf_feeder_accept(clf_ticket *ticket);
-
-/* Moves the inbox to the end of those that wait. */
-void clf_feeder_take_in(clf_feeder *feeder);
-
 /* The ticket of the job in `slot`, if the feeder still has it and it is the one that `ticket` was
  * to follow: slots are used again. */
 static inline clf_ticket *clf_feeder_leader(const clf_feeder *feeder, const clf_ticket *ticket,

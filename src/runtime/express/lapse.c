@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "runtime/express/express.h"
+#include "runtime/express/inbox.h"
 #include "runtime/queue.h"
-#include "runtime/worker.h"
 
 static bool has_other_device(const clf_job *job, const clf_device *device) {
     for (unsigned i = 0; job->device == CLF_ANY_DEVICE && i < job->fleet->device_count; i++)
@@ -92,5 +92,5 @@ void clf_lapse(clf_feeder *feeder, clf_ticket *failed) {
     pthread_mutex_lock(&feeder->fleet->lock);
     for (unsigned i = 0; i < count; i++)
         clf_queue_return(jobs[i]);
-    clf_workers_leave(feeder->fleet);
+    clf_fleet_unlock(feeder->fleet);
 }

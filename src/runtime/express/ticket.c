@@ -1,11 +1,11 @@
 #include "runtime/express/ticket.h"
+#include "runtime/completion.h"
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "runtime/express/feeder.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/queue.h"
-#include "runtime/worker.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -75,7 +75,7 @@ void clf_tickets_end(clf_ticket *list) {
         clf_job_retain(job); /* So that it is not freed under the lock. */
         clf_queue_remove(job);
     }
-    clf_workers_leave(fleet);
+    clf_fleet_unlock(fleet);
     for (clf_ticket *ticket = list, *next; ticket; ticket = next) {
         next = ticket->next;
         clf_job_drop(ticket->job);

@@ -1,7 +1,6 @@
 #include "runtime/joint/joint.h"
 
 #include "base/error.h"
-#include "runtime/queue.h"
 #include "runtime/waiting.h"
 
 #include <stdlib.h>
@@ -197,7 +196,7 @@ void clf_joint_fail(clf_joint *joint, clf_error *cause) {
     for (const clf_operand *o = task->operands; o < task->operands + task->operand_count; o++) {
         if (!clf_operand_written(o))
             continue;
-        clf_queue_wait_for(joint->launch.fleet, clf_operand_use(o));
+        clf_await_conflicts(joint->launch.fleet, clf_operand_use(o));
         clf_storage_record(o->array.storage, o->array.bytes, cause);
     }
 }

@@ -2,10 +2,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "runtime/worker.h"
 
 static void warn(clf_job *job, const clf_error *error, const char *remedy) {
-    clf_workers_leave(job->fleet);
+    clf_fleet_unlock(job->fleet);
     clf_fleet_warn(job->fleet, "%s; %s", clf_error_message(error), remedy);
     pthread_mutex_lock(&job->fleet->lock);
 }
