@@ -21,6 +21,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('development') and get_option('debug')
+  add_project_arguments('-DCLF_ASSERTIONS=1', language: 'c')
+endif
+
 opencl = dependency('OpenCL')
 threads = dependency('threads')
 libdl = cc.find_library('dl', required: false)

@@ -69,6 +69,7 @@ sources = files(
   'runtime/joint/joint_reach.c',
   'runtime/joint/slice.c',
   'runtime/launch.c',
+  'runtime/log.c',
   'runtime/notices.c',
   'runtime/placing/backlog.c',
   'runtime/placing/experience.c',

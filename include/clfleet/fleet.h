@@ -72,6 +72,23 @@ typedef void clf_warning_callback(void *user, const char *message);
 /* Sets the function that gets the fleet's warnings. With NULL, the default, they are dropped. */
 CLF_API void clf_fleet_on_warning(clf_fleet *fleet, clf_warning_callback *callback, void *user);
 
+/* Later releases may add levels. */
+typedef enum {
+    CLF_LOG_OFF = 0,
+    CLF_LOG_INFO =
+        1, /* Which devices each job got and why, and what was built, moved or retried. */
+    CLF_LOG_DEBUG = 2, /* Also what was known of each device, and every tile. */
+} clf_log_level;
+
+/* Given each line of the log, whose text may change between releases. It may be called on several
+ * threads at once, and must not call the fleet. */
+typedef void clf_log_callback(void *user, clf_log_level level, const char *line);
+
+/* Sends the lines up to `level` to a function, or with NULL to none. Until this is called, they go
+ * to standard error if CLFLEET_LOG is "info" or "debug". */
+CLF_API void clf_fleet_on_log(clf_fleet *fleet, clf_log_level level, clf_log_callback *callback,
+                              void *user);
+
 /* Starts to record each upload, kernel and download, up to a million of them. This slows small
  * jobs. */
 CLF_API void clf_fleet_start_trace(clf_fleet *fleet);

@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include "base/assert.h"
 #include "device/program.h"
 
 void clf_device_init(clf_device *device, unsigned index) {
@@ -23,6 +24,7 @@ void clf_device_claim(clf_device *device, bool alone) {
 }
 
 void clf_device_yield(clf_device *device, bool alone) {
+    CLF_ASSERT_HELD(&device->exclusive);
     pthread_mutex_unlock(&device->exclusive);
     if (alone || !device->traits.shares_buffers)
         clf_turn_pass(&device->turns);

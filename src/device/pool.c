@@ -1,5 +1,6 @@
 #include "device/pool.h"
 
+#include "base/assert.h"
 #include "base/error.h"
 #include "base/locks.h"
 #include "base/sizes.h"
@@ -17,6 +18,7 @@ size_t clf_pool_reserve(size_t limit) {
 
 /* What is neither lent nor in a slab. Idle buffers count as free, since they can be dropped. */
 static size_t available(const clf_pool *pool) {
+    CLF_ASSERT_HELD(&pool->lock);
     return clf_less(pool->limit, pool->lent_bytes + pool->slab_bytes);
 }
 
@@ -71,6 +73,7 @@ static clf_buffer *new_buffer(clf_pool *pool, size_t bytes, clf_error **error) {
 
 /* Takes the smallest spare of `least` to `most` bytes, if there is one. */
 static clf_buffer *take_spare(clf_pool *pool, size_t least, size_t most) {
+    CLF_ASSERT_HELD(&pool->lock);
     clf_buffer **best = NULL;
     for (clf_buffer **link = &pool->spares; *link; link = &(*link)->next) {
         size_t bytes = (*link)->bytes;
@@ -115,6 +118,7 @@ void clf_pool_room(clf_pool *pool, size_t *reserved, size_t *left) {
 }
 
 static clf_buffer **find_shared(clf_pool *pool, const void *key) {
+    CLF_ASSERT_HELD(&pool->lock);
     clf_buffer **link = &pool->shared;
     while (*link && (*link)->key != key)
         link = &(*link)->next;
@@ -132,6 +136,7 @@ static size_t needed_for(clf_pool *pool, const clf_loan *loans, unsigned count) 
 }
 
 static void lend(clf_pool *pool, clf_buffer *buffer) {
+    CLF_ASSERT_HELD(&pool->lock);
     if (buffer && !buffer->users++)
         pool->lent_bytes += buffer->bytes;
 }
@@ -194,6 +199,7 @@ bool clf_pool_try_borrow(clf_pool *pool, const clf_loan *loans, unsigned count,
 }
 
 static void add_spare(clf_pool *pool, clf_buffer *buffer) {
+    CLF_ASSERT_HELD(&pool->lock);
     buffer->key = NULL;
     buffer->next = pool->spares;
     pool->spares = buffer;
@@ -252,6 +258,7 @@ size_t clf_pool_total(clf_pool *pool) {
 }
 
 static size_t slab_room(const clf_pool *pool) {
+    CLF_ASSERT_HELD(&pool->lock);
     return clf_less(pool->limit, clf_max(clf_pool_reserve(pool->limit), pool->demanded));
 }
 
@@ -273,6 +280,7 @@ bool clf_pool_can_shed(clf_pool *pool, size_t bytes, clf_owner_test *is_idle) {
 }
 
 static void join_ring(clf_pool *pool, clf_buffer *slab) {
+    CLF_ASSERT_HELD(&pool->lock);
     slab->next = &pool->slabs;
     slab->previous = pool->slabs.previous;
     slab->next->previous = slab->previous->next = slab;

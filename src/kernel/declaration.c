@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/type.h"
 #include "kernel/shapes.h"
+#include "runtime/log.h"
 
 #include <string.h>
 

@@ -7,6 +7,7 @@
 #include "source/rewrite.h"
 
 #include "prelude.cl.h"
+#include "runtime/log.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,9 +1,11 @@
 #include "runtime/completion.h"
 
+#include "runtime/log.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/readiness.h"
 #include "runtime/tiles/tile.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,28 +18,31 @@ static void free_tiles(clf_tile **list) {
 }
 
 void clf_job_wind_up(clf_job *job) {
-    free_tiles(&job->parked);
-    free_tiles(&job->failed);
+    CLF_ASSERT_NOT_HELD(&job->fleet->lock);
+    free_tiles(&job->io.parked);
+    free_tiles(&job->io.failed);
     clf_backlog_clear(job);
     clf_job_hold_arrays(job, false);
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
         clf_waive_demand(job, i);
-        if (!job->ticket)
+        if (!job->express.ticket)
             clf_pool_forget(&job->fleet->devices[i].pool, clf_job_scratch_key(job));
     }
     for (unsigned i = 0; i < job->task->operand_count; i++) {
-        bool is_shared = job->task->operands[i].whole && !job->ticket;
+        bool is_shared = job->task->operands[i].whole && !job->express.ticket;
         for (unsigned d = 0; is_shared && d < job->fleet->device_count; d++)
             clf_pool_forget(&job->fleet->devices[d].pool, clf_job_whole_key(job, i));
-        if (job->streams)
-            clf_stream_destroy(&job->streams[i]);
+        if (job->io.streams)
+            clf_stream_destroy(&job->io.streams[i]);
     }
-    free(job->streams);
-    job->streams = NULL;
+    free(job->io.streams);
+    job->io.streams = NULL;
 }
 
 /* A device that the job has lost stays out of it. */
 void clf_job_go_on(clf_job *job, clf_task *sequel) {
+    CLF_ASSERT_HELD(&job->fleet->lock);
+    CLF_ASSERT(!job->io.parked);
     clf_schedule *schedule = &job->schedule;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         clf_part *part = &job->parts[i];
@@ -46,16 +51,31 @@ void clf_job_go_on(clf_job *job, clf_task *sequel) {
         memset(part->in_slab, 0, sizeof part->in_slab);
         schedule->seats[i] = (clf_seat){0};
     }
-    schedule->window = schedule->committed = job->steps_read = 0;
+    schedule->window = schedule->committed = job->io.steps_read = 0;
     schedule->crowd = (clf_crowd){0};
-    job->may_be_express = job->may_follow = false;
-    job->kind = 0;
-    job->round++;
+    job->express.is_allowed = job->express.may_follow = false;
+    job->model.kind = 0;
+    job->round.number++;
     clf_task_release(job->task);
     clf_job_set_task(job, sequel);
 }
 
+static void log_outcome(const clf_job *job) {
+    for (unsigned i = 0; i < job->fleet->device_count; i++) {
+        size_t in = job->traffic[i].in, out = job->traffic[i].out;
+        if (in || out)
+            CLF_LOG(job->fleet, CLF_LOG_INFO,
+                    "job %" PRIu64 " moved %zu bytes to device %u, and %zu from it", job->number,
+                    in, i, out);
+    }
+    CLF_LOG(job->fleet, CLF_LOG_INFO, "job %" PRIu64 " %s%s", job->number,
+            job->error ? "failed: " : "is done", job->error ? clf_error_message(job->error) : "");
+}
+
 void clf_job_conclude(clf_job *job) {
+    CLF_ASSERT(job->state == CLF_JOB_ENDING || job->state == CLF_JOB_EXPRESS);
+    if (clf_logs(job->fleet, CLF_LOG_INFO))
+        log_outcome(job);
     clf_job_wind_up(job);
     for (unsigned i = 0; i < job->fleet->device_count; i++)
         if (job->parts[i].tiles && !job->parts[i].failures)

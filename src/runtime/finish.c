@@ -28,7 +28,7 @@ static void note_overdue(clf_fleet *fleet, const clf_worker *worker) {
     if (!job->schedule.adapts || waited < job->schedule.seats[worker->lane.device->index].start)
         return;
     uint64_t key = worker->start_key;
-    uint32_t turn = job->family_turn;
+    uint32_t turn = job->model.family_turn;
     pthread_mutex_unlock(&fleet->lock);
     clf_history_add(fleet->history, key, turn, 2 * waited);
     pthread_mutex_lock(&fleet->lock);

@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "device/measure.h"
 
-#include <stdlib.h>
-
 /* The fleet whose completion callbacks this thread makes, or NULL. */
 static _Thread_local const clf_fleet *callbacks_of;
 
@@ -40,29 +38,6 @@ bool clf_fleet_measure(clf_fleet *fleet, unsigned index, clf_measure measure, do
     return false;
 }
 
-void clf_fleet_on_warning(clf_fleet *fleet, clf_warning_callback *callback, void *user) {
-    if (!fleet)
-        return;
-    pthread_mutex_lock(&fleet->lock);
-    fleet->on_warning = callback;
-    fleet->warning_user = user;
-    pthread_mutex_unlock(&fleet->lock);
-}
-
-void clf_fleet_warn(clf_fleet *fleet, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *message = clf_format(format, arguments);
-    va_end(arguments);
-    pthread_mutex_lock(&fleet->lock);
-    clf_warning_callback *callback = fleet->on_warning;
-    void *user = fleet->warning_user;
-    pthread_mutex_unlock(&fleet->lock);
-    if (callback)
-        callback(user, message ? message : "out of host memory for a warning");
-    free(message);
-}
-
 clf_fleet *clf_fleet_retain(clf_fleet *fleet) {
     atomic_fetch_add(&fleet->references, 1);
     return fleet;
@@ -83,6 +58,7 @@ void clf_fleet_unlock(clf_fleet *fleet) {
 }
 
 void clf_fleet_signal_progress(clf_fleet *fleet) {
+    CLF_ASSERT_HELD(&fleet->lock);
     if (fleet->room_at && fleet->graph.count <= fleet->room_at) {
         fleet->room_at = 0;
         pthread_cond_broadcast(&fleet->room);

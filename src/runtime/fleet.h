@@ -2,6 +2,7 @@
 #ifndef CLF_RUNTIME_FLEET_H
 #define CLF_RUNTIME_FLEET_H
 
+#include "base/assert.h"
 #include "plan/graph.h"
 #include "runtime/notices.h"
 #include "runtime/placing/history.h"
@@ -12,6 +13,15 @@
 #include <clfleet/job.h>
 
 #include <stdatomic.h>
+
+/* Where the fleet's warnings and its log go. */
+typedef struct {
+    _Atomic clf_log_level level;
+    pthread_mutex_t lock; /* Guards the rest. No other is taken under it. */
+    clf_log_callback *on_line;
+    clf_warning_callback *on_warning;
+    void *line_user, *warning_user;
+} clf_log;
 
 struct clf_fleet {
     /* Only the caller's handles count, so that a worker is never left to close its own fleet. */
@@ -24,6 +34,7 @@ struct clf_fleet {
     clf_history *history;
     struct clf_tuning *tuning;
     clf_timeline timeline;
+    clf_log log;
     unsigned cores;
     atomic_uint spinners;      /* The callers that are waiting without sleep. */
     _Atomic uint64_t seatings; /* The jobs that have been given devices, ever. */
@@ -53,8 +64,6 @@ struct clf_fleet {
     uint64_t submitted;
     unsigned last_called; /* A device that the last job started on. */
     bool closing;
-    clf_warning_callback *on_warning;
-    void *warning_user;
 };
 
 clf_fleet *clf_fleet_retain(clf_fleet *fleet);
@@ -70,8 +79,5 @@ void clf_fleet_signal_progress(clf_fleet *fleet);
 /* One thread makes all of a fleet's completion callbacks, and must never wait for them. */
 void clf_fleet_mark_callback_thread(const clf_fleet *fleet);
 bool clf_fleet_is_in_callback(const clf_fleet *fleet);
-
-__attribute__((format(printf, 2, 3))) void clf_fleet_warn(clf_fleet *fleet, const char *format,
-                                                          ...);
 
 #endif

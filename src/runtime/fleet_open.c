@@ -4,6 +4,7 @@
 #include "device/discover.h"
 #include "plan/selection.h"
 #include "runtime/express/feeder.h"
+#include "runtime/log.h"
 #include "runtime/queue.h"
 #include "runtime/tuning/tuning.h"
 #include "runtime/worker.h"
@@ -76,10 +77,10 @@ clf_fleet *clf_fleet_open(const char *selector, clf_error **error) {
     fleet->history = clf_history_open();
     fleet->tuning = clf_tuning_open(fleet->device_count, error);
     fleet->standings = calloc(clf_max(fleet->device_count, 1), sizeof *fleet->standings);
-    if (fleet->devices && fleet->tuning && clf_allocated(fleet->history, error) &&
-        clf_allocated(fleet->standings, error) && select_devices(fleet, selector, error) &&
-        clf_feeders_start(fleet, error) && clf_workers_start(fleet, error) &&
-        clf_watch_start(fleet, error))
+    if (clf_log_open(fleet, error) && fleet->devices && fleet->tuning &&
+        clf_allocated(fleet->history, error) && clf_allocated(fleet->standings, error) &&
+        select_devices(fleet, selector, error) && clf_feeders_start(fleet, error) &&
+        clf_workers_start(fleet, error) && clf_watch_start(fleet, error))
         return fleet;
     clf_fleet_release(fleet);
     return NULL;

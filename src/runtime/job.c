@@ -8,33 +8,33 @@
 
 void clf_job_set_task(clf_job *job, clf_task *task) {
     job->task = task;
-    job->copies_due = clf_has_copies(task, true);
-    job->tally_due = job->tally && job->tally->close;
+    job->round.copies_due = clf_has_copies(task, true);
+    job->round.tally_due = job->tally && job->tally->close;
     job->schedule.period = task->period;
     job->schedule.steps = task->steps;
     job->schedule.grain = task->grain;
-    job->has_reader = job->has_writer = false;
+    job->io.has_reader = job->io.has_writer = false;
     for (unsigned i = 0; i < task->operand_count; i++) {
         clf_storage_kind kind = task->operands[i].array.storage->kind;
-        job->has_reader |= !task->operands[i].untiled && kind == CLF_STORAGE_READER;
-        job->has_writer |= !task->operands[i].untiled && kind == CLF_STORAGE_WRITER;
+        job->io.has_reader |= !task->operands[i].untiled && kind == CLF_STORAGE_READER;
+        job->io.has_writer |= !task->operands[i].untiled && kind == CLF_STORAGE_WRITER;
     }
 }
 
 bool clf_job_open_streams(clf_job *job, clf_error **error) {
-    if (job->streams)
+    if (job->io.streams)
         return true;
-    job->streams = calloc(clf_max(job->task->operand_count, 1), sizeof *job->streams);
-    for (unsigned i = 0; job->streams && i < job->task->operand_count; i++)
-        clf_stream_init(&job->streams[i], job->task->operands[i].array.storage);
-    return clf_allocated(job->streams, error);
+    job->io.streams = calloc(clf_max(job->task->operand_count, 1), sizeof *job->io.streams);
+    for (unsigned i = 0; job->io.streams && i < job->task->operand_count; i++)
+        clf_stream_init(&job->io.streams[i], job->task->operands[i].array.storage);
+    return clf_allocated(job->io.streams, error);
 }
 
 void clf_job_hold_arrays(clf_job *job, bool holds) {
-    for (unsigned i = 0; holds != job->holds_arrays && i < job->task->operand_count; i++)
+    for (unsigned i = 0; holds != job->round.holds_arrays && i < job->task->operand_count; i++)
         if (job->uses[i].on_device)
             (holds ? clf_storage_hold : clf_storage_let_go)(job->task->operands[i].array.storage);
-    job->holds_arrays = holds;
+    job->round.holds_arrays = holds;
 }
 
 bool clf_job_check_inputs(const clf_job *job, clf_error **error) {
@@ -56,7 +56,7 @@ double clf_job_seconds(const clf_job *job) {
     if (!job)
         return 0;
     pthread_mutex_lock(&job->fleet->lock);
-    double end = job->stage >= CLF_JOB_ENDING || job->withdrawn ? job->ended_at : clf_now();
+    double end = job->state >= CLF_JOB_ENDING || job->queue.withdrawn ? job->ended_at : clf_now();
     pthread_mutex_unlock(&job->fleet->lock);
     return end - job->submitted_at;
 }

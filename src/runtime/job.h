@@ -1,4 +1,5 @@
-/* A submitted launch. The fleet's lock guards every field that changes once the job is running. */
+/* A submitted launch. docs/design.md has its states, and who owns it in each. Unless a field's
+ * comment says otherwise, the fleet's lock guards it. */
 #ifndef CLF_RUNTIME_JOB_H
 #define CLF_RUNTIME_JOB_H
 
@@ -9,81 +10,120 @@
 
 typedef enum {
     CLF_JOB_QUEUED,
-    CLF_JOB_PLACING, /* One thread has its schedule and parts to itself. */
-    CLF_JOB_RUNNING,
-    CLF_JOB_EXPRESS, /* A feeder has it, and sets its error without the lock. */
+    CLF_JOB_PLACING, /* One thread is choosing its devices, and owns its schedule meanwhile. */
+    CLF_JOB_RUNNING, /* Workers take its tiles. */
+    CLF_JOB_EXPRESS, /* A feeder owns it, and sets its error without the lock. */
     CLF_JOB_ENDING,  /* One worker is recording its outcome. */
     CLF_JOB_ENDED,
-} clf_job_stage;
+} clf_job_state;
 
-/* One device's part in a job. */
+/* What the runtime knows of one device's work on a job. The scheduler's share of that is in the
+ * job's schedule. */
 typedef struct {
-    bool in_slab[CLF_MAX_OPERANDS];
-    bool refused, fitted;
-    bool warms;    /* It is to get ready for later jobs, though it stays in reserve. */
-    bool starting; /* A worker is getting it ready. */
-    atomic_bool compiled;
-    const cl_program *programs; /* Set once its seat is ready. */
-    bool shrunk;
-    bool lacks_room; /* It refused only for the memory that slabs have. */
-    size_t demand;   /* What the job has its pool keep from slabs. */
+    bool in_slab[CLF_MAX_OPERANDS]; /* Which operands it uses in its slabs. */
+    bool refused;                   /* It can't run the task, or has failed at it. */
+    bool lacks_room;                /* It refused only because slabs have its memory. */
+    bool fitted;                    /* The size of its tiles has been chosen. */
+    bool shrunk;                    /* It ran out of memory, and the user has been told. */
+    bool warms;    /* It is to build the programs for later jobs, though it stays in reserve. */
+    bool starting; /* A worker is making its context or building its programs. */
+    atomic_bool compiled; /* A program was not in the cache. That worker sets this unlocked. */
+    const cl_program *programs; /* Set once the device is ready. */
+    size_t demand;   /* The bytes that its pool keeps free of slabs, for the job's tiles. */
     double expected; /* The seconds that the whole job should take it, or 0 if not known. */
-    uint64_t load;   /* What the job has in its backlog. */
+    uint64_t load;   /* What the job has added to its backlog. */
 
+    /* For clf_job_usage. */
     size_t tiles, steps, failures;
     unsigned busy_tiles;
     double busy_since, busy_seconds;
 } clf_part;
 
-struct clf_job {
-    atomic_uint references;
-    clf_fleet *fleet;
-    clf_task *task; /* Released when the job ends, and with it the arrays. */
-    clf_use *uses;  /* One for each operand. */
-    int device;     /* That it is pinned to, or CLF_ANY_DEVICE. */
+/* The job's place among the unfinished ones. queue.c owns this. */
+typedef struct {
+    unsigned slot;     /* In the fleet's graph. */
+    clf_job_set named; /* The earlier jobs that the caller gave, whose failure is this one's too. */
+    bool is_listed;    /* It is among the fleet's `jobs`, which workers look through. */
+    clf_job *next;     /* In that list. */
+    bool withdrawn;    /* It was cancelled before it started, so callers need not wait for it. */
+    bool runs_alone;   /* Slabs left it no room, so it waits for all other jobs and evicts them. */
+} clf_job_queue;
 
-    clf_job *next;
-    bool is_listed; /* Among the fleet's `jobs`. */
-    uint64_t number;
-    unsigned slot;
-    clf_job_set named; /* The earlier jobs that the caller gave, whose failure is its own. */
-    _Atomic clf_job_stage stage;
-    pthread_cond_t ended;
-    clf_notice *notices;
-    clf_error *error;
-    clf_error *setback; /* The last failure of a device, whether or not the job went on. */
-    bool withdrawn;     /* It was cancelled in the queue, so there is nothing to wait for. */
-    double submitted_at, ended_at;
+/* The job's use of the express path. Whoever places the job owns this, and then the feeder. */
+typedef struct {
+    bool is_allowed;           /* Its task suits the path, and it has not failed there. */
+    bool may_follow;           /* It may be sent right behind the jobs that it depends on. */
+    struct clf_ticket *ticket; /* NULL unless it is express. */
+    uint64_t lapses;           /* The fleet's count of them when the job's placing began. */
 
-    struct clf_ticket *ticket; /* If it is express. */
-    uint64_t lapses;           /* The fleet's, as it began to be placed. */
-    bool may_be_express, may_follow;
-    atomic_bool is_cancelled;
-    _Atomic double spin_from, spin_until; /* When a caller that waits for it should not sleep. */
-    atomic_int attendance;                /* A clf_attendance. */
+    /* Between these times a caller that waits for it spins. These three need no lock. */
+    _Atomic double spin_from, spin_until;
+    atomic_int attendance; /* A clf_attendance. */
+} clf_job_express;
 
-    clf_schedule schedule;
-    clf_part *parts;       /* One for each device. */
-    clf_traffic *traffic;  /* Likewise. */
-    uint64_t kind, lineup; /* Its keys in the history, and its turn there. */
-    uint32_t turn, family_turn;
-    uint64_t seating; /* The fleet's count of them as of its own, or 0 if devices had other work. */
-    bool holds_arrays;
-    bool runs_alone; /* Slabs left it no room, so it waits for all others, and evicts them. */
-    unsigned anchor; /* If it is anchored, a device that had a share. */
-    unsigned hands;  /* Workers that have one of its tiles. */
+/* The job's keys in the performance model. They are set as it is placed. */
+typedef struct {
+    uint64_t kind;   /* Of jobs that should take about as long, or 0 until it is known. */
+    uint64_t lineup; /* Of that kind, on the devices that it starts on. */
+    uint32_t turn,
+        family_turn; /* How many jobs of its kind, and of its task's family, came before. */
+    /* The fleet's placement counter when this job was placed, or 0 if a device was busy. It tells
+     * whether the job ran alone. */
+    uint64_t seating;
+} clf_job_model;
 
+/* The job's readers and writers. The one worker that has set `reading`, or `writing`, calls them
+ * without the lock. */
+typedef struct {
     clf_stream *streams; /* One for each operand, once it has been placed other than as express. */
     bool has_reader, has_writer;
-    bool reading, writing;   /* A worker is in the readers, or in the writers. */
-    bool copies_due;         /* The task's last copies are still to be made. */
+    bool reading, writing;
+    size_t steps_read;
     struct clf_tile *parked; /* Tiles that have run and wait for the writers, in order. */
     struct clf_tile *failed; /* They keep what was read for them. The list grows at its head. */
-    size_t steps_read;
+} clf_job_io;
 
-    clf_tally *tally; /* Or NULL. */
-    bool tally_due;   /* It is still to be closed, for this task. */
-    unsigned round;   /* The sequels that the job has gone on to. */
+/* A round is the run of one task. A job has several if its tally gives it sequels. */
+typedef struct {
+    unsigned number;   /* From 0. */
+    bool holds_arrays; /* The slabs of its resident arrays can't be evicted. */
+    unsigned anchor;   /* If the schedule is anchored, a device that had a share. */
+    bool copies_due;   /* The task's last copies are still to be made. */
+    bool tally_due;    /* The tally is still to be closed. */
+} clf_job_round;
+
+struct clf_job {
+    /* These never change once it has been submitted. */
+    clf_fleet *fleet;
+    uint64_t number; /* From 1, in the order of submission. */
+    int device;      /* The one that it is pinned to, or CLF_ANY_DEVICE. */
+    clf_use *uses;   /* One for each operand. */
+    double submitted_at;
+
+    /* These can be read without the lock. */
+    atomic_uint references;
+    _Atomic clf_job_state state;
+    atomic_bool is_cancelled;
+
+    clf_task *task;   /* The round's. It is released when the job ends, and with it the arrays. */
+    clf_tally *tally; /* Or NULL. It has a lock of its own. */
+    clf_schedule schedule;
+    clf_part *parts;      /* One for each device. */
+    clf_traffic *traffic; /* Likewise. Its counts are atomic. */
+    unsigned hands; /* Those that work on it unlocked. A round's last actions wait for them. */
+
+    clf_job_queue queue;
+    clf_job_express express;
+    clf_job_model model;
+    clf_job_io io;
+    clf_job_round round;
+
+    /* Its outcome. */
+    clf_error *error;
+    clf_error *setback; /* The last failure of a device, whether or not the job went on. */
+    double ended_at;
+    pthread_cond_t ended;
+    clf_notice *notices; /* The callbacks that are not yet due. */
 };
 
 /* What the devices' pools know a whole operand's buffer by. */
@@ -98,7 +138,7 @@ static inline const void *clf_job_scratch_key(const clf_job *job) {
 
 /* Whether it has ended, as callers see it. The caller holds the fleet's lock. */
 static inline bool clf_job_is_over(const clf_job *job) {
-    return job->stage == CLF_JOB_ENDED || job->withdrawn;
+    return job->state == CLF_JOB_ENDED || job->queue.withdrawn;
 }
 
 void clf_job_retain(clf_job *job);

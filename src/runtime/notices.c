@@ -43,6 +43,7 @@ static void *notify(void *argument) {
 }
 
 void clf_notices_post(clf_job *job) {
+    CLF_ASSERT_HELD(&job->fleet->lock);
     clf_notices *notices = &job->fleet->notices;
     while (job->notices) {
         clf_notice *notice = job->notices;

@@ -6,7 +6,7 @@
 #include "runtime/job.h"
 
 static inline const clf_node *clf_queue_node(const clf_job *job) {
-    return &job->fleet->graph.nodes[job->slot];
+    return &job->fleet->graph.nodes[job->queue.slot];
 }
 
 static inline bool clf_queue_is_blocked(const clf_job *job) {

@@ -5,6 +5,7 @@
 #include "runtime/completion.h"
 #include "runtime/express/express.h"
 #include "runtime/express/inbox.h"
+#include "runtime/log.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/experience.h"
 #include "runtime/placing/placement.h"
@@ -14,6 +15,7 @@
 #include "runtime/tiles/execute.h"
 #include "runtime/tiles/recovery.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* A GPU's feeders may spin for this long into a job, where a sleep would show. */
@@ -39,12 +41,12 @@ static void rejoin(clf_job *job, clf_error *error) {
 
 /* A job that is not placed after all goes back to the queue. */
 static void board(clf_job *job) {
-    if (job->ticket && !clf_feeder_accept(job->ticket)) {
+    if (job->express.ticket && !clf_feeder_accept(job->express.ticket)) {
         leave(job);
         clf_express_undo(job);
         rejoin(job, NULL);
     }
-    if (job->stage == CLF_JOB_EXPRESS) {
+    if (job->state == CLF_JOB_EXPRESS) {
         clf_queue_review(job);
         clf_queue_review_later(job);
     } else {
@@ -53,40 +55,45 @@ static void board(clf_job *job) {
 }
 
 static void place(clf_job *job) {
-    job->stage = CLF_JOB_PLACING;
-    job->lapses = job->fleet->lapses;
+    CLF_ASSERT(job->state == CLF_JOB_QUEUED && !clf_queue_is_blocked(job));
+    job->state = CLF_JOB_PLACING;
+    job->express.lapses = job->fleet->lapses;
     clf_error *error = NULL;
     leave(job);
     if (!clf_place(job, &error) && clf_place_again_alone(job)) {
+        CLF_LOG(job->fleet, CLF_LOG_INFO,
+                "job %" PRIu64 " is tried again once it can run alone: %s", job->number,
+                clf_error_message(error));
         clf_error_release(error);
         rejoin(job, NULL);
         clf_queue_return_alone(job);
         return;
     }
     rejoin(job, error);
-    if (job->ticket) {
+    if (job->express.ticket) {
         board(job);
         return;
     }
-    job->stage = CLF_JOB_RUNNING;
+    job->state = CLF_JOB_RUNNING;
     for (unsigned i = 0; i < job->schedule.seat_count; i++)
         if (clf_seat_is_active(&job->schedule.seats[i]))
             job->fleet->last_called = i;
 }
 
 void clf_step_at_once(clf_job *job) {
+    CLF_ASSERT(job->state == CLF_JOB_QUEUED);
     int leader = clf_queue_leader(job);
-    if (job->error || !job->may_be_express || job->fleet->sole ||
+    if (job->error || !job->express.is_allowed || job->fleet->sole ||
         (clf_queue_is_blocked(job) && leader == CLF_ANY_DEVICE)) {
         clf_queue_review(job);
         return;
     }
-    job->stage = CLF_JOB_PLACING;
-    job->lapses = job->fleet->lapses;
+    job->state = CLF_JOB_PLACING;
+    job->express.lapses = job->fleet->lapses;
     leave(job);
     clf_place_at_once(job, leader);
     rejoin(job, NULL);
-    job->may_follow = job->ticket != NULL;
+    job->express.may_follow = job->express.ticket != NULL;
     board(job);
 }
 
@@ -111,7 +118,7 @@ static void unanchor(clf_job *job) {
 }
 
 static void make_last_copies(clf_job *job) {
-    job->copies_due = false;
+    job->round.copies_due = false;
     job->hands++;
     clf_error *error = NULL;
     leave(job);
@@ -122,7 +129,7 @@ static void make_last_copies(clf_job *job) {
 
 /* A job with a sequel goes back to the queue, and keeps its place there. */
 static void close_tally(clf_job *job) {
-    job->tally_due = false;
+    job->round.tally_due = false;
     job->hands++;
     clf_error *error = NULL;
     clf_task *sequel;
@@ -141,8 +148,9 @@ static void close_tally(clf_job *job) {
 }
 
 static void end(clf_job *job) {
-    job->stage = CLF_JOB_ENDING;
-    job->ended_at = job->withdrawn ? job->ended_at : clf_now();
+    CLF_ASSERT(job->error || job->schedule.committed == job->schedule.steps);
+    job->state = CLF_JOB_ENDING;
+    job->ended_at = job->queue.withdrawn ? job->ended_at : clf_now();
     leave(job);
     clf_experience_learn(job);
     clf_job_conclude(job);
@@ -152,6 +160,7 @@ static void end(clf_job *job) {
 
 static void count_commit(clf_job *job, unsigned device, clf_range steps) {
     size_t left = job->schedule.steps - job->schedule.committed;
+    CLF_ASSERT(clf_range_size(steps) <= left);
     clf_backlog_reduce(job, (double)clf_range_size(steps) / (double)left);
     job->schedule.committed += clf_range_size(steps);
     job->parts[device].tiles++;
@@ -160,11 +169,11 @@ static void count_commit(clf_job *job, unsigned device, clf_range steps) {
 
 /* Whoever finds the next tile in order writes it, so that no lane ever waits for its turn. */
 static void write_next(clf_job *job) {
-    clf_tile *tile = job->parked;
+    clf_tile *tile = job->io.parked;
     unsigned device = tile->device->index;
     clf_range steps = tile->steps;
-    job->parked = tile->next;
-    job->writing = true;
+    job->io.parked = tile->next;
+    job->io.writing = true;
     job->hands++;
     clf_error *error = NULL;
     leave(job);
@@ -174,26 +183,27 @@ static void write_next(clf_job *job) {
     if (ok)
         count_commit(job, device, steps);
     job->hands--;
-    job->writing = false;
+    job->io.writing = false;
 }
 
 static shared_step *last_step_due(const clf_job *job) {
-    return job->error        ? end
-           : job->copies_due ? make_last_copies
-           : job->tally_due  ? close_tally
-                             : end;
+    return job->error              ? end
+           : job->round.copies_due ? make_last_copies
+           : job->round.tally_due  ? close_tally
+                                   : end;
 }
 
 static shared_step *shared_step_due(const clf_job *job) {
-    if (job->stage == CLF_JOB_QUEUED && clf_queue_is_blocked(job))
+    if (job->state == CLF_JOB_QUEUED && clf_queue_is_blocked(job))
         return job->fleet->sole ? NULL : clf_step_at_once;
-    if (job->stage == CLF_JOB_QUEUED)
+    if (job->state == CLF_JOB_QUEUED)
         return job->error ? end : clf_queue_may_place(job) ? place : NULL;
-    if (job->stage != CLF_JOB_RUNNING)
+    if (job->state != CLF_JOB_RUNNING)
         return NULL;
     if (job->error || job->schedule.committed == job->schedule.steps)
         return job->hands ? NULL : last_step_due(job);
-    if (job->parked && job->parked->steps.begin == job->schedule.committed && !job->writing)
+    if (job->io.parked && job->io.parked->steps.begin == job->schedule.committed &&
+        !job->io.writing)
         return write_next;
     return !job->hands && clf_schedule_is_adrift(&job->schedule) ? unanchor : NULL;
 }
@@ -213,17 +223,23 @@ static void start(clf_job *job, clf_worker *worker, double now) {
     clf_device *device = worker->lane.device;
     clf_seat *seat = &job->schedule.seats[device->index];
     clf_part *part = &job->parts[device->index];
-    if (clf_schedule_needs(&job->schedule, device->index, now))
+    bool is_needed = clf_schedule_needs(&job->schedule, device->index, now);
+    if (is_needed)
         clf_schedule_call(&job->schedule, device->index, now);
     part->starting = true;
     part->warms = false;
     clf_job_retain(job);
     clf_readying readying = clf_readying_of(job, device->index);
-    unsigned round = job->round;
+    unsigned round = job->round.number;
     worker->start_key = clf_experience_start_key(job->task, device);
     worker->starting = job;
     worker->start_began = now;
     leave(job);
+    if (is_needed)
+        CLF_LOG(job->fleet, CLF_LOG_INFO,
+                "job %" PRIu64 " is overdue, or has lost a device, so device %u is called from the "
+                "reserve",
+                job->number, device->index);
     clf_error *error = NULL;
     clf_get_ready(job, device, &readying, &error);
     clf_task_release(readying.task);
@@ -231,9 +247,9 @@ static void start(clf_job *job, clf_worker *worker, double now) {
     part->starting = false;
     if (error) {
         job->hands++;
-        clf_recover_start(job, device, error, job->round == round);
+        clf_recover_start(job, device, error, job->round.number == round);
         job->hands--;
-    } else if (job->stage == CLF_JOB_RUNNING && job->round == round) {
+    } else if (job->state == CLF_JOB_RUNNING && job->round.number == round) {
         part->programs = readying.programs;
         part->fitted = true;
         seat->tiling = readying.tiling;
@@ -241,13 +257,13 @@ static void start(clf_job *job, clf_worker *worker, double now) {
         seat->state = seat->state == CLF_SEAT_CALLED ? CLF_SEAT_READY : seat->state;
     }
     worker->starting = NULL;
-    if (job->stage != CLF_JOB_RUNNING)
+    if (job->state != CLF_JOB_RUNNING)
         pthread_cond_broadcast(&job->fleet->ended);
     clf_job_drop(job);
 }
 
 static void park(clf_tile *tile) {
-    clf_tile **link = &tile->job->parked;
+    clf_tile **link = &tile->job->io.parked;
     while (*link && (*link)->steps.begin < tile->steps.begin)
         link = &(*link)->next;
     tile->next = *link;
@@ -256,14 +272,14 @@ static void park(clf_tile *tile) {
 
 /* No tile is issued while another is being read, which keeps the readers in order. */
 static clf_tile *read_tile(clf_job *job, clf_device *device, clf_range steps) {
-    const clf_tile *failed = steps.begin < job->steps_read ? job->failed : NULL;
-    job->steps_read = clf_max(job->steps_read, steps.end);
-    job->reading = true;
+    const clf_tile *failed = steps.begin < job->io.steps_read ? job->io.failed : NULL;
+    job->io.steps_read = clf_max(job->io.steps_read, steps.end);
+    job->io.reading = true;
     clf_error *error = NULL;
     leave(job);
     clf_tile *tile = clf_tile_open(job, device, steps, failed, &error);
     rejoin(job, error);
-    job->reading = false;
+    job->io.reading = false;
     return tile;
 }
 
@@ -289,12 +305,15 @@ static void run_tile(clf_job *job, clf_lane *lane, clf_range steps, clf_tile *ti
     bool ran = tile && clf_execute(tile, lane, part->programs, &error);
     if (tile)
         clf_tile_trim(tile, ran);
-    if (ran && !job->has_writer) {
+    if (ran && !job->io.has_writer) {
         ran = clf_tile_commit(tile, &error);
         clf_tile_free(tile);
         tile = NULL;
     }
     bool can_recover = tile && !ran;
+    CLF_LOG(job->fleet, ran ? CLF_LOG_DEBUG : CLF_LOG_INFO,
+            "job %" PRIu64 ": device %u %s steps %zu to %zu in %.3g s", job->number, device,
+            ran ? "ran" : "failed at", steps.begin, steps.end - 1, clf_now() - began);
     rejoin(job, can_recover ? NULL : error);
     double now = clf_now();
     part->busy_seconds += --part->busy_tiles ? 0 : now - part->busy_since;
@@ -322,19 +341,19 @@ static void take_tile(clf_job *job, clf_worker *worker, clf_range steps) {
     clf_lane *lane = &worker->lane;
     clf_schedule_issue(&job->schedule, lane->device->index, steps);
     job->hands++;
-    clf_tile *tile = job->has_reader ? read_tile(job, lane->device, steps) : NULL;
-    if (tile || !job->has_reader)
+    clf_tile *tile = job->io.has_reader ? read_tile(job, lane->device, steps) : NULL;
+    if (tile || !job->io.has_reader)
         run_tile(job, lane, steps, tile);
     expect_more(job, worker);
     job->hands--;
 }
 
 static bool is_going(const clf_job *job) {
-    return job->stage == CLF_JOB_RUNNING && !job->error;
+    return job->state == CLF_JOB_RUNNING && !job->error;
 }
 
 static clf_range tile_due(const clf_job *job, unsigned device, double now) {
-    return job->reading ? (clf_range){0, 0} : clf_schedule_offer(&job->schedule, device, now);
+    return job->io.reading ? (clf_range){0, 0} : clf_schedule_offer(&job->schedule, device, now);
 }
 
 bool clf_step_is_due(const clf_job *job) {
@@ -348,12 +367,13 @@ size_t clf_steps_due(const clf_job *job, unsigned device, double now) {
     size_t steps = clf_range_size(tile_due(job, device, now));
     if (!steps)
         return start_is_due(job, device, now);
-    return job->has_reader ? 1
-                           : clf_min(seat->tiling.lanes - seat->running,
-                                     clf_divide_up(job->schedule.left, steps));
+    return job->io.has_reader ? 1
+                              : clf_min(seat->tiling.lanes - seat->running,
+                                        clf_divide_up(job->schedule.left, steps));
 }
 
 bool clf_take_step(clf_job *job, clf_worker *worker, double now) {
+    CLF_ASSERT_HELD(&job->fleet->lock);
     unsigned device = worker->lane.device->index;
     shared_step *step = shared_step_due(job);
     clf_range tile = !step && is_going(job) ? tile_due(job, device, now) : (clf_range){0, 0};

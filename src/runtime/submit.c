@@ -55,7 +55,8 @@ static clf_job *new_job(const clf_launch *launch, clf_error **error) {
         job->uses[i] = clf_operand_use(&task->operands[i]);
         job->uses[i].on_device = task->operands[i].array.storage->slabs != NULL;
     }
-    job->may_follow = job->may_be_express = !launch->fixed_steps && clf_express_suits(task);
+    job->express.may_follow = job->express.is_allowed =
+        !launch->fixed_steps && clf_express_suits(task);
     job->submitted_at = clf_now();
     return job;
 }
@@ -77,9 +78,9 @@ static void await_room(clf_fleet *fleet) {
 }
 
 static void follow(clf_job *job, const clf_job *earlier) {
-    if (earlier->stage != CLF_JOB_ENDED) {
-        clf_graph_link(&job->fleet->graph, earlier->slot, job->slot);
-        clf_job_set_add(&job->named, earlier->slot);
+    if (earlier->state != CLF_JOB_ENDED) {
+        clf_graph_link(&job->fleet->graph, earlier->queue.slot, job->queue.slot);
+        clf_job_set_add(&job->queue.named, earlier->queue.slot);
     } else if (earlier->error) {
         clf_error_share(&job->error, earlier->error);
     }
@@ -89,8 +90,8 @@ static void add(clf_job *job, clf_job *const *earlier, size_t count) {
     clf_fleet *fleet = job->fleet;
     pthread_mutex_lock(&fleet->lock);
     await_room(fleet);
-    job->slot = clf_graph_add(&fleet->graph, job->uses, job->task->operand_count);
-    fleet->slots[job->slot] = job;
+    job->queue.slot = clf_graph_add(&fleet->graph, job->uses, job->task->operand_count);
+    fleet->slots[job->queue.slot] = job;
     for (size_t i = 0; i < count; i++)
         follow(job, earlier[i]);
     job->number = ++fleet->submitted;

@@ -43,7 +43,7 @@ typedef struct {
     bool whole;    /* Every tile reads all of it, so a device is sent it once. */
     bool isolated; /* It is only read, but the kernel may change its buffer. */
     bool off_slab; /* It must not be used in a slab. */
-    bool woven;    /* The gaps in its boxes may hold another such operand. */
+    bool woven;    /* Strided: it may interleave with another operand without overlapping it. */
     clf_range gap; /* Bytes of the storage that lie within the array, and that no tile reads. */
 
     /* For a user's kernel, which indexes from the start of the array and not of the region. That

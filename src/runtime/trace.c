@@ -1,5 +1,6 @@
 /* Writing a fleet's timeline as Chrome's trace-event JSON. */
 #include "base/error.h"
+#include "runtime/log.h"
 #include "runtime/waiting.h"
 
 #include <errno.h>

@@ -19,33 +19,37 @@
 #define LONGEST_WAIT 1e9
 
 void clf_job_expect(clf_job *job, double now, double seconds) {
-    job->spin_from = now + 0.6 * seconds;
-    job->spin_until = seconds < LONGEST_ATTENDED ? now + 2 * seconds + GRACE_SECONDS : 0;
+    job->express.spin_from = now + 0.6 * seconds;
+    job->express.spin_until = seconds < LONGEST_ATTENDED ? now + 2 * seconds + GRACE_SECONDS : 0;
 }
 
 bool clf_job_hand_over(clf_job *job) {
-    return atomic_compare_exchange_strong(&job->attendance, &(int){CLF_ATTENDED}, CLF_HANDED_OVER);
+    return atomic_compare_exchange_strong(&job->express.attendance, &(int){CLF_ATTENDED},
+                                          CLF_HANDED_OVER);
 }
 
 static void spin(clf_job *job, double until) {
-    if (!atomic_compare_exchange_strong(&job->attendance, &(int){CLF_UNATTENDED}, CLF_ATTENDED))
+    if (!atomic_compare_exchange_strong(&job->express.attendance, &(int){CLF_UNATTENDED},
+                                        CLF_ATTENDED))
         return;
-    while (job->stage == CLF_JOB_EXPRESS && job->attendance == CLF_ATTENDED && clf_now() < until)
+    while (job->state == CLF_JOB_EXPRESS && job->express.attendance == CLF_ATTENDED &&
+           clf_now() < until)
         clf_relax();
-    if (atomic_compare_exchange_strong(&job->attendance, &(int){CLF_ATTENDED}, CLF_UNATTENDED))
+    if (atomic_compare_exchange_strong(&job->express.attendance, &(int){CLF_ATTENDED},
+                                       CLF_UNATTENDED))
         return;
-    clf_feeder *feeder = &job->fleet->feeders[job->ticket->device->index];
-    clf_tickets_end(job->ticket);
+    clf_feeder *feeder = &job->fleet->feeders[job->express.ticket->device->index];
+    clf_tickets_end(job->express.ticket);
     feeder->handed_over--;
 }
 
 /* One core is left for the feeder. */
 static void attend(clf_job *job, double deadline) {
     clf_fleet *fleet = job->fleet;
-    double until = fmin(job->spin_until, deadline), now = clf_now();
-    if (job->stage != CLF_JOB_EXPRESS || now >= until || clf_backlog_is_on_host(fleet))
+    double until = fmin(job->express.spin_until, deadline), now = clf_now();
+    if (job->state != CLF_JOB_EXPRESS || now >= until || clf_backlog_is_on_host(fleet))
         return;
-    double nap = fmin(job->spin_from, until) - now - TIMER_SLACK;
+    double nap = fmin(job->express.spin_from, until) - now - TIMER_SLACK;
     if (nap > TIMER_SLACK / 4)
         clf_sleep(nap);
     if (++fleet->spinners < fleet->cores)
@@ -54,15 +58,15 @@ static void attend(clf_job *job, double deadline) {
 }
 
 static bool await(clf_job *job, double seconds, bool until_removed) {
-    if (job->stage == CLF_JOB_ENDED)
+    if (job->state == CLF_JOB_ENDED)
         return true;
     double deadline = clf_now() + (seconds > 0 ? fmin(seconds, LONGEST_WAIT) : 0);
     attend(job, deadline);
-    if (job->stage == CLF_JOB_ENDED)
+    if (job->state == CLF_JOB_ENDED)
         return true;
     bool is_over;
     pthread_mutex_lock(&job->fleet->lock);
-    while (!(is_over = until_removed ? job->stage == CLF_JOB_ENDED : clf_job_is_over(job)) &&
+    while (!(is_over = until_removed ? job->state == CLF_JOB_ENDED : clf_job_is_over(job)) &&
            clf_now() < deadline)
         clf_wait_until(&job->ended, &job->fleet->lock, deadline);
     pthread_mutex_unlock(&job->fleet->lock);

@@ -20,16 +20,17 @@ static void wake_one(clf_crew *crew) {
 
 static size_t steps_for(const clf_fleet *fleet, unsigned device, size_t enough, double now) {
     size_t due = 0;
-    for (const clf_job *job = fleet->jobs; job && due < enough; job = job->next)
+    for (const clf_job *job = fleet->jobs; job && due < enough; job = job->queue.next)
         due += clf_steps_due(job, device, now);
     return due;
 }
 
 void clf_workers_wake(clf_fleet *fleet) {
+    CLF_ASSERT_HELD(&fleet->lock);
     if (!fleet->jobs)
         return;
     size_t shared = 0;
-    for (const clf_job *job = fleet->jobs; job; job = job->next)
+    for (const clf_job *job = fleet->jobs; job; job = job->queue.next)
         shared += clf_step_is_due(job);
     double now = clf_now();
     for (unsigned i = 0; i < fleet->device_count; i++) {
@@ -85,7 +86,7 @@ static void *work(void *argument) {
         double now = clf_now();
         clf_job *job = fleet->jobs;
         while (job && !clf_take_step(job, worker, now))
-            job = job->next;
+            job = job->queue.next;
         if (!job)
             sleep_until_woken(worker);
     }

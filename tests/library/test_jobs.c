@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #define HEIGHT ((size_t)96)
 #define WIDTH ((size_t)80)
@@ -201,6 +202,32 @@ static void an_empty_array_is_a_job_with_no_tiles(void **state) {
     clf_fleet_release(fleet);
 }
 
+static void count_line(void *counts, clf_log_level level, const char *line) {
+    if (strncmp(line, "job ", strlen("job ")) == 0)
+        ((atomic_uint *)counts)[level]++;
+}
+
+static void the_log_gets_the_lines_up_to_its_level(void **state) {
+    for (clf_log_level level = CLF_LOG_OFF; level <= CLF_LOG_DEBUG; level++) {
+        atomic_uint counts[CLF_LOG_DEBUG + 1] = {0};
+        clf_fleet *fleet = open_fleet("0", false, "");
+        clf_array *src = clf_array_new(fleet, CLF_F32, 2, shape, NULL);
+        clf_array *dst = clf_array_like(src, NULL);
+        clf_fleet_on_log(fleet, level, count_line, counts);
+        finish(fleet, submit_blur(src, dst, SIGMA, CLF_BORDER_REFLECT, 0), CLF_USAGE_TILES);
+        for (clf_log_level each = CLF_LOG_INFO; each <= CLF_LOG_DEBUG; each++)
+            assert_int_equal(counts[each] > 0, each <= level);
+
+        unsigned before = counts[CLF_LOG_INFO];
+        clf_fleet_on_log(fleet, level, NULL, NULL);
+        finish(fleet, submit_blur(src, dst, SIGMA, CLF_BORDER_REFLECT, 0), CLF_USAGE_TILES);
+        assert_int_equal(counts[CLF_LOG_INFO], before);
+        clf_array_release(src);
+        clf_array_release(dst);
+        clf_fleet_release(fleet);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jobs_on_overlapping_views_run_as_if_in_order),
@@ -209,6 +236,7 @@ int main(void) {
         cmocka_unit_test(large_tiles_match_small_ones_at_any_alignment),
         cmocka_unit_test(the_last_release_waits_for_jobs_whatever_the_order),
         cmocka_unit_test(an_empty_array_is_a_job_with_no_tiles),
+        cmocka_unit_test(the_log_gets_the_lines_up_to_its_level),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

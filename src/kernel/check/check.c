@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "kernel/check/diagnosis.h"
 #include "kernel/check/unsplit.h"
+#include "runtime/log.h"
 
 #include <stdlib.h>
 

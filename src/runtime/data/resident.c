@@ -55,6 +55,7 @@ static bool transfer(clf_storage *storage, clf_lane *lane, clf_range range, bool
 
 bool clf_resident_write_back(clf_storage *storage, clf_device *device, clf_range within,
                              clf_traffic *traffic, clf_error **error) {
+    CLF_ASSERT_HELD(&device->exclusive);
     clf_slab *slab = &storage->slabs[device->index];
     clf_lane *lane = &device->slab_lane;
     bool ok = true;
@@ -133,6 +134,7 @@ bool clf_resident_reclaim(clf_storage *storage, clf_range range, clf_error **err
 
 bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, clf_traffic *traffic,
                        clf_error **error) {
+    CLF_ASSERT_HELD(&lane->device->exclusive);
     clf_slab *slab = &storage->slabs[lane->device->index];
     bool ok = true;
     for (clf_range gap; ok && clf_range_size(gap = first_missing(storage, slab, range));) {

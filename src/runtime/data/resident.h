@@ -26,7 +26,8 @@ bool clf_resident_write_back(clf_storage *storage, clf_device *device, clf_range
 bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device *holder,
                         clf_traffic *traffic, clf_error **error);
 
-/* Likewise, for the caller to write to. What is lost fails it only if that is news. */
+/* Likewise, for the caller to write to. It fails on lost data only the first time that the loss is
+ * reported. */
 bool clf_resident_reclaim(clf_storage *storage, clf_range range, clf_error **error);
 
 /* Uploads what the slab of the lane's device lacks of `range`, which must have been fetched. The

@@ -18,6 +18,7 @@ static void replace(clf_storage *storage, clf_device *device, clf_buffer *buffer
 }
 
 static bool may_go(const clf_storage *storage, const clf_device *device) {
+    CLF_ASSERT_HELD(&storage->lock);
     return !storage->holds && !storage->is_evicting && !storage->slabs[device->index].has_failed;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     clf_range extent;    /* What the buffer has room for. */
     clf_range_set valid; /* What is current in the buffer. */
     clf_range_set dirty; /* What is current there and nowhere else. The host has all the rest. */
-    bool has_failed;     /* The last news of it was a loss, which has been reported. */
+    bool has_failed; /* It has lost data since it was last written, and that has been reported. */
     double weight;
 } clf_slab;
 

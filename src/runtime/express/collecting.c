@@ -66,7 +66,7 @@ static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *
     lane->recent_seconds = MEMORY * lane->recent_seconds + seconds;
     lane->recent_jobs = MEMORY * lane->recent_jobs + expected / last->seconds;
     clf_lane_widen(lane, lane->recent_seconds / lane->recent_jobs);
-    uint32_t turn = last->job->turn;
+    uint32_t turn = last->job->model.turn;
     if (ok && (feeder->busy_lanes == 1 || turn < 4 * SAMPLING || turn % SAMPLING == 0))
         clf_experience_learn_express(
             last->job, feeder->device,
@@ -84,7 +84,7 @@ static bool follows_failure(const clf_feeder *feeder, const clf_ticket *ticket) 
 }
 
 static bool hand_over(clf_feeder *feeder, clf_ticket *ticket) {
-    if (ticket->job->attendance != CLF_ATTENDED || !clf_job_set_is_empty(&ticket->after))
+    if (ticket->job->express.attendance != CLF_ATTENDED || !clf_job_set_is_empty(&ticket->after))
         return false;
     feeder->handed_over++;
     if (clf_job_hand_over(ticket->job))
@@ -113,7 +113,7 @@ static void take_first(clf_feeder *feeder, clf_express_lane *lane, bool ok, tick
         append(failed, ticket);
         return;
     }
-    feeder->held[ticket->job->slot] = NULL;
+    feeder->held[ticket->job->queue.slot] = NULL;
     if (!hand_over(feeder, ticket))
         append(done, ticket);
 }

@@ -5,9 +5,11 @@
 #include "runtime/built.h"
 #include "runtime/data/slabs.h"
 #include "runtime/express/ticket.h"
+#include "runtime/log.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/readiness.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -164,18 +166,21 @@ bool clf_express_prepare(clf_job *job, bool may_wait) {
             !ready_slab(job, i, device, &fitting->plan.regions[i], may_wait))
             return false;
     set_in_slabs(job, device->index, true);
-    job->ticket = clf_ticket_new(job, device, fitting);
-    if (job->ticket)
-        clf_backlog_add(job, job->ticket->occupancy);
-    else
+    job->express.ticket = clf_ticket_new(job, device, fitting);
+    if (!job->express.ticket) {
         set_in_slabs(job, device->index, false);
-    return job->ticket != NULL;
+        return false;
+    }
+    clf_backlog_add(job, job->express.ticket->occupancy);
+    CLF_LOG(job->fleet, CLF_LOG_DEBUG, "job %" PRIu64 " is one tile, so it goes express",
+            job->number);
+    return true;
 }
 
 void clf_express_undo(clf_job *job) {
-    set_in_slabs(job, job->ticket->device->index, false);
-    clf_ticket_free(job->ticket);
-    job->ticket = NULL;
+    set_in_slabs(job, job->express.ticket->device->index, false);
+    clf_ticket_free(job->express.ticket);
+    job->express.ticket = NULL;
     clf_backlog_clear(job);
     clf_job_hold_arrays(job, false);
 }

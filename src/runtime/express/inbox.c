@@ -4,16 +4,17 @@
 #include "runtime/waiting.h"
 
 bool clf_feeder_accept(clf_ticket *ticket) {
+    CLF_ASSERT_HELD(&ticket->job->fleet->lock);
     clf_job *job = ticket->job;
     clf_feeder *feeder = &job->fleet->feeders[ticket->device->index];
-    if (job->error || job->lapses != job->fleet->lapses ||
-        !clf_graph_can_follow(&job->fleet->graph, job->slot, &feeder->given))
+    if (job->error || job->express.lapses != job->fleet->lapses ||
+        !clf_graph_can_follow(&job->fleet->graph, job->queue.slot, &feeder->given))
         return false;
     ticket->after = clf_queue_node(job)->earlier;
     if (ticket->device->traits.kind != CLF_DEVICE_CPU)
         clf_job_expect(job, job->schedule.began_at, ticket->seconds);
-    clf_job_set_add(&feeder->given, job->slot);
-    job->stage = CLF_JOB_EXPRESS;
+    clf_job_set_add(&feeder->given, job->queue.slot);
+    job->state = CLF_JOB_EXPRESS;
     while (!atomic_compare_exchange_weak(&feeder->inbox, &ticket->next, ticket))
         continue;
     if (feeder->asleep)
@@ -29,7 +30,7 @@ void clf_feeder_take_in(clf_feeder *feeder) {
     for (clf_ticket *ticket = newest, *older; ticket; ticket = older) {
         older = ticket->next;
         ticket->next = oldest;
-        oldest = feeder->held[ticket->job->slot] = ticket;
+        oldest = feeder->held[ticket->job->queue.slot] = ticket;
     }
     *(feeder->waiting ? &feeder->last_waiting->next : &feeder->waiting) = oldest;
     feeder->last_waiting = newest;

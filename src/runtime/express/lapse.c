@@ -4,7 +4,10 @@
 #include "base/error.h"
 #include "runtime/express/express.h"
 #include "runtime/express/inbox.h"
+#include "runtime/log.h"
 #include "runtime/queue.h"
+
+#include <inttypes.h>
 
 static bool has_other_device(const clf_job *job, const clf_device *device) {
     for (unsigned i = 0; job->device == CLF_ANY_DEVICE && i < job->fleet->device_count; i++)
@@ -33,7 +36,7 @@ static void tell(const clf_feeder *feeder, const clf_ticket *ticket) {
 static void blame(const clf_ticket *ticket) {
     clf_job *job = ticket->job;
     clf_part *part = &job->parts[ticket->device->index];
-    job->may_be_express = job->may_follow = false;
+    job->express.is_allowed = job->express.may_follow = false;
     if (ticket->is_tainted)
         return;
     part->failures++;
@@ -48,16 +51,16 @@ static clf_ticket *withdraw(clf_feeder *feeder, clf_ticket *failed) {
     pthread_mutex_lock(&fleet->lock);
     fleet->lapses++;
     for (; *end; end = &(*end)->next)
-        clf_job_set_remove(&feeder->given, (*end)->job->slot);
+        clf_job_set_remove(&feeder->given, (*end)->job->queue.slot);
     clf_feeder_take_in(feeder);
     for (clf_ticket **link = &feeder->waiting, *ticket; (ticket = *link);) {
         if (!ticket->error && !ticket->job->is_cancelled &&
-            clf_graph_can_follow(&fleet->graph, ticket->job->slot, &feeder->given)) {
+            clf_graph_can_follow(&fleet->graph, ticket->job->queue.slot, &feeder->given)) {
             feeder->last_waiting = ticket;
             link = &ticket->next;
             continue;
         }
-        clf_job_set_remove(&feeder->given, ticket->job->slot);
+        clf_job_set_remove(&feeder->given, ticket->job->queue.slot);
         *link = ticket->next;
         ticket->next = NULL;
         *end = ticket;
@@ -86,7 +89,10 @@ void clf_lapse(clf_feeder *feeder, clf_ticket *failed) {
     while (list) {
         clf_job *job = jobs[count++] = list->job;
         list = list->next;
-        feeder->held[job->slot] = NULL;
+        feeder->held[job->queue.slot] = NULL;
+        CLF_LOG(job->fleet, CLF_LOG_INFO,
+                "job %" PRIu64 " is rolled back from device %u, and queued again", job->number,
+                feeder->device->index);
         clf_express_undo(job);
     }
     pthread_mutex_lock(&feeder->fleet->lock);

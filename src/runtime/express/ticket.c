@@ -50,7 +50,7 @@ static void conclude(clf_ticket *ticket) {
         clf_job_fail_as_cancelled(job);
     clf_job_check_inputs(job, &job->error);
     clf_tile_commit(ticket->tile, &job->error);
-    if (job->tally_due && !job->error)
+    if (job->round.tally_due && !job->error)
         clf_tally_close(job->tally, job->task, &(clf_task *){NULL}, &job->error);
     clf_tile_free(ticket->tile);
     ticket->tile = NULL;
@@ -71,7 +71,7 @@ void clf_tickets_end(clf_ticket *list) {
         part->steps = job->schedule.steps;
         part->busy_seconds = ticket->busy_seconds;
         job->ended_at = now;
-        clf_job_set_remove(&fleet->feeders[ticket->device->index].given, job->slot);
+        clf_job_set_remove(&fleet->feeders[ticket->device->index].given, job->queue.slot);
         clf_job_retain(job); /* So that it is not freed under the lock. */
         clf_queue_remove(job);
     }

@@ -30,7 +30,7 @@ void clf_backlog_add(clf_job *job, double occupancy) {
         job->fleet->standings[i].backlog += job->parts[i].load;
     }
     uint64_t seating = ++job->fleet->seatings;
-    job->seating = job->seating ? seating : 0;
+    job->model.seating = job->model.seating ? seating : 0;
 }
 
 void clf_backlog_reduce(clf_job *job, double part) {

@@ -24,17 +24,17 @@ static uint64_t key_with(uint64_t key, const clf_device *device, uint64_t what) 
 
 void clf_experience_open(clf_job *job) {
     const clf_task *task = job->task;
-    if (job->kind)
+    if (job->model.kind)
         return;
     uint8_t facts[CLF_MAX_OPERANDS + 1] = {(uint8_t)ilogb(task->work)};
     for (unsigned i = 0; i < task->operand_count; i++) {
         const clf_operand *operand = &task->operands[i];
         facts[i + 1] = (uint8_t)(operand->array.storage->kind << 4 | operand->access);
     }
-    job->kind = clf_hash(task->kind, facts, task->operand_count + 1);
+    job->model.kind = clf_hash(task->kind, facts, task->operand_count + 1);
     if (job->schedule.adapts) {
-        job->turn = clf_history_count(job->fleet->history, job->kind);
-        job->family_turn = clf_history_count(job->fleet->history, task->family);
+        job->model.turn = clf_history_count(job->fleet->history, job->model.kind);
+        job->model.family_turn = clf_history_count(job->fleet->history, task->family);
     }
 }
 
@@ -49,7 +49,7 @@ static uint64_t with_member(uint64_t key, const clf_job *job, unsigned device) {
 }
 
 clf_experience clf_experience_recall(const clf_job *job, uint64_t key) {
-    clf_experience found = clf_history_recall(job->fleet->history, key, job->turn);
+    clf_experience found = clf_history_recall(job->fleet->history, key, job->model.turn);
     found.seconds *= job->task->work;
     found.latest *= job->task->work;
     return found;
@@ -62,7 +62,7 @@ uint64_t clf_experience_start_key(const clf_task *task, const clf_device *device
 /* One slow start proves little: a GPU's first after a boot takes seconds. */
 static double start_of(const clf_job *job, const clf_device *device) {
     clf_experience known = clf_history_recall(
-        job->fleet->history, clf_experience_start_key(job->task, device), job->family_turn);
+        job->fleet->history, clf_experience_start_key(job->task, device), job->model.family_turn);
     double usual =
         device->context || device->traits.kind == CLF_DEVICE_CPU ? LOAD_SECONDS : CONTEXT_SECONDS;
     return known.runs >= CLF_TRIALS ? known.seconds
@@ -73,12 +73,12 @@ static double start_of(const clf_job *job, const clf_device *device) {
 void clf_experience_of_device(const clf_job *job, unsigned device, clf_candidate *candidate) {
     const clf_device *own = &job->fleet->devices[device];
     candidate->start = is_warm(job, device) ? 0 : start_of(job, own);
-    candidate->pace = clf_experience_recall(job, key_with(job->kind, own, PACE));
-    candidate->alone = clf_experience_recall(job, with_member(job->kind, job, device));
+    candidate->pace = clf_experience_recall(job, key_with(job->model.kind, own, PACE));
+    candidate->alone = clf_experience_recall(job, with_member(job->model.kind, job, device));
 }
 
 uint64_t clf_experience_lineup(const clf_job *job, const clf_candidate *candidates) {
-    uint64_t key = job->kind;
+    uint64_t key = job->model.kind;
     for (unsigned i = 0; i < job->fleet->device_count; i++)
         if (candidates[i].chosen)
             key = with_member(key, job, i);
@@ -86,7 +86,7 @@ uint64_t clf_experience_lineup(const clf_job *job, const clf_candidate *candidat
 }
 
 static bool ran_alone(const clf_job *job) {
-    return job->seating == job->fleet->seatings;
+    return job->model.seating == job->fleet->seatings;
 }
 
 void clf_experience_learn_express(const clf_job *job, const clf_device *device, double seconds,
@@ -95,9 +95,11 @@ void clf_experience_learn_express(const clf_job *job, const clf_device *device, 
         return;
     clf_history *history = job->fleet->history;
     double work = job->task->work;
-    clf_history_add(history, key_with(job->kind, device, PACE), job->turn, seconds / work);
+    clf_history_add(history, key_with(job->model.kind, device, PACE), job->model.turn,
+                    seconds / work);
     if (ran_alone(job))
-        clf_history_add(history, job->lineup, job->turn, (now - job->schedule.began_at) / work);
+        clf_history_add(history, job->model.lineup, job->model.turn,
+                        (now - job->schedule.began_at) / work);
 }
 
 /* A reserve that joins a job on resident arrays gets its tiles from the host, which says nothing of
@@ -120,13 +122,13 @@ void clf_experience_learn(const clf_job *job) {
         const clf_pace *pace = &seat->pace;
         if ((pace->done > TELLING_PART * steps || pace->busy > TELLING_PART * seconds) &&
             !went_without_slabs(job, i))
-            clf_history_add(history, key_with(job->kind, &job->fleet->devices[i], PACE), job->turn,
-                            pace->busy / pace->done * steps / job->task->work);
+            clf_history_add(history, key_with(job->model.kind, &job->fleet->devices[i], PACE),
+                            job->model.turn, pace->busy / pace->done * steps / job->task->work);
         by_lineup += seat->late ? 0 : pace->done;
         is_typical &= seat->late || !job->parts[i].compiled;
     }
     /* A line-up that reserves had to help is charged as if they had not. */
     if (is_typical)
-        clf_history_add(history, job->lineup, job->turn,
+        clf_history_add(history, job->model.lineup, job->model.turn,
                         seconds / fmax(by_lineup / steps, 0.1) / job->task->work);
 }

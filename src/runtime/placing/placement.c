@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "runtime/data/slabs.h"
 #include "runtime/express/express.h"
+#include "runtime/log.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/readiness.h"
 #include "runtime/placing/seating.h"
@@ -22,7 +23,8 @@ static bool may_use_slabs(const clf_job *job) {
     for (const clf_device *device = job->fleet->devices;
          device < job->fleet->devices + job->fleet->device_count; device++)
         copies |= device->selected && !device->traits.shares_memory;
-    return resident && copies && !job->has_reader && !job->has_writer && !job->runs_alone;
+    return resident && copies && !job->io.has_reader && !job->io.has_writer &&
+           !job->queue.runs_alone;
 }
 
 /* Only those that are called are fitted, so that a device in reserve costs a small job nothing. */
@@ -30,7 +32,7 @@ static bool seat_devices(clf_job *job, clf_error **error) {
     clf_error *refusal = NULL;
     bool seated = false;
     while (!seated && clf_seat_devices(job, may_use_slabs(job), CLF_ANY_DEVICE)) {
-        if (job->may_be_express && clf_express_prepare(job, true))
+        if (job->express.is_allowed && clf_express_prepare(job, true))
             break;
         seated = true;
         for (unsigned i = 0; i < job->schedule.seat_count; i++) {
@@ -39,10 +41,10 @@ static bool seat_devices(clf_job *job, clf_error **error) {
                 seated &= clf_fit(job, &job->fleet->devices[i], &refusal);
         }
     }
-    if (!seated && !job->ticket)
+    if (!seated && !job->express.ticket)
         clf_error_share(error, job->setback ? job->setback : refusal);
     clf_error_release(refusal);
-    return seated || job->ticket;
+    return seated || job->express.ticket;
 }
 
 static clf_division division_of(const clf_job *job) {
@@ -52,7 +54,7 @@ static clf_division division_of(const clf_job *job) {
             return CLF_ANCHORED;
     if (job->schedule.adapts || job->schedule.fixed_steps)
         return CLF_PULLED;
-    return job->has_reader || job->has_writer ? CLF_IN_TURNS : CLF_SHARED_OUT;
+    return job->io.has_reader || job->io.has_writer ? CLF_IN_TURNS : CLF_SHARED_OUT;
 }
 
 /* A device that fails to make a slab may still manage tiles. */
@@ -97,7 +99,7 @@ static bool place_shares(clf_job *job, clf_error **error) {
         clf_range share = job->schedule.seats[i].share;
         if (!clf_range_size(share))
             continue;
-        job->anchor = i;
+        job->round.anchor = i;
         clf_waive_demand(job, i);
         if (!gather(job, device, share, error) || !clf_fit(job, device, error))
             return false;
@@ -124,6 +126,7 @@ static bool place_on_host(clf_job *job, clf_error **error) {
 }
 
 void clf_place_at_once(clf_job *job, int leader) {
+    CLF_ASSERT_NOT_HELD(&job->fleet->lock);
     if (!clf_job_check_inputs(job, NULL) || !clf_seat_devices(job, may_use_slabs(job), leader))
         return;
     bool follows = leader == CLF_ANY_DEVICE || clf_seat_is_active(&job->schedule.seats[leader]);
@@ -132,12 +135,13 @@ void clf_place_at_once(clf_job *job, int leader) {
 }
 
 bool clf_place(clf_job *job, clf_error **error) {
-    clf_job_hold_arrays(job, !job->runs_alone); /* That one may first evict its own slabs. */
+    CLF_ASSERT_NOT_HELD(&job->fleet->lock);
+    clf_job_hold_arrays(job, !job->queue.runs_alone); /* That one may first evict its own slabs. */
     if (!clf_job_check_inputs(job, error))
         return false;
     if (job->task->steps && !seat_devices(job, error))
         return false;
-    if (job->ticket)
+    if (job->express.ticket)
         return true;
     clf_job_hold_arrays(job, true);
     if (!clf_job_open_streams(job, error) || !clf_make_copies(job, false, error))
@@ -154,7 +158,7 @@ bool clf_place_again_alone(clf_job *job) {
     bool lacks_room = false;
     for (unsigned i = 0; i < job->fleet->device_count; i++)
         lacks_room |= job->parts[i].lacks_room;
-    if (!lacks_room || job->runs_alone)
+    if (!lacks_room || job->queue.runs_alone)
         return false;
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
         clf_part *part = &job->parts[i];
@@ -168,10 +172,11 @@ bool clf_place_again_alone(clf_job *job) {
 }
 
 bool clf_place_returned(clf_job *job, clf_error **error) {
+    CLF_ASSERT_NOT_HELD(&job->fleet->lock);
     const clf_task *task = job->task;
     const clf_range_set *returned = &job->schedule.returned;
     /* Regions are the same for every device that can run the task. */
-    const clf_device *device = &job->fleet->devices[job->anchor];
+    const clf_device *device = &job->fleet->devices[job->round.anchor];
     bool ok = true;
     for (size_t r = 0; ok && r < returned->count; r++) {
         clf_tile_plan plan;

@@ -4,9 +4,11 @@
 #include "base/error.h"
 #include "runtime/built.h"
 #include "runtime/data/slabs.h"
+#include "runtime/log.h"
 #include "runtime/placing/experience.h"
 #include "runtime/worker.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Whether tiles, which take `step_bytes` for each step, start and end where the driver can wrap. */
@@ -101,8 +103,13 @@ static bool fit(clf_job *job, const clf_task *task, clf_device *device, const bo
     if (smallest > request.memory) {
         size_t total = request.memory_at_most = clf_pool_total(&device->pool);
         *need = clf_tiling_choose(&request).lanes ? smallest : 0;
-        if (*need)
+        if (*need) {
+            CLF_LOG(job->fleet, CLF_LOG_INFO,
+                    "job %" PRIu64 ": device %u evicts resident data, to make room for a tile of "
+                    "%zu bytes",
+                    job->number, device->index, smallest);
             clf_slabs_shed(device, total - smallest, job->traffic);
+        }
         clf_pool_room(&device->pool, &request.memory, &request.memory_at_most);
     }
     *tiling = clf_tiling_choose(&request);
@@ -142,15 +149,17 @@ static void note_failure(clf_standing *standing, const clf_task *task, const clf
 }
 
 clf_readying clf_readying_of(const clf_job *job, unsigned device) {
+    CLF_ASSERT_HELD(&job->fleet->lock);
     clf_readying readying = {.task = clf_task_retain(job->task),
                              .fitted = job->parts[device].fitted,
-                             .family_turn = job->family_turn,
+                             .family_turn = job->model.family_turn,
                              .tiling = job->schedule.seats[device].tiling};
     memcpy(readying.in_slab, job->parts[device].in_slab, sizeof readying.in_slab);
     return readying;
 }
 
 bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf_error **error) {
+    CLF_ASSERT_NOT_HELD(&job->fleet->lock);
     const clf_task *task = readying->task;
     clf_part *part = &job->parts[device->index];
     clf_standing *standing = &job->fleet->standings[device->index];
@@ -169,6 +178,10 @@ bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf
     }
     readying->displays = clf_standing_displays(standing, device);
     clf_standing_set_warmth(standing, task->family, CLF_WARM);
+    if (!is_warm || part->compiled)
+        CLF_LOG(job->fleet, CLF_LOG_INFO, "job %" PRIu64 ": device %u %s its programs in %.3g s",
+                job->number, device->index, part->compiled ? "compiled" : "loaded",
+                clf_now() - began);
     /* Compiling does not recur. */
     if (!is_warm && !part->compiled && job->schedule.adapts)
         clf_history_add(job->fleet->history, key, readying->family_turn, clf_now() - began);

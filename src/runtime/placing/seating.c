@@ -1,9 +1,13 @@
 #include "runtime/placing/seating.h"
 
 #include "base/clock.h"
+#include "runtime/log.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/experience.h"
 #include "runtime/placing/whereabouts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 /* Bytes a second, of the best links and memories. */
 #define BEST_LINK 150e9
@@ -104,6 +108,52 @@ static bool is_worth_warming(const clf_job *job, unsigned device, const clf_cand
            4 * (now - job->fleet->first_job_at) >= job->schedule.seats[device].start;
 }
 
+static const char *basis_of(const clf_job *job, bool resident, bool has_company, bool is_proven,
+                            double seconds) {
+    if (job->device != CLF_ANY_DEVICE)
+        return "it is pinned there";
+    if (!job->schedule.adapts)
+        return "its schedule is static, or its tiles are of a fixed size";
+    if (resident)
+        return "that is the best place for its resident arrays";
+    if (has_company)
+        return "that should end it soonest, beside the other jobs";
+    if (seconds <= 0)
+        return "no job of its kind has been timed, and that is soonest ready";
+    return is_proven ? "of the times of earlier jobs of its kind"
+                     : "that has not been timed enough on jobs of its kind";
+}
+
+static const char *role_of(const clf_job *job, unsigned device) {
+    const clf_seat *seat = &job->schedule.seats[device];
+    if (seat->state == CLF_SEAT_OUT)
+        return job->parts[device].refused ? "can't run it" : "is not the one that it is pinned to";
+    if (seat->state != CLF_SEAT_RESERVE)
+        return "starts on it";
+    return seat->last_resort ? "is a last resort, having failed" : "is in reserve";
+}
+
+static void log_choice(const clf_job *job, const clf_candidate *candidates, const char *basis) {
+    clf_fleet *fleet = job->fleet;
+    char list[CLF_MAX_DEVICES * sizeof ", 255"] = "";
+    unsigned chosen = 0;
+    for (unsigned i = 0, used = 0; i < fleet->device_count; i++)
+        if (candidates[i].chosen)
+            used += (unsigned)sprintf(list + used, chosen++ ? ", %u" : "%u", i);
+    CLF_LOG(fleet, CLF_LOG_INFO, "job %" PRIu64 ", of %zu steps, starts on device%s %s, because %s",
+            job->number, job->schedule.steps, chosen > 1 ? "s" : "", list, basis);
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        const clf_candidate *candidate = &candidates[i];
+        if (fleet->devices[i].selected)
+            CLF_LOG(fleet, CLF_LOG_DEBUG,
+                    "job %" PRIu64 ": device %u (%s) %s; it should be ready in %.3g s and take "
+                    "%.3g s alone, from %u timed runs",
+                    job->number, i, fleet->devices[i].name, role_of(job, i), candidate->start,
+                    candidate->pace.runs ? candidate->pace.seconds : candidate->seconds,
+                    candidate->pace.timed);
+    }
+}
+
 bool clf_seat_devices(clf_job *job, bool resident, int leader) {
     clf_schedule *schedule = &job->schedule;
     clf_candidate candidates[CLF_MAX_DEVICES];
@@ -125,10 +175,10 @@ bool clf_seat_devices(clf_job *job, bool resident, int leader) {
     if (!schedule->adapts && resident && !schedule->fixed_steps)
         clf_keep_whereabouts(job, candidates, speeds);
 
-    job->seating = !has_company;
-    job->lineup = clf_experience_lineup(job, candidates);
+    job->model.seating = !has_company;
+    job->model.lineup = clf_experience_lineup(job, candidates);
     bool is_proven =
-        resident || has_company || clf_experience_recall(job, job->lineup).runs >= CLF_TRIALS;
+        resident || has_company || clf_experience_recall(job, job->model.lineup).runs >= CLF_TRIALS;
     schedule->patience = (is_proven ? 1.5 : 1) * seconds + CLF_LEAST_PATIENCE;
     for (unsigned i = 0; i < schedule->seat_count; i++) {
         const clf_candidate *candidate = &candidates[i];
@@ -142,5 +192,7 @@ bool clf_seat_devices(clf_job *job, bool resident, int leader) {
         seat->trusted = candidate->chosen && is_proven && seat->pace.prior > 0;
         job->parts[i].warms = is_worth_warming(job, i, candidate, seconds, now);
     }
+    if (clf_logs(job->fleet, CLF_LOG_INFO))
+        log_choice(job, candidates, basis_of(job, resident, has_company, is_proven, seconds));
     return true;
 }

@@ -13,13 +13,13 @@ static bool fill(clf_job *job, unsigned from, clf_range bytes, char *data, clf_e
         clf_copy_in_parallel(data, NULL, clf_range_size(bytes));
         return true;
     }
-    return clf_stream_fetch(&job->streams[from],
+    return clf_stream_fetch(&job->io.streams[from],
                             in_storage(&job->task->operands[from].array, bytes), data, job->traffic,
                             error);
 }
 
 static bool copy_to_writer(clf_job *job, const clf_copy *copy, clf_error **error) {
-    clf_stream *stream = &job->streams[copy->to];
+    clf_stream *stream = &job->io.streams[copy->to];
     clf_parcel *parcel = clf_stream_take(stream, CHUNK_BYTES, error);
     bool ok = parcel != NULL;
     for (size_t at = copy->bytes.begin; ok && at < copy->bytes.end; at += CHUNK_BYTES) {

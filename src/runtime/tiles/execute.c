@@ -237,6 +237,7 @@ static bool discard_updates(const clf_execution *run) {
 }
 
 bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf_error **error) {
+    CLF_ASSERT_NOT_HELD(&tile->job->fleet->lock);
     clf_execution *run = clf_lane_open(lane, error) ? clf_execution_new(tile, error) : NULL;
     if (!run)
         return false;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/log.h"
 
 static void warn(clf_job *job, const clf_error *error, const char *remedy) {
     clf_fleet_unlock(job->fleet);
@@ -35,7 +36,8 @@ static void lose(clf_job *job, unsigned device, clf_error *error) {
 }
 
 void clf_recover_start(clf_job *job, clf_device *device, clf_error *error, bool is_current) {
-    if (job->stage != CLF_JOB_RUNNING || !is_current) {
+    CLF_ASSERT_HELD(&job->fleet->lock);
+    if (job->state != CLF_JOB_RUNNING || !is_current) {
         if (clf_error_device(error) >= 0 && !job->error)
             warn(job, error, "the job was done without it");
     } else if (clf_error_device(error) < 0) {
@@ -56,6 +58,7 @@ static bool shrink(clf_job *job, unsigned device, clf_range steps) {
 }
 
 void clf_recover_tile(clf_tile *tile, clf_error *error) {
+    CLF_ASSERT_HELD(&tile->job->fleet->lock);
     clf_job *job = tile->job;
     unsigned device = tile->device->index;
     clf_range steps = tile->steps;
@@ -69,8 +72,8 @@ void clf_recover_tile(clf_tile *tile, clf_error *error) {
     if (!is_devices || tile->has_lost_data)
         clf_error_share(&job->error, error);
     check_memory(job, clf_schedule_give_back(&job->schedule, device, steps));
-    tile->next = job->failed;
-    job->failed = tile;
+    tile->next = job->io.failed;
+    job->io.failed = tile;
 
     if (job->error || is_out) {
         /* It has been told of, but this tile may be all that was left. */

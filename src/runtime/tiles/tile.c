@@ -59,8 +59,9 @@ static bool take_parcels(clf_tile *tile, clf_error **error) {
         if (!needs_parcel(tile, i))
             continue;
         size_t bytes = parcel_bytes(tile, i);
-        tile->parcels[i] = tile->is_express ? clf_depot_take(&tile->device->depot, bytes)
-                                            : clf_stream_take(&tile->job->streams[i], bytes, error);
+        tile->parcels[i] = tile->is_express
+                               ? clf_depot_take(&tile->device->depot, bytes)
+                               : clf_stream_take(&tile->job->io.streams[i], bytes, error);
         if (!tile->parcels[i])
             return false;
     }
@@ -76,7 +77,7 @@ static bool read_streams(clf_tile *tile, clf_error **error) {
         clf_task_plan(task, &tile->device->traits, next_steps, &next);
     for (unsigned i = 0; i < task->operand_count; i++)
         if (tile->parcels[i] && !clf_operand_written(&task->operands[i]) &&
-            !clf_stream_read(&job->streams[i], &tile->plan->regions[i], &next.regions[i],
+            !clf_stream_read(&job->io.streams[i], &tile->plan->regions[i], &next.regions[i],
                              clf_tile_parcel_data(tile, i), error))
             return false;
     return true;
@@ -156,7 +157,7 @@ clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, const
     clf_tile_plan *plan = (clf_tile_plan *)&tile->parcels[job->task->operand_count];
     clf_task_plan(job->task, &device->traits, steps, plan);
     tile->plan = plan;
-    if (take_parcels(tile, error) && (!job->has_reader || failed || read_streams(tile, error))) {
+    if (take_parcels(tile, error) && (!job->io.has_reader || failed || read_streams(tile, error))) {
         read_again(tile, failed);
         return tile;
     }
@@ -169,7 +170,7 @@ static bool deliver(const clf_tile *tile, unsigned index, clf_range range, clf_e
     clf_storage *storage = operand->array.storage;
     const char *data = clf_tile_parcel_data(tile, index);
     if (clf_storage_is_stream(storage))
-        return clf_stream_write(&tile->job->streams[index], range, data, error);
+        return clf_stream_write(&tile->job->io.streams[index], range, data, error);
     if (clf_plan_has_gaps(tile->plan, index)) {
         clf_rows_scatter(storage->host + range.begin, data, tile->plan->boxes[index].rows, 0,
                          clf_plan_bytes(tile->plan, index));
@@ -186,6 +187,7 @@ static bool deliver(const clf_tile *tile, unsigned index, clf_range range, clf_e
 }
 
 bool clf_tile_commit(const clf_tile *tile, clf_error **error) {
+    CLF_ASSERT_NOT_HELD(&tile->job->fleet->lock);
     const clf_job *job = tile->job;
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
@@ -211,7 +213,7 @@ static void drop_parcels(clf_tile *tile, bool written) {
             if (tile->is_express)
                 clf_depot_give(&tile->device->depot, tile->parcels[i]);
             else
-                clf_stream_give(&tile->job->streams[i], tile->parcels[i]);
+                clf_stream_give(&tile->job->io.streams[i], tile->parcels[i]);
             tile->parcels[i] = NULL;
         }
     }

@@ -4,6 +4,7 @@
 #include "runtime/fleet.h"
 #include "runtime/tuning/tuning_file.h"
 
+#include "runtime/log.h"
 #include "shipped.cl.h"
 
 #include <clfleet/tune.h>
