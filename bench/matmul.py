@@ -99,11 +99,11 @@ def resident(fleet: Fleet, queue: Queue, product: Product) -> list[Contender]:
     return [repeated(contender, 0) for contender in contenders]
 
 
-def host(fleet: Fleet, team: Fleet | None, product: Product) -> list[Contender]:
+def host(fleet: Fleet, with_cpu: Fleet | None, product: Product) -> list[Contender]:
     output = product.output()
     contenders = [wrapped("clfleet", fleet, product, output)]
-    if team:
-        contenders.append(wrapped("clfleet, with the CPU too", team, product, output))
+    if with_cpu:
+        contenders.append(wrapped("clfleet, with the CPU too", with_cpu, product, output))
         learn(contenders[-1].run)
         contenders.append(allocated("clfleet, from fleet memory", fleet, "new", product))
     if cp := load("cupy"):
@@ -148,11 +148,11 @@ def gpu_rows(options: argparse.Namespace, selector: str) -> None:
             queue = stack.enter_context(Queue(fleet))
             rows(options, GPU_SIDE, "GPU, resident", partial(resident, fleet, queue))
         if "host" in options.matmul_on:
-            team = stack.enter_context(Fleet(options.build, f"auto,{selector}"))
+            with_cpu = stack.enter_context(Fleet(options.build, f"auto,{selector}"))
 
             def make(product: Product) -> list[Contender]:
                 is_largest = [product.form] == SHAPES["square"](options.matmul_side or GPU_SIDE)
-                return host(fleet, team if is_largest else None, product)
+                return host(fleet, with_cpu if is_largest else None, product)
 
             rows(options, GPU_SIDE, "GPU, from `malloc` memory", make)
 

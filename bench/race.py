@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 RUNS = 9
-# The scheduler tries its line-ups in the first few jobs of a kind.
+# The scheduler tries its device sets in the first few jobs of a kind.
 LEARNING_RUNS = 12
 # A device that the first job did not wait for takes this long to start and build, beside the next.
 START_SECONDS = 2.0

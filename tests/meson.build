@@ -8,7 +8,7 @@ testing = declare_dependency(
 foreach name : [
   'graph',
   'grid',
-  'lineup',
+  'device_set',
   'pattern',
   'range_set',
   'schedule',

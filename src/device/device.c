@@ -12,7 +12,7 @@ void clf_device_init(clf_device *device, unsigned index) {
     pthread_mutex_init(&device->exclusive, NULL);
     pthread_rwlock_init(&device->filling, NULL);
     clf_pool_init(&device->pool, device);
-    clf_depot_init(&device->depot, device);
+    clf_staging_pool_init(&device->staging_pool, device);
     device->turns = CLF_TURNS;
     device->slab_lane = (clf_lane){.device = device, .role = CLF_ROLE_SLABS};
 }
@@ -31,7 +31,7 @@ void clf_device_yield(clf_device *device, bool alone) {
 }
 
 void clf_device_destroy(clf_device *device) {
-    clf_depot_destroy(&device->depot);
+    clf_staging_pool_destroy(&device->staging_pool);
     clf_lane_close(&device->slab_lane);
     clf_pool_destroy(&device->pool);
     clf_programs_free(device->programs);

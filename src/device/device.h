@@ -4,9 +4,9 @@
 
 #include "base/cache.h"
 #include "base/locks.h"
-#include "device/depot.h"
 #include "device/lane.h"
 #include "device/pool.h"
+#include "device/staging_pool.h"
 #include "plan/identity.h"
 #include "plan/traits.h"
 
@@ -36,7 +36,7 @@ struct clf_device {
     struct clf_program *_Atomic programs;
 
     clf_pool pool;
-    clf_depot depot;
+    clf_staging_pool staging_pool;
     clf_timeline *timeline; /* The fleet's. */
 
     /* The express lanes hold this while they have commands running. It is taken before the next. */

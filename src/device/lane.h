@@ -44,7 +44,8 @@ typedef struct {
     clf_pinned staging;                   /* An express lane has none: its tiles bring their own. */
     clf_command slots[CLF_STAGING_SLOTS]; /* The copy that each is in use for. */
     unsigned next_slot;
-    const char *zeros; /* If not NULL, CLF_PARCEL_BYTES of them, to clear buffers by copying. */
+    const char
+        *zeros; /* If not NULL, CLF_MAX_STAGING_BYTES of them, to clear buffers by copying. */
 } clf_lane;
 
 typedef struct {

@@ -159,7 +159,7 @@ static bool fill(clf_lane *lane, cl_mem buffer, clf_range range, size_t pattern,
 
 bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t bytes,
                         clf_error **error) {
-    if (lane->zeros && bytes <= CLF_PARCEL_BYTES)
+    if (lane->zeros && bytes <= CLF_MAX_STAGING_BYTES)
         return write_buffer(lane, CLF_ACT_CLEAR, lane->zeros, bytes, buffer, offset, error);
     clf_range all = {offset, offset + bytes};
     clf_range body = {clf_round_up(all.begin, FILL_BYTES), all.end - all.end % FILL_BYTES};

@@ -92,7 +92,7 @@ static bool declare_array(const clf_kernel_launch *launch, const clf_space *spac
         .element = parameter->size ? parameter->size : clf_type_size(array->type),
         .written = setting->out.storage != NULL,
         .summed = setting->summed,
-        .spoiled = !setting->out.storage && launch->kernel->stores[index] == CLF_STORES_SURELY,
+        .clobbered = !setting->out.storage && launch->kernel->stores[index] == CLF_STORES_SURELY,
     };
     if (!check_roles(parameter->name, setting, error) ||
         !clf_declare_planes(parameter, array, space, use, error))
@@ -124,7 +124,7 @@ static bool must_run_whole(const clf_kernel_launch *launch, const clf_declaratio
         const clf_array_use *use = &declaration->uses[i];
         const clf_pattern *pattern = &use->pattern;
         bool is_own = !pattern->bytes || (pattern->stride && !pattern->before && !pattern->after);
-        if (is_own || use->summed || !(use->written || use->spoiled))
+        if (is_own || use->summed || !(use->written || use->clobbered))
             continue;
         whole = true;
         if (warns)

@@ -12,7 +12,7 @@ typedef struct {
     size_t element; /* Its bytes. */
     size_t pitch;   /* The bytes from one plane to the next, or 0 if all planes share the array. */
     bool written, summed;
-    bool spoiled; /* It is an input that the kernel stores to. */
+    bool clobbered; /* It is an input that the kernel stores to. */
 } clf_array_use;
 
 typedef struct {

@@ -29,7 +29,7 @@ static clf_space space_under(const clf_kernel_task *op, const clf_traits *device
 }
 
 clf_space clf_groups_space(const clf_kernel_task *op, const clf_traits *device) {
-    return space_under(op, device, clf_dial_choice(&op->dial, device));
+    return space_under(op, device, clf_config_choice(&op->config, device));
 }
 
 static void name(const void *op, const clf_traits *device, char subject[CLF_SUBJECT_BYTES]) {
@@ -62,9 +62,9 @@ static bool fits(const void *op, const clf_traits *device, const clf_choice *cho
            choice->values[ITEMS] <= clf_min(untuned_space(op, device).max_group, device->max_group);
 }
 
-void clf_groups_add_dial(clf_kernel_task *op) {
+void clf_groups_add_config(clf_kernel_task *op) {
     static const clf_tunable tunable = {name, list, fits, .ample_work = AMPLE_WORK};
-    op->dial = (clf_dial){.tunable = &tunable, .op = op, .work = op->task.work};
+    op->config = (clf_config){.tunable = &tunable, .op = op, .work = op->task.work};
     if (!op->declared.space.local[0] && op->task.steps)
-        clf_task_add_dial(&op->task, &op->dial);
+        clf_task_add_config(&op->task, &op->config);
 }

@@ -1,14 +1,14 @@
 /* The work-groups of a user's kernel on each device. If the kernel can't tell what they are, their
- * shape is a dial. */
+ * shape is a tuning config. */
 #ifndef CLF_KERNEL_GROUPS_H
 #define CLF_KERNEL_GROUPS_H
 
 #include "kernel/task.h"
 
 /* The task must have its forms and its work. */
-void clf_groups_add_dial(clf_kernel_task *op);
+void clf_groups_add_config(clf_kernel_task *op);
 
-/* The range, with what the device's form and the dial say of its work-groups. */
+/* The range, with what the device's form and the tuning config say of its work-groups. */
 clf_space clf_groups_space(const clf_kernel_task *op, const clf_traits *device);
 
 #endif

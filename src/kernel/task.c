@@ -104,14 +104,14 @@ static void describe_buffer(const array_builder *b) {
     clf_operand *operand = &b->op->task.operands[b->operands->tiled];
     size_t natural = clf_min(use->element & -use->element, CLF_MAX_ALIGNMENT);
     operand->alignment = clf_max(b->op->alignment, natural);
-    operand->unmoved = !clf_kernel_moves(kernel, use->parameter);
+    operand->not_rebased = !clf_kernel_moves(kernel, use->parameter);
     operand->isolated = !use->written && kernel->stores[use->parameter] != CLF_STORES_NEVER;
-    operand->whole = !use->written && !use->spoiled && !use->pitch && !use->pattern.stride;
+    operand->whole = !use->written && !use->clobbered && !use->pitch && !use->pattern.stride;
     bool is_slab_view = operand->array.storage->slabs && operand->array.bytes.begin;
     operand->unshifted = !use->pattern.stride && !use->pitch && !is_slab_view;
     if (!operand->unshifted)
         b->op->shifted |= (uint32_t)1 << (use - b->op->declared.uses);
-    operand->off_slab = operand->unmoved || use->spoiled || use->summed ||
+    operand->off_slab = operand->not_rebased || use->clobbered || use->summed ||
                         (operand->array.bytes.begin | use->pitch) % operand->alignment;
 }
 
@@ -242,7 +242,7 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
         shift_overlapping_inputs(op);
     add_arguments(op, launch);
     classify(op, launch);
-    clf_groups_add_dial(op);
+    clf_groups_add_config(op);
     clf_task *task = clf_task_seal(&op->task, launch->launch.fleet, error);
     for (unsigned i = 0; i < count; i++)
         if (stand_ins[i])

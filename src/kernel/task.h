@@ -14,7 +14,7 @@ typedef struct {
     clf_task task;
     clf_kernel *kernel;
     const clf_kernel **forms; /* For each device, what it runs if not `kernel`. It may be NULL. */
-    clf_dial dial;            /* For the shape of a work-group, where any will do. */
+    clf_config config;        /* For the shape of a work-group, where any will do. */
     clf_declaration declared;
     clf_array_operands arrays[CLF_MAX_ARRAYS];
     /* A bit for each array whose pointer the program moves. One that is used whole needs no shift,

@@ -57,7 +57,7 @@ static clf_cost cost_of(const clf_kernel_task *op, const clf_array_use *use,
                         const clf_operand *operand) {
     const clf_pattern *pattern = &use->pattern;
     size_t period = op->declared.space.global[op->declared.space.axis];
-    if (operand->unmoved || (!use->pitch && !pattern->stride))
+    if (operand->not_rebased || (!use->pitch && !pattern->stride))
         return (clf_cost){.fixed = pattern->stride ? 0 : pattern->bytes,
                           .unused = pattern->stride ? pattern->bytes : 0,
                           .shared = operand->whole};
@@ -91,7 +91,7 @@ const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
         const clf_operand *operand = &task->operands[op->arrays[i].tiled];
         variant->buffers[op->arrays[i].tiled] = cost_of(op, use, operand);
         /* The kernel could not be pointed at a second plane, or not in alignment. */
-        if (use->pitch && (operand->unmoved || use->pitch % operand->alignment))
+        if (use->pitch && (operand->not_rebased || use->pitch % operand->alignment))
             planes = 1;
     }
     if (task->period && most / task->period >= planes)

@@ -3,7 +3,7 @@
 #define CLF_PLAN_FORECAST_H
 
 #include "plan/identity.h"
-#include "plan/seat.h"
+#include "plan/participant.h"
 
 /* A device that would shorten a job by less than this part of it is not worth its risk. */
 #define CLF_LEAST_GAIN 0.03
@@ -19,8 +19,8 @@ typedef struct {
 double clf_forecast_end(const clf_outlook *outlooks, unsigned count, unsigned without,
                         double steps);
 
-/* Sets an outlook for each seat, where only those at work take part. The seat at `also` does too.
- * Returns false if nothing is known of any pace. */
+/* Sets an outlook for each participant, where only those at work take part. The participant at
+ * `also` does too. Returns false if nothing is known of any pace. */
 bool clf_forecast_outlooks(const clf_schedule *schedule, unsigned also, double now,
                            clf_outlook *outlooks);
 

@@ -2,10 +2,10 @@
 #ifndef CLF_PLAN_SCHEDULE_H
 #define CLF_PLAN_SCHEDULE_H
 
-#include "plan/seat.h"
+#include "plan/participant.h"
 
-/* Starts the clock, once the first seats are called. Unless the job is pulled, each of those gets a
- * share in proportion to its speed, and while steps last none is empty. */
+/* Starts the clock, once the first participants are called. Unless the job is pulled, each of those
+ * gets a share in proportion to its speed, and while steps last none is empty. */
 void clf_schedule_open(clf_schedule *schedule, clf_division division, double now);
 
 /* The tile that a device would be issued now, which may be empty, and the issuing of it. */
@@ -29,10 +29,11 @@ bool clf_schedule_shrink(clf_schedule *schedule, unsigned device, size_t steps);
 bool clf_schedule_needs(const clf_schedule *schedule, unsigned device, double now);
 void clf_schedule_call(clf_schedule *schedule, unsigned device, double now);
 
-/* Whether all that is left of an anchored job was given back. It can go on once it is pulled. */
-bool clf_schedule_is_adrift(const clf_schedule *schedule);
+/* Whether the only steps left of an anchored job are those that devices gave back. The job can go
+ * on once their data is on the host, and its division is CLF_PULLED. */
+bool clf_schedule_has_only_returned(const clf_schedule *schedule);
 
 /* Whether any device is, or could be, at work on the job. */
-bool clf_schedule_has_seats(const clf_schedule *schedule);
+bool clf_schedule_has_devices(const clf_schedule *schedule);
 
 #endif

@@ -1,6 +1,6 @@
 #include "plan/sizing.h"
 
-#include "plan/crowd.h"
+#include "plan/contention.h"
 #include "plan/forecast.h"
 
 #include <math.h>
@@ -24,27 +24,27 @@
 /* How far out a guess may be, from a CPU to a GPU or back. */
 #define DOUBT 4
 
-static size_t multiple_of(const clf_schedule *schedule, const clf_seat *seat) {
-    return clf_max(seat->tiling.multiple, schedule->grain);
+static size_t multiple_of(const clf_schedule *schedule, const clf_participant *participant) {
+    return clf_max(participant->tiling.multiple, schedule->grain);
 }
 
 /* The steps that should take `seconds` from the start of a tile to its end, or 0 if not known. */
-static double steps_within(const clf_seat *seat, double seconds) {
-    const clf_pace *pace = &seat->pace;
+static double steps_within(const clf_participant *participant, double seconds) {
+    const clf_pace *pace = &participant->pace;
     if (pace->done > 0)
         return seconds / pace->latest;
-    return seat->trusted ? seconds / (pace->prior * seat->tiling.lanes) : 0;
+    return participant->trusted ? seconds / (pace->prior * participant->tiling.lanes) : 0;
 }
 
 /* Likewise, for a promised time. The data may make this job far dearer than earlier ones. */
-static double steps_surely_within(const clf_seat *seat, double seconds) {
-    return steps_within(seat, seat->pace.done > 0 ? seconds : seconds / SURPRISE);
+static double steps_surely_within(const clf_participant *participant, double seconds) {
+    return steps_within(participant, participant->pace.done > 0 ? seconds : seconds / SURPRISE);
 }
 
 /* Unless earlier jobs say, a tile's cost is known only from smaller ones, so sizes grow by
  * stages. */
-static double growth_limit(const clf_seat *seat, double factor) {
-    return seat->trusted ? INFINITY : factor * (double)seat->pace.largest;
+static double growth_limit(const clf_participant *participant, double factor) {
+    return participant->trusted ? INFINITY : factor * (double)participant->pace.largest;
 }
 
 /* The steps ahead may cost far more than those behind, so a tile goes only a little way into
@@ -54,22 +54,24 @@ static double reach(const clf_schedule *schedule) {
 }
 
 /* If one work-item takes longer than the limit, a smaller launch would not end any sooner. */
-static size_t display_limit(const clf_schedule *schedule, const clf_seat *seat) {
-    double least = seat->pace.smallest <= schedule->grain ? 1.5 * seat->pace.shortest : 0;
+static size_t display_limit(const clf_schedule *schedule, const clf_participant *participant) {
+    double least =
+        participant->pace.smallest <= schedule->grain ? 1.5 * participant->pace.shortest : 0;
     double seconds = fmax(0.75 * CLF_DISPLAY_SECONDS, least);
-    double steps = fmin(steps_surely_within(seat, seconds), growth_limit(seat, 4));
+    double steps = fmin(steps_surely_within(participant, seconds), growth_limit(participant, 4));
     /* Cheap steps may be followed by dear ones. */
-    if (seat->pace.prior > 0 && seat->pace.done > 0)
-        steps = fmin(steps, seconds / seat->pace.prior);
-    size_t whole = (size_t)fmin(steps, (double)seat->tiling.most);
-    size_t multiple = multiple_of(schedule, seat);
+    if (participant->pace.prior > 0 && participant->pace.done > 0)
+        steps = fmin(steps, seconds / participant->pace.prior);
+    size_t whole = (size_t)fmin(steps, (double)participant->tiling.most);
+    size_t multiple = multiple_of(schedule, participant);
     multiple = whole < multiple ? schedule->grain : multiple;
     return clf_max(whole - whole % multiple, schedule->grain);
 }
 
-static bool has_other(const clf_schedule *schedule, unsigned device, clf_seat_state at_least) {
-    for (unsigned i = 0; i < schedule->seat_count; i++)
-        if (i != device && schedule->seats[i].state >= at_least)
+static bool has_other(const clf_schedule *schedule, unsigned device,
+                      clf_participant_state at_least) {
+    for (unsigned i = 0; i < schedule->device_count; i++)
+        if (i != device && schedule->participants[i].state >= at_least)
             return true;
     return false;
 }
@@ -77,32 +79,36 @@ static bool has_other(const clf_schedule *schedule, unsigned device, clf_seat_st
 /* Tiles shrink as the work runs out, so that lanes finish close together. A device that has yet to
  * prove itself keeps them short, for a reserve to be able to take over. */
 static double steps_alone(const clf_schedule *schedule, unsigned device, size_t open, double now) {
-    const clf_seat *seat = &schedule->seats[device];
-    double steps = (double)open / (seat->tiling.serial ? 1 : seat->tiling.lanes);
+    const clf_participant *participant = &schedule->participants[device];
+    double steps = (double)open / (participant->tiling.serial ? 1 : participant->tiling.lanes);
     /* If even the smallest tile was too long, its time may be all the driver's, and that of the
      * tiles that it waited behind. */
-    double unavoidable = fmin(seat->pace.at_smallest, seat->tiling.lanes * seat->pace.shortest);
+    double unavoidable =
+        fmin(participant->pace.at_smallest, participant->tiling.lanes * participant->pace.shortest);
     double longest = fmax(CLF_TILE_SECONDS, 2 * unavoidable);
     /* In turns, the sizes decide which device gets which steps. */
     if (schedule->division != CLF_IN_TURNS)
-        steps = fmin(steps, fmin(steps_surely_within(seat, longest), growth_limit(seat, 8)));
-    if (schedule->adapts && !seat->trusted && schedule->division == CLF_PULLED &&
-        has_other(schedule, device, CLF_SEAT_RESERVE)) {
+        steps = fmin(steps,
+                     fmin(steps_surely_within(participant, longest), growth_limit(participant, 8)));
+    if (schedule->adapts && !participant->trusted && schedule->division == CLF_PULLED &&
+        has_other(schedule, device, CLF_PARTICIPANT_RESERVE)) {
         double seconds = fmax(schedule->patience, now - schedule->began_at) / 2;
-        steps = fmin(steps, fmin(steps_within(seat, seconds), 4 * reach(schedule)));
+        steps = fmin(steps, fmin(steps_within(participant, seconds), 4 * reach(schedule)));
     }
-    return fmax(steps, (double)seat->tiling.least);
+    return fmax(steps, (double)participant->tiling.least);
 }
 
 /* Paces of late can mislead, where one device is among cheap steps and another among dear ones.
- * This is the seat's part of the fleet's speed over the whole job, or over earlier ones. */
+ * This is the participant's part of the fleet's speed over the whole job, or over earlier ones. */
 static double lasting_part(const clf_schedule *schedule, const clf_outlook *outlooks,
                            unsigned device) {
     double own = 0, all = 0;
-    for (unsigned i = 0; i < schedule->seat_count; i++) {
-        const clf_seat *seat = &schedule->seats[i];
-        double pace = seat->pace.done > 0 ? seat->pace.busy / seat->pace.done : outlooks[i].pace;
-        double rate = outlooks[i].pace > 0 ? 1 / (seat->trusted ? seat->pace.prior : pace) : 0;
+    for (unsigned i = 0; i < schedule->device_count; i++) {
+        const clf_participant *participant = &schedule->participants[i];
+        double pace = participant->pace.done > 0 ? participant->pace.busy / participant->pace.done
+                                                 : outlooks[i].pace;
+        double rate =
+            outlooks[i].pace > 0 ? 1 / (participant->trusted ? participant->pace.prior : pace) : 0;
         own = i == device ? rate : own;
         all += rate;
     }
@@ -112,62 +118,68 @@ static double lasting_part(const clf_schedule *schedule, const clf_outlook *outl
 /* Whether others would end all that is left before this device ended a tile of `steps`. */
 static bool would_be_last(const clf_schedule *schedule, const clf_outlook *outlooks,
                           unsigned device, double steps, double left) {
-    const clf_seat *seat = &schedule->seats[device];
+    const clf_participant *participant = &schedule->participants[device];
     double soonest = INFINITY, doubt = 1;
-    bool goes_on = seat->running;
-    for (unsigned i = 0; i < schedule->seat_count; i++) {
-        const clf_seat *other = &schedule->seats[i];
+    bool goes_on = participant->running;
+    for (unsigned i = 0; i < schedule->device_count; i++) {
+        const clf_participant *other = &schedule->participants[i];
         if (i == device || outlooks[i].pace == 0)
             continue;
-        if (seat->pace.done == 0 && seat->pace.prior == 0 && other->on_host != seat->on_host)
+        if (participant->pace.done == 0 && participant->pace.prior == 0 &&
+            other->on_host != participant->on_host)
             doubt = DOUBT;
         soonest = fmin(soonest, outlooks[i].free + steps * outlooks[i].pace);
         /* The fastest never leaves a job with nothing under way. */
         goes_on |= other->running || outlooks[i].pace < outlooks[device].pace;
     }
-    double others = fmax(soonest, clf_forecast_end(outlooks, schedule->seat_count, device, left));
+    double others = fmax(soonest, clf_forecast_end(outlooks, schedule->device_count, device, left));
     return goes_on && outlooks[device].free + steps * outlooks[device].pace * doubt > others;
 }
 
 /* The rest of the job may be far cheaper than it looks, so a tile is short beside the time so far.
  * The more of the work a device does, the less that matters: it is the best there is. */
-static double limit_among_others(const clf_schedule *schedule, const clf_seat *seat, double part,
-                                 double brief, double now) {
+static double limit_among_others(const clf_schedule *schedule, const clf_participant *participant,
+                                 double part, double brief, double now) {
     double others = fmax(1 - part, 0.05);
     double seconds = fmax((now - schedule->began_at) / 16, 2 * BRIEF_SECONDS) / others;
-    seconds = fmin(seconds, fmin(CLF_TILE_SECONDS, clf_crowd_tile_seconds(schedule, seat, now)));
-    double steps = seat->trusted ? fmax(reach(schedule) / others, BRIEF_SECONDS / seat->pace.prior)
-                                 : fmin(reach(schedule), fmax(growth_limit(seat, 2),
-                                                              fmin(brief, growth_limit(seat, 8))));
+    seconds = fmin(seconds,
+                   fmin(CLF_TILE_SECONDS, clf_contention_tile_seconds(schedule, participant, now)));
+    double steps = participant->trusted
+                       ? fmax(reach(schedule) / others, BRIEF_SECONDS / participant->pace.prior)
+                       : fmin(reach(schedule), fmax(growth_limit(participant, 2),
+                                                    fmin(brief, growth_limit(participant, 8))));
     /* Dear steps would show all the difference in arithmetic that cheap ones hide. */
-    for (unsigned i = 0; !seat->trusted && i < schedule->seat_count; i++)
-        if (clf_seat_is_active(&schedule->seats[i]) && schedule->seats[i].on_host < seat->on_host)
-            steps = fmin(steps, (double)schedule->left * seat->nominal.peak /
-                                    schedule->seats[i].nominal.peak / DOUBT);
-    return fmin(steps, steps_within(seat, seconds));
+    for (unsigned i = 0; !participant->trusted && i < schedule->device_count; i++)
+        if (clf_participant_is_active(&schedule->participants[i]) &&
+            schedule->participants[i].on_host < participant->on_host)
+            steps = fmin(steps, (double)schedule->left * participant->nominal.peak /
+                                    schedule->participants[i].nominal.peak / DOUBT);
+    return fmin(steps, steps_within(participant, seconds));
 }
 
 /* Some drivers take a millisecond over any tile, which the shortest so far shows at most. `own` is
  * the time of the whole job, weighted by the part of it that the device does. */
-static double worth_a_launch(const clf_seat *seat, double pace, double own) {
-    double seconds = fmin(LAUNCHES * fmin(seat->pace.shortest, SLOWEST_LAUNCH), own / FEWEST_TILES);
-    double steps =
-        seconds / fmax(pace, seat->pace.prior) / (seat->tiling.serial ? 1 : seat->tiling.lanes);
-    return fmin(steps, growth_limit(seat, 4));
+static double worth_a_launch(const clf_participant *participant, double pace, double own) {
+    double seconds =
+        fmin(LAUNCHES * fmin(participant->pace.shortest, SLOWEST_LAUNCH), own / FEWEST_TILES);
+    double steps = seconds / fmax(pace, participant->pace.prior) /
+                   (participant->tiling.serial ? 1 : participant->tiling.lanes);
+    return fmin(steps, growth_limit(participant, 4));
 }
 
 static double steps_among_others(const clf_schedule *schedule, unsigned device, double now) {
-    const clf_seat *seat = &schedule->seats[device];
+    const clf_participant *participant = &schedule->participants[device];
     /* If tiles are slow, to end together is worth more than to fill the device or spare it a
      * halo. */
-    double usual = (double)seat->tiling.least;
-    double least = (double)clf_round_up((size_t)ceil(usual / 4), multiple_of(schedule, seat));
+    double usual = (double)participant->tiling.least;
+    double least =
+        (double)clf_round_up((size_t)ceil(usual / 4), multiple_of(schedule, participant));
     clf_outlook outlooks[CLF_MAX_DEVICES];
     if (!clf_forecast_outlooks(schedule, device, now, outlooks))
         return least;
     /* A tile that is slower than a window's worth of others holds those up. */
     double left = (double)clf_min(schedule->left, schedule->window ? schedule->window : SIZE_MAX);
-    double end = clf_forecast_end(outlooks, schedule->seat_count, schedule->seat_count, left);
+    double end = clf_forecast_end(outlooks, schedule->device_count, schedule->device_count, left);
     double pace = outlooks[device].pace, part = lasting_part(schedule, outlooks, device);
     double whole = now - schedule->began_at + end;
     double brief = fmax(BRIEF_SECONDS, BRIEF_PART * whole) / pace;
@@ -177,20 +189,20 @@ static double steps_among_others(const clf_schedule *schedule, unsigned device, 
 
     double share = fmin((end - outlooks[device].free) / pace, 1.5 * part * left);
     double steps = fmax(share / (1 + CAUTION * (1 - part)), fmin(brief, share)) /
-                   (seat->tiling.serial ? 1 : seat->tiling.lanes);
-    steps = fmin(steps, limit_among_others(schedule, seat, part, brief, now));
-    return fmax(fmax(steps, least), fmin(worth_a_launch(seat, pace, part * whole), share));
+                   (participant->tiling.serial ? 1 : participant->tiling.lanes);
+    steps = fmin(steps, limit_among_others(schedule, participant, part, brief, now));
+    return fmax(fmax(steps, least), fmin(worth_a_launch(participant, pace, part * whole), share));
 }
 
 size_t clf_tile_steps(const clf_schedule *schedule, unsigned device, size_t open, double now) {
-    const clf_seat *seat = &schedule->seats[device];
+    const clf_participant *participant = &schedule->participants[device];
     if (schedule->fixed_steps)
-        return seat->tiling.most;
+        return participant->tiling.most;
     bool competes = schedule->adapts && schedule->division == CLF_PULLED &&
-                    has_other(schedule, device, CLF_SEAT_CALLED);
+                    has_other(schedule, device, CLF_PARTICIPANT_CALLED);
     double wanted = competes ? steps_among_others(schedule, device, now)
                              : steps_alone(schedule, device, open, now);
-    size_t steps = clf_round_up((size_t)ceil(wanted), multiple_of(schedule, seat));
-    steps = clf_min(steps, seat->tiling.most);
-    return seat->displays ? clf_min(steps, display_limit(schedule, seat)) : steps;
+    size_t steps = clf_round_up((size_t)ceil(wanted), multiple_of(schedule, participant));
+    steps = clf_min(steps, participant->tiling.most);
+    return participant->displays ? clf_min(steps, display_limit(schedule, participant)) : steps;
 }

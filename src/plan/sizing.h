@@ -2,7 +2,7 @@
 #ifndef CLF_PLAN_SIZING_H
 #define CLF_PLAN_SIZING_H
 
-#include "plan/seat.h"
+#include "plan/participant.h"
 
 /* The longest that a tile should take. The first bounds what a failure loses, and how long a
  * cancellation waits. The second keeps a desktop usable. */

@@ -40,24 +40,25 @@ void clf_job_wind_up(clf_job *job) {
 }
 
 /* A device that the job has lost stays out of it. */
-void clf_job_go_on(clf_job *job, clf_task *sequel) {
+void clf_job_go_on(clf_job *job, clf_task *continuation) {
     CLF_ASSERT_HELD(&job->fleet->lock);
     CLF_ASSERT(!job->io.parked);
     clf_schedule *schedule = &job->schedule;
-    for (unsigned i = 0; i < schedule->seat_count; i++) {
-        clf_part *part = &job->parts[i];
-        part->refused = part->failures && schedule->seats[i].state == CLF_SEAT_OUT;
-        part->fitted = part->warms = part->lacks_room = false;
-        memset(part->in_slab, 0, sizeof part->in_slab);
-        schedule->seats[i] = (clf_seat){0};
+    for (unsigned i = 0; i < schedule->device_count; i++) {
+        clf_job_device *per_device = &job->devices[i];
+        per_device->refused =
+            per_device->failures && schedule->participants[i].state == CLF_PARTICIPANT_OUT;
+        per_device->fitted = per_device->warms = per_device->lacks_room = false;
+        memset(per_device->in_slab, 0, sizeof per_device->in_slab);
+        schedule->participants[i] = (clf_participant){0};
     }
     schedule->window = schedule->committed = job->io.steps_read = 0;
-    schedule->crowd = (clf_crowd){0};
+    schedule->probe = (clf_contention_probe){0};
     job->express.is_allowed = job->express.may_follow = false;
     job->model.kind = 0;
     job->round.number++;
     clf_task_release(job->task);
-    clf_job_set_task(job, sequel);
+    clf_job_set_task(job, continuation);
 }
 
 static void log_outcome(const clf_job *job) {
@@ -78,15 +79,15 @@ void clf_job_conclude(clf_job *job) {
         log_outcome(job);
     clf_job_wind_up(job);
     for (unsigned i = 0; i < job->fleet->device_count; i++)
-        if (job->parts[i].tiles && !job->parts[i].failures)
-            clf_standing_succeed(&job->fleet->standings[i]);
+        if (job->devices[i].tiles && !job->devices[i].failures)
+            clf_status_succeed(&job->fleet->statuses[i]);
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
         if (clf_operand_written(operand))
             clf_storage_record(operand->array.storage, operand->array.bytes, job->error);
     }
-    if (job->tally && job->tally->clear)
-        job->tally->clear(job->tally);
+    if (job->accumulator && job->accumulator->clear)
+        job->accumulator->clear(job->accumulator);
     clf_task_release(job->task);
     job->task = NULL;
 }

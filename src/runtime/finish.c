@@ -12,7 +12,7 @@
 /* Compiling is worth waiting for, since it is done once. Any other start would be needed again. */
 static bool await_start(clf_fleet *fleet, const clf_worker *worker, double began, double seconds) {
     while (worker->starting) {
-        bool compiles = worker->starting->parts[worker->lane.device->index].compiled;
+        bool compiles = worker->starting->devices[worker->lane.device->index].compiled;
         double deadline = began + fmin(seconds, compiles ? 1e9 : GRACE_SECONDS);
         if (clf_now() >= deadline)
             return false;
@@ -25,12 +25,13 @@ static bool await_start(clf_fleet *fleet, const clf_worker *worker, double began
 static void note_overdue(clf_fleet *fleet, const clf_worker *worker) {
     const clf_job *job = worker->starting;
     double waited = clf_now() - worker->start_began;
-    if (!job->schedule.adapts || waited < job->schedule.seats[worker->lane.device->index].start)
+    if (!job->schedule.adapts ||
+        waited < job->schedule.participants[worker->lane.device->index].start)
         return;
     uint64_t key = worker->start_key;
-    uint32_t turn = job->model.family_turn;
+    uint32_t ordinal = job->model.family_ordinal;
     pthread_mutex_unlock(&fleet->lock);
-    clf_history_add(fleet->history, key, turn, 2 * waited);
+    clf_model_store_add(fleet->model_store, key, ordinal, 2 * waited);
     pthread_mutex_lock(&fleet->lock);
 }
 
@@ -50,6 +51,6 @@ bool clf_fleet_finish(clf_fleet *fleet, double seconds) {
         }
     }
     pthread_mutex_unlock(&fleet->lock);
-    clf_history_save(fleet->history);
+    clf_model_store_save(fleet->model_store);
     return idle;
 }

@@ -47,7 +47,7 @@ void clf_fleet_release(clf_fleet *fleet) {
     if (!fleet || atomic_fetch_sub(&fleet->references, 1) > 1)
         return;
     if (clf_fleet_is_in_callback(fleet))
-        fleet->notices.closes_fleet = true;
+        fleet->callbacks.closes_fleet = true;
     else
         fleet->close(fleet);
 }
@@ -63,7 +63,7 @@ void clf_fleet_signal_progress(clf_fleet *fleet) {
         fleet->room_at = 0;
         pthread_cond_broadcast(&fleet->room);
     }
-    if (!fleet->graph.count || fleet->notices.first)
+    if (!fleet->graph.count || fleet->callbacks.first)
         pthread_cond_broadcast(&fleet->ended);
 }
 

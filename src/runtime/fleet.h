@@ -4,9 +4,9 @@
 
 #include "base/assert.h"
 #include "plan/graph.h"
-#include "runtime/notices.h"
-#include "runtime/placing/history.h"
-#include "runtime/placing/standing.h"
+#include "runtime/callbacks.h"
+#include "runtime/placing/device_status.h"
+#include "runtime/placing/model_store.h"
 #include "runtime/watch.h"
 
 #include <clfleet/fleet.h>
@@ -28,16 +28,16 @@ struct clf_fleet {
     atomic_uint references;
     clf_device *devices;
     unsigned device_count;
-    struct clf_crew *crews;     /* One for each device. */
-    clf_standing *standings;    /* Likewise. */
-    struct clf_feeder *feeders; /* Likewise. */
-    clf_history *history;
+    struct clf_crew *crews;      /* One for each device. */
+    clf_device_status *statuses; /* Likewise. */
+    struct clf_feeder *feeders;  /* Likewise. */
+    clf_model_store *model_store;
     struct clf_tuning *tuning;
     clf_timeline timeline;
     clf_log log;
     unsigned cores;
-    atomic_uint spinners;      /* The callers that are waiting without sleep. */
-    _Atomic uint64_t seatings; /* The jobs that have been given devices, ever. */
+    atomic_uint spinners;        /* The callers that are waiting without sleep. */
+    _Atomic uint64_t placements; /* The jobs that have been given devices, ever. */
     clf_watch watch;
     _Atomic clf_schedule_policy policy;
     double first_job_at; /* It never changes once there has been one. */
@@ -48,8 +48,8 @@ struct clf_fleet {
     void (*close)(clf_fleet *fleet);        /* Frees a fleet that has no reference left. */
 
     /* Guards what follows, and all that changes in a job. No device call or callback is made while
-     * it is held. Other locks are taken under it only as a job goes on to a sequel: the history's,
-     * and those of the storage that only its last task had. */
+     * it is held. Other locks are taken under it only as a job goes on to a continuation: the
+     * performance model's, and those of the storage that only its last task had. */
     pthread_mutex_t lock;
     pthread_cond_t ended; /* The last job or callback has ended, or a device's late start. */
     pthread_cond_t room;  /* The jobs are down to `room_at`, or a callback has been made. */
@@ -59,8 +59,8 @@ struct clf_fleet {
     clf_job *jobs; /* Those that are for workers to move along, in the order of submission. */
     clf_job
         *sole; /* One that needs all the devices' memory, so that no other is placed. Or NULL. */
-    uint64_t lapses; /* The times that feeders have given jobs back. */
-    clf_notices notices;
+    uint64_t rollbacks; /* The times that feeders have given jobs back. */
+    clf_callback_queue callbacks;
     uint64_t submitted;
     unsigned last_called; /* A device that the last job started on. */
     bool closing;

@@ -43,16 +43,16 @@ static void close_fleet(clf_fleet *fleet) {
     clf_queue_drain(fleet);
     fleet->closing = true;
     pthread_mutex_unlock(&fleet->lock);
-    clf_notices_stop(fleet);
+    clf_callbacks_stop(fleet);
     clf_watch_stop(fleet);
     clf_workers_stop(fleet);
     clf_feeders_stop(fleet);
     for (unsigned i = 0; i < fleet->device_count; i++)
         clf_device_destroy(&fleet->devices[i]);
     free(fleet->devices);
-    free(fleet->standings);
+    free(fleet->statuses);
     free(clf_timeline_stop(&fleet->timeline).spans);
-    clf_history_close(fleet->history);
+    clf_model_store_close(fleet->model_store);
     clf_tuning_close(fleet->tuning);
     pthread_cond_destroy(&fleet->room);
     pthread_cond_destroy(&fleet->ended);
@@ -74,11 +74,11 @@ clf_fleet *clf_fleet_open(const char *selector, clf_error **error) {
     fleet->devices = clf_discover(&fleet->device_count, error);
     for (unsigned i = 0; i < fleet->device_count; i++)
         fleet->devices[i].timeline = &fleet->timeline;
-    fleet->history = clf_history_open();
+    fleet->model_store = clf_model_store_open();
     fleet->tuning = clf_tuning_open(fleet->device_count, error);
-    fleet->standings = calloc(clf_max(fleet->device_count, 1), sizeof *fleet->standings);
+    fleet->statuses = calloc(clf_max(fleet->device_count, 1), sizeof *fleet->statuses);
     if (clf_log_open(fleet, error) && fleet->devices && fleet->tuning &&
-        clf_allocated(fleet->history, error) && clf_allocated(fleet->standings, error) &&
+        clf_allocated(fleet->model_store, error) && clf_allocated(fleet->statuses, error) &&
         select_devices(fleet, selector, error) && clf_feeders_start(fleet, error) &&
         clf_workers_start(fleet, error) && clf_watch_start(fleet, error))
         return fleet;

@@ -9,7 +9,7 @@
 void clf_job_set_task(clf_job *job, clf_task *task) {
     job->task = task;
     job->round.copies_due = clf_has_copies(task, true);
-    job->round.tally_due = job->tally && job->tally->close;
+    job->round.accumulator_due = job->accumulator && job->accumulator->close;
     job->schedule.period = task->period;
     job->schedule.steps = task->steps;
     job->schedule.grain = task->grain;
@@ -62,20 +62,21 @@ double clf_job_seconds(const clf_job *job) {
 }
 
 static double measure_of(const clf_job *job, unsigned device, clf_usage measure) {
-    const clf_part *part = &job->parts[device];
+    const clf_job_device *per_device = &job->devices[device];
     switch (measure) {
     case CLF_USAGE_TILES:
-        return (double)part->tiles;
+        return (double)per_device->tiles;
     case CLF_USAGE_STEPS:
-        return (double)part->steps;
+        return (double)per_device->steps;
     case CLF_USAGE_BYTES_IN:
         return (double)job->traffic[device].in;
     case CLF_USAGE_BYTES_OUT:
         return (double)job->traffic[device].out;
     case CLF_USAGE_BUSY_SECONDS:
-        return part->busy_seconds + (part->busy_tiles ? clf_now() - part->busy_since : 0);
+        return per_device->busy_seconds +
+               (per_device->busy_tiles ? clf_now() - per_device->busy_since : 0);
     case CLF_USAGE_FAILURES:
-        return (double)part->failures;
+        return (double)per_device->failures;
     }
     return 0;
 }
@@ -100,7 +101,7 @@ void clf_job_drop(clf_job *job) {
     clf_error_release(job->setback);
     clf_range_set_clear(&job->schedule.returned);
     pthread_cond_destroy(&job->ended);
-    free(job->tally);
+    free(job->accumulator);
     free(job);
 }
 

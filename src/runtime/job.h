@@ -6,7 +6,7 @@
 #include "plan/schedule.h"
 #include "runtime/data/resident.h"
 #include "runtime/data/stream.h"
-#include "runtime/tiles/tally.h"
+#include "runtime/tiles/accumulator.h"
 
 typedef enum {
     CLF_JOB_QUEUED,
@@ -37,7 +37,7 @@ typedef struct {
     size_t tiles, steps, failures;
     unsigned busy_tiles;
     double busy_since, busy_seconds;
-} clf_part;
+} clf_job_device;
 
 /* The job's place among the unfinished ones. queue.c owns this. */
 typedef struct {
@@ -54,22 +54,22 @@ typedef struct {
     bool is_allowed;           /* Its task suits the path, and it has not failed there. */
     bool may_follow;           /* It may be sent right behind the jobs that it depends on. */
     struct clf_ticket *ticket; /* NULL unless it is express. */
-    uint64_t lapses;           /* The fleet's count of them when the job's placing began. */
+    uint64_t rollbacks;        /* The fleet's count of them when the job's placing began. */
 
     /* Between these times a caller that waits for it spins. These three need no lock. */
     _Atomic double spin_from, spin_until;
-    atomic_int attendance; /* A clf_attendance. */
+    atomic_int spin_state; /* A clf_spin_state. */
 } clf_job_express;
 
 /* The job's keys in the performance model. They are set as it is placed. */
 typedef struct {
-    uint64_t kind;   /* Of jobs that should take about as long, or 0 until it is known. */
-    uint64_t lineup; /* Of that kind, on the devices that it starts on. */
-    uint32_t turn,
-        family_turn; /* How many jobs of its kind, and of its task's family, came before. */
+    uint64_t kind;           /* Of jobs that should take about as long, or 0 until it is known. */
+    uint64_t device_set;     /* Of that kind, on the devices that it starts on. */
+    uint32_t ordinal;        /* It is the nth job of its kind. */
+    uint32_t family_ordinal; /* Likewise, of its task's family. */
     /* The fleet's placement counter when this job was placed, or 0 if a device was busy. It tells
      * whether the job ran alone. */
-    uint64_t seating;
+    uint64_t placement;
 } clf_job_model;
 
 /* The job's readers and writers. The one worker that has set `reading`, or `writing`, calls them
@@ -83,13 +83,13 @@ typedef struct {
     struct clf_tile *failed; /* They keep what was read for them. The list grows at its head. */
 } clf_job_io;
 
-/* A round is the run of one task. A job has several if its tally gives it sequels. */
+/* A round is the run of one task. A job has several if its accumulator gives it continuations. */
 typedef struct {
-    unsigned number;   /* From 0. */
-    bool holds_arrays; /* The slabs of its resident arrays can't be evicted. */
-    unsigned anchor;   /* If the schedule is anchored, a device that had a share. */
-    bool copies_due;   /* The task's last copies are still to be made. */
-    bool tally_due;    /* The tally is still to be closed. */
+    unsigned number;      /* From 0. */
+    bool holds_arrays;    /* The slabs of its resident arrays can't be evicted. */
+    unsigned anchor;      /* If the schedule is anchored, a device that had a share. */
+    bool copies_due;      /* The task's last copies are still to be made. */
+    bool accumulator_due; /* The accumulator is still to be closed. */
 } clf_job_round;
 
 struct clf_job {
@@ -105,12 +105,13 @@ struct clf_job {
     _Atomic clf_job_state state;
     atomic_bool is_cancelled;
 
-    clf_task *task;   /* The round's. It is released when the job ends, and with it the arrays. */
-    clf_tally *tally; /* Or NULL. It has a lock of its own. */
+    clf_task *task; /* The round's. It is released when the job ends, and with it the arrays. */
+    clf_accumulator *accumulator; /* Or NULL. It has a lock of its own. */
     clf_schedule schedule;
-    clf_part *parts;      /* One for each device. */
-    clf_traffic *traffic; /* Likewise. Its counts are atomic. */
-    unsigned hands; /* Those that work on it unlocked. A round's last actions wait for them. */
+    clf_job_device *devices; /* One for each device. */
+    clf_traffic *traffic;    /* Likewise. Its counts are atomic. */
+    /* Those that work on it unlocked. A round's last actions wait for them. */
+    unsigned active_workers;
 
     clf_job_queue queue;
     clf_job_express express;
@@ -123,7 +124,7 @@ struct clf_job {
     clf_error *setback; /* The last failure of a device, whether or not the job went on. */
     double ended_at;
     pthread_cond_t ended;
-    clf_notice *notices; /* The callbacks that are not yet due. */
+    clf_callback *callbacks; /* Those that are not yet due. */
 };
 
 /* What the devices' pools know a whole operand's buffer by. */

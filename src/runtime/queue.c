@@ -50,7 +50,7 @@ static void stop(clf_job *job) {
     job->queue.withdrawn = true;
     job->ended_at = clf_now();
     pthread_cond_broadcast(&job->ended);
-    clf_notices_post(job);
+    clf_callbacks_post(job);
 }
 
 void clf_job_cancel(clf_job *job) {
@@ -110,13 +110,13 @@ void clf_queue_remove(clf_job *job) {
     }
     job->state = CLF_JOB_ENDED;
     pthread_cond_broadcast(&job->ended);
-    clf_notices_post(job);
+    clf_callbacks_post(job);
     clf_fleet_signal_progress(fleet);
     clf_job_drop(job);
 }
 
 void clf_queue_drain(clf_fleet *fleet) {
     CLF_ASSERT_HELD(&fleet->lock);
-    while (fleet->graph.count || (fleet->notices.count && !clf_fleet_is_in_callback(fleet)))
+    while (fleet->graph.count || (fleet->callbacks.count && !clf_fleet_is_in_callback(fleet)))
         pthread_cond_wait(&fleet->ended, &fleet->lock);
 }

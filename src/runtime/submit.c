@@ -2,10 +2,10 @@
  * thread. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/actions.h"
 #include "runtime/express/express.h"
 #include "runtime/launch.h"
 #include "runtime/queue.h"
-#include "runtime/steps.h"
 
 #include <stdlib.h>
 
@@ -14,20 +14,21 @@
 #define AMPLE_SECONDS 1e-3
 
 /* So many callbacks that are due hold a producer up too, unless it is one of them. */
-#define MOST_NOTICES 65536
+#define MOST_CALLBACKS 65536
 
 /* Its arrays follow it in one block. */
 static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error) {
     clf_job *job = calloc(
-        1, sizeof *job + devices * (sizeof(clf_part) + sizeof(clf_traffic) + sizeof(clf_seat)) +
+        1, sizeof *job +
+               devices * (sizeof(clf_job_device) + sizeof(clf_traffic) + sizeof(clf_participant)) +
                operands * sizeof(clf_use));
     if (!clf_allocated(job, error))
         return NULL;
-    job->parts = (clf_part *)(job + 1);
-    job->traffic = (clf_traffic *)(job->parts + devices);
-    job->schedule.seats = (clf_seat *)(job->traffic + devices);
-    job->schedule.seat_count = devices;
-    job->uses = (clf_use *)(job->schedule.seats + devices);
+    job->devices = (clf_job_device *)(job + 1);
+    job->traffic = (clf_traffic *)(job->devices + devices);
+    job->schedule.participants = (clf_participant *)(job->traffic + devices);
+    job->schedule.device_count = devices;
+    job->uses = (clf_use *)(job->schedule.participants + devices);
     return job;
 }
 
@@ -35,7 +36,7 @@ static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error)
 static clf_job *new_job(const clf_launch *launch, clf_error **error) {
     clf_task *task = clf_launch_task(launch, error);
     clf_job *job = task ? allocate(launch->fleet->device_count, task->operand_count, error) : NULL;
-    if (job && task->new_tally && !(job->tally = clf_tally_open(task, error))) {
+    if (job && task->new_accumulator && !(job->accumulator = clf_accumulator_open(task, error))) {
         free(job);
         job = NULL;
     }
@@ -63,7 +64,7 @@ static clf_job *new_job(const clf_launch *launch, clf_error **error) {
 
 static bool is_full(const clf_fleet *fleet) {
     return fleet->graph.count == CLF_MAX_JOBS ||
-           (fleet->notices.count >= MOST_NOTICES && !clf_fleet_is_in_callback(fleet));
+           (fleet->callbacks.count >= MOST_CALLBACKS && !clf_fleet_is_in_callback(fleet));
 }
 
 static void await_room(clf_fleet *fleet) {
@@ -99,7 +100,7 @@ static void add(clf_job *job, clf_job *const *earlier, size_t count) {
         fleet->first_job_at = job->submitted_at;
     if (fleet->watch.dormant)
         pthread_cond_signal(&fleet->watch.wake);
-    clf_step_at_once(job);
+    clf_try_express(job);
     clf_fleet_unlock(fleet);
 }
 

@@ -50,7 +50,7 @@ static bool check_operand(const clf_task *task, unsigned index, const clf_fleet 
     for (unsigned j = 0; j < index - clf_task_in_place(task, index); j++) {
         const clf_operand *other = &task->operands[j];
         clf_use a = clf_operand_use(operand), b = clf_operand_use(other);
-        if (clf_use_conflicts(&a, &b) && !(operand->woven && other->woven)) {
+        if (clf_use_conflicts(&a, &b) && !(operand->interleaved && other->interleaved)) {
             CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` and `%s` overlap", other->name,
                      operand->name);
             return false;
@@ -60,9 +60,9 @@ static bool check_operand(const clf_task *task, unsigned index, const clf_fleet 
 }
 
 /* Other choices make other programs, with other speeds. */
-static void load_dials(clf_task *task, clf_fleet *fleet) {
-    for (clf_dial *dial = task->dials; dial; dial = dial->next) {
-        uint64_t choices = clf_dial_load(dial, fleet);
+static void load_configs(clf_task *task, clf_fleet *fleet) {
+    for (clf_config *config = task->configs; config; config = config->next) {
+        uint64_t choices = clf_config_load(config, fleet);
         task->family += choices;
         task->kind += choices;
     }
@@ -70,7 +70,7 @@ static void load_dials(clf_task *task, clf_fleet *fleet) {
 
 clf_task *clf_task_seal(clf_task *task, clf_fleet *fleet, clf_error **error) {
     task->references = 1;
-    load_dials(task, fleet);
+    load_configs(task, fleet);
     bool ok = true;
     for (unsigned i = 0; i < task->operand_count; i++) {
         clf_storage_retain(task->operands[i].array.storage);
@@ -97,8 +97,8 @@ void clf_task_release(clf_task *task) {
         free(fitting);
     }
     clf_built_free(task->built);
-    for (clf_dial *dial = task->dials; dial; dial = dial->next)
-        clf_dial_clear(dial);
+    for (clf_config *config = task->configs; config; config = config->next)
+        clf_config_clear(config);
     if (task->clear)
         task->clear(task);
     free(task);

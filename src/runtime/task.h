@@ -7,7 +7,7 @@
 #include "plan/grid.h"
 #include "plan/tiling.h"
 #include "runtime/data/array.h"
-#include "runtime/tuning/dial.h"
+#include "runtime/tuning/config.h"
 
 #define CLF_MAX_OPERANDS (CLF_MAX_BUFFERS - 7)
 #define CLF_MAX_PASSES CLF_MAX_GRIDS
@@ -17,7 +17,7 @@
 #define CLF_MAX_BOXES 4
 
 /* A tile's buffers are numbered: one for each operand, the task's constants, the partial that goes
- * to the job's tally, and then scratch. */
+ * to the job's accumulator, and then scratch. */
 #define CLF_CONSTANTS CLF_MAX_OPERANDS
 #define CLF_PARTIAL (CLF_CONSTANTS + 1)
 #define CLF_SCRATCH (CLF_PARTIAL + 1)
@@ -39,17 +39,18 @@ typedef struct {
     const char *name;
     clf_array array;
     clf_access access;
-    bool untiled;  /* Only the task's copies, or its tally, use it. */
-    bool whole;    /* Every tile reads all of it, so a device is sent it once. */
-    bool isolated; /* It is only read, but the kernel may change its buffer. */
-    bool off_slab; /* It must not be used in a slab. */
-    bool woven;    /* Strided: it may interleave with another operand without overlapping it. */
-    clf_range gap; /* Bytes of the storage that lie within the array, and that no tile reads. */
+    bool untiled;     /* Only the task's copies, or its accumulator, use it. */
+    bool whole;       /* Every tile reads all of it, so a device is sent it once. */
+    bool isolated;    /* It is only read, but the kernel may change its buffer. */
+    bool off_slab;    /* It must not be used in a slab. */
+    bool interleaved; /* Strided: it may interleave with another operand without overlapping it. */
+    clf_range gap;    /* Bytes of the storage that lie within the array, and that no tile reads. */
 
     /* For a user's kernel, which indexes from the start of the array and not of the region. That
-     * start must be aligned so and, if `unmoved`, be the start of the buffer too. Otherwise 0. */
+     * start must be aligned so and, if `not_rebased`, be the start of the buffer too. Otherwise 0.
+     */
     size_t alignment;
-    bool unmoved;
+    bool not_rebased;
     bool unshifted; /* The kernel is not told where in its buffer the array starts. */
 } clf_operand;
 
@@ -190,26 +191,26 @@ typedef struct clf_task {
     void (*pass)(const struct clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
                  unsigned index, clf_pass *pass);
 
-    /* If its tiles have partials, this makes each job's tally. One that can give a sequel after a
-     * single tile must say so, since an express job has none. */
-    struct clf_tally *(*new_tally)(const struct clf_task *task, clf_error **error);
-    bool needs_sequel;
+    /* If its tiles have partials, this makes each job's accumulator. One that can give a
+     * continuation after a single tile must say so, since an express job has none. */
+    struct clf_accumulator *(*new_accumulator)(const struct clf_task *task, clf_error **error);
+    bool needs_continuation;
 
     void (*clear)(struct clf_task *task); /* Or NULL. */
 
     /* These lists grow at their heads. */
-    clf_dial *dials;
+    clf_config *configs;
     clf_fitting *_Atomic fittings;
     struct clf_built *_Atomic built;
 } clf_task;
 
-/* The dial must last until the task's `clear`. */
-static inline void clf_task_add_dial(clf_task *task, clf_dial *dial) {
-    dial->next = task->dials;
-    task->dials = dial;
+/* The tuning config must last until the task's `clear`. */
+static inline void clf_task_add_config(clf_task *task, clf_config *config) {
+    config->next = task->configs;
+    task->configs = config;
 }
 
-/* Gives a task that has been filled in its first reference, sets its dials, and checks its
+/* Gives a task that has been filled in its first reference, sets its tuning configs, and checks its
  * operands. If they are wrong it releases the task, and returns NULL. */
 clf_task *clf_task_seal(clf_task *task, clf_fleet *fleet, clf_error **error);
 
@@ -264,7 +265,7 @@ static inline clf_use clf_operand_use(const clf_operand *operand) {
 
 /* The bytes before a region that starts at `index`, in a buffer that is aligned to `alignment`. */
 static inline size_t clf_operand_lead(const clf_operand *operand, size_t index, size_t alignment) {
-    return !operand->alignment ? 0 : operand->unmoved ? index : index % alignment;
+    return !operand->alignment ? 0 : operand->not_rebased ? index : index % alignment;
 }
 
 #endif

@@ -9,7 +9,7 @@
 #include <math.h>
 
 /* Beside a longer job, the time to wake is small. */
-#define LONGEST_ATTENDED 2e-3
+#define LONGEST_SPUN_FOR 2e-3
 #define GRACE_SECONDS 500e-6
 
 /* Linux lets a sleep run this much over. */
@@ -20,23 +20,23 @@
 
 void clf_job_expect(clf_job *job, double now, double seconds) {
     job->express.spin_from = now + 0.6 * seconds;
-    job->express.spin_until = seconds < LONGEST_ATTENDED ? now + 2 * seconds + GRACE_SECONDS : 0;
+    job->express.spin_until = seconds < LONGEST_SPUN_FOR ? now + 2 * seconds + GRACE_SECONDS : 0;
 }
 
 bool clf_job_hand_over(clf_job *job) {
-    return atomic_compare_exchange_strong(&job->express.attendance, &(int){CLF_ATTENDED},
+    return atomic_compare_exchange_strong(&job->express.spin_state, &(int){CLF_SPINNING},
                                           CLF_HANDED_OVER);
 }
 
 static void spin(clf_job *job, double until) {
-    if (!atomic_compare_exchange_strong(&job->express.attendance, &(int){CLF_UNATTENDED},
-                                        CLF_ATTENDED))
+    if (!atomic_compare_exchange_strong(&job->express.spin_state, &(int){CLF_NO_SPINNER},
+                                        CLF_SPINNING))
         return;
-    while (job->state == CLF_JOB_EXPRESS && job->express.attendance == CLF_ATTENDED &&
+    while (job->state == CLF_JOB_EXPRESS && job->express.spin_state == CLF_SPINNING &&
            clf_now() < until)
         clf_relax();
-    if (atomic_compare_exchange_strong(&job->express.attendance, &(int){CLF_ATTENDED},
-                                       CLF_UNATTENDED))
+    if (atomic_compare_exchange_strong(&job->express.spin_state, &(int){CLF_SPINNING},
+                                       CLF_NO_SPINNER))
         return;
     clf_feeder *feeder = &job->fleet->feeders[job->express.ticket->device->index];
     clf_tickets_end(job->express.ticket);
@@ -44,7 +44,7 @@ static void spin(clf_job *job, double until) {
 }
 
 /* One core is left for the feeder. */
-static void attend(clf_job *job, double deadline) {
+static void spin_near_end(clf_job *job, double deadline) {
     clf_fleet *fleet = job->fleet;
     double until = fmin(job->express.spin_until, deadline), now = clf_now();
     if (job->state != CLF_JOB_EXPRESS || now >= until || clf_backlog_is_on_host(fleet))
@@ -61,7 +61,7 @@ static bool await(clf_job *job, double seconds, bool until_removed) {
     if (job->state == CLF_JOB_ENDED)
         return true;
     double deadline = clf_now() + (seconds > 0 ? fmin(seconds, LONGEST_WAIT) : 0);
-    attend(job, deadline);
+    spin_near_end(job, deadline);
     if (job->state == CLF_JOB_ENDED)
         return true;
     bool is_over;

@@ -31,7 +31,7 @@ static void *watch(void *argument) {
             clf_wait_until(&fleet->watch.wake, &fleet->lock, now + TICK_SECONDS);
         } else {
             pthread_mutex_unlock(&fleet->lock);
-            clf_history_save(fleet->history);
+            clf_model_store_save(fleet->model_store);
             pthread_mutex_lock(&fleet->lock);
             saved = true;
         }

@@ -1,5 +1,5 @@
 /* The thread that notices what time alone brings about: a reserve that is now needed, or a device
- * that is overdue. When jobs stop coming it saves the history, and sleeps. */
+ * that is overdue. When jobs stop coming it saves the performance model, and sleeps. */
 #ifndef CLF_RUNTIME_WATCH_H
 #define CLF_RUNTIME_WATCH_H
 

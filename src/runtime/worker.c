@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "runtime/steps.h"
+#include "runtime/actions.h"
 
 #include <stdlib.h>
 
@@ -18,10 +18,10 @@ static void wake_one(clf_crew *crew) {
     pthread_cond_signal(&worker->wake);
 }
 
-static size_t steps_for(const clf_fleet *fleet, unsigned device, size_t enough, double now) {
+static size_t actions_for(const clf_fleet *fleet, unsigned device, size_t enough, double now) {
     size_t due = 0;
     for (const clf_job *job = fleet->jobs; job && due < enough; job = job->queue.next)
-        due += clf_steps_due(job, device, now);
+        due += clf_actions_due(job, device, now);
     return due;
 }
 
@@ -31,11 +31,11 @@ void clf_workers_wake(clf_fleet *fleet) {
         return;
     size_t shared = 0;
     for (const clf_job *job = fleet->jobs; job; job = job->queue.next)
-        shared += clf_step_is_due(job);
+        shared += clf_action_is_due(job);
     double now = clf_now();
     for (unsigned i = 0; i < fleet->device_count; i++) {
         clf_crew *crew = &fleet->crews[i];
-        size_t due = crew->asleep ? steps_for(fleet, i, crew->asleep + crew->waking, now) : 0;
+        size_t due = crew->asleep ? actions_for(fleet, i, crew->asleep + crew->waking, now) : 0;
         while (crew->asleep && crew->waking < due)
             wake_one(crew);
         shared = clf_less(shared, clf_less(crew->waking, due));
@@ -63,7 +63,8 @@ static void linger(clf_worker *worker, clf_crew *crew) {
     crew->lingerer = NULL;
 }
 
-/* It is counted as asleep first, in case time has made a step due that only it can take. */
+/* It is counted as asleep first, in case time has made an action due that only this worker can
+ * take. */
 static void sleep_until_woken(clf_worker *worker) {
     clf_fleet *fleet = worker->fleet;
     clf_crew *crew = &fleet->crews[worker->lane.device->index];
@@ -82,10 +83,10 @@ static void *work(void *argument) {
     clf_fleet *fleet = worker->fleet;
     pthread_mutex_lock(&fleet->lock);
     while (!fleet->closing) {
-        /* The oldest job goes first. After any step the list may have changed. */
+        /* The oldest job goes first. After any action the list may have changed. */
         double now = clf_now();
         clf_job *job = fleet->jobs;
-        while (job && !clf_take_step(job, worker, now))
+        while (job && !clf_take_action(job, worker, now))
             job = job->queue.next;
         if (!job)
             sleep_until_woken(worker);

@@ -32,7 +32,7 @@ bool clf_workers_start(clf_fleet *fleet, clf_error **error);
 /* Joins the threads of a fleet that is closing, even if only some were started. */
 void clf_workers_stop(clf_fleet *fleet);
 
-/* Wakes a worker for each step that is due. The caller holds the fleet's lock. */
+/* Wakes a worker for each action that is due. The caller holds the fleet's lock. */
 void clf_workers_wake(clf_fleet *fleet);
 
 #endif

@@ -31,14 +31,14 @@ typedef struct {
     bool is_deposed;     /* What was stored is wrong, so the default has become the holder. */
     double seconds;      /* Of the holder's job. */
     double heat_seconds; /* With all that is done between runs. */
-} standings;
+} statuses;
 
 typedef struct {
     unsigned count;
     double ratios[CLF_MOST_HEATS], holder_seconds[CLF_MOST_HEATS];
 } heats;
 
-static void tell(const standings *s, const clf_choice *choice, clf_tune_event event) {
+static void tell(const statuses *s, const clf_choice *choice, clf_tune_event event) {
     clf_text text;
     if (clf_text_open(&text, NULL))
         s->contest->describe(s->contest, choice, text.file);
@@ -51,7 +51,7 @@ static void tell(const standings *s, const clf_choice *choice, clf_tune_event ev
 }
 
 /* They take turns to go first. */
-static bool run_heat(const standings *s, clf_task *holder, clf_task *challenger, heats *so_far,
+static bool run_heat(const statuses *s, clf_task *holder, clf_task *challenger, heats *so_far,
                      clf_error **error) {
     clf_task *tasks[] = {holder, challenger};
     double seconds[2];
@@ -67,7 +67,7 @@ static bool run_heat(const standings *s, clf_task *holder, clf_task *challenger,
 }
 
 /* Returns the challenger's time over the best's, or INFINITY. */
-static double compare_with_best(const standings *s, clf_task *challenger, clf_error **error) {
+static double compare_with_best(const statuses *s, clf_task *challenger, clf_error **error) {
     heats all = {0};
     double began = clf_now(), least = INFINITY;
     for (bool goes_on = true; goes_on;) {
@@ -83,7 +83,7 @@ static double compare_with_best(const standings *s, clf_task *challenger, clf_er
 }
 
 /* A job that can't build its program would count against the device. */
-static clf_task *build(const standings *s, const clf_choice *choice, clf_error **error) {
+static clf_task *build(const statuses *s, const clf_choice *choice, clf_error **error) {
     clf_device *device = s->session->device;
     clf_task *task = s->contest->make_task(s->contest, choice, error);
     const char *why = task ? task->variant(task, &device->traits, &(clf_variant){0}) : NULL;
@@ -96,14 +96,14 @@ static clf_task *build(const standings *s, const clf_choice *choice, clf_error *
 }
 
 /* A driver's failure is the variant's only if the device can still run the holder. */
-static void reject(const standings *s, const clf_choice *choice, clf_error *error) {
+static void reject(const statuses *s, const clf_choice *choice, clf_error *error) {
     if (clf_error_code(error) == CLF_ERROR_DEVICE)
         clf_workload_verify(s->contest->workload, s->holder, &s->session->error);
     tell(s, choice, (clf_tune_event){CLF_TUNE_REJECTED, .note = clf_error_message(error)});
     clf_error_release(error);
 }
 
-static void try_choice(standings *s, const clf_choice *choice) {
+static void try_choice(statuses *s, const clf_choice *choice) {
     const clf_contest *contest = s->contest;
     s->variants++;
     tell(s, choice, (clf_tune_event){.kind = CLF_TUNE_TRYING});
@@ -129,7 +129,7 @@ static void try_choice(standings *s, const clf_choice *choice) {
 }
 
 /* Returns false if time ran out first. Enough is kept for the race. */
-static bool search(standings *s, double until) {
+static bool search(statuses *s, double until) {
     const clf_contest *contest = s->contest;
     for (clf_choice choice; !s->session->error && clf_search_next(&s->search, &choice);) {
         double needed = s->session->build_seconds[s->session->device->index] +
@@ -145,7 +145,7 @@ static bool search(standings *s, double until) {
 }
 
 /* The search chose the best of many noisy times, so only new ones can show that it is faster. */
-static bool race(const standings *s, clf_tune_event *result) {
+static bool race(const statuses *s, clf_tune_event *result) {
     heats all = {0};
     double began = clf_now();
     while (all.count < (clf_now() - began < RACE_SECONDS ? CLF_MOST_HEATS : RACE_HEATS) &&
@@ -159,7 +159,7 @@ static bool race(const standings *s, clf_tune_event *result) {
     return true;
 }
 
-static void conclude(const standings *s, bool is_complete) {
+static void conclude(const statuses *s, bool is_complete) {
     const clf_contest *contest = s->contest;
     clf_session *session = s->session;
     clf_tune_event result = {CLF_TUNE_KEPT, .seconds_before = s->seconds,
@@ -182,7 +182,7 @@ static void conclude(const standings *s, bool is_complete) {
 
 /* The default gives the right result, so no drift builds up from one tuning to the next. It must
  * give that twice. */
-static bool run_default(standings *s, clf_error **error) {
+static bool run_default(statuses *s, clf_error **error) {
     clf_workload *workload = s->contest->workload;
     double began = clf_now();
     s->holder = build(s, &s->contest->knobs.usual, error);
@@ -192,7 +192,7 @@ static bool run_default(standings *s, clf_error **error) {
     return clf_workload_verify(workload, s->holder, error);
 }
 
-static void install_holder(standings *s) {
+static void install_holder(statuses *s) {
     const clf_contest *contest = s->contest;
     clf_search_start(&s->search, &contest->knobs, &contest->holder);
     if (clf_choices_equal(&contest->holder, &contest->knobs.usual))
@@ -212,7 +212,7 @@ static void install_holder(standings *s) {
         clf_task_release(loser);
 }
 
-static bool time_holder(standings *s, clf_error **error) {
+static bool time_holder(statuses *s, clf_error **error) {
     const clf_workload *workload = s->contest->workload;
     double began = clf_now();
     s->seconds = clf_workload_time(workload, s->holder, 1, error);
@@ -237,7 +237,7 @@ static void give_up(const clf_contest *contest, clf_error *error) {
         clf_error_share(&contest->session->error, error);
 }
 
-static void compete(standings *s, unsigned parts) {
+static void compete(statuses *s, unsigned parts) {
     s->best = clf_task_retain(s->holder);
     bool is_complete = search(s, clf_session_part(s->session, parts));
     if (!s->session->error)
@@ -251,7 +251,7 @@ void clf_contest_hold(const clf_contest *contest, unsigned parts) {
         clf_session_skip_for_time(session, contest->subject);
         return;
     }
-    standings s = {.contest = contest, .session = session};
+    statuses s = {.contest = contest, .session = session};
     clf_error *error = NULL;
     tell(&s, &contest->holder, (clf_tune_event){.kind = CLF_TUNE_TRYING});
     if (!session->error && run_default(&s, &error)) {

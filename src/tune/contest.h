@@ -29,7 +29,8 @@ typedef struct clf_contest {
 /* It takes one of so many `parts` of what is left of the session's turn. */
 void clf_contest_hold(const clf_contest *contest, unsigned parts);
 
-/* Tunes each dial of the workload's task. Returns false if none has knobs on the device. */
-bool clf_tune_dials(clf_session *session, clf_workload *workload);
+/* Tunes each tuning config of the workload's task. Returns false if none has knobs on the device.
+ */
+bool clf_tune_configs(clf_session *session, clf_workload *workload);
 
 #endif

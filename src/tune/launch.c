@@ -105,7 +105,7 @@ static void tune_macros(clf_session *session, clf_workload *workload, clf_kernel
         clf_macros_include(own.macros, in_use->defines, &own.contest.holder, &session->error)) {
         clf_macros_list(own.macros, &own.contest.knobs);
         clf_forms_subject(launch, own.contest.subject);
-        clf_contest_hold(&own.contest, task->dials ? 2 : 1);
+        clf_contest_hold(&own.contest, task->configs ? 2 : 1);
     }
     json_decref(own.macros);
     clf_task_release(task);
@@ -124,7 +124,7 @@ void clf_tune_launch(clf_session *session, const clf_kernel_launch *launch,
     bool has_macros = json_object_size(macros) > 0;
     if (has_macros && !session->error)
         tune_macros(session, &workload, own, macros);
-    if (!session->error && !clf_tune_dials(session, &workload) && !has_macros)
+    if (!session->error && !clf_tune_configs(session, &workload) && !has_macros)
         clf_session_skip(session, signature->name,
                          "its local size is given or may bear on its result, and no macro has "
                          "values to try");

@@ -1,6 +1,6 @@
 sources += files(
   'contest.c',
-  'dials.c',
+  'configs.c',
   'launch.c',
   'macros.c',
   'samples.c',

@@ -144,7 +144,7 @@ static size_t side_on(const clf_sample *sample, clf_device *device) {
 
 static void tune_on_noise(clf_session *session, clf_workload *workload, const char *subject) {
     if (!session->error && clf_workload_fill(workload, &session->error) &&
-        !clf_tune_dials(session, workload))
+        !clf_tune_configs(session, workload))
         clf_session_skip(session, subject, "it has nothing to tune on this device");
     clf_workload_clear(workload);
 }

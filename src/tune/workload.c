@@ -11,7 +11,7 @@
 /* Noise repeats after so many elements. It is a prime, so that no two rows are alike. */
 #define NOISE_PERIOD 262147
 
-#define SPOILED_BYTE 0xa5
+#define CLOBBERED_BYTE 0xa5
 
 clf_array *clf_workload_add_input(clf_workload *workload, const clf_array *like,
                                   clf_error **error) {
@@ -166,7 +166,7 @@ static bool spoil(const clf_workload *workload, const clf_task *task, clf_array 
     void *data = clf_array_write(array, error);
     if (!data)
         return false;
-    memset(data, SPOILED_BYTE, clf_range_size(array->bytes));
+    memset(data, CLOBBERED_BYTE, clf_range_size(array->bytes));
     return send(workload, array, error);
 }
 

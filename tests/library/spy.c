@@ -57,7 +57,7 @@ cl_int __wrap_clReleaseMemObject(cl_mem buffer) {
     return __real_clReleaseMemObject(buffer);
 }
 
-static void tally(size_t *counter) {
+static void accumulator(size_t *counter) {
     pthread_mutex_lock(&lock);
     ++*counter;
     pthread_mutex_unlock(&lock);
@@ -65,7 +65,7 @@ static void tally(size_t *counter) {
 
 cl_program __wrap_clCreateProgramWithSource(cl_context context, cl_uint number, const char **texts,
                                             const size_t *lengths, cl_int *status) {
-    tally(&record.sources);
+    accumulator(&record.sources);
     return __real_clCreateProgramWithSource(context, number, texts, lengths, status);
 }
 
@@ -73,7 +73,7 @@ cl_program __wrap_clCreateProgramWithSource(cl_context context, cl_uint number, 
 cl_int __wrap_clBuildProgram(cl_program program, cl_uint number, const cl_device_id *devices,
                              const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
                              void *user) {
-    tally(&record.builds);
+    accumulator(&record.builds);
     return __real_clBuildProgram(program, number, devices, spoils ? "-DREAL=no_such_type" : options,
                                  notify, user);
 }

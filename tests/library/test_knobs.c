@@ -17,29 +17,29 @@ static const clf_traits *first_device(const clf_fleet *fleet) {
 }
 
 /* Returns whether any knob has left its usual value. */
-static bool turn_dials(uint64_t *seed, const clf_launch *launch) {
+static bool turn_configs(uint64_t *seed, const clf_launch *launch) {
     const clf_traits *device = first_device(launch->fleet);
     clf_task *task = clf_launch_task(launch, NULL);
     bool is_turned = false;
-    for (clf_dial *dial = task->dials; dial; dial = dial->next) {
+    for (clf_config *config = task->configs; config; config = config->next) {
         clf_knobs knobs = {0};
-        dial->tunable->list(dial->op, device, &knobs);
+        config->tunable->list(config->op, device, &knobs);
         for (int attempt = 0; clf_knobs_exist(&knobs) && attempt < 100; attempt++) {
             clf_choice choice = {0};
             for (unsigned k = 0; k < CLF_MAX_KNOBS; k++)
                 if (knobs.list[k].name)
                     choice.values[k] = knobs.list[k].values[pick(seed, 0, knobs.list[k].count - 1)];
             if (clf_choices_equal(&choice, &knobs.usual) ||
-                !dial->tunable->fits(dial->op, device, &choice))
+                !config->tunable->fits(config->op, device, &choice))
                 continue;
             char subject[CLF_SUBJECT_BYTES];
-            dial->tunable->name(dial->op, device, subject);
+            config->tunable->name(config->op, device, subject);
             printf("%s:", subject);
             for (unsigned k = 0; k < CLF_MAX_KNOBS; k++)
                 if (knobs.list[k].name)
                     printf(" %s=%u", knobs.list[k].name, choice.values[k]);
             putchar('\n');
-            assert_true(clf_dial_set(dial, launch->fleet, device->index, &choice));
+            assert_true(clf_config_set(config, launch->fleet, device->index, &choice));
             is_turned = true;
             break;
         }
@@ -115,7 +115,7 @@ static bool compare_filter(uint64_t *seed, clf_fleet *fleet, size_t kind) {
         clf_error *error = NULL;
         clf_launch *launch = clf_chain_launch(chain, src, dst[tuned], &error);
         assert_no_error(error);
-        is_turned = tuned && turn_dials(seed, launch);
+        is_turned = tuned && turn_configs(seed, launch);
         clf_launch_tile(launch, pick(seed, 1, shape[0]));
         run_launch(fleet, launch, CLF_USAGE_TILES);
         clf_launch_release(launch);
@@ -134,7 +134,7 @@ static bool compare_statistics(uint64_t *seed, clf_fleet *fleet) {
     for (int tuned = 0; tuned < 2; tuned++) {
         clf_error *error = NULL;
         clf_launch *launch = clf_summarize(src, 2 * CLF_STAT_STD - 1, CLF_SKIP_NOTHING, &error);
-        is_turned = tuned && turn_dials(seed, launch);
+        is_turned = tuned && turn_configs(seed, launch);
         clf_job *job = clf_submit(launch, &error);
         clf_summary *summary = clf_job_summary(job, &error);
         for (unsigned i = 0; i < COUNT(*found); i++)
@@ -158,7 +158,7 @@ static bool compare_product(uint64_t *seed, clf_fleet *fleet) {
     for (int tuned = 0; tuned < 2; tuned++) {
         c[tuned] = clf_array_new(fleet, type, 2, (size_t[]){m, n}, NULL);
         clf_launch *launch = clf_matmul(a, b, c[tuned], NULL);
-        is_turned = tuned && turn_dials(seed, launch);
+        is_turned = tuned && turn_configs(seed, launch);
         run_launch(fleet, launch, CLF_USAGE_TILES);
         clf_launch_release(launch);
     }
@@ -211,7 +211,7 @@ static void every_shape_of_group_runs_each_work_item_once(void **state) {
         clf_launch_out(launch, "out", out);
         clf_launch_split(launch, "out", 0, 0);
         clf_launch_tile(launch, shape[0] / 2 + 1);
-        assert_true(turn_dials(&seed, launch));
+        assert_true(turn_configs(&seed, launch));
         run_launch(fleet, launch, CLF_USAGE_TILES);
         const int32_t *data = clf_array_read(out, NULL);
         for (size_t at = 0; at < count; at++)

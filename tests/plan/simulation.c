@@ -1,6 +1,6 @@
 #include "simulation.h"
 
-#include "plan/lineup.h"
+#include "plan/device_set.h"
 #include "plan/sizing.h"
 
 #include <math.h>
@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     simulation *s;
     clf_schedule schedule;
-    clf_seat seats[MAX_SIMULATED];
+    clf_participant participants[MAX_SIMULATED];
     queued_tile queues[MAX_SIMULATED][MAX_LANES];
     double now;
 } run;
@@ -30,12 +30,12 @@ static double cost_before(cost_profile profile, double x) {
     return profile == RISING ? 0.02 * x + 0.98 * x * x : x;
 }
 
-static void seat_devices(run *r) {
+static void choose_devices(run *r) {
     const simulation *s = r->s;
     for (unsigned i = 0; i < s->count; i++) {
         const simulated_device *device = &s->devices[i];
-        r->seats[i] = (clf_seat){
-            .state = device->in_reserve ? CLF_SEAT_RESERVE : CLF_SEAT_CALLED,
+        r->participants[i] = (clf_participant){
+            .state = device->in_reserve ? CLF_PARTICIPANT_RESERVE : CLF_PARTICIPANT_CALLED,
             .tiling = {s->least, s->steps, 1, device->lanes ? device->lanes : 1, !device->lanes},
             .nominal = {1, 0},
             .start = device->start,
@@ -45,8 +45,8 @@ static void seat_devices(run *r) {
             .pace.prior = device->is_known ? device->alone / (double)s->steps : 0,
         };
     }
-    r->schedule = (clf_schedule){.seats = r->seats,
-                                 .seat_count = s->count,
+    r->schedule = (clf_schedule){.participants = r->participants,
+                                 .device_count = s->count,
                                  .steps = s->steps,
                                  .grain = 1,
                                  .adapts = true,
@@ -55,18 +55,19 @@ static void seat_devices(run *r) {
 }
 
 static void serve(run *r, unsigned i) {
-    clf_seat *seat = &r->seats[i];
+    clf_participant *participant = &r->participants[i];
     simulated_device *device = &r->s->devices[i];
     if (clf_schedule_needs(&r->schedule, i, r->now))
         clf_schedule_call(&r->schedule, i, r->now);
-    device->started |= seat->state == CLF_SEAT_CALLED;
-    if (seat->state == CLF_SEAT_CALLED && r->now >= seat->called_at + seat->start)
-        seat->state = CLF_SEAT_READY;
+    device->started |= participant->state == CLF_PARTICIPANT_CALLED;
+    if (participant->state == CLF_PARTICIPANT_CALLED &&
+        r->now >= participant->called_at + participant->start)
+        participant->state = CLF_PARTICIPANT_READY;
     for (clf_range tile; clf_range_size(tile = clf_schedule_offer(&r->schedule, i, r->now));) {
         double all = (double)r->s->steps;
         double cost = cost_before(r->s->profile, (double)tile.end / all) -
                       cost_before(r->s->profile, (double)tile.begin / all);
-        r->queues[i][seat->running] =
+        r->queues[i][participant->running] =
             (queued_tile){tile, r->now, 0, TILE_OVERHEAD + device->launch + cost * device->alone};
         clf_schedule_issue(&r->schedule, i, tile);
         clf_schedule_begin(&r->schedule, i, tile, r->now);
@@ -98,16 +99,16 @@ static void advance(run *r) {
     unsigned count = r->s->count;
     bool is_crowded = false;
     for (unsigned i = 0; i < count; i++)
-        is_crowded |= r->seats[i].on_host && r->seats[i].running;
+        is_crowded |= r->participants[i].on_host && r->participants[i].running;
     double span = TICK, slow[MAX_SIMULATED];
     for (unsigned i = 0; i < count; i++) {
         slow[i] = slowness(r, i, is_crowded);
-        if (r->seats[i].running)
+        if (r->participants[i].running)
             span = fmin(span, r->queues[i][0].work * slow[i]);
     }
     r->now += span;
     for (unsigned i = 0; i < count; i++) {
-        if (!r->seats[i].running)
+        if (!r->participants[i].running)
             continue;
         r->queues[i][0].served += span;
         if ((r->queues[i][0].work -= span / slow[i]) < 1e-12)
@@ -119,7 +120,7 @@ double simulate(simulation *s) {
     run *r = calloc(1, sizeof *r);
     assert_non_null(r);
     r->s = s;
-    seat_devices(r);
+    choose_devices(r);
     while (r->schedule.committed < s->steps) {
         for (unsigned i = 0; i < s->count; i++)
             serve(r, i);

@@ -1,53 +1,54 @@
 #include "plan/schedule.h"
 #include "testing.h"
 
-#define MAX_SEATS 5
+#define MAX_PARTICIPANTS 5
 #define MAX_LANES 3
 #define MAX_STEPS 400
 
 typedef struct {
     uint64_t *seed;
     clf_schedule schedule;
-    clf_seat seats[MAX_SEATS];
-    clf_range under_way[MAX_SEATS][MAX_LANES];
+    clf_participant participants[MAX_PARTICIPANTS];
+    clf_range under_way[MAX_PARTICIPANTS][MAX_LANES];
     bool done[MAX_STEPS];
     double now;
 } game;
 
 static void deal(game *g, uint64_t *seed, size_t fixed_grains) {
     *g = (game){.seed = seed,
-                .schedule = {.seats = g->seats,
-                             .seat_count = (unsigned)pick(seed, 1, MAX_SEATS),
+                .schedule = {.participants = g->participants,
+                             .device_count = (unsigned)pick(seed, 1, MAX_PARTICIPANTS),
                              .steps = pick(seed, 1, MAX_STEPS),
                              .grain = pick(seed, 1, 4)}};
     size_t grain = g->schedule.grain;
     g->schedule.fixed_steps = fixed_grains * grain;
-    for (unsigned i = 0; i < g->schedule.seat_count; i++) {
+    for (unsigned i = 0; i < g->schedule.device_count; i++) {
         size_t least = fixed_grains ? fixed_grains : pick(seed, 1, 8);
         size_t most = fixed_grains ? fixed_grains : pick(seed, least, 40);
-        g->seats[i] = (clf_seat){.state = CLF_SEAT_CALLED,
-                                 .tiling = {least * grain, most * grain, pick(seed, 1, 3) * grain,
-                                            (unsigned)pick(seed, 1, MAX_LANES), pick(seed, 0, 1)},
-                                 .nominal = {(double)pick(seed, 1, 100), 0},
-                                 .displays = !pick(seed, 0, 4),
-                                 .on_host = pick(seed, 0, 1),
-                                 .speed = (double)pick(seed, 1, 1000)};
+        g->participants[i] =
+            (clf_participant){.state = CLF_PARTICIPANT_CALLED,
+                              .tiling = {least * grain, most * grain, pick(seed, 1, 3) * grain,
+                                         (unsigned)pick(seed, 1, MAX_LANES), pick(seed, 0, 1)},
+                              .nominal = {(double)pick(seed, 1, 100), 0},
+                              .displays = !pick(seed, 0, 4),
+                              .on_host = pick(seed, 0, 1),
+                              .speed = (double)pick(seed, 1, 1000)};
     }
 }
 
 static void take_tile(game *g, unsigned device) {
     clf_schedule *schedule = &g->schedule;
-    const clf_seat *seat = &g->seats[device];
+    const clf_participant *participant = &g->participants[device];
     clf_range tile = clf_schedule_offer(schedule, device, g->now);
     if (!clf_range_size(tile))
         return;
-    assert_true(seat->running < seat->tiling.lanes);
-    assert_true(clf_range_size(tile) <= seat->tiling.most && tile.end <= schedule->steps);
+    assert_true(participant->running < participant->tiling.lanes);
+    assert_true(clf_range_size(tile) <= participant->tiling.most && tile.end <= schedule->steps);
     assert_int_equal(tile.begin % schedule->grain, 0);
     size_t period = schedule->period;
     if (period && tile.begin / period != (tile.end - 1) / period)
         assert_int_equal(tile.begin % period + tile.end % period, 0);
-    g->under_way[device][seat->running] = tile;
+    g->under_way[device][participant->running] = tile;
     clf_schedule_issue(schedule, device, tile);
     clf_schedule_begin(schedule, device, tile, g->now);
 }
@@ -55,12 +56,12 @@ static void take_tile(game *g, unsigned device) {
 /* The first device never fails. */
 static void end_tile(game *g, unsigned device, bool may_fail) {
     clf_schedule *schedule = &g->schedule;
-    clf_range tile = g->under_way[device][g->seats[device].running - 1];
+    clf_range tile = g->under_way[device][g->participants[device].running - 1];
     if (may_fail && device && !pick(g->seed, 0, 5)) {
         assert_true(clf_schedule_give_back(schedule, device, tile));
         if (pick(g->seed, 0, 1) && clf_schedule_shrink(schedule, device, clf_range_size(tile)))
             return;
-        g->seats[device].state = CLF_SEAT_OUT;
+        g->participants[device].state = CLF_PARTICIPANT_OUT;
         assert_true(clf_schedule_give_up_share(schedule, device));
         return;
     }
@@ -79,16 +80,16 @@ static size_t play(game *g, clf_division division, bool may_fail) {
     for (int turn = 0; schedule->committed < schedule->steps; turn++) {
         assert_true(turn < 100000);
         g->now += (double)pick(g->seed, 0, 100) * 1e-4;
-        unsigned last = schedule->seat_count - 1;
+        unsigned last = schedule->device_count - 1;
         unsigned device = pick(g->seed, 0, 3) ? 0 : (unsigned)pick(g->seed, 0, last);
-        clf_seat *seat = &g->seats[device];
-        if (clf_schedule_is_adrift(schedule))
+        clf_participant *participant = &g->participants[device];
+        if (clf_schedule_has_only_returned(schedule))
             schedule->division = CLF_PULLED;
         if (clf_schedule_needs(schedule, device, g->now))
             clf_schedule_call(schedule, device, g->now);
-        else if (seat->state == CLF_SEAT_CALLED)
-            seat->state = CLF_SEAT_READY;
-        if (seat->running && pick(g->seed, 0, 1))
+        else if (participant->state == CLF_PARTICIPANT_CALLED)
+            participant->state = CLF_PARTICIPANT_READY;
+        if (participant->running && pick(g->seed, 0, 1))
             end_tile(g, device, may_fail);
         take_tile(g, device);
     }
@@ -96,8 +97,8 @@ static size_t play(game *g, clf_division division, bool may_fail) {
     assert_int_equal(schedule->left, 0);
     clf_range_set_clear(&schedule->returned);
     size_t served = 0;
-    for (unsigned i = 0; i < schedule->seat_count; i++)
-        served += g->seats[i].issued > 0;
+    for (unsigned i = 0; i < schedule->device_count; i++)
+        served += g->participants[i].issued > 0;
     return served;
 }
 
@@ -114,8 +115,9 @@ static void every_step_is_done_once_whatever_fails(void **state) {
         clf_division division = (clf_division)pick(&seed, CLF_PULLED, CLF_ANCHORED);
         schedule->adapts = !schedule->fixed_steps && pick(&seed, 0, 1) &&
                            (division == CLF_PULLED || division == CLF_ANCHORED);
-        if (schedule->seat_count > 1 && pick(&seed, 0, 1))
-            g.seats[pick(&seed, 0, schedule->seat_count - 1)].state = CLF_SEAT_RESERVE;
+        if (schedule->device_count > 1 && pick(&seed, 0, 1))
+            g.participants[pick(&seed, 0, schedule->device_count - 1)].state =
+                CLF_PARTICIPANT_RESERVE;
         play(&g, division, round % 2);
     }
 }
@@ -127,7 +129,7 @@ static void every_device_gets_a_fixed_tile_while_they_last(void **state) {
         deal(&g, &seed, pick(&seed, 1, 60));
         size_t tiles = clf_divide_up(g.schedule.steps, g.schedule.fixed_steps);
         assert_int_equal(play(&g, round % 2 ? CLF_PULLED : CLF_ANCHORED, false),
-                         clf_min(tiles, g.schedule.seat_count));
+                         clf_min(tiles, g.schedule.device_count));
     }
 }
 
@@ -137,14 +139,14 @@ static void static_shares_follow_speed_whoever_asks_most(void **state) {
         game g;
         do
             deal(&g, &seed, 0);
-        while (g.schedule.seat_count != 3 || g.schedule.grain != 1);
+        while (g.schedule.device_count != 3 || g.schedule.grain != 1);
         g.schedule.steps = 400;
-        g.seats[0].speed = 1;
-        g.seats[1].state = CLF_SEAT_OUT;
-        g.seats[2].speed = 3;
+        g.participants[0].speed = 1;
+        g.participants[1].state = CLF_PARTICIPANT_OUT;
+        g.participants[2].speed = 3;
         play(&g, division, false);
-        assert_int_equal(g.seats[0].issued, 100);
-        assert_int_equal(g.seats[2].issued, 300);
+        assert_int_equal(g.participants[0].issued, 100);
+        assert_int_equal(g.participants[2].issued, 300);
     }
 }
 
@@ -158,9 +160,9 @@ static size_t claim(clf_schedule *schedule) {
 }
 
 static void no_new_tile_starts_past_the_window(void **state) {
-    clf_seat seat = {.state = CLF_SEAT_READY, .tiling = {10, 10, 1, 8, false}};
+    clf_participant participant = {.state = CLF_PARTICIPANT_READY, .tiling = {10, 10, 1, 8, false}};
     clf_schedule schedule = {
-        .seats = &seat, .seat_count = 1, .steps = 99, .grain = 1, .window = 20};
+        .participants = &participant, .device_count = 1, .steps = 99, .grain = 1, .window = 20};
     clf_schedule_open(&schedule, CLF_PULLED, 0);
     assert_int_equal(claim(&schedule), 10);
     assert_int_equal(claim(&schedule), 20);
@@ -173,13 +175,15 @@ static void no_new_tile_starts_past_the_window(void **state) {
 }
 
 static void tiles_shrink_down_to_one_grain_on_one_lane(void **state) {
-    clf_seat seat = {.state = CLF_SEAT_READY, .tiling = {64, 64, 4, 12, false}};
-    clf_schedule schedule = {.seats = &seat, .seat_count = 1, .steps = 640, .grain = 4};
+    clf_participant participant = {.state = CLF_PARTICIPANT_READY,
+                                   .tiling = {64, 64, 4, 12, false}};
+    clf_schedule schedule = {
+        .participants = &participant, .device_count = 1, .steps = 640, .grain = 4};
     int times = 0;
-    while (clf_schedule_shrink(&schedule, 0, seat.tiling.most))
+    while (clf_schedule_shrink(&schedule, 0, participant.tiling.most))
         assert_true(++times <= 4);
-    assert_int_equal(seat.tiling.most, 4);
-    assert_int_equal(seat.tiling.lanes, 1);
+    assert_int_equal(participant.tiling.most, 4);
+    assert_int_equal(participant.tiling.lanes, 1);
 }
 
 int main(void) {

@@ -1,8 +1,8 @@
-/* The chores that run built-in operations. */
-#include "chores.h"
+/* The workloads that run built-in operations. */
 #include "library/answers.h"
 #include "library/products.h"
 #include "library/reference.h"
+#include "workloads.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-/* The chores that run users' kernels. */
-#include "chores.h"
+/* The workloads that run users' kernels. */
 #include "library/graphs.h"
 #include "library/workload.h"
+#include "workloads.h"
 
 #include <semaphore.h>
 

@@ -1,6 +1,6 @@
 soak = executable(
   'soak',
-  files('builtins.c', 'gauges.c', 'kernels.c', 'soak.c', 'weather.c'),
+  files('builtins.c', 'gauges.c', 'kernels.c', 'soak.c', 'fault_schedule.c'),
   files('../library/graphs.c', '../library/workload.c'),
   [answers, products, support],
   dependencies: [testing, clfleet_internal],

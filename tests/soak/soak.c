@@ -5,10 +5,10 @@
  * It needs the environment in meson.build, so run `meson test -C build soak -v --test-args 1200`.
  * The time is divided into rounds. Between them the fleet is idle, and the gauges are read. */
 #include "base/clock.h"
-#include "chores.h"
 #include "gauges.h"
 #include "layer/faults.h"
 #include "runtime/fleet.h"
+#include "workloads.h"
 
 #include <math.h>
 #include <signal.h>
@@ -26,10 +26,10 @@
 
 static struct {
     const char *name;
-    chore *run;
+    workload_runner *run;
     size_t percent;
     _Atomic size_t runs, clean;
-} chores[] = {
+} workloads[] = {
     {"graphs of small jobs", run_small_jobs, .percent = 20},
     {"halos and sums", run_halos_and_sums, .percent = 20},
     {"relays of callbacks", run_relay, .percent = 15},
@@ -62,10 +62,10 @@ static void *work(void *argument) {
     worker *w = argument;
     do {
         size_t which = 0;
-        for (size_t lot = pick(&w->seed, 0, 99); lot >= chores[which].percent; which++)
-            lot -= chores[which].percent;
-        chores[which].clean += chores[which].run(w->fleet, &w->seed);
-        chores[which].runs++;
+        for (size_t lot = pick(&w->seed, 0, 99); lot >= workloads[which].percent; which++)
+            lot -= workloads[which].percent;
+        workloads[which].clean += workloads[which].run(w->fleet, &w->seed);
+        workloads[which].runs++;
     } while (clf_now() < w->until);
     at_work--;
     return NULL;
@@ -74,8 +74,8 @@ static void *work(void *argument) {
 static void run_round(clf_fleet *fleet, uint64_t *seed, size_t round, double until) {
     alarm(PATIENCE_SECONDS + (unsigned)(until - clf_now() + 1));
     clf_fleet_schedule(fleet, pick(seed, 0, 3) ? CLF_SCHEDULE_ADAPTIVE : CLF_SCHEDULE_STATIC);
-    weather_begin(seed, round);
-    uint64_t weather_seed = pick(seed, 0, UINT32_MAX);
+    fault_schedule_begin(seed, round);
+    uint64_t fault_schedule_seed = pick(seed, 0, UINT32_MAX);
     worker workers[WORKERS];
     at_work = WORKERS;
     for (worker *w = workers; w < workers + WORKERS; w++) {
@@ -84,7 +84,7 @@ static void run_round(clf_fleet *fleet, uint64_t *seed, size_t round, double unt
     }
     while (at_work) {
         usleep(MICROSECONDS_PER_FAULT);
-        weather_change(&weather_seed);
+        fault_schedule_change(&fault_schedule_seed);
     }
     for (worker *w = workers; w < workers + WORKERS; w++)
         pthread_join(w->thread, NULL);
@@ -104,7 +104,7 @@ static size_t run_rounds(clf_fleet *fleet, uint64_t seed, double seconds, readin
         printf("%.0f s: %zu jobs, %zu faults, %zu recoveries; ", clf_now() - start,
                (size_t)fleet->submitted, faults_read().failed, (size_t)recoveries);
         print_reading(&readings[round]);
-        if ((round + 1) % WEATHER_TURNS == 0) {
+        if ((round + 1) % FAULT_PHASES == 0) {
             /* Otherwise the devices that fail are no longer given work. */
             assert_true(recoveries > recovered);
             recovered = recoveries;
@@ -114,9 +114,9 @@ static size_t run_rounds(clf_fleet *fleet, uint64_t seed, double seconds, readin
 }
 
 static void report_work(const clf_fleet *fleet) {
-    for (size_t i = 0; i < COUNT(chores); i++)
-        printf("%s: %zu, of which %zu had no error\n", chores[i].name, (size_t)chores[i].runs,
-               (size_t)chores[i].clean);
+    for (size_t i = 0; i < COUNT(workloads); i++)
+        printf("%s: %zu, of which %zu had no error\n", workloads[i].name, (size_t)workloads[i].runs,
+               (size_t)workloads[i].clean);
     printf("%zu jobs, %zu faults, %zu recoveries\n", (size_t)fleet->submitted, faults_read().failed,
            (size_t)recoveries);
     printf("Errors reported: %zu of a device, %zu of memory, %zu of a stream, %zu cancellations\n",

@@ -23,7 +23,7 @@ static void put_difference(FILE *out, const clf_rig *rig, clf_fault fault) {
 
 static bool is_split_input(const clf_rig *rig, unsigned index) {
     const clf_array_use *use = rig->arrays[index].use;
-    return use->pattern.stride && !use->written && !use->spoiled;
+    return use->pattern.stride && !use->written && !use->clobbered;
 }
 
 static bool passes(clf_rig *rig, const clf_trial *trial) {

@@ -41,7 +41,7 @@ static clf_rig_array lay_out(const clf_kernel_task *op, unsigned index, const cl
             pad_for(use->element, clf_rig_mirrors(device) ? clf_page_bytes() : CLF_MAX_ALIGNMENT),
     };
     array.lead = clf_operand_lead(array.operand, array.extent.begin, CLF_MAX_ALIGNMENT) +
-                 (array.operand->unmoved ? 0 : array.pad);
+                 (array.operand->not_rebased ? 0 : array.pad);
     bool is_constant = op->kernel->signature->parameters[use->parameter].in_constant_memory;
     array.bytes = array.lead + clf_range_size(array.extent);
     array.bytes +=

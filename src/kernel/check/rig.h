@@ -46,7 +46,7 @@ typedef struct {
 } clf_rig;
 
 static inline bool clf_rig_is_changed(const clf_rig_array *array) {
-    return array->use->written || array->use->spoiled;
+    return array->use->written || array->use->clobbered;
 }
 
 /* Whether a check there sees an access however far it is from a part. */

@@ -4,7 +4,7 @@
 #ifndef CLF_OPS_FILTER_KIND_H
 #define CLF_OPS_FILTER_KIND_H
 
-#include "runtime/tuning/dial.h"
+#include "runtime/tuning/config.h"
 
 #include <clfleet/array.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "ops/filter/level.h"
 #include "ops/filter/probe.h"
 #include "ops/reduce/keys.h"
-#include "runtime/tiles/tally.h"
+#include "runtime/tiles/accumulator.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,7 +23,7 @@ typedef struct {
 } first_round;
 
 typedef struct {
-    clf_tally tally;
+    clf_accumulator accumulator;
     clf_chain *chain; /* Its steps become plain thresholds as their levels are found. */
     clf_summary summary;
     uint64_t *counts;
@@ -68,10 +68,10 @@ static bool begin(search *own, const clf_probe *probe, clf_error **error) {
     return make_room(own, probe->counts ? own->last_key + 1 : 1, error);
 }
 
-static bool add(clf_tally *tally, const clf_task *task, clf_range steps, const void *partial,
-                clf_error **error) {
+static bool add(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
+                const void *partial, clf_error **error) {
     (void)error;
-    search *own = (search *)tally;
+    search *own = (search *)accumulator;
     const clf_probe *probe = (const clf_probe *)task;
     if (probe->counts)
         clf_binning_add(&probe->binning, partial, own->counts + own->counted);
@@ -86,20 +86,20 @@ static size_t bins_in_round(const search *own) {
     return clf_min(own->bins - own->counted, CLF_MAX_BINS);
 }
 
-static void take(clf_tally *tally, const clf_task *task, FILE *to) {
-    search *own = (search *)tally;
+static void take(clf_accumulator *accumulator, const clf_task *task, FILE *to) {
+    search *own = (search *)accumulator;
     if (((const clf_probe *)task)->counts)
-        clf_tally_take_counts(own->counts + own->counted, bins_in_round(own), to);
+        clf_accumulator_take_counts(own->counts + own->counted, bins_in_round(own), to);
     else
         clf_summary_take(&own->summary, to);
 }
 
-static bool merge(clf_tally *tally, const clf_task *task, const void *taken, size_t bytes,
-                  clf_error **error) {
-    search *own = (search *)tally;
+static bool merge(clf_accumulator *accumulator, const clf_task *task, const void *taken,
+                  size_t bytes, clf_error **error) {
+    search *own = (search *)accumulator;
     return ((const clf_probe *)task)->counts
-               ? clf_tally_merge_counts(own->counts + own->counted, bins_in_round(own), taken,
-                                        bytes, error)
+               ? clf_accumulator_merge_counts(own->counts + own->counted, bins_in_round(own), taken,
+                                              bytes, error)
                : clf_summary_merge(&own->summary, taken, bytes, error);
 }
 
@@ -195,34 +195,34 @@ static clf_task *after_counting(search *own, const clf_probe *done, clf_error **
     return settle(own, done, least + ldexpl((long double)last + 1, (int)own->shift) - 1, error);
 }
 
-static bool close_round(clf_tally *tally, const clf_task *task, clf_task **sequel,
+static bool close_round(clf_accumulator *accumulator, const clf_task *task, clf_task **continuation,
                         clf_error **error) {
-    search *own = (search *)tally;
-    if (!task->needs_sequel)
+    search *own = (search *)accumulator;
+    if (!task->needs_continuation)
         return true;
     const clf_probe *done = (const clf_probe *)task;
-    *sequel = done->counts                    ? after_counting(own, done, error)
-              : clf_type_is_float(done->type) ? after_float_range(own, done, error)
-                                              : after_integer_range(own, done, error);
-    return *sequel != NULL;
+    *continuation = done->counts                    ? after_counting(own, done, error)
+                    : clf_type_is_float(done->type) ? after_float_range(own, done, error)
+                                                    : after_integer_range(own, done, error);
+    return *continuation != NULL;
 }
 
-static void clear_search(clf_tally *tally) {
-    clf_chain_release(((search *)tally)->chain);
-    free(((search *)tally)->counts);
+static void clear_search(clf_accumulator *accumulator) {
+    clf_chain_release(((search *)accumulator)->chain);
+    free(((search *)accumulator)->counts);
 }
 
-static clf_tally *new_search(const clf_task *task, clf_error **error) {
+static clf_accumulator *new_search(const clf_task *task, clf_error **error) {
     const first_round *first = (const first_round *)task;
     search *own = calloc(1, sizeof *own);
     if (!clf_allocated(own, error))
         return NULL;
-    own->tally = (clf_tally){
+    own->accumulator = (clf_accumulator){
         .add = add, .close = close_round, .take = take, .merge = merge, .clear = clear_search};
     own->chain = clf_chain_copy(first->chain, error);
     if (own->chain && begin(own, &first->probe, error))
-        return &own->tally;
-    clear_search(&own->tally);
+        return &own->accumulator;
+    clear_search(&own->accumulator);
     free(own);
     return NULL;
 }
@@ -243,7 +243,7 @@ clf_task *clf_otsu_task(const clf_chain *chain, const clf_array *src, const clf_
     }
     first->chain = copy;
     clf_task *task = &first->probe.filter.task;
-    task->new_tally = new_search;
+    task->new_accumulator = new_search;
     task->clear = clear_first;
     return task;
 }

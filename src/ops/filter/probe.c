@@ -98,7 +98,7 @@ clf_probe *clf_probe_new(const clf_chain *chain, unsigned steps, const clf_array
     task->program = describe_program;
     task->pass = make_pass;
     task->clear = clf_probe_clear;
-    task->needs_sequel = true;
+    task->needs_continuation = true;
     set_apart(task, "probe");
     return probe;
 }

@@ -4,7 +4,7 @@
 #define CLF_OPS_FILTER_STAGE_H
 
 #include "ops/filter/geometry.h"
-#include "runtime/tuning/dial.h"
+#include "runtime/tuning/config.h"
 
 #define CLF_STAGE_KERNELS 2
 
@@ -92,14 +92,14 @@ struct clf_stage {
     char *text;
     unsigned idle_shapes; /* A bit for each shape of device that runs the other version of the task:
                              fused, or not. */
-    clf_dial dial;
+    clf_config config;
 };
 
 extern const clf_tunable clf_stage_tunable;
 
 static inline clf_blocking clf_stage_blocking(const clf_stage *stage, const clf_traits *device,
                                               size_t rows) {
-    const clf_choice *tuned = clf_dial_choice(&stage->dial, device);
+    const clf_choice *tuned = clf_config_choice(&stage->config, device);
     return stage->kind->skeleton->block(stage, device, tuned ? tuned : &(clf_choice){0}, rows);
 }
 

@@ -295,10 +295,11 @@ void clf_filter_clear(clf_task *task) {
 }
 
 /* Each goes to the front of the task's list, so the last stage is added first. */
-static void add_dials(clf_task *task, clf_stages *stages) {
+static void add_configs(clf_task *task, clf_stages *stages) {
     for (clf_stage *stage = stages->list + stages->count; stage-- > stages->list;) {
-        stage->dial = (clf_dial){.tunable = &clf_stage_tunable, .op = stage, .work = task->work};
-        clf_task_add_dial(task, &stage->dial);
+        stage->config =
+            (clf_config){.tunable = &clf_stage_tunable, .op = stage, .work = task->work};
+        clf_task_add_config(task, &stage->config);
     }
 }
 
@@ -333,7 +334,7 @@ bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count
                           .clear = clf_filter_clear};
     for (unsigned i = 0; i < stages->count; i++)
         set_arguments(op, i);
-    add_dials(&op->task, stages);
+    add_configs(&op->task, stages);
     return true;
 }
 
@@ -358,7 +359,7 @@ static bool add_fused_version(clf_filter_task *op, const clf_chain *chain, const
         op->stages.list[i].idle_shapes = 1U << CLF_SHAPE_GPU;
     for (unsigned i = 0; i < op->fused->stages.count; i++)
         op->fused->stages.list[i].idle_shapes = ~(1U << CLF_SHAPE_GPU);
-    add_dials(&op->task, &op->fused->stages);
+    add_configs(&op->task, &op->fused->stages);
     return true;
 }
 

@@ -5,7 +5,7 @@
 
 #include "device/program.h"
 #include "ops/matmul/problem.h"
-#include "runtime/tuning/dial.h"
+#include "runtime/tuning/config.h"
 
 typedef struct {
     clf_kernel_shape shape;

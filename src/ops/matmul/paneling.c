@@ -22,7 +22,7 @@
 
 /* The host memory that a CPU's packed B may take, and that a tile's own copy of its rows may. */
 #define MOST_PACKED (256 * CLF_MIB)
-#define MOST_PARCEL (256 * CLF_MIB)
+#define MOST_STAGED (256 * CLF_MIB)
 
 /* A panel that is packed for a few rows should still be in the cache when they use it. */
 #define PACKED_BYTES_A_CORE CLF_MIB
@@ -115,7 +115,7 @@ static void split_terms(const clf_product *product, const clf_product_blocking *
     }
 }
 
-static size_t longest_parcel_step(const clf_product *product) {
+static size_t longest_staged_step(const clf_product *product) {
     bool copies_c = clf_storage_is_stream(product->c.array.storage) ||
                     (product->beta != 0 && !product->c.array.storage->slabs);
     return clf_max(clf_storage_is_stream(product->a.array.storage) ? product->k : 0,
@@ -148,8 +148,8 @@ clf_paneling clf_product_panel(const clf_product *product, const clf_product_blo
         split_terms(product, blocks, device, memory, &panels);
     if (blocks->shape != CLF_SHAPE_CPU && !panels.runs)
         panels.depth = clf_min(panels.depth, CLF_RUN);
-    size_t in_parcel = MOST_PARCEL / size / clf_max(longest_parcel_step(product), 1);
+    size_t is_staged = MOST_STAGED / size / clf_max(longest_staged_step(product), 1);
     panels.most_steps =
-        clf_min(clf_min(panels.most_steps, MOST_ELEMENTS / panels.span), clf_max(in_parcel, 1));
+        clf_min(clf_min(panels.most_steps, MOST_ELEMENTS / panels.span), clf_max(is_staged, 1));
     return panels;
 }

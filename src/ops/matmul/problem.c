@@ -94,7 +94,7 @@ static bool shares_elements(const clf_matrix *c, const clf_matrix *other, size_t
 static bool check_overlap(clf_product *product, const clf_matrix *input, clf_error **error) {
     if (!clf_range_overlaps(addresses(&product->c), addresses(input)))
         return true;
-    product->is_woven = true;
+    product->is_interleaved = true;
     if (!shares_elements(&product->c, input, clf_product_element(product)))
         return true;
     CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` and `c` overlap", input->name);

@@ -8,15 +8,15 @@
 
 static void add_operand(clf_product_task *op, const clf_matrix *matrix, clf_access access,
                         bool whole) {
-    bool is_woven = op->product.is_woven;
+    bool is_interleaved = op->product.is_interleaved;
     op->task.operands[op->task.operand_count++] =
         (clf_operand){.name = matrix->name,
                       .array = matrix->array,
                       .access = access,
                       .untiled = !clf_range_size(matrix->array.bytes),
                       .whole = whole,
-                      .off_slab = is_woven,
-                      .woven = is_woven};
+                      .off_slab = is_interleaved,
+                      .interleaved = is_interleaved};
 }
 
 /* A resident array is current or not in whole stretches, so its gaps go along with it. */
@@ -89,8 +89,8 @@ clf_task *clf_product_task_new(const clf_product *product, clf_error **error) {
         .plan = clf_product_plan,
         .pass = clf_product_pass,
     };
-    op->dial = (clf_dial){&clf_product_tunable, &op->product, .work = op->task.work};
-    clf_task_add_dial(&op->task, &op->dial);
+    op->config = (clf_config){&clf_product_tunable, &op->product, .work = op->task.work};
+    clf_task_add_config(&op->task, &op->config);
     add_operands(op);
     set_arguments(op);
     set_hashes(op, fleet);

@@ -22,7 +22,7 @@ enum {
 typedef struct {
     clf_task task;
     clf_product product;
-    clf_dial dial;
+    clf_config config;
     float singles[2];                              /* Alpha and beta. */
     clf_argument arguments[CLF_PRODUCT_ARGUMENTS]; /* Every kernel takes the same. */
     clf_allowance allowances[];                    /* One for each device. */

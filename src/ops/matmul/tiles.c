@@ -35,7 +35,8 @@ static form form_for(const clf_task *task, const clf_traits *device) {
     const clf_product_task *op = (const clf_product_task *)task;
     const clf_product *product = &op->product;
     form own = {product, clf_product_goes_by_columns(product), clf_product_element(product),
-                .blocks = clf_product_block(product, device, clf_dial_choice(&op->dial, device))};
+                .blocks =
+                    clf_product_block(product, device, clf_config_choice(&op->config, device))};
     own.panels = clf_product_panel(product, &own.blocks, device, op->allowances[device->index]);
     return own;
 }

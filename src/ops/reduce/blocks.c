@@ -1,7 +1,7 @@
 #include "ops/reduce/blocks.h"
 
 #include "base/error.h"
-#include "runtime/tiles/tally.h"
+#include "runtime/tiles/accumulator.h"
 
 void clf_blocks_init(clf_task *task, const clf_array *src, const char *name,
                      const clf_array *answer) {

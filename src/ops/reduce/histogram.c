@@ -3,7 +3,7 @@
 #include "ops/reduce/binning.h"
 #include "ops/reduce/blocks.h"
 #include "runtime/launch.h"
-#include "runtime/tiles/tally.h"
+#include "runtime/tiles/accumulator.h"
 
 #include <clfleet/reductions.h>
 #include <math.h>
@@ -16,9 +16,9 @@ typedef struct {
 } histogram;
 
 typedef struct {
-    clf_tally tally;
+    clf_accumulator accumulator;
     bool has_begun; /* The counts have been set to 0, which waits until the job may write them. */
-} count_tally;
+} count_accumulator;
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
                                   clf_variant *variant) {
@@ -36,8 +36,8 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
                      &plan->passes[plan->pass_count++]);
 }
 
-static uint64_t *counts_of(clf_tally *tally, const clf_task *task) {
-    count_tally *own = (count_tally *)tally;
+static uint64_t *counts_of(clf_accumulator *accumulator, const clf_task *task) {
+    count_accumulator *own = (count_accumulator *)accumulator;
     const clf_operand *counts = &task->operands[CLF_ANSWER];
     if (!own->has_begun)
         memset(clf_tallied_data(counts), 0, clf_range_size(counts->array.bytes));
@@ -45,10 +45,10 @@ static uint64_t *counts_of(clf_tally *tally, const clf_task *task) {
     return clf_tallied_data(counts);
 }
 
-static bool add_counts(clf_tally *tally, const clf_task *task, clf_range steps, const void *partial,
-                       clf_error **error) {
+static bool add_counts(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
+                       const void *partial, clf_error **error) {
     (void)steps, (void)error;
-    clf_binning_add(&((const histogram *)task)->binning, partial, counts_of(tally, task));
+    clf_binning_add(&((const histogram *)task)->binning, partial, counts_of(accumulator, task));
     return true;
 }
 
@@ -56,31 +56,32 @@ static size_t bins_of(const clf_task *task) {
     return clf_array_elements_from(&task->operands[CLF_ANSWER].array, 0);
 }
 
-static void take(clf_tally *tally, const clf_task *task, FILE *to) {
-    clf_tally_take_counts(counts_of(tally, task), bins_of(task), to);
+static void take(clf_accumulator *accumulator, const clf_task *task, FILE *to) {
+    clf_accumulator_take_counts(counts_of(accumulator, task), bins_of(task), to);
 }
 
-static bool merge(clf_tally *tally, const clf_task *task, const void *taken, size_t bytes,
-                  clf_error **error) {
-    return clf_tally_merge_counts(counts_of(tally, task), bins_of(task), taken, bytes, error);
+static bool merge(clf_accumulator *accumulator, const clf_task *task, const void *taken,
+                  size_t bytes, clf_error **error) {
+    return clf_accumulator_merge_counts(counts_of(accumulator, task), bins_of(task), taken, bytes,
+                                        error);
 }
 
 /* An empty array has had no tile. */
-static bool close_counts(clf_tally *tally, const clf_task *task, clf_task **sequel,
-                         clf_error **error) {
-    (void)sequel, (void)error;
-    counts_of(tally, task);
+static bool close_counts(clf_accumulator *accumulator, const clf_task *task,
+                         clf_task **continuation, clf_error **error) {
+    (void)continuation, (void)error;
+    counts_of(accumulator, task);
     return true;
 }
 
-static clf_tally *new_tally(const clf_task *task, clf_error **error) {
+static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error) {
     (void)task;
-    count_tally *own = malloc(sizeof *own);
+    count_accumulator *own = malloc(sizeof *own);
     if (!clf_allocated(own, error))
         return NULL;
-    *own = (count_tally){
-        .tally = {.add = add_counts, .close = close_counts, .take = take, .merge = merge}};
-    return &own->tally;
+    *own = (count_accumulator){
+        .accumulator = {.add = add_counts, .close = close_counts, .take = take, .merge = merge}};
+    return &own->accumulator;
 }
 
 static void clear(clf_task *task) {
@@ -126,7 +127,7 @@ clf_launch *clf_histogram(const clf_array *src, clf_array *counts, const double 
     task->family = task->kind = clf_hash(clf_hash(0, "histogram", 9), family, sizeof family);
     task->variant = choose_variant;
     task->plan = plan_tile;
-    task->new_tally = new_tally;
+    task->new_accumulator = new_accumulator;
     task->clear = clear;
     return clf_launch_from_task(task, error);
 }

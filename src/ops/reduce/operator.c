@@ -1,11 +1,11 @@
 /* A user's own operator. One task makes each tile's nodes of the tree. If there were several tiles,
- * its sequels join those, a batch at a time. */
+ * its continuations join those, a batch at a time. */
 #include "base/error.h"
 #include "base/type.h"
 #include "ops/reduce/blocks.h"
 #include "ops/reduce/nodes.h"
 #include "runtime/launch.h"
-#include "runtime/tiles/tally.h"
+#include "runtime/tiles/accumulator.h"
 #include "source/file.h"
 
 #include "layout.cl.h"
@@ -30,16 +30,16 @@ typedef struct {
     bool has_includes;
     size_t value_bytes;
     clf_argument on_blocks[4];
-    cl_int taken;  /* The nodes that a sequel joins. */
+    cl_int taken;  /* The nodes that a continuation joins. */
     size_t left;   /* How many that leaves. It is 0 in the first task. */
     bool is_final; /* The one that it leaves is the answer. */
 } reducer;
 
 typedef struct {
-    clf_tally tally;
+    clf_accumulator accumulator;
     clf_nodes nodes;
     bool has_answer;
-} node_tally;
+} node_accumulator;
 
 #define BUFFER(index)                                                                              \
     { .kind = CLF_ARGUMENT_BUFFER, .buffer = (index) }
@@ -156,9 +156,9 @@ static clf_task *new_join(const reducer *first, clf_nodes *nodes, clf_error **er
     return clf_task_seal(task, task->operands[CLF_ANSWER].array.storage->fleet, error);
 }
 
-static bool add_nodes(clf_tally *tally, const clf_task *task, clf_range steps, const void *partial,
-                      clf_error **error) {
-    node_tally *own = (node_tally *)tally;
+static bool add_nodes(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
+                      const void *partial, clf_error **error) {
+    node_accumulator *own = (node_accumulator *)accumulator;
     const reducer *op = (const reducer *)task;
     own->has_answer = op->left ? op->is_final : clf_range_size(steps) == task->steps;
     if (own->has_answer)
@@ -171,8 +171,8 @@ static bool add_nodes(clf_tally *tally, const clf_task *task, clf_range steps, c
 }
 
 /* An answer goes as a node of no blocks. */
-static void take(clf_tally *tally, const clf_task *task, FILE *to) {
-    node_tally *own = (node_tally *)tally;
+static void take(clf_accumulator *accumulator, const clf_task *task, FILE *to) {
+    node_accumulator *own = (node_accumulator *)accumulator;
     if (own->has_answer) {
         clf_tree_node answer = {0};
         memcpy(answer.value, clf_tallied_data(&task->operands[CLF_ANSWER]), own->nodes.value_bytes);
@@ -184,47 +184,48 @@ static void take(clf_tally *tally, const clf_task *task, FILE *to) {
     own->nodes.count = 0;
 }
 
-static bool merge(clf_tally *tally, const clf_task *task, const void *taken, size_t bytes,
-                  clf_error **error) {
+static bool merge(clf_accumulator *accumulator, const clf_task *task, const void *taken,
+                  size_t bytes, clf_error **error) {
     const clf_tree_node *nodes = taken;
-    bool ok = bytes % sizeof *nodes == 0 || clf_tally_refuse(error);
+    bool ok = bytes % sizeof *nodes == 0 || clf_accumulator_refuse(error);
     for (size_t i = 0; ok && i < bytes / sizeof *nodes; i++) {
         clf_range blocks = {nodes[i].first, nodes[i].first + nodes[i].span};
-        ok = blocks.end <= task->steps && clf_nodes_in(blocks) <= 1
-                 ? add_nodes(tally, task, nodes[i].span ? blocks : (clf_range){0, task->steps},
-                             nodes[i].value, error)
-                 : clf_tally_refuse(error);
+        ok =
+            blocks.end <= task->steps && clf_nodes_in(blocks) <= 1
+                ? add_nodes(accumulator, task, nodes[i].span ? blocks : (clf_range){0, task->steps},
+                            nodes[i].value, error)
+                : clf_accumulator_refuse(error);
     }
     return ok;
 }
 
-static bool close_nodes(clf_tally *tally, const clf_task *task, clf_task **sequel,
+static bool close_nodes(clf_accumulator *accumulator, const clf_task *task, clf_task **continuation,
                         clf_error **error) {
-    node_tally *own = (node_tally *)tally;
+    node_accumulator *own = (node_accumulator *)accumulator;
     const reducer *op = (const reducer *)task;
     if (own->has_answer)
         return true;
     if (!op->left)
         clf_nodes_sort(&own->nodes);
-    *sequel = new_join(op, &own->nodes, error);
-    return *sequel != NULL;
+    *continuation = new_join(op, &own->nodes, error);
+    return *continuation != NULL;
 }
 
-static void clear_nodes(clf_tally *tally) {
-    free(((node_tally *)tally)->nodes.list);
+static void clear_nodes(clf_accumulator *accumulator) {
+    free(((node_accumulator *)accumulator)->nodes.list);
 }
 
-static clf_tally *new_tally(const clf_task *task, clf_error **error) {
-    node_tally *own = malloc(sizeof *own);
+static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error) {
+    node_accumulator *own = malloc(sizeof *own);
     if (!clf_allocated(own, error))
         return NULL;
-    *own = (node_tally){.tally = {.add = add_nodes,
-                                  .close = close_nodes,
-                                  .take = take,
-                                  .merge = merge,
-                                  .clear = clear_nodes},
-                        .nodes.value_bytes = ((const reducer *)task)->value_bytes};
-    return &own->tally;
+    *own = (node_accumulator){.accumulator = {.add = add_nodes,
+                                              .close = close_nodes,
+                                              .take = take,
+                                              .merge = merge,
+                                              .clear = clear_nodes},
+                              .nodes.value_bytes = ((const reducer *)task)->value_bytes};
+    return &own->accumulator;
 }
 
 /* The user's text comes last but for the kernels, so its macros can change little. */
@@ -270,7 +271,7 @@ clf_launch *clf_reduce(const clf_array *src, clf_array *dst, const char *source,
     task->family = task->kind = clf_hash(bytes, op->text, strlen(op->text));
     task->variant = choose_variant;
     task->plan = plan_tile;
-    task->new_tally = new_tally;
+    task->new_accumulator = new_accumulator;
     task->clear = clear;
     return clf_launch_from_task(task, error);
 }

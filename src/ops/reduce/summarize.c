@@ -13,9 +13,9 @@ typedef struct {
 } summarizer;
 
 typedef struct {
-    clf_tally tally;
+    clf_accumulator accumulator;
     clf_summary summary;
-} summary_tally;
+} summary_accumulator;
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
                                   clf_variant *variant) {
@@ -36,32 +36,32 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
         clf_survey_pass(survey, device, stretch, i, &plan->passes[i]);
 }
 
-static bool add_record(clf_tally *tally, const clf_task *task, clf_range steps, const void *record,
-                       clf_error **error) {
+static bool add_record(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
+                       const void *record, clf_error **error) {
     (void)error;
-    clf_summary_add(&((summary_tally *)tally)->summary, record,
+    clf_summary_add(&((summary_accumulator *)accumulator)->summary, record,
                     (size_t)clf_blocks_stretch(task, steps).count);
     return true;
 }
 
-static void take(clf_tally *tally, const clf_task *task, FILE *to) {
+static void take(clf_accumulator *accumulator, const clf_task *task, FILE *to) {
     (void)task;
-    clf_summary_take(&((summary_tally *)tally)->summary, to);
+    clf_summary_take(&((summary_accumulator *)accumulator)->summary, to);
 }
 
-static bool merge(clf_tally *tally, const clf_task *task, const void *taken, size_t bytes,
-                  clf_error **error) {
+static bool merge(clf_accumulator *accumulator, const clf_task *task, const void *taken,
+                  size_t bytes, clf_error **error) {
     (void)task;
-    return clf_summary_merge(&((summary_tally *)tally)->summary, taken, bytes, error);
+    return clf_summary_merge(&((summary_accumulator *)accumulator)->summary, taken, bytes, error);
 }
 
-static clf_tally *new_tally(const clf_task *task, clf_error **error) {
-    summary_tally *own = malloc(sizeof *own);
+static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error) {
+    summary_accumulator *own = malloc(sizeof *own);
     if (!clf_allocated(own, error))
         return NULL;
-    own->tally = (clf_tally){.add = add_record, .take = take, .merge = merge};
+    own->accumulator = (clf_accumulator){.add = add_record, .take = take, .merge = merge};
     clf_summary_init(&own->summary, ((const summarizer *)task)->survey.question);
-    return &own->tally;
+    return &own->accumulator;
 }
 
 static bool check_request(unsigned wanted, clf_skip skip, clf_error **error) {
@@ -86,38 +86,38 @@ clf_launch *clf_summarize(const clf_array *src, unsigned wanted, clf_skip skip, 
     clf_blocks_init(&op->task, src, NULL, NULL);
     const unsigned family[] = {src->type, question.skip, question.extremes, question.record_words};
     op->task.family = op->task.kind = clf_hash(clf_hash(0, "summary", 7), family, sizeof family);
-    clf_survey_add_dial(&op->survey, &op->task);
+    clf_survey_add_config(&op->survey, &op->task);
     op->task.variant = choose_variant;
     op->task.plan = plan_tile;
-    op->task.new_tally = new_tally;
+    op->task.new_accumulator = new_accumulator;
     return clf_launch_from_task(&op->task, error);
 }
 
-static clf_summary *copy_summary(const clf_tally *tally, clf_error **error) {
+static clf_summary *copy_summary(const clf_accumulator *accumulator, clf_error **error) {
     clf_summary *summary = malloc(sizeof *summary);
     if (clf_allocated(summary, error))
-        *summary = ((const summary_tally *)tally)->summary;
+        *summary = ((const summary_accumulator *)accumulator)->summary;
     return summary;
 }
 
 clf_summary *clf_job_summary(clf_job *job, clf_error **error) {
     if (!clf_given(job, "job", error))
         return NULL;
-    if (!job->tally || job->tally->add != add_record) {
+    if (!job->accumulator || job->accumulator->add != add_record) {
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the job is not of a launch from clf_summarize");
         return NULL;
     }
-    return clf_job_wait(job, error) ? copy_summary(job->tally, error) : NULL;
+    return clf_job_wait(job, error) ? copy_summary(job->accumulator, error) : NULL;
 }
 
 clf_summary *clf_joint_summary(const clf_joint *joint, clf_error **error) {
     if (!clf_given(joint, "joint", error))
         return NULL;
-    if (joint->whole.task->new_tally != new_tally)
+    if (joint->whole.task->new_accumulator != new_accumulator)
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the launch is not from clf_summarize");
     else if (!joint->has_ended_well)
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the launch has not been run, or its last run failed");
     else
-        return copy_summary(joint->whole.tally, error);
+        return copy_summary(joint->whole.accumulator, error);
     return NULL;
 }

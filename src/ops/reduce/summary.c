@@ -5,7 +5,7 @@
 #include "base/type.h"
 #include "ops/reduce/keys.h"
 #include "ops/reduce/layout.h"
-#include "runtime/tiles/tally.h"
+#include "runtime/tiles/accumulator.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,7 +70,7 @@ bool clf_summary_merge(clf_summary *summary, const void *taken, size_t bytes, cl
     const clf_summary *other = taken;
     if (bytes != sizeof *other ||
         memcmp(&other->question, &summary->question, sizeof other->question) != 0)
-        return clf_tally_refuse(error);
+        return clf_accumulator_refuse(error);
     for (unsigned i = 0; i < 2; i++)
         add_extreme(summary, i, other->extremes[i].rank, other->extremes[i].index);
     summary->count += other->count;

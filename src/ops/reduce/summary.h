@@ -35,7 +35,7 @@ void clf_summary_init(clf_summary *summary, clf_question question);
 /* `record` is that of so many elements, with those that were skipped. */
 void clf_summary_add(clf_summary *summary, const int64_t *record, size_t elements);
 
-/* As a tally's `take` and `merge`. */
+/* As an accumulator's `take` and `merge`. */
 void clf_summary_take(clf_summary *summary, FILE *to);
 bool clf_summary_merge(clf_summary *summary, const void *taken, size_t bytes, clf_error **error);
 

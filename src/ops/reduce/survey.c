@@ -77,15 +77,15 @@ static bool fits(const void *op, const clf_traits *device, const clf_choice *cho
     return choice->values[GROUP] <= device->max_group;
 }
 
-void clf_survey_add_dial(clf_survey *survey, clf_task *task) {
+void clf_survey_add_config(clf_survey *survey, clf_task *task) {
     static const clf_tunable tunable = {name_subject, list_knobs, fits, .ample_work = AMPLE_WORK};
-    survey->dial = (clf_dial){.tunable = &tunable, .op = &survey->question, .work = task->work};
-    clf_task_add_dial(task, &survey->dial);
+    survey->config = (clf_config){.tunable = &tunable, .op = &survey->question, .work = task->work};
+    clf_task_add_config(task, &survey->config);
 }
 
 static clf_columns columns_of(const clf_survey *survey, const clf_traits *device) {
     clf_columns columns = usual_columns(&survey->question, device);
-    const clf_choice *tuned = clf_dial_choice(&survey->dial, device);
+    const clf_choice *tuned = clf_config_choice(&survey->config, device);
     if (tuned && columns.shape == CLF_SHAPE_GPU) {
         columns.unroll = tuned->values[UNROLL];
         columns.group = tuned->values[GROUP];
@@ -128,7 +128,7 @@ static size_t count_records(const clf_survey *survey, const clf_traits *device, 
     size_t groups = clf_columns_groups(&columns, survey->question.type, elements);
     if (columns.shape == CLF_SHAPE_PLAIN)
         return groups;
-    const clf_choice *tuned = clf_dial_choice(&survey->dial, device);
+    const clf_choice *tuned = clf_config_choice(&survey->config, device);
     size_t each = tuned ? tuned->values[RECORDS] : usual_records(&survey->question, device);
     return clf_divide_up(groups, clf_divide_up(groups, each * clf_max(device->compute_units, 1)));
 }

@@ -15,13 +15,13 @@ typedef struct {
     clf_question question;
     unsigned scratch;
     clf_argument surveying[4], merging[5];
-    clf_dial dial; /* It is set only if the task is given it. */
+    clf_config config; /* It is set only if the task is given it. */
 } clf_survey;
 
 /* The passes read the buffer `source`, and need the buffer `scratch` to themselves. */
 void clf_survey_init(clf_survey *survey, clf_question question, unsigned source, unsigned scratch);
 
-void clf_survey_add_dial(clf_survey *survey, clf_task *task);
+void clf_survey_add_config(clf_survey *survey, clf_task *task);
 
 void clf_survey_program(const clf_survey *survey, const clf_traits *device,
                         clf_program_source *program);

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void free_parcel(clf_parcel *parcel) {
-    if (parcel)
-        clf_pages_free(parcel->data, parcel->capacity);
-    free(parcel);
+static void free_staging_buffer(clf_staging_buffer *staging_buffer) {
+    if (staging_buffer)
+        clf_pages_free(staging_buffer->data, staging_buffer->capacity);
+    free(staging_buffer);
 }
 
 void clf_stream_init(clf_stream *stream, clf_storage *storage) {
@@ -19,46 +19,48 @@ void clf_stream_init(clf_stream *stream, clf_storage *storage) {
 }
 
 void clf_stream_destroy(clf_stream *stream) {
-    free_parcel(stream->carry);
+    free_staging_buffer(stream->carry);
     clf_pages_free(stream->edge, stream->storage->row_bytes);
     while (stream->spares) {
-        clf_parcel *parcel = stream->spares;
-        stream->spares = parcel->next;
-        free_parcel(parcel);
+        clf_staging_buffer *staging_buffer = stream->spares;
+        stream->spares = staging_buffer->next;
+        free_staging_buffer(staging_buffer);
     }
     pthread_mutex_destroy(&stream->lock);
 }
 
-/* Returns `parcel`, which may be NULL, if it holds `bytes`, and otherwise replaces it. */
-static clf_parcel *fit(clf_parcel *parcel, size_t bytes, clf_error **error) {
-    if (parcel && parcel->capacity >= bytes)
-        return parcel;
-    free_parcel(parcel);
-    parcel = malloc(sizeof *parcel);
-    if (!clf_allocated(parcel, error))
+/* Returns `staging_buffer`, which may be NULL, if it holds `bytes`, and otherwise replaces it. */
+static clf_staging_buffer *fit(clf_staging_buffer *staging_buffer, size_t bytes,
+                               clf_error **error) {
+    if (staging_buffer && staging_buffer->capacity >= bytes)
+        return staging_buffer;
+    free_staging_buffer(staging_buffer);
+    staging_buffer = malloc(sizeof *staging_buffer);
+    if (!clf_allocated(staging_buffer, error))
         return NULL;
     /* Tiles differ by a halo, and room that is never touched costs nothing. */
     size_t capacity = bytes + bytes / 2;
-    *parcel = (clf_parcel){.data = clf_pages_new(capacity, error), .capacity = capacity};
-    if (parcel->data)
-        return parcel;
-    free(parcel);
+    *staging_buffer =
+        (clf_staging_buffer){.data = clf_pages_new(capacity, error), .capacity = capacity};
+    if (staging_buffer->data)
+        return staging_buffer;
+    free(staging_buffer);
     return NULL;
 }
 
-clf_parcel *clf_stream_take(clf_stream *stream, size_t bytes, clf_error **error) {
+clf_staging_buffer *clf_stream_take(clf_stream *stream, size_t bytes, clf_error **error) {
     pthread_mutex_lock(&stream->lock);
-    clf_parcel *parcel = stream->spares;
-    if (parcel)
-        stream->spares = parcel->next;
+    clf_staging_buffer *staging_buffer = stream->spares;
+    if (staging_buffer)
+        stream->spares = staging_buffer->next;
     pthread_mutex_unlock(&stream->lock);
-    return fit(parcel, bytes, error);
+    return fit(staging_buffer, bytes, error);
 }
 
-void clf_stream_give(clf_stream *stream, clf_parcel *parcel) {
+void clf_stream_give(clf_stream *stream, clf_staging_buffer *staging_buffer) {
     pthread_mutex_lock(&stream->lock);
-    parcel->next = stream->spares;
-    stream->spares = parcel;
+    staging_buffer->next = stream->spares;
+    stream->spares = staging_buffer;
     pthread_mutex_unlock(&stream->lock);
 }
 

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "runtime/express/closing.h"
 #include "runtime/express/lane_choice.h"
-#include "runtime/express/lapse.h"
-#include "runtime/placing/experience.h"
+#include "runtime/express/rollback.h"
+#include "runtime/placing/model.h"
 #include "runtime/waiting.h"
 
 #include <math.h>
@@ -66,9 +66,9 @@ static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *
     lane->recent_seconds = MEMORY * lane->recent_seconds + seconds;
     lane->recent_jobs = MEMORY * lane->recent_jobs + expected / last->seconds;
     clf_lane_widen(lane, lane->recent_seconds / lane->recent_jobs);
-    uint32_t turn = last->job->model.turn;
-    if (ok && (feeder->busy_lanes == 1 || turn < 4 * SAMPLING || turn % SAMPLING == 0))
-        clf_experience_learn_express(
+    uint32_t ordinal = last->job->model.ordinal;
+    if (ok && (feeder->busy_lanes == 1 || ordinal < 4 * SAMPLING || ordinal % SAMPLING == 0))
+        clf_model_learn_express(
             last->job, feeder->device,
             lane->recent_seconds / lane->recent_jobs / fmax(feeder->occupancy, 1), now);
 }
@@ -84,7 +84,7 @@ static bool follows_failure(const clf_feeder *feeder, const clf_ticket *ticket) 
 }
 
 static bool hand_over(clf_feeder *feeder, clf_ticket *ticket) {
-    if (ticket->job->express.attendance != CLF_ATTENDED || !clf_job_set_is_empty(&ticket->after))
+    if (ticket->job->express.spin_state != CLF_SPINNING || !clf_job_set_is_empty(&ticket->after))
         return false;
     feeder->handed_over++;
     if (clf_job_hand_over(ticket->job))
@@ -166,6 +166,6 @@ bool clf_collect(clf_feeder *feeder, bool may_block) {
     if (done.first)
         clf_tickets_end(done.first);
     if (failed.first)
-        clf_lapse(feeder, failed.first);
+        clf_roll_back_and_requeue(feeder, failed.first);
     return has_any;
 }

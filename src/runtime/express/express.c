@@ -24,27 +24,27 @@ bool clf_express_suits(const clf_task *task) {
         if (clf_storage_is_stream(storage) || (storage->slabs && !clf_task_may_use_slab(task, i)))
             return false;
     }
-    return task->steps && !task->copy_count && !task->needs_sequel;
+    return task->steps && !task->copy_count && !task->needs_continuation;
 }
 
 static void set_in_slabs(clf_job *job, unsigned device, bool in_slabs) {
     for (unsigned i = 0; i < job->task->operand_count; i++)
-        job->parts[device].in_slab[i] = in_slabs && job->uses[i].on_device;
+        job->devices[device].in_slab[i] = in_slabs && job->uses[i].on_device;
 }
 
 static bool is_small_enough(const clf_task *task, const clf_device *device, double occupancy) {
-    size_t parcels = 0;
+    size_t staging_buffers = 0;
     for (unsigned i = 0; i < task->operand_count; i++) {
         const clf_array *array = &task->operands[i].array;
         if (array->storage->slabs && device->traits.shares_memory &&
             array->storage->bytes > SLAB_BYTES)
             return false;
         if (!array->storage->slabs && array->storage->pinned.device != device)
-            parcels += clf_range_size(array->bytes);
+            staging_buffers += clf_range_size(array->bytes);
     }
     return device->traits.shares_memory
                ? occupancy < 1 || clf_task_bytes(task, false) <= FILLING_BYTES
-               : parcels <= 2 * CLF_PARCEL_BYTES;
+               : staging_buffers <= 2 * CLF_MAX_STAGING_BYTES;
 }
 
 static void describe_range(const clf_task *task, clf_fitting *fitting, const clf_traits *traits) {
@@ -111,14 +111,14 @@ static const clf_fitting *fitting_for(clf_job *job, clf_device *device) {
 /* The device that the job was given to, if that is one alone which has its program. */
 static clf_device *lone_device(const clf_job *job) {
     clf_device *found = NULL;
-    for (unsigned i = 0; i < job->schedule.seat_count; i++) {
-        bool is_active = clf_seat_is_active(&job->schedule.seats[i]);
-        if (job->parts[i].warms || (is_active && found))
+    for (unsigned i = 0; i < job->schedule.device_count; i++) {
+        bool is_active = clf_participant_is_active(&job->schedule.participants[i]);
+        if (job->devices[i].warms || (is_active && found))
             return NULL;
         found = is_active ? &job->fleet->devices[i] : found;
     }
     return found && clf_tiling_express_lanes(&found->traits) &&
-                   clf_standing_warmth(&job->fleet->standings[found->index], job->task->family) ==
+                   clf_status_warmth(&job->fleet->statuses[found->index], job->task->family) ==
                        CLF_WARM
                ? found
                : NULL;
@@ -126,10 +126,10 @@ static clf_device *lone_device(const clf_job *job) {
 
 static bool is_one_tile(clf_job *job, const clf_device *device, const clf_fitting *fitting) {
     clf_schedule *schedule = &job->schedule;
-    clf_seat *seat = &schedule->seats[device->index];
+    clf_participant *participant = &schedule->participants[device->index];
     double now = clf_now();
-    seat->tiling = fitting->tiling;
-    seat->displays = job->fleet->standings[device->index].displays;
+    participant->tiling = fitting->tiling;
+    participant->displays = job->fleet->statuses[device->index].displays;
     clf_schedule_open(schedule, CLF_PULLED, now);
     return clf_tile_steps(schedule, device->index, schedule->steps, now) >= schedule->steps;
 }

@@ -8,8 +8,8 @@
 /* Whether the task's jobs could be express on some device. */
 bool clf_express_suits(const clf_task *task);
 
-/* Gives a ticket to a job that has been seated, if it can be express. Unless it `may_wait`, it can
- * be only if no slab has to be made, and no data has to leave another device. */
+/* Gives a ticket to a job that has been given its devices, if it can be express. Unless it
+ * `may_wait`, it can be only if no slab has to be made, and no data has to leave another device. */
 bool clf_express_prepare(clf_job *job, bool may_wait);
 
 /* Frees the ticket, and leaves the job to be placed again. */

@@ -41,7 +41,7 @@ typedef struct clf_feeder {
     double sent_at, active_at; /* When it last sent a job, and last sent or collected one. */
     bool has_turn;
     bool drains; /* Nothing is sent until every lane is idle. */
-    clf_parcel *zeros;
+    clf_staging_buffer *zeros;
 } clf_feeder;
 
 bool clf_feeders_start(clf_fleet *fleet, clf_error **error);

@@ -7,7 +7,7 @@ bool clf_feeder_accept(clf_ticket *ticket) {
     CLF_ASSERT_HELD(&ticket->job->fleet->lock);
     clf_job *job = ticket->job;
     clf_feeder *feeder = &job->fleet->feeders[ticket->device->index];
-    if (job->error || job->express.lapses != job->fleet->lapses ||
+    if (job->error || job->express.rollbacks != job->fleet->rollbacks ||
         !clf_graph_can_follow(&job->fleet->graph, job->queue.slot, &feeder->given))
         return false;
     ticket->after = clf_queue_node(job)->earlier;

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "runtime/express/closing.h"
 #include "runtime/express/lane_choice.h"
-#include "runtime/express/lapse.h"
+#include "runtime/express/rollback.h"
 
 #include <string.h>
 
@@ -21,9 +21,9 @@ static const char *zeros_for(clf_feeder *feeder, const clf_ticket *ticket) {
     if (!ticket->lane->lane.skips_events || ticket != ticket->lane->first ||
         feeder->busy_lanes == 1)
         return NULL;
-    if (!feeder->zeros &&
-        (feeder->zeros = clf_depot_take(&feeder->device->depot, CLF_PARCEL_BYTES)))
-        memset(feeder->zeros->data, 0, CLF_PARCEL_BYTES);
+    if (!feeder->zeros && (feeder->zeros = clf_staging_pool_take(&feeder->device->staging_pool,
+                                                                 CLF_MAX_STAGING_BYTES)))
+        memset(feeder->zeros->data, 0, CLF_MAX_STAGING_BYTES);
     return feeder->zeros ? feeder->zeros->data : NULL;
 }
 
@@ -138,9 +138,10 @@ unsigned clf_send(clf_feeder *feeder) {
         feeder->busy_lanes && (feeder->drains || clf_turn_is_wanted(&feeder->device->turns));
     wave w = {0};
     unsigned sent = 0;
-    bool has_lapse = false;
+    bool needs_rollback = false;
     clf_ticket *before = NULL, *ticket = feeder->waiting;
-    while (ticket && sent < BATCH && !feeder->drains && !(has_lapse = ticket->job->is_cancelled)) {
+    while (ticket && sent < BATCH && !feeder->drains &&
+           !(needs_rollback = ticket->job->is_cancelled)) {
         clf_express_lane *lane = clf_choose_lane(feeder, ticket);
         clf_ticket *next = ticket->next;
         if (lane && lane->is_in_wave)
@@ -149,7 +150,7 @@ unsigned clf_send(clf_feeder *feeder) {
             before = ticket;
         } else if (feeder->drains || !admit(feeder, lane, ticket)) {
             feeder->drains = true;
-            has_lapse = ticket->error != NULL;
+            needs_rollback = ticket->error != NULL;
         } else {
             *(before ? &before->next : &feeder->waiting) = next;
             feeder->last_waiting = next ? feeder->last_waiting : before;
@@ -159,7 +160,7 @@ unsigned clf_send(clf_feeder *feeder) {
         ticket = next;
     }
     send_wave(feeder, &w);
-    if (has_lapse)
-        clf_lapse(feeder, NULL);
-    return sent + has_lapse;
+    if (needs_rollback)
+        clf_roll_back_and_requeue(feeder, NULL);
+    return sent + needs_rollback;
 }

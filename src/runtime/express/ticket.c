@@ -16,7 +16,7 @@ clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *
     if (!ticket)
         return NULL;
     memset(ticket, 0, offsetof(clf_ticket, commands.list));
-    double expected = job->parts[device->index].expected;
+    double expected = job->devices[device->index].expected;
     ticket->job = job;
     ticket->device = device;
     ticket->fitting = fitting;
@@ -50,11 +50,11 @@ static void conclude(clf_ticket *ticket) {
         clf_job_fail_as_cancelled(job);
     clf_job_check_inputs(job, &job->error);
     clf_tile_commit(ticket->tile, &job->error);
-    if (job->round.tally_due && !job->error)
-        clf_tally_close(job->tally, job->task, &(clf_task *){NULL}, &job->error);
+    if (job->round.accumulator_due && !job->error)
+        clf_accumulator_close(job->accumulator, job->task, &(clf_task *){NULL}, &job->error);
     clf_tile_free(ticket->tile);
     ticket->tile = NULL;
-    clf_standing_succeed(&job->fleet->standings[ticket->device->index]);
+    clf_status_succeed(&job->fleet->statuses[ticket->device->index]);
     clf_job_conclude(job);
 }
 
@@ -66,10 +66,10 @@ void clf_tickets_end(clf_ticket *list) {
     pthread_mutex_lock(&fleet->lock);
     for (clf_ticket *ticket = list; ticket; ticket = ticket->next) {
         clf_job *job = ticket->job;
-        clf_part *part = &job->parts[ticket->device->index];
-        part->tiles = 1;
-        part->steps = job->schedule.steps;
-        part->busy_seconds = ticket->busy_seconds;
+        clf_job_device *per_device = &job->devices[ticket->device->index];
+        per_device->tiles = 1;
+        per_device->steps = job->schedule.steps;
+        per_device->busy_seconds = ticket->busy_seconds;
         job->ended_at = now;
         clf_job_set_remove(&fleet->feeders[ticket->device->index].given, job->queue.slot);
         clf_job_retain(job); /* So that it is not freed under the lock. */

@@ -82,11 +82,11 @@ bool clf_joint_settle(clf_joint *joint, clf_error **error) {
 static void stop(clf_joint *joint) {
     clf_joint_settle(joint, NULL);
     joint->is_running = joint->has_ended_well = false;
-    clf_tally *tally = joint->whole.tally;
-    if (tally && tally->clear)
-        tally->clear(tally);
-    free(tally);
-    joint->whole.tally = NULL;
+    clf_accumulator *accumulator = joint->whole.accumulator;
+    if (accumulator && accumulator->clear)
+        accumulator->clear(accumulator);
+    free(accumulator);
+    joint->whole.accumulator = NULL;
 }
 
 bool clf_joint_start(clf_joint *joint, clf_error **error) {
@@ -94,10 +94,10 @@ bool clf_joint_start(clf_joint *joint, clf_error **error) {
         return false;
     stop(joint);
     clf_task *task = joint->launch.task;
-    return joint->is_running =
-               begin_round(joint, clf_task_retain(task), error) &&
-               clf_joint_clear_answers(joint, error) &&
-               (!task->new_tally || (joint->whole.tally = clf_tally_open(task, error)));
+    return joint->is_running = begin_round(joint, clf_task_retain(task), error) &&
+                               clf_joint_clear_answers(joint, error) &&
+                               (!task->new_accumulator ||
+                                (joint->whole.accumulator = clf_accumulator_open(task, error)));
 }
 
 static clf_launch *slice_for(clf_joint *joint, clf_range steps, clf_error **error) {
@@ -158,25 +158,26 @@ static bool has_tiles(const clf_task *task) {
     return false;
 }
 
-/* A sequel that works on the tally alone is run by every process for itself. */
+/* A continuation that works on the accumulator alone is run by every process for itself. */
 bool clf_joint_next(clf_joint *joint, bool *has_more, clf_error **error) {
     if (!clf_given(has_more, "has_more", error))
         return false;
     *has_more = false;
     while (clf_joint_settle(joint, error)) {
-        clf_tally *tally = joint->whole.tally;
-        clf_task *sequel = NULL;
-        if (tally && tally->close && !clf_tally_close(tally, joint->whole.task, &sequel, error))
+        clf_accumulator *accumulator = joint->whole.accumulator;
+        clf_task *continuation = NULL;
+        if (accumulator && accumulator->close &&
+            !clf_accumulator_close(accumulator, joint->whole.task, &continuation, error))
             break;
-        if (!sequel) {
+        if (!continuation) {
             joint->is_running = false;
             return joint->has_ended_well = clf_joint_write_sums(joint, error);
         }
-        if (!begin_round(joint, sequel, error))
+        if (!begin_round(joint, continuation, error))
             break;
-        if (has_tiles(sequel))
+        if (has_tiles(continuation))
             return *has_more = true;
-        clf_job *job = clf_joint_submit(joint, (clf_interval){0, sequel->steps}, error);
+        clf_job *job = clf_joint_submit(joint, (clf_interval){0, continuation->steps}, error);
         clf_job_release(job);
         if (!job)
             break;

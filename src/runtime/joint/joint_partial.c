@@ -1,5 +1,5 @@
 /* What a joint's steps add up. A partial is the length of its head, each array that a kernel sums,
- * and then whatever the tally gives. */
+ * and then whatever the accumulator gives. */
 #include "base/text.h"
 #include "base/type.h"
 #include "runtime/joint/joint.h"
@@ -51,18 +51,18 @@ bool clf_joint_write_sums(clf_joint *joint, clf_error **error) {
     return true;
 }
 
-/* Otsu's last round has a tally, and gives it nothing. */
-static clf_tally *tally_of(const clf_joint *joint) {
+/* Otsu's last round has an accumulator, and gives it nothing. */
+static clf_accumulator *accumulator_of(const clf_joint *joint) {
     const clf_task *task = joint->whole.task;
-    return task->new_tally || task->needs_sequel ? joint->whole.tally : NULL;
+    return task->new_accumulator || task->needs_continuation ? joint->whole.accumulator : NULL;
 }
 
-/* The bytes before the tally's, or 0 if there is no partial. */
+/* The bytes before the accumulator's, or 0 if there is no partial. */
 static size_t head_bytes(const clf_joint *joint) {
     size_t bytes = 0;
     for (unsigned i = 0; i < CLF_MAX_OPERANDS; i++)
         bytes += joint->sums[i] ? clf_round_up(bytes_of(joint->sums[i]), WORD) : 0;
-    return bytes || tally_of(joint) ? WORD + bytes : 0;
+    return bytes || accumulator_of(joint) ? WORD + bytes : 0;
 }
 
 bool clf_joint_take(clf_joint *joint, const void **partial, size_t *bytes, clf_error **error) {
@@ -86,9 +86,9 @@ bool clf_joint_take(clf_joint *joint, const void **partial, size_t *bytes, clf_e
         fwrite(&(uint64_t){0}, 1, clf_round_up(size, WORD) - size, text.file);
         memset(joint->sums[i]->storage->host, 0, size);
     }
-    clf_tally *tally = tally_of(joint);
-    if (tally)
-        tally->take(tally, joint->whole.task, text.file);
+    clf_accumulator *accumulator = accumulator_of(joint);
+    if (accumulator)
+        accumulator->take(accumulator, joint->whole.task, text.file);
     free(joint->partial);
     *partial = joint->partial = clf_text_close(&text, true, error);
     *bytes = joint->partial ? text.size : 0;
@@ -99,11 +99,11 @@ bool clf_joint_merge(clf_joint *joint, const void *partial, size_t bytes, clf_er
     if (!clf_joint_settle(joint, error) || (bytes && !clf_given(partial, "partial", error)))
         return false;
     size_t head = head_bytes(joint);
-    clf_tally *tally = tally_of(joint);
+    clf_accumulator *accumulator = accumulator_of(joint);
     if (!head && !bytes)
         return true;
     if (!head || bytes < head || *(const uint64_t *)partial != head)
-        return clf_tally_refuse(error);
+        return clf_accumulator_refuse(error);
     const char *next = (const char *)partial + WORD;
     for (unsigned i = 0; i < CLF_MAX_OPERANDS; i++) {
         const clf_array *sum = joint->sums[i];
@@ -112,6 +112,7 @@ bool clf_joint_merge(clf_joint *joint, const void *partial, size_t bytes, clf_er
         clf_add_integers(sum->type, sum->storage->host, next, bytes_of(sum));
         next += clf_round_up(bytes_of(sum), WORD);
     }
-    return tally ? tally->merge(tally, joint->whole.task, next, bytes - head, error)
-                 : bytes == head || clf_tally_refuse(error);
+    return accumulator
+               ? accumulator->merge(accumulator, joint->whole.task, next, bytes - head, error)
+               : bytes == head || clf_accumulator_refuse(error);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     clf_task task;
     clf_task *inner;
-    clf_tally *const *tally;
+    clf_accumulator *const *accumulator;
     size_t first;
     size_t shifts[CLF_MAX_OPERANDS]; /* Where each operand starts in the inner task's. */
 } slice;
@@ -48,19 +48,19 @@ static void make_pass(const clf_task *task, const clf_traits *device, const clf_
     inner->pass(inner, device, plan, index, pass);
 }
 
-static bool pass_on(clf_tally *tally, const clf_task *task, clf_range steps, const void *partial,
-                    clf_error **error) {
-    (void)tally;
+static bool pass_on(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
+                    const void *partial, clf_error **error) {
+    (void)accumulator;
     const slice *op = slice_of(task);
-    return clf_tally_add(*op->tally, op->inner, inner_steps(op, steps), partial, error);
+    return clf_accumulator_add(*op->accumulator, op->inner, inner_steps(op, steps), partial, error);
 }
 
-static clf_tally *new_tally(const clf_task *task, clf_error **error) {
+static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error) {
     (void)task;
-    clf_tally *tally = malloc(sizeof *tally);
-    if (clf_allocated(tally, error))
-        *tally = (clf_tally){.add = pass_on};
-    return tally;
+    clf_accumulator *accumulator = malloc(sizeof *accumulator);
+    if (clf_allocated(accumulator, error))
+        *accumulator = (clf_accumulator){.add = pass_on};
+    return accumulator;
 }
 
 static void clear(clf_task *task) {
@@ -159,7 +159,7 @@ clf_task *clf_slice_new(const clf_whole *whole, clf_range steps, clf_error **err
         .more_programs = inner->more_programs,
         .program = describe_program,
         .pass = inner->pass ? make_pass : NULL,
-        .new_tally = whole->tally ? new_tally : NULL,
+        .new_accumulator = whole->accumulator ? new_accumulator : NULL,
         .clear = clear,
     };
     if (!add_operands(op, whole, steps, error)) {
@@ -167,7 +167,7 @@ clf_task *clf_slice_new(const clf_whole *whole, clf_range steps, clf_error **err
         return NULL;
     }
     op->inner = clf_task_retain(inner);
-    op->tally = &whole->tally;
+    op->accumulator = &whole->accumulator;
     op->first = steps.begin;
     return &op->task;
 }

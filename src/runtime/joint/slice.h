@@ -3,20 +3,20 @@
 #ifndef CLF_RUNTIME_JOINT_SLICE_H
 #define CLF_RUNTIME_JOINT_SLICE_H
 
-#include "runtime/tiles/tally.h"
+#include "runtime/tiles/accumulator.h"
 
 /* A task, and what its slices have in common. */
 typedef struct {
     clf_task *task;
-    const clf_traits *device; /* One that can run it. Regions are the same for all those. */
-    clf_array **sums;         /* For each operand that is summed, what slices add to instead. */
-    clf_tally *tally;         /* It takes the partials of all slices. It may be NULL. */
+    const clf_traits *device;     /* One that can run it. Regions are the same for all those. */
+    clf_array **sums;             /* For each operand that is summed, what slices add to instead. */
+    clf_accumulator *accumulator; /* It takes the partials of all slices. It may be NULL. */
 } clf_whole;
 
 /* Whether the operand is written once all steps are in, and not by any of them. */
 static inline bool clf_is_answer(const clf_task *task, const clf_operand *operand) {
     return operand->access == CLF_SUMMED ||
-           (clf_operand_written(operand) && operand->untiled && !task->needs_sequel);
+           (clf_operand_written(operand) && operand->untiled && !task->needs_continuation);
 }
 
 /* Sets the bytes of each operand that the steps touch. What a task copies around its tiles' regions

@@ -7,39 +7,40 @@
 #define MOST_SECONDS 1e6
 
 double clf_backlog_seconds(const clf_fleet *fleet, unsigned device) {
-    return (double)fleet->standings[device].backlog / TICKS;
+    return (double)fleet->statuses[device].backlog / TICKS;
 }
 
 bool clf_backlog_is_on_host(const clf_fleet *fleet) {
     for (unsigned i = 0; i < fleet->device_count; i++)
-        if (fleet->devices[i].traits.kind == CLF_DEVICE_CPU && fleet->standings[i].backlog)
+        if (fleet->devices[i].traits.kind == CLF_DEVICE_CPU && fleet->statuses[i].backlog)
             return true;
     return false;
 }
 
 void clf_backlog_add(clf_job *job, double occupancy) {
-    const clf_seat *seats = job->schedule.seats;
+    const clf_participant *participants = job->schedule.participants;
     double rate = 0;
-    for (unsigned i = 0; i < job->schedule.seat_count; i++)
-        if (clf_seat_is_active(&seats[i]))
-            rate += 1 / (job->parts[i].expected > 0 ? job->parts[i].expected : CLF_UNKNOWN_SECONDS);
-    for (unsigned i = 0; i < job->schedule.seat_count; i++) {
-        if (!clf_seat_is_active(&seats[i]))
+    for (unsigned i = 0; i < job->schedule.device_count; i++)
+        if (clf_participant_is_active(&participants[i]))
+            rate +=
+                1 / (job->devices[i].expected > 0 ? job->devices[i].expected : CLF_UNKNOWN_SECONDS);
+    for (unsigned i = 0; i < job->schedule.device_count; i++) {
+        if (!clf_participant_is_active(&participants[i]))
             continue;
-        job->parts[i].load = (uint64_t)ceil(fmin(occupancy / rate, MOST_SECONDS) * TICKS);
-        job->fleet->standings[i].backlog += job->parts[i].load;
+        job->devices[i].load = (uint64_t)ceil(fmin(occupancy / rate, MOST_SECONDS) * TICKS);
+        job->fleet->statuses[i].backlog += job->devices[i].load;
     }
-    uint64_t seating = ++job->fleet->seatings;
-    job->model.seating = job->model.seating ? seating : 0;
+    uint64_t placement = ++job->fleet->placements;
+    job->model.placement = job->model.placement ? placement : 0;
 }
 
 void clf_backlog_reduce(clf_job *job, double part) {
-    for (unsigned i = 0; i < job->schedule.seat_count; i++) {
-        uint64_t *load = &job->parts[i].load;
+    for (unsigned i = 0; i < job->schedule.device_count; i++) {
+        uint64_t *load = &job->devices[i].load;
         uint64_t done = part < 1 ? (uint64_t)((double)*load * part) : *load;
         *load -= done;
         if (done)
-            job->fleet->standings[i].backlog -= done;
+            job->fleet->statuses[i].backlog -= done;
     }
 }
 

@@ -12,7 +12,8 @@ double clf_backlog_seconds(const clf_fleet *fleet, unsigned device);
 /* Whether a CPU device has work, and so needs the cores that a thread would spin on. */
 bool clf_backlog_is_on_host(const clf_fleet *fleet);
 
-/* Counts a job that has been seated. It takes the part `occupancy` of each of its devices. */
+/* Counts a job that has been given its devices. It takes the part `occupancy` of each of its
+ * devices. */
 void clf_backlog_add(clf_job *job, double occupancy);
 
 /* Takes off that part of what is left of the job, or all of it. */

@@ -6,8 +6,8 @@
 #include "runtime/express/express.h"
 #include "runtime/log.h"
 #include "runtime/placing/backlog.h"
+#include "runtime/placing/device_choice.h"
 #include "runtime/placing/readiness.h"
-#include "runtime/placing/seating.h"
 #include "runtime/tiles/copies.h"
 
 #include <string.h>
@@ -28,28 +28,28 @@ static bool may_use_slabs(const clf_job *job) {
 }
 
 /* Only those that are called are fitted, so that a device in reserve costs a small job nothing. */
-static bool seat_devices(clf_job *job, clf_error **error) {
+static bool choose_devices(clf_job *job, clf_error **error) {
     clf_error *refusal = NULL;
-    bool seated = false;
-    while (!seated && clf_seat_devices(job, may_use_slabs(job), CLF_ANY_DEVICE)) {
+    bool has_chosen = false;
+    while (!has_chosen && clf_choose_devices(job, may_use_slabs(job), CLF_ANY_DEVICE)) {
         if (job->express.is_allowed && clf_express_prepare(job, true))
             break;
-        seated = true;
-        for (unsigned i = 0; i < job->schedule.seat_count; i++) {
-            job->parts[i].fitted = false;
-            if (clf_seat_is_active(&job->schedule.seats[i]))
-                seated &= clf_fit(job, &job->fleet->devices[i], &refusal);
+        has_chosen = true;
+        for (unsigned i = 0; i < job->schedule.device_count; i++) {
+            job->devices[i].fitted = false;
+            if (clf_participant_is_active(&job->schedule.participants[i]))
+                has_chosen &= clf_fit(job, &job->fleet->devices[i], &refusal);
         }
     }
-    if (!seated && !job->express.ticket)
+    if (!has_chosen && !job->express.ticket)
         clf_error_share(error, job->setback ? job->setback : refusal);
     clf_error_release(refusal);
-    return seated || job->express.ticket;
+    return has_chosen || job->express.ticket;
 }
 
 static clf_division division_of(const clf_job *job) {
-    for (unsigned i = 0; may_use_slabs(job) && i < job->schedule.seat_count; i++)
-        if (clf_seat_is_active(&job->schedule.seats[i]) &&
+    for (unsigned i = 0; may_use_slabs(job) && i < job->schedule.device_count; i++)
+        if (clf_participant_is_active(&job->schedule.participants[i]) &&
             !job->fleet->devices[i].traits.shares_memory)
             return CLF_ANCHORED;
     if (job->schedule.adapts || job->schedule.fixed_steps)
@@ -71,7 +71,7 @@ static bool reserve(clf_job *job, clf_storage *storage, clf_device *device, clf_
 /* Readies the resident arrays for a device's share: in its slabs if it can, or else on the host. */
 static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error **error) {
     const clf_task *task = job->task;
-    bool *in_slab = job->parts[device->index].in_slab;
+    bool *in_slab = job->devices[device->index].in_slab;
     bool keeps = !device->traits.shares_memory;
     clf_tile_plan plan;
     clf_task_plan(task, &device->traits, share, &plan);
@@ -96,7 +96,7 @@ static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error 
 static bool place_shares(clf_job *job, clf_error **error) {
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
         clf_device *device = &job->fleet->devices[i];
-        clf_range share = job->schedule.seats[i].share;
+        clf_range share = job->schedule.participants[i].share;
         if (!clf_range_size(share))
             continue;
         job->round.anchor = i;
@@ -127,9 +127,10 @@ static bool place_on_host(clf_job *job, clf_error **error) {
 
 void clf_place_at_once(clf_job *job, int leader) {
     CLF_ASSERT_NOT_HELD(&job->fleet->lock);
-    if (!clf_job_check_inputs(job, NULL) || !clf_seat_devices(job, may_use_slabs(job), leader))
+    if (!clf_job_check_inputs(job, NULL) || !clf_choose_devices(job, may_use_slabs(job), leader))
         return;
-    bool follows = leader == CLF_ANY_DEVICE || clf_seat_is_active(&job->schedule.seats[leader]);
+    bool follows =
+        leader == CLF_ANY_DEVICE || clf_participant_is_active(&job->schedule.participants[leader]);
     if (follows && !clf_express_prepare(job, false))
         clf_job_hold_arrays(job, false);
 }
@@ -139,7 +140,7 @@ bool clf_place(clf_job *job, clf_error **error) {
     clf_job_hold_arrays(job, !job->queue.runs_alone); /* That one may first evict its own slabs. */
     if (!clf_job_check_inputs(job, error))
         return false;
-    if (job->task->steps && !seat_devices(job, error))
+    if (job->task->steps && !choose_devices(job, error))
         return false;
     if (job->express.ticket)
         return true;
@@ -157,14 +158,14 @@ bool clf_place(clf_job *job, clf_error **error) {
 bool clf_place_again_alone(clf_job *job) {
     bool lacks_room = false;
     for (unsigned i = 0; i < job->fleet->device_count; i++)
-        lacks_room |= job->parts[i].lacks_room;
+        lacks_room |= job->devices[i].lacks_room;
     if (!lacks_room || job->queue.runs_alone)
         return false;
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
-        clf_part *part = &job->parts[i];
+        clf_job_device *per_device = &job->devices[i];
         clf_waive_demand(job, i);
-        part->refused &= !part->lacks_room;
-        memset(part->in_slab, 0, sizeof part->in_slab);
+        per_device->refused &= !per_device->lacks_room;
+        memset(per_device->in_slab, 0, sizeof per_device->in_slab);
     }
     clf_backlog_clear(job);
     clf_job_hold_arrays(job, false);

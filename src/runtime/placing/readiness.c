@@ -5,7 +5,7 @@
 #include "runtime/built.h"
 #include "runtime/data/slabs.h"
 #include "runtime/log.h"
-#include "runtime/placing/experience.h"
+#include "runtime/placing/model.h"
 #include "runtime/worker.h"
 
 #include <inttypes.h>
@@ -84,8 +84,8 @@ static bool make_request(const clf_job *job, const clf_task *task, clf_device *d
 bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
                    clf_tiling *tiling) {
     clf_tiling_request request;
-    if (!make_request(job, job->task, device, job->parts[device->index].in_slab, variant, &request,
-                      NULL))
+    if (!make_request(job, job->task, device, job->devices[device->index].in_slab, variant,
+                      &request, NULL))
         return false;
     *tiling = clf_tiling_choose(&request);
     tiling->most = clf_tiling_bytes(&request, tiling->most) <= request.memory ? tiling->most : 0;
@@ -119,71 +119,72 @@ static bool fit(clf_job *job, const clf_task *task, clf_device *device, const bo
 }
 
 void clf_waive_demand(clf_job *job, unsigned device) {
-    if (job->parts[device].demand)
-        clf_pool_waive(&job->fleet->devices[device].pool, job->parts[device].demand);
-    job->parts[device].demand = 0;
+    if (job->devices[device].demand)
+        clf_pool_waive(&job->fleet->devices[device].pool, job->devices[device].demand);
+    job->devices[device].demand = 0;
 }
 
 bool clf_fit(clf_job *job, clf_device *device, clf_error **error) {
-    clf_part *part = &job->parts[device->index];
-    clf_tiling *tiling = &job->schedule.seats[device->index].tiling;
+    clf_job_device *per_device = &job->devices[device->index];
+    clf_tiling *tiling = &job->schedule.participants[device->index].tiling;
     size_t need;
     clf_waive_demand(job, device->index);
     do {
         need = 0;
-        part->fitted = fit(job, job->task, device, part->in_slab, tiling, &need, error);
-    } while (part->fitted && need && !clf_pool_demand(&device->pool, need));
-    part->demand = part->fitted ? need : 0;
-    part->lacks_room = !part->fitted && need;
-    part->refused = !part->fitted;
-    return part->fitted;
+        per_device->fitted = fit(job, job->task, device, per_device->in_slab, tiling, &need, error);
+    } while (per_device->fitted && need && !clf_pool_demand(&device->pool, need));
+    per_device->demand = per_device->fitted ? need : 0;
+    per_device->lacks_room = !per_device->fitted && need;
+    per_device->refused = !per_device->fitted;
+    return per_device->fitted;
 }
 
 /* A source that one compiler rejects says nothing of the device itself. */
-static void note_failure(clf_standing *standing, const clf_task *task, const clf_error *error) {
+static void note_failure(clf_device_status *status, const clf_task *task, const clf_error *error) {
     clf_code code = clf_error_code(error);
-    clf_standing_set_warmth(standing, task->family,
-                            code == CLF_ERROR_BUILD ? CLF_UNBUILDABLE : CLF_COLD);
+    clf_status_set_warmth(status, task->family,
+                          code == CLF_ERROR_BUILD ? CLF_UNBUILDABLE : CLF_COLD);
     if (code != CLF_ERROR_BUILD)
-        clf_standing_fail(standing, clf_now());
+        clf_status_fail(status, clf_now());
 }
 
 clf_readying clf_readying_of(const clf_job *job, unsigned device) {
     CLF_ASSERT_HELD(&job->fleet->lock);
     clf_readying readying = {.task = clf_task_retain(job->task),
-                             .fitted = job->parts[device].fitted,
-                             .family_turn = job->model.family_turn,
-                             .tiling = job->schedule.seats[device].tiling};
-    memcpy(readying.in_slab, job->parts[device].in_slab, sizeof readying.in_slab);
+                             .fitted = job->devices[device].fitted,
+                             .family_ordinal = job->model.family_ordinal,
+                             .tiling = job->schedule.participants[device].tiling};
+    memcpy(readying.in_slab, job->devices[device].in_slab, sizeof readying.in_slab);
     return readying;
 }
 
 bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf_error **error) {
     CLF_ASSERT_NOT_HELD(&job->fleet->lock);
     const clf_task *task = readying->task;
-    clf_part *part = &job->parts[device->index];
-    clf_standing *standing = &job->fleet->standings[device->index];
+    clf_job_device *per_device = &job->devices[device->index];
+    clf_device_status *status = &job->fleet->statuses[device->index];
     if (!readying->fitted &&
         !fit(job, task, device, readying->in_slab, &readying->tiling, &(size_t){0}, error))
         return false;
-    bool is_warm = clf_standing_warmth(standing, task->family) == CLF_WARM;
-    uint64_t key = clf_experience_start_key(task, device);
+    bool is_warm = clf_status_warmth(status, task->family) == CLF_WARM;
+    uint64_t key = clf_model_start_key(task, device);
     double began = clf_now();
     if (!is_warm)
-        clf_standing_set_warmth(standing, task->family, CLF_WARMING);
-    readying->programs = clf_built_get(readying->task, device, &part->compiled, error);
+        clf_status_set_warmth(status, task->family, CLF_WARMING);
+    readying->programs = clf_built_get(readying->task, device, &per_device->compiled, error);
     if (!readying->programs) {
-        note_failure(standing, task, *error);
+        note_failure(status, task, *error);
         return false;
     }
-    readying->displays = clf_standing_displays(standing, device);
-    clf_standing_set_warmth(standing, task->family, CLF_WARM);
-    if (!is_warm || part->compiled)
+    readying->displays = clf_status_displays(status, device);
+    clf_status_set_warmth(status, task->family, CLF_WARM);
+    if (!is_warm || per_device->compiled)
         CLF_LOG(job->fleet, CLF_LOG_INFO, "job %" PRIu64 ": device %u %s its programs in %.3g s",
-                job->number, device->index, part->compiled ? "compiled" : "loaded",
+                job->number, device->index, per_device->compiled ? "compiled" : "loaded",
                 clf_now() - began);
     /* Compiling does not recur. */
-    if (!is_warm && !part->compiled && job->schedule.adapts)
-        clf_history_add(job->fleet->history, key, readying->family_turn, clf_now() - began);
+    if (!is_warm && !per_device->compiled && job->schedule.adapts)
+        clf_model_store_add(job->fleet->model_store, key, readying->family_ordinal,
+                            clf_now() - began);
     return true;
 }

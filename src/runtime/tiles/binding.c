@@ -26,19 +26,19 @@ static bool try_wrap(const clf_tile *tile, unsigned index, clf_host_span span,
     return true;
 }
 
-/* A parcel is the tile's own. Other memory is shared with its neighbours, so no buffer that is
- * written may take in a lead or a gap from it. An input must stay as it is, for the tile to run
+/* A staging buffer is the tile's own. Other memory is shared with its neighbours, so no buffer that
+ * is written may take in a lead or a gap from it. An input must stay as it is, for the tile to run
  * again, except that an express tile is then made anew. */
 static bool try_wrap_operand(const clf_tile *tile, unsigned index, clf_binding *binding) {
     const clf_operand *operand = &tile->job->task->operands[index];
     clf_host_span hull = hull_of(binding);
-    if (tile->parcels[index])
+    if (tile->staging_buffers[index])
         return (!operand->isolated || tile->is_express) &&
                try_wrap(tile, index, padded(hull, &tile->device->traits), binding);
     if (operand->isolated || (uintptr_t)hull.data % clf_max(operand->alignment, 1))
         return false;
     if (clf_operand_written(operand) &&
-        (binding->lead || operand->woven || clf_plan_has_gaps(tile->plan, index)))
+        (binding->lead || operand->interleaved || clf_plan_has_gaps(tile->plan, index)))
         return false;
     return try_wrap(tile, index, hull, binding);
 }
@@ -61,10 +61,11 @@ static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
         .storage = operand->array.storage,
         .region = tile->plan->regions[index],
         .bytes = clf_plan_bytes(tile->plan, index),
-        .lead = clf_operand_lead(operand, tile->plan->indices[index],
-                                 tile->parcels[index] ? CLF_MAX_ALIGNMENT : operand->alignment),
+        .lead =
+            clf_operand_lead(operand, tile->plan->indices[index],
+                             tile->staging_buffers[index] ? CLF_MAX_ALIGNMENT : operand->alignment),
     };
-    char *packed = tile->parcels[index] ? clf_tile_parcel_data(tile, index) : NULL;
+    char *packed = tile->staging_buffers[index] ? clf_tile_staged_data(tile, index) : NULL;
     for (unsigned p = 0; p < binding.region.count; p++) {
         clf_range piece = binding.region.pieces[p];
         binding.host[p] = packed ? (clf_host_span){packed, .bytes = clf_range_size(piece)}
@@ -78,7 +79,7 @@ static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
     }
     if (!binding.region.count || operand->access == CLF_SEED)
         return binding;
-    if (tile->job->parts[tile->device->index].in_slab[index])
+    if (tile->job->devices[tile->device->index].in_slab[index])
         binding.place = CLF_IN_SLAB;
     else if (!try_wrap_operand(tile, index, &binding))
         borrow_for(tile, index, &binding);
@@ -106,10 +107,10 @@ static clf_host_span merged_hull(const clf_binding *bindings, unsigned count, un
 }
 
 /* Whether a kernel can find its operand, which is `own`, in a buffer of `all`. A __constant one is
- * unmoved, and its buffer must be no larger than it is. */
+ * not rebased, and its buffer must be no larger than it is. */
 static bool can_lie_in(const clf_operand *operand, clf_host_span own, clf_host_span all) {
     size_t offset = (size_t)(own.data - all.data);
-    if (operand->unmoved)
+    if (operand->not_rebased)
         return own.bytes == all.bytes;
     if (operand->unshifted)
         return !offset;
@@ -188,7 +189,7 @@ void clf_bind(const clf_tile *tile, clf_binding *bindings) {
 
 bool clf_stage_unwrappable(clf_tile *tile) {
     for (unsigned i = 0; i < tile->job->task->operand_count; i++)
-        if (!tile->parcels[i] && bind_operand(tile, i).place == CLF_POOLED &&
+        if (!tile->staging_buffers[i] && bind_operand(tile, i).place == CLF_POOLED &&
             !clf_tile_stage(tile, i))
             return false;
     return true;

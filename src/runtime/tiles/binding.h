@@ -32,8 +32,8 @@ static inline bool clf_binding_starts_as_zeros(const clf_binding *binding) {
 /* Fills in a binding for each of the tile's list of buffers. They start as zeros. */
 void clf_bind(const clf_tile *tile, clf_binding *bindings);
 
-/* Puts in parcels what an express tile can't wrap, since to map a buffer would hold up the feeder.
- * Returns false if that can't be done. */
+/* Puts in staging buffers what an express tile can't wrap, since to map a buffer would hold up the
+ * feeder. Returns false if that can't be done. */
 bool clf_stage_unwrappable(clf_tile *tile);
 
 #endif

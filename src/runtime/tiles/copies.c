@@ -20,16 +20,16 @@ static bool fill(clf_job *job, unsigned from, clf_range bytes, char *data, clf_e
 
 static bool copy_to_writer(clf_job *job, const clf_copy *copy, clf_error **error) {
     clf_stream *stream = &job->io.streams[copy->to];
-    clf_parcel *parcel = clf_stream_take(stream, CHUNK_BYTES, error);
-    bool ok = parcel != NULL;
+    clf_staging_buffer *staging_buffer = clf_stream_take(stream, CHUNK_BYTES, error);
+    bool ok = staging_buffer != NULL;
     for (size_t at = copy->bytes.begin; ok && at < copy->bytes.end; at += CHUNK_BYTES) {
         clf_range chunk = {at, clf_min(at + CHUNK_BYTES, copy->bytes.end)};
-        ok = fill(job, copy->from, chunk, parcel->data, error) &&
+        ok = fill(job, copy->from, chunk, staging_buffer->data, error) &&
              clf_stream_write(stream, in_storage(&job->task->operands[copy->to].array, chunk),
-                              parcel->data, error);
+                              staging_buffer->data, error);
     }
-    if (parcel)
-        clf_stream_give(stream, parcel);
+    if (staging_buffer)
+        clf_stream_give(stream, staging_buffer);
     return ok;
 }
 

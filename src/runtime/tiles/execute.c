@@ -88,11 +88,12 @@ static bool ready_borrowed(clf_execution *run, unsigned index, clf_error **error
     return true;
 }
 
-/* A parcel that stands in for host memory which could not be wrapped counts as a transfer. */
+/* A staging buffer that stands in for host memory which could not be wrapped counts as a transfer.
+ */
 static bool is_staged(const clf_execution *run, unsigned index) {
     const clf_task *task = run->tile->job->task;
     return run->bindings[index].place == CLF_WRAPPED && run->tile->is_express &&
-           index < task->operand_count && run->tile->parcels[index] &&
+           index < task->operand_count && run->tile->staging_buffers[index] &&
            !clf_task_in_place(task, index);
 }
 

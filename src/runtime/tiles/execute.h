@@ -5,8 +5,8 @@
 #include "runtime/tiles/wrapping.h"
 
 /* Runs a tile through all the stages below. On success the results are in the slabs, host arrays or
- * parcels that the tile writes. Either way, none of its commands is still running. On failure it
- * can run again, unless it has lost data. */
+ * staging buffers that the tile writes. Either way, none of its commands is still running. On
+ * failure it can run again, unless it has lost data. */
 bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf_error **error);
 
 /* The arrays follow the tile's list of buffers. */

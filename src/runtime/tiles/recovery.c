@@ -15,7 +15,7 @@ static void check_memory(clf_job *job, bool ok) {
 }
 
 static void count_failure(clf_job *job, unsigned device, clf_error *error) {
-    job->parts[device].failures++;
+    job->devices[device].failures++;
     clf_error_release(job->setback);
     job->setback = NULL;
     clf_error_share(&job->setback, error);
@@ -23,9 +23,9 @@ static void count_failure(clf_job *job, unsigned device, clf_error *error) {
 
 /* Returns whether the job goes on. A refusal says less than an earlier failure does. */
 static bool retire(clf_job *job, unsigned device, clf_error *error) {
-    job->schedule.seats[device].state = CLF_SEAT_OUT;
+    job->schedule.participants[device].state = CLF_PARTICIPANT_OUT;
     check_memory(job, clf_schedule_give_up_share(&job->schedule, device));
-    if (!clf_schedule_has_seats(&job->schedule) && job->schedule.left)
+    if (!clf_schedule_has_devices(&job->schedule) && job->schedule.left)
         clf_error_share(&job->error, job->setback ? job->setback : error);
     return !job->error;
 }
@@ -62,13 +62,13 @@ void clf_recover_tile(clf_tile *tile, clf_error *error) {
     clf_job *job = tile->job;
     unsigned device = tile->device->index;
     clf_range steps = tile->steps;
-    clf_part *part = &job->parts[device];
+    clf_job_device *per_device = &job->devices[device];
     bool is_devices = clf_error_device(error) >= 0;
-    bool is_out = job->schedule.seats[device].state == CLF_SEAT_OUT;
+    bool is_out = job->schedule.participants[device].state == CLF_PARTICIPANT_OUT;
     if (is_devices)
         count_failure(job, device, error);
     if (is_devices && !is_out && clf_error_code(error) != CLF_ERROR_MEMORY)
-        clf_standing_fail(&job->fleet->standings[device], clf_now());
+        clf_status_fail(&job->fleet->statuses[device], clf_now());
     if (!is_devices || tile->has_lost_data)
         clf_error_share(&job->error, error);
     check_memory(job, clf_schedule_give_back(&job->schedule, device, steps));
@@ -80,8 +80,8 @@ void clf_recover_tile(clf_tile *tile, clf_error *error) {
         retire(job, device, error);
     } else if (clf_error_code(error) != CLF_ERROR_MEMORY || !shrink(job, device, steps)) {
         lose(job, device, error);
-    } else if (!part->shrunk) {
-        part->shrunk = true;
+    } else if (!per_device->shrunk) {
+        per_device->shrunk = true;
         warn(job, error, "it goes on with smaller tiles");
     }
     clf_error_release(error);

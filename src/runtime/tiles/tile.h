@@ -13,8 +13,9 @@ typedef struct clf_tile {
     bool is_express;
     bool has_lost_data;                /* It failed while it was changing the only copy. */
     bool unwrappable[CLF_MAX_BUFFERS]; /* Those of its list of buffers that it failed to wrap. */
-    clf_parcel *partial;               /* Or NULL. */
-    clf_parcel *parcels[]; /* For each operand, its own copy of the region, in host memory. */
+    clf_staging_buffer *partial;       /* Or NULL. */
+    clf_staging_buffer
+        *staging_buffers[]; /* For each operand, its own copy of the region, in host memory. */
 } clf_tile;
 
 /* Plans a tile, and calls the job's readers for it. They give each row once, so for steps that are
@@ -23,19 +24,19 @@ typedef struct clf_tile {
 clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, const clf_tile *failed,
                         clf_error **error);
 
-/* The one tile of an express job, with its inputs in parcels if the device needs them so. Returns
- * NULL if there is no memory for them. */
+/* The one tile of an express job, with its inputs in staging buffers if the device needs them so.
+ * Returns NULL if there is no memory for them. */
 clf_tile *clf_tile_open_express(clf_job *job, clf_device *device, const clf_tile_plan *plan);
 
-/* Gives an operand of an express tile a parcel, and fills it if it is an input. Returns false if
- * the region is too large, or there is no memory. */
+/* Gives an operand of an express tile a staging buffer, and fills it if it is an input. Returns
+ * false if the region is too large, or there is no memory. */
 bool clf_tile_stage(clf_tile *tile, unsigned operand);
 
-/* Where the region starts in an operand's parcel. */
-char *clf_tile_parcel_data(const clf_tile *tile, unsigned operand);
+/* Where the region starts in an operand's staging buffer. */
+char *clf_tile_staged_data(const clf_tile *tile, unsigned operand);
 
-/* Makes the results of a tile that has run count: it delivers its parcels and its partial, and
- * records where resident arrays are now current. */
+/* Makes the results of a tile that has run count: it delivers its staging buffers and its partial,
+ * and records where resident arrays are now current. */
 bool clf_tile_commit(const clf_tile *tile, clf_error **error);
 
 /* Frees the readers' rows if the tile has run, and otherwise its results. */

@@ -43,10 +43,10 @@ static unsigned first_sharer(const clf_binding *bindings, unsigned index) {
     return first;
 }
 
-/* An express tile first tries a parcel, since to map a buffer would hold up the feeder. */
+/* An express tile first tries a staging buffer, since to map a buffer would hold up the feeder. */
 static void copy_instead(clf_tile *tile, unsigned index) {
     bool may_stage =
-        tile->is_express && index < tile->job->task->operand_count && !tile->parcels[index];
+        tile->is_express && index < tile->job->task->operand_count && !tile->staging_buffers[index];
     tile->unwrappable[index] = !may_stage || !clf_tile_stage(tile, index);
 }
 

@@ -32,7 +32,7 @@ typedef struct {
 
 struct clf_tuning {
     _Atomic double least_work; /* That any entry serves. It is 0 while the files are unread. */
-    pthread_mutex_t lock;      /* Guards the rest. It is taken before the fleet's. */
+    pthread_mutex_t lock;      /* Guards the rest. */
     clf_tuning_policy policy;
     unsigned device_count;
     shelf shelves[][SHELVES];

@@ -20,7 +20,7 @@ bool clf_tuning_may_cover(clf_fleet *fleet, double work);
 
 typedef struct {
     const char *subject;
-    double work, ample_work; /* As for a dial. */
+    double work, ample_work; /* As for a tuning config. */
 } clf_topic;
 
 typedef enum {

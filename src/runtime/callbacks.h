@@ -1,0 +1,28 @@
+/* The callers' completion callbacks, and the thread that makes them. */
+#ifndef CLF_RUNTIME_CALLBACKS_H
+#define CLF_RUNTIME_CALLBACKS_H
+
+#include <clfleet/fleet.h>
+#include <clfleet/job.h>
+
+#include <pthread.h>
+
+typedef struct clf_callback clf_callback;
+
+/* It starts as zeros, and the fleet's lock guards it. */
+typedef struct {
+    bool started;
+    pthread_t thread;
+    pthread_cond_t wake;
+    clf_callback *first, *last; /* Those that are due. */
+    unsigned count;             /* They, and one that is being made. */
+    bool closes_fleet; /* A callback released the last handle. Only the thread uses this. */
+} clf_callback_queue;
+
+/* Makes the job's callbacks due. The caller holds the fleet's lock. */
+void clf_callbacks_post(clf_job *job);
+
+/* The fleet must be closing. */
+void clf_callbacks_stop(clf_fleet *fleet);
+
+#endif

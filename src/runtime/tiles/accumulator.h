@@ -1,0 +1,61 @@
+/* An accumulator is one job's account of the partials that its tiles send back. It may then have
+ * the job go on with another task, which is how work of several rounds stays one job. */
+#ifndef CLF_RUNTIME_TILES_ACCUMULATOR_H
+#define CLF_RUNTIME_TILES_ACCUMULATOR_H
+
+#include "runtime/task.h"
+
+#include <stdio.h>
+
+/* An operation allocates a struct that starts with this, and that free() can release. It lives as
+ * long as the job's handle, which is longer than the task does. */
+typedef struct clf_accumulator {
+    /* Takes each tile's partial once, at commit: one call at a time, in any order. */
+    bool (*add)(struct clf_accumulator *accumulator, const clf_task *task, clf_range steps,
+                const void *partial, clf_error **error);
+
+    /* If it is not NULL, this is called once all the task's tiles have been added. It may set
+     * `*sequel` to a sealed task, whose partials then come here too. That must have the same arrays
+     * with the same access, but may differ in which are tiled. Streams start again. */
+    bool (*close)(struct clf_accumulator *accumulator, const clf_task *task,
+                  clf_task **continuation, clf_error **error);
+
+    /* For a joint, before `close`. The first writes out what has been added, and forgets it. The
+     * second adds what any process's accumulator wrote, which is aligned for 64 bits. */
+    void (*take)(struct clf_accumulator *accumulator, const clf_task *task, FILE *to);
+    bool (*merge)(struct clf_accumulator *accumulator, const clf_task *task, const void *taken,
+                  size_t bytes, clf_error **error);
+
+    void (*clear)(struct clf_accumulator *accumulator); /* Or NULL. It is called as the job ends. */
+
+    pthread_mutex_t lock; /* Guards the operation's part while tiles run. */
+} clf_accumulator;
+
+/* An operand that an accumulator writes. It must not be a stream. */
+static inline clf_operand clf_tallied_operand(const char *name, const clf_array *array) {
+    return (clf_operand){name, *array, CLF_WRITE, .untiled = true, .off_slab = true};
+}
+
+/* Where `add` and `close` write it. */
+static inline void *clf_tallied_data(const clf_operand *operand) {
+    return operand->array.storage->host + operand->array.bytes.begin;
+}
+
+clf_accumulator *clf_accumulator_open(const clf_task *task, clf_error **error);
+bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
+                         const void *partial, clf_error **error);
+
+/* Reports that what was to be merged is of another launch, and returns false. */
+bool clf_accumulator_refuse(clf_error **error);
+
+/* `take` and `merge`, for a count in each bin. */
+void clf_accumulator_take_counts(uint64_t *counts, size_t bins, FILE *to);
+bool clf_accumulator_merge_counts(uint64_t *counts, size_t bins, const void *taken, size_t bytes,
+                                  clf_error **error);
+
+/* Unless there is a continuation, the host then has the only current copy of what the accumulator
+ * wrote. */
+bool clf_accumulator_close(clf_accumulator *accumulator, const clf_task *task,
+                           clf_task **continuation, clf_error **error);
+
+#endif
