@@ -146,6 +146,17 @@ static void find_magick_channels(const char *head, size_t *channels) {
         *channels = 3;
 }
 
+/* libvips gives any HEIF as RGB. A pixi box has an image's number of channels, after four bytes of
+ * version and flags. An auxC box means that one of the images is another's alpha. */
+static bool is_grey_heif(const char *head) {
+    const char *end = memmem(head, HEAD_BYTES, "mdat", 4), *at = head;
+    size_t size = end ? (size_t)(end - head) : HEAD_BYTES - 16, boxes = 0;
+    for (; (at = memmem(at, size - (size_t)(at - head), "pixi", 4)); at += 4, boxes++)
+        if (at + 8 >= head + size || at[8] != 1)
+            return false;
+    return boxes && !memmem(head, size, "auxC", 4);
+}
+
 bool libvips_check_header(image_reader *reader, const char *loader, size_t *channels,
                           GError **error) {
     g_autofree char *head = g_malloc0(HEAD_BYTES);
@@ -159,6 +170,8 @@ bool libvips_check_header(image_reader *reader, const char *loader, size_t *chan
         return check_jxl(reader, head, error);
     if (strstr(loader, "Pdf"))
         *channels = 3; /* A page is drawn on opaque white. */
+    else if (strstr(loader, "Heif") && is_grey_heif(head))
+        *channels = 1;
     else if (strstr(loader, "Fits"))
         tell_of_others(reader, count_fits_images(reader, head), "images");
     else if (g_str_has_prefix(head, "MATLAB 5.0"))

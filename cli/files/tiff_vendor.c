@@ -5,6 +5,7 @@
 
 /* MetaMorph's stacks have one page, and in this tag an entry for each plane. */
 #define TIFFTAG_METAMORPH_PLANES 33629
+#define TIFFTAG_GEL_SCALE 33445
 #define TIFFTAG_FLUOVIEW_STAMP 34362
 #define TIFFTAG_LSM_INFO 34412
 #define TIFFTAG_NDPI_FORMAT 65420
@@ -60,6 +61,15 @@ static bool has_false_lengths(const tiff_file *file) {
     return offset < file->bytes && TIFFGetStrileByteCount(handle, last) > file->bytes - offset;
 }
 
+/* Molecular Dynamics' scanners store either intensities or their square roots. */
+static bool has_square_roots(TIFF *handle) {
+    const guint32 square_roots = 2;
+    const TIFFField *field = TIFFFindField(handle, TIFFTAG_GEL_SCALE, TIFF_LONG);
+    uint32_t count;
+    const guint32 *scale = field ? tiff_private_tag(handle, TIFFTAG_GEL_SCALE, &count) : NULL;
+    return scale && count && *scale == square_roots;
+}
+
 bool tiff_vendor_check_page(const tiff_file *file, GError **error) {
     TIFF *handle = file->handle;
     bool ndpi = has_tag(handle, TIFFTAG_NDPI_FORMAT);
@@ -72,6 +82,10 @@ bool tiff_vendor_check_page(const tiff_file *file, GError **error) {
                     "NDPI images of more than %d pixels on a side are not supported; --level "
                     "chooses a smaller one",
                     JPEG_MAX_SIDE);
+    if (has_square_roots(handle))
+        return FAIL(error,
+                    "it is a GEL file whose samples are the square roots of its intensities, "
+                    "which is not supported");
     if (has_false_lengths(file))
         return FAIL(error,
                     "it is a compressed LSM file whose strips' lengths are not TIFF's, which "

@@ -26,6 +26,13 @@ def test_an_image_keeps_its_own_channels(clfleet, noise, name, shape):
     assert_same(clfleet.filter(name, COPY), image)
 
 
+@pytest.mark.parametrize("shape", [(32, 48), (32, 48, 3), (32, 48, 4)])
+def test_an_avif_keeps_its_own_channels(clfleet, noise, shape):
+    image = noise(shape)
+    Path("a.avif").write_bytes(imagecodecs.avif_encode(image, level=100))
+    assert_same(clfleet.filter("a.avif", COPY), image)
+
+
 def test_a_page_of_a_pdf_has_no_alpha(clfleet, noise):
     Image.fromarray(noise((32, 48, 3))).save("a.pdf")
     assert clfleet.filter("a.pdf", COPY).shape == (32, 48, 3)

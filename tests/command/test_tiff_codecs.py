@@ -268,3 +268,11 @@ def test_lerc_s_masked_pixels_have_no_data(clfleet, noise):
     write_lerc(noise((8, 9), "u2"), valid, {})
     line = refusal(clfleet)
     assert "mask" in line and "damaged" not in line
+
+
+def test_a_gel_of_square_roots_is_not_read_as_intensities(clfleet, noise):
+    image = noise((8, 9), "u2")
+    tifffile.imwrite("a.gel", image, extratags=[(33445, "I", 1, 128, True)])
+    np.testing.assert_array_equal(clfleet.filter("a.gel", COPY), image)
+    tifffile.imwrite("a.gel", image, extratags=[(33445, "I", 1, 2, True)])
+    assert "square roots" in clfleet.fails(1, "stats", "a.gel")
