@@ -15,8 +15,8 @@ typedef struct clf_accumulator {
                 const void *partial, clf_error **error);
 
     /* If it is not NULL, this is called once all the task's tiles have been added. It may set
-     * `*sequel` to a sealed task, whose partials then come here too. That must have the same arrays
-     * with the same access, but may differ in which are tiled. Streams start again. */
+     * `*continuation` to a sealed task, whose partials then come here too. That must have the same
+     * arrays with the same access, but may differ in which are tiled. Streams start again. */
     bool (*close)(struct clf_accumulator *accumulator, const clf_task *task,
                   clf_task **continuation, clf_error **error);
 
