@@ -1,12 +1,17 @@
 #include "ops/filter/average.h"
 
-#include <assert.h>
+#include "base/assert.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
 
 /* Most weights need one attempt, and hardly any more than 20. */
 #define MAX_ATTEMPTS 64
+
+/* The search for less bias ends at this many units, or once it has tried this many weights. */
+#define SMALL_BIAS 8
+#define MAX_TRIED 16384
 
 /* No sum of weights that is further below 1 than this can be rounded up past it. */
 #define NEARLY_ONE 0.999
@@ -84,6 +89,30 @@ static bool is_exact_and_finite(const search *s, int64_t nudges) {
            kernel_result(s, below_one, false) < 1;
 }
 
+/* How far the rounded weights' true sum is from 1, in units. On ones the kernel's rounding errors
+ * cancel that, but on other data they do not, and it adds to the error of every result. */
+static double bias_of(const search *s) {
+    long double total = 0;
+    for (size_t i = 0; i < s->sum.count; i++)
+        total += s->rounded[i];
+    return (double)fabsl(total - 1) / unit_of(s->sum.real);
+}
+
+/* Leaves weights with which ones give exactly 1, and whose bias is small or the least found. */
+static bool find_exact(search *s) {
+    search best = *s;
+    double least = INFINITY;
+    for (; s->attempt < MAX_ATTEMPTS; s->attempt++) {
+        if (is_exact_and_finite(s, fewest_nudges(s)) && bias_of(s) < least) {
+            least = bias_of(s);
+            best = *s;
+        }
+        if (least <= SMALL_BIAS || (least < INFINITY && s->attempt * s->sum.count > MAX_TRIED))
+            break;
+    }
+    return least < INFINITY && is_exact_and_finite(&best, fewest_nudges(&best));
+}
+
 /* Dividing weights by their sum leaves it a few units away from 1. */
 static double slack_of(clf_type real) {
     return 8 * unit_of(real);
@@ -94,7 +123,7 @@ bool clf_is_average(clf_type real, long double total) {
 }
 
 void clf_average_round(clf_weighted_sum sum, const double *exact, double *rounded) {
-    assert(sum.count > 0);
+    CLF_ASSERT(sum.count > 0);
     search s = {sum, exact, rounded, 0};
     long double total = 0;
     for (size_t i = 0; i < sum.count; i++)
@@ -102,11 +131,8 @@ void clf_average_round(clf_weighted_sum sum, const double *exact, double *rounde
     if (try_nudges(&s, 0) < NEARLY_ONE || !clf_is_average(sum.real, total))
         return;
     if (total >= 1 - slack_of(sum.real)) {
-        if (is_exact_and_finite(&s, 0))
+        if (is_exact_and_finite(&s, 0) || find_exact(&s))
             return;
-        for (; s.attempt < MAX_ATTEMPTS; s.attempt++)
-            if (is_exact_and_finite(&s, fewest_nudges(&s)))
-                return;
     }
     /* Any sum below 1 keeps the bounds. */
     if (try_nudges(&s, 0) >= 1)

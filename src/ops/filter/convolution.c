@@ -1,10 +1,10 @@
 #include "ops/filter/convolution.h"
 
+#include "base/assert.h"
 #include "base/error.h"
 #include "base/type.h"
 #include "ops/filter/average.h"
 
-#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -118,7 +118,7 @@ double *clf_convolution_numbers(clf_stage *stage, const double *weights, size_t 
     size_t size[3], used = 1;
     for (unsigned d = 0; d < 3; d++)
         used *= size[d] = terms->are_mirrored[d] ? stage->size[d] / 2 : stage->size[d];
-    assert(used > 0);
+    CLF_ASSERT(used > 0);
     *count = used + (terms->are_scaled ? CLF_CONVOLUTION_HEADER : 0);
     double *numbers = malloc((*count + used) * sizeof *numbers);
     if (!clf_allocated(numbers, error))
