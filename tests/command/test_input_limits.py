@@ -78,7 +78,7 @@ def test_a_long_integer_does_not_cost_a_stack_its_axes(clfleet):
     shaped(f'[{2**64}, {-(2**70)}], "spacing": 0.00012345678901234567}}')
     clfleet("filter", "a.tif", "b.tif", COPY)
     kept = {"shape": [2, 8, 9], "axes": "CYX", "spacing": 0.00012345678901234567}
-    assert json.loads(description("b.tif")) == kept
+    assert json.loads(description("b.tif")) == kept | {"a": [2**64, -(2**70)]}
 
 
 def test_a_json_string_that_never_ends_is_passed_over(clfleet):

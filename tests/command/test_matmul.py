@@ -302,7 +302,7 @@ def test_mismatched_shapes_are_named(clfleet, first, second, options, phrases):
         (2, "f4.npy f4.npy out.npy --add f8.npy", "'f4.npy' holds f32 and 'f8.npy' holds f64"),
         (2, "i4.npy i4.npy out.npy", "'i4.npy' holds i32"),
         (2, "f4.npy f4.npy out.npy --beta 2", "--add"),
-        (2, "f4.npy f4.npy out.npy --alpha 1,5", "not '1,5'"),
+        (2, "f4.npy f4.npy out.npy --alpha 1,5", "as in 1.5"),
         (2, "f4.npy f4.npy out.npy --alpha=", "not ''"),
         (2, "f8.npy f8.npy out.npy --alpha nan", "finite"),
         (2, "f4.npy f4.npy out.npy --alpha 1e39", "range of the matrices' f32"),

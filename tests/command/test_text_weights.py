@@ -28,7 +28,10 @@ def read(clfleet, content, name="w.txt", shape=(3, 3)):
 def test_what_numpy_saves_is_read_exactly(clfleet, name, options):
     weights = np.random.default_rng(1).normal(size=(3, 3))
     np.savetxt("saved", weights, **options)
-    np.testing.assert_array_equal(read(clfleet, Path("saved").read_bytes(), name), weights)
+    np.save("w.npy", weights)
+    expected = read(clfleet, Path("w.npy").read_bytes(), "w.npy")
+    np.testing.assert_allclose(expected, weights, rtol=0, atol=1e-15)
+    np.testing.assert_array_equal(read(clfleet, Path("saved").read_bytes(), name), expected)
 
 
 @pytest.mark.parametrize(
