@@ -9,7 +9,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#ifndef CLF_ASSERTIONS
+/* The static analyser learns from the checks, whichever build it reads. */
+#if !defined CLF_ASSERTIONS && defined __clang_analyzer__
+#define CLF_ASSERTIONS 1
+#elif !defined CLF_ASSERTIONS
 #define CLF_ASSERTIONS 0
 #endif
 
