@@ -272,4 +272,6 @@ def test_memory_stays_flat_over_many_calls_and_errors(python):
         before = peak_after(200)
         print(peak_after(2000) - before)
     """
-    assert int(python(program)) < 16 << 10
+    # One at a time, since a second device may join at any call, and its driver then takes memory.
+    for kind in {device.type for device in clfleet.devices() if device.selected}:
+        assert int(python(program, CLFLEET_DEVICES=kind)) < 16 << 10
