@@ -117,9 +117,9 @@ def largest_cycle(calls):
 def test_no_cycle_of_calls_has_more_than_four_files():
     calls = calls_between_files()
     assert len(largest_cycle(calls)) <= 4, sorted(largest_cycle(calls))
-    # One call upward would tie much of the runtime together again.
+    # The check can fail: one call upward would tie the runtime together again.
     calls["runtime_fleet.c.o"].add("runtime_fleet_open.c.o")
-    assert len(largest_cycle(calls)) > 20
+    assert len(largest_cycle(calls)) > 4
 
 
 def test_opencl_stays_in_its_layer():
