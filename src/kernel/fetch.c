@@ -10,7 +10,7 @@ bool clf_fetch_input(const clf_array *array, clf_range part, void *data, clf_err
     clf_stream stream;
     clf_stream_init(&stream, storage);
     bool ok = clf_storage_check(storage, array->bytes, error) &&
-              (!clf_range_size(bytes) || clf_stream_fetch(&stream, bytes, data, NULL, error));
+              (!clf_range_size(bytes) || clf_stream_fetch(&stream, bytes, data, error));
     clf_stream_destroy(&stream);
     return ok;
 }

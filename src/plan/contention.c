@@ -21,7 +21,7 @@ typedef struct {
 static totals count(const clf_schedule *schedule) {
     totals all = {0};
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        const clf_participant *participant = &schedule->participants[i];
+        const clf_participant *participant = schedule->participants[i];
         bool works = participant->state == CLF_PARTICIPANT_READY && participant->pace.done > 0;
         all.done += participant->pace.done;
         all.has_host |= works && participant->on_host;

@@ -28,7 +28,7 @@ double clf_forecast_end(const clf_outlook *outlooks, unsigned count, unsigned wi
 static const clf_participant *reference(const clf_schedule *schedule, double now) {
     const clf_participant *best = NULL;
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        const clf_participant *participant = &schedule->participants[i];
+        const clf_participant *participant = schedule->participants[i];
         if (clf_participant_is_active(participant) &&
             clf_pace_now(&participant->pace, 0, now) > 0 &&
             (!best || participant->pace.done > best->pace.done))
@@ -53,7 +53,7 @@ bool clf_forecast_outlooks(const clf_schedule *schedule, unsigned also, double n
         return false;
     double known_pace = clf_pace_now(&known->pace, 0, now);
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        const clf_participant *participant = &schedule->participants[i];
+        const clf_participant *participant = schedule->participants[i];
         outlooks[i] = (clf_outlook){0};
         if (i != also && (!clf_participant_is_active(participant) ||
                           clf_contention_holds_back(schedule, participant)))
@@ -70,13 +70,13 @@ bool clf_forecast_outlooks(const clf_schedule *schedule, unsigned also, double n
 
 static bool any_is_ready(const clf_schedule *schedule) {
     for (unsigned i = 0; i < schedule->device_count; i++)
-        if (schedule->participants[i].state == CLF_PARTICIPANT_READY)
+        if (schedule->participants[i]->state == CLF_PARTICIPANT_READY)
             return true;
     return false;
 }
 
 bool clf_forecast_wants(const clf_schedule *schedule, unsigned device, double now) {
-    const clf_participant *participant = &schedule->participants[device];
+    const clf_participant *participant = schedule->participants[device];
     double waited = now - schedule->began_at;
     /* With nothing to go by, what is spent on starting another is kept in step with the wait. */
     if (!any_is_ready(schedule))

@@ -55,7 +55,7 @@ typedef struct {
 } clf_contention_probe;
 
 typedef struct {
-    clf_participant *participants;
+    clf_participant *const *participants; /* One for each device. */
     unsigned device_count;
     size_t steps, grain;
     size_t period;      /* If not 0, a tile lies within one period or is whole periods. */

@@ -13,12 +13,12 @@ static void divide(clf_schedule *schedule) {
     size_t units = clf_divide_up(schedule->steps, unit), given = 0, takers = 0;
     double speed_left = 0;
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        bool takes = clf_participant_is_active(&schedule->participants[i]);
-        speed_left += takes ? schedule->participants[i].speed : 0;
+        bool takes = clf_participant_is_active(schedule->participants[i]);
+        speed_left += takes ? schedule->participants[i]->speed : 0;
         takers += takes;
     }
     for (unsigned i = 0; i < schedule->device_count && given < units; i++) {
-        clf_participant *participant = &schedule->participants[i];
+        clf_participant *participant = schedule->participants[i];
         if (!clf_participant_is_active(participant))
             continue;
         size_t left = units - given;
@@ -38,7 +38,7 @@ void clf_schedule_open(clf_schedule *schedule, clf_division division, double now
     schedule->left = schedule->steps;
     schedule->next = has_stretches(schedule) ? schedule->steps : 0;
     for (unsigned i = 0; i < schedule->device_count; i++)
-        schedule->participants[i].called_at = now;
+        schedule->participants[i]->called_at = now;
     if (division != CLF_PULLED)
         divide(schedule);
 }
@@ -48,7 +48,7 @@ static const clf_participant *whose_turn(const clf_schedule *schedule) {
     const clf_participant *chosen = NULL;
     double most = 0;
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        const clf_participant *participant = &schedule->participants[i];
+        const clf_participant *participant = schedule->participants[i];
         double left = (double)clf_range_size(participant->share);
         if (left > 0 && left / (left + (double)participant->issued) > most) {
             most = left / (left + (double)participant->issued);
@@ -64,7 +64,7 @@ static bool owed_to_others(const clf_schedule *schedule, const clf_participant *
         return false;
     size_t waiting = 0, tile = participant->tiling.most;
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        const clf_participant *other = &schedule->participants[i];
+        const clf_participant *other = schedule->participants[i];
         if (clf_participant_is_active(other) && !other->issued) {
             waiting++;
             tile = clf_max(tile, other->tiling.most);
@@ -100,7 +100,7 @@ static clf_range fit_periods(const clf_schedule *schedule, size_t begin, size_t 
 }
 
 clf_range clf_schedule_offer(const clf_schedule *schedule, unsigned device, double now) {
-    const clf_participant *participant = &schedule->participants[device];
+    const clf_participant *participant = schedule->participants[device];
     if (participant->state != CLF_PARTICIPANT_READY ||
         participant->running >= participant->tiling.lanes ||
         clf_contention_holds_back(schedule, participant))
@@ -112,7 +112,7 @@ clf_range clf_schedule_offer(const clf_schedule *schedule, unsigned device, doub
 }
 
 void clf_schedule_issue(clf_schedule *schedule, unsigned device, clf_range tile) {
-    clf_participant *participant = &schedule->participants[device];
+    clf_participant *participant = schedule->participants[device];
     size_t steps = clf_range_size(tile);
     if (schedule->returned.count && schedule->returned.ranges[0].begin == tile.begin) {
         /* Taking from the front of a range needs no memory. */
@@ -128,34 +128,34 @@ void clf_schedule_issue(clf_schedule *schedule, unsigned device, clf_range tile)
 }
 
 void clf_schedule_begin(clf_schedule *schedule, unsigned device, clf_range tile, double now) {
-    clf_pace_begin(&schedule->participants[device].pace, clf_range_size(tile), now);
+    clf_pace_begin(&schedule->participants[device]->pace, clf_range_size(tile), now);
 }
 
 void clf_schedule_end(clf_schedule *schedule, unsigned device, clf_range tile, double began,
                       double now) {
-    clf_pace_end(&schedule->participants[device].pace, clf_range_size(tile), began, now);
-    schedule->participants[device].running--;
-    if (!schedule->participants[device].on_host)
+    clf_pace_end(&schedule->participants[device]->pace, clf_range_size(tile), began, now);
+    schedule->participants[device]->running--;
+    if (!schedule->participants[device]->on_host)
         clf_contention_review(schedule, now);
 }
 
 bool clf_schedule_give_back(clf_schedule *schedule, unsigned device, clf_range tile) {
-    clf_pace_drop(&schedule->participants[device].pace, clf_range_size(tile));
-    schedule->participants[device].running--;
+    clf_pace_drop(&schedule->participants[device]->pace, clf_range_size(tile));
+    schedule->participants[device]->running--;
     schedule->left += clf_range_size(tile);
     return clf_range_set_add(&schedule->returned, tile);
 }
 
 bool clf_schedule_give_up_share(clf_schedule *schedule, unsigned device) {
-    clf_range share = schedule->participants[device].share;
-    schedule->participants[device].share = (clf_range){0, 0};
+    clf_range share = schedule->participants[device]->share;
+    schedule->participants[device]->share = (clf_range){0, 0};
     return !has_stretches(schedule) || clf_range_set_add(&schedule->returned, share);
 }
 
 bool clf_schedule_shrink(clf_schedule *schedule, unsigned device, size_t steps) {
-    clf_tiling *tiling = &schedule->participants[device].tiling;
+    clf_tiling *tiling = &schedule->participants[device]->tiling;
     size_t grain = schedule->grain;
-    if (steps <= grain && tiling->lanes == 1 && !schedule->participants[device].running)
+    if (steps <= grain && tiling->lanes == 1 && !schedule->participants[device]->running)
         return false;
     tiling->most = clf_min(tiling->most, clf_max(steps / 2 / grain, 1) * grain);
     tiling->least = clf_min(tiling->least, tiling->most);
@@ -164,13 +164,13 @@ bool clf_schedule_shrink(clf_schedule *schedule, unsigned device, size_t steps) 
 }
 
 bool clf_schedule_needs(const clf_schedule *schedule, unsigned device, double now) {
-    const clf_participant *participant = &schedule->participants[device];
+    const clf_participant *participant = schedule->participants[device];
     if (participant->state != CLF_PARTICIPANT_RESERVE || !schedule->left ||
         schedule->division == CLF_ANCHORED)
         return false;
     bool has_better = false;
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        const clf_participant *other = &schedule->participants[i];
+        const clf_participant *other = schedule->participants[i];
         if (clf_participant_is_active(other))
             return schedule->adapts && !participant->last_resort &&
                    now - schedule->began_at >= schedule->patience &&
@@ -181,7 +181,7 @@ bool clf_schedule_needs(const clf_schedule *schedule, unsigned device, double no
 }
 
 void clf_schedule_call(clf_schedule *schedule, unsigned device, double now) {
-    clf_participant *participant = &schedule->participants[device];
+    clf_participant *participant = schedule->participants[device];
     participant->state = CLF_PARTICIPANT_CALLED;
     participant->called_at = now;
     participant->late = true;
@@ -190,13 +190,13 @@ void clf_schedule_call(clf_schedule *schedule, unsigned device, double now) {
 bool clf_schedule_has_only_returned(const clf_schedule *schedule) {
     bool adrift = schedule->division == CLF_ANCHORED && schedule->returned.count;
     for (unsigned i = 0; adrift && i < schedule->device_count; i++)
-        adrift = !clf_range_size(schedule->participants[i].share);
+        adrift = !clf_range_size(schedule->participants[i]->share);
     return adrift;
 }
 
 bool clf_schedule_has_devices(const clf_schedule *schedule) {
     for (unsigned i = 0; i < schedule->device_count; i++)
-        if (schedule->participants[i].state != CLF_PARTICIPANT_OUT)
+        if (schedule->participants[i]->state != CLF_PARTICIPANT_OUT)
             return true;
     return false;
 }

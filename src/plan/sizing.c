@@ -71,7 +71,7 @@ static size_t display_limit(const clf_schedule *schedule, const clf_participant 
 static bool has_other(const clf_schedule *schedule, unsigned device,
                       clf_participant_state at_least) {
     for (unsigned i = 0; i < schedule->device_count; i++)
-        if (i != device && schedule->participants[i].state >= at_least)
+        if (i != device && schedule->participants[i]->state >= at_least)
             return true;
     return false;
 }
@@ -79,7 +79,7 @@ static bool has_other(const clf_schedule *schedule, unsigned device,
 /* Tiles shrink as the work runs out, so that lanes finish close together. A device that has yet to
  * prove itself keeps them short, for a reserve to be able to take over. */
 static double steps_alone(const clf_schedule *schedule, unsigned device, size_t open, double now) {
-    const clf_participant *participant = &schedule->participants[device];
+    const clf_participant *participant = schedule->participants[device];
     double steps = (double)open / (participant->tiling.serial ? 1 : participant->tiling.lanes);
     /* If even the smallest tile was too long, its time may be all the driver's, and that of the
      * tiles that it waited behind. */
@@ -104,7 +104,7 @@ static double lasting_part(const clf_schedule *schedule, const clf_outlook *outl
                            unsigned device) {
     double own = 0, all = 0;
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        const clf_participant *participant = &schedule->participants[i];
+        const clf_participant *participant = schedule->participants[i];
         double pace = participant->pace.done > 0 ? participant->pace.busy / participant->pace.done
                                                  : outlooks[i].pace;
         double rate =
@@ -118,11 +118,11 @@ static double lasting_part(const clf_schedule *schedule, const clf_outlook *outl
 /* Whether others would end all that is left before this device ended a tile of `steps`. */
 static bool would_be_last(const clf_schedule *schedule, const clf_outlook *outlooks,
                           unsigned device, double steps, double left) {
-    const clf_participant *participant = &schedule->participants[device];
+    const clf_participant *participant = schedule->participants[device];
     double soonest = INFINITY, doubt = 1;
     bool goes_on = participant->running;
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        const clf_participant *other = &schedule->participants[i];
+        const clf_participant *other = schedule->participants[i];
         if (i == device || outlooks[i].pace == 0)
             continue;
         if (participant->pace.done == 0 && participant->pace.prior == 0 &&
@@ -150,10 +150,10 @@ static double limit_among_others(const clf_schedule *schedule, const clf_partici
                                                     fmin(brief, growth_limit(participant, 8))));
     /* Dear steps would show all the difference in arithmetic that cheap ones hide. */
     for (unsigned i = 0; !participant->trusted && i < schedule->device_count; i++)
-        if (clf_participant_is_active(&schedule->participants[i]) &&
-            schedule->participants[i].on_host < participant->on_host)
+        if (clf_participant_is_active(schedule->participants[i]) &&
+            schedule->participants[i]->on_host < participant->on_host)
             steps = fmin(steps, (double)schedule->left * participant->nominal.peak /
-                                    schedule->participants[i].nominal.peak / DOUBT);
+                                    schedule->participants[i]->nominal.peak / DOUBT);
     return fmin(steps, steps_within(participant, seconds));
 }
 
@@ -168,7 +168,7 @@ static double worth_a_launch(const clf_participant *participant, double pace, do
 }
 
 static double steps_among_others(const clf_schedule *schedule, unsigned device, double now) {
-    const clf_participant *participant = &schedule->participants[device];
+    const clf_participant *participant = schedule->participants[device];
     /* If tiles are slow, to end together is worth more than to fill the device or spare it a
      * halo. */
     double usual = (double)participant->tiling.least;
@@ -195,7 +195,7 @@ static double steps_among_others(const clf_schedule *schedule, unsigned device, 
 }
 
 size_t clf_tile_steps(const clf_schedule *schedule, unsigned device, size_t open, double now) {
-    const clf_participant *participant = &schedule->participants[device];
+    const clf_participant *participant = schedule->participants[device];
     if (schedule->fixed_steps)
         return participant->tiling.most;
     bool competes = schedule->adapts && schedule->division == CLF_PULLED &&

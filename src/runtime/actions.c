@@ -76,7 +76,7 @@ static void place(clf_job *job) {
     }
     job->state = CLF_JOB_RUNNING;
     for (unsigned i = 0; i < job->schedule.device_count; i++)
-        if (clf_participant_is_active(&job->schedule.participants[i]))
+        if (clf_participant_is_active(&job->devices[i].participant))
             job->fleet->last_called = i;
 }
 
@@ -108,12 +108,10 @@ static void unanchor(clf_job *job) {
     job->schedule.division = CLF_PULLED;
     for (unsigned i = 0; i < job->schedule.device_count; i++) {
         clf_job_device *per_device = &job->devices[i];
-        if (job->schedule.participants[i].state != CLF_PARTICIPANT_READY)
+        if (per_device->participant.state != CLF_PARTICIPANT_READY)
             continue;
-        job->schedule.participants[i].state = CLF_PARTICIPANT_CALLED;
-        per_device->fitted = false;
-        for (unsigned operand = 0; operand < job->task->operand_count; operand++)
-            per_device->in_slab[operand] = false;
+        per_device->participant.state = CLF_PARTICIPANT_CALLED;
+        per_device->setup = (clf_job_setup){0};
     }
 }
 
@@ -209,7 +207,7 @@ static job_action *job_action_due(const clf_job *job) {
 }
 
 static bool start_is_due(const clf_job *job, unsigned device, double now) {
-    const clf_participant *participant = &job->schedule.participants[device];
+    const clf_participant *participant = &job->devices[device].participant;
     const clf_job_device *per_device = &job->devices[device];
     if (per_device->starting)
         return false;
@@ -222,7 +220,7 @@ static bool start_is_due(const clf_job *job, unsigned device, double now) {
  * driver is busy. */
 static void start(clf_job *job, clf_worker *worker, double now) {
     clf_device *device = worker->lane.device;
-    clf_participant *participant = &job->schedule.participants[device->index];
+    clf_participant *participant = &job->devices[device->index].participant;
     clf_job_device *per_device = &job->devices[device->index];
     bool is_needed = clf_schedule_needs(&job->schedule, device->index, now);
     if (is_needed)
@@ -230,7 +228,9 @@ static void start(clf_job *job, clf_worker *worker, double now) {
     per_device->starting = true;
     per_device->warms = false;
     clf_job_retain(job);
-    clf_readying readying = clf_readying_of(job, device->index);
+    clf_task *task = clf_task_retain(job->task);
+    clf_job_device draft = {.participant = *participant, .setup = per_device->setup};
+    uint32_t family_ordinal = job->model.family_ordinal;
     unsigned round = job->round.number;
     worker->start_key = clf_model_start_key(job->task, device);
     worker->starting = job;
@@ -242,8 +242,8 @@ static void start(clf_job *job, clf_worker *worker, double now) {
                 "reserve",
                 job->number, device->index);
     clf_error *error = NULL;
-    clf_get_ready(job, device, &readying, &error);
-    clf_task_release(readying.task);
+    clf_get_ready(job, task, family_ordinal, device, &draft, &error);
+    clf_task_release(task);
     lock(job, NULL);
     per_device->starting = false;
     if (error) {
@@ -251,10 +251,9 @@ static void start(clf_job *job, clf_worker *worker, double now) {
         clf_recover_start(job, device, error, job->round.number == round);
         job->active_workers--;
     } else if (job->state == CLF_JOB_RUNNING && job->round.number == round) {
-        per_device->programs = readying.programs;
-        per_device->fitted = true;
-        participant->tiling = readying.tiling;
-        participant->displays = readying.displays;
+        per_device->setup = draft.setup;
+        participant->tiling = draft.participant.tiling;
+        participant->displays = draft.participant.displays;
         participant->state = participant->state == CLF_PARTICIPANT_CALLED ? CLF_PARTICIPANT_READY
                                                                           : participant->state;
     }
@@ -289,8 +288,8 @@ static void set_waiting(const clf_schedule *schedule, clf_lane *lane) {
     lane->working_since = schedule->began_at;
     lane->spin_until = schedule->began_at + SPIN_SECONDS;
     for (unsigned i = 0; i < schedule->device_count; i++)
-        if (schedule->participants[i].on_host &&
-            clf_participant_is_active(&schedule->participants[i]))
+        if (schedule->participants[i]->on_host &&
+            clf_participant_is_active(schedule->participants[i]))
             lane->spin_until = 0;
 }
 
@@ -305,7 +304,7 @@ static void run_tile(clf_job *job, clf_lane *lane, clf_range steps, clf_tile *ti
     clf_error *error = NULL;
     unlock(job);
     tile = tile ? tile : clf_tile_open(job, lane->device, steps, NULL, &error);
-    bool ran = tile && clf_execute(tile, lane, per_device->programs, &error);
+    bool ran = tile && clf_execute(tile, lane, per_device->setup.programs, &error);
     if (tile)
         clf_tile_trim(tile, ran);
     if (ran && !job->io.has_writer) {
@@ -366,7 +365,7 @@ bool clf_action_is_due(const clf_job *job) {
 size_t clf_actions_due(const clf_job *job, unsigned device, double now) {
     if (!is_going(job))
         return 0;
-    const clf_participant *participant = &job->schedule.participants[device];
+    const clf_participant *participant = &job->devices[device].participant;
     size_t steps = clf_range_size(tile_due(job, device, now));
     if (!steps)
         return start_is_due(job, device, now);

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void free_tiles(clf_tile **list) {
     while (*list) {
@@ -47,10 +46,10 @@ void clf_job_go_on(clf_job *job, clf_task *continuation) {
     for (unsigned i = 0; i < schedule->device_count; i++) {
         clf_job_device *per_device = &job->devices[i];
         per_device->refused =
-            per_device->failures && schedule->participants[i].state == CLF_PARTICIPANT_OUT;
-        per_device->fitted = per_device->warms = per_device->lacks_room = false;
-        memset(per_device->in_slab, 0, sizeof per_device->in_slab);
-        schedule->participants[i] = (clf_participant){0};
+            per_device->failures && schedule->participants[i]->state == CLF_PARTICIPANT_OUT;
+        per_device->warms = false;
+        per_device->participant = (clf_participant){0};
+        per_device->setup = (clf_job_setup){0};
     }
     schedule->window = schedule->committed = job->io.steps_read = 0;
     schedule->probe = (clf_contention_probe){0};
@@ -63,7 +62,7 @@ void clf_job_go_on(clf_job *job, clf_task *continuation) {
 
 static void log_outcome(const clf_job *job) {
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
-        size_t in = job->traffic[i].in, out = job->traffic[i].out;
+        size_t in = job->devices[i].traffic.in, out = job->devices[i].traffic.out;
         if (in || out)
             CLF_LOG(job->fleet, CLF_LOG_INFO,
                     "job %" PRIu64 " moved %zu bytes to device %u, and %zu from it", job->number,

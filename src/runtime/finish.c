@@ -26,7 +26,7 @@ static void note_overdue(clf_fleet *fleet, const clf_worker *worker) {
     const clf_job *job = worker->starting;
     double waited = clf_now() - worker->start_began;
     if (!job->schedule.adapts ||
-        waited < job->schedule.participants[worker->lane.device->index].start)
+        waited < job->devices[worker->lane.device->index].participant.start)
         return;
     uint64_t key = worker->start_key;
     uint32_t ordinal = job->model.family_ordinal;

@@ -37,6 +37,17 @@ void clf_job_hold_arrays(clf_job *job, bool holds) {
     job->round.holds_arrays = holds;
 }
 
+/* What a device alone has is valid on no other, so `holder` lacks all of it. */
+bool clf_job_fetch(clf_job *job, unsigned operand, clf_range range, const clf_device *holder,
+                   clf_error **error) {
+    clf_storage *storage = job->task->operands[operand].array.storage;
+    bool ok = true;
+    for (unsigned i = 0; ok && storage->slabs && i < job->fleet->device_count; i++)
+        if (&job->fleet->devices[i] != holder)
+            ok = clf_resident_fetch_from(storage, i, range, &job->devices[i].traffic, error);
+    return ok;
+}
+
 bool clf_job_check_inputs(const clf_job *job, clf_error **error) {
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
@@ -69,9 +80,9 @@ static double measure_of(const clf_job *job, unsigned device, clf_usage measure)
     case CLF_USAGE_STEPS:
         return (double)per_device->steps;
     case CLF_USAGE_BYTES_IN:
-        return (double)job->traffic[device].in;
+        return (double)job->devices[device].traffic.in;
     case CLF_USAGE_BYTES_OUT:
-        return (double)job->traffic[device].out;
+        return (double)job->devices[device].traffic.out;
     case CLF_USAGE_BUSY_SECONDS:
         return per_device->busy_seconds +
                (per_device->busy_tiles ? clf_now() - per_device->busy_since : 0);

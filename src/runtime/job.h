@@ -17,26 +17,34 @@ typedef enum {
     CLF_JOB_ENDED,
 } clf_job_state;
 
-/* What the runtime knows of one device's work on a job. The scheduler's share of that is in the
- * job's schedule. */
+/* How a round's task runs on one device. */
 typedef struct {
     bool in_slab[CLF_MAX_OPERANDS]; /* Which operands it uses in its slabs. */
-    bool refused;                   /* It can't run the task, or has failed at it. */
-    bool lacks_room;                /* It refused only because slabs have its memory. */
     bool fitted;                    /* The size of its tiles has been chosen. */
-    bool shrunk;                    /* It ran out of memory, and the user has been told. */
+    bool lacks_room;                /* It can't be fitted, only because slabs have its memory. */
+    const cl_program *programs;     /* Set once the device is ready. */
+} clf_job_setup;
+
+/* One device's part in a job. */
+typedef struct {
+    /* These two start afresh in each round. */
+    clf_participant participant; /* All that the scheduler sees. */
+    clf_job_setup setup;
+
+    bool refused;  /* It can't run the task, or has failed at it. */
+    bool shrunk;   /* It ran out of memory, and the user has been told. */
     bool warms;    /* It is to build the programs for later jobs, though it stays in reserve. */
     bool starting; /* A worker is making its context or building its programs. */
     atomic_bool compiled; /* A program was not in the cache. That worker sets this unlocked. */
-    const cl_program *programs; /* Set once the device is ready. */
-    size_t demand;   /* The bytes that its pool keeps free of slabs, for the job's tiles. */
-    double expected; /* The seconds that the whole job should take it, or 0 if not known. */
-    uint64_t load;   /* What the job has added to its backlog. */
+    size_t demand;        /* The bytes that its pool keeps free of slabs, for the job's tiles. */
+    double expected;      /* The seconds that the whole job should take it, or 0 if not known. */
+    uint64_t load;        /* What the job has added to its backlog. */
 
     /* For clf_job_usage. */
     size_t tiles, steps, failures;
     unsigned busy_tiles;
     double busy_since, busy_seconds;
+    clf_traffic traffic; /* Its counts are atomic. */
 } clf_job_device;
 
 /* The job's place among the unfinished ones. queue.c owns this. */
@@ -109,7 +117,6 @@ struct clf_job {
     clf_accumulator *accumulator; /* Or NULL. It has a lock of its own. */
     clf_schedule schedule;
     clf_job_device *devices; /* One for each device. */
-    clf_traffic *traffic;    /* Likewise. Its counts are atomic. */
     /* Those that work on it unlocked. A round's last actions wait for them. */
     unsigned active_workers;
 
@@ -152,6 +159,11 @@ bool clf_job_open_streams(clf_job *job, clf_error **error);
 
 /* Keeps the slabs of its resident arrays from being evicted, or stops doing so. */
 void clf_job_hold_arrays(clf_job *job, bool holds);
+
+/* Brings `range` of an operand to the host, if it is resident. What `holder` has stays there,
+ * unless that is NULL. */
+bool clf_job_fetch(clf_job *job, unsigned operand, clf_range range, const clf_device *holder,
+                   clf_error **error);
 
 /* Fails if a failed job was to write what it reads. */
 bool clf_job_check_inputs(const clf_job *job, clf_error **error);

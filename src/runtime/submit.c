@@ -18,17 +18,17 @@
 
 /* Its arrays follow it in one block. */
 static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error) {
-    clf_job *job = calloc(
-        1, sizeof *job +
-               devices * (sizeof(clf_job_device) + sizeof(clf_traffic) + sizeof(clf_participant)) +
-               operands * sizeof(clf_use));
+    size_t device_bytes = sizeof(clf_job_device) + sizeof(clf_participant *);
+    clf_job *job = calloc(1, sizeof *job + devices * device_bytes + operands * sizeof(clf_use));
     if (!clf_allocated(job, error))
         return NULL;
     job->devices = (clf_job_device *)(job + 1);
-    job->traffic = (clf_traffic *)(job->devices + devices);
-    job->schedule.participants = (clf_participant *)(job->traffic + devices);
+    clf_participant **participants = (clf_participant **)(job->devices + devices);
+    for (unsigned i = 0; i < devices; i++)
+        participants[i] = &job->devices[i].participant;
+    job->schedule.participants = participants;
     job->schedule.device_count = devices;
-    job->uses = (clf_use *)(job->schedule.participants + devices);
+    job->uses = (clf_use *)(participants + devices);
     return job;
 }
 

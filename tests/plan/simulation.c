@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     simulation *s;
     clf_schedule schedule;
-    clf_participant participants[MAX_SIMULATED];
+    clf_participant participants[MAX_SIMULATED], *listed[MAX_SIMULATED];
     queued_tile queues[MAX_SIMULATED][MAX_LANES];
     double now;
 } run;
@@ -34,6 +34,7 @@ static void choose_devices(run *r) {
     const simulation *s = r->s;
     for (unsigned i = 0; i < s->count; i++) {
         const simulated_device *device = &s->devices[i];
+        r->listed[i] = &r->participants[i];
         r->participants[i] = (clf_participant){
             .state = device->in_reserve ? CLF_PARTICIPANT_RESERVE : CLF_PARTICIPANT_CALLED,
             .tiling = {s->least, s->steps, 1, device->lanes ? device->lanes : 1, !device->lanes},
@@ -45,7 +46,7 @@ static void choose_devices(run *r) {
             .pace.prior = device->is_known ? device->alone / (double)s->steps : 0,
         };
     }
-    r->schedule = (clf_schedule){.participants = r->participants,
+    r->schedule = (clf_schedule){.participants = r->listed,
                                  .device_count = s->count,
                                  .steps = s->steps,
                                  .grain = 1,

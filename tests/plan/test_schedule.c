@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t *seed;
     clf_schedule schedule;
-    clf_participant participants[MAX_PARTICIPANTS];
+    clf_participant participants[MAX_PARTICIPANTS], *listed[MAX_PARTICIPANTS];
     clf_range under_way[MAX_PARTICIPANTS][MAX_LANES];
     bool done[MAX_STEPS];
     double now;
@@ -16,7 +16,7 @@ typedef struct {
 
 static void deal(game *g, uint64_t *seed, size_t fixed_grains) {
     *g = (game){.seed = seed,
-                .schedule = {.participants = g->participants,
+                .schedule = {.participants = g->listed,
                              .device_count = (unsigned)pick(seed, 1, MAX_PARTICIPANTS),
                              .steps = pick(seed, 1, MAX_STEPS),
                              .grain = pick(seed, 1, 4)}};
@@ -25,6 +25,7 @@ static void deal(game *g, uint64_t *seed, size_t fixed_grains) {
     for (unsigned i = 0; i < g->schedule.device_count; i++) {
         size_t least = fixed_grains ? fixed_grains : pick(seed, 1, 8);
         size_t most = fixed_grains ? fixed_grains : pick(seed, least, 40);
+        g->listed[i] = &g->participants[i];
         g->participants[i] =
             (clf_participant){.state = CLF_PARTICIPANT_CALLED,
                               .tiling = {least * grain, most * grain, pick(seed, 1, 3) * grain,
@@ -161,8 +162,11 @@ static size_t claim(clf_schedule *schedule) {
 
 static void no_new_tile_starts_past_the_window(void **state) {
     clf_participant participant = {.state = CLF_PARTICIPANT_READY, .tiling = {10, 10, 1, 8, false}};
-    clf_schedule schedule = {
-        .participants = &participant, .device_count = 1, .steps = 99, .grain = 1, .window = 20};
+    clf_schedule schedule = {.participants = (clf_participant *[]){&participant},
+                             .device_count = 1,
+                             .steps = 99,
+                             .grain = 1,
+                             .window = 20};
     clf_schedule_open(&schedule, CLF_PULLED, 0);
     assert_int_equal(claim(&schedule), 10);
     assert_int_equal(claim(&schedule), 20);
@@ -177,8 +181,10 @@ static void no_new_tile_starts_past_the_window(void **state) {
 static void tiles_shrink_down_to_one_grain_on_one_lane(void **state) {
     clf_participant participant = {.state = CLF_PARTICIPANT_READY,
                                    .tiling = {64, 64, 4, 12, false}};
-    clf_schedule schedule = {
-        .participants = &participant, .device_count = 1, .steps = 640, .grain = 4};
+    clf_schedule schedule = {.participants = (clf_participant *[]){&participant},
+                             .device_count = 1,
+                             .steps = 640,
+                             .grain = 4};
     int times = 0;
     while (clf_schedule_shrink(&schedule, 0, participant.tiling.most))
         assert_true(++times <= 4);

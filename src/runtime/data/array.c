@@ -203,8 +203,7 @@ static bool bring_to_host(clf_array *array, bool writes, clf_error **error) {
     clf_await_conflicts(storage->fleet, clf_storage_use(storage, bytes, writes));
     if (writes)
         return !storage->slabs || clf_resident_reclaim(storage, bytes, error);
-    return clf_storage_check(storage, bytes, error) &&
-           (!storage->slabs || clf_resident_fetch(storage, bytes, NULL, NULL, error));
+    return clf_storage_check(storage, bytes, error) && clf_resident_fetch(storage, bytes, error);
 }
 
 const void *clf_array_read(clf_array *array, clf_error **error) {

@@ -63,7 +63,7 @@ bool clf_resident_write_back(clf_storage *storage, clf_device *device, clf_range
         ok = clf_lane_open(lane, error) && transfer(storage, lane, range, false, error) &&
              change(storage, clf_range_set_remove, &slab->dirty, range, error);
         if (traffic)
-            traffic[device->index].out += clf_range_size(range);
+            traffic->out += clf_range_size(range);
     }
     if (!ok)
         clf_resident_explain_loss(error);
@@ -101,20 +101,21 @@ bool clf_resident_promise(clf_storage *storage, unsigned device, clf_range range
     return change(storage, clf_range_set_add, &storage->slabs[device].valid, range, error);
 }
 
-bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device *holder,
-                        clf_traffic *traffic, clf_error **error) {
-    /* What a device alone has is valid on no other, so `holder` lacks all of it. */
-    for (unsigned i = 0; i < storage->fleet->device_count; i++) {
-        clf_device *device = &storage->fleet->devices[i];
-        /* Looking first avoids waiting for a kernel on a device that has nothing to give. */
-        if (device == holder || !clf_range_size(first_dirty(storage, &storage->slabs[i], range)))
-            continue;
-        bool ok = write_back(storage, device, range, traffic, error);
-        set_failed(storage, &storage->slabs[i], !ok);
-        if (!ok)
-            return false;
-    }
-    return true;
+bool clf_resident_fetch_from(clf_storage *storage, unsigned device, clf_range range,
+                             clf_traffic *traffic, clf_error **error) {
+    /* Looking first avoids waiting for a kernel on a device that has nothing to give. */
+    if (!clf_range_size(first_dirty(storage, &storage->slabs[device], range)))
+        return true;
+    bool ok = write_back(storage, &storage->fleet->devices[device], range, traffic, error);
+    set_failed(storage, &storage->slabs[device], !ok);
+    return ok;
+}
+
+bool clf_resident_fetch(clf_storage *storage, clf_range range, clf_error **error) {
+    bool ok = true;
+    for (unsigned i = 0; ok && storage->slabs && i < storage->fleet->device_count; i++)
+        ok = clf_resident_fetch_from(storage, i, range, NULL, error);
+    return ok;
 }
 
 bool clf_resident_reclaim(clf_storage *storage, clf_range range, clf_error **error) {

@@ -2,7 +2,7 @@
  * another through the host, since they share no context.
  *
  * The order of jobs ensures that nothing else writes a range while these work on it. They add the
- * bytes that they copy to `traffic`. */
+ * bytes that they copy to `traffic`, unless that is NULL. */
 #ifndef CLF_RUNTIME_DATA_RESIDENT_H
 #define CLF_RUNTIME_DATA_RESIDENT_H
 
@@ -21,10 +21,12 @@ size_t clf_resident_only_on(clf_storage *storage, unsigned device, clf_range ran
 bool clf_resident_write_back(clf_storage *storage, clf_device *device, clf_range within,
                              clf_traffic *traffic, clf_error **error);
 
-/* Brings `range` to the host, leaving out what `holder` already has, unless that is NULL. `traffic`
- * has an entry for each device, or is NULL. */
-bool clf_resident_fetch(clf_storage *storage, clf_range range, const clf_device *holder,
-                        clf_traffic *traffic, clf_error **error);
+/* Likewise, for a caller that has no claim on the device. */
+bool clf_resident_fetch_from(clf_storage *storage, unsigned device, clf_range range,
+                             clf_traffic *traffic, clf_error **error);
+
+/* Brings `range` to the host from every device, if the storage is resident. */
+bool clf_resident_fetch(clf_storage *storage, clf_range range, clf_error **error);
 
 /* Likewise, for the caller to write to. It fails on lost data only the first time that the loss is
  * reported. */

@@ -8,7 +8,7 @@
 bool clf_slab_covers(clf_storage *storage, clf_device *device, clf_range range);
 
 /* Makes or grows the slab to cover `range`. Having no room is not an error: it leaves `*kept`
- * false. The caller holds the storage. `traffic` is as for clf_resident_fetch. */
+ * false. The caller holds the storage. */
 bool clf_slab_reserve(clf_storage *storage, clf_device *device, clf_range range, bool *kept,
                       clf_traffic *traffic, clf_error **error);
 

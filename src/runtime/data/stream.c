@@ -156,12 +156,11 @@ bool clf_stream_read(clf_stream *stream, const clf_region *region, const clf_reg
     return keep(stream, region, next, data, error);
 }
 
-bool clf_stream_fetch(clf_stream *stream, clf_range range, char *data, clf_traffic *traffic,
-                      clf_error **error) {
+bool clf_stream_fetch(clf_stream *stream, clf_range range, char *data, clf_error **error) {
     clf_storage *storage = stream->storage;
     if (clf_storage_is_stream(storage))
         return read_bytes(stream, range, data, error);
-    if (storage->slabs && !clf_resident_fetch(storage, range, NULL, traffic, error))
+    if (!clf_resident_fetch(storage, range, error))
         return false;
     if (data != storage->host + range.begin)
         clf_copy_in_parallel(data, storage->host + range.begin, clf_range_size(range));

@@ -32,10 +32,8 @@ void clf_stream_give(clf_stream *stream, clf_staging_buffer *staging_buffer);
 bool clf_stream_read(clf_stream *stream, const clf_region *region, const clf_region *next,
                      char *data, clf_error **error);
 
-/* Fills `data` with `range` of a reader, or of any array in memory. `traffic` is as for
- * clf_resident_fetch. */
-bool clf_stream_fetch(clf_stream *stream, clf_range range, char *data, clf_traffic *traffic,
-                      clf_error **error);
+/* Fills `data` with `range` of a reader, or of any array in memory. */
+bool clf_stream_fetch(clf_stream *stream, clf_range range, char *data, clf_error **error);
 
 /* One call at a time, in order. */
 bool clf_stream_write(clf_stream *stream, clf_range range, const char *data, clf_error **error);

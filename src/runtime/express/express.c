@@ -29,7 +29,7 @@ bool clf_express_suits(const clf_task *task) {
 
 static void set_in_slabs(clf_job *job, unsigned device, bool in_slabs) {
     for (unsigned i = 0; i < job->task->operand_count; i++)
-        job->devices[device].in_slab[i] = in_slabs && job->uses[i].on_device;
+        job->devices[device].setup.in_slab[i] = in_slabs && job->uses[i].on_device;
 }
 
 static bool is_small_enough(const clf_task *task, const clf_device *device, double occupancy) {
@@ -112,7 +112,7 @@ static const clf_fitting *fitting_for(clf_job *job, clf_device *device) {
 static clf_device *lone_device(const clf_job *job) {
     clf_device *found = NULL;
     for (unsigned i = 0; i < job->schedule.device_count; i++) {
-        bool is_active = clf_participant_is_active(&job->schedule.participants[i]);
+        bool is_active = clf_participant_is_active(&job->devices[i].participant);
         if (job->devices[i].warms || (is_active && found))
             return NULL;
         found = is_active ? &job->fleet->devices[i] : found;
@@ -126,7 +126,7 @@ static clf_device *lone_device(const clf_job *job) {
 
 static bool is_one_tile(clf_job *job, const clf_device *device, const clf_fitting *fitting) {
     clf_schedule *schedule = &job->schedule;
-    clf_participant *participant = &schedule->participants[device->index];
+    clf_participant *participant = schedule->participants[device->index];
     double now = clf_now();
     participant->tiling = fitting->tiling;
     participant->displays = job->fleet->statuses[device->index].displays;
@@ -148,9 +148,10 @@ static bool ready_slab(clf_job *job, unsigned index, clf_device *device, const c
     clf_storage *storage = operand->array.storage;
     bool ok = clf_slab_covers(storage, device, clf_region_hull(region));
     if (!ok && may_wait)
-        clf_slab_reserve(storage, device, clf_region_hull(region), &ok, job->traffic, NULL);
+        clf_slab_reserve(storage, device, clf_region_hull(region), &ok,
+                         &job->devices[device->index].traffic, NULL);
     for (unsigned p = 0; ok && !clf_operand_written(operand) && p < region->count; p++)
-        ok = may_wait ? clf_resident_fetch(storage, region->pieces[p], device, job->traffic, NULL)
+        ok = may_wait ? clf_job_fetch(job, index, region->pieces[p], device, NULL)
                       : !is_elsewhere(storage, device, region->pieces[p]);
     return ok;
 }

@@ -18,14 +18,14 @@ bool clf_backlog_is_on_host(const clf_fleet *fleet) {
 }
 
 void clf_backlog_add(clf_job *job, double occupancy) {
-    const clf_participant *participants = job->schedule.participants;
+    clf_participant *const *participants = job->schedule.participants;
     double rate = 0;
     for (unsigned i = 0; i < job->schedule.device_count; i++)
-        if (clf_participant_is_active(&participants[i]))
+        if (clf_participant_is_active(participants[i]))
             rate +=
                 1 / (job->devices[i].expected > 0 ? job->devices[i].expected : CLF_UNKNOWN_SECONDS);
     for (unsigned i = 0; i < job->schedule.device_count; i++) {
-        if (!clf_participant_is_active(&participants[i]))
+        if (!clf_participant_is_active(participants[i]))
             continue;
         job->devices[i].load = (uint64_t)ceil(fmin(occupancy / rate, MOST_SECONDS) * TICKS);
         job->fleet->statuses[i].backlog += job->devices[i].load;

@@ -23,11 +23,11 @@ static bool is_last_resort(const clf_job *job, unsigned device, double now) {
 
 /* Puts every device that is left in reserve. Returns whether there is one. */
 static bool list_candidates(clf_job *job, bool resident, double now, clf_candidate *candidates) {
-    clf_participant *participants = job->schedule.participants;
+    clf_participant *const *participants = job->schedule.participants;
     bool has_sound = false, has_any = false;
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
         const clf_device *device = &job->fleet->devices[i];
-        participants[i] = (clf_participant){0};
+        *participants[i] = (clf_participant){0};
         candidates[i] = (clf_candidate){0};
         if (!device->selected || job->devices[i].refused ||
             (job->device != CLF_ANY_DEVICE && job->device != (int)i))
@@ -36,15 +36,15 @@ static bool list_candidates(clf_job *job, bool resident, double now, clf_candida
         candidates[i].nominal = (clf_nominal){clf_traits_peak(&device->traits), bytes / BEST_LINK};
         candidates[i].is_gpu = device->traits.kind == CLF_DEVICE_GPU;
         clf_model_of_device(job, i, &candidates[i]);
-        participants[i].state = CLF_PARTICIPANT_RESERVE;
-        participants[i].start = candidates[i].start;
-        participants[i].last_resort = is_last_resort(job, i, now);
-        participants[i].on_host = device->traits.kind == CLF_DEVICE_CPU;
-        has_sound |= !participants[i].last_resort;
+        participants[i]->state = CLF_PARTICIPANT_RESERVE;
+        participants[i]->start = candidates[i].start;
+        participants[i]->last_resort = is_last_resort(job, i, now);
+        participants[i]->on_host = device->traits.kind == CLF_DEVICE_CPU;
+        has_sound |= !participants[i]->last_resort;
         has_any = true;
     }
     for (unsigned i = 0; i < job->fleet->device_count; i++)
-        candidates[i].able = participants[i].state && !(has_sound && participants[i].last_resort);
+        candidates[i].able = participants[i]->state && !(has_sound && participants[i]->last_resort);
     return has_any;
 }
 
@@ -107,7 +107,7 @@ static bool is_worth_warming(const clf_job *job, unsigned device, const clf_cand
                              double seconds, double now) {
     return clf_status_warmth(&job->fleet->statuses[device], job->task->family) == CLF_COLD &&
            clf_device_set_misses(candidate, seconds) &&
-           4 * (now - job->fleet->first_job_at) >= job->schedule.participants[device].start;
+           4 * (now - job->fleet->first_job_at) >= job->schedule.participants[device]->start;
 }
 
 static const char *basis_of(const clf_job *job, bool resident, bool has_company, bool is_proven,
@@ -127,7 +127,7 @@ static const char *basis_of(const clf_job *job, bool resident, bool has_company,
 }
 
 static const char *role_of(const clf_job *job, unsigned device) {
-    const clf_participant *participant = &job->schedule.participants[device];
+    const clf_participant *participant = job->schedule.participants[device];
     if (participant->state == CLF_PARTICIPANT_OUT)
         return job->devices[device].refused ? "can't run it"
                                             : "is not the one that it is pinned to";
@@ -185,7 +185,7 @@ bool clf_choose_devices(clf_job *job, bool resident, int leader) {
     schedule->patience = (is_proven ? 1.5 : 1) * seconds + CLF_LEAST_PATIENCE;
     for (unsigned i = 0; i < schedule->device_count; i++) {
         const clf_candidate *candidate = &candidates[i];
-        clf_participant *participant = &schedule->participants[i];
+        clf_participant *participant = schedule->participants[i];
         participant->state = candidate->chosen ? CLF_PARTICIPANT_CALLED : participant->state;
         participant->speed = resident || !schedule->adapts ? speeds[i] : 0;
         job->devices[i].expected =

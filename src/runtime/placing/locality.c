@@ -69,7 +69,7 @@ static void adjust_first_starts(const clf_job *job, clf_candidate *candidates) {
         least = has_slabs ? fmin(least, supply[i]) : least;
     }
     for (unsigned i = 0; i < fleet->device_count; i++) {
-        double start = job->schedule.participants[i].start;
+        double start = job->schedule.participants[i]->start;
         candidates[i].start += fmax(supply[i] - least, 0) - (start < BRIEF_START ? start : 0);
     }
 }

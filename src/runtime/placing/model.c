@@ -105,7 +105,7 @@ void clf_model_learn_express(const clf_job *job, const clf_device *device, doubl
 /* A reserve that joins a job on resident arrays gets its tiles from the host, which says nothing of
  * its pace with the data in place. */
 static bool went_without_slabs(const clf_job *job, unsigned device) {
-    return job->schedule.participants[device].late &&
+    return job->schedule.participants[device]->late &&
            !job->fleet->devices[device].traits.shares_memory &&
            clf_task_bytes(job->task, true) < clf_task_bytes(job->task, false);
 }
@@ -119,7 +119,7 @@ void clf_model_learn(const clf_job *job) {
     double by_first_devices = 0;
     bool is_typical = ran_alone(job);
     for (unsigned i = 0; i < schedule->device_count; i++) {
-        const clf_participant *participant = &schedule->participants[i];
+        const clf_participant *participant = schedule->participants[i];
         const clf_pace *pace = &participant->pace;
         if ((pace->done > TELLING_PART * steps || pace->busy > TELLING_PART * seconds) &&
             !went_without_slabs(job, i))

@@ -10,8 +10,6 @@
 #include "runtime/placing/readiness.h"
 #include "runtime/tiles/copies.h"
 
-#include <string.h>
-
 /* How far finished tiles may run ahead of the writers. */
 #define WINDOW_BYTES (96 * CLF_MIB)
 
@@ -36,8 +34,8 @@ static bool choose_devices(clf_job *job, clf_error **error) {
             break;
         has_chosen = true;
         for (unsigned i = 0; i < job->schedule.device_count; i++) {
-            job->devices[i].fitted = false;
-            if (clf_participant_is_active(&job->schedule.participants[i]))
+            job->devices[i].setup.fitted = false;
+            if (clf_participant_is_active(&job->devices[i].participant))
                 has_chosen &= clf_fit(job, &job->fleet->devices[i], &refusal);
         }
     }
@@ -49,7 +47,7 @@ static bool choose_devices(clf_job *job, clf_error **error) {
 
 static clf_division division_of(const clf_job *job) {
     for (unsigned i = 0; may_use_slabs(job) && i < job->schedule.device_count; i++)
-        if (clf_participant_is_active(&job->schedule.participants[i]) &&
+        if (clf_participant_is_active(&job->devices[i].participant) &&
             !job->fleet->devices[i].traits.shares_memory)
             return CLF_ANCHORED;
     if (job->schedule.adapts || job->schedule.fixed_steps)
@@ -61,7 +59,8 @@ static clf_division division_of(const clf_job *job) {
 static bool reserve(clf_job *job, clf_storage *storage, clf_device *device, clf_range range) {
     clf_error *error = NULL;
     bool kept = false;
-    if (!clf_slab_reserve(storage, device, range, &kept, job->traffic, &error))
+    if (!clf_slab_reserve(storage, device, range, &kept, &job->devices[device->index].traffic,
+                          &error))
         clf_fleet_warn(job->fleet, "%s; a resident array stays in host memory",
                        clf_error_message(error));
     clf_error_release(error);
@@ -71,7 +70,7 @@ static bool reserve(clf_job *job, clf_storage *storage, clf_device *device, clf_
 /* Readies the resident arrays for a device's share: in its slabs if it can, or else on the host. */
 static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error **error) {
     const clf_task *task = job->task;
-    bool *in_slab = job->devices[device->index].in_slab;
+    bool *in_slab = job->devices[device->index].setup.in_slab;
     bool keeps = !device->traits.shares_memory;
     clf_tile_plan plan;
     clf_task_plan(task, &device->traits, share, &plan);
@@ -86,8 +85,7 @@ static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error 
         else if (keeps && clf_task_may_use_slab(task, i))
             in_slab[i] = reserve(job, storage, device, clf_region_hull(region));
         for (unsigned p = 0; !clf_operand_written(operand) && p < region->count; p++)
-            if (!clf_resident_fetch(storage, region->pieces[p], in_slab[i] ? device : NULL,
-                                    job->traffic, error))
+            if (!clf_job_fetch(job, i, region->pieces[p], in_slab[i] ? device : NULL, error))
                 return false;
     }
     return true;
@@ -96,7 +94,7 @@ static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error 
 static bool place_shares(clf_job *job, clf_error **error) {
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
         clf_device *device = &job->fleet->devices[i];
-        clf_range share = job->schedule.participants[i].share;
+        clf_range share = job->devices[i].participant.share;
         if (!clf_range_size(share))
             continue;
         job->round.anchor = i;
@@ -117,7 +115,7 @@ static bool place_on_host(clf_job *job, clf_error **error) {
         bool is_needed = storage->slabs && !operand->untiled && !clf_operand_written(operand);
         clf_region sides = clf_operand_sides(operand);
         for (unsigned p = 0; is_needed && p < sides.count; p++)
-            if (!clf_resident_fetch(storage, sides.pieces[p], NULL, job->traffic, error))
+            if (!clf_job_fetch(job, i, sides.pieces[p], NULL, error))
                 return false;
     }
     if (step_bytes)
@@ -130,7 +128,7 @@ void clf_place_at_once(clf_job *job, int leader) {
     if (!clf_job_check_inputs(job, NULL) || !clf_choose_devices(job, may_use_slabs(job), leader))
         return;
     bool follows =
-        leader == CLF_ANY_DEVICE || clf_participant_is_active(&job->schedule.participants[leader]);
+        leader == CLF_ANY_DEVICE || clf_participant_is_active(&job->devices[leader].participant);
     if (follows && !clf_express_prepare(job, false))
         clf_job_hold_arrays(job, false);
 }
@@ -158,14 +156,14 @@ bool clf_place(clf_job *job, clf_error **error) {
 bool clf_place_again_alone(clf_job *job) {
     bool lacks_room = false;
     for (unsigned i = 0; i < job->fleet->device_count; i++)
-        lacks_room |= job->devices[i].lacks_room;
+        lacks_room |= job->devices[i].setup.lacks_room;
     if (!lacks_room || job->queue.runs_alone)
         return false;
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
         clf_job_device *per_device = &job->devices[i];
         clf_waive_demand(job, i);
-        per_device->refused &= !per_device->lacks_room;
-        memset(per_device->in_slab, 0, sizeof per_device->in_slab);
+        per_device->refused &= !per_device->setup.lacks_room;
+        per_device->setup = (clf_job_setup){0};
     }
     clf_backlog_clear(job);
     clf_job_hold_arrays(job, false);
@@ -186,8 +184,7 @@ bool clf_place_returned(clf_job *job, clf_error **error) {
             clf_storage *storage = task->operands[i].array.storage;
             bool is_needed = storage->slabs && !clf_operand_written(&task->operands[i]);
             for (unsigned p = 0; ok && is_needed && p < plan.regions[i].count; p++)
-                ok = clf_resident_fetch(storage, plan.regions[i].pieces[p], NULL, job->traffic,
-                                        error);
+                ok = clf_job_fetch(job, i, plan.regions[i].pieces[p], NULL, error);
         }
     }
     return ok;

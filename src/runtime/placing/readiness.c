@@ -9,7 +9,6 @@
 #include "runtime/worker.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* Whether tiles, which take `step_bytes` for each step, start and end where the driver can wrap. */
 static bool is_wrappable(const clf_task *task, const clf_array *array, size_t step_bytes,
@@ -84,7 +83,7 @@ static bool make_request(const clf_job *job, const clf_task *task, clf_device *d
 bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
                    clf_tiling *tiling) {
     clf_tiling_request request;
-    if (!make_request(job, job->task, device, job->devices[device->index].in_slab, variant,
+    if (!make_request(job, job->task, device, job->devices[device->index].setup.in_slab, variant,
                       &request, NULL))
         return false;
     *tiling = clf_tiling_choose(&request);
@@ -108,7 +107,7 @@ static bool fit(clf_job *job, const clf_task *task, clf_device *device, const bo
                     "job %" PRIu64 ": device %u evicts resident data, to make room for a tile of "
                     "%zu bytes",
                     job->number, device->index, smallest);
-            clf_slabs_shed(device, total - smallest, job->traffic);
+            clf_slabs_shed(device, total - smallest, &job->devices[device->index].traffic);
         }
         clf_pool_room(&device->pool, &request.memory, &request.memory_at_most);
     }
@@ -126,17 +125,18 @@ void clf_waive_demand(clf_job *job, unsigned device) {
 
 bool clf_fit(clf_job *job, clf_device *device, clf_error **error) {
     clf_job_device *per_device = &job->devices[device->index];
-    clf_tiling *tiling = &job->schedule.participants[device->index].tiling;
+    clf_tiling *tiling = &job->devices[device->index].participant.tiling;
     size_t need;
     clf_waive_demand(job, device->index);
     do {
         need = 0;
-        per_device->fitted = fit(job, job->task, device, per_device->in_slab, tiling, &need, error);
-    } while (per_device->fitted && need && !clf_pool_demand(&device->pool, need));
-    per_device->demand = per_device->fitted ? need : 0;
-    per_device->lacks_room = !per_device->fitted && need;
-    per_device->refused = !per_device->fitted;
-    return per_device->fitted;
+        per_device->setup.fitted =
+            fit(job, job->task, device, per_device->setup.in_slab, tiling, &need, error);
+    } while (per_device->setup.fitted && need && !clf_pool_demand(&device->pool, need));
+    per_device->demand = per_device->setup.fitted ? need : 0;
+    per_device->setup.lacks_room = !per_device->setup.fitted && need;
+    per_device->refused = !per_device->setup.fitted;
+    return per_device->setup.fitted;
 }
 
 /* A source that one compiler rejects says nothing of the device itself. */
@@ -148,35 +148,27 @@ static void note_failure(clf_device_status *status, const clf_task *task, const 
         clf_status_fail(status, clf_now());
 }
 
-clf_readying clf_readying_of(const clf_job *job, unsigned device) {
-    CLF_ASSERT_HELD(&job->fleet->lock);
-    clf_readying readying = {.task = clf_task_retain(job->task),
-                             .fitted = job->devices[device].fitted,
-                             .family_ordinal = job->model.family_ordinal,
-                             .tiling = job->schedule.participants[device].tiling};
-    memcpy(readying.in_slab, job->devices[device].in_slab, sizeof readying.in_slab);
-    return readying;
-}
-
-bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf_error **error) {
+bool clf_get_ready(clf_job *job, clf_task *task, uint32_t family_ordinal, clf_device *device,
+                   clf_job_device *draft, clf_error **error) {
     CLF_ASSERT_NOT_HELD(&job->fleet->lock);
-    const clf_task *task = readying->task;
     clf_job_device *per_device = &job->devices[device->index];
+    clf_job_setup *setup = &draft->setup;
     clf_device_status *status = &job->fleet->statuses[device->index];
-    if (!readying->fitted &&
-        !fit(job, task, device, readying->in_slab, &readying->tiling, &(size_t){0}, error))
+    setup->fitted = setup->fitted || fit(job, task, device, setup->in_slab,
+                                         &draft->participant.tiling, &(size_t){0}, error);
+    if (!setup->fitted)
         return false;
     bool is_warm = clf_status_warmth(status, task->family) == CLF_WARM;
     uint64_t key = clf_model_start_key(task, device);
     double began = clf_now();
     if (!is_warm)
         clf_status_set_warmth(status, task->family, CLF_WARMING);
-    readying->programs = clf_built_get(readying->task, device, &per_device->compiled, error);
-    if (!readying->programs) {
+    setup->programs = clf_built_get(task, device, &per_device->compiled, error);
+    if (!setup->programs) {
         note_failure(status, task, *error);
         return false;
     }
-    readying->displays = clf_status_displays(status, device);
+    draft->participant.displays = clf_status_displays(status, device);
     clf_status_set_warmth(status, task->family, CLF_WARM);
     if (!is_warm || per_device->compiled)
         CLF_LOG(job->fleet, CLF_LOG_INFO, "job %" PRIu64 ": device %u %s its programs in %.3g s",
@@ -184,7 +176,6 @@ bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf
                 clf_now() - began);
     /* Compiling does not recur. */
     if (!is_warm && !per_device->compiled && job->schedule.adapts)
-        clf_model_store_add(job->fleet->model_store, key, readying->family_ordinal,
-                            clf_now() - began);
+        clf_model_store_add(job->fleet->model_store, key, family_ordinal, clf_now() - began);
     return true;
 }

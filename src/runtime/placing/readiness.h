@@ -16,21 +16,10 @@ void clf_waive_demand(clf_job *job, unsigned device);
 bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
                    clf_tiling *tiling);
 
-/* The job may end in the meantime, or go on to a continuation, while a device gets ready, so this
- * is a copy of what that needs. */
-typedef struct {
-    clf_task *task; /* A reference. */
-    bool fitted, in_slab[CLF_MAX_OPERANDS];
-    uint32_t family_ordinal;
-    clf_tiling tiling; /* The device's, if it has been fitted. */
-    const cl_program *programs;
-    bool displays;
-} clf_readying;
-
-/* The caller holds the fleet's lock. */
-clf_readying clf_readying_of(const clf_job *job, unsigned device);
-
-/* Fits the device if it has not been, and builds. */
-bool clf_get_ready(clf_job *job, clf_device *device, clf_readying *readying, clf_error **error);
+/* Fits the device if it has not been, and builds. The job may end in the meantime, or go on to its
+ * next round. So the caller holds a reference to the round's `task`, and the results go to `draft`,
+ * which starts as a copy of the device's participant and setup. */
+bool clf_get_ready(clf_job *job, clf_task *task, uint32_t family_ordinal, clf_device *device,
+                   clf_job_device *draft, clf_error **error);
 
 #endif

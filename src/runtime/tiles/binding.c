@@ -79,7 +79,7 @@ static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
     }
     if (!binding.region.count || operand->access == CLF_SEED)
         return binding;
-    if (tile->job->devices[tile->device->index].in_slab[index])
+    if (tile->job->devices[tile->device->index].setup.in_slab[index])
         binding.place = CLF_IN_SLAB;
     else if (!try_wrap_operand(tile, index, &binding))
         borrow_for(tile, index, &binding);

@@ -13,9 +13,9 @@ static bool fill(clf_job *job, unsigned from, clf_range bytes, char *data, clf_e
         clf_copy_in_parallel(data, NULL, clf_range_size(bytes));
         return true;
     }
-    return clf_stream_fetch(&job->io.streams[from],
-                            in_storage(&job->task->operands[from].array, bytes), data, job->traffic,
-                            error);
+    clf_range range = in_storage(&job->task->operands[from].array, bytes);
+    return clf_job_fetch(job, from, range, NULL, error) &&
+           clf_stream_fetch(&job->io.streams[from], range, data, error);
 }
 
 static bool copy_to_writer(clf_job *job, const clf_copy *copy, clf_error **error) {

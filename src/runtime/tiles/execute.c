@@ -17,7 +17,7 @@ clf_execution *clf_execution_new(clf_tile *tile, clf_error **error) {
     clf_execution *run = calloc(1, sizeof *run + array_bytes(count));
     if (!clf_allocated(run, error))
         return NULL;
-    *run = (clf_execution){tile, NULL, &tile->job->traffic[tile->device->index], count,
+    *run = (clf_execution){tile, NULL, &tile->job->devices[tile->device->index].traffic, count,
                            .bindings = (clf_binding *)(run + 1)};
     run->bound = (clf_bound *)(run->bindings + count);
     run->borrowed = (clf_buffer **)(run->bound + count);

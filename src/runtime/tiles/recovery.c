@@ -23,7 +23,7 @@ static void count_failure(clf_job *job, unsigned device, clf_error *error) {
 
 /* Returns whether the job goes on. A refusal says less than an earlier failure does. */
 static bool retire(clf_job *job, unsigned device, clf_error *error) {
-    job->schedule.participants[device].state = CLF_PARTICIPANT_OUT;
+    job->devices[device].participant.state = CLF_PARTICIPANT_OUT;
     check_memory(job, clf_schedule_give_up_share(&job->schedule, device));
     if (!clf_schedule_has_devices(&job->schedule) && job->schedule.left)
         clf_error_share(&job->error, job->setback ? job->setback : error);
@@ -64,7 +64,7 @@ void clf_recover_tile(clf_tile *tile, clf_error *error) {
     clf_range steps = tile->steps;
     clf_job_device *per_device = &job->devices[device];
     bool is_devices = clf_error_device(error) >= 0;
-    bool is_out = job->schedule.participants[device].state == CLF_PARTICIPANT_OUT;
+    bool is_out = job->devices[device].participant.state == CLF_PARTICIPANT_OUT;
     if (is_devices)
         count_failure(job, device, error);
     if (is_devices && !is_out && clf_error_code(error) != CLF_ERROR_MEMORY)

@@ -12,7 +12,7 @@
 static bool needs_staging_buffer(const clf_tile *tile, unsigned index) {
     const clf_task *task = tile->job->task;
     const clf_operand *operand = &task->operands[index];
-    bool in_slab = tile->job->devices[tile->device->index].in_slab[index];
+    bool in_slab = tile->job->devices[tile->device->index].setup.in_slab[index];
     bool is_staged = tile->is_express && !in_slab && !tile->device->traits.shares_memory &&
                      operand->array.storage->pinned.device != tile->device;
     return tile->plan->regions[index].count &&
@@ -198,7 +198,7 @@ bool clf_tile_commit(const clf_tile *tile, clf_error **error) {
             continue;
         clf_range range = clf_region_hull(&tile->plan->regions[i]);
         const clf_device *holder =
-            job->devices[tile->device->index].in_slab[i] ? tile->device : NULL;
+            job->devices[tile->device->index].setup.in_slab[i] ? tile->device : NULL;
         if (tile->staging_buffers[i] && !deliver(tile, i, range, error))
             return false;
         if (storage->slabs && !clf_resident_written(storage, range, holder, error))
