@@ -4,12 +4,12 @@
 
 #include "failure.h"
 
-/* It starts as zeros. */
+/* It must be zeroed before parsing. */
 typedef struct {
-    GPtrArray *macros, *values; /* Strings: one of each for every value. */
-    GPtrArray *without;         /* The arguments, less the lists. */
-    GPtrArray *with_first;      /* Likewise, with each list's first value in its place. */
-    GString *firsts;            /* Those options alone, each with a space before it. */
+    GPtrArray *macros, *values; /* Parallel arrays of strings: each value, and its macro. */
+    GPtrArray *without;         /* The command's arguments, without the lists. */
+    GPtrArray *with_first;      /* The arguments, with each list cut to its first value. */
+    GString *firsts; /* The -D options for those first values, each with a space before it. */
 } macro_lists;
 
 bool macro_lists_parse(macro_lists *lists, int argc, char **argv, GError **error);

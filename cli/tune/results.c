@@ -8,7 +8,8 @@
 
 typedef struct {
     clf_fleet *fleet;
-    json_t *results, *rejected; /* NULL unless JSON is wanted. The second is of one subject. */
+    json_t *results;  /* NULL unless JSON is wanted. */
+    json_t *rejected; /* The current subject's rejected variants. */
     progress_bar bar;
     unsigned rows, stored, cut_short;
 } view;

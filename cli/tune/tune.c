@@ -22,7 +22,7 @@ static const char summary[] =
     "or after a backslash is part of a value. No output file is written.";
 
 typedef struct {
-    double budget, tolerance; /* The first is 0 for the library's own. */
+    double budget, tolerance; /* A budget of 0 means the library's default. */
     gboolean as_json;
 } tune_options;
 
@@ -34,7 +34,7 @@ static clf_tuner *new_tuner(const tune_options *options, clf_fleet *fleet, clf_e
     return tuner;
 }
 
-/* `cause` is any error so far, and is taken over. */
+/* Takes ownership of `cause`, which is any error from setting the tuner up. */
 static bool run_tuner(const tune_options *options, clf_tuner *tuner, clf_fleet *fleet,
                       const pipeline *job, clf_error *cause, GError **error) {
     if (!cause && show_tuning(tuner, fleet, options->as_json, &cause))

@@ -1,6 +1,6 @@
 #include "kernel/groups.h"
 
-#include "kernel/forms.h"
+#include "kernel/specialization.h"
 
 /* Work-items that keep any device busy with its largest groups. */
 #define AMPLE_WORK 0x1p24
@@ -11,12 +11,12 @@ enum {
 };
 
 static clf_space untuned_space(const clf_kernel_task *op, const clf_traits *device) {
-    const clf_kernel *form = clf_form_on(op, device);
+    const clf_kernel *kernel = clf_kernel_on(op, device);
     clf_space space = op->declared.space;
-    space.max_group = form->signature->max_group;
-    space.asks_size = form->survey.asks_size;
-    if (form->signature->required_group[0])
-        memcpy(space.local, form->signature->required_group, sizeof space.local);
+    space.max_group = kernel->signature->max_group;
+    space.asks_size = kernel->survey.asks_size;
+    if (kernel->signature->required_group[0])
+        memcpy(space.local, kernel->signature->required_group, sizeof space.local);
     return space;
 }
 
@@ -33,14 +33,14 @@ clf_space clf_groups_space(const clf_kernel_task *op, const clf_traits *device) 
 }
 
 static void name(const void *op, const clf_traits *device, char subject[CLF_SUBJECT_BYTES]) {
-    const clf_kernel *form = clf_form_on(op, device);
+    const clf_kernel *kernel = clf_kernel_on(op, device);
     const clf_space *space = &((const clf_kernel_task *)op)->declared.space;
     const uint64_t layout[] = {space->dimensions, space->axis};
-    uint64_t hash = clf_hash(form->identity, layout, sizeof layout);
+    uint64_t hash = clf_hash(kernel->identity, layout, sizeof layout);
     /* With relaxed arithmetic, a size that gave the same bits on one range may not on another. */
-    if (form->relaxed)
+    if (kernel->relaxed)
         hash = clf_hash(hash, space->global, sizeof space->global);
-    clf_kernel_subject(form, hash, "local size", subject);
+    clf_kernel_subject(kernel, hash, "local size", subject);
 }
 
 static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {

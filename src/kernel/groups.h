@@ -5,10 +5,10 @@
 
 #include "kernel/task.h"
 
-/* The task must have its forms and its work. */
+/* The task must have its specializations and its work. */
 void clf_groups_add_config(clf_kernel_task *op);
 
-/* The range, with what the device's form and the tuning config say of its work-groups. */
+/* The range, with what the device's specialization and the tuning config say of its work-groups. */
 clf_space clf_groups_space(const clf_kernel_task *op, const clf_traits *device);
 
 #endif

@@ -185,28 +185,30 @@ static char *redefine(const char *source, const clf_defines *defines, clf_error 
     return clf_text_close(&text, true, error);
 }
 
-const clf_kernel *clf_kernel_form(clf_kernel *kernel, const clf_defines *defines,
-                                  clf_error **error) {
-    for (const clf_kernel *known = kernel->forms; known; known = known->next_form)
+const clf_kernel *clf_kernel_specialize(clf_kernel *kernel, const clf_defines *defines,
+                                        clf_error **error) {
+    for (const clf_kernel *known = kernel->specializations; known;
+         known = known->next_specialization)
         if (json_equal(known->defines, defines))
             return known;
-    clf_kernel *form = malloc(sizeof *form);
-    if (!clf_allocated(form, error))
+    clf_kernel *specialization = malloc(sizeof *specialization);
+    if (!clf_allocated(specialization, error))
         return NULL;
-    *form = (clf_kernel){.references = 1,
-                         .fleet = kernel->fleet,
-                         .relaxed = kernel->relaxed,
-                         .program = kernel->program,
-                         .source = redefine(kernel->source, defines, error),
-                         .defines = json_deep_copy(defines)};
-    if (!form->source || !clf_allocated(form->defines, error) ||
-        !digest(form, kernel->signature->name, error)) {
-        clf_kernel_drop(form);
+    *specialization = (clf_kernel){.references = 1,
+                                   .fleet = kernel->fleet,
+                                   .relaxed = kernel->relaxed,
+                                   .program = kernel->program,
+                                   .source = redefine(kernel->source, defines, error),
+                                   .defines = json_deep_copy(defines)};
+    if (!specialization->source || !clf_allocated(specialization->defines, error) ||
+        !digest(specialization, kernel->signature->name, error)) {
+        clf_kernel_drop(specialization);
         return NULL;
     }
-    while (!atomic_compare_exchange_weak(&kernel->forms, &form->next_form, form))
+    while (!atomic_compare_exchange_weak(&kernel->specializations,
+                                         &specialization->next_specialization, specialization))
         continue;
-    return form;
+    return specialization;
 }
 
 static clf_kernel *new_kernel(clf_fleet *fleet, const char *path, const char *source,
@@ -257,9 +259,10 @@ static void free_kernel(clf_kernel *kernel) {
 void clf_kernel_drop(clf_kernel *kernel) {
     if (atomic_fetch_sub(&kernel->references, 1) > 1)
         return;
-    for (clf_kernel *form = kernel->forms, *next; form; form = next) {
-        next = form->next_form;
-        free_kernel(form);
+    for (clf_kernel *specialization = kernel->specializations, *next; specialization;
+         specialization = next) {
+        next = specialization->next_specialization;
+        free_kernel(specialization);
     }
     free_kernel(kernel);
 }

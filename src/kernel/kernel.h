@@ -24,19 +24,19 @@ struct clf_kernel {
     /* A hash of that, the name and the flags, which no path or release changes. */
     uint64_t identity;
 
-    /* A form is the same kernel with other values of some macros, and lasts as long as it. */
-    clf_defines *defines;             /* NULL in an origin. */
-    struct clf_kernel *_Atomic forms; /* A list, which grows at its head. */
-    struct clf_kernel *next_form;
+    /* A specialization is this kernel with other values of some macros. The original owns it. */
+    clf_defines *defines;                       /* NULL in the original. */
+    struct clf_kernel *_Atomic specializations; /* A list, which grows at its head. */
+    struct clf_kernel *next_specialization;
 };
 
 /* These references are the library's own, which do not hold the fleet. */
 clf_kernel *clf_kernel_retain(clf_kernel *kernel);
 void clf_kernel_drop(clf_kernel *kernel);
 
-/* Returns a form of a kernel whose source is complete. */
-const clf_kernel *clf_kernel_form(clf_kernel *kernel, const clf_defines *defines,
-                                  clf_error **error);
+/* Returns a specialization of a kernel whose source is complete. */
+const clf_kernel *clf_kernel_specialize(clf_kernel *kernel, const clf_defines *defines,
+                                        clf_error **error);
 
 /* Whether the parameter has a shift of its own, at the front of the list. */
 static inline bool clf_kernel_moves(const clf_kernel *kernel, unsigned index) {

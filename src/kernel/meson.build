@@ -10,12 +10,12 @@ sources += files(
   'declaration.c',
   'fetch.c',
   'files.c',
-  'forms.c',
   'groups.c',
   'kernel.c',
   'parameters.c',
   'settings.c',
   'shapes.c',
+  'specialization.c',
   'task.c',
   'tiles.c',
 )

@@ -25,7 +25,8 @@ typedef struct {
     size_t global[3], local[3]; /* Past the last dimension both are 1. `local` may be all zeros. */
     size_t planes;
     bool wide_index;
-    const clf_kernel *form; /* If it is set, every device runs this, whatever has been stored. */
+    /* If it is set, every device runs this, whatever has been stored. */
+    const clf_kernel *specialization;
     atomic_flag warned;
     clf_setting settings[];
 } clf_kernel_launch;

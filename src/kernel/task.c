@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/type.h"
 #include "kernel/capacity.h"
-#include "kernel/forms.h"
 #include "kernel/groups.h"
+#include "kernel/specialization.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -201,15 +201,16 @@ static void classify(clf_kernel_task *op, const clf_kernel_launch *launch) {
     for (unsigned i = 0; i < signature->count; i++)
         sizes[3 + i] = magnitude(&signature->parameters[i], launch->settings[i].value);
     op->task.family = clf_hash(op->kernel->hash, layout, sizeof layout);
-    for (unsigned i = 0; op->forms && i < op->kernel->fleet->device_count; i++)
-        if (op->forms[i])
-            op->task.family = clf_hash(op->task.family + i, &op->forms[i]->hash, sizeof(uint64_t));
+    for (unsigned i = 0; op->specializations && i < op->kernel->fleet->device_count; i++)
+        if (op->specializations[i])
+            op->task.family =
+                clf_hash(op->task.family + i, &op->specializations[i]->hash, sizeof(uint64_t));
     op->task.kind = clf_hash(op->task.family, sizes, (3 + signature->count) * sizeof *sizes);
     op->task.work = (double)op->task.steps * (double)clf_space_step_items(space);
 }
 
 static void clear(clf_task *task) {
-    free(((clf_kernel_task *)task)->forms);
+    free(((clf_kernel_task *)task)->specializations);
     clf_kernel_drop(((clf_kernel_task *)task)->kernel);
 }
 
@@ -252,8 +253,9 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
     return ok ? task : NULL;
 }
 
-/* `*grain` is set to the declaration's, before any form widens it. */
-static clf_task *make(clf_kernel_launch *self, bool has_forms, size_t *grain, clf_error **error) {
+/* `*grain` is set to the declaration's, before any specialization widens it. */
+static clf_task *make(clf_kernel_launch *self, bool may_specialize, size_t *grain,
+                      clf_error **error) {
     size_t value_bytes = 0;
     for (unsigned i = 0; i < self->kernel->signature->count; i++)
         value_bytes += self->settings[i].value ? self->settings[i].bytes : 0;
@@ -266,9 +268,9 @@ static clf_task *make(clf_kernel_launch *self, bool has_forms, size_t *grain, cl
     bool ok = clf_declare(self, &op->declared, error);
     *grain = op->declared.grain;
     if (ok && clf_check_capacity(self, &op->declared, error) &&
-        (!has_forms || clf_forms_choose(op, self, error)))
+        (!may_specialize || clf_specializations_choose(op, self, error)))
         return complete(op, self, error);
-    free(op->forms);
+    free(op->specializations);
     free(op);
     return NULL;
 }
@@ -277,7 +279,8 @@ clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error) {
     clf_kernel_launch *self = clf_as_kernel_launch(launch);
     size_t grain;
     clf_task *task = make(self, true, &grain, error);
-    if (!task || self->form || !clf_forms_crowd_out((clf_kernel_task *)task, grain))
+    if (!task || self->specialization ||
+        !clf_specializations_leave_no_room((clf_kernel_task *)task, grain))
         return task;
     clf_task_release(task);
     return make(self, false, &grain, error);

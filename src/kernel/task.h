@@ -13,14 +13,15 @@ typedef struct {
 typedef struct {
     clf_task task;
     clf_kernel *kernel;
-    const clf_kernel **forms; /* For each device, what it runs if not `kernel`. It may be NULL. */
-    clf_config config;        /* For the shape of a work-group, where any will do. */
+    /* For each device, what it runs if not `kernel`. It may be NULL. */
+    const clf_kernel **specializations;
+    clf_config config; /* For the shape of a work-group, where any will do. */
     clf_declaration declared;
     clf_array_operands arrays[CLF_MAX_ARRAYS];
     /* A bit for each array whose pointer the program moves. One that is used whole needs no shift,
      * and a loop over it runs 2% faster without. */
     uint32_t shifted;
-    size_t alignment;   /* The most that any form needs. */
+    size_t alignment;   /* The most that any specialization needs. */
     size_t local_bytes; /* Of the arguments. */
     unsigned argument_count;
     clf_argument arguments[CLF_MAX_ARGUMENTS];

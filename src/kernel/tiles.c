@@ -1,6 +1,6 @@
 /* What a device needs in order to run some steps of a user's kernel. */
-#include "kernel/forms.h"
 #include "kernel/groups.h"
+#include "kernel/specialization.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,7 +17,7 @@ static bool takes_group(const clf_traits *device, const size_t *local) {
 
 static const char *refusal(const clf_kernel_task *op, const clf_space *space,
                            const clf_traits *device) {
-    const clf_signature *signature = clf_form_on(op, device)->signature;
+    const clf_signature *signature = clf_kernel_on(op, device)->signature;
     for (unsigned i = 0; i < signature->count; i++)
         if (signature->parameters[i].lanes && signature->parameters[i].type == CLF_F64 &&
             !device->has_f64)
@@ -82,7 +82,7 @@ const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
     if (why)
         return why;
     clf_layout layout = clf_layout_choose(space, device);
-    variant->program = clf_form_on(op, device)->program;
+    variant->program = clf_kernel_on(op, device)->program;
     add_layout(space, op->shifted, &layout, &variant->program);
 
     size_t planes = CLF_LARGE_RANGE - 1, most = MAX_TILE_ITEMS / clf_space_step_items(space);

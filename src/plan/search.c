@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <math.h>
 
-/* The search goes no further along a knob than a value that is so much slower than the best. */
-#define HOPELESS 1.2
+/* Once a knob's value takes this many times the best's time, the values beyond it are not tried. */
+#define CUT_OFF_RATIO 1.2
 
 void clf_search_start(clf_search *search, const clf_knobs *knobs, const clf_choice *first) {
     *search = (clf_search){.knobs = knobs, .count = 1, .tried = {{*first, 1}}};
@@ -19,7 +19,8 @@ static const double *cost_of(const clf_search *search, const clf_choice *choice)
 
 /* Finds the nearest value of a knob, above or below the best's, that is still to be tried. Returns
  * how many were tried on the way to it, or UINT_MAX if there is none. */
-static unsigned turn(const clf_search *search, unsigned k, bool upward, clf_choice *next) {
+static unsigned nearest_untried(const clf_search *search, unsigned k, bool upward,
+                                clf_choice *next) {
     const clf_knob *knob = &search->knobs->list[k];
     *next = search->tried[search->best].choice;
     unsigned from = next->values[k], passed = 0;
@@ -30,7 +31,7 @@ static unsigned turn(const clf_search *search, unsigned k, bool upward, clf_choi
         const double *cost = cost_of(search, next);
         if (!cost)
             return passed;
-        if (!knob->is_unordered && *cost > HOPELESS * search->tried[search->best].cost)
+        if (!knob->is_unordered && *cost > CUT_OFF_RATIO * search->tried[search->best].cost)
             break;
         passed += isnan(*cost) ? 0 : 1;
     }
@@ -53,7 +54,7 @@ static bool find_untried(const clf_search *search, clf_choice *next) {
 
 bool clf_search_next(const clf_search *search, clf_choice *next) {
     const clf_knobs *knobs = search->knobs;
-    if (search->count == CLF_MAX_TRIES)
+    if (search->count == CLF_MAX_CANDIDATES)
         return false;
     for (unsigned i = 0; i <= knobs->hunch_count; i++) {
         *next = i ? knobs->hunches[i - 1] : knobs->usual;
@@ -62,12 +63,12 @@ bool clf_search_next(const clf_search *search, clf_choice *next) {
     }
     unsigned nearest = UINT_MAX;
     for (unsigned i = 0; i < 2 * CLF_MAX_KNOBS; i++) {
-        clf_choice turned;
-        unsigned passed =
-            turn(search, (search->lucky + i / 2) % CLF_MAX_KNOBS, i % 2 == 0, &turned);
+        clf_choice neighbour;
+        unsigned passed = nearest_untried(search, (search->last_gainer + i / 2) % CLF_MAX_KNOBS,
+                                          i % 2 == 0, &neighbour);
         if (passed < nearest) {
             nearest = passed;
-            *next = turned;
+            *next = neighbour;
         }
     }
     return nearest < UINT_MAX || (knobs->tries_all && find_untried(search, next));
@@ -81,7 +82,7 @@ bool clf_search_tell(clf_search *search, const clf_choice *choice, double ratio)
         return false;
     for (unsigned k = CLF_MAX_KNOBS; k-- > 0;)
         if (choice->values[k] != best->values[k])
-            search->lucky = k;
+            search->last_gainer = k;
     search->best = search->count - 1;
     return true;
 }

@@ -1,34 +1,36 @@
 /* Which choice of knobs to try next.
  *
- * Each try costs a build, so the search descends from where it starts: the default and the hunches
- * first, and then the best so far with one knob turned, by the smallest steps first. */
+ * Each candidate costs a build, so this is a coordinate descent. It tries the default and the
+ * knobs' hunches, and then changes one knob of the best choice so far, to the nearest values first.
+ */
 #ifndef CLF_PLAN_SEARCH_H
 #define CLF_PLAN_SEARCH_H
 
 #include "plan/knobs.h"
 
-#define CLF_MAX_TRIES 256
+#define CLF_MAX_CANDIDATES 256
 
-/* A choice must take less than this part of the best one's time to replace it. */
+/* A candidate becomes the best if it takes less than this fraction of the best's time. */
 #define CLF_SEARCH_MARGIN 0.985
 
 typedef struct {
     const clf_knobs *knobs;
     unsigned count, best;
-    unsigned lucky; /* The knob that gained last. */
+    unsigned last_gainer; /* The knob whose change last gave a gain. It is varied first. */
     struct {
         clf_choice choice;
-        double cost; /* Its time, as a multiple of the first's. */
-    } tried[CLF_MAX_TRIES];
+        double cost; /* Its time, as a multiple of the first choice's. */
+    } tried[CLF_MAX_CANDIDATES];
 } clf_search;
 
 void clf_search_start(clf_search *search, const clf_knobs *knobs, const clf_choice *first);
 
-/* Returns false if nothing is left that is worth a try. */
+/* Returns false if nothing is left that is worth trying. */
 bool clf_search_next(const clf_search *search, clf_choice *next);
 
-/* `ratio` is its time over that of the best so far: INFINITY if it was rejected, and NAN if it
- * could not be tried, which says nothing of the values beyond. Returns whether it is now the best.
+/* Records a result, and returns whether the choice is now the best. `ratio` is its time divided by
+ * that of the best so far, or INFINITY if it was rejected. NAN means that it does not fit the
+ * device, and the search may still try that knob's further values.
  */
 bool clf_search_tell(clf_search *search, const clf_choice *choice, double ratio);
 

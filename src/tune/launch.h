@@ -4,9 +4,9 @@
 
 #include "kernel/settings.h"
 #include "tune/macros.h"
-#include "tune/session.h"
+#include "tune/tuning_run.h"
 
-void clf_tune_launch(clf_session *session, const clf_kernel_launch *launch,
-                     const clf_macros *macros, double tolerance);
+void clf_tune_launch(clf_tuning_run *run, const clf_kernel_launch *launch, const clf_macros *macros,
+                     double tolerance);
 
 #endif

@@ -4,13 +4,13 @@
 
 #include <stdlib.h>
 
-/* Of a name or a value. They are stored, and a tuning file that is too large is not read. */
+/* The longest name or value of a macro. Both go into the tuning file, whose size is limited. */
 #define MAX_TEXT_BYTES 255
 
 /* An expression with the value false. */
 #define REFUSE(...) (CLF_FAIL(error, CLF_ERROR_ARGUMENT, __VA_ARGS__), false)
 
-/* Returns its place in the list, from 1, or 0 if this fails. */
+/* Finds or adds the value in the macro's list. Returns its index, from 1, or 0 on failure. */
 static unsigned place_value(clf_macros *macros, const char *macro, const char *value, size_t most,
                             clf_error **error) {
     if (!json_object_get(macros, macro)) {
@@ -30,7 +30,7 @@ static unsigned place_value(clf_macros *macros, const char *macro, const char *v
     return clf_allocated(is_added ? values : NULL, error) ? count + 1 : 0;
 }
 
-/* Where tokens are pasted, any name may be made. */
+/* Fails if the source never names the macro. A source that pastes tokens could make any name. */
 static bool check_named(const clf_kernel *kernel, const char *macro, clf_error **error) {
     clf_token *tokens = clf_tokenise(kernel->source, error);
     if (!tokens)
@@ -43,8 +43,8 @@ static bool check_named(const clf_kernel *kernel, const char *macro, clf_error *
                               kernel->signature->name, macro);
 }
 
-/* A definition outside any #if overrides the value that is tried. */
-static bool check_open(const clf_kernel *kernel, const char *macro, clf_error **error) {
+/* Fails if the source defines the macro outside any #if, which would override the value tried. */
+static bool check_overridable(const clf_kernel *kernel, const char *macro, clf_error **error) {
     clf_token *tokens = clf_tokenise(clf_kernel_files(kernel->source), error);
     if (!tokens)
         return false;
@@ -76,8 +76,8 @@ bool clf_macros_add(clf_macros *macros, const clf_kernel *kernel, const char *ma
     for (const char *c = value; *c; c++)
         if (*c < ' ' || *c > '~')
             return REFUSE("a value to try for `%s` must be one line of ASCII", macro);
-    /* One place is kept for the value that is in use. */
-    return check_named(kernel, macro, error) && check_open(kernel, macro, error) &&
+    /* The list's last slot is kept for the stored value, which clf_macros_include adds. */
+    return check_named(kernel, macro, error) && check_overridable(kernel, macro, error) &&
            place_value(macros, macro, value, CLF_MAX_KNOB_VALUES - 1, error) > 0;
 }
 

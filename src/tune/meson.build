@@ -1,10 +1,10 @@
 sources += files(
-  'contest.c',
   'configs.c',
   'launch.c',
   'macros.c',
   'samples.c',
-  'session.c',
+  'search.c',
   'tuner.c',
+  'tuning_run.c',
   'workload.c',
 )

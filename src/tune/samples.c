@@ -1,28 +1,29 @@
 #include "tune/samples.h"
 
 #include "ops/reduce/summary.h"
-#include "tune/contest.h"
+#include "tune/search.h"
 
 #include <clfleet/clfleet.h>
 
 #define LEAST_SIDE 256
 #define MOST_WEIGHTS 25
 
-/* What is best for so many elements is taken to be best for more. */
+/* A larger image is tuned on this many of its elements, which is assumed to find the same choice.
+ */
 #define MOST_ELEMENTS ((size_t)1 << 26)
 
-/* Its arrays are squares of one type. */
+/* How a kind of sample is launched. All its arrays are square, and of one type. */
 typedef struct {
     clf_launch *(*launch)(const clf_sample *sample, clf_array *const *inputs, clf_array *output,
                           clf_error **error);
     unsigned inputs, outputs;
     size_t side, side_on_card; /* Enough to fill the device, and to overflow its caches. */
-} sample_form;
+} sample_kind;
 
 struct clf_sample {
     const char *operation;
     clf_type type;
-    const sample_form *form;
+    const sample_kind *kind;
     double number; /* A window's size or sigma, or the statistics that are wanted. */
     /* A filter has one of these, which adds its step. The first is given a square window. */
     void (*add_window)(clf_chain *chain, const size_t *size);
@@ -72,9 +73,9 @@ static clf_launch *launch_product(const clf_sample *sample, clf_array *const *in
     return clf_matmul(inputs[0], inputs[1], output, error);
 }
 
-static const sample_form product = {launch_product, 2, 1, 2048, 8192};
-static const sample_form filter = {launch_filter, 1, 1, 4096, 8192};
-static const sample_form summary = {launch_summary, 1, 0, 8192, 16384};
+static const sample_kind product = {launch_product, 2, 1, 2048, 8192};
+static const sample_kind filter = {launch_filter, 1, 1, 4096, 8192};
+static const sample_kind summary = {launch_summary, 1, 0, 8192, 16384};
 
 /* clang-format off */
 static const clf_sample samples[] = {
@@ -129,42 +130,41 @@ void clf_samples_name_operations(FILE *out) {
 static clf_task *sample_task(const clf_workload *workload, clf_error **error) {
     const clf_sample *sample = workload->source;
     return clf_workload_task_of(
-        sample->form->launch(sample, workload->inputs, workload->outputs[0].array, error), error);
+        sample->kind->launch(sample, workload->inputs, workload->outputs[0].array, error), error);
 }
 
 static size_t side_on(const clf_sample *sample, clf_device *device) {
-    const sample_form *form = sample->form;
-    size_t side = clf_traits_is_card(&device->traits) ? form->side_on_card : form->side;
-    size_t room = clf_min(clf_pool_slab_room(&device->pool) / 2 / (form->inputs + form->outputs),
+    const sample_kind *kind = sample->kind;
+    size_t side = clf_traits_is_card(&device->traits) ? kind->side_on_card : kind->side;
+    size_t room = clf_min(clf_pool_slab_room(&device->pool) / 2 / (kind->inputs + kind->outputs),
                           device->traits.max_buffer);
     while (side > LEAST_SIDE && side * side * clf_type_size(sample->type) > room)
         side /= 2;
     return side;
 }
 
-static void tune_on_noise(clf_session *session, clf_workload *workload, const char *subject) {
-    if (!session->error && clf_workload_fill(workload, &session->error) &&
-        !clf_tune_configs(session, workload))
-        clf_session_skip(session, subject, "it has nothing to tune on this device");
+static void tune_on_noise(clf_tuning_run *run, clf_workload *workload, const char *subject) {
+    if (!run->error && clf_workload_fill(workload, &run->error) && !clf_tune_configs(run, workload))
+        clf_tuning_run_skip(run, subject, "it has nothing to tune on this device");
     clf_workload_clear(workload);
 }
 
-void clf_tune_sample(clf_session *session, const clf_sample *sample) {
+void clf_tune_sample(clf_tuning_run *run, const clf_sample *sample) {
     char subject[CLF_SUBJECT_BYTES];
     snprintf(subject, sizeof subject, "%s %s", sample->operation, clf_type_name(sample->type));
-    if (!clf_session_has_time(session)) {
-        clf_session_skip_for_time(session, subject);
+    if (!clf_tuning_run_has_time(run)) {
+        clf_tuning_run_skip_for_time(run, subject);
         return;
     }
-    clf_workload workload = {session->device, session->fleet, sample_task, .source = sample,
-                             .statistics = sample->form == &summary ? (unsigned)sample->number : 0};
-    size_t side = side_on(sample, session->device);
+    clf_workload workload = {run->device, run->fleet, sample_task, .source = sample,
+                             .statistics = sample->kind == &summary ? (unsigned)sample->number : 0};
+    size_t side = side_on(sample, run->device);
     const clf_array like = {.type = sample->type, .axes = 2, .shape = {side, side}};
-    for (unsigned i = 0; i < sample->form->inputs; i++)
-        clf_workload_add_input(&workload, &like, &session->error);
-    if (sample->form->outputs)
-        clf_workload_add_output(&workload, "dst", &like, &session->error);
-    tune_on_noise(session, &workload, subject);
+    for (unsigned i = 0; i < sample->kind->inputs; i++)
+        clf_workload_add_input(&workload, &like, &run->error);
+    if (sample->kind->outputs)
+        clf_workload_add_output(&workload, "dst", &like, &run->error);
+    tune_on_noise(run, &workload, subject);
 }
 
 static clf_task *chain_task(const clf_workload *workload, clf_error **error) {
@@ -180,11 +180,11 @@ static clf_array first_rows(const clf_array *array) {
     return part;
 }
 
-void clf_tune_chain(clf_session *session, const clf_chain *chain, const clf_array *src,
+void clf_tune_chain(clf_tuning_run *run, const clf_chain *chain, const clf_array *src,
                     const clf_array *dst) {
-    clf_workload workload = {session->device, session->fleet, chain_task, .source = chain};
+    clf_workload workload = {run->device, run->fleet, chain_task, .source = chain};
     const clf_array from = first_rows(src), to = first_rows(dst);
-    clf_workload_add_input(&workload, &from, &session->error);
-    clf_workload_add_output(&workload, "dst", &to, &session->error);
-    tune_on_noise(session, &workload, "the chain");
+    clf_workload_add_input(&workload, &from, &run->error);
+    clf_workload_add_output(&workload, "dst", &to, &run->error);
+    tune_on_noise(run, &workload, "the chain");
 }

@@ -1,4 +1,4 @@
-/* A tuner: what it has been asked for, and giving each part its turn on each device. */
+/* The public tuner: its list of items, and the loop that tunes each item on each device. */
 #include "base/clock.h"
 #include "base/text.h"
 #include "ops/filter/steps.h"
@@ -13,17 +13,17 @@
 
 #define USUAL_BUDGET 60
 
-/* Until one is timed. */
+/* The assumed time of a build, until one has been measured. */
 #define USUAL_BUILD_SECONDS 0.4
 
 #define REFUSE(tuner, ...) CLF_FAIL(&(tuner)->error, CLF_ERROR_ARGUMENT, __VA_ARGS__)
 
-/* It is a sample, a chain or a launch. */
+/* One thing to tune. Exactly one of `sample`, `chain` and `launch` is set. */
 typedef struct item {
     struct item *next;
     const clf_sample *sample;
     clf_chain *chain;
-    clf_array src, dst; /* The chain's, with no storage. */
+    clf_array src, dst; /* The types and shapes of the chain's arrays, with no storage. */
     clf_kernel_launch *launch;
     clf_macros *macros;
 } item;
@@ -161,38 +161,38 @@ void clf_tuner_try(clf_tuner *tuner, const char *macro, const char *value) {
         REFUSE(tuner, "a launch must be added before the values to try for its macros");
 }
 
-static void take_turn(const clf_tuner *tuner, clf_session *session, const item *own) {
+static void tune_item(const clf_tuner *tuner, clf_tuning_run *run, const item *own) {
     if (own->sample)
-        clf_tune_sample(session, own->sample);
-    else if (!clf_session_has_time(session))
-        clf_session_skip_for_time(session,
-                                  own->chain ? "the chain" : own->launch->kernel->signature->name);
+        clf_tune_sample(run, own->sample);
+    else if (!clf_tuning_run_has_time(run))
+        clf_tuning_run_skip_for_time(run, own->chain ? "the chain"
+                                                     : own->launch->kernel->signature->name);
     else if (own->chain)
-        clf_tune_chain(session, own->chain, &own->src, &own->dst);
+        clf_tune_chain(run, own->chain, &own->src, &own->dst);
     else
-        clf_tune_launch(session, own->launch, own->macros, tuner->tolerance);
+        clf_tune_launch(run, own->launch, own->macros, tuner->tolerance);
 }
 
 static bool is_tuned(const clf_fleet *fleet, unsigned device) {
-    return fleet->devices[device].selected && clf_tuning_twin(fleet, device) == device;
+    return fleet->devices[device].selected && clf_tuning_first_alike(fleet, device) == device;
 }
 
-static void take_turns(const clf_tuner *tuner, clf_session *session) {
+static void tune_all(const clf_tuner *tuner, clf_tuning_run *run) {
     clf_fleet *fleet = tuner->fleet;
-    unsigned turns = 0, taken = 0;
+    unsigned total = 0, started = 0;
     for (unsigned i = 0; i < fleet->device_count; i++) {
-        session->build_seconds[i] = USUAL_BUILD_SECONDS;
-        if (is_tuned(fleet, i) && clf_tuning_is_writable(&fleet->devices[i], &session->error))
-            turns += tuner->count;
+        run->build_seconds[i] = USUAL_BUILD_SECONDS;
+        if (is_tuned(fleet, i) && clf_tuning_is_writable(&fleet->devices[i], &run->error))
+            total += tuner->count;
     }
     for (const item *own = tuner->items; own; own = own->next) {
-        for (unsigned i = 0; i < fleet->device_count && !session->error; i++) {
+        for (unsigned i = 0; i < fleet->device_count && !run->error; i++) {
             if (!is_tuned(fleet, i))
                 continue;
-            session->device = &fleet->devices[i];
-            session->done = (double)taken / turns;
-            clf_session_turn(session, turns - taken++);
-            take_turn(tuner, session, own);
+            run->device = &fleet->devices[i];
+            run->done = (double)started / total;
+            clf_tuning_run_start_item(run, total - started++);
+            tune_item(tuner, run, own);
         }
     }
 }
@@ -200,19 +200,19 @@ static void take_turns(const clf_tuner *tuner, clf_session *session) {
 bool clf_tuner_run(clf_tuner *tuner, clf_error **error) {
     if (!clf_given(tuner, "tuner", error))
         return false;
-    clf_session session = {tuner->fleet, .callback = tuner->callback, .user = tuner->user,
-                           .began = clf_now()};
-    session.deadline = session.began + tuner->budget;
+    clf_tuning_run run = {tuner->fleet, .callback = tuner->callback, .user = tuner->user,
+                          .began = clf_now()};
+    run.deadline = run.began + tuner->budget;
     if (tuner->error)
-        clf_error_share(&session.error, tuner->error);
+        clf_error_share(&run.error, tuner->error);
     else if (!tuner->count)
-        CLF_FAIL(&session.error, CLF_ERROR_ARGUMENT, "nothing has been added to the tuner");
+        CLF_FAIL(&run.error, CLF_ERROR_ARGUMENT, "nothing has been added to the tuner");
     else
-        take_turns(tuner, &session);
-    if (!session.error)
+        tune_all(tuner, &run);
+    if (!run.error)
         return true;
-    clf_error_share(error, session.error);
-    clf_error_release(session.error);
+    clf_error_share(error, run.error);
+    clf_error_release(run.error);
     return false;
 }
 

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Noise repeats after so many elements. It is a prime, so that no two rows are alike. */
+/* Noise repeats after this many elements. The number is prime, so that no two rows are alike. */
 #define NOISE_PERIOD 262147
 
 #define CLOBBERED_BYTE 0xa5
@@ -27,11 +27,11 @@ clf_array *clf_workload_add_output(clf_workload *workload, const char *name, con
     return output->array;
 }
 
-void *clf_workload_add_start(clf_workload *workload, clf_error **error) {
+void *clf_workload_add_initial(clf_workload *workload, clf_error **error) {
     struct clf_output *output = &workload->outputs[workload->output_count - 1];
-    output->start = malloc(clf_range_size(output->array->bytes) + 1);
-    clf_allocated(output->start, error);
-    return output->start;
+    output->initial = malloc(clf_range_size(output->array->bytes) + 1);
+    clf_allocated(output->initial, error);
+    return output->initial;
 }
 
 static void make_noise(char *data, clf_type type, size_t bytes, uint64_t seed) {
@@ -76,8 +76,9 @@ static clf_job *run(const clf_workload *workload, clf_task *task, clf_error **er
     return NULL;
 }
 
-/* Only a job that reads an array brings its slab up to date with the host. */
-static bool send(const clf_workload *workload, const clf_array *array, clf_error **error) {
+/* Copies the host's data to the array's slab, outside the time that is measured. Only a job that
+ * reads the array does that, so this runs a cheap one. */
+static bool upload(const clf_workload *workload, const clf_array *array, clf_error **error) {
     if (workload->device->traits.shares_memory)
         return true;
     clf_task *reading =
@@ -94,22 +95,22 @@ static bool send(const clf_workload *workload, const clf_array *array, clf_error
 bool clf_workload_rewind(const clf_workload *workload, clf_error **error) {
     for (unsigned i = 0; i < workload->output_count; i++) {
         const struct clf_output *output = &workload->outputs[i];
-        if (!output->start)
+        if (!output->initial)
             continue;
         void *data = clf_array_write(output->array, error);
         if (!data)
             return false;
-        memcpy(data, output->start, clf_range_size(output->array->bytes));
-        if (!send(workload, output->array, error))
+        memcpy(data, output->initial, clf_range_size(output->array->bytes));
+        if (!upload(workload, output->array, error))
             return false;
     }
     return true;
 }
 
-double clf_workload_time(const clf_workload *workload, clf_task *task, unsigned runs,
+double clf_workload_time(const clf_workload *workload, clf_task *task, unsigned repeats,
                          clf_error **error) {
     double seconds = 0;
-    for (unsigned i = 0; i < runs; i++) {
+    for (unsigned i = 0; i < repeats; i++) {
         if (!clf_workload_rewind(workload, error))
             return 0;
         double began = clf_now();
@@ -119,7 +120,7 @@ double clf_workload_time(const clf_workload *workload, clf_task *task, unsigned 
         seconds += clf_now() - began;
         clf_job_release(job);
     }
-    return seconds / runs;
+    return seconds / repeats;
 }
 
 static bool run_for_statistics(const clf_workload *workload, clf_task *task, double *found,
@@ -158,16 +159,17 @@ static bool is_cleared_by(const clf_task *task, const clf_array *array) {
     return false;
 }
 
-/* What a variant failed to write would still be right from the last run. */
-static bool spoil(const clf_workload *workload, const clf_task *task, clf_array *array,
-                  clf_error **error) {
+/* Overwrites an output. Otherwise an element that a variant fails to write would still hold the
+ * right value from the job before. */
+static bool clobber(const clf_workload *workload, const clf_task *task, clf_array *array,
+                    clf_error **error) {
     if (is_cleared_by(task, array))
         return true;
     void *data = clf_array_write(array, error);
     if (!data)
         return false;
     memset(data, CLOBBERED_BYTE, clf_range_size(array->bytes));
-    return send(workload, array, error);
+    return upload(workload, array, error);
 }
 
 static double largest_magnitude(clf_type type, const char *data, size_t bytes) {
@@ -205,7 +207,7 @@ bool clf_workload_verify(clf_workload *workload, clf_task *task, clf_error **err
     double found[CLF_COUNT(workload->expected_statistics)] = {0};
     bool ok = true;
     for (unsigned i = 0; ok && i < workload->output_count; i++)
-        ok = spoil(workload, task, workload->outputs[i].array, error);
+        ok = clobber(workload, task, workload->outputs[i].array, error);
     ok = ok && run_for_statistics(workload, task, found, error);
     for (unsigned i = 0; ok && i < workload->output_count; i++)
         ok = compare(&workload->outputs[i], workload->tolerance, error);
@@ -224,6 +226,6 @@ void clf_workload_clear(clf_workload *workload) {
     for (unsigned i = 0; i < workload->output_count; i++) {
         clf_array_release(workload->outputs[i].array);
         free(workload->outputs[i].expected);
-        free(workload->outputs[i].start);
+        free(workload->outputs[i].initial);
     }
 }

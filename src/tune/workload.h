@@ -12,7 +12,7 @@ typedef struct clf_workload {
     clf_device *device;
     clf_fleet *fleet;
 
-    /* Makes a new task, as a launch would now. */
+    /* Makes a new task from `source`, with the tuning that is stored now. */
     clf_task *(*make_task)(const struct clf_workload *workload, clf_error **error);
     const void *source;
 
@@ -22,11 +22,11 @@ typedef struct clf_workload {
         const char *name;
         clf_array *array;
         void *expected;
-        void *start; /* What it holds before each run, or NULL if the job does not read it. */
+        void *initial; /* Its contents before each job, or NULL if the job does not read it. */
     } outputs[CLF_MAX_ARRAYS];
     double tolerance;
 
-    unsigned statistics; /* Those that it finds, if it is from clf_summarize. */
+    unsigned statistics; /* Those that the job computes, if it is from clf_summarize. */
     double expected_statistics[8];
 } clf_workload;
 
@@ -35,10 +35,12 @@ clf_array *clf_workload_add_input(clf_workload *workload, const clf_array *like,
 clf_array *clf_workload_add_output(clf_workload *workload, const char *name, const clf_array *like,
                                    clf_error **error);
 
-/* Returns memory for the caller to fill with the start of the output that was added last. */
-void *clf_workload_add_start(clf_workload *workload, clf_error **error);
+/* Returns memory for the caller to fill with the initial contents of the output that was added
+ * last. */
+void *clf_workload_add_initial(clf_workload *workload, clf_error **error);
 
-/* Gives each output that has a start that again. Every run does so first. */
+/* Restores the initial contents of the outputs that have them. The calls below do this before each
+ * job. */
 bool clf_workload_rewind(const clf_workload *workload, clf_error **error);
 
 /* Fills the inputs with noise: any integers, or floats from 0 to 1. */
@@ -47,14 +49,14 @@ bool clf_workload_fill(clf_workload *workload, clf_error **error);
 /* Runs the task, and keeps its result as the right one. */
 bool clf_workload_record(clf_workload *workload, clf_task *task, clf_error **error);
 
-/* Runs the task, and fails with CLF_ERROR_CHECK if its result is not that. */
+/* Runs the task, and fails with CLF_ERROR_CHECK if its result is not the recorded one. */
 bool clf_workload_verify(clf_workload *workload, clf_task *task, clf_error **error);
 
-/* Returns the seconds that each of so many runs took, or 0 if one failed. */
-double clf_workload_time(const clf_workload *workload, clf_task *task, unsigned runs,
+/* Runs the task `repeats` times. Returns the mean seconds of a job, or 0 if any failed. */
+double clf_workload_time(const clf_workload *workload, clf_task *task, unsigned repeats,
                          clf_error **error);
 
-/* Returns the task of a launch, which it releases. That may be NULL. */
+/* Returns the launch's task, and releases the launch. A NULL launch gives NULL. */
 clf_task *clf_workload_task_of(clf_launch *launch, clf_error **error);
 
 void clf_workload_clear(clf_workload *workload);

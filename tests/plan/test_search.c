@@ -25,7 +25,7 @@ static clf_choice random_choice(uint64_t *seed, const clf_knobs *knobs) {
 
 typedef double cost_function(const clf_choice *choice, const clf_choice *ideal);
 
-/* Each step of a knob away from the ideal costs a tenth. */
+/* Each doubling or halving of a knob away from the ideal costs a tenth. */
 static double bowl(const clf_choice *choice, const clf_choice *ideal) {
     double cost = 1;
     for (unsigned k = 0; k < CLF_MAX_KNOBS && ideal->values[k]; k++)
@@ -82,10 +82,10 @@ static void a_search_of_too_many_choices_ends(void **state) {
     }
     clf_search search;
     search_to_the_end(&search, &knobs, needle, &knobs.usual);
-    assert_int_equal(search.count, CLF_MAX_TRIES);
+    assert_int_equal(search.count, CLF_MAX_CANDIDATES);
 }
 
-static void a_value_that_does_not_fit_is_stepped_over_and_a_wrong_one_never_wins(void **state) {
+static void a_value_that_does_not_fit_is_skipped_and_a_wrong_one_never_wins(void **state) {
     clf_knobs knobs = {.list = {CLF_KNOB("knob", 1, 2, 4, 8)}, .usual = {{1}}};
     clf_search search;
     clf_choice next;
@@ -101,8 +101,8 @@ static void a_value_that_does_not_fit_is_stepped_over_and_a_wrong_one_never_wins
 static unsigned count_wins(uint64_t *seed, double ratio, size_t noise) {
     unsigned wins = 0;
     for (int race = 0; race < 10000; race++) {
-        double ratios[CLF_MOST_HEATS];
-        unsigned count = (unsigned)pick(seed, CLF_LEAST_HEATS, CLF_MOST_HEATS);
+        double ratios[CLF_MOST_TRIALS];
+        unsigned count = (unsigned)pick(seed, CLF_LEAST_TRIALS, CLF_MOST_TRIALS);
         for (unsigned i = 0; i < count; i++) {
             double own = (double)pick(seed, 10000, 10000 + 100 * noise);
             ratios[i] = ratio * own / (double)pick(seed, 10000, 10000 + 100 * noise);
@@ -125,7 +125,7 @@ int main(void) {
         cmocka_unit_test(descent_finds_the_bottom_of_a_bowl_and_tries_nothing_twice),
         cmocka_unit_test(knobs_that_gain_only_together_are_found_by_a_hunch_or_by_trying_all),
         cmocka_unit_test(a_search_of_too_many_choices_ends),
-        cmocka_unit_test(a_value_that_does_not_fit_is_stepped_over_and_a_wrong_one_never_wins),
+        cmocka_unit_test(a_value_that_does_not_fit_is_skipped_and_a_wrong_one_never_wins),
         cmocka_unit_test(noise_seldom_wins_a_race_and_a_clear_gain_always_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,9 +1,10 @@
 /* How an operation takes part in tuning.
  *
- * It has a static clf_tunable, and a clf_config in its task, which it hands to clf_task_add_config.
- * Sealing the task sets the config from what is stored for each device, and it then never
- * changes. The task's functions ask clf_config_choice, and use their defaults if that is NULL. To
- * be searched by `clfleet tune`, a built-in operation also needs a row in tune/samples.c. */
+ * An operation has a static clf_tunable, and a clf_config in its task, which it hands to
+ * clf_task_add_config. Sealing the task sets the config from what is stored for each device, and
+ * the config then never changes. The task's functions ask clf_config_choice, and use their defaults
+ * if that is NULL. To be searched by `clfleet tune`, a built-in operation also needs a row in
+ * tune/samples.c. */
 #ifndef CLF_RUNTIME_TUNING_CONFIG_H
 #define CLF_RUNTIME_TUNING_CONFIG_H
 
@@ -14,44 +15,48 @@
 
 #define CLF_SUBJECT_BYTES 192
 
-/* These are pure. They are given the config's `op`, and must not ask the config. */
+/* These functions are pure. They are given the config's `op`, and must not call clf_config_choice.
+ */
 typedef struct {
     /* Writes the subject, such as "matmul f32". A stored choice serves every job of that subject
-     * and of about that work, so it must tell apart those that would want different choices. */
+     * and of about that work, so the name must tell apart jobs that would want different choices.
+     */
     void (*name)(const void *op, const clf_traits *device, char subject[CLF_SUBJECT_BYTES]);
 
-    /* Fills in knobs that start as zeros. It leaves them so where there is nothing to tune. */
+    /* Fills in `knobs`, which starts zeroed and stays so if there is nothing to tune. */
     void (*list)(const void *op, const clf_traits *device, clf_knobs *knobs);
 
-    /* Whether a choice of listed or usual values is safe there. Nothing else vouches for a file. */
+    /* Whether a choice of listed or default values is safe on the device. This is the only check
+     * of safety that a choice from a file gets. */
     bool (*fits)(const void *op, const clf_traits *device, const clf_choice *choice);
 
-    /* A choice serves jobs from half to twice the work that it was tuned on. If that was at least
-     * this much, and this is not 0, it serves all larger jobs too. A card needs both. */
+    /* A choice serves jobs from half to twice the work that it was tuned on. If it was tuned on at
+     * least `ample_work`, it serves all larger jobs too, unless that is 0. On a discrete GPU the
+     * threshold is the larger of these two. */
     double ample_work, ample_on_card;
 } clf_tunable;
 
 typedef struct clf_config {
     const clf_tunable *tunable;
     const void *op;
-    double work; /* In any unit, which never changes from release to release. */
+    double work; /* The job's size. Files store it, so its unit must never change. */
 
     /* These start as NULL. */
     struct clf_config *next;
-    struct clf_config_position {
+    struct clf_optional_choice {
         bool is_set;
         clf_choice choice;
-    } * positions; /* One for each device, unless none is set. */
+    } * choices; /* One for each device, unless none is set. */
 } clf_config;
 
 static inline const clf_choice *clf_config_choice(const clf_config *config,
                                                   const clf_traits *device) {
-    const struct clf_config_position *own =
-        config->positions ? &config->positions[device->index] : NULL;
+    const struct clf_optional_choice *own =
+        config->choices ? &config->choices[device->index] : NULL;
     return own && own->is_set ? &own->choice : NULL;
 }
 
-/* Sets it from the fleet's tuning. Returns a hash of its choices, or 0 if it has none. */
+/* Sets the config from the fleet's tuning. Returns a hash of its choices, or 0 if it has none. */
 uint64_t clf_config_load(clf_config *config, clf_fleet *fleet);
 
 /* Only for a task that has never been submitted. Returns false if memory runs out. */

@@ -1,41 +1,42 @@
 #include "runtime/tuning/tuning.h"
 
+#include "base/assert.h"
 #include "base/error.h"
 #include "runtime/fleet.h"
+#include "runtime/log.h"
 #include "runtime/tuning/tuning_file.h"
 
-#include "runtime/log.h"
 #include "shipped.cl.h"
 
 #include <clfleet/tune.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* An entry serves jobs with so many times less work, or more. */
-#define REACH 2
+/* An entry serves jobs whose work is within this factor of its own. */
+#define WORK_RATIO 2
 
 enum {
     OWN,
     SHIPPED,
-    SHELVES
+    SOURCES
 };
 
-/* What a search of the entries looks at is copied out of them. */
+/* The entries from one source. Their keys are copied out, so that a look-up need not walk JSON. */
 typedef struct {
     json_t *entries;
     size_t count;
-    struct label {
-        const char *subject; /* NULL if it was dropped. */
+    struct key {
+        const char *subject; /* NULL once the entry has been found invalid. */
         double work;
-    } * labels;
-} shelf;
+    } * keys;
+} entry_list;
 
 struct clf_tuning {
-    _Atomic double least_work; /* That any entry serves. It is 0 while the files are unread. */
+    _Atomic double least_work; /* The least that any entry serves, or 0 until the files are read. */
     pthread_mutex_t lock;      /* Guards the rest. */
     clf_tuning_policy policy;
     unsigned device_count;
-    shelf shelves[][SHELVES];
+    entry_list lists[][SOURCES];
 };
 
 static bool read_variable(clf_tuning_policy *policy, clf_error **error) {
@@ -52,7 +53,7 @@ static bool read_variable(clf_tuning_policy *policy, clf_error **error) {
 }
 
 clf_tuning *clf_tuning_open(unsigned devices, clf_error **error) {
-    clf_tuning *tuning = calloc(1, sizeof *tuning + devices * sizeof *tuning->shelves);
+    clf_tuning *tuning = calloc(1, sizeof *tuning + devices * sizeof *tuning->lists);
     if (!clf_allocated(tuning, error) || !read_variable(&tuning->policy, error)) {
         free(tuning);
         return NULL;
@@ -62,13 +63,13 @@ clf_tuning *clf_tuning_open(unsigned devices, clf_error **error) {
     return tuning;
 }
 
-static void forget(clf_tuning *tuning) {
+static void unload(clf_tuning *tuning) {
     tuning->least_work = 0;
     for (unsigned i = 0; i < tuning->device_count; i++) {
-        for (shelf *s = tuning->shelves[i]; s < tuning->shelves[i] + SHELVES; s++) {
+        for (entry_list *s = tuning->lists[i]; s < tuning->lists[i] + SOURCES; s++) {
             json_decref(s->entries);
-            free(s->labels);
-            *s = (shelf){0};
+            free(s->keys);
+            *s = (entry_list){0};
         }
     }
 }
@@ -76,7 +77,7 @@ static void forget(clf_tuning *tuning) {
 void clf_tuning_close(clf_tuning *tuning) {
     if (!tuning)
         return;
-    forget(tuning);
+    unload(tuning);
     pthread_mutex_destroy(&tuning->lock);
     free(tuning);
 }
@@ -86,29 +87,29 @@ void clf_fleet_tuning(clf_fleet *fleet, clf_tuning_policy policy) {
         return;
     pthread_mutex_lock(&fleet->tuning->lock);
     fleet->tuning->policy = policy;
-    forget(fleet->tuning);
+    unload(fleet->tuning);
     pthread_mutex_unlock(&fleet->tuning->lock);
 }
 
-/* Takes the entries over, and returns the least work among them. */
-static double fill(shelf *s, json_t *entries) {
+/* Takes ownership of the entries, and returns the least work among them. */
+static double fill_list(entry_list *s, json_t *entries) {
     double least = INFINITY;
     s->entries = entries;
-    s->labels = calloc(json_array_size(entries) + 1, sizeof *s->labels);
-    for (; s->labels && s->count < json_array_size(entries); s->count++) {
+    s->keys = calloc(json_array_size(entries) + 1, sizeof *s->keys);
+    for (; s->keys && s->count < json_array_size(entries); s->count++) {
         const clf_entry *entry = json_array_get(entries, s->count);
-        s->labels[s->count] = (struct label){clf_entry_subject(entry), clf_entry_work(entry)};
+        s->keys[s->count] = (struct key){clf_entry_subject(entry), clf_entry_work(entry)};
         least = fmin(least, clf_entry_work(entry));
     }
     return least;
 }
 
-/* Devices that are alike have one file, which is worth one warning. */
+/* Identical devices share a file, so only the first of them warns about it. */
 static json_t *read_own(clf_fleet *fleet, unsigned index) {
     clf_error *cause = NULL;
     char path[PATH_MAX];
     json_t *entries = clf_tuning_read(&fleet->devices[index], &cause);
-    if (cause && clf_tuning_twin(fleet, index) == index &&
+    if (cause && clf_tuning_first_alike(fleet, index) == index &&
         clf_tuning_path(&fleet->devices[index], path))
         clf_fleet_warn(fleet, "the tuning in %s is ignored, since %s", path,
                        clf_error_message(cause));
@@ -116,25 +117,26 @@ static json_t *read_own(clf_fleet *fleet, unsigned index) {
     return entries;
 }
 
-/* The lock is held. */
 static void load(clf_fleet *fleet) {
     clf_tuning *tuning = fleet->tuning;
+    CLF_ASSERT_HELD(&tuning->lock);
     if (tuning->least_work > 0)
         return;
     const char *shipped = strchr(shipped_source, '[');
     double least = INFINITY;
     for (unsigned i = 0; i < fleet->device_count; i++) {
         const clf_device *device = &fleet->devices[i];
-        shelf *shelves = tuning->shelves[i];
+        entry_list *lists = tuning->lists[i];
         if (device->selected && tuning->policy == CLF_TUNING_ALL)
-            least = fmin(least, fill(&shelves[OWN], read_own(fleet, i)));
+            least = fmin(least, fill_list(&lists[OWN], read_own(fleet, i)));
         if (device->selected && tuning->policy != CLF_TUNING_OFF)
-            least = fmin(least, fill(&shelves[SHIPPED], clf_tuning_read_shipped(device, shipped)));
+            least =
+                fmin(least, fill_list(&lists[SHIPPED], clf_tuning_read_shipped(device, shipped)));
     }
-    tuning->least_work = least / REACH;
+    tuning->least_work = least / WORK_RATIO;
 }
 
-unsigned clf_tuning_twin(const clf_fleet *fleet, unsigned device) {
+unsigned clf_tuning_first_alike(const clf_fleet *fleet, unsigned device) {
     char own[PATH_MAX], other[PATH_MAX];
     for (unsigned i = 0; i < device; i++)
         if (fleet->devices[i].selected && clf_tuning_path(&fleet->devices[device], own) &&
@@ -153,48 +155,48 @@ bool clf_tuning_may_cover(clf_fleet *fleet, double work) {
     return work >= tuning->least_work;
 }
 
-static struct label *nearest(const shelf *s, clf_topic topic) {
-    struct label *best = NULL;
+static struct key *nearest(const entry_list *s, clf_tuning_query query) {
+    struct key *best = NULL;
     double least = INFINITY;
     for (size_t i = 0; i < s->count; i++) {
-        struct label *label = &s->labels[i];
-        bool is_ample = topic.ample_work > 0 && label->work >= topic.ample_work;
-        if (!label->subject || REACH * topic.work < label->work ||
-            (!is_ample && topic.work > REACH * label->work) ||
-            strcmp(label->subject, topic.subject) != 0)
+        struct key *key = &s->keys[i];
+        bool is_ample = query.ample_work > 0 && key->work >= query.ample_work;
+        if (!key->subject || WORK_RATIO * query.work < key->work ||
+            (!is_ample && query.work > WORK_RATIO * key->work) ||
+            strcmp(key->subject, query.subject) != 0)
             continue;
-        double distance = fmax(topic.work / label->work, label->work / topic.work);
-        best = distance <= least ? label : best;
+        double distance = fmax(query.work / key->work, key->work / query.work);
+        best = distance <= least ? key : best;
         least = fmin(least, distance);
     }
     return best;
 }
 
-bool clf_tuning_find(clf_fleet *fleet, unsigned device, clf_topic topic, clf_entry_taker *taker,
-                     void *user) {
+bool clf_tuning_find(clf_fleet *fleet, unsigned device, clf_tuning_query query,
+                     clf_entry_acceptor *acceptor, void *user) {
     clf_tuning *tuning = fleet->tuning;
-    clf_entry_verdict verdict = CLF_ENTRY_PASSED;
+    clf_entry_verdict verdict = CLF_ENTRY_SKIPPED;
     pthread_mutex_lock(&tuning->lock);
     load(fleet);
-    for (unsigned i = 0; i < SHELVES && verdict != CLF_ENTRY_TAKEN; i++) {
-        const shelf *s = &tuning->shelves[device][i];
-        struct label *found = nearest(s, topic);
+    for (unsigned i = 0; i < SOURCES && verdict != CLF_ENTRY_ACCEPTED; i++) {
+        const entry_list *s = &tuning->lists[device][i];
+        struct key *found = nearest(s, query);
         if (!found)
             continue;
-        verdict = taker(user, json_array_get(s->entries, (size_t)(found - s->labels)));
-        if (verdict != CLF_ENTRY_UNFIT)
+        verdict = acceptor(user, json_array_get(s->entries, (size_t)(found - s->keys)));
+        if (verdict != CLF_ENTRY_INVALID)
             continue;
         found->subject = NULL;
         char path[PATH_MAX];
-        if (i == OWN && clf_tuning_twin(fleet, device) == device &&
+        if (i == OWN && clf_tuning_first_alike(fleet, device) == device &&
             clf_tuning_path(&fleet->devices[device], path))
             clf_fleet_warn(fleet,
                            "the tuning of \"%s\" in %s is ignored, since it has values that "
                            "tuning would not give",
-                           topic.subject, path);
+                           query.subject, path);
     }
     pthread_mutex_unlock(&tuning->lock);
-    return verdict == CLF_ENTRY_TAKEN;
+    return verdict == CLF_ENTRY_ACCEPTED;
 }
 
 bool clf_tuning_store(clf_fleet *fleet, unsigned device, clf_entry *entry, clf_error **error) {
@@ -202,7 +204,7 @@ bool clf_tuning_store(clf_fleet *fleet, unsigned device, clf_entry *entry, clf_e
         clf_allocated(entry, error) && clf_tuning_write(&fleet->devices[device], entry, error);
     json_decref(entry);
     pthread_mutex_lock(&fleet->tuning->lock);
-    forget(fleet->tuning);
+    unload(fleet->tuning);
     pthread_mutex_unlock(&fleet->tuning->lock);
     return ok;
 }

@@ -1,5 +1,6 @@
-/* The tuning that a fleet uses: each device's own, and then what the library ships. It is read when
- * it is first wanted, so that a warning about it has somewhere to go. Thread-safe. */
+/* The tuning that a fleet uses: each device's own, and then what the library ships. The files are
+ * read on first use, by when the caller has had a chance to set a callback for warnings.
+ * Thread-safe. */
 #ifndef CLF_RUNTIME_TUNING_TUNING_H
 #define CLF_RUNTIME_TUNING_TUNING_H
 
@@ -12,33 +13,35 @@ typedef struct clf_tuning clf_tuning;
 clf_tuning *clf_tuning_open(unsigned devices, clf_error **error);
 void clf_tuning_close(clf_tuning *tuning);
 
-/* The first selected device that has the same file, which may be the device itself. */
-unsigned clf_tuning_twin(const clf_fleet *fleet, unsigned device);
+/* The first selected device that has the same tuning file as `device`. It may be `device` itself.
+ */
+unsigned clf_tuning_first_alike(const clf_fleet *fleet, unsigned device);
 
-/* False if no entry serves so little work. Once the files are read, it takes no lock. */
+/* False if `work` is too small for any entry, so that a look-up can be skipped. Once the files are
+ * read, it takes no lock. */
 bool clf_tuning_may_cover(clf_fleet *fleet, double work);
 
 typedef struct {
     const char *subject;
     double work, ample_work; /* As for a tuning config. */
-} clf_topic;
+} clf_tuning_query;
 
 typedef enum {
-    CLF_ENTRY_TAKEN,
-    CLF_ENTRY_PASSED,
-    CLF_ENTRY_UNFIT, /* It is dropped, with a warning. */
+    CLF_ENTRY_ACCEPTED,
+    CLF_ENTRY_SKIPPED, /* The entry is not used this time. */
+    CLF_ENTRY_INVALID, /* The fleet stops using the entry, and warns. */
 } clf_entry_verdict;
 
-/* It is called under a lock, and the entry lasts only for the call. */
-typedef clf_entry_verdict clf_entry_taker(void *user, const clf_entry *entry);
+/* Judges an entry. It is called under the tuning's lock, and the entry lasts only for the call. */
+typedef clf_entry_verdict clf_entry_acceptor(void *user, const clf_entry *entry);
 
-/* Offers the entry that is nearest in work, of those that serve the topic. Returns whether one was
- * taken. */
-bool clf_tuning_find(clf_fleet *fleet, unsigned device, clf_topic topic, clf_entry_taker *taker,
-                     void *user);
+/* Offers the acceptor the matching entry that is nearest in work: first the device's own, and then
+ * a shipped one. Returns whether either was accepted. */
+bool clf_tuning_find(clf_fleet *fleet, unsigned device, clf_tuning_query query,
+                     clf_entry_acceptor *acceptor, void *user);
 
-/* Stores the entry, for this fleet's later tasks too. It takes the entry over, which may be NULL if
- * memory ran out. */
+/* Writes the entry to the device's file, and lets this fleet's later tasks see it. Takes ownership
+ * of `entry`. NULL is reported as a lack of memory. */
 bool clf_tuning_store(clf_fleet *fleet, unsigned device, clf_entry *entry, clf_error **error);
 
 #endif

@@ -6,17 +6,19 @@
 #include <limits.h>
 #include <math.h>
 
-#define SEAL_BYTES 17
+#define CHECKSUM_BYTES 17
 
-/* Nothing can test a macro's value but a run, so one that has been changed must not be used. */
-static void make_seal(const char *subject, const clf_defines *defines, char seal[SEAL_BYTES]) {
+/* Only tuning can verify a macro's value, so a value that was edited in the file must not be used.
+ * The checksum, which the file calls "seal", detects that. */
+static void make_checksum(const char *subject, const clf_defines *defines,
+                          char checksum[CHECKSUM_BYTES]) {
     uint64_t sum = clf_hash(0, subject, strlen(subject)), start = sum;
     const char *macro;
     const json_t *value;
     json_object_foreach((clf_defines *)defines, macro, value)
         sum += clf_hash(clf_hash(start, macro, strlen(macro)), json_string_value(value),
                         json_string_length(value));
-    snprintf(seal, SEAL_BYTES, "%016" PRIx64, sum);
+    snprintf(checksum, CHECKSUM_BYTES, "%016" PRIx64, sum);
 }
 
 static clf_entry *new_entry(const char *subject, double work, double gain, const char *key,
@@ -40,27 +42,27 @@ clf_entry *clf_entry_of_choice(const char *subject, double work, double gain,
 
 clf_entry *clf_entry_of_defines(const char *subject, double work, double gain,
                                 const clf_defines *defines) {
-    char seal[SEAL_BYTES];
-    make_seal(subject, defines, seal);
+    char checksum[CHECKSUM_BYTES];
+    make_checksum(subject, defines, checksum);
     clf_entry *entry = new_entry(subject, work, gain, "defines", json_deep_copy(defines));
-    if (json_object_set_new(entry, "seal", json_string(seal)) == 0)
+    if (json_object_set_new(entry, "seal", json_string(checksum)) == 0)
         return entry;
     json_decref(entry);
     return NULL;
 }
 
-bool clf_entry_is_sound(const clf_entry *entry) {
+bool clf_entry_is_valid(const clf_entry *entry) {
     json_t *knobs = json_object_get(entry, "knobs"), *defines = json_object_get(entry, "defines");
-    bool is_sound = clf_entry_subject(entry) && clf_entry_work(entry) >= 1 &&
+    bool is_valid = clf_entry_subject(entry) && clf_entry_work(entry) >= 1 &&
                     (json_is_object(knobs) || json_is_object(defines));
     const char *name;
     const json_t *value;
     json_object_foreach(knobs, name, value)
-        is_sound &= json_is_integer(value) && json_integer_value(value) >= 0 &&
+        is_valid &= json_is_integer(value) && json_integer_value(value) >= 0 &&
                     json_integer_value(value) <= UINT_MAX;
     json_object_foreach(defines, name, value)
-        is_sound &= json_is_string(value);
-    return is_sound;
+        is_valid &= json_is_string(value);
+    return is_valid;
 }
 
 const char *clf_entry_subject(const clf_entry *entry) {
@@ -80,7 +82,7 @@ void clf_entry_knob(const clf_entry *entry, const char *name, unsigned *value) {
 const clf_defines *clf_entry_defines(const clf_entry *entry) {
     const clf_defines *defines = json_object_get(entry, "defines");
     const char *stored = json_string_value(json_object_get(entry, "seal"));
-    char seal[SEAL_BYTES];
-    make_seal(clf_entry_subject(entry), defines, seal);
-    return json_is_object(defines) && stored && strcmp(stored, seal) == 0 ? defines : NULL;
+    char checksum[CHECKSUM_BYTES];
+    make_checksum(clf_entry_subject(entry), defines, checksum);
+    return json_is_object(defines) && stored && strcmp(stored, checksum) == 0 ? defines : NULL;
 }

@@ -8,7 +8,7 @@
 
 typedef json_t clf_entry;
 
-/* An object that gives the value of each of some macros, as a string. */
+/* A JSON object that maps macros' names to their values, as strings. */
 typedef json_t clf_defines;
 
 /* These return NULL if memory runs out. `gain` is only for people to read. */
@@ -18,7 +18,7 @@ clf_entry *clf_entry_of_defines(const char *subject, double work, double gain,
                                 const clf_defines *defines);
 
 /* Only an entry that passes may be given to the functions below. */
-bool clf_entry_is_sound(const clf_entry *entry);
+bool clf_entry_is_valid(const clf_entry *entry);
 
 const char *clf_entry_subject(const clf_entry *entry);
 double clf_entry_work(const clf_entry *entry);
@@ -26,7 +26,7 @@ double clf_entry_work(const clf_entry *entry);
 /* Leaves `*value` alone if the entry has no such knob. */
 void clf_entry_knob(const clf_entry *entry, const char *name, unsigned *value);
 
-/* NULL if it has none, or they are not those that it was made with. */
+/* Returns NULL if the entry has no macros, or if they do not match its checksum. */
 const clf_defines *clf_entry_defines(const clf_entry *entry);
 
 #endif

@@ -13,7 +13,7 @@
 #define FORMAT "clfleet tuning"
 #define VERSION 1
 
-/* The oldest entries go, to keep reading quick. */
+/* Beyond this many, the oldest entries are dropped, to keep reading quick. */
 #define MAX_ENTRIES 1024
 #define MAX_BYTES (4 * CLF_MIB)
 
@@ -26,7 +26,7 @@ static const char *kernels_of(const clf_traits *traits) {
     return traits->shape == CLF_SHAPE_GPU ? "gpu" : "plain";
 }
 
-/* Every release must find the same name. */
+/* The name must not change between releases, or users would lose their tuning. */
 bool clf_tuning_path(const clf_device *device, char path[PATH_MAX]) {
     char facts[sizeof device->identity.name + sizeof device->driver + 32], name[40];
     snprintf(facts, sizeof facts, "%s\n%s\n%u\n%s", clf_identity_own_name(&device->identity),
@@ -62,7 +62,7 @@ static bool check_file(const json_t *file, const clf_device *device, bool is_own
     if (!json_is_array(entries))
         return REFUSE("it is damaged: it has no list of entries");
     for (size_t i = 0; i < json_array_size(entries); i++)
-        if (!clf_entry_is_sound(json_array_get(entries, i)))
+        if (!clf_entry_is_valid(json_array_get(entries, i)))
             return REFUSE("it is damaged, at entry %zu", i + 1);
     return true;
 }
@@ -142,7 +142,7 @@ static int lock_folder(const clf_device *device, char path[PATH_MAX], clf_error 
     return folder;
 }
 
-/* Gives the file the first name of the form PATH.ignored-N that is free. */
+/* Renames the file to PATH.ignored-N, with the first N that is free. */
 static bool set_aside(const char *path, clf_error **error) {
     char spare[PATH_MAX + 24];
     struct stat status;

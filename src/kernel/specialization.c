@@ -1,4 +1,4 @@
-#include "kernel/forms.h"
+#include "kernel/specialization.h"
 
 #include "base/error.h"
 #include "device/device.h"
@@ -11,7 +11,8 @@ void clf_kernel_subject(const clf_kernel *kernel, uint64_t hash, const char *wha
                         char subject[CLF_SUBJECT_BYTES]) {
     const char *name = kernel->signature->name;
     int length = 0;
-    /* A file holds only whole characters of UTF-8. */
+    /* Stops before any non-ASCII byte: the tuning file is UTF-8, and a cut could split a character.
+     */
     while (length < 64 && name[length] > ' ' && name[length] <= '~')
         length++;
     snprintf(subject, CLF_SUBJECT_BYTES, "%.*s %016" PRIx64 " %s", length, name, hash, what);
@@ -31,7 +32,7 @@ static uint64_t hash_setting(uint64_t hash, const clf_setting *s) {
     return s->value ? clf_hash(hash, s->value, s->bytes) : hash;
 }
 
-void clf_forms_subject(const clf_kernel_launch *launch, char subject[CLF_SUBJECT_BYTES]) {
+void clf_macros_subject(const clf_kernel_launch *launch, char subject[CLF_SUBJECT_BYTES]) {
     const uint64_t facts[] = {launch->dimensions, launch->axis,      launch->planes,
                               launch->global[0],  launch->global[1], launch->global[2],
                               launch->local[0],   launch->local[1],  launch->local[2]};
@@ -41,29 +42,29 @@ void clf_forms_subject(const clf_kernel_launch *launch, char subject[CLF_SUBJECT
     clf_kernel_subject(launch->kernel, hash, "macros", subject);
 }
 
-static bool has_same_parameters(const clf_kernel *kernel, const clf_kernel *form) {
-    bool is_same =
-        kernel->signature->count == form->signature->count && kernel->moves == form->moves;
+static bool has_same_parameters(const clf_kernel *kernel, const clf_kernel *specialization) {
+    bool is_same = kernel->signature->count == specialization->signature->count &&
+                   kernel->moves == specialization->moves;
     for (unsigned i = 0; is_same && i < kernel->signature->count; i++) {
         const clf_parameter *a = &kernel->signature->parameters[i];
-        const clf_parameter *b = &form->signature->parameters[i];
+        const clf_parameter *b = &specialization->signature->parameters[i];
         is_same = strcmp(a->name, b->name) == 0 && a->kind == b->kind &&
                   a->is_const == b->is_const && a->in_constant_memory == b->in_constant_memory &&
                   a->type == b->type && a->lanes == b->lanes && a->size == b->size &&
-                  kernel->stores[i] == form->stores[i];
+                  kernel->stores[i] == specialization->stores[i];
     }
     return is_same;
 }
 
-/* Returns why the form can't stand in for the launch's kernel, or NULL. */
-static const char *misfit(const clf_kernel_launch *launch, const clf_space *space,
-                          const clf_kernel *form) {
+/* Returns why the specialization can't stand in for the launch's kernel, or NULL. */
+static const char *why_unfit(const clf_kernel_launch *launch, const clf_space *space,
+                             const clf_kernel *specialization) {
     const clf_kernel *kernel = launch->kernel;
-    const size_t *required = form->signature->required_group;
-    if (!has_same_parameters(kernel, form))
+    const size_t *required = specialization->signature->required_group;
+    if (!has_same_parameters(kernel, specialization))
         return "it changes the kernel's parameters";
-    if (form->survey.sees_groups > kernel->survey.sees_groups ||
-        form->survey.raw_ids > kernel->survey.raw_ids)
+    if (specialization->survey.sees_groups > kernel->survey.sees_groups ||
+        specialization->survey.raw_ids > kernel->survey.raw_ids)
         return "it makes the kernel depend on its work-groups";
     if (!required[0] || memcmp(required, space->local, sizeof space->local) == 0)
         return NULL;
@@ -78,15 +79,15 @@ static const char *misfit(const clf_kernel_launch *launch, const clf_space *spac
     return NULL;
 }
 
-static bool give_form(clf_kernel_task *op, unsigned device, const clf_kernel *form,
-                      clf_error **error) {
-    if (!op->forms)
-        op->forms = calloc(op->kernel->fleet->device_count, sizeof(const clf_kernel *));
-    if (!clf_allocated(op->forms, error))
+static bool assign(clf_kernel_task *op, unsigned device, const clf_kernel *specialization,
+                   clf_error **error) {
+    if (!op->specializations)
+        op->specializations = calloc(op->kernel->fleet->device_count, sizeof(const clf_kernel *));
+    if (!clf_allocated(op->specializations, error))
         return false;
-    op->forms[device] = form;
-    op->alignment = clf_max(op->alignment, form->survey.alignment);
-    size_t side = clf_max(form->signature->required_group[op->declared.space.axis], 1);
+    op->specializations[device] = specialization;
+    op->alignment = clf_max(op->alignment, specialization->survey.alignment);
+    size_t side = clf_max(specialization->signature->required_group[op->declared.space.axis], 1);
     for (size_t grain = op->declared.grain; op->declared.grain % side;)
         op->declared.grain += grain;
     return true;
@@ -95,43 +96,46 @@ static bool give_form(clf_kernel_task *op, unsigned device, const clf_kernel *fo
 typedef struct {
     const clf_kernel_launch *launch;
     const clf_space *space;
-    const clf_kernel *form;
-} enquiry;
+    const clf_kernel *specialization;
+} lookup;
 
-static clf_entry_verdict take_form(void *user, const clf_entry *entry) {
-    enquiry *e = user;
+static clf_entry_verdict accept_macros(void *user, const clf_entry *entry) {
+    lookup *e = user;
     const clf_defines *defines = clf_entry_defines(entry);
     if (defines && !json_object_size(defines))
-        return CLF_ENTRY_PASSED;
-    e->form = defines ? clf_kernel_form(e->launch->kernel, defines, NULL) : NULL;
-    return e->form && !misfit(e->launch, e->space, e->form) ? CLF_ENTRY_TAKEN : CLF_ENTRY_UNFIT;
+        return CLF_ENTRY_SKIPPED;
+    e->specialization = defines ? clf_kernel_specialize(e->launch->kernel, defines, NULL) : NULL;
+    return e->specialization && !why_unfit(e->launch, e->space, e->specialization)
+               ? CLF_ENTRY_ACCEPTED
+               : CLF_ENTRY_INVALID;
 }
 
-static bool impose_form(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error) {
-    const char *why = misfit(launch, &op->declared.space, launch->form);
+static bool assign_to_all(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error) {
+    const char *why = why_unfit(launch, &op->declared.space, launch->specialization);
     if (why)
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "%s", why);
     bool ok = !why;
     for (unsigned i = 0; ok && i < op->kernel->fleet->device_count; i++)
-        ok = give_form(op, i, launch->form, error);
+        ok = assign(op, i, launch->specialization, error);
     return ok;
 }
 
-bool clf_forms_choose(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error) {
+bool clf_specializations_choose(clf_kernel_task *op, const clf_kernel_launch *launch,
+                                clf_error **error) {
     clf_fleet *fleet = op->kernel->fleet;
     const clf_space *space = &op->declared.space;
     char subject[CLF_SUBJECT_BYTES];
-    clf_topic topic = {subject,
-                       .work = (double)(clf_space_steps(space) * clf_space_step_items(space))};
-    if (launch->form)
-        return impose_form(op, launch, error);
-    if (op->kernel->program.incomplete || !clf_tuning_may_cover(fleet, topic.work))
+    clf_tuning_query query = {
+        subject, .work = (double)(clf_space_steps(space) * clf_space_step_items(space))};
+    if (launch->specialization)
+        return assign_to_all(op, launch, error);
+    if (op->kernel->program.incomplete || !clf_tuning_may_cover(fleet, query.work))
         return true;
-    clf_forms_subject(launch, subject);
+    clf_macros_subject(launch, subject);
     for (unsigned i = 0; i < fleet->device_count; i++) {
-        enquiry e = {launch, space, NULL};
-        if (fleet->devices[i].selected && clf_tuning_find(fleet, i, topic, take_form, &e) &&
-            !give_form(op, i, e.form, error))
+        lookup e = {launch, space, NULL};
+        if (fleet->devices[i].selected && clf_tuning_find(fleet, i, query, accept_macros, &e) &&
+            !assign(op, i, e.specialization, error))
             return false;
     }
     return true;
@@ -148,7 +152,7 @@ static bool has_room(clf_device *device, const clf_variant *variant, size_t step
     return true;
 }
 
-bool clf_forms_crowd_out(const clf_kernel_task *op, size_t grain) {
+bool clf_specializations_leave_no_room(const clf_kernel_task *op, size_t grain) {
     clf_fleet *fleet = op->kernel->fleet;
     for (unsigned i = 0; op->task.grain > grain && i < fleet->device_count; i++) {
         clf_device *device = &fleet->devices[i];
