@@ -119,7 +119,7 @@ static void every_step_is_done_once_whatever_fails(void **state) {
         if (schedule->device_count > 1 && pick(&seed, 0, 1))
             g.participants[pick(&seed, 0, schedule->device_count - 1)].state =
                 CLF_PARTICIPANT_RESERVE;
-        play(&g, division, round % 2);
+        assert_in_range(play(&g, division, round % 2), 1, schedule->device_count);
     }
 }
 
