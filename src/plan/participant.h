@@ -23,6 +23,7 @@ typedef struct {
     bool displays;    /* It drives a display. */
     bool on_host;     /* It runs on the cores that feed the others. */
 
+    double expected;
     double called_at;
     bool late;    /* It was called from the reserve. */
     bool trusted; /* Its prior pace is from jobs that were run as this one is. */
@@ -36,7 +37,7 @@ typedef struct {
 
 typedef enum {
     CLF_PULLED,     /* Devices pull tiles in order, as their lanes become free. */
-    CLF_IN_TURNS,   /* Tiles go in order, each to the device that has had least of its share. */
+    CLF_CYCLIC,     /* Tiles go in order, each to the device that has had least of its share. */
     CLF_SHARED_OUT, /* Each device works through a stretch of its own. */
     CLF_ANCHORED,   /* Likewise, and its data is there, so what it gives back has to wait. */
 } clf_division;
@@ -60,7 +61,7 @@ typedef struct {
     size_t steps, grain;
     size_t period;      /* If not 0, a tile lies within one period or is whole periods. */
     size_t fixed_steps; /* The caller's choice of tile, or 0. */
-    size_t window;      /* If not 0, no tile starts this many steps past `committed`. */
+    size_t lookahead;   /* If not 0, no tile starts this many steps past `committed`. */
     bool adapts;        /* Sizes and shares follow the paces. */
     clf_division division;
     double began_at, patience; /* Reserves are not called for speed until so many seconds in. */
@@ -74,6 +75,11 @@ typedef struct {
 
 static inline bool clf_participant_is_active(const clf_participant *participant) {
     return participant->state >= CLF_PARTICIPANT_CALLED;
+}
+
+/* The seconds that the whole job should take it, or 0 if not known. */
+static inline double clf_participant_expected(const clf_participant *participant) {
+    return participant->expected;
 }
 
 /* The fewest steps that a device is given as its part of the job. */

@@ -80,11 +80,12 @@ static clf_range open_steps(const clf_schedule *schedule, const clf_participant 
     if (schedule->returned.count && schedule->division != CLF_ANCHORED)
         return schedule->returned.ranges[0];
     clf_range open = {schedule->next, schedule->steps};
-    const clf_participant *turn = schedule->division == CLF_IN_TURNS ? whose_turn(schedule) : NULL;
+    const clf_participant *turn = schedule->division == CLF_CYCLIC ? whose_turn(schedule) : NULL;
     if (turn)
         open.end = clf_min(open.end,
                            open.begin + clf_round_up(clf_range_size(turn->share), schedule->grain));
-    bool past_window = schedule->window && open.begin - schedule->committed >= schedule->window;
+    bool past_window =
+        schedule->lookahead && open.begin - schedule->committed >= schedule->lookahead;
     return past_window || (turn && turn != participant) || owed_to_others(schedule, participant)
                ? (clf_range){0, 0}
                : open;

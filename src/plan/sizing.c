@@ -87,7 +87,7 @@ static double steps_alone(const clf_schedule *schedule, unsigned device, size_t 
         fmin(participant->pace.at_smallest, participant->tiling.lanes * participant->pace.shortest);
     double longest = fmax(CLF_TILE_SECONDS, 2 * unavoidable);
     /* In turns, the sizes decide which device gets which steps. */
-    if (schedule->division != CLF_IN_TURNS)
+    if (schedule->division != CLF_CYCLIC)
         steps = fmin(steps,
                      fmin(steps_surely_within(participant, longest), growth_limit(participant, 8)));
     if (schedule->adapts && !participant->trusted && schedule->division == CLF_PULLED &&
@@ -178,7 +178,8 @@ static double steps_among_others(const clf_schedule *schedule, unsigned device, 
     if (!clf_forecast_outlooks(schedule, device, now, outlooks))
         return least;
     /* A tile that is slower than a window's worth of others holds those up. */
-    double left = (double)clf_min(schedule->left, schedule->window ? schedule->window : SIZE_MAX);
+    double left =
+        (double)clf_min(schedule->left, schedule->lookahead ? schedule->lookahead : SIZE_MAX);
     double end = clf_forecast_end(outlooks, schedule->device_count, schedule->device_count, left);
     double pace = outlooks[device].pace, part = lasting_part(schedule, outlooks, device);
     double whole = now - schedule->began_at + end;

@@ -51,7 +51,7 @@ void clf_job_go_on(clf_job *job, clf_task *continuation) {
         per_device->participant = (clf_participant){0};
         per_device->setup = (clf_job_setup){0};
     }
-    schedule->window = schedule->committed = job->io.steps_read = 0;
+    schedule->lookahead = schedule->committed = job->io.steps_read = 0;
     schedule->probe = (clf_contention_probe){0};
     job->express.is_allowed = job->express.may_follow = false;
     job->model.kind = 0;

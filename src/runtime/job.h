@@ -37,7 +37,6 @@ typedef struct {
     bool starting; /* A worker is making its context or building its programs. */
     atomic_bool compiled; /* A program was not in the cache. That worker sets this unlocked. */
     size_t demand;        /* The bytes that its pool keeps free of slabs, for the job's tiles. */
-    double expected;      /* The seconds that the whole job should take it, or 0 if not known. */
     uint64_t load;        /* What the job has added to its backlog. */
 
     /* For clf_job_usage. */

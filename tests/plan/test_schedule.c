@@ -136,7 +136,7 @@ static void every_device_gets_a_fixed_tile_while_they_last(void **state) {
 
 static void static_shares_follow_speed_whoever_asks_most(void **state) {
     uint64_t seed = 6;
-    for (clf_division division = CLF_IN_TURNS; division <= CLF_ANCHORED; division++) {
+    for (clf_division division = CLF_CYCLIC; division <= CLF_ANCHORED; division++) {
         game g;
         do
             deal(&g, &seed, 0);
@@ -160,13 +160,13 @@ static size_t claim(clf_schedule *schedule) {
     return tile.end;
 }
 
-static void no_new_tile_starts_past_the_window(void **state) {
+static void no_new_tile_starts_past_the_lookahead(void **state) {
     clf_participant participant = {.state = CLF_PARTICIPANT_READY, .tiling = {10, 10, 1, 8, false}};
     clf_schedule schedule = {.participants = (clf_participant *[]){&participant},
                              .device_count = 1,
                              .steps = 99,
                              .grain = 1,
-                             .window = 20};
+                             .lookahead = 20};
     clf_schedule_open(&schedule, CLF_PULLED, 0);
     assert_int_equal(claim(&schedule), 10);
     assert_int_equal(claim(&schedule), 20);
@@ -197,7 +197,7 @@ int main(void) {
         cmocka_unit_test(every_step_is_done_once_whatever_fails),
         cmocka_unit_test(every_device_gets_a_fixed_tile_while_they_last),
         cmocka_unit_test(static_shares_follow_speed_whoever_asks_most),
-        cmocka_unit_test(no_new_tile_starts_past_the_window),
+        cmocka_unit_test(no_new_tile_starts_past_the_lookahead),
         cmocka_unit_test(tiles_shrink_down_to_one_grain_on_one_lane),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *
     if (!ticket)
         return NULL;
     memset(ticket, 0, offsetof(clf_ticket, commands.list));
-    double expected = job->devices[device->index].expected;
+    double expected = clf_participant_expected(&job->devices[device->index].participant);
     ticket->job = job;
     ticket->device = device;
     ticket->fitting = fitting;

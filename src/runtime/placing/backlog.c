@@ -17,13 +17,17 @@ bool clf_backlog_is_on_host(const clf_fleet *fleet) {
     return false;
 }
 
+static double expected_seconds(const clf_participant *participant) {
+    double seconds = clf_participant_expected(participant);
+    return seconds > 0 ? seconds : CLF_UNKNOWN_SECONDS;
+}
+
 void clf_backlog_add(clf_job *job, double occupancy) {
     clf_participant *const *participants = job->schedule.participants;
     double rate = 0;
     for (unsigned i = 0; i < job->schedule.device_count; i++)
         if (clf_participant_is_active(participants[i]))
-            rate +=
-                1 / (job->devices[i].expected > 0 ? job->devices[i].expected : CLF_UNKNOWN_SECONDS);
+            rate += 1 / expected_seconds(participants[i]);
     for (unsigned i = 0; i < job->schedule.device_count; i++) {
         if (!clf_participant_is_active(participants[i]))
             continue;

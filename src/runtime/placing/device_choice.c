@@ -188,8 +188,7 @@ bool clf_choose_devices(clf_job *job, bool resident, int leader) {
         clf_participant *participant = schedule->participants[i];
         participant->state = candidate->chosen ? CLF_PARTICIPANT_CALLED : participant->state;
         participant->speed = resident || !schedule->adapts ? speeds[i] : 0;
-        job->devices[i].expected =
-            candidate->pace.runs ? candidate->pace.seconds : candidate->seconds;
+        participant->expected = candidate->pace.runs ? candidate->pace.seconds : candidate->seconds;
         participant->nominal =
             (clf_nominal){candidate->nominal.peak, candidate->nominal.link / steps};
         participant->pace.prior =

@@ -11,7 +11,7 @@
 #include "runtime/tiles/copies.h"
 
 /* How far finished tiles may run ahead of the writers. */
-#define WINDOW_BYTES (96 * CLF_MIB)
+#define LOOKAHEAD_BYTES (96 * CLF_MIB)
 
 /* Streams must be run in order, so a job that has one works on resident arrays from the host. */
 static bool may_use_slabs(const clf_job *job) {
@@ -52,7 +52,7 @@ static clf_division division_of(const clf_job *job) {
             return CLF_ANCHORED;
     if (job->schedule.adapts || job->schedule.fixed_steps)
         return CLF_PULLED;
-    return job->io.has_reader || job->io.has_writer ? CLF_IN_TURNS : CLF_SHARED_OUT;
+    return job->io.has_reader || job->io.has_writer ? CLF_CYCLIC : CLF_SHARED_OUT;
 }
 
 /* A device that fails to make a slab may still manage tiles. */
@@ -119,7 +119,7 @@ static bool place_on_host(clf_job *job, clf_error **error) {
                 return false;
     }
     if (step_bytes)
-        job->schedule.window = clf_divide_up(WINDOW_BYTES, step_bytes);
+        job->schedule.lookahead = clf_divide_up(LOOKAHEAD_BYTES, step_bytes);
     return true;
 }
 
