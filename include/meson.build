@@ -3,6 +3,7 @@ public_includes = include_directories('.')
 public_headers = files(
   'clfleet/api.h',
   'clfleet/array.h',
+  'clfleet/box.h',
   'clfleet/chain.h',
   'clfleet/clfleet.h',
   'clfleet/device.h',

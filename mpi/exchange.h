@@ -12,7 +12,7 @@ typedef struct {
     unsigned array;
     int peer;
     bool sends;
-    clf_interval bytes;
+    clf_byte_box box; /* It has one level at most. */
 } clf_mpi_move;
 
 /* It starts as zeros. Two ranks list the moves between them in the same order. */
@@ -24,7 +24,7 @@ typedef struct {
     bool is_over;
 } clf_mpi_exchange;
 
-/* Adds as many messages as the move takes, which is none if it is empty. */
+/* Adds as many messages as the move takes. */
 void clf_mpi_exchange_add(clf_mpi_exchange *exchange, clf_mpi_move move, clf_error **error);
 void clf_mpi_exchange_clear(clf_mpi_exchange *exchange);
 

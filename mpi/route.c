@@ -87,17 +87,29 @@ static void cut_steps(const planner *p, bool has_lead, unsigned lead, clf_error 
     p->cuts[p->part->ranks] = p->steps;
 }
 
-/* Adds the moves between `worker`, whose steps touch `bytes`, and the ranks that hold them. */
+typedef struct {
+    clf_mpi_exchange *exchange;
+    clf_mpi_move move;
+    clf_error **error;
+} mover;
+
+static void add_move(void *user, const clf_byte_box *box) {
+    mover *m = user;
+    m->move.box = *box;
+    clf_mpi_exchange_add(m->exchange, m->move, m->error);
+}
+
+/* Adds this rank's moves of what the steps of `worker` touch, to or from the ranks that hold it. */
 static void add_moves(const planner *p, clf_mpi_exchange *exchange, unsigned array, bool writes,
-                      int worker, clf_interval bytes, clf_error **error) {
+                      int worker, clf_error **error) {
     const clf_mpi *part = p->part;
     bool works = worker == part->rank;
     for (int holder = works ? 0 : part->rank; holder <= (works ? part->ranks - 1 : part->rank);
          holder++) {
-        clf_mpi_move move = {array, works ? holder : worker, works == writes,
-                             common(bytes, part->news[holder].held)};
+        mover m = {exchange, {array, works ? holder : worker, .sends = works == writes}, error};
         if (holder != worker)
-            clf_mpi_exchange_add(exchange, move, error);
+            clf_joint_visit(p->joint, array, writes, steps_of(p, worker), part->news[holder].held,
+                            add_move, &m, error);
     }
 }
 
@@ -109,9 +121,7 @@ static void add_array(planner *p, clf_mpi_route *route, unsigned array, clf_erro
             unsigned count = clf_joint_reach(p->joint, array, writes, steps_of(p, worker), pieces);
             route->wraps |= worker == p->part->rank && count > 1;
             p->mark = clf_mpi_mark(p->mark + 1, pieces, count * sizeof *pieces);
-            for (unsigned i = 0; i < count; i++)
-                add_moves(p, writes ? &route->after : &route->before, array, writes, worker,
-                          pieces[i], error);
+            add_moves(p, writes ? &route->after : &route->before, array, writes, worker, error);
         }
     }
 }

@@ -11,6 +11,8 @@ foreach name : [
   'device_set',
   'pattern',
   'range_set',
+  'region',
+  'region_set',
   'schedule',
   'search',
   'selection',
@@ -138,6 +140,19 @@ foreach name : [
     link_with: faults,
   )
   test(name, program, suite: 'library', env: layered, depends: cards, timeout: 2400, priority: 2)
+endforeach
+
+# These write tasks of their own.
+blocks = files('library/blocks.c')
+foreach name : ['regions', 'rounds']
+  program = executable(
+    'test_' + name,
+    ['library/test_' + name + '.c', blocks, support],
+    dependencies: [testing, clfleet_internal],
+    link_with: faults,
+  )
+  env = layered + {'CLFLEET_CARDS': '1002 3 amd Card;10de 4 nv Card'}
+  test(name, program, suite: 'library', env: env + {'POCL_DEVICES': 'pthread pthread pthread'}, depends: cards, timeout: 600)
 endforeach
 
 # Cards whose errors stick, and whose queues can share a buffer, take other paths.

@@ -10,6 +10,7 @@
 #define CLFLEET_CLFLEET_H
 
 #include <clfleet/array.h>
+#include <clfleet/box.h>
 #include <clfleet/chain.h>
 #include <clfleet/device.h>
 #include <clfleet/error.h>

@@ -9,6 +9,7 @@
 #ifndef CLFLEET_JOINT_H
 #define CLFLEET_JOINT_H
 
+#include <clfleet/box.h>
 #include <clfleet/reductions.h>
 
 typedef struct clf_joint clf_joint;
@@ -59,6 +60,14 @@ CLF_API bool clf_joint_array(const clf_joint *joint, unsigned array, size_t *byt
  * intervals that is. What they write is one at most, and no other steps write any of it. */
 CLF_API unsigned clf_joint_reach(const clf_joint *joint, unsigned array, bool writes,
                                  clf_interval steps, clf_interval *bytes);
+
+typedef void clf_box_visitor(void *user, const clf_byte_box *box);
+
+/* Likewise, but exactly, where those intervals may take in gaps. It calls `visit` for each box of
+ * such bytes that lie `within` an interval, in rising order. A box has one level at most. */
+CLF_API bool clf_joint_visit(const clf_joint *joint, unsigned array, bool writes,
+                             clf_interval steps, clf_interval within, clf_box_visitor *visit,
+                             void *user, clf_error **error);
 
 /* As clf_array_read or clf_array_write, for any bytes of that array. If they lie within it, `*data`
  * is set even on failure. */

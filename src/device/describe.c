@@ -191,8 +191,8 @@ static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     traits.shares_memory = traits.kind == CLF_DEVICE_CPU ||
                            (TRY(e, CL_DEVICE_HOST_UNIFIED_MEMORY, unified) && unified);
     traits.errors_stick = has(e, "cl_nv_device_attribute_query");
-    traits.minds_forms = traits.kind == CLF_DEVICE_CPU && is_pocl(identity);
-    traits.shares_buffers = traits.errors_stick || traits.minds_forms;
+    traits.needs_like_grids = traits.kind == CLF_DEVICE_CPU && is_pocl(identity);
+    traits.shares_buffers = traits.errors_stick || traits.needs_like_grids;
     /* llvmpipe silently ends a work-item's loops after 65,535 iterations in all, which rules out
      * the CPU shape. */
     traits.max_loops = identity->emulated ? 60000 : 0;

@@ -51,7 +51,7 @@ static bool launch(bench *b, unsigned lane, const char *kernel, size_t items, si
 }
 
 static clf_host_span pinned_span(const bench *b, size_t bytes) {
-    return (clf_host_span){b->pinned.data, bytes, .pinned_by = b->device};
+    return (clf_host_span){b->pinned.data, {.run = bytes}, .pinned_by = b->device};
 }
 
 static bool upload(bench *b, size_t bytes) {
@@ -176,7 +176,8 @@ static bool allocate(bench *b) {
     b->bytes = clf_max(b->bytes, group_bytes(b));
     const clf_loan loans[] = {{.bytes = b->bytes}, {.bytes = b->bytes}};
     return clf_pool_borrow(&b->device->pool, loans, 2, b->buffers, &b->error) &&
-           clf_zero_on_device(b->lanes, b->buffers[0]->memory, 0, b->bytes, &b->error) &&
+           clf_zero_on_device(b->lanes, b->buffers[0]->memory, &(clf_byte_box){.run = b->bytes},
+                              &b->error) &&
            clf_lane_finish(b->lanes, &b->error);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     bool incomplete; /* The text includes files, so what is built from it is not kept on disk. */
 } clf_program_source;
 
-/* PoCL compiles a kernel again for each kind of range, and can abort if two such forms of one
+/* PoCL compiles a kernel again for each kind of range, and can abort if two such builds of one
  * program run at once. A CPU device runs one kernel at a time, so each gets a program of its own.
  */
 void clf_program_set_apart(const clf_traits *device, clf_program_source *program);

@@ -2,6 +2,9 @@
 
 #include "base/sizes.h"
 #include "device/device.h"
+#include "device/packing.h"
+
+#include <string.h>
 
 /* Staging is small whatever the tile's size, because pinning is slow. While the host copies one
  * slot, the device copies the other. NVIDIA's driver takes about 50 us for each copy however many
@@ -11,6 +14,9 @@
 /* NVIDIA's driver fills 8 times as fast with a pattern of this size as with one byte, and no faster
  * with a longer one. PoCL is fastest with one byte. */
 #define FILL_BYTES 16
+
+/* CUDA's copies of rectangles take a pitch of at most 2^31 - 1 bytes. */
+#define LARGEST_PITCH INT32_MAX
 
 static bool has_staging(clf_lane *lane, clf_error **error) {
     return lane->staging.data ||
@@ -27,52 +33,80 @@ static char *slot_data(const clf_lane *lane, size_t slot) {
     return lane->staging.data + slot * SLOT_BYTES;
 }
 
-static bool send(clf_lane *lane, cl_int status, const char *action, clf_error **error) {
-    return clf_cl_ok(lane->device, status, action, error) && clf_lane_flush(lane, error);
+/* The part of a box on the device that one slot is to carry, after `done` bytes. */
+static clf_byte_box next_chunk(const clf_byte_box *box, size_t done) {
+    clf_byte_box chunk = clf_box_next_part(box, done, SLOT_BYTES);
+    if (chunk.levels[0].pitch > LARGEST_PITCH)
+        chunk.levels[0] = (struct clf_box_level){0};
+    return chunk;
 }
 
-static bool upload_staged(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset,
+/* Starts a copy between a slot, where the chunk is packed, and a buffer. */
+static bool copy_chunk(clf_lane *lane, clf_act act, size_t slot, cl_mem buffer,
+                       const clf_byte_box *chunk, clf_error **error) {
+    bool downloads = act == CLF_ACT_DOWNLOAD;
+    char *data = slot_data(lane, slot);
+    cl_event *event =
+        clf_lane_describe(lane, &lane->slots[slot], (clf_deed){act, .bytes = clf_box_size(chunk)});
+    size_t at = chunk->offset, run = chunk->run, pitch = chunk->levels[0].pitch;
+    cl_int status;
+    if (!pitch) {
+        status = downloads ? clEnqueueReadBuffer(lane->queue, buffer, CL_FALSE, at, run, data, 0,
+                                                 NULL, event)
+                           : clEnqueueWriteBuffer(lane->queue, buffer, CL_FALSE, at, run, data, 0,
+                                                  NULL, event);
+    } else {
+        const size_t corner[] = {at % pitch, at / pitch, 0}, zeros[] = {0, 0, 0};
+        const size_t sides[] = {run, chunk->levels[0].count, 1};
+        status = downloads
+                     ? clEnqueueReadBufferRect(lane->queue, buffer, CL_FALSE, corner, zeros, sides,
+                                               pitch, 0, run, 0, data, 0, NULL, event)
+                     : clEnqueueWriteBufferRect(lane->queue, buffer, CL_FALSE, corner, zeros, sides,
+                                                pitch, 0, run, 0, data, 0, NULL, event);
+    }
+    return clf_cl_ok(lane->device, status, downloads ? "download a tile" : "upload a tile",
+                     error) &&
+           clf_lane_flush(lane, error);
+}
+
+/* Fills `place` in the buffer from a span of the same size, or with zeros if that is NULL. */
+static bool upload_staged(clf_lane *lane, const clf_host_span *from, cl_mem to, clf_byte_box place,
                           clf_error **error) {
-    for (size_t done = 0; done < from.bytes; done += SLOT_BYTES) {
-        size_t bytes = clf_min(SLOT_BYTES, from.bytes - done);
+    bool ok = has_staging(lane, error);
+    for (clf_range part = {0, 0}; ok && part.end < clf_box_size(&place);) {
+        clf_byte_box chunk = next_chunk(&place, part.end);
+        part = (clf_range){part.end, part.end + clf_box_size(&chunk)};
         size_t slot = lane->next_slot++ % CLF_STAGING_SLOTS;
         if (!clf_lane_settle(lane, &lane->slots[slot], error))
             return false;
-        clf_rows_gather(slot_data(lane, slot), from.data, from.rows, done, bytes);
-        cl_int status = clEnqueueWriteBuffer(
-            lane->queue, to, CL_FALSE, offset + done, bytes, slot_data(lane, slot), 0, NULL,
-            clf_lane_describe(lane, &lane->slots[slot],
-                              (clf_deed){CLF_ACT_UPLOAD, .bytes = bytes}));
-        if (!send(lane, status, "upload a tile", error))
-            return false;
+        if (from)
+            clf_pack(slot_data(lane, slot), from->base, &from->box, part);
+        else
+            memset(slot_data(lane, slot), 0, clf_range_size(part));
+        ok = copy_chunk(lane, from ? CLF_ACT_UPLOAD : CLF_ACT_CLEAR, slot, to, &chunk, error);
     }
-    return true;
+    return ok;
 }
 
-static bool download_staged(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to,
-                            clf_error **error) {
-    size_t chunks = clf_divide_up(to.bytes, SLOT_BYTES);
-    /* Each turn empties a slot of the chunk that it was last asked for, and asks for another. */
-    for (size_t turn = 0; turn < chunks + CLF_STAGING_SLOTS; turn++) {
-        size_t slot = turn % CLF_STAGING_SLOTS;
+/* Each slot in turn is emptied of the part that it was last asked for, and asked for another. */
+static bool download_staged(clf_lane *lane, cl_mem from, clf_byte_box place,
+                            const clf_host_span *to, clf_error **error) {
+    clf_range parts[CLF_STAGING_SLOTS] = {0};
+    size_t size = clf_box_size(&place), asked = 0;
+    bool ok = has_staging(lane, error);
+    for (size_t slot = 0, done = 0; ok && done < size; slot = (slot + 1) % CLF_STAGING_SLOTS) {
         if (!clf_lane_settle(lane, &lane->slots[slot], error))
             return false;
-        if (turn >= CLF_STAGING_SLOTS) {
-            size_t at = (turn - CLF_STAGING_SLOTS) * SLOT_BYTES;
-            clf_rows_scatter(to.data, slot_data(lane, slot), to.rows, at,
-                             clf_min(SLOT_BYTES, to.bytes - at));
-        }
-        if (turn >= chunks)
+        clf_unpack(to->base, &to->box, parts[slot], slot_data(lane, slot));
+        done += clf_range_size(parts[slot]);
+        parts[slot] = (clf_range){asked, asked};
+        if (asked == size)
             continue;
-        size_t at = turn * SLOT_BYTES, bytes = clf_min(SLOT_BYTES, to.bytes - at);
-        cl_int status = clEnqueueReadBuffer(
-            lane->queue, from, CL_FALSE, offset + at, bytes, slot_data(lane, slot), 0, NULL,
-            clf_lane_describe(lane, &lane->slots[slot],
-                              (clf_deed){CLF_ACT_DOWNLOAD, .bytes = bytes}));
-        if (!send(lane, status, "download a tile", error))
-            return false;
+        clf_byte_box chunk = next_chunk(&place, asked);
+        parts[slot].end = asked += clf_box_size(&chunk);
+        ok = copy_chunk(lane, CLF_ACT_DOWNLOAD, slot, from, &chunk, error);
     }
-    return true;
+    return ok;
 }
 
 static bool write_buffer(clf_lane *lane, clf_act act, const char *from, size_t bytes, cl_mem to,
@@ -84,9 +118,10 @@ static bool write_buffer(clf_lane *lane, clf_act act, const char *from, size_t b
 
 static bool read_buffer(clf_lane *lane, clf_act act, cl_mem from, size_t offset, clf_host_span to,
                         clf_error **error) {
+    size_t bytes = clf_box_size(&to.box);
     cl_int status =
-        clEnqueueReadBuffer(lane->queue, from, CL_FALSE, offset, to.bytes, to.data, 0, NULL,
-                            clf_lane_expect(lane, (clf_deed){act, .bytes = to.bytes}));
+        clEnqueueReadBuffer(lane->queue, from, CL_FALSE, offset, bytes, clf_span_data(&to), 0, NULL,
+                            clf_lane_expect(lane, (clf_deed){act, .bytes = bytes}));
     return clf_lane_track(lane, status, "download a tile", error);
 }
 
@@ -103,38 +138,49 @@ static bool copy_mapped(clf_lane *lane, clf_act act, clf_host_span span, cl_mem 
     /* A GPU's driver would spin while the map waited for earlier commands. */
     if (lane->device->traits.kind != CLF_DEVICE_CPU && !clf_lane_finish(lane, error))
         return false;
+    size_t bytes = clf_box_size(&span.box);
     cl_int status;
     char *mapped = clEnqueueMapBuffer(lane->queue, buffer, CL_TRUE,
                                       uploads ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ,
-                                      offset, span.bytes, 0, NULL, NULL, &status);
+                                      offset, bytes, 0, NULL, NULL, &status);
     if (!clf_cl_ok(lane->device, status, action, error))
         return false;
     if (uploads)
-        clf_rows_gather(mapped, span.data, span.rows, 0, span.bytes);
+        clf_pack(mapped, span.base, &span.box, (clf_range){0, bytes});
     else
-        clf_rows_scatter(span.data, mapped, span.rows, 0, span.bytes);
+        clf_unpack(span.base, &span.box, (clf_range){0, bytes}, mapped);
     status = clEnqueueUnmapMemObject(lane->queue, buffer, mapped, 0, NULL,
-                                     clf_lane_expect(lane, (clf_deed){act, .bytes = span.bytes}));
+                                     clf_lane_expect(lane, (clf_deed){act, .bytes = bytes}));
     return clf_lane_track(lane, status, action, error);
 }
 
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error) {
     if (is_mapped(lane, from))
         return copy_mapped(lane, CLF_ACT_UPLOAD, from, to, offset, error);
-    if (clf_rows_have_gaps(from.rows, from.bytes))
-        return has_staging(lane, error) && upload_staged(lane, from, to, offset, error);
-    return is_staged(lane, from)
-               ? upload_staged(lane, from, to, offset, error)
-               : write_buffer(lane, CLF_ACT_UPLOAD, from.data, from.bytes, to, offset, error);
+    if (clf_box_has_gaps(&from.box) || is_staged(lane, from))
+        return upload_staged(lane, &from, to, clf_box_pack(&from.box, offset), error);
+    return write_buffer(lane, CLF_ACT_UPLOAD, clf_span_data(&from), clf_box_size(&from.box), to,
+                        offset, error);
 }
 
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error) {
     if (is_mapped(lane, to))
         return copy_mapped(lane, CLF_ACT_DOWNLOAD, to, from, offset, error);
-    if (clf_rows_have_gaps(to.rows, to.bytes))
-        return has_staging(lane, error) && download_staged(lane, from, offset, to, error);
-    return is_staged(lane, to) ? download_staged(lane, from, offset, to, error)
-                               : read_buffer(lane, CLF_ACT_DOWNLOAD, from, offset, to, error);
+    if (clf_box_has_gaps(&to.box) || is_staged(lane, to))
+        return download_staged(lane, from, clf_box_pack(&to.box, offset), &to, error);
+    return read_buffer(lane, CLF_ACT_DOWNLOAD, from, offset, to, error);
+}
+
+bool clf_upload_box(clf_lane *lane, clf_host_span from, cl_mem to, const clf_byte_box *place,
+                    clf_error **error) {
+    return clf_box_has_gaps(place) ? upload_staged(lane, &from, to, *place, error)
+                                   : clf_upload(lane, from, to, place->offset, error);
+}
+
+bool clf_download_box(clf_lane *lane, cl_mem from, const clf_byte_box *place, clf_host_span to,
+                      clf_error **error) {
+    return clf_box_has_gaps(place) ? download_staged(lane, from, *place, &to, error)
+                                   : clf_download(lane, from, place->offset, to, error);
 }
 
 bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
@@ -157,11 +203,13 @@ static bool fill(clf_lane *lane, cl_mem buffer, clf_range range, size_t pattern,
     return clf_lane_track(lane, status, "clear a buffer", error);
 }
 
-bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t bytes,
-                        clf_error **error) {
+bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, const clf_byte_box *box, clf_error **error) {
+    if (clf_box_has_gaps(box))
+        return upload_staged(lane, NULL, buffer, *box, error);
+    clf_range all = clf_box_hull(box);
+    size_t bytes = clf_range_size(all);
     if (lane->zeros && bytes <= CLF_MAX_STAGING_BYTES)
-        return write_buffer(lane, CLF_ACT_CLEAR, lane->zeros, bytes, buffer, offset, error);
-    clf_range all = {offset, offset + bytes};
+        return write_buffer(lane, CLF_ACT_CLEAR, lane->zeros, bytes, buffer, all.begin, error);
     clf_range body = {clf_round_up(all.begin, FILL_BYTES), all.end - all.end % FILL_BYTES};
     if (lane->device->traits.kind == CLF_DEVICE_CPU || bytes < CLF_MIB)
         return fill(lane, buffer, all, 1, error);

@@ -3,21 +3,24 @@
 #ifndef CLF_DEVICE_TRANSFER_H
 #define CLF_DEVICE_TRANSFER_H
 
-#include "base/rows.h"
 #include "device/lane.h"
-#include "plan/range.h"
+#include "plan/box.h"
 
+/* Some host memory. */
 typedef struct {
-    char *data;
-    size_t bytes;                /* Not counting any gaps. */
+    char *base; /* Where the box's offset counts from. */
+    clf_byte_box box;
     const clf_device *pinned_by; /* Or NULL. */
-    clf_rows rows;
-    bool may_be_wrapped; /* By any tile of any fleet, at any moment. */
+    bool may_be_wrapped;         /* By any tile of any fleet, at any moment. */
 } clf_host_span;
 
-/* Of a span with no gaps. */
-static inline clf_range clf_span_addresses(clf_host_span span) {
-    return (clf_range){(uintptr_t)span.data, (uintptr_t)span.data + span.bytes};
+static inline clf_host_span clf_span_of(char *data, size_t bytes) {
+    return (clf_host_span){data, .box = {.run = bytes}};
+}
+
+/* Its first byte. */
+static inline char *clf_span_data(const clf_host_span *span) {
+    return span->base + span->box.offset;
 }
 
 /* Copy a span to or from `offset` in a buffer, where it is packed. They go through the lane's
@@ -27,12 +30,17 @@ static inline clf_range clf_span_addresses(clf_host_span span) {
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error);
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error);
 
+/* Likewise, to or from a box in the buffer that has the span's size. Its gaps are left alone. */
+bool clf_upload_box(clf_lane *lane, clf_host_span from, cl_mem to, const clf_byte_box *place,
+                    clf_error **error);
+bool clf_download_box(clf_lane *lane, cl_mem from, const clf_byte_box *place, clf_host_span to,
+                      clf_error **error);
+
 /* Copies all of the first `bytes` of one buffer to `offset` in another. */
 bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
                         clf_error **error);
 
-bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, size_t offset, size_t bytes,
-                        clf_error **error);
+bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, const clf_byte_box *box, clf_error **error);
 
 /* A driver may work on a cached copy of a wrap, so a written one is published: read to its own
  * span, which OpenCL provides for, and which moves nothing where there is no copy. (Mapping would

@@ -9,7 +9,8 @@ bool clf_fetch_input(const clf_array *array, clf_range part, void *data, clf_err
     clf_await_conflicts(storage->fleet, clf_storage_use(storage, array->bytes, false));
     clf_stream stream;
     clf_stream_init(&stream, storage);
-    bool ok = clf_storage_check(storage, array->bytes, error) &&
+    clf_region all = clf_region_of(array->bytes);
+    bool ok = clf_storage_check(storage, &all, error) &&
               (!clf_range_size(bytes) || clf_stream_fetch(&stream, bytes, data, error));
     clf_stream_destroy(&stream);
     return ok;

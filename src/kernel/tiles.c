@@ -130,9 +130,9 @@ void clf_kernel_plan(const clf_task *task, const clf_traits *device, clf_range s
         if (use->pitch && use->written)
             bytes = (clf_range){items.begin ? bytes.begin : 0,
                                 items.end < period ? bytes.end : use->pitch};
-        clf_region region = {1,
-                             {{bytes.begin + first * use->pitch, bytes.end + last * use->pitch}}};
-        if (!clf_region_size(&region))
+        clf_region region = clf_region_of(
+            (clf_range){bytes.begin + first * use->pitch, bytes.end + last * use->pitch});
+        if (!region.count)
             continue;
         unsigned tiled = op->arrays[i].tiled;
         for (unsigned o = tiled - (task->operands[tiled].access == CLF_SEEDED); o <= tiled; o++) {

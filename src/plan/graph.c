@@ -2,6 +2,28 @@
 
 #include <string.h>
 
+static clf_region addresses_of(const clf_use *use) {
+    if (!use->region)
+        return clf_region_of(use->addresses);
+    clf_region region = *use->region;
+    clf_region_move(&region, use->addresses.begin - region.boxes[0].offset);
+    return region;
+}
+
+bool clf_use_overlaps(const clf_use *a, const clf_use *b) {
+    if (!a->region && !b->region)
+        return clf_range_overlaps(a->addresses, b->addresses);
+    clf_region one = addresses_of(a), other = addresses_of(b);
+    return clf_region_overlaps(&one, &other);
+}
+
+bool clf_use_covers(const clf_use *outer, const clf_use *inner) {
+    if (!outer->region)
+        return clf_range_covers(outer->addresses, inner->addresses);
+    clf_region one = addresses_of(outer), other = addresses_of(inner);
+    return clf_region_covers(&one, &other);
+}
+
 static unsigned free_slot(const clf_graph *graph) {
     unsigned word = 0;
     while (graph->taken.words[word] == UINT64_MAX)
@@ -16,7 +38,8 @@ static void add_edge(clf_graph *graph, unsigned earlier, unsigned later, bool is
         clf_job_set_add(&graph->nodes[later].firm, earlier);
 }
 
-/* A job that writes the whole range already waits for all before it, so the search ends there. */
+/* A job that writes all the same bytes already waits for all before it, so the search ends there.
+ */
 static void order_use(clf_graph *graph, unsigned slot, const clf_use *use) {
     bool is_covered = !clf_range_size(use->addresses);
     for (unsigned place = graph->count; !is_covered && place--;) {
@@ -25,7 +48,7 @@ static void order_use(clf_graph *graph, unsigned slot, const clf_use *use) {
             if (!clf_use_conflicts(use, other))
                 continue;
             add_edge(graph, graph->order[place], slot, !use->on_device || !other->on_device);
-            is_covered |= other->exclusive && clf_range_covers(other->addresses, use->addresses);
+            is_covered |= other->exclusive && clf_use_covers(other, use);
         }
     }
 }

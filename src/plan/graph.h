@@ -3,18 +3,26 @@
 #define CLF_PLAN_GRAPH_H
 
 #include "plan/job_set.h"
-#include "plan/range.h"
+#include "plan/region.h"
 
-/* A job's use of an array. The range is one of host addresses, so that two arrays which wrap the
- * same memory are ordered too. */
+/* A job's use of an array. It goes by host addresses, so that two arrays which wrap the same memory
+ * are ordered too. */
 typedef struct {
-    clf_range addresses;
-    bool exclusive; /* It writes, or moves a stream. */
-    bool on_device; /* A device can work on it and leave the host out. */
+    clf_range addresses; /* From the first byte that it uses to the last. */
+    bool exclusive;      /* It writes, or moves a stream. */
+    bool on_device;      /* A device can work on it and leave the host out. */
+    /* Which of those it uses, wherever the offsets count from. NULL stands for all. */
+    const clf_region *region;
 } clf_use;
 
+/* Whether two uses share a byte, and whether the first has all the bytes of the second. */
+bool clf_use_overlaps(const clf_use *a, const clf_use *b);
+bool clf_use_covers(const clf_use *outer, const clf_use *inner);
+
+/* A new job is compared with every unfinished one, so the usual answer takes no call. */
 static inline bool clf_use_conflicts(const clf_use *a, const clf_use *b) {
-    return (a->exclusive || b->exclusive) && clf_range_overlaps(a->addresses, b->addresses);
+    return (a->exclusive || b->exclusive) && clf_range_overlaps(a->addresses, b->addresses) &&
+           clf_use_overlaps(a, b);
 }
 
 typedef struct {

@@ -26,7 +26,7 @@ typedef struct {
     bool errors_stick;
     /* Queues can use different parts of one buffer at once. OpenCL 1.2 leaves that undefined. */
     bool shares_buffers;
-    bool minds_forms; /* It can abort if one program runs over two kinds of range at once. */
+    bool needs_like_grids; /* It can abort if one program runs over two kinds of range at once. */
     /* If not 0, the driver copies wrapped memory whose address, or size, is no multiple of these.
      */
     unsigned wrap_alignment, wrap_multiple;

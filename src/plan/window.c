@@ -4,11 +4,11 @@
 static void append(clf_region *region, clf_range range) {
     if (!clf_range_size(range))
         return;
-    clf_range *last = region->count ? &region->pieces[region->count - 1] : NULL;
-    if (last && range.begin <= last->end)
-        *last = clf_range_hull(*last, range);
+    clf_byte_box *last = region->count ? &region->boxes[region->count - 1] : NULL;
+    if (last && range.begin <= clf_box_hull(last).end)
+        *last = clf_box_of(clf_range_hull(clf_box_hull(last), range));
     else
-        region->pieces[region->count++] = range;
+        region->boxes[region->count++] = clf_box_of(range);
 }
 
 clf_region clf_window_rows(const clf_window *window, clf_range rows) {

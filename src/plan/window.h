@@ -3,7 +3,7 @@
 #ifndef CLF_PLAN_WINDOW_H
 #define CLF_PLAN_WINDOW_H
 
-#include "plan/range.h"
+#include "plan/region.h"
 
 typedef struct {
     size_t planes, height;
@@ -11,7 +11,8 @@ typedef struct {
     bool wraps; /* Every other border stays within `radius` of the row that it serves. */
 } clf_window;
 
-/* The rows read to make `rows`, which must not be empty. */
+/* The rows read to make `rows`, which must not be empty. The region counts in rows, and its boxes
+ * have no levels. */
 clf_region clf_window_rows(const clf_window *window, clf_range rows);
 
 /* The most rows that any tile reads beyond its own number. */

@@ -11,15 +11,17 @@
 #include "runtime/placing/placement.h"
 #include "runtime/placing/readiness.h"
 #include "runtime/queue.h"
-#include "runtime/tiles/copies.h"
 #include "runtime/tiles/execute.h"
+#include "runtime/tiles/opening.h"
 #include "runtime/tiles/recovery.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* A GPU's feeders may spin for this long into a job, where a sleep would show. */
+/* A GPU's workers may spin for this long into a job, where a sleep would show. */
 #define SPIN_SECONDS 4e-3
+
+/* A worker that expects another job stays awake for at most this long. */
 #define LINGER_SECONDS 4e-3
 
 typedef void job_action(clf_job *job);
@@ -39,8 +41,9 @@ static void lock(clf_job *job, clf_error *error) {
     clf_error_release(error);
 }
 
-/* A job that is not placed after all goes back to the queue. */
-static void board(clf_job *job) {
+/* Gives the job's ticket to its feeder. A job that has none, or is refused, goes back to the queue.
+ */
+static void hand_to_feeder(clf_job *job) {
     if (job->express.ticket && !clf_feeder_accept(job->express.ticket)) {
         unlock(job);
         clf_express_undo(job);
@@ -71,7 +74,7 @@ static void place(clf_job *job) {
     }
     lock(job, error);
     if (job->express.ticket) {
-        board(job);
+        hand_to_feeder(job);
         return;
     }
     job->state = CLF_JOB_RUNNING;
@@ -94,7 +97,7 @@ void clf_try_express(clf_job *job) {
     clf_place_at_once(job, leader);
     lock(job, NULL);
     job->express.may_follow = job->express.ticket != NULL;
-    board(job);
+    hand_to_feeder(job);
 }
 
 /* The participants get ready again, since tiles need more memory without slabs. */
@@ -115,33 +118,20 @@ static void unanchor(clf_job *job) {
     }
 }
 
-static void make_last_copies(clf_job *job) {
-    job->round.copies_due = false;
-    job->active_workers++;
-    clf_error *error = NULL;
-    unlock(job);
-    clf_make_copies(job, true, &error);
-    lock(job, error);
-    job->active_workers--;
-}
-
 /* A job with a continuation goes back to the queue, and keeps its place there. */
-static void close_accumulator(clf_job *job) {
-    job->round.accumulator_due = false;
+static void close_round(clf_job *job) {
+    job->round.closing_due = false;
     job->active_workers++;
     clf_error *error = NULL;
-    clf_task *continuation;
     unlock(job);
-    clf_accumulator_close(job->accumulator, job->task, &continuation, &error);
-    if (continuation)
-        clf_job_wind_up(job);
+    clf_task *continuation = clf_job_close_round(job, &error);
     lock(job, error);
     job->active_workers--;
     if (!continuation)
         return;
     job->ended_at = clf_now();
     clf_model_learn(job);
-    clf_job_go_on(job, continuation);
+    clf_job_next_round(job, continuation);
     clf_queue_return(job);
 }
 
@@ -153,19 +143,10 @@ static void end(clf_job *job) {
     clf_model_learn(job);
     clf_job_conclude(job);
     lock(job, NULL);
-    clf_queue_remove(job);
+    clf_job_end(job);
 }
 
-static void count_commit(clf_job *job, unsigned device, clf_range steps) {
-    size_t left = job->schedule.steps - job->schedule.committed;
-    CLF_ASSERT(clf_range_size(steps) <= left);
-    clf_backlog_reduce(job, (double)clf_range_size(steps) / (double)left);
-    job->schedule.committed += clf_range_size(steps);
-    job->devices[device].tiles++;
-    job->devices[device].steps += clf_range_size(steps);
-}
-
-/* Whoever finds the next tile in order writes it, so that no lane ever waits for its turn. */
+/* Whoever finds the next tile in order writes it, so that no worker waits for the writers. */
 static void write_next(clf_job *job) {
     clf_tile *tile = job->io.parked;
     unsigned device = tile->device->index;
@@ -179,16 +160,9 @@ static void write_next(clf_job *job) {
     clf_tile_free(tile);
     lock(job, error);
     if (ok)
-        count_commit(job, device, steps);
+        clf_job_count_commit(job, device, steps);
     job->active_workers--;
     job->io.writing = false;
-}
-
-static job_action *last_action_due(const clf_job *job) {
-    return job->error                   ? end
-           : job->round.copies_due      ? make_last_copies
-           : job->round.accumulator_due ? close_accumulator
-                                        : end;
 }
 
 static job_action *job_action_due(const clf_job *job) {
@@ -198,8 +172,10 @@ static job_action *job_action_due(const clf_job *job) {
         return job->error ? end : clf_queue_may_place(job) ? place : NULL;
     if (job->state != CLF_JOB_RUNNING)
         return NULL;
-    if (job->error || job->schedule.committed == job->schedule.steps)
-        return job->active_workers ? NULL : last_action_due(job);
+    if (job->error || job->schedule.committed == job->schedule.steps) {
+        job_action *last = job->round.closing_due && !job->error ? close_round : end;
+        return job->active_workers ? NULL : last;
+    }
     if (job->io.parked && job->io.parked->steps.begin == job->schedule.committed &&
         !job->io.writing)
         return write_next;
@@ -250,6 +226,7 @@ static void start(clf_job *job, clf_worker *worker, double now) {
         job->active_workers++;
         clf_recover_start(job, device, error, job->round.number == round);
         job->active_workers--;
+        clf_error_release(error);
     } else if (job->state == CLF_JOB_RUNNING && job->round.number == round) {
         per_device->setup = draft.setup;
         participant->tiling = draft.participant.tiling;
@@ -293,7 +270,8 @@ static void set_waiting(const clf_schedule *schedule, clf_lane *lane) {
             lane->spin_until = 0;
 }
 
-/* `tile` is NULL unless it has been read. A writer's turn is the only reason not to commit now. */
+/* `tile` is NULL unless it has been read. It is committed at once, unless the job has writers,
+ * which take tiles in order. */
 static void run_tile(clf_job *job, clf_lane *lane, clf_range steps, clf_tile *tile) {
     unsigned device = lane->device->index;
     clf_job_device *per_device = &job->devices[device];
@@ -319,15 +297,19 @@ static void run_tile(clf_job *job, clf_lane *lane, clf_range steps, clf_tile *ti
     lock(job, can_recover ? NULL : error);
     double now = clf_now();
     per_device->busy_seconds += --per_device->busy_tiles ? 0 : now - per_device->busy_since;
-    if (can_recover)
-        clf_recover_tile(tile, error);
+    if (can_recover) {
+        tile->next = job->io.failed;
+        job->io.failed = tile;
+        clf_recover_tile(tile, error, per_device->participant.state == CLF_PARTICIPANT_OUT);
+        clf_error_release(error);
+    }
     if (!ran)
         return;
     clf_schedule_end(&job->schedule, device, steps, began, now);
     if (tile)
         park(tile);
     else
-        count_commit(job, device, steps);
+        clf_job_count_commit(job, device, steps);
 }
 
 /* In a run of jobs on resident arrays, a device that is done with its share soon has the next. */

@@ -1,12 +1,25 @@
 #include "runtime/completion.h"
 
+#include "base/error.h"
 #include "runtime/log.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/readiness.h"
+#include "runtime/queue.h"
+#include "runtime/tiles/copies.h"
 #include "runtime/tiles/tile.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+void clf_job_count_commit(clf_job *job, unsigned device, clf_range steps) {
+    CLF_ASSERT_HELD(&job->fleet->lock);
+    size_t left = job->schedule.steps - job->schedule.committed;
+    CLF_ASSERT(clf_range_size(steps) <= left);
+    clf_backlog_reduce(job, (double)clf_range_size(steps) / (double)left);
+    job->schedule.committed += clf_range_size(steps);
+    job->devices[device].tiles++;
+    job->devices[device].steps += clf_range_size(steps);
+}
 
 static void free_tiles(clf_tile **list) {
     while (*list) {
@@ -16,7 +29,15 @@ static void free_tiles(clf_tile **list) {
     }
 }
 
-void clf_job_wind_up(clf_job *job) {
+static void forget_shared_buffers(clf_job *job, clf_pool *pool) {
+    clf_pool_forget(pool, clf_job_scratch_key(job));
+    for (unsigned i = 0; i < job->task->operand_count; i++)
+        if (job->task->operands[i].whole)
+            clf_pool_forget(pool, clf_job_whole_key(job, i));
+}
+
+/* Frees what the round needed. */
+static void wind_up(clf_job *job) {
     CLF_ASSERT_NOT_HELD(&job->fleet->lock);
     free_tiles(&job->io.parked);
     free_tiles(&job->io.failed);
@@ -24,22 +45,65 @@ void clf_job_wind_up(clf_job *job) {
     clf_job_hold_arrays(job, false);
     for (unsigned i = 0; i < job->fleet->device_count; i++) {
         clf_waive_demand(job, i);
-        if (!job->express.ticket)
-            clf_pool_forget(&job->fleet->devices[i].pool, clf_job_scratch_key(job));
+        if (job->devices[i].participant.issued)
+            forget_shared_buffers(job, &job->fleet->devices[i].pool);
     }
-    for (unsigned i = 0; i < job->task->operand_count; i++) {
-        bool is_shared = job->task->operands[i].whole && !job->express.ticket;
-        for (unsigned d = 0; is_shared && d < job->fleet->device_count; d++)
-            clf_pool_forget(&job->fleet->devices[d].pool, clf_job_whole_key(job, i));
-        if (job->io.streams)
-            clf_stream_destroy(&job->io.streams[i]);
-    }
+    for (unsigned i = 0; job->io.streams && i < job->task->operand_count; i++)
+        clf_stream_destroy(&job->io.streams[i]);
     free(job->io.streams);
     job->io.streams = NULL;
 }
 
+/* Other jobs were ordered by the first task's operands, so no round may go beyond them. */
+static bool is_permitted(const clf_job *job, const clf_operand *operand) {
+    clf_use use = clf_operand_use(operand);
+    for (unsigned i = 0; i < job->first_task->operand_count; i++)
+        if (clf_use_covers(&job->uses[i], &use) && (job->uses[i].exclusive || !use.exclusive))
+            return true;
+    return !clf_range_size(use.addresses) ||
+           clf_accumulator_has_scratch(job->accumulator, operand->array.storage);
+}
+
+static bool check_continuation(const clf_job *job, const clf_task *task, clf_error **error) {
+    for (const clf_operand *o = task->operands; o < task->operands + task->operand_count; o++) {
+        if (!is_permitted(job, o)) {
+            CLF_FAIL(error, CLF_ERROR_ARGUMENT,
+                     "a later round would %s `%s`, which the job did not declare",
+                     clf_operand_is_output(o) ? "write" : "read", o->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void mark(const clf_operand *operand, clf_error *failure) {
+    clf_region region = clf_operand_region(operand);
+    clf_storage_record(operand->array.storage, &region, failure);
+}
+
+clf_task *clf_job_close_round(clf_job *job, clf_error **error) {
+    CLF_ASSERT_NOT_HELD(&job->fleet->lock);
+    const clf_task *task = job->task;
+    clf_task *continuation = NULL;
+    bool ok = clf_make_copies(job, true, error);
+    if (ok && job->accumulator && job->accumulator->close)
+        ok = clf_accumulator_close(job->accumulator, task, &continuation, error);
+    if (!continuation)
+        return NULL;
+    if (!ok || !check_continuation(job, continuation, error)) {
+        clf_task_release(continuation);
+        return NULL;
+    }
+    /* The next round may read what this one has written over an earlier job's failure. */
+    for (const clf_operand *o = task->operands; o < task->operands + task->operand_count; o++)
+        if (clf_operand_written(o) && !o->untiled)
+            mark(o, NULL);
+    wind_up(job);
+    return continuation;
+}
+
 /* A device that the job has lost stays out of it. */
-void clf_job_go_on(clf_job *job, clf_task *continuation) {
+void clf_job_next_round(clf_job *job, clf_task *continuation) {
     CLF_ASSERT_HELD(&job->fleet->lock);
     CLF_ASSERT(!job->io.parked);
     clf_schedule *schedule = &job->schedule;
@@ -56,7 +120,8 @@ void clf_job_go_on(clf_job *job, clf_task *continuation) {
     job->express.is_allowed = job->express.may_follow = false;
     job->model.kind = 0;
     job->round.number++;
-    clf_task_release(job->task);
+    if (job->task != job->first_task)
+        clf_task_release(job->task);
     clf_job_set_task(job, continuation);
 }
 
@@ -76,17 +141,23 @@ void clf_job_conclude(clf_job *job) {
     CLF_ASSERT(job->state == CLF_JOB_ENDING || job->state == CLF_JOB_EXPRESS);
     if (clf_logs(job->fleet, CLF_LOG_INFO))
         log_outcome(job);
-    clf_job_wind_up(job);
+    wind_up(job);
+    clf_task *first = job->first_task;
+    for (const clf_operand *o = first->operands; o < first->operands + first->operand_count; o++)
+        if (clf_operand_is_output(o))
+            mark(o, job->error);
+    if (job->accumulator)
+        clf_accumulator_clear(job->accumulator);
+    if (job->task != first)
+        clf_task_release(job->task);
+    clf_task_release(first);
+    job->task = job->first_task = NULL;
+}
+
+void clf_job_end(clf_job *job) {
+    CLF_ASSERT_HELD(&job->fleet->lock);
     for (unsigned i = 0; i < job->fleet->device_count; i++)
         if (job->devices[i].tiles && !job->devices[i].failures)
             clf_status_succeed(&job->fleet->statuses[i]);
-    for (unsigned i = 0; i < job->task->operand_count; i++) {
-        const clf_operand *operand = &job->task->operands[i];
-        if (clf_operand_written(operand))
-            clf_storage_record(operand->array.storage, operand->array.bytes, job->error);
-    }
-    if (job->accumulator && job->accumulator->clear)
-        job->accumulator->clear(job->accumulator);
-    clf_task_release(job->task);
-    job->task = NULL;
+    clf_queue_remove(job);
 }

@@ -8,8 +8,8 @@
 
 void clf_job_set_task(clf_job *job, clf_task *task) {
     job->task = task;
-    job->round.copies_due = clf_has_copies(task, true);
-    job->round.accumulator_due = job->accumulator && job->accumulator->close;
+    job->round.closing_due =
+        clf_has_copies(task, true) || (job->accumulator && job->accumulator->close);
     job->schedule.period = task->period;
     job->schedule.steps = task->steps;
     job->schedule.grain = task->grain;
@@ -32,29 +32,30 @@ bool clf_job_open_streams(clf_job *job, clf_error **error) {
 
 void clf_job_hold_arrays(clf_job *job, bool holds) {
     for (unsigned i = 0; holds != job->round.holds_arrays && i < job->task->operand_count; i++)
-        if (job->uses[i].on_device)
+        if (job->task->operands[i].array.storage->slabs)
             (holds ? clf_storage_hold : clf_storage_let_go)(job->task->operands[i].array.storage);
     job->round.holds_arrays = holds;
 }
 
 /* What a device alone has is valid on no other, so `holder` lacks all of it. */
-bool clf_job_fetch(clf_job *job, unsigned operand, clf_range range, const clf_device *holder,
-                   clf_error **error) {
+bool clf_job_fetch(clf_job *job, unsigned operand, const clf_region *region,
+                   const clf_device *holder, clf_error **error) {
     clf_storage *storage = job->task->operands[operand].array.storage;
     bool ok = true;
     for (unsigned i = 0; ok && storage->slabs && i < job->fleet->device_count; i++)
         if (&job->fleet->devices[i] != holder)
-            ok = clf_resident_fetch_from(storage, i, range, &job->devices[i].traffic, error);
+            ok = clf_resident_fetch_from(storage, i, region, &job->devices[i].traffic, error);
     return ok;
 }
 
 bool clf_job_check_inputs(const clf_job *job, clf_error **error) {
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
-        clf_region sides = clf_operand_sides(operand);
-        for (unsigned p = 0; !clf_operand_written(operand) && p < sides.count; p++)
-            if (!clf_storage_check(operand->array.storage, sides.pieces[p], error))
-                return false;
+        if (clf_operand_written(operand))
+            continue;
+        clf_region region = clf_operand_region(operand);
+        if (!clf_storage_check(operand->array.storage, &region, error))
+            return false;
     }
     return true;
 }

@@ -92,11 +92,10 @@ typedef struct {
 
 /* A round is the run of one task. A job has several if its accumulator gives it continuations. */
 typedef struct {
-    unsigned number;      /* From 0. */
-    bool holds_arrays;    /* The slabs of its resident arrays can't be evicted. */
-    unsigned anchor;      /* If the schedule is anchored, a device that had a share. */
-    bool copies_due;      /* The task's last copies are still to be made. */
-    bool accumulator_due; /* The accumulator is still to be closed. */
+    unsigned number;   /* From 0. */
+    bool holds_arrays; /* The slabs of its resident arrays can't be evicted. */
+    unsigned anchor;   /* If the schedule is anchored, a device that had a share. */
+    bool closing_due;  /* The task's last copies are still to be made, or the accumulator closed. */
 } clf_job_round;
 
 struct clf_job {
@@ -104,7 +103,7 @@ struct clf_job {
     clf_fleet *fleet;
     uint64_t number; /* From 1, in the order of submission. */
     int device;      /* The one that it is pinned to, or CLF_ANY_DEVICE. */
-    clf_use *uses;   /* One for each operand. */
+    clf_use *uses;   /* One for each operand of its first task. They cover all its rounds. */
     double submitted_at;
 
     /* These can be read without the lock. */
@@ -112,7 +111,10 @@ struct clf_job {
     _Atomic clf_job_state state;
     atomic_bool is_cancelled;
 
-    clf_task *task; /* The round's. It is released when the job ends, and with it the arrays. */
+    /* The first round's, and this one's. They are released as the job ends, and with them the
+     * arrays.
+     */
+    clf_task *first_task, *task;
     clf_accumulator *accumulator; /* Or NULL. It has a lock of its own. */
     clf_schedule schedule;
     clf_job_device *devices; /* One for each device. */
@@ -135,7 +137,7 @@ struct clf_job {
 
 /* What the devices' pools know a whole operand's buffer by. */
 static inline const void *clf_job_whole_key(const clf_job *job, unsigned operand) {
-    return &job->uses[operand];
+    return (const char *)job + 1 + operand;
 }
 
 /* Likewise, for the scratch that its tiles share. */
@@ -159,10 +161,10 @@ bool clf_job_open_streams(clf_job *job, clf_error **error);
 /* Keeps the slabs of its resident arrays from being evicted, or stops doing so. */
 void clf_job_hold_arrays(clf_job *job, bool holds);
 
-/* Brings `range` of an operand to the host, if it is resident. What `holder` has stays there,
+/* Brings a region of an operand to the host, if it is resident. What `holder` has stays there,
  * unless that is NULL. */
-bool clf_job_fetch(clf_job *job, unsigned operand, clf_range range, const clf_device *holder,
-                   clf_error **error);
+bool clf_job_fetch(clf_job *job, unsigned operand, const clf_region *region,
+                   const clf_device *holder, clf_error **error);
 
 /* Fails if a failed job was to write what it reads. */
 bool clf_job_check_inputs(const clf_job *job, clf_error **error);

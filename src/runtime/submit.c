@@ -16,10 +16,25 @@
 /* So many callbacks that are due hold a producer up too, unless it is one of them. */
 #define MOST_CALLBACKS 65536
 
+/* A job stays in the graph for a moment after it has released its task, so its uses have their own
+ * copies of the task's regions, at `regions`. */
+static void list_uses(clf_job *job, const clf_task *task, clf_region *regions) {
+    for (unsigned i = 0; i < task->operand_count; i++) {
+        clf_use *use = &job->uses[i];
+        *use = clf_operand_use(&task->operands[i]);
+        if (use->region) {
+            *regions = *use->region;
+            use->region = regions++;
+        }
+    }
+}
+
 /* Its arrays follow it in one block. */
-static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error) {
-    size_t device_bytes = sizeof(clf_job_device) + sizeof(clf_participant *);
-    clf_job *job = calloc(1, sizeof *job + devices * device_bytes + operands * sizeof(clf_use));
+static clf_job *allocate(unsigned devices, const clf_task *task, clf_error **error) {
+    size_t bytes = devices * (sizeof(clf_job_device) + sizeof(clf_participant *));
+    for (unsigned i = 0; i < task->operand_count; i++)
+        bytes += sizeof(clf_use) + (task->operands[i].touched ? sizeof(clf_region) : 0);
+    clf_job *job = calloc(1, sizeof *job + bytes);
     if (!clf_allocated(job, error))
         return NULL;
     job->devices = (clf_job_device *)(job + 1);
@@ -29,13 +44,14 @@ static clf_job *allocate(unsigned devices, unsigned operands, clf_error **error)
     job->schedule.participants = participants;
     job->schedule.device_count = devices;
     job->uses = (clf_use *)(participants + devices);
+    list_uses(job, task, (clf_region *)(job->uses + task->operand_count));
     return job;
 }
 
 /* Returns a job with one reference, which holds none to its fleet. */
 static clf_job *new_job(const clf_launch *launch, clf_error **error) {
     clf_task *task = clf_launch_task(launch, error);
-    clf_job *job = task ? allocate(launch->fleet->device_count, task->operand_count, error) : NULL;
+    clf_job *job = task ? allocate(launch->fleet->device_count, task, error) : NULL;
     if (job && task->new_accumulator && !(job->accumulator = clf_accumulator_open(task, error))) {
         free(job);
         job = NULL;
@@ -48,14 +64,11 @@ static clf_job *new_job(const clf_launch *launch, clf_error **error) {
     pthread_cond_init(&job->ended, NULL);
     job->fleet = launch->fleet;
     job->device = launch->device;
+    job->first_task = task;
     clf_job_set_task(job, task);
     job->schedule.fixed_steps = launch->fixed_steps;
     job->schedule.adapts =
         !launch->fixed_steps && !launch->is_trial && job->fleet->policy == CLF_SCHEDULE_ADAPTIVE;
-    for (unsigned i = 0; i < task->operand_count; i++) {
-        job->uses[i] = clf_operand_use(&task->operands[i]);
-        job->uses[i].on_device = task->operands[i].array.storage->slabs != NULL;
-    }
     job->express.may_follow = job->express.is_allowed =
         !launch->fixed_steps && clf_express_suits(task);
     job->submitted_at = clf_now();

@@ -26,10 +26,12 @@ bool clf_task_may_use_slab(const clf_task *task, unsigned index) {
 
 double clf_task_bytes(const clf_task *task, bool off_slabs) {
     double bytes = 0;
-    for (unsigned i = 0; i < task->operand_count; i++)
-        if (!task->operands[i].untiled && !(off_slabs && clf_task_may_use_slab(task, i)))
-            bytes += (double)(clf_range_size(task->operands[i].array.bytes) -
-                              clf_range_size(task->operands[i].gap));
+    for (unsigned i = 0; i < task->operand_count; i++) {
+        const clf_operand *operand = &task->operands[i];
+        if (!operand->untiled && !(off_slabs && clf_task_may_use_slab(task, i)))
+            bytes += (double)(operand->touched ? clf_region_size(operand->touched)
+                                               : clf_range_size(operand->array.bytes));
+    }
     return bytes;
 }
 
@@ -50,7 +52,7 @@ static bool check_operand(const clf_task *task, unsigned index, const clf_fleet 
     for (unsigned j = 0; j < index - clf_task_in_place(task, index); j++) {
         const clf_operand *other = &task->operands[j];
         clf_use a = clf_operand_use(operand), b = clf_operand_use(other);
-        if (clf_use_conflicts(&a, &b) && !(operand->interleaved && other->interleaved)) {
+        if (clf_use_conflicts(&a, &b)) {
             CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` and `%s` overlap", other->name,
                      operand->name);
             return false;
@@ -114,13 +116,17 @@ bool clf_task_variant(const clf_task *task, const clf_device *device, clf_varian
     return !why;
 }
 
+void clf_task_clear_plan(const clf_task *task, clf_range steps, clf_tile_plan *plan) {
+    memset(plan, 0, offsetof(clf_tile_plan, regions) + task->operand_count * sizeof(clf_region));
+    plan->steps = steps;
+}
+
 void clf_task_plan(const clf_task *task, const clf_traits *device, clf_range steps,
                    clf_tile_plan *plan) {
-    memset(plan, 0, sizeof *plan);
-    plan->steps = steps;
+    clf_task_clear_plan(task, steps, plan);
     task->plan(task, device, steps, plan);
     for (unsigned i = 0; i < task->operand_count; i++)
-        plan->regions[i] = clf_region_map(plan->regions[i], 1, task->operands[i].array.bytes.begin);
+        clf_region_move(&plan->regions[i], task->operands[i].array.bytes.begin);
 }
 
 const clf_pass *clf_task_pass(const clf_task *task, const clf_traits *device,

@@ -5,6 +5,7 @@
 
 #include "device/program.h"
 #include "plan/grid.h"
+#include "plan/region.h"
 #include "plan/tiling.h"
 #include "runtime/data/array.h"
 #include "runtime/tuning/config.h"
@@ -13,8 +14,8 @@
 #define CLF_MAX_PASSES CLF_MAX_GRIDS
 #define CLF_MAX_ARGUMENTS 256
 
-/* So many of the first operands can have regions that are boxes. */
-#define CLF_MAX_BOXES 4
+/* So many of the first operands can be worked on a panel at a time. */
+#define CLF_MAX_PANELS 4
 
 /* A tile's buffers are numbered: one for each operand, the task's constants, the partial that goes
  * to the job's accumulator, and then scratch. */
@@ -24,8 +25,8 @@
 
 #define CLF_EXTRA_BUFFERS (CLF_MAX_BUFFERS - CLF_CONSTANTS)
 
-/* What a tile does with its region. One that it writes is one piece, and unless it is summed no
- * other tile has any of it. */
+/* What a tile does with its region. No other tile has any of one that it writes, unless that is
+ * summed. */
 typedef enum {
     CLF_READ,
     CLF_SEED,   /* It is what the next operand starts as, and has no buffer of its own. */
@@ -39,12 +40,15 @@ typedef struct {
     const char *name;
     clf_array array;
     clf_access access;
-    bool untiled;     /* Only the task's copies, or its accumulator, use it. */
-    bool whole;       /* Every tile reads all of it, so a device is sent it once. */
-    bool isolated;    /* It is only read, but the kernel may change its buffer. */
-    bool off_slab;    /* It must not be used in a slab. */
-    bool interleaved; /* Strided: it may interleave with another operand without overlapping it. */
-    clf_range gap;    /* Bytes of the storage that lie within the array, and that no tile reads. */
+    bool untiled;  /* Only the task's copies, or its accumulator, use it. */
+    bool whole;    /* Every tile reads the same one box of it, so a device is sent that once. */
+    bool isolated; /* It is only read, but the kernel may change its buffer. */
+    bool off_slab; /* It must not be used in a slab. */
+    bool written_later; /* This round only reads it, and a later round of the job writes it. */
+
+    /* The bytes of the array that the task may touch, or NULL for all. It lives as long as the
+     * task. */
+    const clf_region *touched;
 
     /* For a user's kernel, which indexes from the start of the array and not of the region. That
      * start must be aligned so and, if `not_rebased`, be the start of the buffer too. Otherwise 0.
@@ -63,7 +67,7 @@ typedef struct {
 
 #define CLF_ZEROS CLF_MAX_OPERANDS
 
-/* The form that a task takes on one device. */
+/* How a task runs on one device. */
 typedef struct {
     clf_program_source program; /* The first. Its text lives as long as the task. */
     clf_cost buffers[CLF_MAX_BUFFERS];
@@ -78,9 +82,10 @@ typedef enum {
     CLF_ARGUMENT_VALUE,  /* `size` bytes of `value`, or of local memory if that is NULL. */
     CLF_ARGUMENT_FRAME,  /* `size` bytes of the pass's frame. */
     CLF_ARGUMENT_BUFFER, /* A pointer, which is NULL if the region is empty. */
-    CLF_ARGUMENT_STARTS, /* A long4: the element of the buffer at which each piece starts. */
+    CLF_ARGUMENT_STARTS, /* A long4: the element of the buffer at which each box starts. */
     CLF_ARGUMENT_SHIFT,  /* A long: the bytes from the buffer's start to the kernel's index 0. */
-    CLF_ARGUMENT_PANEL,  /* A long2: the element at which the pass's panel starts, and its pitch. */
+    CLF_ARGUMENT_PANEL,  /* `size` bytes of a long4: the element of the buffer at which the pass's
+                          * panel starts, and the pitch of each of its levels. */
 } clf_argument_kind;
 
 typedef struct {
@@ -90,11 +95,10 @@ typedef struct {
     const void *value;
 } clf_argument;
 
-/* The part of a box that a pass works on. */
+/* The part of a region of one box that a pass works on. */
 typedef struct {
-    size_t top, height; /* In rows. */
-    size_t left, width; /* In bytes. */
-    bool loads, stores; /* If the buffer is a window: before the pass, and after it. */
+    clf_byte_box box;   /* It has that box's pitches. Its offset counts from that box's start. */
+    bool loads, stores; /* If the buffer holds one panel: before the pass, and after it. */
 } clf_panel;
 
 /* What it points to lives as long as the task. */
@@ -106,23 +110,17 @@ typedef struct {
     const clf_argument *arguments;
     unsigned argument_count;
     char frame[112];
-    clf_panel panels[CLF_MAX_BOXES];
+    clf_panel panels[CLF_MAX_PANELS];
     bool prepares; /* It fills the scratch that tiles share, and is left out once that is done. */
 } clf_pass;
 
-/* A region of one piece, from the start of a row to the end of another, without the gaps. */
 typedef struct {
-    clf_rows rows; /* Zeros if the region is not a box. */
+    size_t indices[CLF_MAX_OPERANDS]; /* The byte that a user's kernel knows each region to start
+                                         at. */
 
-    /* If not 0, and the box has to be copied, its buffer is a window of so many bytes, which holds
-     * one panel at a time. */
-    size_t window;
-} clf_box_plan;
-
-typedef struct {
-    clf_region regions[CLF_MAX_OPERANDS]; /* Bytes of each operand. No piece is empty. */
-    size_t indices[CLF_MAX_OPERANDS]; /* The byte that a user's kernel knows each to start at. */
-    clf_box_plan boxes[CLF_MAX_BOXES];
+    /* If not 0, and the region has to be copied, its buffer has only so many bytes, and holds one
+     * panel at a time. */
+    size_t panel_bytes[CLF_MAX_PANELS];
     size_t scratch[CLF_MAX_BUFFERS - CLF_SCRATCH]; /* Bytes that live for the tile. */
     bool zeroes[CLF_MAX_BUFFERS - CLF_SCRATCH];    /* Which of that starts as zeros. */
     bool shares_scratch; /* The first is one buffer for all the job's tiles. Only for a CPU. */
@@ -131,20 +129,14 @@ typedef struct {
     clf_range steps;
     unsigned pass_count;
     clf_pass passes[CLF_MAX_PASSES]; /* Unless the task makes them one at a time. */
+
+    /* Bytes of each operand. They come last, since only those of the task's operands are cleared.
+     */
+    clf_region regions[CLF_MAX_OPERANDS];
 } clf_tile_plan;
 
-static inline clf_box_plan clf_plan_box(const clf_tile_plan *plan, unsigned operand) {
-    return operand < CLF_MAX_BOXES ? plan->boxes[operand] : (clf_box_plan){0};
-}
-
-/* What an operand's region takes when it is packed. */
-static inline size_t clf_plan_bytes(const clf_tile_plan *plan, unsigned operand) {
-    return clf_rows_used(clf_plan_box(plan, operand).rows,
-                         clf_region_size(&plan->regions[operand]));
-}
-
-static inline bool clf_plan_has_gaps(const clf_tile_plan *plan, unsigned operand) {
-    return clf_plan_bytes(plan, operand) < clf_region_size(&plan->regions[operand]);
+static inline size_t clf_plan_panel_bytes(const clf_tile_plan *plan, unsigned operand) {
+    return operand < CLF_MAX_PANELS ? plan->panel_bytes[operand] : 0;
 }
 
 /* How a task runs as one tile on one device, which is worked out once. */
@@ -153,9 +145,9 @@ typedef struct clf_fitting {
     unsigned device;
     const cl_program *programs; /* NULL if it can't be an express job there. */
     clf_tiling tiling;
-    double occupancy; /* The part of the device's compute units that it has work-groups for. */
-    uint64_t form;    /* A hash of its range, or 0 if it has several. */
-    clf_tile_plan plan;
+    double occupancy;   /* The part of the device's compute units that it has work-groups for. */
+    uint64_t grid_hash; /* Of its one launch, or 0 if it has several. */
+    clf_tile_plan plan; /* Set if there are programs. */
 } clf_fitting;
 
 /* An operation allocates a struct that starts with this, and that free() can release. */
@@ -196,6 +188,8 @@ typedef struct clf_task {
     struct clf_accumulator *(*new_accumulator)(const struct clf_task *task, clf_error **error);
     bool needs_continuation;
 
+    const char *joint_refusal; /* Why processes can't share it, or NULL if they can. */
+
     void (*clear)(struct clf_task *task); /* Or NULL. */
 
     /* These lists grow at their heads. */
@@ -217,9 +211,12 @@ clf_task *clf_task_seal(clf_task *task, clf_fleet *fleet, clf_error **error);
 clf_task *clf_task_retain(clf_task *task);
 void clf_task_release(clf_task *task);
 
-/* Sets the form that the task takes on the device, or reports why it has none. */
+/* Sets the task's variant for the device, or reports why it has none. */
 bool clf_task_variant(const clf_task *task, const clf_device *device, clf_variant *variant,
                       clf_error **error);
+
+/* Readies a plan for the task's `plan` to fill in. */
+void clf_task_clear_plan(const clf_task *task, clf_range steps, clf_tile_plan *plan);
 
 /* The task's plan, with its regions in bytes of each operand's storage. */
 void clf_task_plan(const clf_task *task, const clf_traits *device, clf_range steps,
@@ -251,16 +248,32 @@ static inline bool clf_operand_written(const clf_operand *operand) {
     return operand->access >= CLF_WRITE;
 }
 
-/* The bytes of its storage on each side of the gap. */
-static inline clf_region clf_operand_sides(const clf_operand *operand) {
-    clf_range all = operand->array.bytes, gap = operand->gap;
-    return clf_range_size(gap) ? (clf_region){2, {{all.begin, gap.begin}, {gap.end, all.end}}}
-                               : (clf_region){1, {all}};
+/* Whether this round of a job writes it, or a later one does. */
+static inline bool clf_operand_is_output(const clf_operand *operand) {
+    return clf_operand_written(operand) || operand->written_later;
 }
 
+/* The bytes of its storage that the task may touch. */
+static inline clf_region clf_operand_region(const clf_operand *operand) {
+    if (!operand->touched)
+        return clf_region_of(operand->array.bytes);
+    clf_region region = *operand->touched;
+    clf_region_move(&region, operand->array.bytes.begin);
+    return region;
+}
+
+/* It lives as long as the task. */
 static inline clf_use clf_operand_use(const clf_operand *operand) {
-    return clf_storage_use(operand->array.storage, operand->array.bytes,
-                           clf_operand_written(operand));
+    const clf_storage *storage = operand->array.storage;
+    clf_range bytes = operand->array.bytes;
+    if (operand->touched) {
+        clf_range hull = clf_region_hull(operand->touched);
+        bytes = (clf_range){bytes.begin + hull.begin, bytes.begin + hull.end};
+    }
+    clf_use use = clf_storage_use(storage, bytes, clf_operand_is_output(operand));
+    use.on_device = storage->slabs != NULL;
+    use.region = clf_storage_is_stream(storage) ? NULL : operand->touched;
+    return use;
 }
 
 /* The bytes before a region that starts at `index`, in a buffer that is aligned to `alignment`. */

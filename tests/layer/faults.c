@@ -60,6 +60,13 @@
         return status;                                                                             \
     }
 
+#define RECTANGLES(name, pointer)                                                                  \
+    ENQUEUES(name, sides[0] * sides[1],                                                            \
+             (cl_mem m, cl_bool blocks, const size_t *at, const size_t *host_at,                   \
+              const size_t *sides, size_t row, size_t slice, size_t host_row, size_t host_slice,   \
+              pointer host),                                                                       \
+             (m, blocks, at, host_at, sides, row, slice, host_row, host_slice, host))
+
 #define QUERY cl_uint what, size_t room, void *value, size_t *size
 #define QUERIED what, room, value, size
 
@@ -120,6 +127,8 @@ ENQUEUES(clEnqueueNDRangeKernel, 0,
          (k, n, offset, global, local))
 TRANSFERS(clEnqueueReadBuffer, void *)
 TRANSFERS(clEnqueueWriteBuffer, const void *)
+RECTANGLES(clEnqueueReadBufferRect, void *)
+RECTANGLES(clEnqueueWriteBufferRect, const void *)
 ENQUEUES(clEnqueueFillBuffer, n, (cl_mem m, const void *pattern, size_t each, size_t at, size_t n),
          (m, pattern, each, at, n))
 ENQUEUES(clEnqueueCopyBuffer, n, (cl_mem from, cl_mem to, size_t a, size_t b, size_t n),
@@ -199,6 +208,7 @@ static cl_int clWaitForEvents_or_fail(cl_uint count, const cl_event *events) {
     DO(clGetProgramInfo) DO(clGetProgramBuildInfo) DO(clGetKernelInfo) DO(clGetKernelArgInfo)      \
     DO(clGetKernelWorkGroupInfo) DO(clSetKernelArg) DO(clEnqueueNDRangeKernel)                     \
     DO(clEnqueueReadBuffer) DO(clEnqueueWriteBuffer) DO(clEnqueueFillBuffer)                       \
+    DO(clEnqueueReadBufferRect) DO(clEnqueueWriteBufferRect)                                       \
     DO(clEnqueueCopyBuffer) DO(clEnqueueMapBuffer) DO(clEnqueueUnmapMemObject) DO(clFlush)         \
     DO(clFinish) DO(clGetEventInfo) DO(clWaitForEvents) DO(clReleaseEvent) DO(clReleaseKernel)     \
     DO(clReleaseProgram) DO(clReleaseMemObject) DO(clReleaseCommandQueue) DO(clReleaseContext) \

@@ -36,7 +36,7 @@ static void sweep(product call, size_t limit, manner how, unsigned last) {
     clear_product(&call);
 }
 
-static void an_update_that_fails_between_windows_is_made_once(void **state) {
+static void an_update_that_fails_between_panels_is_made_once(void **state) {
     product call = {CLF_F32, .m = 90, .n = 100, .k = 70, .alpha = 2, .beta = 1, .gaps = {1, 2, 3}};
     sweep(call, 20000, (manner){.tile = 15}, 60);
 }
@@ -54,7 +54,7 @@ static void a_packed_matrix_counts_only_once_its_tile_has_run(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_update_that_fails_between_windows_is_made_once),
+        cmocka_unit_test(an_update_that_fails_between_panels_is_made_once),
         cmocka_unit_test(a_shared_matrix_that_fails_on_its_way_is_sent_again),
         cmocka_unit_test(a_packed_matrix_counts_only_once_its_tile_has_run),
     };

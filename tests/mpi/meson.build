@@ -18,6 +18,17 @@ foreach name : ['cards', 'failures', 'large', 'spread']
   }
 endforeach
 
+# It writes a task of its own, so it needs the library's insides.
+programs += {
+  'columns': executable(
+    'test_columns',
+    ['test_columns.c', 'twins.c', blocks, support],
+    objects: libclfleet_mpi.extract_all_objects(recursive: false),
+    include_directories: mpi_includes,
+    dependencies: [testing, clfleet_internal, mpi],
+  ),
+}
+
 alone = {'OCL_ICD_VENDORS': 'pocl.icd'}
 copying = alone + {'POCL_DEVICES': 'pthread basic', 'CLFLEET_DEVICES': 'all', 'CLFLEET_FORCE_COPY': '1'}
 two_cards = layered + {
@@ -32,6 +43,7 @@ foreach run : [
   ['spread', 3, alone, ''],
   ['spread', 10, alone, ''],
   ['spread', 2, copying, '_copying'],
+  ['columns', 3, alone, ''],
   ['failures', 3, alone + {'OPENCL_LAYERS': faults.full_path()}, ''],
   ['large', 2, alone, ''],
   ['cards', 4, two_cards, ''],

@@ -35,7 +35,8 @@ static void add_random(uint64_t *seed) {
         spare++;
     for (unsigned i = 0; i < USES; i++) {
         size_t array = pick(seed, 0, 5), begin = 10 * array + pick(seed, 0, 4);
-        uses[spare][i] = (clf_use){{begin, begin + pick(seed, 0, 5)}, !pick(seed, 0, 2), array % 2};
+        uses[spare][i] =
+            (clf_use){{begin, begin + pick(seed, 0, 5)}, !pick(seed, 0, 2), .on_device = array % 2};
     }
     unsigned slot = clf_graph_add(&graph, uses[spare], USES);
     assert_int_equal(slot, spare);
@@ -69,7 +70,7 @@ static void a_job_waits_for_all_that_it_conflicts_with_and_no_other(void **state
 }
 
 static void a_chain_has_one_edge_for_each_job(void **state) {
-    const clf_use use = {{0, 8}, true, true};
+    const clf_use use = {{0, 8}, .exclusive = true, .on_device = true};
     graph = (clf_graph){0};
     for (unsigned slot = 0; slot < 3; slot++)
         clf_graph_add(&graph, &use, 1);

@@ -24,8 +24,10 @@ static void region_is_exactly_the_rows_that_are_read(void **state) {
 
         clf_region region = clf_window_rows(&window, rows);
         for (unsigned p = 0; p < region.count; p++) {
-            assert_true(p == 0 || region.pieces[p - 1].end < region.pieces[p].begin);
-            for (size_t row = region.pieces[p].begin; row < region.pieces[p].end; row++)
+            assert_true(p == 0 || clf_box_hull(&region.boxes[p - 1]).end <
+                                      clf_box_hull(&region.boxes[p]).begin);
+            for (size_t row = clf_box_hull(&region.boxes[p]).begin;
+                 row < clf_box_hull(&region.boxes[p]).end; row++)
                 planned[row] = true;
         }
         assert_memory_equal(planned, read, sizeof read);

@@ -150,8 +150,8 @@ static size_t in_buffer(const clf_rig_array *array, size_t byte) {
 
 void clf_rig_write(clf_rig *rig, const clf_rig_array *array, clf_range range, const char *data) {
     if (!rig->error && clf_range_size(range))
-        clf_upload(&rig->lane, (clf_host_span){(char *)data, .bytes = clf_range_size(range)},
-                   array->memory, in_buffer(array, range.begin), &rig->error);
+        clf_upload(&rig->lane, clf_span_of((char *)data, clf_range_size(range)), array->memory,
+                   in_buffer(array, range.begin), &rig->error);
 }
 
 void clf_rig_restore(clf_rig *rig, const clf_rig_array *array, clf_range range) {
@@ -167,15 +167,16 @@ void clf_rig_run(clf_rig *rig, clf_range items) {
         clf_tile_plan plan;
         clf_range steps = {base + at, base + clf_min(at + most, items.end)};
         clf_task_plan(task, &rig->lane.device->traits, steps, &plan);
-        clf_bound buffers[CLF_MAX_BUFFERS] = {0};
+        clf_binding bindings[CLF_MAX_BUFFERS] = {0};
         for (unsigned i = 0; i < rig->count; i++) {
             unsigned tiled = rig->op->arrays[i].tiled;
             const clf_rig_array *array = &rig->arrays[i];
-            buffers[tiled] =
-                (clf_bound){array->memory, .starts = {in_buffer(array, plan.indices[tiled])}};
+            bindings[tiled] = (clf_binding){.memory = array->memory,
+                                            .start = in_buffer(array, plan.indices[tiled])};
         }
         clf_device_claim(rig->lane.device, true);
-        clf_enqueue_passes(task, &plan, buffers, &rig->lane, &rig->program, &rig->error);
+        clf_enqueue_passes(&(clf_passes){task, &plan, bindings, .programs = &rig->program},
+                           &rig->lane, &rig->error);
         clf_rig_wait(rig);
         clf_device_yield(rig->lane.device, true);
     }
@@ -189,7 +190,7 @@ const char *clf_rig_read(clf_rig *rig, const clf_rig_array *array, clf_range ran
     char *data = array->actual + clf_less(range.begin, array->extent.begin);
     if (!rig->error && clf_range_size(range))
         clf_download(&rig->lane, array->memory, in_buffer(array, range.begin),
-                     (clf_host_span){data, .bytes = clf_range_size(range)}, &rig->error);
+                     clf_span_of(data, clf_range_size(range)), &rig->error);
     clf_rig_wait(rig);
     return data;
 }
@@ -216,8 +217,8 @@ void clf_rig_poison_outside(clf_rig *rig, const clf_rig_array *array, clf_poison
     for (int after = 0; after < 2; after++) {
         clf_range pad = pad_of(array, after);
         if (clf_range_size(pad))
-            clf_upload(&rig->lane, (clf_host_span){array->outside, .bytes = clf_range_size(pad)},
-                       array->memory, pad.begin, &rig->error);
+            clf_upload(&rig->lane, clf_span_of(array->outside, clf_range_size(pad)), array->memory,
+                       pad.begin, &rig->error);
     }
 }
 
@@ -225,11 +226,13 @@ bool clf_rig_written_outside(clf_rig *rig, const clf_rig_array *array) {
     bool written = false;
     for (int after = 0; !rig->error && after < 2; after++) {
         clf_range pad = pad_of(array, after);
-        clf_host_span found = {array->outside + array->pad, .bytes = clf_range_size(pad)};
-        if (found.bytes)
-            clf_download(&rig->lane, array->memory, pad.begin, found, &rig->error);
+        char *found = array->outside + array->pad;
+        size_t bytes = clf_range_size(pad);
+        if (bytes)
+            clf_download(&rig->lane, array->memory, pad.begin, clf_span_of(found, bytes),
+                         &rig->error);
         clf_rig_wait(rig);
-        written |= memcmp(found.data, array->outside, found.bytes) != 0;
+        written |= memcmp(found, array->outside, bytes) != 0;
     }
     for (size_t at = 0; array->mirror.block && at < array->mirror.block_bytes; at += array->pad)
         written |= memcmp(array->mirror.block + at, array->outside, array->pad) != 0;

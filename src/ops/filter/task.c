@@ -19,7 +19,7 @@ enum {
 };
 
 /* The passes that a stage may have in a chunk. */
-#define STAGE_PASSES ((size_t)CLF_MAX_PIECES * CLF_STAGE_KERNELS)
+#define STAGE_PASSES ((size_t)CLF_MAX_BOXES * CLF_STAGE_KERNELS)
 
 /* A CPU's chunk fits its caches. A GPU's is so long that the idle time at the end of each kernel
  * does not matter. */
@@ -55,9 +55,13 @@ static clf_window window_from(const clf_filter_task *op, unsigned first) {
     return window;
 }
 
-static clf_region region_from(const clf_filter_task *op, unsigned first, clf_range steps) {
+/* What those stages read to make `steps`, if a slice counts as `unit`. */
+static clf_region region_from(const clf_filter_task *op, unsigned first, clf_range steps,
+                              size_t unit) {
     clf_window window = window_from(op, first);
-    return clf_window_rows(&window, steps);
+    clf_region region = clf_window_rows(&window, steps);
+    clf_region_scale(&region, unit);
+    return region;
 }
 
 /* What a buffer takes that holds the input of the stages from `first` on. */
@@ -160,10 +164,11 @@ void clf_filter_plan(const clf_task *task, const clf_traits *device, clf_range s
                      clf_tile_plan *plan) {
     const clf_filter_task *op = version_for(task, device);
     plan->regions[CLF_FILTER_SRC] =
-        clf_region_map(region_from(op, 0, steps), operand_slice_bytes(op, CLF_FILTER_SRC), 0);
-    if (writes_output(op))
-        plan->regions[CLF_FILTER_DST] =
-            clf_region_map((clf_region){1, {steps}}, operand_slice_bytes(op, CLF_FILTER_DST), 0);
+        region_from(op, 0, steps, operand_slice_bytes(op, CLF_FILTER_SRC));
+    if (writes_output(op)) {
+        plan->regions[CLF_FILTER_DST] = clf_region_of(steps);
+        clf_region_scale(&plan->regions[CLF_FILTER_DST], operand_slice_bytes(op, CLF_FILTER_DST));
+    }
     size_t chunk = chunk_steps(op, device, steps);
     plan->pass_count =
         (unsigned)(clf_divide_up(clf_range_size(steps), chunk) * op->stages.count * STAGE_PASSES);
@@ -177,8 +182,8 @@ void clf_filter_plan(const clf_task *task, const clf_traits *device, clf_range s
 /* Says where the input's pieces are. In a scratch buffer they follow one another; for an operand,
  * the kernel is given the start of each. */
 static void place_input(clf_frame *frame, const clf_region *rows, size_t top, bool is_packed) {
-    for (unsigned i = 0, skip = 0; i < CLF_MAX_PIECES; i++) {
-        clf_range piece = rows->pieces[i];
+    for (unsigned i = 0, skip = 0; i < CLF_MAX_BOXES; i++) {
+        clf_range piece = clf_box_hull(&rows->boxes[i]);
         frame->piece_rows[i] = i < rows->count ? (int)((long)piece.begin - (long)top) : INT_MAX;
         frame->piece_skips[i] = is_packed ? (int)skip : 0;
         skip += (unsigned)clf_range_size(piece);
@@ -218,20 +223,19 @@ void clf_filter_pass(const clf_task *task, const clf_traits *device, const clf_t
                      unsigned index, clf_pass *pass) {
     const clf_filter_task *op = version_for(task, device);
     unsigned count = op->stages.count, at = (unsigned)(index / STAGE_PASSES % count);
-    unsigned piece = index / CLF_STAGE_KERNELS % CLF_MAX_PIECES;
+    unsigned piece = index / CLF_STAGE_KERNELS % CLF_MAX_BOXES;
     size_t length = chunk_steps(op, device, plan->steps);
     size_t begin = plan->steps.begin + index / STAGE_PASSES / count * length;
     clf_range chunk = {begin, clf_min(begin + length, plan->steps.end)};
     const clf_stage *stage = &op->stages.list[at];
-    clf_region output = clf_region_map(region_from(op, at + 1, chunk), stage->slice_rows, 0);
+    clf_region output = region_from(op, at + 1, chunk, stage->slice_rows);
     if (piece >= output.count)
         return;
-    clf_range rows = output.pieces[piece];
+    clf_range rows = clf_box_hull(&output.boxes[piece]);
     clf_blocking blocks = clf_stage_blocking(stage, device, clf_range_size(rows));
 
     clf_frame frame = cut_rows(stage, &blocks, rows);
-    clf_region input =
-        clf_region_map(region_from(op, at, at ? chunk : plan->steps), stage->slice_rows, 0);
+    clf_region input = region_from(op, at, at ? chunk : plan->steps, stage->slice_rows);
     place_input(&frame, &input, rows.begin - (size_t)frame.first, at > 0);
     output.count = piece;
     frame.output_skip = (int)(at < op->kept ? clf_region_size(&output)

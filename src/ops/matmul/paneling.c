@@ -17,7 +17,7 @@
 #define THICK_TILE 64
 #define THICK_PACKING_TILE 512
 
-/* Tiles with windows that are under way together, so that one computes while others copy. */
+/* Tiles that load panels and are under way together, so that one computes while others copy. */
 #define OVERLAPPING_TILES 6
 
 /* The host memory that a CPU's packed B may take, and that a tile's own copy of its rows may. */
@@ -56,11 +56,11 @@ static bool fits_whole(const clf_product *product, const clf_traits *device, clf
            tile <= clf_min(memory.reserve / 2, device->max_buffer);
 }
 
-/* Windows as near to square as the product allows move the fewest bytes for their arithmetic. Half
+/* Panels as near to square as the product allows move the fewest bytes for their arithmetic. Half
  * the room is for those of A and B. If that is less than a run, C also shares its half with sums.
  */
-static void size_windows(const clf_product *product, const clf_product_blocking *blocks,
-                         const clf_traits *device, clf_allowance memory, clf_paneling *panels) {
+static void size_panels(const clf_product *product, const clf_product_blocking *blocks,
+                        const clf_traits *device, clf_allowance memory, clf_paneling *panels) {
     size_t bytes = memory.reserve / (device->shares_memory ? 1 : OVERLAPPING_TILES);
     size_t half = clf_min(bytes / 2, device->max_buffer) / clf_product_element(product);
     bool holds_run = half >= 2 * clf_min(product->k, CLF_RUN) * (size_t)sqrt((double)half);
@@ -75,7 +75,7 @@ static void size_windows(const clf_product *product, const clf_product_blocking 
                                                                             : panels->span,
                                        blocks->width);
     panels->depth = depth_within(product, half / (panels->least_steps + panels->span + packed));
-    panels->has_windows = true;
+    panels->loads_panels = true;
 }
 
 /* If B is not packed once for all, each pass packs its own panel. */
@@ -89,11 +89,11 @@ static void limit_packing(const clf_product *product, const clf_product_blocking
         clf_max(elements / clf_min(terms, panels->depth) / blocks->width, 1) * blocks->width;
     if (clf_product_goes_by_columns(product))
         panels->most_steps = columns;
-    else if (!panels->has_windows)
+    else if (!panels->loads_panels)
         panels->span = clf_min(panels->span, columns);
     size_t width =
         clf_product_goes_by_columns(product) ? clf_min(product->n, columns) : panels->span;
-    if (!panels->has_windows || clf_product_goes_by_columns(product))
+    if (!panels->loads_panels || clf_product_goes_by_columns(product))
         panels->depth = depth_within(
             product, clf_min(panels->depth, elements / clf_round_up(width, blocks->width)));
 }
@@ -139,7 +139,7 @@ clf_paneling clf_product_panel(const clf_product *product, const clf_product_blo
     panels.least_steps =
         repacks && !clf_product_goes_by_columns(product) ? THICK_PACKING_TILE : THICK_TILE;
     if (!fits_whole(product, device, memory, 0, panels.least_steps))
-        size_windows(product, blocks, device, memory, &panels);
+        size_panels(product, blocks, device, memory, &panels);
     if (repacks)
         limit_packing(product, blocks, device, memory, &panels);
     if (panels.depth < clf_min(product->k, CLF_RUN))

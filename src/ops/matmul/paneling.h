@@ -18,9 +18,9 @@ typedef struct {
     size_t depth;                   /* from so many terms. */
     size_t least_steps, most_steps; /* In a tile. The first is only a wish. */
 
-    bool has_windows; /* The device holds only a pass's panels, and not a tile's matrices. */
-    bool packs_once;  /* A CPU keeps all of B packed, for every tile. */
-    size_t runs;      /* If not 0, a pass leaves the sums of up to so many runs to be folded. */
+    bool loads_panels; /* The device holds only a pass's panels, and not a tile's matrices. */
+    bool packs_once;   /* A CPU keeps all of B packed, for every tile. */
+    size_t runs;       /* If not 0, a pass leaves the sums of up to so many runs to be folded. */
 } clf_paneling;
 
 bool clf_product_goes_by_columns(const clf_product *product);

@@ -72,35 +72,6 @@ static bool check_streams(const clf_product *product, clf_error **error) {
            check_stream(&product->c, product->beta != 0 ? "beta is not 0" : NULL, error);
 }
 
-static clf_range addresses(const clf_matrix *matrix) {
-    return clf_storage_use(matrix->array.storage, matrix->array.bytes, false).addresses;
-}
-
-/* Of each row of C, only the row of the other that starts last before its end can reach into it. */
-static bool shares_elements(const clf_matrix *c, const clf_matrix *other, size_t size) {
-    size_t first = addresses(other).begin, pitch = other->pitch * size;
-    for (size_t row = 0, begin = addresses(c).begin; row < c->rows;
-         row++, begin += c->pitch * size) {
-        size_t end = begin + c->columns * size;
-        if (end <= first)
-            continue;
-        size_t nearest = clf_min((end - 1 - first) / pitch, other->rows - 1);
-        if (first + nearest * pitch + other->columns * size > begin)
-            return true;
-    }
-    return false;
-}
-
-static bool check_overlap(clf_product *product, const clf_matrix *input, clf_error **error) {
-    if (!clf_range_overlaps(addresses(&product->c), addresses(input)))
-        return true;
-    product->is_interleaved = true;
-    if (!shares_elements(&product->c, input, clf_product_element(product)))
-        return true;
-    CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` and `c` overlap", input->name);
-    return false;
-}
-
 bool clf_product_settle(clf_product *product, clf_error **error) {
     if (!check_types(product, error) || !check_extent(&product->a, error) ||
         !check_extent(&product->b, error) || !check_extent(&product->c, error))
@@ -114,6 +85,5 @@ bool clf_product_settle(clf_product *product, clf_error **error) {
         cut_to(&product->a, 0);
         cut_to(&product->b, 0);
     }
-    return check_streams(product, error) && check_overlap(product, &product->a, error) &&
-           check_overlap(product, &product->b, error);
+    return check_streams(product, error);
 }

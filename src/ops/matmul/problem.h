@@ -16,7 +16,6 @@ typedef struct {
     clf_matrix a, b, c;
     size_t m, n, k;
     double alpha, beta;
-    bool is_interleaved; /* C lies in the gaps of A or B. */
 } clf_product;
 
 /* A matrix that is `rows` x `columns` once it has been transposed, if it is to be. */

@@ -8,23 +8,23 @@
 
 static void add_operand(clf_product_task *op, const clf_matrix *matrix, clf_access access,
                         bool whole) {
-    bool is_interleaved = op->product.is_interleaved;
+    size_t size = clf_product_element(&op->product);
+    clf_region *touched = &op->touched[op->task.operand_count];
+    *touched =
+        (clf_region){1, {{0, matrix->columns * size, {{matrix->rows, matrix->pitch * size}}}}};
+    bool is_used = clf_range_size(matrix->array.bytes) > 0;
     op->task.operands[op->task.operand_count++] =
         (clf_operand){.name = matrix->name,
                       .array = matrix->array,
                       .access = access,
-                      .untiled = !clf_range_size(matrix->array.bytes),
+                      .untiled = !is_used,
                       .whole = whole,
-                      .off_slab = is_interleaved,
-                      .interleaved = is_interleaved};
+                      .touched = is_used && clf_matrix_has_gaps(matrix) ? touched : NULL};
 }
 
-/* A resident array is current or not in whole stretches, so its gaps go along with it. */
 static void add_operands(clf_product_task *op) {
     const clf_product *product = &op->product;
-    bool by_columns = clf_product_goes_by_columns(product);
-    bool is_seeded =
-        product->beta != 0 || (product->c.array.storage->slabs && clf_matrix_has_gaps(&product->c));
+    bool by_columns = clf_product_goes_by_columns(product), is_seeded = product->beta != 0;
     add_operand(op, &product->a, CLF_READ, by_columns);
     add_operand(op, &product->b, CLF_READ, !by_columns);
     if (is_seeded)
@@ -38,7 +38,8 @@ static void set_arguments(clf_product_task *op) {
     clf_argument *next = op->arguments;
     for (unsigned i = 0; i < CLF_COUNT(matrices); i++) {
         *next++ = (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = matrices[i]};
-        *next++ = (clf_argument){.kind = CLF_ARGUMENT_PANEL, .buffer = matrices[i]};
+        *next++ = (clf_argument){
+            .kind = CLF_ARGUMENT_PANEL, .buffer = matrices[i], .size = sizeof(cl_long2)};
     }
     *next++ = (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_SCRATCH + CLF_PRODUCT_SUMS};
     *next++ =
@@ -88,6 +89,7 @@ clf_task *clf_product_task_new(const clf_product *product, clf_error **error) {
         .variant = clf_product_variant,
         .plan = clf_product_plan,
         .pass = clf_product_pass,
+        .joint_refusal = "a matrix product can't be run across processes",
     };
     op->config = (clf_config){&clf_product_tunable, &op->product, .work = op->task.work};
     clf_task_add_config(&op->task, &op->config);

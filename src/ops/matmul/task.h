@@ -23,6 +23,7 @@ typedef struct {
     clf_task task;
     clf_product product;
     clf_config config;
+    clf_region touched[CLF_MAX_PANELS];            /* Of each operand that has gaps. */
     float singles[2];                              /* Alpha and beta. */
     clf_argument arguments[CLF_PRODUCT_ARGUMENTS]; /* Every kernel takes the same. */
     clf_allowance allowances[];                    /* One for each device. */

@@ -24,28 +24,28 @@ typedef struct {
     size_t size; /* Of an element. */
     clf_product_blocking blocks;
     clf_paneling panels;
-} form;
+} setup;
 
 /* Some rows and columns of C, and some of their terms. */
 typedef struct {
     clf_range rows, columns, terms;
 } portion;
 
-static form form_for(const clf_task *task, const clf_traits *device) {
+static setup setup_for(const clf_task *task, const clf_traits *device) {
     const clf_product_task *op = (const clf_product_task *)task;
     const clf_product *product = &op->product;
-    form own = {product, clf_product_goes_by_columns(product), clf_product_element(product),
-                .blocks =
-                    clf_product_block(product, device, clf_config_choice(&op->config, device))};
+    setup own = {product, clf_product_goes_by_columns(product), clf_product_element(product),
+                 .blocks =
+                     clf_product_block(product, device, clf_config_choice(&op->config, device))};
     own.panels = clf_product_panel(product, &own.blocks, device, op->allowances[device->index]);
     return own;
 }
 
-static portion portion_of(const form *own, clf_range steps, clf_range across, clf_range terms) {
+static portion portion_of(const setup *own, clf_range steps, clf_range across, clf_range terms) {
     return own->by_columns ? (portion){across, steps, terms} : (portion){steps, across, terms};
 }
 
-static portion tile_of(const form *own, clf_range steps) {
+static portion tile_of(const setup *own, clf_range steps) {
     return portion_of(own, steps, (clf_range){0, clf_product_breadth(own->product)},
                       (clf_range){0, own->product->k});
 }
@@ -57,41 +57,45 @@ static const clf_matrix *matrix_of(const clf_product *product, unsigned operand)
 }
 
 /* The part of an operand, as it is stored, that a portion needs. */
-static clf_panel panel_of(const form *own, unsigned operand, const portion *part) {
+static clf_byte_box box_of(const setup *own, unsigned operand, const portion *part) {
+    const clf_matrix *matrix = matrix_of(own->product, operand);
     clf_range down = operand == CLF_PRODUCT_B ? part->terms : part->rows;
     clf_range across = operand == CLF_PRODUCT_A ? part->terms : part->columns;
-    bool turns = matrix_of(own->product, operand)->is_transposed;
-    clf_range rows = turns ? across : down, columns = turns ? down : across;
-    return (clf_panel){rows.begin, clf_range_size(rows), columns.begin * own->size,
-                       .width = clf_range_size(columns) * own->size};
+    clf_range rows = matrix->is_transposed ? across : down;
+    clf_range columns = matrix->is_transposed ? down : across;
+    if (!clf_range_size(rows) || !clf_range_size(columns))
+        return (clf_byte_box){0};
+    return (clf_byte_box){(rows.begin * matrix->pitch + columns.begin) * own->size,
+                          clf_range_size(columns) * own->size,
+                          {{clf_range_size(rows), matrix->pitch * own->size}}};
 }
 
-static size_t bytes_of(const form *own, unsigned operand, const portion *part) {
-    clf_panel panel = panel_of(own, operand, part);
-    return panel.height * panel.width;
+static size_t bytes_of(const setup *own, unsigned operand, const portion *part) {
+    clf_byte_box box = box_of(own, operand, part);
+    return clf_box_size(&box);
 }
 
 /* The first pass's, which no other's is larger than. */
-static portion largest_pass(const form *own, clf_range steps) {
+static portion largest_pass(const setup *own, clf_range steps) {
     return portion_of(own, steps, (clf_range){0, own->panels.span},
                       (clf_range){0, clf_min(own->panels.depth, own->product->k)});
 }
 
-static size_t packed_bytes(const form *own, const portion *pass) {
+static size_t packed_bytes(const setup *own, const portion *pass) {
     return own->blocks.shape != CLF_SHAPE_CPU
                ? 0
                : clf_round_up(clf_range_size(pass->columns), own->blocks.width) *
                      clf_range_size(pass->terms) * own->size;
 }
 
-static void find_costs(const clf_task *task, const form *own, clf_cost *costs) {
+static void find_costs(const clf_task *task, const setup *own, clf_cost *costs) {
     clf_range step = {0, 1};
     portion pass = largest_pass(own, step),
-            held = own->panels.has_windows ? pass : tile_of(own, step);
+            held = own->panels.loads_panels ? pass : tile_of(own, step);
     unsigned kept = own->by_columns ? CLF_PRODUCT_A : CLF_PRODUCT_B;
     unsigned cut = own->by_columns ? CLF_PRODUCT_B : CLF_PRODUCT_A, c = task->operand_count - 1;
     costs[kept] =
-        (clf_cost){.unused = bytes_of(own, kept, &held), .shared = !own->panels.has_windows};
+        (clf_cost){.unused = bytes_of(own, kept, &held), .shared = !own->panels.loads_panels};
     costs[cut].per_step = bytes_of(own, cut, &held);
     costs[c].per_step = bytes_of(own, c, &held);
     costs[CLF_SCRATCH + CLF_PRODUCT_SUMS].per_step = own->panels.runs * bytes_of(own, c, &pass);
@@ -103,17 +107,17 @@ static void find_costs(const clf_task *task, const form *own, clf_cost *costs) {
                    .shared = own->panels.packs_once};
 }
 
-static size_t count_depths(const form *own) {
+static size_t count_depths(const setup *own) {
     return clf_max(clf_divide_up(own->product->k, own->panels.depth), 1);
 }
 
-static size_t count_passes(const form *own) {
+static size_t count_passes(const setup *own) {
     return clf_divide_up(clf_product_breadth(own->product), own->panels.span) * count_depths(own) *
            KERNELS;
 }
 
 /* The steps that give each compute unit two blocks. */
-static size_t enough_steps(const form *own, const clf_traits *device) {
+static size_t enough_steps(const setup *own, const clf_traits *device) {
     const clf_product_blocking *blocks = &own->blocks;
     size_t units = 2 * clf_max(device->compute_units, 1), height = blocks->height,
            width = blocks->width;
@@ -131,7 +135,7 @@ const char *clf_product_variant(const clf_task *task, const clf_traits *device,
     const clf_product *product = &((const clf_product_task *)task)->product;
     if (product->c.array.type == CLF_F64 && !device->has_f64)
         return "has no f64";
-    form own = form_for(task, device);
+    setup own = setup_for(task, device);
     if (count_passes(&own) > UINT_MAX)
         return "has too little memory for so large a product";
     clf_product_program(product, &own.blocks, device, &variant->program);
@@ -143,24 +147,19 @@ const char *clf_product_variant(const clf_task *task, const clf_traits *device,
     variant->enough_steps = enough_steps(&own, device);
     /* With so many terms, the arithmetic takes longer than the transfers that it should hide. */
     variant->is_heavy = own.blocks.shape == CLF_SHAPE_GPU && product->k >= CLF_RUN &&
-                        own.panels.span >= CLF_RUN && !own.panels.has_windows;
+                        own.panels.span >= CLF_RUN && !own.panels.loads_panels;
     variant->least_steps = own.panels.least_steps;
     return NULL;
 }
 
 void clf_product_plan(const clf_task *task, const clf_traits *device, clf_range steps,
                       clf_tile_plan *plan) {
-    form own = form_for(task, device);
+    setup own = setup_for(task, device);
     portion tile = tile_of(&own, steps), pass = largest_pass(&own, steps);
     for (unsigned i = 0; i < task->operand_count; i++) {
-        clf_panel box = panel_of(&own, i, &tile);
-        if (!box.height || !box.width)
-            continue;
-        size_t pitch = matrix_of(own.product, i)->pitch * own.size;
-        size_t begin = box.top * pitch + box.left;
-        plan->regions[i] = (clf_region){1, {{begin, begin + (box.height - 1) * pitch + box.width}}};
-        plan->boxes[i] = (clf_box_plan){{box.width, pitch},
-                                        own.panels.has_windows ? bytes_of(&own, i, &pass) : 0};
+        clf_byte_box box = box_of(&own, i, &tile);
+        plan->regions[i] = (clf_region){box.run > 0, {box}};
+        plan->panel_bytes[i] = own.panels.loads_panels ? bytes_of(&own, i, &pass) : 0;
     }
     plan->scratch[CLF_PRODUCT_PACKED] = packed_bytes(&own, &pass);
     plan->scratch[CLF_PRODUCT_SUMS] =
@@ -170,7 +169,7 @@ void clf_product_plan(const clf_task *task, const clf_traits *device, clf_range 
 }
 
 /* Narrower blocks are made only until every core has several. */
-static size_t cpu_block_columns(const form *own, const clf_traits *device, size_t columns,
+static size_t cpu_block_columns(const setup *own, const clf_traits *device, size_t columns,
                                 size_t bands) {
     size_t cores = clf_max(device->compute_units, 1),
            strips = clf_divide_up(columns, own->blocks.width);
@@ -184,7 +183,7 @@ static size_t cpu_block_columns(const form *own, const clf_traits *device, size_
 }
 
 /* Fills in the blocks of a frame, and returns the number of work-items. */
-static size_t lay_out(const form *own, const clf_traits *device, unsigned kernel,
+static size_t lay_out(const setup *own, const clf_traits *device, unsigned kernel,
                       clf_product_frame *frame) {
     const clf_product_blocking *blocks = &own->blocks;
     size_t m = (size_t)frame->m, n = (size_t)frame->n, k = (size_t)frame->k;
@@ -193,9 +192,9 @@ static size_t lay_out(const form *own, const clf_traits *device, unsigned kernel
     size_t down = clf_divide_up(m, blocks->height), columns = blocks->width;
     size_t runs = frame->leaves ? clf_divide_up(k, CLF_RUN) : 1;
     if (kernel == PACK) {
-        bool turns = own->product->b.is_transposed;
-        down = clf_divide_up(k, turns ? CLF_RUN : CLF_PACKED_TERMS);
-        columns *= turns ? 1 : CLF_RUN / CLF_PACKED_TERMS / 2;
+        bool is_transposed = own->product->b.is_transposed;
+        down = clf_divide_up(k, is_transposed ? CLF_RUN : CLF_PACKED_TERMS);
+        columns *= is_transposed ? 1 : CLF_RUN / CLF_PACKED_TERMS / 2;
         runs = 1;
     } else if (blocks->shape == CLF_SHAPE_CPU) {
         columns = cpu_block_columns(own, device, n, down * runs);
@@ -207,7 +206,7 @@ static size_t lay_out(const form *own, const clf_traits *device, unsigned kernel
            (blocks->shape == CLF_SHAPE_GPU ? blocks->group : 1);
 }
 
-static bool is_needed(const form *own, unsigned kernel, clf_range terms) {
+static bool is_needed(const setup *own, unsigned kernel, clf_range terms) {
     if (!own->product->k)
         return kernel == FOLD;
     if (kernel == FOLD)
@@ -215,14 +214,12 @@ static bool is_needed(const form *own, unsigned kernel, clf_range terms) {
     return kernel == MULTIPLY || own->blocks.shape == CLF_SHAPE_CPU;
 }
 
-/* A window is loaded for the first kernel that reads it, and C's is stored after its last run. */
-static void place_panels(const clf_task *task, const form *own, const portion *tile,
+/* A panel is loaded for the first kernel that reads it, and C's is stored after its last run. */
+static void place_panels(const clf_task *task, const setup *own, const portion *tile,
                          const portion *part, unsigned kernel, clf_pass *pass) {
     for (unsigned i = 0; i < task->operand_count; i++) {
-        clf_panel box = panel_of(own, i, tile), *panel = &pass->panels[i];
-        *panel = panel_of(own, i, part);
-        panel->top -= box.top;
-        panel->left -= box.left;
+        pass->panels[i].box = box_of(own, i, part);
+        pass->panels[i].box.offset -= box_of(own, i, tile).offset;
     }
     unsigned c = task->operand_count - 1;
     bool repeats = count_depths(own) == 1 && (own->by_columns ? part->rows : part->columns).begin;
@@ -243,7 +240,7 @@ static clf_range nth(size_t index, size_t length, size_t end) {
 void clf_product_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
                       unsigned index, clf_pass *pass) {
     static const char *const kernels[] = {"pack", "multiply", "fold"};
-    form own = form_for(task, device);
+    setup own = setup_for(task, device);
     unsigned kernel = index % KERNELS;
     size_t depths = count_depths(&own), panel = index / KERNELS;
     portion tile = tile_of(&own, plan->steps);

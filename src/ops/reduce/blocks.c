@@ -10,7 +10,7 @@ void clf_blocks_init(clf_task *task, const clf_array *src, const char *name,
     task->work = (double)clf_array_elements_from(src, 0);
     task->operands[task->operand_count++] = (clf_operand){.name = "src", .array = *src};
     if (answer)
-        task->operands[task->operand_count++] = clf_tallied_operand(name, answer);
+        task->operands[task->operand_count++] = clf_accumulated_operand(name, answer);
 }
 
 bool clf_blocks_check_answer(const char *name, const clf_array *answer, clf_error **error) {
@@ -43,6 +43,6 @@ clf_stretch clf_blocks_stretch(const clf_task *task, clf_range steps) {
 }
 
 clf_stretch clf_blocks_plan(const clf_task *task, clf_range steps, clf_tile_plan *plan) {
-    plan->regions[CLF_REDUCED] = (clf_region){1, {bytes_of(task, steps)}};
+    plan->regions[CLF_REDUCED] = clf_region_of(bytes_of(task, steps));
     return clf_blocks_stretch(task, steps);
 }

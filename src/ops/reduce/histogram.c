@@ -40,9 +40,9 @@ static uint64_t *counts_of(clf_accumulator *accumulator, const clf_task *task) {
     count_accumulator *own = (count_accumulator *)accumulator;
     const clf_operand *counts = &task->operands[CLF_ANSWER];
     if (!own->has_begun)
-        memset(clf_tallied_data(counts), 0, clf_range_size(counts->array.bytes));
+        memset(clf_accumulated_data(counts), 0, clf_range_size(counts->array.bytes));
     own->has_begun = true;
-    return clf_tallied_data(counts);
+    return clf_accumulated_data(counts);
 }
 
 static bool add_counts(clf_accumulator *accumulator, const clf_task *task, clf_range steps,

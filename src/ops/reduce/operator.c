@@ -162,7 +162,7 @@ static bool add_nodes(clf_accumulator *accumulator, const clf_task *task, clf_ra
     const reducer *op = (const reducer *)task;
     own->has_answer = op->left ? op->is_final : clf_range_size(steps) == task->steps;
     if (own->has_answer)
-        memcpy(clf_tallied_data(&task->operands[CLF_ANSWER]), partial, op->value_bytes);
+        memcpy(clf_accumulated_data(&task->operands[CLF_ANSWER]), partial, op->value_bytes);
     else if (op->left)
         clf_nodes_unpack(&own->nodes, op->left, partial);
     else
@@ -175,7 +175,8 @@ static void take(clf_accumulator *accumulator, const clf_task *task, FILE *to) {
     node_accumulator *own = (node_accumulator *)accumulator;
     if (own->has_answer) {
         clf_tree_node answer = {0};
-        memcpy(answer.value, clf_tallied_data(&task->operands[CLF_ANSWER]), own->nodes.value_bytes);
+        memcpy(answer.value, clf_accumulated_data(&task->operands[CLF_ANSWER]),
+               own->nodes.value_bytes);
         fwrite(&answer, sizeof answer, 1, to);
     } else if (own->nodes.count) {
         fwrite(own->nodes.list, sizeof *own->nodes.list, own->nodes.count, to);

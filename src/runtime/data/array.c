@@ -199,11 +199,11 @@ static bool bring_to_host(clf_array *array, bool writes, clf_error **error) {
     if (!check_in_memory(array, error))
         return false;
     clf_storage *storage = array->storage;
-    clf_range bytes = own_bytes(array);
-    clf_await_conflicts(storage->fleet, clf_storage_use(storage, bytes, writes));
+    clf_region own = clf_region_of(own_bytes(array));
+    clf_await_conflicts(storage->fleet, clf_storage_use(storage, own_bytes(array), writes));
     if (writes)
-        return !storage->slabs || clf_resident_reclaim(storage, bytes, error);
-    return clf_storage_check(storage, bytes, error) && clf_resident_fetch(storage, bytes, error);
+        return !storage->slabs || clf_resident_reclaim(storage, &own, error);
+    return clf_storage_check(storage, &own, error) && clf_resident_fetch(storage, &own, error);
 }
 
 const void *clf_array_read(clf_array *array, clf_error **error) {
@@ -215,11 +215,11 @@ void *clf_array_write(clf_array *array, clf_error **error) {
     if (!bring_to_host(array, true, error))
         return NULL;
     clf_storage *storage = array->storage;
-    clf_range bytes = own_bytes(array);
-    if (storage->slabs && !clf_resident_written(storage, bytes, NULL, error))
+    clf_region own = clf_region_of(own_bytes(array));
+    if (storage->slabs && !clf_resident_written(storage, &own, NULL, error))
         return NULL;
-    clf_storage_record(storage, bytes, NULL);
-    return storage->host + bytes.begin;
+    clf_storage_record(storage, &own, NULL);
+    return storage->host + own_bytes(array).begin;
 }
 
 void clf_array_release(clf_array *array) {

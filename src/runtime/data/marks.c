@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-void clf_marks_add(clf_marks *marks, clf_range range, clf_error *cause) {
+void clf_marks_add(clf_marks *marks, const clf_region *region, clf_error *cause) {
     unsigned index = 0;
     while (index < marks->count && marks->list[index].cause != cause)
         index++;
@@ -12,25 +12,25 @@ void clf_marks_add(clf_marks *marks, clf_range range, clf_error *cause) {
         clf_error_share(&mark->cause, cause);
         marks->count++;
     }
-    mark->is_everywhere |= !clf_range_set_add(&mark->ranges, range);
+    mark->is_everywhere |= !clf_region_set_add(&mark->bytes, region);
 }
 
-/* If memory runs out here, the range stays marked, which errs on the safe side. */
-void clf_marks_remove(clf_marks *marks, clf_range range, bool is_all) {
+/* If memory runs out here, the region stays marked, which errs on the safe side. */
+void clf_marks_remove(clf_marks *marks, const clf_region *region, bool is_all) {
     for (unsigned i = marks->count; i--;) {
         struct clf_mark *mark = &marks->list[i];
-        clf_range_set_remove(&mark->ranges, range);
-        if (!is_all && (mark->ranges.count || mark->is_everywhere))
+        clf_region_set_remove(&mark->bytes, region);
+        if (!is_all && (mark->bytes.count || mark->is_everywhere))
             continue;
-        clf_range_set_clear(&mark->ranges);
+        clf_region_set_clear(&mark->bytes);
         clf_error_release(mark->cause);
         *mark = marks->list[--marks->count];
     }
 }
 
-clf_error *clf_marks_find(const clf_marks *marks, clf_range range) {
+clf_error *clf_marks_find(const clf_marks *marks, const clf_region *region) {
     for (const struct clf_mark *mark = marks->list; mark < marks->list + marks->count; mark++)
-        if (mark->is_everywhere || clf_range_size(clf_range_set_first(&mark->ranges, range)))
+        if (mark->is_everywhere || clf_region_set_overlaps(&mark->bytes, region))
             return mark->cause;
     return NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef CLF_RUNTIME_DATA_MARKS_H
 #define CLF_RUNTIME_DATA_MARKS_H
 
-#include "plan/range_set.h"
+#include "plan/region_set.h"
 
 #include <clfleet/error.h>
 
@@ -14,17 +14,17 @@ typedef struct {
     unsigned count;
     struct clf_mark {
         clf_error *cause;
-        clf_range_set ranges;
+        clf_region_set bytes;
         bool is_everywhere; /* There was no memory to say where. */
     } list[CLF_MAX_CAUSES];
 } clf_marks;
 
-void clf_marks_add(clf_marks *marks, clf_range range, clf_error *cause);
+void clf_marks_add(clf_marks *marks, const clf_region *region, clf_error *cause);
 
-/* `is_all` says that the range is the whole array. */
-void clf_marks_remove(clf_marks *marks, clf_range range, bool is_all);
+/* `is_all` says that the region is the whole array. */
+void clf_marks_remove(clf_marks *marks, const clf_region *region, bool is_all);
 
-/* Returns NULL if none of the range is marked. */
-clf_error *clf_marks_find(const clf_marks *marks, clf_range range);
+/* Returns NULL if none of the region is marked. */
+clf_error *clf_marks_find(const clf_marks *marks, const clf_region *region);
 
 #endif

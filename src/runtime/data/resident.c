@@ -3,24 +3,27 @@
 #include "base/error.h"
 #include "device/wraps.h"
 
-static clf_range first_dirty(clf_storage *storage, const clf_slab *slab, clf_range within) {
+static bool next_box(clf_storage *storage, const clf_region_set *set, clf_region_walk *walk,
+                     clf_region *found) {
     pthread_mutex_lock(&storage->lock);
-    clf_range range = clf_range_set_first(&slab->dirty, within);
+    found->count = clf_region_set_next(set, walk, found->boxes);
     pthread_mutex_unlock(&storage->lock);
-    return range;
+    return found->count;
 }
 
-static clf_range first_missing(clf_storage *storage, const clf_slab *slab, clf_range within) {
+static bool is_dirty(clf_storage *storage, unsigned device, const clf_region *region) {
     pthread_mutex_lock(&storage->lock);
-    clf_range range = clf_range_set_first_gap(&slab->valid, within);
+    bool found = clf_region_set_overlaps(&storage->slabs[device].dirty, region);
     pthread_mutex_unlock(&storage->lock);
-    return range;
+    return found;
 }
 
-static bool change(clf_storage *storage, bool (*edit)(clf_range_set *, clf_range),
-                   clf_range_set *set, clf_range range, clf_error **error) {
+typedef bool set_edit(clf_region_set *set, const clf_region *region);
+
+static bool change(clf_storage *storage, set_edit *edit, clf_region_set *set,
+                   const clf_region *region, clf_error **error) {
     pthread_mutex_lock(&storage->lock);
-    bool ok = edit(set, range);
+    bool ok = edit(set, region);
     pthread_mutex_unlock(&storage->lock);
     return clf_allocated(ok ? set : NULL, error);
 }
@@ -34,97 +37,96 @@ static bool set_failed(clf_storage *storage, clf_slab *slab, bool has_failed) {
     return before;
 }
 
-/* Copies a range between the host and the lane's slab, and waits. A device that shares the host's
+/* Copies a box between the host and the lane's slab, and waits. A device that shares the host's
  * memory has only small slabs, and mapping those would take twice as long as the driver's transfer.
  */
-static bool transfer(clf_storage *storage, clf_lane *lane, clf_range range, bool uploads,
+static bool transfer(clf_storage *storage, clf_lane *lane, clf_byte_box box, bool uploads,
                      clf_error **error) {
     const clf_slab *slab = &storage->slabs[lane->device->index];
-    clf_host_span span = clf_storage_span(storage, range);
-    size_t offset = range.begin - slab->extent.begin;
-    clf_wrap *reservation = lane->device->traits.shares_memory
-                                ? clf_wrap_take(lane->device, span.data, span.bytes, CLF_WRAP_NONE)
-                                : NULL;
+    clf_host_span span = clf_storage_span(storage, box);
+    clf_wrap *reservation =
+        lane->device->traits.shares_memory && !clf_box_has_gaps(&box)
+            ? clf_wrap_take(lane->device, clf_span_data(&span), clf_box_size(&box), CLF_WRAP_NONE)
+            : NULL;
     span.may_be_wrapped = !reservation;
-    bool ok = uploads ? clf_upload(lane, span, slab->buffer->memory, offset, error)
-                      : clf_download(lane, slab->buffer->memory, offset, span, error);
+    box.offset -= slab->extent.begin;
+    bool ok = uploads ? clf_upload_box(lane, span, slab->buffer->memory, &box, error)
+                      : clf_download_box(lane, slab->buffer->memory, &box, span, error);
     ok &= clf_lane_finish(lane, error);
     clf_wrap_release(reservation);
     return ok;
 }
 
-bool clf_resident_write_back(clf_storage *storage, clf_device *device, clf_range within,
+bool clf_resident_write_back(clf_storage *storage, clf_device *device, const clf_region *region,
                              clf_traffic *traffic, clf_error **error) {
     CLF_ASSERT_HELD(&device->exclusive);
     clf_slab *slab = &storage->slabs[device->index];
     clf_lane *lane = &device->slab_lane;
     bool ok = true;
-    for (clf_range range; ok && clf_range_size(range = first_dirty(storage, slab, within));) {
-        ok = clf_lane_open(lane, error) && transfer(storage, lane, range, false, error) &&
-             change(storage, clf_range_set_remove, &slab->dirty, range, error);
+    clf_region_walk walk = {region, .in_set = true};
+    for (clf_region part; ok && next_box(storage, &slab->dirty, &walk, &part);) {
+        ok = clf_lane_open(lane, error) && transfer(storage, lane, *part.boxes, false, error) &&
+             change(storage, clf_region_set_remove, &slab->dirty, &part, error);
         if (traffic)
-            traffic->out += clf_range_size(range);
+            traffic->out += clf_region_size(&part);
     }
     if (!ok)
         clf_resident_explain_loss(error);
     return ok;
 }
 
-static bool write_back(clf_storage *storage, clf_device *device, clf_range within,
+static bool write_back(clf_storage *storage, clf_device *device, const clf_region *region,
                        clf_traffic *traffic, clf_error **error) {
     clf_device_claim(device, false);
-    bool ok = clf_resident_write_back(storage, device, within, traffic, error);
+    bool ok = clf_resident_write_back(storage, device, region, traffic, error);
     clf_device_yield(device, false);
     return ok;
 }
 
-static size_t bytes_in(clf_storage *storage, const clf_range_set *set, clf_range within) {
-    size_t bytes = 0;
+static size_t bytes_in(clf_storage *storage, const clf_region_set *set, const clf_region *region) {
     pthread_mutex_lock(&storage->lock);
-    for (clf_range found; clf_range_size(found = clf_range_set_first(set, within));
-         within.begin = found.end)
-        bytes += clf_range_size(found);
+    size_t bytes = clf_region_set_count(set, region);
     pthread_mutex_unlock(&storage->lock);
     return bytes;
 }
 
-size_t clf_resident_missing(clf_storage *storage, unsigned device, clf_range range) {
-    return clf_range_size(range) - bytes_in(storage, &storage->slabs[device].valid, range);
+size_t clf_resident_missing(clf_storage *storage, unsigned device, const clf_region *region) {
+    return clf_region_size(region) - bytes_in(storage, &storage->slabs[device].valid, region);
 }
 
-size_t clf_resident_only_on(clf_storage *storage, unsigned device, clf_range range) {
-    return bytes_in(storage, &storage->slabs[device].dirty, range);
+size_t clf_resident_only_on(clf_storage *storage, unsigned device, const clf_region *region) {
+    return bytes_in(storage, &storage->slabs[device].dirty, region);
 }
 
-bool clf_resident_promise(clf_storage *storage, unsigned device, clf_range range,
+bool clf_resident_promise(clf_storage *storage, unsigned device, const clf_region *region,
                           clf_error **error) {
-    return change(storage, clf_range_set_add, &storage->slabs[device].valid, range, error);
+    return change(storage, clf_region_set_add, &storage->slabs[device].valid, region, error);
 }
 
-bool clf_resident_fetch_from(clf_storage *storage, unsigned device, clf_range range,
+bool clf_resident_fetch_from(clf_storage *storage, unsigned device, const clf_region *region,
                              clf_traffic *traffic, clf_error **error) {
     /* Looking first avoids waiting for a kernel on a device that has nothing to give. */
-    if (!clf_range_size(first_dirty(storage, &storage->slabs[device], range)))
+    if (!is_dirty(storage, device, region))
         return true;
-    bool ok = write_back(storage, &storage->fleet->devices[device], range, traffic, error);
+    bool ok = write_back(storage, &storage->fleet->devices[device], region, traffic, error);
     set_failed(storage, &storage->slabs[device], !ok);
     return ok;
 }
 
-bool clf_resident_fetch(clf_storage *storage, clf_range range, clf_error **error) {
+bool clf_resident_fetch(clf_storage *storage, const clf_region *region, clf_error **error) {
     bool ok = true;
     for (unsigned i = 0; ok && storage->slabs && i < storage->fleet->device_count; i++)
-        ok = clf_resident_fetch_from(storage, i, range, NULL, error);
+        ok = clf_resident_fetch_from(storage, i, region, NULL, error);
     return ok;
 }
 
-bool clf_resident_reclaim(clf_storage *storage, clf_range range, clf_error **error) {
+bool clf_resident_reclaim(clf_storage *storage, const clf_region *region, clf_error **error) {
     bool ok = true;
     for (unsigned i = 0; ok && i < storage->fleet->device_count; i++) {
-        if (!clf_range_size(first_dirty(storage, &storage->slabs[i], range)))
+        if (!is_dirty(storage, i, region))
             continue;
         clf_error *cause = NULL;
-        bool lost = !write_back(storage, &storage->fleet->devices[i], range, NULL, &cause);
+        bool lost = !write_back(storage, &storage->fleet->devices[i], region, NULL, &cause);
         ok = set_failed(storage, &storage->slabs[i], lost) || !lost;
         if (!ok)
             clf_error_share(error, cause);
@@ -133,41 +135,41 @@ bool clf_resident_reclaim(clf_storage *storage, clf_range range, clf_error **err
     return ok;
 }
 
-bool clf_resident_fill(clf_storage *storage, clf_lane *lane, clf_range range, clf_traffic *traffic,
-                       clf_error **error) {
+bool clf_resident_fill(clf_storage *storage, clf_lane *lane, const clf_region *region,
+                       clf_traffic *traffic, clf_error **error) {
     CLF_ASSERT_HELD(&lane->device->exclusive);
     clf_slab *slab = &storage->slabs[lane->device->index];
     bool ok = true;
-    for (clf_range gap; ok && clf_range_size(gap = first_missing(storage, slab, range));) {
-        ok = transfer(storage, lane, gap, true, error) &&
-             change(storage, clf_range_set_add, &slab->valid, gap, error);
-        traffic->in += clf_range_size(gap);
+    clf_region_walk walk = {region, .in_set = false};
+    for (clf_region part; ok && next_box(storage, &slab->valid, &walk, &part);) {
+        ok = transfer(storage, lane, *part.boxes, true, error) &&
+             change(storage, clf_region_set_add, &slab->valid, &part, error);
+        traffic->in += clf_region_size(&part);
     }
     return ok;
 }
 
-bool clf_resident_written(clf_storage *storage, clf_range range, const clf_device *holder,
+bool clf_resident_written(clf_storage *storage, const clf_region *region, const clf_device *holder,
                           clf_error **error) {
     bool ok = true;
     pthread_mutex_lock(&storage->lock);
     for (unsigned i = 0; ok && i < storage->fleet->device_count; i++) {
         clf_slab *slab = &storage->slabs[i];
-        bool (*edit)(clf_range_set *, clf_range) =
-            holder && holder->index == i ? clf_range_set_add : clf_range_set_remove;
-        ok = edit(&slab->valid, range) && edit(&slab->dirty, range);
+        set_edit *edit = holder && holder->index == i ? clf_region_set_add : clf_region_set_remove;
+        ok = edit(&slab->valid, region) && edit(&slab->dirty, region);
     }
     pthread_mutex_unlock(&storage->lock);
     return clf_allocated(ok ? storage : NULL, error);
 }
 
-bool clf_resident_discard(clf_storage *storage, const clf_device *device, clf_range range,
+bool clf_resident_discard(clf_storage *storage, const clf_device *device, const clf_region *region,
                           bool reports) {
     clf_slab *slab = &storage->slabs[device->index];
-    bool has_copy = !clf_range_size(first_dirty(storage, slab, range));
+    bool has_copy = !is_dirty(storage, device->index, region);
     if (!has_copy && reports)
         set_failed(storage, slab, true);
-    return change(storage, clf_range_set_remove, &slab->valid, range, NULL) &&
-           change(storage, clf_range_set_remove, &slab->dirty, range, NULL) && has_copy;
+    return change(storage, clf_region_set_remove, &slab->valid, region, NULL) &&
+           change(storage, clf_region_set_remove, &slab->dirty, region, NULL) && has_copy;
 }
 
 void clf_resident_explain_loss(clf_error **error) {

@@ -12,7 +12,7 @@ static void replace(clf_storage *storage, clf_device *device, clf_buffer *buffer
     slab->buffer = buffer;
     slab->extent = extent;
     if (!buffer)
-        clf_range_set_clear(&slab->valid);
+        clf_region_set_clear(&slab->valid);
     pthread_mutex_unlock(&storage->lock);
     clf_pool_free_slab(&device->pool, old);
 }
@@ -44,8 +44,8 @@ static bool evict(clf_device *device, clf_traffic *traffic) {
     clf_storage *storage = clf_pool_claim_idle(&device->pool, claim_victim);
     if (!storage)
         return false;
-    bool ok =
-        clf_resident_write_back(storage, device, (clf_range){0, storage->bytes}, traffic, NULL);
+    clf_region all = clf_region_of((clf_range){0, storage->bytes});
+    bool ok = clf_resident_write_back(storage, device, &all, traffic, NULL);
     if (ok)
         replace(storage, device, NULL, (clf_range){0, 0});
     pthread_mutex_lock(&storage->lock);

@@ -81,15 +81,15 @@ void clf_storage_release(clf_storage *storage) {
     for (unsigned i = 0; storage->slabs && i < storage->fleet->device_count; i++) {
         clf_slab *slab = &storage->slabs[i];
         clf_pool_free_slab(&storage->fleet->devices[i].pool, slab->buffer);
-        clf_range_set_clear(&slab->valid);
-        clf_range_set_clear(&slab->dirty);
+        clf_region_set_clear(&slab->valid);
+        clf_region_set_clear(&slab->dirty);
     }
     free(storage->slabs);
     if (storage->pinned.device)
         clf_pinned_free(&storage->pinned);
     else if (owns_memory(storage))
         clf_pages_free(storage->host, storage->bytes);
-    clf_marks_remove(&storage->marks, (clf_range){0, storage->bytes}, true);
+    clf_marks_remove(&storage->marks, &(clf_region){0}, true);
     pthread_mutex_destroy(&storage->lock);
     free(storage);
 }
@@ -97,22 +97,23 @@ void clf_storage_release(clf_storage *storage) {
 clf_use clf_storage_use(const clf_storage *storage, clf_range range, bool writes) {
     /* A stream has no data to give an address, and has one position for all who use it. */
     if (clf_storage_is_stream(storage))
-        return (clf_use){{(uintptr_t)storage, (uintptr_t)storage + 1}, true, false};
+        return (clf_use){{(uintptr_t)storage, (uintptr_t)storage + 1}, .exclusive = true};
     uintptr_t base = (uintptr_t)storage->host;
-    return (clf_use){{base + range.begin, base + range.end}, writes, false};
+    return (clf_use){{base + range.begin, base + range.end}, .exclusive = writes};
 }
 
-void clf_storage_record(clf_storage *storage, clf_range range, clf_error *failure) {
+void clf_storage_record(clf_storage *storage, const clf_region *region, clf_error *failure) {
     pthread_mutex_lock(&storage->lock);
-    clf_marks_remove(&storage->marks, range, clf_range_size(range) == storage->bytes);
+    if (storage->marks.count)
+        clf_marks_remove(&storage->marks, region, clf_region_size(region) == storage->bytes);
     if (failure)
-        clf_marks_add(&storage->marks, range, failure);
+        clf_marks_add(&storage->marks, region, failure);
     pthread_mutex_unlock(&storage->lock);
 }
 
-bool clf_storage_check(clf_storage *storage, clf_range range, clf_error **error) {
+bool clf_storage_check(clf_storage *storage, const clf_region *region, clf_error **error) {
     pthread_mutex_lock(&storage->lock);
-    clf_error *cause = clf_marks_find(&storage->marks, range);
+    clf_error *cause = clf_marks_find(&storage->marks, region);
     if (cause)
         clf_error_share(error, cause);
     pthread_mutex_unlock(&storage->lock);

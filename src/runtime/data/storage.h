@@ -1,10 +1,9 @@
-/* The data behind an array and its views. All ranges here are bytes of the whole storage. */
+/* The data behind an array and its views. All regions here are bytes of the whole storage. */
 #ifndef CLF_RUNTIME_DATA_STORAGE_H
 #define CLF_RUNTIME_DATA_STORAGE_H
 
 #include "device/transfer.h"
 #include "plan/graph.h"
-#include "plan/range_set.h"
 #include "runtime/data/marks.h"
 #include "runtime/fleet.h"
 
@@ -24,9 +23,9 @@ typedef enum {
  * `buffer` and `extent` takes a claim on the device too. */
 typedef struct {
     clf_buffer *buffer;
-    clf_range extent;    /* What the buffer has room for. */
-    clf_range_set valid; /* What is current in the buffer. */
-    clf_range_set dirty; /* What is current there and nowhere else. The host has all the rest. */
+    clf_range extent;     /* What the buffer has room for. */
+    clf_region_set valid; /* What is current in the buffer. */
+    clf_region_set dirty; /* What is current there and nowhere else. The host has all the rest. */
     bool has_failed; /* It has lost data since it was last written, and that has been reported. */
     double weight;
 } clf_slab;
@@ -71,17 +70,17 @@ static inline bool clf_storage_is_stream(const clf_storage *storage) {
     return storage->kind == CLF_STORAGE_READER || storage->kind == CLF_STORAGE_WRITER;
 }
 
-static inline clf_host_span clf_storage_span(const clf_storage *storage, clf_range range) {
-    return (clf_host_span){storage->host + range.begin, clf_range_size(range),
-                           .pinned_by = storage->pinned.device, .may_be_wrapped = true};
+static inline clf_host_span clf_storage_span(const clf_storage *storage, clf_byte_box box) {
+    return (clf_host_span){storage->host, box, storage->pinned.device, .may_be_wrapped = true};
 }
 
+/* A use of all of the range. */
 clf_use clf_storage_use(const clf_storage *storage, clf_range range, bool writes);
 
-/* Records how the writing of a range ended: `failure` is NULL if it went well. */
-void clf_storage_record(clf_storage *storage, clf_range range, clf_error *failure);
+/* Records how the writing of a region ended: `failure` is NULL if it went well. */
+void clf_storage_record(clf_storage *storage, const clf_region *region, clf_error *failure);
 
-/* Fails, with the same cause, if a failed job was to write part of the range. */
-bool clf_storage_check(clf_storage *storage, clf_range range, clf_error **error);
+/* Fails, with the same cause, if a failed job was to write part of the region. */
+bool clf_storage_check(clf_storage *storage, const clf_region *region, clf_error **error);
 
 #endif

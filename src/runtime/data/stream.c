@@ -131,9 +131,9 @@ static bool keep(clf_stream *stream, const clf_region *region, const clf_region 
         return false;
     char *kept = stream->carry->data;
     for (unsigned i = 0; i < region->count; i++) {
-        clf_range piece = region->pieces[i];
+        clf_range piece = clf_box_hull(&region->boxes[i]);
         for (unsigned j = 0; j < next->count; j++) {
-            clf_range common = clf_range_common(piece, next->pieces[j]);
+            clf_range common = clf_range_common(piece, clf_box_hull(&next->boxes[j]));
             if (!clf_range_size(common))
                 continue;
             memcpy(kept, data + (common.begin - piece.begin), clf_range_size(common));
@@ -149,9 +149,11 @@ bool clf_stream_read(clf_stream *stream, const clf_region *region, const clf_reg
                      char *data, clf_error **error) {
     char *piece_data = data;
     for (unsigned i = 0; i < region->count; i++) {
-        if (!read_piece(stream, region->pieces[i], piece_data, error))
+        const clf_byte_box *box = &region->boxes[i];
+        CLF_ASSERT(!clf_box_has_gaps(box));
+        if (!read_piece(stream, clf_box_hull(box), piece_data, error))
             return false;
-        piece_data += clf_range_size(region->pieces[i]);
+        piece_data += clf_box_size(box);
     }
     return keep(stream, region, next, data, error);
 }
@@ -160,7 +162,8 @@ bool clf_stream_fetch(clf_stream *stream, clf_range range, char *data, clf_error
     clf_storage *storage = stream->storage;
     if (clf_storage_is_stream(storage))
         return read_bytes(stream, range, data, error);
-    if (!clf_resident_fetch(storage, range, error))
+    clf_region region = clf_region_of(range);
+    if (!clf_resident_fetch(storage, &region, error))
         return false;
     if (data != storage->host + range.begin)
         clf_copy_in_parallel(data, storage->host + range.begin, clf_range_size(range));

@@ -1,6 +1,6 @@
 /* One job's pass over a stream. Each tile has its region packed in a staging buffer of host memory,
- * and so does a tile that needs its own copy of any other array. A region may start or end within a
- * row. */
+ * and so does a tile that needs its own copy of any other array. A stream's boxes have no gaps, and
+ * may start or end within a row. */
 #ifndef CLF_RUNTIME_DATA_STREAM_H
 #define CLF_RUNTIME_DATA_STREAM_H
 
@@ -14,7 +14,7 @@ typedef struct {
 
     /* The rows that the last tile read and the next needs too, so that none is read twice. */
     clf_staging_buffer *carry;
-    clf_range carried[2 * CLF_MAX_PIECES];
+    clf_range carried[2 * CLF_MAX_BOXES];
     unsigned carried_count;
 
     /* The last row that a region ended within, or NULL. */

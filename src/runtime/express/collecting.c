@@ -65,7 +65,7 @@ static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *
     lane->seconds -= expected;
     lane->recent_seconds = MEMORY * lane->recent_seconds + seconds;
     lane->recent_jobs = MEMORY * lane->recent_jobs + expected / last->seconds;
-    clf_lane_widen(lane, lane->recent_seconds / lane->recent_jobs);
+    clf_lane_deepen(lane, lane->recent_seconds / lane->recent_jobs);
     uint32_t ordinal = last->job->model.ordinal;
     if (ok && (feeder->busy_lanes == 1 || ordinal < 4 * SAMPLING || ordinal % SAMPLING == 0))
         clf_model_learn_express(

@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* On a device that shares the host's memory: the largest resident array that is given a slab, so
  * that jobs on it can follow each other, and the most data of a job that fills the device. */
@@ -56,22 +57,24 @@ static void describe_range(const clf_task *task, clf_fitting *fitting, const clf
             continue;
         const clf_grid *grid = &pass->grid;
         double groups = 1;
-        uint64_t form = 0;
+        uint64_t grid_hash = 0;
         for (unsigned d = 0; d < grid->dimensions; d++) {
             const size_t sizes[] = {grid->global[d], grid->local[d], grid->offset[d]};
             groups *= (double)clf_divide_up(sizes[0], clf_max(sizes[1], 1));
-            form = clf_hash(form, sizes, sizeof sizes);
+            grid_hash = clf_hash(grid_hash, sizes, sizeof sizes);
         }
-        fitting->form = launches++ ? 0 : form;
+        fitting->grid_hash = launches++ ? 0 : grid_hash;
         fitting->occupancy = fmax(fitting->occupancy, fmin(groups / units, 1));
     }
 }
 
-/* An express lane has no staging to close gaps in, and can't wait for a window. */
-static bool is_flat(const clf_tile_plan *plan) {
-    for (unsigned i = 0; i < CLF_MAX_BOXES; i++)
-        if (plan->boxes[i].window || clf_plan_has_gaps(plan, i))
-            return false;
+/* An express lane has no staging to close a box's gaps in, and can't wait for a panel. */
+static bool is_flat(const clf_task *task, const clf_tile_plan *plan) {
+    for (unsigned i = 0; i < task->operand_count; i++) {
+        for (unsigned b = 0; b < plan->regions[i].count; b++)
+            if (clf_plan_panel_bytes(plan, i) || clf_box_has_gaps(&plan->regions[i].boxes[b]))
+                return false;
+    }
     return true;
 }
 
@@ -86,7 +89,7 @@ static bool work_out(clf_job *job, clf_device *device, clf_fitting *fitting) {
         return fits;
     clf_task_plan(task, &device->traits, (clf_range){0, task->steps}, &fitting->plan);
     describe_range(task, fitting, &device->traits);
-    if (!is_flat(&fitting->plan) || !is_small_enough(task, device, fitting->occupancy))
+    if (!is_flat(task, &fitting->plan) || !is_small_enough(task, device, fitting->occupancy))
         return true;
     fitting->programs = clf_built_find(job->task, device);
     return fitting->programs != NULL;
@@ -97,7 +100,9 @@ static const clf_fitting *fitting_for(clf_job *job, clf_device *device) {
     for (const clf_fitting *known = task->fittings; known; known = known->next)
         if (known->device == device->index)
             return known;
-    clf_fitting *fitting = calloc(1, sizeof *fitting);
+    clf_fitting *fitting = malloc(sizeof *fitting);
+    if (fitting)
+        memset(fitting, 0, offsetof(clf_fitting, plan));
     if (!fitting || !work_out(job, device, fitting)) {
         free(fitting);
         return NULL;
@@ -134,9 +139,9 @@ static bool is_one_tile(clf_job *job, const clf_device *device, const clf_fittin
     return clf_tile_steps(schedule, device->index, schedule->steps, now) >= schedule->steps;
 }
 
-static bool is_elsewhere(clf_storage *storage, const clf_device *device, clf_range range) {
+static bool is_elsewhere(clf_storage *storage, const clf_device *device, const clf_region *region) {
     for (unsigned i = 0; i < storage->fleet->device_count; i++)
-        if (i != device->index && clf_resident_only_on(storage, i, range))
+        if (i != device->index && clf_resident_only_on(storage, i, region))
             return true;
     return false;
 }
@@ -150,10 +155,10 @@ static bool ready_slab(clf_job *job, unsigned index, clf_device *device, const c
     if (!ok && may_wait)
         clf_slab_reserve(storage, device, clf_region_hull(region), &ok,
                          &job->devices[device->index].traffic, NULL);
-    for (unsigned p = 0; ok && !clf_operand_written(operand) && p < region->count; p++)
-        ok = may_wait ? clf_job_fetch(job, index, region->pieces[p], device, NULL)
-                      : !is_elsewhere(storage, device, region->pieces[p]);
-    return ok;
+    if (!ok || clf_operand_written(operand))
+        return ok;
+    return may_wait ? clf_job_fetch(job, index, region, device, NULL)
+                    : !is_elsewhere(storage, device, region);
 }
 
 bool clf_express_prepare(clf_job *job, bool may_wait) {

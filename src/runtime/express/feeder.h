@@ -9,7 +9,7 @@ typedef struct clf_express_lane {
     clf_lane lane;
     clf_ticket *first, *last; /* Sent and not collected, in order. */
     clf_ticket *unclosed;     /* The first of them that has no end to wait for yet, or NULL. */
-    unsigned count, window;   /* How many they are, and may be. */
+    unsigned count, depth;    /* How many they are, and may be. */
     double seconds;           /* What they should take. */
     double recent_seconds, recent_jobs;
     double occupancy; /* That of the last. */

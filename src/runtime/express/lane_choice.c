@@ -10,20 +10,20 @@
 
 /* What has been sent can't be cancelled, and may be far slower than its kind. So a lane that has
  * been idle for a while takes few jobs, and more as it sees them end in good time. */
-#define FIRST_WINDOW 8
-#define WIDEST_WINDOW 64
+#define FIRST_DEPTH 8
+#define GREATEST_DEPTH 64
 #define IDLE_SECONDS 1e-3
 
 /* Of jobs that each fill a GPU, so many are enough to overlap their transfers. */
 #define GPU_OCCUPANCY 4
 
-void clf_lane_widen(clf_express_lane *lane, double seconds) {
-    double window = fmin(fmin(2.0 * lane->window, WIDEST_WINDOW), CHAIN_SECONDS / seconds);
-    lane->window = (unsigned)fmax(window, 2);
+void clf_lane_deepen(clf_express_lane *lane, double seconds) {
+    double depth = fmin(fmin(2.0 * lane->depth, GREATEST_DEPTH), CHAIN_SECONDS / seconds);
+    lane->depth = (unsigned)fmax(depth, 2);
 }
 
 static bool has_room(const clf_express_lane *lane, double seconds) {
-    return lane->seconds < seconds && lane->count < lane->window;
+    return lane->seconds < seconds && lane->count < lane->depth;
 }
 
 bool clf_feeder_is_full(const clf_feeder *feeder) {
@@ -42,12 +42,12 @@ static clf_express_lane *idle_lane(clf_feeder *feeder) {
         feeder->lanes_used++;
     }
     if (clf_now() > lane->seen_at + IDLE_SECONDS)
-        lane->window = FIRST_WINDOW;
+        lane->depth = FIRST_DEPTH;
     return lane;
 }
 
-/* Lanes take turns. NVIDIA's queues share eight channels, and a kernel that waits for the one
- * before it on its queue holds up all that come after it on the channel. */
+/* Lanes are used in rotation. NVIDIA's queues share eight channels, and a kernel that waits for the
+ * one before it on its queue holds up all that come after it on the channel. */
 static clf_express_lane *next_busy_lane(clf_feeder *feeder) {
     for (unsigned tries = 0; tries < feeder->lanes_used; tries++) {
         clf_express_lane *lane = &feeder->lanes[feeder->next_lane++ % feeder->lanes_used];
@@ -71,10 +71,10 @@ clf_express_lane *clf_choose_lane(clf_feeder *feeder, const clf_ticket *ticket) 
     return clf_feeder_is_full(feeder) ? next_busy_lane(feeder) : idle_lane(feeder);
 }
 
-static bool differ_in_form(const clf_ticket *a, const clf_ticket *b) {
+static bool differ_in_grid(const clf_ticket *a, const clf_ticket *b) {
     bool may_share = a->fitting->programs[0] == b->fitting->programs[0] ||
                      a->job->task->more_programs || b->job->task->more_programs;
-    return may_share && (!a->fitting->form || a->fitting->form != b->fitting->form);
+    return may_share && (!a->fitting->grid_hash || a->fitting->grid_hash != b->fitting->grid_hash);
 }
 
 static bool write_one_slab(const clf_ticket *a, const clf_ticket *b) {
@@ -90,11 +90,12 @@ static bool write_one_slab(const clf_ticket *a, const clf_ticket *b) {
 bool clf_ticket_clashes(const clf_feeder *feeder, const clf_express_lane *lane,
                         const clf_ticket *ticket) {
     const clf_traits *traits = &feeder->device->traits;
-    if (!traits->minds_forms && (traits->shares_buffers || !ticket->has_slabs))
+    if (!traits->needs_like_grids && (traits->shares_buffers || !ticket->has_slabs))
         return false;
     for (const clf_express_lane *at = feeder->lanes; at < feeder->lanes + feeder->lanes_used; at++)
         for (const clf_ticket *other = at == lane ? NULL : at->first; other; other = other->next)
-            if (traits->minds_forms ? differ_in_form(ticket, other) : write_one_slab(ticket, other))
+            if (traits->needs_like_grids ? differ_in_grid(ticket, other)
+                                         : write_one_slab(ticket, other))
                 return true;
     return false;
 }

@@ -8,7 +8,7 @@
 clf_express_lane *clf_choose_lane(clf_feeder *feeder, const clf_ticket *ticket);
 
 /* Sets how many tickets a lane may have, now that its last ones took `seconds` each. */
-void clf_lane_widen(clf_express_lane *lane, double seconds);
+void clf_lane_deepen(clf_express_lane *lane, double seconds);
 
 /* Whether the device would gain nothing from another busy lane. */
 bool clf_feeder_is_full(const clf_feeder *feeder);

@@ -1,50 +1,15 @@
 #include "runtime/express/rollback.h"
 
-#include "base/clock.h"
-#include "base/error.h"
 #include "runtime/express/express.h"
 #include "runtime/express/inbox.h"
 #include "runtime/log.h"
 #include "runtime/queue.h"
+#include "runtime/tiles/recovery.h"
 
 #include <inttypes.h>
 
-static bool has_other_device(const clf_job *job, const clf_device *device) {
-    for (unsigned i = 0; job->device == CLF_ANY_DEVICE && i < job->fleet->device_count; i++)
-        if (i != device->index && job->fleet->devices[i].selected)
-            return true;
-    return false;
-}
-
-static bool is_lack_of_memory(const clf_error *error) {
-    return clf_error_code(error) == CLF_ERROR_MEMORY;
-}
-
-/* One failure can fail many tickets, so only the first is told of. */
-static void tell(const clf_feeder *feeder, const clf_ticket *ticket) {
-    const char *message = clf_error_message(ticket->error);
-    clf_pool_trim(&feeder->device->pool);
-    if (is_lack_of_memory(ticket->error)) {
-        clf_fleet_warn(feeder->fleet, "%s; the job is tried again", message);
-        return;
-    }
-    clf_status_fail(&feeder->fleet->statuses[feeder->device->index], clf_now());
-    if (has_other_device(ticket->job, feeder->device))
-        clf_fleet_warn(feeder->fleet, "%s; its work goes to the other devices", message);
-}
-
-static void blame(const clf_ticket *ticket) {
-    clf_job *job = ticket->job;
-    clf_job_device *per_device = &job->devices[ticket->device->index];
-    job->express.is_allowed = job->express.may_follow = false;
-    if (ticket->is_tainted)
-        return;
-    per_device->failures++;
-    per_device->refused = !is_lack_of_memory(ticket->error);
-    clf_error_share(&job->setback, ticket->error);
-}
-
-/* Takes them from the feeder, so that no job can join them. Returns them all. */
+/* Takes the tickets that are to go back from the feeder, so that no job can follow them. Returns
+ * them all. */
 static clf_ticket *withdraw(clf_feeder *feeder, clf_ticket *failed) {
     clf_fleet *fleet = feeder->fleet;
     clf_ticket **end = &failed;
@@ -68,9 +33,22 @@ static clf_ticket *withdraw(clf_feeder *feeder, clf_ticket *failed) {
     }
     for (const clf_ticket *ticket = failed; ticket; ticket = ticket->next)
         if (ticket->error || ticket->is_tainted)
-            blame(ticket);
+            ticket->job->express.is_allowed = ticket->job->express.may_follow = false;
     pthread_mutex_unlock(&fleet->lock);
     return failed;
+}
+
+/* `first` is the first ticket that has an error. A tainted one is not its device's fault. */
+static void recover(clf_feeder *feeder, const clf_ticket *list, const clf_ticket *first) {
+    for (const clf_ticket *ticket = list; ticket; ticket = ticket->next)
+        if (ticket->lane)
+            clf_tile_roll_back(ticket->tile, first->error);
+    clf_pool_trim(&feeder->device->pool);
+    pthread_mutex_lock(&feeder->fleet->lock);
+    for (const clf_ticket *ticket = first; ticket; ticket = ticket->next)
+        if (ticket->error && !ticket->is_tainted)
+            clf_recover_tile(ticket->tile, ticket->error, ticket != first);
+    pthread_mutex_unlock(&feeder->fleet->lock);
 }
 
 /* No job goes back until all are rolled back, since a later one may have clobbered its input. */
@@ -78,11 +56,8 @@ void clf_roll_back_and_requeue(clf_feeder *feeder, clf_ticket *failed) {
     clf_ticket *list = withdraw(feeder, failed), *first = list;
     while (first && !first->error)
         first = first->next;
-    for (const clf_ticket *ticket = list; first && ticket; ticket = ticket->next)
-        if (ticket->lane)
-            clf_ticket_roll_back(ticket, first->error);
     if (first)
-        tell(feeder, first);
+        recover(feeder, list, first);
 
     clf_job *jobs[CLF_MAX_JOBS];
     unsigned count = 0;

@@ -16,7 +16,8 @@ typedef struct {
     clf_ticket *tickets[BATCH];
 } wave;
 
-/* A fill is a kernel there, which the job's own would wait for. A copy is not. */
+/* Returns zeros to clear the ticket's outputs with, or NULL to fill them. On NVIDIA's driver a fill
+ * is a kernel, which would hold up other lanes' kernels, and a copy is not. */
 static const char *zeros_for(clf_feeder *feeder, const clf_ticket *ticket) {
     if (!ticket->lane->lane.skips_events || ticket != ticket->lane->first ||
         feeder->busy_lanes == 1)
@@ -29,15 +30,12 @@ static const char *zeros_for(clf_feeder *feeder, const clf_ticket *ticket) {
 
 static void launch(clf_ticket *ticket) {
     const clf_task *task = ticket->job->task;
-    size_t launches = ticket->lane->lane.launches;
     bool ok = clf_execution_launch(ticket->run, ticket->fitting->programs, &ticket->error);
-    ticket->is_launched = ticket->lane->lane.launches != launches;
     for (unsigned i = 0; ok && i < task->operand_count; i++)
-        if (clf_ticket_has_slab(ticket, i) && clf_operand_written(&task->operands[i]) &&
+        if (clf_tile_uses_slab(ticket->tile, i) && clf_operand_written(&task->operands[i]) &&
             !clf_task_in_place(task, i))
             ok = clf_resident_promise(task->operands[i].array.storage, ticket->device->index,
-                                      clf_region_hull(&ticket->fitting->plan.regions[i]),
-                                      &ticket->error);
+                                      &ticket->tile->plan->regions[i], &ticket->error);
 }
 
 static void send_wave(clf_feeder *feeder, wave *w) {
@@ -61,27 +59,27 @@ static void send_wave(clf_feeder *feeder, wave *w) {
     w->count = 0;
 }
 
+static bool lacks_inputs(const clf_tile *tile) {
+    const clf_task *task = tile->job->task;
+    for (unsigned i = 0; i < task->operand_count; i++)
+        if (clf_tile_uses_slab(tile, i) && !clf_operand_written(&task->operands[i]) &&
+            clf_resident_missing(task->operands[i].array.storage, tile->device->index,
+                                 &tile->plan->regions[i]))
+            return true;
+    return false;
+}
+
 /* Uploads what the slabs lack of the inputs, which has to be done before any lane can use it. */
 static bool supply(const clf_feeder *feeder, clf_ticket *ticket) {
-    const clf_task *task = ticket->job->task;
     clf_device *device = feeder->device;
-    bool ok = true;
-    for (unsigned i = 0; ok && i < task->operand_count; i++) {
-        const clf_region *region = &ticket->fitting->plan.regions[i];
-        clf_storage *storage = task->operands[i].array.storage;
-        bool is_input = clf_ticket_has_slab(ticket, i) && !clf_operand_written(&task->operands[i]);
-        for (unsigned p = 0; ok && is_input && p < region->count; p++) {
-            if (!clf_resident_missing(storage, device->index, region->pieces[p]))
-                continue;
-            if (feeder->busy_lanes && !device->traits.shares_buffers)
-                return false;
-            pthread_mutex_lock(&device->exclusive);
-            ok = clf_lane_open(&device->slab_lane, &ticket->error) &&
-                 clf_resident_fill(storage, &device->slab_lane, region->pieces[p],
-                                   ticket->run->traffic, &ticket->error);
-            pthread_mutex_unlock(&device->exclusive);
-        }
-    }
+    if (!lacks_inputs(ticket->tile))
+        return true;
+    if (feeder->busy_lanes && !device->traits.shares_buffers)
+        return false;
+    pthread_mutex_lock(&device->exclusive);
+    bool ok = clf_lane_open(&device->slab_lane, &ticket->error) &&
+              clf_execution_supply(ticket->run, &device->slab_lane, &ticket->error);
+    pthread_mutex_unlock(&device->exclusive);
     return ok;
 }
 
@@ -110,11 +108,12 @@ static bool admit(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket
     if (!ticket->run && !(ticket->run = clf_execution_new(ticket->tile, &ticket->error)))
         return false;
     lane->lane.skips_events = feeder->device->traits.errors_stick && !lane->lane.is_timed;
-    do {
-        if (!gather(feeder, lane, ticket))
-            return false;
-    } while (!clf_execution_wrap(ticket->run));
-    return true;
+    while (gather(feeder, lane, ticket)) {
+        if (clf_execution_wrap(ticket->run))
+            return true;
+        clf_ticket_stage_unwrappable(ticket);
+    }
+    return false;
 }
 
 static void join(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket) {

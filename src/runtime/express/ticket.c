@@ -1,15 +1,46 @@
 #include "runtime/express/ticket.h"
-#include "runtime/completion.h"
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "runtime/completion.h"
 #include "runtime/express/feeder.h"
 #include "runtime/placing/backlog.h"
-#include "runtime/queue.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+static clf_staging_buffer *take(const clf_tile *tile, unsigned buffer, size_t bytes,
+                                clf_error **error) {
+    (void)buffer, (void)error;
+    return clf_staging_pool_take(&tile->device->staging_pool, bytes);
+}
+
+static void give(const clf_tile *tile, unsigned buffer, clf_staging_buffer *staging_buffer) {
+    (void)buffer;
+    clf_staging_pool_give(&tile->device->staging_pool, staging_buffer);
+}
+
+static const clf_staging_source device_memory = {take, give};
+
+/* An express lane has no staging, and to map a buffer would hold up the feeder. So the tile brings
+ * a stand-in for any host memory that the device can neither wrap, nor copy as it is. */
+static bool needs_stand_in(const clf_tile *tile, unsigned operand) {
+    const clf_device *device = tile->device;
+    if (tile->staging_buffers[operand] || !tile->plan->regions[operand].count ||
+        clf_tile_uses_slab(tile, operand))
+        return false;
+    return device->traits.shares_memory
+               ? clf_bind_would_copy(tile, operand)
+               : tile->job->task->operands[operand].array.storage->pinned.device != device;
+}
+
+void clf_ticket_stage_unwrappable(clf_ticket *ticket) {
+    clf_tile *tile = ticket->tile;
+    for (unsigned i = 0; i < ticket->job->task->operand_count; i++)
+        if (tile->unwrappable[i] && !tile->staging_buffers[i])
+            tile->unwrappable[i] = !clf_tile_stage(tile, i);
+}
 
 clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *fitting) {
     clf_ticket *ticket = malloc(sizeof *ticket);
@@ -27,8 +58,12 @@ clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *
         ticket->has_slabs |= job->uses[i].on_device;
         ticket->has_downloads |= !job->uses[i].on_device && job->uses[i].exclusive;
     }
-    ticket->tile = clf_tile_open_express(job, device, &fitting->plan);
-    if (ticket->tile && (!device->traits.shares_memory || clf_stage_unwrappable(ticket->tile)))
+    ticket->tile = clf_tile_new(job, device, (clf_range){0, job->task->steps}, &fitting->plan,
+                                &device_memory, NULL);
+    bool ok = ticket->tile != NULL;
+    for (unsigned i = 0; ok && i < job->task->operand_count; i++)
+        ok = !needs_stand_in(ticket->tile, i) || clf_tile_stage(ticket->tile, i);
+    if (ok)
         return ticket;
     clf_ticket_free(ticket);
     return NULL;
@@ -50,11 +85,13 @@ static void conclude(clf_ticket *ticket) {
         clf_job_fail_as_cancelled(job);
     clf_job_check_inputs(job, &job->error);
     clf_tile_commit(ticket->tile, &job->error);
-    if (job->round.accumulator_due && !job->error)
-        clf_accumulator_close(job->accumulator, job->task, &(clf_task *){NULL}, &job->error);
     clf_tile_free(ticket->tile);
     ticket->tile = NULL;
-    clf_status_succeed(&job->fleet->statuses[ticket->device->index]);
+    if (job->round.closing_due && !job->error) {
+        clf_task *continuation = clf_job_close_round(job, &job->error);
+        CLF_ASSERT(!continuation);
+        (void)continuation;
+    }
     clf_job_conclude(job);
 }
 
@@ -66,39 +103,17 @@ void clf_tickets_end(clf_ticket *list) {
     pthread_mutex_lock(&fleet->lock);
     for (clf_ticket *ticket = list; ticket; ticket = ticket->next) {
         clf_job *job = ticket->job;
-        clf_job_device *per_device = &job->devices[ticket->device->index];
-        per_device->tiles = 1;
-        per_device->steps = job->schedule.steps;
-        per_device->busy_seconds = ticket->busy_seconds;
+        clf_job_count_commit(job, ticket->device->index, (clf_range){0, job->schedule.steps});
+        job->devices[ticket->device->index].busy_seconds = ticket->busy_seconds;
         job->ended_at = now;
         clf_job_set_remove(&fleet->feeders[ticket->device->index].given, job->queue.slot);
         clf_job_retain(job); /* So that it is not freed under the lock. */
-        clf_queue_remove(job);
+        clf_job_end(job);
     }
     clf_fleet_unlock(fleet);
     for (clf_ticket *ticket = list, *next; ticket; ticket = next) {
         next = ticket->next;
         clf_job_drop(ticket->job);
         clf_ticket_free(ticket);
-    }
-}
-
-/* An earlier job may have to run again, on data that this one has written over. Marking what was
- * lost makes that fail, and this job's own second run clears the mark. */
-void clf_ticket_roll_back(const clf_ticket *ticket, clf_error *cause) {
-    const clf_task *task = ticket->job->task;
-    for (unsigned i = 0; i < task->operand_count; i++) {
-        clf_storage *storage = task->operands[i].array.storage;
-        if (!clf_ticket_has_slab(ticket, i) || !clf_operand_written(&task->operands[i]) ||
-            (clf_task_in_place(task, i) && !ticket->is_launched))
-            continue;
-        clf_range range = clf_region_hull(&ticket->fitting->plan.regions[i]);
-        if (clf_resident_discard(storage, ticket->device, range, clf_task_in_place(task, i)))
-            continue;
-        clf_error *loss = NULL;
-        clf_error_share(&loss, cause);
-        clf_resident_explain_loss(&loss);
-        clf_storage_record(storage, range, loss);
-        clf_error_release(loss);
     }
 }

@@ -1,4 +1,4 @@
-/* An express job on its way through a feeder, and the two ways in which that ends. */
+/* An express job on its way through a feeder. */
 #ifndef CLF_RUNTIME_EXPRESS_TICKET_H
 #define CLF_RUNTIME_EXPRESS_TICKET_H
 
@@ -18,7 +18,6 @@ typedef struct clf_ticket {
     struct clf_express_lane *lane; /* NULL until it is sent. */
     clf_execution *run;
     double sent_at, busy_seconds;
-    bool is_launched;
     bool ends_group; /* Once its commands have ended, so has all before it on the lane. */
     bool is_tainted; /* It followed a job that failed. */
     clf_error *error;
@@ -29,16 +28,11 @@ typedef struct clf_ticket {
 clf_ticket *clf_ticket_new(clf_job *job, clf_device *device, const clf_fitting *fitting);
 void clf_ticket_free(clf_ticket *ticket);
 
-/* Whether the operand is in a slab, and the tile has some of it. */
-static inline bool clf_ticket_has_slab(const clf_ticket *ticket, unsigned operand) {
-    return ticket->job->uses[operand].on_device && ticket->fitting->plan.regions[operand].count;
-}
+/* Gives stand-ins to the operands that the tile has failed to wrap, where it can, since to map a
+ * buffer would hold up the feeder. */
+void clf_ticket_stage_unwrappable(clf_ticket *ticket);
 
 /* Commits a list of tickets that have run well, in order, and ends their jobs. */
 void clf_tickets_end(clf_ticket *list);
-
-/* Takes back what a ticket that failed, or was tainted, has done to the slabs. `cause` is the
- * failure. */
-void clf_ticket_roll_back(const clf_ticket *ticket, clf_error *cause);
 
 #endif

@@ -83,8 +83,8 @@ static void stop(clf_joint *joint) {
     clf_joint_settle(joint, NULL);
     joint->is_running = joint->has_ended_well = false;
     clf_accumulator *accumulator = joint->whole.accumulator;
-    if (accumulator && accumulator->clear)
-        accumulator->clear(accumulator);
+    if (accumulator)
+        clf_accumulator_clear(accumulator);
     free(accumulator);
     joint->whole.accumulator = NULL;
 }
@@ -195,10 +195,11 @@ void clf_joint_fail(clf_joint *joint, clf_error *cause) {
     stop(joint);
     const clf_task *task = joint->launch.task;
     for (const clf_operand *o = task->operands; o < task->operands + task->operand_count; o++) {
-        if (!clf_operand_written(o))
+        if (!clf_operand_is_output(o))
             continue;
         clf_await_conflicts(joint->launch.fleet, clf_operand_use(o));
-        clf_storage_record(o->array.storage, o->array.bytes, cause);
+        clf_region region = clf_operand_region(o);
+        clf_storage_record(o->array.storage, &region, cause);
     }
 }
 

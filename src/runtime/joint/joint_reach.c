@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "runtime/joint/joint.h"
 
-_Static_assert(CLF_MAX_INTERVALS == CLF_MAX_PIECES, "a region's pieces are intervals");
+_Static_assert(CLF_MAX_INTERVALS == CLF_MAX_BOXES, "each box of a region has an interval");
 
 static const char *fault_of(const clf_task *task, unsigned index) {
     const clf_operand *operand = &task->operands[index];
@@ -16,29 +16,17 @@ static const char *fault_of(const clf_task *task, unsigned index) {
                    ? "is an answer, which every process gets whole, so it can't be spread or a "
                      "stream"
                    : NULL;
-    if (clf_operand_written(operand) && !array->is_spread && !is_stream)
+    if (clf_operand_is_output(operand) && !array->is_spread && !is_stream)
         return "is an output, of which each process makes only some, so it must be spread";
     if (is_stream && operand->untiled && !clf_operand_written(operand))
         return "is a stream that the kernel needs whole, so it must be in memory";
     return NULL;
 }
 
-/* Only a product has boxes, whose gaps belong to other steps. */
-static bool has_boxes(const clf_whole *whole) {
-    clf_tile_plan plan = {0};
-    if (whole->task->steps)
-        clf_task_plan(whole->task, whole->device,
-                      (clf_range){0, clf_min(whole->task->grain, whole->task->steps)}, &plan);
-    for (unsigned i = 0; i < CLF_MAX_BOXES; i++)
-        if (plan.boxes[i].rows.width)
-            return true;
-    return false;
-}
-
 bool clf_joint_find_arrays(clf_joint *joint, clf_error **error) {
     const clf_task *task = joint->whole.task;
-    if (has_boxes(&joint->whole)) {
-        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "a matrix product can't be run across processes");
+    if (task->joint_refusal) {
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "%s", task->joint_refusal);
         return false;
     }
     for (unsigned i = 0; i < task->operand_count; i++) {
@@ -120,27 +108,51 @@ bool clf_joint_array(const clf_joint *joint, unsigned array, size_t *bytes, clf_
     return true;
 }
 
-unsigned clf_joint_reach(const clf_joint *joint, unsigned array, bool writes, clf_interval steps,
-                         clf_interval *bytes) {
+/* Lists the regions that the steps read of a spread array, or write. Returns how many. */
+static unsigned find_regions(const clf_joint *joint, unsigned array, bool writes,
+                             clf_interval steps, clf_region *regions) {
     if (!joint || !joint->whole.device || array >= joint->array_count ||
         !clf_joint_check_steps(joint, steps, NULL))
         return 0;
     const clf_task *task = joint->whole.task;
-    clf_region regions[CLF_MAX_OPERANDS], found = {0};
     clf_slice_regions(&joint->whole, clf_joint_range(joint, steps), regions);
+    unsigned count = 0;
     for (unsigned i = 0; i < task->operand_count; i++) {
         const clf_operand *operand = &task->operands[i];
-        if (!operand->array.is_spread || operand->array.storage != joint->arrays[array].storage ||
-            clf_operand_written(operand) != writes || !regions[i].count)
-            continue;
-        if (found.count)
-            clf_region_widen(&found, clf_region_hull(&regions[i]));
-        else
-            found = regions[i];
+        if (operand->array.is_spread && operand->array.storage == joint->arrays[array].storage &&
+            clf_operand_written(operand) == writes && regions[i].count)
+            regions[count++] = regions[i];
     }
-    for (unsigned p = 0; p < found.count; p++)
-        bytes[p] = interval_of(found.pieces[p]);
-    return found.count;
+    return count;
+}
+
+unsigned clf_joint_reach(const clf_joint *joint, unsigned array, bool writes, clf_interval steps,
+                         clf_interval *bytes) {
+    clf_region regions[CLF_MAX_OPERANDS];
+    unsigned count = find_regions(joint, array, writes, steps, regions);
+    for (unsigned i = 1; i < count; i++)
+        clf_region_widen(regions, clf_region_hull(&regions[i]));
+    for (unsigned i = 0; count && i < regions->count; i++)
+        bytes[i] = interval_of(clf_box_hull(&regions->boxes[i]));
+    return count ? regions->count : 0;
+}
+
+bool clf_joint_visit(const clf_joint *joint, unsigned array, bool writes, clf_interval steps,
+                     clf_interval within, clf_box_visitor *visit, void *user, clf_error **error) {
+    if (!clf_given(joint, "joint", error) || !clf_given(visit ? joint : NULL, "visit", error))
+        return false;
+    clf_region regions[CLF_MAX_OPERANDS];
+    clf_region_set touched = {0};
+    bool ok = true;
+    for (unsigned i = find_regions(joint, array, writes, steps, regions); ok && i--;)
+        ok = clf_allocated(clf_region_set_add(&touched, &regions[i]) ? joint : NULL, error);
+    size_t end = within.first + clf_min(within.count, SIZE_MAX - within.first);
+    clf_region wanted = clf_region_of((clf_range){within.first, end});
+    clf_region_walk walk = {&wanted, .in_set = true};
+    for (clf_byte_box box; ok && clf_region_set_next(&touched, &walk, &box);)
+        visit(user, &box);
+    clf_region_set_clear(&touched);
+    return ok;
 }
 
 bool clf_joint_data(clf_joint *joint, unsigned array, bool writes, clf_interval bytes, void **data,

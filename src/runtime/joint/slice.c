@@ -10,6 +10,7 @@ typedef struct {
     clf_accumulator *const *accumulator;
     size_t first;
     size_t shifts[CLF_MAX_OPERANDS]; /* Where each operand starts in the inner task's. */
+    clf_region touched[CLF_MAX_OPERANDS];
 } slice;
 
 static const slice *slice_of(const clf_task *task) {
@@ -39,7 +40,7 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     plan->steps = inner_steps(op, steps);
     op->inner->plan(op->inner, device, plan->steps, plan);
     for (unsigned i = 0; i < task->operand_count; i++)
-        plan->regions[i] = clf_region_map(plan->regions[i], 1, -op->shifts[i]);
+        clf_region_move(&plan->regions[i], -op->shifts[i]);
 }
 
 static void make_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
@@ -74,7 +75,8 @@ static bool has_copy(const clf_task *task, clf_range steps, const clf_copy *copy
 
 void clf_slice_regions(const clf_whole *whole, clf_range steps, clf_region *regions) {
     const clf_task *task = whole->task;
-    clf_tile_plan plan = {.steps = steps};
+    clf_tile_plan plan;
+    clf_task_clear_plan(task, steps, &plan);
     if (clf_range_size(steps))
         task->plan(task, whole->device, steps, &plan);
     for (unsigned i = 0; i < task->operand_count; i++)
@@ -88,18 +90,16 @@ void clf_slice_regions(const clf_whole *whole, clf_range steps, clf_region *regi
     }
 }
 
-/* Returns how far its start has moved. A slab would have to span the gap of a window that wraps. */
-static size_t narrow(clf_operand *operand, const clf_region *region) {
+/* Narrows an operand to a region, which it then refers to. Returns how far its start has moved. A
+ * slab would have to span the gap between the far edges that a wrapping filter reads. */
+static size_t narrow(clf_operand *operand, clf_region *region) {
     size_t start = operand->array.bytes.begin;
-    clf_range hull = region->count ? clf_region_hull(region) : (clf_range){0, 0};
+    clf_range hull = clf_region_hull(region);
     operand->array.bytes = (clf_range){start + hull.begin, start + hull.end};
     operand->array.is_spread = false;
-    for (unsigned p = 1; p < region->count; p++) {
-        clf_range gap = {start + region->pieces[p - 1].end, start + region->pieces[p].begin};
-        if (clf_range_size(gap) > clf_range_size(operand->gap))
-            operand->gap = gap;
-        operand->off_slab = true;
-    }
+    operand->off_slab |= region->count > 1;
+    clf_region_move(region, -hull.begin);
+    operand->touched = clf_region_has_gaps(region) ? region : NULL;
     return hull.begin;
 }
 
@@ -117,14 +117,13 @@ static bool check_rows(const clf_operand *operand, clf_error **error) {
 static bool add_operands(slice *op, const clf_whole *whole, clf_range steps, clf_error **error) {
     const clf_task *inner = whole->task;
     clf_task *task = &op->task;
-    clf_region regions[CLF_MAX_OPERANDS];
-    clf_slice_regions(whole, steps, regions);
+    clf_slice_regions(whole, steps, op->touched);
     for (unsigned i = 0; i < inner->operand_count; i++) {
         clf_operand *operand = &task->operands[task->operand_count++];
         *operand = inner->operands[i];
         if (operand->access == CLF_SUMMED)
             operand->array = *whole->sums[i];
-        op->shifts[i] = narrow(operand, &regions[i]);
+        op->shifts[i] = narrow(operand, &op->touched[i]);
         if (!check_rows(operand, error))
             return false;
     }

@@ -18,9 +18,10 @@ static bool is_view(const clf_array *array) {
 /* Bands of one array lie wherever jobs have left them, so a view has no division on record. */
 static bool weigh_view(const clf_fleet *fleet, const clf_array *view, double *weights) {
     size_t size = clf_range_size(view->bytes), on_host = size, least = size / HALO_PART;
+    clf_region region = clf_region_of(view->bytes);
     double found[CLF_MAX_DEVICES];
     for (unsigned i = 0; i < fleet->device_count; i++) {
-        size_t bytes = clf_resident_only_on(view->storage, i, view->bytes);
+        size_t bytes = clf_resident_only_on(view->storage, i, &region);
         found[i] = bytes > least ? (double)bytes : 0;
         on_host -= bytes > least ? bytes : 0;
     }
@@ -52,8 +53,9 @@ static double seconds_to_supply(const clf_job *job, unsigned device) {
     size_t bytes = 0;
     for (unsigned i = 0; i < job->task->operand_count; i++) {
         const clf_operand *operand = &job->task->operands[i];
+        clf_region region = clf_operand_region(operand);
         if (clf_task_may_use_slab(job->task, i) && !clf_operand_written(operand))
-            bytes += clf_resident_missing(operand->array.storage, device, operand->array.bytes);
+            bytes += clf_resident_missing(operand->array.storage, device, &region);
     }
     return (double)bytes / MOVING_RATE;
 }

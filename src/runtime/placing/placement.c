@@ -67,6 +67,11 @@ static bool reserve(clf_job *job, clf_storage *storage, clf_device *device, clf_
     return kept;
 }
 
+/* A sum is added to what the array has, on the host. */
+static bool needs_fetching(const clf_operand *operand) {
+    return !clf_operand_written(operand) || operand->access == CLF_SUMMED;
+}
+
 /* Readies the resident arrays for a device's share: in its slabs if it can, or else on the host. */
 static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error **error) {
     const clf_task *task = job->task;
@@ -84,9 +89,9 @@ static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error 
             in_slab[i] = in_slab[i - 1];
         else if (keeps && clf_task_may_use_slab(task, i))
             in_slab[i] = reserve(job, storage, device, clf_region_hull(region));
-        for (unsigned p = 0; !clf_operand_written(operand) && p < region->count; p++)
-            if (!clf_job_fetch(job, i, region->pieces[p], in_slab[i] ? device : NULL, error))
-                return false;
+        const clf_device *holder = in_slab[i] ? device : NULL;
+        if (needs_fetching(operand) && !clf_job_fetch(job, i, region, holder, error))
+            return false;
     }
     return true;
 }
@@ -112,11 +117,10 @@ static bool place_on_host(clf_job *job, clf_error **error) {
         clf_storage *storage = operand->array.storage;
         if (storage->kind == CLF_STORAGE_WRITER && !operand->untiled)
             step_bytes += clf_divide_up(clf_range_size(operand->array.bytes), job->task->steps);
-        bool is_needed = storage->slabs && !operand->untiled && !clf_operand_written(operand);
-        clf_region sides = clf_operand_sides(operand);
-        for (unsigned p = 0; is_needed && p < sides.count; p++)
-            if (!clf_job_fetch(job, i, sides.pieces[p], NULL, error))
-                return false;
+        bool is_needed = storage->slabs && !operand->untiled && needs_fetching(operand);
+        clf_region region = clf_operand_region(operand);
+        if (is_needed && !clf_job_fetch(job, i, &region, NULL, error))
+            return false;
     }
     if (step_bytes)
         job->schedule.lookahead = clf_divide_up(LOOKAHEAD_BYTES, step_bytes);
@@ -180,12 +184,9 @@ bool clf_place_returned(clf_job *job, clf_error **error) {
     for (size_t r = 0; ok && r < returned->count; r++) {
         clf_tile_plan plan;
         clf_task_plan(task, &device->traits, returned->ranges[r], &plan);
-        for (unsigned i = 0; i < task->operand_count; i++) {
-            clf_storage *storage = task->operands[i].array.storage;
-            bool is_needed = storage->slabs && !clf_operand_written(&task->operands[i]);
-            for (unsigned p = 0; ok && is_needed && p < plan.regions[i].count; p++)
-                ok = clf_job_fetch(job, i, plan.regions[i].pieces[p], NULL, error);
-        }
+        for (unsigned i = 0; ok && i < task->operand_count; i++)
+            if (needs_fetching(&task->operands[i]))
+                ok = clf_job_fetch(job, i, &plan.regions[i], NULL, error);
     }
     return ok;
 }

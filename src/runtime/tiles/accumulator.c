@@ -5,7 +5,13 @@
 #include "base/type.h"
 #include "runtime/data/resident.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+struct clf_scratch_array {
+    struct clf_scratch_array *next;
+    clf_storage *storage;
+};
 
 clf_accumulator *clf_accumulator_open(const clf_task *task, clf_error **error) {
     clf_accumulator *accumulator = task->new_accumulator(task, error);
@@ -20,6 +26,40 @@ bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf
     bool ok = accumulator->add(accumulator, task, steps, partial, error);
     pthread_mutex_unlock(&accumulator->lock);
     return ok;
+}
+
+bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
+                                 size_t count, clf_array *array, clf_error **error) {
+    size_t bytes = count * clf_type_size(type);
+    struct clf_scratch_array *scratch = malloc(sizeof *scratch);
+    clf_storage *storage = clf_allocated(scratch, error)
+                               ? clf_storage_new(fleet, CLF_STORAGE_RESIDENT, bytes, error)
+                               : NULL;
+    if (!storage) {
+        free(scratch);
+        return false;
+    }
+    *scratch = (struct clf_scratch_array){accumulator->scratch_arrays, storage};
+    accumulator->scratch_arrays = scratch;
+    *array = (clf_array){storage, {0, bytes}, type, .axes = 1, .shape = {count}};
+    return true;
+}
+
+bool clf_accumulator_has_scratch(const clf_accumulator *accumulator, const clf_storage *storage) {
+    const struct clf_scratch_array *scratch = accumulator->scratch_arrays;
+    while (scratch && scratch->storage != storage)
+        scratch = scratch->next;
+    return scratch != NULL;
+}
+
+void clf_accumulator_clear(clf_accumulator *accumulator) {
+    if (accumulator->clear)
+        accumulator->clear(accumulator);
+    for (struct clf_scratch_array *scratch; (scratch = accumulator->scratch_arrays);
+         free(scratch)) {
+        accumulator->scratch_arrays = scratch->next;
+        clf_storage_release(scratch->storage);
+    }
 }
 
 bool clf_accumulator_refuse(clf_error **error) {
@@ -44,10 +84,14 @@ bool clf_accumulator_close(clf_accumulator *accumulator, const clf_task *task,
                            clf_task **continuation, clf_error **error) {
     *continuation = NULL;
     bool ok = accumulator->close(accumulator, task, continuation, error);
-    for (unsigned i = 0; ok && !*continuation && i < task->operand_count; i++) {
+    for (unsigned i = 0; ok && i < task->operand_count; i++) {
         const clf_operand *operand = &task->operands[i];
-        if (operand->untiled && clf_operand_written(operand) && operand->array.storage->slabs)
-            ok = clf_resident_written(operand->array.storage, operand->array.bytes, NULL, error);
+        clf_storage *storage = operand->array.storage;
+        if (!operand->untiled || !clf_operand_written(operand) || !storage->slabs ||
+            (*continuation && !clf_accumulator_has_scratch(accumulator, storage)))
+            continue;
+        clf_region region = clf_operand_region(operand);
+        ok = clf_resident_written(storage, &region, NULL, error);
     }
     return ok;
 }

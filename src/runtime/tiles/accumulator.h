@@ -15,8 +15,9 @@ typedef struct clf_accumulator {
                 const void *partial, clf_error **error);
 
     /* If it is not NULL, this is called once all the task's tiles have been added. It may set
-     * `*continuation` to a sealed task, whose partials then come here too. That must have the same
-     * arrays with the same access, but may differ in which are tiled. Streams start again. */
+     * `*continuation` to a sealed task, whose partials then come here too. Its operands can be the
+     * job's scratch arrays, and any part of the first task's operands, with any access that those
+     * allow: it can write only their outputs. Streams start again. */
     bool (*close)(struct clf_accumulator *accumulator, const clf_task *task,
                   clf_task **continuation, clf_error **error);
 
@@ -28,22 +29,33 @@ typedef struct clf_accumulator {
 
     void (*clear)(struct clf_accumulator *accumulator); /* Or NULL. It is called as the job ends. */
 
+    struct clf_scratch_array *scratch_arrays;
     pthread_mutex_t lock; /* Guards the operation's part while tiles run. */
 } clf_accumulator;
 
 /* An operand that an accumulator writes. It must not be a stream. */
-static inline clf_operand clf_tallied_operand(const char *name, const clf_array *array) {
+static inline clf_operand clf_accumulated_operand(const char *name, const clf_array *array) {
     return (clf_operand){name, *array, CLF_WRITE, .untiled = true, .off_slab = true};
 }
 
 /* Where `add` and `close` write it. */
-static inline void *clf_tallied_data(const clf_operand *operand) {
+static inline void *clf_accumulated_data(const clf_operand *operand) {
     return operand->array.storage->host + operand->array.bytes.begin;
 }
 
 clf_accumulator *clf_accumulator_open(const clf_task *task, clf_error **error);
 bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
                          const void *partial, clf_error **error);
+
+/* For `close`: sets `array` to `count` zeros, which stay resident from round to round until the job
+ * ends. Jobs share their first task, so a job that needs these at once starts with one of no steps.
+ */
+bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
+                                 size_t count, clf_array *array, clf_error **error);
+bool clf_accumulator_has_scratch(const clf_accumulator *accumulator, const clf_storage *storage);
+
+/* Calls `clear`, and frees the scratch arrays. */
+void clf_accumulator_clear(clf_accumulator *accumulator);
 
 /* Reports that what was to be merged is of another launch, and returns false. */
 bool clf_accumulator_refuse(clf_error **error);
@@ -53,8 +65,8 @@ void clf_accumulator_take_counts(uint64_t *counts, size_t bins, FILE *to);
 bool clf_accumulator_merge_counts(uint64_t *counts, size_t bins, const void *taken, size_t bytes,
                                   clf_error **error);
 
-/* Unless there is a continuation, the host then has the only current copy of what the accumulator
- * wrote. */
+/* The host then has the only current copy of what the accumulator wrote: of scratch arrays after
+ * each round, and of the caller's after the last. */
 bool clf_accumulator_close(clf_accumulator *accumulator, const clf_task *task,
                            clf_task **continuation, clf_error **error);
 

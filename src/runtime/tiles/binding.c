@@ -1,89 +1,96 @@
 #include "runtime/tiles/binding.h"
 
-/* The host memory from the start of the lead to the end of the last piece. */
-static clf_host_span hull_of(const clf_binding *binding) {
-    clf_host_span first = binding->host[0], last = binding->host[binding->region.count - 1];
-    char *begin = first.data - binding->lead;
-    return (clf_host_span){begin, .bytes = (size_t)(last.data - begin) +
-                                           clf_rows_extent(last.rows, last.bytes)};
+static clf_byte_box locate(const clf_binding *binding, unsigned box, size_t start, bool is_packed) {
+    return binding->region ? clf_region_locate(binding->region, box, start, is_packed)
+                           : (clf_byte_box){start, .run = binding->bytes};
 }
 
-/* The tile's own memory has room to be rounded up to what the driver takes. */
-static clf_host_span padded(clf_host_span span, const clf_traits *device) {
-    span.bytes = clf_round_up(span.bytes, clf_max(device->wrap_multiple, 1));
-    return span;
+clf_host_span clf_binding_on_host(const clf_binding *binding, unsigned box) {
+    bool is_the_array = binding->storage && !binding->is_staged;
+    return (clf_host_span){binding->host, locate(binding, box, 0, binding->is_staged),
+                           is_the_array ? binding->storage->pinned.device : NULL,
+                           binding->may_be_wrapped};
 }
 
-/* Settles on wrapping `span`, if the device can work there. */
-static bool try_wrap(const clf_tile *tile, unsigned index, clf_host_span span,
-                     clf_binding *binding) {
+clf_byte_box clf_binding_on_device(const clf_binding *binding, unsigned box) {
+    return locate(binding, box, binding->start, clf_binding_is_packed(binding));
+}
+
+/* Settles on wrapping the host memory, from the start of the lead to the region's last byte, if the
+ * device can work there. The tile's own memory has room to be rounded up to what the driver takes.
+ */
+static bool try_wrap(const clf_tile *tile, unsigned index, clf_binding *binding) {
     const clf_traits *device = &tile->device->traits;
-    if (tile->unwrappable[index] || span.bytes > device->max_buffer ||
-        !clf_traits_can_wrap(device, span.data, span.bytes))
+    clf_wrap_extent wrap = {binding->host - binding->lead, binding->lead + binding->bytes};
+    if (binding->is_staged)
+        wrap.bytes = clf_round_up(wrap.bytes, clf_max(device->wrap_multiple, 1));
+    else if (binding->region)
+        wrap.bytes = binding->lead + clf_range_size(clf_region_hull(binding->region));
+    if (tile->unwrappable[index] || wrap.bytes > device->max_buffer ||
+        !clf_traits_can_wrap(device, wrap.data, wrap.bytes))
         return false;
     binding->place = CLF_WRAPPED;
-    binding->wrap = span;
+    binding->wrap = wrap;
     return true;
 }
 
-/* A staging buffer is the tile's own. Other memory is shared with its neighbours, so no buffer that
- * is written may take in a lead or a gap from it. An input must stay as it is, for the tile to run
- * again, except that an express tile is then made anew. */
-static bool try_wrap_operand(const clf_tile *tile, unsigned index, clf_binding *binding) {
+/* An array's memory is shared with other tiles, so no buffer that is written may take in a lead or
+ * a gap from it. An input must stay as it is, for the tile to run again, so a kernel that may
+ * change one is given only a stand-in. */
+static bool may_wrap(const clf_tile *tile, unsigned index, const clf_binding *binding) {
     const clf_operand *operand = &tile->job->task->operands[index];
-    clf_host_span hull = hull_of(binding);
-    if (tile->staging_buffers[index])
-        return (!operand->isolated || tile->is_express) &&
-               try_wrap(tile, index, padded(hull, &tile->device->traits), binding);
-    if (operand->isolated || (uintptr_t)hull.data % clf_max(operand->alignment, 1))
+    if (operand->isolated)
+        return clf_tile_has_stand_in(tile, index);
+    if (binding->is_staged)
+        return true;
+    if ((uintptr_t)(binding->host - binding->lead) % clf_max(operand->alignment, 1))
         return false;
-    if (clf_operand_written(operand) &&
-        (binding->lead || operand->interleaved || clf_plan_has_gaps(tile->plan, index)))
-        return false;
-    return try_wrap(tile, index, hull, binding);
+    return !clf_operand_written(operand) ||
+           (!binding->lead && !clf_region_has_gaps(binding->region));
 }
 
 static void borrow_for(const clf_tile *tile, unsigned index, clf_binding *binding) {
     const clf_operand *operand = &tile->job->task->operands[index];
-    size_t window = clf_plan_box(tile->plan, index).window;
-    binding->place = operand->whole && !tile->is_express && !window ? CLF_SHARED : CLF_POOLED;
-    binding->is_window = window != 0;
-    if (window)
-        binding->bytes = window;
-    else
-        binding->lead = clf_operand_lead(operand, tile->plan->indices[index], CLF_MAX_ALIGNMENT);
+    binding->panel_bytes = clf_plan_panel_bytes(tile->plan, index);
+    bool is_shared = operand->whole && !clf_tile_is_whole_task(tile) && !binding->panel_bytes;
+    binding->place = is_shared ? CLF_SHARED : CLF_POOLED;
+    binding->lead = clf_operand_lead(operand, tile->plan->indices[index], CLF_MAX_ALIGNMENT);
 }
 
 static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
     const clf_operand *operand = &tile->job->task->operands[index];
+    const clf_region *region = &tile->plan->regions[index];
+    bool is_staged = tile->staging_buffers[index] != NULL;
     clf_binding binding = {
         .access = operand->access,
         .storage = operand->array.storage,
-        .region = tile->plan->regions[index],
-        .bytes = clf_plan_bytes(tile->plan, index),
-        .lead =
-            clf_operand_lead(operand, tile->plan->indices[index],
-                             tile->staging_buffers[index] ? CLF_MAX_ALIGNMENT : operand->alignment),
+        .region = region,
+        .bytes = clf_region_size(region),
+        .is_staged = is_staged,
+        .may_be_wrapped = !is_staged,
+        .lead = clf_operand_lead(operand, tile->plan->indices[index],
+                                 is_staged ? CLF_MAX_ALIGNMENT : operand->alignment),
     };
-    char *packed = tile->staging_buffers[index] ? clf_tile_staged_data(tile, index) : NULL;
-    for (unsigned p = 0; p < binding.region.count; p++) {
-        clf_range piece = binding.region.pieces[p];
-        binding.host[p] = packed ? (clf_host_span){packed, .bytes = clf_range_size(piece)}
-                                 : clf_storage_span(binding.storage, piece);
-        packed = packed ? packed + clf_range_size(piece) : NULL;
-    }
-    clf_box_plan box = clf_plan_box(tile->plan, index);
-    if (box.rows.width) {
-        binding.host[0].bytes = binding.bytes;
-        binding.host[0].rows = (clf_rows){box.rows.width, packed ? box.rows.width : box.rows.pitch};
-    }
-    if (!binding.region.count || operand->access == CLF_SEED)
+    if (!region->count)
         return binding;
-    if (tile->job->devices[tile->device->index].setup.in_slab[index])
+    binding.host = is_staged ? clf_tile_staged_data(tile, index)
+                             : binding.storage->host + region->boxes[0].offset;
+    if (operand->access == CLF_SEED)
+        return binding;
+    if (clf_tile_uses_slab(tile, index))
         binding.place = CLF_IN_SLAB;
-    else if (!try_wrap_operand(tile, index, &binding))
+    else if (!may_wrap(tile, index, &binding) || !try_wrap(tile, index, &binding))
         borrow_for(tile, index, &binding);
     return binding;
+}
+
+bool clf_bind_would_copy(const clf_tile *tile, unsigned operand) {
+    clf_placing place = bind_operand(tile, operand).place;
+    return place == CLF_POOLED || place == CLF_SHARED;
+}
+
+static clf_range addresses_of(clf_wrap_extent wrap) {
+    return (clf_range){(uintptr_t)wrap.data, (uintptr_t)wrap.data + wrap.bytes};
 }
 
 static bool is_wrapped_input(const clf_binding *binding) {
@@ -91,12 +98,12 @@ static bool is_wrapped_input(const clf_binding *binding) {
 }
 
 /* An input's hull, grown by those of all the wrapped inputs that overlap it or each other. */
-static clf_host_span merged_hull(const clf_binding *bindings, unsigned count, unsigned index) {
-    clf_host_span all = bindings[index].wrap;
+static clf_wrap_extent merged_hull(const clf_binding *bindings, unsigned count, unsigned index) {
+    clf_wrap_extent all = bindings[index].wrap;
     for (size_t before = 0; before != all.bytes;) {
         before = all.bytes;
         for (const clf_binding *other = bindings; other < bindings + count; other++) {
-            clf_range a = clf_span_addresses(all), b = clf_span_addresses(other->wrap);
+            clf_range a = addresses_of(all), b = addresses_of(other->wrap);
             if (!is_wrapped_input(other) || !clf_range_overlaps(a, b))
                 continue;
             all.data = b.begin < a.begin ? other->wrap.data : all.data;
@@ -108,7 +115,7 @@ static clf_host_span merged_hull(const clf_binding *bindings, unsigned count, un
 
 /* Whether a kernel can find its operand, which is `own`, in a buffer of `all`. A __constant one is
  * not rebased, and its buffer must be no larger than it is. */
-static bool can_lie_in(const clf_operand *operand, clf_host_span own, clf_host_span all) {
+static bool can_lie_in(const clf_operand *operand, clf_wrap_extent own, clf_wrap_extent all) {
     size_t offset = (size_t)(own.data - all.data);
     if (operand->not_rebased)
         return own.bytes == all.bytes;
@@ -124,8 +131,8 @@ static void merge_inputs(const clf_tile *tile, clf_binding *bindings) {
     unsigned count = task->operand_count;
     for (unsigned i = 0; i < count;) {
         clf_binding *binding = &bindings[i];
-        clf_host_span all =
-            is_wrapped_input(binding) ? merged_hull(bindings, count, i) : (clf_host_span){0};
+        clf_wrap_extent all =
+            is_wrapped_input(binding) ? merged_hull(bindings, count, i) : (clf_wrap_extent){0};
         bool fits = !all.bytes || (all.bytes <= tile->device->traits.max_buffer &&
                                    can_lie_in(&task->operands[i], binding->wrap, all));
         if (!fits)
@@ -138,29 +145,27 @@ static void merge_inputs(const clf_tile *tile, clf_binding *bindings) {
 }
 
 static clf_binding bind_partial(const clf_tile *tile, unsigned index) {
-    size_t bytes = tile->plan->partial_bytes;
     clf_binding binding = {
         .place = CLF_POOLED,
         .access = tile->plan->zeroes_partial ? CLF_ZEROED : CLF_WRITE,
-        .region = {1, {{0, bytes}}},
-        .host = {{tile->partial->data, .bytes = bytes}},
-        .bytes = bytes,
+        .bytes = tile->plan->partial_bytes,
+        .host = tile->partial->data,
+        .is_staged = true,
     };
-    try_wrap(tile, index, padded(binding.host[0], &tile->device->traits), &binding);
+    try_wrap(tile, index, &binding);
     return binding;
 }
 
 static clf_binding bind_constants(const clf_tile *tile, unsigned index) {
-    char *data = tile->job->task->constants;
-    size_t bytes = tile->job->task->constant_bytes;
+    const clf_task *task = tile->job->task;
     clf_binding binding = {
         .place = CLF_POOLED,
-        .region = {1, {{0, bytes}}},
-        .host = {{data, bytes,
-                  .may_be_wrapped = clf_traits_can_wrap(&tile->device->traits, data, bytes)}},
-        .bytes = bytes,
+        .bytes = task->constant_bytes,
+        .host = task->constants,
+        .may_be_wrapped =
+            clf_traits_can_wrap(&tile->device->traits, task->constants, task->constant_bytes),
     };
-    try_wrap(tile, index, binding.host[0], &binding);
+    try_wrap(tile, index, &binding);
     return binding;
 }
 
@@ -171,12 +176,12 @@ void clf_bind(const clf_tile *tile, clf_binding *bindings) {
     merge_inputs(tile, bindings);
     for (unsigned i = CLF_SCRATCH; i < CLF_MAX_BUFFERS; i++) {
         size_t bytes = tile->plan->scratch[i - CLF_SCRATCH];
-        bool is_shared = i == CLF_SCRATCH && tile->plan->shares_scratch && !tile->is_express;
+        bool is_shared =
+            i == CLF_SCRATCH && tile->plan->shares_scratch && !clf_tile_is_whole_task(tile);
         if (bytes)
             bindings[clf_task_place(task, i)] = (clf_binding){
                 .place = is_shared ? CLF_SHARED : CLF_POOLED,
                 .access = tile->plan->zeroes[i - CLF_SCRATCH] ? CLF_ZEROED : CLF_WRITE,
-                .region = {1, {{0, bytes}}},
                 .bytes = bytes};
     }
     unsigned partial = clf_task_place(task, CLF_PARTIAL);
@@ -185,12 +190,4 @@ void clf_bind(const clf_tile *tile, clf_binding *bindings) {
         bindings[partial] = bind_partial(tile, partial);
     if (task->constant_bytes)
         bindings[constants] = bind_constants(tile, constants);
-}
-
-bool clf_stage_unwrappable(clf_tile *tile) {
-    for (unsigned i = 0; i < tile->job->task->operand_count; i++)
-        if (!tile->staging_buffers[i] && bind_operand(tile, i).place == CLF_POOLED &&
-            !clf_tile_stage(tile, i))
-            return false;
-    return true;
 }

@@ -14,7 +14,8 @@ static bool fill(clf_job *job, unsigned from, clf_range bytes, char *data, clf_e
         return true;
     }
     clf_range range = in_storage(&job->task->operands[from].array, bytes);
-    return clf_job_fetch(job, from, range, NULL, error) &&
+    clf_region region = clf_region_of(range);
+    return clf_job_fetch(job, from, &region, NULL, error) &&
            clf_stream_fetch(&job->io.streams[from], range, data, error);
 }
 
@@ -39,8 +40,9 @@ static bool make_copy(clf_job *job, const clf_copy *copy, clf_error **error) {
     if (clf_storage_is_stream(storage))
         return copy_to_writer(job, copy, error);
     clf_range range = in_storage(array, copy->bytes);
+    clf_region region = clf_region_of(range);
     return fill(job, copy->from, copy->bytes, storage->host + range.begin, error) &&
-           (!storage->slabs || clf_resident_written(storage, range, NULL, error));
+           (!storage->slabs || clf_resident_written(storage, &region, NULL, error));
 }
 
 bool clf_has_copies(const clf_task *task, bool last) {

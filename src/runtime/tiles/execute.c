@@ -2,14 +2,14 @@
 
 #include "base/error.h"
 #include "runtime/tiles/filling.h"
+#include "runtime/tiles/pass.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* The bytes of an execution's arrays. */
 static size_t array_bytes(unsigned count) {
-    return count *
-           (sizeof(clf_binding) + sizeof(clf_bound) + sizeof(clf_buffer *) + sizeof(clf_wrap *));
+    return count * (sizeof(clf_binding) + sizeof(clf_buffer *) + sizeof(clf_wrap *));
 }
 
 clf_execution *clf_execution_new(clf_tile *tile, clf_error **error) {
@@ -17,28 +17,27 @@ clf_execution *clf_execution_new(clf_tile *tile, clf_error **error) {
     clf_execution *run = calloc(1, sizeof *run + array_bytes(count));
     if (!clf_allocated(run, error))
         return NULL;
-    *run = (clf_execution){tile, NULL, &tile->job->devices[tile->device->index].traffic, count,
-                           .bindings = (clf_binding *)(run + 1)};
-    run->bound = (clf_bound *)(run->bindings + count);
-    run->borrowed = (clf_buffer **)(run->bound + count);
+    *run = (clf_execution){tile, .count = count, .bindings = (clf_binding *)(run + 1)};
+    run->borrowed = (clf_buffer **)(run->bindings + count);
     run->wraps = (clf_wrap **)(run->borrowed + count);
     return run;
 }
 
 /* Gives a buffer on the device what it must start with. */
-static bool prime(clf_execution *run, unsigned index, clf_error **error) {
-    const clf_binding *binding = &run->bindings[index];
-    const clf_bound *bound = &run->bound[index];
-    if (clf_binding_starts_as_zeros(binding))
-        return clf_zero_on_device(run->lane, bound->memory, bound->starts[0],
-                                  clf_region_size(&binding->region), error);
-    const clf_binding *from = binding - (binding->access == CLF_SEEDED);
-    for (unsigned p = 0; binding->access != CLF_WRITE && p < binding->region.count; p++) {
-        if (!clf_upload(run->lane, from->host[p], bound->memory, bound->starts[p], error))
-            return false;
-        run->traffic->in += from->host[p].bytes;
+static bool prime(clf_execution *run, const clf_binding *binding, clf_error **error) {
+    bool ok = true;
+    for (unsigned i = 0; ok && binding->access != CLF_WRITE && i < clf_binding_boxes(binding);
+         i++) {
+        clf_byte_box place = clf_binding_on_device(binding, i);
+        if (clf_binding_starts_as_zeros(binding)) {
+            ok = clf_zero_on_device(run->lane, binding->memory, &place, error);
+        } else {
+            clf_host_span from = clf_binding_on_host(clf_binding_source(binding), i);
+            ok = clf_upload_box(run->lane, from, binding->memory, &place, error);
+            clf_tile_traffic(run->tile)->in += ok ? clf_box_size(&place) : 0;
+        }
     }
-    return true;
+    return ok;
 }
 
 bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_error **error) {
@@ -53,7 +52,8 @@ bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_er
         if (binding->place != CLF_POOLED && binding->place != CLF_SHARED)
             continue;
         bool is_operand = i < job->task->operand_count;
-        loans[i].bytes = binding->lead + binding->bytes;
+        loans[i].bytes =
+            binding->panel_bytes ? binding->panel_bytes : binding->lead + binding->bytes;
         loans[i].is_exact = is_operand && job->task->operands[i].whole;
         if (binding->place == CLF_SHARED)
             loans[i].key = is_operand ? clf_job_whole_key(job, i) : clf_job_scratch_key(job);
@@ -65,63 +65,55 @@ bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_er
 }
 
 static bool ready_borrowed(clf_execution *run, unsigned index, clf_error **error) {
-    const clf_binding *binding = &run->bindings[index];
-    clf_bound *bound = &run->bound[index];
-    *bound = (clf_bound){run->borrowed[index]->memory, .pitch = binding->host[0].rows.width};
-    size_t start = binding->lead;
-    for (unsigned p = 0; p < binding->region.count; p++) {
-        bound->starts[p] = start;
-        start += clf_range_size(binding->region.pieces[p]);
-    }
-    if (binding->is_window) {
-        bound->source = binding[-(binding->access == CLF_SEEDED)].host;
-        bound->target = binding->host;
-        bound->traffic = run->traffic;
-        return true;
-    }
+    clf_binding *binding = &run->bindings[index];
+    binding->memory = run->borrowed[index]->memory;
+    binding->start = binding->lead;
     if (binding->place != CLF_SHARED)
-        return prime(run, index, error);
-    if (binding->storage)
-        return clf_fill_shared(run->lane, run->borrowed[index], binding->lead, binding->host[0],
-                               run->traffic, error);
-    bound->shared = run->borrowed[index];
-    return true;
+        return binding->panel_bytes || prime(run, binding, error);
+    CLF_ASSERT(clf_binding_boxes(binding) == 1);
+    return !binding->storage ||
+           clf_fill_shared(run->lane, run->borrowed[index], binding->lead,
+                           clf_binding_on_host(binding, 0), clf_tile_traffic(run->tile), error);
 }
 
-/* A staging buffer that stands in for host memory which could not be wrapped counts as a transfer.
- */
-static bool is_staged(const clf_execution *run, unsigned index) {
-    const clf_task *task = run->tile->job->task;
-    return run->bindings[index].place == CLF_WRAPPED && run->tile->is_express &&
-           index < task->operand_count && run->tile->staging_buffers[index] &&
-           !clf_task_in_place(task, index);
+/* Such a copy on the host takes the place of a transfer, and is counted as one. */
+static bool wraps_stand_in(const clf_execution *run, unsigned index) {
+    const clf_binding *binding = &run->bindings[index];
+    return binding->place == CLF_WRAPPED && binding->storage &&
+           clf_tile_has_stand_in(run->tile, index);
 }
 
 bool clf_execution_upload(clf_execution *run, clf_error **error) {
     bool ok = true;
     for (unsigned i = 0; ok && i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
-        if (is_staged(run, i) && (binding->access == CLF_READ || binding->access == CLF_SEEDED))
-            run->traffic->in += binding->bytes;
+        if (wraps_stand_in(run, i) &&
+            (binding->access == CLF_READ || binding->access == CLF_SEEDED))
+            clf_tile_traffic(run->tile)->in += binding->bytes;
         ok = !run->borrowed[i] || ready_borrowed(run, i, error);
     }
     return ok;
 }
 
+/* The seed of an update is among the inputs. */
+bool clf_execution_supply(const clf_execution *run, clf_lane *lane, clf_error **error) {
+    const clf_tile *tile = run->tile;
+    const clf_task *task = tile->job->task;
+    bool ok = true;
+    for (unsigned i = 0; ok && i < task->operand_count; i++)
+        if (clf_tile_uses_slab(tile, i) && !clf_operand_written(&task->operands[i]))
+            ok = clf_resident_fill(task->operands[i].array.storage, lane, &tile->plan->regions[i],
+                                   clf_tile_traffic(tile), error);
+    return ok;
+}
+
 static bool use_slab(clf_execution *run, unsigned index, clf_error **error) {
-    const clf_binding *binding = &run->bindings[index];
+    clf_binding *binding = &run->bindings[index];
     const clf_slab *slab = &binding->storage->slabs[run->lane->device->index];
-    bool keeps = binding->access == CLF_READ || clf_task_in_place(run->tile->job->task, index);
-    run->bound[index].memory = slab->buffer->memory;
-    run->bound[index].pitch = binding->host[0].rows.pitch;
-    for (unsigned p = 0; p < binding->region.count; p++) {
-        clf_range piece = binding->region.pieces[p];
-        run->bound[index].starts[p] = piece.begin - slab->extent.begin;
-        if (keeps && !run->tile->is_express &&
-            !clf_resident_fill(binding->storage, run->lane, piece, run->traffic, error))
-            return false;
-    }
-    return keeps || prime(run, index, error);
+    binding->memory = slab->buffer->memory;
+    binding->start = binding->region->boxes[0].offset - slab->extent.begin;
+    return binding->access == CLF_READ || clf_task_in_place(run->tile->job->task, index) ||
+           prime(run, binding, error);
 }
 
 bool clf_execution_attach(clf_execution *run, clf_error **error) {
@@ -132,13 +124,26 @@ bool clf_execution_attach(clf_execution *run, clf_error **error) {
     return ok;
 }
 
+/* NULL unless the tile has scratch that the job's other tiles share. */
+static clf_buffer *shared_scratch(const clf_execution *run) {
+    unsigned scratch = clf_task_place(run->tile->job->task, CLF_SCRATCH);
+    return run->bindings[scratch].place == CLF_SHARED ? run->borrowed[scratch] : NULL;
+}
+
 bool clf_execution_launch(clf_execution *run, const cl_program *programs, clf_error **error) {
-    const clf_task *task = run->tile->job->task;
-    bool ok = clf_enqueue_passes(task, run->tile->plan, run->bound, run->lane, programs, error);
+    const clf_buffer *scratch = shared_scratch(run);
+    const clf_tile *tile = run->tile;
+    clf_passes passes = {tile->job->task,        tile->plan,
+                         run->bindings,          programs,
+                         clf_tile_traffic(tile), .is_prepared = scratch && scratch->filled};
+    size_t launches = run->lane->launches;
+    bool ok = clf_enqueue_passes(&passes, run->lane, error);
+    run->tile->was_launched = run->lane->launches != launches;
     for (unsigned i = 0; ok && i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->place == CLF_WRAPPED && binding->access != CLF_READ)
-            ok = clf_publish(run->lane, run->bound[i].memory, binding->wrap, error);
+            ok = clf_publish(run->lane, binding->memory,
+                             clf_span_of(binding->wrap.data, binding->wrap.bytes), error);
     }
     return ok;
 }
@@ -170,7 +175,7 @@ static void unbind(clf_execution *run) {
 
 bool clf_execution_wrap(clf_execution *run) {
     clf_prime_on_host(run->tile, run->bindings);
-    bool ok = clf_wrap_bindings(run->tile, run->bindings, run->wraps, run->bound);
+    bool ok = clf_wrap_bindings(run->tile, run->bindings, run->wraps);
     if (!ok)
         unbind(run);
     return ok;
@@ -194,13 +199,13 @@ static bool compute(clf_execution *run, const cl_program *programs, bool *is_bou
 
     clf_prime_on_host(run->tile, run->bindings);
     clf_device_claim(device, alone);
-    *is_bound = clf_wrap_bindings(run->tile, run->bindings, run->wraps, run->bound);
+    *is_bound = clf_wrap_bindings(run->tile, run->bindings, run->wraps);
     bool ok = !*is_bound ||
-              (clf_execution_attach(run, error) && clf_execution_launch(run, programs, error));
+              (clf_execution_supply(run, run->lane, error) && clf_execution_attach(run, error) &&
+               clf_execution_launch(run, programs, error));
     ok &= clf_lane_finish(run->lane, error);
-    unsigned scratch = clf_task_place(run->tile->job->task, CLF_SCRATCH);
-    if (ok && *is_bound && run->bound[scratch].shared)
-        run->borrowed[scratch]->filled = true;
+    if (ok && *is_bound && shared_scratch(run))
+        shared_scratch(run)->filled = true;
     clf_execution_unwrap(run);
     clf_device_yield(device, alone);
     if (!*is_bound)
@@ -211,30 +216,17 @@ static bool compute(clf_execution *run, const cl_program *programs, bool *is_bou
 bool clf_execution_download(const clf_execution *run, clf_error **error) {
     for (unsigned i = 0; i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
-        if (is_staged(run, i) && binding->access != CLF_READ)
-            run->traffic->out += binding->bytes;
-        if (binding->place != CLF_POOLED || binding->access == CLF_READ || binding->is_window ||
-            !binding->host[0].data)
+        if (binding->access == CLF_READ || !binding->host)
             continue;
-        if (!clf_download(run->lane, run->bound[i].memory, binding->lead, binding->host[0], error))
-            return false;
-        run->traffic->out += binding->host[0].bytes;
+        bool is_copied = binding->place == CLF_POOLED && !binding->panel_bytes;
+        for (unsigned b = 0; is_copied && b < clf_binding_boxes(binding); b++)
+            if (!clf_download(run->lane, binding->memory, clf_binding_on_device(binding, b).offset,
+                              clf_binding_on_host(binding, b), error))
+                return false;
+        if (is_copied || wraps_stand_in(run, i))
+            clf_tile_traffic(run->tile)->out += binding->bytes;
     }
     return true;
-}
-
-/* A kernel that failed may have done any part of an update. Returns false if the slab was all that
- * had the data. */
-static bool discard_updates(const clf_execution *run) {
-    const clf_task *task = run->tile->job->task;
-    bool has_copy = true;
-    for (unsigned i = 0; i < task->operand_count; i++) {
-        const clf_binding *binding = &run->bindings[i];
-        if (binding->place == CLF_IN_SLAB && clf_task_in_place(task, i))
-            has_copy &= clf_resident_discard(binding->storage, run->lane->device,
-                                             clf_region_hull(&binding->region), true);
-    }
-    return has_copy;
 }
 
 bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf_error **error) {
@@ -242,7 +234,6 @@ bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf
     clf_execution *run = clf_lane_open(lane, error) ? clf_execution_new(tile, error) : NULL;
     if (!run)
         return false;
-    size_t launches = lane->launches;
     lane->job = tile->job->number;
     bool ok = true;
     for (bool is_bound = false; ok && !is_bound;)
@@ -250,7 +241,7 @@ bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf
              compute(run, programs, &is_bound, error);
     ok = ok && clf_execution_download(run, error);
     ok &= clf_lane_finish(lane, error);
-    tile->has_lost_data = !ok && lane->launches != launches && !discard_updates(run);
+    tile->has_lost_data = !ok && !clf_tile_roll_back(tile, *error);
     clf_execution_free(run);
     /* A driver may allocate on first use, so a buffer that it failed to must not be lent again. */
     if (!ok)

@@ -6,17 +6,15 @@
 
 /* Runs a tile through all the stages below. On success the results are in the slabs, host arrays or
  * staging buffers that the tile writes. Either way, none of its commands is still running. On
- * failure it can run again, unless it has lost data. */
+ * failure it has been rolled back, and can run again unless it has lost data. */
 bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf_error **error);
 
 /* The arrays follow the tile's list of buffers. */
 typedef struct {
     clf_tile *tile;
     clf_lane *lane;
-    clf_traffic *traffic;
     unsigned count;
     clf_binding *bindings;
-    clf_bound *bound;
     clf_buffer **borrowed;
     clf_wrap **wraps;
 } clf_execution;
@@ -27,9 +25,13 @@ clf_execution *clf_execution_new(clf_tile *tile, clf_error **error);
  * at once, and may then be called again. */
 bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_error **error);
 
-/* Wraps host memory, which needs the device's turn. If it returns false, the tile has been changed
- * to copy what it could not wrap, holds no buffer, and must borrow again. */
+/* Wraps host memory, which needs the device's turn. If it returns false, the tile has listed what
+ * it could not wrap, holds no buffer, and must borrow again. */
 bool clf_execution_wrap(clf_execution *run);
+
+/* Uploads what the tile's slabs lack of its inputs, and waits. The caller has claimed the device.
+ */
+bool clf_execution_supply(const clf_execution *run, clf_lane *lane, clf_error **error);
 
 /* The stages, in order. They enqueue commands, and leave them running. The second and third need a
  * claim on the device, or its turn, if the tile has a slab or wraps memory. */

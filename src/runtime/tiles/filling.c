@@ -5,17 +5,16 @@
 /* Sends parts that no other lane has taken. They count only if all of them arrive. */
 static bool send_parts(clf_lane *lane, clf_buffer *buffer, size_t offset, clf_host_span from,
                        clf_traffic *traffic, clf_error **error) {
-    bool has_gaps = clf_rows_have_gaps(from.rows, from.bytes), ok = true;
-    size_t each = has_gaps ? clf_round_up(PART_BYTES, from.rows.width) : PART_BYTES, sent = 0;
-    while (ok) {
-        size_t at = atomic_fetch_add(&buffer->claimed, each);
-        if (at >= from.bytes)
-            break;
-        clf_host_span part = from;
-        part.data += has_gaps ? at / from.rows.width * from.rows.pitch : at;
-        part.bytes = clf_min(each, from.bytes - at);
-        ok = clf_upload(lane, part, buffer->memory, offset + at, error);
-        sent += part.bytes;
+    size_t size = clf_box_size(&from.box), sent = 0;
+    size_t each = clf_box_has_gaps(&from.box) ? clf_round_up(PART_BYTES, from.box.run) : PART_BYTES;
+    bool ok = true;
+    for (size_t at; ok && (at = atomic_fetch_add(&buffer->claimed, each)) < size;) {
+        clf_host_span rows = from;
+        for (size_t end = clf_min(at + each, size); ok && at < end; at += clf_box_size(&rows.box)) {
+            rows.box = clf_box_next_part(&from.box, at, end - at);
+            ok = clf_upload(lane, rows, buffer->memory, offset + at, error);
+            sent += clf_box_size(&rows.box);
+        }
     }
     if (sent)
         ok &= clf_lane_finish(lane, error);
@@ -36,12 +35,12 @@ bool clf_fill_shared(clf_lane *lane, clf_buffer *buffer, size_t offset, clf_host
         pthread_rwlock_unlock(&device->filling);
     }
     pthread_rwlock_wrlock(&device->filling);
-    if (ok && buffer->sent < from.bytes) {
+    if (ok && buffer->sent < clf_box_size(&from.box)) {
         /* No lane could help, or one failed. */
         buffer->claimed = buffer->sent = 0;
         ok = send_parts(lane, buffer, offset, from, traffic, error);
     }
-    buffer->filled = buffer->sent == from.bytes;
+    buffer->filled = buffer->sent == clf_box_size(&from.box);
     pthread_rwlock_unlock(&device->filling);
     return ok;
 }

@@ -1,50 +1,64 @@
 #include "runtime/tiles/pass.h"
 
-static cl_long4 element_starts(const clf_bound *bound, clf_type type) {
+static cl_long4 find_starts(const clf_binding *binding, size_t element) {
     cl_long4 starts = {{0}};
-    for (unsigned p = 0; p < CLF_MAX_PIECES; p++)
-        starts.s[p] = (cl_long)(bound->starts[p] / clf_type_size(type));
+    for (unsigned i = 0; i < clf_binding_boxes(binding); i++)
+        starts.s[i] = (cl_long)(clf_binding_on_device(binding, i).offset / element);
     return starts;
 }
 
-static cl_long2 find_panel(const clf_bound *bound, const clf_panel *panel, clf_type type) {
-    size_t size = clf_type_size(type), pitch = bound->source ? panel->width : bound->pitch;
-    size_t start = bound->source ? 0 : bound->starts[0] + panel->top * pitch + panel->left;
-    return (cl_long2){{(cl_long)(start / size), (cl_long)(pitch / size)}};
+/* Where a panel is in a copy of its operand's region that starts at `start`. */
+static clf_byte_box locate_panel(const clf_binding *binding, const clf_panel *panel, size_t start,
+                                 bool is_packed) {
+    if (is_packed)
+        return clf_box_pack_part(binding->region->boxes, &panel->box, start);
+    clf_byte_box found = panel->box;
+    found.offset += start;
+    return found;
 }
 
-static clf_host_span cut_panel(const clf_host_span *box, const clf_panel *panel) {
-    return (clf_host_span){box->data + panel->top * box->rows.pitch + panel->left,
-                           panel->height * panel->width,
-                           box->pinned_by,
-                           {panel->width, box->rows.pitch},
-                           box->may_be_wrapped};
+static cl_long4 find_panel(const clf_binding *binding, const clf_panel *panel, size_t element) {
+    clf_byte_box box = binding->panel_bytes ? clf_box_pack(&panel->box, 0)
+                                            : locate_panel(binding, panel, binding->start,
+                                                           clf_binding_is_packed(binding));
+    cl_long4 numbers = {{(cl_long)(box.offset / element)}};
+    for (unsigned i = 0; i < CLF_BOX_LEVELS; i++)
+        numbers.s[i + 1] = (cl_long)(box.levels[i].pitch / element);
+    return numbers;
 }
 
-static bool move_windows(const clf_task *task, const clf_pass *pass, const clf_bound *buffers,
-                         bool stores, clf_lane *lane, clf_error **error) {
-    for (unsigned i = 0; i < clf_min(task->operand_count, CLF_MAX_BOXES); i++) {
-        const clf_bound *bound = &buffers[i];
+static bool move_panels(const clf_passes *passes, const clf_pass *pass, bool stores, clf_lane *lane,
+                        clf_error **error) {
+    const clf_binding *bindings = passes->bindings;
+    for (unsigned i = 0; i < clf_min(passes->task->operand_count, CLF_MAX_PANELS); i++) {
         const clf_panel *panel = &pass->panels[i];
-        if (!bound->source || !(stores ? panel->stores : panel->loads))
+        if (!bindings[i].panel_bytes || !(stores ? panel->stores : panel->loads))
             continue;
-        clf_host_span span = cut_panel(stores ? bound->target : bound->source, panel);
-        if (!(stores ? clf_download(lane, bound->memory, 0, span, error)
-                     : clf_upload(lane, span, bound->memory, 0, error)))
+        const clf_binding *host = stores ? &bindings[i] : clf_binding_source(&bindings[i]);
+        clf_host_span span = clf_binding_on_host(host, 0);
+        span.box = locate_panel(host, panel, 0, host->is_staged);
+        if (!(stores ? clf_download(lane, bindings[i].memory, 0, span, error)
+                     : clf_upload(lane, span, bindings[i].memory, 0, error)))
             return false;
-        *(stores ? &bound->traffic->out : &bound->traffic->in) += span.bytes;
+        clf_traffic *traffic = passes->traffic;
+        *(stores ? &traffic->out : &traffic->in) += clf_box_size(&span.box);
     }
     return true;
 }
 
-static bool enqueue(const clf_task *task, const clf_tile_plan *plan, const clf_pass *pass,
-                    const clf_bound *buffers, clf_lane *lane, cl_program program,
+static size_t element_of(const clf_task *task, const clf_argument *argument) {
+    return clf_type_size(task->operands[argument->buffer].array.type);
+}
+
+static bool enqueue(const clf_passes *passes, const clf_pass *pass, clf_lane *lane,
                     clf_error **error) {
+    const clf_task *task = passes->task;
+    cl_program program = passes->programs[pass->program];
     clf_kernel_argument arguments[CLF_MAX_ARGUMENTS];
     cl_long4 numbers[CLF_MAX_ARGUMENTS];
     for (unsigned i = 0; i < pass->argument_count; i++) {
         const clf_argument *argument = &pass->arguments[i];
-        const clf_bound *bound = &buffers[clf_task_place(task, argument->buffer)];
+        const clf_binding *binding = &passes->bindings[clf_task_place(task, argument->buffer)];
         switch (argument->kind) {
         case CLF_ARGUMENT_VALUE:
             arguments[i] = (clf_kernel_argument){argument->value, argument->size};
@@ -53,20 +67,21 @@ static bool enqueue(const clf_task *task, const clf_tile_plan *plan, const clf_p
             arguments[i] = (clf_kernel_argument){pass->frame, argument->size};
             break;
         case CLF_ARGUMENT_BUFFER:
-            arguments[i] = (clf_kernel_argument){&bound->memory, sizeof(cl_mem)};
+            arguments[i] = (clf_kernel_argument){&binding->memory, sizeof(cl_mem)};
             break;
         case CLF_ARGUMENT_STARTS:
-            numbers[i] = element_starts(bound, task->operands[argument->buffer].array.type);
+            numbers[i] = find_starts(binding, element_of(task, argument));
             arguments[i] = (clf_kernel_argument){&numbers[i], sizeof(cl_long4)};
             break;
         case CLF_ARGUMENT_SHIFT:
-            numbers[i].s[0] = (cl_long)bound->starts[0] - (cl_long)plan->indices[argument->buffer];
+            numbers[i].s[0] =
+                (cl_long)binding->start - (cl_long)passes->plan->indices[argument->buffer];
             arguments[i] = (clf_kernel_argument){&numbers[i], sizeof(cl_long)};
             break;
         case CLF_ARGUMENT_PANEL:
-            numbers[i].lo = find_panel(bound, &pass->panels[argument->buffer],
-                                       task->operands[argument->buffer].array.type);
-            arguments[i] = (clf_kernel_argument){&numbers[i], sizeof(cl_long2)};
+            numbers[i] =
+                find_panel(binding, &pass->panels[argument->buffer], element_of(task, argument));
+            arguments[i] = (clf_kernel_argument){&numbers[i], argument->size};
             break;
         }
     }
@@ -81,18 +96,16 @@ static bool enqueue(const clf_task *task, const clf_tile_plan *plan, const clf_p
                            error);
 }
 
-bool clf_enqueue_passes(const clf_task *task, const clf_tile_plan *plan, const clf_bound *buffers,
-                        clf_lane *lane, const cl_program *programs, clf_error **error) {
-    const clf_buffer *shared = buffers[clf_task_place(task, CLF_SCRATCH)].shared;
+bool clf_enqueue_passes(const clf_passes *passes, clf_lane *lane, clf_error **error) {
     bool ok = true;
-    for (unsigned i = 0; ok && i < plan->pass_count; i++) {
+    for (unsigned i = 0; ok && i < passes->plan->pass_count; i++) {
         clf_pass room;
-        const clf_pass *pass = clf_task_pass(task, &lane->device->traits, plan, i, &room);
-        if (!pass->kernel || (pass->prepares && shared && shared->filled))
+        const clf_pass *pass =
+            clf_task_pass(passes->task, &lane->device->traits, passes->plan, i, &room);
+        if (!pass->kernel || (pass->prepares && passes->is_prepared))
             continue;
-        ok = move_windows(task, pass, buffers, false, lane, error) &&
-             enqueue(task, plan, pass, buffers, lane, programs[pass->program], error) &&
-             move_windows(task, pass, buffers, true, lane, error);
+        ok = move_panels(passes, pass, false, lane, error) && enqueue(passes, pass, lane, error) &&
+             move_panels(passes, pass, true, lane, error);
     }
     return ok;
 }

@@ -2,23 +2,17 @@
 #ifndef CLF_RUNTIME_TILES_PASS_H
 #define CLF_RUNTIME_TILES_PASS_H
 
-#include "runtime/data/resident.h"
-#include "runtime/task.h"
+#include "runtime/tiles/binding.h"
 
 typedef struct {
-    cl_mem memory;
-    size_t starts[CLF_MAX_PIECES]; /* The byte of `memory` at which each piece starts. */
-    size_t pitch;                  /* Of a box, unless the buffer is a window. */
+    const clf_task *task;
+    const clf_tile_plan *plan;
+    const clf_binding *bindings; /* They follow the tile's list of buffers. */
+    const cl_program *programs;
+    clf_traffic *traffic; /* Counts the panels that are loaded and stored. */
+    bool is_prepared;     /* The scratch that tiles share has been filled. */
+} clf_passes;
 
-    /* Of a window: the box in host memory that it is loaded from, and that it is stored to. */
-    const clf_host_span *source, *target;
-    clf_traffic *traffic;
-
-    const clf_buffer *shared; /* Of scratch that tiles share. */
-} clf_bound;
-
-/* `buffers` is the tile's list. Passes load and store its windows. */
-bool clf_enqueue_passes(const clf_task *task, const clf_tile_plan *plan, const clf_bound *buffers,
-                        clf_lane *lane, const cl_program *programs, clf_error **error);
+bool clf_enqueue_passes(const clf_passes *passes, clf_lane *lane, clf_error **error);
 
 #endif

@@ -3,21 +3,21 @@
 #include "base/copy.h"
 #include "base/error.h"
 #include "base/type.h"
+#include "device/packing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* A tile that is not committed must leave what it read as it was, so that it can run again. And an
- * express lane has no staging. */
+/* A tile that is not committed must leave what it read as it was, so that it can run again. */
 static bool needs_staging_buffer(const clf_tile *tile, unsigned index) {
     const clf_task *task = tile->job->task;
     const clf_operand *operand = &task->operands[index];
-    bool in_slab = tile->job->devices[tile->device->index].setup.in_slab[index];
-    bool is_staged = tile->is_express && !in_slab && !tile->device->traits.shares_memory &&
-                     operand->array.storage->pinned.device != tile->device;
     return tile->plan->regions[index].count &&
-           (is_staged || clf_storage_is_stream(operand->array.storage) ||
-            operand->access == CLF_SUMMED || (clf_task_in_place(task, index) && !in_slab));
+           (clf_storage_is_stream(operand->array.storage) || operand->access == CLF_SUMMED ||
+            (clf_task_in_place(task, index) && !clf_tile_uses_slab(tile, index)));
+}
+
+bool clf_tile_has_stand_in(const clf_tile *tile, unsigned operand) {
+    return tile->staging_buffers[operand] && !needs_staging_buffer(tile, operand);
 }
 
 static size_t staged_lead(const clf_tile *tile, unsigned index) {
@@ -25,202 +25,147 @@ static size_t staged_lead(const clf_tile *tile, unsigned index) {
                             CLF_MAX_ALIGNMENT);
 }
 
-static size_t staged_bytes(const clf_tile *tile, unsigned index) {
-    return staged_lead(tile, index) + clf_plan_bytes(tile->plan, index);
-}
-
 char *clf_tile_staged_data(const clf_tile *tile, unsigned operand) {
     return tile->staging_buffers[operand]->data + staged_lead(tile, operand);
 }
 
-static bool take_partial(clf_tile *tile, clf_error **error) {
-    size_t bytes = clf_round_up(tile->plan->partial_bytes, CLF_MAX_ALIGNMENT);
-    if (!bytes)
-        return true;
-    if (tile->is_express) {
-        tile->partial = clf_staging_pool_take(&tile->device->staging_pool, bytes);
-    } else if ((tile->partial = aligned_alloc(CLF_MAX_ALIGNMENT, CLF_MAX_ALIGNMENT + bytes))) {
-        char *data = (char *)tile->partial + CLF_MAX_ALIGNMENT;
-        *tile->partial = (clf_staging_buffer){.data = data, .capacity = bytes};
-    }
-    return clf_allocated(tile->partial, error);
-}
-
-static void drop_partial(clf_tile *tile) {
-    if (tile->partial && tile->is_express)
-        clf_staging_pool_give(&tile->device->staging_pool, tile->partial);
-    else
-        free(tile->partial);
-    tile->partial = NULL;
+static bool take_staging_buffer(clf_tile *tile, unsigned index, clf_error **error) {
+    size_t bytes = staged_lead(tile, index) + clf_region_size(&tile->plan->regions[index]);
+    tile->staging_buffers[index] = tile->source->take(tile, index, bytes, error);
+    return tile->staging_buffers[index] != NULL;
 }
 
 static bool take_staging_buffers(clf_tile *tile, clf_error **error) {
-    for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
-        if (!needs_staging_buffer(tile, i))
-            continue;
-        size_t bytes = staged_bytes(tile, i);
-        tile->staging_buffers[i] = tile->is_express
-                                       ? clf_staging_pool_take(&tile->device->staging_pool, bytes)
-                                       : clf_stream_take(&tile->job->io.streams[i], bytes, error);
-        if (!tile->staging_buffers[i])
+    for (unsigned i = 0; i < tile->job->task->operand_count; i++)
+        if (needs_staging_buffer(tile, i) && !take_staging_buffer(tile, i, error))
             return false;
-    }
-    return take_partial(tile, error);
+    size_t bytes = clf_round_up(tile->plan->partial_bytes, CLF_MAX_ALIGNMENT);
+    tile->partial = bytes ? tile->source->take(tile, CLF_PARTIAL, bytes, error) : NULL;
+    return tile->partial || !bytes;
 }
 
-static bool read_streams(clf_tile *tile, clf_error **error) {
-    clf_job *job = tile->job;
-    const clf_task *task = job->task;
-    clf_range next_steps = {tile->steps.end, clf_min(tile->steps.end + task->grain, task->steps)};
-    clf_tile_plan next = {0};
-    if (clf_range_size(next_steps))
-        clf_task_plan(task, &tile->device->traits, next_steps, &next);
-    for (unsigned i = 0; i < task->operand_count; i++)
-        if (tile->staging_buffers[i] && !clf_operand_written(&task->operands[i]) &&
-            !clf_stream_read(&job->io.streams[i], &tile->plan->regions[i], &next.regions[i],
-                             clf_tile_staged_data(tile, i), error))
-            return false;
-    return true;
-}
-
-/* Copies to `data` what a failed tile's staging buffer has of `piece`. */
-static void salvage(const clf_tile *failed, unsigned operand, clf_range piece, char *data) {
-    const clf_region *region = &failed->plan->regions[operand];
-    for (size_t p = 0, start = 0; p < region->count; start += clf_range_size(region->pieces[p++])) {
-        clf_range common = clf_range_common(region->pieces[p], piece);
-        if (clf_range_size(common))
-            memcpy(data + (common.begin - piece.begin),
-                   clf_tile_staged_data(failed, operand) + start +
-                       (common.begin - region->pieces[p].begin),
-                   clf_range_size(common));
-    }
-}
-
-static void read_again(clf_tile *tile, const clf_tile *failed) {
-    for (; failed; failed = failed->next) {
-        for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
-            if (!tile->staging_buffers[i] || !failed->staging_buffers[i])
-                continue;
-            const clf_region *region = &tile->plan->regions[i];
-            char *data = clf_tile_staged_data(tile, i);
-            for (unsigned p = 0; p < region->count; data += clf_range_size(region->pieces[p++]))
-                salvage(failed, i, region->pieces[p], data);
-        }
-    }
-}
-
-/* It is followed by `more` bytes. */
-static clf_tile *new_tile(clf_job *job, clf_device *device, clf_range steps, size_t more) {
+clf_tile *clf_tile_new(clf_job *job, clf_device *device, clf_range steps, const clf_tile_plan *plan,
+                       const clf_staging_source *source, clf_error **error) {
+    unsigned operands = job->task->operand_count;
     clf_tile *tile =
-        calloc(1, sizeof *tile + job->task->operand_count * sizeof(clf_staging_buffer *) + more);
-    if (tile)
-        *tile = (clf_tile){.job = job, .device = device, .steps = steps};
-    return tile;
-}
-
-static void pack(const clf_tile *tile, unsigned index) {
-    const char *host = tile->job->task->operands[index].array.storage->host;
-    const clf_region *region = &tile->plan->regions[index];
-    char *data = clf_tile_staged_data(tile, index);
-    for (unsigned p = 0; p < region->count; p++)
-        data = mempcpy(data, host + region->pieces[p].begin, clf_range_size(region->pieces[p]));
-}
-
-bool clf_tile_stage(clf_tile *tile, unsigned operand) {
-    tile->staging_buffers[operand] =
-        clf_staging_pool_take(&tile->device->staging_pool, staged_bytes(tile, operand));
-    if (tile->staging_buffers[operand] && !clf_operand_written(&tile->job->task->operands[operand]))
-        pack(tile, operand);
-    return tile->staging_buffers[operand] != NULL;
-}
-
-clf_tile *clf_tile_open_express(clf_job *job, clf_device *device, const clf_tile_plan *plan) {
-    clf_tile *tile = new_tile(job, device, (clf_range){0, job->task->steps}, 0);
-    if (!tile)
-        return NULL;
-    tile->plan = plan;
-    tile->is_express = true;
-    if (!take_staging_buffers(tile, NULL)) {
-        clf_tile_free(tile);
-        return NULL;
-    }
-    for (unsigned i = 0; i < job->task->operand_count; i++)
-        if (tile->staging_buffers[i] && !clf_operand_written(&job->task->operands[i]))
-            pack(tile, i);
-    return tile;
-}
-
-clf_tile *clf_tile_open(clf_job *job, clf_device *device, clf_range steps, const clf_tile *failed,
-                        clf_error **error) {
-    clf_tile *tile = new_tile(job, device, steps, sizeof(clf_tile_plan));
+        malloc(sizeof *tile + operands * sizeof(clf_staging_buffer *) + (plan ? 0 : sizeof *plan));
     if (!clf_allocated(tile, error))
         return NULL;
-    clf_tile_plan *plan = (clf_tile_plan *)&tile->staging_buffers[job->task->operand_count];
-    clf_task_plan(job->task, &device->traits, steps, plan);
-    tile->plan = plan;
-    if (take_staging_buffers(tile, error) &&
-        (!job->io.has_reader || failed || read_streams(tile, error))) {
-        read_again(tile, failed);
-        return tile;
+    *tile =
+        (clf_tile){.job = job, .device = device, .steps = steps, .plan = plan, .source = source};
+    for (unsigned i = 0; i < operands; i++)
+        tile->staging_buffers[i] = NULL;
+    if (!plan) {
+        clf_tile_plan *own = (clf_tile_plan *)&tile->staging_buffers[operands];
+        clf_task_plan(job->task, &device->traits, steps, own);
+        tile->plan = own;
     }
+    if (take_staging_buffers(tile, error))
+        return tile;
     clf_tile_free(tile);
     return NULL;
 }
 
-static bool deliver(const clf_tile *tile, unsigned index, clf_range range, clf_error **error) {
+bool clf_tile_stage(clf_tile *tile, unsigned operand) {
+    if (!take_staging_buffer(tile, operand, NULL))
+        return false;
+    const clf_operand *own = &tile->job->task->operands[operand];
+    const clf_region *region = &tile->plan->regions[operand];
+    char *data = clf_tile_staged_data(tile, operand);
+    for (unsigned i = 0; !clf_operand_written(own) && i < region->count; i++) {
+        size_t bytes = clf_box_size(&region->boxes[i]);
+        clf_pack(data, own->array.storage->host, &region->boxes[i], (clf_range){0, bytes});
+        data += bytes;
+    }
+    return true;
+}
+
+static void add_to(const clf_array *array, const clf_byte_box *box, const char *data) {
+    clf_storage *storage = array->storage;
+    size_t run = clf_box_simplify(box).run;
+    pthread_mutex_lock(&storage->lock);
+    for (size_t done = 0; done < clf_box_size(box); done += run)
+        clf_add_integers(array->type, storage->host + clf_box_next_part(box, done, run).offset,
+                         data + done, run);
+    pthread_mutex_unlock(&storage->lock);
+}
+
+static bool deliver(const clf_tile *tile, unsigned index, clf_error **error) {
     const clf_operand *operand = &tile->job->task->operands[index];
+    const clf_region *region = &tile->plan->regions[index];
     clf_storage *storage = operand->array.storage;
     const char *data = clf_tile_staged_data(tile, index);
-    if (clf_storage_is_stream(storage))
-        return clf_stream_write(&tile->job->io.streams[index], range, data, error);
-    if (clf_plan_has_gaps(tile->plan, index)) {
-        clf_rows_scatter(storage->host + range.begin, data, tile->plan->boxes[index].rows, 0,
-                         clf_plan_bytes(tile->plan, index));
-        return true;
+    bool ok = true;
+    for (const clf_byte_box *box = region->boxes; ok && box < region->boxes + region->count;
+         box++) {
+        size_t bytes = clf_box_size(box);
+        if (clf_storage_is_stream(storage))
+            ok = clf_stream_write(&tile->job->io.streams[index], clf_box_hull(box), data, error);
+        else if (operand->access == CLF_SUMMED)
+            add_to(&operand->array, box, data);
+        else if (clf_box_has_gaps(box))
+            clf_unpack(storage->host, box, (clf_range){0, bytes}, data);
+        else
+            clf_copy_in_parallel(storage->host + box->offset, data, bytes);
+        data += bytes;
     }
-    if (operand->access != CLF_SUMMED) {
-        clf_copy_in_parallel(storage->host + range.begin, data, clf_range_size(range));
-        return true;
-    }
-    pthread_mutex_lock(&storage->lock);
-    clf_add_integers(operand->array.type, storage->host + range.begin, data, clf_range_size(range));
-    pthread_mutex_unlock(&storage->lock);
-    return true;
+    return ok;
 }
 
 bool clf_tile_commit(const clf_tile *tile, clf_error **error) {
     CLF_ASSERT_NOT_HELD(&tile->job->fleet->lock);
     const clf_job *job = tile->job;
     for (unsigned i = 0; i < job->task->operand_count; i++) {
-        const clf_operand *operand = &job->task->operands[i];
-        clf_storage *storage = operand->array.storage;
-        if (!clf_operand_written(operand) || !tile->plan->regions[i].count)
+        clf_storage *storage = job->task->operands[i].array.storage;
+        const clf_region *region = &tile->plan->regions[i];
+        if (!clf_operand_written(&job->task->operands[i]) || !region->count)
             continue;
-        clf_range range = clf_region_hull(&tile->plan->regions[i]);
-        const clf_device *holder =
-            job->devices[tile->device->index].setup.in_slab[i] ? tile->device : NULL;
-        if (tile->staging_buffers[i] && !deliver(tile, i, range, error))
+        const clf_device *holder = clf_tile_uses_slab(tile, i) ? tile->device : NULL;
+        if (tile->staging_buffers[i] && !deliver(tile, i, error))
             return false;
-        if (storage->slabs && !clf_resident_written(storage, range, holder, error))
+        if (storage->slabs && !clf_resident_written(storage, region, holder, error))
             return false;
     }
     return !tile->partial || clf_accumulator_add(job->accumulator, job->task, tile->steps,
                                                  tile->partial->data, error);
 }
 
+/* An update changes its slab only in its kernels, which may have done any part of it. Any other
+ * output may have been zeroed or seeded before them. An earlier job may have to run again too, on
+ * data that this tile has written over: the mark then fails that job. */
+bool clf_tile_roll_back(const clf_tile *tile, clf_error *cause) {
+    const clf_task *task = tile->job->task;
+    bool has_inputs = true;
+    for (unsigned i = 0; i < task->operand_count; i++) {
+        clf_storage *storage = task->operands[i].array.storage;
+        const clf_region *region = &tile->plan->regions[i];
+        bool is_update = clf_task_in_place(task, i);
+        if (!clf_tile_uses_slab(tile, i) || !clf_operand_written(&task->operands[i]) ||
+            (is_update && !tile->was_launched) ||
+            clf_resident_discard(storage, tile->device, region, is_update))
+            continue;
+        clf_error *loss = NULL;
+        clf_error_share(&loss, cause);
+        clf_resident_explain_loss(&loss);
+        clf_storage_record(storage, region, loss);
+        clf_error_release(loss);
+        has_inputs &= !is_update;
+    }
+    return has_inputs;
+}
+
+static void give_back(const clf_tile *tile, unsigned buffer, clf_staging_buffer **staging_buffer) {
+    if (*staging_buffer)
+        tile->source->give(tile, buffer, *staging_buffer);
+    *staging_buffer = NULL;
+}
+
 static void drop_staging_buffers(clf_tile *tile, bool written) {
     if (written)
-        drop_partial(tile);
-    for (unsigned i = 0; i < tile->job->task->operand_count; i++) {
-        if (tile->staging_buffers[i] &&
-            clf_operand_written(&tile->job->task->operands[i]) == written) {
-            if (tile->is_express)
-                clf_staging_pool_give(&tile->device->staging_pool, tile->staging_buffers[i]);
-            else
-                clf_stream_give(&tile->job->io.streams[i], tile->staging_buffers[i]);
-            tile->staging_buffers[i] = NULL;
-        }
-    }
+        give_back(tile, CLF_PARTIAL, &tile->partial);
+    for (unsigned i = 0; i < tile->job->task->operand_count; i++)
+        if (clf_operand_written(&tile->job->task->operands[i]) == written)
+            give_back(tile, i, &tile->staging_buffers[i]);
 }
 
 void clf_tile_trim(clf_tile *tile, bool ran) {

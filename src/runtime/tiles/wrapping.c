@@ -1,18 +1,22 @@
 #include "runtime/tiles/wrapping.h"
 
 #include "base/copy.h"
+#include "device/packing.h"
 
+/* An output that is wrapped has no gaps. */
 static void prime(const clf_binding *binding) {
-    clf_host_span span = binding->host[0];
     if (clf_binding_starts_as_zeros(binding))
-        clf_copy_in_parallel(span.data, NULL, span.bytes);
-    if (binding->access != CLF_SEEDED)
-        return;
-    clf_host_span seed = binding[-1].host[0];
-    if (clf_rows_have_gaps(seed.rows, seed.bytes))
-        clf_rows_gather(span.data, seed.data, seed.rows, 0, seed.bytes);
-    else
-        clf_copy_in_parallel(span.data, seed.data, span.bytes);
+        clf_copy_in_parallel(binding->host, NULL, binding->bytes);
+    char *to = binding->host;
+    for (unsigned i = 0; binding->access == CLF_SEEDED && i < clf_binding_boxes(binding); i++) {
+        clf_host_span seed = clf_binding_on_host(clf_binding_source(binding), i);
+        size_t bytes = clf_box_size(&seed.box);
+        if (clf_box_has_gaps(&seed.box))
+            clf_pack(to, seed.base, &seed.box, (clf_range){0, bytes});
+        else
+            clf_copy_in_parallel(to, clf_span_data(&seed), bytes);
+        to += bytes;
+    }
 }
 
 void clf_prime_on_host(const clf_tile *tile, const clf_binding *bindings) {
@@ -21,17 +25,17 @@ void clf_prime_on_host(const clf_tile *tile, const clf_binding *bindings) {
             prime(&bindings[i]);
 }
 
-/* Only express tiles of one device run side by side. Each is a whole job, so nothing writes what it
- * reads, but another job may write between its pieces. */
+/* A wrap can be shared if none of its bytes changes meanwhile. Another tile of the job could change
+ * some, and so could another job, in a region's gaps. */
 static clf_wrap_mode mode_of(const clf_tile *tile, const clf_binding *bindings, unsigned index) {
     const clf_task *task = tile->job->task;
     if (bindings[index].access != CLF_READ ||
         (index < task->operand_count && task->operands[index].isolated))
         return CLF_WRAP_WRITTEN;
     for (unsigned i = 0; i < task->operand_count; i++)
-        if (bindings[i].region.count > 1)
+        if (clf_region_has_gaps(bindings[i].region))
             return CLF_WRAP_READ;
-    return tile->is_express ? CLF_WRAP_SHARED : CLF_WRAP_READ;
+    return clf_tile_is_whole_task(tile) ? CLF_WRAP_SHARED : CLF_WRAP_READ;
 }
 
 /* The first binding that has the same buffer as the one at `index`, which may be that one. */
@@ -43,35 +47,21 @@ static unsigned first_sharer(const clf_binding *bindings, unsigned index) {
     return first;
 }
 
-/* An express tile first tries a staging buffer, since to map a buffer would hold up the feeder. */
-static void copy_instead(clf_tile *tile, unsigned index) {
-    bool may_stage =
-        tile->is_express && index < tile->job->task->operand_count && !tile->staging_buffers[index];
-    tile->unwrappable[index] = !may_stage || !clf_tile_stage(tile, index);
-}
-
-bool clf_wrap_bindings(clf_tile *tile, const clf_binding *bindings, clf_wrap **wraps,
-                       clf_bound *bound) {
+/* It goes on after a refusal, since a tile repeats its uploads each time that it is bound. */
+bool clf_wrap_bindings(clf_tile *tile, clf_binding *bindings, clf_wrap **wraps) {
     bool has_all = true;
     for (unsigned i = 0; i < clf_task_buffer_count(tile->job->task); i++) {
-        const clf_binding *binding = &bindings[i];
+        clf_binding *binding = &bindings[i];
         if (binding->place != CLF_WRAPPED)
             continue;
         unsigned first = first_sharer(bindings, i);
         if (first == i)
             wraps[i] = clf_wrap_take(tile->device, binding->wrap.data, binding->wrap.bytes,
                                      mode_of(tile, bindings, i));
-        if (!wraps[first]) {
-            copy_instead(tile, i);
-            has_all = false;
-            /* An ordinary tile repeats its uploads each time, so it finds all such buffers now. */
-            if (tile->is_express)
-                break;
-            continue;
-        }
-        bound[i] = (clf_bound){wraps[first]->memory, .pitch = binding->host[0].rows.pitch};
-        for (unsigned p = 0; p < binding->region.count; p++)
-            bound[i].starts[p] = (size_t)(binding->host[p].data - binding->wrap.data);
+        tile->unwrappable[i] = !wraps[first];
+        has_all &= !tile->unwrappable[i];
+        binding->memory = wraps[first] ? wraps[first]->memory : NULL;
+        binding->start = (size_t)(binding->host - binding->wrap.data);
     }
     return has_all;
 }

@@ -1,0 +1,212 @@
+/* Jobs of several rounds, which have scratch arrays, and use the caller's differently in each. */
+#include "blocks.h"
+#include "layer/faults.h"
+#include "runtime/tiles/accumulator.h"
+
+#include <stdio.h>
+
+#define ELEMENTS 600
+#define MOST_ROUNDS 4
+
+/* The arrays that a round can name. */
+enum {
+    A,
+    B,
+    SCRATCH,
+    ARRAYS
+};
+
+typedef struct {
+    unsigned src, dst;
+    clf_access access;
+} round_plan;
+
+/* The first task has no steps. It reads A, and writes B in a later round. */
+typedef struct {
+    clf_task task;
+    round_plan rounds[MOST_ROUNDS]; /* They end at one whose access is CLF_READ. */
+} script;
+
+typedef struct {
+    clf_accumulator accumulator;
+    const round_plan *next;
+    clf_array arrays[ARRAYS];
+} player;
+
+static block_work work_of(round_plan round, const clf_array *arrays) {
+    return (block_work){.src = {&arrays[round.src], 0, {ELEMENTS, ELEMENTS, ELEMENTS, ELEMENTS}},
+                        .dst = {&arrays[round.dst], 0, {ELEMENTS, ELEMENTS, ELEMENTS, ELEMENTS}},
+                        .counts = {ELEMENTS, 1, 1, 1, 1},
+                        .access = round.access,
+                        .salt = 5};
+}
+
+static bool play_next(clf_accumulator *accumulator, const clf_task *task, clf_task **continuation,
+                      clf_error **error) {
+    player *own = (player *)accumulator;
+    clf_fleet *fleet = own->arrays[A].storage->fleet;
+    if (!task->steps && !clf_accumulator_new_scratch(accumulator, fleet, CLF_U32, ELEMENTS,
+                                                     &own->arrays[SCRATCH], error))
+        return false;
+    if (own->next->access == CLF_READ)
+        return true;
+    block_work work = work_of(*own->next++, own->arrays);
+    *continuation = clf_task_seal(new_block_task(&work), fleet, error);
+    return *continuation != NULL;
+}
+
+static clf_accumulator *new_player(const clf_task *task, clf_error **error) {
+    player *own = allocate(sizeof *own);
+    *own = (player){{.close = play_next},
+                    ((const script *)task)->rounds,
+                    {task->operands[A].array, task->operands[B].array}};
+    return &own->accumulator;
+}
+
+typedef struct {
+    clf_fleet *fleet;
+    clf_array *arrays[2];
+    uint32_t expected[ARRAYS][ELEMENTS];
+} scene;
+
+static void open_scene(scene *s, bool resident) {
+    *s = (scene){.fleet = open_fleet("all", false, "")};
+    for (unsigned a = A; a <= B; a++) {
+        s->arrays[a] = (resident ? clf_array_resident : clf_array_new)(s->fleet, CLF_U32, 1,
+                                                                       &(size_t){ELEMENTS}, NULL);
+        for (unsigned i = 0; i < ELEMENTS; i++)
+            s->expected[a][i] = a * ELEMENTS + i;
+        memcpy(clf_array_write(s->arrays[a], NULL), s->expected[a], sizeof s->expected[a]);
+    }
+}
+
+static void assert_array(scene *s, unsigned a) {
+    clf_error *error = NULL;
+    const void *data = clf_array_read(s->arrays[a], &error);
+    assert_no_error(error);
+    assert_memory_equal(data, s->expected[a], sizeof s->expected[a]);
+}
+
+static void close_scene(scene *s) {
+    clf_array_release(s->arrays[A]);
+    clf_array_release(s->arrays[B]);
+    clf_fleet_release(s->fleet);
+    assert_int_equal(faults_read().alive, 0);
+}
+
+static clf_launch *launch_rounds(scene *s, const round_plan *rounds, bool writes_a) {
+    script *op = allocate(sizeof *op);
+    *op = (script){.task = {.grain = 1,
+                            .operand_count = 2,
+                            .operands = {{"a", *s->arrays[A], CLF_READ, .untiled = true,
+                                          .written_later = writes_a},
+                                         {"b", *s->arrays[B], CLF_WRITE, .untiled = true}},
+                            .new_accumulator = new_player,
+                            .needs_continuation = true}};
+    memcpy(op->rounds, rounds, sizeof op->rounds);
+    clf_error *error = NULL;
+    clf_launch *launch = clf_launch_of(s->fleet, &op->task, &error);
+    assert_no_error(error);
+    return launch;
+}
+
+static void expect(scene *s, const round_plan *rounds) {
+    memset(s->expected[SCRATCH], 0, sizeof s->expected[SCRATCH]);
+    for (; rounds->access != CLF_READ; rounds++) {
+        block_work work = work_of(*rounds, (clf_array[ARRAYS]){0});
+        do_block_work(&work, s->expected[rounds->src], NULL, s->expected[rounds->dst]);
+    }
+}
+
+/* Each array is read in one round and written in another, and the scratch starts as zeros. */
+static const round_plan circle[MOST_ROUNDS] = {
+    {A, SCRATCH, CLF_SEEDED}, {SCRATCH, B, CLF_WRITE}, {B, A, CLF_SEEDED}};
+
+static void each_round_has_its_own_access_and_each_job_its_own_scratch(void **state) {
+    for (size_t variant = 0; variant < 4; variant++) {
+        scene s;
+        open_scene(&s, variant % 2);
+        clf_launch *launch = launch_rounds(&s, circle, true);
+        launch->fixed_steps = variant / 2 * 70;
+        for (int job = 0; job < 5; job++) {
+            clf_job_release(clf_submit(launch, NULL));
+            expect(&s, circle);
+        }
+        assert_array(&s, A);
+        assert_array(&s, B);
+        clf_launch_release(launch);
+        close_scene(&s);
+    }
+}
+
+static void scratch_stays_on_the_device_and_is_freed_as_the_job_ends(void **state) {
+    static const round_plan through[MOST_ROUNDS] = {{A, SCRATCH, CLF_WRITE},
+                                                    {SCRATCH, B, CLF_WRITE}};
+    scene s;
+    open_scene(&s, false);
+    clf_launch *launch = launch_rounds(&s, through, false);
+    launch->device = 0;
+    run_launch(s.fleet, launch, CLF_USAGE_TILES);
+    clf_job *job = clf_submit(launch, NULL);
+    assert_true(clf_job_wait(job, NULL));
+    assert_int_equal(clf_job_usage(job, 0, CLF_USAGE_BYTES_IN), sizeof s.expected[A]);
+    assert_int_equal(clf_job_usage(job, 0, CLF_USAGE_BYTES_OUT), sizeof s.expected[B]);
+    assert_int_equal(s.fleet->devices[0].pool.slab_count, 0);
+    clf_job_release(job);
+    expect(&s, through);
+    assert_array(&s, B);
+    clf_launch_release(launch);
+    close_scene(&s);
+}
+
+static void a_round_cannot_write_what_the_job_only_reads(void **state) {
+    scene s;
+    open_scene(&s, true);
+    clf_launch *launch = launch_rounds(&s, circle, false);
+    clf_job *job = clf_submit(launch, NULL);
+    clf_error *error = NULL;
+    assert_false(clf_job_wait(job, &error));
+    assert_error(&error, CLF_ERROR_ARGUMENT, "would write `dst`, which the job did not declare");
+    assert_array(&s, A);
+    clf_job_release(job);
+    clf_launch_release(launch);
+    close_scene(&s);
+}
+
+static void a_failure_in_any_round_marks_every_output_until_it_is_written(void **state) {
+    for (unsigned round = 1; round <= 3; round++) {
+        scene s;
+        open_scene(&s, true);
+        clf_launch *launch = launch_rounds(&s, circle, true);
+        launch->device = 0;
+        launch->fixed_steps = ELEMENTS;
+        char rule[64];
+        snprintf(rule, sizeof rule, "clEnqueueNDRangeKernel at=%u", round);
+        faults_set(rule);
+        clf_job *job = clf_submit(launch, NULL);
+        assert_false(clf_job_wait(job, NULL));
+        clf_job_release(job);
+        faults_set("");
+        assert_null(clf_array_read(s.arrays[A], NULL));
+        assert_null(clf_array_read(s.arrays[B], NULL));
+
+        /* B is still marked when the next job starts, which writes it and then reads it. */
+        memcpy(clf_array_write(s.arrays[A], NULL), s.expected[A], sizeof s.expected[A]);
+        run_launch(s.fleet, launch, CLF_USAGE_TILES);
+        expect(&s, circle);
+        assert_array(&s, A);
+        assert_array(&s, B);
+        clf_launch_release(launch);
+        close_scene(&s);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_round_has_its_own_access_and_each_job_its_own_scratch),
+        cmocka_unit_test(scratch_stays_on_the_device_and_is_freed_as_the_job_ends),
+        cmocka_unit_test(a_round_cannot_write_what_the_job_only_reads),
+        cmocka_unit_test(a_failure_in_any_round_marks_every_output_until_it_is_written),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
