@@ -32,7 +32,7 @@ static int ranks_with(const clf_mpi_hand *hands, int ranks, uint64_t card, bool 
     return count;
 }
 
-/* Those that fewest ranks see go first, before the ranks that see them have others. */
+/* The cards that fewest ranks see go first, before those ranks have been given others. */
 static bool next_card(const clf_mpi_hand *hands, int ranks, uint64_t *card) {
     int fewest = INT_MAX;
     for (const clf_mpi_hand *hand = hands; hand < hands + ranks; hand++) {

@@ -36,7 +36,8 @@ size_t clf_mpi_exchange_begin(clf_mpi_exchange *exchange, clf_joint *joint, MPI_
 /* Lets MPI make progress, and returns whether all has been sent and received. */
 bool clf_mpi_exchange_poll(clf_mpi_exchange *exchange);
 
-/* Waits for that. Returns false if a peer lacked its data, in which case some rank has an error. */
+/* Waits for every message. Returns false if a peer lacked its data, in which case some rank has an
+ * error. */
 bool clf_mpi_exchange_end(clf_mpi_exchange *exchange);
 
 #endif

@@ -56,7 +56,7 @@ static clf_mpi *open_part(MPI_Comm comm, chooser *choose, const void *how, const
         *part = (clf_mpi){.references = 1, .index = (unsigned)index, .fleet = fleet};
         split(part, comm, all);
         part->cuts = clf_mpi_allocate((size_t)part->ranks + 1, sizeof *part->cuts, error);
-        part->news = clf_mpi_allocate((size_t)part->ranks, sizeof *part->news, error);
+        part->reports = clf_mpi_allocate((size_t)part->ranks, sizeof *part->reports, error);
         if (clf_mpi_all_well(part->comm, error))
             clf_mpi_find_speeds(part, sharers, error);
         if (!clf_mpi_all_well(all, error)) {
@@ -136,8 +136,8 @@ bool clf_mpi_agree(clf_mpi *part, clf_error **error) {
     return clf_mpi_given(part, "part", error) && clf_mpi_all_well(part->comm, error);
 }
 
-void clf_mpi_gather(clf_mpi *part, clf_mpi_news own) {
-    MPI_Allgather(&own, sizeof own, MPI_BYTE, part->news, sizeof own, MPI_BYTE, part->comm);
+void clf_mpi_gather(clf_mpi *part, clf_mpi_report own) {
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, part->reports, sizeof own, MPI_BYTE, part->comm);
 }
 
 void clf_mpi_release(clf_mpi *part) {
@@ -146,7 +146,7 @@ void clf_mpi_release(clf_mpi *part) {
     clf_fleet_release(part->fleet);
     MPI_Comm_free(&part->comm);
     MPI_Comm_free(&part->callers);
-    free(part->news);
+    free(part->reports);
     free(part->cuts);
     free(part);
 }

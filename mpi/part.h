@@ -9,23 +9,24 @@ typedef union {
     clf_interval held;
     size_t grain;
     struct {
-        uint64_t devices; /* A mark of what they are. */
+        uint64_t devices; /* A hash of the rank's devices. */
         double speed;
     };
-} clf_mpi_news;
+} clf_mpi_report;
 
 struct clf_mpi {
     unsigned references;
-    MPI_Comm callers, comm; /* The second is the layer's own, and its errors end the job. */
+    /* `callers` is given to the caller. `comm` is the layer's own, and its errors end the job. */
+    MPI_Comm callers, comm;
     int rank, ranks;
     unsigned index;
     clf_fleet *fleet;
-    double *cuts;       /* The part of the whole that comes before each rank, and then 1. */
-    clf_mpi_news *news; /* Each rank's, from the last clf_mpi_gather. */
+    double *cuts;            /* The part of the whole that comes before each rank, and then 1. */
+    clf_mpi_report *reports; /* Each rank's, from the last clf_mpi_gather. */
 };
 
 /* Collective. It needs no memory, so it can't fail. */
-void clf_mpi_gather(clf_mpi *part, clf_mpi_news own);
+void clf_mpi_gather(clf_mpi *part, clf_mpi_report own);
 
 /* Collective. Sets the cuts from the ranks' devices. This rank's card serves `sharers` ranks. */
 bool clf_mpi_find_speeds(clf_mpi *part, int sharers, clf_error **error);

@@ -34,23 +34,23 @@ static clf_interval steps_of(const planner *p, int rank) {
 
 /* Ranks differ in the work-groups that their devices take, so this is a multiple of every grain. */
 static size_t common_grain(const planner *p) {
-    clf_mpi_gather(p->part, (clf_mpi_news){.grain = clf_joint_grain(p->joint)});
-    size_t grain = p->part->news[0].grain;
+    clf_mpi_gather(p->part, (clf_mpi_report){.grain = clf_joint_grain(p->joint)});
+    size_t grain = p->part->reports[0].grain;
     for (int rank = 1; rank < p->part->ranks; rank++)
-        for (size_t last = grain; grain < p->steps && grain % p->part->news[rank].grain;)
+        for (size_t last = grain; grain < p->steps && grain % p->part->reports[rank].grain;)
             grain += last;
     return grain < p->steps ? grain : p->steps;
 }
 
-/* Leaves in the news what each rank holds of the array. Returns its size. */
+/* Leaves in the reports what each rank holds of the array. Returns its size. */
 static size_t gather_holdings(const planner *p, unsigned array, clf_error **error) {
     size_t bytes, next = 0;
-    clf_mpi_news own;
+    clf_mpi_report own;
     clf_joint_array(p->joint, array, &bytes, &own.held);
     clf_mpi_gather(p->part, own);
     bool in_order = true;
     for (int rank = 0; rank < p->part->ranks; rank++) {
-        clf_interval *held = &p->part->news[rank].held;
+        clf_interval *held = &p->part->reports[rank].held;
         in_order &= !held->count || held->first == next;
         held->first = next;
         next += held->count;
@@ -81,7 +81,7 @@ static void cut_steps(const planner *p, bool has_lead, unsigned lead, clf_error 
     size_t bytes = has_lead ? gather_holdings(p, lead, error) : 0;
     for (int rank = 1; rank < p->part->ranks; rank++) {
         long double before =
-            bytes ? (long double)p->part->news[rank].held.first / bytes : p->part->cuts[rank];
+            bytes ? (long double)p->part->reports[rank].held.first / bytes : p->part->cuts[rank];
         p->cuts[rank] = clf_mpi_cut(before, p->steps, p->grain);
     }
     p->cuts[p->part->ranks] = p->steps;
@@ -108,8 +108,8 @@ static void add_moves(const planner *p, clf_mpi_exchange *exchange, unsigned arr
          holder++) {
         mover m = {exchange, {array, works ? holder : worker, .sends = works == writes}, error};
         if (holder != worker)
-            clf_joint_visit(p->joint, array, writes, steps_of(p, worker), part->news[holder].held,
-                            add_move, &m, error);
+            clf_joint_visit(p->joint, array, writes, steps_of(p, worker),
+                            part->reports[holder].held, add_move, &m, error);
     }
 }
 

@@ -7,10 +7,11 @@
 
 typedef struct {
     clf_interval steps;  /* Its share, which follows the rows that it holds. */
-    clf_interval middle; /* The steps of that which read only those rows. */
+    clf_interval middle; /* The steps of the share that read only those rows. */
     bool wraps; /* The share reads the far edge too, and such a job leaves a GPU's slabs unused. */
     clf_mpi_exchange before; /* What steps read of the rows that other ranks hold. */
-    clf_mpi_exchange after;  /* What they write of them, as when a work-group spans two shares. */
+    /* What steps write of such rows, as when a work-group spans two shares. */
+    clf_mpi_exchange after;
 } clf_mpi_route;
 
 /* Collective. `route` starts as zeros, and is to be cleared even on failure. `joint` may be NULL if

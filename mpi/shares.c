@@ -18,14 +18,14 @@ bool clf_mpi_speed(clf_mpi *part, double speed, clf_error **error) {
                      speed);
     if (!clf_mpi_all_well(part->comm, error))
         return false;
-    clf_mpi_gather(part, (clf_mpi_news){.speed = speed});
+    clf_mpi_gather(part, (clf_mpi_report){.speed = speed});
     long double total = 0, before = 0;
     for (int rank = 0; rank < part->ranks; rank++)
-        total += part->news[rank].speed;
+        total += part->reports[rank].speed;
     if (!(total > 0))
         return clf_mpi_fail(error, CLF_ERROR_ARGUMENT, "every rank has a speed of 0");
     for (int rank = 0; rank < part->ranks; rank++) {
-        before += part->news[rank].speed;
+        before += part->reports[rank].speed;
         part->cuts[rank + 1] = (double)(before / total);
     }
     return true;
@@ -64,11 +64,11 @@ static double time_devices(clf_fleet *fleet, clf_error **error) {
 
 /* Ranks with like devices get their mean, since the noise of a timing would unbalance them. */
 bool clf_mpi_find_speeds(clf_mpi *part, int sharers, clf_error **error) {
-    clf_mpi_news own = {.devices = mark_of_devices(part->fleet)};
+    clf_mpi_report own = {.devices = mark_of_devices(part->fleet)};
     clf_mpi_gather(part, own);
     int alike = 0;
     for (int rank = 0; rank < part->ranks; rank++)
-        alike += part->news[rank].devices == own.devices;
+        alike += part->reports[rank].devices == own.devices;
     if (alike == part->ranks)
         return clf_mpi_speed(part, 1.0 / sharers, error);
     own.speed = time_devices(part->fleet, error);
@@ -77,7 +77,7 @@ bool clf_mpi_find_speeds(clf_mpi *part, int sharers, clf_error **error) {
     clf_mpi_gather(part, own);
     double total = 0;
     for (int rank = 0; rank < part->ranks; rank++)
-        total += part->news[rank].devices == own.devices ? part->news[rank].speed : 0;
+        total += part->reports[rank].devices == own.devices ? part->reports[rank].speed : 0;
     return clf_mpi_speed(part, total / alike / sharers, error);
 }
 

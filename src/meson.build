@@ -113,7 +113,7 @@ sources = files(
   'source/prune.c',
   'source/rewrite.c',
   'source/stores.c',
-  'source/survey.c',
+  'source/scan.c',
   'source/tokens.c',
 )
 

@@ -26,10 +26,10 @@ static guint32 small_sample(const guchar *samples, size_t index, unsigned bits) 
         return value;
     }
     size_t end = (index + 1) * bits;
-    guint64 window = 0;
+    guint64 held = 0;
     for (size_t byte = index * bits / 8; byte * 8 < end; byte++)
-        window = window << 8 | samples[byte];
-    return (guint32)(window >> (-end % 8)) & ((1U << bits) - 1);
+        held = held << 8 | samples[byte];
+    return (guint32)(held >> (-end % 8)) & ((1U << bits) - 1);
 }
 
 static void unpack_palette(const tiff_page *page, const guchar *samples, size_t count,

@@ -52,12 +52,12 @@ static char *factor_text(const image_reader *file, bool is_transposed) {
 static bool find_sizes(product_shape *shape, const matmul_request *request, const image_reader *a,
                        const image_reader *b, GError **error) {
     /* A file's vector is a column. */
-    bool turns_a = a->layout.is_vector || request->transposes_a;
-    bool turns_b = !b->layout.is_vector && request->transposes_b;
-    shape->m = turns_a ? a->layout.width : a->layout.height;
-    shape->k = turns_a ? a->layout.height : a->layout.width;
-    shape->n = turns_b ? b->layout.height : b->layout.width;
-    size_t rows = turns_b ? b->layout.width : b->layout.height;
+    bool is_transposed_a = a->layout.is_vector || request->transposes_a;
+    bool is_transposed_b = !b->layout.is_vector && request->transposes_b;
+    shape->m = is_transposed_a ? a->layout.width : a->layout.height;
+    shape->k = is_transposed_a ? a->layout.height : a->layout.width;
+    shape->n = is_transposed_b ? b->layout.height : b->layout.width;
+    size_t rows = is_transposed_b ? b->layout.width : b->layout.height;
     g_autofree char *first = factor_text(a, request->transposes_a);
     g_autofree char *second = factor_text(b, request->transposes_b);
     if (rows != shape->k)

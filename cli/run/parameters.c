@@ -12,14 +12,14 @@ static clf_parameter_kind kind_needed(given_kind kind) {
 static bool ask_for(const run_parameter *parameter, const char *fault, GError **error) {
     static const struct {
         const char *before, *after, *options, *value;
-    } forms[] = {[CLF_PARAMETER_ARRAY] = {"", " *", "--in, --out or --inout", "FILE"},
-                 [CLF_PARAMETER_VALUE] = {"", "", "--arg", "VALUE"},
-                 [CLF_PARAMETER_LOCAL] = {"__local ", " *", "--local-mem", "BYTES"}};
+    } spellings[] = {[CLF_PARAMETER_ARRAY] = {"", " *", "--in, --out or --inout", "FILE"},
+                     [CLF_PARAMETER_VALUE] = {"", "", "--arg", "VALUE"},
+                     [CLF_PARAMETER_LOCAL] = {"__local ", " *", "--local-mem", "BYTES"}};
     return FAIL_USAGE(error, "the parameter `%s` (%s%s%s) %s: give it with %s %s=%s",
-                      parameter->name, forms[parameter->kind].before, parameter->type_name,
-                      forms[parameter->kind].after, fault, forms[parameter->kind].options,
+                      parameter->name, spellings[parameter->kind].before, parameter->type_name,
+                      spellings[parameter->kind].after, fault, spellings[parameter->kind].options,
                       *parameter->name ? parameter->name : parameter->position,
-                      forms[parameter->kind].value);
+                      spellings[parameter->kind].value);
 }
 
 bool find_parameter(const clf_kernel *kernel, const char *given, unsigned *index, GError **error) {

@@ -21,7 +21,7 @@ def memory_order(array: Host) -> list[int]:
 
 
 def _loops(dst: Host, src: Host) -> list[int]:
-    """The axes in the order for turn_copy, or none if NumPy is as quick."""
+    """The axes in the order for transpose_copy, or none if NumPy is as quick."""
     if src.nbytes <= _CACHED_BYTES or src.dtype.kind not in "biufc" or src.itemsize > 8:
         return []
     axes = [axis for axis in memory_order(dst) if dst.shape[axis] > 1]
@@ -46,7 +46,7 @@ def copy_into(dst: Host, src: Host) -> None:
         dst, src = np.flip(dst, tuple(back)), np.flip(src, tuple(back))
         axes = [(dst.shape[axis], dst.strides[axis], src.strides[axis]) for axis in loops]
         data = ffi.cast("char *", dst.ctypes.data), ffi.cast("char *", src.ctypes.data)
-        lib.turn_copy(*data, src.itemsize, axes, len(axes))
+        lib.transpose_copy(*data, src.itemsize, axes, len(axes))
     elif src.nbytes > _BUFFER_BYTES:
         longest = src.shape.index(max(src.shape))
         for parts in zip(*(np.array_split(each, 2, longest) for each in (dst, src)), strict=True):

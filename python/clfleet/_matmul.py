@@ -45,10 +45,10 @@ def _describe(
 def _multiply(fleet: Fleet, sizes: tuple[int, int, int], *matrices: Host | Resident) -> None:
     (_, n, k), (a, b, c) = sizes, matrices
     with Call() as call:
-        turns_a, *left = _describe(call, fleet, a, k)
-        turns_b, *right = _describe(call, fleet, b, n)
+        transposes_a, *left = _describe(call, fleet, a, k)
+        transposes_b, *right = _describe(call, fleet, b, n)
         terms = 1, *left, *right, 0, wrap(call, fleet, c), n
-        layout = lib.CLF_ROW_MAJOR, turns_a, turns_b
+        layout = lib.CLF_ROW_MAJOR, transposes_a, transposes_b
         call.own("launch", lib.clf_gemm, *layout, *sizes, *terms)
         call.run()
 

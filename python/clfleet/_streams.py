@@ -35,7 +35,7 @@ def _blocks(array: Host, first: int, end: int) -> Iterator[Host]:
 
 def _band_for(array: Host) -> Host | None:
     """In Fortran order, a run of memory has one element of each of many planes. If a tile would
-    take only a few of those, this is room to turn more at once."""
+    take only a few of those, this is room to transpose more at once."""
     plane = array.nbytes // len(array)
     sharing = _RUN_BYTES // (abs(array.strides[0]) or _RUN_BYTES)
     planes = min(len(array), sharing, _MOST_BAND_BYTES // plane)

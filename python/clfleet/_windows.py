@@ -165,15 +165,15 @@ def window(along: _Axes, kind: str, size: Any, footprint: Any, origin: Any) -> l
     return [Step(getattr(lib, f"clf_chain_{kind}"), (sizes,), sizes, before)]
 
 
-def weighing(along: _Axes, weights: ArrayLike, origin: Any, turns: bool) -> list[Step]:
+def weighing(along: _Axes, weights: ArrayLike, origin: Any, flips: bool) -> list[Step]:
     values = as_host(weights)
     if values.dtype.kind == "c":
         raise UnsupportedError("`weights` must be real")
     values = values.reshape(along.shape_of("weights", values))
     origins = along.spread("origin", origin, 0)
-    before = [_anchor(n, each, turns) for n, each in zip(values.shape, origins, strict=True)]
+    before = [_anchor(n, each, flips) for n, each in zip(values.shape, origins, strict=True)]
     # This checks the window's size, which comes before any copy of the weights.
-    step = _convolution(values if turns else np.flip(values), before, 0)
+    step = _convolution(values if flips else np.flip(values), before, 0)
     return [step._replace(order=int(_is_derivative(values)))]
 
 

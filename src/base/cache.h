@@ -34,11 +34,11 @@ void clf_cache_store(clf_key key, const void *data, size_t size);
 void *clf_cache_load_file(const char *name, size_t *size);
 void clf_cache_store_file(const char *name, const void *data, size_t size);
 
-/* Sets the path of such a file, for one who keeps it in another form. Returns false if there is no
- * folder for caches. */
+/* Sets the path of such a file, for a caller that reads and writes it itself. Returns false if
+ * there is no folder for caches. */
 bool clf_cache_path(const char *name, char path[PATH_MAX]);
 
-/* Makes those that lead to a file, as far as it can. */
+/* Makes the folders that lead to a file, as far as it can. */
 void clf_cache_make_folders(char *path);
 
 #endif

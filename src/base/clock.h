@@ -22,7 +22,7 @@ static inline void clf_sleep(double seconds) {
     nanosleep(&span, NULL);
 }
 
-/* A turn of a loop that spins. It gives way to the core's other hardware thread, and to any thread
+/* One iteration of a spin-wait. It gives way to the core's other hardware thread, and to any thread
  * that is waiting for a core. */
 static inline void clf_relax(void) {
 #ifdef __SSE2__

@@ -9,33 +9,34 @@
 /* A mutex that spins briefly before it sleeps. Waking a thread takes longer than a small job. */
 #define CLF_BRIEF_LOCK ((pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP)
 
-/* A lock that is given in the order of asking, and whose holder can see that others want it. */
+/* A lock that is given in the order of asking (a ticket lock), and whose holder can see that others
+ * want it. */
 typedef struct {
     pthread_mutex_t lock; /* Guards `serving`. */
     pthread_cond_t passed;
     atomic_uint asked;
     unsigned serving;
-} clf_turns;
+} clf_fair_lock;
 
-#define CLF_TURNS ((clf_turns){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0})
+#define CLF_FAIR_LOCK ((clf_fair_lock){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0})
 
-static inline void clf_turn_take(clf_turns *turns) {
-    pthread_mutex_lock(&turns->lock);
-    for (unsigned own = turns->asked++; turns->serving != own;)
-        pthread_cond_wait(&turns->passed, &turns->lock);
-    pthread_mutex_unlock(&turns->lock);
+static inline void clf_fair_lock_take(clf_fair_lock *fair) {
+    pthread_mutex_lock(&fair->lock);
+    for (unsigned own = fair->asked++; fair->serving != own;)
+        pthread_cond_wait(&fair->passed, &fair->lock);
+    pthread_mutex_unlock(&fair->lock);
 }
 
-static inline void clf_turn_pass(clf_turns *turns) {
-    pthread_mutex_lock(&turns->lock);
-    turns->serving++;
-    pthread_cond_broadcast(&turns->passed);
-    pthread_mutex_unlock(&turns->lock);
+static inline void clf_fair_lock_release(clf_fair_lock *fair) {
+    pthread_mutex_lock(&fair->lock);
+    fair->serving++;
+    pthread_cond_broadcast(&fair->passed);
+    pthread_mutex_unlock(&fair->lock);
 }
 
 /* Only the holder may ask. */
-static inline bool clf_turn_is_wanted(const clf_turns *turns) {
-    return turns->asked - turns->serving > 1;
+static inline bool clf_fair_lock_is_wanted(const clf_fair_lock *fair) {
+    return fair->asked - fair->serving > 1;
 }
 
 #endif

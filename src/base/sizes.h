@@ -7,7 +7,7 @@
 #define CLF_MIB ((size_t)1 << 20)
 #define CLF_GIB ((size_t)1 << 30)
 
-/* That of OpenCL's widest type, long16. Every driver aligns its buffers to it. */
+/* The alignment of OpenCL's widest type, long16. Every driver aligns its buffers to it. */
 #define CLF_MAX_ALIGNMENT 128
 
 #define CLF_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -13,13 +13,13 @@ void clf_device_init(clf_device *device, unsigned index) {
     pthread_rwlock_init(&device->filling, NULL);
     clf_pool_init(&device->pool, device);
     clf_staging_pool_init(&device->staging_pool, device);
-    device->turns = CLF_TURNS;
+    device->express_lock = CLF_FAIR_LOCK;
     device->slab_lane = (clf_lane){.device = device, .role = CLF_ROLE_SLABS};
 }
 
 void clf_device_claim(clf_device *device, bool alone) {
     if (alone || !device->traits.shares_buffers)
-        clf_turn_take(&device->turns);
+        clf_fair_lock_take(&device->express_lock);
     pthread_mutex_lock(&device->exclusive);
 }
 
@@ -27,7 +27,7 @@ void clf_device_yield(clf_device *device, bool alone) {
     CLF_ASSERT_HELD(&device->exclusive);
     pthread_mutex_unlock(&device->exclusive);
     if (alone || !device->traits.shares_buffers)
-        clf_turn_pass(&device->turns);
+        clf_fair_lock_release(&device->express_lock);
 }
 
 void clf_device_destroy(clf_device *device) {

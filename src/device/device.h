@@ -29,7 +29,7 @@ struct clf_device {
     pthread_mutex_t context_lock; /* Guards the making of `context`, which then never changes. */
     _Atomic cl_context context;
 
-    pthread_mutex_t pinning_lock;   /* Guards the next, and its use. */
+    pthread_mutex_t pinning_lock;   /* Guards `pinning_queue`, and its use. */
     cl_command_queue pinning_queue; /* Maps and unmaps all pinned memory. */
 
     pthread_mutex_t program_lock; /* Held to build a program and add it. Looking needs no lock. */
@@ -39,13 +39,14 @@ struct clf_device {
     clf_staging_pool staging_pool;
     clf_timeline *timeline; /* The fleet's. */
 
-    /* The express lanes hold this while they have commands running. It is taken before the next. */
-    clf_turns turns;
+    /* The feeder holds this while its lanes have commands running. It is taken before
+     * `exclusive`. */
+    clf_fair_lock express_lock;
 
-    /* Guards `slab_lane`, every slab on the device, and buffers that wrap host memory: OpenCL
+    /* Guards `slab_lane`, every slab on the device, and buffers that wrap host memory. OpenCL
      * leaves it undefined for two queues to use one buffer if either writes, and tiles whose halos
-     * overlap can each be wrapped only in turn. Commands on them end before it is released. It also
-     * gives a CPU one kernel at a time. */
+     * overlap can't be wrapped at once. Commands on those buffers end before it is released. It
+     * also gives a CPU one kernel at a time. */
     pthread_mutex_t exclusive;
     clf_lane slab_lane;
 

@@ -21,10 +21,10 @@ typedef struct {
     cl_platform_id platform_id;
     cl_device_id id;
     unsigned driver, ordinal;
-} sighting;
+} listed_device;
 
 /* Two .icd files may name one driver. */
-static bool is_among(cl_device_id id, const sighting *seen, unsigned count) {
+static bool is_among(cl_device_id id, const listed_device *seen, unsigned count) {
     for (unsigned i = 0; i < count; i++)
         if (seen[i].id == id)
             return true;
@@ -32,7 +32,7 @@ static bool is_among(cl_device_id id, const sighting *seen, unsigned count) {
 }
 
 /* Returns more than CLF_MAX_DEVICES if there are too many of them, or of platforms. */
-static unsigned list_devices(sighting seen[CLF_MAX_DEVICES], cl_uint *platform_count) {
+static unsigned list_devices(listed_device seen[CLF_MAX_DEVICES], cl_uint *platform_count) {
     cl_platform_id platforms[CLF_MAX_DEVICES];
     if (clGetPlatformIDs(CLF_MAX_DEVICES, platforms, platform_count) != CL_SUCCESS)
         *platform_count = 0;
@@ -49,7 +49,7 @@ static unsigned list_devices(sighting seen[CLF_MAX_DEVICES], cl_uint *platform_c
         if (count + found > CLF_MAX_DEVICES)
             return count + found;
         for (unsigned d = 0; d < found; d++)
-            seen[count++] = (sighting){platforms[p], ids[d], p, d};
+            seen[count++] = (listed_device){platforms[p], ids[d], p, d};
     }
     return count;
 }
@@ -153,7 +153,7 @@ static void report_none(bool has_driver, clf_error **error) {
 clf_device *clf_discover(unsigned *count, clf_error **error) {
     if (!can_start_drivers(error))
         return NULL;
-    sighting seen[CLF_MAX_DEVICES];
+    listed_device seen[CLF_MAX_DEVICES];
     cl_uint platform_count = 0;
     pthread_mutex_lock(&driver_start_lock);
     unsigned found = list_devices(seen, &platform_count), usable = 0;

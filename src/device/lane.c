@@ -115,31 +115,31 @@ bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const
     if (status == CL_SUCCESS)
         status = clEnqueueNDRangeKernel(
             lane->queue, kernel, grid->dimensions, grid->offset, grid->global, grid->local, 0, NULL,
-            clf_lane_expect(lane, (clf_deed){CLF_ACT_KERNEL, .kernel = found->name}));
+            clf_lane_expect(lane, (clf_command_info){CLF_COMMAND_KERNEL, .kernel = found->name}));
     lane->launches += status == CL_SUCCESS;
     return clf_lane_track(lane, status, "launch a kernel", error);
 }
 
 bool clf_lane_mark(clf_lane *lane, clf_error **error) {
     clf_command *marker = &lane->pending.list[lane->pending.count];
-    cl_int status = clEnqueueMarkerWithWaitList(lane->queue, 0, NULL,
-                                                clf_lane_describe(lane, marker, (clf_deed){0}));
+    cl_int status = clEnqueueMarkerWithWaitList(
+        lane->queue, 0, NULL, clf_lane_describe(lane, marker, (clf_command_info){0}));
     lane->pending.count += status == CL_SUCCESS;
     if (status != CL_SUCCESS && clFinish(lane->queue) != CL_SUCCESS)
         clFinish(lane->queue);
     return clf_cl_ok(lane->device, status, "finish a tile", error);
 }
 
-cl_event *clf_lane_describe(const clf_lane *lane, clf_command *command, clf_deed deed) {
-    deed.job = lane->job;
-    *command = (clf_command){NULL, deed, lane->is_timed ? clf_now() : 0};
+cl_event *clf_lane_describe(const clf_lane *lane, clf_command *command, clf_command_info info) {
+    info.job = lane->job;
+    *command = (clf_command){NULL, info, lane->is_timed ? clf_now() : 0};
     return &command->event;
 }
 
-cl_event *clf_lane_expect(clf_lane *lane, clf_deed deed) {
+cl_event *clf_lane_expect(clf_lane *lane, clf_command_info info) {
     return lane->skips_events
                ? NULL
-               : clf_lane_describe(lane, &lane->pending.list[lane->pending.count], deed);
+               : clf_lane_describe(lane, &lane->pending.list[lane->pending.count], info);
 }
 
 bool clf_lane_track(clf_lane *lane, cl_int status, const char *action, clf_error **error) {
@@ -187,9 +187,9 @@ bool clf_lane_settle(clf_lane *lane, clf_command *command, clf_error **error) {
     if (status != CL_SUCCESS && clFinish(lane->queue) != CL_SUCCESS)
         while (is_running(event))
             clf_sleep(LONGEST_NAP);
-    if (lane->is_timed && command->deed.act)
+    if (lane->is_timed && command->info.kind)
         clf_timeline_add(lane->device->timeline,
-                         (clf_span){command->deed, lane->device->index, lane->role, lane->ordinal,
+                         (clf_span){command->info, lane->device->index, lane->role, lane->ordinal,
                                     command->enqueued_at, clf_now()},
                          event);
     clReleaseEvent(event);

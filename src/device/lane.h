@@ -12,7 +12,7 @@
 
 typedef struct {
     cl_event event; /* Or NULL, if there is no command here. */
-    clf_deed deed;
+    clf_command_info info;
     double enqueued_at;
 } clf_command;
 
@@ -35,17 +35,18 @@ typedef struct {
     size_t launches;   /* Kernels that were enqueued, ever. */
 
     bool is_timed;
-    uint64_t job; /* The number of the one that it is working for, or 0. */
+    uint64_t job; /* The number of the job that it is working for, or 0. */
 
-    /* A wait spins no later than the first of these times. The second is when the work in hand
-     * began: a wait may end late by a small part of the time since then. Both may be 0. */
+    /* A wait spins only until `spin_until`, and then sleeps between polls. It may end late by a
+     * small part of the time since `working_since`. Both may be 0. */
     double spin_until, working_since;
 
     clf_pinned staging;                   /* An express lane has none: its tiles bring their own. */
     clf_command slots[CLF_STAGING_SLOTS]; /* The copy that each is in use for. */
     unsigned next_slot;
     const char
-        *zeros; /* If not NULL, CLF_MAX_STAGING_BYTES of them, to clear buffers by copying. */
+        /* CLF_MAX_STAGING_BYTES of zeros, if buffers are to be cleared by copying. Or NULL. */
+        *zeros;
 } clf_lane;
 
 typedef struct {
@@ -72,10 +73,10 @@ bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const
 bool clf_lane_mark(clf_lane *lane, clf_error **error);
 
 /* Describes a command that is about to be enqueued, and returns the place for its event. */
-cl_event *clf_lane_describe(const clf_lane *lane, clf_command *command, clf_deed deed);
+cl_event *clf_lane_describe(const clf_lane *lane, clf_command *command, clf_command_info info);
 
 /* These go before and after the enqueueing of a command that is to be pending. */
-cl_event *clf_lane_expect(clf_lane *lane, clf_deed deed);
+cl_event *clf_lane_expect(clf_lane *lane, clf_command_info info);
 bool clf_lane_track(clf_lane *lane, cl_int status, const char *action, clf_error **error);
 
 /* A driver may hold commands back until this. */

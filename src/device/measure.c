@@ -114,7 +114,8 @@ static double seconds_for(bench *b, trial *run, size_t size, unsigned samples) {
     return least;
 }
 
-/* A simulator would take hours over what a GPU needs in order to reach its speed. */
+/* Starts small and grows, since a simulator would take hours over a size that shows a GPU's
+ * speed. */
 static size_t grow(bench *b, trial *run, size_t size, size_t most) {
     while (!b->error && size <= most / 2 && seconds_for(b, run, size, 2) < ENOUGH_SECONDS)
         size *= 2;

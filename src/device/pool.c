@@ -39,7 +39,7 @@ static void trim(clf_pool *pool, size_t bytes) {
     }
 }
 
-/* Drops the idle shared buffers that don't fit `bytes`, and returns what the others leave of it. */
+/* Drops idle shared buffers until they fit in `bytes`, and returns what is left of that. */
 static size_t trim_shared(clf_pool *pool, size_t bytes) {
     for (clf_buffer **link = &pool->shared; *link;) {
         clf_buffer *buffer = *link;
@@ -308,7 +308,7 @@ bool clf_pool_new_slab(clf_pool *pool, size_t bytes, void *owner, clf_buffer **s
     return !fits || buffer;
 }
 
-/* A large one goes back to the driver, for the sake of other programs. */
+/* A large slab goes back to the driver, for the sake of other programs. */
 void clf_pool_free_slab(clf_pool *pool, clf_buffer *slab) {
     if (!slab)
         return;
@@ -324,7 +324,8 @@ void clf_pool_free_slab(clf_pool *pool, clf_buffer *slab) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-/* It goes round at most twice: a slab that was used is passed over the first time. */
+/* This is the clock algorithm: a slab that was used is passed over once, so the ring is walked at
+ * most twice. */
 void *clf_pool_claim_idle(clf_pool *pool, clf_owner_test *claim) {
     void *owner = NULL;
     pthread_mutex_lock(&pool->lock);

@@ -30,7 +30,7 @@ typedef struct clf_buffer {
  * or until its memory is needed. So jobs that share buffers can never wait on each other's. */
 typedef struct {
     size_t bytes;
-    bool is_exact;   /* The buffer is no larger, as one that is bound as __constant must not be. */
+    bool is_exact;   /* The buffer must be no larger, as when it is bound as __constant. */
     const void *key; /* Or NULL. */
 } clf_loan;
 
@@ -75,8 +75,8 @@ void clf_pool_trim(clf_pool *pool);
 /* Makes the buffer with that key, which nobody has on loan, an ordinary spare. */
 void clf_pool_forget(clf_pool *pool, const void *key);
 
-/* Keeps `bytes` from slabs that are made from now on, or gives them back. The first returns false,
- * and does nothing, if slabs already leave less. */
+/* These set `bytes` aside, so that new slabs can't take them, and give them back. The first returns
+ * false, and does nothing, if slabs already leave less. */
 bool clf_pool_demand(clf_pool *pool, size_t bytes);
 void clf_pool_waive(clf_pool *pool, size_t bytes);
 
@@ -84,7 +84,7 @@ void clf_pool_waive(clf_pool *pool, size_t bytes);
 size_t clf_pool_total(clf_pool *pool);
 size_t clf_pool_slab_room(clf_pool *pool);
 
-/* Whether slabs take more than `bytes`, and would not without those whose owners are idle. */
+/* Whether slabs take more than `bytes`, and evicting those of idle owners would mend that. */
 typedef bool clf_owner_test(void *owner, const clf_device *device);
 bool clf_pool_can_shed(clf_pool *pool, size_t bytes, clf_owner_test *is_idle);
 

@@ -11,13 +11,13 @@
 #define CLF_MAX_SPANS 1000000
 
 typedef enum {
-    CLF_ACT_NONE, /* It is left out of a timeline. */
-    CLF_ACT_UPLOAD,
-    CLF_ACT_KERNEL,
-    CLF_ACT_DOWNLOAD,
-    CLF_ACT_CLEAR,
-    CLF_ACT_COPY,
-} clf_act;
+    CLF_COMMAND_NONE, /* It is left out of a timeline. */
+    CLF_COMMAND_UPLOAD,
+    CLF_COMMAND_KERNEL,
+    CLF_COMMAND_DOWNLOAD,
+    CLF_COMMAND_CLEAR,
+    CLF_COMMAND_COPY,
+} clf_command_kind;
 
 /* What a lane is for. */
 typedef enum {
@@ -28,14 +28,14 @@ typedef enum {
 } clf_role;
 
 typedef struct {
-    clf_act act;
+    clf_command_kind kind;
     size_t bytes;
     const char *kernel; /* It lives as long as the lane. */
     uint64_t job;       /* Its number, or 0. */
-} clf_deed;
+} clf_command_info;
 
 typedef struct {
-    clf_deed deed;
+    clf_command_info info;
     unsigned device;
     clf_role role;
     unsigned lane;

@@ -42,12 +42,12 @@ static clf_byte_box next_chunk(const clf_byte_box *box, size_t done) {
 }
 
 /* Starts a copy between a slot, where the chunk is packed, and a buffer. */
-static bool copy_chunk(clf_lane *lane, clf_act act, size_t slot, cl_mem buffer,
+static bool copy_chunk(clf_lane *lane, clf_command_kind kind, size_t slot, cl_mem buffer,
                        const clf_byte_box *chunk, clf_error **error) {
-    bool downloads = act == CLF_ACT_DOWNLOAD;
+    bool downloads = kind == CLF_COMMAND_DOWNLOAD;
     char *data = slot_data(lane, slot);
-    cl_event *event =
-        clf_lane_describe(lane, &lane->slots[slot], (clf_deed){act, .bytes = clf_box_size(chunk)});
+    cl_event *event = clf_lane_describe(lane, &lane->slots[slot],
+                                        (clf_command_info){kind, .bytes = clf_box_size(chunk)});
     size_t at = chunk->offset, run = chunk->run, pitch = chunk->levels[0].pitch;
     cl_int status;
     if (!pitch) {
@@ -83,7 +83,8 @@ static bool upload_staged(clf_lane *lane, const clf_host_span *from, cl_mem to, 
             clf_pack(slot_data(lane, slot), from->base, &from->box, part);
         else
             memset(slot_data(lane, slot), 0, clf_range_size(part));
-        ok = copy_chunk(lane, from ? CLF_ACT_UPLOAD : CLF_ACT_CLEAR, slot, to, &chunk, error);
+        ok = copy_chunk(lane, from ? CLF_COMMAND_UPLOAD : CLF_COMMAND_CLEAR, slot, to, &chunk,
+                        error);
     }
     return ok;
 }
@@ -104,24 +105,25 @@ static bool download_staged(clf_lane *lane, cl_mem from, clf_byte_box place,
             continue;
         clf_byte_box chunk = next_chunk(&place, asked);
         parts[slot].end = asked += clf_box_size(&chunk);
-        ok = copy_chunk(lane, CLF_ACT_DOWNLOAD, slot, from, &chunk, error);
+        ok = copy_chunk(lane, CLF_COMMAND_DOWNLOAD, slot, from, &chunk, error);
     }
     return ok;
 }
 
-static bool write_buffer(clf_lane *lane, clf_act act, const char *from, size_t bytes, cl_mem to,
-                         size_t offset, clf_error **error) {
-    cl_int status = clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset, bytes, from, 0, NULL,
-                                         clf_lane_expect(lane, (clf_deed){act, .bytes = bytes}));
+static bool write_buffer(clf_lane *lane, clf_command_kind kind, const char *from, size_t bytes,
+                         cl_mem to, size_t offset, clf_error **error) {
+    cl_int status =
+        clEnqueueWriteBuffer(lane->queue, to, CL_FALSE, offset, bytes, from, 0, NULL,
+                             clf_lane_expect(lane, (clf_command_info){kind, .bytes = bytes}));
     return clf_lane_track(lane, status, "upload a tile", error);
 }
 
-static bool read_buffer(clf_lane *lane, clf_act act, cl_mem from, size_t offset, clf_host_span to,
-                        clf_error **error) {
+static bool read_buffer(clf_lane *lane, clf_command_kind kind, cl_mem from, size_t offset,
+                        clf_host_span to, clf_error **error) {
     size_t bytes = clf_box_size(&to.box);
     cl_int status =
         clEnqueueReadBuffer(lane->queue, from, CL_FALSE, offset, bytes, clf_span_data(&to), 0, NULL,
-                            clf_lane_expect(lane, (clf_deed){act, .bytes = bytes}));
+                            clf_lane_expect(lane, (clf_command_info){kind, .bytes = bytes}));
     return clf_lane_track(lane, status, "download a tile", error);
 }
 
@@ -131,9 +133,9 @@ static bool is_mapped(const clf_lane *lane, clf_host_span span) {
 }
 
 /* The device's buffers are in host memory, so this copies once, as its driver would have. */
-static bool copy_mapped(clf_lane *lane, clf_act act, clf_host_span span, cl_mem buffer,
+static bool copy_mapped(clf_lane *lane, clf_command_kind kind, clf_host_span span, cl_mem buffer,
                         size_t offset, clf_error **error) {
-    bool uploads = act == CLF_ACT_UPLOAD;
+    bool uploads = kind == CLF_COMMAND_UPLOAD;
     const char *action = uploads ? "upload a tile" : "download a tile";
     /* A GPU's driver would spin while the map waited for earlier commands. */
     if (lane->device->traits.kind != CLF_DEVICE_CPU && !clf_lane_finish(lane, error))
@@ -149,26 +151,27 @@ static bool copy_mapped(clf_lane *lane, clf_act act, clf_host_span span, cl_mem 
         clf_pack(mapped, span.base, &span.box, (clf_range){0, bytes});
     else
         clf_unpack(span.base, &span.box, (clf_range){0, bytes}, mapped);
-    status = clEnqueueUnmapMemObject(lane->queue, buffer, mapped, 0, NULL,
-                                     clf_lane_expect(lane, (clf_deed){act, .bytes = bytes}));
+    status =
+        clEnqueueUnmapMemObject(lane->queue, buffer, mapped, 0, NULL,
+                                clf_lane_expect(lane, (clf_command_info){kind, .bytes = bytes}));
     return clf_lane_track(lane, status, action, error);
 }
 
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error) {
     if (is_mapped(lane, from))
-        return copy_mapped(lane, CLF_ACT_UPLOAD, from, to, offset, error);
+        return copy_mapped(lane, CLF_COMMAND_UPLOAD, from, to, offset, error);
     if (clf_box_has_gaps(&from.box) || is_staged(lane, from))
         return upload_staged(lane, &from, to, clf_box_pack(&from.box, offset), error);
-    return write_buffer(lane, CLF_ACT_UPLOAD, clf_span_data(&from), clf_box_size(&from.box), to,
+    return write_buffer(lane, CLF_COMMAND_UPLOAD, clf_span_data(&from), clf_box_size(&from.box), to,
                         offset, error);
 }
 
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error) {
     if (is_mapped(lane, to))
-        return copy_mapped(lane, CLF_ACT_DOWNLOAD, to, from, offset, error);
+        return copy_mapped(lane, CLF_COMMAND_DOWNLOAD, to, from, offset, error);
     if (clf_box_has_gaps(&to.box) || is_staged(lane, to))
         return download_staged(lane, from, clf_box_pack(&to.box, offset), &to, error);
-    return read_buffer(lane, CLF_ACT_DOWNLOAD, from, offset, to, error);
+    return read_buffer(lane, CLF_COMMAND_DOWNLOAD, from, offset, to, error);
 }
 
 bool clf_upload_box(clf_lane *lane, clf_host_span from, cl_mem to, const clf_byte_box *place,
@@ -185,9 +188,9 @@ bool clf_download_box(clf_lane *lane, cl_mem from, const clf_byte_box *place, cl
 
 bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
                         clf_error **error) {
-    cl_int status =
-        clEnqueueCopyBuffer(lane->queue, from, to, 0, offset, bytes, 0, NULL,
-                            clf_lane_expect(lane, (clf_deed){CLF_ACT_COPY, .bytes = bytes}));
+    cl_int status = clEnqueueCopyBuffer(
+        lane->queue, from, to, 0, offset, bytes, 0, NULL,
+        clf_lane_expect(lane, (clf_command_info){CLF_COMMAND_COPY, .bytes = bytes}));
     return clf_lane_track(lane, status, "copy a buffer", error);
 }
 
@@ -197,9 +200,9 @@ static bool fill(clf_lane *lane, cl_mem buffer, clf_range range, size_t pattern,
     size_t bytes = clf_range_size(range);
     if (!bytes)
         return true;
-    cl_int status =
-        clEnqueueFillBuffer(lane->queue, buffer, zeros, pattern, range.begin, bytes, 0, NULL,
-                            clf_lane_expect(lane, (clf_deed){CLF_ACT_CLEAR, .bytes = bytes}));
+    cl_int status = clEnqueueFillBuffer(
+        lane->queue, buffer, zeros, pattern, range.begin, bytes, 0, NULL,
+        clf_lane_expect(lane, (clf_command_info){CLF_COMMAND_CLEAR, .bytes = bytes}));
     return clf_lane_track(lane, status, "clear a buffer", error);
 }
 
@@ -209,7 +212,7 @@ bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, const clf_byte_box *box, 
     clf_range all = clf_box_hull(box);
     size_t bytes = clf_range_size(all);
     if (lane->zeros && bytes <= CLF_MAX_STAGING_BYTES)
-        return write_buffer(lane, CLF_ACT_CLEAR, lane->zeros, bytes, buffer, all.begin, error);
+        return write_buffer(lane, CLF_COMMAND_CLEAR, lane->zeros, bytes, buffer, all.begin, error);
     clf_range body = {clf_round_up(all.begin, FILL_BYTES), all.end - all.end % FILL_BYTES};
     if (lane->device->traits.kind == CLF_DEVICE_CPU || bytes < CLF_MIB)
         return fill(lane, buffer, all, 1, error);
@@ -219,5 +222,5 @@ bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, const clf_byte_box *box, 
 }
 
 bool clf_publish(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error) {
-    return read_buffer(lane, CLF_ACT_NONE, wrapped, 0, span, error);
+    return read_buffer(lane, CLF_COMMAND_NONE, wrapped, 0, span, error);
 }

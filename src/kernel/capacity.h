@@ -1,5 +1,5 @@
-/* What a launch needs and no device has. A device that lacks it just sits out, so this is only to
- * refuse with the numbers when all of them would. */
+/* Refusing a launch that no device has the capacity for, with the numbers. A device that lacks it
+ * while another has it just sits out. */
 #ifndef CLF_KERNEL_CAPACITY_H
 #define CLF_KERNEL_CAPACITY_H
 

@@ -44,7 +44,7 @@ static void choose_common_group(const clf_kernel *kernel, clf_space *space, bool
     const size_t *local = space->local;
     bool is_slow = local[0] * local[1] * local[2] < SLOW_GROUP &&
                    clf_space_steps(space) * clf_space_step_items(space) >= SLOW_ITEMS;
-    if (warns && (is_slow || kernel->survey.shares_local))
+    if (warns && (is_slow || kernel->scan.shares_local))
         clf_fleet_warn(kernel->fleet,
                        "the source of `%s` uses %s, and no local size was given, so it runs in "
                        "groups of %zu x %zu x %zu%s (--local, or clf_launch_local)",
@@ -115,7 +115,7 @@ static bool must_run_whole(const clf_kernel_launch *launch, const clf_declaratio
     const clf_kernel *kernel = launch->kernel;
     const char *outcome =
         launch->planes ? "runs each plane unsplit" : "runs unsplit, on one device";
-    bool whole = kernel->survey.raw_ids;
+    bool whole = kernel->scan.raw_ids;
     if (whole && warns)
         clf_fleet_warn(kernel->fleet,
                        "`%s` %s, since it reads its group from the hardware: use get_group_id",
@@ -170,7 +170,7 @@ bool clf_declare(clf_kernel_launch *launch, clf_declaration *declaration, clf_er
                          .axis = launch->axis,
                          .planes = launch->planes,
                          .max_group = kernel->signature->max_group,
-                         .asks_size = kernel->survey.asks_size,
+                         .asks_size = kernel->scan.asks_size,
                          .can_guard = kernel->moves};
     memcpy(space->global, launch->global, sizeof space->global);
     if (!choose_group(launch, space, error))
@@ -184,7 +184,7 @@ bool clf_declare(clf_kernel_launch *launch, clf_declaration *declaration, clf_er
             return false;
     }
     bool warns = !atomic_flag_test_and_set(&launch->warned);
-    if (!space->local[0] && kernel->survey.sees_groups)
+    if (!space->local[0] && kernel->scan.sees_groups)
         choose_common_group(kernel, space, warns);
     choose_grain(launch, declaration, warns);
     return true;

@@ -109,7 +109,7 @@ static bool prepare(clf_kernel *kernel, const clf_token *tokens, clf_error **err
     static const clf_insertions insertions = {"CLF_ALL_PARAMETERS ", "CLF_ALL_ARGUMENTS ",
                                               "CLF_ALL_MOVES "};
     const clf_signature *signature = kernel->signature;
-    kernel->survey = clf_survey_source(tokens, !kernel->program.incomplete);
+    kernel->scan = clf_scan_source(tokens, !kernel->program.incomplete);
     kernel->moves = signature->count && clf_can_rewrite(tokens, signature->name);
     for (unsigned i = 0; i < signature->count; i++) {
         const clf_parameter *parameter = &signature->parameters[i];
@@ -169,7 +169,7 @@ const char *clf_kernel_files(const char *source) {
     return strstr(source, "\n#line ");
 }
 
-/* They go after those of the -D options. */
+/* The new definitions go after those of the -D options. */
 static char *redefine(const char *source, const clf_defines *defines, clf_error **error) {
     const char *file = clf_kernel_files(source);
     clf_text text;

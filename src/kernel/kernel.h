@@ -5,14 +5,14 @@
 #include "device/signature.h"
 #include "runtime/fleet.h"
 #include "runtime/tuning/tuning_entry.h"
+#include "source/scan.h"
 #include "source/stores.h"
-#include "source/survey.h"
 
 struct clf_kernel {
     atomic_uint references;
     clf_fleet *fleet; /* Only the caller's handle holds a reference to it. */
     clf_signature *signature;
-    clf_source_survey survey;
+    clf_source_scan scan;
     clf_stores stores[CLF_MAX_PARAMETERS];
     bool relaxed; /* An option lets the compiler reorder arithmetic. */
     bool moves;   /* Its definition was found, so its pointers can be moved. */

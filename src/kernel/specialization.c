@@ -63,8 +63,8 @@ static const char *why_unfit(const clf_kernel_launch *launch, const clf_space *s
     const size_t *required = specialization->signature->required_group;
     if (!has_same_parameters(kernel, specialization))
         return "it changes the kernel's parameters";
-    if (specialization->survey.sees_groups > kernel->survey.sees_groups ||
-        specialization->survey.raw_ids > kernel->survey.raw_ids)
+    if (specialization->scan.sees_groups > kernel->scan.sees_groups ||
+        specialization->scan.raw_ids > kernel->scan.raw_ids)
         return "it makes the kernel depend on its work-groups";
     if (!required[0] || memcmp(required, space->local, sizeof space->local) == 0)
         return NULL;
@@ -86,7 +86,7 @@ static bool assign(clf_kernel_task *op, unsigned device, const clf_kernel *speci
     if (!clf_allocated(op->specializations, error))
         return false;
     op->specializations[device] = specialization;
-    op->alignment = clf_max(op->alignment, specialization->survey.alignment);
+    op->alignment = clf_max(op->alignment, specialization->scan.alignment);
     size_t side = clf_max(specialization->signature->required_group[op->declared.space.axis], 1);
     for (size_t grain = op->declared.grain; op->declared.grain % side;)
         op->declared.grain += grain;

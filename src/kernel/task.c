@@ -263,7 +263,7 @@ static clf_task *make(clf_kernel_launch *self, bool may_specialize, size_t *grai
     if (!clf_allocated(op, error))
         return NULL;
     op->kernel = self->kernel;
-    op->alignment = self->kernel->survey.alignment;
+    op->alignment = self->kernel->scan.alignment;
     op->local_bytes = clf_local_bytes(self);
     bool ok = clf_declare(self, &op->declared, error);
     *grain = op->declared.grain;

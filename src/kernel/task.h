@@ -6,7 +6,7 @@
 
 /* The operands for one array. */
 typedef struct {
-    unsigned tiled;  /* The one with the kernel's buffer. */
+    unsigned tiled;  /* The operand whose buffer the kernel gets. */
     unsigned source; /* The caller's input, or CLF_ZEROS. */
 } clf_array_operands;
 

@@ -10,7 +10,7 @@
 
 #define CLF_MAX_KNOBS 8
 #define CLF_MAX_KNOB_VALUES 16
-#define CLF_MAX_HUNCHES 8
+#define CLF_MAX_GUESSES 8
 
 typedef struct {
     const char *name; /* Stored files have it, so a knob with a new meaning needs a new name. */
@@ -34,8 +34,8 @@ typedef struct {
     clf_choice usual;             /* The default, whose values need not be listed. */
 
     /* Whole choices of listed values to try first, for knobs that only gain by turning together. */
-    unsigned hunch_count;
-    clf_choice hunches[CLF_MAX_HUNCHES];
+    unsigned guess_count;
+    clf_choice guesses[CLF_MAX_GUESSES];
     bool tries_all; /* Once no one knob gains, every choice of listed values is tried. */
 } clf_knobs;
 

@@ -56,8 +56,8 @@ bool clf_search_next(const clf_search *search, clf_choice *next) {
     const clf_knobs *knobs = search->knobs;
     if (search->count == CLF_MAX_CANDIDATES)
         return false;
-    for (unsigned i = 0; i <= knobs->hunch_count; i++) {
-        *next = i ? knobs->hunches[i - 1] : knobs->usual;
+    for (unsigned i = 0; i <= knobs->guess_count; i++) {
+        *next = i ? knobs->guesses[i - 1] : knobs->usual;
         if (!cost_of(search, next))
             return true;
     }

@@ -1,7 +1,7 @@
 /* Which choice of knobs to try next.
  *
  * Each candidate costs a build, so this is a coordinate descent. It tries the default and the
- * knobs' hunches, and then changes one knob of the best choice so far, to the nearest values first.
+ * knobs' guesses, and then changes one knob of the best choice so far, to the nearest values first.
  */
 #ifndef CLF_PLAN_SEARCH_H
 #define CLF_PLAN_SEARCH_H

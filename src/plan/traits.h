@@ -6,7 +6,7 @@
 
 #include <clfleet/device.h>
 
-/* The form of kernel that a device runs well. */
+/* The design of kernel that a device runs well. */
 typedef enum {
     CLF_SHAPE_CPU,   /* Few work-items, each with long loops over vectors. */
     CLF_SHAPE_GPU,   /* Many small work-items that share local memory. */

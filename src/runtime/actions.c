@@ -86,7 +86,7 @@ static void place(clf_job *job) {
 void clf_try_express(clf_job *job) {
     CLF_ASSERT(job->state == CLF_JOB_QUEUED);
     int leader = clf_queue_leader(job);
-    if (job->error || !job->express.is_allowed || job->fleet->sole ||
+    if (job->error || !job->express.is_allowed || job->fleet->exclusive_job ||
         (clf_queue_is_blocked(job) && leader == CLF_ANY_DEVICE)) {
         clf_queue_review(job);
         return;
@@ -167,7 +167,7 @@ static void write_next(clf_job *job) {
 
 static job_action *job_action_due(const clf_job *job) {
     if (job->state == CLF_JOB_QUEUED && clf_queue_is_blocked(job))
-        return job->fleet->sole ? NULL : clf_try_express;
+        return job->fleet->exclusive_job ? NULL : clf_try_express;
     if (job->state == CLF_JOB_QUEUED)
         return job->error ? end : clf_queue_may_place(job) ? place : NULL;
     if (job->state != CLF_JOB_RUNNING)
@@ -312,7 +312,8 @@ static void run_tile(clf_job *job, clf_lane *lane, clf_range steps, clf_tile *ti
         clf_job_count_commit(job, device, steps);
 }
 
-/* In a run of jobs on resident arrays, a device that is done with its share soon has the next. */
+/* If later jobs wait for this one on resident arrays, the worker stays awake, since its share of
+ * the next will come soon. */
 static void expect_more(const clf_job *job, clf_worker *worker) {
     bool has_more = job->schedule.division == CLF_ANCHORED &&
                     !clf_job_set_is_empty(&clf_queue_node(job)->later);

@@ -14,8 +14,8 @@ typedef struct {
     bool started;
     pthread_t thread;
     pthread_cond_t wake;
-    clf_callback *first, *last; /* Those that are due. */
-    unsigned count;             /* They, and one that is being made. */
+    clf_callback *first, *last; /* The callbacks that are due. */
+    unsigned count;             /* Those, and the callback that is running, if any. */
     bool closes_fleet; /* A callback released the last handle. Only the thread uses this. */
 } clf_callback_queue;
 

@@ -1,4 +1,5 @@
-/* clf_fleet_finish: the end of a fleet's work, with drivers that its jobs did not wait for. */
+/* clf_fleet_finish: waiting for a fleet's jobs, and for devices that are still starting although
+ * their jobs have ended. */
 #include "base/clock.h"
 #include "runtime/job.h"
 #include "runtime/queue.h"
@@ -6,10 +7,11 @@
 
 #include <math.h>
 
-/* What a start that is on time takes, at most, if it only loads a program. */
+/* The longest wait for a device that only has to load a program. */
 #define GRACE_SECONDS 0.05
 
-/* Compiling is worth waiting for, since it is done once. Any other start would be needed again. */
+/* Compiling is worth waiting for, since its result is cached. Any other start would be repeated by
+ * the next process anyway. */
 static bool await_start(clf_fleet *fleet, const clf_worker *worker, double began, double seconds) {
     while (worker->starting) {
         bool compiles = worker->starting->devices[worker->lane.device->index].compiled;
@@ -42,10 +44,11 @@ bool clf_fleet_finish(clf_fleet *fleet, double seconds) {
     pthread_mutex_lock(&fleet->lock);
     clf_queue_drain(fleet);
     double began = clf_now();
-    for (const clf_crew *crew = fleet->crews; crew < fleet->crews + fleet->device_count; crew++) {
-        for (unsigned i = 0; i < crew->count; i++) {
-            if (!await_start(fleet, &crew->workers[i], began, seconds)) {
-                note_overdue(fleet, &crew->workers[i]);
+    for (const clf_worker_pool *pool = fleet->worker_pools;
+         pool < fleet->worker_pools + fleet->device_count; pool++) {
+        for (unsigned i = 0; i < pool->count; i++) {
+            if (!await_start(fleet, &pool->workers[i], began, seconds)) {
+                note_overdue(fleet, &pool->workers[i]);
                 idle = false;
             }
         }

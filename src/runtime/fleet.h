@@ -28,9 +28,9 @@ struct clf_fleet {
     atomic_uint references;
     clf_device *devices;
     unsigned device_count;
-    struct clf_crew *crews;      /* One for each device. */
-    clf_device_status *statuses; /* Likewise. */
-    struct clf_feeder *feeders;  /* Likewise. */
+    struct clf_worker_pool *worker_pools; /* One for each device. */
+    clf_device_status *statuses;          /* Likewise. */
+    struct clf_feeder *feeders;           /* Likewise. */
     clf_model_store *model_store;
     struct clf_tuning *tuning;
     clf_timeline timeline;
@@ -40,7 +40,7 @@ struct clf_fleet {
     _Atomic uint64_t placements; /* The jobs that have been given devices, ever. */
     clf_watch watch;
     _Atomic clf_schedule_policy policy;
-    double first_job_at; /* It never changes once there has been one. */
+    double first_job_at; /* It is set once, by the first job. */
 
     /* Workers and closing depend on all the rest of the runtime, which reaches them through these.
      */
@@ -56,10 +56,10 @@ struct clf_fleet {
     unsigned room_at;
     clf_graph graph;
     clf_job *slots[CLF_MAX_JOBS];
-    clf_job *jobs; /* Those that are for workers to move along, in the order of submission. */
-    clf_job
-        *sole; /* One that needs all the devices' memory, so that no other is placed. Or NULL. */
-    uint64_t rollbacks; /* The times that feeders have given jobs back. */
+    clf_job *jobs;          /* The jobs that may have an action due, in the order of submission. */
+    clf_job *exclusive_job; /* A job that needs all the devices' memory, so that no other is placed.
+                               Or NULL. */
+    uint64_t rollbacks;     /* The times that feeders have given jobs back. */
     clf_callback_queue callbacks;
     uint64_t submitted;
     unsigned last_called; /* A device that the last job started on. */

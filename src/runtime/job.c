@@ -110,7 +110,7 @@ void clf_job_drop(clf_job *job) {
     if (atomic_fetch_sub(&job->references, 1) > 1)
         return;
     clf_error_release(job->error);
-    clf_error_release(job->setback);
+    clf_error_release(job->device_error);
     clf_range_set_clear(&job->schedule.returned);
     pthread_cond_destroy(&job->ended);
     free(job->accumulator);

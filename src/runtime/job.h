@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
     bool in_slab[CLF_MAX_OPERANDS]; /* Which operands it uses in its slabs. */
     bool fitted;                    /* The size of its tiles has been chosen. */
-    bool lacks_room;                /* It can't be fitted, only because slabs have its memory. */
+    bool lacks_room;                /* No tile fits, but one would without the slabs. */
     const cl_program *programs;     /* Set once the device is ready. */
 } clf_job_setup;
 
@@ -31,10 +31,10 @@ typedef struct {
     clf_participant participant; /* All that the scheduler sees. */
     clf_job_setup setup;
 
-    bool refused;  /* It can't run the task, or has failed at it. */
-    bool shrunk;   /* It ran out of memory, and the user has been told. */
-    bool warms;    /* It is to build the programs for later jobs, though it stays in reserve. */
-    bool starting; /* A worker is making its context or building its programs. */
+    bool refused;         /* It can't run the task, or has failed at it. */
+    bool shrunk;          /* It ran out of memory, and the user has been told. */
+    bool warms;           /* It stays in reserve, but is to build the programs for later jobs. */
+    bool starting;        /* A worker is making its context or building its programs. */
     atomic_bool compiled; /* A program was not in the cache. That worker sets this unlocked. */
     size_t demand;        /* The bytes that its pool keeps free of slabs, for the job's tiles. */
     uint64_t load;        /* What the job has added to its backlog. */
@@ -49,7 +49,7 @@ typedef struct {
 /* The job's place among the unfinished ones. queue.c owns this. */
 typedef struct {
     unsigned slot;     /* In the fleet's graph. */
-    clf_job_set named; /* The earlier jobs that the caller gave, whose failure is this one's too. */
+    clf_job_set named; /* The jobs that the caller told it to follow. If one fails, so does this. */
     bool is_listed;    /* It is among the fleet's `jobs`, which workers look through. */
     clf_job *next;     /* In that list. */
     bool withdrawn;    /* It was cancelled before it started, so callers need not wait for it. */
@@ -61,7 +61,7 @@ typedef struct {
     bool is_allowed;           /* Its task suits the path, and it has not failed there. */
     bool may_follow;           /* It may be sent right behind the jobs that it depends on. */
     struct clf_ticket *ticket; /* NULL unless it is express. */
-    uint64_t rollbacks;        /* The fleet's count of them when the job's placing began. */
+    uint64_t rollbacks;        /* The fleet's count of rollbacks when the job's placing began. */
 
     /* Between these times a caller that waits for it spins. These three need no lock. */
     _Atomic double spin_from, spin_until;
@@ -70,8 +70,8 @@ typedef struct {
 
 /* The job's keys in the performance model. They are set as it is placed. */
 typedef struct {
-    uint64_t kind;           /* Of jobs that should take about as long, or 0 until it is known. */
-    uint64_t device_set;     /* Of that kind, on the devices that it starts on. */
+    uint64_t kind; /* A hash shared by jobs that should take about as long, or 0 until known. */
+    uint64_t device_set;     /* A hash of the kind, and of the devices that the job starts on. */
     uint32_t ordinal;        /* It is the nth job of its kind. */
     uint32_t family_ordinal; /* Likewise, of its task's family. */
     /* The fleet's placement counter when this job was placed, or 0 if a device was busy. It tells
@@ -87,7 +87,7 @@ typedef struct {
     bool reading, writing;
     size_t steps_read;
     struct clf_tile *parked; /* Tiles that have run and wait for the writers, in order. */
-    struct clf_tile *failed; /* They keep what was read for them. The list grows at its head. */
+    struct clf_tile *failed; /* Tiles that failed, newest first. They keep their readers' rows. */
 } clf_job_io;
 
 /* A round is the run of one task. A job has several if its accumulator gives it continuations. */
@@ -118,7 +118,7 @@ struct clf_job {
     clf_accumulator *accumulator; /* Or NULL. It has a lock of its own. */
     clf_schedule schedule;
     clf_job_device *devices; /* One for each device. */
-    /* Those that work on it unlocked. A round's last actions wait for them. */
+    /* The workers that are busy with it, unlocked. Its round ends only when there are none. */
     unsigned active_workers;
 
     clf_job_queue queue;
@@ -129,10 +129,10 @@ struct clf_job {
 
     /* Its outcome. */
     clf_error *error;
-    clf_error *setback; /* The last failure of a device, whether or not the job went on. */
+    clf_error *device_error; /* The last failure of a device, whether or not the job went on. */
     double ended_at;
     pthread_cond_t ended;
-    clf_callback *callbacks; /* Those that are not yet due. */
+    clf_callback *callbacks; /* Its callbacks, until it ends and they become due. */
 };
 
 /* What the devices' pools know a whole operand's buffer by. */

@@ -31,7 +31,7 @@ clf_task *clf_launch_joint_task(const clf_launch *launch, clf_error **error) {
     clf_task *task = launch->task, *none = NULL;
     if (task)
         return clf_task_retain(task);
-    /* One with copies may hold memory that is only for its job. */
+    /* A task with copies may hold memory that is only for one job. */
     task = launch->make_task(launch, error);
     if (task && !task->copy_count &&
         !atomic_compare_exchange_strong(&((clf_launch *)launch)->task, &none,

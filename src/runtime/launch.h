@@ -8,7 +8,7 @@
 struct clf_launch {
     clf_fleet *fleet; /* It holds a reference. */
     size_t fixed_steps;
-    int device;       /* That it is pinned to, or CLF_ANY_DEVICE. */
+    int device;       /* The device that it is pinned to, or CLF_ANY_DEVICE. */
     bool is_trial;    /* Nothing is learnt from its jobs. */
     clf_error *error; /* The first that a setter made. */
 

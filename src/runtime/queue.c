@@ -39,8 +39,8 @@ void clf_queue_review_later(const clf_job *job) {
         clf_queue_review(job->fleet->slots[slot]);
 }
 
-/* Fails a job that is running, and withdraws one that is queued. That keeps its place in the graph,
- * so that its outputs are marked after earlier writes. */
+/* Fails a job that is running, and withdraws one that is queued. A withdrawn job keeps its place in
+ * the graph, so that its outputs are marked after earlier jobs have written them. */
 static void stop(clf_job *job) {
     if (job->state > CLF_JOB_RUNNING || job->queue.withdrawn)
         return;
@@ -73,17 +73,17 @@ void clf_queue_return(clf_job *job) {
 void clf_queue_return_alone(clf_job *job) {
     job->queue.runs_alone = true;
     job->express.is_allowed = false;
-    job->fleet->sole = job->fleet->sole ? job->fleet->sole : job;
+    job->fleet->exclusive_job = job->fleet->exclusive_job ? job->fleet->exclusive_job : job;
     clf_queue_return(job);
 }
 
 bool clf_queue_may_place(const clf_job *job) {
     CLF_ASSERT_HELD(&job->fleet->lock);
     const clf_fleet *fleet = job->fleet;
-    for (unsigned place = 0; fleet->sole == job && place < fleet->graph.count; place++)
+    for (unsigned place = 0; fleet->exclusive_job == job && place < fleet->graph.count; place++)
         if (fleet->slots[fleet->graph.order[place]]->state != CLF_JOB_QUEUED)
             return false;
-    return !fleet->sole || fleet->sole == job;
+    return !fleet->exclusive_job || fleet->exclusive_job == job;
 }
 
 static clf_job *next_alone(const clf_fleet *fleet) {
@@ -100,7 +100,7 @@ void clf_queue_remove(clf_job *job) {
     clf_job_set later = clf_queue_node(job)->later;
     set_listed(job, false);
     clf_graph_remove(&fleet->graph, job->queue.slot);
-    fleet->sole = fleet->sole == job ? next_alone(fleet) : fleet->sole;
+    fleet->exclusive_job = fleet->exclusive_job == job ? next_alone(fleet) : fleet->exclusive_job;
     for (unsigned slot; clf_job_set_take(&later, &slot);) {
         clf_job *other = fleet->slots[slot];
         if (job->error && clf_job_set_has(&other->queue.named, job->queue.slot))

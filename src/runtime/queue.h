@@ -1,4 +1,4 @@
-/* A fleet's unfinished jobs, and the order that their ranges put on them. The caller of each of
+/* A fleet's unfinished jobs, and the order that their regions put on them. The caller of each of
  * these holds the fleet's lock. */
 #ifndef CLF_RUNTIME_QUEUE_H
 #define CLF_RUNTIME_QUEUE_H
@@ -23,13 +23,13 @@ void clf_queue_review(clf_job *job);
 /* Does so for each job that waits for this one. */
 void clf_queue_review_later(const clf_job *job);
 
-/* Makes a job queued again, after it was to be express. */
+/* Makes a job queued again, after a rollback, a refusal or a round. */
 void clf_queue_return(clf_job *job);
 
 /* Likewise, for one that is to run alone. No other is placed until it has. */
 void clf_queue_return_alone(clf_job *job);
 
-/* Whether such jobs let this one, which waits for none, be placed now. */
+/* Whether a job that waits for none may be placed now, given those that are to run alone. */
 bool clf_queue_may_place(const clf_job *job);
 
 /* Ends a job, and frees those that waited for it. */

@@ -9,11 +9,12 @@
 
 #include <stdlib.h>
 
-/* A producer that waits for room is first left asleep until there is this much, or for so long. */
+/* A caller that finds the queue full sleeps until it has this much room, or for this long, and only
+ * then takes the first free slot. That saves waking it for each job. */
 #define AMPLE_ROOM (CLF_MAX_JOBS / 4)
 #define AMPLE_SECONDS 1e-3
 
-/* So many callbacks that are due hold a producer up too, unless it is one of them. */
+/* Submitting also waits while so many callbacks are due, unless a callback is submitting. */
 #define MOST_CALLBACKS 65536
 
 /* A job stays in the graph for a moment after it has released its task, so its uses have their own

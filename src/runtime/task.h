@@ -104,7 +104,7 @@ typedef struct {
 /* What it points to lives as long as the task. */
 typedef struct {
     const char *kernel; /* NULL if there is nothing to launch. */
-    unsigned program;   /* 0, or one of the task's more programs. */
+    unsigned program;   /* Its index among the task's programs. */
     clf_grid grid;
     bool is_loose; /* Smaller work-groups will do, if the built kernel has no room for these. */
     const clf_argument *arguments;
@@ -123,7 +123,8 @@ typedef struct {
     size_t panel_bytes[CLF_MAX_PANELS];
     size_t scratch[CLF_MAX_BUFFERS - CLF_SCRATCH]; /* Bytes that live for the tile. */
     bool zeroes[CLF_MAX_BUFFERS - CLF_SCRATCH];    /* Which of that starts as zeros. */
-    bool shares_scratch; /* The first is one buffer for all the job's tiles. Only for a CPU. */
+    /* The first scratch buffer is one for all the job's tiles. Only for a CPU. */
+    bool shares_scratch;
     size_t partial_bytes;
     bool zeroes_partial;
     clf_range steps;
@@ -183,8 +184,9 @@ typedef struct clf_task {
     void (*pass)(const struct clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
                  unsigned index, clf_pass *pass);
 
-    /* If its tiles have partials, this makes each job's accumulator. One that can give a
-     * continuation after a single tile must say so, since an express job has none. */
+    /* If its tiles have partials, this makes each job's accumulator. If that can give a
+     * continuation after a single tile, `needs_continuation` must be set, since an express job has
+     * only one round. */
     struct clf_accumulator *(*new_accumulator)(const struct clf_task *task, clf_error **error);
     bool needs_continuation;
 

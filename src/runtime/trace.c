@@ -14,11 +14,11 @@
 /* A track's number is its role's times this, plus its lane's. */
 #define ROLE_TRACKS 100
 
-static const char *const acts[] = {[CLF_ACT_UPLOAD] = "upload",
-                                   [CLF_ACT_KERNEL] = "kernel",
-                                   [CLF_ACT_DOWNLOAD] = "download",
-                                   [CLF_ACT_CLEAR] = "clear",
-                                   [CLF_ACT_COPY] = "copy"};
+static const char *const kinds[] = {[CLF_COMMAND_UPLOAD] = "upload",
+                                    [CLF_COMMAND_KERNEL] = "kernel",
+                                    [CLF_COMMAND_DOWNLOAD] = "download",
+                                    [CLF_COMMAND_CLEAR] = "clear",
+                                    [CLF_COMMAND_COPY] = "copy"};
 
 static int track_of(const clf_span *span) {
     return (int)(span->role * ROLE_TRACKS + span->lane);
@@ -60,13 +60,13 @@ static json_t *count_or_none(uint64_t count) {
 }
 
 static json_t *span_event(const clf_span *span, int64_t begin, int64_t end) {
-    const char *act = acts[span->deed.act];
-    json_t *name = json_string(span->deed.kernel);
+    const char *kind = kinds[span->info.kind];
+    json_t *name = json_string(span->info.kernel);
     return json_pack("{s:s, s:o, s:s, s:i, s:i, s:f, s:f, s:{s:o*, s:o*}}", "ph", "X", "name",
-                     name ? name : json_string(act), "cat", act, "pid", process_of(span->device),
+                     name ? name : json_string(kind), "cat", kind, "pid", process_of(span->device),
                      "tid", track_of(span), "ts", (double)begin / 1e3, "dur",
-                     (double)(end - begin) / 1e3, "args", "job", count_or_none(span->deed.job),
-                     "bytes", count_or_none(span->deed.bytes));
+                     (double)(end - begin) / 1e3, "args", "job", count_or_none(span->info.job),
+                     "bytes", count_or_none(span->info.bytes));
 }
 
 typedef struct {

@@ -6,7 +6,8 @@
 
 #define TICK_SECONDS 5e-3
 
-/* It ticks on through gaps this long, so that a run of small jobs never has to wake it. */
+/* The thread keeps ticking through gaps this long, so that a run of small jobs never has to wake
+ * it. */
 #define QUIET_SECONDS 0.5
 
 static void *watch(void *argument) {

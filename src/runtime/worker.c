@@ -6,15 +6,15 @@
 
 #include <stdlib.h>
 
-/* One that lingers, or else the first that is asleep, since its queue and its staging are the
+/* Wakes the worker that lingers, or else the first that is asleep, whose queue and staging are the
  * likeliest to exist. */
-static void wake_one(clf_crew *crew) {
-    clf_worker *worker = crew->lingerer && crew->lingerer->asleep ? crew->lingerer : crew->workers;
+static void wake_one(clf_worker_pool *pool) {
+    clf_worker *worker = pool->lingerer && pool->lingerer->asleep ? pool->lingerer : pool->workers;
     while (!worker->asleep)
         worker++;
     worker->asleep = false;
-    crew->asleep--;
-    crew->waking++;
+    pool->asleep--;
+    pool->waking++;
     pthread_cond_signal(&worker->wake);
 }
 
@@ -34,48 +34,51 @@ void clf_workers_wake(clf_fleet *fleet) {
         shared += clf_action_is_due(job);
     double now = clf_now();
     for (unsigned i = 0; i < fleet->device_count; i++) {
-        clf_crew *crew = &fleet->crews[i];
-        size_t due = crew->asleep ? actions_for(fleet, i, crew->asleep + crew->waking, now) : 0;
-        while (crew->asleep && crew->waking < due)
-            wake_one(crew);
-        shared = clf_less(shared, clf_less(crew->waking, due));
+        clf_worker_pool *pool = &fleet->worker_pools[i];
+        size_t due = pool->asleep ? actions_for(fleet, i, pool->asleep + pool->waking, now) : 0;
+        while (pool->asleep && pool->waking < due)
+            wake_one(pool);
+        shared = clf_less(shared, clf_less(pool->waking, due));
     }
-    /* Whoever places a job goes straight on to run it, if its device is the one that is called. */
+    /* A worker that places a job goes straight on to run it if its device is chosen, so the last
+     * job's device is asked first. */
     for (unsigned i = 0; shared && i < fleet->device_count; i++)
-        for (clf_crew *crew = &fleet->crews[(fleet->last_called + i) % fleet->device_count];
-             shared && crew->asleep; shared--)
-            wake_one(crew);
+        for (clf_worker_pool *pool =
+                 &fleet->worker_pools[(fleet->last_called + i) % fleet->device_count];
+             shared && pool->asleep; shared--)
+            wake_one(pool);
 }
 
 static void wake_all(clf_fleet *fleet) {
     for (unsigned i = 0; i < fleet->device_count; i++)
-        while (fleet->crews[i].asleep)
-            wake_one(&fleet->crews[i]);
+        while (fleet->worker_pools[i].asleep)
+            wake_one(&fleet->worker_pools[i]);
 }
 
-/* Linux tends to wake a thread on the core of its waker, which is about to run a share itself. */
-static void linger(clf_worker *worker, clf_crew *crew) {
-    crew->lingerer = worker;
+/* Spin-waits for the next job. Linux tends to wake a sleeping thread on the core of its waker,
+ * which is about to run a share itself. */
+static void linger(clf_worker *worker, clf_worker_pool *pool) {
+    pool->lingerer = worker;
     pthread_mutex_unlock(&worker->fleet->lock);
     while (worker->asleep && clf_now() < worker->lingers_until)
         clf_relax();
     pthread_mutex_lock(&worker->fleet->lock);
-    crew->lingerer = NULL;
+    pool->lingerer = NULL;
 }
 
-/* It is counted as asleep first, in case time has made an action due that only this worker can
- * take. */
+/* The worker counts as asleep before the others are woken, in case time has made an action due that
+ * only it can take. */
 static void sleep_until_woken(clf_worker *worker) {
     clf_fleet *fleet = worker->fleet;
-    clf_crew *crew = &fleet->crews[worker->lane.device->index];
+    clf_worker_pool *pool = &fleet->worker_pools[worker->lane.device->index];
     worker->asleep = true;
-    crew->asleep++;
+    pool->asleep++;
     clf_workers_wake(fleet);
-    if (!crew->lingerer && clf_now() < worker->lingers_until)
-        linger(worker, crew);
+    if (!pool->lingerer && clf_now() < worker->lingers_until)
+        linger(worker, pool);
     while (worker->asleep)
         pthread_cond_wait(&worker->wake, &fleet->lock);
-    crew->waking--;
+    pool->waking--;
 }
 
 static void *work(void *argument) {
@@ -95,45 +98,45 @@ static void *work(void *argument) {
     return NULL;
 }
 
-static bool start_crew(clf_fleet *fleet, clf_device *device, clf_error **error) {
+static bool start_pool(clf_fleet *fleet, clf_device *device, clf_error **error) {
     unsigned lanes = clf_tiling_lanes(&device->traits, fleet->cores);
-    clf_crew *crew = &fleet->crews[device->index];
-    crew->workers = calloc(lanes, sizeof *crew->workers);
-    bool ok = clf_allocated(crew->workers, error);
-    while (ok && crew->count < lanes) {
-        clf_worker *worker = &crew->workers[crew->count];
+    clf_worker_pool *pool = &fleet->worker_pools[device->index];
+    pool->workers = calloc(lanes, sizeof *pool->workers);
+    bool ok = clf_allocated(pool->workers, error);
+    while (ok && pool->count < lanes) {
+        clf_worker *worker = &pool->workers[pool->count];
         *worker =
             (clf_worker){.fleet = fleet,
-                         .lane = {.device = device, .role = CLF_ROLE_TILES, .ordinal = crew->count},
+                         .lane = {.device = device, .role = CLF_ROLE_TILES, .ordinal = pool->count},
                          .wake = PTHREAD_COND_INITIALIZER};
         ok = clf_thread_start(&worker->thread, work, worker, error);
-        crew->count += ok;
+        pool->count += ok;
     }
     return ok;
 }
 
 bool clf_workers_start(clf_fleet *fleet, clf_error **error) {
-    fleet->crews = calloc(fleet->device_count, sizeof *fleet->crews);
-    bool ok = clf_allocated(fleet->crews, error);
+    fleet->worker_pools = calloc(fleet->device_count, sizeof *fleet->worker_pools);
+    bool ok = clf_allocated(fleet->worker_pools, error);
     for (unsigned i = 0; ok && i < fleet->device_count; i++)
         if (fleet->devices[i].selected)
-            ok = start_crew(fleet, &fleet->devices[i], error);
+            ok = start_pool(fleet, &fleet->devices[i], error);
     return ok;
 }
 
 void clf_workers_stop(clf_fleet *fleet) {
-    if (!fleet->crews)
+    if (!fleet->worker_pools)
         return;
     pthread_mutex_lock(&fleet->lock);
     wake_all(fleet);
     pthread_mutex_unlock(&fleet->lock);
     for (unsigned i = 0; i < fleet->device_count; i++)
-        for (unsigned lane = 0; lane < fleet->crews[i].count; lane++)
-            pthread_join(fleet->crews[i].workers[lane].thread, NULL);
+        for (unsigned lane = 0; lane < fleet->worker_pools[i].count; lane++)
+            pthread_join(fleet->worker_pools[i].workers[lane].thread, NULL);
     for (unsigned i = 0; i < fleet->device_count; i++) {
-        for (unsigned lane = 0; lane < fleet->crews[i].count; lane++)
-            clf_lane_close(&fleet->crews[i].workers[lane].lane);
-        free(fleet->crews[i].workers);
+        for (unsigned lane = 0; lane < fleet->worker_pools[i].count; lane++)
+            clf_lane_close(&fleet->worker_pools[i].workers[lane].lane);
+        free(fleet->worker_pools[i].workers);
     }
-    free(fleet->crews);
+    free(fleet->worker_pools);
 }

@@ -14,18 +14,19 @@ typedef struct clf_worker {
     atomic_bool asleep;
     double lingers_until; /* Until then it waits without sleeping, for a job that is on its way. */
 
-    /* The job that it is getting its device ready for, or NULL; since when; that time's key. */
+    /* The job that it is starting its device for, or NULL. Then when that began, and the key under
+     * which the performance model keeps such times. */
     const clf_job *starting;
     double start_began;
     uint64_t start_key;
 } clf_worker;
 
 /* One device's workers. The fleet's lock guards all but the first two fields. */
-typedef struct clf_crew {
+typedef struct clf_worker_pool {
     clf_worker *workers;
     unsigned count, asleep, waking;
     clf_worker *lingerer; /* Or NULL. */
-} clf_crew;
+} clf_worker_pool;
 
 bool clf_workers_start(clf_fleet *fleet, clf_error **error);
 

@@ -8,7 +8,7 @@ static bool is_attribute(const clf_token *token) {
  * ones open. */
 typedef struct {
     size_t opened;  /* The #ifs since the name that have not ended. */
-    size_t skipped; /* Those within a later branch, with its own, or 0 outside one. */
+    size_t skipped; /* How deep it is in #ifs, from a branch that is skipped, or 0 outside one. */
 } branches;
 
 static void follow(branches *at, clf_conditional conditional) {

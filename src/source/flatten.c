@@ -34,7 +34,7 @@ typedef struct {
     FILE *out;
     bool complete;
     size_t includes; /* The files that have been looked for. */
-    size_t bytes;    /* Of those that have been put in. */
+    size_t bytes;    /* Of the files that have been put in. */
     frame frames[MAX_INCLUDE_DEPTH];
     size_t frame_count;
     size_t branches[MAX_BRANCH_DEPTH + 1], depth, last_branch;

@@ -7,7 +7,7 @@
 
 #define CLF_MAX_FOLDERS 64
 #define CLF_MAX_OPTION_BYTES ((size_t)1 << 20)
-#define CLF_MAX_FLAG_BYTES 1024 /* Of those that reach a driver. */
+#define CLF_MAX_FLAG_BYTES 1024 /* Of the options that reach a driver. */
 
 typedef struct {
     char *defines; /* A #define line for each -D. */

@@ -1,5 +1,5 @@
-/* Taking a file's other kernels out. A driver would compile each of them, and what they use would
- * count in the survey of the one that is wanted. */
+/* Taking a file's other kernels out. A driver would compile each of them, and the scan of the
+ * source would count their words against the kernel that is wanted. */
 #ifndef CLF_SOURCE_PRUNE_H
 #define CLF_SOURCE_PRUNE_H
 

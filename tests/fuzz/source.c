@@ -7,8 +7,8 @@
 #include "source/options.h"
 #include "source/prune.h"
 #include "source/rewrite.h"
+#include "source/scan.h"
 #include "source/stores.h"
-#include "source/survey.h"
 
 #include <string.h>
 
@@ -57,7 +57,7 @@ static void check_prune(char *text) {
 static void check_text(char *text, bool complete) {
     check_prune(text);
     clf_token *tokens = clf_tokenise(text, NULL);
-    size_t alignment = clf_survey_source(tokens, complete).alignment;
+    size_t alignment = clf_scan_source(tokens, complete).alignment;
     REQUIRE(alignment && alignment <= 128 && !(alignment & (alignment - 1)));
     REQUIRE(clf_find_stores(tokens, "k", "dst") != CLF_STORES_SURELY || strstr(text, "dst"));
     if (clf_can_rewrite(tokens, "k") && !strpbrk(text, "\1\2\3"))

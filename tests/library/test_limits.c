@@ -157,7 +157,8 @@ static void a_trace_keeps_a_million_commands_and_warns_of_the_rest(void **state)
     clf_fleet_on_warning(fleet, keep_warning, warning);
     clf_fleet_start_trace(fleet);
     double now = fleet->timeline.recording.began_at;
-    clf_span span = {{.act = CLF_ACT_KERNEL}, .role = CLF_ROLE_TILES, .begin = now, .end = now};
+    clf_span span = {
+        {.kind = CLF_COMMAND_KERNEL}, .role = CLF_ROLE_TILES, .begin = now, .end = now};
     for (int i = 0; i < 1000003; i++)
         clf_timeline_add(&fleet->timeline, span, NULL);
     FILE *full = fopen("/dev/full", "w");

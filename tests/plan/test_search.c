@@ -60,14 +60,14 @@ static void descent_finds_the_bottom_of_a_bowl_and_tries_nothing_twice(void **st
     }
 }
 
-static void knobs_that_gain_only_together_are_found_by_a_hunch_or_by_trying_all(void **state) {
+static void knobs_that_gain_only_together_are_found_by_a_guess_or_by_trying_all(void **state) {
     uint64_t seed = 2;
     for (int round = 0; round < 500; round++) {
         clf_knobs knobs = random_knobs(&seed, 3, 5);
         clf_choice ideal = random_choice(&seed, &knobs);
         knobs.tries_all = round % 2;
-        knobs.hunch_count = !knobs.tries_all;
-        knobs.hunches[0] = ideal;
+        knobs.guess_count = !knobs.tries_all;
+        knobs.guesses[0] = ideal;
         clf_search search;
         search_to_the_end(&search, &knobs, needle, &ideal);
         assert_true(clf_choices_equal(&search.tried[search.best].choice, &ideal));
@@ -123,7 +123,7 @@ static void noise_seldom_wins_a_race_and_a_clear_gain_always_does(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(descent_finds_the_bottom_of_a_bowl_and_tries_nothing_twice),
-        cmocka_unit_test(knobs_that_gain_only_together_are_found_by_a_hunch_or_by_trying_all),
+        cmocka_unit_test(knobs_that_gain_only_together_are_found_by_a_guess_or_by_trying_all),
         cmocka_unit_test(a_search_of_too_many_choices_ends),
         cmocka_unit_test(a_value_that_does_not_fit_is_skipped_and_a_wrong_one_never_wins),
         cmocka_unit_test(noise_seldom_wins_a_race_and_a_clear_gain_always_does),

@@ -6,8 +6,8 @@
 #include "source/options.h"
 #include "source/prune.h"
 #include "source/rewrite.h"
+#include "source/scan.h"
 #include "source/stores.h"
-#include "source/survey.h"
 #include "testing.h"
 
 static void a_log_that_ignores_line_directives_gets_the_users_places(void **state) {
@@ -18,14 +18,14 @@ static void a_log_that_ignores_line_directives_gets_the_users_places(void **stat
     free(log);
 }
 
-static clf_source_survey survey_of(const char *source) {
+static clf_source_scan scan_of(const char *source) {
     char *text = strdup(source);
     assert_true(clf_prune(text, "k", NULL));
     clf_token *tokens = clf_tokenise(text, NULL);
-    clf_source_survey survey = clf_survey_source(tokens, true);
+    clf_source_scan scan = clf_scan_source(tokens, true);
     free(tokens);
     free(text);
-    return survey;
+    return scan;
 }
 
 static void groups_count_wherever_the_kernel_could_reach_them(void **state) {
@@ -40,13 +40,12 @@ static void groups_count_wherever_the_kernel_could_reach_them(void **state) {
         "#define j k\nkernel void j() { barrier(0); }",
     };
     for (size_t i = 0; i < COUNT(seeing); i++)
-        assert_true(survey_of(seeing[i]).sees_groups);
-    assert_false(survey_of("kernel void i() {} kernel void j() { barrier(0); } kernel void k() {}")
+        assert_true(scan_of(seeing[i]).sees_groups);
+    assert_false(scan_of("kernel void i() {} kernel void j() { barrier(0); } kernel void k() {}")
                      .sees_groups);
-    assert_false(
-        survey_of("kernel void k() { /* barrier */ int locals = \"local\"; }").sees_groups);
-    assert_false(survey_of("#define CAT(a, b) a##b\nkernel void k() { int i; }").sees_groups);
-    assert_true(survey_of("kernel void k() { asm(\"mov.u32 %0, %%ctaid.x;\"); }").raw_ids);
+    assert_false(scan_of("kernel void k() { /* barrier */ int locals = \"local\"; }").sees_groups);
+    assert_false(scan_of("#define CAT(a, b) a##b\nkernel void k() { int i; }").sees_groups);
+    assert_true(scan_of("kernel void k() { asm(\"mov.u32 %0, %%ctaid.x;\"); }").raw_ids);
 }
 
 static void other_kernels_go_and_their_lines_and_macros_stay(void **state) {
@@ -58,10 +57,10 @@ static void other_kernels_go_and_their_lines_and_macros_stay(void **state) {
 }
 
 static void alignment_is_that_of_the_widest_type_named(void **state) {
-    assert_int_equal(survey_of("kernel void k(global uchar *p) {}").alignment, 1);
-    assert_int_equal(survey_of("kernel void k(global unsigned *float16s) {}").alignment, 4);
-    assert_int_equal(survey_of("typedef ulong3 wide; kernel void k() {}").alignment, 32);
-    assert_int_equal(survey_of("struct __attribute__((aligned(64))) s;").alignment, 128);
+    assert_int_equal(scan_of("kernel void k(global uchar *p) {}").alignment, 1);
+    assert_int_equal(scan_of("kernel void k(global unsigned *float16s) {}").alignment, 4);
+    assert_int_equal(scan_of("typedef ulong3 wide; kernel void k() {}").alignment, 32);
+    assert_int_equal(scan_of("struct __attribute__((aligned(64))) s;").alignment, 128);
 }
 
 static void a_definition_is_rewritten_only_if_its_body_is_sure(void **state) {

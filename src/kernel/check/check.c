@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 /* A check keeps several copies of its split arrays in host memory, and passes over them several
- * times. Past the first of these, it takes parts of at most the second. */
+ * times. If they are larger than WHOLE_BYTES, it checks only some parts of them, of the size
+ * below. */
 #define WHOLE_BYTES (2 * CLF_GIB + 64 * CLF_MIB)
 #define PART_BYTES (256 * CLF_MIB)
 

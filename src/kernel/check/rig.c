@@ -22,7 +22,8 @@ static clf_range extent_for(const clf_kernel_task *op, const clf_array_use *use,
     return clf_pattern_range(&pattern, wide);
 }
 
-/* A pad is whole elements, and keeps the extent aligned. Of large structs it has as few as will. */
+/* A pad is whole elements, and keeps the extent aligned. With large structs it has as few as do
+ * that. */
 static size_t pad_for(size_t element, size_t alignment) {
     size_t pad = element * alignment;
     while (pad > AMPLE_PAD && pad / 2 % element == 0 && pad / 2 % alignment == 0)

@@ -27,7 +27,7 @@ typedef struct {
     /* The buffer has a pad on each side of the extent. On a CPU, where a stray access would crash
      * the process, it also lies at its place in a mirror of the whole array. */
     size_t pad;
-    char *outside; /* One pad of the poison that these hold, and room to read one back. */
+    char *outside; /* The poison that the pads hold, and then room to read a pad back. */
     clf_mirror mirror;
     clf_wrap *wrap; /* Of the mirror. */
 } clf_rig_array;
@@ -38,7 +38,7 @@ typedef struct {
     clf_variant variant;
     cl_program program;
     size_t plane;
-    clf_range items; /* Those that are checked. */
+    clf_range items; /* The work-items that are checked. */
     unsigned count;
     clf_rig_array arrays[CLF_MAX_ARRAYS];
     clf_buffer *borrowed[CLF_MAX_ARRAYS];

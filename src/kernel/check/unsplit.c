@@ -4,7 +4,7 @@
 
 #define EVERY_ARRAY UINT64_MAX
 
-/* The arrays with a bit in `others` have another poison outside them than the rest. */
+/* Arrays whose bit is set in `others` are surrounded by a different poison from the rest. */
 static clf_fault run_once(clf_rig *rig, uint64_t others, bool compares) {
     for (unsigned i = 0; i < rig->count; i++) {
         const clf_rig_array *array = &rig->arrays[i];

@@ -53,7 +53,7 @@ static double kernel_result(const search *s, double value, bool has_fma) {
     return round_to(sum.real, total + batch);
 }
 
-/* Deals out so many nudges of a relative unit to the weights, in turn, and returns the kernel's sum
+/* Spreads `nudges` relative units over the weights, one at a time, and returns the kernel's sum
  * over ones. Each attempt starts from other weights: up to a nudge for each attempt so far is added
  * at random, and as many as that to the whole of the first half. */
 static double try_nudges(const search *s, int64_t nudges) {

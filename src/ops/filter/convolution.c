@@ -51,7 +51,7 @@ static void place_of(const size_t size[3], size_t index, size_t place[3]) {
     place[CLF_Z] = index / size[CLF_Y] / size[CLF_X];
 }
 
-/* The weight of that place in the window. A convolution turns its weights round. */
+/* The weight of a place in the window. A convolution flips its weights. */
 static double weight_at(const clf_stage *stage, const double *weights, const size_t place[3]) {
     size_t row = place[CLF_Z] * stage->size[CLF_Y] + place[CLF_Y];
     return weights[clf_stage_area(stage) - 1 - (row * stage->size[CLF_X] + place[CLF_X])];

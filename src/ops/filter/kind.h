@@ -39,7 +39,7 @@ typedef struct {
     bool skips_unit_window; /* A window of one element changes nothing, and needs no stage. */
     const char *area_noun;  /* If set, CLF_MAX_WINDOW_AREA applies, and its error uses this noun. */
 
-    /* Those stages. */
+    /* The kernels that those stages use. */
 
     const clf_skeleton *skeleton;
     /* Writes the stage's source, after filter.cl and points.cl and before `finish`. */

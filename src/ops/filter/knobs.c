@@ -44,7 +44,7 @@ static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {
         knobs->usual.values[k] = knobs->list[k].name ? blocks.choice.values[k] : 0;
     /* Each of the Gaussian's kernels has its own best run. */
     if (knobs->usual.values[CLF_KNOB_METHOD] == CLF_METHOD_SQUARES) {
-        clf_choice *ring = &knobs->hunches[knobs->hunch_count++];
+        clf_choice *ring = &knobs->guesses[knobs->guess_count++];
         *ring = knobs->usual;
         ring->values[CLF_KNOB_METHOD] = CLF_METHOD_RING;
         ring->values[CLF_KNOB_RUN] = 4;

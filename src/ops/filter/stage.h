@@ -39,7 +39,8 @@ typedef struct {
     const char *kernels[CLF_STAGE_KERNELS]; /* The second may be NULL. */
     size_t group, lanes, run;
     size_t strips, strip_width, band_rows, anchor;
-    size_t flat_parts;   /* If not 0, the rows are one run of elements, cut into so many. */
+    /* If not 0, the rows are taken as one run of elements, which is cut into this many parts. */
+    size_t flat_parts;
     size_t spare_row;    /* Bytes that its first kernel leaves for its second, for each row. */
     size_t loops;        /* About how many iterations a work-item has. */
     clf_macro macros[8]; /* Any that are unused come last, and have no name. */
@@ -86,7 +87,8 @@ struct clf_stage {
     bool unrolls;
     const clf_step_kind *costly; /* A pointwise step of the stage that `is_costly`, or NULL. */
     bool ends_in_sobel;          /* A Gaussian fused with Sobel's operator. `size` covers both. */
-    /* What it reads, works in, has before its pointwise steps, does those in, and writes. */
+    /* The types of its input, of its window's arithmetic, of that result, of its pointwise steps'
+     * arithmetic, and of its output. */
     clf_type in, work, value, real, out;
     size_t weights; /* The offset in bytes of its weights, among those of all the stages. */
     char *text;

@@ -29,8 +29,8 @@ clf_task *clf_filter_task_new(const clf_chain *chain, const clf_array *src, cons
                               clf_error **error);
 
 /* What follows is for tasks that add passes of their own. If `count` is not all of the chain's
- * steps, a tile is one chunk, and what those give stays packed in the buffer clf_filter_result.
- * `op` starts as zeros. */
+ * steps, a tile is one chunk, and the result of those steps stays packed in the buffer
+ * clf_filter_result. `op` starts as zeros. */
 bool clf_filter_init(clf_filter_task *op, const clf_chain *chain, unsigned count,
                      const clf_array *src, const clf_array *dst, clf_error **error);
 

@@ -182,9 +182,9 @@ static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {
         knobs->list[CPU_ROWS] = CLF_KNOB("rows", 4, 6, 8, 12, 14);
         knobs->list[CPU_VECTORS] = CLF_KNOB("vectors", 1, 2, 3, 4);
         knobs->list[CPU_SWEEPS] = CLF_KNOB("sweeps", 2, 4, 8, 12, 16, 24, 32);
-        knobs->hunches[knobs->hunch_count++] = (clf_choice){{8, 3, 12}};
-        knobs->hunches[knobs->hunch_count++] = (clf_choice){{6, 4, 16}};
-        knobs->hunches[knobs->hunch_count++] = (clf_choice){{4, 3, 24}};
+        knobs->guesses[knobs->guess_count++] = (clf_choice){{8, 3, 12}};
+        knobs->guesses[knobs->guess_count++] = (clf_choice){{6, 4, 16}};
+        knobs->guesses[knobs->guess_count++] = (clf_choice){{4, 3, 24}};
         return;
     }
     knobs->list[GPU_ROWS] = CLF_KNOB("rows", 4, 8, 16);
@@ -193,10 +193,11 @@ static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {
     knobs->list[GPU_ACROSS] = CLF_KNOB("across", 8, 16, 32);
     knobs->list[GPU_SLICE] = CLF_KNOB("slice", 8, 16, 32);
     for (size_t i = 0; i < CLF_COUNT(gpu_choices); i++)
-        knobs->hunches[knobs->hunch_count++] = gpu_choices[i];
-    knobs->hunches[knobs->hunch_count++] = (clf_choice){{16, 8, 8, 16, 8}};
-    knobs->hunches[knobs->hunch_count++] = (clf_choice){{8, 8, 16, 8, 8}};
+        knobs->guesses[knobs->guess_count++] = gpu_choices[i];
+    knobs->guesses[knobs->guess_count++] = (clf_choice){{16, 8, 8, 16, 8}};
+    knobs->guesses[knobs->guess_count++] = (clf_choice){{8, 8, 16, 8, 8}};
 }
 
-/* 2048³ and 8192³. Short of that, what wins on a card may be only what fills its last wave best. */
+/* A tuning serves larger products from 2048³, or from 8192³ on a card. Short of that, what wins on
+ * a card may be only what fills its last wave best. */
 const clf_tunable clf_product_tunable = {name, list, fits, 0x1p33, 0x1p39};

@@ -22,7 +22,8 @@ clf_launch *clf_gemm(clf_matrix_layout layout, bool transpose_a, bool transpose_
         product.b = clf_matrix_describe("b", b, k, n, ldb, transpose_b);
         product.c = clf_matrix_describe("c", c, m, n, ldc, false);
     } else if (layout == CLF_COLUMN_MAJOR) {
-        /* Read by rows, each is its own transpose, and the transpose of A B is B' A'. */
+        /* A column-major matrix, read by rows, is its own transpose, and the transpose of A B is B'
+         * A'. */
         product.a = clf_matrix_describe("b", b, n, k, ldb, transpose_b);
         product.b = clf_matrix_describe("a", a, k, m, lda, transpose_a);
         product.c = clf_matrix_describe("c", c, n, m, ldc, false);

@@ -49,8 +49,8 @@ size_t clf_columns_groups(const clf_columns *columns, clf_type type, size_t elem
     return clf_divide_up(blocks * (columns->row_words / columns->lanes), columns->group);
 }
 
-/* llvmpipe ends a work-item's loops after 65,535 iterations, so there one merges few records. For
- * others, it is what a counter of 32 bits can take. */
+/* llvmpipe ends a work-item's loops after 65,535 iterations, so there a pass must leave few records
+ * to merge. On other devices the limit is what a counter of 32 bits can take. */
 size_t clf_columns_most_bytes(const clf_traits *device) {
     return device->shape == CLF_SHAPE_PLAIN ? 128 * CLF_MIB : 4 * CLF_GIB - CLF_BLOCK_BYTES;
 }

@@ -35,7 +35,7 @@ uint64_t clf_exact_word(const clf_exact *number, unsigned index) {
     return (uint64_t)digits[1] << 32 | digits[0];
 }
 
-/* It keeps 64 bits, and sets the last if any below them is set. */
+/* Keeps the top 64 bits, and sets the last as a sticky bit if any below them is set. */
 static long double scaled_magnitude(const clf_exact *number, int exponent) {
     unsigned top = CLF_EXACT_DIGITS / 2 - 1;
     while (top && !clf_exact_word(number, top))

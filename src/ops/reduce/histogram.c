@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     clf_accumulator accumulator;
-    bool has_begun; /* The counts have been set to 0, which waits until the job may write them. */
+    bool has_begun; /* The counts have been zeroed. That is put off until the job may write them. */
 } count_accumulator;
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,

@@ -25,16 +25,16 @@ typedef struct {
 /* The number of largest nodes that make up the blocks. */
 size_t clf_nodes_in(clf_range blocks);
 
-/* Adds those, from packed values. Returns false if memory runs out. */
+/* Adds the nodes of those blocks, from packed values. Returns false if memory runs out. */
 bool clf_nodes_add(clf_nodes *nodes, clf_range blocks, const char *values);
 
 void clf_nodes_sort(clf_nodes *nodes);
 
-/* Packs the next `count` nodes as clf_join takes them. Returns how many that will leave, which are
- * now the next, and lack their values. The last of all leave one. */
+/* Packs the next `count` nodes as clf_join takes them. Returns how many nodes joining them will
+ * leave. Those become the next ones, and lack their values. Joining the last of all leaves one. */
 size_t clf_nodes_pack(clf_nodes *nodes, size_t count, char *packed);
 
-/* Gives them their values. */
+/* Gives the nodes that a join left their values. */
 void clf_nodes_unpack(clf_nodes *nodes, size_t count, const char *values);
 
 #endif

@@ -31,8 +31,8 @@ typedef struct {
     size_t value_bytes;
     clf_argument on_blocks[4];
     cl_int taken;  /* The nodes that a continuation joins. */
-    size_t left;   /* How many that leaves. It is 0 in the first task. */
-    bool is_final; /* The one that it leaves is the answer. */
+    size_t left;   /* The nodes that joining them leaves. It is 0 in the first task. */
+    bool is_final; /* It leaves one node, which is the answer. */
 } reducer;
 
 typedef struct {

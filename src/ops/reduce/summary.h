@@ -9,7 +9,7 @@
 
 #define CLF_ALL_STATISTICS (2U * CLF_STAT_STD - 1)
 
-/* What is to be found, and the form of a record that follows from that. */
+/* What is to be found, and the layout of a record that follows from that. */
 typedef struct {
     clf_type type;
     unsigned wanted;

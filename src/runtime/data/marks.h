@@ -6,7 +6,7 @@
 
 #include <clfleet/error.h>
 
-/* Further causes go by the last of these. */
+/* Any further failures are reported with the last of these causes. */
 #define CLF_MAX_CAUSES 8
 
 /* It starts as zeros. */

@@ -28,7 +28,7 @@ static bool change(clf_storage *storage, set_edit *edit, clf_region_set *set,
     return clf_allocated(ok ? set : NULL, error);
 }
 
-/* Returns what it was before. */
+/* Returns the flag's earlier value. */
 static bool set_failed(clf_storage *storage, clf_slab *slab, bool has_failed) {
     pthread_mutex_lock(&storage->lock);
     bool before = slab->has_failed;

@@ -42,13 +42,14 @@ bool clf_resident_fill(clf_storage *storage, clf_lane *lane, const clf_region *r
 bool clf_resident_written(clf_storage *storage, const clf_region *region, const clf_device *holder,
                           clf_error **error);
 
-/* Counts the region as in the slab, for jobs that are to follow on its queue the one that writes
- * it. It must then be either recorded as written or discarded. */
+/* Counts the region as valid in the slab while an express job is still writing it, so that the jobs
+ * behind it on its lane upload nothing. The region must later be recorded as written, or
+ * discarded. */
 bool clf_resident_promise(clf_storage *storage, unsigned device, const clf_region *region,
                           clf_error **error);
 
-/* Forgets what the device's slab has of the region. Returns false if some of it was nowhere else.
- * `reports` says that a job will then fail. */
+/* Forgets what the device's slab has of the region. Returns false if the slab had the only copy of
+ * some of it. `reports` says that a job will report that loss. */
 bool clf_resident_discard(clf_storage *storage, const clf_device *device, const clf_region *region,
                           bool reports);
 

@@ -1,7 +1,7 @@
 #include "runtime/data/slabs.h"
 
-/* An array that takes less than one part in so many of the room for slabs gets a slab for all of
- * it, so that jobs on its bands never wait for that to grow. */
+/* An array below this fraction (1/16) of the room for slabs gets a slab for all of it, so that jobs
+ * on its bands never wait for the slab to grow. */
 #define SMALL_PART 16
 
 static void replace(clf_storage *storage, clf_device *device, clf_buffer *buffer,

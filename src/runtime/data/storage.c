@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Pinning holds for one context, so the first discrete device has the benefit. */
+/* Memory can be pinned for only one context, so it is pinned for the first discrete device. */
 static clf_device *device_to_pin_for(clf_fleet *fleet, size_t bytes) {
     for (unsigned i = 0; bytes && i < fleet->device_count; i++) {
         clf_device *device = &fleet->devices[i];

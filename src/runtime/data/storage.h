@@ -48,9 +48,9 @@ typedef struct {
 
     /* Guards what follows. It is taken after a device's or a pool's lock, never before. */
     pthread_mutex_t lock;
-    unsigned holds;         /* Jobs that rely on where its data is. */
-    bool is_evicting;       /* A slab of it is being given up. */
-    pthread_cond_t evicted; /* That is over. */
+    unsigned holds;         /* The number of jobs that need its slabs to stay. */
+    bool is_evicting;       /* One of its slabs is being evicted. */
+    pthread_cond_t evicted; /* Signalled when an eviction ends. */
     clf_marks marks;
     bool is_divided; /* Its slabs have weights. */
     double regret;

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* A round ends with this many tickets, or this long after its first. */
+/* The lanes are closed once so many tickets are open, and a lane once its first has been for this
+ * long. */
 #define MOST_UNCLOSED 64
 #define LONGEST_UNCLOSED 1e-3
 
@@ -38,8 +39,8 @@ void clf_close_lane(clf_feeder *feeder, clf_express_lane *lane) {
     lane->unclosed = NULL;
 }
 
-/* A round goes on only while there is more to send. To hold it open for callers that have yet to
- * submit costs more than it gains, and so do rounds of downloads. */
+/* Lanes stay open only while there is more to send. Waiting for callers that have yet to submit
+ * costs more than it gains, and so does holding downloads back. */
 void clf_close_lanes(clf_feeder *feeder, unsigned sent) {
     if (!feeder->unclosed)
         return;

@@ -1,8 +1,8 @@
-/* Closing a lane: enqueueing its tickets' downloads, and an event to say that they are over.
+/* Closing a lane: enqueueing its tickets' downloads, and an event that says when they have ended.
  *
  * NVIDIA's queues share eight channels, and an event holds up its channel until that is idle, so
- * with an event for each only eight kernels overlap. There, kernels are sent in rounds with no
- * event, and a marker on each lane then ends the round. Elsewhere each command has its own event,
+ * with an event for each kernel only eight overlap. There, a group of kernels is sent with no
+ * event, and a marker on each lane then closes the group. Elsewhere each command has its own event,
  * and a lane is closed at once. */
 #ifndef CLF_RUNTIME_EXPRESS_CLOSING_H
 #define CLF_RUNTIME_EXPRESS_CLOSING_H

@@ -10,10 +10,10 @@
 
 #include <math.h>
 
-/* The weight that a lane's earlier times keep, each time that it gets a new one. */
+/* Each new sample of a lane's time multiplies the weight of the earlier ones by this. */
 #define MEMORY 0.75
 
-/* While several lanes are busy, one job in so many is learnt from. */
+/* While several lanes are busy, only every eighth job goes to the performance model. */
 #define SAMPLING 8
 
 typedef struct {
@@ -53,8 +53,9 @@ static bool settle(clf_express_lane *lane, clf_ticket *first, clf_ticket *end) {
     return ok;
 }
 
-/* The lane's time is shared out by what each was expected to take. Jobs are seen to end in uneven
- * batches, so a sample also counts the lane's earlier ones, back to when it was idle. */
+/* Divides the lane's time among its finished tickets, in proportion to their expected times. Jobs
+ * are seen to end in uneven batches, so the model's sample also counts the lane's earlier jobs,
+ * back to when it was idle. */
 static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *last, bool ok) {
     double now = clf_now(), expected = 0, seconds = now - fmax(lane->first->sent_at, lane->seen_at);
     for (const clf_ticket *ticket = lane->first; ticket != last->next; ticket = ticket->next)
@@ -93,7 +94,8 @@ static bool hand_over(clf_feeder *feeder, clf_ticket *ticket) {
     return false;
 }
 
-/* A job that followed another must end after it, and that may have been handed over. */
+/* A job must end after those that it followed, and a waiting caller may still be ending one of
+ * them. */
 static void await_leaders(const clf_feeder *feeder, const clf_ticket *list) {
     for (; list && feeder->handed_over; list = list->next)
         while (feeder->handed_over && !clf_job_set_is_empty(&list->after))
@@ -106,7 +108,7 @@ static void take_first(clf_feeder *feeder, clf_express_lane *lane, bool ok, tick
     lane->first = ticket->next;
     lane->count--;
     ticket->next = NULL;
-    /* The job may end only after the turn has passed to a tile that wants the same memory. */
+    /* The job may end only after the express lock has gone to a tile that wants the same memory. */
     clf_execution_unwrap(ticket->run);
     ticket->is_tainted = !ok && follows_failure(feeder, ticket);
     if (ticket->error || ticket->is_tainted) {
@@ -118,7 +120,8 @@ static void take_first(clf_feeder *feeder, clf_express_lane *lane, bool ok, tick
         append(done, ticket);
 }
 
-/* After a failure it takes all that the lane has, since any of that may have followed the job. */
+/* After a failure this collects every ticket on the lane, since any may have followed the failed
+ * job. */
 static bool collect_lane(clf_feeder *feeder, clf_express_lane *lane, bool blocks, ticket_list *done,
                          ticket_list *failed) {
     clf_ticket *last = NULL, *end;
@@ -148,7 +151,7 @@ static bool should_block(const clf_feeder *feeder) {
            clf_feeder_is_full(feeder);
 }
 
-/* To look at a lane takes a driver's call, so a job that could be sent at once goes first. */
+/* Polling a lane takes a driver's call, so polling stops early when a new job could be sent. */
 bool clf_collect(clf_feeder *feeder, bool may_block) {
     ticket_list done = {0}, failed = {0};
     bool has_any = false, blocks = may_block && should_block(feeder);

@@ -5,7 +5,7 @@
 #include "runtime/express/feeder.h"
 
 /* Ends the jobs that have run, and returns whether there were any. If it `may_block`, it waits for
- * one where that is as good as looking again. */
+ * a job on a CPU that is full, in place of polling. */
 bool clf_collect(clf_feeder *feeder, bool may_block);
 
 #endif

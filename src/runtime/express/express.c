@@ -14,8 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* On a device that shares the host's memory: the largest resident array that is given a slab, so
- * that jobs on it can follow each other, and the most data of a job that fills the device. */
+/* These limits are for a device that shares the host's memory. A resident array gets a slab there,
+ * which lets jobs on it follow each other, only up to the first. A job that keeps every core busy
+ * is express only if its data is within the second. */
 #define SLAB_BYTES (CLF_MIB / 4)
 #define FILLING_BYTES (512 * 1024.0)
 
@@ -78,7 +79,8 @@ static bool is_flat(const clf_task *task, const clf_tile_plan *plan) {
     return true;
 }
 
-/* Returns false if that can't be told yet. */
+/* Fills in the fitting. Returns false if it can't be known yet, as before the programs are
+ * built. */
 static bool work_out(clf_job *job, clf_device *device, clf_fitting *fitting) {
     const clf_task *task = job->task;
     clf_variant variant;
@@ -113,7 +115,7 @@ static const clf_fitting *fitting_for(clf_job *job, clf_device *device) {
     return fitting;
 }
 
-/* The device that the job was given to, if that is one alone which has its program. */
+/* The job's device, if it has only one, and that has the job's programs. Otherwise NULL. */
 static clf_device *lone_device(const clf_job *job) {
     clf_device *found = NULL;
     for (unsigned i = 0; i < job->schedule.device_count; i++) {

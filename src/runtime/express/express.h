@@ -8,8 +8,8 @@
 /* Whether the task's jobs could be express on some device. */
 bool clf_express_suits(const clf_task *task);
 
-/* Gives a ticket to a job that has been given its devices, if it can be express. Unless it
- * `may_wait`, it can be only if no slab has to be made, and no data has to leave another device. */
+/* Gives a ticket to a job whose devices have been chosen, if it can be express. Unless `may_wait`,
+ * this also refuses a job that needs a new slab, or data from another device. */
 bool clf_express_prepare(clf_job *job, bool may_wait);
 
 /* Frees the ticket, and leaves the job to be placed again. */

@@ -11,12 +11,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* It spins for so long after it has sent a job to a GPU, and after it has sent one to a CPU or run
- * out of them. */
+/* The feeder spin-waits for the first of these times after it has sent a job to a GPU. It does so
+ * for the second after it has sent a job to a CPU, or has run out of jobs. */
 #define SPIN_SECONDS 4e-3
 #define LINGER_SECONDS 50e-6
 
-/* After that, it naps for one part in so many of the time that it has waited. */
+/* It then sleeps between polls, each time for this fraction (1/64) of the time that it has
+ * waited. */
 #define NAP_PART 64
 #define SHORTEST_NAP 10e-6
 #define LONGEST_NAP 4e-3
@@ -31,8 +32,8 @@ static bool may_spin(const clf_feeder *feeder, double now) {
                               : now < feeder->active_at + LINGER_SECONDS;
 }
 
-/* NVIDIA's driver starts a command without a flush, which takes time. OpenCL does not promise that,
- * so one is made before any nap. */
+/* A flush takes time, and NVIDIA's driver starts commands without one. OpenCL does not promise
+ * that, so the lanes are flushed before the feeder sleeps. */
 static void flush_lanes(clf_feeder *feeder) {
     for (clf_express_lane *lane = feeder->lanes; lane < feeder->lanes + feeder->lanes_used;
          lane++) {
@@ -66,9 +67,9 @@ static void *feed(void *argument) {
         unsigned sent = clf_send(feeder);
         clf_close_lanes(feeder, sent);
         bool has_collected = clf_collect(feeder, !sent && !feeder->inbox);
-        if (feeder->has_turn && !feeder->busy_lanes) {
-            clf_turn_pass(&feeder->device->turns);
-            feeder->has_turn = false;
+        if (feeder->has_express_lock && !feeder->busy_lanes) {
+            clf_fair_lock_release(&feeder->device->express_lock);
+            feeder->has_express_lock = false;
         }
         double now = clf_now();
         if (sent || has_collected || (feeder->waiting && !feeder->busy_lanes))

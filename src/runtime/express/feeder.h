@@ -1,5 +1,5 @@
 /* A device's feeder: the one thread that makes the driver's calls for its express jobs. Sixteen
- * threads that make their own get a third as many through NVIDIA's driver. */
+ * threads that make their own calls get a third as many jobs through NVIDIA's driver. */
 #ifndef CLF_RUNTIME_EXPRESS_FEEDER_H
 #define CLF_RUNTIME_EXPRESS_FEEDER_H
 
@@ -8,12 +8,12 @@
 typedef struct clf_express_lane {
     clf_lane lane;
     clf_ticket *first, *last; /* Sent and not collected, in order. */
-    clf_ticket *unclosed;     /* The first of them that has no end to wait for yet, or NULL. */
-    unsigned count, depth;    /* How many they are, and may be. */
-    double seconds;           /* What they should take. */
+    clf_ticket *unclosed;     /* The first ticket with no event behind it yet, or NULL. */
+    unsigned count, depth;    /* The number of tickets, and its limit. */
+    double seconds;           /* The time that the tickets should take together. */
     double recent_seconds, recent_jobs;
-    double occupancy; /* That of the last. */
-    double seen_at;   /* When one was last collected. */
+    double occupancy; /* The last ticket's. */
+    double seen_at;   /* When a ticket was last collected. */
     bool is_in_wave, needs_flush;
 } clf_express_lane;
 
@@ -26,10 +26,10 @@ typedef struct clf_feeder {
     /* The fleet's lock guards these, but the thread empties the inbox without it. */
     pthread_cond_t wake;
     bool asleep;
-    clf_job_set given;         /* The jobs that it has. */
+    clf_job_set given;         /* The jobs that the feeder has accepted. */
     clf_ticket *_Atomic inbox; /* The newest first. */
 
-    atomic_uint handed_over; /* Jobs that callers are ending for it. */
+    atomic_uint handed_over; /* The number of its jobs that waiting callers are ending. */
 
     /* The rest is the thread's own. */
     clf_ticket *held[CLF_MAX_JOBS];                /* By slot. */
@@ -39,7 +39,7 @@ typedef struct clf_feeder {
     double occupancy; /* Of the lanes that are busy, together. */
     unsigned unclosed;
     double sent_at, active_at; /* When it last sent a job, and last sent or collected one. */
-    bool has_turn;
+    bool has_express_lock;
     bool drains; /* Nothing is sent until every lane is idle. */
     clf_staging_buffer *zeros;
 } clf_feeder;
@@ -49,8 +49,8 @@ bool clf_feeders_start(clf_fleet *fleet, clf_error **error);
 /* Joins the threads of a fleet that is closing, even if only some were started. */
 void clf_feeders_stop(clf_fleet *fleet);
 
-/* The ticket of the job in `slot`, if the feeder still has it and it is the one that `ticket` was
- * to follow: slots are used again. */
+/* The ticket of the job in `slot`, which `ticket` was to follow. It is NULL if that job has left
+ * the feeder, even if a newer job now has its slot. */
 static inline clf_ticket *clf_feeder_leader(const clf_feeder *feeder, const clf_ticket *ticket,
                                             unsigned slot) {
     clf_ticket *other = feeder->held[slot];

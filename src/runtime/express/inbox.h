@@ -4,12 +4,12 @@
 
 #include "runtime/express/feeder.h"
 
-/* Takes a ticket, unless its job has failed, or waits for one that the feeder does not have. Nor
- * does it if jobs have been rolled back since it was placed, as one that it follows may have run
- * elsewhere. The caller holds the fleet's lock. */
+/* Gives a ticket to its feeder, under the fleet's lock. This refuses a job that has failed, or that
+ * waits for a job which the feeder does not have. It also refuses if any job has been rolled back
+ * since this one was placed, as a job that it follows may then have run on another device. */
 bool clf_feeder_accept(clf_ticket *ticket);
 
-/* Moves the inbox to the end of those that wait. */
+/* Moves the inbox's tickets to the end of the waiting list. */
 void clf_feeder_take_in(clf_feeder *feeder);
 
 #endif

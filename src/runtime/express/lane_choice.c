@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-/* A lane takes no more once it has so much work: from jobs that must follow it, and from others. */
+/* A lane with so many seconds of work takes no more jobs. The first limit is for a job that must
+ * follow one on the lane, and the second for a job that could go on any. */
 #define CHAIN_SECONDS 20e-3
 #define STACK_SECONDS 2e-3
 

@@ -4,8 +4,9 @@
 
 #include "runtime/express/feeder.h"
 
-/* `failed` lists, in order, tickets that were sent and that failed or are tainted. It may be NULL.
- * They go back, with those unsent that have failed, are cancelled, or would follow any of these. */
+/* `failed` lists, in order, the sent tickets that failed or are tainted, and may be NULL. They go
+ * back to the queue. So does each unsent ticket that has failed, is cancelled, or would follow one
+ * that goes back. */
 void clf_roll_back_and_requeue(clf_feeder *feeder, clf_ticket *failed);
 
 #endif

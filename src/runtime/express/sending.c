@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* It looks for jobs that have ended after sending this many. */
+/* The feeder looks for jobs that have ended after sending this many. */
 #define BATCH CLF_MAX_EXPRESS_LANES
 
 /* Tickets on different lanes, which go through each stage together. */
@@ -83,20 +83,21 @@ static bool supply(const clf_feeder *feeder, clf_ticket *ticket) {
     return ok;
 }
 
-static bool take_turn(clf_feeder *feeder) {
-    if (!feeder->has_turn)
-        clf_turn_take(&feeder->device->turns);
-    return feeder->has_turn = true;
+static bool take_express_lock(clf_feeder *feeder) {
+    if (!feeder->has_express_lock)
+        clf_fair_lock_take(&feeder->device->express_lock);
+    return feeder->has_express_lock = true;
 }
 
-/* Gets the ticket its buffers, its slabs' contents and the turn. A tile that holds buffers may be
- * waiting for the turn, so those are waited for without it. */
+/* Gets the ticket its buffers, its slabs' contents and the express lock. A worker that holds
+ * buffers may be waiting for that lock, so the feeder never waits for buffers while it holds the
+ * lock. */
 static bool gather(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket) {
-    if (feeder->has_turn)
+    if (feeder->has_express_lock)
         return supply(feeder, ticket) &&
                clf_execution_borrow(ticket->run, &lane->lane, false, NULL);
     return clf_execution_borrow(ticket->run, &lane->lane, true, &ticket->error) &&
-           take_turn(feeder) && supply(feeder, ticket);
+           take_express_lock(feeder) && supply(feeder, ticket);
 }
 
 /* Returns false if the ticket failed, or can't go until the lanes are idle. */
@@ -133,8 +134,8 @@ static void join(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket)
 }
 
 unsigned clf_send(clf_feeder *feeder) {
-    feeder->drains =
-        feeder->busy_lanes && (feeder->drains || clf_turn_is_wanted(&feeder->device->turns));
+    feeder->drains = feeder->busy_lanes &&
+                     (feeder->drains || clf_fair_lock_is_wanted(&feeder->device->express_lock));
     wave w = {0};
     unsigned sent = 0;
     bool needs_rollback = false;

@@ -76,7 +76,7 @@ void clf_ticket_free(clf_ticket *ticket) {
     free(ticket);
 }
 
-/* It may have followed a job that was then cancelled, so its inputs are checked only now. */
+/* The job may have followed one that was then cancelled, so its inputs are checked only now. */
 static void conclude(clf_ticket *ticket) {
     clf_job *job = ticket->job;
     clf_execution_free(ticket->run);

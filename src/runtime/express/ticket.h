@@ -10,15 +10,15 @@ typedef struct clf_ticket {
     clf_device *device;
     const clf_fitting *fitting;
     clf_tile *tile;
-    double seconds;   /* What it should take. */
+    double seconds;   /* The time that the job should take. */
     double occupancy; /* The part of the device that it takes. */
     bool has_slabs, has_downloads;
-    clf_job_set after; /* What it waited for when it was accepted. */
+    clf_job_set after; /* The jobs that it waited for when it was accepted. */
 
     struct clf_express_lane *lane; /* NULL until it is sent. */
     clf_execution *run;
     double sent_at, busy_seconds;
-    bool ends_group; /* Once its commands have ended, so has all before it on the lane. */
+    bool ends_group; /* Its `commands` vouch for all earlier tickets on the lane too. */
     bool is_tainted; /* It followed a job that failed. */
     clf_error *error;
     clf_commands commands; /* It comes last, since its list is not cleared. */

@@ -18,7 +18,7 @@ struct clf_joint {
     clf_array *sums[CLF_MAX_OPERANDS];
 
     unsigned array_count;
-    clf_array arrays[CLF_MAX_OPERANDS]; /* Those that are spread. */
+    clf_array arrays[CLF_MAX_OPERANDS]; /* The operands' arrays that are spread. */
 
     /* The round's latest slices, which later runs are likely to submit again. */
     struct {

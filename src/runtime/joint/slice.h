@@ -8,8 +8,8 @@
 /* A task, and what its slices have in common. */
 typedef struct {
     clf_task *task;
-    const clf_traits *device;     /* One that can run it. Regions are the same for all those. */
-    clf_array **sums;             /* For each operand that is summed, what slices add to instead. */
+    const clf_traits *device; /* A device that can run the task. All those have the same regions. */
+    clf_array **sums;         /* For each operand that is summed, what slices add to instead. */
     clf_accumulator *accumulator; /* It takes the partials of all slices. It may be NULL. */
 } clf_whole;
 

@@ -112,7 +112,7 @@ static bool went_without_slabs(const clf_job *job, unsigned device) {
 
 void clf_model_learn(const clf_job *job) {
     const clf_schedule *schedule = &job->schedule;
-    if (job->error || job->setback || !schedule->adapts || !schedule->steps)
+    if (job->error || job->device_error || !schedule->adapts || !schedule->steps)
         return;
     clf_model_store *model_store = job->fleet->model_store;
     double steps = (double)schedule->steps, seconds = job->ended_at - schedule->began_at;

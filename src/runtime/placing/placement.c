@@ -25,7 +25,8 @@ static bool may_use_slabs(const clf_job *job) {
            !job->queue.runs_alone;
 }
 
-/* Only those that are called are fitted, so that a device in reserve costs a small job nothing. */
+/* Only the devices that the job starts on are fitted, so that a reserve costs a small job
+ * nothing. */
 static bool choose_devices(clf_job *job, clf_error **error) {
     clf_error *refusal = NULL;
     bool has_chosen = false;
@@ -40,7 +41,7 @@ static bool choose_devices(clf_job *job, clf_error **error) {
         }
     }
     if (!has_chosen && !job->express.ticket)
-        clf_error_share(error, job->setback ? job->setback : refusal);
+        clf_error_share(error, job->device_error ? job->device_error : refusal);
     clf_error_release(refusal);
     return has_chosen || job->express.ticket;
 }
@@ -139,7 +140,8 @@ void clf_place_at_once(clf_job *job, int leader) {
 
 bool clf_place(clf_job *job, clf_error **error) {
     CLF_ASSERT_NOT_HELD(&job->fleet->lock);
-    clf_job_hold_arrays(job, !job->queue.runs_alone); /* That one may first evict its own slabs. */
+    /* A job that runs alone may first have to evict its own arrays' slabs. */
+    clf_job_hold_arrays(job, !job->queue.runs_alone);
     if (!clf_job_check_inputs(job, error))
         return false;
     if (job->task->steps && !choose_devices(job, error))

@@ -4,11 +4,12 @@
 
 #include "runtime/job.h"
 
-/* Fills in the job's schedule and parts, and brings to the host what devices must get from others.
- * Afterwards no tile needs anything of another device. It may make the job express instead. */
+/* Chooses the job's devices, opens its schedule, and brings to the host what devices must get from
+ * others. Afterwards no tile needs anything of another device. It may make the job express
+ * instead. */
 bool clf_place(clf_job *job, clf_error **error);
 
-/* After that has failed, undoes it if the job would fit with no slabs. Returns whether it did. */
+/* Undoes a clf_place that failed, if the job would fit with no slabs. Returns whether it did. */
 bool clf_place_again_alone(clf_job *job);
 
 /* Makes the job express, if that takes no waiting. `leader` is as from clf_queue_leader. */

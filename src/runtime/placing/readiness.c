@@ -65,7 +65,7 @@ static bool make_request(const clf_job *job, const clf_task *task, clf_device *d
         .is_heavy = variant->is_heavy,
         .fixed_steps = job->schedule.fixed_steps,
         .max_buffer = device->traits.max_buffer,
-        .lanes = job->fleet->crews[device->index].count,
+        .lanes = job->fleet->worker_pools[device->index].count,
         .serial = device->traits.kind == CLF_DEVICE_CPU,
     };
     clf_pool_room(&device->pool, &request->memory, &request->memory_at_most);

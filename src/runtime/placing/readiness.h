@@ -1,4 +1,5 @@
-/* Getting one device ready for a job: the task's form there, the size of its tiles, its program. */
+/* Getting one device ready for a job: the task's variant there, the size of its tiles, and its
+ * programs. */
 #ifndef CLF_RUNTIME_PLACING_READINESS_H
 #define CLF_RUNTIME_PLACING_READINESS_H
 

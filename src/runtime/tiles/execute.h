@@ -25,8 +25,8 @@ clf_execution *clf_execution_new(clf_tile *tile, clf_error **error);
  * at once, and may then be called again. */
 bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_error **error);
 
-/* Wraps host memory, which needs the device's turn. If it returns false, the tile has listed what
- * it could not wrap, holds no buffer, and must borrow again. */
+/* Wraps host memory, which needs the device's express lock. If it returns false, the tile has
+ * listed what it could not wrap, holds no buffer, and must borrow again. */
 bool clf_execution_wrap(clf_execution *run);
 
 /* Uploads what the tile's slabs lack of its inputs, and waits. The caller has claimed the device.
@@ -34,7 +34,7 @@ bool clf_execution_wrap(clf_execution *run);
 bool clf_execution_supply(const clf_execution *run, clf_lane *lane, clf_error **error);
 
 /* The stages, in order. They enqueue commands, and leave them running. The second and third need a
- * claim on the device, or its turn, if the tile has a slab or wraps memory. */
+ * claim on the device, or its express lock, if the tile has a slab or wraps memory. */
 bool clf_execution_upload(clf_execution *run, clf_error **error);
 bool clf_execution_attach(clf_execution *run, clf_error **error);
 bool clf_execution_launch(clf_execution *run, const cl_program *programs, clf_error **error);

@@ -18,9 +18,9 @@ static void check_memory(clf_job *job, bool ok) {
 
 static void count_failure(clf_job *job, unsigned device, clf_error *error) {
     job->devices[device].failures++;
-    clf_error_release(job->setback);
-    job->setback = NULL;
-    clf_error_share(&job->setback, error);
+    clf_error_release(job->device_error);
+    job->device_error = NULL;
+    clf_error_share(&job->device_error, error);
 }
 
 /* Returns whether the job goes on. A refusal says less than an earlier failure does. */
@@ -28,7 +28,7 @@ static bool retire(clf_job *job, unsigned device, clf_error *error) {
     job->devices[device].participant.state = CLF_PARTICIPANT_OUT;
     check_memory(job, clf_schedule_give_up_share(&job->schedule, device));
     if (!clf_schedule_has_devices(&job->schedule) && job->schedule.left)
-        clf_error_share(&job->error, job->setback ? job->setback : error);
+        clf_error_share(&job->error, job->device_error ? job->device_error : error);
     return !job->error;
 }
 

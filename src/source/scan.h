@@ -1,7 +1,7 @@
 /* What a kernel may do, by the words in its source. A doubt always gives the answer that is slower
  * and safe. */
-#ifndef CLF_SOURCE_SURVEY_H
-#define CLF_SOURCE_SURVEY_H
+#ifndef CLF_SOURCE_SCAN_H
+#define CLF_SOURCE_SCAN_H
 
 #include "source/tokens.h"
 
@@ -11,9 +11,9 @@ typedef struct {
     bool shares_local; /* It names local memory. */
     bool raw_ids; /* It may read its position from the hardware, past the work-item functions. */
     size_t alignment; /* The most that any type it names can need. */
-} clf_source_survey;
+} clf_source_scan;
 
 /* `complete` is false if the compiler will see more source than `tokens`. */
-clf_source_survey clf_survey_source(const clf_token *tokens, bool complete);
+clf_source_scan clf_scan_source(const clf_token *tokens, bool complete);
 
 #endif

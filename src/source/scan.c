@@ -1,4 +1,4 @@
-#include "source/survey.h"
+#include "source/scan.h"
 
 #include "base/sizes.h"
 
@@ -73,27 +73,27 @@ static size_t size_of_type(const clf_token *word) {
     return 0;
 }
 
-clf_source_survey clf_survey_source(const clf_token *tokens, bool complete) {
+clf_source_scan clf_scan_source(const clf_token *tokens, bool complete) {
     bool pastes = false;
     for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++)
         pastes |= token->kind == CLF_TOKEN_PASTE;
-    clf_source_survey survey = {.asks_size = !complete,
-                                .sees_groups = !complete,
-                                .alignment = pastes || !complete ? CLF_MAX_ALIGNMENT : 1};
+    clf_source_scan scan = {.asks_size = !complete,
+                            .sees_groups = !complete,
+                            .alignment = pastes || !complete ? CLF_MAX_ALIGNMENT : 1};
     for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++) {
         if (token->kind == CLF_TOKEN_LITERAL) {
-            survey.raw_ids |= memmem(token->text, token->length, "%ctaid", 6) ||
-                              memmem(token->text, token->length, "%nctaid", 7);
+            scan.raw_ids |= memmem(token->text, token->length, "%ctaid", 6) ||
+                            memmem(token->text, token->length, "%nctaid", 7);
         } else if (token->kind == CLF_TOKEN_WORD) {
             bool is_part = pastes && !size_of_type(token);
-            survey.asks_size |= is_among(token, size_names, is_part);
-            survey.sees_groups |= is_among(token, group_names, is_part);
-            survey.shares_local |= clf_token_is(token, "local") || clf_token_is(token, "__local");
-            survey.raw_ids |= is_among(token, raw_names, false);
-            survey.alignment = is_among(token, alignment_names, false)
-                                   ? CLF_MAX_ALIGNMENT
-                                   : clf_max(survey.alignment, size_of_type(token));
+            scan.asks_size |= is_among(token, size_names, is_part);
+            scan.sees_groups |= is_among(token, group_names, is_part);
+            scan.shares_local |= clf_token_is(token, "local") || clf_token_is(token, "__local");
+            scan.raw_ids |= is_among(token, raw_names, false);
+            scan.alignment = is_among(token, alignment_names, false)
+                                 ? CLF_MAX_ALIGNMENT
+                                 : clf_max(scan.alignment, size_of_type(token));
         }
     }
-    return survey;
+    return scan;
 }

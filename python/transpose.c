@@ -1,4 +1,4 @@
-#include "turn.h"
+#include "transpose.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +29,7 @@ SPECIALISED __m128i zip(__m128i a, __m128i b, ptrdiff_t half, ptrdiff_t size) {
 }
 
 /* Transposes a square of vectors, as log2 of its side perfect shuffles do. */
-SPECIALISED void turn_vectors(char *to, ptrdiff_t pitch, const char *lines, ptrdiff_t size) {
+SPECIALISED void transpose_vectors(char *to, ptrdiff_t pitch, const char *lines, ptrdiff_t size) {
     const ptrdiff_t side = VECTOR / size;
     __m128i rows[VECTOR], shuffled[VECTOR];
 #pragma GCC unroll 16
@@ -49,7 +49,7 @@ SPECIALISED void turn_vectors(char *to, ptrdiff_t pitch, const char *lines, ptrd
         _mm_storeu_si128((void *)(to + i * pitch), rows[i]);
 }
 #else
-SPECIALISED void turn_vectors(char *to, ptrdiff_t pitch, const char *lines, ptrdiff_t size) {
+SPECIALISED void transpose_vectors(char *to, ptrdiff_t pitch, const char *lines, ptrdiff_t size) {
     for (ptrdiff_t y = 0; y < VECTOR / size; y++)
         for (ptrdiff_t x = 0; x < VECTOR / size; x++)
             memcpy(to + y * pitch + x * size, lines + x * LINE + y * size, (size_t)size);
@@ -59,8 +59,8 @@ SPECIALISED void turn_vectors(char *to, ptrdiff_t pitch, const char *lines, ptrd
 /* Transposes a square whose rows have `bytes`. They are gathered first, since with a pitch that is
  * a power of two they would push each other out of the cache. No processor foresees so many rows,
  * so their later lines are asked for. */
-SPECIALISED void turn_square(char *to, ptrdiff_t to_pitch, const char *from, ptrdiff_t from_pitch,
-                             ptrdiff_t bytes, ptrdiff_t size) {
+SPECIALISED void transpose_square(char *to, ptrdiff_t to_pitch, const char *from,
+                                  ptrdiff_t from_pitch, ptrdiff_t bytes, ptrdiff_t size) {
     const ptrdiff_t side = bytes / size, ahead = 2 * bytes;
     _Alignas(LINE) char lines[LINE][LINE];
     for (ptrdiff_t i = 0; i < side; i++) {
@@ -70,7 +70,7 @@ SPECIALISED void turn_square(char *to, ptrdiff_t to_pitch, const char *from, ptr
     }
     for (ptrdiff_t y = 0; y < side; y += VECTOR / size)
         for (ptrdiff_t x = 0; x < side; x += VECTOR / size)
-            turn_vectors(to + y * to_pitch + x * size, to_pitch, lines[x] + y * size, size);
+            transpose_vectors(to + y * to_pitch + x * size, to_pitch, lines[x] + y * size, size);
 }
 
 static ptrdiff_t least(ptrdiff_t a, ptrdiff_t b) {
@@ -78,19 +78,19 @@ static ptrdiff_t least(ptrdiff_t a, ptrdiff_t b) {
 }
 
 /* The last square along each axis may overlap the one before it. */
-SPECIALISED void copy_squares(char *to, const char *from, turn_axis down, turn_axis across,
-                              ptrdiff_t bytes, ptrdiff_t size) {
+SPECIALISED void copy_squares(char *to, const char *from, transpose_axis down,
+                              transpose_axis across, ptrdiff_t bytes, ptrdiff_t size) {
     const ptrdiff_t side = bytes / size;
     for (ptrdiff_t top = 0; top < down.length; top += side) {
         for (ptrdiff_t left = 0; left < across.length; left += side) {
             ptrdiff_t y = least(top, down.length - side), x = least(left, across.length - side);
-            turn_square(to + y * down.to + x * size, down.to, from + y * size + x * across.from,
-                        across.from, bytes, size);
+            transpose_square(to + y * down.to + x * size, down.to,
+                             from + y * size + x * across.from, across.from, bytes, size);
         }
     }
 }
 
-SPECIALISED void copy_plane(char *to, const char *from, turn_axis down, turn_axis across,
+SPECIALISED void copy_plane(char *to, const char *from, transpose_axis down, transpose_axis across,
                             ptrdiff_t size) {
     ptrdiff_t packed =
         down.from == size && across.to == size ? least(down.length, across.length) * size : 0;
@@ -106,7 +106,7 @@ SPECIALISED void copy_plane(char *to, const char *from, turn_axis down, turn_axi
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each axis.
-static void copy_block(char *to, const char *from, size_t size, const turn_axis *axes,
+static void copy_block(char *to, const char *from, size_t size, const transpose_axis *axes,
                        unsigned count) {
     if (count > 2) {
         for (ptrdiff_t i = 0; i < axes->length; i++)
@@ -123,15 +123,16 @@ static void copy_block(char *to, const char *from, size_t size, const turn_axis 
 }
 
 /* Cutting the axis that spans most, in the array where it spans less, keeps runs long in both. */
-static ptrdiff_t span(const turn_axis *axis) {
+static ptrdiff_t span(const transpose_axis *axis) {
     return (axis->length - 1) * least(labs(axis->to), labs(axis->from));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each call halves the array.
-void turn_copy(char *to, const char *from, size_t element_bytes, turn_axis *axes, unsigned count) {
+void transpose_copy(char *to, const char *from, size_t element_bytes, transpose_axis *axes,
+                    unsigned count) {
     size_t bytes = element_bytes;
-    turn_axis *cut = axes;
-    for (turn_axis *axis = axes; axis < axes + count; axis++) {
+    transpose_axis *cut = axes;
+    for (transpose_axis *axis = axes; axis < axes + count; axis++) {
         bytes *= (size_t)axis->length;
         cut = span(axis) > span(cut) ? axis : cut;
     }
@@ -142,8 +143,8 @@ void turn_copy(char *to, const char *from, size_t element_bytes, turn_axis *axes
     ptrdiff_t length = cut->length, half = length / 2;
     half -= half > LINE ? half % LINE : 0;
     cut->length = half;
-    turn_copy(to, from, element_bytes, axes, count);
+    transpose_copy(to, from, element_bytes, axes, count);
     cut->length = length - half;
-    turn_copy(to + half * cut->to, from + half * cut->from, element_bytes, axes, count);
+    transpose_copy(to + half * cut->to, from + half * cut->from, element_bytes, axes, count);
     cut->length = length;
 }
