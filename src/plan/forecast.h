@@ -10,21 +10,25 @@
 
 /* Of one device. Times here are seconds from now. */
 typedef struct {
-    double free; /* When it can start on more. */
+    double free; /* When it can start another tile. */
     double pace; /* 0 if it takes no part. */
 } clf_outlook;
 
-/* When the devices would end `steps` between them, leaving out the one at `without`. That is
- * INFINITY if no other takes part. */
+/* The time that the devices would need for `steps` between them, without the one at index
+ * `without`, which may be `count` for none. It is INFINITY if no device takes part. */
 double clf_forecast_end(const clf_outlook *outlooks, unsigned count, unsigned without,
                         double steps);
 
-/* Sets an outlook for each participant, where only those at work take part. The participant at
- * `also` does too. Returns false if nothing is known of any pace. */
+/* Sets an outlook for each participant. Those that are active and not paused take part, and so does
+ * the one at index `also`. Returns false if no pace is known. */
 bool clf_forecast_outlooks(const clf_schedule *schedule, unsigned also, double now,
                            clf_outlook *outlooks);
 
-/* Whether a device of the reserve is worth calling. */
+/* Whether it is worth spending `start` seconds on starting a device, when all that is known is that
+ * `waited` seconds have passed without it. */
+bool clf_forecast_has_earned_start(double waited, double start);
+
+/* Whether a device in reserve is worth calling. */
 bool clf_forecast_wants(const clf_schedule *schedule, unsigned device, double now);
 
 #endif

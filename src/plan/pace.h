@@ -23,12 +23,14 @@ typedef struct {
 
 void clf_pace_begin(clf_pace *pace, size_t steps, double now);
 
-/* A tile that began at `began` has run, or has failed. */
+/* A tile that began at `began` has run. */
 void clf_pace_end(clf_pace *pace, size_t steps, double began, double now);
+
+/* A tile has failed, and says nothing of the pace. */
 void clf_pace_drop(clf_pace *pace, size_t steps);
 
-/* The pace of late, or else the prior one, or else `guess`. If the tiles under way are overdue, it
- * is what they have shown so far. */
+/* The pace of recent tiles, or else the prior one, or else `guess`. If the tiles under way are
+ * overdue, it is their time so far for each step. */
 double clf_pace_now(const clf_pace *pace, double guess, double now);
 
 /* The seconds until the tiles under way should end. */
@@ -36,11 +38,11 @@ double clf_pace_backlog(const clf_pace *pace, double guess, double now);
 
 /* What can be said of a device before it has run a job. */
 typedef struct {
-    double peak; /* Of its arithmetic, beside other devices'. */
-    double link; /* The pace at which it could at best move the job's data. */
+    double peak; /* Its rate of arithmetic, which means something only beside another's. */
+    double link; /* The least seconds in which it could move the whole job's data. */
 } clf_nominal;
 
-/* A hopeful guess at the pace of one device, from the pace that another has. */
-double clf_pace_guess(clf_nominal of, clf_nominal other, double other_pace);
+/* A hopeful guess at the whole job's time on one device, from its time on another. */
+double clf_nominal_guess(clf_nominal of, clf_nominal other, double other_seconds);
 
 #endif

@@ -4,20 +4,20 @@
 
 #include <string.h>
 
-void clf_recent_times_add(clf_recent_times *record, double sample) {
-    memmove(record->samples + 1, record->samples, sizeof record->samples - sizeof(float));
-    record->samples[0] = (float)sample;
-    record->runs += record->runs < UINT32_MAX;
+void clf_recent_times_add(clf_recent_times *times, double sample) {
+    memmove(times->samples + 1, times->samples, sizeof times->samples - sizeof(float));
+    times->samples[0] = (float)sample;
+    times->runs += times->runs < UINT32_MAX;
 }
 
-double clf_recent_times_median(const clf_recent_times *record) {
-    size_t count = clf_min(record->runs, CLF_RECENT_TIMES);
+double clf_recent_times_median(const clf_recent_times *times) {
+    size_t count = clf_min(times->runs, CLF_RECENT_TIMES);
     float sorted[CLF_RECENT_TIMES] = {0};
     for (size_t i = 0; i < count; i++) {
         size_t at = i;
-        for (; at > 0 && sorted[at - 1] > record->samples[i]; at--)
+        for (; at > 0 && sorted[at - 1] > times->samples[i]; at--)
             sorted[at] = sorted[at - 1];
-        sorted[at] = record->samples[i];
+        sorted[at] = times->samples[i];
     }
     return sorted[clf_less(count, 1) / 2];
 }

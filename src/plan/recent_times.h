@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+/* Their median ignores two outliers, and follows a real change after three runs. It is part of the
+ * stored format. */
 #define CLF_RECENT_TIMES 5
 
 /* It starts as zeros. */
@@ -12,10 +14,10 @@ typedef struct {
     uint32_t runs;                   /* All that were ever added. */
 } clf_recent_times;
 
-void clf_recent_times_add(clf_recent_times *record, double sample);
+void clf_recent_times_add(clf_recent_times *times, double sample);
 
 /* The median, or the lower of the middle two, since what disturbs a run makes it longer. It is 0
  * if there are none. */
-double clf_recent_times_median(const clf_recent_times *record);
+double clf_recent_times_median(const clf_recent_times *times);
 
 #endif

@@ -4,17 +4,23 @@
 #include "plan/forecast.h"
 #include "plan/sizing.h"
 
-static bool has_stretches(const clf_schedule *schedule) {
+#include <math.h>
+
+/* A device that runs out of memory divides its tiles' size, and its lanes, by this. It is not told
+ * how much would fit, so it searches. */
+#define SHRINK_FACTOR 2
+
+static bool has_own_steps(const clf_schedule *schedule) {
     return schedule->division >= CLF_SHARED_OUT;
 }
 
 static void divide(clf_schedule *schedule) {
     size_t unit = clf_smallest_share(schedule);
     size_t units = clf_divide_up(schedule->steps, unit), given = 0, takers = 0;
-    double speed_left = 0;
+    double weight_left = 0;
     for (unsigned i = 0; i < schedule->device_count; i++) {
         bool takes = clf_participant_is_active(schedule->participants[i]);
-        speed_left += takes ? schedule->participants[i]->speed : 0;
+        weight_left += takes ? schedule->participants[i]->weight : 0;
         takers += takes;
     }
     for (unsigned i = 0; i < schedule->device_count && given < units; i++) {
@@ -23,12 +29,12 @@ static void divide(clf_schedule *schedule) {
             continue;
         size_t left = units - given;
         size_t count =
-            --takers ? (size_t)((double)left * participant->speed / speed_left + 0.5) : left;
+            --takers ? (size_t)round((double)left * participant->weight / weight_left) : left;
         count = clf_max(clf_min(count, clf_less(left, takers)), 1);
         participant->share =
             (clf_range){given * unit, clf_min((given + count) * unit, schedule->steps)};
         given += count;
-        speed_left -= participant->speed;
+        weight_left -= participant->weight;
     }
 }
 
@@ -36,15 +42,15 @@ void clf_schedule_open(clf_schedule *schedule, clf_division division, double now
     schedule->division = division;
     schedule->began_at = now;
     schedule->left = schedule->steps;
-    schedule->next = has_stretches(schedule) ? schedule->steps : 0;
+    schedule->next = has_own_steps(schedule) ? schedule->steps : 0;
     for (unsigned i = 0; i < schedule->device_count; i++)
         schedule->participants[i]->called_at = now;
     if (division != CLF_PULLED)
         divide(schedule);
 }
 
-/* The participant with the most of its share to come, or NULL if none has any. */
-static const clf_participant *whose_turn(const clf_schedule *schedule) {
+/* The participant with the largest part of its share still to come, or NULL if none has any. */
+static const clf_participant *furthest_behind(const clf_schedule *schedule) {
     const clf_participant *chosen = NULL;
     double most = 0;
     for (unsigned i = 0; i < schedule->device_count; i++) {
@@ -73,20 +79,21 @@ static bool owed_to_others(const clf_schedule *schedule, const clf_participant *
     return clf_divide_up(clf_less(schedule->left, participant->tiling.most), tile) < waiting;
 }
 
-/* The stretch that the participant's next tile would come from. */
+/* The consecutive steps that the participant's next tile would come from. */
 static clf_range open_steps(const clf_schedule *schedule, const clf_participant *participant) {
-    if (has_stretches(schedule) && clf_range_size(participant->share))
+    if (has_own_steps(schedule) && clf_range_size(participant->share))
         return participant->share;
     if (schedule->returned.count && schedule->division != CLF_ANCHORED)
         return schedule->returned.ranges[0];
     clf_range open = {schedule->next, schedule->steps};
-    const clf_participant *turn = schedule->division == CLF_CYCLIC ? whose_turn(schedule) : NULL;
-    if (turn)
+    const clf_participant *due =
+        schedule->division == CLF_CYCLIC ? furthest_behind(schedule) : NULL;
+    if (due)
         open.end = clf_min(open.end,
-                           open.begin + clf_round_up(clf_range_size(turn->share), schedule->grain));
-    bool past_window =
+                           open.begin + clf_round_up(clf_range_size(due->share), schedule->grain));
+    bool is_too_far_ahead =
         schedule->lookahead && open.begin - schedule->committed >= schedule->lookahead;
-    return past_window || (turn && turn != participant) || owed_to_others(schedule, participant)
+    return is_too_far_ahead || (due && due != participant) || owed_to_others(schedule, participant)
                ? (clf_range){0, 0}
                : open;
 }
@@ -150,7 +157,7 @@ bool clf_schedule_give_back(clf_schedule *schedule, unsigned device, clf_range t
 bool clf_schedule_give_up_share(clf_schedule *schedule, unsigned device) {
     clf_range share = schedule->participants[device]->share;
     schedule->participants[device]->share = (clf_range){0, 0};
-    return !has_stretches(schedule) || clf_range_set_add(&schedule->returned, share);
+    return !has_own_steps(schedule) || clf_range_set_add(&schedule->returned, share);
 }
 
 bool clf_schedule_shrink(clf_schedule *schedule, unsigned device, size_t steps) {
@@ -158,9 +165,9 @@ bool clf_schedule_shrink(clf_schedule *schedule, unsigned device, size_t steps) 
     size_t grain = schedule->grain;
     if (steps <= grain && tiling->lanes == 1 && !schedule->participants[device]->running)
         return false;
-    tiling->most = clf_min(tiling->most, clf_max(steps / 2 / grain, 1) * grain);
+    tiling->most = clf_min(tiling->most, clf_max(steps / SHRINK_FACTOR / grain, 1) * grain);
     tiling->least = clf_min(tiling->least, tiling->most);
-    tiling->lanes = (tiling->lanes + 1) / 2;
+    tiling->lanes = (unsigned)clf_divide_up(tiling->lanes, SHRINK_FACTOR);
     return true;
 }
 
@@ -189,10 +196,10 @@ void clf_schedule_call(clf_schedule *schedule, unsigned device, double now) {
 }
 
 bool clf_schedule_has_only_returned(const clf_schedule *schedule) {
-    bool adrift = schedule->division == CLF_ANCHORED && schedule->returned.count;
-    for (unsigned i = 0; adrift && i < schedule->device_count; i++)
-        adrift = !clf_range_size(schedule->participants[i]->share);
-    return adrift;
+    bool has_only_returned = schedule->division == CLF_ANCHORED && schedule->returned.count;
+    for (unsigned i = 0; has_only_returned && i < schedule->device_count; i++)
+        has_only_returned = !clf_range_size(schedule->participants[i]->share);
+    return has_only_returned;
 }
 
 bool clf_schedule_has_devices(const clf_schedule *schedule) {

@@ -5,14 +5,14 @@
 #include "plan/participant.h"
 
 /* Starts the clock, once the first participants are called. Unless the job is pulled, each of those
- * gets a share in proportion to its speed, and while steps last none is empty. */
+ * gets a share in proportion to its weight, and while steps last none is empty. */
 void clf_schedule_open(clf_schedule *schedule, clf_division division, double now);
 
 /* The tile that a device would be issued now, which may be empty, and the issuing of it. */
 clf_range clf_schedule_offer(const clf_schedule *schedule, unsigned device, double now);
 void clf_schedule_issue(clf_schedule *schedule, unsigned device, clf_range tile);
 
-/* An issued tile goes to its device, and then either has run or is given back. The last returns
+/* An issued tile begins on its device, and then either ends or is given back. Giving back returns
  * false if memory runs out. */
 void clf_schedule_begin(clf_schedule *schedule, unsigned device, clf_range tile, double now);
 void clf_schedule_end(clf_schedule *schedule, unsigned device, clf_range tile, double began,
@@ -25,7 +25,7 @@ bool clf_schedule_give_up_share(clf_schedule *schedule, unsigned device);
 /* Has the device use less memory than it did for a tile of `steps`. Returns false if it can't. */
 bool clf_schedule_shrink(clf_schedule *schedule, unsigned device, size_t steps);
 
-/* Whether the job now needs a device of the reserve, and the calling of it. */
+/* Whether the job now needs a device in reserve, and the calling of it. */
 bool clf_schedule_needs(const clf_schedule *schedule, unsigned device, double now);
 void clf_schedule_call(clf_schedule *schedule, unsigned device, double now);
 

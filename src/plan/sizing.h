@@ -10,7 +10,7 @@
 #define CLF_DISPLAY_SECONDS 0.02
 
 /* Returns a multiple of the grain, or 0 if the others would end sooner without this device. `open`
- * is the number of steps in the stretch that the tile comes from. */
+ * is the number of consecutive steps that the tile can come from. */
 size_t clf_tile_steps(const clf_schedule *schedule, unsigned device, size_t open, double now);
 
 #endif

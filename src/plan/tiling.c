@@ -20,8 +20,19 @@ static const struct {
     [CLF_ROUTE_STREAM] = {2 * CLF_MIB, 4 * CLF_MIB, 3},
 };
 
-/* Heavy tiles that are under way could fill their device so many times. */
+/* Most lanes are copying at any time, so the heavy tiles under way hold enough work to fill their
+ * device this many times. */
 #define FILLS_UNDER_WAY 4
+
+/* A CPU's cores wait for each other after every tile, so a tile may fill it this many times. */
+#define SERIAL_FILLS 16
+
+/* Every tile loads its halo again, so a tile should be this many halos long. */
+#define LEAST_HALOS 4
+
+/* A tile goes past the memory that tiles should keep to, sooner than be this many times thinner
+ * than it should. */
+#define MOST_THINNING 16
 
 size_t clf_tiling_bytes(const clf_tiling_request *request, size_t steps) {
     size_t bytes = 0;
@@ -68,8 +79,7 @@ static clf_tiling preferred(const clf_tiling_request *request) {
     size_t most = routes[request->route].most / step_bytes;
     if (request->enough_steps)
         least = clf_min(least, request->enough_steps);
-    /* Every tile loads its halo again, so a tile should be several halos long. */
-    least = clf_max(least, clf_max(4 * halo, request->least_steps));
+    least = clf_max(least, clf_max(LEAST_HALOS * halo, request->least_steps));
     most = clf_max(most, least);
     size_t multiple = clf_max(request->multiple, request->grain);
     if (request->fixed_steps) {
@@ -86,18 +96,18 @@ static clf_tiling preferred(const clf_tiling_request *request) {
 }
 
 /* A tile that leaves most of a device idle may take as long as one that fills it. Lanes that run
- * side by side can fill it together. Cores that wait for each other after every tile need far
- * more. */
+ * side by side can fill it together. */
 static void keep_busy(const clf_tiling_request *request, clf_tiling *tiling) {
     size_t enough = request->enough_steps, share = clf_divide_up(request->max_steps, tiling->lanes);
     size_t least = request->serial ? enough : clf_min(enough, share);
     tiling->least = clf_max(tiling->least, clf_round_up(least, tiling->multiple));
-    tiling->most = clf_max(tiling->most,
-                           clf_round_up(request->serial ? 16 * enough : enough, tiling->multiple));
+    tiling->most =
+        clf_max(tiling->most,
+                clf_round_up(request->serial ? SERIAL_FILLS * enough : enough, tiling->multiple));
 }
 
-/* Until the first tile has arrived, and after the last has been run, a device stands idle. So the
- * lanes have only enough among them for it to be full while most are copying. */
+/* A device stands idle while its first tile is uploaded and its last is downloaded. So heavy tiles
+ * are only as large as is needed to keep it full. */
 static void keep_brief(const clf_tiling_request *request, clf_tiling *tiling) {
     size_t steps = clf_divide_up(FILLS_UNDER_WAY * request->enough_steps, tiling->lanes);
     tiling->least = tiling->most = clf_min(tiling->most, clf_round_up(steps, tiling->multiple));
@@ -110,13 +120,13 @@ clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
     if (request->route == CLF_ROUTE_STREAM)
         memory = clf_min(memory, CLF_STREAM_MEMORY);
 
-    /* Lanes go before tiles get thin. */
+    /* Short of memory, lanes are given up before tiles get thin. */
     size_t wanted = clf_min(tiling.least, request->max_steps - request->max_steps % request->grain);
     while (tiling.lanes > 1 && largest_tile(request, shared + memory / tiling.lanes) < wanted)
         tiling.lanes--;
     size_t fits =
         largest_tile(request, clf_min(shared + memory / tiling.lanes, request->memory_at_most));
-    size_t needed = request->fixed_steps ? tiling.least : clf_max(tiling.least / 16, 1);
+    size_t needed = request->fixed_steps ? tiling.least : clf_max(tiling.least / MOST_THINNING, 1);
     if (fits < needed)
         fits = clf_min(largest_tile(request, request->memory_at_most),
                        clf_round_up(needed, request->grain));
@@ -126,7 +136,7 @@ clf_tiling clf_tiling_choose(const clf_tiling_request *request) {
         keep_busy(request, &tiling);
     if (!request->fixed_steps && request->is_heavy && tiling.lanes > 1)
         keep_brief(request, &tiling);
-    /* A limit on steps may be all there are, and then one tile is better than two. */
+    /* If all the job's steps fit, rounding down would make two tiles of one. */
     if (fits > tiling.multiple && fits < request->max_steps)
         fits -= fits % tiling.multiple;
     tiling.most = clf_min(tiling.most, fits);

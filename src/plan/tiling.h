@@ -13,7 +13,7 @@
 /* The tiles of a stream are in host memory too, which is what streaming is meant to save. */
 #define CLF_STREAM_MEMORY (192 * CLF_MIB)
 
-/* The largest, or 1 if `most` is 0. */
+/* The largest power of two up to `most`, or 1 if that is 0. */
 static inline size_t clf_power_of_two_within(size_t most) {
     size_t power = 1;
     while (power <= most / 2)
@@ -32,7 +32,7 @@ static inline size_t clf_cost_bytes(clf_cost cost, size_t steps) {
     return cost.unused + cost.fixed + steps * cost.per_step;
 }
 
-/* How a job's data reaches a device, from the cheapest way to the dearest. */
+/* How a job's data reaches a device, from the cheapest way to the most costly. */
 typedef enum {
     CLF_ROUTE_RESIDENT, /* It is there. */
     CLF_ROUTE_SHARED,   /* The device works in the host's memory. */
@@ -44,14 +44,14 @@ typedef enum {
 
 typedef struct {
     clf_cost buffers[CLF_MAX_BUFFERS]; /* Zero where unused. */
-    clf_route route;                   /* The dearest among the job's arrays. */
+    clf_route route;                   /* The most costly among the job's arrays. */
     size_t grain, max_steps;           /* `max_steps` is at least one grain. */
     size_t multiple;                   /* Of the grain, or 0: tiles run best at multiples of it. */
     size_t enough_steps;   /* What keeps the whole device busy, or 0 if bytes alone decide. */
     size_t least_steps;    /* Lanes are given up before tiles get thinner than this. */
     size_t fixed_steps;    /* The caller's choice of tile, or 0. */
     size_t memory;         /* What tiles should stay within, together. */
-    size_t memory_at_most; /* What one may take, if that is too little. */
+    size_t memory_at_most; /* What one tile may take, if `memory` is too little. */
     size_t max_buffer;
     unsigned lanes; /* The device's. */
     bool is_heavy;  /* A tile's passes take about as long as its transfers, or longer. */

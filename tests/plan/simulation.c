@@ -69,16 +69,16 @@ static void serve(run *r, unsigned i) {
         double cost = cost_before(r->s->profile, (double)tile.end / all) -
                       cost_before(r->s->profile, (double)tile.begin / all);
         r->queues[i][participant->running] =
-            (queued_tile){tile, r->now, 0, TILE_OVERHEAD + device->launch + cost * device->alone};
+            (queued_tile){tile, r->now, 0, TILE_OVERHEAD + device->overhead + cost * device->alone};
         clf_schedule_issue(&r->schedule, i, tile);
         clf_schedule_begin(&r->schedule, i, tile, r->now);
     }
 }
 
-static double slowness(const run *r, unsigned i, bool is_crowded) {
+static double slowness(const run *r, unsigned i, bool is_contended) {
     const simulated_device *device = &r->s->devices[i];
     return (device->slows_at > 0 && r->now >= device->slows_at ? device->slows_by : 1) *
-           (device->crowded_by > 0 && is_crowded ? device->crowded_by : 1);
+           (device->contended_by > 0 && is_contended ? device->contended_by : 1);
 }
 
 static void end_tile(run *r, unsigned i) {
@@ -98,12 +98,12 @@ static void end_tile(run *r, unsigned i) {
 /* Goes on to the next end of a tile, or the next tick. */
 static void advance(run *r) {
     unsigned count = r->s->count;
-    bool is_crowded = false;
+    bool is_contended = false;
     for (unsigned i = 0; i < count; i++)
-        is_crowded |= r->participants[i].on_host && r->participants[i].running;
+        is_contended |= r->participants[i].on_host && r->participants[i].running;
     double span = TICK, slow[MAX_SIMULATED];
     for (unsigned i = 0; i < count; i++) {
-        slow[i] = slowness(r, i, is_crowded);
+        slow[i] = slowness(r, i, is_contended);
         if (r->participants[i].running)
             span = fmin(span, r->queues[i][0].work * slow[i]);
     }

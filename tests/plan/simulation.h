@@ -12,18 +12,18 @@
 
 typedef struct {
     double alone;   /* The seconds that the whole job's steps would take it. */
-    unsigned lanes; /* If not 0, so many tiles queue for it. */
+    unsigned lanes; /* If not 0, it has so many tiles under way, and runs them in order. */
     double start;
-    double launch; /* What each of its tiles costs beyond TILE_OVERHEAD. */
+    double overhead; /* What each of its tiles costs beyond TILE_OVERHEAD. */
     bool in_reserve, is_known, displays, on_host;
     double slows_at, slows_by; /* From that time, if not 0, it is so many times slower. */
-    double crowded_by;         /* Likewise, while a device on the host has a tile. */
+    double contended_by;       /* If not 0, it is so many times slower while a CPU has a tile. */
 
     /* Results. */
     size_t steps, tiles;
     size_t long_tiles;    /* Those that it spent more than a display allows on. */
     double longest;       /* The most time that it spent on one tile. */
-    size_t largest, last; /* Of its tiles. */
+    size_t largest, last; /* The steps in those of its tiles. */
     bool started;
 } simulated_device;
 

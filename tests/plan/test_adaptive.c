@@ -68,15 +68,15 @@ static void a_reserve_takes_over_from_a_driver_that_does_not_start(void **state)
     assert_at_most(simulate(&s), 0.4);
 }
 
-static void a_cpu_that_starves_a_gpu_rests_and_one_that_helps_does_not(void **state) {
+static void a_cpu_that_starves_a_gpu_is_paused_and_one_that_helps_is_not(void **state) {
     const simulated_device cpu = {.alone = 100, .on_host = true};
-    simulation starved = pair(cpu, (simulated_device){.alone = 20, .lanes = 4, .crowded_by = 2});
+    simulation starved = pair(cpu, (simulated_device){.alone = 20, .lanes = 4, .contended_by = 2});
     assert_at_most(simulate(&starved), 20 * 1.05);
     simulation helped = pair(cpu, (simulated_device){.alone = 20, .lanes = 4});
     assert_at_most(simulate(&helped), ideal_seconds(&helped) / 0.97);
 }
 
-static void launches_are_short_on_a_gpu_that_drives_a_display(void **state) {
+static void tiles_are_short_on_a_gpu_that_drives_a_display(void **state) {
     for (int variant = 0; variant < 4 * PROFILES; variant++) {
         simulation s = pair((simulated_device){.alone = 5,
                                                .lanes = variant % 2 ? 12 : 0,
@@ -100,7 +100,7 @@ static void no_tile_of_a_long_job_takes_much_over_a_second(void **state) {
 
 static void tiles_grow_when_their_time_is_all_the_drivers(void **state) {
     for (unsigned lanes = 0; lanes <= 12; lanes += 3) {
-        simulation s = {1, {{.alone = 0.01, .lanes = lanes, .launch = 0.7}}, EVEN, 100000, 100};
+        simulation s = {1, {{.alone = 0.01, .lanes = lanes, .overhead = 0.7}}, EVEN, 100000, 100};
         simulate(&s);
         assert_at_most((double)s.devices[0].tiles, 12 * (lanes + 1));
     }
@@ -114,8 +114,8 @@ int main(void) {
         cmocka_unit_test(a_device_that_slows_down_is_given_less),
         cmocka_unit_test(a_slow_start_is_made_only_for_a_job_that_outlasts_it),
         cmocka_unit_test(a_reserve_takes_over_from_a_driver_that_does_not_start),
-        cmocka_unit_test(a_cpu_that_starves_a_gpu_rests_and_one_that_helps_does_not),
-        cmocka_unit_test(launches_are_short_on_a_gpu_that_drives_a_display),
+        cmocka_unit_test(a_cpu_that_starves_a_gpu_is_paused_and_one_that_helps_is_not),
+        cmocka_unit_test(tiles_are_short_on_a_gpu_that_drives_a_display),
         cmocka_unit_test(no_tile_of_a_long_job_takes_much_over_a_second),
         cmocka_unit_test(tiles_grow_when_their_time_is_all_the_drivers),
     };

@@ -1,50 +1,83 @@
 /* The choice of devices over a run of jobs. No time here is a real one. */
 #include "plan/device_set.h"
 #include "plan/recent_times.h"
+#include "plan/resident_shares.h"
 #include "plan/traits.h"
 #include "testing.h"
 
 #define TOGETHER 2
+#define MOST_DEVICES 3
+
+/* What the scheduler sees of a job that is being placed. */
+typedef struct {
+    clf_participant devices[MOST_DEVICES], *listed[MOST_DEVICES];
+    clf_schedule schedule;
+} placing;
+
+/* Makes the first `count` devices eligible, and returns their schedule. */
+static clf_schedule *schedule_of(placing *p, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        p->listed[i] = &p->devices[i];
+        p->devices[i].state = CLF_PARTICIPANT_RESERVE;
+        p->devices[i].prospects.eligible = true;
+    }
+    p->schedule = (clf_schedule){.participants = p->listed, .device_count = count};
+    return &p->schedule;
+}
+
+static bool is_chosen(const placing *p, unsigned device) {
+    return clf_participant_is_active(&p->devices[device]);
+}
+
+/* An entry of a performance model. */
+typedef struct {
+    clf_recent_times times;
+    unsigned last_job;
+} entry;
+
+static void record(entry *e, unsigned job, double seconds) {
+    clf_recent_times_add(&e->times, seconds);
+    e->last_job = job;
+}
+
+static clf_estimate recall(const entry *e, unsigned job) {
+    return (clf_estimate){.seconds = clf_recent_times_median(&e->times),
+                          .latest = e->times.samples[0],
+                          .runs = e->times.runs,
+                          .all_runs = e->times.runs,
+                          .jobs_since = job - e->last_job};
+}
 
 /* A GPU and a CPU: the seconds that each really takes alone, and that the two take together. */
 typedef struct {
     double seconds[3], link;
-    double starved;    /* If not 0, the CPU's pace beside the GPU. */
+    double starved;    /* If not 0, the time that the CPU seems to need, beside the GPU. */
     bool has_two_gpus; /* The CPU is a GPU too, which is guessed to be as slow. */
-    clf_recent_times records[3], paces[2];
-    unsigned last[3], turn;
+    entry sets[3], busy[2];
+    unsigned jobs;
 } machine;
 
-static clf_estimate recall(const machine *m, const clf_recent_times *record, unsigned last) {
-    return (clf_estimate){clf_recent_times_median(record), record->runs, m->turn - last,
-                          record->samples[0], record->runs};
-}
-
+/* Returns the job's device, or TOGETHER. */
 static unsigned run_job(machine *m) {
-    clf_candidate candidates[2];
-    m->turn++;
+    placing p;
+    unsigned job = ++m->jobs;
     for (unsigned i = 0; i < 2; i++)
-        candidates[i] = (clf_candidate){.able = true,
-                                        .nominal = {i ? 1 : 100, m->link},
-                                        .pace = recall(m, &m->paces[i], m->turn),
-                                        .alone = recall(m, &m->records[i], m->last[i]),
-                                        .is_gpu = !i || m->has_two_gpus};
-    double promised = clf_device_set_propose(candidates, 2, SIZE_MAX);
-    clf_device_set_decide(candidates, 2, promised,
-                          recall(m, &m->records[TOGETHER], m->last[TOGETHER]));
-    unsigned choice =
-        candidates[0].chosen && candidates[1].chosen ? TOGETHER : candidates[1].chosen;
+        p.devices[i] = (clf_participant){
+            .nominal = {i ? 1 : 100, m->link},
+            .is_gpu = !i || m->has_two_gpus,
+            .prospects = {.busy = recall(&m->busy[i], job), .alone = recall(&m->sets[i], job)}};
+    double promised = clf_device_set_propose(schedule_of(&p, 2), SIZE_MAX);
+    clf_device_set_decide(&p.schedule, promised, recall(&m->sets[TOGETHER], job));
+    unsigned choice = is_chosen(&p, 0) && is_chosen(&p, 1) ? TOGETHER : is_chosen(&p, 1);
     /* The first run of anything is slow. In a shared job, each is hindered as much as the other. */
-    double factor = m->records[choice].runs ? 1 : 5;
-    clf_recent_times_add(&m->records[choice], factor * m->seconds[choice]);
+    double factor = m->sets[choice].times.runs ? 1 : 5;
+    record(&m->sets[choice], job, factor * m->seconds[choice]);
     if (choice == TOGETHER)
         factor *= m->seconds[TOGETHER] * (1 / m->seconds[0] + 1 / m->seconds[1]);
     for (unsigned i = 0; i < 2; i++)
-        if (candidates[i].chosen)
-            clf_recent_times_add(&m->paces[i], i && choice == TOGETHER && m->starved > 0
-                                                   ? m->starved
-                                                   : factor * m->seconds[i]);
-    m->last[choice] = m->turn;
+        if (is_chosen(&p, i))
+            record(&m->busy[i], job,
+                   i && choice == TOGETHER && m->starved > 0 ? m->starved : factor * m->seconds[i]);
     return choice;
 }
 
@@ -56,7 +89,7 @@ static unsigned count_choices(machine *m, unsigned jobs, unsigned choice) {
     return count;
 }
 
-static void the_best_line_up_is_found_in_a_few_jobs_and_kept(void **state) {
+static void the_best_device_set_is_found_in_a_few_jobs_and_kept(void **state) {
     static const struct {
         machine m;
         unsigned best;
@@ -92,9 +125,9 @@ static void a_cpu_that_seems_far_slower_is_tried_alone_in_the_end(void **state) 
 }
 
 static void a_cpu_that_is_really_that_slow_is_tried_alone_twice(void **state) {
-    static const double paces[] = {0.3, 0.8};
-    for (size_t i = 0; i < COUNT(paces); i++) {
-        machine m = {.seconds = {0.018, paces[i], 0.019}, .link = 0.0036, .starved = paces[i]};
+    static const double slow[] = {0.3, 0.8};
+    for (size_t i = 0; i < COUNT(slow); i++) {
+        machine m = {.seconds = {0.018, slow[i], 0.019}, .link = 0.0036, .starved = slow[i]};
         assert_int_equal(count_choices(&m, 400, 1), 2);
     }
 }
@@ -108,47 +141,89 @@ static void a_gpu_that_is_guessed_to_be_slow_is_measured(void **state) {
     assert_int_equal(count_choices(&slow, 1000, 1), 2);
 }
 
-/* Returns the part of the data that the second GPU has after `jobs`, and counts those that it ran.
- */
-static double share_after(int jobs, const double *seconds, unsigned *runs) {
-    clf_recent_times paces[2] = {0};
-    double weights[2] = {0}, regret = 0;
-    int last[2] = {0};
-    for (int job = 0; job < jobs; job++) {
-        clf_candidate candidates[2];
+/* Two GPUs, and the resident arrays of a run of jobs. */
+typedef struct {
+    double peaks[2];
+    double seconds[2]; /* That each would take for a whole job, at present. */
+    double moving;
+    entry busy[2];
+    double weights[2], regret;
+    unsigned jobs, moves;
+} resident_run;
+
+static double second_share(const resident_run *r) {
+    return r->weights[1] / (r->weights[0] + r->weights[1]);
+}
+
+static void run_resident_jobs(resident_run *r, unsigned jobs) {
+    for (unsigned end = r->jobs + jobs; r->jobs < end; r->jobs++) {
+        placing p;
         for (unsigned i = 0; i < 2; i++)
-            candidates[i] = (clf_candidate){.able = true,
-                                            .is_gpu = true,
-                                            .nominal = {i ? 1 : 64, 1e-5},
-                                            .pace = {clf_recent_times_median(&paces[i]),
-                                                     paces[i].runs, (unsigned)(job - last[i]),
-                                                     paces[i].samples[0], paces[i].runs}};
-        clf_device_set_divide(candidates, 2, SIZE_MAX, 0.05, weights, &regret);
+            p.devices[i] = (clf_participant){.nominal = {r->peaks[i], 1e-5},
+                                             .is_gpu = true,
+                                             .prospects.busy = recall(&r->busy[i], r->jobs),
+                                             .weight = r->weights[i]};
+        clf_resident_shares_choose(schedule_of(&p, 2), SIZE_MAX, r->moving, &r->regret);
+        r->moves += r->weights[0] + r->weights[1] > 0 && r->weights[1] != p.devices[1].weight;
         for (unsigned i = 0; i < 2; i++) {
-            if (candidates[i].chosen) {
-                clf_recent_times_add(&paces[i], seconds[i]);
-                last[i] = job;
-            }
+            r->weights[i] = p.devices[i].weight;
+            assert_int_equal(is_chosen(&p, i), r->weights[i] > 0);
+            if (is_chosen(&p, i))
+                record(&r->busy[i], r->jobs, r->seconds[i]);
         }
     }
-    *runs = paces[1].runs;
-    return weights[1] / (weights[0] + weights[1]);
 }
 
 static void resident_data_visits_a_gpu_that_is_guessed_to_be_slow(void **state) {
-    unsigned runs;
-    assert_true(share_after(500, (double[]){0.02, 0.01}, &runs) == 0);
-    assert_true(share_after(1100, (double[]){0.02, 0.01}, &runs) > 0.5);
-    assert_true(share_after(5000, (double[]){0.02, 1}, &runs) == 0);
-    assert_int_equal(runs, CLF_TRIALS);
+    resident_run fast = {.peaks = {64, 1}, .seconds = {0.02, 0.01}, .moving = 0.05}, slow = fast;
+    run_resident_jobs(&fast, 500);
+    assert_true(second_share(&fast) == 0);
+    run_resident_jobs(&fast, 600);
+    assert_true(second_share(&fast) > 0.5);
+
+    slow.seconds[1] = 1;
+    run_resident_jobs(&slow, 5000);
+    assert_true(second_share(&slow) == 0);
+    assert_int_equal(slow.busy[1].times.runs, CLF_LEAST_RUNS);
+}
+
+static void resident_data_stays_through_a_slow_spell_and_follows_a_lasting_change(void **state) {
+    resident_run r = {.peaks = {1, 1}, .seconds = {0.01, 0.01}, .moving = 0.1};
+    for (int spell = 0; spell < 10; spell++) {
+        r.seconds[1] = 0.02;
+        run_resident_jobs(&r, 20);
+        r.seconds[1] = 0.01;
+        run_resident_jobs(&r, 20);
+    }
+    assert_int_equal(r.moves, 0);
+
+    r.seconds[1] = 0.02;
+    run_resident_jobs(&r, 400);
+    assert_int_equal(r.moves, 1);
+    assert_float_equal(second_share(&r), 1.0 / 3, 1e-6);
+}
+
+static void new_arrays_are_shared_equally_only_by_twins(void **state) {
+    static const struct {
+        double peak, seconds, share; /* Of the second GPU. */
+    } cases[] = {{1, 0.015, 0.5}, {1.01, 0.015, 0.4}, {1, 0.03, 0.25}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        resident_run r = {
+            .peaks = {1, cases[i].peak}, .seconds = {0.01, cases[i].seconds}, .moving = 0.1};
+        run_resident_jobs(&r, 5);
+        r.weights[0] = r.weights[1] = 0;
+        run_resident_jobs(&r, 1);
+        assert_float_equal(second_share(&r), cases[i].share, 1e-6);
+    }
 }
 
 static void a_gpu_that_has_not_been_measured_is_worth_starting(void **state) {
-    clf_candidate slow = {.able = true, .seconds = 1};
+    clf_participant slow = {.state = CLF_PARTICIPANT_RESERVE,
+                            .prospects = {.eligible = true, .seconds = 1}};
     assert_false(clf_device_set_misses(&slow, 0.01));
     slow.is_gpu = true;
     assert_true(clf_device_set_misses(&slow, 0.01));
-    slow.pace.timed = CLF_TRIALS;
+    slow.prospects.busy.all_runs = CLF_LEAST_RUNS;
     assert_false(clf_device_set_misses(&slow, 0.01));
 }
 
@@ -184,75 +259,86 @@ static void a_close_loser_that_has_got_faster_takes_over(void **state) {
 }
 
 static void a_first_job_starts_on_what_is_soon_ready(void **state) {
-    clf_candidate candidates[] = {{.able = true, .nominal = {100, 0}, .start = 0.3},
-                                  {.able = true, .nominal = {1, 0}, .start = 0.02},
-                                  {.able = true, .nominal = {2, 0}, .start = 0.02}};
+    placing p = {.devices = {{.nominal = {100, 0}, .start = 0.3},
+                             {.nominal = {1, 0}, .start = 0.02},
+                             {.nominal = {2, 0}, .start = 0.02}}};
     for (size_t most = 1; most <= 2; most++) {
-        assert_true(clf_device_set_propose(candidates, 3, most) == 0);
-        assert_false(candidates[0].chosen);
-        assert_int_equal(candidates[1].chosen, most == 2);
-        assert_true(candidates[2].chosen);
+        assert_true(clf_device_set_propose(schedule_of(&p, 3), most) == 0);
+        assert_false(is_chosen(&p, 0));
+        assert_int_equal(is_chosen(&p, 1), most == 2);
+        assert_true(is_chosen(&p, 2));
     }
+}
+
+static clf_estimate steady(double seconds, unsigned runs) {
+    return (clf_estimate){.seconds = seconds, .latest = seconds, .runs = runs, .all_runs = runs};
 }
 
 static void resident_data_moves_only_once_staying_has_cost_as_much(void **state) {
-    clf_candidate candidates[] = {
-        {.able = true, .nominal = {1, 0}, .pace = {0.010, 5, .timed = 5}},
-        {.able = true, .nominal = {1, 0}, .pace = {0.011, 5, .timed = 5}}};
-    double weights[] = {1, 1}, regret = 0;
-    for (int job = 0; job < 100; job++)
-        clf_device_set_divide(candidates, 2, SIZE_MAX, 0.1, weights, &regret);
-    assert_true(weights[0] == 1 && weights[1] == 1);
-
-    for (int job = 0; job < 100; job++) {
-        candidates[1].pace = (clf_estimate){0.1, 1, 0, 0.1, 1};
-        clf_device_set_divide(candidates, 2, SIZE_MAX, 0.1, weights, &regret);
+    placing p = {.devices = {{.nominal = {1, 0}, .prospects.busy = steady(0.010, 5), .weight = 1},
+                             {.nominal = {1, 0}, .weight = 1}}};
+    clf_schedule *schedule = schedule_of(&p, 2);
+    double regret = 0;
+    /* Neither a small difference nor a single slow run is a reason to move. */
+    const clf_estimate harmless[] = {steady(0.011, 5), steady(0.1, 1)};
+    for (size_t i = 0; i < COUNT(harmless); i++) {
+        for (int job = 0; job < 100; job++) {
+            p.devices[1].prospects.busy = harmless[i];
+            clf_resident_shares_choose(schedule, SIZE_MAX, 0.1, &regret);
+        }
+        assert_true(p.devices[0].weight == 1 && p.devices[1].weight == 1);
     }
-    assert_true(weights[0] == 1 && weights[1] == 1);
 
-    candidates[1].pace.runs = candidates[1].pace.timed = 2;
+    p.devices[1].prospects.busy = steady(0.1, 2);
     int jobs = 0;
-    for (; candidates[1].chosen && jobs < 100; jobs++)
-        clf_device_set_divide(candidates, 2, SIZE_MAX, 0.1, weights, &regret);
+    for (; is_chosen(&p, 1) && jobs < 100; jobs++)
+        clf_resident_shares_choose(schedule, SIZE_MAX, 0.1, &regret);
     assert_int_equal(jobs, 3);
-    assert_true(candidates[0].chosen && weights[1] == 0);
+    assert_true(is_chosen(&p, 0) && p.devices[1].weight == 0);
 }
 
 static void one_slow_run_does_not_keep_a_job_behind_a_long_one(void **state) {
-    for (unsigned timed = 2; timed <= 10; timed += 8) {
-        clf_candidate candidates[] = {
-            {.able = true, .nominal = {1, 0}, .pace = {1e-4, 10, 11, 1e-4, 10}},
-            {.able = true, .nominal = {1, 0}, .pace = {1e-4, 1, 1, 4e-3, timed}, .start = 0.6}};
-        clf_device_set_divide(candidates, 2, SIZE_MAX, 0, (double[]){0, 1}, &(double){0});
-        assert_int_equal(candidates[0].chosen, timed == 10);
+    for (unsigned runs = 2; runs <= 10; runs += 8) {
+        clf_estimate idle = steady(1e-4, 10);
+        clf_estimate doubted = {
+            .seconds = 1e-4, .latest = 4e-3, .runs = 1, .all_runs = runs, .jobs_since = 1};
+        idle.jobs_since = 11;
+        placing p = {
+            .devices = {
+                {.nominal = {1, 0}, .prospects.busy = idle},
+                {.nominal = {1, 0}, .prospects = {.busy = doubted, .delay = 0.6}, .weight = 1}}};
+        clf_resident_shares_choose(schedule_of(&p, 2), SIZE_MAX, 0, &(double){0});
+        assert_int_equal(is_chosen(&p, 0), runs == 10);
     }
 }
 
-static void a_record_ignores_an_outlier_and_follows_a_change(void **state) {
+static void recent_times_ignore_an_outlier_and_follow_a_change(void **state) {
     static const double samples[] = {8, 1, 2, 64, 2, 16, 16}, values[] = {8, 1, 2, 2, 2, 2, 16};
-    clf_recent_times record = {0};
+    clf_recent_times times = {0};
     for (size_t i = 0; i < COUNT(samples); i++) {
-        clf_recent_times_add(&record, samples[i]);
-        assert_true(clf_recent_times_median(&record) == values[i]);
+        clf_recent_times_add(&times, samples[i]);
+        assert_true(clf_recent_times_median(&times) == values[i]);
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_best_line_up_is_found_in_a_few_jobs_and_kept),
+        cmocka_unit_test(the_best_device_set_is_found_in_a_few_jobs_and_kept),
         cmocka_unit_test(a_cpu_is_never_tried_on_heavy_arithmetic),
         cmocka_unit_test(a_cpu_that_other_devices_starve_is_soon_tried_alone),
         cmocka_unit_test(a_cpu_that_seems_far_slower_is_tried_alone_in_the_end),
         cmocka_unit_test(a_cpu_that_is_really_that_slow_is_tried_alone_twice),
         cmocka_unit_test(a_gpu_that_is_guessed_to_be_slow_is_measured),
         cmocka_unit_test(resident_data_visits_a_gpu_that_is_guessed_to_be_slow),
+        cmocka_unit_test(resident_data_stays_through_a_slow_spell_and_follows_a_lasting_change),
+        cmocka_unit_test(new_arrays_are_shared_equally_only_by_twins),
         cmocka_unit_test(a_gpu_that_has_not_been_measured_is_worth_starting),
         cmocka_unit_test(peaks_are_in_proportion_to_what_gpus_can_do),
         cmocka_unit_test(a_close_loser_that_has_got_faster_takes_over),
         cmocka_unit_test(a_first_job_starts_on_what_is_soon_ready),
         cmocka_unit_test(resident_data_moves_only_once_staying_has_cost_as_much),
         cmocka_unit_test(one_slow_run_does_not_keep_a_job_behind_a_long_one),
-        cmocka_unit_test(a_record_ignores_an_outlier_and_follows_a_change),
+        cmocka_unit_test(recent_times_ignore_an_outlier_and_follow_a_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,35 +12,35 @@ typedef struct {
     clf_range under_way[MAX_PARTICIPANTS][MAX_LANES];
     bool done[MAX_STEPS];
     double now;
-} game;
+} random_job;
 
-static void deal(game *g, uint64_t *seed, size_t fixed_grains) {
-    *g = (game){.seed = seed,
-                .schedule = {.participants = g->listed,
-                             .device_count = (unsigned)pick(seed, 1, MAX_PARTICIPANTS),
-                             .steps = pick(seed, 1, MAX_STEPS),
-                             .grain = pick(seed, 1, 4)}};
-    size_t grain = g->schedule.grain;
-    g->schedule.fixed_steps = fixed_grains * grain;
-    for (unsigned i = 0; i < g->schedule.device_count; i++) {
+static void make_random(random_job *job, uint64_t *seed, size_t fixed_grains) {
+    *job = (random_job){.seed = seed,
+                        .schedule = {.participants = job->listed,
+                                     .device_count = (unsigned)pick(seed, 1, MAX_PARTICIPANTS),
+                                     .steps = pick(seed, 1, MAX_STEPS),
+                                     .grain = pick(seed, 1, 4)}};
+    size_t grain = job->schedule.grain;
+    job->schedule.fixed_steps = fixed_grains * grain;
+    for (unsigned i = 0; i < job->schedule.device_count; i++) {
         size_t least = fixed_grains ? fixed_grains : pick(seed, 1, 8);
         size_t most = fixed_grains ? fixed_grains : pick(seed, least, 40);
-        g->listed[i] = &g->participants[i];
-        g->participants[i] =
+        job->listed[i] = &job->participants[i];
+        job->participants[i] =
             (clf_participant){.state = CLF_PARTICIPANT_CALLED,
                               .tiling = {least * grain, most * grain, pick(seed, 1, 3) * grain,
                                          (unsigned)pick(seed, 1, MAX_LANES), pick(seed, 0, 1)},
                               .nominal = {(double)pick(seed, 1, 100), 0},
                               .displays = !pick(seed, 0, 4),
                               .on_host = pick(seed, 0, 1),
-                              .speed = (double)pick(seed, 1, 1000)};
+                              .weight = (double)pick(seed, 1, 1000)};
     }
 }
 
-static void take_tile(game *g, unsigned device) {
-    clf_schedule *schedule = &g->schedule;
-    const clf_participant *participant = &g->participants[device];
-    clf_range tile = clf_schedule_offer(schedule, device, g->now);
+static void take_tile(random_job *job, unsigned device) {
+    clf_schedule *schedule = &job->schedule;
+    const clf_participant *participant = &job->participants[device];
+    clf_range tile = clf_schedule_offer(schedule, device, job->now);
     if (!clf_range_size(tile))
         return;
     assert_true(participant->running < participant->tiling.lanes);
@@ -49,66 +49,66 @@ static void take_tile(game *g, unsigned device) {
     size_t period = schedule->period;
     if (period && tile.begin / period != (tile.end - 1) / period)
         assert_int_equal(tile.begin % period + tile.end % period, 0);
-    g->under_way[device][participant->running] = tile;
+    job->under_way[device][participant->running] = tile;
     clf_schedule_issue(schedule, device, tile);
-    clf_schedule_begin(schedule, device, tile, g->now);
+    clf_schedule_begin(schedule, device, tile, job->now);
 }
 
 /* The first device never fails. */
-static void end_tile(game *g, unsigned device, bool may_fail) {
-    clf_schedule *schedule = &g->schedule;
-    clf_range tile = g->under_way[device][g->participants[device].running - 1];
-    if (may_fail && device && !pick(g->seed, 0, 5)) {
+static void end_tile(random_job *job, unsigned device, bool may_fail) {
+    clf_schedule *schedule = &job->schedule;
+    clf_range tile = job->under_way[device][job->participants[device].running - 1];
+    if (may_fail && device && !pick(job->seed, 0, 5)) {
         assert_true(clf_schedule_give_back(schedule, device, tile));
-        if (pick(g->seed, 0, 1) && clf_schedule_shrink(schedule, device, clf_range_size(tile)))
+        if (pick(job->seed, 0, 1) && clf_schedule_shrink(schedule, device, clf_range_size(tile)))
             return;
-        g->participants[device].state = CLF_PARTICIPANT_OUT;
+        job->participants[device].state = CLF_PARTICIPANT_OUT;
         assert_true(clf_schedule_give_up_share(schedule, device));
         return;
     }
-    clf_schedule_end(schedule, device, tile, g->now - 1e-3, g->now);
+    clf_schedule_end(schedule, device, tile, job->now - 1e-3, job->now);
     for (size_t step = tile.begin; step < tile.end; step++) {
-        assert_false(g->done[step]);
-        g->done[step] = true;
+        assert_false(job->done[step]);
+        job->done[step] = true;
     }
     schedule->committed += clf_range_size(tile);
 }
 
 /* Devices ask and finish at random, the first of them most often. Returns how many had a tile. */
-static size_t play(game *g, clf_division division, bool may_fail) {
-    clf_schedule *schedule = &g->schedule;
+static size_t run_at_random(random_job *job, clf_division division, bool may_fail) {
+    clf_schedule *schedule = &job->schedule;
     clf_schedule_open(schedule, division, 0);
-    for (int turn = 0; schedule->committed < schedule->steps; turn++) {
-        assert_true(turn < 100000);
-        g->now += (double)pick(g->seed, 0, 100) * 1e-4;
+    for (int event = 0; schedule->committed < schedule->steps; event++) {
+        assert_true(event < 100000);
+        job->now += (double)pick(job->seed, 0, 100) * 1e-4;
         unsigned last = schedule->device_count - 1;
-        unsigned device = pick(g->seed, 0, 3) ? 0 : (unsigned)pick(g->seed, 0, last);
-        clf_participant *participant = &g->participants[device];
+        unsigned device = pick(job->seed, 0, 3) ? 0 : (unsigned)pick(job->seed, 0, last);
+        clf_participant *participant = &job->participants[device];
         if (clf_schedule_has_only_returned(schedule))
             schedule->division = CLF_PULLED;
-        if (clf_schedule_needs(schedule, device, g->now))
-            clf_schedule_call(schedule, device, g->now);
+        if (clf_schedule_needs(schedule, device, job->now))
+            clf_schedule_call(schedule, device, job->now);
         else if (participant->state == CLF_PARTICIPANT_CALLED)
             participant->state = CLF_PARTICIPANT_READY;
-        if (participant->running && pick(g->seed, 0, 1))
-            end_tile(g, device, may_fail);
-        take_tile(g, device);
+        if (participant->running && pick(job->seed, 0, 1))
+            end_tile(job, device, may_fail);
+        take_tile(job, device);
     }
     assert_int_equal(schedule->committed, schedule->steps);
     assert_int_equal(schedule->left, 0);
     clf_range_set_clear(&schedule->returned);
     size_t served = 0;
     for (unsigned i = 0; i < schedule->device_count; i++)
-        served += g->participants[i].issued > 0;
+        served += job->participants[i].issued > 0;
     return served;
 }
 
 static void every_step_is_done_once_whatever_fails(void **state) {
     uint64_t seed = 4;
     for (int round = 0; round < 6000; round++) {
-        game g;
-        deal(&g, &seed, round % 7 ? 0 : pick(&seed, 1, 20));
-        clf_schedule *schedule = &g.schedule;
+        random_job job;
+        make_random(&job, &seed, round % 7 ? 0 : pick(&seed, 1, 20));
+        clf_schedule *schedule = &job.schedule;
         if (round % 3 == 0) {
             schedule->period = pick(&seed, 1, 10) * schedule->grain;
             schedule->steps = pick(&seed, 1, 10) * schedule->period;
@@ -117,37 +117,37 @@ static void every_step_is_done_once_whatever_fails(void **state) {
         schedule->adapts = !schedule->fixed_steps && pick(&seed, 0, 1) &&
                            (division == CLF_PULLED || division == CLF_ANCHORED);
         if (schedule->device_count > 1 && pick(&seed, 0, 1))
-            g.participants[pick(&seed, 0, schedule->device_count - 1)].state =
+            job.participants[pick(&seed, 0, schedule->device_count - 1)].state =
                 CLF_PARTICIPANT_RESERVE;
-        assert_in_range(play(&g, division, round % 2), 1, schedule->device_count);
+        assert_in_range(run_at_random(&job, division, round % 2), 1, schedule->device_count);
     }
 }
 
 static void every_device_gets_a_fixed_tile_while_they_last(void **state) {
     uint64_t seed = 5;
     for (int round = 0; round < 3000; round++) {
-        game g;
-        deal(&g, &seed, pick(&seed, 1, 60));
-        size_t tiles = clf_divide_up(g.schedule.steps, g.schedule.fixed_steps);
-        assert_int_equal(play(&g, round % 2 ? CLF_PULLED : CLF_ANCHORED, false),
-                         clf_min(tiles, g.schedule.device_count));
+        random_job job;
+        make_random(&job, &seed, pick(&seed, 1, 60));
+        size_t tiles = clf_divide_up(job.schedule.steps, job.schedule.fixed_steps);
+        assert_int_equal(run_at_random(&job, round % 2 ? CLF_PULLED : CLF_ANCHORED, false),
+                         clf_min(tiles, job.schedule.device_count));
     }
 }
 
-static void static_shares_follow_speed_whoever_asks_most(void **state) {
+static void static_shares_follow_weights_whoever_asks_most(void **state) {
     uint64_t seed = 6;
     for (clf_division division = CLF_CYCLIC; division <= CLF_ANCHORED; division++) {
-        game g;
+        random_job job;
         do
-            deal(&g, &seed, 0);
-        while (g.schedule.device_count != 3 || g.schedule.grain != 1);
-        g.schedule.steps = 400;
-        g.participants[0].speed = 1;
-        g.participants[1].state = CLF_PARTICIPANT_OUT;
-        g.participants[2].speed = 3;
-        play(&g, division, false);
-        assert_int_equal(g.participants[0].issued, 100);
-        assert_int_equal(g.participants[2].issued, 300);
+            make_random(&job, &seed, 0);
+        while (job.schedule.device_count != 3 || job.schedule.grain != 1);
+        job.schedule.steps = 400;
+        job.participants[0].weight = 1;
+        job.participants[1].state = CLF_PARTICIPANT_OUT;
+        job.participants[2].weight = 3;
+        run_at_random(&job, division, false);
+        assert_int_equal(job.participants[0].issued, 100);
+        assert_int_equal(job.participants[2].issued, 300);
     }
 }
 
@@ -196,7 +196,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_step_is_done_once_whatever_fails),
         cmocka_unit_test(every_device_gets_a_fixed_tile_while_they_last),
-        cmocka_unit_test(static_shares_follow_speed_whoever_asks_most),
+        cmocka_unit_test(static_shares_follow_weights_whoever_asks_most),
         cmocka_unit_test(no_new_tile_starts_past_the_lookahead),
         cmocka_unit_test(tiles_shrink_down_to_one_grain_on_one_lane),
     };

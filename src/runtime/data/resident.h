@@ -56,8 +56,8 @@ bool clf_resident_discard(clf_storage *storage, const clf_device *device, const 
 /* Adds to a device's error that it has cost the only copy of some data. */
 void clf_resident_explain_loss(clf_error **error);
 
-/* Get and set each device's part of the array, and the regret, as clf_device_set_divide takes them.
- * The first returns false, and sets nothing, if the array has never been divided. */
+/* Get and set each device's part of the array, and the regret, which plan/resident_shares.h
+ * defines. The first returns false, and sets nothing, if the array has never been divided. */
 bool clf_resident_division(clf_storage *storage, double *weights, double *regret);
 void clf_resident_divide(clf_storage *storage, const double *weights, double regret);
 

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
-/* Backlogs are whole numbers, so that they come back to exactly 0. */
+/* Backlogs are whole nanoseconds, so that they come back to exactly 0. */
 #define TICKS 1e9
+
+/* A job counts for no more than this, so that a wild guess can't overflow a backlog. */
 #define MOST_SECONDS 1e6
 
 double clf_backlog_seconds(const clf_fleet *fleet, unsigned device) {

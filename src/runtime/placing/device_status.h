@@ -15,7 +15,7 @@ typedef enum {
 /* It starts as zeros. */
 typedef struct {
     _Atomic uint64_t families[1024]; /* Each is a task's family, with its warmth in two bits. */
-    _Atomic double shunned_until;
+    _Atomic double last_resort_until;
     _Atomic uint64_t backlog; /* The nanoseconds of work that unfinished jobs have for it. */
     atomic_uint failures;     /* In a row. */
     atomic_bool displays, asked_display;

@@ -1,11 +1,13 @@
 #include "runtime/placing/locality.h"
 
+#include "plan/resident_shares.h"
+
 #include <math.h>
 
-/* Bytes a second, of moving an array to a device. */
+/* Bytes a second, of moving an array to a device: about what PCIe gives from ordinary memory. */
 #define MOVING_RATE 10e9
 
-/* A device with less than one part in so many of a view has only a halo of it. */
+/* A device that has less than 1 / HALO_PART of a view has only a neighbour's halo, not a share. */
 #define HALO_PART 16
 
 /* Loading a program takes less than this, and starting a GPU takes more. */
@@ -15,7 +17,9 @@ static bool is_view(const clf_array *array) {
     return clf_range_size(array->bytes) < array->storage->bytes;
 }
 
-/* Bands of one array lie wherever jobs have left them, so a view has no division on record. */
+/* Only a whole array keeps its weights, so a view's are the bytes of it that each device has now.
+ * The bytes on the host count for a device that works in host memory. Returns false if no device
+ * has any. */
 static bool weigh_view(const clf_fleet *fleet, const clf_array *view, double *weights) {
     size_t size = clf_range_size(view->bytes), on_host = size, least = size / HALO_PART;
     clf_region region = clf_region_of(view->bytes);
@@ -36,7 +40,8 @@ static bool weigh_view(const clf_fleet *fleet, const clf_array *view, double *we
     return true;
 }
 
-/* The job follows its largest array that has a place. */
+/* Gets the weights and regret of the job's largest array that is on some device. Returns false, and
+ * sets nothing, if there is none. */
 static bool weigh(const clf_job *job, double *weights, double *regret) {
     size_t largest = 0;
     for (unsigned i = 0; i < job->task->operand_count; i++) {
@@ -60,50 +65,62 @@ static double seconds_to_supply(const clf_job *job, unsigned device) {
     return (double)bytes / MOVING_RATE;
 }
 
-/* The first place that arrays get is for many jobs. So a brief start does not count against a
+/* Arrays stay where they are first placed for many jobs. So a brief start does not count against a
  * device, nor does an upload that every device with slabs would need. */
-static void adjust_first_starts(const clf_job *job, clf_candidate *candidates) {
+static void adjust_first_delays(clf_job *job) {
     const clf_fleet *fleet = job->fleet;
     double supply[CLF_MAX_DEVICES], least = INFINITY;
     for (unsigned i = 0; i < fleet->device_count; i++) {
-        bool has_slabs = candidates[i].able && !fleet->devices[i].traits.shares_memory;
+        bool has_slabs = job->schedule.participants[i]->prospects.eligible &&
+                         !fleet->devices[i].traits.shares_memory;
         supply[i] = has_slabs ? seconds_to_supply(job, i) : 0;
         least = has_slabs ? fmin(least, supply[i]) : least;
     }
     for (unsigned i = 0; i < fleet->device_count; i++) {
-        double start = job->schedule.participants[i]->start;
-        candidates[i].start += fmax(supply[i] - least, 0) - (start < BRIEF_START ? start : 0);
+        clf_participant *participant = job->schedule.participants[i];
+        double start = participant->start;
+        participant->prospects.delay +=
+            fmax(supply[i] - least, 0) - (start < BRIEF_START ? start : 0);
     }
 }
 
-static void divide(const clf_task *task, const double *weights, double regret) {
+/* Stores the participants' weights in the job's whole arrays, for later jobs. */
+static void keep_weights(const clf_job *job, double regret) {
+    const clf_task *task = job->task;
+    double weights[CLF_MAX_DEVICES];
+    for (unsigned i = 0; i < job->fleet->device_count; i++)
+        weights[i] = job->schedule.participants[i]->weight;
     for (unsigned i = 0; i < task->operand_count; i++)
         if (clf_task_may_use_slab(task, i) && !is_view(&task->operands[i].array))
             clf_resident_divide(task->operands[i].array.storage, weights, regret);
 }
 
-double clf_choose_by_locality(const clf_job *job, size_t most, int leader,
-                              clf_candidate *candidates, double *weights) {
+double clf_choose_by_locality(clf_job *job, size_t most, bool has_leader) {
     const clf_task *task = job->task;
-    unsigned count = job->fleet->device_count;
-    double regret = 0;
-    for (unsigned i = 0; i < count; i++)
-        weights[i] = (int)i == leader;
-    if (!weigh(job, weights, &regret) && leader == CLF_ANY_DEVICE)
-        adjust_first_starts(job, candidates);
+    double found[CLF_MAX_DEVICES], regret = 0;
+    bool has_place = weigh(job, found, &regret);
+    for (unsigned i = 0; has_place && i < job->fleet->device_count; i++)
+        job->schedule.participants[i]->weight = found[i];
+    if (!has_place && !has_leader)
+        adjust_first_delays(job);
     double moving = (clf_task_bytes(task, false) - clf_task_bytes(task, true)) / MOVING_RATE;
-    double seconds = clf_device_set_divide(candidates, count, most, moving, weights, &regret);
-    divide(task, weights, regret);
+    double seconds = clf_resident_shares_choose(&job->schedule, most, moving, &regret);
+    keep_weights(job, regret);
     return seconds;
 }
 
-void clf_keep_locality(const clf_job *job, const clf_candidate *candidates, double *weights) {
+void clf_keep_locality(clf_job *job) {
+    clf_participant *const *participants = job->schedule.participants;
     unsigned count = job->fleet->device_count;
     double found[CLF_MAX_DEVICES], regret;
     bool stays = weigh(job, found, &regret);
     for (unsigned i = 0; stays && i < count; i++)
-        stays = (found[i] > 0) == candidates[i].chosen;
-    for (unsigned i = 0; i < count; i++)
-        weights[i] = stays ? found[i] : candidates[i].chosen * weights[i];
-    divide(job->task, weights, 0);
+        stays = (found[i] > 0) == clf_participant_is_active(participants[i]);
+    for (unsigned i = 0; i < count; i++) {
+        if (stays)
+            participants[i]->weight = found[i];
+        else if (!clf_participant_is_active(participants[i]))
+            participants[i]->weight = 0;
+    }
+    keep_weights(job, 0);
 }

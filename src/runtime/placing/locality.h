@@ -4,13 +4,13 @@
 
 #include "runtime/job.h"
 
-/* Chooses at most `most` candidates, sets each one's part of the arrays in `weights`, and returns
- * as clf_device_set_divide does. `leader` is as for clf_choose_devices. */
-double clf_choose_by_locality(const clf_job *job, size_t most, int leader,
-                              clf_candidate *candidates, double *weights);
+/* Chooses at most `most` participants, and sets their weights. If the arrays are on no device yet,
+ * the weights that the caller has set stand for their place. `has_leader` says that it has set one.
+ * Returns as clf_resident_shares_choose does. */
+double clf_choose_by_locality(clf_job *job, size_t most, bool has_leader);
 
-/* For the static schedule, which has set `weights`. Arrays that are already divided among the same
- * devices stay as they are. */
-void clf_keep_locality(const clf_job *job, const clf_candidate *candidates, double *weights);
+/* For the static schedule, which has chosen the participants and set their weights. Arrays that are
+ * already divided among the same devices keep their weights. */
+void clf_keep_locality(clf_job *job);
 
 #endif

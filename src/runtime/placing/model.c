@@ -6,9 +6,18 @@
 #define LOAD_SECONDS 0.02
 #define CONTEXT_SECONDS 0.3
 
-/* A device that had less of a job's steps, and of its time, has shown only what a launch costs. */
+/* A device that had less than this part of a job's steps, and of its time, has shown little but the
+ * overhead of its tiles, so its pace is not recorded. */
 #define TELLING_PART 0.2
 
+/* A device set that needed reserves is charged the time that it would have taken without them. That
+ * is a guess, so the set is taken to have done at least this part of the steps. */
+#define LEAST_OWN_PART 0.1
+
+/* In a job's kind, an operand is one byte: its kind of storage, above this many bits of access. */
+#define ACCESS_BITS 4
+
+/* These go into stored keys, so their values must stay. */
 enum {
     PACE,
     COLD_MEMBER,
@@ -29,7 +38,7 @@ void clf_model_open(clf_job *job) {
     uint8_t facts[CLF_MAX_OPERANDS + 1] = {(uint8_t)ilogb(task->work)};
     for (unsigned i = 0; i < task->operand_count; i++) {
         const clf_operand *operand = &task->operands[i];
-        facts[i + 1] = (uint8_t)(operand->array.storage->kind << 4 | operand->access);
+        facts[i + 1] = (uint8_t)(operand->array.storage->kind << ACCESS_BITS | operand->access);
     }
     job->model.kind = clf_hash(task->kind, facts, task->operand_count + 1);
     if (job->schedule.adapts) {
@@ -65,22 +74,23 @@ static double start_of(const clf_job *job, const clf_device *device) {
         job->fleet->model_store, clf_model_start_key(job->task, device), job->model.family_ordinal);
     double usual =
         device->context || device->traits.kind == CLF_DEVICE_CPU ? LOAD_SECONDS : CONTEXT_SECONDS;
-    return known.runs >= CLF_TRIALS ? known.seconds
-           : known.runs             ? fmin(known.seconds, usual)
-                                    : usual;
+    return known.runs >= CLF_LEAST_RUNS ? known.seconds
+           : known.runs                 ? fmin(known.seconds, usual)
+                                        : usual;
 }
 
-void clf_model_of_device(const clf_job *job, unsigned device, clf_candidate *candidate) {
+void clf_model_of_device(clf_job *job, unsigned device) {
     const clf_device *own = &job->fleet->devices[device];
-    candidate->start = is_warm(job, device) ? 0 : start_of(job, own);
-    candidate->pace = clf_model_recall(job, key_with(job->model.kind, own, PACE));
-    candidate->alone = clf_model_recall(job, with_member(job->model.kind, job, device));
+    clf_participant *participant = job->schedule.participants[device];
+    participant->start = is_warm(job, device) ? 0 : start_of(job, own);
+    participant->prospects.busy = clf_model_recall(job, key_with(job->model.kind, own, PACE));
+    participant->prospects.alone = clf_model_recall(job, with_member(job->model.kind, job, device));
 }
 
-uint64_t clf_model_device_set(const clf_job *job, const clf_candidate *candidates) {
+uint64_t clf_model_device_set(const clf_job *job) {
     uint64_t key = job->model.kind;
     for (unsigned i = 0; i < job->fleet->device_count; i++)
-        if (candidates[i].chosen)
+        if (clf_participant_is_active(job->schedule.participants[i]))
             key = with_member(key, job, i);
     return key;
 }
@@ -129,8 +139,8 @@ void clf_model_learn(const clf_job *job) {
         by_first_devices += participant->late ? 0 : pace->done;
         is_typical &= participant->late || !job->devices[i].compiled;
     }
-    /* A device set that reserves had to help is charged as if they had not. */
     if (is_typical)
         clf_model_store_add(model_store, job->model.device_set, job->model.ordinal,
-                            seconds / fmax(by_first_devices / steps, 0.1) / job->task->work);
+                            seconds / fmax(by_first_devices / steps, LEAST_OWN_PART) /
+                                job->task->work);
 }

@@ -8,11 +8,11 @@
 /* Sets the job's kind and ordinals, unless it has them. The other functions need them. */
 void clf_model_open(clf_job *job);
 
-/* Sets a candidate's start, its pace, and its times alone. */
-void clf_model_of_device(const clf_job *job, unsigned device, clf_candidate *candidate);
+/* Sets the start of a device's participant, and the earlier times among its prospects. */
+void clf_model_of_device(clf_job *job, unsigned device);
 
-/* The key of the device set that is chosen, and the times that are kept under a key. */
-uint64_t clf_model_device_set(const clf_job *job, const clf_candidate *candidates);
+/* The key of the job's active devices as a set, and the times that are kept under a key. */
+uint64_t clf_model_device_set(const clf_job *job);
 clf_estimate clf_model_recall(const clf_job *job, uint64_t key);
 
 /* The key for the time that a device takes to get a task's program, as things stand. */

@@ -2,6 +2,7 @@
 
 #include "base/cache.h"
 #include "base/locks.h"
+#include "base/sizes.h"
 #include "plan/recent_times.h"
 
 #include <math.h>
@@ -11,11 +12,12 @@
 /* The file is the entries that are in use, so a change to one needs a new name. */
 #define FILE_NAME "speeds-1"
 
+/* The entries are a set-associative cache, so a look-up reads only a few. */
 #define SETS ((size_t)512)
 #define WAYS 8
 
 /* After an hour, an entry is stale after fewer jobs than CLF_STALE_JOBS. */
-#define FEWER_TURNS 8
+#define FEWER_JOBS 8
 #define STALE_MILLISECONDS 3600000
 
 /* A last sample that is so many times the usual may mean that the jobs have changed. */
@@ -24,7 +26,7 @@
 typedef struct {
     uint64_t key;
     uint64_t written; /* In milliseconds since 1970, or 0 if the entry is free. */
-    clf_recent_times record;
+    clf_recent_times times;
     uint32_t ordinal, unused;
 } entry;
 
@@ -102,14 +104,14 @@ void clf_model_store_save(clf_model_store *model_store) {
 }
 
 /* Another process may have counted further. */
-static uint32_t turns_since(const entry *known, uint32_t ordinal) {
+static uint32_t jobs_since(const entry *known, uint32_t ordinal) {
     return (uint32_t)clf_less(ordinal, known->ordinal);
 }
 
 static bool is_stale(const entry *known, uint32_t ordinal) {
-    uint32_t passed = turns_since(known, ordinal);
-    return passed >= CLF_STALE_JOBS ||
-           (passed >= FEWER_TURNS && milliseconds() > known->written + STALE_MILLISECONDS);
+    uint32_t jobs = jobs_since(known, ordinal);
+    return jobs >= CLF_STALE_JOBS ||
+           (jobs >= FEWER_JOBS && milliseconds() > known->written + STALE_MILLISECONDS);
 }
 
 static uint32_t add(clf_model_store *model_store, uint64_t key, uint32_t ordinal, double sample) {
@@ -117,11 +119,11 @@ static uint32_t add(clf_model_store *model_store, uint64_t key, uint32_t ordinal
     entry *slot = slot_for(model_store, key);
     if (slot->key != key || is_stale(slot, ordinal))
         *slot = (entry){.key = key};
-    clf_recent_times_add(&slot->record, sample);
+    clf_recent_times_add(&slot->times, sample);
     slot->ordinal = ordinal;
     slot->written = milliseconds();
     model_store->changed = true;
-    uint32_t runs = slot->record.runs;
+    uint32_t runs = slot->times.runs;
     pthread_mutex_unlock(&model_store->lock);
     return runs;
 }
@@ -142,8 +144,11 @@ clf_estimate clf_model_store_recall(clf_model_store *model_store, uint64_t key, 
     pthread_mutex_unlock(&model_store->lock);
     if (known.key != key)
         return (clf_estimate){0};
-    double usual = clf_recent_times_median(&known.record);
-    bool is_doubtful = is_stale(&known, ordinal) || known.record.samples[0] > UPSET * usual;
-    return (clf_estimate){usual, is_doubtful ? 1 : known.record.runs, turns_since(&known, ordinal),
-                          known.record.samples[0], known.record.runs};
+    double usual = clf_recent_times_median(&known.times);
+    bool is_doubtful = is_stale(&known, ordinal) || known.times.samples[0] > UPSET * usual;
+    return (clf_estimate){.seconds = usual,
+                          .latest = known.times.samples[0],
+                          .runs = is_doubtful ? 1 : known.times.runs,
+                          .all_runs = known.times.runs,
+                          .jobs_since = jobs_since(&known, ordinal)};
 }

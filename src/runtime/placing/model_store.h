@@ -3,7 +3,7 @@
 #ifndef CLF_RUNTIME_PLACING_MODEL_STORE_H
 #define CLF_RUNTIME_PLACING_MODEL_STORE_H
 
-#include "plan/device_set.h"
+#include "plan/estimate.h"
 
 #include <stdint.h>
 
@@ -17,10 +17,11 @@ void clf_model_store_close(clf_model_store *model_store);
 void clf_model_store_save(clf_model_store *model_store);
 
 /* Counts one more use of the key, and returns the count. Such a count is the `ordinal` below, which
- * says how old a time is. One that is too old is recalled as if from one run, and then replaced.
- * One whose last sample was far longer than usual is recalled so too. */
+ * says how old a time is. */
 uint32_t clf_model_store_count(clf_model_store *model_store, uint64_t key);
 
+/* A time is in doubt if it is stale, or if its last sample was far longer than usual. Adding to a
+ * stale time replaces it. */
 clf_estimate clf_model_store_recall(clf_model_store *model_store, uint64_t key, uint32_t ordinal);
 void clf_model_store_add(clf_model_store *model_store, uint64_t key, uint32_t ordinal,
                          double seconds);
