@@ -2,10 +2,12 @@
 #include "faults.h"
 
 #include "base/clock.h"
+#include "clock.h"
 #include "rules.h"
 #include "wraps.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define SPREAD(...) __VA_ARGS__
 
@@ -122,9 +124,6 @@ RELEASES(cl_program, clReleaseProgram)
 RELEASES(cl_kernel, clReleaseKernel)
 RELEASES(cl_event, clReleaseEvent)
 
-ENQUEUES(clEnqueueNDRangeKernel, 0,
-         (cl_kernel k, cl_uint n, const size_t *offset, const size_t *global, const size_t *local),
-         (k, n, offset, global, local))
 TRANSFERS(clEnqueueReadBuffer, void *)
 TRANSFERS(clEnqueueWriteBuffer, const void *)
 RECTANGLES(clEnqueueReadBufferRect, void *)
@@ -147,6 +146,30 @@ static cl_mem clCreateBuffer_or_fail(cl_context context, cl_mem_flags flags, siz
     if (made && is_wrap)
         wraps_made(made, place, host, bytes);
     return made;
+}
+
+static size_t local_bytes_of(cl_kernel kernel) {
+    cl_ulong bytes = 0;
+    layer_next->clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
+                                         &bytes, NULL);
+    return bytes;
+}
+
+static cl_int clEnqueueNDRangeKernel_or_fail(cl_command_queue queue, cl_kernel kernel,
+                                             cl_uint dimensions, const size_t *offset,
+                                             const size_t *global, const size_t *local,
+                                             cl_uint count, const cl_event *waits,
+                                             cl_event *event) {
+    size_t items = 1;
+    for (cl_uint d = 0; d < dimensions; d++)
+        items *= global[d];
+    fate outcome = rules_apply_to_kernel(rules_place(queue), items, local_bytes_of(kernel));
+    cl_int status = outcome.status
+                        ? outcome.status
+                        : layer_next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
+                                                             global, local, count, waits, event);
+    rules_made(event && !status ? *event : NULL, rules_place(queue), outcome);
+    return status;
 }
 
 static cl_int clEnqueueMarkerWithWaitList_or_fail(cl_command_queue queue, cl_uint count,
@@ -194,8 +217,7 @@ static cl_int clWaitForEvents_or_fail(cl_uint count, const cl_event *events) {
     fate outcome = rules_fate(*events);
     if (clf_now() < outcome.ends_at)
         rules_count_spin();
-    while (clf_now() < outcome.ends_at)
-        continue;
+    clock_spin_until(outcome.ends_at);
     cl_int status = layer_next->clWaitForEvents(count, events);
     return failure ? failure : outcome.late_status ? outcome.late_status : status;
 }

@@ -1,7 +1,7 @@
 headers = [opencl.partial_dependency(compile_args: true, includes: true), threads]
 faults = shared_library(
   'faults',
-  ['faults.c', 'layer.c', 'rules.c', 'wraps.c'],
+  ['clock.c', 'faults.c', 'layer.c', 'rules.c', 'wraps.c'],
   dependencies: [clfleet_headers, headers],
   gnu_symbol_visibility: 'hidden',
 )
@@ -12,3 +12,6 @@ cards = shared_library(
   gnu_symbol_visibility: 'hidden',
 )
 shared_library('nvidia-ml', 'nvml.c', soversion: '1')
+foreach name : ['failed_launch', 'fixed_rate']
+  shared_library(name, name + '.c', dependencies: headers)
+endforeach

@@ -1,6 +1,7 @@
 #include "rules.h"
 
 #include "base/clock.h"
+#include "clock.h"
 #include "faults.h"
 
 #include <pthread.h>
@@ -12,11 +13,14 @@
 
 #define MOST_RULES 8
 #define MOST_OBJECTS 16384
+#define PATIENCE_SECONDS 280
 
 typedef struct {
     char call[40];
-    double device, at, from, over, status, late, delay, held, lasts, then_dead, wraps;
+    double device, at, from, over, status, late, then_dead, wraps;
+    double noted, takes, each, by_local, lasts, delay, held, after;
     double seen;
+    bool has_fired;
 } rule;
 
 typedef struct {
@@ -27,8 +31,8 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards all of these. */
 static rule rules[MOST_RULES];
-static size_t rule_count, times_set;
-static pthread_cond_t set_anew = PTHREAD_COND_INITIALIZER;
+static size_t rule_count, times_set, earlier_naps;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER; /* A rule was set, or has applied. */
 static int dead = -2;
 static known_object objects[MOST_OBJECTS];
 static faults_record record;
@@ -43,10 +47,13 @@ static void read_setting(rule *r, char *word) {
     const struct {
         const char *name;
         double *value;
-    } settings[] = {{"device", &r->device},       {"at", &r->at},         {"from", &r->from},
-                    {"over", &r->over},           {"status", &r->status}, {"late", &r->late},
-                    {"delay", &r->delay},         {"held", &r->held},     {"lasts", &r->lasts},
-                    {"then_dead", &r->then_dead}, {"wraps", &r->wraps}};
+    } settings[] = {
+        {"device", &r->device},       {"at", &r->at},         {"from", &r->from},
+        {"over", &r->over},           {"status", &r->status}, {"late", &r->late},
+        {"delay", &r->delay},         {"held", &r->held},     {"lasts", &r->lasts},
+        {"then_dead", &r->then_dead}, {"wraps", &r->wraps},   {"noted", &r->noted},
+        {"takes", &r->takes},         {"each", &r->each},     {"by_local", &r->by_local},
+        {"after", &r->after}};
     const char *name = strsep(&word, "=");
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         if (strcmp(name, settings[i].name) == 0) {
@@ -78,9 +85,10 @@ void faults_set(const char *text) {
     snprintf(copy, sizeof copy, "%s", text);
     pthread_mutex_lock(&lock);
     rule_count = record.fired = record.waits_spun = 0;
+    earlier_naps = clock_naps();
     dead = -2;
     times_set++;
-    pthread_cond_broadcast(&set_anew);
+    pthread_cond_broadcast(&changed);
     while (rest)
         read_rule(strsep(&rest, ";"));
     pthread_mutex_unlock(&lock);
@@ -89,50 +97,98 @@ void faults_set(const char *text) {
 faults_record faults_read(void) {
     pthread_mutex_lock(&lock);
     faults_record copy = record;
+    copy.naps = clock_naps() - earlier_naps;
     pthread_mutex_unlock(&lock);
     return copy;
 }
 
-static bool applies(rule *r, const char *call, int place, size_t bytes, bool is_wrap) {
-    if (strcmp(r->call, call) != 0 || (r->device >= 0 && place >= 0 && place != r->device) ||
-        (double)bytes <= r->over || (r->wraps > 0 && !is_wrap))
+/* A test that would wait for ever fails instead. */
+static void await_change(void) {
+    struct timespec deadline = {.tv_sec = time(NULL) + PATIENCE_SECONDS};
+    if (pthread_cond_timedwait(&changed, &lock, &deadline) == 0)
+        return;
+    fputs("the fault layer has waited in vain\n", stderr);
+    abort();
+}
+
+void faults_await(size_t fired) {
+    pthread_mutex_lock(&lock);
+    while (record.fired < fired)
+        await_change();
+    pthread_mutex_unlock(&lock);
+}
+
+typedef struct {
+    const char *name;
+    int place;
+    size_t bytes, items, local_bytes;
+    bool is_wrap;
+} call_facts;
+
+static bool applies(rule *r, const call_facts *call) {
+    if (strcmp(r->call, call->name) != 0 ||
+        (r->device >= 0 && call->place >= 0 && call->place != r->device) ||
+        (double)call->bytes <= r->over || (r->wraps > 0 && !call->is_wrap))
         return false;
     r->seen++;
     return r->at > 0 ? r->seen == r->at : r->seen >= r->from;
 }
 
-static fate apply(const char *call, int place, size_t bytes, bool is_wrap) {
-    double delay = 0, held = 0;
+static bool fails(const rule *r) {
+    return r->noted + r->takes + r->lasts + r->delay + r->held + r->after == 0;
+}
+
+static double seconds_taken(const rule *r, const call_facts *call) {
+    return r->takes * (r->each > 0 ? (double)(call->bytes + call->items) : 1) *
+           (r->by_local > 0 ? (double)call->local_bytes + 1 : 1);
+}
+
+static fate apply(call_facts call) {
+    double delay = 0, held = 0, takes = 0;
+    const rule *awaited = NULL;
     pthread_mutex_lock(&lock);
-    fate outcome = {.status = place == dead ? CL_OUT_OF_RESOURCES : CL_SUCCESS};
+    fate outcome = {.status = call.place == dead ? CL_OUT_OF_RESOURCES : CL_SUCCESS};
     for (rule *r = rules; r < rules + rule_count; r++) {
-        if (!applies(r, call, place, bytes, is_wrap))
+        if (!applies(r, &call))
             continue;
         record.fired++;
+        r->has_fired = true;
+        pthread_cond_broadcast(&changed);
         delay += r->delay;
         held += r->held;
+        takes += seconds_taken(r, &call);
+        if (r->after > 0)
+            awaited = &rules[(size_t)r->after - 1];
         if (r->lasts > 0)
             outcome.ends_at = clf_now() + r->lasts;
-        else if (r->delay == 0 && r->held == 0)
+        if (fails(r))
             *(r->late > 0 ? &outcome.late_status : &outcome.status) = (cl_int)r->status;
-        if (r->then_dead > 0 && place >= 0)
-            dead = place;
+        if (r->then_dead > 0 && call.place >= 0)
+            dead = call.place;
     }
     record.failed += outcome.status || outcome.late_status;
-    for (size_t seen = times_set; held > 0 && seen == times_set;)
-        pthread_cond_wait(&set_anew, &lock);
+    for (size_t seen = times_set;
+         seen == times_set && (held > 0 || (awaited && !awaited->has_fired));)
+        await_change();
     pthread_mutex_unlock(&lock);
+    if (takes > 0)
+        faults_pass_time(takes);
     if (delay > 0)
         usleep((useconds_t)(delay * 1e6));
     return outcome;
 }
 
 fate rules_apply(const char *call, int place, size_t bytes) {
-    return apply(call, place, bytes, false);
+    return apply((call_facts){call, place, .bytes = bytes});
 }
 
 fate rules_apply_to_buffer(int place, size_t bytes, bool is_wrap) {
-    return apply("clCreateBuffer", place, bytes, is_wrap);
+    return apply((call_facts){"clCreateBuffer", place, .bytes = bytes, .is_wrap = is_wrap});
+}
+
+fate rules_apply_to_kernel(int place, size_t items, size_t local_bytes) {
+    return apply(
+        (call_facts){"clEnqueueNDRangeKernel", place, .items = items, .local_bytes = local_bytes});
 }
 
 /* The caller holds the lock. Those in use are the first `record.alive`. */
