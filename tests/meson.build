@@ -50,7 +50,7 @@ foreach name : ['arguments', 'chains', 'gaussian', 'jobs', 'kernel', 'large', 's
   test(name, program, suite: 'library', env: watched, depends: faults, timeout: 1200)
 endforeach
 
-foreach name : ['knobs', 'limits', 'tune']
+foreach name : ['knobs', 'limits']
   source = 'library/test_' + name + '.c'
   program = executable('test_' + name, source, support, dependencies: [testing, clfleet_internal])
   test(name, program, suite: 'library', env: {'OCL_ICD_VENDORS': 'pocl.icd'}, timeout: 1200)
@@ -105,7 +105,7 @@ spied = []
 foreach call : ['BuildProgram', 'CreateBuffer', 'CreateProgramWithSource', 'ReleaseMemObject']
   spied += '-Wl,--wrap=cl' + call
 endforeach
-foreach name : ['builds', 'driver', 'matmul', 'memory']
+foreach name : ['builds', 'matmul', 'memory']
   program = executable(
     'test_' + name,
     ['library/test_' + name + '.c', 'library/spy.c', products, support],
@@ -113,6 +113,19 @@ foreach name : ['builds', 'driver', 'matmul', 'memory']
     link_args: spied,
   )
   env = name in ['builds', 'matmul'] ? devices : {}
+  test(name, program, suite: 'library', env: env, timeout: 1200)
+endforeach
+
+# These run on the fault layer's simulated clock.
+foreach name : ['driver', 'tune']
+  program = executable(
+    'test_' + name,
+    ['library/test_' + name + '.c', 'library/spy.c', support],
+    dependencies: [testing, clfleet_internal],
+    link_args: spied,
+    link_with: faults,
+  )
+  env = {'OCL_ICD_VENDORS': 'pocl.icd', 'OPENCL_LAYERS': faults.full_path()}
   test(name, program, suite: 'library', env: env, timeout: 1200)
 endforeach
 

@@ -1,4 +1,5 @@
 /* What the library asks of a driver. */
+#include "layer/faults.h"
 #include "spy.h"
 #include "support.h"
 
@@ -72,6 +73,38 @@ static void buffers_are_reused_from_tile_to_tile(void **state) {
     clf_fleet_release(fleet);
 }
 
+#define ITEMS ((size_t)1 << 14)
+
+static void increment_and_release(clf_fleet *fleet, clf_array *array, int32_t result) {
+    clf_launch *launch = launch_increment(fleet, array, ITEMS);
+    run_launch(fleet, launch, CLF_USAGE_TILES);
+    clf_launch_release(launch);
+    assert_int_equal(((const int32_t *)clf_array_read(array, NULL))[ITEMS - 1], result);
+    clf_array_release(array);
+}
+
+/* Each job has arrays and a launch of its own, as a server's would. The device's speed is steady
+ * too: a job that is expected to be slow is cut into tiles, for which the pools grow once more. */
+static void steady_state_allocates_no_device_or_pinned_memory(void **state) {
+    static int32_t block[ITEMS];
+    const size_t items = ITEMS;
+    use_fresh_cache();
+    faults_stop_clock();
+    faults_set("clEnqueueNDRangeKernel takes=1e-8 each");
+    clf_fleet *fleet = open_fleet("0", true, "");
+    for (int i = 0; i < 210; i++) {
+        if (i == 10)
+            spy_reset(false);
+        increment_and_release(fleet, clf_array_resident(fleet, CLF_I32, 1, &items, NULL), 1);
+        increment_and_release(fleet, clf_array_wrap(fleet, block, CLF_I32, 1, &items, NULL), i + 1);
+    }
+    faults_set("");
+    faults_restart_clock();
+    assert_int_equal(spy_read().allocations, 0);
+    clf_fleet_release(fleet);
+    remove_fresh_cache();
+}
+
 static void a_build_error_carries_its_device_and_log(void **state) {
     /* A cached program would need no compiler. */
     hide_cache();
@@ -91,6 +124,7 @@ int main(void) {
         cmocka_unit_test(data_larger_than_the_cap_streams_within_it),
         cmocka_unit_test(a_cap_below_one_tile_is_an_error_that_gives_the_need),
         cmocka_unit_test(buffers_are_reused_from_tile_to_tile),
+        cmocka_unit_test(steady_state_allocates_no_device_or_pinned_memory),
         cmocka_unit_test(a_build_error_carries_its_device_and_log),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

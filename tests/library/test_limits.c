@@ -86,15 +86,12 @@ static void an_operator_may_have_8_mib_of_source_and_128_bytes_of_partial(void *
     try_operator(1, 129, "`dst` must have 1 to 128 bytes, not 129");
 }
 
-/* It holds up those who pass it, until a thread opens it. */
-typedef struct {
-    sem_t open;
-    atomic_bool was_opened;
-} gate;
+/* A semaphore that holds up all who pass it, until it is posted. */
+typedef sem_t gate;
 
 static void pass(void *user, const clf_error *error) {
-    sem_wait(&((gate *)user)->open);
-    sem_post(&((gate *)user)->open);
+    sem_wait(user);
+    sem_post(user);
 }
 
 static bool write_at_gate(void *user, size_t first, size_t count, const void *rows) {
@@ -102,26 +99,29 @@ static bool write_at_gate(void *user, size_t first, size_t count, const void *ro
     return true;
 }
 
-static void *open_soon(void *user) {
-    gate *g = user;
-    usleep(200000);
-    g->was_opened = true;
-    sem_post(&g->open);
-    return NULL;
+static _Thread_local gate *opened_by_waiting;
+
+/* Replaces the C library's for the library's own calls, to see that a thread blocks with no limit.
+ */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+__attribute__((visibility("hidden"))) int pthread_cond_wait(pthread_cond_t *signal,
+                                                            pthread_mutex_t *lock) {
+    if (opened_by_waiting)
+        sem_post(opened_by_waiting);
+    opened_by_waiting = NULL;
+    return pthread_cond_timedwait(signal, lock, &(struct timespec){.tv_sec = LONG_MAX});
 }
 
 static void assert_submission_waits(const clf_launch *launch, gate *g) {
-    pthread_t opener;
-    assert_int_equal(pthread_create(&opener, NULL, open_soon, g), 0);
+    opened_by_waiting = g;
     clf_job *job = clf_submit(launch, NULL);
-    assert_true(job && g->was_opened);
+    assert_true(job && !opened_by_waiting);
     clf_job_release(job);
-    pthread_join(opener, NULL);
 }
 
 static void a_submission_waits_behind_256_jobs_or_65536_callbacks(void **state) {
-    gate jobs = {.was_opened = false}, callbacks = {.was_opened = false};
-    assert_false(sem_init(&jobs.open, 0, 0) || sem_init(&callbacks.open, 0, 0));
+    gate jobs, callbacks;
+    assert_false(sem_init(&jobs, 0, 0) || sem_init(&callbacks, 0, 0));
     clf_fleet *fleet = open_fleet("0", false, "");
     size_t items = 8;
     clf_array *array = clf_array_new(fleet, CLF_I32, 1, &items, NULL);

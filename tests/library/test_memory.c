@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <malloc.h>
+#include <semaphore.h>
 
 #define ITEMS ((size_t)1 << 14)
 #define BYTES (4 * ITEMS)
@@ -65,35 +66,27 @@ static void slabs_make_way_for_a_whole_argument(void **state) {
     clf_fleet_release(fleet);
 }
 
-/* Each job has arrays and a launch of its own, as a server's would. */
-static void steady_state_allocates_no_device_or_pinned_memory(void **state) {
-    static int32_t block[ITEMS];
-    clf_fleet *fleet = open_fleet("0", true, "");
-    for (int i = 0; i < 300; i++) {
-        if (i == 100)
-            spy_reset(false);
-        clf_array *resident = clf_array_resident(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
-        clf_array *wrapped = clf_array_wrap(fleet, block, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
-        increment(fleet, resident);
-        increment(fleet, wrapped);
-        release_if_all(resident, ITEMS, 1);
-        release_if_all(wrapped, ITEMS, i + 1);
-    }
-    /* A job after a slow one is cut into tiles, which may be the first to use some lanes. */
-    assert_in_range(spy_read().allocations, 0, 60);
-    clf_fleet_release(fleet);
-}
-
 static size_t heap_bytes(void) {
     struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
 }
 
-static void count_call(void *calls, const clf_error *error) {
-    *(size_t *)calls += !error;
+#define BATCH 5000
+
+typedef struct {
+    size_t calls, failures;
+    sem_t batch_ended;
+} call_counts;
+
+static void count_call(void *user, const clf_error *error) {
+    call_counts *counts = user;
+    counts->failures += error != NULL;
+    if (++counts->calls % BATCH == 0)
+        sem_post(&counts->batch_ended);
 }
 
-/* A sanitizer has a heap of its own, and holds on to what is freed. */
+/* The heap is measured between batches, when no callback is due. The margin is a byte for each job,
+ * and covers malloc's caches. A sanitizer has a heap of its own, and holds on to what is freed. */
 static void a_million_jobs_that_nobody_waits_for_leave_memory_flat(void **state) {
     clf_fleet *fleet = open_fleet("0", false, "");
     if (!heap_bytes()) {
@@ -106,29 +99,33 @@ static void a_million_jobs_that_nobody_waits_for_leave_memory_flat(void **state)
         arrays[i] = clf_array_resident(fleet, CLF_I32, 1, (size_t[]){64}, NULL);
         launches[i] = launch_increment(fleet, arrays[i], 64);
     }
-    size_t early = 0, late = 0, calls = 0;
-    for (size_t i = 0; i < 1000000; i++) {
+    call_counts counts = {0};
+    assert_false(sem_init(&counts.batch_ended, 0, 0));
+    size_t early = 0, late = 0;
+    for (size_t i = 1; i <= 1000000; i++) {
         clf_job *job = clf_submit(launches[i % 4], NULL);
-        clf_job_on_end(job, count_call, &calls, NULL);
+        clf_job_on_end(job, count_call, &counts, NULL);
         clf_job_release(job);
-        size_t bytes = i % 5000 ? 0 : heap_bytes(), *peak = i < 100000 ? &early : &late;
+        if (i % BATCH)
+            continue;
+        sem_wait(&counts.batch_ended);
+        size_t bytes = heap_bytes(), *peak = i < 100000 ? &early : &late;
         *peak = bytes > *peak ? bytes : *peak;
     }
-    /* The callbacks that are due may take 3 MB. */
-    assert_in_range(late, 1, early + 6000000);
+
+    assert_in_range(late, 1, early + 1000000);
     for (size_t i = 0; i < 4; i++) {
         clf_launch_release(launches[i]);
         release_if_all(arrays[i], 64, 250000);
     }
     clf_fleet_release(fleet);
-    assert_int_equal(calls, 1000000);
+    assert_true(counts.calls == 1000000 && !counts.failures);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_that_are_not_in_use_make_way),
         cmocka_unit_test(slabs_make_way_for_a_whole_argument),
-        cmocka_unit_test(steady_state_allocates_no_device_or_pinned_memory),
         cmocka_unit_test(a_million_jobs_that_nobody_waits_for_leave_memory_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <unistd.h>
 
 #define ITEMS COUNTER_ITEMS
@@ -108,7 +109,12 @@ static void cancelling_one_of_a_chain_fails_it_and_those_behind(void **state) {
     clf_fleet_release(fleet);
 }
 
-/* The second job's pinning is slow, so the first has run again elsewhere before that is placed. */
+static void clear_rules(void *user, const clf_error *error) {
+    faults_set("");
+}
+
+/* The follower is held as it pins its staging. Only then does the leader fail, and the follower
+ * goes on once the leader has run again elsewhere. */
 static void a_follower_sees_the_result_of_a_leader_that_moved(void **state) {
     clf_fleet *fleet = open_fleet("all", true, "");
     clf_array *value = clf_array_resident(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
@@ -125,8 +131,9 @@ static void a_follower_sees_the_result_of_a_leader_that_moved(void **state) {
     clf_launch_number(set, "n", 2);
     clf_launch_in(copy, "a", value);
     clf_launch_out(copy, "b", copies[0]);
-    /* The leader is free to move, and must start on device 0 however fast that happens to be. */
-    faults_set("clEnqueueNDRangeKernel device=1 delay=0.2");
+    /* The leader is free to move, and must start on device 0. */
+    faults_stop_clock();
+    faults_set("clEnqueueNDRangeKernel takes=1e-5; clEnqueueNDRangeKernel device=1 takes=0.01");
     for (int i = 0; i < 8; i++) {
         clf_launch_pin(set, i < 4);
         clf_launch_pin(copy, i < 4);
@@ -137,14 +144,14 @@ static void a_follower_sees_the_result_of_a_leader_that_moved(void **state) {
     clf_launch_pin(set, CLF_ANY_DEVICE);
     clf_launch_number(set, "n", 3);
     clf_launch_out(copy, "b", copies[1]);
-    faults_set(
-        "clEnqueueNDRangeKernel device=0 at=1 late;clEnqueueNDRangeKernel device=0 at=1 delay=0.05;"
-        "clEnqueueMapBuffer at=1 delay=0.3");
+    faults_set("clEnqueueMapBuffer at=1 held; clEnqueueNDRangeKernel device=0 at=1 after=1;"
+               "clEnqueueNDRangeKernel device=0 at=1 late");
     clf_job *leader = clf_submit(set, NULL);
+    assert_true(clf_job_on_end(leader, clear_rules, NULL, NULL));
     run_launch(fleet, copy, CLF_USAGE_TILES);
     assert_true(clf_job_usage(leader, 0, CLF_USAGE_FAILURES) > 0);
     clf_job_release(leader);
-    faults_set("");
+    faults_restart_clock();
     clf_launch_release(set);
     clf_array_release(value);
     clf_array_release(copies[0]);
@@ -218,7 +225,10 @@ static void each_callback_is_made_once_and_may_submit(void **state) {
     assert_true(l.calls == 1602 && l.failures == 2);
 }
 
+static _Atomic pid_t releasing_thread;
+
 static void release_job(void *user, const clf_error *error) {
+    releasing_thread = gettid();
     clf_job_release(user);
 }
 
@@ -234,9 +244,10 @@ static void a_callback_may_release_the_last_handle(void **state) {
     clf_fleet_release(fleet);
     assert_true(faults_read().alive > others);
     let_go(&held, true);
-    while (faults_read().alive > others)
+    /* That thread closes the fleet, and then ends. Signal 0 only asks whether it exists. */
+    while (!releasing_thread || tgkill(getpid(), releasing_thread, 0) == 0)
         usleep(1000);
-    usleep(100000); /* For its thread to free the rest. */
+    assert_int_equal(faults_read().alive, others);
 }
 
 int main(void) {

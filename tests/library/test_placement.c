@@ -1,10 +1,31 @@
-/* Which device and queue a job goes to. The fault layer makes devices slow or busy. */
+/* Which device and queue a job goes to. The clock stands still, but for the time that the fault
+ * layer's rules give to calls. */
 #include "counter.h"
 #include "layer/faults.h"
 
-#include <unistd.h>
-
 #define ITEMS COUNTER_ITEMS
+
+#define QUICK_KERNELS "clEnqueueNDRangeKernel takes=1e-5;"
+
+/* No test starts with stored speeds. */
+static int set_up(void **state) {
+    use_fresh_cache();
+    faults_set(QUICK_KERNELS);
+    faults_stop_clock();
+    return 0;
+}
+
+static int tear_down(void **state) {
+    faults_set("");
+    faults_restart_clock();
+    remove_fresh_cache();
+    return 0;
+}
+
+static void close_fleet(clf_fleet *fleet) {
+    faults_restart_clock();
+    clf_fleet_release(fleet);
+}
 
 static void a_pinned_job_runs_on_its_device_or_fails(void **state) {
     clf_fleet *fleet = open_fleet("all", true, "");
@@ -24,7 +45,7 @@ static void a_pinned_job_runs_on_its_device_or_fails(void **state) {
     assert_error(&error, CLF_ERROR_DEVICE, "device 1");
     clf_job_release(job);
     close_counter(c, -1);
-    clf_fleet_release(fleet);
+    close_fleet(fleet);
 }
 
 static void independent_jobs_are_under_way_together(void **state) {
@@ -41,13 +62,15 @@ static void independent_jobs_are_under_way_together(void **state) {
     faults_set("clEnqueueNDRangeKernel lasts=1");
     for (size_t i = 0; i < COUNT(counters); i++)
         clf_job_release(clf_submit(counters[i].launch, NULL));
+    faults_await(COUNT(counters));
+    faults_pass_time(1);
     char *trace = take_trace(fleet);
     faults_set("");
     assert_contains(trace, "express queue 3");
     free(trace);
     for (size_t i = 0; i < COUNT(counters); i++)
         close_counter(counters[i], 22);
-    clf_fleet_release(fleet);
+    close_fleet(fleet);
 }
 
 static void a_job_goes_to_the_device_that_is_not_busy(void **state) {
@@ -63,38 +86,37 @@ static void a_job_goes_to_the_device_that_is_not_busy(void **state) {
         warm_up(quick);
         /* To fetch it from the busy device would be to wait for that. */
         assert_non_null(clf_array_read(quick.array, NULL));
-        faults_set(busy ? "clEnqueueNDRangeKernel device=1 delay=0.3"
-                        : "clEnqueueNDRangeKernel device=0 delay=0.3");
+        faults_set(busy ? "clEnqueueNDRangeKernel device=1 takes=0.3"
+                        : "clEnqueueNDRangeKernel device=0 takes=0.3");
         for (int i = 0; i < 4; i++)
             run_launch(fleet, slow.launch, CLF_USAGE_TILES);
         faults_set(busy ? "clEnqueueNDRangeKernel device=1 held"
                         : "clEnqueueNDRangeKernel device=0 held");
         clf_job *long_job = clf_submit(slow.launch, NULL);
-        while (!faults_read().fired)
-            usleep(1000);
+        faults_await(1);
         clf_job *job = clf_submit(quick.launch, NULL);
-        bool has_ended = clf_job_wait_for(job, 100);
-        faults_set("");
-        assert_true(has_ended && clf_job_usage(job, !busy, CLF_USAGE_STEPS) == ITEMS);
+        assert_true(clf_job_wait(job, NULL) && clf_job_usage(job, !busy, CLF_USAGE_STEPS) == ITEMS);
+        faults_set(QUICK_KERNELS);
         clf_job_release(job);
         clf_job_release(long_job);
         close_counter(slow, 10);
         close_counter(quick, 21);
     }
-    clf_fleet_release(fleet);
+    close_fleet(fleet);
 }
 
 /* The card is cold, so the first job starts on the CPU, and the card joins it from host memory. */
 static void resident_arrays_move_to_a_card_that_first_helped_from_the_host(void **state) {
     const size_t items = (size_t)1 << 20;
-    hide_cache();
     clf_fleet *fleet = open_fleet("all", false, "");
     clf_array *array = clf_array_resident(fleet, CLF_I32, 1, &items, NULL);
     clf_launch *launch = launch_increment(fleet, array, items);
-    faults_set("clEnqueueNDRangeKernel device=1 delay=0.1;clEnqueueReadBuffer device=0 delay=0.5");
+    faults_set(
+        "clEnqueueNDRangeKernel device=0 takes=1e-5; clEnqueueNDRangeKernel device=1 takes=0.1;"
+        "clEnqueueNDRangeKernel device=1 from=2 after=1; clEnqueueReadBuffer device=0 takes=0.5");
     int jobs = 0;
     for (bool is_in_place = false; !is_in_place; jobs++) {
-        assert_in_range(jobs, 0, 400);
+        assert_in_range(jobs, 0, 40);
         clf_job *job = clf_submit(launch, NULL);
         clf_job_wait(job, NULL);
         is_in_place = clf_job_usage(job, 0, CLF_USAGE_STEPS) == (double)items &&
@@ -103,16 +125,14 @@ static void resident_arrays_move_to_a_card_that_first_helped_from_the_host(void 
     }
     faults_set("");
     close_counter((counter){fleet, array, launch}, jobs);
-    clf_fleet_release(fleet);
-    restore_cache();
+    close_fleet(fleet);
 }
 
 /* So many jobs come between those on one array that the slow device's record is always old. */
 static void one_array_among_many_does_not_stay_on_a_slow_device(void **state) {
-    hide_cache();
     clf_fleet *fleet = open_fleet("all", false, "");
     counter rare = open_counter(fleet), usual = open_counter(fleet);
-    faults_set("clEnqueueNDRangeKernel device=1 delay=0.1");
+    faults_set(QUICK_KERNELS "clEnqueueNDRangeKernel device=1 takes=0.1");
     clf_launch_pin(usual.launch, 0);
     clf_launch_pin(rare.launch, 1);
     int rounds = 0;
@@ -128,17 +148,20 @@ static void one_array_among_many_does_not_stay_on_a_slow_device(void **state) {
     faults_set("");
     close_counter(rare, rounds);
     close_counter(usual, 600 * rounds);
-    clf_fleet_release(fleet);
-    restore_cache();
+    close_fleet(fleet);
 }
 
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
 int main(void) {
+    /* PoCL chooses the folder of its own cache once, as it starts. */
+    count_platforms();
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_pinned_job_runs_on_its_device_or_fails),
-        cmocka_unit_test(independent_jobs_are_under_way_together),
-        cmocka_unit_test(a_job_goes_to_the_device_that_is_not_busy),
-        cmocka_unit_test(resident_arrays_move_to_a_card_that_first_helped_from_the_host),
-        cmocka_unit_test(one_array_among_many_does_not_stay_on_a_slow_device),
+        TEST(a_pinned_job_runs_on_its_device_or_fails),
+        TEST(independent_jobs_are_under_way_together),
+        TEST(a_job_goes_to_the_device_that_is_not_busy),
+        TEST(resident_arrays_move_to_a_card_that_first_helped_from_the_host),
+        TEST(one_array_among_many_does_not_stay_on_a_slow_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

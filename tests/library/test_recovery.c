@@ -8,6 +8,7 @@
 #define ITEMS WORKLOAD_ITEMS
 
 static int set_up(void **state) {
+    faults_restart_clock();
     faults_set("");
     return setenv("CLFLEET_FORCE_COPY", "1", 1);
 }
@@ -91,6 +92,8 @@ static void assert_fails(clf_job *job, clf_code code, const char *message_part) 
 }
 
 static void losing_the_only_copy_fails_what_depends_on_it_and_nothing_else(void **state) {
+    /* The dead device would be tried again after some seconds. */
+    faults_stop_clock();
     clf_fleet *fleet = open_fleet("all", true, "");
     clf_array *lost = clf_array_resident(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
     clf_array *other = clf_array_like(lost, NULL);
@@ -105,8 +108,9 @@ static void losing_the_only_copy_fails_what_depends_on_it_and_nothing_else(void 
     memset(clf_array_write(lost, NULL), 0, ITEMS * sizeof(int32_t));
     run_launch(fleet, launch, CLF_USAGE_TILES);
     assert_all(lost, 1);
-    run_launch(fleet, apart, CLF_USAGE_TILES);
+    assert_int_equal(run_launch(fleet, apart, CLF_USAGE_FAILURES), 0);
     assert_all(other, 1);
+    faults_restart_clock();
     clf_launch_release(launch);
     clf_launch_release(apart);
     clf_array_release(lost);
@@ -146,14 +150,17 @@ static void a_kernel_that_one_device_cannot_build_is_not_built_there_again(void 
 static void a_gpu_is_not_waited_for_by_spinning(void **state) {
     clf_fleet *fleet = open_fleet("0", true, "");
     assert_int_equal(clf_device_type(clf_fleet_device(fleet, 0)), CLF_DEVICE_GPU);
-    clf_array *array = clf_array_new(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
+    clf_array *array = clf_array_resident(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
     clf_launch *launch = increment(fleet, array, ITEMS);
     run_launch(fleet, launch, CLF_USAGE_TILES);
-    /* A poll that finds the kernel running is counted by a rule that does nothing else. */
-    faults_set("clEnqueueNDRangeKernel lasts=1; clGetEventInfo delay=1e-6");
+    /* Time passes only as the kernel is polled. Ten polls find it running, and a nap must follow
+     * each. */
+    faults_stop_clock();
+    faults_set("clEnqueueNDRangeKernel lasts=1.05; clGetEventInfo takes=0.1");
     run_launch(fleet, launch, CLF_USAGE_TILES);
+    faults_restart_clock();
     assert_int_equal(faults_read().waits_spun, 0);
-    assert_in_range(faults_read().fired, 2, 2000);
+    assert_true(faults_read().naps >= 10);
     assert_all(array, 2);
     clf_launch_release(launch);
     clf_array_release(array);

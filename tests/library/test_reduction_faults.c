@@ -57,9 +57,10 @@ static void a_tile_that_fails_is_counted_once(void **state) {
 }
 
 static void an_operator_is_right_though_a_device_starts_late_or_never(void **state) {
-    static const char *const rules[] = {"clCreateContext device=1 delay=0.5",
-                                        "clCreateContext device=0 delay=0.5",
-                                        "clBuildProgram device=0"};
+    static const char *const rules[] = {
+        "clCreateContext device=1 after=2; clEnqueueNDRangeKernel device=0 from=3 noted",
+        "clCreateContext device=0 after=2; clEnqueueNDRangeKernel device=1 from=3 noted",
+        "clBuildProgram device=0"};
     for (size_t i = 0; i < COUNT(rules); i++) {
         answers found = find_with(rules[i], true, 1);
         assert_answers(&found, values, ELEMENTS);

@@ -1,4 +1,5 @@
 /* The tuner as a program uses it. The command's tests cover the search and the stored file. */
+#include "layer/faults.h"
 #include "support.h"
 
 #include <math.h>
@@ -6,14 +7,14 @@
 
 #define ITEMS 256
 
-/* SPIN only wastes time, and shows in the result by less than the tolerance. */
-static const char source[] = "#ifndef SPIN\n"
-                             "#define SPIN 20000\n"
+/* COST only sets the simulated time, and shows in the result by less than the tolerance. */
+static const char source[] = "#ifndef COST\n"
+                             "#define COST 19\n"
                              "#endif\n"
                              "kernel void twice(global float *data) {\n"
-                             "    for (volatile int i = 0; i < SPIN; i++) {}\n"
+                             "    volatile local char ballast[COST]; ballast[0] = 0;\n"
                              "    int i = get_global_id(0);\n"
-                             "    data[i] = i ? 2 * data[i] : SPIN * 1e-9f;\n"
+                             "    data[i] = i ? 2 * data[i] : COST * 1e-9f;\n"
                              "}\n";
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     float data[ITEMS];
     unsigned events[CLF_TUNE_SKIPPED + 1];
     double progress;
+    clf_tune_event last; /* Its strings are gone. */
     bool cancels;
 } bench;
 
@@ -32,6 +34,7 @@ static bool note_event(void *user, const clf_tune_event *event) {
     assert_true(event->progress >= b->progress && event->progress <= 1);
     assert_true(*event->subject && event->variant && event->note);
     b->progress = event->progress;
+    b->last = *event;
     return !b->cancels;
 }
 
@@ -46,6 +49,8 @@ static void renew_tuner(bench *b) {
 static int set_up(void **state) {
     bench *b = *state = allocate(sizeof *b);
     use_fresh_cache();
+    faults_stop_clock();
+    faults_set("clEnqueueNDRangeKernel takes=0.001 by_local");
     b->fleet = open_fleet("cpu", false, "");
     for (int i = 0; i < ITEMS; i++)
         b->data[i] = (float)i;
@@ -56,6 +61,7 @@ static int set_up(void **state) {
 
 static int tear_down(void **state) {
     bench *b = *state;
+    faults_restart_clock();
     clf_tuner_release(b->tuner);
     clf_array_release(b->array);
     clf_fleet_release(b->fleet);
@@ -78,7 +84,7 @@ static void add_twice(bench *b) {
     clf_launch_release(launch);
 }
 
-static long spin_in_use(bench *b) {
+static long cost_in_use(bench *b) {
     clf_launch *launch = launch_twice(b);
     run_launch(b->fleet, launch, CLF_USAGE_TILES);
     clf_launch_release(launch);
@@ -87,23 +93,20 @@ static long spin_in_use(bench *b) {
 
 static void an_update_is_tuned_on_a_copy_and_the_same_fleet_then_uses_the_result(void **state) {
     bench *b = *state;
-    /* On a busy machine, a tuner may not trust its times. */
-    for (int attempt = 0; attempt < 5 && !b->events[CLF_TUNE_STORED]; attempt++) {
-        renew_tuner(b);
-        add_twice(b);
-        clf_tuner_try(b->tuner, "SPIN", "1");
-        clf_tuner_tolerance(b->tuner, 1e-6);
-        clf_error *error = NULL;
-        clf_tuner_run(b->tuner, &error);
-        assert_no_error(error);
-    }
+    add_twice(b);
+    clf_tuner_try(b->tuner, "COST", "1");
+    clf_tuner_tolerance(b->tuner, 1e-6);
+    clf_error *error = NULL;
+    clf_tuner_run(b->tuner, &error);
+    assert_no_error(error);
     assert_int_equal(b->events[CLF_TUNE_STORED], 1);
+    assert_int_equal(lround(100 * b->last.seconds_before / b->last.seconds_after), 1000);
     for (int i = 0; i < ITEMS; i++)
         assert_int_equal(b->data[i], i);
-    assert_int_equal(spin_in_use(b), 1);
+    assert_int_equal(cost_in_use(b), 1);
     assert_int_equal(b->data[ITEMS - 1], 2 * (ITEMS - 1));
     clf_fleet_tuning(b->fleet, CLF_TUNING_SHIPPED);
-    assert_int_equal(spin_in_use(b), 20000);
+    assert_int_equal(cost_in_use(b), 19);
 }
 
 static void a_reader_is_read_and_a_writer_is_never_called(void **state) {
@@ -121,7 +124,7 @@ static void a_reader_is_read_and_a_writer_is_never_called(void **state) {
     clf_launch_release(launch);
     clf_array_release(src);
     clf_array_release(dst);
-    clf_tuner_try(b->tuner, "SPIN", "1");
+    clf_tuner_try(b->tuner, "COST", "1");
     assert_true(clf_tuner_run(b->tuner, NULL));
     assert_int_equal(b->events[CLF_TUNE_REJECTED], 1);
     assert_int_equal(b->events[CLF_TUNE_KEPT], 1);
@@ -133,7 +136,7 @@ static void a_callback_can_cancel(void **state) {
     bench *b = *state;
     b->cancels = true;
     add_twice(b);
-    clf_tuner_try(b->tuner, "SPIN", "1");
+    clf_tuner_try(b->tuner, "COST", "1");
     clf_error *error = NULL;
     assert_false(clf_tuner_run(b->tuner, &error));
     assert_error(&error, CLF_ERROR_CANCELLED, "cancelled");
@@ -153,7 +156,7 @@ static void the_first_error_of_a_setter_comes_from_the_run(void **state) {
     clf_tuner_budget(b->tuner, NAN);
     clf_tuner_tolerance(b->tuner, -1);
     refuses(b, "the budget");
-    clf_tuner_try(b->tuner, "SPIN", "1");
+    clf_tuner_try(b->tuner, "COST", "1");
     refuses(b, "a launch must be added before");
     clf_tuner_add_launch(b->tuner, NULL);
     refuses(b, "`launch` is NULL");
@@ -166,11 +169,11 @@ static void the_first_error_of_a_setter_comes_from_the_run(void **state) {
     refuses(b, "a built-in operation is added by its name");
 
     add_twice(b);
-    clf_tuner_try(b->tuner, "SPIN", "1\n#define OTHER 2");
+    clf_tuner_try(b->tuner, "COST", "1\n#define OTHER 2");
     refuses(b, "one line");
     add_twice(b);
     for (char value[] = "a"; *value < 'a' + 16; ++*value)
-        clf_tuner_try(b->tuner, "SPIN", value);
+        clf_tuner_try(b->tuner, "COST", value);
     refuses(b, "at most 15 values");
     assert_int_equal(b->events[CLF_TUNE_TRYING], 0);
 }
