@@ -1,8 +1,6 @@
 /* Launches on spread arrays give the bytes of one process, however many ranks there are. */
 #include "twins.h"
 
-#include <time.h>
-
 /* Every index is clamped to what the declarations allow, so any halo and offset will do. */
 static const char mixer[] =
     "kernel void mix_rows(global const uint *src, global const uint *table, global uint *dst,\n"
@@ -122,6 +120,22 @@ static void a_kernel_that_runs_unsplit_or_on_each_plane_matches_too(void **state
 }
 
 /* The first rank is later each time, until the second has had to wait for it. */
+static bool halos_are_late;
+
+/* Replaces MPI's own, through its profiling interface, so that a poll can find nothing done. */
+int MPI_Testall(int count, MPI_Request array_of_requests[], int *flag,
+                MPI_Status array_of_statuses[]) {
+    *flag = 0;
+    return halos_are_late ? MPI_SUCCESS
+                          : PMPI_Testall(count, array_of_requests, flag, array_of_statuses);
+}
+
+static void run_with_late_halos(clf_mpi_launch *launch) {
+    halos_are_late = true;
+    run_together(launch);
+    halos_are_late = false;
+}
+
 static void the_middle_of_a_share_runs_while_a_late_halo_is_awaited(void **state) {
     uint64_t seed = 1;
     const size_t shape[] = {10 * (size_t)ranks, 32};
@@ -131,19 +145,10 @@ static void the_middle_of_a_share_runs_while_a_late_halo_is_awaited(void **state
     clf_launch *whole = launch_shifter(shape, src.as[WHOLE], dst.as[WHOLE], true);
     run_launch(clf_mpi_fleet(part), whole, CLF_USAGE_TILES);
     clf_mpi_launch *launch = prepare(launch_shifter(shape, src.as[SPREAD], dst.as[SPREAD], true));
-    int runs = 0;
-    for (int is_seen = 0; !is_seen; runs++) {
-        assert_true(runs < 12);
-        if (rank == 0)
-            nanosleep(&(struct timespec){runs / 6, 1000000L << runs % 6}, NULL);
-        run_together(launch);
-        double early = clf_mpi_usage(launch, CLF_MPI_EARLY_STEPS);
-        assert_true(rank != 1 || early == 0 || early == 9);
-        is_seen = ranks == 1 || (rank == 1 && early > 0);
-        MPI_Allreduce(MPI_IN_PLACE, &is_seen, 1, MPI_INT, MPI_LOR, clf_mpi_comm(part));
-    }
-    assert_true(clf_mpi_usage(launch, CLF_MPI_STEPS) == 10 * runs);
-    assert_true(clf_mpi_usage(launch, CLF_MPI_BYTES_SENT) == (rank < ranks - 1) * runs * 32 * 4);
+    run_with_late_halos(launch);
+    assert_true(rank != 1 || clf_mpi_usage(launch, CLF_MPI_EARLY_STEPS) == 9);
+    assert_true(clf_mpi_usage(launch, CLF_MPI_STEPS) == 10);
+    assert_true(clf_mpi_usage(launch, CLF_MPI_BYTES_SENT) == (rank < ranks - 1) * 32 * 4);
     clf_mpi_launch_release(launch);
     clf_launch_release(whole);
     end_twins(&src);
@@ -167,9 +172,7 @@ static void a_writer_gets_its_rows_in_order_though_a_halo_is_late(void **state) 
     }
     run_launch(clf_mpi_fleet(part), launches[WHOLE], CLF_USAGE_TILES);
     clf_mpi_launch *launch = prepare(launches[SPREAD]);
-    if (rank == 0)
-        nanosleep(&(struct timespec){0, 50000000L}, NULL);
-    run_together(launch);
+    run_with_late_halos(launch);
     size_t start = src.rows.first * src.row_bytes;
     assert_true(tapes[SPREAD].jumps == 0 && tapes[SPREAD].rows_moved == 10);
     assert_memory_equal(tapes[SPREAD].data + start, tapes[WHOLE].data + start, 10 * src.row_bytes);
