@@ -6,13 +6,15 @@ from pathlib import Path
 
 import pytest
 from machines import VENDORS
+from simulated import preload
 
 
 def chosen(devices):
     return [device["index"] for device in devices if device["selected"]]
 
 
-def test_the_text_and_the_json_list_the_same_devices(clfleet, several_devices):
+def test_the_text_and_the_json_list_the_same_devices(clfleet, several_devices, monkeypatch):
+    preload(monkeypatch, "fixed_rate")
     devices, blocks = clfleet.devices(), clfleet("devices").stdout.split("\n\n")
     assert len(devices) == len(blocks) >= 4
     for device, block in zip(devices, blocks, strict=True):
@@ -23,7 +25,7 @@ def test_the_text_and_the_json_list_the_same_devices(clfleet, several_devices):
         assert fields["selected"] == ("yes" if device["selected"] else "no")
         assert (fields["auto"], fields["display"]) == (device["why"], device["display"])
         assert fields["features"].split() == device["features"]
-        assert f" MHz, SIMD width {device['simd_width']}" in fields["hardware"]
+        assert f"{device['clock_mhz']} MHz, SIMD width {device['simd_width']}" in fields["hardware"]
 
 
 def test_auto_takes_pocl_and_never_llvmpipe(clfleet, several_devices):

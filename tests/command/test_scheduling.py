@@ -4,19 +4,25 @@ import numpy as np
 import pytest
 from conftest import own_lines
 from scipy import ndimage
+from simulated import AGE, simulate_time
 
 SQUARES = "kernel void k(global uint *out) { uint i = get_global_id(0); out[i] = i * i; }"
 ITEMS = 1 << 16
 OPTIONS = f"--global {ITEMS} --local 64 --out out=out.npy --shape out={ITEMS} --split out"
 
-# A slow launch swamps all that a real one takes, so shares do not depend on the machine.
-SLOW_SECOND = "clEnqueueNDRangeKernel device=1 delay=0.5;"
+
+def speeds(first, second):
+    """Rules by which a whole job takes that many ages on each device."""
+    return ";".join(
+        f"clEnqueueNDRangeKernel device={device} takes={ages * AGE / ITEMS} each"
+        for device, ages in enumerate((first, second))
+    )
 
 
 @pytest.fixture
 def squares(kernel, layers, cache, monkeypatch):
     def run(options="", faults=""):
-        monkeypatch.setenv("CLFLEET_FAULTS", faults)
+        simulate_time(monkeypatch, faults)
         result = kernel(SQUARES, f"{OPTIONS} {options}")
         np.testing.assert_array_equal(result, np.arange(ITEMS, dtype="u4") ** 2)
         return kernel.usage("steps")
@@ -33,17 +39,15 @@ def test_static_shares_follow_compute_units_and_nothing_is_stored(squares, cache
 
 
 def test_static_shares_follow_stored_speeds(squares):
-    squares("--devices 0")
-    squares("--devices 1", SLOW_SECOND)
-    first, second = squares("--schedule static")
-    assert first > second > 0
+    for device in "01":
+        squares(f"--devices {device}", speeds(10, 30))
+    assert squares("--schedule static") == [ITEMS * 3 // 4, ITEMS // 4]
 
 
 def test_a_device_that_was_slow_in_earlier_runs_gets_no_work(squares):
     for device in "0011":
-        squares(f"--devices {device}", 2 * SLOW_SECOND)
-    # If the other stalls, it is right to call this one.
-    assert any(squares(faults=SLOW_SECOND) == [ITEMS, 0] for _ in range(3))
+        squares(f"--devices {device}", speeds(1, 100))
+    assert squares(faults=speeds(1, 100)) == [ITEMS, 0]
 
 
 @pytest.mark.parametrize("damage", [b"", b"clfleet cache 2\n" + bytes(96), bytes(range(256)) * 9])
@@ -56,20 +60,22 @@ def test_damaged_speeds_are_learnt_again(squares, cache, damage):
 
 @pytest.mark.parametrize("call", ["clCreateContext", "clBuildProgram"])
 @pytest.mark.parametrize("slow", [0, 1])
-def test_a_job_does_not_wait_for_a_driver_that_takes_an_hour_to_start(squares, call, slow):
+def test_a_job_does_not_wait_for_a_driver_that_never_starts(squares, call, slow):
     for _ in range(2):
-        assert squares(faults=f"{call} device={slow} delay=3600")[slow] == 0
+        assert squares(faults=f"{call} device={slow} held")[slow] == 0
 
 
 def test_a_failed_command_does_not_wait_for_one_either(kernel, squares, monkeypatch):
-    monkeypatch.setenv("CLFLEET_FAULTS", "clCreateContext device=1 delay=3600")
+    monkeypatch.setenv("CLFLEET_FAULTS", "clCreateContext device=1 held")
     result = kernel.command.run(*kernel.prepare(SQUARES, f"{OPTIONS} --report /dev/full", {}))
     assert result.returncode == 1 and "/dev/full" in result.stderr
 
 
 def test_one_slow_start_does_not_keep_a_device_out(squares):
-    squares("--devices 1", "clCreateContext delay=2")
-    assert squares(faults="clEnqueueNDRangeKernel device=0 delay=1")[1] > 0
+    squares("--devices 1", f"clCreateContext takes={AGE}")
+    # Device 0 stalls until the other has joined, which it would not for an age.
+    stall = "clEnqueueNDRangeKernel device=0 after=2; clEnqueueNDRangeKernel device=1 noted"
+    assert squares(faults=stall)[1] > 0
 
 
 def test_a_failure_is_a_warning_while_a_device_is_left(clfleet, layers, noise):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from conftest import await_end
 from scipy import ndimage
-from test_tune import ARGUMENTS, RAMP, SPINNER
+from simulated import AMPLE_BUDGET, TIMED_KERNELS, simulate_time
+from test_tune import ARGUMENTS, RAMP, SCALER
 
 # The typedef has a device run a kernel in order to describe this one.
 SCALE = """\
@@ -23,6 +24,7 @@ NO_COMPILER = "clCreateProgramWithSource"
 def jobs(clfleet, layers, cache, noise, monkeypatch):
     """Command lines, each with the array that it must write. Every two build the same program."""
     monkeypatch.setenv("POCL_DEVICES", "pthread")
+    simulate_time(monkeypatch)
     image = noise((64, 48))
     np.save("image.npy", image)
     np.save("ramp.npy", RAMP)
@@ -51,22 +53,24 @@ def kinds_with_speeds(cache):
 
 
 def test_all_are_right_and_leave_whole_files_that_save_a_ninth_its_builds(clfleet, cache, jobs):
-    (clfleet.folder / "spin.cl").write_text(SPINNER)
-    spins = [
-        ["spin.cl", "--in=src=ramp.npy", *ARGUMENTS.replace("factor=2", f"factor={n}").split()]
+    (clfleet.folder / "tuned.cl").write_text(SCALER)
+    launches = [
+        ["tuned.cl", "--in=src=ramp.npy", *ARGUMENTS.replace("factor=2", f"factor={n}").split()]
         for n in (2, 3)
     ]
-    tuning = ("-D", "SPIN=1,1", "--tolerance=1e-6", "--budget=280", "--json")
-    tuners = [clfleet.start("tune", *spin, *tuning) for spin in spins]
+    tuning = ("-D", "COST=1,1", "--tolerance=1e-6", AMPLE_BUDGET, "--json")
+    tuners = [
+        clfleet.start("tune", *launch, *tuning, CLFLEET_FAULTS=TIMED_KERNELS) for launch in launches
+    ]
     workers = [start(clfleet, line, number) for number, (line, _) in enumerate(jobs)]
     for number, (_, expected) in enumerate(jobs):
         finish(workers[number])
         np.testing.assert_array_equal(np.load(f"{number}.npy"), expected)
     outcomes = [json.loads(finish(tuner))["results"][0]["outcome"] for tuner in tuners]
 
-    # On a busy machine, a tuner may not trust its times.
-    stored = [json.loads(path.read_text()) for path in (cache.parent / "tuning").iterdir()]
-    assert sum(len(file["entries"]) for file in stored) == outcomes.count("stored")
+    assert outcomes == ["stored", "stored"]
+    [stored] = (cache.parent / "tuning").iterdir()
+    assert len(json.loads(stored.read_text())["entries"]) == 2
     assert not list(cache.glob("unfinished*"))
     entries = {entry: entry.read_bytes() for entry in cache.iterdir()}
     kinds = kinds_with_speeds(cache)
@@ -74,9 +78,9 @@ def test_all_are_right_and_leave_whole_files_that_save_a_ninth_its_builds(clflee
     for line, expected in jobs[:3]:
         finish(start(clfleet, line, "ninth", CLFLEET_FAULTS=NO_COMPILER))
         np.testing.assert_array_equal(np.load("ninth.npy"), expected)
-    for spin, outcome in zip(spins, outcomes, strict=True):
-        finish(clfleet.start("run", *spin, CLFLEET_FAULTS=NO_COMPILER))
-        assert round(float(np.load("out.npy")[0]) * 1e9) == (1 if outcome == "stored" else 20000)
+    for launch in launches:
+        finish(clfleet.start("run", *launch, CLFLEET_FAULTS=NO_COMPILER))
+        assert round(float(np.load("out.npy")[0]) * 1e9) == 1
     assert {entry: entry.read_bytes() for entry in cache.iterdir()} == entries
     # A file that failed its checksum would have been replaced, and not added to.
     assert kinds and kinds <= kinds_with_speeds(cache)

@@ -9,26 +9,26 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import await_end, own_lines
+from simulated import AMPLE_BUDGET, BALLAST, TIMED_KERNELS, simulate_time
 
 VERSION_1 = next((Path(__file__).parent.parent / "tuning/clfleet/tuning").glob("*.json"))
 OF_DEVICE = ("device", "driver", "compute_units", "kernels")
 
-# SPIN only wastes time. It shows in the first element, by less than the tolerance.
-SPINNER = """\
-#ifndef SPIN
-#define SPIN 20000
+# COST only sets the simulated time. It shows in the first element, by less than the tolerance.
+SCALER = f"""\
+#ifndef COST
+#define COST 20
 #endif
 #ifndef ERROR
 #define ERROR 0
 #endif
-kernel void scale(global const float *src, global float *out, float factor) {
-    for (volatile int i = 0; i < SPIN; i++) {}
+kernel void scale(global const float *src, global float *out, float factor) {{
+    {BALLAST.format("COST")}
     int i = get_global_id(0);
-    out[i] = i ? factor * src[i] + ERROR : SPIN * 1e-9f;
-}
+    out[i] = i ? factor * src[i] + ERROR : COST * 1e-9f;
+}}
 """
 ARGUMENTS = "--global 256 --local 16 --split src --out out=out.npy --split out --arg factor=2"
-ATTEMPTS = 5
 RAMP = np.arange(256, dtype="f4")
 
 COPY = "kernel void copy(global const float *src, global float *out) { out[%s] = src[%s]; }"
@@ -45,24 +45,21 @@ class Tuner:
 
     def __call__(self, source, options, **arrays):
         """Returns the results, and keeps the lines that clfleet put on standard error."""
-        arguments = self.arguments(source, f"--budget 280 --json {options}", **arrays)
+        arguments = self.arguments(source, f"{AMPLE_BUDGET} --json {options}", **arrays)
         result = self.kernel.command(*arguments)
         self.warnings = own_lines(result.stderr)
         return json.loads(result.stdout)["results"]
 
     def win(self, source, options, **arrays):
-        """Returns the one result, which is stored. A busy machine may spoil a race or two."""
-        for _ in range(ATTEMPTS):
-            [result] = self(source, options, **arrays)
-            if result["outcome"] != "kept":
-                break
+        """Returns the one result, which is stored."""
+        [result] = self(source, options, **arrays)
         assert result["outcome"] == "stored"
         return result
 
     def store(self):
         """Returns the path of the file."""
-        result = self.win(SPINNER, f"{ARGUMENTS} -D SPIN=1,1 --tolerance 1e-6")
-        assert result["variant"] == "-D SPIN=1"
+        result = self.win(SCALER, f"{ARGUMENTS} -D COST=1,1 --tolerance 1e-6")
+        assert result["variant"] == "-D COST=1"
         [path] = self.folder.glob("*.json")
         return path
 
@@ -73,7 +70,7 @@ class Tuner:
         entry = {"subject": result["subject"], "work": 256, "knobs": {"group": group}}
         path.write_text(edited(entries=[entry])(path.read_text()))
 
-    def spin_in_use(self, options=ARGUMENTS, source=SPINNER):
+    def cost_in_use(self, options=ARGUMENTS, source=SCALER):
         out = self.kernel(source, options, src=RAMP)
         return round(float(out[0]) * 1e9)
 
@@ -81,6 +78,7 @@ class Tuner:
 @pytest.fixture
 def tune(kernel, cache, monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", "pocl.icd")
+    simulate_time(monkeypatch, TIMED_KERNELS)
     return Tuner(kernel, cache.parent / "tuning")
 
 
@@ -89,69 +87,65 @@ def reasons(result):
 
 
 def test_the_best_right_value_is_printed_stored_and_used_by_later_runs(tune, clfleet, monkeypatch):
-    options = f"{ARGUMENTS} -D SPIN=40000,1 -DERROR=1,oops --tolerance 1e-6 --budget 280"
-    for _ in range(ATTEMPTS):
-        result = clfleet(*tune.arguments(SPINNER, options))
-        if "stored:" in result.stdout:
-            break
-    assert "x " in result.stdout and "stored: -D SPIN=1\n" in result.stdout
-    assert "-D SPIN=1 -D ERROR=1, on device 0: element 1 of `out` is 3, not 2" in result.stderr
-    assert "rejected -D SPIN=1 -D ERROR=oops" in result.stderr
+    options = f"{ARGUMENTS} -D COST=40,1 -DERROR=1,oops --tolerance 1e-6 {AMPLE_BUDGET}"
+    result = clfleet(*tune.arguments(SCALER, options))
+    assert " 10.50x " in result.stdout and "stored: -D COST=1\n" in result.stdout
+    assert "-D COST=1 -D ERROR=1, on device 0: element 1 of `out` is 3, not 2" in result.stderr
+    assert "rejected -D COST=1 -D ERROR=oops" in result.stderr
     assert not Path("out.npy").exists()
 
-    assert tune.spin_in_use() == 1
+    assert tune.cost_in_use() == 1
     assert tune.kernel.warnings == []
     np.testing.assert_array_equal(np.load("out.npy")[1:], 2 * RAMP[1:])
-    assert tune.spin_in_use(f"./k.cl {ARGUMENTS} --tile 32 --check") == 1
+    assert tune.cost_in_use(f"./k.cl {ARGUMENTS} --tile 32 --check") == 1
     for use in ("off", "shipped"):
         monkeypatch.setenv("CLFLEET_TUNING", use)
-        assert tune.spin_in_use() == 20000
+        assert tune.cost_in_use() == 20
 
 
 def test_values_serve_only_the_launch_that_they_were_tuned_on(tune):
     tune.store()
-    assert tune.spin_in_use(f"{ARGUMENTS} -D SPIN=7") == 7
-    assert tune.spin_in_use(ARGUMENTS.replace("factor=2", "factor=3")) == 20000
-    assert tune.spin_in_use(ARGUMENTS.replace("--local 16", "--local 8")) == 20000
-    assert tune.spin_in_use(source=SPINNER.replace("+ ERROR", "- ERROR")) == 20000
+    assert tune.cost_in_use(f"{ARGUMENTS} -D COST=40") == 40
+    assert tune.cost_in_use(ARGUMENTS.replace("factor=2", "factor=3")) == 20
+    assert tune.cost_in_use(ARGUMENTS.replace("--local 16", "--local 8")) == 20
+    assert tune.cost_in_use(source=SCALER.replace("+ ERROR", "- ERROR")) == 20
 
 
 def test_one_bit_rejects_a_variant_even_if_it_was_stored_with_a_tolerance(tune):
     tune.store()
-    [result] = tune(SPINNER, f"{ARGUMENTS} -D SPIN=2,3")
-    assert set(reasons(result)) == {"-D SPIN=1", "-D SPIN=2", "-D SPIN=3"}
+    [result] = tune(SCALER, f"{ARGUMENTS} -D COST=40,40")
+    assert set(reasons(result)) == {"-D COST=1", "-D COST=40"}
     assert (result["outcome"], result["variant"]) == ("stored", "as written")
-    assert tune.spin_in_use() == 20000
+    assert tune.cost_in_use() == 20
 
 
 def test_a_kernel_with_no_default_is_tuned_from_the_first_value(tune):
-    source = SPINNER.partition("#endif\n")[2]
-    tune.win(source, f"-D SPIN=20000,1 -D ERROR=0 {ARGUMENTS} --tolerance 1e-6")
-    assert "later runs that have -D SPIN=20000" in tune.warnings[0]
-    assert tune.spin_in_use(f"-D SPIN=20000 -D ERROR=0 {ARGUMENTS}", source) == 1
+    source = SCALER.partition("#endif\n")[2]
+    tune.win(source, f"-D COST=20,1 -D ERROR=0 {ARGUMENTS} --tolerance 1e-6")
+    assert "later runs that have -D COST=20" in tune.warnings[0]
+    assert tune.cost_in_use(f"-D COST=20 -D ERROR=0 {ARGUMENTS}", source) == 1
 
 
 def test_a_value_stays_text_through_the_file_and_the_build(tune):
-    value = r'min(1,(int)sizeof("\" -DERROR=1, \\"))'
-    options = f"{ARGUMENTS} --tolerance 1e-6 -D " + shlex.quote(rf"SPIN={value},40000\,")
-    result = tune.win(SPINNER, options)
-    assert result["variant"] == f"-D SPIN={value}"
-    assert list(reasons(result)) == ["-D SPIN=40000,"]
-    assert tune.spin_in_use() == 1
+    value = r'(1+0*sizeof("\" -DERROR=1, \\"))'
+    options = f"{ARGUMENTS} --tolerance 1e-6 -D " + shlex.quote(rf"COST={value},40\,")
+    result = tune.win(SCALER, options)
+    assert result["variant"] == f"-D COST={value}"
+    assert list(reasons(result)) == ["-D COST=40,"]
+    assert tune.cost_in_use() == 1
 
 
-TILED = """\
+# It is slow with its default, and right only in work-groups of the size that it requires.
+TILED = f"""\
 #ifndef TILE
 #define TILE 4
 #endif
 __attribute__((reqd_work_group_size(TILE, 1, 1)))
-kernel void copy(global const float *src, global float *out) {
-    local float tile[TILE];
-    for (volatile int i = 0; i < (TILE == 6 ? 0 : 20000); i++) {}
-    tile[TILE - 1 - get_local_id(0)] = src[get_group_id(0) * TILE + TILE - 1 - get_local_id(0)];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    out[get_global_id(0)] = get_global_id(0) ? tile[get_local_id(0)] : TILE * 1e-9f;
-}
+kernel void copy(global const float *src, global float *out) {{
+    {BALLAST.format("TILE == 4 ? 20 : 1")}
+    int i = get_group_id(0) * TILE + get_local_id(0);
+    out[i] = i ? src[i] : TILE * 1e-9f;
+}}
 """
 
 
@@ -170,18 +164,17 @@ def test_a_macro_may_set_the_required_group_and_tiles_then_suit_every_device(tun
 
 
 def test_a_stored_group_gives_way_where_its_smallest_tile_would_not_fit(tune):
-    source = TILED.replace("TILE == 6", "TILE == 2048")
     options, src = "--global 4096 --split src --out out=out.npy --split out", np.ones(4096, "f4")
-    result = tune.win(source, f"{options} -D TILE=2048,2048 --tolerance 1e-5", src=src)
+    result = tune.win(TILED, f"{options} -D TILE=2048,2048 --tolerance 1e-5", src=src)
     assert result["variant"] == "-D TILE=2048"
     for limit, tile in (("1M", 2048), ("12K", 4)):
-        out = tune.kernel(source, f"{options} --device-memory {limit}", src=src)
+        out = tune.kernel(TILED, f"{options} --device-memory {limit}", src=src)
         assert round(float(out[0]) * 1e9) == tile and tune.kernel.warnings == []
 
 
 def test_a_macro_that_the_source_overrides_is_refused(tune, clfleet):
-    arguments = tune.arguments(f"#define SPIN 5\n{SPINNER}", f"{ARGUMENTS} -D SPIN=1,2")
-    assert "sets `SPIN` itself" in clfleet.fails(2, *arguments)
+    arguments = tune.arguments(f"#define COST 5\n{SCALER}", f"{ARGUMENTS} -D COST=1,2")
+    assert "sets `COST` itself" in clfleet.fails(2, *arguments)
 
 
 def test_a_variant_that_the_driver_refuses_is_rejected_and_a_dead_device_is_an_error(
@@ -206,10 +199,10 @@ def test_a_value_that_is_right_only_in_one_tile_is_rejected(tune):
     #endif
     kernel void copy(global const float *src, global float *out) {
         int i = get_global_id(0);
-        for (volatile int j = 0; j < (EACH > 1 ? 0 : 20000); j++) {}
+        BALLAST
         for (int j = i; i % EACH == 0 && j < i + EACH; j++)
             out[j] = src[j];
-    }"""
+    }""".replace("BALLAST", BALLAST.format("EACH > 1 ? 1 : 20"))
     options = "--global 256 --local 1 --split src --out out=out.npy --split out -D EACH=2,4"
     [result] = tune(source, options)
     assert result["outcome"] == "kept"
@@ -277,7 +270,7 @@ def test_a_kernel_is_given_smaller_groups_where_it_has_no_room_for_the_usual(
 
 def test_a_filter_is_tuned_for_its_input_and_no_file_is_written(tune, clfleet, noise):
     np.save("in.npy", noise((300, 200), "f4"))
-    output = clfleet("tune", "filter", "in.npy", "out.npy", "gain=2", "--json", "--budget=280")
+    output = clfleet("tune", "filter", "in.npy", "out.npy", "gain=2", "--json", AMPLE_BUDGET)
     [result] = json.loads(output.stdout)["results"]
     assert (result["subject"], result["rejected"]) == ("pointwise f32", [])
     assert result["tried"] >= 1 and not result["cut_short"]
@@ -289,14 +282,14 @@ def test_an_empty_image_is_refused_and_a_huge_one_is_tuned_on_its_first_rows(tun
     assert "is empty" in clfleet.fails(2, "tune", "filter", "in.npy", "out.npy", "gain=2")
     # A file of 256 GiB that is all holes.
     np.lib.format.open_memmap("in.npy", "w+", "u1", (2**19, 2**19))
-    output = clfleet("tune", "filter", "in.npy", "out.npy", "gain=2", "--json", "--budget=280")
+    output = clfleet("tune", "filter", "in.npy", "out.npy", "gain=2", "--json", AMPLE_BUDGET)
     [result] = json.loads(output.stdout)["results"]
     Path("in.npy").unlink()
     assert result["tried"] >= 1 and result["rejected"] == []
 
 
 def test_an_operation_is_tuned_once_for_devices_that_are_alike(tune, clfleet):
-    arguments = ["tune", "gain", "gain", "--json", "--budget=280", "--device-memory=8M"]
+    arguments = ["tune", "gain", "gain", "--json", AMPLE_BUDGET, "--device-memory=8M"]
     results = json.loads(clfleet(*arguments, POCL_DEVICES="pthread pthread").stdout)["results"]
     assert [(r["device"], r["subject"]) for r in results] == [
         (0, "pointwise f32"),
@@ -313,7 +306,7 @@ def test_what_the_budget_leaves_out_is_reported(tune, clfleet):
 
 def test_a_terminal_shows_progress(tune, clfleet):
     screen, terminal = pty.openpty()
-    arguments = tune.arguments(SPINNER, f"{ARGUMENTS} -D SPIN=1,2")
+    arguments = tune.arguments(SCALER, f"{ARGUMENTS} -D COST=1,1 {AMPLE_BUDGET}")
     with clfleet.start(*arguments, stderr=terminal) as process:
         process.communicate(timeout=300)
     assert b"% scale " in os.read(screen, 65536)
@@ -334,23 +327,23 @@ def test_a_terminal_shows_progress(tune, clfleet):
         ("--devices cpu filter src.npy o.npy box=3", "put the options after 'filter'"),
         ("k.cl", "needs the kernel's range"),
         ("k.cl --global 256 --in src=src.npy", "needs an --out or --inout"),
-        (f"k.cl {ARGUMENTS} --in src=src.npy -D SPIN=1,,2", "an empty value"),
-        (f"run k.cl {ARGUMENTS} --in src=src.npy -D SPUN=1,2", "never names `SPUN`"),
+        (f"k.cl {ARGUMENTS} --in src=src.npy -D COST=1,,2", "an empty value"),
+        (f"run k.cl {ARGUMENTS} --in src=src.npy -D CAST=1,2", "never names `CAST`"),
         (f"k.cl {ARGUMENTS} --in src=src.npy -D F(x)=1,2", "not the name of a macro"),
     ],
 )
 def test_wrong_usage_names_its_cause(tune, clfleet, options, message):
-    tune.arguments(SPINNER, "")
+    tune.arguments(SCALER, "")
     assert message in clfleet.fails(2, "tune", *options.split())
 
 
 def test_a_stored_macro_counts_toward_the_limit(tune, clfleet):
     others = [f"M{n}" for n in range(8)]
-    source = f"#if 0\n{' '.join(others)}\n#endif\n{SPINNER}"
-    tune.win(source, f"{ARGUMENTS} -D SPIN=1,1 --tolerance 1e-6")
+    source = f"#if 0\n{' '.join(others)}\n#endif\n{SCALER}"
+    tune.win(source, f"{ARGUMENTS} -D COST=1,1 --tolerance 1e-6")
     arguments = tune.arguments(source, ARGUMENTS + "".join(f" -D {m}=1,2" for m in others))
     result = clfleet.run(*arguments)
-    assert result.returncode == 2 and "`SPIN` counts too" in result.stderr
+    assert result.returncode == 2 and "`COST` counts too" in result.stderr
 
 
 def test_a_wrong_switch_is_an_error(clfleet):
@@ -374,29 +367,26 @@ def edited(**changes):
 def test_a_damaged_or_foreign_file_is_ignored_with_a_warning_and_kept(tune, damage, cause):
     path = tune.store()
     path.write_text(text := damage(path.read_text()))
-    assert tune.spin_in_use() == 20000
+    assert tune.cost_in_use() == 20
     [warning] = tune.kernel.warnings
     assert str(path) in warning and cause in warning
-    assert tune.store() == path and tune.spin_in_use() == 1
+    assert tune.store() == path and tune.cost_in_use() == 1
     assert Path(f"{path}.ignored-1").read_text() == text
 
 
 def test_processes_that_tune_at_once_all_have_their_results_kept(tune, clfleet):
     options = [ARGUMENTS.replace("factor=2", f"factor={factor}") for factor in (2, 3, 4)]
-    lines = [tune.arguments(SPINNER, f"{each} -D SPIN=1,1 --tolerance 1e-6") for each in options]
-    for _ in range(ATTEMPTS):
-        processes = [clfleet.start(*line, "--budget=280") for line in lines]
-        results = [*map(await_end, processes)]
-        assert [result.returncode for result in results] == [0] * len(lines)
-        if any(stored := ["stored:" in result.stdout for result in results]):
-            break
-    assert any(stored) and [tune.spin_in_use(each) == 1 for each in options] == stored
+    lines = [tune.arguments(SCALER, f"{each} -D COST=1,1 --tolerance 1e-6") for each in options]
+    processes = [clfleet.start(*line, AMPLE_BUDGET) for line in lines]
+    for result in [*map(await_end, processes)]:
+        assert result.returncode == 0 and "stored: -D COST=1\n" in result.stdout
+    assert [tune.cost_in_use(each) for each in options] == [1, 1, 1]
 
 
 def test_a_file_of_a_later_release_is_ignored_and_never_replaced(tune, clfleet):
     path = tune.store()
     path.write_text(text := edited(version=2)(path.read_text()))
-    assert tune.spin_in_use() == 20000 and "a later release" in tune.kernel.warnings[0]
+    assert tune.cost_in_use() == 20 and "a later release" in tune.kernel.warnings[0]
     assert "version 2 of the format" in clfleet.fails(1, "tune", "gain")
     assert path.read_text() == text
 
@@ -410,14 +400,30 @@ def test_a_folder_that_cannot_be_made_is_an_error_before_any_work(tune, clfleet)
 def test_no_change_to_a_file_gives_a_value_that_was_never_tested(tune):
     path = tune.store()
     original, generator = path.read_bytes(), np.random.default_rng(3)
-    variants = [original.replace(b'"SPIN": "1"', b'"SPIN": "2"')]
+    variants = [original.replace(b'"COST": "1"', b'"COST": "2"')]
     for place in generator.integers(0, len(original), 25):
         variants.append(
             original[:place] + bytes([generator.integers(48, 58)]) + original[place + 1 :]
         )
     for variant in variants:
         path.write_bytes(variant)
-        assert tune.spin_in_use() in (1, 20000)
+        assert tune.cost_in_use() in (1, 20)
+
+
+# The kernel that the file of version 1 was tuned on.
+SPINNER = """\
+#ifndef SPIN
+#define SPIN 20000
+#endif
+#ifndef ERROR
+#define ERROR 0
+#endif
+kernel void scale(global const float *src, global float *out, float factor) {
+    for (volatile int i = 0; i < SPIN; i++) {}
+    int i = get_global_id(0);
+    out[i] = i ? factor * src[i] + ERROR : SPIN * 1e-9f;
+}
+"""
 
 
 def test_the_entries_of_a_file_of_version_1_still_apply(tune, clfleet, noise):
@@ -425,7 +431,7 @@ def test_the_entries_of_a_file_of_version_1_still_apply(tune, clfleet, noise):
     own = json.loads(path.read_text())
     old = json.loads(VERSION_1.read_text()) | {key: own[key] for key in OF_DEVICE}
     path.write_text(json.dumps(old))
-    assert tune.spin_in_use() == 1
+    assert tune.cost_in_use(source=SPINNER) == 1
 
     image = noise((300, 200), "f4")
 

@@ -26,7 +26,14 @@ NOT_RUN = (
 )
 # This builds the project anew, which the tests of installing do already.
 PAGES_NOT_RUN = {"install"}
-TUNING_SECONDS = 2
+# The tuner starts no build with so small a budget, so it only checks its arguments.
+TUNING_SECONDS = 1
+# A page's own kernel is tuned in full, on a simulated clock by which no variant is faster.
+FAULTS = shlex.quote(str(BUILD / "tests/layer/libfaults.so"))
+EVEN_SPEEDS = (
+    f"LD_PRELOAD={FAULTS} OPENCL_LAYERS={FAULTS} OCL_ICD_VENDORS=pocl.icd"
+    " CLFLEET_FAULTS='clEnqueueNDRangeKernel takes=1 each'"
+)
 
 # What a page's fragments of OpenCL C take for granted. They are only compiled.
 OPENCL_CONTEXTS = {
@@ -95,6 +102,8 @@ def commands_of(block):
 
 
 def shortened(command):
+    if re.match(r"clfleet tune \S+\.cl", command):
+        return f"{EVEN_SPEEDS} {command} --budget 1e10 --json > tuned.json"
     return f"{command} --budget {TUNING_SECONDS}" if "clfleet tune" in command else command
 
 
@@ -118,6 +127,9 @@ def test_a_pages_commands_and_python_run_in_order(page, checkout):
     make_inputs()
     run("bash", "-veo", "pipefail", "-c", "\n".join(script))
     run(sys.executable, "-Werror", "-c", program)
+    if page == "tuning":
+        [result] = json.loads(Path("tuned.json").read_text())["results"]
+        assert (result["outcome"], result["tried"], result["rejected"]) == ("kept", 3, [])
     for path, output in shown.items():
         pattern = ".*".join(map(re.escape, " ".join(output.split()).split("...")))
         assert re.fullmatch(pattern, " ".join(path.read_text().split())), path.read_text()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -33,6 +34,18 @@ ENDLESS = '''
 '''
 
 
+@pytest.fixture
+def two_cpus(tmp_path):
+    """Variables that show only two devices of PoCL. Some loaders need a folder of drivers."""
+    (tmp_path / "vendors").mkdir()
+    shutil.copy("/etc/OpenCL/vendors/pocl.icd", tmp_path / "vendors")
+    return {
+        "OCL_ICD_VENDORS": f"{tmp_path}/vendors/",
+        "OCL_ICD_FILENAMES": "",
+        "POCL_DEVICES": "basic basic",
+    }
+
+
 def test_importing_opens_nothing_and_no_driver_is_an_error(python, tmp_path):
     program = """
         print("libpocl" in open("/proc/self/maps").read())
@@ -59,7 +72,10 @@ def test_a_limit_on_memory_is_named(python):
     assert "ulimit -v" in python(program)
 
 
-def test_devices_are_described_as_by_the_command(python):
+def test_devices_are_described_as_by_the_command(python, monkeypatch):
+    # PoCL would work out its memory and its clock rate afresh in each process.
+    monkeypatch.setenv("POCL_MEMORY_LIMIT", "1")
+    monkeypatch.setenv("LD_PRELOAD", f"{BUILD}/tests/layer/libfixed_rate.so")
     program = """
         import dataclasses, json
         print(json.dumps([dataclasses.asdict(device) for device in clfleet.devices()]))
@@ -68,12 +84,10 @@ def test_devices_are_described_as_by_the_command(python):
     listed = json.loads(subprocess.check_output([command, "devices", "--json"], env=os.environ))
     for ours, theirs in zip(json.loads(python(program)), listed, strict=True):
         assert theirs.keys() - ours.keys() == {"display", "busy"}
-        # PoCL works out its memory and its clock afresh in each process.
-        for key in ours.keys() - {"memory", "clock_mhz"}:
-            assert ours[key] == theirs[key], key
+        assert ours == {key: theirs[key] for key in ours}
 
 
-def test_devices_are_chosen_by_the_variable_or_by_a_fleet(python):
+def test_devices_are_chosen_by_the_variable_or_by_a_fleet(python, two_cpus):
     program = """
         def chosen():
             print(*[d.index for d in clfleet.devices() if d.selected], end=";")
@@ -86,8 +100,7 @@ def test_devices_are_chosen_by_the_variable_or_by_a_fleet(python):
         device = clfleet.devices()[1]
         print(device.type, device.compute_units, "f64" in device.features)
     """
-    variables = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_DEVICES": "basic basic"}
-    assert python(program, CLFLEET_DEVICES="1", **variables) == "1;0;0 1;1;cpu 1 True\n"
+    assert python(program, CLFLEET_DEVICES="1", **two_cpus) == "1;0;0 1;1;cpu 1 True\n"
 
 
 def test_a_wrong_fleet_is_refused():
@@ -99,19 +112,14 @@ def test_a_wrong_fleet_is_refused():
         clfleet.matmul(np.ones((99, 99)), np.ones((99, 99)))
 
 
-def test_a_device_that_fails_is_a_warning(python):
+def test_a_device_that_fails_is_a_warning(python, two_cpus):
     program = """
         import warnings
         with clfleet.Fleet("all", schedule="static"), warnings.catch_warnings(record=True) as seen:
             print(clfleet.sum(np.ones(1 << 20, "u1")), *{w.category.__name__ for w in seen})
     """
-    variables = {
-        "OPENCL_LAYERS": f"{BUILD}/tests/layer/libfaults.so",
-        "OCL_ICD_VENDORS": "pocl.icd",
-        "POCL_DEVICES": "basic basic",
-        "CLFLEET_FAULTS": "clEnqueueNDRangeKernel device=1 at=1",
-    }
-    assert python(program, **variables) == f"{1 << 20} FleetWarning\n"
+    failure = f"{BUILD}/tests/layer/libfailed_launch.so"
+    assert python(program, LD_PRELOAD=failure, **two_cpus) == f"{1 << 20} FleetWarning\n"
 
 
 def test_threads_call_at_once(random):
