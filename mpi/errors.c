@@ -41,10 +41,10 @@ static void tell(MPI_Comm comm, int rank, int culprit, clf_error **error) {
     clf_error_raise(told.code, told.message, told.log, error);
 }
 
-bool clf_mpi_all_alike(MPI_Comm comm, uint64_t mark, const char *complaint, clf_error **error) {
+bool clf_mpi_all_alike(MPI_Comm comm, uint64_t hash, const char *complaint, clf_error **error) {
     int rank;
     MPI_Comm_rank(comm, &rank);
-    int64_t least[] = {*error ? rank : INT64_MAX, (int64_t)mark, ~(int64_t)mark};
+    int64_t least[] = {*error ? rank : INT64_MAX, (int64_t)hash, ~(int64_t)hash};
     MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT64_T, MPI_MIN, comm);
     if (least[0] == INT64_MAX)
         return least[1] == ~least[2] || clf_mpi_fail(error, CLF_ERROR_ARGUMENT, "%s", complaint);
@@ -56,10 +56,10 @@ bool clf_mpi_all_well(MPI_Comm comm, clf_error **error) {
     return clf_mpi_all_alike(comm, 0, "", error);
 }
 
-uint64_t clf_mpi_mark(uint64_t mark, const void *bytes, size_t count) {
-    return XXH3_64bits_withSeed(bytes, count, mark);
+uint64_t clf_mpi_hash(uint64_t hash, const void *bytes, size_t count) {
+    return XXH3_64bits_withSeed(bytes, count, hash);
 }
 
-uint64_t clf_mpi_mark_text(uint64_t mark, const char *text) {
-    return clf_mpi_mark(mark, text, strlen(text));
+uint64_t clf_mpi_hash_text(uint64_t hash, const char *text) {
+    return clf_mpi_hash(hash, text, strlen(text));
 }

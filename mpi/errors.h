@@ -30,11 +30,11 @@ static inline void clf_mpi_drop_error(clf_error **error) {
 /* Collective. Returns whether no rank has an error, and otherwise all then have one. */
 bool clf_mpi_all_well(MPI_Comm comm, clf_error **error);
 
-/* Likewise, and it fails too, with `complaint`, unless all give the same `mark`. */
-bool clf_mpi_all_alike(MPI_Comm comm, uint64_t mark, const char *complaint, clf_error **error);
+/* Likewise, and it fails too, with `complaint`, unless all give the same `hash`. */
+bool clf_mpi_all_alike(MPI_Comm comm, uint64_t hash, const char *complaint, clf_error **error);
 
-/* Adds bytes to such a mark, which starts as 0. */
-uint64_t clf_mpi_mark(uint64_t mark, const void *bytes, size_t count);
-uint64_t clf_mpi_mark_text(uint64_t mark, const char *text);
+/* Adds bytes to such a hash, which starts as 0. */
+uint64_t clf_mpi_hash(uint64_t hash, const void *bytes, size_t count);
+uint64_t clf_mpi_hash_text(uint64_t hash, const char *text);
 
 #endif

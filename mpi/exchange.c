@@ -55,10 +55,9 @@ static size_t post(const clf_mpi_move *move, clf_joint *joint, MPI_Comm comm, bo
     const clf_byte_box *box = &move->box;
     struct clf_box_level rows = box->levels[0];
     size_t runs = rows.count ? rows.count : 1;
-    clf_interval hull = {box->offset, (runs - 1) * rows.pitch + box->run};
     void *data = NULL;
     if (!move->sends || (has_data && !*error))
-        clf_joint_data(joint, move->array, !move->sends, hull, &data, error);
+        clf_joint_box_data(joint, move->array, !move->sends, box, &data, error);
     bool is_empty = move->sends && (!has_data || *error);
 
     MPI_Datatype type = MPI_BYTE;

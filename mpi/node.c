@@ -29,11 +29,11 @@ static uint64_t key_of(const clf_fleet *fleet, unsigned index) {
     const clf_device *device = clf_fleet_device(fleet, index);
     const char *id = *clf_device_uuid(device) ? clf_device_uuid(device) : clf_device_pci(device);
     if (*id)
-        return clf_mpi_mark_text(0, id);
+        return clf_mpi_hash_text(0, id);
     uint64_t earlier = 0;
     for (unsigned i = 0; i < index; i++)
         earlier += !strcmp(clf_device_name(clf_fleet_device(fleet, i)), clf_device_name(device));
-    return clf_mpi_mark_text(earlier, clf_device_name(device));
+    return clf_mpi_hash_text(earlier, clf_device_name(device));
 }
 
 static void fill_hand(const clf_fleet *fleet, clf_mpi_hand *hand, clf_error **error) {

@@ -97,7 +97,7 @@ static void choose_by_size(MPI_Comm comm, const void *how, int *index, clf_error
     if (total != ranks)
         clf_mpi_fail(error, CLF_ERROR_ARGUMENT, "the parts take %ld ranks, and there are %d", total,
                      ranks);
-    clf_mpi_all_alike(comm, clf_mpi_mark(0, list->sizes, count * sizeof *list->sizes),
+    clf_mpi_all_alike(comm, clf_mpi_hash(0, list->sizes, count * sizeof *list->sizes),
                       "the ranks do not all give the same sizes", error);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     const clf_joint *joint;
     size_t steps, grain;
     size_t *cuts;  /* Each rank's first step, and then all the steps. */
-    uint64_t mark; /* Of what every rank's steps touch, as this one sees it. */
+    uint64_t hash; /* Of what every rank's steps touch, as this one sees it. */
 } planner;
 
 static size_t end_of(clf_interval range) {
@@ -120,7 +120,7 @@ static void add_array(planner *p, clf_mpi_route *route, unsigned array, clf_erro
             clf_interval pieces[CLF_MAX_INTERVALS];
             unsigned count = clf_joint_reach(p->joint, array, writes, steps_of(p, worker), pieces);
             route->wraps |= worker == p->part->rank && count > 1;
-            p->mark = clf_mpi_mark(p->mark + 1, pieces, count * sizeof *pieces);
+            p->hash = clf_mpi_hash(p->hash + 1, pieces, count * sizeof *pieces);
             add_moves(p, writes ? &route->after : &route->before, array, writes, worker, error);
         }
     }
@@ -160,7 +160,7 @@ bool clf_mpi_route_find(clf_mpi_route *route, clf_mpi *part, const clf_joint *jo
     bool has_lead = choose_lead(&p, &lead);
     const size_t facts[] = {p.steps, has_lead, lead};
     bool ok = clf_mpi_all_alike(
-        part->comm, clf_mpi_mark(clf_joint_mark(joint), facts, sizeof facts), unlike, error);
+        part->comm, clf_mpi_hash(clf_joint_mark(joint), facts, sizeof facts), unlike, error);
     if (ok && p.cuts) {
         p.grain = common_grain(&p);
         cut_steps(&p, has_lead, lead, error);
@@ -169,7 +169,7 @@ bool clf_mpi_route_find(clf_mpi_route *route, clf_mpi *part, const clf_joint *jo
             add_array(&p, route, array, error);
         route->steps = steps_of(&p, part->rank);
         route->middle = find_middle(&p, route->steps);
-        ok = clf_mpi_all_alike(part->comm, p.mark, unlike, error);
+        ok = clf_mpi_all_alike(part->comm, p.hash, unlike, error);
     }
     free(p.cuts);
     return ok;

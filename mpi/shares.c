@@ -32,15 +32,15 @@ bool clf_mpi_speed(clf_mpi *part, double speed, clf_error **error) {
 }
 
 static uint64_t mark_of_devices(const clf_fleet *fleet) {
-    uint64_t mark = 0;
+    uint64_t hash = 0;
     for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++) {
         const clf_device *device = clf_fleet_device(fleet, i);
         unsigned units = clf_device_compute_units(device);
         if (clf_device_selected(device))
-            mark = clf_mpi_mark_text(clf_mpi_mark(mark, &units, sizeof units),
+            hash = clf_mpi_hash_text(clf_mpi_hash(hash, &units, sizeof units),
                                      clf_device_name(device));
     }
-    return mark;
+    return hash;
 }
 
 /* The work is not known yet, so a device counts as the geometric mean of its memory and its

@@ -75,7 +75,7 @@ sources = files(
   'runtime/joint/joint.c',
   'runtime/joint/joint_partial.c',
   'runtime/joint/joint_reach.c',
-  'runtime/joint/slice.c',
+  'runtime/joint/subtask.c',
   'runtime/launch.c',
   'runtime/log.c',
   'runtime/placing/backlog.c',

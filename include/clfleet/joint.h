@@ -64,7 +64,8 @@ CLF_API unsigned clf_joint_reach(const clf_joint *joint, unsigned array, bool wr
 typedef void clf_box_visitor(void *user, const clf_byte_box *box);
 
 /* Likewise, but exactly, where those intervals may take in gaps. It calls `visit` for each box of
- * such bytes that lie `within` an interval, in rising order. A box has one level at most. */
+ * such bytes that lie `within` an interval, in the same order in every process. A box has one level
+ * at most. */
 CLF_API bool clf_joint_visit(const clf_joint *joint, unsigned array, bool writes,
                              clf_interval steps, clf_interval within, clf_box_visitor *visit,
                              void *user, clf_error **error);
@@ -73,6 +74,10 @@ CLF_API bool clf_joint_visit(const clf_joint *joint, unsigned array, bool writes
  * is set even on failure. */
 CLF_API bool clf_joint_data(clf_joint *joint, unsigned array, bool writes, clf_interval bytes,
                             void **data, clf_error **error);
+
+/* Likewise for a box, whose gaps are left alone. `*data` is its first byte. */
+CLF_API bool clf_joint_box_data(clf_joint *joint, unsigned array, bool writes,
+                                const clf_byte_box *box, void **data, clf_error **error);
 
 /* Queues a job of these steps. Each step is for one job of one process. */
 CLF_API clf_job *clf_joint_submit(clf_joint *joint, clf_interval steps, clf_error **error);

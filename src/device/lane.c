@@ -56,6 +56,7 @@ void clf_lane_close(clf_lane *lane) {
         free(kernel);
     }
     clf_pinned_free(&lane->staging);
+    free(lane->unpinned_staging);
     if (lane->queue)
         clReleaseCommandQueue(lane->queue);
 }
@@ -120,7 +121,7 @@ bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const
     return clf_lane_track(lane, status, "launch a kernel", error);
 }
 
-bool clf_lane_mark(clf_lane *lane, clf_error **error) {
+bool clf_lane_add_marker(clf_lane *lane, clf_error **error) {
     clf_command *marker = &lane->pending.list[lane->pending.count];
     cl_int status = clEnqueueMarkerWithWaitList(
         lane->queue, 0, NULL, clf_lane_describe(lane, marker, (clf_command_info){0}));

@@ -42,6 +42,7 @@ typedef struct {
     double spin_until, working_since;
 
     clf_pinned staging;                   /* An express lane has none: its tiles bring their own. */
+    char *unpinned_staging;               /* Stands in for that, if no memory could be pinned. */
     clf_command slots[CLF_STAGING_SLOTS]; /* The copy that each is in use for. */
     unsigned next_slot;
     const char
@@ -70,7 +71,7 @@ bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const
                      const clf_kernel_argument *arguments, unsigned count, clf_error **error);
 
 /* Enqueues a command that ends when all before it have. If that fails, it waits for them. */
-bool clf_lane_mark(clf_lane *lane, clf_error **error);
+bool clf_lane_add_marker(clf_lane *lane, clf_error **error);
 
 /* Describes a command that is about to be enqueued, and returns the place for its event. */
 cl_event *clf_lane_describe(const clf_lane *lane, clf_command *command, clf_command_info info);

@@ -1,9 +1,11 @@
 #include "device/transfer.h"
 
+#include "base/error.h"
 #include "base/sizes.h"
 #include "device/device.h"
 #include "device/packing.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Staging is small whatever the tile's size, because pinning is slow. While the host copies one
@@ -18,26 +20,38 @@
 /* CUDA's copies of rectangles take a pitch of at most 2^31 - 1 bytes. */
 #define LARGEST_PITCH INT32_MAX
 
-static bool has_staging(clf_lane *lane, clf_error **error) {
+static bool has_pinned_slots(clf_lane *lane) {
     return lane->staging.data ||
-           clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, error);
+           clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, NULL);
+}
+
+/* Gaps have to be closed somewhere, so ordinary memory serves if none can be pinned. */
+static bool has_staging(clf_lane *lane, clf_error **error) {
+    if (!has_pinned_slots(lane) && !lane->unpinned_staging)
+        lane->unpinned_staging = malloc(CLF_STAGING_SLOTS * SLOT_BYTES);
+    return lane->staging.data || clf_allocated(lane->unpinned_staging, error);
 }
 
 /* If no memory can be pinned, the driver copies the span by itself, more slowly. */
 static bool is_staged(clf_lane *lane, clf_host_span span) {
     return !lane->device->traits.shares_memory && span.pinned_by != lane->device &&
-           lane->role != CLF_ROLE_EXPRESS && has_staging(lane, NULL);
+           lane->role != CLF_ROLE_EXPRESS && has_pinned_slots(lane);
 }
 
 static char *slot_data(const clf_lane *lane, size_t slot) {
-    return lane->staging.data + slot * SLOT_BYTES;
+    return (lane->staging.data ? lane->staging.data : lane->unpinned_staging) + slot * SLOT_BYTES;
 }
 
-/* The part of a box on the device that one slot is to carry, after `done` bytes. */
+/* The part of a box on the device that one slot is to carry, after `done` bytes. NVIDIA's driver
+ * refuses a rectangle unless the buffer has a whole pitch for its last row. The buffer may end with
+ * the box, so that row goes by itself. */
 static clf_byte_box next_chunk(const clf_byte_box *box, size_t done) {
     clf_byte_box chunk = clf_box_next_part(box, done, SLOT_BYTES);
-    if (chunk.levels[0].pitch > LARGEST_PITCH)
-        chunk.levels[0] = (struct clf_box_level){0};
+    struct clf_box_level *rows = chunk.levels;
+    if (chunk.offset + rows->count * rows->pitch > clf_box_hull(box).end)
+        rows->count--;
+    if (rows->count < 2 || rows->pitch > LARGEST_PITCH)
+        *rows = (struct clf_box_level){0};
     return chunk;
 }
 

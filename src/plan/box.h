@@ -48,7 +48,7 @@ clf_byte_box clf_box_pack(const clf_byte_box *box, size_t offset);
 clf_byte_box clf_box_pack_part(const clf_byte_box *box, const clf_byte_box *part, size_t offset);
 
 /* The bytes of the box that come after its first `skip`: as many as one level can describe, and no
- * more than `most`. Neither they nor `most` may be none. */
+ * more than `most`. `skip` must be less than the box's size, and `most` must not be 0. */
 clf_byte_box clf_box_next_part(const clf_byte_box *box, size_t skip, size_t most);
 
 #endif

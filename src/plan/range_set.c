@@ -57,6 +57,22 @@ bool clf_range_set_remove(clf_range_set *set, clf_range range) {
     return splice(set, first, last, kept, count);
 }
 
+clf_range clf_range_set_first(const clf_range_set *set, clf_range within) {
+    size_t index = find(set, within.begin + 1);
+    return index < set->count ? clf_range_common(set->ranges[index], within) : (clf_range){0, 0};
+}
+
+clf_range clf_range_set_first_gap(const clf_range_set *set, clf_range within) {
+    clf_range held = clf_range_set_first(set, within);
+    if (clf_range_size(held) && held.begin == within.begin) {
+        within.begin = held.end;
+        held = clf_range_set_first(set, within);
+    }
+    if (clf_range_size(held))
+        within.end = held.begin;
+    return within;
+}
+
 void clf_range_set_clear(clf_range_set *set) {
     free(set->ranges);
     *set = (clf_range_set){0};

@@ -27,35 +27,34 @@ clf_byte_box clf_region_locate(const clf_region *region, unsigned box, size_t st
     return found;
 }
 
-/* Whether `box` has a byte that is in `other`, or one that is not. */
-static bool has_byte(const clf_byte_box *box, const clf_byte_box *other, bool in_other) {
-    clf_byte_box own = clf_box_simplify(box), theirs = clf_box_simplify(other);
-    for (clf_range left = clf_box_hull(&own); clf_range_size(left);) {
-        clf_stripes wanted = clf_stripes_of_box(&theirs, left.begin);
-        clf_stripes both = clf_stripes_meet(clf_stripes_of_box(&own, left.begin),
-                                            in_other ? wanted : clf_stripes_invert(wanted));
-        if (clf_stripes_trim(both).run)
-            return true;
-        left.begin = both.span.end;
+/* The bytes that two boxes share. It stops counting once there are `enough`. */
+static size_t count_common(const clf_byte_box *a, const clf_byte_box *b, size_t enough) {
+    size_t bytes = 0, a_done = 0, b_done = 0;
+    clf_stripes one, other, part;
+    bool has_more =
+        clf_stripes_from_box(a, &a_done, &one) && clf_stripes_from_box(b, &b_done, &other);
+    while (has_more && bytes < enough) {
+        for (clf_intersection both = {one, .b = other};
+             bytes < enough && clf_intersection_next(&both, &part);)
+            bytes += clf_stripes_size(&part);
+        has_more = one.span.end < other.span.end ? clf_stripes_from_box(a, &a_done, &one)
+                                                 : clf_stripes_from_box(b, &b_done, &other);
     }
-    return false;
+    return bytes;
 }
 
 bool clf_region_overlaps(const clf_region *a, const clf_region *b) {
     for (unsigned i = 0; i < a->count; i++)
         for (unsigned j = 0; j < b->count; j++)
-            if (has_byte(&a->boxes[i], &b->boxes[j], true))
+            if (count_common(&a->boxes[i], &b->boxes[j], 1))
                 return true;
     return false;
 }
 
 bool clf_region_covers(const clf_region *outer, const clf_region *inner) {
-    for (unsigned i = 0; i < inner->count; i++) {
-        unsigned j = 0;
-        while (j < outer->count && has_byte(&inner->boxes[i], &outer->boxes[j], false))
-            j++;
-        if (j == outer->count)
-            return false;
-    }
-    return true;
+    size_t bytes = 0;
+    for (unsigned i = 0; i < inner->count; i++)
+        for (unsigned j = 0; j < outer->count; j++)
+            bytes += count_common(&inner->boxes[i], &outer->boxes[j], SIZE_MAX);
+    return bytes == clf_region_size(inner);
 }

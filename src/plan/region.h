@@ -58,7 +58,7 @@ clf_byte_box clf_region_locate(const clf_region *region, unsigned box, size_t st
 /* Whether they share a byte. */
 bool clf_region_overlaps(const clf_region *a, const clf_region *b);
 
-/* Whether each box of `inner` lies within one box of `outer`. */
+/* Whether `outer` has every byte of `inner`. */
 bool clf_region_covers(const clf_region *outer, const clf_region *inner);
 
 #endif

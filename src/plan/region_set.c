@@ -1,172 +1,178 @@
 #include "plan/region_set.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* The index of the first stripes that end after `at`. */
-static size_t find(const clf_region_set *set, size_t at) {
-    size_t low = 0, high = set->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (set->list[middle].span.end <= at)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* The set from byte `at`, for as far as its stripes stay the same. */
-static clf_stripes stripes_at(const clf_region_set *set, size_t at) {
-    size_t index = find(set, at),
-           next = index < set->count ? set->list[index].span.begin : SIZE_MAX;
-    if (at < next)
-        return clf_stripes_plain((clf_range){at, next}, false);
-    clf_stripes found = set->list[index];
-    found.span.begin = at;
-    return found;
-}
-
-/* The first bytes of a simplified box, from `at` on, that are in the set or are not. They are
- * trimmed, and have no run if there are none. */
-static clf_stripes first_bytes(const clf_region_set *set, const clf_byte_box *box, bool in_set,
-                               size_t at) {
-    clf_stripes found = {0};
-    for (size_t end = clf_box_hull(box).end; at < end && !found.run;) {
-        clf_stripes own = stripes_at(set, at);
-        clf_stripes both =
-            clf_stripes_meet(clf_stripes_of_box(box, at), in_set ? own : clf_stripes_invert(own));
-        found = clf_stripes_trim(both);
-        at = both.span.end;
-    }
-    return found;
-}
-
-bool clf_region_set_next(const clf_region_set *set, clf_region_walk *walk, clf_byte_box *found) {
-    if (walk->in_set && !set->count)
+/* Makes `stripes` take in a column, if that has the same pattern and no run is missing between. */
+static bool join(clf_stripes *stripes, const clf_stripes *column) {
+    clf_stripes joined = *column;
+    joined.span = clf_range_hull(stripes->span, column->span);
+    if (stripes->pitch != column->pitch || stripes->phase != column->phase ||
+        stripes->run != column->run ||
+        clf_stripes_size(&joined) != clf_stripes_size(stripes) + clf_stripes_size(column))
         return false;
-    for (; walk->box < walk->region->count; walk->box++, walk->at = 0) {
-        clf_byte_box box = clf_box_simplify(&walk->region->boxes[walk->box]);
-        clf_stripes bytes = first_bytes(set, &box, walk->in_set, clf_max(walk->at, box.offset));
-        if (bytes.run) {
-            *found = clf_stripes_first_box(bytes);
-            walk->at = clf_box_hull(found).end;
+    *stripes = joined;
+    return true;
+}
+
+/* Adds stripes that the set has no byte of. They have been cut down, and may be empty. */
+static bool put(clf_region_set *set, clf_stripes stripes) {
+    if (!clf_stripes_have_gaps(&stripes))
+        return clf_range_set_add(&set->runs, stripes.span);
+    for (size_t i = set->column_count; i--;)
+        if (join(&stripes, &set->columns[i]))
+            set->columns[i] = set->columns[--set->column_count];
+    if (set->column_count == set->capacity) {
+        clf_stripes *grown = reallocarray(set->columns, 2 * set->capacity + 2, sizeof *grown);
+        if (!grown)
+            return false;
+        set->columns = grown;
+        set->capacity = 2 * set->capacity + 2;
+    }
+    set->columns[set->column_count++] = stripes;
+    return true;
+}
+
+/* Returns the bytes that the two have in common. Unless `found` is NULL they are put there, and
+ * `*ok` becomes false if that fails. */
+static size_t intersect(clf_stripes a, clf_stripes b, clf_region_set *found, bool *ok) {
+    size_t bytes = 0;
+    clf_intersection both = {a, .b = b};
+    for (clf_stripes part; clf_intersection_next(&both, &part); bytes += clf_stripes_size(&part))
+        if (found)
+            *ok = *ok && put(found, part);
+    return bytes;
+}
+
+/* Likewise, for a set and some stripes. */
+static size_t intersect_set(const clf_region_set *set, const clf_stripes *stripes,
+                            clf_region_set *found, bool *ok) {
+    size_t bytes = 0;
+    bool is_plain = !found && !clf_stripes_have_gaps(stripes);
+    for (clf_range left = stripes->span, run;
+         clf_range_size(run = clf_range_set_first(&set->runs, left)); left.begin = run.end)
+        bytes +=
+            is_plain ? clf_range_size(run) : intersect(clf_stripes_solid(run), *stripes, found, ok);
+    for (size_t i = 0; i < set->column_count; i++)
+        if (clf_range_overlaps(set->columns[i].span, stripes->span))
+            bytes += intersect(set->columns[i], *stripes, found, ok);
+    return bytes;
+}
+
+/* Puts in `rest` what `own` has besides the bytes of `gone`. */
+static bool put_difference(clf_region_set *rest, clf_stripes own, const clf_stripes *gone) {
+    if (!intersect(own, *gone, NULL, NULL))
+        return put(rest, own);
+    bool ok = put(rest, clf_stripes_over(own, (clf_range){own.span.begin, gone->span.begin}));
+    intersect(own, clf_stripes_invert(*gone), rest, &ok);
+    return ok && put(rest, clf_stripes_over(own, (clf_range){gone->span.end, own.span.end}));
+}
+
+/* The set is made anew, so that it stays as it was if memory runs out. */
+static bool rebuild(clf_region_set *set, const clf_stripes *stripes, bool adds) {
+    clf_region_set edited = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < set->runs.count; i++)
+        ok = put_difference(&edited, clf_stripes_solid(set->runs.ranges[i]), stripes);
+    for (size_t i = 0; ok && i < set->column_count; i++)
+        ok = put_difference(&edited, set->columns[i], stripes);
+    ok = ok && (!adds || put(&edited, *stripes));
+    clf_region_set_clear(ok ? set : &edited);
+    *set = ok ? edited : *set;
+    return ok;
+}
+
+static bool edit(clf_region_set *set, const clf_stripes *stripes, bool adds) {
+    if (!set->column_count && !clf_stripes_have_gaps(stripes))
+        return (adds ? clf_range_set_add : clf_range_set_remove)(&set->runs, stripes->span);
+    size_t held = intersect_set(set, stripes, NULL, NULL);
+    if (held == (adds ? clf_stripes_size(stripes) : 0))
+        return true;
+    return held ? rebuild(set, stripes, adds) : put(set, *stripes);
+}
+
+/* A walk over the stripes of all a region's boxes. It starts as zeros, but for the region. */
+typedef struct {
+    const clf_region *region;
+    unsigned box;
+    size_t done;
+} walk;
+
+static inline bool next_stripes(walk *at, clf_stripes *next) {
+    for (; at->box < at->region->count; at->box++, at->done = 0) {
+        const clf_byte_box *box = &at->region->boxes[at->box];
+        if (!box->levels[0].count) {
+            *next = clf_stripes_solid(clf_box_hull(box));
+            at->box++;
             return true;
         }
+        if (clf_stripes_from_box(box, &at->done, next))
+            return true;
     }
     return false;
 }
 
-bool clf_region_set_overlaps(const clf_region_set *set, const clf_region *region) {
-    clf_byte_box found;
-    return clf_region_set_next(set, &(clf_region_walk){region, .in_set = true}, &found);
+bool clf_region_set_add(clf_region_set *set, const clf_region *region) {
+    bool ok = true;
+    walk at = {.region = region};
+    for (clf_stripes next; ok && next_stripes(&at, &next);)
+        ok = edit(set, &next, true);
+    return ok;
+}
+
+bool clf_region_set_remove(clf_region_set *set, const clf_region *region) {
+    bool ok = true;
+    walk at = {.region = region};
+    for (clf_stripes next; ok && !clf_region_set_is_empty(set) && next_stripes(&at, &next);)
+        ok = edit(set, &next, false);
+    return ok;
+}
+
+void clf_region_set_clear(clf_region_set *set) {
+    clf_range_set_clear(&set->runs);
+    free(set->columns);
+    *set = (clf_region_set){0};
 }
 
 size_t clf_region_set_count(const clf_region_set *set, const clf_region *region) {
     size_t bytes = 0;
-    clf_region_walk walk = {region, .in_set = true};
-    for (clf_byte_box found; clf_region_set_next(set, &walk, &found);)
-        bytes += clf_box_size(&found);
+    walk at = {.region = region};
+    for (clf_stripes next; !clf_region_set_is_empty(set) && next_stripes(&at, &next);)
+        bytes += intersect_set(set, &next, NULL, NULL);
     return bytes;
 }
 
-static bool make_room(clf_region_set *set, size_t count) {
-    if (count <= set->capacity)
-        return true;
-    clf_stripes *grown = reallocarray(set->list, 2 * count, sizeof *grown);
-    if (grown)
-        *set = (clf_region_set){grown, set->count, 2 * count};
-    return grown != NULL;
-}
-
-/* Whether `pattern`, if it went on over the span of `trimmed`, would be the same there. */
-static bool agrees(clf_stripes pattern, clf_stripes trimmed) {
-    pattern.span = trimmed.span;
-    pattern = clf_stripes_trim(pattern);
-    return memcmp(&pattern, &trimmed, sizeof pattern) == 0;
-}
-
-/* Makes `next` take in `last`, if `pattern` describes both and the gap between them. */
-static bool join(clf_stripes last, clf_stripes *next, clf_stripes pattern) {
-    pattern.span = (clf_range){last.span.end, next->span.begin};
-    if (clf_stripes_trim(pattern).run || !agrees(pattern, last) || !agrees(pattern, *next))
-        return false;
-    pattern.span = clf_range_hull(last.span, next->span);
-    *next = pattern;
-    return true;
-}
-
-static bool append(clf_region_set *set, clf_stripes next) {
-    next = clf_stripes_trim(next);
-    if (!next.run)
-        return true;
-    for (; set->count; set->count--) {
-        clf_stripes last = set->list[set->count - 1];
-        if (!join(last, &next, last) && !join(last, &next, next))
-            break;
-    }
-    if (!make_room(set, set->count + 1))
-        return false;
-    set->list[set->count++] = next;
-    return true;
-}
-
-/* Lists in `edited` what the set is to be within `span`. To add a box is to take it from the bytes
- * that the set lacks. */
-static bool sweep(const clf_region_set *set, const clf_byte_box *box, bool adds, clf_range span,
-                  clf_region_set *edited) {
+/* Puts in `found` the part of some stripes that lies outside the set's runs. */
+static bool put_outside_runs(const clf_region_set *set, const clf_stripes *stripes,
+                             clf_region_set *found) {
     bool ok = true;
-    while (ok && clf_range_size(span)) {
-        clf_stripes own = stripes_at(set, span.begin);
-        clf_stripes rest =
-            clf_stripes_meet(adds ? clf_stripes_invert(own) : own,
-                             clf_stripes_invert(clf_stripes_of_box(box, span.begin)));
-        rest.span.end = clf_min(rest.span.end, span.end);
-        ok = append(edited, adds ? clf_stripes_invert(rest) : rest);
-        span.begin = rest.span.end;
-    }
+    for (clf_range left = stripes->span, gap;
+         ok && clf_range_size(gap = clf_range_set_first_gap(&set->runs, left));
+         left.begin = gap.end)
+        ok = put(found, clf_stripes_over(*stripes, gap));
     return ok;
 }
 
-/* The stripes that the box reaches are made anew, with a neighbour on each side that they may join.
- */
-static bool edit(clf_region_set *set, const clf_byte_box *box, bool adds) {
-    clf_range span = clf_box_hull(box);
-    size_t first = clf_less(find(set, span.begin), 1);
-    size_t end = clf_min(find(set, span.end) + 2, set->count);
-    if (first < end)
-        span = clf_range_hull(span, clf_range_hull(set->list[first].span, set->list[end - 1].span));
-    clf_region_set edited = {0};
-    size_t after = set->count - end;
-    bool ok = sweep(set, box, adds, span, &edited) && make_room(set, first + edited.count + after);
-    if (ok && after)
-        memmove(set->list + first + edited.count, set->list + end, after * sizeof *set->list);
-    if (ok && edited.count)
-        memcpy(set->list + first, edited.list, edited.count * sizeof *set->list);
-    set->count = ok ? first + edited.count + after : set->count;
-    free(edited.list);
+bool clf_region_set_select(const clf_region_set *set, const clf_region *region, bool in_set,
+                           clf_region_set *found) {
+    bool ok = true;
+    walk at = {.region = region};
+    for (clf_stripes next; ok && next_stripes(&at, &next);) {
+        if (in_set)
+            intersect_set(set, &next, found, &ok);
+        else
+            ok = put_outside_runs(set, &next, found);
+    }
+    for (size_t i = 0; ok && !in_set && i < set->column_count; i++)
+        ok = edit(found, &set->columns[i], false);
     return ok;
 }
 
-/* A job that is run again mostly changes nothing, and that takes no memory. */
-static bool edit_each(clf_region_set *set, const clf_region *region, bool adds) {
-    for (unsigned i = 0; (adds || set->count) && i < region->count; i++) {
-        clf_byte_box box = clf_box_simplify(&region->boxes[i]);
-        if (first_bytes(set, &box, !adds, box.offset).run && !edit(set, &box, adds))
-            return false;
+bool clf_region_set_take(clf_region_set *set, clf_byte_box *box) {
+    if (set->runs.count) {
+        *box = clf_box_of(set->runs.ranges[--set->runs.count]);
+        return true;
     }
-    return true;
-}
-
-bool clf_region_set_add(clf_region_set *set, const clf_region *region) {
-    return edit_each(set, region, true);
-}
-
-bool clf_region_set_remove(clf_region_set *set, const clf_region *region) {
-    return edit_each(set, region, false);
-}
-
-void clf_region_set_clear(clf_region_set *set) {
-    free(set->list);
-    *set = (clf_region_set){0};
+    while (set->column_count && !clf_stripes_take_box(&set->columns[set->column_count - 1], box))
+        set->column_count--;
+    return set->column_count > 0;
 }

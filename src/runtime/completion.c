@@ -1,6 +1,5 @@
 #include "runtime/completion.h"
 
-#include "base/error.h"
 #include "runtime/log.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/readiness.h"
@@ -54,28 +53,6 @@ static void wind_up(clf_job *job) {
     job->io.streams = NULL;
 }
 
-/* Other jobs were ordered by the first task's operands, so no round may go beyond them. */
-static bool is_permitted(const clf_job *job, const clf_operand *operand) {
-    clf_use use = clf_operand_use(operand);
-    for (unsigned i = 0; i < job->first_task->operand_count; i++)
-        if (clf_use_covers(&job->uses[i], &use) && (job->uses[i].exclusive || !use.exclusive))
-            return true;
-    return !clf_range_size(use.addresses) ||
-           clf_accumulator_has_scratch(job->accumulator, operand->array.storage);
-}
-
-static bool check_continuation(const clf_job *job, const clf_task *task, clf_error **error) {
-    for (const clf_operand *o = task->operands; o < task->operands + task->operand_count; o++) {
-        if (!is_permitted(job, o)) {
-            CLF_FAIL(error, CLF_ERROR_ARGUMENT,
-                     "a later round would %s `%s`, which the job did not declare",
-                     clf_operand_is_output(o) ? "write" : "read", o->name);
-            return false;
-        }
-    }
-    return true;
-}
-
 static void mark(const clf_operand *operand, clf_error *failure) {
     clf_region region = clf_operand_region(operand);
     clf_storage_record(operand->array.storage, &region, failure);
@@ -85,18 +62,13 @@ clf_task *clf_job_close_round(clf_job *job, clf_error **error) {
     CLF_ASSERT_NOT_HELD(&job->fleet->lock);
     const clf_task *task = job->task;
     clf_task *continuation = NULL;
-    bool ok = clf_make_copies(job, true, error);
-    if (ok && job->accumulator && job->accumulator->close)
-        ok = clf_accumulator_close(job->accumulator, task, &continuation, error);
+    if (clf_make_copies(job, true, error) && job->accumulator && job->accumulator->close)
+        clf_accumulator_close(job->accumulator, job->first_task, task, &continuation, error);
     if (!continuation)
         return NULL;
-    if (!ok || !check_continuation(job, continuation, error)) {
-        clf_task_release(continuation);
-        return NULL;
-    }
     /* The next round may read what this one has written over an earlier job's failure. */
     for (const clf_operand *o = task->operands; o < task->operands + task->operand_count; o++)
-        if (clf_operand_written(o) && !o->untiled)
+        if (clf_operand_written(o) && (!o->untiled || o->accumulated))
             mark(o, NULL);
     wind_up(job);
     return continuation;

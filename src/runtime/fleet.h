@@ -24,7 +24,8 @@ typedef struct {
 } clf_log;
 
 struct clf_fleet {
-    /* Only the caller's handles count, so that a worker is never left to close its own fleet. */
+    /* Only the caller's handles count, so that a worker is never left to close its own fleet. The
+     * fields down to `lock` are set as the fleet opens, or are atomic, or name their own guard. */
     atomic_uint references;
     clf_device *devices;
     unsigned device_count;
@@ -40,19 +41,21 @@ struct clf_fleet {
     _Atomic uint64_t placements; /* The jobs that have been given devices, ever. */
     clf_watch watch;
     _Atomic clf_schedule_policy policy;
-    double first_job_at; /* It is set once, by the first job. */
+    double first_job_at; /* The first submission sets it, under the lock. Placing only reads it. */
 
     /* Workers and closing depend on all the rest of the runtime, which reaches them through these.
      */
     void (*wake_workers)(clf_fleet *fleet); /* The caller holds the lock. */
     void (*close)(clf_fleet *fleet);        /* Frees a fleet that has no reference left. */
 
-    /* Guards what follows, and all that changes in a job. No device call or callback is made while
-     * it is held. Other locks are taken under it only as a job goes on to a continuation: the
-     * performance model's, and those of the storage that only its last task had. */
+    /* Guards what follows, and jobs as job.h says. No device call or callback is made while it is
+     * held. Other locks are taken under it only between a job's rounds: the performance model's,
+     * and any that releasing a continuation takes. */
     pthread_mutex_t lock;
-    pthread_cond_t ended; /* The last job or callback has ended, or a device's late start. */
-    pthread_cond_t room;  /* The jobs are down to `room_at`, or a callback has been made. */
+    /* Signalled when the last job or callback ends, and when a device finishes starting for a job
+     * that has ended. */
+    pthread_cond_t ended;
+    pthread_cond_t room; /* The jobs are down to `room_at`, or a callback has been made. */
     unsigned room_at;
     clf_graph graph;
     clf_job *slots[CLF_MAX_JOBS];
@@ -62,7 +65,7 @@ struct clf_fleet {
     uint64_t rollbacks;     /* The times that feeders have given jobs back. */
     clf_callback_queue callbacks;
     uint64_t submitted;
-    unsigned last_called; /* A device that the last job started on. */
+    unsigned last_called; /* A device of the last job placed. Its workers are woken first. */
     bool closing;
 };
 

@@ -1,5 +1,10 @@
-/* A submitted launch. docs/design.md has its states, and who owns it in each. Unless a field's
- * comment says otherwise, the fleet's lock guards it. */
+/* A submitted launch. docs/design.md has its states, and who owns it in each.
+ *
+ * The fleet's lock guards a job that is queued or running. In the states Placing, Express and
+ * Ending, and while a round closes, one thread owns `schedule`, `devices`, `model`, `io`, `round`
+ * and the tasks, and changes them without the lock. `queue`, `callbacks` and the counts for
+ * clf_job_usage always need the lock. An active worker may read `task`, and its device's `setup`,
+ * without it. */
 #ifndef CLF_RUNTIME_JOB_H
 #define CLF_RUNTIME_JOB_H
 
@@ -56,7 +61,8 @@ typedef struct {
     bool runs_alone;   /* Slabs left it no room, so it waits for all other jobs and evicts them. */
 } clf_job_queue;
 
-/* The job's use of the express path. Whoever places the job owns this, and then the feeder. */
+/* The job's use of the express path. The fleet's lock guards the two flags and `rollbacks`. The
+ * ticket belongs to the placing thread, and then to the feeder. */
 typedef struct {
     bool is_allowed;           /* Its task suits the path, and it has not failed there. */
     bool may_follow;           /* It may be sent right behind the jobs that it depends on. */
@@ -95,7 +101,7 @@ typedef struct {
     unsigned number;   /* From 0. */
     bool holds_arrays; /* The slabs of its resident arrays can't be evicted. */
     unsigned anchor;   /* If the schedule is anchored, a device that had a share. */
-    bool closing_due;  /* The task's last copies are still to be made, or the accumulator closed. */
+    bool closing_due;  /* clf_job_close_round has work to do. */
 } clf_job_round;
 
 struct clf_job {
@@ -111,14 +117,14 @@ struct clf_job {
     _Atomic clf_job_state state;
     atomic_bool is_cancelled;
 
-    /* The first round's, and this one's. They are released as the job ends, and with them the
-     * arrays.
-     */
+    /* The first round's task, and the current round's. They are released as the job ends, and with
+     * them the arrays. */
     clf_task *first_task, *task;
     clf_accumulator *accumulator; /* Or NULL. It has a lock of its own. */
     clf_schedule schedule;
     clf_job_device *devices; /* One for each device. */
-    /* The workers that are busy with it, unlocked. Its round ends only when there are none. */
+    /* The number of workers that have released the lock to work on it. A round closes only when
+     * there are none. */
     unsigned active_workers;
 
     clf_job_queue queue;

@@ -10,10 +10,14 @@ bool clf_task_in_place(const clf_task *task, unsigned operand) {
     if (operand >= task->operand_count || !operand ||
         task->operands[operand - 1].access != CLF_SEED)
         return false;
-    const clf_array *seed = &task->operands[operand - 1].array;
-    const clf_array *array = &task->operands[operand].array;
-    return !clf_storage_is_stream(seed->storage) && !clf_storage_is_stream(array->storage) &&
-           seed->storage->host + seed->bytes.begin == array->storage->host + array->bytes.begin;
+    const clf_operand *own = &task->operands[operand], *seed = own - 1;
+    if (clf_storage_is_stream(seed->array.storage) || clf_storage_is_stream(own->array.storage))
+        return false;
+    if (!seed->touched && !own->touched)
+        return seed->array.storage->host + seed->array.bytes.begin ==
+               own->array.storage->host + own->array.bytes.begin;
+    clf_use one = clf_operand_use(seed), other = clf_operand_use(own);
+    return clf_use_covers(&one, &other) && clf_use_covers(&other, &one);
 }
 
 bool clf_task_may_use_slab(const clf_task *task, unsigned index) {
@@ -29,8 +33,7 @@ double clf_task_bytes(const clf_task *task, bool off_slabs) {
     for (unsigned i = 0; i < task->operand_count; i++) {
         const clf_operand *operand = &task->operands[i];
         if (!operand->untiled && !(off_slabs && clf_task_may_use_slab(task, i)))
-            bytes += (double)(operand->touched ? clf_region_size(operand->touched)
-                                               : clf_range_size(operand->array.bytes));
+            bytes += (double)clf_operand_bytes(operand);
     }
     return bytes;
 }

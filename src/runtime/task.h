@@ -25,8 +25,8 @@
 
 #define CLF_EXTRA_BUFFERS (CLF_MAX_BUFFERS - CLF_CONSTANTS)
 
-/* What a tile does with its region. No other tile has any of one that it writes, unless that is
- * summed. */
+/* What a tile does with its region. A region that it writes shares no byte with another tile's,
+ * unless it is summed. */
 typedef enum {
     CLF_READ,
     CLF_SEED,   /* It is what the next operand starts as, and has no buffer of its own. */
@@ -40,10 +40,11 @@ typedef struct {
     const char *name;
     clf_array array;
     clf_access access;
-    bool untiled;  /* Only the task's copies, or its accumulator, use it. */
-    bool whole;    /* Every tile reads the same one box of it, so a device is sent that once. */
-    bool isolated; /* It is only read, but the kernel may change its buffer. */
-    bool off_slab; /* It must not be used in a slab. */
+    bool untiled;     /* Only the task's copies, or its accumulator, use it. */
+    bool whole;       /* Every tile reads the same one box of it, so a device is sent that once. */
+    bool isolated;    /* It is only read, but the kernel may change its buffer. */
+    bool off_slab;    /* It must not be used in a slab. */
+    bool accumulated; /* The accumulator writes it, on the host. */
     bool written_later; /* This round only reads it, and a later round of the job writes it. */
 
     /* The bytes of the array that the task may touch, or NULL for all. It lives as long as the
@@ -262,6 +263,11 @@ static inline clf_region clf_operand_region(const clf_operand *operand) {
     clf_region region = *operand->touched;
     clf_region_move(&region, operand->array.bytes.begin);
     return region;
+}
+
+static inline size_t clf_operand_bytes(const clf_operand *operand) {
+    return operand->touched ? clf_region_size(operand->touched)
+                            : clf_range_size(operand->array.bytes);
 }
 
 /* It lives as long as the task. */

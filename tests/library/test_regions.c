@@ -75,14 +75,15 @@ static block_layout random_layout(uint64_t *seed, const clf_array *array, const 
         layout.pitches[axis - 1] = extent + (has_gaps ? pick(seed, 0, 1) * pick(seed, 1, 12) : 0);
         extent += (counts[axis] - 1) * layout.pitches[axis - 1];
     }
-    layout.offset = pick(seed, 0, clf_min(ELEMENTS - extent, 600));
+    layout.offset =
+        ELEMENTS - extent - pick(seed, 0, 1) * pick(seed, 0, clf_min(ELEMENTS - extent, 600));
     return layout;
 }
 
-static bool shares_elements(const block_work *work) {
+static bool shares_elements(const block_work *work, const block_layout *input) {
     bool is_read[ELEMENTS] = {0}, shares = false;
-    for (size_t n = 0; work->src.array == work->dst.array && n < block_elements(work); n++)
-        is_read[block_element(work, &work->src, n)] = true;
+    for (size_t n = 0; input->array == work->dst.array && n < block_elements(work); n++)
+        is_read[block_element(work, input, n)] = true;
     for (size_t n = 0; n < block_elements(work); n++)
         shares |= is_read[block_element(work, &work->dst, n)];
     return shares;
@@ -96,11 +97,12 @@ static block_work random_work(uint64_t *seed, const scene *s) {
                        .cut = (unsigned)pick(seed, 0, BLOCK_AXES - 1),
                        .access = PICK_FROM(seed, accesses),
                        .salt = (uint32_t)pick(seed, 0, 1000)};
-    size_t dst = pick(seed, 0, ARRAYS - 1);
     work.src = random_layout(seed, PICK_FROM(seed, s->arrays), work.counts);
-    work.dst = random_layout(seed, s->arrays[dst], work.counts);
+    work.dst = random_layout(seed, PICK_FROM(seed, s->arrays), work.counts);
     if (work.access == CLF_SEEDED && pick(seed, 0, 1))
-        work.seed = random_layout(seed, s->arrays[(dst + 1) % ARRAYS], work.counts);
+        work.seed = random_layout(seed, PICK_FROM(seed, s->arrays), work.counts);
+    if (shares_elements(&work, &work.seed))
+        work.seed.array = NULL;
     return work;
 }
 
@@ -111,7 +113,7 @@ static size_t run_random_jobs(uint64_t seed) {
     size_t within_one = 0;
     for (unsigned count = 0; count < JOBS;) {
         block_work work = random_work(&seed, s);
-        if (shares_elements(&work)) {
+        if (shares_elements(&work, &work.src)) {
             clf_error *error = NULL;
             assert_null(clf_launch_of(s->fleet, new_block_task(&work), &error));
             assert_error(&error, CLF_ERROR_ARGUMENT, "`src` and `dst` overlap");
@@ -160,6 +162,30 @@ static void only_a_resident_region_moves_and_only_once(void **state) {
     assert_true(clf_job_wait(job, NULL));
     assert_int_equal(clf_job_usage(job, 0, CLF_USAGE_BYTES_OUT), 2 * column);
     clf_job_release(job);
+    close_scene(s);
+}
+
+static void bands_side_by_side_each_move_as_one_rectangle(void **state) {
+    scene *s = open_scene();
+    for (size_t band = 0; band < 3; band++) {
+        block_work work = columns(s->arrays[2], s->arrays[0], 20 * band, 8, CLF_WRITE);
+        finish(s->fleet, submit(s, &work, 0, 0), CLF_USAGE_TILES);
+    }
+    faults_set("clEnqueueReadBufferRect delay=1e-9;clEnqueueReadBuffer delay=1e-9");
+    assert_array(s, 0);
+    assert_int_equal(faults_read().fired, 2 * 3); /* A band's last row goes by itself. */
+    faults_set("");
+    close_scene(s);
+}
+
+static void gaps_are_closed_even_if_no_memory_can_be_pinned(void **state) {
+    scene *s = open_scene();
+    block_work work = columns(s->arrays[1], s->arrays[0], 3, 40, CLF_WRITE);
+    faults_set("clEnqueueMapBuffer");
+    assert_int_equal(finish(s->fleet, submit(s, &work, 0, 0), CLF_USAGE_FAILURES), 0);
+    assert_array(s, 0);
+    assert_true(faults_read().fired > 0);
+    faults_set("");
     close_scene(s);
 }
 
@@ -264,6 +290,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(random_jobs_give_what_they_would_one_at_a_time),
         cmocka_unit_test(boxes_that_are_larger_than_the_staging_arrive_whole),
         cmocka_unit_test(only_a_resident_region_moves_and_only_once),
+        cmocka_unit_test(bands_side_by_side_each_move_as_one_rectangle),
+        cmocka_unit_test(gaps_are_closed_even_if_no_memory_can_be_pinned),
         cmocka_unit_test(a_job_waits_only_for_those_that_share_a_byte_with_it),
         cmocka_unit_test(a_failure_marks_only_the_region_that_was_to_be_written),
         cmocka_unit_test(a_rectangle_that_fails_to_upload_is_sent_to_another_device),

@@ -21,7 +21,8 @@ typedef struct {
     clf_access access;
 } round_plan;
 
-/* The first task has no steps. It reads A, and writes B in a later round. */
+/* The first task has no steps. It reads A, and writes B: in a later round, or by its accumulator.
+ */
 typedef struct {
     clf_task task;
     round_plan rounds[MOST_ROUNDS]; /* They end at one whose access is CLF_READ. */
@@ -48,6 +49,8 @@ static bool play_next(clf_accumulator *accumulator, const clf_task *task, clf_ta
     if (!task->steps && !clf_accumulator_new_scratch(accumulator, fleet, CLF_U32, ELEMENTS,
                                                      &own->arrays[SCRATCH], error))
         return false;
+    if (!task->steps && task->operands[B].accumulated)
+        memset(clf_accumulated_data(&task->operands[B]), 1, ELEMENTS * sizeof(uint32_t));
     if (own->next->access == CLF_READ)
         return true;
     block_work work = work_of(*own->next++, own->arrays);
@@ -159,6 +162,25 @@ static void scratch_stays_on_the_device_and_is_freed_as_the_job_ends(void **stat
     close_scene(&s);
 }
 
+static void a_round_reads_what_the_accumulator_wrote_before_it(void **state) {
+    static const round_plan fill[MOST_ROUNDS] = {{A, B, CLF_WRITE}};
+    static const round_plan back[MOST_ROUNDS] = {{B, A, CLF_WRITE}};
+    scene s;
+    open_scene(&s, true);
+    clf_launch *first = launch_rounds(&s, fill, false), *second = launch_rounds(&s, back, true);
+    second->task->operands[B].accumulated = true;
+    first->device = second->device = 0;
+    run_launch(s.fleet, first, CLF_USAGE_TILES);
+    run_launch(s.fleet, second, CLF_USAGE_TILES);
+    memset(s.expected[B], 1, sizeof s.expected[B]);
+    expect(&s, back);
+    assert_array(&s, A);
+    assert_array(&s, B);
+    clf_launch_release(first);
+    clf_launch_release(second);
+    close_scene(&s);
+}
+
 static void a_round_cannot_write_what_the_job_only_reads(void **state) {
     scene s;
     open_scene(&s, true);
@@ -201,12 +223,16 @@ static void a_failure_in_any_round_marks_every_output_until_it_is_written(void *
     }
 }
 
-int main(void) {
+/* An argument picks tests by name, since real devices can run only those that inject no fault. */
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_round_has_its_own_access_and_each_job_its_own_scratch),
         cmocka_unit_test(scratch_stays_on_the_device_and_is_freed_as_the_job_ends),
+        cmocka_unit_test(a_round_reads_what_the_accumulator_wrote_before_it),
         cmocka_unit_test(a_round_cannot_write_what_the_job_only_reads),
         cmocka_unit_test(a_failure_in_any_round_marks_every_output_until_it_is_written),
     };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

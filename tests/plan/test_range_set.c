@@ -8,15 +8,16 @@ static clf_range random_range(uint64_t *seed) {
     return (clf_range){begin, clf_min(begin + pick(seed, 0, 12), SIZE)};
 }
 
-static void assert_members(const clf_range_set *set, const bool *members) {
-    bool found[SIZE] = {0};
-    for (size_t r = 0; r < set->count; r++) {
-        assert_true(clf_range_size(set->ranges[r]) > 0);
-        assert_true(r == 0 || set->ranges[r - 1].end < set->ranges[r].begin);
-        for (size_t i = set->ranges[r].begin; i < set->ranges[r].end; i++)
-            found[i] = true;
-    }
-    assert_memory_equal(found, members, sizeof found);
+static void assert_first_run(const bool *members, bool value, clf_range within, clf_range found) {
+    size_t begin = within.begin;
+    while (begin < within.end && members[begin] != value)
+        begin++;
+    size_t end = begin;
+    while (end < within.end && members[end] == value)
+        end++;
+    assert_int_equal(clf_range_size(found), end - begin);
+    if (end > begin)
+        assert_int_equal(found.begin, begin);
 }
 
 static void random_edits_match_a_table_of_flags(void **state) {
@@ -29,7 +30,9 @@ static void random_edits_match_a_table_of_flags(void **state) {
         assert_true((adds ? clf_range_set_add : clf_range_set_remove)(&set, range));
         for (size_t i = range.begin; i < range.end; i++)
             members[i] = adds;
-        assert_members(&set, members);
+        clf_range within = random_range(&seed);
+        assert_first_run(members, true, within, clf_range_set_first(&set, within));
+        assert_first_run(members, false, within, clf_range_set_first_gap(&set, within));
     }
     clf_range_set_clear(&set);
 }

@@ -20,26 +20,16 @@ static void sizes_and_hulls_are_those_of_the_bytes(void **state) {
     }
 }
 
-static bool lies_in_one_box(const clf_region *outer, const clf_byte_box *box) {
-    for (unsigned i = 0; i < outer->count; i++) {
-        flags table = flags_of(&(clf_region){1, {*box}});
-        set_flags(&table, &outer->boxes[i], false);
-        if (!set_flags(&table, box, false))
-            return true;
-    }
-    return false;
-}
-
 static void overlapping_and_covering_are_exact(void **state) {
     uint64_t seed = 2;
     size_t interleaved = 0, covered = 0;
     for (int round = 0; round < ROUNDS; round++) {
         clf_region a = random_region(&seed), b = random_region(&seed);
-        flags table = flags_of(&a);
+        flags in_a = flags_of(&a), in_b = flags_of(&b);
         bool overlaps = false, covers = true;
-        for (unsigned i = 0; i < b.count; i++) {
-            overlaps |= set_flags(&table, &b.boxes[i], true);
-            covers &= lies_in_one_box(&a, &b.boxes[i]);
+        for (size_t i = 0; i < FLAG_COUNT; i++) {
+            overlaps |= in_b.at[i] && in_a.at[i];
+            covers &= !in_b.at[i] || in_a.at[i];
         }
         assert_int_equal(clf_region_overlaps(&a, &b), overlaps);
         assert_int_equal(clf_region_covers(&a, &b), covers);

@@ -195,31 +195,36 @@ static clf_range own_bytes(const clf_array *array) {
     return array->is_spread ? array->storage->held : array->bytes;
 }
 
-static bool bring_to_host(clf_array *array, bool writes, clf_error **error) {
-    if (!check_in_memory(array, error))
+bool clf_host_access(clf_storage *storage, const clf_region *region, bool writes,
+                     clf_error **error) {
+    clf_use use = clf_storage_use(storage, clf_region_hull(region), writes);
+    use.region = clf_region_has_gaps(region) ? region : NULL;
+    clf_await_conflicts(storage->fleet, use);
+    if (!writes)
+        return clf_storage_check(storage, region, error) &&
+               clf_resident_fetch(storage, region, error);
+    if (storage->slabs && !(clf_resident_reclaim(storage, region, error) &&
+                            clf_resident_written(storage, region, NULL, error)))
         return false;
-    clf_storage *storage = array->storage;
+    clf_storage_record(storage, region, NULL);
+    return true;
+}
+
+static void *access_array(clf_array *array, bool writes, clf_error **error) {
+    if (!check_in_memory(array, error))
+        return NULL;
     clf_region own = clf_region_of(own_bytes(array));
-    clf_await_conflicts(storage->fleet, clf_storage_use(storage, own_bytes(array), writes));
-    if (writes)
-        return !storage->slabs || clf_resident_reclaim(storage, &own, error);
-    return clf_storage_check(storage, &own, error) && clf_resident_fetch(storage, &own, error);
+    return clf_host_access(array->storage, &own, writes, error)
+               ? array->storage->host + own_bytes(array).begin
+               : NULL;
 }
 
 const void *clf_array_read(clf_array *array, clf_error **error) {
-    return bring_to_host(array, false, error) ? array->storage->host + own_bytes(array).begin
-                                              : NULL;
+    return access_array(array, false, error);
 }
 
 void *clf_array_write(clf_array *array, clf_error **error) {
-    if (!bring_to_host(array, true, error))
-        return NULL;
-    clf_storage *storage = array->storage;
-    clf_region own = clf_region_of(own_bytes(array));
-    if (storage->slabs && !clf_resident_written(storage, &own, NULL, error))
-        return NULL;
-    clf_storage_record(storage, &own, NULL);
-    return storage->host + own_bytes(array).begin;
+    return access_array(array, true, error);
 }
 
 void clf_array_release(clf_array *array) {

@@ -21,4 +21,8 @@ static inline size_t clf_array_elements_from(const clf_array *array, unsigned fi
     return elements;
 }
 
+/* As clf_array_read or clf_array_write, for any region of a storage that is in memory. */
+bool clf_host_access(clf_storage *storage, const clf_region *region, bool writes,
+                     clf_error **error);
+
 #endif

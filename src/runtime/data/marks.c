@@ -20,7 +20,7 @@ void clf_marks_remove(clf_marks *marks, const clf_region *region, bool is_all) {
     for (unsigned i = marks->count; i--;) {
         struct clf_mark *mark = &marks->list[i];
         clf_region_set_remove(&mark->bytes, region);
-        if (!is_all && (mark->bytes.count || mark->is_everywhere))
+        if (!is_all && (!clf_region_set_is_empty(&mark->bytes) || mark->is_everywhere))
             continue;
         clf_region_set_clear(&mark->bytes);
         clf_error_release(mark->cause);
@@ -30,7 +30,7 @@ void clf_marks_remove(clf_marks *marks, const clf_region *region, bool is_all) {
 
 clf_error *clf_marks_find(const clf_marks *marks, const clf_region *region) {
     for (const struct clf_mark *mark = marks->list; mark < marks->list + marks->count; mark++)
-        if (mark->is_everywhere || clf_region_set_overlaps(&mark->bytes, region))
+        if (mark->is_everywhere || clf_region_set_count(&mark->bytes, region))
             return mark->cause;
     return NULL;
 }

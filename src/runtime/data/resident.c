@@ -3,19 +3,15 @@
 #include "base/error.h"
 #include "device/wraps.h"
 
-static bool next_box(clf_storage *storage, const clf_region_set *set, clf_region_walk *walk,
-                     clf_region *found) {
+static size_t bytes_in(clf_storage *storage, const clf_region_set *set, const clf_region *region) {
     pthread_mutex_lock(&storage->lock);
-    found->count = clf_region_set_next(set, walk, found->boxes);
+    size_t bytes = clf_region_set_count(set, region);
     pthread_mutex_unlock(&storage->lock);
-    return found->count;
+    return bytes;
 }
 
 static bool is_dirty(clf_storage *storage, unsigned device, const clf_region *region) {
-    pthread_mutex_lock(&storage->lock);
-    bool found = clf_region_set_overlaps(&storage->slabs[device].dirty, region);
-    pthread_mutex_unlock(&storage->lock);
-    return found;
+    return bytes_in(storage, &storage->slabs[device].dirty, region) > 0;
 }
 
 typedef bool set_edit(clf_region_set *set, const clf_region *region);
@@ -57,19 +53,30 @@ static bool transfer(clf_storage *storage, clf_lane *lane, clf_byte_box box, boo
     return ok;
 }
 
+/* Uploads what the slab lacks of a region, or downloads what it alone has, and records that. */
+static bool transfer_region(clf_storage *storage, clf_lane *lane, const clf_region *region,
+                            bool uploads, clf_traffic *traffic, clf_error **error) {
+    clf_slab *slab = &storage->slabs[lane->device->index];
+    clf_region_set *set = uploads ? &slab->valid : &slab->dirty, due = {0};
+    pthread_mutex_lock(&storage->lock);
+    bool ok = clf_region_set_select(set, region, !uploads, &due);
+    pthread_mutex_unlock(&storage->lock);
+    bool has_any = !clf_region_set_is_empty(&due);
+    ok = clf_allocated(ok ? set : NULL, error) && (!has_any || clf_lane_open(lane, error));
+    for (clf_byte_box box; ok && clf_region_set_take(&due, &box);) {
+        ok = transfer(storage, lane, box, uploads, error);
+        if (traffic)
+            *(uploads ? &traffic->in : &traffic->out) += clf_box_size(&box);
+    }
+    clf_region_set_clear(&due);
+    return ok && (!has_any || change(storage, uploads ? clf_region_set_add : clf_region_set_remove,
+                                     set, region, error));
+}
+
 bool clf_resident_write_back(clf_storage *storage, clf_device *device, const clf_region *region,
                              clf_traffic *traffic, clf_error **error) {
     CLF_ASSERT_HELD(&device->exclusive);
-    clf_slab *slab = &storage->slabs[device->index];
-    clf_lane *lane = &device->slab_lane;
-    bool ok = true;
-    clf_region_walk walk = {region, .in_set = true};
-    for (clf_region part; ok && next_box(storage, &slab->dirty, &walk, &part);) {
-        ok = clf_lane_open(lane, error) && transfer(storage, lane, *part.boxes, false, error) &&
-             change(storage, clf_region_set_remove, &slab->dirty, &part, error);
-        if (traffic)
-            traffic->out += clf_region_size(&part);
-    }
+    bool ok = transfer_region(storage, &device->slab_lane, region, false, traffic, error);
     if (!ok)
         clf_resident_explain_loss(error);
     return ok;
@@ -81,13 +88,6 @@ static bool write_back(clf_storage *storage, clf_device *device, const clf_regio
     bool ok = clf_resident_write_back(storage, device, region, traffic, error);
     clf_device_yield(device, false);
     return ok;
-}
-
-static size_t bytes_in(clf_storage *storage, const clf_region_set *set, const clf_region *region) {
-    pthread_mutex_lock(&storage->lock);
-    size_t bytes = clf_region_set_count(set, region);
-    pthread_mutex_unlock(&storage->lock);
-    return bytes;
 }
 
 size_t clf_resident_missing(clf_storage *storage, unsigned device, const clf_region *region) {
@@ -138,15 +138,7 @@ bool clf_resident_reclaim(clf_storage *storage, const clf_region *region, clf_er
 bool clf_resident_fill(clf_storage *storage, clf_lane *lane, const clf_region *region,
                        clf_traffic *traffic, clf_error **error) {
     CLF_ASSERT_HELD(&lane->device->exclusive);
-    clf_slab *slab = &storage->slabs[lane->device->index];
-    bool ok = true;
-    clf_region_walk walk = {region, .in_set = false};
-    for (clf_region part; ok && next_box(storage, &slab->valid, &walk, &part);) {
-        ok = transfer(storage, lane, *part.boxes, true, error) &&
-             change(storage, clf_region_set_add, &slab->valid, &part, error);
-        traffic->in += clf_region_size(&part);
-    }
-    return ok;
+    return transfer_region(storage, lane, region, true, traffic, error);
 }
 
 bool clf_resident_written(clf_storage *storage, const clf_region *region, const clf_device *holder,

@@ -19,15 +19,17 @@ typedef enum {
     CLF_STORAGE_SPREAD, /* Resident too, and mostly never touched. */
 } clf_storage_kind;
 
-/* The part of a resident array that one device keeps. The storage's lock guards it, and to change
- * `buffer` and `extent` takes a claim on the device too. */
+/* The part of a resident array that one device keeps. The storage's lock guards it. To change
+ * `buffer` and `extent` takes a claim on the device too, so a thread with a claim, or with the
+ * express lock, can read those two without the storage's lock. */
 typedef struct {
     clf_buffer *buffer;
     clf_range extent;     /* What the buffer has room for. */
     clf_region_set valid; /* What is current in the buffer. */
     clf_region_set dirty; /* What is current there and nowhere else. The host has all the rest. */
-    bool has_failed; /* It has lost data since it was last written, and that has been reported. */
-    double weight;
+    /* A loss of its data has been reported. It is not evicted until a fetch from it succeeds. */
+    bool has_failed;
+    double weight; /* The device's part of the array's division. */
 } clf_slab;
 
 typedef struct {
@@ -39,21 +41,22 @@ typedef struct {
     char *host; /* NULL for a stream. */
     clf_pinned pinned;
     clf_slab *slabs; /* One for each device, if resident. */
-    clf_range held;  /* Of a spread array. */
+    clf_range held;  /* The bytes of a spread array that this process owns. */
 
     clf_reader *reader;
     clf_writer *writer;
     void *user;
     size_t row_bytes; /* Of a stream. */
 
-    /* Guards what follows. It is taken after a device's or a pool's lock, never before. */
+    /* Guards what follows, and the slabs. All else is set as the array is made. It is taken after a
+     * device's or a pool's lock, never before. */
     pthread_mutex_t lock;
     unsigned holds;         /* The number of jobs that need its slabs to stay. */
     bool is_evicting;       /* One of its slabs is being evicted. */
     pthread_cond_t evicted; /* Signalled when an eviction ends. */
     clf_marks marks;
     bool is_divided; /* Its slabs have weights. */
-    double regret;
+    double regret;   /* The seconds lost so far by keeping those weights. */
 } clf_storage;
 
 /* Allocates host memory, unless the storage is wrapped or a stream: the caller fills those in. */

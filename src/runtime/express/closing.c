@@ -28,7 +28,7 @@ void clf_close_lane(clf_feeder *feeder, clf_express_lane *lane) {
     }
     clf_error *error = NULL;
     if (lane->lane.skips_events)
-        clf_lane_mark(&lane->lane, &error);
+        clf_lane_add_marker(&lane->lane, &error);
     else
         clf_lane_flush(&lane->lane, &error);
     lane->needs_flush = lane->lane.skips_events;

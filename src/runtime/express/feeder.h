@@ -26,19 +26,20 @@ typedef struct clf_feeder {
     /* The fleet's lock guards these, but the thread empties the inbox without it. */
     pthread_cond_t wake;
     bool asleep;
-    clf_job_set given;         /* The jobs that the feeder has accepted. */
+    clf_job_set given;         /* The jobs that it has accepted, and not ended or rolled back. */
     clf_ticket *_Atomic inbox; /* The newest first. */
 
     atomic_uint handed_over; /* The number of its jobs that waiting callers are ending. */
 
     /* The rest is the thread's own. */
-    clf_ticket *held[CLF_MAX_JOBS];                /* By slot. */
+    clf_ticket *held[CLF_MAX_JOBS]; /* The tickets that have left the inbox, by their job's slot. */
     clf_ticket *waiting, *last_waiting;            /* Not sent, in order. */
     clf_express_lane lanes[CLF_MAX_EXPRESS_LANES]; /* The first `lanes_used` have been set up. */
-    unsigned lane_count, lanes_used, busy_lanes, next_lane, next_look;
-    double occupancy; /* Of the lanes that are busy, together. */
-    unsigned unclosed;
-    double sent_at, active_at; /* When it last sent a job, and last sent or collected one. */
+    unsigned lane_count, lanes_used, busy_lanes;
+    unsigned next_lane, next_look; /* Where the rotations for sending and polling go on from. */
+    double occupancy;              /* Of the lanes that are busy, together. */
+    unsigned unclosed;             /* The sent tickets with no event behind them yet. */
+    double sent_at, active_at;     /* When it last sent a job, and last sent or collected one. */
     bool has_express_lock;
     bool drains; /* Nothing is sent until every lane is idle. */
     clf_staging_buffer *zeros;

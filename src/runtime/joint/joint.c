@@ -5,10 +5,10 @@
 
 #include <stdlib.h>
 
-static void forget_slices(clf_joint *joint) {
-    for (unsigned i = 0; i < CLF_KEPT_SLICES; i++) {
-        clf_launch_release(joint->slices[i].launch);
-        joint->slices[i].launch = NULL;
+static void forget_subtasks(clf_joint *joint) {
+    for (unsigned i = 0; i < CLF_KEPT_SUBTASKS; i++) {
+        clf_launch_release(joint->subtasks[i].launch);
+        joint->subtasks[i].launch = NULL;
     }
 }
 
@@ -20,7 +20,7 @@ static bool begin_round(clf_joint *joint, clf_task *task, clf_error **error) {
         clf_task_release(last);
     if (task == last && joint->whole.device)
         return true;
-    forget_slices(joint);
+    forget_subtasks(joint);
     const clf_fleet *fleet = joint->launch.fleet;
     clf_error *refusal = NULL;
     joint->whole.device = NULL;
@@ -100,27 +100,27 @@ bool clf_joint_start(clf_joint *joint, clf_error **error) {
                                 (joint->whole.accumulator = clf_accumulator_open(task, error)));
 }
 
-static clf_launch *slice_for(clf_joint *joint, clf_range steps, clf_error **error) {
-    for (unsigned i = 0; i < CLF_KEPT_SLICES; i++)
-        if (joint->slices[i].launch && joint->slices[i].steps.begin == steps.begin &&
-            joint->slices[i].steps.end == steps.end)
-            return joint->slices[i].launch;
-    clf_task *task = clf_slice_new(&joint->whole, steps, error);
+static clf_launch *subtask_for(clf_joint *joint, clf_range steps, clf_error **error) {
+    for (unsigned i = 0; i < CLF_KEPT_SUBTASKS; i++)
+        if (joint->subtasks[i].launch && joint->subtasks[i].steps.begin == steps.begin &&
+            joint->subtasks[i].steps.end == steps.end)
+            return joint->subtasks[i].launch;
+    clf_task *task = clf_subtask_new(&joint->whole, steps, error);
     clf_launch *launch = task ? clf_launch_of(joint->launch.fleet, task, error) : NULL;
     if (!launch)
         return NULL;
     launch->fixed_steps = joint->launch.fixed_steps;
     launch->device = joint->launch.device;
-    unsigned place = joint->slices_made++ % CLF_KEPT_SLICES;
-    clf_launch_release(joint->slices[place].launch);
-    joint->slices[place].steps = steps;
-    return joint->slices[place].launch = launch;
+    unsigned place = joint->subtasks_made++ % CLF_KEPT_SUBTASKS;
+    clf_launch_release(joint->subtasks[place].launch);
+    joint->subtasks[place].steps = steps;
+    return joint->subtasks[place].launch = launch;
 }
 
 static bool make_room(clf_joint *joint, clf_error **error) {
     if (joint->job_count < joint->job_room)
         return true;
-    size_t room = 2 * joint->job_room + CLF_KEPT_SLICES;
+    size_t room = 2 * joint->job_room + CLF_KEPT_SUBTASKS;
     clf_job **jobs = reallocarray(joint->jobs, room, sizeof(clf_job *));
     if (!clf_allocated(jobs, error))
         return false;
@@ -144,7 +144,7 @@ clf_job *clf_joint_submit(clf_joint *joint, clf_interval steps, clf_error **erro
     if (!check_running(joint, error) || !clf_joint_check_steps(joint, steps, error) ||
         !make_room(joint, error))
         return NULL;
-    clf_launch *launch = slice_for(joint, clf_joint_range(joint, steps), error);
+    clf_launch *launch = subtask_for(joint, clf_joint_range(joint, steps), error);
     clf_job *job = launch ? clf_submit(launch, error) : NULL;
     if (job)
         clf_job_retain(joint->jobs[joint->job_count++] = job);
@@ -167,7 +167,8 @@ bool clf_joint_next(clf_joint *joint, bool *has_more, clf_error **error) {
         clf_accumulator *accumulator = joint->whole.accumulator;
         clf_task *continuation = NULL;
         if (accumulator && accumulator->close &&
-            !clf_accumulator_close(accumulator, joint->whole.task, &continuation, error))
+            !clf_accumulator_close(accumulator, joint->launch.task, joint->whole.task,
+                                   &continuation, error))
             break;
         if (!continuation) {
             joint->is_running = false;
@@ -175,6 +176,11 @@ bool clf_joint_next(clf_joint *joint, bool *has_more, clf_error **error) {
         }
         if (!begin_round(joint, continuation, error))
             break;
+        if (accumulator->scratch_arrays) {
+            CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
+                     "a job with scratch arrays can't be run across processes");
+            break;
+        }
         if (has_tiles(continuation))
             return *has_more = true;
         clf_job *job = clf_joint_submit(joint, (clf_interval){0, continuation->steps}, error);
@@ -207,7 +213,7 @@ void clf_joint_release(clf_joint *joint) {
     if (!joint)
         return;
     stop(joint);
-    forget_slices(joint);
+    forget_subtasks(joint);
     for (unsigned i = 0; i < CLF_MAX_OPERANDS; i++)
         clf_array_release(joint->sums[i]);
     clf_task_release(joint->whole.task);

@@ -3,13 +3,13 @@
 #ifndef CLF_RUNTIME_JOINT_JOINT_H
 #define CLF_RUNTIME_JOINT_JOINT_H
 
-#include "runtime/joint/slice.h"
+#include "runtime/joint/subtask.h"
 #include "runtime/launch.h"
 
 #include <clfleet/joint.h>
 
 /* A process's share, its middle, and the two ends. */
-#define CLF_KEPT_SLICES 4
+#define CLF_KEPT_SUBTASKS 4
 
 struct clf_joint {
     clf_launch launch; /* A copy of the settings, with the first round's task. */
@@ -20,12 +20,12 @@ struct clf_joint {
     unsigned array_count;
     clf_array arrays[CLF_MAX_OPERANDS]; /* The operands' arrays that are spread. */
 
-    /* The round's latest slices, which later runs are likely to submit again. */
+    /* The round's latest subtasks, which later runs are likely to submit again. */
     struct {
         clf_range steps;
         clf_launch *launch;
-    } slices[CLF_KEPT_SLICES];
-    unsigned slices_made;
+    } subtasks[CLF_KEPT_SUBTASKS];
+    unsigned subtasks_made;
 
     clf_job **jobs; /* Not yet waited for. */
     size_t job_count, job_room;

@@ -115,7 +115,7 @@ static unsigned find_regions(const clf_joint *joint, unsigned array, bool writes
         !clf_joint_check_steps(joint, steps, NULL))
         return 0;
     const clf_task *task = joint->whole.task;
-    clf_slice_regions(&joint->whole, clf_joint_range(joint, steps), regions);
+    clf_subtask_regions(&joint->whole, clf_joint_range(joint, steps), regions);
     unsigned count = 0;
     for (unsigned i = 0; i < task->operand_count; i++) {
         const clf_operand *operand = &task->operands[i];
@@ -142,31 +142,51 @@ bool clf_joint_visit(const clf_joint *joint, unsigned array, bool writes, clf_in
     if (!clf_given(joint, "joint", error) || !clf_given(visit ? joint : NULL, "visit", error))
         return false;
     clf_region regions[CLF_MAX_OPERANDS];
-    clf_region_set touched = {0};
+    clf_region_set touched = {0}, found = {0};
     bool ok = true;
     for (unsigned i = find_regions(joint, array, writes, steps, regions); ok && i--;)
         ok = clf_allocated(clf_region_set_add(&touched, &regions[i]) ? joint : NULL, error);
     size_t end = within.first + clf_min(within.count, SIZE_MAX - within.first);
     clf_region wanted = clf_region_of((clf_range){within.first, end});
-    clf_region_walk walk = {&wanted, .in_set = true};
-    for (clf_byte_box box; ok && clf_region_set_next(&touched, &walk, &box);)
+    ok = ok && clf_allocated(clf_region_set_select(&touched, &wanted, true, &found) ? joint : NULL,
+                             error);
+    for (clf_byte_box box; ok && clf_region_set_take(&found, &box);)
         visit(user, &box);
     clf_region_set_clear(&touched);
+    clf_region_set_clear(&found);
     return ok;
+}
+
+/* Whether the box is as box.h describes, and ends within `size` bytes. */
+static bool lies_within(const clf_byte_box *box, size_t size) {
+    size_t extent = box->run;
+    for (unsigned i = 0; i < clf_box_levels(box); i++) {
+        struct clf_box_level level = box->levels[i];
+        if (!extent || extent > size || level.pitch < extent ||
+            level.count - 1 > (size - extent) / level.pitch)
+            return false;
+        extent += (level.count - 1) * level.pitch;
+    }
+    return box->offset <= size && extent <= size - box->offset;
+}
+
+bool clf_joint_box_data(clf_joint *joint, unsigned array, bool writes, const clf_byte_box *box,
+                        void **data, clf_error **error) {
+    if (!clf_given(joint, "joint", error) || !clf_given(box, "box", error) ||
+        !clf_given(data, "data", error))
+        return false;
+    clf_storage *storage = array < joint->array_count ? joint->arrays[array].storage : NULL;
+    if (!storage || !lies_within(box, storage->bytes)) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the joint's array %u has no %s%zu bytes from byte %zu",
+                 array, clf_box_levels(box) ? "such runs of " : "", box->run, box->offset);
+        return false;
+    }
+    *data = storage->host + box->offset;
+    return clf_host_access(storage, &(clf_region){box->run > 0, {*box}}, writes, error);
 }
 
 bool clf_joint_data(clf_joint *joint, unsigned array, bool writes, clf_interval bytes, void **data,
                     clf_error **error) {
-    if (!clf_given(joint, "joint", error) || !clf_given(data, "data", error))
-        return false;
-    size_t size = array < joint->array_count ? joint->arrays[array].storage->bytes : 0;
-    if (array >= joint->array_count || bytes.first > size || bytes.count > size - bytes.first) {
-        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the joint's array %u has no %zu bytes from byte %zu",
-                 array, bytes.count, bytes.first);
-        return false;
-    }
-    clf_array part = {.storage = joint->arrays[array].storage,
-                      .bytes = {bytes.first, bytes.first + bytes.count}};
-    *data = part.storage->host + bytes.first;
-    return writes ? clf_array_write(&part, error) : clf_array_read(&part, error);
+    return clf_joint_box_data(joint, array, writes,
+                              &(clf_byte_box){bytes.first, .run = bytes.count}, data, error);
 }

@@ -13,19 +13,19 @@
 /* Loading a program takes less than this, and starting a GPU takes more. */
 #define BRIEF_START 0.05
 
-static bool is_view(const clf_array *array) {
-    return clf_range_size(array->bytes) < array->storage->bytes;
+static bool is_view(const clf_operand *operand) {
+    return clf_operand_bytes(operand) < operand->array.storage->bytes;
 }
 
 /* Only a whole array keeps its weights, so a view's are the bytes of it that each device has now.
  * The bytes on the host count for a device that works in host memory. Returns false if no device
  * has any. */
-static bool weigh_view(const clf_fleet *fleet, const clf_array *view, double *weights) {
-    size_t size = clf_range_size(view->bytes), on_host = size, least = size / HALO_PART;
-    clf_region region = clf_region_of(view->bytes);
+static bool weigh_view(const clf_fleet *fleet, const clf_operand *view, double *weights) {
+    size_t size = clf_operand_bytes(view), on_host = size, least = size / HALO_PART;
+    clf_region region = clf_operand_region(view);
     double found[CLF_MAX_DEVICES];
     for (unsigned i = 0; i < fleet->device_count; i++) {
-        size_t bytes = clf_resident_only_on(view->storage, i, &region);
+        size_t bytes = clf_resident_only_on(view->array.storage, i, &region);
         found[i] = bytes > least ? (double)bytes : 0;
         on_host -= bytes > least ? bytes : 0;
     }
@@ -45,11 +45,11 @@ static bool weigh_view(const clf_fleet *fleet, const clf_array *view, double *we
 static bool weigh(const clf_job *job, double *weights, double *regret) {
     size_t largest = 0;
     for (unsigned i = 0; i < job->task->operand_count; i++) {
-        const clf_array *array = &job->task->operands[i].array;
-        if (clf_task_may_use_slab(job->task, i) && clf_range_size(array->bytes) > largest &&
-            (is_view(array) ? weigh_view(job->fleet, array, weights)
-                            : clf_resident_division(array->storage, weights, regret)))
-            largest = clf_range_size(array->bytes);
+        const clf_operand *operand = &job->task->operands[i];
+        if (clf_task_may_use_slab(job->task, i) && clf_operand_bytes(operand) > largest &&
+            (is_view(operand) ? weigh_view(job->fleet, operand, weights)
+                              : clf_resident_division(operand->array.storage, weights, regret)))
+            largest = clf_operand_bytes(operand);
     }
     return largest > 0;
 }
@@ -91,7 +91,7 @@ static void keep_weights(const clf_job *job, double regret) {
     for (unsigned i = 0; i < job->fleet->device_count; i++)
         weights[i] = job->schedule.participants[i]->weight;
     for (unsigned i = 0; i < task->operand_count; i++)
-        if (clf_task_may_use_slab(task, i) && !is_view(&task->operands[i].array))
+        if (clf_task_may_use_slab(task, i) && !is_view(&task->operands[i]))
             clf_resident_divide(task->operands[i].array.storage, weights, regret);
 }
 

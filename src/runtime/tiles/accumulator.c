@@ -30,7 +30,9 @@ bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf
 
 bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
                                  size_t count, clf_array *array, clf_error **error) {
-    size_t bytes = count * clf_type_size(type);
+    size_t bytes;
+    if (__builtin_mul_overflow(count, clf_type_size(type), &bytes))
+        return clf_allocated(NULL, error);
     struct clf_scratch_array *scratch = malloc(sizeof *scratch);
     clf_storage *storage = clf_allocated(scratch, error)
                                ? clf_storage_new(fleet, CLF_STORAGE_RESIDENT, bytes, error)
@@ -45,7 +47,7 @@ bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet,
     return true;
 }
 
-bool clf_accumulator_has_scratch(const clf_accumulator *accumulator, const clf_storage *storage) {
+static bool is_scratch(const clf_accumulator *accumulator, const clf_storage *storage) {
     const struct clf_scratch_array *scratch = accumulator->scratch_arrays;
     while (scratch && scratch->storage != storage)
         scratch = scratch->next;
@@ -80,18 +82,45 @@ bool clf_accumulator_merge_counts(uint64_t *counts, size_t bins, const void *tak
     return true;
 }
 
-bool clf_accumulator_close(clf_accumulator *accumulator, const clf_task *task,
-                           clf_task **continuation, clf_error **error) {
+/* Other jobs were ordered by the first task's operands, so no round may go beyond them. */
+static bool is_declared(const clf_task *first, const clf_operand *operand) {
+    clf_use use = clf_operand_use(operand);
+    for (unsigned i = 0; i < first->operand_count; i++) {
+        clf_use declared = clf_operand_use(&first->operands[i]);
+        if (clf_use_covers(&declared, &use) && (declared.exclusive || !use.exclusive))
+            return true;
+    }
+    return !clf_range_size(use.addresses);
+}
+
+static bool check_continuation(const clf_accumulator *accumulator, const clf_task *first,
+                               const clf_task *task, clf_error **error) {
+    for (const clf_operand *o = task->operands; o < task->operands + task->operand_count; o++) {
+        if (!is_declared(first, o) && !is_scratch(accumulator, o->array.storage)) {
+            CLF_FAIL(error, CLF_ERROR_ARGUMENT,
+                     "a later round would %s `%s`, which the job did not declare",
+                     clf_operand_is_output(o) ? "write" : "read", o->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool clf_accumulator_close(clf_accumulator *accumulator, const clf_task *first,
+                           const clf_task *task, clf_task **continuation, clf_error **error) {
     *continuation = NULL;
     bool ok = accumulator->close(accumulator, task, continuation, error);
-    for (unsigned i = 0; ok && i < task->operand_count; i++) {
-        const clf_operand *operand = &task->operands[i];
-        clf_storage *storage = operand->array.storage;
-        if (!operand->untiled || !clf_operand_written(operand) || !storage->slabs ||
-            (*continuation && !clf_accumulator_has_scratch(accumulator, storage)))
+    for (const clf_operand *o = task->operands; ok && o < task->operands + task->operand_count;
+         o++) {
+        if (!o->accumulated || !o->array.storage->slabs)
             continue;
-        clf_region region = clf_operand_region(operand);
-        ok = clf_resident_written(storage, &region, NULL, error);
+        clf_region region = clf_operand_region(o);
+        ok = clf_resident_written(o->array.storage, &region, NULL, error);
+    }
+    ok = ok && (!*continuation || check_continuation(accumulator, first, *continuation, error));
+    if (!ok && *continuation) {
+        clf_task_release(*continuation);
+        *continuation = NULL;
     }
     return ok;
 }

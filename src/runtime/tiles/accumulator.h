@@ -35,7 +35,8 @@ typedef struct clf_accumulator {
 
 /* An operand that an accumulator writes. It must not be a stream. */
 static inline clf_operand clf_accumulated_operand(const char *name, const clf_array *array) {
-    return (clf_operand){name, *array, CLF_WRITE, .untiled = true, .off_slab = true};
+    return (clf_operand){
+        name, *array, CLF_WRITE, .untiled = true, .off_slab = true, .accumulated = true};
 }
 
 /* Where `add` and `close` write it. */
@@ -52,7 +53,6 @@ bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf
  */
 bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
                                  size_t count, clf_array *array, clf_error **error);
-bool clf_accumulator_has_scratch(const clf_accumulator *accumulator, const clf_storage *storage);
 
 /* Calls `clear`, and frees the scratch arrays. */
 void clf_accumulator_clear(clf_accumulator *accumulator);
@@ -65,9 +65,9 @@ void clf_accumulator_take_counts(uint64_t *counts, size_t bins, FILE *to);
 bool clf_accumulator_merge_counts(uint64_t *counts, size_t bins, const void *taken, size_t bytes,
                                   clf_error **error);
 
-/* The host then has the only current copy of what the accumulator wrote: of scratch arrays after
- * each round, and of the caller's after the last. */
-bool clf_accumulator_close(clf_accumulator *accumulator, const clf_task *task,
-                           clf_task **continuation, clf_error **error);
+/* Calls `close` on a round's `task`. The host then has the only current copy of what the
+ * accumulator wrote. A continuation that goes beyond the job's `first` task is an error. */
+bool clf_accumulator_close(clf_accumulator *accumulator, const clf_task *first,
+                           const clf_task *task, clf_task **continuation, clf_error **error);
 
 #endif

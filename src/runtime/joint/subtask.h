@@ -1,16 +1,16 @@
-/* Some of a task's steps, as a task. Its operands are narrowed to what those steps touch, so slices
- * are ordered, marked and placed as jobs on views are. */
-#ifndef CLF_RUNTIME_JOINT_SLICE_H
-#define CLF_RUNTIME_JOINT_SLICE_H
+/* Some of a task's steps, as a task. Its operands are narrowed to what those steps touch, so
+ * subtasks are ordered, marked and placed as jobs on views are. */
+#ifndef CLF_RUNTIME_JOINT_SUBTASK_H
+#define CLF_RUNTIME_JOINT_SUBTASK_H
 
 #include "runtime/tiles/accumulator.h"
 
-/* A task, and what its slices have in common. */
+/* A task, and what its subtasks have in common. */
 typedef struct {
     clf_task *task;
     const clf_traits *device; /* A device that can run the task. All those have the same regions. */
-    clf_array **sums;         /* For each operand that is summed, what slices add to instead. */
-    clf_accumulator *accumulator; /* It takes the partials of all slices. It may be NULL. */
+    clf_array **sums;         /* For each operand that is summed, what subtasks add to instead. */
+    clf_accumulator *accumulator; /* It takes the partials of all subtasks. It may be NULL. */
 } clf_whole;
 
 /* Whether the operand is written once all steps are in, and not by any of them. */
@@ -21,9 +21,9 @@ static inline bool clf_is_answer(const clf_task *task, const clf_operand *operan
 
 /* Sets the bytes of each operand that the steps touch. What a task copies around its tiles' regions
  * goes with its first step and its last. */
-void clf_slice_regions(const clf_whole *whole, clf_range steps, clf_region *regions);
+void clf_subtask_regions(const clf_whole *whole, clf_range steps, clf_region *regions);
 
 /* The task is not sealed. `whole` must last until its jobs have ended. */
-clf_task *clf_slice_new(const clf_whole *whole, clf_range steps, clf_error **error);
+clf_task *clf_subtask_new(const clf_whole *whole, clf_range steps, clf_error **error);
 
 #endif

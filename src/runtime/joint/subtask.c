@@ -1,4 +1,4 @@
-#include "runtime/joint/slice.h"
+#include "runtime/joint/subtask.h"
 
 #include "base/error.h"
 
@@ -11,32 +11,32 @@ typedef struct {
     size_t first;
     size_t shifts[CLF_MAX_OPERANDS]; /* Where each operand starts in the inner task's. */
     clf_region touched[CLF_MAX_OPERANDS];
-} slice;
+} subtask;
 
-static const slice *slice_of(const clf_task *task) {
-    return (const slice *)task;
+static const subtask *subtask_of(const clf_task *task) {
+    return (const subtask *)task;
 }
 
-static clf_range inner_steps(const slice *op, clf_range steps) {
+static clf_range inner_steps(const subtask *op, clf_range steps) {
     return (clf_range){op->first + steps.begin, op->first + steps.end};
 }
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
                                   clf_variant *variant) {
-    const clf_task *inner = slice_of(task)->inner;
+    const clf_task *inner = subtask_of(task)->inner;
     return inner->variant(inner, device, variant);
 }
 
 static void describe_program(const clf_task *task, const clf_traits *device, unsigned index,
                              clf_program_source *source) {
-    const clf_task *inner = slice_of(task)->inner;
+    const clf_task *inner = subtask_of(task)->inner;
     inner->program(inner, device, index, source);
 }
 
 /* The plan keeps the inner task's steps, since that makes the passes. */
 static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
                       clf_tile_plan *plan) {
-    const slice *op = slice_of(task);
+    const subtask *op = subtask_of(task);
     plan->steps = inner_steps(op, steps);
     op->inner->plan(op->inner, device, plan->steps, plan);
     for (unsigned i = 0; i < task->operand_count; i++)
@@ -45,14 +45,14 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
 
 static void make_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
                       unsigned index, clf_pass *pass) {
-    const clf_task *inner = slice_of(task)->inner;
+    const clf_task *inner = subtask_of(task)->inner;
     inner->pass(inner, device, plan, index, pass);
 }
 
 static bool pass_on(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
                     const void *partial, clf_error **error) {
     (void)accumulator;
-    const slice *op = slice_of(task);
+    const subtask *op = subtask_of(task);
     return clf_accumulator_add(*op->accumulator, op->inner, inner_steps(op, steps), partial, error);
 }
 
@@ -65,7 +65,7 @@ static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error)
 }
 
 static void clear(clf_task *task) {
-    clf_task_release(slice_of(task)->inner);
+    clf_task_release(subtask_of(task)->inner);
 }
 
 static bool has_copy(const clf_task *task, clf_range steps, const clf_copy *copy) {
@@ -73,7 +73,7 @@ static bool has_copy(const clf_task *task, clf_range steps, const clf_copy *copy
            (copy->last ? steps.end == task->steps : steps.begin == 0);
 }
 
-void clf_slice_regions(const clf_whole *whole, clf_range steps, clf_region *regions) {
+void clf_subtask_regions(const clf_whole *whole, clf_range steps, clf_region *regions) {
     const clf_task *task = whole->task;
     clf_tile_plan plan;
     clf_task_clear_plan(task, steps, &plan);
@@ -114,10 +114,10 @@ static bool check_rows(const clf_operand *operand, clf_error **error) {
     return false;
 }
 
-static bool add_operands(slice *op, const clf_whole *whole, clf_range steps, clf_error **error) {
+static bool add_operands(subtask *op, const clf_whole *whole, clf_range steps, clf_error **error) {
     const clf_task *inner = whole->task;
     clf_task *task = &op->task;
-    clf_slice_regions(whole, steps, op->touched);
+    clf_subtask_regions(whole, steps, op->touched);
     for (unsigned i = 0; i < inner->operand_count; i++) {
         clf_operand *operand = &task->operands[task->operand_count++];
         *operand = inner->operands[i];
@@ -139,9 +139,9 @@ static bool add_operands(slice *op, const clf_whole *whole, clf_range steps, clf
     return true;
 }
 
-clf_task *clf_slice_new(const clf_whole *whole, clf_range steps, clf_error **error) {
+clf_task *clf_subtask_new(const clf_whole *whole, clf_range steps, clf_error **error) {
     clf_task *inner = whole->task;
-    slice *op = malloc(sizeof *op);
+    subtask *op = malloc(sizeof *op);
     if (!clf_allocated(op, error))
         return NULL;
     op->task = (clf_task){
