@@ -174,6 +174,8 @@ void clf_bind(const clf_tile *tile, clf_binding *bindings) {
     for (unsigned i = 0; i < task->operand_count; i++)
         bindings[i] = bind_operand(tile, i);
     merge_inputs(tile, bindings);
+    if (tile->buffer_count == task->operand_count)
+        return;
     for (unsigned i = CLF_SCRATCH; i < CLF_MAX_BUFFERS; i++) {
         size_t bytes = tile->plan->scratch[i - CLF_SCRATCH];
         bool is_shared =

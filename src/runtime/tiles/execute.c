@@ -17,7 +17,7 @@ clf_execution *clf_execution_new(clf_tile *tile, clf_error **error) {
     clf_execution *run = calloc(1, sizeof *run + array_bytes(count));
     if (!clf_allocated(run, error))
         return NULL;
-    *run = (clf_execution){tile, .count = count, .bindings = (clf_binding *)(run + 1)};
+    *run = (clf_execution){tile, .count = tile->buffer_count, .bindings = (clf_binding *)(run + 1)};
     run->borrowed = (clf_buffer **)(run->bindings + count);
     run->wraps = (clf_wrap **)(run->borrowed + count);
     return run;
@@ -170,7 +170,7 @@ static void release_buffers(clf_execution *run) {
 
 static void unbind(clf_execution *run) {
     release_buffers(run);
-    memset(run->bindings, 0, array_bytes(run->count));
+    memset(run->bindings, 0, array_bytes(clf_task_buffer_count(run->tile->job->task)));
 }
 
 bool clf_execution_wrap(clf_execution *run) {

@@ -13,7 +13,7 @@ bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf
 typedef struct {
     clf_tile *tile;
     clf_lane *lane;
-    unsigned count;
+    unsigned count; /* The entries that are in use. */
     clf_binding *bindings;
     clf_buffer **borrowed;
     clf_wrap **wraps;

@@ -44,6 +44,15 @@ static bool take_staging_buffers(clf_tile *tile, clf_error **error) {
     return tile->partial || !bytes;
 }
 
+/* Most small jobs have only their operands, and each stage of theirs then loops over few buffers.
+ */
+static unsigned count_buffers(const clf_task *task, const clf_tile_plan *plan) {
+    bool has_more = task->constant_bytes || plan->partial_bytes;
+    for (unsigned i = 0; i < CLF_COUNT(plan->scratch); i++)
+        has_more |= plan->scratch[i] != 0;
+    return has_more ? clf_task_buffer_count(task) : task->operand_count;
+}
+
 clf_tile *clf_tile_new(clf_job *job, clf_device *device, clf_range steps, const clf_tile_plan *plan,
                        const clf_staging_source *source, clf_error **error) {
     unsigned operands = job->task->operand_count;
@@ -60,6 +69,7 @@ clf_tile *clf_tile_new(clf_job *job, clf_device *device, clf_range steps, const 
         clf_task_plan(job->task, &device->traits, steps, own);
         tile->plan = own;
     }
+    tile->buffer_count = count_buffers(job->task, tile->plan);
     if (take_staging_buffers(tile, error))
         return tile;
     clf_tile_free(tile);

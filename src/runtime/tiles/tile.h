@@ -21,8 +21,9 @@ struct clf_tile {
     clf_range steps;
     const clf_tile_plan *plan;
     const clf_staging_source *source;
-    bool was_launched;                 /* A kernel of it has been enqueued. */
-    bool has_lost_data;                /* It failed while it was changing the only copy. */
+    unsigned buffer_count; /* It uses none after so many of the task's list of buffers. */
+    bool was_launched;     /* A kernel of it has been enqueued. */
+    bool has_lost_data;    /* It failed while it was changing the only copy. */
     bool unwrappable[CLF_MAX_BUFFERS]; /* Those of its list of buffers that it failed to wrap. */
     clf_staging_buffer *partial;       /* Or NULL. */
     /* For each operand, the tile's own copy of the region, packed in host memory. Or NULL. */

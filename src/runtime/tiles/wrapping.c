@@ -20,7 +20,7 @@ static void prime(const clf_binding *binding) {
 }
 
 void clf_prime_on_host(const clf_tile *tile, const clf_binding *bindings) {
-    for (unsigned i = 0; i < clf_task_buffer_count(tile->job->task); i++)
+    for (unsigned i = 0; i < tile->buffer_count; i++)
         if (bindings[i].place == CLF_WRAPPED)
             prime(&bindings[i]);
 }
@@ -50,7 +50,7 @@ static unsigned first_sharer(const clf_binding *bindings, unsigned index) {
 /* It goes on after a refusal, since a tile repeats its uploads each time that it is bound. */
 bool clf_wrap_bindings(clf_tile *tile, clf_binding *bindings, clf_wrap **wraps) {
     bool has_all = true;
-    for (unsigned i = 0; i < clf_task_buffer_count(tile->job->task); i++) {
+    for (unsigned i = 0; i < tile->buffer_count; i++) {
         clf_binding *binding = &bindings[i];
         if (binding->place != CLF_WRAPPED)
             continue;
