@@ -1,3 +1,4 @@
+# `./dev test` runs the suite `quick`, and `./dev test full` all the others.
 testing = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: [dependency('cmocka'), threads, libm],
@@ -21,7 +22,7 @@ foreach name : [
 ]
   source = 'plan/test_' + name + '.c'
   program = executable('test_' + name, source, dependencies: [testing, clfleet_internal])
-  test(name, program, suite: 'plan')
+  test(name, program, suite: ['plan', 'quick'])
 endforeach
 
 simulation = files('plan/simulation.c')
@@ -30,64 +31,100 @@ program = executable(
   ['plan/test_adaptive.c', simulation],
   dependencies: [testing, clfleet_internal],
 )
-test('adaptive', program, suite: 'plan', timeout: 600)
+test('adaptive', program, suite: ['plan', 'quick'], timeout: 600)
 
 program = executable('test_source', 'source/test_source.c', dependencies: [testing, clfleet_internal])
-test('source', program, suite: 'source')
+test('source', program, suite: ['source', 'quick'])
 
 subdir('layer')
+subdir('compiler')
 
 # Three devices on two platforms, on any machine. Meson would fill freed memory with a random byte.
 # rusticl's SPIR-V translator (15) reads a type tag after freeing it, and crashes if that is 1 to 3.
 devices = {'POCL_DEVICES': 'pthread basic', 'RUSTICL_ENABLE': 'llvmpipe', 'MALLOC_PERTURB_': '165'}
 # With no rules, the fault layer only aborts if wraps overlap.
 watched = devices + {'OPENCL_LAYERS': faults.full_path()}
-support = files('library/keeping.c', 'library/reference.c', 'library/support.c')
 
-foreach name : ['arguments', 'chains', 'gaussian', 'jobs', 'kernel', 'large', 'streams']
-  source = 'library/test_' + name + '.c'
-  program = executable('test_' + name, source, support, dependencies: [testing, clfleet])
-  test(name, program, suite: 'library', env: watched, depends: faults, timeout: 1200)
+# What the tests of the library share. Each program takes the parts that it calls.
+support_library = static_library(
+  'support',
+  [
+    'library/answers.c',
+    'library/compiler.c',
+    'library/counter.c',
+    'library/graphs.c',
+    'library/keeping.c',
+    'library/overlaps.c',
+    'library/products.c',
+    'library/reference.c',
+    'library/support.c',
+    'library/workload.c',
+  ],
+  dependencies: [testing, clfleet_headers, opencl],
+)
+support = declare_dependency(link_with: support_library, dependencies: [testing, opencl])
+
+# The suites of the library's tests, where they are in more than `library`.
+suites = {}
+foreach name : ['arguments', 'jobs', 'ordering', 'recovery', 'streams', 'tune']
+  suites += {name: ['library', 'quick']}
+endforeach
+
+# The sanitizers' builds run the first of the random graphs, and the plain build all.
+is_sanitized = get_option('b_sanitize') != 'none'
+
+# PoCL's default, for tests that meet its mistakes in compiling a kernel for a given range.
+specialized = {'POCL_WORK_GROUP_SPECIALIZATION': '1'}
+
+foreach name : [
+  'arguments',
+  'chains',
+  'gaussian',
+  'jobs',
+  'kernel',
+  'large',
+  'products',
+  'reductions',
+  'streams',
+]
+  test(
+    name,
+    executable('test_' + name, 'library/test_' + name + '.c', dependencies: [support, clfleet]),
+    suite: suites.get(name, 'library'),
+    env: watched + (name in ['kernel', 'large'] ? specialized : {}),
+    depends: faults,
+    timeout: 1200,
+    priority: 1,
+  )
 endforeach
 
 foreach name : ['knobs', 'limits']
   source = 'library/test_' + name + '.c'
-  program = executable('test_' + name, source, support, dependencies: [testing, clfleet_internal])
-  test(name, program, suite: 'library', env: {'OCL_ICD_VENDORS': 'pocl.icd'}, timeout: 1200)
+  program = executable('test_' + name, source, dependencies: [support, clfleet_internal])
+  env = {'OCL_ICD_VENDORS': 'pocl.icd'}
+  test(name, program, suite: 'library', env: env, timeout: 1200, priority: 1)
 endforeach
 
 test(
   'tuning_file',
   executable('test_tuning_file', 'library/test_tuning_file.c', dependencies: [testing, clfleet_internal]),
-  suite: 'library',
+  suite: ['library', 'quick'],
   env: {
     'XDG_CACHE_HOME': meson.current_source_dir() / 'tuning',
     'SHIPPED': meson.project_source_root() / 'src/runtime/tuning/shipped.json',
   },
 )
 
-answers = files('library/answers.c')
-program = executable(
-  'test_reductions',
-  ['library/test_reductions.c', answers, support],
-  dependencies: [testing, clfleet],
+graphs = executable('test_graphs', 'library/test_graphs.c', dependencies: [support, clfleet])
+test(
+  'graphs',
+  graphs,
+  args: is_sanitized ? ['14'] : [],
+  suite: 'library',
+  env: watched,
+  depends: faults,
+  timeout: 1200,
 )
-test('reductions', program, suite: 'library', env: watched, depends: faults, timeout: 1200)
-
-products = files('library/products.c')
-program = executable(
-  'test_products',
-  ['library/test_products.c', products, support],
-  dependencies: [testing, clfleet],
-)
-test('products', program, suite: 'library', env: watched, depends: faults, timeout: 1200, priority: 1)
-
-graphs = executable(
-  'test_graphs',
-  ['library/test_graphs.c', 'library/graphs.c', support],
-  dependencies: [testing, clfleet],
-)
-test('graphs', graphs, suite: 'library', env: watched, depends: faults, timeout: 1200, priority: 1)
 
 mix = custom_target(
   input: 'library/mix.cl',
@@ -96,8 +133,8 @@ mix = custom_target(
 )
 program = executable(
   'test_split',
-  ['library/test_split.c', 'library/mix.c', mix, support],
-  dependencies: [testing, clfleet, opencl],
+  ['library/test_split.c', 'library/mix.c', mix],
+  dependencies: [support, clfleet],
 )
 test('split', program, suite: 'library', env: devices, timeout: 1200, priority: 1)
 
@@ -108,8 +145,8 @@ endforeach
 foreach name : ['builds', 'matmul', 'memory']
   program = executable(
     'test_' + name,
-    ['library/test_' + name + '.c', 'library/spy.c', products, support],
-    dependencies: [testing, clfleet_internal],
+    ['library/test_' + name + '.c', 'library/spy.c'],
+    dependencies: [support, clfleet_internal],
     link_args: spied,
   )
   env = name in ['builds', 'matmul'] ? devices : {}
@@ -120,13 +157,13 @@ endforeach
 foreach name : ['driver', 'tune']
   program = executable(
     'test_' + name,
-    ['library/test_' + name + '.c', 'library/spy.c', support],
-    dependencies: [testing, clfleet_internal],
+    ['library/test_' + name + '.c', 'library/spy.c'],
+    dependencies: [support, clfleet_internal],
     link_args: spied,
     link_with: faults,
   )
   env = {'OCL_ICD_VENDORS': 'pocl.icd', 'OPENCL_LAYERS': faults.full_path()}
-  test(name, program, suite: 'library', env: env, timeout: 1200)
+  test(name, program, suite: suites.get(name, 'library'), env: env, timeout: 1200)
 endforeach
 
 # Two devices, of which the first passes for a card.
@@ -136,6 +173,8 @@ layered = {
   'OCL_ICD_VENDORS': 'pocl.icd',
   'POCL_DEVICES': 'pthread pthread',
 }
+# These open thousands of fleets, and filling the driver's large blocks would be most of their work.
+# Stale data can't make them pass under ASan, which is slow to reuse a block.
 foreach name : [
   'graph_faults',
   'ordering',
@@ -145,14 +184,21 @@ foreach name : [
   'reduction_faults',
   'sweep',
 ]
-  program = executable(
-    'test_' + name,
-    ['library/test_' + name + '.c', 'library/counter.c', 'library/graphs.c', 'library/workload.c'],
-    [answers, products, support],
-    dependencies: [testing, clfleet],
-    link_with: faults,
+  test(
+    name,
+    executable(
+      'test_' + name,
+      'library/test_' + name + '.c',
+      dependencies: [support, clfleet],
+      link_with: faults,
+    ),
+    args: is_sanitized and name == 'graph_faults' ? ['50'] : [],
+    suite: suites.get(name, 'library'),
+    env: layered + {'MALLOC_PERTURB_': '0'},
+    depends: cards,
+    timeout: 2400,
+    priority: 2,
   )
-  test(name, program, suite: 'library', env: layered, depends: cards, timeout: 2400, priority: 2)
 endforeach
 
 # These write tasks of their own.
@@ -160,8 +206,8 @@ blocks = files('library/blocks.c')
 foreach name : ['regions', 'rounds']
   program = executable(
     'test_' + name,
-    ['library/test_' + name + '.c', blocks, support],
-    dependencies: [testing, clfleet_internal],
+    ['library/test_' + name + '.c', blocks],
+    dependencies: [support, clfleet_internal],
     link_with: faults,
   )
   env = layered + {'CLFLEET_CARDS': '1002 3 amd Card;10de 4 nv Card'}
@@ -172,18 +218,17 @@ endforeach
 test(
   'graphs_on_cards',
   graphs,
-  args: ['12', '100'],
+  args: [is_sanitized ? '4' : '12', '100'],
   suite: 'library',
   env: layered + {'CLFLEET_CARDS': '1002 3 amd Card;10de 4 nv Card'},
   depends: [cards, faults],
   timeout: 1200,
 )
 
-overlaps = files('library/overlaps.c')
 program = executable(
   'test_host_memory',
-  ['library/test_host_memory.c', overlaps, support],
-  dependencies: [testing, clfleet],
+  'library/test_host_memory.c',
+  dependencies: [support, clfleet],
   link_with: faults,
 )
 test(
@@ -196,7 +241,7 @@ test(
 )
 
 # The sanitizers would mostly watch Intel's compiler.
-if get_option('b_sanitize') == 'none'
+if not is_sanitized
   subdir('intel')
 endif
 

@@ -27,6 +27,14 @@ def example(name, *arguments, **variables):
     return subprocess.check_output(command, cwd=ROOT, env={**os.environ, **variables}, timeout=600)
 
 
+@pytest.fixture
+def no_history(tmp_path, monkeypatch):
+    """No speeds are stored. PoCL keeps the cache that it has."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    monkeypatch.setenv("POCL_CACHE_DIR", str(usual / "pocl/kcache"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
+
 def figures(output):
     return [float(line.split(b":")[1]) for line in output.splitlines()]
 
@@ -44,8 +52,8 @@ def test_the_mandelbrot_set_has_its_known_area():
 
 
 @MACHINES
-def test_the_minimum_is_found_and_little_else_comes_back(machine, tmp_path):
-    *answer, moved = figures(example("minimum", **machine, XDG_CACHE_HOME=str(tmp_path)))
+def test_the_minimum_is_found_and_little_else_comes_back(machine, no_history):
+    *answer, moved = figures(example("minimum", **machine))
     assert answer == [0, 1, 1]
     assert moved < 512 * 512 * 4 / 50
 
@@ -76,12 +84,12 @@ def test_segmenting_in_bands_is_as_segmenting_the_whole(machine, tmp_path):
     assert [name for _, name in sorted(jobs)] == ["smooth"] * 4 + ["label"] * 4
 
 
-def test_heat_spreads_as_in_theory_and_only_halos_move(tmp_path):
+def test_heat_spreads_as_in_theory_and_only_halos_move(no_history):
     plate = np.zeros((2048, 2048))
     plate[992:1040, 1000:1048] = 100
     waves = 2 * np.cos(np.pi * np.arange(2048) / 2048)
     plate = fft.idctn(fft.dctn(plate) * (0.2 * (1 + waves + waves[:, None])) ** 1000)
-    output = example("heat", "static", **TWO_COPYING, XDG_CACHE_HOME=str(tmp_path))
+    output = example("heat", "static", **TWO_COPYING)
     *heat, first, later = figures(output)
     assert heat == pytest.approx(plate[960:1089:32, 1024], rel=1e-3)
     row = 2048 * 4

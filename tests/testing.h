@@ -14,17 +14,6 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Long tests run one in so many of their cases. */
-static inline size_t thinning(void) {
-    const char *text = getenv("CLFLEET_THINNING");
-    size_t step = text ? strtoul(text, NULL, 10) : 1;
-    return step ? step : 1;
-}
-
-static inline size_t thinned(size_t cases) {
-    return (cases + thinning() - 1) / thinning();
-}
-
 /* A number from `low` to `high`, both included. */
 static inline size_t pick(uint64_t *seed, size_t low, size_t high) {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;

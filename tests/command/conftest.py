@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import socket
 import subprocess
 from pathlib import Path
 
@@ -78,6 +79,31 @@ class Command:
         return [device[key] for device in self.report()["devices"]]
 
 
+@pytest.fixture(scope="session")
+def compiler(tmp_path_factory):
+    """Starts tests/compiler/server.c, and gives the variables by which a command uses it."""
+    folder, path = BUILD / "tests/compiler", str(tmp_path_factory.getbasetemp() / "compiler")
+    variables = {**os.environ, "OCL_ICD_VENDORS": "pocl.icd", "POCL_DEVICES": "pthread basic"}
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(path)
+        listener.listen()
+        server = subprocess.Popen(
+            folder / "server", env=variables, stdin=listener, stderr=subprocess.DEVNULL
+        )
+    with server:
+        yield {"OPENCL_LAYERS": str(folder / "librelay.so"), "CLFLEET_COMPILER": path}
+        server.kill()
+
+
+@pytest.fixture(autouse=True)
+def relayed_builds(request, monkeypatch):
+    """In the quick tests each command builds its own programs, as it does for users. So does one
+    that is given other layers."""
+    if not request.node.get_closest_marker("quick"):
+        for name, value in request.getfixturevalue("compiler").items():
+            monkeypatch.setenv(name, value)
+
+
 @pytest.fixture
 def clfleet(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -102,6 +128,13 @@ def noise():
         return (values >> 11 << 11 if dtype.itemsize == 8 else values).astype(dtype)
 
     return make
+
+
+@pytest.fixture
+def specialized(monkeypatch):
+    """PoCL compiles each kernel again for its local size and range, as it does for users.
+    `./dev test full` turns that off for other tests."""
+    monkeypatch.delenv("POCL_WORK_GROUP_SPECIALIZATION", raising=False)
 
 
 @pytest.fixture
@@ -179,7 +212,7 @@ def own_lines(text):
 
 
 @pytest.fixture
-def kernel(clfleet):
+def kernel(clfleet, specialized):
     return Kernel(clfleet)
 
 
@@ -191,8 +224,14 @@ def all_devices(monkeypatch, clfleet):
 
 
 @pytest.fixture
-def split(kernel, all_devices, monkeypatch):
-    """Runs a kernel in tiles on every device: in the host's memory, and then checked and with
+def all_drivers(monkeypatch, all_devices):
+    """One device of each, since a second would only build the same kernels again."""
+    monkeypatch.setenv("POCL_DEVICES", "pthread")
+
+
+@pytest.fixture
+def split(kernel, all_drivers, monkeypatch):
+    """Runs a kernel in tiles on every driver: in the host's memory, and then checked and with
     copying forced, so that buffers are no larger than tiles. Returns the one result."""
 
     def run(source, options, **arrays):

@@ -32,7 +32,7 @@ def test_every_platform_shares_one_image(clfleet, noise, several_devices, border
     assert all(0 < share["busy_s"] <= clfleet.report()["wall_s"] for share in shares)
 
 
-@pytest.mark.thinned
+@pytest.mark.usefixtures("specialized")
 @pytest.mark.parametrize("dtype", TYPES)
 def test_every_type_keeps_its_precision(clfleet, noise, dtype):
     image = noise((70, 90), dtype)
@@ -55,6 +55,7 @@ def test_an_integer_output_rounds_to_even_and_saturates(clfleet, kernels):
     assert result.tolist() == [[0, 0, 0, 2, 2, 3, 255, 255, 255, 0]] * 2
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("seed", range(20))
 def test_random_shapes_sigmas_borders_and_tiles(clfleet, noise, seed):
     choose = np.random.default_rng(seed).choice
@@ -68,6 +69,7 @@ def test_random_shapes_sigmas_borders_and_tiles(clfleet, noise, seed):
     assert_agrees(result, image, sigmas[axes - 1], border)
 
 
+@pytest.mark.unsanitized
 def test_one_driver_gives_the_same_bytes_however_the_work_is_cut(clfleet, noise, several_devices):
     image = noise((100, 1001), "f4")
     platforms = {}

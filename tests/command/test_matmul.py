@@ -38,6 +38,8 @@ def matmul(clfleet):
     return run
 
 
+@pytest.mark.unsanitized
+@pytest.mark.usefixtures("specialized")
 @TYPES
 @pytest.mark.parametrize(
     "m, n, k",
@@ -71,7 +73,6 @@ def test_empty_shapes(matmul, noise, m, n, k, turns):
     assert_product(matmul(a, b, "--beta=3", turns=turns, c=c), a, b, 1, 3, c)
 
 
-@pytest.mark.thinned
 @TYPES
 @pytest.mark.parametrize("turns", TURNS)
 def test_transposes_in_either_order_give_the_same_bits(matmul, noise, dtype, turns):
@@ -160,10 +161,20 @@ def test_the_output_may_be_every_input(clfleet, noise):
         assert list(clfleet.files()) == ["a.npy"]
 
 
-@pytest.mark.thinned
-@TYPES
-@pytest.mark.parametrize("turns", TURNS)
-@pytest.mark.parametrize("force_copy", ["0", "1"])
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    "turns, dtype, force_copy",
+    [  # Every pair of values.
+        ("", "f4", "0"),
+        ("", "f8", "1"),
+        ("a", "f4", "1"),
+        ("a", "f8", "0"),
+        ("b", "f4", "1"),
+        ("b", "f8", "0"),
+        ("ab", "f4", "0"),
+        ("ab", "f8", "1"),
+    ],
+)
 def test_a_tenth_of_a_matrix_in_memory_changes_no_bit(matmul, noise, dtype, turns, force_copy):
     a, b, c = noise((509, 515), dtype), noise((515, 521), dtype), noise((509, 521), dtype)
     cap = f"--device-memory={a.nbytes // 10}"
@@ -173,6 +184,7 @@ def test_a_tenth_of_a_matrix_in_memory_changes_no_bit(matmul, noise, dtype, turn
         np.testing.assert_array_equal(capped, matmul(a, b, c=addend))
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("force_copy", ["0", "1"])
 @pytest.mark.parametrize("turns", ["", "ab"])
 def test_every_device_takes_a_share(clfleet, matmul, noise, all_devices, force_copy, turns):
@@ -193,6 +205,7 @@ def test_a_failing_device_adds_nothing_twice(clfleet, matmul, noise, layers):
     np.testing.assert_array_equal(np.load("out.npy"), expected)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("kernels", ["gpu", "plain"])
 @pytest.mark.parametrize(
     "turns, m, n, k", [("", 32, 36, 52), ("ab", 35, 33, 19), ("a", 3, 2, 1030)]
@@ -215,12 +228,11 @@ def test_the_trace_shows_kernels(matmul, noise):
     assert any(event.get("cat") == "kernel" for event in events)
 
 
-@pytest.mark.thinned
-@pytest.mark.parametrize("seed", range(40))
-def test_random_products_of_small_integers_are_exact(matmul, seed):
-    random = np.random.default_rng(seed)
+@pytest.mark.parametrize("turns", TURNS)
+@pytest.mark.parametrize("dtype", ["<f4", "<f8", ">f4", ">f8"])
+def test_random_products_of_small_integers_are_exact(matmul, dtype, turns):
+    random = np.random.default_rng(list(f"{dtype}{turns}".encode()))
     m, n, k = random.permutation([int(most ** random.random()) for most in (300, 300, 5000)])
-    dtype = random.choice(["<f4", "<f8", ">f4", ">f8"])
     a, b, c = (random.integers(-8, 9, shape).astype(dtype) for shape in ((m, k), (k, n), (m, n)))
     alpha, beta = random.choice([1, -1, 0.5, 3]), random.choice([0, 0, 1, -2])
     options = [f"--alpha={alpha}", "--devices=all", *[f"--beta={beta}"] * bool(beta)]
@@ -230,7 +242,7 @@ def test_random_products_of_small_integers_are_exact(matmul, seed):
         a,
         b,
         *options,
-        turns=random.choice(TURNS),
+        turns=turns,
         c=c if beta else None,
         orders=random.choice(["C", "F"], 3),
         OCL_ICD_VENDORS="pocl.icd",
@@ -240,7 +252,6 @@ def test_random_products_of_small_integers_are_exact(matmul, seed):
     np.testing.assert_array_equal(result, alpha * (a.astype("f8") @ b) + beta * c)
 
 
-@pytest.mark.thinned
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("large, dtype", [("a", "<f4"), ("b", "<f4"), ("b", ">f4"), ("c", "<f4")])
 def test_a_matrix_need_not_fit_in_memory(clfleet, large, dtype):

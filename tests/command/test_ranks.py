@@ -40,7 +40,6 @@ def fails(clfleet, status, *arguments, **launch):
     return line
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize(
     ("shape", "dtype", "line", "counts"),
     [

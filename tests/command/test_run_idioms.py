@@ -1,10 +1,12 @@
-"""Kernels as people write them, split over every device."""
+"""Kernels as people write them, split over every driver."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal as assert_equal
 from PIL import Image
 from scipy import ndimage
+
+pytestmark = pytest.mark.unsanitized
 
 OUT = "--out dst=out.npy"
 

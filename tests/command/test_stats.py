@@ -56,10 +56,10 @@ def assert_agrees(found, data, bins=0):
     assert found.get("histogram") == (np.histogram(values, bins)[0].tolist() if bins else None)
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize("dtype", TYPES)
 def test_every_type_and_shape_agrees_with_numpy(clfleet, monkeypatch, dtype):
-    monkeypatch.setenv("POCL_DEVICES", "pthread pthread")
+    if dtype in ("i1", "u8", "f4"):  # Each device builds kernels of its own.
+        monkeypatch.setenv("POCL_DEVICES", "pthread pthread")
     generator = np.random.default_rng(TYPES.index(dtype))
     for shape in SHAPES:
         data = random_data(generator, shape, dtype)
@@ -73,7 +73,6 @@ def test_every_type_and_shape_agrees_with_numpy(clfleet, monkeypatch, dtype):
         assert_agrees(found, data, bins)
 
 
-@pytest.mark.thinned
 @pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("kernels", "dtype", "bins"),
@@ -95,7 +94,6 @@ def test_other_kernels_give_the_same_digits_with_no_race(clfleet, request, kerne
     assert (json.loads(result.stdout), result.stderr) == (found, "")
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize("dtype", ["i2", "f4"])
 def test_a_device_without_doubles_takes_its_share(clfleet, several_devices, dtype):
     data = random_data(np.random.default_rng(2), (509, 401), dtype)

@@ -14,7 +14,8 @@ WINDOW_STEPS = ["box=5", "median=3", "median=5", "erode=5", "dilate=5", "convolv
 ODD_SHAPES = [(1, 1), (1, 131), (67, 1), (2, 3), (103, 5003)]
 
 
-@pytest.mark.thinned
+@pytest.mark.unsanitized
+@pytest.mark.usefixtures("specialized")
 @pytest.mark.parametrize("dtype", ["u1", "f4"])
 @pytest.mark.parametrize("step", WINDOW_STEPS)
 def test_a_window_step_on_every_border_and_odd_shapes(follows, noise, step, dtype):
@@ -25,6 +26,7 @@ def test_a_window_step_on_every_border_and_odd_shapes(follows, noise, step, dtyp
         follows(noise(ODD_SHAPES[(index + turn) % 5], dtype), f"{step} --border={border}")
 
 
+@pytest.mark.usefixtures("specialized")
 @pytest.mark.parametrize(
     "dtype, steps",
     [
@@ -59,7 +61,6 @@ def test_even_windows_and_borders_lie_as_in_scipy_itself(follows, noise, step, f
         np.testing.assert_allclose(result, function(image.astype(float), border), 0, 1e-5)
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize(
     "step, dtype",
     [
@@ -105,7 +106,6 @@ def test_a_vector_is_filtered_along_its_one_axis(follows, noise, step):
     follows(noise((1009,), "f4"), f"{step} --border=wrap --tile=100")
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize(
     "step, channels",
     [
@@ -124,7 +124,6 @@ def test_each_channel_is_filtered_alone(follows, noise, step, channels):
         follows(noise((*shape, channels)), f"{step} {options}")
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize(
     "step, dtype, channels",
     [
@@ -150,7 +149,6 @@ def test_three_values_with_none_along_z_are_a_plain_step(follows, noise):
     np.testing.assert_array_equal(follows(stack, "median=1,3,3"), follows(stack, "median=3"))
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize(
     "axes, shape, step",
     [

@@ -20,20 +20,19 @@ FAMILIES = [
 ]
 
 
-@pytest.mark.thinned
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(len(WINDOW_STEPS)))
 def test_random_chains(follows, noise, seed):
+    """Each window step is the first in one, and each border meets an image and a stack."""
     choose = np.random.default_rng(seed).choice
-    steps = list(choose(WINDOW_STEPS, choose([2, 3, 5])))
-    if seed % 3 == 0:
-        steps.insert(choose(len(steps) + 1), choose(["gain=-2,1.5", "gamma=2", "threshold=0.5"]))
+    steps = [WINDOW_STEPS[seed], *choose(WINDOW_STEPS, choose([1, 2, 4]))]
+    if pointwise := {0: "gain=-2,1.5", 3: "gamma=2", 6: "threshold=0.5"}.get(seed):
+        steps.insert(choose(len(steps) + 1), pointwise)
     sides = [1, 2, 5, 17, 64, 101, 257]
     shape = (*[3][: seed % 2], *choose(sides, 2))
     options = f"--border={BORDERS[seed % 5]} --tile={choose(sides)} --type=f32"
     follows(noise(shape, "f4"), f"{' '.join(steps)} {options}")
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize(
     "line, dtype, shape",
     [
@@ -67,6 +66,7 @@ def test_the_longest_chain(follows, noise):
     follows(noise((150, 133), "f4"), "erode=4 dilate=5 " * 16 + "--tile=40")
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "line, shape",
     [
@@ -126,10 +126,10 @@ def test_a_tile_thinner_than_its_halo(clfleet, follows, noise):
     assert sum(clfleet.usage("tiles")) == 2
 
 
-@pytest.mark.thinned
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("line, dtype", [*FAMILIES, (EDGES, "u1"), ("gamma=0.45", "u1")])
 def test_every_driver_shares_an_image_cut_at_odd_addresses(
-    clfleet, follows, noise, all_devices, line, dtype
+    clfleet, follows, noise, all_drivers, line, dtype
 ):
     for force_copy, border in [("0", "reflect"), ("1", "wrap")]:
         options = f"--tile=3 --border={border}"
@@ -148,7 +148,7 @@ def test_a_device_without_f64_compares_wide_integers_but_sits_out_their_sums(
         assert (clfleet.usage("tiles")[emulated[0]] > 0) == takes_part
 
 
-@pytest.mark.thinned
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("kernels", ["gpu", "plain", "narrow", "wide"])
 @pytest.mark.parametrize("line, dtype", FAMILIES)
 def test_every_shape_of_kernel(follows, noise, kernels, line, dtype):
@@ -158,7 +158,6 @@ def test_every_shape_of_kernel(follows, noise, kernels, line, dtype):
         follows(noise(shape, dtype), f"{line} {options}", **variables)
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize(
     "line, dtype, shape",
     [

@@ -28,7 +28,7 @@ def with_holes(image, values):
     return np.where(holes, generator.choice(values, image.shape), image).astype(image.dtype)
 
 
-@pytest.mark.thinned
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("dtype", TYPES)
 def test_steps_that_only_compare_are_exact(follows, dtype):
     steps = ["erode=5", "dilate=5"]
@@ -59,7 +59,6 @@ def test_a_level_is_rounded_to_f32_for_f32(clfleet):
     assert clfleet.filter(image, "threshold=0.1").tolist() == [[0, 0, 255]]
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize(
     "dtype, steps",
     [
@@ -81,7 +80,6 @@ def test_arithmetic_keeps_each_types_precision_and_saturates(follows, noise, dty
         follows(image, f"{step} --tile=16")
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize(
     "dtype, line",
     [

@@ -8,7 +8,7 @@ from step_reference import BORDERS, assert_follows
 GPU = {"CLFLEET_KERNELS": "gpu"}
 
 
-@pytest.mark.thinned
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "step, dtype, channels",
     [

@@ -30,6 +30,6 @@ foreach name, target : targets
     seeds += files('seeds' / name / seed)
   endforeach
   if not get_option('fuzz')
-    test(name, program, args: seeds, suite: 'fuzz', timeout: 300)
+    test(name, program, args: seeds, suite: ['fuzz', 'quick'], timeout: 300)
   endif
 endforeach

@@ -1,8 +1,4 @@
-program = executable(
-  'test_intel_driver',
-  ['test_intel_driver.c', overlaps, support],
-  dependencies: [testing, clfleet],
-)
+program = executable('test_intel_driver', 'test_intel_driver.c', dependencies: [support, clfleet])
 
 # Coffee Lake's driver is one that aborts if wraps overlap, and Tiger Lake has no f64.
 foreach product, features : {'cfl': 'f64', 'tgllp': 'no-f64'}

@@ -1,5 +1,6 @@
 /* Chains against the same filters as separate jobs. The command's tests compare those with SciPy.
  */
+#include "compiler.h"
 #include "support.h"
 
 #include <math.h>
@@ -116,7 +117,7 @@ static void a_chain_gives_the_bits_of_its_steps_run_one_by_one(void **state) {
     uint64_t seed = 6;
     for (unsigned run = 0; run < 2 * count_platforms(); run++) {
         clf_fleet *fleet = open_fleet(platform_selector(run / 2), run % 2, "");
-        for (size_t i = 0; i < thinned(20); i++)
+        for (size_t i = 0; i < 20; i++)
             check_chain(fleet, &seed,
                         (trial){{PICK_FROM(&seed, lengths), PICK_FROM(&seed, lengths)},
                                 PICK_FROM(&seed, tiles),
@@ -300,5 +301,5 @@ int main(void) {
         cmocka_unit_test(an_anchor_moves_the_window_and_must_lie_in_it),
         cmocka_unit_test(an_output_that_wraps_takes_rounded_values_modulo_its_range),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, hold_compilers, release_compilers);
 }

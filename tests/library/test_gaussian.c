@@ -1,5 +1,6 @@
 /* Random stacks, borders, tiles, memory caps and kinds of array. On each platform the result must
  * be the bytes of an unsplit run on one device, and that must agree with the definition. */
+#include "compiler.h"
 #include "keeping.h"
 #include "reference.h"
 
@@ -105,7 +106,7 @@ static void check_platforms(uint64_t seed, bool force_copy, const char *kernels)
                  strtol(platform_selector(platform), NULL, 10));
         clf_fleet *one = open_fleet(first_device, false, "");
         clf_fleet *all = open_fleet(platform_selector(platform), force_copy, kernels);
-        for (size_t round = 0; round < thinned(60); round++) {
+        for (size_t round = 0; round < 60; round++) {
             problem p = random_problem(&seed);
             float *input = random_floats(&seed, p.count);
             for (size_t i = 0; p.type == CLF_U8 && i < p.count; i++)
@@ -143,18 +144,21 @@ static void narrow_vectors_match_the_default(void **state) {
     check_platforms(19, false, "narrow");
 }
 
-/* Runs a hand-made f32 problem on each platform, with each shape of kernel. */
+/* Runs a hand-made f32 problem on each platform. */
+static void check_kernel(const problem *p, float *input, double tolerance, const char *kernels) {
+    for (unsigned platform = 0; platform < count_platforms(); platform++) {
+        clf_fleet *fleet = open_fleet(platform_selector(platform), false, kernels);
+        void *output = solve(fleet, p, (method){.tile = 49}, input);
+        assert_matches_definition(p, input, output, tolerance);
+        free(output);
+        clf_fleet_release(fleet);
+    }
+}
+
 static void check_every_kernel(const problem *p, float *input, double tolerance) {
     static const char *const shapes[] = {"", "gpu", "plain"};
-    for (unsigned platform = 0; platform < count_platforms(); platform++) {
-        for (size_t i = 0; i < COUNT(shapes); i++) {
-            clf_fleet *fleet = open_fleet(platform_selector(platform), false, shapes[i]);
-            void *output = solve(fleet, p, (method){.tile = 49}, input);
-            assert_matches_definition(p, input, output, tolerance);
-            free(output);
-            clf_fleet_release(fleet);
-        }
-    }
+    for (size_t i = 0; i < COUNT(shapes); i++)
+        check_kernel(p, input, tolerance, shapes[i]);
     free(input);
 }
 
@@ -174,12 +178,15 @@ static void the_largest_floats_do_not_overflow(void **state) {
     check_every_kernel(&p, input, 2e-6 * FLT_MAX);
 }
 
-/* llvmpipe ends a work-item's loops silently after 65,535 iterations. */
+/* llvmpipe ends a work-item's loops silently after 65,535 iterations. It runs the plain kernels,
+ * as every GPU does at this sigma. */
 static void the_largest_sigma_is_right_along_each_axis(void **state) {
     problem tall = {CLF_F32, {1, 4100, 2, 1}, 8200, {0, CLF_MAX_SIGMA, 1, 0}, CLF_BORDER_MIRROR};
     problem wide = {CLF_F32, {1, 2, 4100, 1}, 8200, {0, 1, CLF_MAX_SIGMA, 0}, CLF_BORDER_NEAREST};
-    check_every_kernel(&tall, random_floats(&(uint64_t){16}, tall.count), 1e-5);
-    check_every_kernel(&wide, random_floats(&(uint64_t){17}, wide.count), 1e-5);
+    float *input = random_floats(&(uint64_t){16}, tall.count);
+    check_kernel(&tall, input, 1e-5, "");
+    check_kernel(&wide, input, 1e-5, "");
+    free(input);
 }
 
 static void any_one_axis_can_be_blurred(void **state) {
@@ -208,5 +215,5 @@ int main(void) {
         cmocka_unit_test(the_largest_sigma_is_right_along_each_axis),
         cmocka_unit_test(any_one_axis_can_be_blurred),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, hold_compilers, release_compilers);
 }

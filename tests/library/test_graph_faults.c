@@ -63,7 +63,7 @@ static void graphs_on_resident_arrays_are_exact_where_no_loss_is_reported(void *
 }
 
 int main(int argc, char **argv) {
-    graphs = thinned(argc > 1 ? strtoul(argv[1], NULL, 10) : graphs);
+    graphs = argc > 1 ? strtoul(argv[1], NULL, 10) : graphs;
     first_seed = argc > 2 ? strtoul(argv[2], NULL, 10) : first_seed;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(graphs_on_host_arrays_are_exact),

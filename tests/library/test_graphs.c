@@ -35,7 +35,7 @@ static void random_graphs_give_the_result_of_running_in_order(void **state) {
 }
 
 int main(int argc, char **argv) {
-    graphs = thinned(argc > 1 ? strtoul(argv[1], NULL, 10) : graphs);
+    graphs = argc > 1 ? strtoul(argv[1], NULL, 10) : graphs;
     first_seed = argc > 2 ? strtoul(argv[2], NULL, 10) : first_seed;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_graphs_give_the_result_of_running_in_order),

@@ -1,4 +1,5 @@
 /* A user's kernel through the library: its parameters, setters, memory and warnings. */
+#include "compiler.h"
 #include "support.h"
 
 #include <locale.h>
@@ -223,5 +224,5 @@ int main(void) {
         cmocka_unit_test(a_launch_that_runs_unsplit_warns_once),
         cmocka_unit_test(a_locale_with_a_decimal_comma_changes_nothing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, hold_compilers, release_compilers);
 }

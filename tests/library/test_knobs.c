@@ -1,5 +1,6 @@
 /* No choice of knobs changes a bit of a result, on shapes and tiles that tuning never ran. The
  * argument is the number of cases for each shape of kernel. */
+#include "compiler.h"
 #include "ops/filter/stage.h"
 #include "runtime/fleet.h"
 #include "runtime/launch.h"
@@ -262,5 +263,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_shape_of_group_runs_each_work_item_once),
         cmocka_unit_test(the_gaussian_keeps_to_half_of_amds_local_memory_but_not_of_nvidias),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, hold_compilers, release_compilers);
 }

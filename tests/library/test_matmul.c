@@ -1,4 +1,5 @@
 /* What products accept and refuse, and what they copy and allocate. */
+#include "compiler.h"
 #include "products.h"
 #include "spy.h"
 
@@ -203,5 +204,5 @@ int main(void) {
         cmocka_unit_test(a_chain_of_resident_products_stays_on_the_device),
         cmocka_unit_test(a_tenth_of_the_smallest_matrix_is_memory_enough),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, hold_compilers, release_compilers);
 }

@@ -1,4 +1,5 @@
 /* Random products, however they are cut. The arguments are a number of cases and a seed. */
+#include "compiler.h"
 #include "products.h"
 
 static size_t cases = 18;
@@ -107,7 +108,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(tiles_limits_and_arrays_change_no_bit),
         cmocka_unit_test(every_shape_of_kernel_gives_the_same_bits),
     };
-    cases = thinned(argc > 1 ? strtoul(argv[1], NULL, 10) : cases);
+    cases = argc > 1 ? strtoul(argv[1], NULL, 10) : cases;
     first_seed = argc > 2 ? strtoul(argv[2], NULL, 10) : first_seed;
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, hold_compilers, release_compilers);
 }

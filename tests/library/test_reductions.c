@@ -1,5 +1,6 @@
 /* Reductions on every kind of array, and the calls that give their answers. */
 #include "answers.h"
+#include "compiler.h"
 #include "keeping.h"
 
 #include <math.h>
@@ -330,5 +331,5 @@ int main(int argc, char **argv) {
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, hold_compilers, release_compilers);
 }

@@ -1,6 +1,7 @@
 /* A user's kernel, split at random, against plain OpenCL calls on one device.
  *
  * Arguments: [ROUNDS [MOST_ITEMS [SEED]]], for each platform. */
+#include "compiler.h"
 #include "keeping.h"
 #include "mix.h"
 
@@ -220,5 +221,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(any_split_equals_a_plain_run_bit_for_bit),
         cmocka_unit_test(so_does_one_across_drivers_if_nothing_is_rounded),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, hold_compilers, release_compilers);
 }

@@ -77,7 +77,7 @@ static void sweep(void **state) {
             (strcmp(s->manner, "late") == 0 && !is_one_of(*call, "Enqueue")) ||
             (strncmp(s->manner, "status", 6) == 0 && !is_one_of(*call, "Enqueue CreateBuffer")))
             continue;
-        for (size_t use = 1; use <= most_uses && run_with_fault(s, *call, use); use += thinning())
+        for (size_t use = 1; use <= most_uses && run_with_fault(s, *call, use); use++)
             continue;
     }
     if (s->is_cold)

@@ -4,15 +4,15 @@ program = executable(
   include_directories: include_directories('../../mpi'),
   dependencies: testing,
 )
-test('deal', program, suite: 'mpi')
+test('deal', program, suite: ['mpi', 'quick'])
 
 programs = {}
 foreach name : ['cards', 'failures', 'large', 'spread']
   programs += {
     name: executable(
       'test_' + name,
-      ['test_' + name + '.c', 'twins.c', support],
-      dependencies: [testing, clfleet_mpi],
+      ['test_' + name + '.c', 'twins.c'],
+      dependencies: [support, clfleet_mpi],
       link_with: faults,
     ),
   }
@@ -22,10 +22,10 @@ endforeach
 programs += {
   'columns': executable(
     'test_columns',
-    ['test_columns.c', 'twins.c', blocks, support],
+    ['test_columns.c', 'twins.c', blocks],
     objects: libclfleet_mpi.extract_all_objects(recursive: false),
     include_directories: mpi_includes,
-    dependencies: [testing, clfleet_internal, mpi],
+    dependencies: [support, clfleet_internal, mpi],
   ),
 }
 
@@ -36,9 +36,10 @@ two_cards = layered + {
   'POCL_DEVICES': 'pthread pthread pthread',
 }
 
-# They run in this order, and one at a time, so that only the first compiles each kernel.
+# One rank compiles the kernels, early and beside other tests. The rest run last, one at a time.
 foreach run : [
   ['spread', 1, alone, ''],
+  ['spread', 1, copying, '_copying'],
   ['spread', 2, alone, ''],
   ['spread', 3, alone, ''],
   ['spread', 10, alone, ''],
@@ -48,15 +49,16 @@ foreach run : [
   ['large', 2, alone, ''],
   ['cards', 4, two_cards, ''],
 ]
+  name = '@0@_on_@1@@2@'.format(run[0], run[1], run[3])
   test(
-    '@0@_on_@1@@2@'.format(run[0], run[1], run[3]),
+    name,
     find_program('mpirun.sh'),
     args: ['-n', run[1].to_string(), programs[run[0]]],
-    suite: 'mpi',
+    suite: name in ['spread_on_1', 'spread_on_3'] ? ['mpi', 'quick'] : 'mpi',
     env: run[2],
     depends: cards,
-    is_parallel: false,
-    priority: -1,
+    is_parallel: run[1] == 1,
+    priority: run[1] == 1 ? 3 : -1,
     timeout: 1200,
   )
 endforeach

@@ -32,15 +32,16 @@ def source(tmp_path):
     return copy
 
 
-@pytest.mark.thinned
-@pytest.mark.parametrize("way", ["wheel", "folder", "git"])
-def test_the_package_installs_and_needs_nothing_of_the_source(way, source, tmp_path):
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_the_package_installs_and_needs_nothing_of_the_source(way, source, tmp_path, monkeypatch):
+    """`./dev test` itself installs it from its folder, optimised, for all the other tests."""
+    monkeypatch.setenv("CFLAGS", "-O0")
     run(sys.executable, "-m", "venv", "fresh", cwd=tmp_path)
-    python, what = tmp_path / "fresh/bin/python", "."
+    python = tmp_path / "fresh/bin/python"
     if way == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ".", cwd=source)
         [what] = tmp_path.glob("clfleet-*-abi3-*.whl")
-    elif way == "git":
+    else:
         what = f"git+{source.as_uri()}"
     run(python, "-m", "pip", "install", what, cwd=source)
     shutil.rmtree(source)

@@ -7,14 +7,14 @@ import tracemalloc
 import numpy as np
 import pytest
 import scipy.ndimage
-from thinning import STEP
 
 import clfleet
 from clfleet import ArgumentError, Resident, UnsupportedError, ndimage
 
 pytestmark = pytest.mark.unsanitized
 
-CASES = -(-int(os.environ.get("CLFLEET_CASES", "8")) // STEP)
+# Of each filter. The default gives one to each machine.
+CASES = int(os.environ.get("CLFLEET_CASES", "4"))
 TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"]
 MODES = ["reflect", "nearest", "mirror", "wrap", "constant"]
 MODES += ["grid-mirror", "grid-wrap", "grid-constant"]

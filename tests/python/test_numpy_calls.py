@@ -44,7 +44,6 @@ def assert_counts_as_numpy(given, array, *arguments, **options):
         np.testing.assert_array_equal(ours, theirs, strict=True)
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize("dtype", TYPES)
 def test_reductions_of_random_arrays_are_numpys(dtype, random, fleets):
     with fleets["two copying" if TYPES.index(dtype) % 2 else "as it is"]:
@@ -127,7 +126,6 @@ def operand(random, shape, dtype):
     return block.T if turns else block
 
 
-@pytest.mark.thinned
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_random_products_are_numpys(dtype, random, machine):
     for _ in range(40):

@@ -1,9 +1,7 @@
 soak = executable(
   'soak',
   files('builtins.c', 'gauges.c', 'kernels.c', 'soak.c', 'fault_schedule.c'),
-  files('../library/graphs.c', '../library/workload.c'),
-  [answers, products, support],
-  dependencies: [testing, clfleet_internal],
+  dependencies: [support, clfleet_internal],
   link_with: faults,
 )
 
