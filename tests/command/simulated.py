@@ -9,9 +9,10 @@ LAYERS = BUILD / "tests/layer"
 # Beside this many seconds, all the real time that a command is allowed is 0.3%.
 AGE = 100_000
 
-# A kernel is slowed by declaring local memory, as in BALLAST.format("COST").
-TIMED_KERNELS = f"clEnqueueNDRangeKernel takes={AGE} by_local"
-BALLAST = "volatile local char ballast[{}]; ballast[0] = 0;"
+# A kernel with the attribute AGES.format(3) takes three ages, if it is built from its source.
+TIMED_KERNELS = f"clEnqueueNDRangeKernel takes={AGE} by_hint"
+FROM_SOURCE = f"{TIMED_KERNELS}; clCreateProgramWithBinary"
+AGES = "__attribute__((work_group_size_hint({}, 1, 1)))"
 AMPLE_BUDGET = "--budget=1e10"
 
 

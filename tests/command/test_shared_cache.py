@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from conftest import await_end
 from scipy import ndimage
-from simulated import AMPLE_BUDGET, TIMED_KERNELS, simulate_time
+from simulated import AMPLE_BUDGET, FROM_SOURCE, simulate_time
 from test_tune import ARGUMENTS, RAMP, SCALER
 
 # The typedef has a device run a kernel in order to describe this one.
@@ -60,7 +60,7 @@ def test_all_are_right_and_leave_whole_files_that_save_a_ninth_its_builds(clflee
     ]
     tuning = ("-D", "COST=1,1", "--tolerance=1e-6", AMPLE_BUDGET, "--json")
     tuners = [
-        clfleet.start("tune", *launch, *tuning, CLFLEET_FAULTS=TIMED_KERNELS) for launch in launches
+        clfleet.start("tune", *launch, *tuning, CLFLEET_FAULTS=FROM_SOURCE) for launch in launches
     ]
     workers = [start(clfleet, line, number) for number, (line, _) in enumerate(jobs)]
     for number, (_, expected) in enumerate(jobs):

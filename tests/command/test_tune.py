@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import await_end, own_lines
-from simulated import AMPLE_BUDGET, BALLAST, TIMED_KERNELS, simulate_time
+from simulated import AGES, AMPLE_BUDGET, FROM_SOURCE, TIMED_KERNELS, simulate_time
 
 VERSION_1 = next((Path(__file__).parent.parent / "tuning/clfleet/tuning").glob("*.json"))
 OF_DEVICE = ("device", "driver", "compute_units", "kernels")
@@ -22,8 +22,8 @@ SCALER = f"""\
 #ifndef ERROR
 #define ERROR 0
 #endif
+{AGES.format("COST")}
 kernel void scale(global const float *src, global float *out, float factor) {{
-    {BALLAST.format("COST")}
     int i = get_global_id(0);
     out[i] = i ? factor * src[i] + ERROR : COST * 1e-9f;
 }}
@@ -46,7 +46,7 @@ class Tuner:
     def __call__(self, source, options, **arrays):
         """Returns the results, and keeps the lines that clfleet put on standard error."""
         arguments = self.arguments(source, f"{AMPLE_BUDGET} --json {options}", **arrays)
-        result = self.kernel.command(*arguments)
+        result = self.kernel.command(*arguments, CLFLEET_FAULTS=FROM_SOURCE)
         self.warnings = own_lines(result.stderr)
         return json.loads(result.stdout)["results"]
 
@@ -89,7 +89,7 @@ def reasons(result):
 def test_the_best_right_value_is_printed_stored_and_used_by_later_runs(tune, clfleet, monkeypatch):
     options = f"{ARGUMENTS} -D COST=40,1 -DERROR=1,oops --tolerance 1e-6 {AMPLE_BUDGET}"
     result = clfleet(*tune.arguments(SCALER, options))
-    assert " 10.50x " in result.stdout and "stored: -D COST=1\n" in result.stdout
+    assert " 20.00x " in result.stdout and "stored: -D COST=1\n" in result.stdout
     assert "-D COST=1 -D ERROR=1, on device 0: element 1 of `out` is 3, not 2" in result.stderr
     assert "rejected -D COST=1 -D ERROR=oops" in result.stderr
     assert not Path("out.npy").exists()
@@ -141,8 +141,8 @@ TILED = f"""\
 #define TILE 4
 #endif
 __attribute__((reqd_work_group_size(TILE, 1, 1)))
+{AGES.format("TILE == 4 ? 20 : 1")}
 kernel void copy(global const float *src, global float *out) {{
-    {BALLAST.format("TILE == 4 ? 20 : 1")}
     int i = get_group_id(0) * TILE + get_local_id(0);
     out[i] = i ? src[i] : TILE * 1e-9f;
 }}
@@ -197,12 +197,12 @@ def test_a_value_that_is_right_only_in_one_tile_is_rejected(tune):
     #ifndef EACH
     #define EACH 1
     #endif
+    AGES
     kernel void copy(global const float *src, global float *out) {
         int i = get_global_id(0);
-        BALLAST
         for (int j = i; i % EACH == 0 && j < i + EACH; j++)
             out[j] = src[j];
-    }""".replace("BALLAST", BALLAST.format("EACH > 1 ? 1 : 20"))
+    }""".replace("AGES", AGES.format("EACH > 1 ? 1 : 20"))
     options = "--global 256 --local 1 --split src --out out=out.npy --split out -D EACH=2,4"
     [result] = tune(source, options)
     assert result["outcome"] == "kept"
@@ -377,7 +377,7 @@ def test_a_damaged_or_foreign_file_is_ignored_with_a_warning_and_kept(tune, dama
 def test_processes_that_tune_at_once_all_have_their_results_kept(tune, clfleet):
     options = [ARGUMENTS.replace("factor=2", f"factor={factor}") for factor in (2, 3, 4)]
     lines = [tune.arguments(SCALER, f"{each} -D COST=1,1 --tolerance 1e-6") for each in options]
-    processes = [clfleet.start(*line, AMPLE_BUDGET) for line in lines]
+    processes = [clfleet.start(*line, AMPLE_BUDGET, CLFLEET_FAULTS=FROM_SOURCE) for line in lines]
     for result in [*map(await_end, processes)]:
         assert result.returncode == 0 and "stored: -D COST=1\n" in result.stdout
     assert [tune.cost_in_use(each) for each in options] == [1, 1, 1]

@@ -148,11 +148,12 @@ static cl_mem clCreateBuffer_or_fail(cl_context context, cl_mem_flags flags, siz
     return made;
 }
 
-static size_t local_bytes_of(cl_kernel kernel) {
-    cl_ulong bytes = 0;
-    layer_next->clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
-                                         &bytes, NULL);
-    return bytes;
+static double hint_of(cl_kernel kernel) {
+    static const char name[] = "work_group_size_hint(";
+    char attributes[256] = "";
+    layer_next->clGetKernelInfo(kernel, CL_KERNEL_ATTRIBUTES, sizeof attributes, attributes, NULL);
+    const char *hint = strstr(attributes, name);
+    return hint ? strtod(hint + strlen(name), NULL) : 1;
 }
 
 static cl_int clEnqueueNDRangeKernel_or_fail(cl_command_queue queue, cl_kernel kernel,
@@ -163,7 +164,7 @@ static cl_int clEnqueueNDRangeKernel_or_fail(cl_command_queue queue, cl_kernel k
     size_t items = 1;
     for (cl_uint d = 0; d < dimensions; d++)
         items *= global[d];
-    fate outcome = rules_apply_to_kernel(rules_place(queue), items, local_bytes_of(kernel));
+    fate outcome = rules_apply_to_kernel(rules_place(queue), items, hint_of(kernel));
     cl_int status = outcome.status
                         ? outcome.status
                         : layer_next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,

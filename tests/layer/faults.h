@@ -15,8 +15,8 @@
  *   noted       do nothing but count it
  *   takes=S     move the simulated clock on by S seconds
  *   each        S is for each work-item of a kernel, or each byte of a transfer
- *   by_local    add S for each byte of a kernel's local memory. A macro can then set its speed, in
- *               a way that still shows when the program is loaded from a binary
+ *   by_hint     multiply S by the first number of a kernel's work_group_size_hint, so that a macro
+ *               can set its speed. A program that is loaded from a binary has lost its hints
  *   lasts=S     have the command's event end only after S seconds, and spin in waits for it as a
  *               GPU's driver does
  *   delay=S     sleep for S real seconds, to vary how threads interleave

@@ -18,7 +18,7 @@
 typedef struct {
     char call[40];
     double device, at, from, over, status, late, then_dead, wraps;
-    double noted, takes, each, by_local, lasts, delay, held, after;
+    double noted, takes, each, by_hint, lasts, delay, held, after;
     double seen;
     bool has_fired;
 } rule;
@@ -47,13 +47,12 @@ static void read_setting(rule *r, char *word) {
     const struct {
         const char *name;
         double *value;
-    } settings[] = {
-        {"device", &r->device},       {"at", &r->at},         {"from", &r->from},
-        {"over", &r->over},           {"status", &r->status}, {"late", &r->late},
-        {"delay", &r->delay},         {"held", &r->held},     {"lasts", &r->lasts},
-        {"then_dead", &r->then_dead}, {"wraps", &r->wraps},   {"noted", &r->noted},
-        {"takes", &r->takes},         {"each", &r->each},     {"by_local", &r->by_local},
-        {"after", &r->after}};
+    } settings[] = {{"device", &r->device},       {"at", &r->at},         {"from", &r->from},
+                    {"over", &r->over},           {"status", &r->status}, {"late", &r->late},
+                    {"delay", &r->delay},         {"held", &r->held},     {"lasts", &r->lasts},
+                    {"then_dead", &r->then_dead}, {"wraps", &r->wraps},   {"noted", &r->noted},
+                    {"takes", &r->takes},         {"each", &r->each},     {"by_hint", &r->by_hint},
+                    {"after", &r->after}};
     const char *name = strsep(&word, "=");
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         if (strcmp(name, settings[i].name) == 0) {
@@ -121,7 +120,8 @@ void faults_await(size_t fired) {
 typedef struct {
     const char *name;
     int place;
-    size_t bytes, items, local_bytes;
+    size_t bytes, items;
+    double hint;
     bool is_wrap;
 } call_facts;
 
@@ -140,7 +140,7 @@ static bool fails(const rule *r) {
 
 static double seconds_taken(const rule *r, const call_facts *call) {
     return r->takes * (r->each > 0 ? (double)(call->bytes + call->items) : 1) *
-           (r->by_local > 0 ? (double)call->local_bytes + 1 : 1);
+           (r->by_hint > 0 ? call->hint : 1);
 }
 
 static fate apply(call_facts call) {
@@ -186,9 +186,8 @@ fate rules_apply_to_buffer(int place, size_t bytes, bool is_wrap) {
     return apply((call_facts){"clCreateBuffer", place, .bytes = bytes, .is_wrap = is_wrap});
 }
 
-fate rules_apply_to_kernel(int place, size_t items, size_t local_bytes) {
-    return apply(
-        (call_facts){"clEnqueueNDRangeKernel", place, .items = items, .local_bytes = local_bytes});
+fate rules_apply_to_kernel(int place, size_t items, double hint) {
+    return apply((call_facts){"clEnqueueNDRangeKernel", place, .items = items, .hint = hint});
 }
 
 /* The caller holds the lock. Those in use are the first `record.alive`. */

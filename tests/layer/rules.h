@@ -16,7 +16,7 @@ typedef struct {
 /* Counts a call on the device at that place, and waits if a rule says so. */
 fate rules_apply(const char *call, int place, size_t bytes);
 fate rules_apply_to_buffer(int place, size_t bytes, bool is_wrap); /* For clCreateBuffer. */
-fate rules_apply_to_kernel(int place, size_t items, size_t local_bytes);
+fate rules_apply_to_kernel(int place, size_t items, double hint);
 
 /* Each object is remembered with its device's place, and an event with its fate. */
 void rules_made(const void *object, int place, fate outcome);

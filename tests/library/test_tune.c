@@ -9,10 +9,10 @@
 
 /* COST only sets the simulated time, and shows in the result by less than the tolerance. */
 static const char source[] = "#ifndef COST\n"
-                             "#define COST 19\n"
+                             "#define COST 10\n"
                              "#endif\n"
+                             "__attribute__((work_group_size_hint(COST, 1, 1)))\n"
                              "kernel void twice(global float *data) {\n"
-                             "    volatile local char ballast[COST]; ballast[0] = 0;\n"
                              "    int i = get_global_id(0);\n"
                              "    data[i] = i ? 2 * data[i] : COST * 1e-9f;\n"
                              "}\n";
@@ -50,7 +50,7 @@ static int set_up(void **state) {
     bench *b = *state = allocate(sizeof *b);
     use_fresh_cache();
     faults_stop_clock();
-    faults_set("clEnqueueNDRangeKernel takes=0.001 by_local");
+    faults_set("clEnqueueNDRangeKernel takes=0.001 by_hint");
     b->fleet = open_fleet("cpu", false, "");
     for (int i = 0; i < ITEMS; i++)
         b->data[i] = (float)i;
@@ -106,7 +106,7 @@ static void an_update_is_tuned_on_a_copy_and_the_same_fleet_then_uses_the_result
     assert_int_equal(cost_in_use(b), 1);
     assert_int_equal(b->data[ITEMS - 1], 2 * (ITEMS - 1));
     clf_fleet_tuning(b->fleet, CLF_TUNING_SHIPPED);
-    assert_int_equal(cost_in_use(b), 19);
+    assert_int_equal(cost_in_use(b), 10);
 }
 
 static void a_reader_is_read_and_a_writer_is_never_called(void **state) {
