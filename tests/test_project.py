@@ -71,7 +71,7 @@ def test_includes_only_point_downward(embedded):
         ("src/plan/a.c", '"../runtime/job.h"'),
         ("src/plan/a.c", '"base/../runtime/job.h"'),
         ("src/plan/a.c", "HEADER"),
-        ("src/device/a.cl", '"../ops/lanes.cl"'),
+        ("src/device/a.cl", '"../ops/vectors.cl"'),
         ("src/device/a.c", '"prelude.cl.h"'),
         ("src/tune/a.c", "<clfleet/mpi.h>"),
         ("src/tune/a.c", '"../../tests/testing.h"'),

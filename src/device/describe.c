@@ -159,8 +159,8 @@ static void read_wrapping(enquiry *e, const clf_identity *identity, clf_traits *
 }
 
 /* Intel's own driver gives a GPU's execution units as its compute units. Each is as wide as the
- * narrowest sub-group: 8 lanes, or 16 since Xe2. Mesa counts whole groups of them. */
-static unsigned read_eu_lanes(const enquiry *e, const clf_identity *identity) {
+ * narrowest sub-group: 8 SIMD lanes, or 16 since Xe2. Mesa counts whole groups of them. */
+static unsigned read_eu_width(const enquiry *e, const clf_identity *identity) {
     size_t sizes[8] = {0}, least = 0;
     if (!is_intel_gpu(identity) || strcmp(identity->platform, "rusticl") == 0)
         return 0;
@@ -187,7 +187,7 @@ static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     traits.has_fma = (f32 & CL_FP_FMA) != 0;
     traits.vector_bytes = floats * (unsigned)sizeof(cl_float);
     traits.simd_width = read_simd_width(e, traits.kind, floats);
-    traits.eu_lanes = read_eu_lanes(e, identity);
+    traits.eu_width = read_eu_width(e, identity);
     traits.shares_memory = traits.kind == CLF_DEVICE_CPU ||
                            (TRY(e, CL_DEVICE_HOST_UNIFIED_MEMORY, unified) && unified);
     traits.errors_stick = has(e, "cl_nv_device_attribute_query");

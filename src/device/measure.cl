@@ -8,7 +8,7 @@ kernel void copy(global const VECTOR *from, global VECTOR *to, int rounds) {
 }
 
 /* If all of a vector's numbers were the same, a compiler could work out only one. */
-constant float lane_numbers[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
+constant float component_numbers[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
 
 #if HAS_FMA
 #define STEP(x) x = fma(x, scale, shift)
@@ -20,7 +20,7 @@ constant float lane_numbers[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 
  * numbers stay far from overflow and from denormals. */
 kernel void compute(global const VECTOR *from, global VECTOR *to, int rounds) {
     VECTOR scale = 0.5f + 0.25f / (rounds + 1),
-           shift = LOAD(0, lane_numbers) + (float)get_global_id(0);
+           shift = LOAD(0, component_numbers) + (float)get_global_id(0);
     VECTOR a = shift, b = a + 1, c = a + 2, d = a + 3, e = a + 4, f = a + 5, g = a + 6, h = a + 7;
     for (int i = 0; i < rounds; i++) {
         STEP(a), STEP(b), STEP(c), STEP(d), STEP(e), STEP(f), STEP(g), STEP(h);

@@ -15,7 +15,7 @@ typedef struct {
     clf_parameter_kind kind;
     bool is_const, in_constant_memory;
     clf_type type;
-    unsigned lanes; /* The numbers in it, or 0 if it is not made of one type of them. */
+    unsigned components; /* The numbers in it, or 0 if it is not made of one type of them. */
     size_t size;
 } clf_parameter;
 

@@ -13,17 +13,17 @@ static const unsigned widths[] = {1, 2, 3, 4, 8, 16};
 
 static clf_parameter built_in(size_t number) {
     clf_parameter type = {.type = (clf_type)(number / CLF_COUNT(widths)),
-                          .lanes = widths[number % CLF_COUNT(widths)]};
-    type.size = clf_type_size(type.type) * (type.lanes == 3 ? 4 : type.lanes);
+                          .components = widths[number % CLF_COUNT(widths)]};
+    type.size = clf_type_size(type.type) * (type.components == 3 ? 4 : type.components);
     snprintf(type.type_name, sizeof type.type_name, "%s%.0u", clf_type_in_kernels(type.type),
-             type.lanes > 1 ? type.lanes : 0);
+             type.components > 1 ? type.components : 0);
     return type;
 }
 
 static void become(clf_parameter *parameter, size_t number) {
     clf_parameter type = built_in(number);
     parameter->type = type.type;
-    parameter->lanes = type.lanes;
+    parameter->components = type.components;
     parameter->size = type.size;
 }
 

@@ -5,7 +5,7 @@
 
 #include "device/signature.h"
 
-/* Fills in each parameter's type, lanes and size. */
+/* Fills in each parameter's type, components and size. */
 bool clf_resolve_types(clf_device *device, const clf_program_source *source,
                        clf_signature *signature, clf_error **error);
 

@@ -64,7 +64,7 @@ size_t clf_kernel_parameter_size(const clf_kernel *kernel, unsigned index) {
 
 bool clf_kernel_parameter_type(const clf_kernel *kernel, unsigned index, clf_type *type) {
     const clf_parameter *parameter = &kernel->signature->parameters[index];
-    if (parameter->lanes)
+    if (parameter->components)
         *type = parameter->type;
-    return parameter->lanes > 0;
+    return parameter->components > 0;
 }

@@ -140,7 +140,7 @@ void clf_launch_local(clf_launch *launch, const size_t *local) {
 
 static bool check_type(clf_launch *launch, const clf_parameter *parameter, const clf_array *array) {
     size_t last = array->shape[array->axes - 1], each = clf_type_size(array->type);
-    if (parameter->lanes && parameter->type != array->type)
+    if (parameter->components && parameter->type != array->type)
         REFUSE(launch, "`%s` points to %s, which takes %s, but the array is %s", parameter->name,
                parameter->type_name, clf_type_name(parameter->type), clf_type_name(array->type));
     else if (parameter->size && last * each % parameter->size)
@@ -182,8 +182,8 @@ void clf_launch_value(clf_launch *launch, const char *name, clf_type type, size_
     clf_setting *setting = find(launch, name, CLF_PARAMETER_VALUE, &parameter);
     if (!setting || !clf_given(numbers, name, &launch->error))
         return;
-    clf_type wanted = parameter->lanes ? parameter->type : CLF_U8;
-    size_t wanted_count = parameter->lanes ? parameter->lanes : parameter->size;
+    clf_type wanted = parameter->components ? parameter->type : CLF_U8;
+    size_t wanted_count = parameter->components ? parameter->components : parameter->size;
     if (type != wanted || count != wanted_count) {
         REFUSE(launch, "`%s` is of type %s, which takes %zu of %s, not %zu of %s", parameter->name,
                parameter->type_name, wanted_count, clf_type_name(wanted), count,
@@ -203,7 +203,7 @@ void clf_launch_number(clf_launch *launch, const char *name, double number) {
     if (!find(launch, name, CLF_PARAMETER_VALUE, &parameter))
         return;
     uint64_t converted;
-    if (parameter->lanes != 1)
+    if (parameter->components != 1)
         REFUSE(launch, "`%s` is of type %s, which is not one number", parameter->name,
                parameter->type_name);
     else if (!clf_store_number(parameter->type, number, &converted))

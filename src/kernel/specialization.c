@@ -50,7 +50,7 @@ static bool has_same_parameters(const clf_kernel *kernel, const clf_kernel *spec
         const clf_parameter *b = &specialization->signature->parameters[i];
         is_same = strcmp(a->name, b->name) == 0 && a->kind == b->kind &&
                   a->is_const == b->is_const && a->in_constant_memory == b->in_constant_memory &&
-                  a->type == b->type && a->lanes == b->lanes && a->size == b->size &&
+                  a->type == b->type && a->components == b->components && a->size == b->size &&
                   kernel->stores[i] == specialization->stores[i];
     }
     return is_same;

@@ -182,7 +182,7 @@ static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) 
 /* A scalar's power of two. Any other value gives 0. */
 static uint64_t magnitude(const clf_parameter *parameter, const void *value) {
     uint64_t bits = 0;
-    if (!value || parameter->lanes != 1)
+    if (!value || parameter->components != 1)
         return 0;
     memcpy(&bits, value, parameter->size);
     if (clf_type_is_float(parameter->type))

@@ -19,7 +19,7 @@ static const char *refusal(const clf_kernel_task *op, const clf_space *space,
                            const clf_traits *device) {
     const clf_signature *signature = clf_kernel_on(op, device)->signature;
     for (unsigned i = 0; i < signature->count; i++)
-        if (signature->parameters[i].lanes && signature->parameters[i].type == CLF_F64 &&
+        if (signature->parameters[i].components && signature->parameters[i].type == CLF_F64 &&
             !device->has_f64)
             return "has no f64, which the kernel's parameters need";
     for (unsigned i = 0; i < op->declared.use_count; i++) {

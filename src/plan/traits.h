@@ -32,7 +32,7 @@ typedef struct {
     unsigned wrap_alignment, wrap_multiple;
     unsigned compute_units, megahertz;
     unsigned vector_bytes, simd_width;
-    unsigned eu_lanes; /* If not 0, its compute units are Intel's EUs, with so many lanes each. */
+    unsigned eu_width; /* If not 0, its compute units are Intel's EUs, each of this SIMD width. */
     size_t memory, max_buffer, local_memory, constant_memory;
     size_t max_group, max_items[3]; /* In a work-group: in all, and along each dimension. */
     size_t max_loops;      /* If not 0, a work-item must stay below so many iterations in all. */
@@ -53,19 +53,19 @@ static inline bool clf_traits_can_wrap(const clf_traits *traits, const void *dat
  * lanes, which is a small compute unit of other makers'. */
 static inline double clf_traits_speed(const clf_traits *traits) {
     return (double)clf_max(traits->compute_units, 1) * (double)clf_max(traits->megahertz, 1) *
-           (traits->eu_lanes ? traits->eu_lanes / 64.0 : 1);
+           (traits->eu_width ? traits->eu_width / 64.0 : 1);
 }
 
-/* A closer one, of arithmetic: lanes times megahertz. CPUs' drivers report clocks that mean little,
- * and kernels seldom fill their vectors. A GPU's compute unit has 128 lanes if 32 work-items run in
- * step, as on NVIDIA's and on AMD's RDNA, and 64 on AMD's GCN and most others. */
+/* A closer one, of arithmetic: SIMD lanes times megahertz. CPUs' drivers report clocks that mean
+ * little, and kernels seldom fill their vectors. A GPU's compute unit has 128 lanes if 32
+ * work-items run in step, as on NVIDIA's and on AMD's RDNA, and 64 on AMD's GCN and most others. */
 static inline double clf_traits_peak(const clf_traits *traits) {
     if (traits->kind == CLF_DEVICE_CPU)
         return (double)(clf_max(traits->compute_units, 1) * clf_max(traits->simd_width / 2, 1)) *
                3000;
     if (traits->kind == CLF_DEVICE_SIMULATOR)
         return 1;
-    return clf_traits_speed(traits) * (traits->simd_width == 32 && !traits->eu_lanes ? 128 : 64);
+    return clf_traits_speed(traits) * (traits->simd_width == 32 && !traits->eu_width ? 128 : 64);
 }
 
 #endif

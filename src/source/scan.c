@@ -56,7 +56,7 @@ static size_t size_of_type(const clf_token *word) {
                    {"enum", 4}, {"float", 4}, {"long", 8}, {"double", 8}, {"size_t", 8}};
     static const struct {
         const char *suffix;
-        size_t lanes;
+        size_t components;
     } widths[] = {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}};
     /* Names are matched without their `u`, even `unsigned`. */
     size_t sign = *word->text == 'u';
@@ -68,7 +68,7 @@ static size_t size_of_type(const clf_token *word) {
         clf_token suffix = {.text = rest.text + length, .length = (uint32_t)(rest.length - length)};
         for (size_t w = 0; w < CLF_COUNT(widths); w++)
             if (clf_token_is(&suffix, widths[w].suffix))
-                return scalars[s].size * widths[w].lanes;
+                return scalars[s].size * widths[w].components;
     }
     return 0;
 }

@@ -234,9 +234,9 @@ static void peaks_are_in_proportion_to_what_gpus_can_do(void **state) {
         double teraflops;
     } gpus[] = {
         /* Arc A770, UHD 630 and Arc B580. */
-        {{.compute_units = 512, .megahertz = 2400, .simd_width = 64, .eu_lanes = 8}, 19.7},
-        {{.compute_units = 24, .megahertz = 1150, .simd_width = 64, .eu_lanes = 8}, 0.44},
-        {{.compute_units = 160, .megahertz = 2670, .simd_width = 64, .eu_lanes = 16}, 13.7},
+        {{.compute_units = 512, .megahertz = 2400, .simd_width = 64, .eu_width = 8}, 19.7},
+        {{.compute_units = 24, .megahertz = 1150, .simd_width = 64, .eu_width = 8}, 0.44},
+        {{.compute_units = 160, .megahertz = 2670, .simd_width = 64, .eu_width = 16}, 13.7},
         /* RX 6600, whose compute units ROCm counts in pairs, Vega 64 and RTX 4090. */
         {{.compute_units = 14, .megahertz = 2491, .simd_width = 32}, 8.9},
         {{.compute_units = 64, .megahertz = 1546, .simd_width = 64}, 12.7},

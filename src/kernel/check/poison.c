@@ -20,8 +20,9 @@ static void choose(clf_poison poison, const clf_elements *array, char *element) 
     for (size_t at = 0; at < array->bytes; at += step) {
         /* Ranking by the sum finds different elements whichever of their numbers vary. */
         double sum = 0;
-        for (size_t lane = 0; lane < array->element; lane += clf_type_size(array->type))
-            sum += clf_load_number(array->type, array->data + at + lane);
+        for (size_t component = 0; component < array->element;
+             component += clf_type_size(array->type))
+            sum += clf_load_number(array->type, array->data + at + component);
         least = sum < low ? array->data + at : least;
         greatest = sum > high ? array->data + at : greatest;
         low = fmin(low, sum);

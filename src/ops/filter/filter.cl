@@ -150,7 +150,7 @@ INLINE void prefetch_some(lookahead *next) {
 #define CLANG_ON_X86 0
 #define END_BYPASS()
 #endif
-#if CLANG_ON_X86 && OUT_BYTES * LANES >= 32
+#if CLANG_ON_X86 && OUT_BYTES * COMPONENTS >= 32
 #define CAN_BYPASS 1
 #define STORE_BYPASSING(value, to) __builtin_nontemporal_store(value, (global WIDE(OUT) *)(to))
 #else
@@ -158,15 +158,15 @@ INLINE void prefetch_some(lookahead *next) {
 #define STORE_BYPASSING(value, to) STORE(value, to)
 #endif
 
-/* Stores those lanes, of the ones from element `x` on, that lie within a row. */
+/* Stores those components, of the ones from element `x` on, that lie within a row. */
 INLINE void store_output(global OUT *row, int pitch, int x, WIDE(OUT) value) {
-    if (x >= 0 && x + LANES <= pitch) {
+    if (x >= 0 && x + COMPONENTS <= pitch) {
         STORE(value, row + x);
         return;
     }
-    OUT lanes[LANES];
-    STORE(value, lanes);
+    OUT components[COMPONENTS];
+    STORE(value, components);
 #pragma unroll 1
-    for (int i = max(-x, 0); i < min(LANES, pitch - x); i++)
-        row[x + i] = lanes[i];
+    for (int i = max(-x, 0); i < min(COMPONENTS, pitch - x); i++)
+        row[x + i] = components[i];
 }

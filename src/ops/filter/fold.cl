@@ -53,10 +53,10 @@ INLINE work fold_along(const WORK *first, int count, int stride) {
 /* A long window is made of pieces of PIECE pixels, each of which serves many windows. */
 INLINE void make_line(const WORK *line, WORK *room, int width, WORK *results) {
     const int pieces = SIZE_X / PIECE, rest = SIZE_X % PIECE;
-    for (int x = 0; PIECE > 1 && x < width + (pieces - 1) * PIECE * CHANNELS; x += LANES)
+    for (int x = 0; PIECE > 1 && x < width + (pieces - 1) * PIECE * CHANNELS; x += COMPONENTS)
         STORE(fold_along(line + x, PIECE, 1), room + x);
 #pragma unroll 2
-    for (int x = 0; x < width; x += LANES) {
+    for (int x = 0; x < width; x += COMPONENTS) {
         work result = fold_along((PIECE > 1 ? room : line) + x, pieces, PIECE);
         if (rest)
             result = fold(result, fold_along(line + x + pieces * PIECE * CHANNELS, rest, 1));

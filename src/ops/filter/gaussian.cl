@@ -15,17 +15,17 @@ INLINE vec add_pair(vec sum, REAL weight, vec before, vec after) {
     return multiply_add((vec)weight, before + after, sum);
 }
 
-/* The LANES elements from `x` on of the row that starts at index `row`, borders included. */
+/* The COMPONENTS elements from `x` on of the row that starts at index `row`, borders included. */
 INLINE vec load_input(const clf_frame *frame, global const IN *src, long row, int x) {
     if (row < 0)
         return 0;
-    if (x >= 0 && x + LANES <= frame->width * frame->channels)
+    if (x >= 0 && x + COMPONENTS <= frame->width * frame->channels)
         return CONVERT(LOAD(src + row + x), REAL);
-    REAL lanes[LANES];
+    REAL components[COMPONENTS];
 #pragma unroll 1
-    for (int i = 0; i < LANES; i++) {
+    for (int i = 0; i < COMPONENTS; i++) {
         int column = input_column(frame, frame->channels, x + i);
-        lanes[i] = column < 0 ? 0 : (REAL)src[row + column];
+        components[i] = column < 0 ? 0 : (REAL)src[row + column];
     }
-    return LOAD(lanes);
+    return LOAD(components);
 }

@@ -40,7 +40,7 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
     *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
                              .kernels = {"gaussian"},
                              .group = group,
-                             .lanes = 1,
+                             .components = 1,
                              .run = run,
                              .strips = clf_divide_up(clf_stage_row(stage), strip),
                              .strip_width = strip,
@@ -69,11 +69,11 @@ static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device, c
 }
 
 /* The widest strip whose ring fits the workspace, or 0 if its margins would be most of it. */
-static size_t cpu_strip(const clf_stage *stage, size_t lanes, size_t bytes, size_t workspace) {
-    size_t real = clf_type_size(stage->real), group = lanes * stage->channels;
-    size_t ring_rows = clf_round_up(2 * radius_of(stage, CLF_Y), lanes) + lanes;
-    size_t margins = 2 * clf_round_up(radius_of(stage, CLF_X) * stage->channels, lanes);
-    size_t columns = clf_less(workspace / real, group * lanes) / (ring_rows + lanes);
+static size_t cpu_strip(const clf_stage *stage, size_t components, size_t bytes, size_t workspace) {
+    size_t real = clf_type_size(stage->real), group = components * stage->channels;
+    size_t ring_rows = clf_round_up(2 * radius_of(stage, CLF_Y), components) + components;
+    size_t margins = 2 * clf_round_up(radius_of(stage, CLF_X) * stage->channels, components);
+    size_t columns = clf_less(workspace / real, group * components) / (ring_rows + components);
     size_t strip = clf_less(columns, margins);
     if (4 * strip < margins)
         return 0;
@@ -83,26 +83,26 @@ static size_t cpu_strip(const clf_stage *stage, size_t lanes, size_t bytes, size
 /* Returns false if the window is too large for the workspace. */
 static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
                          size_t rows, clf_blocking *blocks) {
-    size_t lanes = clf_stage_lanes(stage, device, &choice, stage->real);
-    size_t group = lanes * stage->channels;
+    size_t components = clf_stage_components(stage, device, &choice, stage->real);
+    size_t group = components * stage->channels;
     size_t bytes = clf_settle_knob(&choice, CLF_KNOB_STRIP, CPU_STRIP_BYTES);
-    size_t widest = cpu_strip(stage, lanes, bytes, device->private_memory);
+    size_t widest = cpu_strip(stage, components, bytes, device->private_memory);
     /* A run takes three registers for each sum: AVX-512 has 32, and others 16. */
     size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, device->vector_bytes >= 64 ? 8 : 4);
-    if (!widest || (run != 4 && run != 8) || lanes % run)
+    if (!widest || (run != 4 && run != 8) || components % run)
         return false;
     choice.values[CLF_KNOB_METHOD] = CLF_METHOD_SQUARES;
     /* The kernel may start up to a vector early, to be aligned. */
-    size_t elements = clf_stage_row(stage) + lanes, strips = clf_divide_up(elements, widest);
+    size_t elements = clf_stage_row(stage) + components, strips = clf_divide_up(elements, widest);
     size_t band_rows = clf_cpu_band_rows(stage, device, &choice, strips, rows);
     *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU,
                              .kernels = {"gaussian"},
                              .group = 1,
-                             .lanes = lanes,
+                             .components = components,
                              .run = run,
                              .strips = strips,
                              .strip_width = clf_round_up(clf_divide_up(elements, strips), group),
-                             .band_rows = clf_round_up(band_rows, lanes),
+                             .band_rows = clf_round_up(band_rows, components),
                              .macros = {{"WORKSPACE_BYTES", device->private_memory}},
                              .choice = choice};
     return true;
@@ -110,20 +110,22 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
 
 static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
     bool vectors = device->shape == CLF_SHAPE_CPU;
-    size_t lanes = vectors ? clf_stage_lanes(stage, device, &(clf_choice){0}, stage->real) : 1;
+    size_t components =
+        vectors ? clf_stage_components(stage, device, &(clf_choice){0}, stage->real) : 1;
     size_t group = vectors ? 1 : clf_min(64, clf_max(device->max_group, 1));
     /* A row's last vector may reach past its end. */
-    size_t elements = clf_stage_row(stage) + (stage->size[CLF_X] - 1) * stage->channels + lanes - 1;
-    size_t strips = clf_divide_up(elements, group * lanes);
+    size_t elements =
+        clf_stage_row(stage) + (stage->size[CLF_X] - 1) * stage->channels + components - 1;
+    size_t strips = clf_divide_up(elements, group * components);
     return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
                           .kernels = {"blur_down", "blur_along"},
                           .group = group,
-                          .lanes = lanes,
+                          .components = components,
                           .run = PLAIN_RUN,
                           .strips = strips,
-                          .strip_width = group * lanes,
+                          .strip_width = group * components,
                           .band_rows = PLAIN_RUN,
-                          .spare_row = strips * group * lanes * clf_type_size(stage->real)};
+                          .spare_row = strips * group * components * clf_type_size(stage->real)};
 }
 
 /* Returns false if the window is too large to gain by this. Its loads along a row are not aligned,

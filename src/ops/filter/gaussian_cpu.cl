@@ -63,32 +63,32 @@ typedef struct {
     int left, width;
     int margin; /* Columns on each side of the strip. */
     int ring_rows;
-    vec *rings;   /* The ring for column `at` starts at rings[at / LANES * ring_rows]. */
+    vec *rings;   /* The ring for column `at` starts at rings[at / COMPONENTS * ring_rows]. */
     vec *columns; /* Blurred downward: a vector for each column, margins included. */
-    vec *sums;    /* LANES pixels of every channel. */
+    vec *sums;    /* COMPONENTS pixels of every channel. */
     lookahead next;
 } strip;
 
-/* Puts the LANES rows from `y` on into the rings at `newest`. If they complete a window, blurs the
- * rows a radius above them into `columns`. */
+/* Puts the COMPONENTS rows from `y` on into the rings at `newest`. If they complete a window, blurs
+ * the rows a radius above them into `columns`. */
 INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_starts, band b,
                       strip *s, int y, int newest, NUMBERS REAL *weights) {
-    long rows[LANES];
+    long rows[COMPONENTS];
     bool has_zero_rows = false;
-    for (int i = 0; i < LANES; i++) {
+    for (int i = 0; i < COMPONENTS; i++) {
         rows[i] = input_row(frame, src_starts, b, y + i);
         has_zero_rows |= rows[i] < 0;
     }
-    s->next =
-        look_ahead(frame, src, input_row(frame, src_starts, b, y + LANES) + s->left - s->margin,
-                   s->width + 2 * s->margin, LANES);
+    s->next = look_ahead(frame, src,
+                         input_row(frame, src_starts, b, y + COMPONENTS) + s->left - s->margin,
+                         s->width + 2 * s->margin, COMPONENTS);
     vec *ring = s->rings;
-    for (int at = 0; at < s->width + 2 * s->margin; at += LANES, ring += s->ring_rows) {
+    for (int at = 0; at < s->width + 2 * s->margin; at += COMPONENTS, ring += s->ring_rows) {
         load_square(frame, src, rows, has_zero_rows, s->left - s->margin + at, HALF, ring + newest);
         if (y - frame->radius_y < b.first)
             continue;
 #pragma unroll 1
-        for (int run = 0; run < LANES; run += RUN) {
+        for (int run = 0; run < COMPONENTS; run += RUN) {
             prefetch_some(&s->next);
             blur_run(ring, s->ring_rows, ring_index(newest - frame->radius_y + run, s->ring_rows),
                      1, weights, frame->radius_y, s->sums + run);
@@ -100,15 +100,15 @@ INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_st
 INLINE void blur_along(const clf_frame *frame, strip *s, NUMBERS REAL *weights, global OUT *out,
                        int rows, bool bypass, NUMBERS char *constants) {
     const int channels = frame->channels;
-    for (int at = 0; at < s->width; at += LANES * channels) {
-        for (int run = 0; run < LANES * channels; run += RUN * channels)
+    for (int at = 0; at < s->width; at += COMPONENTS * channels) {
+        for (int run = 0; run < COMPONENTS * channels; run += RUN * channels)
 #pragma unroll 1
             for (int first = run; first < run + channels; first++) {
                 prefetch_some(&s->next);
                 blur_run(s->columns, INT_MAX, s->margin + at + first, channels, weights,
                          frame->radius_x, s->sums + first);
             }
-        for (int x = at; x < min(at + LANES * channels, s->width); x += LANES)
+        for (int x = at; x < min(at + COMPONENTS * channels, s->width); x += COMPONENTS)
             store_columns(out, frame->width * channels, rows, s->left + x, bypass, s->sums + x - at,
                           constants);
     }
@@ -119,29 +119,29 @@ INLINE void blur_band(const clf_frame *frame, global const IN *src, long4 src_st
                       vec *workspace) {
     const int pitch = frame->width * frame->channels;
     /* Strips start where the output is aligned, if every row is aligned alike. */
-    const bool aligns = pitch % LANES == 0;
-    const int shift = aligns ? (size_t)(dst + dst_starts.s0) / OUT_BYTES % LANES : 0;
+    const bool aligns = pitch % COMPONENTS == 0;
+    const int shift = aligns ? (size_t)(dst + dst_starts.s0) / OUT_BYTES % COMPONENTS : 0;
     /* A square's rows are too many to have a part of a line waiting for each. */
-    const bool bypass = CAN_BYPASS && OUT_BYTES * LANES == 64 && aligns && frame->bypass;
+    const bool bypass = CAN_BYPASS && OUT_BYTES * COMPONENTS == 64 && aligns && frame->bypass;
     NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame->numbers);
 
     strip s;
     s.left = b.strip * frame->strip_width - shift;
     s.width = min(frame->strip_width, pitch - s.left);
-    s.margin = (frame->radius_x * frame->channels + LANES - 1) / LANES * LANES;
-    s.ring_rows = (2 * frame->radius_y + LANES - 1) / LANES * LANES + LANES;
+    s.margin = (frame->radius_x * frame->channels + COMPONENTS - 1) / COMPONENTS * COMPONENTS;
+    s.ring_rows = (2 * frame->radius_y + COMPONENTS - 1) / COMPONENTS * COMPONENTS + COMPONENTS;
     s.sums = workspace;
-    s.columns = s.sums + LANES * frame->channels;
+    s.columns = s.sums + COMPONENTS * frame->channels;
     s.rings = s.columns + frame->strip_width + 2 * s.margin;
     if (b.first >= b.end || s.width <= 0)
         return;
 
-    for (int y = b.first + LANES - s.ring_rows, newest = 0; y < b.end; y += LANES) {
+    for (int y = b.first + COMPONENTS - s.ring_rows, newest = 0; y < b.end; y += COMPONENTS) {
         blur_down(frame, src, src_starts, b, &s, y + frame->radius_y, newest, weights);
         if (y >= b.first)
             blur_along(frame, &s, weights + frame->radius_y + 1,
                        dst + output_row(frame, dst_starts, b, y), b.end - y, bypass, constants);
-        newest = ring_index(newest + LANES, s.ring_rows);
+        newest = ring_index(newest + COMPONENTS, s.ring_rows);
     }
 }
 

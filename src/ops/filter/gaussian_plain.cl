@@ -2,7 +2,7 @@
  *
  * The first blurs down the columns into spare rows. These are `strips * strip_width` elements
  * long, and start with the border, so the second pass needs no test at the edges. A work-item makes
- * RUN vectors of LANES elements, one below the other. */
+ * RUN vectors of COMPONENTS elements, one below the other. */
 #if SHAPE == SHAPE_PLAIN
 
 kernel void blur_down(STAGE_PARAMETERS) {
@@ -10,7 +10,7 @@ kernel void blur_down(STAGE_PARAMETERS) {
     const band b = find_band(&frame, get_group_id(0));
     if (b.first >= b.end)
         return;
-    const int at = b.strip * frame.strip_width + get_local_id(0) * LANES;
+    const int at = b.strip * frame.strip_width + get_local_id(0) * COMPONENTS;
     const int x = at - frame.radius_x * frame.channels;
 #define ROW(y) (HALF * load_input(&frame, src, input_row(&frame, src_starts, b, y), x))
 
@@ -48,7 +48,7 @@ kernel void blur_down(STAGE_PARAMETERS) {
 kernel void blur_along(STAGE_PARAMETERS) {
     NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
     const band b = find_band(&frame, get_group_id(0));
-    const int x = b.strip * frame.strip_width + get_local_id(0) * LANES;
+    const int x = b.strip * frame.strip_width + get_local_id(0) * COMPONENTS;
     const int pitch = frame.width * frame.channels;
     if (b.first >= b.end || x >= pitch)
         return;

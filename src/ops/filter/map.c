@@ -15,25 +15,26 @@ static clf_blocking block(const clf_stage *stage, const clf_traits *device,
     clf_choice *choice = &blocks.choice;
     if (device->shape == CLF_SHAPE_CPU) {
         blocks.group = 1;
-        blocks.lanes = clf_stage_lanes(stage, device, choice, in < out ? stage->in : stage->out);
+        blocks.components =
+            clf_stage_components(stage, device, choice, in < out ? stage->in : stage->out);
         /* A gamma is a long chain of operations, so several must be under way together. */
         if (stage->costly && stage->real == CLF_F32)
-            blocks.lanes = clf_max(blocks.lanes, device->vector_bytes >= 64 ? 64 : 32);
+            blocks.components = clf_max(blocks.components, device->vector_bytes >= 64 ? 64 : 32);
         blocks.run = clf_settle_knob(choice, CLF_KNOB_RUN,
-                                     clf_max(64 / (blocks.lanes * clf_min(in, out)), 1));
+                                     clf_max(64 / (blocks.components * clf_min(in, out)), 1));
         blocks.strip_width = CPU_PART_BYTES / clf_max(in, out);
     } else {
         blocks.group = clf_min(clf_settle_knob(choice, CLF_KNOB_GROUP, GPU_GROUP),
                                clf_max(device->max_group, 1));
         choice->values[CLF_KNOB_GROUP] = (unsigned)blocks.group;
-        blocks.lanes = stage->inputs > 1 ? 1 : GPU_VECTOR_BYTES / clf_max(in, out);
+        blocks.components = stage->inputs > 1 ? 1 : GPU_VECTOR_BYTES / clf_max(in, out);
         blocks.run = clf_settle_knob(choice, CLF_KNOB_RUN,
-                                     blocks.lanes > 4 && !clf_stage_uses_table(stage) ? 2 : 4);
-        blocks.strip_width = blocks.group * blocks.lanes * blocks.run;
+                                     blocks.components > 4 && !clf_stage_uses_table(stage) ? 2 : 4);
+        blocks.strip_width = blocks.group * blocks.components * blocks.run;
     }
     /* The first vector may start before the first element, to be aligned. */
     blocks.flat_parts =
-        clf_divide_up(rows * clf_stage_row(stage) + blocks.lanes - 1, blocks.strip_width);
+        clf_divide_up(rows * clf_stage_row(stage) + blocks.components - 1, blocks.strip_width);
     blocks.strips = 1;
     return blocks;
 }

@@ -21,16 +21,16 @@ INLINE WIDE(VALUE) brightness(const WIDE(IN) channels[INPUTS]) {
 #endif
 }
 
-/* Takes `count` pixels, and fills the other lanes with the last of them. */
+/* Takes `count` pixels, and fills the other components with the last of them. */
 INLINE WIDE(VALUE) gather(global const IN *pixels, int count) {
     WIDE(IN) channels[INPUTS];
 #pragma unroll
     for (int c = 0; c < INPUTS; c++) {
-        IN lanes[LANES];
+        IN components[COMPONENTS];
 #pragma unroll
-        for (int i = 0; i < LANES; i++)
-            lanes[i] = pixels[min(i, count - 1) * INPUTS + c];
-        channels[c] = LOAD(lanes);
+        for (int i = 0; i < COMPONENTS; i++)
+            components[i] = pixels[min(i, count - 1) * INPUTS + c];
+        channels[c] = LOAD(components);
     }
     return brightness(channels);
 }
@@ -43,13 +43,13 @@ INLINE WIDE(VALUE) load_pixels(global const IN *pixels, bool is_aligned) {
     WIDE(IN) loaded[INPUTS], channels[INPUTS];
 #pragma unroll
     for (int c = 0; c < INPUTS; c++)
-        loaded[c] = LOAD(pixels + c * LANES);
+        loaded[c] = LOAD(pixels + c * COMPONENTS);
 #pragma unroll
-    for (int i = 0; i < LANES * INPUTS; i++)
-        channels[i % INPUTS][i / INPUTS] = loaded[i / LANES][i % LANES];
+    for (int i = 0; i < COMPONENTS * INPUTS; i++)
+        channels[i % INPUTS][i / INPUTS] = loaded[i / COMPONENTS][i % COMPONENTS];
     return brightness(channels);
 #else
-    return gather(pixels, LANES);
+    return gather(pixels, COMPONENTS);
 #endif
 }
 
@@ -58,15 +58,15 @@ INLINE WIDE(VALUE) load_pixels(global const IN *pixels, bool is_aligned) {
 #define TABLE_SIZE 256
 INLINE void fill_table(local OUT *table, NUMBERS char *constants) {
     for (int i = get_local_id(0); i < TABLE_SIZE; i += GROUP)
-        table[i] = FIRST_LANE(finish((WIDE(IN))(IN)i, constants));
+        table[i] = FIRST_COMPONENT(finish((WIDE(IN))(IN)i, constants));
 }
 
 INLINE WIDE(OUT) apply(WIDE(VALUE) value, local const OUT *table, NUMBERS char *constants) {
-    IN bytes[LANES];
-    OUT results[LANES];
+    IN bytes[COMPONENTS];
+    OUT results[COMPONENTS];
     STORE(value, bytes);
 #pragma unroll
-    for (int i = 0; i < LANES; i++)
+    for (int i = 0; i < COMPONENTS; i++)
         results[i] = table[(uchar)bytes[i]];
     return LOAD(results);
 }
@@ -78,23 +78,24 @@ INLINE WIDE(OUT) apply(WIDE(VALUE) value, local const OUT *table, NUMBERS char *
 /* Makes RUN vectors from element `x` on, a work-group's width apart. */
 INLINE void map_run(global const IN *src, global OUT *dst, long x, long count, bool bypass,
                     local const OUT *table, NUMBERS char *constants) {
-    const int stride = GROUP * LANES;
-    if (x < 0 || x + (RUN - 1) * stride + LANES > count) {
+    const int stride = GROUP * COMPONENTS;
+    if (x < 0 || x + (RUN - 1) * stride + COMPONENTS > count) {
 #pragma unroll 1
         for (int i = 0; i < RUN; i++, x += stride) {
             const long first = max(x, 0L);
-            const int lanes = clamp(min(x + LANES, count) - first, 0L, (long)LANES);
-            if (lanes)
-                store_output(dst + first, lanes, 0,
-                             apply(gather(src + first * INPUTS, lanes), table, constants));
+            const int components = clamp(min(x + COMPONENTS, count) - first, 0L, (long)COMPONENTS);
+            if (components)
+                store_output(dst + first, components, 0,
+                             apply(gather(src + first * INPUTS, components), table, constants));
         }
         return;
     }
     src += x * INPUTS;
 #if USES_TABLE && SHAPE == SHAPE_CPU
-    /* Taking lanes out of a vector and putting them back would cost more than the table saves. */
+    /* Taking components out of a vector and putting them back would cost more than the table saves.
+     */
 #pragma unroll 16
-    for (int i = 0; i < RUN * LANES; i++)
+    for (int i = 0; i < RUN * COMPONENTS; i++)
         *(volatile global OUT *)(dst + x + i) = table[(uchar)src[i]];
     return;
 #endif
@@ -133,20 +134,21 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void map(STAGE_PARAMET
     src +=
         find_row(&frame, src_starts, frame.first) + (INPUTS - 1) * find_row(&frame, 0, frame.first);
     dst += dst_starts.s0 + frame.output_skip * pitch;
-    const int shift = (size_t)dst / OUT_BYTES % LANES;
+    const int shift = (size_t)dst / OUT_BYTES % COMPONENTS;
 #if SHAPE == SHAPE_CPU
     EACH_PART_TAKEN(part) {
         const long first = (long)part * frame.strip_width - shift;
-        for (long x = first; x < min(first + frame.strip_width, count); x += RUN * LANES) {
+        for (long x = first; x < min(first + frame.strip_width, count); x += RUN * COMPONENTS) {
 #pragma unroll
-            for (int at = 0; at < RUN * LANES * INPUTS; at += 64 / sizeof(IN))
+            for (int at = 0; at < RUN * COMPONENTS * INPUTS; at += 64 / sizeof(IN))
                 PREFETCH(src + x * INPUTS + at + 2048 / sizeof(IN));
             map_run(src, dst, x, count, frame.bypass, table, constants);
         }
     }
     END_BYPASS();
 #else
-    map_run(src, dst, (long)get_group_id(0) * frame.strip_width + get_local_id(0) * LANES - shift,
-            count, false, table, constants);
+    map_run(src, dst,
+            (long)get_group_id(0) * frame.strip_width + get_local_id(0) * COMPONENTS - shift, count,
+            false, table, constants);
 #endif
 }

@@ -19,7 +19,7 @@ kernel_parts = {
   'gaussian_ring': ['gaussian_ring.cl'],
   'map': ['map.cl'],
   'order': ['order.cl'],
-  'stage': ['frame.h', '../lanes.cl', 'filter.cl', 'points.cl'],
+  'stage': ['frame.h', '../vectors.cl', 'filter.cl', 'points.cl'],
   'window': ['window.cl', 'window_cpu.cl', 'window_gpu.cl', 'window_plain.cl'],
 }
 

@@ -62,7 +62,7 @@ static bool make_room(search *own, size_t bins, clf_error **error) {
 
 /* Gets ready for the first round of a step. */
 static bool begin(search *own, const clf_probe *probe, clf_error **error) {
-    clf_summary_init(&own->summary, probe->survey.question);
+    clf_summary_init(&own->summary, probe->summarizer.question);
     own->first_key = own->shift = 0;
     own->last_key = clf_key_mask(probe->type);
     return make_room(own, probe->counts ? own->last_key + 1 : 1, error);

@@ -22,14 +22,14 @@ INLINE vec gain(vec value, REAL scale, REAL offset) {
 #define ROUNDER ((REAL)(REAL_BYTES == 4 ? 0x1.8p23f : 0x1.8p52f))
 
 #if REAL_BYTES == 8
-/* With AVX-512, PoCL 5's pow of a vector gives wrong values in lanes beside a zero. */
+/* With AVX-512, PoCL 5's pow of a vector gives wrong values in components beside a zero. */
 INLINE vec raise(vec x, vec power) {
-    double lanes[LANES];
-    STORE(x, lanes);
+    double components[COMPONENTS];
+    STORE(x, components);
 #pragma unroll 1
-    for (int i = 0; i < LANES; i++)
-        lanes[i] = pow(lanes[i], FIRST_LANE(power));
-    return LOAD(lanes);
+    for (int i = 0; i < COMPONENTS; i++)
+        components[i] = pow(components[i], FIRST_COMPONENT(power));
+    return LOAD(components);
 }
 #else
 #define HORNER(sum, x, coefficient) sum = multiply_add(sum, x, (vec)(coefficient))
@@ -92,7 +92,7 @@ INLINE WIDE(OUT) round_to_output(vec value) {
 #else
     return CONVERT(BITS_AS(value + ROUNDER, long), OUT);
 #endif
-#elif LANES <= 16
+#elif COMPONENTS <= 16
     return PASTE(PASTE(convert_, WIDE(OUT)), _sat_rte)(value == value ? value : (vec)0);
 #endif
 }
@@ -104,7 +104,7 @@ INLINE WIDE(OUT) round_to_output(vec value) {
 #define WHOLE long
 #endif
 
-/* Rounds to the nearest, ties to even. Drivers' rint is slower, and takes at most 16 lanes. */
+/* Rounds to the nearest, ties to even. Drivers' rint is slower, and takes at most 16 components. */
 INLINE vec nearest_whole(vec value) {
     const vec least_whole = ROUNDER / 3 * 2, shift = value < (REAL)0 ? -least_whole : least_whole;
     return value * value < least_whole * least_whole ? value + shift - shift : value;

@@ -19,7 +19,7 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     if (probe->counts)
         clf_binning_costs(&probe->binning, variant);
     else
-        clf_survey_costs(&probe->survey, device, elements, variant);
+        clf_summarizer_costs(&probe->summarizer, device, elements, variant);
     return why;
 }
 
@@ -31,11 +31,11 @@ static void describe_program(const clf_task *task, const clf_traits *device, uns
     else if (probe->counts)
         clf_binning_program(&probe->binning, device, source);
     else
-        clf_survey_program(&probe->survey, device, source);
+        clf_summarizer_program(&probe->summarizer, device, source);
 }
 
 static unsigned own_passes(const clf_probe *probe) {
-    return probe->counts ? 1 : CLF_SURVEY_PASSES;
+    return probe->counts ? 1 : CLF_SUMMARIZER_PASSES;
 }
 
 static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
@@ -46,7 +46,7 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     if (probe->counts)
         clf_binning_plan(&probe->binning, plan);
     else
-        clf_survey_plan(&probe->survey, device, elements_in(probe, steps), plan);
+        clf_summarizer_plan(&probe->summarizer, device, elements_in(probe, steps), plan);
 }
 
 static void make_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
@@ -61,7 +61,7 @@ static void make_pass(const clf_task *task, const clf_traits *device, const clf_
     if (probe->counts)
         clf_binning_pass(&probe->binning, device, stretch, pass);
     else
-        clf_survey_pass(&probe->survey, device, stretch, index - first, pass);
+        clf_summarizer_pass(&probe->summarizer, device, stretch, index - first, pass);
     pass->program = task->more_programs;
 }
 
@@ -87,9 +87,10 @@ clf_probe *clf_probe_new(const clf_chain *chain, unsigned steps, const clf_array
     }
     const clf_stages *stages = &probe->filter.stages;
     probe->type = stages->list[stages->count - 1].out;
-    clf_survey_init(&probe->survey,
-                    clf_question_of(probe->type, CLF_STAT_MIN | CLF_STAT_MAX, CLF_SKIP_NONFINITE),
-                    clf_filter_result(&probe->filter), CLF_FILTER_FREE_SCRATCH);
+    clf_summarizer_init(
+        &probe->summarizer,
+        clf_question_of(probe->type, CLF_STAT_MIN | CLF_STAT_MAX, CLF_SKIP_NONFINITE),
+        clf_filter_result(&probe->filter), CLF_FILTER_FREE_SCRATCH);
     clf_task *task = &probe->filter.task;
     task->operands[CLF_FILTER_DST].untiled = task->operands[CLF_FILTER_DST].off_slab = true;
     task->variant = choose_variant;

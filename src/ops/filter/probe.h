@@ -4,14 +4,14 @@
 
 #include "ops/filter/task.h"
 #include "ops/reduce/binning.h"
-#include "ops/reduce/survey.h"
+#include "ops/reduce/summarizer.h"
 
 /* Its task has the chain's arrays, but leaves `dst` alone. */
 typedef struct {
     clf_filter_task filter;
     clf_type type; /* Of what the steps give. */
     bool counts;
-    clf_survey survey;
+    clf_summarizer summarizer;
     clf_binning binning;
     char *constants;
 } clf_probe;

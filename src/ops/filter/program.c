@@ -45,8 +45,9 @@ void clf_stage_options(const clf_blocking *blocks, const clf_traits *device, boo
     /* PoCL 5 defaults to OpenCL C 3.0, where a pointer with no address space is not private. */
     size_t used = (size_t)snprintf(
         options, room,
-        "-cl-std=CL1.2 -w -DSHAPE=%d -DGROUP=%zu -DLANES=%zu -DRUN=%zu -DHAS_FMA=%d -DNUMBERS=%s",
-        (int)blocks->shape, blocks->group, blocks->lanes, blocks->run, device->has_fma,
+        "-cl-std=CL1.2 -w -DSHAPE=%d -DGROUP=%zu -DCOMPONENTS=%zu -DRUN=%zu -DHAS_FMA=%d "
+        "-DNUMBERS=%s",
+        (int)blocks->shape, blocks->group, blocks->components, blocks->run, device->has_fma,
         in_constant && blocks->shape == CLF_SHAPE_GPU ? "__constant" : "__global");
     for (size_t i = 0; i < CLF_COUNT(blocks->macros) && blocks->macros[i].name; i++)
         used += (size_t)snprintf(options + used, room - used, " -D%s=%zu", blocks->macros[i].name,

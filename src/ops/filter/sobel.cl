@@ -74,7 +74,7 @@ INLINE vec sum_of_squares(const vec slopes[3], vec scale) {
 INLINE vec magnitude(view v, int top) {
     const vec slopes[] = {gradient(v, 0, top), gradient(v, 1, top), gradient(v, 2, top)};
     const vec square = sum_of_squares(slopes, 1), up = FAR, down = 1 / FAR, one = 1;
-    if (!IN_IS_FLOAT || (LANES == 1 && FIRST_LANE(square <= up && square >= down)))
+    if (!IN_IS_FLOAT || (COMPONENTS == 1 && FIRST_COMPONENT(square <= up && square >= down)))
         return root(square) * DIVISOR;
     const vec scale = square > up ? down : square < down ? up : one;
     const vec undo = square > up ? up * DIVISOR : square < down ? down * DIVISOR : one * DIVISOR;

@@ -1,4 +1,5 @@
-/* For CPU kernels: moving squares of LANES by LANES elements, held as LANES vectors. */
+/* For CPU kernels: moving squares of COMPONENTS by COMPONENTS elements, held as COMPONENTS vectors.
+ */
 #if SHAPE == SHAPE_CPU
 
 /* Every other element of two vectors, from the first or from the second on. */
@@ -13,61 +14,61 @@
 #define ODDS(a, b) (vec)((a).odd, (b).odd)
 #endif
 
-INLINE void transpose(const vec *from, vec to[LANES]) {
-    vec square[LANES];
+INLINE void transpose(const vec *from, vec to[COMPONENTS]) {
+    vec square[COMPONENTS];
 #pragma unroll
-    for (int i = 0; i < LANES; i++)
+    for (int i = 0; i < COMPONENTS; i++)
         square[i] = from[i];
 #pragma unroll
-    for (int width = 1; width < LANES; width *= 2) {
-        vec mixed[LANES];
+    for (int width = 1; width < COMPONENTS; width *= 2) {
+        vec mixed[COMPONENTS];
 #pragma unroll
-        for (int i = 0; i < LANES / 2; i++) {
+        for (int i = 0; i < COMPONENTS / 2; i++) {
             mixed[i] = EVENS(square[2 * i], square[2 * i + 1]);
-            mixed[i + LANES / 2] = ODDS(square[2 * i], square[2 * i + 1]);
+            mixed[i + COMPONENTS / 2] = ODDS(square[2 * i], square[2 * i + 1]);
         }
 #pragma unroll
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < COMPONENTS; i++)
             square[i] = mixed[i];
     }
 #pragma unroll
-    for (int i = 0; i < LANES; i++)
+    for (int i = 0; i < COMPONENTS; i++)
         to[i] = square[i];
 }
 
 /* Loads the square at element `x` of `rows`, which come from input_row, multiplied by `scale`. */
-INLINE void load_square(const clf_frame *frame, global const IN *src, const long rows[LANES],
+INLINE void load_square(const clf_frame *frame, global const IN *src, const long rows[COMPONENTS],
                         bool has_zero_rows, int x, REAL scale, vec *square) {
-    if (has_zero_rows || x < 0 || x + LANES > frame->width * frame->channels) {
+    if (has_zero_rows || x < 0 || x + COMPONENTS > frame->width * frame->channels) {
 #pragma unroll 1
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < COMPONENTS; i++)
             square[i] = scale * load_input(frame, src, rows[i], x);
         return;
     }
 #pragma unroll
-    for (int i = 0; i < LANES; i++)
+    for (int i = 0; i < COMPONENTS; i++)
         square[i] = scale * CONVERT(LOAD(src + rows[i] + x), REAL);
 }
 
 /* Stores the transpose of `columns` at element `x` of the first `rows` rows of `out`. */
 INLINE void store_columns(global OUT *out, int pitch, int rows, int x, bool bypass, vec *columns,
                           NUMBERS char *constants) {
-    if (rows < LANES || x < 0 || x + LANES > pitch) {
+    if (rows < COMPONENTS || x < 0 || x + COMPONENTS > pitch) {
         transpose(columns, columns);
 #pragma unroll 1
-        for (int i = 0; i < min(rows, LANES); i++)
+        for (int i = 0; i < min(rows, COMPONENTS); i++)
             store_output(out + (long)i * pitch, pitch, x, finish(columns[i], constants));
         return;
     }
-    vec square[LANES];
+    vec square[COMPONENTS];
     transpose(columns, square);
     if (bypass) {
 #pragma unroll
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < COMPONENTS; i++)
             STORE_BYPASSING(finish(square[i], constants), out + (long)i * pitch + x);
     } else {
 #pragma unroll
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < COMPONENTS; i++)
             STORE(finish(square[i], constants), out + (long)i * pitch + x);
     }
 }

@@ -37,7 +37,7 @@ enum {
 typedef struct {
     clf_kernel_shape shape;
     const char *kernels[CLF_STAGE_KERNELS]; /* The second may be NULL. */
-    size_t group, lanes, run;
+    size_t group, components, run;
     size_t strips, strip_width, band_rows, anchor;
     /* If not 0, the rows are taken as one run of elements, which is cut into this many parts. */
     size_t flat_parts;
@@ -130,11 +130,11 @@ static inline bool clf_stage_uses_table(const clf_stage *stage) {
 }
 
 /* The elements of `type` in a CPU's vector. OpenCL's functions of f64 take at most 16. */
-static inline size_t clf_stage_lanes(const clf_stage *stage, const clf_traits *device,
-                                     clf_choice *choice, clf_type type) {
+static inline size_t clf_stage_components(const clf_stage *stage, const clf_traits *device,
+                                          clf_choice *choice, clf_type type) {
     size_t bytes = clf_settle_knob(choice, CLF_KNOB_VECTOR, device->vector_bytes >= 64 ? 64 : 32);
-    size_t lanes = bytes / clf_type_size(type);
-    return stage->real == CLF_F64 ? clf_min(lanes, 16) : lanes;
+    size_t components = bytes / clf_type_size(type);
+    return stage->real == CLF_F64 ? clf_min(components, 16) : components;
 }
 
 /* The device, with the local memory that a work-group should keep to. One that offers 64 KiB, as

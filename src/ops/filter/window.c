@@ -32,7 +32,7 @@ static clf_window_hints hints_of(const clf_stage *stage, const clf_traits *devic
 
 /* At least the size of the workspace in window_cpu.cl. */
 static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, size_t strip) {
-    size_t span = blocks->run + stage->size[CLF_Y] - 1, slack = 4 * blocks->lanes;
+    size_t span = blocks->run + stage->size[CLF_Y] - 1, slack = 4 * blocks->components;
     size_t line = strip + halo_elements(stage) + slack;
     size_t ring = stage->size[CLF_Z] * span * (stage->kind->is_fold ? strip + slack : line);
     return (ring + (2 + blocks->run) * line) * clf_type_size(stage->work) +
@@ -46,9 +46,10 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
     clf_window_hints hints = hints_of(stage, device);
     if (hints.vector_bytes)
         clf_settle_knob(&choice, CLF_KNOB_VECTOR, hints.vector_bytes);
-    size_t lanes = clf_min(clf_stage_lanes(stage, device, &choice, stage->work), burst);
+    size_t components = clf_min(clf_stage_components(stage, device, &choice, stage->work), burst);
     size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, hints.run);
-    *blocks = (clf_blocking){.shape = CLF_SHAPE_CPU, .group = 1, .lanes = lanes, .run = run};
+    *blocks =
+        (clf_blocking){.shape = CLF_SHAPE_CPU, .group = 1, .components = components, .run = run};
     size_t work = clf_type_size(stage->work), line = 64;
     size_t strip = clf_settle_knob(&choice, CLF_KNOB_STRIP, CPU_STRIP_BYTES) / work;
     while (strip > line && cpu_workspace(stage, blocks, strip) > device->private_memory / 2)
@@ -112,7 +113,7 @@ static bool apart_blocking(const clf_stage *stage, const clf_traits *device, siz
         return false;
     *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
                              .group = APART_GROUP,
-                             .lanes = 1,
+                             .components = 1,
                              .run = run,
                              .strips = clf_divide_up(clf_stage_row(stage), strip),
                              .strip_width = strip,
@@ -136,7 +137,7 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
         return false;
     *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
                              .group = group,
-                             .lanes = 1,
+                             .components = 1,
                              .run = run,
                              .strips = clf_divide_up(clf_stage_row(stage), group),
                              .strip_width = group,
@@ -160,7 +161,7 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
     size_t loops = stage->size[CLF_Z] * (stage->size[CLF_Y] + 4) * (stage->size[CLF_X] + 1);
     return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
                           .group = group,
-                          .lanes = 1,
+                          .components = 1,
                           .run = 1,
                           .strips = clf_divide_up(clf_stage_row(stage), group),
                           .strip_width = group,

@@ -18,10 +18,10 @@ typedef WIDE(WORK) work;
 
 #if SHAPE == SHAPE_CPU
 /* A row and its border, starting a whole number of vectors before the strip. */
-#define MARGIN(pixels) (((pixels)*CHANNELS + LANES - 1) / LANES * LANES)
+#define MARGIN(pixels) (((pixels)*CHANNELS + COMPONENTS - 1) / COMPONENTS * COMPONENTS)
 #define LEAD MARGIN(BEFORE_X)
-#define LINE (LEAD + STRIP + MARGIN(SIZE_X - 1 - BEFORE_X) + LANES)
-#define RING_LINE (GOES_ALONG_FIRST ? STRIP + LANES : LINE)
+#define LINE (LEAD + STRIP + MARGIN(SIZE_X - 1 - BEFORE_X) + COMPONENTS)
+#define RING_LINE (GOES_ALONG_FIRST ? STRIP + COMPONENTS : LINE)
 typedef struct {
     WORK *const *rows;
     int x;
@@ -52,7 +52,7 @@ INLINE work look_up(view v, int z, int y, int x);
 /* Turns input into what the operation works on. Zero must stay zero. */
 INLINE work prepare(WIDE(IN) input);
 
-#if LANES == 1
+#if COMPONENTS == 1
 /* A zero is loaded too, from anywhere: with no branch between them, loads are in flight together.
  */
 INLINE work load_or_zero(global const IN *src, long row, int column) {

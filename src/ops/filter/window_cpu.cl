@@ -5,9 +5,9 @@
 /* Prefetches as much input as a loop that is at element `x` of so many rows has just passed. */
 INLINE void look_further(lookahead *ahead, int x, int rows) {
     const int bytes = rows * sizeof(IN), each = 256;
-    if (x * bytes % each < LANES * bytes) {
+    if (x * bytes % each < COMPONENTS * bytes) {
 #pragma unroll
-        for (int i = 0; i < LANES * bytes; i += each)
+        for (int i = 0; i < COMPONENTS * bytes; i += each)
             prefetch_some(ahead);
     }
 }
@@ -17,7 +17,7 @@ INLINE void load_singly(const clf_frame *frame, global const IN *row, int from, 
 #pragma unroll 1
     for (int x = from; x < to; x++) {
         const int column = input_column(frame, CHANNELS, x);
-        line[x] = column < 0 ? 0 : FIRST_LANE(prepare((WIDE(IN))row[column]));
+        line[x] = column < 0 ? 0 : FIRST_COMPONENT(prepare((WIDE(IN))row[column]));
     }
 }
 
@@ -25,7 +25,7 @@ INLINE void load_singly(const clf_frame *frame, global const IN *row, int from, 
 INLINE void load_line(const clf_frame *frame, global const IN *src, long row, int left, int right,
                       WORK *line, lookahead *ahead) {
     if (row < 0) {
-        for (int x = left - LEAD; x < right + (SIZE_X - 1 - BEFORE_X) * CHANNELS; x += LANES)
+        for (int x = left - LEAD; x < right + (SIZE_X - 1 - BEFORE_X) * CHANNELS; x += COMPONENTS)
             STORE((work)0, line + x);
         return;
     }
@@ -33,7 +33,7 @@ INLINE void load_line(const clf_frame *frame, global const IN *src, long row, in
     const int pitch = frame->width * CHANNELS;
     const int from = max(left, 0) - BEFORE_X * CHANNELS;
     const int to = right + (SIZE_X - 1 - BEFORE_X) * CHANNELS, end = min(to, pitch);
-    if (pitch < LANES) {
+    if (pitch < COMPONENTS) {
         load_singly(frame, src, from, to, line);
         return;
     }
@@ -41,36 +41,37 @@ INLINE void load_line(const clf_frame *frame, global const IN *src, long row, in
     if (x < 0) {
         load_singly(frame, src, from, 0, line);
         STORE(prepare(LOAD(src)), line);
-        x += (LANES - 1 - x) / LANES * LANES;
+        x += (COMPONENTS - 1 - x) / COMPONENTS * COMPONENTS;
     }
-    const int stop = min(end, pitch - LANES + 1), stride = max(512 / (int)sizeof(IN), LANES);
+    const int stop = min(end, pitch - COMPONENTS + 1),
+              stride = max(512 / (int)sizeof(IN), COMPONENTS);
     for (; x + stride <= stop; x += stride) {
         if (!GOES_DOWN_FIRST)
             prefetch_some(ahead);
 #pragma unroll 16
-        for (int i = 0; i < stride; i += LANES)
+        for (int i = 0; i < stride; i += COMPONENTS)
             STORE(prepare(LOAD(src + x + i)), line + x + i);
     }
 #pragma unroll 1
-    for (; x < stop; x += LANES)
+    for (; x < stop; x += COMPONENTS)
         STORE(prepare(LOAD(src + x)), line + x);
     if (x < end)
-        STORE(prepare(LOAD(src + pitch - LANES)), line + pitch - LANES);
+        STORE(prepare(LOAD(src + pitch - COMPONENTS)), line + pitch - COMPONENTS);
     load_singly(frame, src, pitch, to, line);
 }
 
 /* Each line has a vector to spare before it, into which the last of a row may reach back. */
 typedef struct {
-    WORK ring[LANES + SIZE_Z * SPAN * RING_LINE];
-    WORK lines[GOES_ALONG_FIRST ? LANES + 2 * LINE : LANES];
-    WORK columns[GOES_DOWN_FIRST ? RUN * LINE : LANES];
+    WORK ring[COMPONENTS + SIZE_Z * SPAN * RING_LINE];
+    WORK lines[GOES_ALONG_FIRST ? COMPONENTS + 2 * LINE : COMPONENTS];
+    WORK columns[GOES_DOWN_FIRST ? RUN * LINE : COMPONENTS];
     WORK *rows[2 * SPAN]; /* Twice round the ring, so that any SPAN rows follow each other. */
 } __attribute__((aligned(64))) workspace;
 
 INLINE void take_in(const clf_frame *frame, global const IN *src, long4 starts, band b, int y,
                     int left, int right, workspace *space, WORK *line, lookahead *ahead) {
 #if GOES_ALONG_FIRST
-    WORK *loaded = SIZE_X > 1 ? space->lines + LANES + LEAD : line;
+    WORK *loaded = SIZE_X > 1 ? space->lines + COMPONENTS + LEAD : line;
     load_line(frame, src, input_row(frame, starts, b, y), left, right, loaded - left, ahead);
     if (SIZE_X > 1)
         make_line(loaded - BEFORE_X * CHANNELS, loaded - LEAD + LINE, right - left, line);
@@ -120,7 +121,7 @@ INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, 
 #if GOES_DOWN_FIRST
 #pragma unroll 1
     for (view down = {v.rows, 0}; down.x < LEAD + right - left + BEFORE_X * CHANNELS;
-         down.x += LANES) {
+         down.x += COMPONENTS) {
         work sums[RUN];
         look_further(ahead, down.x, RUN);
         make_columns(down, (NUMBERS REAL *)(constants + frame->numbers), sums);
@@ -138,7 +139,7 @@ INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, 
         OUT made[RUN][BURST] __attribute__((aligned(64)));
         const int to = min(from + BURST, right);
 #pragma unroll 1
-        for (int x = 0; x < to - from; x += LANES, v.x += LANES) {
+        for (int x = 0; x < to - from; x += COMPONENTS, v.x += COMPONENTS) {
             look_further(ahead, x, RUN);
             WIDE(VALUE) values[RUN];
             make_run(v, (NUMBERS REAL *)(constants + frame->numbers), values);
@@ -155,9 +156,9 @@ INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETERS) {
     workspace space;
     for (int i = 0; i < 2 * SPAN; i++)
-        space.rows[i] = space.ring + LANES + i % SPAN * RING_LINE;
+        space.rows[i] = space.ring + COMPONENTS + i % SPAN * RING_LINE;
     /* Strips start where the output is aligned, if every row is aligned alike. */
-    const int pitch = frame.width * CHANNELS, line = max(64 / OUT_BYTES, LANES);
+    const int pitch = frame.width * CHANNELS, line = max(64 / OUT_BYTES, COMPONENTS);
     const bool aligns = pitch % line == 0 && frame.bypass;
     const int shift = aligns ? (size_t)(dst + dst_starts.s0) / OUT_BYTES % line : 0;
 

@@ -29,7 +29,7 @@ enum {
 /* Products whose sides are all so long are much alike. */
 #define LONG_SIDE 2048
 
-static size_t cpu_lanes(const clf_product *product, const clf_traits *device) {
+static size_t cpu_components(const clf_product *product, const clf_traits *device) {
     size_t bytes = device->vector_bytes >= 64 ? 64 : device->vector_bytes >= 32 ? 32 : 16;
     return bytes / clf_product_element(product);
 }
@@ -40,7 +40,7 @@ static size_t band_row_bytes(const clf_product *product) {
 
 /* AVX-512 has 32 registers, and narrower x86 has 16. The sums leave a few for the factors. */
 static clf_choice usual_on_cpu(const clf_product *product, const clf_traits *device) {
-    size_t vectors = product->n <= cpu_lanes(product, device) ? 1 : 2;
+    size_t vectors = product->n <= cpu_components(product, device) ? 1 : 2;
     size_t rows = product->m <= 4 ? 4 : device->vector_bytes >= 64 || vectors == 1 ? 12 : 6;
     size_t band = clf_min(BAND_BYTES / (CLF_RUN * clf_product_element(product)),
                           device->private_memory / 2 / band_row_bytes(product));
@@ -49,14 +49,14 @@ static clf_choice usual_on_cpu(const clf_product *product, const clf_traits *dev
 
 static clf_product_blocking block_for_cpu(const clf_product *product, const clf_traits *device,
                                           const unsigned *knobs) {
-    size_t lanes = cpu_lanes(product, device), columns = knobs[CPU_VECTORS] * lanes;
+    size_t components = cpu_components(product, device), columns = knobs[CPU_VECTORS] * components;
     return (clf_product_blocking){.shape = CLF_SHAPE_CPU,
                                   .rows = knobs[CPU_ROWS],
                                   .columns = columns,
                                   .height = (size_t)knobs[CPU_ROWS] * knobs[CPU_SWEEPS],
                                   .width = columns,
                                   .group = 1,
-                                  .lanes = lanes};
+                                  .components = components};
 }
 
 static clf_product_blocking block_for_gpu(const unsigned *knobs) {
@@ -66,7 +66,7 @@ static clf_product_blocking block_for_gpu(const unsigned *knobs) {
                                   .height = (size_t)knobs[GPU_ROWS] * knobs[GPU_DOWN],
                                   .width = (size_t)knobs[GPU_COLUMNS] * knobs[GPU_ACROSS],
                                   .group = (size_t)knobs[GPU_DOWN] * knobs[GPU_ACROSS],
-                                  .lanes = 1,
+                                  .components = 1,
                                   .slice = knobs[GPU_SLICE]};
 }
 
@@ -83,7 +83,7 @@ static bool fits(const void *op, const clf_traits *device, const clf_choice *cho
     clf_product_blocking blocks = block_with(product, device, choice);
     size_t size = clf_product_element(product);
     if (device->shape == CLF_SHAPE_CPU)
-        return blocks.rows * blocks.columns / blocks.lanes <= 32 &&
+        return blocks.rows * blocks.columns / blocks.components <= 32 &&
                blocks.height * band_row_bytes(product) <= device->private_memory / 2;
     /* Each work-item fetches whole quads, and its sums must not outgrow any GPU's registers. */
     return blocks.group <= clf_min(device->max_group, device->max_items[0]) &&
@@ -136,7 +136,7 @@ clf_product_blocking clf_product_block(const clf_product *product, const clf_tra
     if (choice || find_usual(product, device, &usual))
         return block_with(product, device, choice ? choice : &usual);
     size_t group = clf_min(64, clf_min(device->max_group, device->max_items[0]));
-    return (clf_product_blocking){CLF_SHAPE_PLAIN, 4, 4, 4, 4, group, .lanes = 1};
+    return (clf_product_blocking){CLF_SHAPE_PLAIN, 4, 4, 4, 4, group, .components = 1};
 }
 
 void clf_product_program(const clf_product *product, const clf_product_blocking *blocks,
@@ -146,11 +146,11 @@ void clf_product_program(const clf_product *product, const clf_product_blocking 
                    : blocks->shape == CLF_SHAPE_GPU ? product_gpu_source
                                                     : product_plain_source;
     snprintf(source->options, sizeof source->options,
-             "-cl-std=CL1.2 -w -DREAL=%s -DLANES=%zu -DHAS_FMA=%d -DA_TRANSPOSED=%d "
+             "-cl-std=CL1.2 -w -DREAL=%s -DCOMPONENTS=%zu -DHAS_FMA=%d -DA_TRANSPOSED=%d "
              "-DB_TRANSPOSED=%d -DROWS=%zu -DCOLUMNS=%zu -DDOWN=%zu -DACROSS=%zu -DSLICE=%zu",
-             clf_type_in_kernels(type), blocks->lanes, device->has_fma, product->a.is_transposed,
-             product->b.is_transposed, blocks->rows, blocks->columns, blocks->height / blocks->rows,
-             blocks->width / blocks->columns, blocks->slice);
+             clf_type_in_kernels(type), blocks->components, device->has_fma,
+             product->a.is_transposed, product->b.is_transposed, blocks->rows, blocks->columns,
+             blocks->height / blocks->rows, blocks->width / blocks->columns, blocks->slice);
 }
 
 static void describe_side(const char *what, size_t side, char text[48]) {

@@ -11,7 +11,7 @@ typedef struct {
     clf_kernel_shape shape;
     size_t rows, columns; /* The sums that a work-item holds. */
     size_t height, width; /* A work-group's block. On a CPU, a band and a strip. */
-    size_t group, lanes;
+    size_t group, components;
     size_t slice; /* On a GPU, the terms in local memory. */
 } clf_product_blocking;
 

@@ -2,7 +2,7 @@
  * A work-item then copies a run of BAND rows of A, which stays in its core's second cache, and goes
  * down it with each strip, keeping ROWS x COLUMNS sums in registers. */
 
-#define VECTORS (COLUMNS / LANES)
+#define VECTORS (COLUMNS / COMPONENTS)
 #define BAND (DOWN * ROWS)
 
 /* Rows a power of two apart would compete for one set of the cache. */
@@ -34,7 +34,7 @@ kernel void pack(PARAMETERS) {
                         column + j < frame.n ? b[(column + j) * b_at.y + k + i] : 0;
 #else
             for (int i = 0; i < count; i++)
-                for (int j = 0; j < COLUMNS; j += LANES)
+                for (int j = 0; j < COLUMNS; j += COMPONENTS)
                     STORE(load_some(b + (k + i) * b_at.y + column + j, frame.n - column - j),
                           strip + (long)(k + i) * COLUMNS + j);
 #endif
@@ -60,7 +60,7 @@ INLINE void copy_band(REAL *copy, const global REAL *a, long pitch, int rows, in
     }
 #else
     for (int row = 0; row < (rows + ROWS - 1) / ROWS * ROWS; row++)
-        for (int k = 0; k < terms; k += LANES)
+        for (int k = 0; k < terms; k += COMPONENTS)
             STORE(load_some(a + min(row, rows - 1) * pitch + k, terms - k), copy + IN_COPY(row, k));
 #endif
 }
@@ -75,7 +75,7 @@ INLINE void sum_run(vec *totals, const REAL *copy, const global REAL *strip, int
         PREFETCH(ahead);
 #pragma unroll
         for (int j = 0; j < VECTORS; j++)
-            across[j] = LOAD(strip + j * LANES);
+            across[j] = LOAD(strip + j * COMPONENTS);
 #pragma unroll
         for (int i = 0; i < ROWS * VECTORS; i++)
             totals[i] = multiply_add((vec)copy[IN_COPY(i / VECTORS, (long)k)], across[i % VECTORS],
@@ -90,7 +90,7 @@ typedef struct {
 
 INLINE void start_sums(vec *sums, const block *own, corner at, bool resumes) {
     for (int i = 0; i < ROWS * VECTORS; i++) {
-        int row = i / VECTORS, column = i % VECTORS * LANES;
+        int row = i / VECTORS, column = i % VECTORS * COMPONENTS;
         const global REAL *from = at.to + row * own->pitch + column;
         PREFETCH(from);
         sums[i] = resumes && row < at.rows ? load_some(from, at.columns - column) : (vec)0;
@@ -100,8 +100,8 @@ INLINE void start_sums(vec *sums, const block *own, corner at, bool resumes) {
 INLINE void add_sums(const vec *sums, const block *own, corner at) {
     for (int row = 0; row < min(at.rows, ROWS); row++) {
         for (int j = 0; j < VECTORS; j++) {
-            global REAL *to = at.to + row * own->pitch + j * LANES;
-            int count = at.columns - j * LANES;
+            global REAL *to = at.to + row * own->pitch + j * COMPONENTS;
+            int count = at.columns - j * COMPONENTS;
             store_some(multiply_add((vec)own->alpha, sums[row * VECTORS + j],
                                     scaled(to, count, own->beta)),
                        to, count);
@@ -130,7 +130,7 @@ kernel void multiply(PARAMETERS) {
     int band = ((frame.m + frame.down - 1) / frame.down + ROWS - 1) / ROWS * ROWS;
     block own = find_block((int)get_global_id(0), band, c, c_at, sums, alpha, beta, &frame);
     int rows = min(band, frame.m - own.row), right = min(own.column + frame.columns, frame.n);
-    int sweeps = band / ROWS, stride = min((COLUMNS + sweeps - 1) / sweeps, LANES);
+    int sweeps = band / ROWS, stride = min((COLUMNS + sweeps - 1) / sweeps, COMPONENTS);
     for (int first = own.first; rows > 0 && first < own.end; first += CLF_RUN, own.beta = 1) {
         int terms = min(own.end - first, CLF_RUN);
         copy_band(copy, a + a_at.x + element_at(a_at.y, A_TRANSPOSED, own.row, first), a_at.y, rows,

@@ -10,8 +10,9 @@
 /* The terms of a strip of B that a CPU packs together. */
 #define CLF_PACKED_TERMS 16
 
-/* The vectors of C that a work-item folds. A CPU, which has lanes, pays much for each work-item. */
-#define CLF_FOLDS(lanes) ((lanes) > 1 ? 64 : 1)
+/* The vectors of C that a work-item folds. A CPU, which has vectors, pays much for each work-item.
+ */
+#define CLF_FOLDS(components) ((components) > 1 ? 64 : 1)
 
 /* A pass multiplies an m x k panel of A by a k x n panel of B. It starts at a run's start, or lies
  * within one run. Unless it leaves its sums, only a CPU's has more than one. */

@@ -9,7 +9,7 @@ sources += files(
 
 foreach shape : ['cpu', 'gpu', 'plain']
   sources += custom_target(
-    input: ['frame.h', '../lanes.cl', 'product.cl', shape + '.cl'],
+    input: ['frame.h', '../vectors.cl', 'product.cl', shape + '.cl'],
     output: 'product_' + shape + '.cl.h',
     command: [embed, '@OUTPUT@', 'product_' + shape + '_source', '@INPUT@'],
   )

@@ -35,20 +35,20 @@ INLINE long element_at(long pitch, bool is_transposed, int row, int column) {
 
 /* A vector that starts with the first `count` elements, and ends in zeros. */
 INLINE vec load_some(const global REAL *from, int count) {
-    if (count >= LANES)
+    if (count >= COMPONENTS)
         return LOAD(from);
-    REAL some[LANES];
-    for (int i = 0; i < LANES; i++)
+    REAL some[COMPONENTS];
+    for (int i = 0; i < COMPONENTS; i++)
         some[i] = i < count ? from[i] : 0;
     return LOAD(some);
 }
 
 INLINE void store_some(vec value, global REAL *to, int count) {
-    if (count >= LANES) {
+    if (count >= COMPONENTS) {
         STORE(value, to);
         return;
     }
-    REAL some[LANES];
+    REAL some[COMPONENTS];
     STORE(value, some);
     for (int i = 0; i < count; i++)
         to[i] = some[i];
@@ -61,9 +61,10 @@ INLINE vec scaled(const global REAL *from, int count, REAL beta) {
 
 /* Adds the sums that each run left to C, in order. */
 kernel void fold(PARAMETERS) {
-    int across = (frame.n + LANES - 1) / LANES, first = (int)get_global_id(0) * CLF_FOLDS(LANES);
-    for (int index = first; index < min(first + CLF_FOLDS(LANES), frame.m * across); index++) {
-        int row = index / across, column = index % across * LANES, count = frame.n - column;
+    int across = (frame.n + COMPONENTS - 1) / COMPONENTS,
+        first = (int)get_global_id(0) * CLF_FOLDS(COMPONENTS);
+    for (int index = first; index < min(first + CLF_FOLDS(COMPONENTS), frame.m * across); index++) {
+        int row = index / across, column = index % across * COMPONENTS, count = frame.n - column;
         global REAL *to = c + c_at.x + row * c_at.y + column;
         long at = (long)row * frame.n + column;
         vec total = scaled(to, count, frame.is_first ? beta : 1);

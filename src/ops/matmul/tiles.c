@@ -188,7 +188,8 @@ static size_t lay_out(const setup *own, const clf_traits *device, unsigned kerne
     const clf_product_blocking *blocks = &own->blocks;
     size_t m = (size_t)frame->m, n = (size_t)frame->n, k = (size_t)frame->k;
     if (kernel == FOLD)
-        return clf_divide_up(m * clf_divide_up(n, blocks->lanes), CLF_FOLDS(blocks->lanes));
+        return clf_divide_up(m * clf_divide_up(n, blocks->components),
+                             CLF_FOLDS(blocks->components));
     size_t down = clf_divide_up(m, blocks->height), columns = blocks->width;
     size_t runs = frame->leaves ? clf_divide_up(k, CLF_RUN) : 1;
     if (kernel == PACK) {

@@ -143,7 +143,7 @@ static size_t count_groups(const clf_binning *binning, const clf_columns *column
                            const clf_traits *device, size_t elements) {
     size_t groups = clf_columns_groups(columns, binning->type, elements);
     if (columns->shape == CLF_SHAPE_PLAIN)
-        return groups * (columns->row_words / columns->lanes);
+        return groups * (columns->row_words / columns->components);
     size_t units = clf_max(device->compute_units, 1);
     if (columns->shape == CLF_SHAPE_GPU)
         return clf_min(groups, 16 * units);

@@ -8,7 +8,7 @@
  * a CPU more strands to record. */
 #define ORDERED_ROW_BYTES 256
 
-#define CPU_LANES 16
+#define CPU_COMPONENTS 16
 #define GPU_VECTOR_BYTES 16
 #define GPU_ROW_BYTES 512
 #define GPU_UNROLL 8
@@ -19,12 +19,13 @@
 clf_columns clf_columns_for(clf_type type, bool is_ordered, const clf_traits *device) {
     size_t ordered = ORDERED_ROW_BYTES / clf_word_bytes(type);
     if (device->shape == CLF_SHAPE_CPU)
-        return (clf_columns){CLF_SHAPE_CPU, CPU_LANES, is_ordered ? ordered : CPU_LANES, 1, 1};
-    size_t lanes = GPU_VECTOR_BYTES / clf_word_bytes(type);
+        return (clf_columns){CLF_SHAPE_CPU, CPU_COMPONENTS, is_ordered ? ordered : CPU_COMPONENTS,
+                             1, 1};
+    size_t components = GPU_VECTOR_BYTES / clf_word_bytes(type);
     if (device->shape == CLF_SHAPE_PLAIN || device->max_group < LEAST_GPU_GROUP ||
         device->local_memory < GPU_LOCAL_BYTES)
-        return (clf_columns){CLF_SHAPE_PLAIN, lanes, ordered, 1, 1};
-    return (clf_columns){CLF_SHAPE_GPU, lanes,
+        return (clf_columns){CLF_SHAPE_PLAIN, components, ordered, 1, 1};
+    return (clf_columns){CLF_SHAPE_GPU, components,
                          is_ordered ? ordered : GPU_ROW_BYTES / clf_word_bytes(type), GPU_UNROLL,
                          device->max_group < GPU_GROUP ? LEAST_GPU_GROUP : GPU_GROUP};
 }
@@ -36,9 +37,9 @@ size_t clf_columns_options(const clf_columns *columns, clf_type type, clf_progra
     /* PoCL 5 defaults to OpenCL C 3.0, where a pointer with no address space is not private. */
     return (size_t)snprintf(source->options, sizeof source->options,
                             "-cl-std=CL1.2 -w -DELEMENT=%s -DBITS=%zu -DIS_SIGNED=%d -DIS_FLOAT=%d "
-                            "-DLANES=%zu -DROW_WORDS=%zu -DUNROLL=%zu -DON_CPU=%d -DGROUP=%zu",
+                            "-DCOMPONENTS=%zu -DROW_WORDS=%zu -DUNROLL=%zu -DON_CPU=%d -DGROUP=%zu",
                             elements[size], 8 * size, clf_type_is_signed_integer(type),
-                            clf_type_is_float(type), columns->lanes, columns->row_words,
+                            clf_type_is_float(type), columns->components, columns->row_words,
                             columns->unroll, columns->shape == CLF_SHAPE_CPU, columns->group);
 }
 
@@ -46,7 +47,7 @@ size_t clf_columns_groups(const clf_columns *columns, clf_type type, size_t elem
     size_t blocks = clf_divide_up(elements * clf_type_size(type), CLF_BLOCK_BYTES);
     if (columns->group == 1)
         return blocks;
-    return clf_divide_up(blocks * (columns->row_words / columns->lanes), columns->group);
+    return clf_divide_up(blocks * (columns->row_words / columns->components), columns->group);
 }
 
 /* llvmpipe ends a work-item's loops after 65,535 iterations, so there a pass must leave few records

@@ -3,8 +3,8 @@
  * A block is rows of ROW_WORDS words, and a column is one vector of each row. A work-item takes a
  * column at a time: on a CPU all of a block's in turn, while on a GPU neighbours share the rows.
  *
- * The options are ELEMENT (unsigned, of BITS bits), IS_SIGNED, IS_FLOAT, LANES, ROW_WORDS, UNROLL,
- * ON_CPU, and GROUP: the work-items that share local memory, or 1. */
+ * The options are ELEMENT (unsigned, of BITS bits), IS_SIGNED, IS_FLOAT, COMPONENTS, ROW_WORDS,
+ * UNROLL, ON_CPU, and GROUP: the work-items that share local memory, or 1. */
 
 #pragma OPENCL FP_CONTRACT OFF
 
@@ -20,27 +20,27 @@
 #define WORD_BITS 32
 #endif
 
-typedef JOIN(WORD, LANES) words;
-#define AS_WORDS JOIN(as_, JOIN(WORD, LANES))
+typedef JOIN(WORD, COMPONENTS) words;
+#define AS_WORDS JOIN(as_, JOIN(WORD, COMPONENTS))
 
 typedef union {
     words all;
-    WORD lane[LANES];
-} word_lanes;
+    WORD component[COMPONENTS];
+} word_components;
 
-typedef JOIN(int, LANES) ints;
+typedef JOIN(int, COMPONENTS) ints;
 
 typedef union {
     ints all;
-    int lane[LANES];
-} int_lanes;
+    int component[COMPONENTS];
+} int_components;
 
 #define PER_WORD (WORD_BITS / BITS)
 #define ELEMENT_MASK (~(WORD)0 >> (WORD_BITS - BITS))
 #define TOP_BIT ((WORD)1 << (WORD_BITS - 1))
 #define BLOCK_ELEMENTS (CLF_BLOCK_BYTES * 8 / BITS)
 #define ROWS (BLOCK_ELEMENTS / PER_WORD / ROW_WORDS)
-#define COLUMNS (ROW_WORDS / LANES)
+#define COLUMNS (ROW_WORDS / COMPONENTS)
 
 #if IS_FLOAT
 #if BITS == 64
@@ -51,8 +51,8 @@ typedef union {
 #define REAL float
 #define FRACTION_BITS 23
 #endif
-typedef JOIN(REAL, LANES) reals;
-#define AS_REALS JOIN(as_, JOIN(REAL, LANES))
+typedef JOIN(REAL, COMPONENTS) reals;
+#define AS_REALS JOIN(as_, JOIN(REAL, COMPONENTS))
 #define INFINITE_BITS (TOP_BIT - ((WORD)1 << FRACTION_BITS))
 #endif
 
@@ -80,7 +80,7 @@ INLINE uint count_columns(clf_stretch stretch) {
 INLINE column column_at(global const ELEMENT *data, clf_stretch stretch, uint number) {
     long block = (long)(number / COLUMNS) * BLOCK_ELEMENTS;
     int count = (int)min(stretch.count - block, (long)BLOCK_ELEMENTS);
-    int first = number % COLUMNS * LANES * PER_WORD;
+    int first = number % COLUMNS * COMPONENTS * PER_WORD;
     bool is_aligned = ON_CPU || (size_t)data % sizeof(words) == 0;
     return (column){data + block + first, count - first, number % COLUMNS,
                     is_aligned && count == BLOCK_ELEMENTS};
@@ -115,7 +115,7 @@ INLINE words load_whole(column c, int row) {
 #else
 INLINE words load_whole(column c, int row) {
     global const WORD *at = (global const WORD *)c.data + row * ROW_WORDS;
-    return ON_CPU ? JOIN(vload, LANES)(0, at) : *(global const words *)at;
+    return ON_CPU ? JOIN(vload, COMPONENTS)(0, at) : *(global const words *)at;
 }
 #endif
 
@@ -123,9 +123,9 @@ INLINE words load_whole(column c, int row) {
 INLINE words load_partly(column c, int row, words *absent) {
     union {
         words all;
-        ELEMENT each[LANES * PER_WORD];
+        ELEMENT each[COMPONENTS * PER_WORD];
     } values, gaps;
-    for (int i = 0; i < LANES * PER_WORD; i++) {
+    for (int i = 0; i < COMPONENTS * PER_WORD; i++) {
         int at = row * ROW_WORDS * PER_WORD + i;
         values.each[i] = at < c.count ? c.data[at] : 0;
         gaps.each[i] = at < c.count ? 0 : ELEMENT_MASK;

@@ -7,7 +7,7 @@
 
 typedef struct {
     clf_kernel_shape shape;
-    size_t lanes, row_words, unroll;
+    size_t components, row_words, unroll;
     size_t group; /* The work-items that share local memory, or 1. */
 } clf_columns;
 

@@ -4,7 +4,7 @@
  * CAPACITY is the number of counters that a work-group keeps to itself. With none, it adds to
  * `counts` directly, a run of equal bins at a time. */
 
-typedef JOIN(float, LANES) floats;
+typedef JOIN(float, COMPONENTS) floats;
 
 #if !CAPACITY
 typedef struct {
@@ -18,7 +18,7 @@ INLINE void end_run(counter *c) {
     c->run = 0;
 }
 
-INLINE void count(counter *c, uint bin, int lane) {
+INLINE void count(counter *c, uint bin, int component) {
     if (bin != c->bin)
         end_run(c);
     c->bin = bin;
@@ -30,7 +30,7 @@ typedef struct {
     uint copies;
 } counter;
 
-INLINE void count(counter *c, uint bin, int lane) {
+INLINE void count(counter *c, uint bin, int component) {
     atomic_inc(c->counts + bin * c->copies);
 }
 #else
@@ -39,8 +39,8 @@ typedef struct {
     uint copies;
 } counter;
 
-INLINE void count(counter *c, uint bin, int lane) {
-    c->counts[bin * c->copies + (lane & (c->copies - 1))]++;
+INLINE void count(counter *c, uint bin, int component) {
+    c->counts[bin * c->copies + (component & (c->copies - 1))]++;
 }
 #endif
 
@@ -49,13 +49,14 @@ INLINE ints guess_bins(words values, words keys, clf_histogram_frame frame) {
     words first = (WORD)frame.first;
     reals origin = AS_REALS(select(-first, first ^ TOP_BIT, first));
     REAL unit = ldexp((REAL)1, frame.exponent);
-    floats distance = JOIN(convert_float, LANES)((AS_REALS(values) * unit - origin * unit) * unit);
+    floats distance =
+        JOIN(convert_float, COMPONENTS)((AS_REALS(values) * unit - origin * unit) * unit);
 #else
-    floats distance = JOIN(convert_float, LANES)(keys - (WORD)frame.first);
+    floats distance = JOIN(convert_float, COMPONENTS)(keys - (WORD)frame.first);
 #endif
     floats bins = distance * frame.scale + frame.bias;
     bins = bins > 0 ? bins : 0;
-    return JOIN(convert_int, LANES)(bins < frame.bins - 1 ? bins : frame.bins - 1);
+    return JOIN(convert_int, COMPONENTS)(bins < frame.bins - 1 ? bins : frame.bins - 1);
 }
 
 /* The last bin that starts at or below the key. */
@@ -75,15 +76,16 @@ INLINE void count_row(counter *c, words values, words absent, global const WORD 
                       clf_histogram_frame frame) {
 #pragma unroll
     for (int shift = 0; shift < WORD_BITS; shift += BITS) {
-        word_lanes keys = {keys_of(values) >> shift & ELEMENT_MASK}, is_out = {absent >> shift & 1};
-        int_lanes guesses = {guess_bins(values, keys.all, frame)};
+        word_components keys = {keys_of(values) >> shift & ELEMENT_MASK},
+                        is_out = {absent >> shift & 1};
+        int_components guesses = {guess_bins(values, keys.all, frame)};
         if (BITS > 8)
             is_out.all |= AS_WORDS((keys.all < (WORD)frame.first) | (keys.all > (WORD)frame.last));
 #pragma unroll
-        for (int i = 0; i < LANES; i++) {
-            WORD key = keys.lane[i];
-            int bin = BITS == 8 ? key : guesses.lane[i];
-            if (is_out.lane[i])
+        for (int i = 0; i < COMPONENTS; i++) {
+            WORD key = keys.component[i];
+            int bin = BITS == 8 ? key : guesses.component[i];
+            if (is_out.component[i])
                 continue;
             /* The last start is followed by 0, so that one test does for both ends. */
             if (BITS > 8 && key - starts[bin] >= starts[bin + 1] - starts[bin])

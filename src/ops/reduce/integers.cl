@@ -38,11 +38,11 @@ INLINE void take_sums(sums *s, words values, words absent) {
 #endif
 }
 
-INLINE void add_lanes(record r, int first, words totals, int position) {
-    word_lanes each = {totals};
+INLINE void add_components(record r, int first, words totals, int position) {
+    word_components each = {totals};
     ulong total = 0;
-    for (int i = 0; i < LANES; i++)
-        total += each.lane[i];
+    for (int i = 0; i < COMPONENTS; i++)
+        total += each.component[i];
     add_term(r, first, total, position);
 }
 
@@ -55,13 +55,13 @@ INLINE void record_sums(record r, column c, const sums *s) {
         add_halves(&sum, s->sum.low);
         add_halves(&sum, s->sum.high);
     }
-    add_lanes(r, CLF_WORD_SUM, sum.low, 0);
-    add_lanes(r, CLF_WORD_SUM, sum.high, PER_WORD == 1 ? HALF : 0);
+    add_components(r, CLF_WORD_SUM, sum.low, 0);
+    add_components(r, CLF_WORD_SUM, sum.high, PER_WORD == 1 ? HALF : 0);
 #pragma unroll
     for (int i = 0; i < (!SQUARE_DIGITS ? 0 : PER_WORD == 1 ? 3 : 1); i++) {
         int position = i * HALF + (i == 1);
-        add_lanes(r, WORD_SQUARES, s->squares[i].low, position);
-        add_lanes(r, WORD_SQUARES, s->squares[i].high, position + HALF);
+        add_components(r, WORD_SQUARES, s->squares[i].low, position);
+        add_components(r, WORD_SQUARES, s->squares[i].high, position + HALF);
     }
 }
 

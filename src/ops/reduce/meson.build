@@ -10,7 +10,7 @@ sources += files(
   'operator.c',
   'summarize.c',
   'summary.c',
-  'survey.c',
+  'summarizer.c',
 )
 
 columns = files('layout.h', 'columns.cl')

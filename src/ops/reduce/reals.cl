@@ -1,8 +1,8 @@
 /* Sums of floats, and of their squares.
  *
- * A strand is one lane of a column. It is added up in order, with each rounding error kept, and the
- * result goes into the record exactly. So only ROW_WORDS decides the bits of a sum, and neither
- * LANES nor the division of the work does.
+ * A strand is one component of a column. It is added up in order, with each rounding error kept,
+ * and the result goes into the record exactly. So only ROW_WORDS decides the bits of a sum, and
+ * neither COMPONENTS nor the division of the work does.
  *
  * Oclgrind 21 gets min, max and clamp wrong unless all their arguments are vectors. */
 #if IS_FLOAT
@@ -65,10 +65,10 @@ INLINE words are_sound(compensated total) {
 }
 
 INLINE bool is_any(words mask) {
-    word_lanes each = {mask};
+    word_components each = {mask};
     WORD all = 0;
-    for (int i = 0; i < LANES; i++)
-        all |= each.lane[i];
+    for (int i = 0; i < COMPONENTS; i++)
+        all |= each.component[i];
     return all != 0;
 }
 
@@ -78,7 +78,7 @@ INLINE void take_sums(sums *s, words values, words absent) {
 }
 
 INLINE ints exponents_of(words bits) {
-    return JOIN(convert_int, LANES)((bits & ~TOP_BIT) >> FRACTION_BITS);
+    return JOIN(convert_int, COMPONENTS)((bits & ~TOP_BIT) >> FRACTION_BITS);
 }
 
 /* Each of `values` over its scale, which is a power of two, to the given power. */
@@ -86,9 +86,9 @@ INLINE terms terms_of(words values, words scales, int power) {
     ints exponents = exponents_of(values), scaling = exponents_of(scales) - exponents_of(POWER(0));
     words magnitudes =
         (values & (LEAST_NORMAL - 1)) | min(values & INFINITE_BITS, (words)LEAST_NORMAL);
-    return (terms){JOIN(convert_ulong, LANES)(magnitudes),
+    return (terms){JOIN(convert_ulong, COMPONENTS)(magnitudes),
                    max(exponents - 1, (ints)0) - power * scaling,
-                   -JOIN(convert_int, LANES)(values >> (BITS - 1))};
+                   -JOIN(convert_int, COMPONENTS)(values >> (BITS - 1))};
 }
 
 INLINE compensated scaled_sum(column c, reals scale) {
@@ -112,9 +112,9 @@ INLINE compensated squared_deviations(column c, reals pivot, reals scale) {
 /* Near each strand's mean. Devices may round a division of f32 differently, so there is none. */
 INLINE reals pivots(compensated sum, words scale, words counts) {
 #if BITS == 64
-    reals share = 1 / JOIN(convert_double, LANES)(max(counts, (words)1));
+    reals share = 1 / JOIN(convert_double, COMPONENTS)(max(counts, (words)1));
 #else
-    reals share = JOIN(convert_float, LANES)(TOP_BIT / max(counts, (words)1)) * 0x1p-31f;
+    reals share = JOIN(convert_float, COMPONENTS)(TOP_BIT / max(counts, (words)1)) * 0x1p-31f;
 #endif
     reals mean = (sum.value + sum.error) * share * AS_REALS(2 * POWER(0) - scale);
     return clamp(mean, (reals)-LARGEST, (reals)LARGEST);
@@ -135,7 +135,8 @@ INLINE void add_products(record r, terms a, terms b, int shift, int bits) {
 /* What was scaled up has only zeros below position 0. */
 INLINE void add_squares(record r, words values, words scales) {
     terms t = terms_of(values, scales, 2);
-    t.magnitudes >>= JOIN(convert_ulong, LANES)(clamp(-t.positions - ORIGIN, (ints)0, (ints)63));
+    t.magnitudes >>=
+        JOIN(convert_ulong, COMPONENTS)(clamp(-t.positions - ORIGIN, (ints)0, (ints)63));
     t.positions = max(t.positions + ORIGIN, (ints)0);
     add_terms(r, WORD_SQUARES, t, PRECISION);
 }
@@ -161,7 +162,7 @@ INLINE void record_squares(record r, column c, compensated sum, words sum_scale,
         terms parts = terms_of(AS_WORDS(part ? sum.error : sum.value), sum_scale, 1);
         add_products(r, centres, parts, 1, 2 * PRECISION);
     }
-    weighted.magnitudes *= JOIN(convert_ulong, LANES)(counts);
+    weighted.magnitudes *= JOIN(convert_ulong, COMPONENTS)(counts);
     weighted.are_negative = ~weighted.are_negative;
     add_products(r, centres, weighted, 0, 2 * PRECISION + 32 - clz(ROWS - 1));
 }
@@ -176,10 +177,10 @@ INLINE void record_infinities(record r, words values) {
 
 /* A strand that overflowed is added up again, scaled down. Then only an element can spoil it. */
 INLINE void record_sums(record r, column c, const sums *s) {
-    word_lanes counts = {ROWS - s->missing};
+    word_components counts = {ROWS - s->missing};
     WORD count = 0;
-    for (int i = 0; i < LANES; i++)
-        count += counts.lane[i];
+    for (int i = 0; i < COMPONENTS; i++)
+        count += counts.component[i];
     add_to_word(r, CLF_WORD_COUNT, count);
     if (!SUM_DIGITS)
         return;

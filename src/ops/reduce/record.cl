@@ -43,46 +43,46 @@ INLINE void add_term(record r, int first, long value, int position) {
     add_to_word(r, word + 2, value >> 1 >> (63 - shift));
 }
 
-typedef JOIN(long, LANES) longs;
+typedef JOIN(long, COMPONENTS) longs;
 
 /* Each is magnitude * 2^position, or minus that. */
 typedef struct {
-    JOIN(ulong, LANES) magnitudes;
+    JOIN(ulong, COMPONENTS) magnitudes;
     ints positions, are_negative;
 } terms;
 
-/* Pieces of so many bits, shifted by up to the window, can be added across 16 lanes. */
+/* Pieces of so many bits, shifted by up to SHIFT_RANGE, can be added across 16 components. */
 #define PIECE_BITS 27
-#define WINDOW 32
+#define SHIFT_RANGE 32
 
 INLINE int highest(ints values) {
-    int_lanes each = {values};
-    int result = each.lane[0];
-    for (int i = 1; i < LANES; i++)
-        result = max(result, each.lane[i]);
+    int_components each = {values};
+    int result = each.component[0];
+    for (int i = 1; i < COMPONENTS; i++)
+        result = max(result, each.component[i]);
     return result;
 }
 
 /* Those near the highest position go together, and nearly always that is all of them. Rounds are
- * counted for llvmpipe, whose idle lanes run the loop too, on zeros that never change. The mask
- * comes from comparing ints, since llvmpipe 22 finds (long)x >= 0 true of any int x. */
+ * counted for llvmpipe, whose idle SIMD lanes run the loop too, on zeros that never change. The
+ * mask comes from comparing ints, since llvmpipe 22 finds (long)x >= 0 true of any int x. */
 INLINE void add_terms(record r, int first, terms t, int bits) {
-    ints positions = t.positions | JOIN(convert_int, LANES)(t.magnitudes == 0);
-    longs signs = JOIN(convert_long, LANES)(t.are_negative);
-    for (int round = 0, top; round < LANES && (top = highest(positions)) >= 0; round++) {
-        int base = max(top - WINDOW, 0);
+    ints positions = t.positions | JOIN(convert_int, COMPONENTS)(t.magnitudes == 0);
+    longs signs = JOIN(convert_long, COMPONENTS)(t.are_negative);
+    for (int round = 0, top; round < COMPONENTS && (top = highest(positions)) >= 0; round++) {
+        int base = max(top - SHIFT_RANGE, 0);
         ints are_near = positions >= base;
-        longs shifts = JOIN(convert_long, LANES)((positions - base) & are_near);
-        longs masks = JOIN(convert_long, LANES)(are_near & ((1 << PIECE_BITS) - 1));
+        longs shifts = JOIN(convert_long, COMPONENTS)((positions - base) & are_near);
+        longs masks = JOIN(convert_long, COMPONENTS)(are_near & ((1 << PIECE_BITS) - 1));
         for (int piece = 0; piece < bits; piece += PIECE_BITS) {
-            longs pieces = JOIN(as_long, LANES)(t.magnitudes >> piece) & masks;
+            longs pieces = JOIN(as_long, COMPONENTS)(t.magnitudes >> piece) & masks;
             union {
                 longs all;
-                long lane[LANES];
+                long component[COMPONENTS];
             } each = {(pieces << shifts ^ signs) - signs};
             long total = 0;
-            for (int i = 0; i < LANES; i++)
-                total += each.lane[i];
+            for (int i = 0; i < COMPONENTS; i++)
+                total += each.component[i];
             add_term(r, first, total, base + piece);
         }
         positions |= are_near;

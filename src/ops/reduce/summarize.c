@@ -1,7 +1,7 @@
 /* The statistics of an array, as a task. */
 #include "base/error.h"
 #include "ops/reduce/blocks.h"
-#include "ops/reduce/survey.h"
+#include "ops/reduce/summarizer.h"
 #include "runtime/job.h"
 #include "runtime/joint/joint.h"
 
@@ -9,8 +9,8 @@
 
 typedef struct {
     clf_task task;
-    clf_survey survey;
-} summarizer;
+    clf_summarizer summarizer;
+} summary_task;
 
 typedef struct {
     clf_accumulator accumulator;
@@ -19,21 +19,21 @@ typedef struct {
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
                                   clf_variant *variant) {
-    const clf_survey *survey = &((const summarizer *)task)->survey;
-    clf_survey_program(survey, device, &variant->program);
-    clf_survey_costs(survey, device, CLF_BLOCK_BYTES / clf_type_size(survey->question.type),
-                     variant);
+    const clf_summarizer *summarizer = &((const summary_task *)task)->summarizer;
+    clf_summarizer_program(summarizer, device, &variant->program);
+    clf_summarizer_costs(summarizer, device,
+                         CLF_BLOCK_BYTES / clf_type_size(summarizer->question.type), variant);
     return clf_blocks_variant(task, device, variant);
 }
 
 static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
                       clf_tile_plan *plan) {
-    const clf_survey *survey = &((const summarizer *)task)->survey;
+    const clf_summarizer *summarizer = &((const summary_task *)task)->summarizer;
     clf_stretch stretch = clf_blocks_plan(task, steps, plan);
-    clf_survey_plan(survey, device, (size_t)stretch.count, plan);
-    plan->pass_count = CLF_SURVEY_PASSES;
-    for (unsigned i = 0; i < CLF_SURVEY_PASSES; i++)
-        clf_survey_pass(survey, device, stretch, i, &plan->passes[i]);
+    clf_summarizer_plan(summarizer, device, (size_t)stretch.count, plan);
+    plan->pass_count = CLF_SUMMARIZER_PASSES;
+    for (unsigned i = 0; i < CLF_SUMMARIZER_PASSES; i++)
+        clf_summarizer_pass(summarizer, device, stretch, i, &plan->passes[i]);
 }
 
 static bool add_record(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
@@ -60,7 +60,7 @@ static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error)
     if (!clf_allocated(own, error))
         return NULL;
     own->accumulator = (clf_accumulator){.add = add_record, .take = take, .merge = merge};
-    clf_summary_init(&own->summary, ((const summarizer *)task)->survey.question);
+    clf_summary_init(&own->summary, ((const summary_task *)task)->summarizer.question);
     return &own->accumulator;
 }
 
@@ -78,15 +78,15 @@ static bool check_request(unsigned wanted, clf_skip skip, clf_error **error) {
 clf_launch *clf_summarize(const clf_array *src, unsigned wanted, clf_skip skip, clf_error **error) {
     if (!clf_given(src, "src", error) || !check_request(wanted, skip, error))
         return NULL;
-    summarizer *op = calloc(1, sizeof *op);
+    summary_task *op = calloc(1, sizeof *op);
     if (!clf_allocated(op, error))
         return NULL;
     clf_question question = clf_question_of(src->type, wanted, skip);
-    clf_survey_init(&op->survey, question, CLF_REDUCED, CLF_SCRATCH);
+    clf_summarizer_init(&op->summarizer, question, CLF_REDUCED, CLF_SCRATCH);
     clf_blocks_init(&op->task, src, NULL, NULL);
     const unsigned family[] = {src->type, question.skip, question.extremes, question.record_words};
     op->task.family = op->task.kind = clf_hash(clf_hash(0, "summary", 7), family, sizeof family);
-    clf_survey_add_config(&op->survey, &op->task);
+    clf_summarizer_add_config(&op->summarizer, &op->task);
     op->task.variant = choose_variant;
     op->task.plan = plan_tile;
     op->task.new_accumulator = new_accumulator;

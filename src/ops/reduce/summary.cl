@@ -1,4 +1,4 @@
-/* A tile's statistics, in two passes. `survey` makes a record for each work-group, and `merge`
+/* A tile's statistics, in two passes. `summarize` makes a record for each work-group, and `merge`
  * makes one of them all. The first knows an extreme only by its block, which the second searches.
  *
  * EXTREMES has a bit for the least, and one for the most. */
@@ -27,16 +27,16 @@ INLINE void take_ranks(words *best, words ranks) {
         *best = min(*best, ranks << shift);
 }
 
-INLINE ulong best_lane(words ranks) {
-    word_lanes each = {ranks};
-    WORD best = each.lane[0];
-    for (int i = 1; i < LANES; i++)
-        best = min(best, each.lane[i]);
+INLINE ulong best_component(words ranks) {
+    word_components each = {ranks};
+    WORD best = each.component[0];
+    for (int i = 1; i < COMPONENTS; i++)
+        best = min(best, each.component[i]);
     return best >> (WORD_BITS - BITS);
 }
 
-INLINE void survey_columns(global const ELEMENT *data, clf_stretch stretch, record r,
-                           extreme *found) {
+INLINE void summarize_columns(global const ELEMENT *data, clf_stretch stretch, record r,
+                              extreme *found) {
     portion own = own_portion(stretch);
     for (uint number = own.first; number < own.end; number += own.step) {
         column c = column_at(data, stretch, number);
@@ -49,9 +49,9 @@ INLINE void survey_columns(global const ELEMENT *data, clf_stretch stretch, reco
             take_sums(&s, values, absent);
         })
         if (EXTREMES & 1)
-            found[0] = better(found[0], (extreme){best_lane(least), number / COLUMNS});
+            found[0] = better(found[0], (extreme){best_component(least), number / COLUMNS});
         if (EXTREMES & 2)
-            found[1] = better(found[1], (extreme){best_lane(most), number / COLUMNS});
+            found[1] = better(found[1], (extreme){best_component(most), number / COLUMNS});
         record_sums(r, c, &s);
     }
 }
@@ -75,8 +75,8 @@ INLINE extreme best_in_group(extreme own, local extreme *shared) {
 }
 
 /* `records` holds each word of all the records together. */
-kernel void survey(global const ELEMENT *src, long start, global long *records,
-                   clf_summary_frame frame) {
+kernel void summarize(global const ELEMENT *src, long start, global long *records,
+                      clf_summary_frame frame) {
     global const ELEMENT *data = src + start / sizeof(ELEMENT) + frame.stretch.offset;
     extreme found[] = {NO_EXTREME, NO_EXTREME};
     uint number = get_group_id(0), item = get_local_id(0);
@@ -87,7 +87,7 @@ kernel void survey(global const ELEMENT *src, long start, global long *records,
     for (uint i = item; i < 2 * RECORD_WORDS * COPIES; i += GROUP)
         copies[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    survey_columns(data, frame.stretch, copies + item % COPIES, found);
+    summarize_columns(data, frame.stretch, copies + item % COPIES, found);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint word = CLF_WORD_COUNT + item; word < RECORD_WORDS; word += GROUP)
         own[word * frame.records] = total_of_copies(copies, word);
@@ -97,7 +97,7 @@ kernel void survey(global const ELEMENT *src, long start, global long *records,
         found[1] = best_in_group(found[1], shared);
 #else
     long totals[RECORD_WORDS] = {0};
-    survey_columns(data, frame.stretch, totals, found);
+    summarize_columns(data, frame.stretch, totals, found);
     for (uint word = CLF_WORD_COUNT; word < RECORD_WORDS; word++)
         own[word * frame.records] = totals[word];
 #endif

@@ -1,4 +1,4 @@
-/* Vectors of LANES elements of any type, where LANES may be 1. */
+/* Vectors of COMPONENTS elements of any type, where COMPONENTS may be 1. */
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -11,40 +11,40 @@
 
 /* Where Clang compiles straight to a CPU, its own operations stay single instructions, and vectors
  * can be longer than OpenCL's. PoCL 3 leaves the OpenCL built-ins for wide vectors as calls. */
-#if LANES > 1 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#if COMPONENTS > 1 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define CLANG_ON_CPU 1
 #else
 #define CLANG_ON_CPU 0
-#if LANES > 16
-#undef LANES
-#define LANES 16
+#if COMPONENTS > 16
+#undef COMPONENTS
+#define COMPONENTS 16
 #endif
 #endif
 
-#if LANES == 1
+#if COMPONENTS == 1
 #define WIDE(name) name
 #define LOAD(from) (*(from))
 #define STORE(value, to) (*(to) = (value))
-#define FIRST_LANE(value) (value)
+#define FIRST_COMPONENT(value) (value)
 #define MASK(condition) (-(condition))
 #else
-#define WIDE(name) PASTE(name, LANES)
+#define WIDE(name) PASTE(name, COMPONENTS)
 #define LOAD(from) WIDE(vload)(0, from)
 #define STORE(value, to) WIDE(vstore)(value, 0, to)
-#define FIRST_LANE(value) (value).s0
+#define FIRST_COMPONENT(value) (value).s0
 #define MASK(condition) (condition)
 #endif
 
 #if CLANG_ON_CPU
 #define ACCESS(type, space)                                                                        \
-    INLINE __attribute__((overloadable)) WIDE(type) load_lanes(const space type *from) {           \
+    INLINE __attribute__((overloadable)) WIDE(type) load_components(const space type *from) {      \
         return *(const space loose_##type *)from;                                                  \
     }                                                                                              \
-    INLINE __attribute__((overloadable)) void store_lanes(WIDE(type) value, space type *to) {      \
+    INLINE __attribute__((overloadable)) void store_components(WIDE(type) value, space type *to) { \
         *(space loose_##type *)to = value;                                                         \
     }
 #define VECTORS_OF(type)                                                                           \
-    typedef type WIDE(type) __attribute__((ext_vector_type(LANES)));                               \
+    typedef type WIDE(type) __attribute__((ext_vector_type(COMPONENTS)));                          \
     typedef WIDE(type) loose_##type __attribute__((aligned(1), may_alias));                        \
     ACCESS(type, global) ACCESS(type, private)
 /* clang-format off */
@@ -56,8 +56,8 @@ VECTORS_OF(double)
 /* clang-format on */
 #undef LOAD
 #undef STORE
-#define LOAD load_lanes
-#define STORE store_lanes
+#define LOAD load_components
+#define STORE store_components
 #define CONVERT(value, type) __builtin_convertvector(value, WIDE(type))
 #define BITS_AS(value, type) __builtin_astype(value, WIDE(type))
 #define PREFETCH(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)

@@ -1,4 +1,4 @@
-#include "ops/reduce/survey.h"
+#include "ops/reduce/summarizer.h"
 
 #include "base/type.h"
 
@@ -21,14 +21,15 @@
 
 _Static_assert(sizeof(clf_summary_frame) <= sizeof((clf_pass){0}.frame), "a pass holds the frame");
 
-void clf_survey_init(clf_survey *survey, clf_question question, unsigned source, unsigned scratch) {
+void clf_summarizer_init(clf_summarizer *summarizer, clf_question question, unsigned source,
+                         unsigned scratch) {
     const clf_argument records = {.kind = CLF_ARGUMENT_BUFFER, .buffer = scratch};
     const clf_argument merged = {.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_PARTIAL};
     const clf_argument frame = {.kind = CLF_ARGUMENT_FRAME, .size = sizeof(clf_summary_frame)};
-    *survey = (clf_survey){question, scratch, .surveying = {[2] = records, frame},
-                           .merging = {[2] = records, merged, frame}};
-    clf_source_arguments(source, survey->surveying);
-    clf_source_arguments(source, survey->merging);
+    *summarizer = (clf_summarizer){question, scratch, .summarizing = {[2] = records, frame},
+                                   .merging = {[2] = records, merged, frame}};
+    clf_source_arguments(source, summarizer->summarizing);
+    clf_source_arguments(source, summarizer->merging);
 }
 
 enum {
@@ -77,15 +78,16 @@ static bool fits(const void *op, const clf_traits *device, const clf_choice *cho
     return choice->values[GROUP] <= device->max_group;
 }
 
-void clf_survey_add_config(clf_survey *survey, clf_task *task) {
+void clf_summarizer_add_config(clf_summarizer *summarizer, clf_task *task) {
     static const clf_tunable tunable = {name_subject, list_knobs, fits, .ample_work = AMPLE_WORK};
-    survey->config = (clf_config){.tunable = &tunable, .op = &survey->question, .work = task->work};
-    clf_task_add_config(task, &survey->config);
+    summarizer->config =
+        (clf_config){.tunable = &tunable, .op = &summarizer->question, .work = task->work};
+    clf_task_add_config(task, &summarizer->config);
 }
 
-static clf_columns columns_of(const clf_survey *survey, const clf_traits *device) {
-    clf_columns columns = usual_columns(&survey->question, device);
-    const clf_choice *tuned = clf_config_choice(&survey->config, device);
+static clf_columns columns_of(const clf_summarizer *summarizer, const clf_traits *device) {
+    clf_columns columns = usual_columns(&summarizer->question, device);
+    const clf_choice *tuned = clf_config_choice(&summarizer->config, device);
     if (tuned && columns.shape == CLF_SHAPE_GPU) {
         columns.unroll = tuned->values[UNROLL];
         columns.group = tuned->values[GROUP];
@@ -93,16 +95,16 @@ static clf_columns columns_of(const clf_survey *survey, const clf_traits *device
     return columns;
 }
 
-static size_t record_bytes(const clf_survey *survey) {
-    return survey->question.record_words * sizeof(cl_long);
+static size_t record_bytes(const clf_summarizer *summarizer) {
+    return summarizer->question.record_words * sizeof(cl_long);
 }
 
-void clf_survey_program(const clf_survey *survey, const clf_traits *device,
-                        clf_program_source *program) {
-    const clf_question *question = &survey->question;
-    clf_columns columns = columns_of(survey, device);
+void clf_summarizer_program(const clf_summarizer *summarizer, const clf_traits *device,
+                            clf_program_source *program) {
+    const clf_question *question = &summarizer->question;
+    clf_columns columns = columns_of(summarizer, device);
     size_t copies = MOST_COPIES;
-    while (copies * record_bytes(survey) > COPY_BYTES)
+    while (copies * record_bytes(summarizer) > COPY_BYTES)
         copies /= 2;
     *program = (clf_program_source){.text = summary_source};
     size_t used = clf_columns_options(&columns, question->type, program);
@@ -112,44 +114,46 @@ void clf_survey_program(const clf_survey *survey, const clf_traits *device,
              copies);
 }
 
-void clf_survey_costs(const clf_survey *survey, const clf_traits *device, size_t step_elements,
-                      clf_variant *variant) {
-    clf_columns columns = columns_of(survey, device);
-    size_t blocks = columns.group > 1 ? columns.group * columns.lanes / columns.row_words : 1;
-    size_t step_bytes = step_elements * clf_type_size(survey->question.type);
-    variant->buffers[survey->scratch] = (clf_cost){
-        .unused = record_bytes(survey),
-        .per_step = clf_divide_up(step_bytes * record_bytes(survey), blocks * CLF_BLOCK_BYTES)};
-    variant->buffers[CLF_PARTIAL] = (clf_cost){.unused = record_bytes(survey)};
+void clf_summarizer_costs(const clf_summarizer *summarizer, const clf_traits *device,
+                          size_t step_elements, clf_variant *variant) {
+    clf_columns columns = columns_of(summarizer, device);
+    size_t blocks = columns.group > 1 ? columns.group * columns.components / columns.row_words : 1;
+    size_t step_bytes = step_elements * clf_type_size(summarizer->question.type);
+    variant->buffers[summarizer->scratch] = (clf_cost){
+        .unused = record_bytes(summarizer),
+        .per_step = clf_divide_up(step_bytes * record_bytes(summarizer), blocks * CLF_BLOCK_BYTES)};
+    variant->buffers[CLF_PARTIAL] = (clf_cost){.unused = record_bytes(summarizer)};
 }
 
-static size_t count_records(const clf_survey *survey, const clf_traits *device, size_t elements) {
-    clf_columns columns = columns_of(survey, device);
-    size_t groups = clf_columns_groups(&columns, survey->question.type, elements);
+static size_t count_records(const clf_summarizer *summarizer, const clf_traits *device,
+                            size_t elements) {
+    clf_columns columns = columns_of(summarizer, device);
+    size_t groups = clf_columns_groups(&columns, summarizer->question.type, elements);
     if (columns.shape == CLF_SHAPE_PLAIN)
         return groups;
-    const clf_choice *tuned = clf_config_choice(&survey->config, device);
-    size_t each = tuned ? tuned->values[RECORDS] : usual_records(&survey->question, device);
+    const clf_choice *tuned = clf_config_choice(&summarizer->config, device);
+    size_t each = tuned ? tuned->values[RECORDS] : usual_records(&summarizer->question, device);
     return clf_divide_up(groups, clf_divide_up(groups, each * clf_max(device->compute_units, 1)));
 }
 
-void clf_survey_plan(const clf_survey *survey, const clf_traits *device, size_t elements,
-                     clf_tile_plan *plan) {
-    plan->scratch[survey->scratch - CLF_SCRATCH] =
-        count_records(survey, device, elements) * record_bytes(survey);
-    plan->partial_bytes = record_bytes(survey);
+void clf_summarizer_plan(const clf_summarizer *summarizer, const clf_traits *device,
+                         size_t elements, clf_tile_plan *plan) {
+    plan->scratch[summarizer->scratch - CLF_SCRATCH] =
+        count_records(summarizer, device, elements) * record_bytes(summarizer);
+    plan->partial_bytes = record_bytes(summarizer);
 }
 
-void clf_survey_pass(const clf_survey *survey, const clf_traits *device, clf_stretch stretch,
-                     unsigned index, clf_pass *pass) {
-    size_t records = count_records(survey, device, (size_t)stretch.count);
-    size_t group = columns_of(survey, device).group;
+void clf_summarizer_pass(const clf_summarizer *summarizer, const clf_traits *device,
+                         clf_stretch stretch, unsigned index, clf_pass *pass) {
+    size_t records = count_records(summarizer, device, (size_t)stretch.count);
+    size_t group = columns_of(summarizer, device).group;
     /* Each extreme is two words, and has one work-group. */
-    size_t groups = index ? survey->question.record_words - 2 : records;
-    pass->kernel = index ? "merge" : "survey";
+    size_t groups = index ? summarizer->question.record_words - 2 : records;
+    pass->kernel = index ? "merge" : "summarize";
     pass->grid = (clf_grid){1, {groups * group}, {group}, {0}};
-    pass->arguments = index ? survey->merging : survey->surveying;
-    pass->argument_count = index ? CLF_COUNT(survey->merging) : CLF_COUNT(survey->surveying);
-    clf_summary_frame frame = {stretch, (int)records, (int)survey->question.locates};
+    pass->arguments = index ? summarizer->merging : summarizer->summarizing;
+    pass->argument_count =
+        index ? CLF_COUNT(summarizer->merging) : CLF_COUNT(summarizer->summarizing);
+    clf_summary_frame frame = {stretch, (int)records, (int)summarizer->question.locates};
     memcpy(pass->frame, &frame, sizeof frame);
 }
