@@ -76,8 +76,10 @@ static bool rebuild(clf_region_set *set, const clf_stripes *stripes, bool adds) 
     for (size_t i = 0; ok && i < set->column_count; i++)
         ok = put_difference(&edited, set->columns[i], stripes);
     ok = ok && (!adds || put(&edited, *stripes));
-    clf_region_set_clear(ok ? set : &edited);
-    *set = ok ? edited : *set;
+    clf_region_set unwanted = ok ? *set : edited;
+    if (ok)
+        *set = edited;
+    clf_region_set_clear(&unwanted);
     return ok;
 }
 
