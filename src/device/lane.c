@@ -212,5 +212,7 @@ bool clf_lane_finish(clf_lane *lane, clf_error **error) {
     bool ok = clf_lane_settle_all(lane, &lane->pending, error);
     for (unsigned i = 0; i < CLF_STAGING_SLOTS; i++)
         ok &= clf_lane_settle(lane, &lane->slots[i], error);
+    free(lane->unpinned_staging);
+    lane->unpinned_staging = NULL;
     return ok;
 }

@@ -41,8 +41,8 @@ typedef struct {
      * small part of the time since `working_since`. Both may be 0. */
     double spin_until, working_since;
 
-    clf_pinned staging;                   /* An express lane has none: its tiles bring their own. */
-    char *unpinned_staging;               /* Stands in for that, if no memory could be pinned. */
+    clf_pinned staging;     /* An express lane has none: its tiles bring their own. */
+    char *unpinned_staging; /* Stands in for that until the lane finishes, if pinning failed. */
     clf_command slots[CLF_STAGING_SLOTS]; /* The copy that each is in use for. */
     unsigned next_slot;
     const char

@@ -185,6 +185,7 @@ static void gaps_are_closed_even_if_no_memory_can_be_pinned(void **state) {
     assert_int_equal(finish(s->fleet, submit(s, &work, 0, 0), CLF_USAGE_FAILURES), 0);
     assert_array(s, 0);
     assert_true(faults_read().fired > 0);
+    assert_null(s->fleet->devices[0].slab_lane.unpinned_staging);
     faults_set("");
     close_scene(s);
 }
