@@ -42,7 +42,7 @@ typedef struct {
     double spin_until, working_since;
 
     clf_pinned staging;     /* An express lane has none: its tiles bring their own. */
-    char *unpinned_staging; /* Stands in for that until the lane finishes, if pinning failed. */
+    char *unpinned_staging; /* Stands in for that until the lane finishes, if none is pinned. */
     clf_command slots[CLF_STAGING_SLOTS]; /* The copy that each is in use for. */
     unsigned next_slot;
     const char

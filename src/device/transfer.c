@@ -20,12 +20,16 @@
 /* CUDA's copies of rectangles take a pitch of at most 2^31 - 1 bytes. */
 #define LARGEST_PITCH INT32_MAX
 
+/* A device that shares the host's memory would gain nothing from pinning, so its lanes keep none.
+ */
 static bool has_pinned_slots(clf_lane *lane) {
+    if (lane->device->traits.shares_memory)
+        return false;
     return lane->staging.data ||
            clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, NULL);
 }
 
-/* Gaps have to be closed somewhere, so ordinary memory serves if none can be pinned. */
+/* Gaps have to be closed somewhere, so ordinary memory serves if none is pinned. */
 static bool has_staging(clf_lane *lane, clf_error **error) {
     if (!has_pinned_slots(lane) && !lane->unpinned_staging)
         lane->unpinned_staging = malloc(CLF_STAGING_SLOTS * SLOT_BYTES);
@@ -34,8 +38,8 @@ static bool has_staging(clf_lane *lane, clf_error **error) {
 
 /* If no memory can be pinned, the driver copies the span by itself, more slowly. */
 static bool is_staged(clf_lane *lane, clf_host_span span) {
-    return !lane->device->traits.shares_memory && span.pinned_by != lane->device &&
-           lane->role != CLF_ROLE_EXPRESS && has_pinned_slots(lane);
+    return span.pinned_by != lane->device && lane->role != CLF_ROLE_EXPRESS &&
+           has_pinned_slots(lane);
 }
 
 static char *slot_data(const clf_lane *lane, size_t slot) {
