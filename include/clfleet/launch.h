@@ -1,7 +1,9 @@
-/* Running a kernel of your own on every device: its range, its arguments, and what each touches.
+/* Running a kernel of your own on every device: its range and its arguments.
  *
  * The kernel sees what it would on one device: every work-item function answers for the whole
- * range, and arrays are indexed from their start.
+ * range, and arrays are indexed from their start. What each tile touches is worked out from the
+ * kernel's code, and the range is split only as far as that proves safe. Otherwise the kernel runs
+ * on one device, with a warning that says why.
  *
  * A parameter is given by its name, or by its position from "0". A setter's first error sticks to
  * the launch, and comes from clf_submit. Setters are not thread-safe against other calls on the
@@ -20,14 +22,23 @@ CLF_API clf_launch *clf_launch_new(clf_kernel *kernel, unsigned dimensions, cons
  * size is the kernel's reqd_work_group_size, or else is chosen. */
 CLF_API void clf_launch_local(clf_launch *launch, const size_t *local);
 
+/* Sets the first global id along each dimension. The default is zeros. */
+CLF_API void clf_launch_global_offset(clf_launch *launch, const size_t *offset);
+
 /* An array's type must be that of its parameter, and for a vector its last axis must be a multiple
- * of the width. An output starts as zeros, or as the input if its parameter has one too. Otherwise
- * no output may overlap another array. */
+ * of the width. An output starts as zeros, or as the input if its parameter has one too.
+ *
+ * An output that shares memory with another argument is one buffer with it, as in OpenCL, and
+ * starts as it is if either is an input. What the kernel stores to any other input is not kept, and
+ * is an error if there is no output. */
 CLF_API void clf_launch_in(clf_launch *launch, const char *name, const clf_array *array);
 CLF_API void clf_launch_out(clf_launch *launch, const char *name, clf_array *array);
 
 /* Makes the array both the input and the output, so it keeps what the kernel skips. */
 CLF_API void clf_launch_inout(clf_launch *launch, const char *name, clf_array *array);
+
+/* Gives a __global or __constant parameter a NULL pointer. */
+CLF_API void clf_launch_null(clf_launch *launch, const char *name);
 
 /* Copies a scalar, or the `count` numbers of a vector. `type` must be the parameter's. A struct is
  * given as its bytes, of type CLF_U8. */
@@ -40,16 +51,31 @@ CLF_API void clf_launch_number(clf_launch *launch, const char *name, double numb
 /* Sets the memory of a __local pointer, for each work-group. */
 CLF_API void clf_launch_local_memory(clf_launch *launch, const char *name, size_t bytes);
 
+/* Returns lines of text, to be freed with free(): what each array's footprint is, and whether and
+ * where the launch is split, or why not. */
+CLF_API char *clf_launch_explain(const clf_launch *launch, clf_error **error);
+
+/* These two need the launch's values, local memory and NULL pointers, but none of its arrays.
+ *
+ * The first says whether the kernel may write an array. It does not if the parameter is const. */
+CLF_API bool clf_launch_may_write(const clf_launch *launch, const char *name);
+
+/* The second sets the shape of what the kernel writes, of up to CLF_MAX_AXES sizes in the
+ * parameter's own elements, and returns the number of axes. That is 0 if no shape is evident. */
+CLF_API unsigned clf_launch_output_shape(const clf_launch *launch, const char *name, size_t *shape);
+
+/* Makes the declarations below count, as your word on what the analysis can't bound. A wrong one
+ * then gives wrong results, or a crash: see clf_launch_check. Without this, a declaration that
+ * can't be proved only brings a warning. */
+CLF_API void clf_launch_trust(clf_launch *launch);
+
 /* Declares that work-items [a, b) along the cut touch only these elements of an array:
  *
  *   offset + [(a - before) * stride, (b + after) * stride)
  *
  * Elements are the parameter's own, so a float4 is one. The stride is one row if the array's shape
  * is the range reversed, allowing for rounding up to a work-group, and the cut is along the last
- * dimension. Otherwise it must be set. An output has no halo.
- *
- * An array that is not split is used whole. If it is an output, the kernel runs on one device, with
- * a warning. A wrong declaration gives wrong results, or a crash: see clf_launch_check. */
+ * dimension. Otherwise it must be set. An output has no halo. */
 CLF_API void clf_launch_split(clf_launch *launch, const char *name, size_t before, size_t after);
 
 /* These split the array too. With a stride for each work-group, a and b count work-groups. */
@@ -61,7 +87,8 @@ CLF_API void clf_launch_offset(clf_launch *launch, const char *name, size_t elem
  * to zeros of its own, and those are summed. */
 CLF_API void clf_launch_sum(clf_launch *launch, const char *name);
 
-/* Sets the dimension that is cut, where 0 is x. The default is the last. */
+/* Sets the dimension that is cut, where 0 is x, if that is safe. The default is the one that moves
+ * least data, or with declarations the last. */
 CLF_API void clf_launch_axis(clf_launch *launch, unsigned dimension);
 
 /* Runs a kernel of 1 or 2 dimensions once for each of `planes`, the first axis of its outputs. An
