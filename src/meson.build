@@ -2,6 +2,7 @@ sources = files(
   'base/cache.c',
   'base/copy.c',
   'base/error.c',
+  'base/merge.c',
   'base/mirror.c',
   'base/pages.c',
   'base/type.c',

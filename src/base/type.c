@@ -75,23 +75,3 @@ bool clf_store_number(clf_type type, double number, void *at) {
     EACH_TYPE(STORE);
     return true;
 }
-
-#define ADD(bits)                                                                                  \
-    for (size_t i = 0; i < bytes / ((bits) / 8); i++)                                              \
-    ((uint##bits##_t *)to)[i] += ((const uint##bits##_t *)from)[i]
-
-void clf_add_integers(clf_type type, void *to, const void *from, size_t bytes) {
-    switch (clf_type_size(type)) {
-    case 1:
-        ADD(8);
-        break;
-    case 2:
-        ADD(16);
-        break;
-    case 4:
-        ADD(32);
-        break;
-    default:
-        ADD(64);
-    }
-}

@@ -14,9 +14,6 @@ bool clf_type_check(clf_type type, clf_error **error);
 double clf_load_number(clf_type type, const void *at);
 bool clf_store_number(clf_type type, double number, void *at);
 
-/* Adds the integers in `bytes` of `from` to those of `to`, wrapping as a kernel would. */
-void clf_add_integers(clf_type type, void *to, const void *from, size_t bytes);
-
 static inline bool clf_type_is_signed_integer(clf_type type) {
     return *clf_type_name(type) == 'i';
 }

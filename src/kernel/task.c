@@ -72,7 +72,8 @@ static bool add_sum(array_builder *b, clf_error **error) {
     bool stands_in = clf_storage_is_stream(out->storage);
     if (stands_in && !make_stand_in(b, out, error))
         return false;
-    b->operands->tiled = add_operand(b, stands_in ? &b->stand_in : out, CLF_SUMMED, false);
+    b->operands->tiled = add_operand(b, stands_in ? &b->stand_in : out, CLF_MERGED, false);
+    b->op->task.operands[b->operands->tiled].merge.bytes = (unsigned)clf_type_size(out->type);
     add_copy(b, b->operands->source, b->operands->tiled, all_of(out), false);
     if (stands_in)
         add_copy(b, b->operands->tiled, add_operand(b, out, CLF_WRITE, true), all_of(out), true);

@@ -34,11 +34,13 @@ typedef struct {
     unsigned dimensions, axis;
     size_t global[3];      /* 1 past the last dimension. */
     size_t local[3];       /* Zeros if the kernel can't tell what it is, so that any will do. */
+    size_t offset[3];      /* The global offset. Steps count from 0 whatever it is. */
     size_t planes;         /* If not 0, the range is run once for each, along dimension 2. */
     size_t max_group;      /* The kernel's own limit. */
     clf_group_shape tuned; /* Or zeros. */
     bool asks_size;
-    bool can_guard; /* The kernel can be made to skip work-items past the end of a box. */
+    bool asks_offset; /* The kernel asks for the offset, a group id or a linear id. */
+    bool can_guard;   /* The kernel can be made to skip work-items past the end of a box. */
 } clf_space;
 
 /* Where a number is found, if not in the offset of dimension 0, 1 or 2. prelude.cl has these too.

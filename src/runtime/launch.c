@@ -21,7 +21,7 @@ clf_launch *clf_launch_of(clf_fleet *fleet, clf_task *task, clf_error **error) {
     return launch;
 }
 
-clf_task *clf_launch_joint_task(const clf_launch *launch, clf_error **error) {
+static clf_task *usual_task(const clf_launch *launch, clf_error **error) {
     if (!clf_given(launch, "launch", error))
         return NULL;
     if (launch->error) {
@@ -40,8 +40,16 @@ clf_task *clf_launch_joint_task(const clf_launch *launch, clf_error **error) {
     return task;
 }
 
+clf_task *clf_launch_joint_task(const clf_launch *launch, clf_error **error) {
+    clf_task *task = usual_task(launch, error);
+    if (!task || !task->joint_refusal || !launch->make_joint_task)
+        return task;
+    clf_task_release(task);
+    return launch->make_joint_task(launch, error);
+}
+
 clf_task *clf_launch_task(const clf_launch *launch, clf_error **error) {
-    clf_task *task = clf_launch_joint_task(launch, error);
+    clf_task *task = usual_task(launch, error);
     for (unsigned i = 0; task && i < task->operand_count; i++) {
         if (task->operands[i].array.is_spread) {
             CLF_FAIL(error, CLF_ERROR_ARGUMENT,

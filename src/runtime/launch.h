@@ -14,6 +14,8 @@ struct clf_launch {
 
     clf_task *_Atomic task; /* If it is NULL, the functions below are set. */
     clf_task *(*make_task)(const clf_launch *launch, clf_error **error);
+    /* Or NULL. It makes the task for a joint, if the usual one has a `joint_refusal`. */
+    clf_task *(*make_joint_task)(const clf_launch *launch, clf_error **error);
     void (*clear)(clf_launch *launch);
 };
 

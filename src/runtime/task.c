@@ -79,6 +79,7 @@ clf_task *clf_task_seal(clf_task *task, clf_fleet *fleet, clf_error **error) {
     bool ok = true;
     for (unsigned i = 0; i < task->operand_count; i++) {
         clf_storage_retain(task->operands[i].array.storage);
+        task->may_overrun |= task->operands[i].alignment && task->operands[i].off_slab;
         ok = ok && check_operand(task, i, fleet, error);
     }
     if (ok)
@@ -121,6 +122,8 @@ bool clf_task_variant(const clf_task *task, const clf_device *device, clf_varian
 
 void clf_task_clear_plan(const clf_task *task, clf_range steps, clf_tile_plan *plan) {
     memset(plan, 0, offsetof(clf_tile_plan, regions) + task->operand_count * sizeof(clf_region));
+    if (task->may_overrun)
+        memset(plan->overruns, 0, task->operand_count * sizeof(clf_overrun));
     plan->steps = steps;
 }
 

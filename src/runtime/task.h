@@ -3,6 +3,7 @@
 #ifndef CLF_RUNTIME_TASK_H
 #define CLF_RUNTIME_TASK_H
 
+#include "base/merge.h"
 #include "device/program.h"
 #include "plan/grid.h"
 #include "plan/region.h"
@@ -26,14 +27,14 @@
 #define CLF_EXTRA_BUFFERS (CLF_MAX_BUFFERS - CLF_CONSTANTS)
 
 /* What a tile does with its region. A region that it writes shares no byte with another tile's,
- * unless it is summed. */
+ * unless it is merged. */
 typedef enum {
     CLF_READ,
     CLF_SEED,   /* It is what the next operand starts as, and has no buffer of its own. */
     CLF_WRITE,  /* The tile writes all of it, and reads none. */
     CLF_ZEROED, /* It starts as zeros. */
     CLF_SEEDED, /* It starts as the operand before, which may be the same array. */
-    CLF_SUMMED, /* A copy starts as zeros, and is added to the array at commit. */
+    CLF_MERGED, /* A copy starts as the identity, and is merged into the array at commit. */
 } clf_access;
 
 typedef struct {
@@ -47,13 +48,15 @@ typedef struct {
     bool accumulated; /* The accumulator writes it, on the host. */
     bool written_later; /* This round only reads it, and a later round of the job writes it. */
 
+    clf_merge merge; /* For CLF_MERGED. Regions are whole elements of it. */
+
     /* The bytes of the array that the task may touch, or NULL for all. It lives as long as the
      * task. */
     const clf_region *touched;
 
     /* For a user's kernel, which indexes from the start of the array and not of the region. That
      * start must be aligned so and, if `not_rebased`, be the start of the buffer too. Otherwise 0.
-     */
+     * The boxes of its region lie in every buffer as they do in the array, gaps and all. */
     size_t alignment;
     bool not_rebased;
     bool unshifted; /* The kernel is not told where in its buffer the array starts. */
@@ -94,6 +97,7 @@ typedef struct {
     unsigned buffer;
     size_t size;
     const void *value;
+    size_t offset; /* It is added to a shift. */
 } clf_argument;
 
 /* The part of a region of one box that a pass works on. */
@@ -115,6 +119,12 @@ typedef struct {
     bool prepares; /* It fills the scratch that tiles share, and is left out once that is done. */
 } clf_pass;
 
+/* A user's kernel may touch so many bytes before its index 0, and from index `size` on. They read
+ * as zeros, and a write to them fails the job. */
+typedef struct {
+    size_t before, after, size;
+} clf_overrun;
+
 typedef struct {
     size_t indices[CLF_MAX_OPERANDS]; /* The byte that a user's kernel knows each region to start
                                          at. */
@@ -132,9 +142,9 @@ typedef struct {
     unsigned pass_count;
     clf_pass passes[CLF_MAX_PASSES]; /* Unless the task makes them one at a time. */
 
-    /* Bytes of each operand. They come last, since only those of the task's operands are cleared.
-     */
-    clf_region regions[CLF_MAX_OPERANDS];
+    /* The rest comes last, since only what the task can use is cleared. */
+    clf_region regions[CLF_MAX_OPERANDS];   /* Bytes of each operand. */
+    clf_overrun overruns[CLF_MAX_OPERANDS]; /* Only for those with `alignment` and `off_slab`. */
 } clf_tile_plan;
 
 static inline size_t clf_plan_panel_bytes(const clf_tile_plan *plan, unsigned operand) {
@@ -190,6 +200,8 @@ typedef struct clf_task {
      * only one round. */
     struct clf_accumulator *(*new_accumulator)(const struct clf_task *task, clf_error **error);
     bool needs_continuation;
+
+    bool may_overrun; /* Sealing sets this if its plans can have overruns. */
 
     const char *joint_refusal; /* Why processes can't share it, or NULL if they can. */
 

@@ -50,7 +50,7 @@ void do_block_work(const block_work *work, const uint32_t *src, const uint32_t *
                    uint32_t *dst) {
     for (size_t n = 0; n < block_elements(work); n++) {
         size_t at = block_element(work, &work->dst, n);
-        uint32_t start = work->access == CLF_SUMMED   ? dst[at]
+        uint32_t start = work->access == CLF_MERGED   ? dst[at]
                          : work->access != CLF_SEEDED ? 0
                          : work->seed.array ? 3 * seed[block_element(work, &work->seed, n)]
                                             : 3 * dst[at];
@@ -110,9 +110,12 @@ static void add_operand(block_task *op, const char *name, const block_layout *la
     unsigned index = op->task.operand_count++;
     op->layouts[index] = layout;
     op->touched[index] = region_of(&op->work, layout, 0);
-    op->task.operands[index] =
-        (clf_operand){name, *layout->array, access, .off_slab = access == CLF_SUMMED,
-                      .touched = &op->touched[index]};
+    op->task.operands[index] = (clf_operand){name,
+                                             *layout->array,
+                                             access,
+                                             .off_slab = access == CLF_MERGED,
+                                             .merge = {CLF_MERGE_ADD, ELEMENT, 0},
+                                             .touched = &op->touched[index]};
     clf_argument *arguments = &op->arguments[index ? 3 : 0];
     arguments[0] = (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = index};
     arguments[1] = (clf_argument){.kind = CLF_ARGUMENT_STARTS, .buffer = index};

@@ -91,7 +91,7 @@ static bool shares_elements(const block_work *work, const block_layout *input) {
 
 static block_work random_work(uint64_t *seed, const scene *s) {
     static const clf_access accesses[] = {CLF_WRITE, CLF_ZEROED, CLF_SEEDED, CLF_SEEDED,
-                                          CLF_SUMMED};
+                                          CLF_MERGED};
     block_work work = {.counts = {pick(seed, 1, 9), pick(seed, 1, 5), pick(seed, 1, 3),
                                   pick(seed, 1, 2), pick(seed, 1, CLF_MAX_BOXES)},
                        .cut = (unsigned)pick(seed, 0, BLOCK_AXES - 1),

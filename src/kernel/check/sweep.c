@@ -71,8 +71,8 @@ static clf_fault before_tile(subject *s, clf_range items) {
 static clf_fault after_tile(subject *s) {
     const clf_rig_array *array = s->array;
     if (array->use->summed)
-        clf_add_integers(array->operand->array.type, s->block,
-                         clf_rig_read(s->rig, array, array->extent), s->block_bytes);
+        clf_merge_into(array->operand->merge, s->block, clf_rig_read(s->rig, array, array->extent),
+                       s->block_bytes);
     if (!s->pattern->stride || !clf_rig_is_changed(array) || !clf_range_size(s->clean))
         return (clf_fault){0};
     return clf_compare(s->rig, CLF_FAULT_WRONG, array, s->clean,

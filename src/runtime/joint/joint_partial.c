@@ -16,7 +16,7 @@ bool clf_joint_clear_answers(clf_joint *joint, clf_error **error) {
     clf_task *task = joint->whole.task;
     for (unsigned i = 0; i < task->operand_count; i++) {
         clf_array *array = &task->operands[i].array;
-        if (task->operands[i].access != CLF_SUMMED) {
+        if (task->operands[i].access != CLF_MERGED) {
             if (clf_is_answer(task, &task->operands[i]) && !clf_array_write(array, error))
                 return false;
             continue;
@@ -45,7 +45,7 @@ bool clf_joint_write_sums(clf_joint *joint, clf_error **error) {
             return false;
         char *sum = joint->sums[i]->storage->host;
         if (seed)
-            clf_add_integers(operand->array.type, sum, seed, bytes_of(&operand->array));
+            clf_merge_into(operand->merge, sum, seed, bytes_of(&operand->array));
         memcpy(to, sum, bytes_of(&operand->array));
     }
     return true;
@@ -109,7 +109,8 @@ bool clf_joint_merge(clf_joint *joint, const void *partial, size_t bytes, clf_er
         const clf_array *sum = joint->sums[i];
         if (!sum)
             continue;
-        clf_add_integers(sum->type, sum->storage->host, next, bytes_of(sum));
+        clf_merge_into((clf_merge){.bytes = (unsigned)clf_type_size(sum->type)}, sum->storage->host,
+                       next, bytes_of(sum));
         next += clf_round_up(bytes_of(sum), WORD);
     }
     return accumulator

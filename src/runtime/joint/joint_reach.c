@@ -8,7 +8,7 @@ static const char *fault_of(const clf_task *task, unsigned index) {
     const clf_operand *operand = &task->operands[index];
     const clf_array *array = &operand->array;
     bool is_stream = clf_storage_is_stream(array->storage);
-    bool seeds_sum = operand->access == CLF_SEED && operand[1].access == CLF_SUMMED;
+    bool seeds_sum = operand->access == CLF_SEED && operand[1].access == CLF_MERGED;
     if (array->storage->kind == CLF_STORAGE_SPREAD && !array->is_spread)
         return "is a view of rows that only this process holds, so the others can't share it";
     if (clf_is_answer(task, operand) || seeds_sum)

@@ -121,7 +121,7 @@ static bool add_operands(subtask *op, const clf_whole *whole, clf_range steps, c
     for (unsigned i = 0; i < inner->operand_count; i++) {
         clf_operand *operand = &task->operands[task->operand_count++];
         *operand = inner->operands[i];
-        if (operand->access == CLF_SUMMED)
+        if (operand->access == CLF_MERGED)
             operand->array = *whole->sums[i];
         op->shifts[i] = narrow(operand, &op->touched[i]);
         if (!check_rows(operand, error))

@@ -70,7 +70,7 @@ static bool reserve(clf_job *job, clf_storage *storage, clf_device *device, clf_
 
 /* A sum is added to what the array has, on the host. */
 static bool needs_fetching(const clf_operand *operand) {
-    return !clf_operand_written(operand) || operand->access == CLF_SUMMED;
+    return !clf_operand_written(operand) || operand->access == CLF_MERGED;
 }
 
 /* Readies the resident arrays for a device's share: in its slabs if it can, or else on the host. */

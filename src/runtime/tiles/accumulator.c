@@ -78,7 +78,8 @@ bool clf_accumulator_merge_counts(uint64_t *counts, size_t bins, const void *tak
                                   clf_error **error) {
     if (bytes != bins * sizeof *counts)
         return clf_accumulator_refuse(error);
-    clf_add_integers(CLF_U64, counts, taken, bytes);
+    clf_merge_into((clf_merge){.kind = CLF_MERGE_ADD, .bytes = sizeof *counts}, counts, taken,
+                   bytes);
     return true;
 }
 

@@ -51,7 +51,7 @@ clf_host_span clf_binding_on_host(const clf_binding *binding, unsigned box);
 clf_byte_box clf_binding_on_device(const clf_binding *binding, unsigned box);
 
 static inline bool clf_binding_starts_as_zeros(const clf_binding *binding) {
-    return binding->access == CLF_ZEROED || binding->access == CLF_SUMMED;
+    return binding->access == CLF_ZEROED || binding->access == CLF_MERGED;
 }
 
 /* The binding whose host memory has what this one starts as. A seed's comes just before. */

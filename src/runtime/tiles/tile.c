@@ -12,7 +12,7 @@ static bool needs_staging_buffer(const clf_tile *tile, unsigned index) {
     const clf_task *task = tile->job->task;
     const clf_operand *operand = &task->operands[index];
     return tile->plan->regions[index].count &&
-           (clf_storage_is_stream(operand->array.storage) || operand->access == CLF_SUMMED ||
+           (clf_storage_is_stream(operand->array.storage) || operand->access == CLF_MERGED ||
             (clf_task_in_place(task, index) && !clf_tile_uses_slab(tile, index)));
 }
 
@@ -90,13 +90,13 @@ bool clf_tile_stage(clf_tile *tile, unsigned operand) {
     return true;
 }
 
-static void add_to(const clf_array *array, const clf_byte_box *box, const char *data) {
-    clf_storage *storage = array->storage;
+static void merge_into(const clf_operand *operand, const clf_byte_box *box, const char *data) {
+    clf_storage *storage = operand->array.storage;
     size_t run = clf_box_simplify(box).run;
     pthread_mutex_lock(&storage->lock);
     for (size_t done = 0; done < clf_box_size(box); done += run)
-        clf_add_integers(array->type, storage->host + clf_box_next_part(box, done, run).offset,
-                         data + done, run);
+        clf_merge_into(operand->merge, storage->host + clf_box_next_part(box, done, run).offset,
+                       data + done, run);
     pthread_mutex_unlock(&storage->lock);
 }
 
@@ -111,8 +111,8 @@ static bool deliver(const clf_tile *tile, unsigned index, clf_error **error) {
         size_t bytes = clf_box_size(box);
         if (clf_storage_is_stream(storage))
             ok = clf_stream_write(&tile->job->io.streams[index], clf_box_hull(box), data, error);
-        else if (operand->access == CLF_SUMMED)
-            add_to(&operand->array, box, data);
+        else if (operand->access == CLF_MERGED)
+            merge_into(operand, box, data);
         else if (clf_box_has_gaps(box))
             clf_unpack(storage->host, box, (clf_range){0, bytes}, data);
         else
