@@ -96,6 +96,7 @@ sources = files(
   'runtime/tiles/execute.c',
   'runtime/tiles/filling.c',
   'runtime/tiles/opening.c',
+  'runtime/tiles/pads.c',
   'runtime/tiles/pass.c',
   'runtime/tiles/recovery.c',
   'runtime/tiles/tile.c',

@@ -150,25 +150,35 @@ static bool is_mapped(const clf_lane *lane, clf_host_span span) {
     return span.may_be_wrapped && lane->device->traits.shares_memory;
 }
 
-/* The device's buffers are in host memory, so this copies once, as its driver would have. */
-static bool copy_mapped(clf_lane *lane, clf_command_kind kind, clf_host_span span, cl_mem buffer,
-                        size_t offset, clf_error **error) {
-    bool uploads = kind == CLF_COMMAND_UPLOAD;
-    const char *action = uploads ? "upload a tile" : "download a tile";
+/* A tile's lane has its buffer to itself, gaps and all, so it can map that to save a copy. */
+static bool maps_gaps(const clf_lane *lane) {
+    return lane->device->traits.shares_memory && lane->role == CLF_ROLE_TILES;
+}
+
+/* The device's buffers are in host memory, so this copies once, as its driver would have. There is
+ * no span for CLF_COMMAND_CLEAR. */
+static bool copy_mapped(clf_lane *lane, clf_command_kind kind, const clf_host_span *span,
+                        cl_mem buffer, clf_byte_box place, clf_error **error) {
+    bool downloads = kind == CLF_COMMAND_DOWNLOAD;
+    const char *action = downloads ? "download a tile" : "upload a tile";
     /* A GPU's driver would spin while the map waited for earlier commands. */
     if (lane->device->traits.kind != CLF_DEVICE_CPU && !clf_lane_finish(lane, error))
         return false;
-    size_t bytes = clf_box_size(&span.box);
+    size_t bytes = clf_box_size(&place), extent = clf_range_size(clf_box_hull(&place));
+    cl_map_flags writes = bytes < extent ? CL_MAP_WRITE : CL_MAP_WRITE_INVALIDATE_REGION;
     cl_int status;
-    char *mapped = clEnqueueMapBuffer(lane->queue, buffer, CL_TRUE,
-                                      uploads ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ,
-                                      offset, bytes, 0, NULL, NULL, &status);
+    char *mapped =
+        clEnqueueMapBuffer(lane->queue, buffer, CL_TRUE, downloads ? CL_MAP_READ : writes,
+                           place.offset, extent, 0, NULL, NULL, &status);
     if (!clf_cl_ok(lane->device, status, action, error))
         return false;
-    if (uploads)
-        clf_pack(mapped, span.base, &span.box, (clf_range){0, bytes});
+    place.offset = 0;
+    if (!span)
+        clf_zero_box(mapped, &place);
+    else if (downloads)
+        clf_copy_box(span->base, &span->box, mapped, &place);
     else
-        clf_unpack(span.base, &span.box, (clf_range){0, bytes}, mapped);
+        clf_copy_box(mapped, &place, span->base, &span->box);
     status =
         clEnqueueUnmapMemObject(lane->queue, buffer, mapped, 0, NULL,
                                 clf_lane_expect(lane, (clf_command_info){kind, .bytes = bytes}));
@@ -177,7 +187,8 @@ static bool copy_mapped(clf_lane *lane, clf_command_kind kind, clf_host_span spa
 
 bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, clf_error **error) {
     if (is_mapped(lane, from))
-        return copy_mapped(lane, CLF_COMMAND_UPLOAD, from, to, offset, error);
+        return copy_mapped(lane, CLF_COMMAND_UPLOAD, &from, to, clf_box_pack(&from.box, offset),
+                           error);
     if (clf_box_has_gaps(&from.box) || is_staged(lane, from))
         return upload_staged(lane, &from, to, clf_box_pack(&from.box, offset), error);
     return write_buffer(lane, CLF_COMMAND_UPLOAD, clf_span_data(&from), clf_box_size(&from.box), to,
@@ -186,7 +197,8 @@ bool clf_upload(clf_lane *lane, clf_host_span from, cl_mem to, size_t offset, cl
 
 bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, clf_error **error) {
     if (is_mapped(lane, to))
-        return copy_mapped(lane, CLF_COMMAND_DOWNLOAD, to, from, offset, error);
+        return copy_mapped(lane, CLF_COMMAND_DOWNLOAD, &to, from, clf_box_pack(&to.box, offset),
+                           error);
     if (clf_box_has_gaps(&to.box) || is_staged(lane, to))
         return download_staged(lane, from, clf_box_pack(&to.box, offset), &to, error);
     return read_buffer(lane, CLF_COMMAND_DOWNLOAD, from, offset, to, error);
@@ -194,14 +206,18 @@ bool clf_download(clf_lane *lane, cl_mem from, size_t offset, clf_host_span to, 
 
 bool clf_upload_box(clf_lane *lane, clf_host_span from, cl_mem to, const clf_byte_box *place,
                     clf_error **error) {
-    return clf_box_has_gaps(place) ? upload_staged(lane, &from, to, *place, error)
-                                   : clf_upload(lane, from, to, place->offset, error);
+    if (!clf_box_has_gaps(place))
+        return clf_upload(lane, from, to, place->offset, error);
+    return maps_gaps(lane) ? copy_mapped(lane, CLF_COMMAND_UPLOAD, &from, to, *place, error)
+                           : upload_staged(lane, &from, to, *place, error);
 }
 
 bool clf_download_box(clf_lane *lane, cl_mem from, const clf_byte_box *place, clf_host_span to,
                       clf_error **error) {
-    return clf_box_has_gaps(place) ? download_staged(lane, from, *place, &to, error)
-                                   : clf_download(lane, from, place->offset, to, error);
+    if (!clf_box_has_gaps(place))
+        return clf_download(lane, from, place->offset, to, error);
+    return maps_gaps(lane) ? copy_mapped(lane, CLF_COMMAND_DOWNLOAD, &to, from, *place, error)
+                           : download_staged(lane, from, *place, &to, error);
 }
 
 bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
@@ -212,31 +228,37 @@ bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, si
     return clf_lane_track(lane, status, "copy a buffer", error);
 }
 
-static bool fill(clf_lane *lane, cl_mem buffer, clf_range range, size_t pattern,
-                 clf_error **error) {
-    static const char zeros[FILL_BYTES];
+static bool fill(clf_lane *lane, cl_mem buffer, clf_range range, const void *pattern,
+                 size_t pattern_bytes, clf_error **error) {
     size_t bytes = clf_range_size(range);
     if (!bytes)
         return true;
     cl_int status = clEnqueueFillBuffer(
-        lane->queue, buffer, zeros, pattern, range.begin, bytes, 0, NULL,
+        lane->queue, buffer, pattern, pattern_bytes, range.begin, bytes, 0, NULL,
         clf_lane_expect(lane, (clf_command_info){CLF_COMMAND_CLEAR, .bytes = bytes}));
     return clf_lane_track(lane, status, "clear a buffer", error);
 }
 
+bool clf_fill_on_device(clf_lane *lane, cl_mem buffer, clf_range range, unsigned char byte,
+                        clf_error **error) {
+    return fill(lane, buffer, range, &byte, 1, error);
+}
+
 bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, const clf_byte_box *box, clf_error **error) {
+    static const char zeros[FILL_BYTES];
     if (clf_box_has_gaps(box))
-        return upload_staged(lane, NULL, buffer, *box, error);
+        return maps_gaps(lane) ? copy_mapped(lane, CLF_COMMAND_CLEAR, NULL, buffer, *box, error)
+                               : upload_staged(lane, NULL, buffer, *box, error);
     clf_range all = clf_box_hull(box);
     size_t bytes = clf_range_size(all);
     if (lane->zeros && bytes <= CLF_MAX_STAGING_BYTES)
         return write_buffer(lane, CLF_COMMAND_CLEAR, lane->zeros, bytes, buffer, all.begin, error);
     clf_range body = {clf_round_up(all.begin, FILL_BYTES), all.end - all.end % FILL_BYTES};
     if (lane->device->traits.kind == CLF_DEVICE_CPU || bytes < CLF_MIB)
-        return fill(lane, buffer, all, 1, error);
-    return fill(lane, buffer, (clf_range){all.begin, body.begin}, 1, error) &&
-           fill(lane, buffer, body, FILL_BYTES, error) &&
-           fill(lane, buffer, (clf_range){body.end, all.end}, 1, error);
+        return fill(lane, buffer, all, zeros, 1, error);
+    return fill(lane, buffer, (clf_range){all.begin, body.begin}, zeros, 1, error) &&
+           fill(lane, buffer, body, zeros, FILL_BYTES, error) &&
+           fill(lane, buffer, (clf_range){body.end, all.end}, zeros, 1, error);
 }
 
 bool clf_publish(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error) {

@@ -40,6 +40,8 @@ bool clf_download_box(clf_lane *lane, cl_mem from, const clf_byte_box *place, cl
 bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
                         clf_error **error);
 
+bool clf_fill_on_device(clf_lane *lane, cl_mem buffer, clf_range range, unsigned char byte,
+                        clf_error **error);
 bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, const clf_byte_box *box, clf_error **error);
 
 /* A driver may work on a cached copy of a wrap, so a written one is published: read to its own

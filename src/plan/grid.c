@@ -77,11 +77,19 @@ static bool is_broken(const clf_space *space, const clf_layout *layout, unsigned
            space->global[d] % layout->local[d];
 }
 
-static unsigned take_carrier(const clf_space *space, size_t most, clf_layout *layout) {
+static size_t end_of(const clf_space *space, unsigned d) {
+    return space->offset[d] + space->global[d];
+}
+
+/* A carrier's own offset has to go in the build, so one that has any is the last resort. */
+static unsigned take_carrier(const clf_space *space, size_t most, bool may_displace,
+                             clf_layout *layout) {
     for (unsigned d = 3; d-- > 0;) {
-        if (!is_broken(space, layout, d) && !(layout->carriers & 1U << d)) {
+        if (!is_broken(space, layout, d) && !(layout->carriers & 1U << d) &&
+            (may_displace || !space->offset[d])) {
             layout->carriers |= 1U << d;
             layout->large |= (unsigned)(most >= CLF_LARGE_RANGE) << d;
+            layout->origin[d] = space->offset[d];
             return d;
         }
     }
@@ -92,7 +100,8 @@ clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device) {
     clf_layout layout = {.long_dimension = CLF_NOWHERE, .high_in = CLF_NOWHERE};
     for (unsigned d = 0; d < 3; d++) {
         layout.local[d] = space->local[d];
-        if (space->global[d] >= LONG_RANGE)
+        layout.origin[d] = space->asks_offset ? space->offset[d] : 0;
+        if (end_of(space, d) >= LONG_RANGE)
             layout.long_dimension = d;
     }
     if (!space->local[0])
@@ -100,17 +109,20 @@ clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device) {
     for (unsigned d = 0; space->can_guard && device->shape != CLF_SHAPE_CPU && d < 3; d++)
         layout.guarded |= space->global[d] % layout.local[d] != 0;
     if (layout.long_dimension != CLF_NOWHERE)
-        layout.high_in = take_carrier(space, SIZE_MAX, &layout);
+        layout.high_in = take_carrier(space, SIZE_MAX, false, &layout);
+    if (layout.high_in == CLF_IN_BUILD)
+        layout.high_in = take_carrier(space, SIZE_MAX, true, &layout);
     for (unsigned i = 0; i < 3; i++) {
         unsigned d = (space->axis + i) % 3;
-        if (space->global[d] >= CLF_LARGE_RANGE && is_broken(space, &layout, d))
+        if (end_of(space, d) >= CLF_LARGE_RANGE &&
+            (space->offset[d] || is_broken(space, &layout, d)))
             layout.large |= 1U << d;
         if (!space->asks_size || !is_broken(space, &layout, d))
             layout.size_in[d] = CLF_NOWHERE;
         else
             layout.size_in[d] = d == layout.long_dimension
                                     ? CLF_IN_BUILD
-                                    : take_carrier(space, space->global[d], &layout);
+                                    : take_carrier(space, space->global[d], false, &layout);
     }
     return layout;
 }
@@ -128,7 +140,9 @@ static bool set_dimension(clf_grid *grid, size_t length, unsigned d, clf_range i
     return grid->global[d] > 0;
 }
 
-static void load_carriers(const clf_space *space, const clf_layout *layout, clf_grid *grid) {
+static void set_offsets(const clf_space *space, const clf_layout *layout, clf_grid *grid) {
+    for (unsigned d = 0; d < 3; d++)
+        grid->offset[d] += space->offset[d];
     /* PoCL would compile again for the one tile whose offsets are all 0. */
     if (space->dimensions < 3)
         grid->offset[2] = 1;
@@ -157,7 +171,7 @@ unsigned clf_layout_grids(const clf_space *space, const clf_layout *layout,
             grids[0].global[d] = clf_range_size(box[d]);
             grids[0].local[d] = layout->local[d];
         }
-        load_carriers(space, layout, grids);
+        set_offsets(space, layout, grids);
         return 1;
     }
     unsigned count = 0;
@@ -167,7 +181,7 @@ unsigned clf_layout_grids(const clf_space *space, const clf_layout *layout,
         for (unsigned d = 0; d < 3; d++)
             exists &= set_dimension(&grid, space->global[d], d, box[d], layout->local[d],
                                     remainders >> d & 1, device);
-        load_carriers(space, layout, &grid);
+        set_offsets(space, layout, &grid);
         if (exists)
             grids[count++] = grid;
     }

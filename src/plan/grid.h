@@ -1,8 +1,8 @@
 /* How the range of a user's kernel becomes launches, each over a box of it.
  *
  * A launch learns where it is from its global offsets. Along a dimension that is broken up, the
- * offset is where the box starts. The offset of any other is free to carry a number, so that most
- * changes of range need no new build. */
+ * offset is where the box starts. The offset of any other, unless the range has one there, is free
+ * to carry a number, so that most changes of range need no new build. */
 #ifndef CLF_PLAN_GRID_H
 #define CLF_PLAN_GRID_H
 
@@ -62,6 +62,7 @@ typedef struct {
     /* NVIDIA's driver keeps only 31 bits of a global offset. For the one dimension that needs more,
      * the bits from 30 up are in the offset of `high_in`. */
     unsigned long_dimension, high_in;
+    size_t origin[3]; /* The global offset, where the build has to know it. Otherwise 0. */
 } clf_layout;
 
 static inline size_t clf_space_steps(const clf_space *space) {
@@ -77,7 +78,8 @@ static inline size_t clf_space_step_items(const clf_space *space) {
 /* The shape that follows from the limits of the kernel and the device. */
 clf_group_shape clf_space_usual_group(const clf_space *space, const clf_traits *device);
 
-/* The range must not be empty, and has at most 2^56 work-items. */
+/* The range must not be empty, and has at most 2^56 work-items. With its offset it ends by 2^60,
+ * and at or past 2^31 along at most one dimension. */
 clf_layout clf_layout_choose(const clf_space *space, const clf_traits *device);
 
 /* Returns the number of launches that run `steps`, which lie in one plane or are whole planes. */

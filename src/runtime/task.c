@@ -13,7 +13,9 @@ bool clf_task_in_place(const clf_task *task, unsigned operand) {
     const clf_operand *own = &task->operands[operand], *seed = own - 1;
     if (clf_storage_is_stream(seed->array.storage) || clf_storage_is_stream(own->array.storage))
         return false;
-    if (!seed->touched && !own->touched)
+    if (own->is_update)
+        return true;
+    if (own->alignment || (!seed->touched && !own->touched))
         return seed->array.storage->host + seed->array.bytes.begin ==
                own->array.storage->host + own->array.bytes.begin;
     clf_use one = clf_operand_use(seed), other = clf_operand_use(own);

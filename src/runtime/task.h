@@ -27,7 +27,11 @@
 #define CLF_EXTRA_BUFFERS (CLF_MAX_BUFFERS - CLF_CONSTANTS)
 
 /* What a tile does with its region. A region that it writes shares no byte with another tile's,
- * unless it is merged. */
+ * unless it is merged.
+ *
+ * For a user's kernel a seed's region may be larger than the one that it seeds, which may even be
+ * empty. The buffer then holds all of it. No tile writes the rest, and unless the update is in
+ * place the operand must be `off_slab`. */
 typedef enum {
     CLF_READ,
     CLF_SEED,   /* It is what the next operand starts as, and has no buffer of its own. */
@@ -59,7 +63,11 @@ typedef struct {
      * The boxes of its region lie in every buffer as they do in the array, gaps and all. */
     size_t alignment;
     bool not_rebased;
-    bool unshifted; /* The kernel is not told where in its buffer the array starts. */
+    /* The kernel is not told where in its buffer the array starts. Unless it is `off_slab`, its
+     * regions must start where its storage does. */
+    bool unshifted;
+
+    bool is_update; /* It is in place, though it has been narrowed to less than its seed. */
 } clf_operand;
 
 /* Bytes that go from one operand to the same place in another, on the host. */
@@ -85,7 +93,8 @@ typedef struct {
 typedef enum {
     CLF_ARGUMENT_VALUE,  /* `size` bytes of `value`, or of local memory if that is NULL. */
     CLF_ARGUMENT_FRAME,  /* `size` bytes of the pass's frame. */
-    CLF_ARGUMENT_BUFFER, /* A pointer, which is NULL if the region is empty. */
+    CLF_ARGUMENT_BUFFER, /* A pointer. It is NULL if the region is empty, unless a user's kernel
+                            shifts it. */
     CLF_ARGUMENT_STARTS, /* A long4: the element of the buffer at which each box starts. */
     CLF_ARGUMENT_SHIFT,  /* A long: the bytes from the buffer's start to the kernel's index 0. */
     CLF_ARGUMENT_PANEL,  /* `size` bytes of a long4: the element of the buffer at which the pass's
@@ -120,7 +129,8 @@ typedef struct {
 } clf_pass;
 
 /* A user's kernel may touch so many bytes before its index 0, and from index `size` on. They read
- * as zeros, and a write to them fails the job. */
+ * as zeros, unless it may write the operand: a write to them then fails the job. All tiles have the
+ * same for an operand that is `whole`. */
 typedef struct {
     size_t before, after, size;
 } clf_overrun;
@@ -244,6 +254,18 @@ const clf_pass *clf_task_pass(const clf_task *task, const clf_traits *device,
 /* Whether the operand is seeded from itself. */
 bool clf_task_in_place(const clf_task *task, unsigned operand);
 
+/* The operand whose region the buffer of `operand` holds: its seed, or else itself. */
+static inline unsigned clf_task_held(const clf_task *task, unsigned operand) {
+    return operand - (task->operands[operand].access == CLF_SEEDED);
+}
+
+/* NULL unless the operand's buffer needs pads. */
+static inline const clf_overrun *clf_task_overrun(const clf_task *task, const clf_tile_plan *plan,
+                                                  unsigned operand) {
+    const clf_overrun *overrun = &plan->overruns[operand];
+    return task->may_overrun && (overrun->before || overrun->after) ? overrun : NULL;
+}
+
 bool clf_task_may_use_slab(const clf_task *task, unsigned index);
 
 /* The bytes that tiles touch, leaving out if `off_slabs` those that could stay in a slab. */
@@ -298,7 +320,9 @@ static inline clf_use clf_operand_use(const clf_operand *operand) {
 
 /* The bytes before a region that starts at `index`, in a buffer that is aligned to `alignment`. */
 static inline size_t clf_operand_lead(const clf_operand *operand, size_t index, size_t alignment) {
-    return !operand->alignment ? 0 : operand->not_rebased ? index : index % alignment;
+    if (!operand->alignment)
+        return 0;
+    return operand->not_rebased || operand->unshifted ? index : index % alignment;
 }
 
 #endif

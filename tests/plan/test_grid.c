@@ -23,14 +23,14 @@ static size_t volume(const size_t *sizes) {
 static size_t start_of(const clf_layout *layout, const clf_grid *grid, unsigned d) {
     if (d == layout->long_dimension)
         return (grid->offset[layout->high_in] << 30) + grid->offset[d];
-    return layout->carriers >> d & 1 ? 0 : grid->offset[d];
+    return layout->carriers >> d & 1 ? layout->origin[d] : grid->offset[d];
 }
 
 static bool holds(const clf_space *space, const clf_layout *layout, const clf_grid *grid,
                   const size_t *item) {
     bool inside = true;
     for (unsigned d = 0; d < space->dimensions; d++)
-        inside &= item[d] - start_of(layout, grid, d) < grid->global[d];
+        inside &= space->offset[d] + item[d] - start_of(layout, grid, d) < grid->global[d];
     return inside;
 }
 
@@ -41,6 +41,10 @@ static void check_grid(const clf_space *space, const clf_layout *layout, const c
         assert_true(grid->offset[d] < (size_t)1 << 31 && grid->local[d] <= device->max_items[d]);
         assert_true(grid->offset[d] < 65535 || layout->large >> d & 1);
         assert_true(layout->guarded || grid->global[d] % grid->local[d] == 0);
+        bool is_built_in = space->asks_offset || d == layout->high_in;
+        assert_int_equal(layout->origin[d], is_built_in ? space->offset[d] : 0);
+        assert_true(!space->offset[d] || space->offset[d] + space->global[d] < 65535 ||
+                    layout->large >> d & 1);
         unsigned place = layout->size_in[d];
         if (place != CLF_IN_BUILD)
             assert_int_equal(place == CLF_NOWHERE ? grid->global[d] : grid->offset[place],
@@ -56,12 +60,15 @@ static void launches_cover_a_tile_once_with_offsets_of_31_bits(void **state) {
                            .global = {1, 1, 1},
                            .max_group = 1024,
                            .asks_size = true,
+                           .asks_offset = pick(&seed, 0, 1),
                            .can_guard = pick(&seed, 0, 1)};
         space.axis = (unsigned)pick(&seed, 0, space.dimensions - 1);
         for (unsigned d = 0; d < space.dimensions; d++)
             space.global[d] = pick(&seed, 1, (size_t)1 << pick(&seed, 0, 10));
-        space.global[pick(&seed, 0, space.dimensions - 1)] =
-            pick(&seed, 1, (size_t)1 << pick(&seed, 0, 35));
+        size_t longest = pick(&seed, 0, space.dimensions - 1);
+        space.global[longest] = pick(&seed, 1, (size_t)1 << pick(&seed, 0, 35));
+        for (unsigned d = 0; round % 2 && d < space.dimensions; d++)
+            space.offset[d] = pick(&seed, 0, (size_t)1 << pick(&seed, 0, d == longest ? 40 : 30));
         if (pick(&seed, 0, 1))
             space.tuned =
                 (clf_group_shape){(size_t)1 << pick(&seed, 0, 12), (size_t)1 << pick(&seed, 0, 7)};
@@ -83,6 +90,22 @@ static void launches_cover_a_tile_once_with_offsets_of_31_bits(void **state) {
         }
         assert_int_equal(items, clf_range_size(steps) * clf_space_step_items(&space));
         assert_int_equal(holders, 1);
+    }
+}
+
+static void another_offset_needs_no_new_build_unless_the_kernel_asks_for_it(void **state) {
+    clf_space space = {.dimensions = 2, .axis = 1, .global = {512, 512, 1}, .max_group = 1024};
+    for (size_t i = 0; i < 2 * COUNT(devices); i++) {
+        space.asks_offset = i % 2;
+        clf_space moved = space;
+        moved.offset[0] = 7;
+        moved.offset[1] = 1000;
+        clf_layout one = clf_layout_choose(&space, &devices[i / 2]);
+        clf_layout other = clf_layout_choose(&moved, &devices[i / 2]);
+        assert_true(one.carriers == other.carriers && one.large == other.large);
+        assert_memory_equal(one.size_in, other.size_in, sizeof one.size_in);
+        assert_memory_equal(other.origin, space.asks_offset ? moved.offset : one.origin,
+                            sizeof one.origin);
     }
 }
 
@@ -133,6 +156,7 @@ static void a_shrunk_group_fits_and_divides_the_old_one(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(launches_cover_a_tile_once_with_offsets_of_31_bits),
+        cmocka_unit_test(another_offset_needs_no_new_build_unless_the_kernel_asks_for_it),
         cmocka_unit_test(a_prime_range_gets_full_groups_for_nearly_all_of_it),
         cmocka_unit_test(an_untuned_group_keeps_to_the_limits_and_fills_the_simd_lanes),
         cmocka_unit_test(a_shrunk_group_fits_and_divides_the_old_one),

@@ -10,10 +10,6 @@ static size_t bytes_in(clf_storage *storage, const clf_region_set *set, const cl
     return bytes;
 }
 
-static bool is_dirty(clf_storage *storage, unsigned device, const clf_region *region) {
-    return bytes_in(storage, &storage->slabs[device].dirty, region) > 0;
-}
-
 typedef bool set_edit(clf_region_set *set, const clf_region *region);
 
 static bool change(clf_storage *storage, set_edit *edit, clf_region_set *set,
@@ -106,7 +102,7 @@ bool clf_resident_promise(clf_storage *storage, unsigned device, const clf_regio
 bool clf_resident_fetch_from(clf_storage *storage, unsigned device, const clf_region *region,
                              clf_traffic *traffic, clf_error **error) {
     /* Looking first avoids waiting for a kernel on a device that has nothing to give. */
-    if (!is_dirty(storage, device, region))
+    if (!clf_resident_only_on(storage, device, region))
         return true;
     bool ok = write_back(storage, &storage->fleet->devices[device], region, traffic, error);
     set_failed(storage, &storage->slabs[device], !ok);
@@ -123,7 +119,7 @@ bool clf_resident_fetch(clf_storage *storage, const clf_region *region, clf_erro
 bool clf_resident_reclaim(clf_storage *storage, const clf_region *region, clf_error **error) {
     bool ok = true;
     for (unsigned i = 0; ok && i < storage->fleet->device_count; i++) {
-        if (!is_dirty(storage, i, region))
+        if (!clf_resident_only_on(storage, i, region))
             continue;
         clf_error *cause = NULL;
         bool lost = !write_back(storage, &storage->fleet->devices[i], region, NULL, &cause);
@@ -157,7 +153,7 @@ bool clf_resident_written(clf_storage *storage, const clf_region *region, const 
 bool clf_resident_discard(clf_storage *storage, const clf_device *device, const clf_region *region,
                           bool reports) {
     clf_slab *slab = &storage->slabs[device->index];
-    bool has_copy = !is_dirty(storage, device->index, region);
+    bool has_copy = !clf_resident_only_on(storage, device->index, region);
     if (!has_copy && reports)
         set_failed(storage, slab, true);
     return change(storage, clf_region_set_remove, &slab->valid, region, NULL) &&

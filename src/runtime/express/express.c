@@ -8,6 +8,7 @@
 #include "runtime/log.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/readiness.h"
+#include "runtime/tiles/pads.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -69,11 +70,19 @@ static void describe_range(const clf_task *task, clf_fitting *fitting, const clf
     }
 }
 
-/* An express lane has no staging to close a box's gaps in, and can't wait for a panel. */
-static bool is_flat(const clf_task *task, const clf_tile_plan *plan) {
+/* An express lane has no staging to close a box's gaps in, and can't wait for a panel or for a
+ * canary. */
+static bool is_simple(const clf_task *task, const clf_tile_plan *plan) {
     for (unsigned i = 0; i < task->operand_count; i++) {
+        const clf_operand *operand = &task->operands[i];
+        if (clf_task_overrun(task, plan, i) && clf_pads_have_canary(operand))
+            return false;
+        /* A slab's inputs are supplied on another lane. */
+        bool is_moved = !clf_task_may_use_slab(task, i) || operand->access == CLF_ZEROED ||
+                        (operand->access == CLF_SEEDED && !clf_task_in_place(task, i));
         for (unsigned b = 0; b < plan->regions[i].count; b++)
-            if (clf_plan_panel_bytes(plan, i) || clf_box_has_gaps(&plan->regions[i].boxes[b]))
+            if (clf_plan_panel_bytes(plan, i) ||
+                (is_moved && clf_box_has_gaps(&plan->regions[i].boxes[b])))
                 return false;
     }
     return true;
@@ -91,7 +100,7 @@ static bool work_out(clf_job *job, clf_device *device, clf_fitting *fitting) {
         return fits;
     clf_task_plan(task, &device->traits, (clf_range){0, task->steps}, &fitting->plan);
     describe_range(task, fitting, &device->traits);
-    if (!is_flat(task, &fitting->plan) || !is_small_enough(task, device, fitting->occupancy))
+    if (!is_simple(task, &fitting->plan) || !is_small_enough(task, device, fitting->occupancy))
         return true;
     fitting->programs = clf_built_find(job->task, device);
     return fitting->programs != NULL;

@@ -54,7 +54,7 @@ clf_joint *clf_joint_new(clf_fleet *fleet, const clf_launch *launch, clf_error *
                                  .fixed_steps = launch->fixed_steps,
                                  .device = launch->device,
                                  .task = task};
-    joint->whole.sums = joint->sums;
+    joint->whole.merged = joint->merged;
     if (begin_round(joint, clf_task_retain(task), error) && clf_joint_find_arrays(joint, error))
         return joint;
     clf_joint_release(joint);
@@ -172,7 +172,7 @@ bool clf_joint_next(clf_joint *joint, bool *has_more, clf_error **error) {
             break;
         if (!continuation) {
             joint->is_running = false;
-            return joint->has_ended_well = clf_joint_write_sums(joint, error);
+            return joint->has_ended_well = clf_joint_write_merged(joint, error);
         }
         if (!begin_round(joint, continuation, error))
             break;
@@ -215,7 +215,7 @@ void clf_joint_release(clf_joint *joint) {
     stop(joint);
     forget_subtasks(joint);
     for (unsigned i = 0; i < CLF_MAX_OPERANDS; i++)
-        clf_array_release(joint->sums[i]);
+        clf_array_release(joint->merged[i]);
     clf_task_release(joint->whole.task);
     clf_task_release(joint->launch.task);
     clf_fleet_release(joint->launch.fleet);

@@ -15,7 +15,7 @@ struct clf_joint {
     clf_launch launch; /* A copy of the settings, with the first round's task. */
     clf_whole whole;   /* The round's. */
     bool is_running, has_ended_well;
-    clf_array *sums[CLF_MAX_OPERANDS];
+    clf_array *merged[CLF_MAX_OPERANDS];
 
     unsigned array_count;
     clf_array arrays[CLF_MAX_OPERANDS]; /* The operands' arrays that are spread. */
@@ -45,8 +45,8 @@ bool clf_joint_find_arrays(clf_joint *joint, clf_error **error);
 /* Waits for its jobs. Fails if one did, or if no run is under way. */
 bool clf_joint_settle(clf_joint *joint, clf_error **error);
 
-/* These make the answers ready for a run, and write those that a kernel has summed. */
+/* These make the answers ready for a run, and write those that tiles have merged. */
 bool clf_joint_clear_answers(clf_joint *joint, clf_error **error);
-bool clf_joint_write_sums(clf_joint *joint, clf_error **error);
+bool clf_joint_write_merged(clf_joint *joint, clf_error **error);
 
 #endif

@@ -8,10 +8,10 @@ static const char *fault_of(const clf_task *task, unsigned index) {
     const clf_operand *operand = &task->operands[index];
     const clf_array *array = &operand->array;
     bool is_stream = clf_storage_is_stream(array->storage);
-    bool seeds_sum = operand->access == CLF_SEED && operand[1].access == CLF_MERGED;
+    bool seeds_merged = operand->access == CLF_SEED && operand[1].access == CLF_MERGED;
     if (array->storage->kind == CLF_STORAGE_SPREAD && !array->is_spread)
         return "is a view of rows that only this process holds, so the others can't share it";
-    if (clf_is_answer(task, operand) || seeds_sum)
+    if (clf_is_answer(task, operand) || seeds_merged)
         return array->is_spread || is_stream
                    ? "is an answer, which every process gets whole, so it can't be spread or a "
                      "stream"
@@ -50,7 +50,9 @@ uint64_t clf_joint_mark(const clf_joint *joint) {
     for (unsigned i = 0; joint && i < joint->whole.task->operand_count; i++) {
         const clf_operand *operand = &joint->whole.task->operands[i];
         const clf_array *array = &operand->array;
-        const unsigned facts[] = {operand->access, array->type, array->is_spread};
+        const uint64_t facts[] = {operand->access,      array->type,
+                                  array->is_spread,     operand->merge.kind,
+                                  operand->merge.bytes, operand->merge.constant};
         mark = clf_hash(clf_hash(mark, facts, sizeof facts), array->shape,
                         array->axes * sizeof *array->shape);
     }

@@ -122,7 +122,9 @@ static bool add_operands(subtask *op, const clf_whole *whole, clf_range steps, c
         clf_operand *operand = &task->operands[task->operand_count++];
         *operand = inner->operands[i];
         if (operand->access == CLF_MERGED)
-            operand->array = *whole->sums[i];
+            operand->array = *whole->merged[i];
+        else
+            operand->is_update = clf_task_in_place(inner, i);
         op->shifts[i] = narrow(operand, &op->touched[i]);
         if (!check_rows(operand, error))
             return false;

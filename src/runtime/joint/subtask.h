@@ -9,7 +9,7 @@
 typedef struct {
     clf_task *task;
     const clf_traits *device; /* A device that can run the task. All those have the same regions. */
-    clf_array **sums;         /* For each operand that is summed, what subtasks add to instead. */
+    clf_array **merged; /* For each operand that is merged, what subtasks merge into instead. */
     clf_accumulator *accumulator; /* It takes the partials of all subtasks. It may be NULL. */
 } clf_whole;
 

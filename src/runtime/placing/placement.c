@@ -68,7 +68,7 @@ static bool reserve(clf_job *job, clf_storage *storage, clf_device *device, clf_
     return kept;
 }
 
-/* A sum is added to what the array has, on the host. */
+/* A private copy is merged with what the array has, on the host. */
 static bool needs_fetching(const clf_operand *operand) {
     return !clf_operand_written(operand) || operand->access == CLF_MERGED;
 }
@@ -84,11 +84,11 @@ static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error 
         const clf_operand *operand = &task->operands[i];
         clf_storage *storage = operand->array.storage;
         const clf_region *region = &plan.regions[i];
-        if (!storage->slabs || !region->count)
+        if (!storage->slabs || !plan.regions[clf_task_held(task, i)].count)
             continue;
         if (clf_task_in_place(task, i))
             in_slab[i] = in_slab[i - 1];
-        else if (keeps && clf_task_may_use_slab(task, i))
+        else if (keeps && region->count && clf_task_may_use_slab(task, i))
             in_slab[i] = reserve(job, storage, device, clf_region_hull(region));
         const clf_device *holder = in_slab[i] ? device : NULL;
         if (needs_fetching(operand) && !clf_job_fetch(job, i, region, holder, error))

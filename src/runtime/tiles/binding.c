@@ -16,6 +16,13 @@ clf_byte_box clf_binding_on_device(const clf_binding *binding, unsigned box) {
     return locate(binding, box, binding->start, clf_binding_is_packed(binding));
 }
 
+clf_byte_box clf_binding_to_load(const clf_binding *binding, unsigned box) {
+    const clf_binding *source = clf_binding_source(binding);
+    return binding->keeps_gaps
+               ? locate(source, box, binding->start + source->index - binding->index, false)
+               : clf_binding_on_device(binding, box);
+}
+
 /* Settles on wrapping the host memory, from the start of the lead to the region's last byte, if the
  * device can work there. The tile's own memory has room to be rounded up to what the driver takes.
  */
@@ -34,11 +41,20 @@ static bool try_wrap(const clf_tile *tile, unsigned index, clf_binding *binding)
     return true;
 }
 
+/* Whether a kernel's buffer needs more room than the host memory of its region has. */
+static bool needs_room(const clf_tile *tile, unsigned index, const clf_binding *binding) {
+    return binding->overrun || (binding->is_staged && clf_region_has_gaps(binding->region)) ||
+           (binding->access == CLF_SEEDED &&
+            clf_region_size(&tile->plan->regions[index - 1]) != binding->bytes);
+}
+
 /* An array's memory is shared with other tiles, so no buffer that is written may take in a lead or
  * a gap from it. An input must stay as it is, for the tile to run again, so a kernel that may
  * change one is given only a stand-in. */
 static bool may_wrap(const clf_tile *tile, unsigned index, const clf_binding *binding) {
     const clf_operand *operand = &tile->job->task->operands[index];
+    if (binding->keeps_gaps && needs_room(tile, index, binding))
+        return false;
     if (operand->isolated)
         return clf_tile_has_stand_in(tile, index);
     if (binding->is_staged)
@@ -49,12 +65,49 @@ static bool may_wrap(const clf_tile *tile, unsigned index, const clf_binding *bi
            (!binding->lead && !clf_region_has_gaps(binding->region));
 }
 
+/* A kernel's buffer spans the region that it holds, and its pads. It is never empty. */
+static void lay_out(const clf_tile *tile, unsigned index, clf_binding *binding) {
+    const clf_task *task = tile->job->task;
+    const clf_overrun *overrun = binding->overrun;
+    unsigned held = clf_task_held(task, index);
+    const clf_region *region = &tile->plan->regions[held];
+    clf_range span = {0, 0}; /* In the kernel's indices. */
+    if (region->count)
+        span = (clf_range){tile->plan->indices[held],
+                           tile->plan->indices[held] + clf_range_size(clf_region_hull(region))};
+    else if (overrun && !overrun->before)
+        span.begin = binding->index = overrun->size;
+    if (overrun && overrun->before)
+        span.begin = 0;
+    if (overrun && overrun->after)
+        span.end = overrun->size + overrun->after;
+    size_t front = clf_operand_lead(&task->operands[index], span.begin, CLF_MAX_ALIGNMENT) +
+                   (overrun ? clf_round_up(overrun->before, CLF_MAX_ALIGNMENT) : 0);
+    binding->lead = front + binding->index - span.begin;
+    binding->slack = clf_max(front + clf_range_size(span), 1) - binding->lead - binding->bytes;
+}
+
 static void borrow_for(const clf_tile *tile, unsigned index, clf_binding *binding) {
     const clf_operand *operand = &tile->job->task->operands[index];
     binding->panel_bytes = clf_plan_panel_bytes(tile->plan, index);
-    bool is_shared = operand->whole && !clf_tile_is_whole_task(tile) && !binding->panel_bytes;
+    bool is_shared =
+        operand->whole && binding->bytes && !clf_tile_is_whole_task(tile) && !binding->panel_bytes;
     binding->place = is_shared ? CLF_SHARED : CLF_POOLED;
-    binding->lead = clf_operand_lead(operand, tile->plan->indices[index], CLF_MAX_ALIGNMENT);
+    if (binding->keeps_gaps)
+        lay_out(tile, index, binding);
+}
+
+/* A kernel may still read the seed or the pads. If it reads nothing, it may still test the pointer.
+ */
+static void bind_empty(const clf_tile *tile, unsigned index, clf_binding *binding) {
+    const clf_task *task = tile->job->task;
+    unsigned held = clf_task_held(task, index);
+    bool has_seed = tile->plan->regions[held].count;
+    binding->index = has_seed ? tile->plan->indices[held] : 0;
+    if (clf_tile_uses_slab(tile, index))
+        binding->place = CLF_IN_SLAB;
+    else if (has_seed || binding->overrun || !task->operands[index].unshifted)
+        borrow_for(tile, index, binding);
 }
 
 static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
@@ -68,9 +121,14 @@ static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
         .bytes = clf_region_size(region),
         .is_staged = is_staged,
         .may_be_wrapped = !is_staged,
+        .keeps_gaps = operand->alignment > 0,
+        .index = tile->plan->indices[index],
+        .overrun = clf_task_overrun(tile->job->task, tile->plan, index),
         .lead = clf_operand_lead(operand, tile->plan->indices[index],
                                  is_staged ? CLF_MAX_ALIGNMENT : operand->alignment),
     };
+    if (!region->count && binding.keeps_gaps && operand->access != CLF_SEED)
+        bind_empty(tile, index, &binding);
     if (!region->count)
         return binding;
     binding.host = is_staged ? clf_tile_staged_data(tile, index)

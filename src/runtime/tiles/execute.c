@@ -2,10 +2,18 @@
 
 #include "base/error.h"
 #include "runtime/tiles/filling.h"
+#include "runtime/tiles/pads.h"
 #include "runtime/tiles/pass.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* A card fills its own memory at least so many times as fast as zeros are sent to it. */
+#define FILL_GAIN 16
+
+static const clf_operand *operand_of(const clf_execution *run, unsigned index) {
+    return &run->tile->job->task->operands[index];
+}
 
 /* The bytes of an execution's arrays. */
 static size_t array_bytes(unsigned count) {
@@ -23,21 +31,42 @@ clf_execution *clf_execution_new(clf_tile *tile, clf_error **error) {
     return run;
 }
 
-/* Gives a buffer on the device what it must start with. */
-static bool prime(clf_execution *run, const clf_binding *binding, clf_error **error) {
+static bool zero(clf_execution *run, const clf_binding *binding, clf_error **error) {
+    bool fills_gaps = binding->place == CLF_POOLED && !run->lane->device->traits.shares_memory;
     bool ok = true;
-    for (unsigned i = 0; ok && binding->access != CLF_WRITE && i < clf_binding_boxes(binding);
-         i++) {
+    for (unsigned i = 0; ok && i < clf_binding_boxes(binding); i++) {
         clf_byte_box place = clf_binding_on_device(binding, i);
-        if (clf_binding_starts_as_zeros(binding)) {
-            ok = clf_zero_on_device(run->lane, binding->memory, &place, error);
-        } else {
-            clf_host_span from = clf_binding_on_host(clf_binding_source(binding), i);
-            ok = clf_upload_box(run->lane, from, binding->memory, &place, error);
-            clf_tile_traffic(run->tile)->in += ok ? clf_box_size(&place) : 0;
-        }
+        clf_range hull = clf_box_hull(&place);
+        if (fills_gaps && clf_range_size(hull) / FILL_GAIN < clf_box_size(&place))
+            place = clf_box_of(hull);
+        ok = clf_zero_on_device(run->lane, binding->memory, &place, error);
     }
     return ok;
+}
+
+static bool load(clf_execution *run, const clf_binding *binding, clf_error **error) {
+    const clf_binding *source = clf_binding_source(binding);
+    bool ok = true;
+    for (unsigned i = 0; ok && i < clf_binding_boxes(source); i++) {
+        clf_byte_box place = clf_binding_to_load(binding, i);
+        ok = clf_upload_box(run->lane, clf_binding_on_host(source, i), binding->memory, &place,
+                            error);
+        clf_tile_traffic(run->tile)->in += ok ? clf_box_size(&place) : 0;
+    }
+    return ok;
+}
+
+/* Gives a buffer on the device what it must start with. */
+static bool prime(clf_execution *run, unsigned index, clf_error **error) {
+    const clf_binding *binding = &run->bindings[index];
+    if (binding->access == CLF_MERGED) {
+        clf_merge merge = operand_of(run, index)->merge;
+        if (!clf_merge_identity(merge))
+            return zero(run, binding, error);
+        clf_merge_start(merge, binding->host, binding->bytes);
+    }
+    return binding->access == CLF_WRITE ||
+           (binding->access == CLF_ZEROED ? zero(run, binding, error) : load(run, binding, error));
 }
 
 bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_error **error) {
@@ -52,8 +81,8 @@ bool clf_execution_borrow(clf_execution *run, clf_lane *lane, bool waits, clf_er
         if (binding->place != CLF_POOLED && binding->place != CLF_SHARED)
             continue;
         bool is_operand = i < job->task->operand_count;
-        loans[i].bytes =
-            binding->panel_bytes ? binding->panel_bytes : binding->lead + binding->bytes;
+        loans[i].bytes = binding->panel_bytes ? binding->panel_bytes
+                                              : binding->lead + binding->bytes + binding->slack;
         loans[i].is_exact = is_operand && job->task->operands[i].whole;
         if (binding->place == CLF_SHARED)
             loans[i].key = is_operand ? clf_job_whole_key(job, i) : clf_job_scratch_key(job);
@@ -68,12 +97,12 @@ static bool ready_borrowed(clf_execution *run, unsigned index, clf_error **error
     clf_binding *binding = &run->bindings[index];
     binding->memory = run->borrowed[index]->memory;
     binding->start = binding->lead;
-    if (binding->place != CLF_SHARED)
-        return binding->panel_bytes || prime(run, binding, error);
-    CLF_ASSERT(clf_binding_boxes(binding) == 1);
-    return !binding->storage ||
-           clf_fill_shared(run->lane, run->borrowed[index], binding->lead,
-                           clf_binding_on_host(binding, 0), clf_tile_traffic(run->tile), error);
+    if (binding->place == CLF_SHARED)
+        return !binding->storage ||
+               clf_fill_shared(run->lane, run->borrowed[index], operand_of(run, index), binding,
+                               clf_tile_traffic(run->tile), error);
+    return (binding->panel_bytes || prime(run, index, error)) &&
+           (!binding->overrun || clf_pads_fill(operand_of(run, index), binding, run->lane, error));
 }
 
 /* Such a copy on the host takes the place of a transfer, and is counted as one. */
@@ -111,9 +140,11 @@ static bool use_slab(clf_execution *run, unsigned index, clf_error **error) {
     clf_binding *binding = &run->bindings[index];
     const clf_slab *slab = &binding->storage->slabs[run->lane->device->index];
     binding->memory = slab->buffer->memory;
-    binding->start = binding->region->boxes[0].offset - slab->extent.begin;
+    const clf_region *region =
+        binding->bytes ? binding->region : clf_binding_source(binding)->region;
+    binding->start = region->boxes[0].offset - slab->extent.begin;
     return binding->access == CLF_READ || clf_task_in_place(run->tile->job->task, index) ||
-           prime(run, binding, error);
+           prime(run, index, error);
 }
 
 bool clf_execution_attach(clf_execution *run, clf_error **error) {
@@ -219,14 +250,25 @@ bool clf_execution_download(const clf_execution *run, clf_error **error) {
         if (binding->access == CLF_READ || !binding->host)
             continue;
         bool is_copied = binding->place == CLF_POOLED && !binding->panel_bytes;
-        for (unsigned b = 0; is_copied && b < clf_binding_boxes(binding); b++)
-            if (!clf_download(run->lane, binding->memory, clf_binding_on_device(binding, b).offset,
-                              clf_binding_on_host(binding, b), error))
+        for (unsigned b = 0; is_copied && b < clf_binding_boxes(binding); b++) {
+            clf_byte_box place = clf_binding_on_device(binding, b);
+            if (!clf_download_box(run->lane, binding->memory, &place,
+                                  clf_binding_on_host(binding, b), error))
                 return false;
+        }
         if (is_copied || wraps_stand_in(run, i))
             clf_tile_traffic(run->tile)->out += binding->bytes;
     }
     return true;
+}
+
+static bool check_pads(const clf_execution *run, bool *is_overrun, clf_error **error) {
+    bool ok = true;
+    for (unsigned i = 0; ok && i < run->count; i++)
+        if (run->bindings[i].overrun && clf_pads_have_canary(operand_of(run, i)))
+            ok =
+                clf_pads_check(operand_of(run, i), &run->bindings[i], run->lane, is_overrun, error);
+    return ok;
 }
 
 bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf_error **error) {
@@ -235,13 +277,14 @@ bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf
     if (!run)
         return false;
     lane->job = tile->job->number;
-    bool ok = true;
+    bool ok = true, is_overrun = false;
     for (bool is_bound = false; ok && !is_bound;)
         ok = clf_execution_borrow(run, lane, true, error) && clf_execution_upload(run, error) &&
              compute(run, programs, &is_bound, error);
-    ok = ok && clf_execution_download(run, error);
+    ok = ok && check_pads(run, &is_overrun, error) && clf_execution_download(run, error);
     ok &= clf_lane_finish(lane, error);
-    tile->has_lost_data = !ok && !clf_tile_roll_back(tile, *error);
+    /* An overrun fails the job, which marks all its outputs. The device has lost nothing. */
+    tile->has_lost_data = !ok && !is_overrun && !clf_tile_roll_back(tile, *error);
     clf_execution_free(run);
     /* A driver may allocate on first use, so a buffer that it failed to must not be lent again. */
     if (!ok)

@@ -6,7 +6,8 @@
 
 /* Runs a tile through all the stages below. On success the results are in the slabs, host arrays or
  * staging buffers that the tile writes. Either way, none of its commands is still running. On
- * failure it has been rolled back, and can run again unless it has lost data. */
+ * failure it has been rolled back, and can run again unless it has lost data or its kernel wrote
+ * outside an array. */
 bool clf_execute(clf_tile *tile, clf_lane *lane, const cl_program *programs, clf_error **error);
 
 /* The arrays follow the tile's list of buffers. */

@@ -1,5 +1,7 @@
 #include "runtime/tiles/filling.h"
 
+#include "runtime/tiles/pads.h"
+
 #define PART_BYTES (4 * CLF_MIB)
 
 /* Sends parts that no other lane has taken. They count only if all of them arrive. */
@@ -23,11 +25,14 @@ static bool send_parts(clf_lane *lane, clf_buffer *buffer, size_t offset, clf_ho
     return ok;
 }
 
-bool clf_fill_shared(clf_lane *lane, clf_buffer *buffer, size_t offset, clf_host_span from,
-                     clf_traffic *traffic, clf_error **error) {
+bool clf_fill_shared(clf_lane *lane, clf_buffer *buffer, const clf_operand *operand,
+                     const clf_binding *binding, clf_traffic *traffic, clf_error **error) {
     clf_device *device = lane->device;
     if (buffer->filled)
         return true;
+    CLF_ASSERT(clf_binding_boxes(binding) == 1);
+    clf_host_span from = clf_binding_on_host(binding, 0);
+    size_t offset = binding->start;
     bool ok = true;
     if (device->traits.shares_buffers) {
         pthread_rwlock_rdlock(&device->filling);
@@ -40,7 +45,12 @@ bool clf_fill_shared(clf_lane *lane, clf_buffer *buffer, size_t offset, clf_host
         buffer->claimed = buffer->sent = 0;
         ok = send_parts(lane, buffer, offset, from, traffic, error);
     }
-    buffer->filled = buffer->sent == clf_box_size(&from.box);
+    if (ok && !buffer->filled && binding->overrun) {
+        ok = clf_pads_fill(operand, binding, lane, error);
+        ok &= clf_lane_finish(lane, error);
+    }
+    if (ok)
+        buffer->filled = true;
     pthread_rwlock_unlock(&device->filling);
     return ok;
 }

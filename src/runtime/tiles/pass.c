@@ -74,8 +74,7 @@ static bool enqueue(const clf_passes *passes, const clf_pass *pass, clf_lane *la
             arguments[i] = (clf_kernel_argument){&numbers[i], sizeof(cl_long4)};
             break;
         case CLF_ARGUMENT_SHIFT:
-            numbers[i].s[0] =
-                (cl_long)binding->start - (cl_long)passes->plan->indices[argument->buffer];
+            numbers[i].s[0] = (cl_long)(binding->start - binding->index + argument->offset);
             arguments[i] = (clf_kernel_argument){&numbers[i], sizeof(cl_long)};
             break;
         case CLF_ARGUMENT_PANEL:

@@ -4,11 +4,14 @@
 #include "device/packing.h"
 
 /* An output that is wrapped has no gaps. */
-static void prime(const clf_binding *binding) {
-    if (clf_binding_starts_as_zeros(binding))
+static void prime(const clf_tile *tile, unsigned index, const clf_binding *binding) {
+    if (binding->access == CLF_ZEROED)
         clf_copy_in_parallel(binding->host, NULL, binding->bytes);
+    if (binding->access == CLF_MERGED)
+        clf_merge_start(tile->job->task->operands[index].merge, binding->host, binding->bytes);
     char *to = binding->host;
-    for (unsigned i = 0; binding->access == CLF_SEEDED && i < clf_binding_boxes(binding); i++) {
+    for (unsigned i = 0;
+         binding->access == CLF_SEEDED && i < clf_binding_boxes(clf_binding_source(binding)); i++) {
         clf_host_span seed = clf_binding_on_host(clf_binding_source(binding), i);
         size_t bytes = clf_box_size(&seed.box);
         if (clf_box_has_gaps(&seed.box))
@@ -22,7 +25,7 @@ static void prime(const clf_binding *binding) {
 void clf_prime_on_host(const clf_tile *tile, const clf_binding *bindings) {
     for (unsigned i = 0; i < tile->buffer_count; i++)
         if (bindings[i].place == CLF_WRAPPED)
-            prime(&bindings[i]);
+            prime(tile, i, &bindings[i]);
 }
 
 /* A wrap can be shared if none of its bytes changes meanwhile. Another tile of the job could change
