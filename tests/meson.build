@@ -202,13 +202,17 @@ foreach name : [
 endforeach
 
 # These write tasks of their own.
-blocks = files('library/blocks.c')
-foreach name : ['regions', 'rounds']
+tasks = static_library(
+  'tasks',
+  ['library/blocks.c', 'library/scene.c', 'library/strips.c'],
+  dependencies: [testing, clfleet_headers, library_dependencies],
+)
+foreach name : ['regions', 'rounds', 'strips']
   program = executable(
     'test_' + name,
-    ['library/test_' + name + '.c', blocks],
+    'library/test_' + name + '.c',
     dependencies: [support, clfleet_internal],
-    link_with: faults,
+    link_with: [tasks, faults],
   )
   env = layered + {'CLFLEET_CARDS': '1002 3 amd Card;10de 4 nv Card'}
   test(name, program, suite: 'library', env: env + {'POCL_DEVICES': 'pthread pthread pthread'}, depends: cards, timeout: 600)

@@ -1,56 +1,14 @@
 /* Jobs on regions with gaps: their transfers, their order, and where their data is current. */
 #include "blocks.h"
 #include "layer/faults.h"
+#include "scene.h"
 
 #include <stdio.h>
 
-#define ELEMENTS 3000
-#define ARRAYS 4
 #define JOBS 40
 
-typedef struct {
-    clf_fleet *fleet;
-    clf_array *arrays[ARRAYS]; /* Two are resident, one is the fleet's and one is wrapped. */
-    uint32_t expected[ARRAYS][ELEMENTS], wrapped[ELEMENTS];
-} scene;
-
-static scene *open_scene(void) {
-    scene *s = allocate(sizeof *s);
-    const size_t shape[] = {ELEMENTS};
-    s->fleet = open_fleet("all", false, "");
-    s->arrays[0] = clf_array_resident(s->fleet, CLF_U32, 1, shape, NULL);
-    s->arrays[1] = clf_array_resident(s->fleet, CLF_U32, 1, shape, NULL);
-    s->arrays[2] = clf_array_new(s->fleet, CLF_U32, 1, shape, NULL);
-    s->arrays[3] = clf_array_wrap(s->fleet, s->wrapped, CLF_U32, 1, shape, NULL);
-    for (unsigned a = 0; a < ARRAYS; a++) {
-        for (unsigned i = 0; i < ELEMENTS; i++)
-            s->expected[a][i] = a * ELEMENTS + i;
-        memcpy(clf_array_write(s->arrays[a], NULL), s->expected[a], sizeof s->expected[a]);
-    }
-    return s;
-}
-
-static void assert_array(scene *s, unsigned a) {
-    clf_error *error = NULL;
-    const void *data = clf_array_read(s->arrays[a], &error);
-    assert_no_error(error);
-    assert_memory_equal(data, s->expected[a], sizeof s->expected[a]);
-}
-
-static void close_scene(scene *s) {
-    for (unsigned a = 0; a < ARRAYS; a++) {
-        assert_array(s, a);
-        clf_array_release(s->arrays[a]);
-    }
-    clf_fleet_release(s->fleet);
-    free(s);
-}
-
-static uint32_t *expected_of(scene *s, const block_layout *layout) {
-    for (unsigned a = 0; a < ARRAYS; a++)
-        if (s->arrays[a] == layout->array)
-            return s->expected[a];
-    return NULL;
+static scene *open_mixed_scene(void) {
+    return open_scene("rrnw", false);
 }
 
 /* `device` may be CLF_ANY_DEVICE, and `tile` 0. */
@@ -62,8 +20,8 @@ static clf_job *submit(scene *s, const block_work *work, int device, size_t tile
     launch->fixed_steps = tile;
     clf_job *job = clf_submit(launch, NULL);
     clf_launch_release(launch);
-    do_block_work(work, expected_of(s, &work->src), expected_of(s, &work->seed),
-                  expected_of(s, &work->dst));
+    do_block_work(work, expected_of(s, work->src.array), expected_of(s, work->seed.array),
+                  expected_of(s, work->dst.array));
     return job;
 }
 
@@ -108,7 +66,7 @@ static block_work random_work(uint64_t *seed, const scene *s) {
 
 /* Returns how many of the jobs read and wrote one array. */
 static size_t run_random_jobs(uint64_t seed) {
-    scene *s = open_scene();
+    scene *s = open_mixed_scene();
     clf_job *jobs[JOBS];
     size_t within_one = 0;
     for (unsigned count = 0; count < JOBS;) {
@@ -123,7 +81,7 @@ static size_t run_random_jobs(uint64_t seed) {
         jobs[count++] = submit(s, &work, device, pick(&seed, 0, 2));
         within_one += work.src.array == work.dst.array;
         if (!pick(&seed, 0, 20))
-            assert_array(s, (unsigned)pick(&seed, 0, ARRAYS - 1));
+            assert_array(s, (unsigned)pick(&seed, 0, MOST_ARRAYS - 1));
     }
     for (unsigned i = 0; i < JOBS; i++)
         finish(s->fleet, jobs[i], CLF_USAGE_TILES);
@@ -150,7 +108,7 @@ static block_work columns(const clf_array *src, const clf_array *dst, size_t fir
 }
 
 static void only_a_resident_region_moves_and_only_once(void **state) {
-    scene *s = open_scene();
+    scene *s = open_mixed_scene();
     block_work narrow = columns(s->arrays[0], s->arrays[1], 10, 5, CLF_WRITE);
     block_work wide = columns(s->arrays[0], s->arrays[1], 8, 12, CLF_WRITE);
     block_work back = columns(s->arrays[1], s->arrays[2], 0, 10, CLF_WRITE);
@@ -166,7 +124,7 @@ static void only_a_resident_region_moves_and_only_once(void **state) {
 }
 
 static void bands_side_by_side_each_move_as_one_rectangle(void **state) {
-    scene *s = open_scene();
+    scene *s = open_mixed_scene();
     for (size_t band = 0; band < 3; band++) {
         block_work work = columns(s->arrays[2], s->arrays[0], 20 * band, 8, CLF_WRITE);
         finish(s->fleet, submit(s, &work, 0, 0), CLF_USAGE_TILES);
@@ -179,7 +137,7 @@ static void bands_side_by_side_each_move_as_one_rectangle(void **state) {
 }
 
 static void gaps_are_closed_even_if_no_memory_can_be_pinned(void **state) {
-    scene *s = open_scene();
+    scene *s = open_mixed_scene();
     block_work work = columns(s->arrays[1], s->arrays[0], 3, 40, CLF_WRITE);
     faults_set("clEnqueueMapBuffer");
     assert_int_equal(finish(s->fleet, submit(s, &work, 0, 0), CLF_USAGE_FAILURES), 0);
@@ -191,7 +149,7 @@ static void gaps_are_closed_even_if_no_memory_can_be_pinned(void **state) {
 }
 
 static void a_job_waits_only_for_those_that_share_a_byte_with_it(void **state) {
-    scene *s = open_scene();
+    scene *s = open_mixed_scene();
     block_work left = columns(s->arrays[2], s->arrays[3], 0, 30, CLF_SEEDED);
     block_work right = columns(s->arrays[2], s->arrays[3], 30, 30, CLF_SEEDED);
     block_work middle = columns(s->arrays[2], s->arrays[3], 29, 2, CLF_SEEDED);
@@ -207,7 +165,7 @@ static void a_job_waits_only_for_those_that_share_a_byte_with_it(void **state) {
 }
 
 static void a_failure_marks_only_the_region_that_was_to_be_written(void **state) {
-    scene *s = open_scene();
+    scene *s = open_mixed_scene();
     block_work left = columns(s->arrays[2], s->arrays[0], 0, 30, CLF_WRITE);
     block_work right = columns(s->arrays[0], s->arrays[1], 30, 30, CLF_WRITE);
     faults_set("clEnqueueNDRangeKernel");
@@ -227,7 +185,7 @@ static void a_rectangle_that_fails_to_upload_is_sent_to_another_device(void **st
         char rule[80];
         snprintf(rule, sizeof rule, "clEnqueueWriteBufferRect at=%zu %s", 1 + i % 2,
                  manners[i / 2]);
-        scene *s = open_scene();
+        scene *s = open_mixed_scene();
         block_work work = columns(s->arrays[0], s->arrays[1], 3, 40, CLF_ZEROED);
         faults_set(rule);
         assert_int_equal(finish(s->fleet, submit(s, &work, CLF_ANY_DEVICE, 5), CLF_USAGE_FAILURES),
@@ -239,7 +197,7 @@ static void a_rectangle_that_fails_to_upload_is_sent_to_another_device(void **st
 
 static void a_rectangle_that_fails_to_download_is_an_error_and_is_kept(void **state) {
     for (int late = 0; late < 2; late++) {
-        scene *s = open_scene();
+        scene *s = open_mixed_scene();
         block_work work = columns(s->arrays[2], s->arrays[0], 3, 40, CLF_WRITE);
         finish(s->fleet, submit(s, &work, 0, 0), CLF_USAGE_TILES);
         faults_set(late ? "clEnqueueReadBufferRect late" : "clEnqueueReadBufferRect");

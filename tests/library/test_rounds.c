@@ -2,10 +2,10 @@
 #include "blocks.h"
 #include "layer/faults.h"
 #include "runtime/tiles/accumulator.h"
+#include "scene.h"
 
 #include <stdio.h>
 
-#define ELEMENTS 600
 #define MOST_ROUNDS 4
 
 /* The arrays that a round can name. */
@@ -66,37 +66,6 @@ static clf_accumulator *new_player(const clf_task *task, clf_error **error) {
     return &own->accumulator;
 }
 
-typedef struct {
-    clf_fleet *fleet;
-    clf_array *arrays[2];
-    uint32_t expected[ARRAYS][ELEMENTS];
-} scene;
-
-static void open_scene(scene *s, bool resident) {
-    *s = (scene){.fleet = open_fleet("all", false, "")};
-    for (unsigned a = A; a <= B; a++) {
-        s->arrays[a] = (resident ? clf_array_resident : clf_array_new)(s->fleet, CLF_U32, 1,
-                                                                       &(size_t){ELEMENTS}, NULL);
-        for (unsigned i = 0; i < ELEMENTS; i++)
-            s->expected[a][i] = a * ELEMENTS + i;
-        memcpy(clf_array_write(s->arrays[a], NULL), s->expected[a], sizeof s->expected[a]);
-    }
-}
-
-static void assert_array(scene *s, unsigned a) {
-    clf_error *error = NULL;
-    const void *data = clf_array_read(s->arrays[a], &error);
-    assert_no_error(error);
-    assert_memory_equal(data, s->expected[a], sizeof s->expected[a]);
-}
-
-static void close_scene(scene *s) {
-    clf_array_release(s->arrays[A]);
-    clf_array_release(s->arrays[B]);
-    clf_fleet_release(s->fleet);
-    assert_int_equal(faults_read().alive, 0);
-}
-
 static clf_launch *launch_rounds(scene *s, const round_plan *rounds, bool writes_a) {
     script *op = allocate(sizeof *op);
     *op = (script){.task = {.grain = 1,
@@ -127,79 +96,69 @@ static const round_plan circle[MOST_ROUNDS] = {
 
 static void each_round_has_its_own_access_and_each_job_its_own_scratch(void **state) {
     for (size_t variant = 0; variant < 4; variant++) {
-        scene s;
-        open_scene(&s, variant % 2);
-        clf_launch *launch = launch_rounds(&s, circle, true);
-        launch->fixed_steps = variant / 2 * 70;
+        scene *s = open_scene(variant % 2 ? "rr" : "nn", false);
+        clf_launch *launch = launch_rounds(s, circle, true);
+        launch->fixed_steps = variant / 2 * 350;
         for (int job = 0; job < 5; job++) {
             clf_job_release(clf_submit(launch, NULL));
-            expect(&s, circle);
+            expect(s, circle);
         }
-        assert_array(&s, A);
-        assert_array(&s, B);
         clf_launch_release(launch);
-        close_scene(&s);
+        close_scene(s);
     }
 }
 
 static void scratch_stays_on_the_device_and_is_freed_as_the_job_ends(void **state) {
     static const round_plan through[MOST_ROUNDS] = {{A, SCRATCH, CLF_WRITE},
                                                     {SCRATCH, B, CLF_WRITE}};
-    scene s;
-    open_scene(&s, false);
-    clf_launch *launch = launch_rounds(&s, through, false);
+    scene *s = open_scene("nn", false);
+    clf_launch *launch = launch_rounds(s, through, false);
     launch->device = 0;
-    run_launch(s.fleet, launch, CLF_USAGE_TILES);
+    run_launch(s->fleet, launch, CLF_USAGE_TILES);
     clf_job *job = clf_submit(launch, NULL);
     assert_true(clf_job_wait(job, NULL));
-    assert_int_equal(clf_job_usage(job, 0, CLF_USAGE_BYTES_IN), sizeof s.expected[A]);
-    assert_int_equal(clf_job_usage(job, 0, CLF_USAGE_BYTES_OUT), sizeof s.expected[B]);
-    assert_int_equal(s.fleet->devices[0].pool.slab_count, 0);
+    assert_int_equal(clf_job_usage(job, 0, CLF_USAGE_BYTES_IN), sizeof s->expected[A]);
+    assert_int_equal(clf_job_usage(job, 0, CLF_USAGE_BYTES_OUT), sizeof s->expected[B]);
+    assert_int_equal(s->fleet->devices[0].pool.slab_count, 0);
     clf_job_release(job);
-    expect(&s, through);
-    assert_array(&s, B);
+    expect(s, through);
     clf_launch_release(launch);
-    close_scene(&s);
+    close_scene(s);
 }
 
 static void a_round_reads_what_the_accumulator_wrote_before_it(void **state) {
     static const round_plan fill[MOST_ROUNDS] = {{A, B, CLF_WRITE}};
     static const round_plan back[MOST_ROUNDS] = {{B, A, CLF_WRITE}};
-    scene s;
-    open_scene(&s, true);
-    clf_launch *first = launch_rounds(&s, fill, false), *second = launch_rounds(&s, back, true);
+    scene *s = open_scene("rr", false);
+    clf_launch *first = launch_rounds(s, fill, false), *second = launch_rounds(s, back, true);
     second->task->operands[B].accumulated = true;
     first->device = second->device = 0;
-    run_launch(s.fleet, first, CLF_USAGE_TILES);
-    run_launch(s.fleet, second, CLF_USAGE_TILES);
-    memset(s.expected[B], 1, sizeof s.expected[B]);
-    expect(&s, back);
-    assert_array(&s, A);
-    assert_array(&s, B);
+    run_launch(s->fleet, first, CLF_USAGE_TILES);
+    run_launch(s->fleet, second, CLF_USAGE_TILES);
+    memset(s->expected[B], 1, sizeof s->expected[B]);
+    expect(s, back);
     clf_launch_release(first);
     clf_launch_release(second);
-    close_scene(&s);
+    close_scene(s);
 }
 
 static void a_round_cannot_write_what_the_job_only_reads(void **state) {
-    scene s;
-    open_scene(&s, true);
-    clf_launch *launch = launch_rounds(&s, circle, false);
+    scene *s = open_scene("rr", false);
+    clf_launch *launch = launch_rounds(s, circle, false);
     clf_job *job = clf_submit(launch, NULL);
     clf_error *error = NULL;
     assert_false(clf_job_wait(job, &error));
     assert_error(&error, CLF_ERROR_ARGUMENT, "would write `dst`, which the job did not declare");
-    assert_array(&s, A);
+    reset_array(s, B);
     clf_job_release(job);
     clf_launch_release(launch);
-    close_scene(&s);
+    close_scene(s);
 }
 
 static void a_failure_in_any_round_marks_every_output_until_it_is_written(void **state) {
     for (unsigned round = 1; round <= 3; round++) {
-        scene s;
-        open_scene(&s, true);
-        clf_launch *launch = launch_rounds(&s, circle, true);
+        scene *s = open_scene("rr", false);
+        clf_launch *launch = launch_rounds(s, circle, true);
         launch->device = 0;
         launch->fixed_steps = ELEMENTS;
         char rule[64];
@@ -209,17 +168,15 @@ static void a_failure_in_any_round_marks_every_output_until_it_is_written(void *
         assert_false(clf_job_wait(job, NULL));
         clf_job_release(job);
         faults_set("");
-        assert_null(clf_array_read(s.arrays[A], NULL));
-        assert_null(clf_array_read(s.arrays[B], NULL));
+        assert_null(clf_array_read(s->arrays[A], NULL));
+        assert_null(clf_array_read(s->arrays[B], NULL));
 
         /* B is still marked when the next job starts, which writes it and then reads it. */
-        memcpy(clf_array_write(s.arrays[A], NULL), s.expected[A], sizeof s.expected[A]);
-        run_launch(s.fleet, launch, CLF_USAGE_TILES);
-        expect(&s, circle);
-        assert_array(&s, A);
-        assert_array(&s, B);
+        reset_array(s, A);
+        run_launch(s->fleet, launch, CLF_USAGE_TILES);
+        expect(s, circle);
         clf_launch_release(launch);
-        close_scene(&s);
+        close_scene(s);
     }
 }
 

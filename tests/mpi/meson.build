@@ -22,7 +22,8 @@ endforeach
 programs += {
   'columns': executable(
     'test_columns',
-    ['test_columns.c', 'twins.c', blocks],
+    ['test_columns.c', 'twins.c'],
+    link_with: tasks,
     objects: libclfleet_mpi.extract_all_objects(recursive: false),
     include_directories: mpi_includes,
     dependencies: [support, clfleet_internal, mpi],
