@@ -6,11 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool clf_task_in_place(const clf_task *task, unsigned operand) {
-    if (operand >= task->operand_count || !operand ||
-        task->operands[operand - 1].access != CLF_SEED)
-        return false;
-    const clf_operand *own = &task->operands[operand], *seed = own - 1;
+bool clf_seed_is_in_place(const clf_operand *seed, const clf_operand *own) {
     if (clf_storage_is_stream(seed->array.storage) || clf_storage_is_stream(own->array.storage))
         return false;
     if (own->is_update)

@@ -251,8 +251,14 @@ void clf_task_plan(const clf_task *task, const clf_traits *device, clf_range ste
 const clf_pass *clf_task_pass(const clf_task *task, const clf_traits *device,
                               const clf_tile_plan *plan, unsigned index, clf_pass *room);
 
+bool clf_seed_is_in_place(const clf_operand *seed, const clf_operand *own);
+
 /* Whether the operand is seeded from itself. */
-bool clf_task_in_place(const clf_task *task, unsigned operand);
+static inline bool clf_task_in_place(const clf_task *task, unsigned operand) {
+    return operand && operand < task->operand_count &&
+           task->operands[operand - 1].access == CLF_SEED &&
+           clf_seed_is_in_place(&task->operands[operand - 1], &task->operands[operand]);
+}
 
 /* The operand whose region the buffer of `operand` holds: its seed, or else itself. */
 static inline unsigned clf_task_held(const clf_task *task, unsigned operand) {

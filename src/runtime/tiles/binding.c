@@ -110,41 +110,43 @@ static void bind_empty(const clf_tile *tile, unsigned index, clf_binding *bindin
         borrow_for(tile, index, binding);
 }
 
-static clf_binding bind_operand(const clf_tile *tile, unsigned index) {
+/* The binding is zeros, or what this last made of it. */
+static void bind_operand(const clf_tile *tile, unsigned index, clf_binding *binding) {
     const clf_operand *operand = &tile->job->task->operands[index];
     const clf_region *region = &tile->plan->regions[index];
     bool is_staged = tile->staging_buffers[index] != NULL;
-    clf_binding binding = {
-        .access = operand->access,
-        .storage = operand->array.storage,
-        .region = region,
-        .bytes = clf_region_size(region),
-        .is_staged = is_staged,
-        .may_be_wrapped = !is_staged,
-        .keeps_gaps = operand->alignment > 0,
-        .index = tile->plan->indices[index],
-        .overrun = clf_task_overrun(tile->job->task, tile->plan, index),
-        .lead = clf_operand_lead(operand, tile->plan->indices[index],
-                                 is_staged ? CLF_MAX_ALIGNMENT : operand->alignment),
-    };
-    if (!region->count && binding.keeps_gaps && operand->access != CLF_SEED)
-        bind_empty(tile, index, &binding);
-    if (!region->count)
-        return binding;
-    binding.host = is_staged ? clf_tile_staged_data(tile, index)
-                             : binding.storage->host + region->boxes[0].offset;
+    binding->access = operand->access;
+    binding->storage = operand->array.storage;
+    binding->region = region;
+    binding->bytes = clf_region_size(region);
+    binding->is_staged = is_staged;
+    binding->may_be_wrapped = !is_staged;
+    binding->keeps_gaps = operand->alignment > 0;
+    binding->index = tile->plan->indices[index];
+    binding->overrun = clf_task_overrun(tile->job->task, tile->plan, index);
+    if (!region->count) {
+        if (binding->keeps_gaps && operand->access != CLF_SEED)
+            bind_empty(tile, index, binding);
+        return;
+    }
+    binding->host = is_staged ? clf_tile_staged_data(tile, index)
+                              : binding->storage->host + region->boxes[0].offset;
     if (operand->access == CLF_SEED)
-        return binding;
-    if (clf_tile_uses_slab(tile, index))
-        binding.place = CLF_IN_SLAB;
-    else if (!may_wrap(tile, index, &binding) || !try_wrap(tile, index, &binding))
-        borrow_for(tile, index, &binding);
-    return binding;
+        return;
+    if (clf_tile_uses_slab(tile, index)) {
+        binding->place = CLF_IN_SLAB;
+        return;
+    }
+    binding->lead = clf_operand_lead(operand, binding->index,
+                                     is_staged ? CLF_MAX_ALIGNMENT : operand->alignment);
+    if (!may_wrap(tile, index, binding) || !try_wrap(tile, index, binding))
+        borrow_for(tile, index, binding);
 }
 
 bool clf_bind_would_copy(const clf_tile *tile, unsigned operand) {
-    clf_placing place = bind_operand(tile, operand).place;
-    return place == CLF_POOLED || place == CLF_SHARED;
+    clf_binding binding = {0};
+    bind_operand(tile, operand, &binding);
+    return binding.place == CLF_POOLED || binding.place == CLF_SHARED;
 }
 
 static clf_range addresses_of(clf_wrap_extent wrap) {
@@ -230,7 +232,7 @@ static clf_binding bind_constants(const clf_tile *tile, unsigned index) {
 void clf_bind(const clf_tile *tile, clf_binding *bindings) {
     const clf_task *task = tile->job->task;
     for (unsigned i = 0; i < task->operand_count; i++)
-        bindings[i] = bind_operand(tile, i);
+        bind_operand(tile, i, &bindings[i]);
     merge_inputs(tile, bindings);
     if (tile->buffer_count == task->operand_count)
         return;

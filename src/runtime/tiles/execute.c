@@ -31,14 +31,14 @@ clf_execution *clf_execution_new(clf_tile *tile, clf_error **error) {
     return run;
 }
 
+/* Nothing else is in the gaps of a borrowed buffer, so they may be zeroed too. */
 static bool zero(clf_execution *run, const clf_binding *binding, clf_error **error) {
-    bool fills_gaps = binding->place == CLF_POOLED && !run->lane->device->traits.shares_memory;
     bool ok = true;
     for (unsigned i = 0; ok && i < clf_binding_boxes(binding); i++) {
         clf_byte_box place = clf_binding_on_device(binding, i);
-        clf_range hull = clf_box_hull(&place);
-        if (fills_gaps && clf_range_size(hull) / FILL_GAIN < clf_box_size(&place))
-            place = clf_box_of(hull);
+        if (binding->place == CLF_POOLED && !run->lane->device->traits.shares_memory &&
+            clf_range_size(clf_box_hull(&place)) / FILL_GAIN < clf_box_size(&place))
+            place = clf_box_of(clf_box_hull(&place));
         ok = clf_zero_on_device(run->lane, binding->memory, &place, error);
     }
     return ok;

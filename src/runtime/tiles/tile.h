@@ -42,7 +42,8 @@ static inline bool clf_tile_is_whole_task(const clf_tile *tile) {
 
 static inline bool clf_tile_uses_slab(const clf_tile *tile, unsigned operand) {
     return tile->job->devices[tile->device->index].setup.in_slab[operand] &&
-           tile->plan->regions[clf_task_held(tile->job->task, operand)].count;
+           (tile->plan->regions[operand].count ||
+            tile->plan->regions[clf_task_held(tile->job->task, operand)].count);
 }
 
 static inline clf_traffic *clf_tile_traffic(const clf_tile *tile) {
