@@ -30,7 +30,20 @@ threads = dependency('threads')
 libdl = cc.find_library('dl', required: false)
 libm = cc.find_library('m', required: false)
 
+# The installed command finds its libraries from where it lies, and the library the slicer, so a
+# prefix can be moved.
+between = run_command(
+  find_program('python3'),
+  '-c', 'import os, sys; a, b = sys.argv[1:]; print(os.path.relpath(a, b), os.path.relpath(b, a), sep="\\n")',
+  get_option('prefix') / get_option('libdir'),
+  get_option('prefix') / get_option('bindir'),
+  check: true,
+).stdout().split('\n')
+bin_to_lib = between[0]
+lib_to_bin = between[1]
+
 subdir('include')
+subdir('slicer')
 subdir('src')
 
 mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
@@ -50,14 +63,6 @@ endif
 if get_option('command')
   subdir('cli')
   subdir('data')
-  # The installed command finds its libraries from where it lies, so a prefix can be moved.
-  bin_to_lib = run_command(
-    find_program('python3'),
-    '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
-    get_option('prefix') / get_option('libdir'),
-    get_option('prefix') / get_option('bindir'),
-    check: true,
-  ).stdout().strip()
   # Declared here so that they are built at the top of the build folder.
   commands = {'clfleet': ['hand_over.c', []]}
   if mpi.found()

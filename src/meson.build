@@ -1,4 +1,5 @@
 sources = files(
+  'analysis/slice.c',
   'base/cache.c',
   'base/copy.c',
   'base/error.c',
@@ -11,6 +12,7 @@ sources = files(
   'device/device.c',
   'device/discover.c',
   'device/lane.c',
+  'device/macro_probe.c',
   'device/measure.c',
   'device/nvml.c',
   'device/opencl.c',
@@ -152,7 +154,10 @@ library_dependencies = [
 libclfleet = both_libraries(
   'clfleet',
   sources,
-  c_args: '-DCLF_VERSION="@0@"'.format(meson.project_version()),
+  c_args: [
+    '-DCLF_VERSION="@0@"'.format(meson.project_version()),
+    '-DCLF_LIB_TO_BIN="@0@"'.format(lib_to_bin),
+  ],
   include_directories: public_includes,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',

@@ -21,7 +21,7 @@ typedef enum {
     /* Any value, such as loaded data. It may differ each time, so it stays in its loop. */
     CLF_OP_UNKNOWN,
 
-    /* Likewise, but from `a` to `b` as signed numbers, as a load from a constant table is. */
+    /* Likewise, but from the value `a` to `b` as signed numbers, as a load from a table is. */
     CLF_OP_BETWEEN,
 
     /* The work-item functions, for the dimension `a`. */
@@ -160,6 +160,7 @@ typedef struct {
     const clf_block *blocks;
     const clf_instruction *instructions;
     const clf_incoming *incomings;
+    uint32_t parameter_count;
 } clf_slice;
 
 /* Reads what the slicer wrote, and checks every index, width and jump in it, so that no bytes can

@@ -67,8 +67,8 @@ static void write_probe(FILE *out, const clf_device *device, const clf_signature
     fputs("}\n", out);
 }
 
-static bool run_probe(clf_device *device, cl_program program, cl_uint *answers, size_t bytes,
-                      clf_error **error) {
+bool clf_run_probe(clf_device *device, cl_program program, void *answers, size_t bytes,
+                   clf_error **error) {
     cl_int status;
     cl_mem buffer = clCreateBuffer(device->context, CL_MEM_WRITE_ONLY, bytes, NULL, &status);
     if (!clf_cl_ok(device, status, "allocate memory", error))
@@ -116,7 +116,7 @@ bool clf_resolve_types(clf_device *device, const clf_program_source *source,
     if (!program)
         return false;
     cl_uint answers[CLF_MAX_PARAMETERS][2] = {{0}};
-    bool ok = run_probe(device, program, answers[0], sizeof answers, error);
+    bool ok = clf_run_probe(device, program, answers[0], sizeof answers, error);
     clReleaseProgram(program);
     for (unsigned i = 0; ok && i < signature->count; i++) {
         if (known[i])

@@ -9,4 +9,8 @@
 bool clf_resolve_types(clf_device *device, const clf_program_source *source,
                        clf_signature *signature, clf_error **error);
 
+/* Runs the program's kernel `clf_probe` once, and reads the buffer that is its one parameter. */
+bool clf_run_probe(clf_device *device, cl_program program, void *answers, size_t bytes,
+                   clf_error **error);
+
 #endif

@@ -1,0 +1,169 @@
+#include "clang.h"
+
+#include "base/sizes.h"
+#include "output.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A few lines of macros can expand to any size. */
+#define MAX_CLANG_MEMORY CLF_GIB
+#define MAX_BITCODE_BYTES (32 * CLF_MIB)
+
+#define CANNOT_RUN 127
+
+static const char *const fixed_options[] = {
+    "-xcl",
+    "-c",
+    "-emit-llvm",
+    "-o-",
+    /* At -O0 clang would mark every function as not to be touched. */
+    "-O1",
+    "-Xclang",
+    "-disable-llvm-passes",
+    /* With these markers, each `break` and `return` goes through a switch that ends its scope. */
+    "-Xclang",
+    "-disable-lifetime-markers",
+    /* An `inline` function gets a body. */
+    "-fgnu89-inline",
+    /* No pass may assume that integers and addresses do not overflow. */
+    "-fwrapv",
+    /* Some warnings are errors by default, but not in drivers. */
+    "-Wno-everything",
+    "-ferror-limit=1",
+    "-fno-crash-diagnostics",
+    "-",
+};
+
+typedef struct {
+    pid_t id;
+    int output, errors; /* Files in memory. */
+} child;
+
+static void set_limit(int resource, rlim_t most) {
+    setrlimit(resource, &(struct rlimit){most, most});
+}
+
+/* With `lists_libraries`, the system's loader does as for ldd, and the program does not run. */
+static child start(const char *const *arguments, bool lists_libraries) {
+    child made = {.output = memfd_create("output", 0), .errors = memfd_create("errors", 0)};
+    if (made.output < 0 || made.errors < 0 || (made.id = fork()) < 0)
+        give_up(CLF_SLICER_FAILURE, "clang can't be started (%s)", strerror(errno));
+    if (made.id)
+        return made;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    set_limit(RLIMIT_DATA, MAX_CLANG_MEMORY);
+    set_limit(RLIMIT_FSIZE, MAX_BITCODE_BYTES);
+    dup2(made.output, STDOUT_FILENO);
+    dup2(made.errors, STDERR_FILENO);
+    if (lists_libraries)
+        setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
+    execvp(arguments[0], (char *const *)arguments);
+    _exit(CANNOT_RUN);
+}
+
+/* Returns the exit status, or -1 after a signal. */
+static int finish(child running) {
+    int status = 0;
+    return waitpid(running.id, &status, 0) > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+/* Returns all of a file, with a NUL after it. */
+static char *contents(int file, size_t *size) {
+    *size = (size_t)lseek(file, 0, SEEK_END);
+    char *data = allocate(*size, 1);
+    if (pread(file, data, *size, 0) != (ssize_t)*size)
+        give_up(CLF_SLICER_FAILURE, "clang's output can't be read");
+    return data;
+}
+
+/* The loader's line is "libLLVM-15.so.1 => /usr/lib/libLLVM-15.so.1 (0x...)". */
+static void load_llvm_of(const char *clang) {
+    child lister = start((const char *[]){clang, "--version", NULL}, true);
+    if (finish(lister) == CANNOT_RUN)
+        give_up(CLF_SLICER_FAILURE, "%s can't be run: install clang 15 or later", clang);
+    size_t size;
+    char *list = contents(lister.output, &size), *line = strstr(list, "\tlibLLVM");
+    char *path = line ? strstr(line, " => ") : NULL, *end = path ? strstr(path, " (0x") : NULL;
+    if (!end)
+        give_up(CLF_SLICER_FAILURE,
+                "%s is not linked with libLLVM: install your system's clang, 15 or later", clang);
+    *end = 0;
+    llvm_load(path + strlen(" => "));
+    free(list);
+}
+
+static child start_compiling(const char *clang, const char *language, char *const *options) {
+    size_t count = 0, used = 0;
+    while (options[count])
+        count++;
+    const char **arguments = allocate(2 + CLF_COUNT(fixed_options) + count, sizeof *arguments);
+    arguments[used++] = clang;
+    arguments[used++] = language;
+    for (size_t i = 0; i < CLF_COUNT(fixed_options); i++)
+        arguments[used++] = fixed_options[i];
+    memcpy(arguments + used, options, count * sizeof *options);
+    lseek(STDIN_FILENO, 0, SEEK_SET);
+    child compiler = start(arguments, false);
+    free(arguments);
+    return compiler;
+}
+
+/* Clang quotes the line of source below its message. */
+static bool quotes_error_directive(const char *below) {
+    const char *mark = below + strspn(below, "\n\t 0123456789|");
+    return *mark == '#' && strncmp(mark + 1 + strspn(mark + 1, "\t "), "error", 5) == 0;
+}
+
+static _Noreturn void report(child compiler, int status) {
+    size_t size;
+    const char *log = contents(compiler.errors, &size), *line = strstr(log, "error: ");
+    if (strstr(log, "out of memory") || strstr(log, "bad_alloc"))
+        give_up(CLF_SLICER_FAILURE, "clang ran out of memory, of which it may use %zu MiB",
+                MAX_CLANG_MEMORY / CLF_MIB);
+    if (status != 1 || !line || strstr(log, "PLEASE submit a bug report"))
+        give_up(CLF_SLICER_FAILURE, "clang crashed");
+    while (line > log && line[-1] != '\n')
+        line--;
+    const char *end = strchrnul(line, '\n');
+    give_up(quotes_error_directive(end) ? CLF_SLICER_ERROR_DIRECTIVE : CLF_SLICER_OBSTACLE,
+            "clang rejects it (%.*s)", (int)clf_min((size_t)(end - line), 400), line);
+}
+
+static bool names_language(char *const *options) {
+    while (*options && strncmp(*options, "-cl-std=", strlen("-cl-std=")) != 0)
+        options++;
+    return *options != NULL;
+}
+
+llvm_module compile(const char *clang, char *const *options) {
+    child compiler = start_compiling(clang, "-cl-std=CL1.2", options);
+    load_llvm_of(clang);
+    int status = finish(compiler);
+    if (status == 1 && !names_language(options)) {
+        /* Some drivers take a later language than the standard's default. */
+        child second = start_compiling(clang, "-cl-std=CL2.0", options);
+        if (finish(second) == 0) {
+            compiler = second;
+            status = 0;
+        }
+    }
+    if (status != 0)
+        report(compiler, status);
+    size_t size;
+    const char *bitcode = contents(compiler.output, &size);
+    llvm_module module;
+    if (LLVMParseBitcodeInContext2(LLVMContextCreate(),
+                                   LLVMCreateMemoryBufferWithMemoryRange(bitcode, size, "", 0),
+                                   &module))
+        give_up(CLF_SLICER_FAILURE, "LLVM can't read what %s wrote", clang);
+    return module;
+}
