@@ -1,5 +1,4 @@
 sources = files(
-  'analysis/slice.c',
   'base/cache.c',
   'base/copy.c',
   'base/error.c',
@@ -137,6 +136,7 @@ foreach name, parts : programs
   )
 endforeach
 
+subdir('analysis')
 subdir('kernel')
 subdir('ops/filter')
 subdir('ops/matmul')

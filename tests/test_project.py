@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CLFLEET_BUILD", "build")).resolve()
-LAYERS = ["base", "plan", "source", "device", "runtime", "ops", "kernel", "tune"]
+LAYERS = ["base", "plan", "analysis", "source", "device", "runtime", "ops", "kernel", "tune"]
 LIBRARY = ["include", *(f"src/{layer}" for layer in LAYERS)]
 
 # Each part of the tree, and the parts that it may include from.

@@ -28,6 +28,7 @@ typedef struct {
     /* What the devices may run, which differs where their compilers' macros do. */
     unsigned slice_count;
     const clf_slice *const *slices;
+    const size_t *const *locals; /* For each slice, three sizes in place of `local`. Or NULL. */
 } clf_call;
 
 typedef struct {
@@ -37,7 +38,7 @@ typedef struct {
 
 typedef struct {
     int64_t begin, end;
-} clf_span;
+} clf_byte_span;
 
 /* How all the writes to some bytes can be made to a private copy, which is merged later. */
 typedef struct {
@@ -57,7 +58,9 @@ typedef struct {
     clf_merging merging;
     clf_range units;
     int64_t slope, pitch, phase, run;
-    clf_span span, hull;
+    clf_byte_span span, hull;
+    /* Its least step along each dimension of the range, and then in any loop. 0 if it has none. */
+    uint64_t strides[4];
 } clf_touch;
 
 /* Bytes that the launch as a whole is sure to write, if its devices all run that slice. */

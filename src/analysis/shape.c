@@ -1,0 +1,41 @@
+#include "analysis/shape.h"
+
+#include "analysis/touches.h"
+
+#define LOOP_STRIDE 3
+
+/* The greatest of the touch's strides that is less than `limit`, or else 0. A flat range that loops
+ * is taken for flat data. */
+static uint64_t stride_below(const clf_call *call, const clf_touch *touch, uint64_t limit) {
+    uint64_t found = 0;
+    for (unsigned i = 0; i < LOOP_STRIDE + (call->dimensions > 1); i++)
+        if (touch->strides[i] < limit)
+            found = clf_max(found, touch->strides[i]);
+    return found;
+}
+
+unsigned clf_find_shape(const clf_call *call, const clf_footprint *footprint, unsigned parameter,
+                        size_t element, size_t shape[CLF_MAX_FOUND_AXES]) {
+    const clf_touch *largest = NULL;
+    clf_byte_span hull = {0, 0};
+    for (size_t i = 0; !footprint->obstacle && i < footprint->touch_count; i++) {
+        const clf_touch *touch = &footprint->touches[i];
+        if (touch->parameter != parameter || !touch->writes)
+            continue;
+        if (touch->is_opaque)
+            return 0;
+        hull = clf_byte_span_hull(hull, touch->hull);
+        if (!largest || clf_byte_span_size(touch->hull) > clf_byte_span_size(largest->hull))
+            largest = touch;
+    }
+    if (!largest || hull.begin || hull.end >= CLF_FAR || (size_t)hull.end % element)
+        return 0;
+    unsigned axes = 0;
+    for (size_t size = (size_t)hull.end; size > element || !axes; size /= shape[axes++]) {
+        size_t stride = clf_max(stride_below(call, largest, size), element);
+        if (size % stride || stride % element)
+            return 0;
+        shape[axes] = size / stride;
+    }
+    return axes;
+}

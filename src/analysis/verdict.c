@@ -1,0 +1,220 @@
+#include "analysis/verdict.h"
+
+#include "plan/grid.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Cuts are compared by the bytes that so many tiles would move, on two devices. */
+#define SAMPLE_TILES 16
+#define SAMPLE_DEVICES 2
+
+/* Regions with gaps can't stream, and move more slowly. */
+#define GAPPED_INPUT_COST 1.5
+#define GAPPED_OUTPUT_COST 2.0
+
+/* A cut that is tried later must cost less than this part of the best so far. */
+#define WORTHWHILE 0.8
+
+/* A range that is flat may be divided into rows, and those into planes. */
+#define MOST_COARSENINGS 2
+
+void clf_verdict_free(clf_verdict *verdict) {
+    for (unsigned i = 0; verdict && i < verdict->array_count; i++)
+        free(verdict->arrays[i].partition.touches);
+    free(verdict);
+}
+
+static void find_footprint(const clf_question *question, clf_cut cut, clf_footprint *footprint) {
+    const clf_call *call = &question->call;
+    cut.unit = clf_min(cut.unit, call->global[cut.axis]);
+    if (call->slice_count)
+        clf_footprint_find(call, cut, footprint);
+    else
+        *footprint = (clf_footprint){cut, clf_divide_up(call->global[cut.axis], cut.unit),
+                                     .obstacle = "it has no slice"};
+}
+
+static int find_null_parameter(const clf_call *call, const clf_footprint *footprint) {
+    for (size_t i = 0; i < footprint->touch_count; i++) {
+        const clf_touch *touch = &footprint->touches[i];
+        if (touch->is_certain && touch->parameter < call->argument_count &&
+            call->arguments[touch->parameter].is_null)
+            return (int)touch->parameter;
+    }
+    return -1;
+}
+
+static clf_verdict *judge(const clf_question *question, const clf_footprint *footprint,
+                          bool is_split) {
+    clf_verdict *verdict =
+        malloc(sizeof *verdict + question->array_count * sizeof *verdict->arrays);
+    if (!verdict)
+        return NULL;
+    bool is_analysed = !footprint->obstacle;
+    *verdict = (clf_verdict){
+        .is_split = is_split,
+        .cut = {footprint->cut.axis,
+                is_split ? footprint->cut.unit : question->call.global[footprint->cut.axis]},
+        .unit_count = is_split ? footprint->unit_count : 1,
+        .obstacle = footprint->obstacle,
+        .is_analysed = is_analysed,
+        .rounds = is_analysed ? footprint->rounds : UINT64_MAX,
+        .surely_overruns_local = is_analysed && footprint->surely_overruns_local,
+        .null_parameter = is_analysed ? find_null_parameter(&question->call, footprint) : -1,
+    };
+    const clf_partitioning job = {&question->call, question->pointers, footprint, question->trusts,
+                                  is_split};
+    for (unsigned i = 0; i < question->array_count; i++) {
+        verdict->array_count++;
+        if (!clf_partition_array(&job, (int)i, &question->arrays[i], &verdict->arrays[i])) {
+            clf_verdict_free(verdict);
+            return NULL;
+        }
+        if (!verdict->conflict && verdict->arrays[i].conflict) {
+            verdict->conflict = verdict->arrays[i].conflict;
+            verdict->culprit = i;
+        }
+    }
+    return verdict;
+}
+
+/* The bytes that would move, over those that must. Few units to share out count against it too. */
+static double cost_of(const clf_verdict *verdict) {
+    double moved = 1, least = 1;
+    size_t busy = 1;
+    for (unsigned i = 0; i < verdict->array_count; i++) {
+        const clf_partition *partition = &verdict->arrays[i].partition;
+        clf_range units, sample = clf_partition_sample(partition, SAMPLE_TILES);
+        clf_main_slope(partition->touches, partition->touch_count, &units);
+        clf_region region = clf_partition_touched(partition, sample);
+        double tiles = (double)clf_range_size(units) / (double)clf_range_size(sample);
+        double each = clf_partition_is_run(partition) ? 1
+                      : partition->writes             ? GAPPED_OUTPUT_COST
+                                                      : GAPPED_INPUT_COST;
+        moved += partition->is_whole ? SAMPLE_DEVICES * (double)clf_range_size(partition->hull)
+                                     : fmax(each * tiles * (double)clf_region_size(&region),
+                                            each * (double)clf_range_size(partition->hull));
+        least += (double)clf_range_size(partition->hull);
+        clf_range all = units;
+        for (size_t t = 0; t < partition->touch_count; t++)
+            all = clf_range_hull(all, partition->touches[t].units);
+        busy = clf_max(busy, clf_range_size(all));
+    }
+    return moved / least * fmax(sqrt((double)SAMPLE_TILES / (double)busy), 1);
+}
+
+typedef struct {
+    const clf_question *question;
+    clf_verdict *best; /* Of those that are split. */
+    double cost;
+    clf_conflict conflict; /* The first that was met. */
+    unsigned culprit;
+    bool lacks_memory;
+} search;
+
+static void consider(search *s, const clf_footprint *footprint) {
+    if (footprint->unit_count < 2 || (footprint->obstacle && !s->question->trusts))
+        return;
+    clf_verdict *verdict = judge(s->question, footprint, true);
+    s->lacks_memory |= !verdict;
+    if (verdict && verdict->conflict && !s->conflict) {
+        s->conflict = verdict->conflict;
+        s->culprit = verdict->culprit;
+    }
+    double cost = verdict && !verdict->conflict ? cost_of(verdict) : INFINITY;
+    if (cost < WORTHWHILE * s->cost) {
+        clf_verdict_free(s->best);
+        s->best = verdict;
+        s->cost = cost;
+    } else {
+        clf_verdict_free(verdict);
+    }
+}
+
+/* No cut costs less than 1. */
+static bool can_improve(const search *s) {
+    return WORTHWHILE * s->cost > 1;
+}
+
+static void consider_with_larger_units(search *s, const clf_footprint *finest) {
+    consider(s, finest);
+    clf_cut cut = finest->cut;
+    size_t period = finest->obstacle || s->question->trusts ? 0 : finest->period;
+    for (unsigned i = 0; period > 1 && i < MOST_COARSENINGS && can_improve(s); i++) {
+        clf_footprint footprint;
+        cut.unit *= period;
+        find_footprint(s->question, cut, &footprint);
+        consider(s, &footprint);
+        period = footprint.obstacle ? 0 : footprint.period;
+        clf_footprint_clear(&footprint);
+    }
+}
+
+static void consider_other_axes(search *s) {
+    const clf_question *question = s->question;
+    for (unsigned axis = question->call.dimensions; axis-- > 0 && can_improve(s);) {
+        if (axis == question->axis || question->grains[axis] >= question->call.global[axis])
+            continue;
+        clf_footprint footprint;
+        find_footprint(question, (clf_cut){axis, question->grains[axis]}, &footprint);
+        consider_with_larger_units(s, &footprint);
+        clf_footprint_clear(&footprint);
+    }
+}
+
+clf_verdict *clf_verdict_find(const clf_question *question) {
+    search s = {question, .cost = INFINITY};
+    clf_footprint first;
+    find_footprint(question, (clf_cut){question->axis, question->grains[question->axis]}, &first);
+    if (!question->must_run_whole) {
+        consider_with_larger_units(&s, &first);
+        if (!first.obstacle && !question->trusts && !(s.best && question->keeps_axis))
+            consider_other_axes(&s);
+    }
+    if (!s.best) {
+        s.best = judge(question, &first, false);
+        if (s.best && s.conflict) {
+            s.best->conflict = s.conflict;
+            s.best->culprit = s.culprit;
+        }
+    }
+    clf_footprint_clear(&first);
+    if (!s.lacks_memory)
+        return s.best;
+    clf_verdict_free(s.best);
+    return NULL;
+}
+
+/* Sets `local`, and returns how far the kernel may then pass the end of its local memory. */
+static uint64_t overrun_with(const clf_call *call, size_t most, size_t local[3]) {
+    clf_space space = {0};
+    memcpy(space.global, call->global, sizeof space.global);
+    clf_space_divide(&space, most);
+    memcpy(local, space.local, sizeof space.local);
+    clf_call own = *call;
+    memcpy(own.local, local, sizeof own.local);
+    own.locals = NULL;
+    bool shares_local = false;
+    for (unsigned i = 0; i < call->slice_count; i++)
+        shares_local |= (call->slices[i]->flags & CLF_SHARES_LOCAL) != 0;
+    if (!shares_local)
+        return 0;
+    clf_footprint footprint;
+    clf_footprint_find(&own, (clf_cut){0, call->global[0]}, &footprint);
+    uint64_t overrun = footprint.obstacle ? UINT64_MAX : footprint.local_overrun;
+    clf_footprint_clear(&footprint);
+    return overrun;
+}
+
+/* An overrun that even one work-item alone may make is none of the local size's doing. */
+bool clf_choose_local_size(const clf_call *call, size_t most, size_t local[3]) {
+    uint64_t overrun = overrun_with(call, most, local);
+    if (!overrun || overrun == UINT64_MAX)
+        return !overrun;
+    uint64_t unavoidable = overrun_with(call, 1, (size_t[3]){0});
+    while (overrun > unavoidable && (most = local[0] * local[1] * local[2] / 2) > 0)
+        overrun = overrun_with(call, most, local);
+    return overrun < UINT64_MAX;
+}
