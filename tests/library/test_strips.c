@@ -190,6 +190,31 @@ static void a_write_outside_the_array_fails_the_job_and_delivers_nothing(void **
     }
 }
 
+static clf_task *make_shorter_task(const clf_launch *launch, clf_error **error) {
+    const clf_operand *operands = launch->task->operands;
+    strip_work work = {
+        &operands[0].array, &operands[1].array, &operands[3].array,    .rows = 1,
+        .width = 5,         .steps = 5,         .table_end = ELEMENTS, .access = CLF_WRITE};
+    return clf_task_seal(new_strip_task(&work), launch->fleet, error);
+}
+
+static void only_a_joint_that_refuses_the_usual_task_gets_another(void **state) {
+    scene *s = open_scene("nnn", false);
+    strip_work work = update(s);
+    clf_launch *launch = clf_launch_of(s->fleet, new_strip_task(&work), NULL);
+    launch->make_joint_task = make_shorter_task;
+    for (int variant = 0; variant < 4; variant++) {
+        bool is_joint = variant % 2, is_refused = variant / 2;
+        launch->task->joint_refusal = is_refused ? "it can't be shared" : NULL;
+        clf_task *task = (is_joint ? clf_launch_joint_task : clf_launch_task)(launch, NULL);
+        assert_int_equal(task->steps, is_joint && is_refused ? 5 : work.steps);
+        clf_task_release(task);
+    }
+    assert_int_equal(launch->task->steps, work.steps);
+    clf_launch_release(launch);
+    close_scene(s);
+}
+
 static void merging_gives_what_one_copy_would_at_every_width(void **state) {
     uint64_t seed = 5;
     for (int round = 0; round < 2000; round++) {
@@ -226,6 +251,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_slab_has_the_only_copy_of_what_is_written_and_not_of_the_seed),
         cmocka_unit_test(an_express_job_may_have_a_wider_seed_or_read_past_an_end),
         cmocka_unit_test(a_write_outside_the_array_fails_the_job_and_delivers_nothing),
+        cmocka_unit_test(only_a_joint_that_refuses_the_usual_task_gets_another),
         cmocka_unit_test(merging_gives_what_one_copy_would_at_every_width),
     };
     if (argc > 1)

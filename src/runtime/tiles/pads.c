@@ -48,7 +48,7 @@ bool clf_pads_check(const clf_operand *operand, const clf_binding *binding, clf_
                     bool *is_overrun, clf_error **error) {
     const clf_overrun *overrun = binding->overrun;
     size_t bytes = overrun->before + overrun->after, at = 0;
-    char *pads = malloc(bytes);
+    char *pads = calloc(bytes, 1);
     if (!clf_allocated(pads, error))
         return false;
     bool ok = read_pad(binding, false, pads, lane, error) &&
