@@ -138,7 +138,7 @@ clf_form clf_extremum(clf_interpreter *run, const clf_instruction *instruction) 
         if (clf_tight_least(&run->solver, &difference) >= 0)
             return is_minimum ? b.form : a.form;
         clf_value is_a_less = clf_test(run, &difference);
-        return clf_select(run, &is_a_less, is_minimum ? &a : &b, is_minimum ? &b : &a, 64).form;
+        return clf_choose_by(run, &is_a_less, is_minimum ? &a : &b, is_minimum ? &b : &a, 64).form;
     }
     if (!is_minimum || has_a == has_b)
         return clf_any_number(run, instruction->width);

@@ -67,12 +67,12 @@ static clf_form ask_position(clf_interpreter *run, const clf_instruction *instru
 static clf_value select_value(clf_interpreter *run, const clf_instruction *instruction) {
     clf_value flag = clf_read_bit(run, instruction->a);
     if (instruction->width != 1)
-        return clf_select(run, &flag, &run->values[instruction->b], &run->values[instruction->c],
+        return clf_choose_by(run, &flag, &run->values[instruction->b], &run->values[instruction->c],
                           instruction->width ? instruction->width : 64);
     clf_value sides[] = {clf_read_bit(run, instruction->c), clf_read_bit(run, instruction->b)};
     unsigned fixed = sides[0].form.count > 0;
     if (sides[fixed].form.count)
-        return clf_select(run, &flag, &sides[1], &sides[0], 1);
+        return clf_choose_by(run, &flag, &sides[1], &sides[0], 1);
     if (sides[fixed].form.constant != fixed)
         flag = clf_flag_not(run, &flag);
     return sides[fixed].form.constant ? clf_flag_or(run, &flag, &sides[!fixed])

@@ -14,7 +14,7 @@ typedef struct {
 clf_value clf_choose(clf_interpreter *run, const clf_option *options, unsigned count,
                      unsigned width);
 
-clf_value clf_select(clf_interpreter *run, const clf_value *flag, const clf_value *if_set,
+clf_value clf_choose_by(clf_interpreter *run, const clf_value *flag, const clf_value *if_set,
                      const clf_value *if_clear, unsigned width);
 
 #endif
