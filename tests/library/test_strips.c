@@ -131,6 +131,11 @@ static void a_slab_has_the_only_copy_of_what_is_written_and_not_of_the_seed(void
     clf_region all = clf_region_of(work.dst->bytes);
     assert_int_equal(clf_resident_only_on(work.dst->storage, 0, &all),
                      20 * work.rows * sizeof(uint32_t));
+
+    /* A share that writes nothing still finds its seed there, and is sent only the table. */
+    work.reading = work.writing = 0;
+    assert_int_equal(finish(s->fleet, submit(s, &work, 0, 10), CLF_USAGE_BYTES_IN),
+                     TABLE_LENGTH * sizeof(uint32_t));
     close_scene(s);
 }
 
