@@ -249,6 +249,7 @@ if not is_sanitized
   subdir('intel')
 endif
 
+subdir('analysis')
 subdir('soak')
 
 if mpi.found()

@@ -1,0 +1,29 @@
+random_kernels = static_library(
+  'random_kernels',
+  [
+    'analysed.c',
+    'arithmetic.c',
+    'audit.c',
+    'audit_footprint.c',
+    'audit_verdict.c',
+    'evaluate.c',
+    'expressions.c',
+    'loops.c',
+    'memory.c',
+    'print.c',
+    'samples.c',
+    'statements.c',
+    'tree.c',
+  ],
+  dependencies: [testing, clfleet_headers, opencl],
+)
+
+foreach name : ['footprints']
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    link_with: random_kernels,
+    dependencies: [support, clfleet_internal],
+  )
+  test(name, program, suite: 'analysis', env: devices, timeout: 1200, priority: 1)
+endforeach
