@@ -45,12 +45,10 @@ static clf_form ask_position(clf_interpreter *run, const clf_instruction *instru
         opcode == CLF_OP_GLOBAL_SIZE || opcode == CLF_OP_LOCAL_SIZE || opcode == CLF_OP_NUM_GROUPS;
     bool is_global = opcode == CLF_OP_GLOBAL_ID || opcode == CLF_OP_GLOBAL_SIZE ||
                      opcode == CLF_OP_GLOBAL_OFFSET;
-    clf_form dimension;
-    int64_t d;
-    if (!clf_read_number(run, instruction->a, false, &dimension) ||
-        !clf_is_constant(run, &dimension, &d) || (!is_global && !run->local[0]))
+    uint32_t d = instruction->a;
+    if (!is_global && !run->local[0])
         return clf_any_number(run, instruction->width);
-    if ((uint64_t)d >= call->dimensions)
+    if (d >= call->dimensions)
         return clf_form_constant(is_size);
     if (is_size || opcode == CLF_OP_GLOBAL_OFFSET)
         return constant_of(opcode == CLF_OP_GLOBAL_OFFSET ? call->offset[d]
