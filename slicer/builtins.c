@@ -26,7 +26,7 @@ static const char pure_functions[] =
 
 /* These do nothing that a slice shows, even with a pointer. */
 static const char idle_functions[] =
-    "llvm.dbg llvm.assume llvm.invariant llvm.experimental llvm.trap llvm.prefetch "
+    "llvm.lifetime llvm.dbg llvm.assume llvm.invariant llvm.experimental llvm.trap llvm.prefetch "
     "prefetch ";
 
 /* These may do anything with a pointer. */

@@ -32,6 +32,9 @@ static const char *const fixed_options[] = {
     /* With these markers, each `break` and `return` goes through a switch that ends its scope. */
     "-Xclang",
     "-disable-lifetime-markers",
+    /* Passing on a variable that is not yet set must not make its branch count as dead. */
+    "-Xclang",
+    "-no-enable-noundef-analysis",
     /* An `inline` function gets a body. */
     "-fgnu89-inline",
     /* No pass may assume that integers and addresses do not overflow. */
@@ -117,12 +120,6 @@ static child start_compiling(const char *clang, const char *language, char *cons
     return compiler;
 }
 
-/* Clang quotes the line of source below its message. */
-static bool quotes_error_directive(const char *below) {
-    const char *mark = below + strspn(below, "\n\t 0123456789|");
-    return *mark == '#' && strncmp(mark + 1 + strspn(mark + 1, "\t "), "error", 5) == 0;
-}
-
 static _Noreturn void report(child compiler, int status) {
     size_t size;
     const char *log = contents(compiler.errors, &size), *line = strstr(log, "error: ");
@@ -133,9 +130,8 @@ static _Noreturn void report(child compiler, int status) {
         give_up(CLF_SLICER_FAILURE, "clang crashed");
     while (line > log && line[-1] != '\n')
         line--;
-    const char *end = strchrnul(line, '\n');
-    give_up(quotes_error_directive(end) ? CLF_SLICER_ERROR_DIRECTIVE : CLF_SLICER_OBSTACLE,
-            "clang rejects it (%.*s)", (int)clf_min((size_t)(end - line), 400), line);
+    give_up(CLF_SLICER_OBSTACLE, "clang rejects it (%.*s)", (int)clf_min(strcspn(line, "\n"), 400),
+            line);
 }
 
 static bool names_language(char *const *options) {

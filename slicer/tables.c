@@ -111,6 +111,12 @@ static llvm_value written_by(llvm_value instruction) {
     return opcode_of(instruction) == LLVMStore ? LLVMGetOperand(instruction, 1) : NULL;
 }
 
+/* For a user that does not write through the pointer. The inliner marks variables' lifetimes. */
+static bool only_reads(llvm_value user) {
+    return opcode_of(user) == LLVMLoad || is_copy(user) ||
+           starts_with(callee_of(user), "llvm.lifetime.");
+}
+
 typedef struct {
     llvm_block block;
     unsigned count;
@@ -120,12 +126,12 @@ typedef struct {
 static bool find_writers(llvm_value pointer, writers *found) {
     for (llvm_use use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
         llvm_value user = LLVMGetUser(use);
-        if (written_by(user) == pointer) {
+        bool is_stored = opcode_of(user) == LLVMStore && LLVMGetOperand(user, 0) == pointer;
+        if (written_by(user) == pointer && !is_stored) {
             if (found->count++ && found->block != LLVMGetInstructionParent(user))
                 return false;
             found->block = LLVMGetInstructionParent(user);
-        } else if (is_derived_pointer(user) ? !find_writers(user, found)
-                                            : opcode_of(user) != LLVMLoad && !is_copy(user)) {
+        } else if (is_derived_pointer(user) ? !find_writers(user, found) : !only_reads(user)) {
             return false;
         }
     }

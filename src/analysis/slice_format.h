@@ -6,16 +6,15 @@
 #include "analysis/slice.h"
 
 /* Any change to this file, or to slice.h, needs a new one. */
-#define CLF_SLICE_FORMAT "clfleet slice 1"
+#define CLF_SLICE_FORMAT "clfleet slice 2"
 
 #define CLF_MAX_SLICE_INCOMINGS (4 * CLF_MAX_INSTRUCTIONS)
 #define CLF_MAX_SLICE_BYTES ((size_t)8 << 20)
 
 typedef enum {
     CLF_SLICER_SLICE,
-    CLF_SLICER_OBSTACLE,        /* In the source, so that another run would meet it too. */
-    CLF_SLICER_ERROR_DIRECTIVE, /* Likewise, and it is an #error. */
-    CLF_SLICER_FAILURE,         /* Of a tool, or for want of memory. */
+    CLF_SLICER_OBSTACLE, /* In the source, so that another run would meet it too. */
+    CLF_SLICER_FAILURE,  /* Of a tool, or for want of memory. */
 } clf_slicer_outcome;
 
 typedef struct {
@@ -34,7 +33,8 @@ static inline unsigned clf_operand_count(clf_opcode opcode) {
         (opcode >= CLF_OP_EQ && opcode <= CLF_OP_SLE) ||
         (opcode >= CLF_OP_LOAD && opcode <= CLF_OP_ATOMIC))
         return 2;
-    return (opcode >= CLF_OP_ZEXT && opcode <= CLF_OP_TRUNC) || opcode == CLF_OP_ESCAPE ||
+    return (opcode >= CLF_OP_GLOBAL_ID && opcode <= CLF_OP_GLOBAL_OFFSET) ||
+           (opcode >= CLF_OP_ZEXT && opcode <= CLF_OP_TRUNC) || opcode == CLF_OP_ESCAPE ||
            opcode == CLF_OP_HIDDEN_LOOP || opcode == CLF_OP_BRANCH;
 }
 

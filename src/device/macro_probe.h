@@ -4,9 +4,14 @@
 
 #include "device/program.h"
 
-/* Returns directives that make another compiler define those names as the device's does with those
- * build options, to be freed. The answer is kept on disk, and then the device is not started. */
-char *clf_probe_macros(clf_device *device, const char *const *names, size_t count,
+typedef struct {
+    const char *name;
+    bool is_used; /* Others are asked about only so that the answer serves more sources. */
+} clf_probed_macro;
+
+/* Returns directives that make another compiler define the used macros as the device's does with
+ * those options, to be freed. The answer is kept on disk, and then the device is not started. */
+char *clf_probe_macros(clf_device *device, const clf_probed_macro *macros, size_t count,
                        const char *options, clf_error **error);
 
 #endif

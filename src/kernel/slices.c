@@ -19,10 +19,11 @@ typedef struct {
     clf_slices *slices;
     clf_tools tools;
 
-    /* The variants that have been sliced, and a hash of each slice. */
+    /* Each variant that has been tried, and whether it gave a slice. */
     clf_key variants[CLF_MAX_DEVICES];
+    bool is_sliced[CLF_MAX_DEVICES];
     unsigned variant_count;
-    uint64_t hashes[CLF_MAX_DEVICES];
+    uint64_t hashes[CLF_MAX_DEVICES]; /* Of each slice. */
 } slicing;
 
 /* Returns false. */
@@ -87,8 +88,7 @@ static bool add_slice(slicing *s, clf_slice *slice, uint64_t hash) {
 }
 
 /* Sets `*is_lasting` if another run of the slicer would give the same. */
-static bool take_output(slicing *s, const clf_variant *variant, const char *output, size_t size,
-                        bool *is_lasting) {
+static bool take_output(slicing *s, const char *output, size_t size, bool *is_lasting) {
     clf_slice_header header;
     if (size <= sizeof header)
         return obstruct(s, "%s crashed: install clfleet and clang again", s->tools.slicer);
@@ -102,9 +102,7 @@ static bool take_output(slicing *s, const clf_variant *variant, const char *outp
         return obstruct(s, "%s is damaged or of another version: install clfleet again",
                         s->tools.slicer);
     *is_lasting = header.outcome != CLF_SLICER_FAILURE;
-    obstruct(s, "%.*s", (int)(size - sizeof header), output + sizeof header);
-    /* With its own macros the device stops at that #error too, and so never runs the kernel. */
-    return header.outcome == CLF_SLICER_ERROR_DIRECTIVE && variant->has_device_macros;
+    return obstruct(s, "%.*s", (int)(size - sizeof header), output + sizeof header);
 }
 
 static bool slice_variant(slicing *s, const clf_variant *variant) {
@@ -114,36 +112,59 @@ static bool slice_variant(slicing *s, const clf_variant *variant) {
         key = clf_key_add(key, *option);
     for (unsigned i = 0; i < s->variant_count; i++)
         if (clf_keys_equal(s->variants[i], key))
-            return true;
-    s->variants[s->variant_count++] = key;
+            return s->is_sliced[i];
 
     size_t size = 0;
     char *cached = s->source->incomplete ? NULL : clf_cache_load(key, &size);
     char *output = cached ? cached : run_slicer(s, variant, &size);
-    bool is_lasting = false, ok = output && take_output(s, variant, output, size, &is_lasting);
+    bool is_lasting = false, ok = output && take_output(s, output, size, &is_lasting);
     if (is_lasting && !cached && !s->source->incomplete)
         clf_cache_store(key, output, size);
     free(output);
-    return ok;
+    s->variants[s->variant_count] = key;
+    return s->is_sliced[s->variant_count++] = ok;
+}
+
+/* A device whose own compiler finds an error in the source, such as an #error or a double, never
+ * runs the kernel. That is kept on disk too, so that the device need not start again. */
+static bool cannot_build(const slicing *s, clf_device *device) {
+    clf_key key = clf_key_add(clf_program_key(device, s->source), "rejected");
+    size_t size;
+    void *known = s->source->incomplete ? NULL : clf_cache_load(key, &size);
+    bool is_rejected = known != NULL;
+    free(known);
+    if (is_rejected)
+        return true;
+    clf_error *error = NULL;
+    free(clf_signature_get(device, s->source, s->signature->name, &error));
+    is_rejected =
+        error && clf_error_code(error) == CLF_ERROR_BUILD && strstr(clf_error_log(error), "error:");
+    clf_error_release(error);
+    if (is_rejected && !s->source->incomplete)
+        clf_cache_store(key, "", 1);
+    return is_rejected;
 }
 
 static bool slice_for_devices(slicing *s, clf_fleet *fleet) {
     clf_error *error = NULL;
-    json_t *names = json_object();
-    bool ok =
-        clf_allocated(names, &error) && clf_find_driver_macros(s->source->text, names, &error);
+    clf_driver_macros macros = {.names = json_object()};
+    bool is_left[CLF_MAX_DEVICES] = {false};
+    bool ok = clf_allocated(macros.names, &error) &&
+              clf_find_driver_macros(s->source->text, &macros, &error);
     for (unsigned i = 0; ok && i < fleet->device_count; i++) {
         if (!fleet->devices[i].selected)
             continue;
         clf_variant variant;
-        ok = clf_variant_make(&variant, &fleet->devices[i], s->source, names, &s->tools, &error) &&
-             slice_variant(s, &variant);
+        ok = clf_variant_make(&variant, &fleet->devices[i], s->source, &macros, &s->tools, &error);
+        is_left[i] = ok && !slice_variant(s, &variant);
         clf_variant_clear(&variant);
     }
     if (error)
         obstruct(s, "%s", clf_error_message(error));
     clf_error_release(error);
-    json_decref(names);
+    json_decref(macros.names);
+    for (unsigned i = 0; ok && s->slices->count && i < fleet->device_count; i++)
+        ok = !is_left[i] || cannot_build(s, &fleet->devices[i]);
     return ok;
 }
 

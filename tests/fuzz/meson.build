@@ -1,6 +1,9 @@
 # With -Dfuzz=true these are libFuzzer programs. Otherwise they are tests, on seeded mutations.
 # Each has what it links, and its seeds.
-targets = {'source': [clfleet_internal, ['definitions', 'includes']]}
+targets = {
+  'slice': [clfleet_internal, ['atomics', 'loops']],
+  'source': [clfleet_internal, ['definitions', 'includes']],
+}
 if get_option('command')
   command = declare_dependency(
     sources: files('../../cli/ranks/hand_over.c'),

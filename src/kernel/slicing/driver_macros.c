@@ -14,7 +14,8 @@ static const char common_names[] =
     "__OPENCL_VERSION__ __OPENCL_C_VERSION__ __ENDIAN_LITTLE__ __IMAGE_SUPPORT__ "
     "__EMBEDDED_PROFILE__ __FAST_RELAXED_MATH__ __FINITE_MATH_ONLY__ __OPTIMIZE__ __GNUC__ "
     "CL_VERSION_1_0 CL_VERSION_1_1 CL_VERSION_1_2 CL_VERSION_2_0 CL_VERSION_3_0 "
-    "FP_FAST_FMA FP_FAST_FMAF FP_FAST_FMA_HALF __clang__ __clang_major__ __clang_minor__ __llvm__ "
+    "M_PI FP_FAST_FMA FP_FAST_FMAF FP_FAST_FMA_HALF __clang__ __clang_major__ __clang_minor__ "
+    "__llvm__ "
     "__SPIR__ __SPIR32__ __SPIR64__ __SPIRV__ __x86_64__ __aarch64__ __SSE2__ __AVX__ __AVX2__ "
     "__AVX512F__ __linux__ __APPLE__ _WIN32 _MSC_VER __cplusplus __CUDACC__ __CUDA_ARCH__ "
     "__NVPTX__ __NV_CL_C_VERSION __AMDGCN__ __AMDGPU__ __AMD__ __GPU__ __CPU__ "
@@ -43,10 +44,12 @@ static const char keywords[] =
 
 /* So do these, and only some have them at all. */
 static const char optional_names[] =
-    "_* CL_* CLK_* M_* DBL_* FLT_* HALF_* HUGE_VAL* ATOMIC_* IMG_* NULL NAN INFINITY MAXFLOAT "
+    "_* CL_* CLK_* M_* DBL_* HALF_* HUGE_VAL* ATOMIC_* IMG_* NULL NAN INFINITY MAXFLOAT "
     "INTTYPE MAX_WORK_DIM ";
 
 static const char include_guards[] = "*_H *_H_ *_H__ *_CL *_CL_ *_CL__ *_INCLUDED *_INCLUDED_ ";
+
+static const char double_names[] = "double* convert_double* as_double* M_* DBL_* HUGE_VAL ";
 
 static const char queries[] = "__has_* __is_* ";
 
@@ -92,7 +95,7 @@ static void add_name(finder *f, const clf_token *word) {
         f->query = word;
     else if (word->length < LONGEST_NAME &&
              (!fixed || f->tokens + json_integer_value(fixed) > word))
-        put(f, f->names, word->text, word->length, json_null());
+        put(f, f->names, word->text, word->length, json_true());
 }
 
 /* Drivers make macros of built-in functions and types, and those have no capitals. */
@@ -163,21 +166,49 @@ static bool can_be_pasted(const json_t *words, const char *name, size_t length) 
     return is_spelled[length];
 }
 
-static bool may_paste_common_name(finder *f) {
+static void add_pasted_names(finder *f) {
     const clf_token *token = f->tokens + 1;
     while (token->kind != CLF_TOKEN_END && token->kind != CLF_TOKEN_PASTE)
         token++;
     if (token->kind == CLF_TOKEN_END)
-        return false;
+        return;
     json_t *words = json_object();
     for (token = f->tokens + 1; token->kind != CLF_TOKEN_END; token++)
         if (token->kind == CLF_TOKEN_WORD || token->kind == CLF_TOKEN_LITERAL)
             put(f, words, token->text, token->length, json_null());
-    bool may = false;
     for (const char *name = common_names, *end; (end = strchr(name, ' ')); name = end + 1)
-        may |= can_be_pasted(words, name, (size_t)(end - name));
+        if (can_be_pasted(words, name, (size_t)(end - name)))
+            put(f, f->names, name, (size_t)(end - name), json_true());
     json_decref(words);
-    return may;
+}
+
+static void add_common_names(finder *f) {
+    for (const char *name = common_names, *end; (end = strchr(name, ' ')); name = end + 1)
+        if (!get(f->names, name, (size_t)(end - name)))
+            put(f, f->names, name, (size_t)(end - name), json_false());
+}
+
+/* Whether a number starts here that has a point or an exponent, and no suffix. */
+static bool starts_double(const clf_token *token) {
+    const char *text = token->text, *end = text;
+    if (token->kind != CLF_TOKEN_LITERAL || strchr("'\"", *text))
+        return false;
+    const char *exponents = text[1] == 'x' || text[1] == 'X' ? "pP" : "eE";
+    bool is_real = clf_token_is(token - 1, ".");
+    for (; *end && end < text + LONGEST_NAME; end++) {
+        bool is_sign = strchr("+-", *end) && strchr("eEpP", end[-1]);
+        if (!is_sign && !strchr(".0123456789abcdefABCDEFxXpPhH", *end))
+            break;
+        is_real |= *end == '.' || strchr(exponents, *end);
+    }
+    return end == text + LONGEST_NAME || (is_real && !strchr("fFhH", end[-1]));
+}
+
+static bool has_doubles(const clf_token *tokens) {
+    for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++)
+        if (starts_double(token) || is_among(token, double_names))
+            return true;
+    return false;
 }
 
 static bool check(const finder *f, clf_error **error) {
@@ -194,21 +225,22 @@ static bool check(const finder *f, clf_error **error) {
     return false;
 }
 
-bool clf_find_driver_macros(const char *text, json_t *names, clf_error **error) {
+bool clf_find_driver_macros(const char *text, clf_driver_macros *found, clf_error **error) {
     clf_token *tokens = clf_tokenise(text, error);
     if (!tokens)
         return false;
     finder f = {.tokens = tokens,
-                .names = names,
+                .names = found->names,
                 .bodies = json_object(),
                 .fixed = json_object(),
                 .tested = json_object(),
                 .queue = json_array()};
     scan(&f);
     follow_definitions(&f);
-    if (json_object_size(names) || may_paste_common_name(&f))
-        for (const char *name = common_names, *end; (end = strchr(name, ' ')); name = end + 1)
-            put(&f, names, name, (size_t)(end - name), json_null());
+    add_pasted_names(&f);
+    if (json_object_size(f.names))
+        add_common_names(&f);
+    found->has_doubles |= has_doubles(tokens);
     bool ok = check(&f, error);
     json_decref(f.bodies);
     json_decref(f.fixed);

@@ -27,12 +27,14 @@ static bool is_harmless(const char *option) {
 }
 
 /* Sets the variant's options, and those with which the device is asked for its macros. */
-static bool sort_options(clf_variant *variant, const clf_traits *device, char *for_probe,
-                         clf_error **error) {
+static bool sort_options(clf_variant *variant, const clf_traits *device, bool has_doubles,
+                         char *for_probe, clf_error **error) {
     const char **next = variant->options;
     *next++ = device->has_wide_ids ? "--target=spir64" : "--target=spir";
-    if (!device->has_f64)
-        *next++ = "-cl-single-precision-constant";
+    if (has_doubles && !device->has_f64) {
+        *next++ = "-Xclang";
+        *next++ = "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64";
+    }
     char *rest = NULL;
     for (char *word = strtok_r(variant->words.options, " ", &rest); word;
          word = strtok_r(NULL, " ", &rest)) {
@@ -49,23 +51,32 @@ static bool sort_options(clf_variant *variant, const clf_traits *device, char *f
 }
 
 static int alphabetically(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return strcmp(((const clf_probed_macro *)a)->name, ((const clf_probed_macro *)b)->name);
 }
 
 static char *ask_device(clf_device *device, json_t *names, const char *options, clf_error **error) {
-    const char *sorted[CLF_MAX_DRIVER_MACROS];
+    clf_probed_macro sorted[CLF_MAX_DRIVER_MACROS];
     size_t count = 0;
-    for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
-        sorted[count++] = json_object_iter_key(at);
+    const char *name;
+    const json_t *is_used;
+    json_object_foreach(names, name, is_used)
+        sorted[count++] = (clf_probed_macro){name, json_is_true(is_used)};
     qsort(sorted, count, sizeof *sorted, alphabetically);
     return clf_probe_macros(device, sorted, count, options, error);
 }
 
+static size_t count_used(json_t *names) {
+    size_t count = 0;
+    for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
+        count += json_is_true(json_object_iter_value(at));
+    return count;
+}
+
 static bool write_text(clf_variant *variant, clf_device *device, json_t *names, const char *options,
                        clf_error **error) {
-    variant->has_device_macros = json_object_size(names) > 0;
-    char *macros = variant->has_device_macros ? ask_device(device, names, options, error) : NULL;
-    if (variant->has_device_macros && !macros)
+    bool has_macros = json_object_size(names) > 0;
+    char *macros = has_macros ? ask_device(device, names, options, error) : NULL;
+    if (has_macros && !macros)
         return false;
     free(variant->text);
     if (asprintf(&variant->text, "%s#line 1\n%s", macros ? macros : "", variant->words.text) < 0)
@@ -75,8 +86,8 @@ static bool write_text(clf_variant *variant, clf_device *device, json_t *names, 
 }
 
 /* Has clang put in the files that the variant includes, and adds their driver macros. */
-static bool add_included_names(const clf_variant *variant, json_t *names, const clf_tools *tools,
-                               clf_error **error) {
+static bool add_included_names(const clf_variant *variant, clf_driver_macros *macros,
+                               const clf_tools *tools, clf_error **error) {
     const char *arguments[8 + CLF_MAX_VARIANT_OPTIONS + 1] = {
         tools->clang, "-x", "cl", "-E", "-frewrite-includes", "-cl-no-stdinc", "-w", "-"};
     memcpy(arguments + 8, variant->options, sizeof variant->options);
@@ -85,24 +96,25 @@ static bool add_included_names(const clf_variant *variant, json_t *names, const 
         clf_process_run(arguments, variant->text, (clf_process_limits){5, 32 * CLF_MIB}, &size);
     if (!text || !size)
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "clang could not read the files that it includes");
-    bool ok = text && size && clf_find_driver_macros(text, names, error);
+    bool ok = text && size && clf_find_driver_macros(text, macros, error);
     free(text);
     return ok;
 }
 
 bool clf_variant_make(clf_variant *variant, clf_device *device, const clf_program_source *source,
-                      json_t *names, const clf_tools *tools, clf_error **error) {
+                      clf_driver_macros *macros, const clf_tools *tools, clf_error **error) {
     *variant = (clf_variant){.words = *source};
     char options[sizeof source->options + 1] = "";
-    if (!sort_options(variant, &device->traits, options, error))
+    if (!sort_options(variant, &device->traits, macros->has_doubles || source->incomplete, options,
+                      error))
         return false;
     /* The macros in one file may decide which other is included. */
     for (int round = 0; round < MAX_INCLUDE_ROUNDS; round++) {
-        size_t known = json_object_size(names);
-        if (!write_text(variant, device, names, options, error) ||
-            (source->incomplete && !add_included_names(variant, names, tools, error)))
+        size_t known = count_used(macros->names);
+        if (!write_text(variant, device, macros->names, options, error) ||
+            (source->incomplete && !add_included_names(variant, macros, tools, error)))
             return false;
-        if (json_object_size(names) == known)
+        if (count_used(macros->names) == known)
             return true;
     }
     CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "drivers' macros choose its files more than %d deep",

@@ -12,15 +12,14 @@
 /* It must not move. */
 typedef struct {
     char *text;
-    bool has_device_macros;
     const char *options[CLF_MAX_VARIANT_OPTIONS + 1]; /* They end with NULL. */
     clf_program_source words;                         /* Its options are what they point into. */
 } clf_variant;
 
-/* `names` has the source's driver macros, and gains any in files that only a compiler can find.
+/* `macros` has the source's, and gains those of files that only a compiler can find.
  * An error's message is an obstacle. Clear the variant whether or not this succeeds. */
 bool clf_variant_make(clf_variant *variant, clf_device *device, const clf_program_source *source,
-                      json_t *names, const clf_tools *tools, clf_error **error);
+                      clf_driver_macros *macros, const clf_tools *tools, clf_error **error);
 void clf_variant_clear(clf_variant *variant);
 
 #endif
