@@ -17,7 +17,7 @@ static bool is_uniform(clf_instruction made) {
     const uint32_t operands[] = {made.a, made.b, made.c};
     unsigned count = clf_operand_count(made.opcode);
     bool uniform = made.opcode == CLF_OP_CONSTANT || made.opcode == CLF_OP_SCALAR ||
-                   (count && made.opcode >= CLF_OP_ADD);
+                   (count && made.opcode != CLF_OP_BETWEEN);
     for (unsigned i = 0; i < count; i++)
         uniform &= draft.entries[operands[i]].is_uniform;
     return uniform;

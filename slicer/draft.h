@@ -40,8 +40,7 @@ bool is_constant(value_id value, int64_t *number);
 
 value_id emit(clf_opcode opcode, unsigned width, uint32_t a, uint32_t b, uint32_t c);
 
-/* For what never changes, and has at most a constant as its operand. It is made once, in the first
- * block. */
+/* For what has no operands and never changes. It is made once, in the first block. */
 value_id emit_leaf(clf_opcode opcode, unsigned width, uint32_t a, int64_t number);
 
 value_id emit_constant(unsigned width, int64_t number);

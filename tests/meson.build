@@ -250,6 +250,7 @@ if not is_sanitized
 endif
 
 subdir('analysis')
+subdir('slicer')
 subdir('soak')
 
 if mpi.found()

@@ -172,7 +172,9 @@ static bool check_leaf(const clf_slice *slice, const clf_instruction *made) {
     if (made->opcode == CLF_OP_SCALAR)
         return width && width % 8 == 0 && made->a < slice->parameter_count &&
                (uint64_t)made->number < MAX_PARAMETER_BYTES;
-    return made->opcode == CLF_OP_WORK_DIM ? width == 32 : width != 0;
+    if (made->opcode == CLF_OP_WORK_DIM)
+        return width == 32;
+    return made->opcode == CLF_OP_UNKNOWN ? width != 0 : width == 64 && made->a < 3;
 }
 
 /* `of` has the widths of the operands. */
@@ -180,10 +182,8 @@ static bool check_widths(const clf_slice *slice, const clf_instruction *made, co
     unsigned opcode = made->opcode, width = made->width;
     if (opcode == CLF_OP_BETWEEN || (opcode >= CLF_OP_ADD && opcode <= CLF_OP_SMUL24))
         return width && of[0] == width && of[1] == width;
-    if (opcode <= CLF_OP_UNKNOWN)
+    if (opcode < CLF_OP_ADD)
         return check_leaf(slice, made);
-    if (opcode <= CLF_OP_GLOBAL_OFFSET)
-        return width == 64 && of[0] == 32;
     if (opcode <= CLF_OP_TRUNC)
         return width && of[0] && (opcode == CLF_OP_TRUNC ? width < of[0] : width > of[0]);
     if (opcode <= CLF_OP_SLE)

@@ -24,7 +24,7 @@ typedef enum {
     /* Likewise, but from the value `a` to `b` as signed numbers, as a load from a table is. */
     CLF_OP_BETWEEN,
 
-    /* The work-item functions, for the dimension that the 32-bit value `a` gives. */
+    /* The work-item functions, of 64 bits. `a` is no value, but the dimension: 0, 1 or 2. */
     CLF_OP_GLOBAL_ID,
     CLF_OP_LOCAL_ID,
     CLF_OP_GROUP_ID,

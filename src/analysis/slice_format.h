@@ -6,7 +6,7 @@
 #include "analysis/slice.h"
 
 /* Any change to this file, or to slice.h, needs a new one. */
-#define CLF_SLICE_FORMAT "clfleet slice 2"
+#define CLF_SLICE_FORMAT "clfleet slice 1"
 
 #define CLF_MAX_SLICE_INCOMINGS (4 * CLF_MAX_INSTRUCTIONS)
 #define CLF_MAX_SLICE_BYTES ((size_t)8 << 20)
@@ -33,8 +33,7 @@ static inline unsigned clf_operand_count(clf_opcode opcode) {
         (opcode >= CLF_OP_EQ && opcode <= CLF_OP_SLE) ||
         (opcode >= CLF_OP_LOAD && opcode <= CLF_OP_ATOMIC))
         return 2;
-    return (opcode >= CLF_OP_GLOBAL_ID && opcode <= CLF_OP_GLOBAL_OFFSET) ||
-           (opcode >= CLF_OP_ZEXT && opcode <= CLF_OP_TRUNC) || opcode == CLF_OP_ESCAPE ||
+    return (opcode >= CLF_OP_ZEXT && opcode <= CLF_OP_TRUNC) || opcode == CLF_OP_ESCAPE ||
            opcode == CLF_OP_HIDDEN_LOOP || opcode == CLF_OP_BRANCH;
 }
 
