@@ -113,12 +113,11 @@ sources = files(
   'source/definition.c',
   'source/file.c',
   'source/flatten.c',
+  'source/hardware_ids.c',
   'source/log.c',
   'source/options.c',
   'source/prune.c',
   'source/rewrite.c',
-  'source/stores.c',
-  'source/scan.c',
   'source/tokens.c',
 )
 

@@ -55,13 +55,14 @@ CLF_API void clf_launch_local_memory(clf_launch *launch, const char *name, size_
  * where the launch is split, or why not. */
 CLF_API char *clf_launch_explain(const clf_launch *launch, clf_error **error);
 
-/* These two need the launch's values, local memory and NULL pointers, but none of its arrays.
- *
- * The first says whether the kernel may write an array. It does not if the parameter is const. */
+/* Whether the kernel may read an array, or write it, in any launch. It does not write one whose
+ * parameter is const. */
+CLF_API bool clf_launch_may_read(const clf_launch *launch, const char *name);
 CLF_API bool clf_launch_may_write(const clf_launch *launch, const char *name);
 
-/* The second sets the shape of what the kernel writes, of up to CLF_MAX_AXES sizes in the
- * parameter's own elements, and returns the number of axes. That is 0 if no shape is evident. */
+/* Sets the shape of what the kernel writes, of up to CLF_MAX_AXES sizes in the parameter's own
+ * elements, and returns the number of axes. That is 0 if no shape is evident. It needs the launch's
+ * values, local memory and NULL pointers, but none of its arrays. */
 CLF_API unsigned clf_launch_output_shape(const clf_launch *launch, const char *name, size_t *shape);
 
 /* Makes the declarations below count, as your word on what the analysis can't bound. A wrong one

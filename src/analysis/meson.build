@@ -24,5 +24,6 @@ sources += files(
   'solver.c',
   'touches.c',
   'tracks.c',
+  'usage.c',
   'verdict.c',
 )

@@ -23,7 +23,7 @@ struct clf_device {
     char driver[512];   /* Its platform and version. */
     clf_key driver_key; /* Covers all that a built program depends on. */
     uint64_t speed_key; /* Covers what its speed depends on too. */
-    clf_verdict verdict;
+    clf_auto_choice verdict;
     bool selected;
 
     pthread_mutex_t context_lock; /* Guards the making of `context`, which then never changes. */

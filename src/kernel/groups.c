@@ -14,7 +14,8 @@ static clf_space untuned_space(const clf_kernel_task *op, const clf_traits *devi
     const clf_kernel *kernel = clf_kernel_on(op, device);
     clf_space space = op->declared.space;
     space.max_group = kernel->signature->max_group;
-    space.asks_size = kernel->scan.asks_size;
+    space.asks_size = kernel->flags & CLF_ASKS_SIZE;
+    space.asks_offset = kernel->flags & CLF_ASKS_OFFSET;
     if (kernel->signature->required_group[0])
         memcpy(space.local, kernel->signature->required_group, sizeof space.local);
     return space;

@@ -1,8 +1,10 @@
 #include "kernel/kernel.h"
 
 #include "base/clock.h"
+#include "base/locks.h"
 #include "base/text.h"
 #include "kernel/files.h"
+#include "source/hardware_ids.h"
 #include "source/prune.h"
 #include "source/rewrite.h"
 
@@ -105,17 +107,34 @@ static void write_moves(const clf_kernel *kernel, FILE *out) {
     fputc('\n', out);
 }
 
+static bool slice(clf_kernel *kernel, clf_error **error) {
+    clf_slices_get(kernel->fleet, &kernel->program, kernel->signature, &kernel->slices);
+    bool is_known = kernel->slices.count > 0, ok = true;
+    kernel->flags = is_known ? 0 : CLF_ASKS_SIZE | CLF_ASKS_OFFSET | CLF_SEES_GROUPS;
+    kernel->alignment = is_known ? 1 : CLF_MAX_ALIGNMENT;
+    for (unsigned i = 0; i < kernel->signature->count; i++)
+        kernel->usages[i] = (clf_parameter_usage){.is_read = !is_known, .is_written = !is_known};
+    for (unsigned i = 0; ok && i < kernel->slices.count; i++) {
+        const clf_slice *own = kernel->slices.slices[i];
+        kernel->flags |= own->flags;
+        kernel->alignment = clf_max(kernel->alignment, own->alignment);
+        ok = clf_add_usage(own, kernel->usages);
+    }
+    return clf_allocated(ok ? kernel : NULL, error);
+}
+
+const char *clf_kernel_fetter(const clf_kernel *kernel) {
+    if (kernel->names_hardware_ids)
+        return "it reads its group from the hardware: use get_group_id";
+    return kernel->flags & CLF_CHANGES_GLOBAL ? "it changes a variable at program scope" : NULL;
+}
+
 static bool prepare(clf_kernel *kernel, const clf_token *tokens, clf_error **error) {
     static const clf_insertions insertions = {"CLF_ALL_PARAMETERS ", "CLF_ALL_ARGUMENTS ",
                                               "CLF_ALL_MOVES "};
     const clf_signature *signature = kernel->signature;
-    kernel->scan = clf_scan_source(tokens, !kernel->program.incomplete);
+    kernel->names_hardware_ids = !kernel->slices.count && clf_names_hardware_ids(tokens);
     kernel->moves = signature->count && clf_can_rewrite(tokens, signature->name);
-    for (unsigned i = 0; i < signature->count; i++) {
-        const clf_parameter *parameter = &signature->parameters[i];
-        if (parameter->kind == CLF_PARAMETER_ARRAY && !parameter->is_const)
-            kernel->stores[i] = clf_find_stores(tokens, signature->name, parameter->name);
-    }
     clf_text text;
     if (!clf_text_open(&text, error))
         return false;
@@ -151,7 +170,7 @@ static bool digest(clf_kernel *kernel, const char *name, clf_error **error) {
         return false;
     kernel->identity = identify(kernel->source, kernel->signature->name, kernel->program.options);
     clf_token *tokens = clf_tokenise(kernel->source, error);
-    bool ok = tokens && prepare(kernel, tokens, error);
+    bool ok = tokens && slice(kernel, error) && prepare(kernel, tokens, error);
     free(tokens);
     return ok;
 }
@@ -196,6 +215,7 @@ const clf_kernel *clf_kernel_specialize(clf_kernel *kernel, const clf_defines *d
         return NULL;
     *specialization = (clf_kernel){.references = 1,
                                    .fleet = kernel->fleet,
+                                   .memo.lock = CLF_BRIEF_LOCK,
                                    .relaxed = kernel->relaxed,
                                    .program = kernel->program,
                                    .source = redefine(kernel->source, defines, error),
@@ -219,6 +239,7 @@ static clf_kernel *new_kernel(clf_fleet *fleet, const char *path, const char *so
     if (!clf_allocated(kernel, error))
         return NULL;
     kernel->references = 1;
+    kernel->memo = (clf_memo){.lock = CLF_BRIEF_LOCK};
     kernel->fleet = clf_fleet_retain(fleet);
     clf_options options;
     bool ok = clf_options_parse(&options, options_text ? options_text : "", error) &&
@@ -249,6 +270,8 @@ clf_kernel *clf_kernel_retain(clf_kernel *kernel) {
 }
 
 static void free_kernel(clf_kernel *kernel) {
+    clf_memo_clear(&kernel->memo);
+    clf_slices_clear(&kernel->slices);
     json_decref(kernel->defines);
     free(kernel->signature);
     free(kernel->source);

@@ -1,19 +1,25 @@
-/* A user's kernel, ready to be built for any launch. It never changes once made. */
+/* A user's kernel, ready to be built for any launch. Only its memo changes once it is made. */
 #ifndef CLF_KERNEL_KERNEL_H
 #define CLF_KERNEL_KERNEL_H
 
-#include "device/signature.h"
-#include "runtime/fleet.h"
+#include "analysis/usage.h"
+#include "kernel/memo.h"
+#include "kernel/slices.h"
 #include "runtime/tuning/tuning_entry.h"
-#include "source/scan.h"
-#include "source/stores.h"
 
 struct clf_kernel {
     atomic_uint references;
     clf_fleet *fleet; /* Only the caller's handle holds a reference to it. */
     clf_signature *signature;
-    clf_source_scan scan;
-    clf_stores stores[CLF_MAX_PARAMETERS];
+    clf_memo memo; /* A specialization's is not used. */
+
+    /* What any of its slices does. With none, all is taken to be possible. */
+    clf_slices slices;
+    uint32_t flags;
+    size_t alignment;
+    clf_parameter_usage usages[CLF_MAX_PARAMETERS];
+    bool names_hardware_ids;
+
     bool relaxed; /* An option lets the compiler reorder arithmetic. */
     bool moves;   /* Its definition was found, so its pointers can be moved. */
     char *text;
@@ -44,6 +50,15 @@ static inline bool clf_kernel_moves(const clf_kernel *kernel, unsigned index) {
     return kernel->moves && parameter->kind == CLF_PARAMETER_ARRAY &&
            !parameter->in_constant_memory && *parameter->name;
 }
+
+/* What the start of a parameter's array must be aligned to. */
+static inline size_t clf_kernel_alignment(const clf_kernel *kernel, unsigned index) {
+    size_t size = kernel->signature->parameters[index].size;
+    return clf_max(kernel->alignment, clf_min(size & -size, CLF_MAX_ALIGNMENT));
+}
+
+/* Why no launch of it can be split, whatever is trusted, or else NULL. */
+const char *clf_kernel_fetter(const clf_kernel *kernel);
 
 /* The part of a kernel's source that follows the definitions of its -D options. */
 const char *clf_kernel_files(const char *source);

@@ -6,11 +6,6 @@
 #define CLF_IN_BUILD 4
 #define CLF_INLINE __attribute__((always_inline))
 #define CLF_OF(name, d) ((d) == 0 ? name##_0 : (d) == 1 ? name##_1 : name##_2)
-#ifndef CLF_ORIGIN_0
-#define CLF_ORIGIN_0 0
-#define CLF_ORIGIN_1 0
-#define CLF_ORIGIN_2 0
-#endif
 
 CLF_INLINE int clf_is_carrier(uint d) {
     return CLF_CARRIERS >> d & 1;

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define MAX_ITEMS ((size_t)1 << 56)
+#define LONG_RANGE ((size_t)1 << 31)
 
 #define REFUSE(launch, ...) CLF_FAIL(&(launch)->error, CLF_ERROR_ARGUMENT, __VA_ARGS__)
 
@@ -60,6 +61,7 @@ clf_launch *clf_launch_new(clf_kernel *kernel, unsigned dimensions, const size_t
     self->launch = (clf_launch){.fleet = clf_fleet_retain(kernel->fleet),
                                 .device = CLF_ANY_DEVICE,
                                 .make_task = clf_kernel_task_new,
+                                .make_joint_task = clf_kernel_task_unsplit,
                                 .clear = clear};
     self->kernel = clf_kernel_retain(kernel);
     self->dimensions = dimensions;
@@ -76,7 +78,10 @@ clf_kernel_launch *clf_kernel_launch_copy(const clf_kernel_launch *launch, clf_e
     if (!copy)
         return NULL;
     memcpy(copy->local, launch->local, sizeof copy->local);
+    memcpy(copy->offset, launch->offset, sizeof copy->offset);
     copy->axis = launch->axis;
+    copy->has_axis = launch->has_axis;
+    copy->trusts = launch->trusts;
     copy->planes = launch->planes;
     copy->wide_index = launch->wide_index;
     atomic_flag_test_and_set(&copy->warned);
@@ -138,6 +143,22 @@ void clf_launch_local(clf_launch *launch, const size_t *local) {
     }
 }
 
+void clf_launch_global_offset(clf_launch *launch, const size_t *offset) {
+    clf_kernel_launch *self = own(launch);
+    if (!self || !clf_given(offset, "offset", &launch->error))
+        return;
+    unsigned long_dimensions = 0;
+    for (unsigned d = 0; d < self->dimensions; d++) {
+        self->offset[d] = offset[d];
+        long_dimensions += offset[d] + self->global[d] >= LONG_RANGE;
+        if (offset[d] > MAX_ITEMS)
+            REFUSE(launch, "a global offset is at most 2^56, not %zu", offset[d]);
+    }
+    if (long_dimensions > 1)
+        CLF_FAIL(&launch->error, CLF_ERROR_UNSUPPORTED,
+                 "with its offset, a range may reach 2^31 along only one dimension");
+}
+
 static bool check_type(clf_launch *launch, const clf_parameter *parameter, const clf_array *array) {
     size_t last = array->shape[array->axes - 1], each = clf_type_size(array->type);
     if (parameter->components && parameter->type != array->type)
@@ -157,10 +178,9 @@ static void give_array(clf_launch *launch, const char *name, const clf_array *ar
     clf_setting *setting = find(launch, name, CLF_PARAMETER_ARRAY, &parameter);
     if (!setting || !clf_given(array, name, &launch->error))
         return;
-    if (writes && parameter->is_const)
-        REFUSE(launch, "`%s` is const, so it can't be an output", parameter->name);
-    else if (check_type(launch, parameter, array))
+    if (check_type(launch, parameter, array))
         set_array(writes ? &setting->out : &setting->in, array);
+    setting->is_null = false;
 }
 
 void clf_launch_in(clf_launch *launch, const char *name, const clf_array *array) {
@@ -174,6 +194,15 @@ void clf_launch_out(clf_launch *launch, const char *name, clf_array *array) {
 void clf_launch_inout(clf_launch *launch, const char *name, clf_array *array) {
     give_array(launch, name, array, false);
     give_array(launch, name, array, true);
+}
+
+void clf_launch_null(clf_launch *launch, const char *name) {
+    clf_setting *setting = find(launch, name, CLF_PARAMETER_ARRAY, NULL);
+    if (!setting)
+        return;
+    set_array(&setting->in, &(clf_array){0});
+    set_array(&setting->out, &(clf_array){0});
+    setting->is_null = true;
 }
 
 void clf_launch_value(clf_launch *launch, const char *name, clf_type type, size_t count,
@@ -273,6 +302,8 @@ void clf_launch_axis(clf_launch *launch, unsigned dimension) {
                self->dimensions - 1);
     else if (self)
         self->axis = dimension;
+    if (self)
+        self->has_axis = true;
 }
 
 void clf_launch_per_plane(clf_launch *launch, size_t planes) {
@@ -287,4 +318,10 @@ void clf_launch_wide_index(clf_launch *launch) {
     clf_kernel_launch *self = own(launch);
     if (self)
         self->wide_index = true;
+}
+
+void clf_launch_trust(clf_launch *launch) {
+    clf_kernel_launch *self = own(launch);
+    if (self)
+        self->trusts = true;
 }

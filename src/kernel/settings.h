@@ -12,6 +12,7 @@ typedef struct {
     clf_array in, out; /* Each holds its storage, or has none. */
     void *value;
     size_t bytes; /* Of the value, or of local memory, or 0 if neither is set. */
+    bool is_null;
 
     bool split, summed, per_group;
     size_t stride; /* Or 0. */
@@ -23,13 +24,21 @@ typedef struct {
     clf_kernel *kernel;
     unsigned dimensions, axis;
     size_t global[3], local[3]; /* Past the last dimension both are 1. `local` may be all zeros. */
+    size_t offset[3];
     size_t planes;
-    bool wide_index;
+    bool has_axis, wide_index, trusts;
     /* If it is set, every device runs this, whatever has been stored. */
     const clf_kernel *specialization;
     atomic_flag warned;
     clf_setting settings[];
 } clf_kernel_launch;
+
+/* Whether they are the same bytes of memory, or of one stream. */
+static inline bool clf_arrays_are_same(const clf_array *a, const clf_array *b) {
+    return clf_range_size(a->bytes) == clf_range_size(b->bytes) &&
+           clf_storage_use(a->storage, a->bytes, false).addresses.begin ==
+               clf_storage_use(b->storage, b->bytes, false).addresses.begin;
+}
 
 /* Returns the launch as what it is, or NULL if it is a built-in operation. */
 clf_kernel_launch *clf_as_kernel_launch(const clf_launch *launch);

@@ -61,8 +61,6 @@ bool clf_declare_planes(const clf_parameter *parameter, const clf_array *array,
         fault = "has planes that are not whole elements";
     else if (has_planes && parameter->in_constant_memory)
         fault = "is __constant, so it can't have planes";
-    else if (!has_planes && !use->summed && (use->written || use->clobbered))
-        fault = "is written, so its first axis must be the planes";
     else if (!has_planes && !use->written && stacked && array->shape[0] > 1 &&
              has_range_at(array, 1, space))
         fault = "is a stack of another depth";

@@ -37,6 +37,8 @@ void clf_macros_subject(const clf_kernel_launch *launch, char subject[CLF_SUBJEC
                               launch->global[0],  launch->global[1], launch->global[2],
                               launch->local[0],   launch->local[1],  launch->local[2]};
     uint64_t hash = clf_hash(launch->kernel->identity, facts, sizeof facts);
+    if (launch->offset[0] || launch->offset[1] || launch->offset[2])
+        hash = clf_hash(hash, launch->offset, sizeof launch->offset);
     for (unsigned i = 0; i < launch->kernel->signature->count; i++)
         hash = hash_setting(hash, &launch->settings[i]);
     clf_kernel_subject(launch->kernel, hash, "macros", subject);
@@ -50,8 +52,7 @@ static bool has_same_parameters(const clf_kernel *kernel, const clf_kernel *spec
         const clf_parameter *b = &specialization->signature->parameters[i];
         is_same = strcmp(a->name, b->name) == 0 && a->kind == b->kind &&
                   a->is_const == b->is_const && a->in_constant_memory == b->in_constant_memory &&
-                  a->type == b->type && a->components == b->components && a->size == b->size &&
-                  kernel->stores[i] == specialization->stores[i];
+                  a->type == b->type && a->components == b->components && a->size == b->size;
     }
     return is_same;
 }
@@ -63,8 +64,10 @@ static const char *why_unfit(const clf_kernel_launch *launch, const clf_space *s
     const size_t *required = specialization->signature->required_group;
     if (!has_same_parameters(kernel, specialization))
         return "it changes the kernel's parameters";
-    if (specialization->scan.sees_groups > kernel->scan.sees_groups ||
-        specialization->scan.raw_ids > kernel->scan.raw_ids)
+    if (kernel->slices.count && !specialization->slices.count)
+        return "it keeps the kernel from being analysed";
+    if (specialization->flags & ~kernel->flags & CLF_SEES_GROUPS ||
+        specialization->names_hardware_ids > kernel->names_hardware_ids)
         return "it makes the kernel depend on its work-groups";
     if (!required[0] || memcmp(required, space->local, sizeof space->local) == 0)
         return NULL;
@@ -86,10 +89,7 @@ static bool assign(clf_kernel_task *op, unsigned device, const clf_kernel *speci
     if (!clf_allocated(op->specializations, error))
         return false;
     op->specializations[device] = specialization;
-    op->alignment = clf_max(op->alignment, specialization->scan.alignment);
-    size_t side = clf_max(specialization->signature->required_group[op->declared.space.axis], 1);
-    for (size_t grain = op->declared.grain; op->declared.grain % side;)
-        op->declared.grain += grain;
+    op->alignment = clf_max(op->alignment, specialization->alignment);
     return true;
 }
 
@@ -152,9 +152,10 @@ static bool has_room(clf_device *device, const clf_variant *variant, size_t step
     return true;
 }
 
-bool clf_specializations_leave_no_room(const clf_kernel_task *op, size_t grain) {
+bool clf_specializations_leave_no_room(const clf_kernel_task *op) {
     clf_fleet *fleet = op->kernel->fleet;
-    for (unsigned i = 0; op->task.grain > grain && i < fleet->device_count; i++) {
+    size_t grain = clf_max(op->declared.space.local[op->declared.space.axis], 1);
+    for (unsigned i = 0; op->specializations && op->task.grain > grain && i < fleet->device_count; i++) {
         clf_device *device = &fleet->devices[i];
         clf_variant variant = {0};
         if (device->selected && !clf_kernel_variant(&op->task, &device->traits, &variant) &&

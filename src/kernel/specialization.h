@@ -15,14 +15,13 @@ void clf_kernel_subject(const clf_kernel *kernel, uint64_t hash, const char *wha
 /* Writes the subject for a launch's macros. Its hash covers everything but the arrays' contents. */
 void clf_macros_subject(const clf_kernel_launch *launch, char subject[CLF_SUBJECT_BYTES]);
 
-/* Looks up each device's specialization, and widens the task's grain and alignment to suit them
- * all. `op->declared` must be filled in. */
+/* Looks up each device's specialization, and widens the task's alignment to suit them all. `op->declared` must be filled in. */
 bool clf_specializations_choose(clf_kernel_task *op, const clf_kernel_launch *launch,
                                 clf_error **error);
 
-/* Whether the widened grain makes the smallest tile too large for a device that had room for one of
- * the declared `grain`. */
-bool clf_specializations_leave_no_room(const clf_kernel_task *op, size_t grain);
+/* Whether their local sizes make the smallest tile too large for a device that has room for one
+ * work-group of the kernel as written. */
+bool clf_specializations_leave_no_room(const clf_kernel_task *op);
 
 /* The kernel that the device runs: its specialization if it has one. */
 static inline const clf_kernel *clf_kernel_on(const clf_kernel_task *op, const clf_traits *device) {

@@ -1,181 +1,64 @@
-/* Making the task: each array's operands and copies, and the kernel's arguments. */
+/* Making the task: its verdict, its grain, and the kernel's arguments. */
 #include "kernel/task.h"
 
 #include "base/error.h"
 #include "base/type.h"
 #include "kernel/capacity.h"
+#include "kernel/findings.h"
 #include "kernel/groups.h"
+#include "kernel/operands.h"
+#include "kernel/ruling.h"
 #include "kernel/specialization.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-_Static_assert(3 * CLF_MAX_ARRAYS <= CLF_MAX_OPERANDS, "an array takes up to three operands");
 _Static_assert(2 * CLF_MAX_ARRAYS + CLF_MAX_PARAMETERS < CLF_MAX_ARGUMENTS,
-               "and two arguments more");
-
-typedef struct {
-    clf_kernel_task *op;
-    const char *name;
-    const clf_setting *setting;
-    const clf_array_use *use;
-    clf_array_operands *operands;
-    clf_array stand_in; /* For a stream that tiles need whole. */
-} array_builder;
-
-static unsigned add_operand(const array_builder *b, const clf_array *array, clf_access access,
-                            bool untiled) {
-    clf_task *task = &b->op->task;
-    task->operands[task->operand_count] = (clf_operand){.name = b->name,
-                                                        .array = *array,
-                                                        .access = access,
-                                                        .untiled = untiled,
-                                                        .off_slab = untiled};
-    return task->operand_count++;
-}
-
-static void add_copy(const array_builder *b, unsigned from, unsigned to, clf_range bytes,
-                     bool last) {
-    clf_task *task = &b->op->task;
-    if (clf_range_size(bytes))
-        task->copies[task->copy_count++] = (clf_copy){from, to, bytes, last};
-}
-
-static clf_range all_of(const clf_array *array) {
-    return (clf_range){0, clf_range_size(array->bytes)};
-}
-
-static bool make_stand_in(array_builder *b, const clf_array *stream, clf_error **error) {
-    b->stand_in = *stream;
-    b->stand_in.storage =
-        clf_storage_new(b->op->kernel->fleet, CLF_STORAGE_UNPINNED, stream->bytes.end, error);
-    return b->stand_in.storage != NULL;
-}
-
-static bool add_input(array_builder *b, clf_error **error) {
-    const clf_array *in = &b->setting->in;
-    const clf_array_use *use = b->use;
-    bool is_reread = !use->pitch && (!use->pattern.stride || b->op->declared.space.planes);
-    bool stands_in = is_reread && clf_storage_is_stream(in->storage);
-    b->operands->tiled = b->operands->source = add_operand(b, in, CLF_READ, stands_in);
-    if (stands_in) {
-        if (!make_stand_in(b, in, error))
-            return false;
-        b->operands->tiled = add_operand(b, &b->stand_in, CLF_READ, false);
-        add_copy(b, b->operands->source, b->operands->tiled, all_of(in), false);
-    }
-    return true;
-}
-
-static bool add_sum(array_builder *b, clf_error **error) {
-    const clf_array *out = &b->setting->out;
-    bool stands_in = clf_storage_is_stream(out->storage);
-    if (stands_in && !make_stand_in(b, out, error))
-        return false;
-    b->operands->tiled = add_operand(b, stands_in ? &b->stand_in : out, CLF_MERGED, false);
-    b->op->task.operands[b->operands->tiled].merge.bytes = (unsigned)clf_type_size(out->type);
-    add_copy(b, b->operands->source, b->operands->tiled, all_of(out), false);
-    if (stands_in)
-        add_copy(b, b->operands->tiled, add_operand(b, out, CLF_WRITE, true), all_of(out), true);
-    return true;
-}
-
-/* What lies before the first tile's region and after the last is filled in on the host. In a stack
- * there is some between the planes too, so there it goes with the tiles. */
-static void add_output(const array_builder *b) {
-    const clf_array *out = &b->setting->out;
-    const clf_space *space = &b->op->declared.space;
-    unsigned source = b->operands->source;
-    unsigned tiled = b->operands->tiled =
-        add_operand(b, out, source == CLF_ZEROS ? CLF_ZEROED : CLF_SEEDED, false);
-    if (clf_task_in_place(&b->op->task, tiled))
-        return;
-    clf_range covered = {0, 0};
-    if (b->op->task.steps)
-        covered = b->use->pitch ? all_of(out)
-                                : clf_pattern_range(&b->use->pattern,
-                                                    (clf_range){0, space->global[space->axis]});
-    add_copy(b, source, tiled, (clf_range){0, covered.begin}, false);
-    add_copy(b, source, tiled, (clf_range){covered.end, all_of(out).end}, true);
-}
-
-static void describe_buffer(const array_builder *b) {
-    const clf_array_use *use = b->use;
-    const clf_kernel *kernel = b->op->kernel;
-    clf_operand *operand = &b->op->task.operands[b->operands->tiled];
-    size_t natural = clf_min(use->element & -use->element, CLF_MAX_ALIGNMENT);
-    operand->alignment = clf_max(b->op->alignment, natural);
-    operand->not_rebased = !clf_kernel_moves(kernel, use->parameter);
-    operand->isolated = !use->written && kernel->stores[use->parameter] != CLF_STORES_NEVER;
-    operand->whole = !use->written && !use->clobbered && !use->pitch && !use->pattern.stride;
-    bool is_slab_view = operand->array.storage->slabs && operand->array.bytes.begin;
-    operand->unshifted = !use->pattern.stride && !use->pitch && !is_slab_view;
-    if (!operand->unshifted)
-        b->op->shifted |= (uint32_t)1 << (use - b->op->declared.uses);
-    operand->off_slab = operand->not_rebased || use->clobbered || use->summed ||
-                        (operand->array.bytes.begin | use->pitch) % operand->alignment;
-}
-
-/* Inputs that overlap, such as a[:-1] and a[1:], can be one buffer on a device that works in host
- * memory, if the kernel shifts its pointers to those that start later. */
-static void shift_overlapping_inputs(clf_kernel_task *op) {
-    for (unsigned i = 0; i < op->declared.use_count; i++) {
-        clf_operand *operand = &op->task.operands[op->arrays[i].tiled];
-        clf_range own = clf_operand_use(operand).addresses;
-        for (unsigned j = 0; operand->unshifted && j < op->declared.use_count; j++) {
-            clf_range other = clf_operand_use(&op->task.operands[op->arrays[j].tiled]).addresses;
-            if (other.begin < own.begin && own.begin < other.end) {
-                operand->unshifted = false;
-                op->shifted |= (uint32_t)1 << i;
-            }
-        }
-    }
-}
-
-static bool add_array(array_builder *b, clf_error **error) {
-    const clf_setting *setting = b->setting;
-    bool ok = true;
-    b->operands->source = CLF_ZEROS;
-    if (b->use->written && setting->in.storage)
-        b->operands->source = add_operand(b, &setting->in, CLF_SEED, b->use->summed);
-    if (!b->use->written)
-        ok = add_input(b, error);
-    else if (b->use->summed)
-        ok = add_sum(b, error);
-    else
-        add_output(b);
-    if (ok)
-        describe_buffer(b);
-    return ok;
-}
+               "an array takes two arguments more");
 
 static void add_argument(clf_kernel_task *op, clf_argument argument) {
     op->arguments[op->argument_count++] = argument;
 }
 
-static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) {
+/* The arguments that move a pointer. Those of one that is NULL are zeros. */
+static void add_shift(clf_kernel_task *op, const clf_pointer_facts *pointer, unsigned array) {
     _Static_assert(sizeof op->declared.uses->pitch == sizeof(cl_long), "a pitch is a long");
+    static const cl_long zero;
+    clf_argument shift = {.size = sizeof zero, .value = &zero}, pitch = shift;
+    if (pointer->array >= 0) {
+        unsigned tiled = op->arrays[pointer->array].tiled;
+        shift = (clf_argument){CLF_ARGUMENT_SHIFT, tiled, .offset = pointer->offset};
+        pitch.value = &op->declared.uses[pointer->array].pitch;
+        op->shifted |= (uint32_t)!op->task.operands[tiled].unshifted << array;
+    }
+    add_argument(op, shift);
+    if (op->declared.space.planes)
+        add_argument(op, pitch);
+}
+
+static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) {
+    static const cl_mem null;
+    const clf_signature *signature = op->kernel->signature;
     if (op->kernel->moves)
         add_argument(op, (clf_argument){.kind = CLF_ARGUMENT_FRAME, .size = sizeof(cl_ulong4)});
-    for (unsigned i = 0; i < op->declared.use_count; i++) {
-        const clf_array_use *use = &op->declared.uses[i];
-        if (!clf_kernel_moves(op->kernel, use->parameter))
-            continue;
-        add_argument(op, (clf_argument){.kind = CLF_ARGUMENT_SHIFT, .buffer = op->arrays[i].tiled});
-        if (launch->planes)
-            add_argument(op, (clf_argument){.size = sizeof(cl_long), .value = &use->pitch});
+    for (unsigned i = 0, array = 0; i < signature->count; i++) {
+        if (clf_kernel_moves(op->kernel, i))
+            add_shift(op, &op->declared.pointers[i], array);
+        array += signature->parameters[i].kind == CLF_PARAMETER_ARRAY;
     }
     char *value = op->values;
-    const clf_array_operands *array = op->arrays;
-    for (unsigned i = 0; i < op->kernel->signature->count; i++) {
+    for (unsigned i = 0; i < signature->count; i++) {
         const clf_setting *setting = &launch->settings[i];
         if (setting->value) {
             add_argument(op, (clf_argument){.size = setting->bytes, .value = value});
             value = mempcpy(value, setting->value, setting->bytes);
         } else if (setting->bytes) {
             add_argument(op, (clf_argument){.size = setting->bytes});
+        } else if (setting->is_null) {
+            add_argument(op, (clf_argument){.size = sizeof(cl_mem), .value = &null});
         } else {
-            add_argument(op, (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = array++->tiled});
+            add_argument(op, (clf_argument){.kind = CLF_ARGUMENT_BUFFER,
+                                            .buffer = op->arrays[op->declared.pointers[i].array].tiled});
         }
     }
 }
@@ -202,6 +85,8 @@ static void classify(clf_kernel_task *op, const clf_kernel_launch *launch) {
     for (unsigned i = 0; i < signature->count; i++)
         sizes[3 + i] = magnitude(&signature->parameters[i], launch->settings[i].value);
     op->task.family = clf_hash(op->kernel->hash, layout, sizeof layout);
+    for (unsigned d = 0; d < 3; d++)
+        op->task.family += space->offset[d] ? d + 1 + (space->asks_offset ? 4 * space->offset[d] : 0) : 0;
     for (unsigned i = 0; op->specializations && i < op->kernel->fleet->device_count; i++)
         if (op->specializations[i])
             op->task.family =
@@ -211,42 +96,45 @@ static void classify(clf_kernel_task *op, const clf_kernel_launch *launch) {
 }
 
 static void clear(clf_task *task) {
-    free(((clf_kernel_task *)task)->specializations);
-    clf_kernel_drop(((clf_kernel_task *)task)->kernel);
+    clf_kernel_task *op = (clf_kernel_task *)task;
+    free(op->specializations);
+    clf_declaration_clear(&op->declared);
+    clf_ruling_release(op->ruling);
+    clf_kernel_drop(op->kernel);
 }
 
-/* Takes over a task that has its declaration. */
+/* Planes stay whole if each tile would otherwise be sent most of one again. */
+static size_t choose_grain(const clf_kernel_task *op) {
+    const clf_verdict *verdict = op->ruling->verdict;
+    size_t period = clf_max(op->declared.space.global[verdict->cut.axis], 1);
+    bool has_whole_planes = op->declared.space.planes && period % verdict->cut.unit;
+    for (unsigned i = 0; i < op->declared.use_count; i++) {
+        const clf_partition *partition = clf_kernel_partition(op, i);
+        has_whole_planes |= op->declared.uses[i].pitch && clf_range_size(partition->hull) &&
+                            !partition->merging.bytes && !clf_partition_advances(partition);
+    }
+    return has_whole_planes ? period : verdict->cut.unit;
+}
+
+/* Takes over a task that has its ruling. */
 static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error) {
     const clf_space *space = &op->declared.space;
-    clf_kernel_retain(op->kernel);
     op->task.steps = clf_space_steps(space);
-    op->task.grain = op->declared.grain;
+    op->task.grain = choose_grain(op);
     op->task.period = space->planes ? space->global[space->axis] : 0;
     op->task.variant = clf_kernel_variant;
     op->task.plan = clf_kernel_plan;
     op->task.clear = clear;
 
-    clf_storage *stand_ins[CLF_MAX_ARRAYS];
-    unsigned count = 0;
-    bool ok = true;
-    for (; ok && count < op->declared.use_count; count++) {
-        const clf_array_use *use = &op->declared.uses[count];
-        array_builder builder = {op,
-                                 op->kernel->signature->parameters[use->parameter].name,
-                                 &launch->settings[use->parameter],
-                                 use,
-                                 &op->arrays[count],
-                                 {0}};
-        ok = add_array(&builder, error);
-        stand_ins[count] = builder.stand_in.storage;
+    clf_storage *stand_ins[CLF_MAX_ARRAYS] = {0};
+    bool ok = clf_kernel_add_operands(op, stand_ins, error);
+    if (ok) {
+        add_arguments(op, launch);
+        classify(op, launch);
+        clf_groups_add_config(op);
     }
-    if (ok)
-        shift_overlapping_inputs(op);
-    add_arguments(op, launch);
-    classify(op, launch);
-    clf_groups_add_config(op);
     clf_task *task = clf_task_seal(&op->task, launch->launch.fleet, error);
-    for (unsigned i = 0; i < count; i++)
+    for (unsigned i = 0; i < CLF_MAX_ARRAYS; i++)
         if (stand_ins[i])
             clf_storage_release(stand_ins[i]);
     if (task && !ok)
@@ -254,35 +142,59 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
     return ok ? task : NULL;
 }
 
-/* `*grain` is set to the declaration's, before any specialization widens it. */
-static clf_task *make(clf_kernel_launch *self, bool may_specialize, size_t *grain,
-                      clf_error **error) {
+/* The first time for a launch, this also warns of what keeps it from being split. */
+static bool judge(clf_kernel_task *op, clf_kernel_launch *launch, clf_hearing hearing,
+                  clf_error **error) {
+    hearing.specializations = op->specializations;
+    op->ruling = clf_rule(&hearing, &op->declared, error);
+    if (!op->ruling)
+        return false;
+    const clf_findings findings = {launch, &op->declared, op->ruling->verdict};
+    if (!clf_findings_check(&findings, error))
+        return false;
+    if (!atomic_flag_test_and_set(&launch->warned))
+        clf_findings_warn(&findings);
+    return true;
+}
+
+static clf_task *make_with(clf_kernel_launch *self, clf_hearing hearing, bool may_specialize,
+                           clf_error **error) {
     size_t value_bytes = 0;
     for (unsigned i = 0; i < self->kernel->signature->count; i++)
         value_bytes += self->settings[i].value ? self->settings[i].bytes : 0;
     clf_kernel_task *op = calloc(1, sizeof *op + value_bytes);
     if (!clf_allocated(op, error))
         return NULL;
-    op->kernel = self->kernel;
-    op->alignment = self->kernel->scan.alignment;
+    op->kernel = clf_kernel_retain(self->kernel);
+    op->alignment = self->kernel->alignment;
     op->local_bytes = clf_local_bytes(self);
-    bool ok = clf_declare(self, &op->declared, error);
-    *grain = op->declared.grain;
-    if (ok && clf_check_capacity(self, &op->declared, error) &&
-        (!may_specialize || clf_specializations_choose(op, self, error)))
+    if (clf_declare(self, &op->declared, error) && clf_check_capacity(self, &op->declared, error) &&
+        (!may_specialize || clf_specializations_choose(op, self, error)) &&
+        judge(op, self, hearing, error))
         return complete(op, self, error);
-    free(op->specializations);
+    clear(&op->task);
     free(op);
     return NULL;
 }
 
-clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error) {
+static clf_task *make(const clf_launch *launch, bool trusts, bool must_run_whole, clf_error **error) {
     clf_kernel_launch *self = clf_as_kernel_launch(launch);
-    size_t grain;
-    clf_task *task = make(self, true, &grain, error);
-    if (!task || self->specialization ||
-        !clf_specializations_leave_no_room((clf_kernel_task *)task, grain))
+    const clf_hearing hearing = {self, NULL, trusts || self->trusts, must_run_whole};
+    clf_task *task = make_with(self, hearing, true, error);
+    if (!task || self->specialization || !clf_specializations_leave_no_room((clf_kernel_task *)task))
         return task;
     clf_task_release(task);
-    return make(self, false, &grain, error);
+    return make_with(self, hearing, false, error);
+}
+
+clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error) {
+    return make(launch, false, false, error);
+}
+
+clf_task *clf_kernel_task_unsplit(const clf_launch *launch, clf_error **error) {
+    return make(launch, false, true, error);
+}
+
+clf_task *clf_kernel_task_trusted(const clf_launch *launch, clf_error **error) {
+    return make(launch, true, false, error);
 }

@@ -17,8 +17,9 @@ typedef struct {
     const clf_kernel **specializations;
     clf_config config; /* For the shape of a work-group, where any will do. */
     clf_declaration declared;
+    clf_ruling *ruling;
     clf_array_operands arrays[CLF_MAX_ARRAYS];
-    /* A bit for each array whose pointer the program moves. One that is used whole needs no shift,
+    /* A bit for each of the kernel's arrays whose pointer the program moves. One that is used whole needs no shift,
      * and a loop over it runs 2% faster without. */
     uint32_t shifted;
     size_t alignment;   /* The most that any specialization needs. */
@@ -30,6 +31,20 @@ typedef struct {
 
 /* A launch's make_task. The task is a copy, which later setters do not change. */
 clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error);
+
+/* Likewise, but as one tile for each plane, or with the declarations trusted. */
+clf_task *clf_kernel_task_unsplit(const clf_launch *launch, clf_error **error);
+clf_task *clf_kernel_task_trusted(const clf_launch *launch, clf_error **error);
+
+static inline const clf_partition *clf_kernel_partition(const clf_kernel_task *op, unsigned use) {
+    return &op->ruling->verdict->arrays[use].partition;
+}
+
+/* The units that have those work-items of a plane. */
+static inline clf_range clf_kernel_units(const clf_kernel_task *op, clf_range items) {
+    size_t unit = op->ruling->verdict->cut.unit;
+    return (clf_range){items.begin / unit, clf_divide_up(items.end, unit)};
+}
 
 /* The task's functions. */
 const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,

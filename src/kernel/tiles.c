@@ -29,8 +29,10 @@ static const char *refusal(const clf_kernel_task *op, const clf_space *space,
             return "has too little constant memory for a __constant argument: make it __global";
     }
     for (unsigned d = 0; d < 3; d++)
-        if (space->global[d] > UINT32_MAX && !device->has_wide_ids)
+        if (space->offset[d] + space->global[d] > UINT32_MAX && !device->has_wide_ids)
             return "counts work-items in 32 bits, which is too few for the range";
+    if (device->max_loops && op->ruling->verdict->rounds > device->max_loops)
+        return "silently cuts long loops short, and the kernel's can't be shown to be short enough";
     if (!takes_group(device, space->local))
         return "does not take a local size that large";
     return signature->local_bytes + op->local_bytes > device->local_memory
@@ -48,29 +50,42 @@ static void add_layout(const clf_space *space, uint32_t shifted, const clf_layou
         shifted, space->dimensions, space->axis, space->planes > 0, layout->carriers,
         layout->guarded, layout->large, layout->long_dimension, layout->high_in);
     for (unsigned d = 0; d < 3; d++)
-        at += snprintf(at, (size_t)(end - at), " -DCLF_SIZE_IN_%u=%u -DCLF_SIZE_%u=%zuUL", d,
+        at += snprintf(at, (size_t)(end - at), " -DCLF_SIZE_IN_%u=%u -DCLF_SIZE_%u=%zuUL -DCLF_ORIGIN_%u=%zuUL", d,
                        layout->size_in[d], d,
-                       layout->size_in[d] == CLF_IN_BUILD ? space->global[d] : 0);
+                       layout->size_in[d] == CLF_IN_BUILD ? space->global[d] : 0, d, layout->origin[d]);
 }
 
-static clf_cost cost_of(const clf_kernel_task *op, const clf_array_use *use,
-                        const clf_operand *operand) {
-    const clf_pattern *pattern = &use->pattern;
-    size_t period = op->declared.space.global[op->declared.space.axis];
-    if (operand->not_rebased || (!use->pitch && !pattern->stride))
-        return (clf_cost){.fixed = pattern->stride ? 0 : pattern->bytes,
-                          .unused = pattern->stride ? pattern->bytes : 0,
-                          .shared = operand->whole};
-    clf_cost cost = clf_pattern_cost(pattern);
-    cost.unused = pattern->stride ? CLF_MAX_ALIGNMENT : 0;
-    if (!use->pitch)
-        return cost;
-    cost.per_step = clf_max(cost.per_step, clf_divide_up(use->pitch, period));
+static clf_overrun overrun_of(const clf_partition *partition, clf_byte_span reach) {
+    return (clf_overrun){(size_t)clf_most(-reach.begin, 0),
+                         (size_t)clf_most(reach.end - (int64_t)partition->bytes, 0), partition->bytes};
+}
+
+/* A tile of several planes has all that lies between their regions. */
+static clf_cost cost_with_planes(const clf_kernel_task *op, const clf_array_use *use, clf_cost cost) {
+    size_t period = op->task.period;
     if (op->task.grain == period)
-        cost.fixed = 0;
-    else if (use->written)
-        cost.fixed +=
-            use->pitch - clf_range_size(clf_pattern_range(pattern, (clf_range){0, period}));
+        cost = (clf_cost){0};
+    cost.per_step = clf_max(cost.per_step, clf_divide_up(use->pitch, period));
+    return cost;
+}
+
+static clf_cost cost_of(const clf_kernel_task *op, unsigned index, const clf_operand *operand) {
+    const clf_array_use *use = &op->declared.uses[index];
+    const clf_partition *partition = clf_kernel_partition(op, index);
+    clf_overrun overrun = overrun_of(partition, partition->reach);
+    clf_cost cost = clf_partition_cost(partition);
+    cost.per_step = clf_divide_up(cost.per_step, op->ruling->verdict->cut.unit);
+    cost.shared = operand->whole;
+    if (operand->not_rebased && !operand->whole)
+        cost = (clf_cost){.unused = partition->bytes};
+    else if (use->pitch && !operand->not_rebased)
+        cost = cost_with_planes(op, use, cost);
+    if (operand->not_rebased || operand->unshifted)
+        cost.unused += operand->whole ? partition->hull.begin : 0;
+    else
+        cost.unused += CLF_MAX_ALIGNMENT;
+    if (partition->overrun_count)
+        cost.unused += overrun.before + overrun.after + CLF_MAX_ALIGNMENT;
     return cost;
 }
 
@@ -89,9 +104,11 @@ const char *clf_kernel_variant(const clf_task *task, const clf_traits *device,
     for (unsigned i = 0; i < op->declared.use_count; i++) {
         const clf_array_use *use = &op->declared.uses[i];
         const clf_operand *operand = &task->operands[op->arrays[i].tiled];
-        variant->buffers[op->arrays[i].tiled] = cost_of(op, use, operand);
-        /* The kernel could not be pointed at a second plane, or not in alignment. */
-        if (use->pitch && (operand->not_rebased || use->pitch % operand->alignment))
+        variant->buffers[op->arrays[i].tiled] = cost_of(op, i, operand);
+        /* The kernel could not be pointed at a second plane, or not in alignment, or would overrun
+         * into it. */
+        if (use->pitch && (operand->not_rebased || use->pitch % operand->alignment ||
+                           clf_kernel_partition(op, i)->overrun_count))
             planes = 1;
     }
     if (task->period && most / task->period >= planes)
@@ -114,6 +131,19 @@ static void set_pass(const clf_kernel_task *op, clf_grid grid, clf_pass *pass) {
     memcpy(pass->frame, &counts, sizeof counts);
 }
 
+/* `region` is of one plane, and `planes` are the first and the last that the tile has. */
+static void set_region(const clf_array_use *use, clf_region region, const size_t planes[2],
+                       unsigned operand, clf_tile_plan *plan) {
+    if (!region.count)
+        return;
+    clf_range hull = clf_region_hull(&region);
+    plan->indices[operand] = hull.begin;
+    plan->regions[operand] =
+        use->pitch ? clf_region_of((clf_range){hull.begin + planes[0] * use->pitch,
+                                               hull.end + planes[1] * use->pitch})
+                   : region;
+}
+
 void clf_kernel_plan(const clf_task *task, const clf_traits *device, clf_range steps,
                      clf_tile_plan *plan) {
     const clf_kernel_task *op = (const clf_kernel_task *)task;
@@ -124,21 +154,17 @@ void clf_kernel_plan(const clf_task *task, const clf_traits *device, clf_range s
     if (first == last)
         items = (clf_range){steps.begin - first * period, steps.end - first * period};
 
+    clf_range units = clf_kernel_units(op, items);
+    const size_t planes[] = {first, last};
     for (unsigned i = 0; i < op->declared.use_count; i++) {
         const clf_array_use *use = &op->declared.uses[i];
-        clf_range bytes = clf_pattern_range(&use->pattern, items);
-        if (use->pitch && use->written)
-            bytes = (clf_range){items.begin ? bytes.begin : 0,
-                                items.end < period ? bytes.end : use->pitch};
-        clf_region region = clf_region_of(
-            (clf_range){bytes.begin + first * use->pitch, bytes.end + last * use->pitch});
-        if (!region.count)
-            continue;
-        unsigned tiled = op->arrays[i].tiled;
-        for (unsigned o = tiled - (task->operands[tiled].access == CLF_SEEDED); o <= tiled; o++) {
-            plan->regions[o] = region;
-            plan->indices[o] = bytes.begin;
-        }
+        const clf_partition *partition = clf_kernel_partition(op, i);
+        unsigned tiled = op->arrays[i].tiled, held = clf_task_held(task, tiled);
+        set_region(use, clf_partition_touched(partition, units), planes, held, plan);
+        if (held != tiled)
+            set_region(use, clf_partition_owned(partition, units), planes, tiled, plan);
+        if (partition->overrun_count)
+            plan->overruns[tiled] = overrun_of(partition, clf_partition_reach(partition, units));
     }
 
     clf_layout layout = clf_layout_choose(space, device);

@@ -65,7 +65,7 @@ int clf_identity_twin(const clf_identity *devices, unsigned index) {
     return -1;
 }
 
-clf_verdict clf_identity_verdict(const clf_identity *devices, unsigned index) {
+clf_auto_choice clf_identity_verdict(const clf_identity *devices, unsigned index) {
     static const char *const taken[] = {
         [CLF_DEVICE_CPU] = "taken: the CPU, through its preferred driver",
         [CLF_DEVICE_GPU] = "taken: a GPU, through its preferred driver",
@@ -79,7 +79,7 @@ clf_verdict clf_identity_verdict(const clf_identity *devices, unsigned index) {
                        : device->emulated ? "llvmpipe, which is slow and cuts long loops short"
                                           : NULL;
     int twin = flaw ? -1 : clf_identity_twin(devices, index);
-    clf_verdict verdict = {.taken = !flaw && twin < 0};
+    clf_auto_choice verdict = {.taken = !flaw && twin < 0};
     if (twin >= 0)
         snprintf(verdict.why, sizeof verdict.why, "left out: the same %s as device %d",
                  device->kind == CLF_DEVICE_CPU ? "CPU" : "card", twin);

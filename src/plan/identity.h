@@ -43,8 +43,8 @@ int clf_identity_twin(const clf_identity *devices, unsigned index);
 typedef struct {
     bool taken;
     char why[96];
-} clf_verdict;
+} clf_auto_choice;
 
-clf_verdict clf_identity_verdict(const clf_identity *devices, unsigned index);
+clf_auto_choice clf_identity_verdict(const clf_identity *devices, unsigned index);
 
 #endif

@@ -19,12 +19,3 @@ clf_range clf_pattern_range(const clf_pattern *pattern, clf_range items) {
                 pattern->bytes),
     };
 }
-
-clf_cost clf_pattern_cost(const clf_pattern *pattern) {
-    if (!pattern->stride)
-        return (clf_cost){.fixed = pattern->bytes};
-    size_t halos = halo_bytes(pattern, pattern->before) + halo_bytes(pattern, pattern->after);
-    if (halos >= pattern->bytes)
-        return (clf_cost){.fixed = pattern->bytes};
-    return (clf_cost){.fixed = halos, .per_step = clf_divide_up(pattern->stride, pattern->items)};
-}

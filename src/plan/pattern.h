@@ -2,7 +2,7 @@
 #ifndef CLF_PLAN_PATTERN_H
 #define CLF_PLAN_PATTERN_H
 
-#include "plan/tiling.h"
+#include "plan/range.h"
 
 /* Sizes are in bytes, and halos in strides. */
 typedef struct {
@@ -16,8 +16,5 @@ typedef struct {
 
 /* The bytes that work-items `[a, b)` along the cut touch. Both are multiples of `items`. */
 clf_range clf_pattern_range(const clf_pattern *pattern, clf_range items);
-
-/* A bound on the size of that range. */
-clf_cost clf_pattern_cost(const clf_pattern *pattern);
 
 #endif

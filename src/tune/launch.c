@@ -15,28 +15,48 @@ typedef struct {
     double work;
 } macro_subject;
 
-/* Gives an argument a resident copy of the user's array. If the kernel both reads and writes it,
- * the workload keeps its initial contents, and restores them before each job. */
-static void replace_array(clf_kernel_launch *launch, unsigned index, clf_workload *workload,
-                          clf_error **error) {
-    const clf_setting *setting = &launch->settings[index];
-    char position[12];
-    snprintf(position, sizeof position, "%u", index);
-    clf_array *own = NULL;
-    void *data = NULL;
-    if (setting->out.storage) {
-        const char *name = launch->kernel->signature->parameters[index].name;
-        own = clf_workload_add_output(workload, name, &setting->out, error);
-        clf_launch_out(&launch->launch, position, own);
-        if (own && setting->in.storage)
-            data = clf_workload_add_initial(workload, error);
-    } else if (setting->in.storage) {
-        own = clf_workload_add_input(workload, &setting->in, error);
-        data = own ? clf_array_write(own, error) : NULL;
+/* Makes a resident copy of a buffer, and gives it to each parameter that points there. If the
+ * kernel both reads and writes it, the workload keeps its initial contents, and restores them before
+ * each job. */
+static void replace_array(clf_kernel_launch *launch, const clf_declaration *declared, unsigned index,
+                          clf_workload *workload, clf_error **error) {
+    const clf_array_use *use = &declared->uses[index];
+    const char *name = launch->kernel->signature->parameters[use->parameter].name;
+    clf_array *own = use->written ? clf_workload_add_output(workload, name, &use->out, error)
+                                  : clf_workload_add_input(workload, &use->in, error);
+    void *data = !own || !use->in.storage ? NULL
+                 : use->written           ? clf_workload_add_initial(workload, error)
+                                          : clf_array_write(own, error);
+    if (data)
+        clf_fetch_input(&use->in, (clf_range){0, clf_range_size(use->in.bytes)}, data, error);
+    for (unsigned i = 0; own && i < launch->kernel->signature->count; i++) {
+        const clf_setting *setting = &launch->settings[i];
+        if (declared->pointers[i].array != (int)index)
+            continue;
+        clf_array view = setting->out.storage ? setting->out : setting->in;
+        size_t offset = declared->pointers[i].offset;
+        view.storage = own->storage;
+        view.bytes = (clf_range){offset, offset + clf_range_size(view.bytes)};
+        view.is_spread = false;
+        char position[12];
+        snprintf(position, sizeof position, "%u", i);
+        if (setting->out.storage)
+            clf_launch_out(&launch->launch, position, &view);
+        if (setting->in.storage)
+            clf_launch_in(&launch->launch, position, &view);
     }
-    clf_range all = {0, clf_range_size(setting->in.bytes)};
-    if (data && clf_fetch_input(&setting->in, all, data, error))
-        clf_launch_in(&launch->launch, position, own);
+}
+
+static void replace_arrays(const clf_kernel_launch *original, clf_kernel_launch *launch,
+                           clf_workload *workload, clf_error **error) {
+    clf_declaration *declared = calloc(1, sizeof *declared);
+    if (!clf_allocated(declared, error))
+        return;
+    clf_declare(original, declared, error);
+    for (unsigned i = 0; !*error && i < declared->use_count; i++)
+        replace_array(launch, declared, i, workload, error);
+    clf_declaration_clear(declared);
+    free(declared);
 }
 
 static clf_task *stored_task(const clf_workload *workload, clf_error **error) {
@@ -59,8 +79,10 @@ static clf_task *make_task(const clf_subject *subject, const clf_choice *choice,
 }
 
 /* A macro's value can give the right output in a job of one tile, and yet make the kernel reach
- * outside its declared halo. Only the check of declarations finds that. */
+ * outside a halo that is trusted. Only the check of declarations finds that. */
 static bool check_winner(const clf_subject *subject, const clf_choice *choice, clf_error **error) {
+    if (!((const macro_subject *)subject)->launch->trusts)
+        return true;
     clf_task *task = make_task(subject, choice, error);
     if (!task)
         return false;
@@ -122,8 +144,7 @@ void clf_tune_launch(clf_tuning_run *run, const clf_kernel_launch *launch, const
     clf_workload workload = {run->device, run->fleet, stored_task, .source = own,
                              .tolerance = tolerance};
     const clf_signature *signature = launch->kernel->signature;
-    for (unsigned i = 0; i < signature->count && !run->error; i++)
-        replace_array(own, i, &workload, &run->error);
+    replace_arrays(launch, own, &workload, &run->error);
     bool has_macros = json_object_size(macros) > 0;
     if (has_macros && !run->error)
         tune_macros(run, &workload, own, macros);

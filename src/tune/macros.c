@@ -1,6 +1,7 @@
 #include "tune/macros.h"
 
 #include "base/error.h"
+#include "source/tokens.h"
 
 #include <stdlib.h>
 

@@ -3,12 +3,11 @@
 #include "base/text.h"
 #include "fuzz.h"
 #include "source/flatten.h"
+#include "source/hardware_ids.h"
 #include "source/log.h"
 #include "source/options.h"
 #include "source/prune.h"
 #include "source/rewrite.h"
-#include "source/scan.h"
-#include "source/stores.h"
 
 #include <string.h>
 
@@ -54,12 +53,10 @@ static void check_prune(char *text) {
     free(before);
 }
 
-static void check_text(char *text, bool complete) {
+static void check_text(char *text) {
     check_prune(text);
     clf_token *tokens = clf_tokenise(text, NULL);
-    size_t alignment = clf_scan_source(tokens, complete).alignment;
-    REQUIRE(alignment && alignment <= 128 && !(alignment & (alignment - 1)));
-    REQUIRE(clf_find_stores(tokens, "k", "dst") != CLF_STORES_SURELY || strstr(text, "dst"));
+    REQUIRE(!clf_names_hardware_ids(tokens) || strstr(text, "ctaid") || strstr(text, "amdgcn"));
     if (clf_can_rewrite(tokens, "k") && !strpbrk(text, "\1\2\3"))
         check_rewrite(text, tokens);
     free(clf_relocate_log("<kernel>:9:1: error", text));
@@ -83,7 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
            : NULL;
     REQUIRE(!text == !!error);
     if (text)
-        check_text(text, complete);
+        check_text(text);
     free(text);
     for (size_t i = 0; i < FILES; i++)
         clf_source_file_clear(&files[i]);

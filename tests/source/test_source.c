@@ -3,11 +3,10 @@
 #include "source/definition.h"
 #include "source/flatten.h"
 #include "source/log.h"
+#include "source/hardware_ids.h"
 #include "source/options.h"
 #include "source/prune.h"
 #include "source/rewrite.h"
-#include "source/scan.h"
-#include "source/stores.h"
 #include "testing.h"
 
 static void a_log_that_ignores_line_directives_gets_the_users_places(void **state) {
@@ -18,34 +17,32 @@ static void a_log_that_ignores_line_directives_gets_the_users_places(void **stat
     free(log);
 }
 
-static clf_source_scan scan_of(const char *source) {
+static bool names_ids_once_pruned(const char *source) {
     char *text = strdup(source);
     assert_true(clf_prune(text, "k", NULL));
     clf_token *tokens = clf_tokenise(text, NULL);
-    clf_source_scan scan = clf_scan_source(tokens, true);
+    bool names_ids = clf_names_hardware_ids(tokens);
     free(tokens);
     free(text);
-    return scan;
+    return names_ids;
 }
 
-static void groups_count_wherever_the_kernel_could_reach_them(void **state) {
-    static const char *const seeing[] = {
-        "int f(void) { return get_local_size(0); } kernel void k() {}",
-        "kernel void j() { barrier(0); } kernel void k() { j(); }",
-        "kernel void j() {\n#define ID get_group_id(0)\n} kernel void k() { ID; }",
-        "#define CAT(a, b) a##b\nkernel void k() { CAT(get_, num_groups)(0); }",
-        "kernel void k() { get_loc\\\nal_id(0); }",
-        "kernel void j() { barrier(0); } kernel void k() { CALL(j); }",
-        "#if A\nkernel void j()\n#else\nkernel void k()\n#endif\n{ barrier(0); }",
-        "#define j k\nkernel void j() { barrier(0); }",
+#define RAW_ID "asm(\"mov.u32 %0, %%ctaid.x;\");"
+
+static void hardware_ids_count_wherever_the_kernel_could_reach_them(void **state) {
+    static const char *const reaching[] = {
+        "kernel void k() { " RAW_ID " }",
+        "int f(void) { return __builtin_amdgcn_workgroup_id_x(); } kernel void k() {}",
+        "kernel void j() { " RAW_ID " } kernel void k() { j(); }",
+        "kernel void j() {\n#define ID " RAW_ID "\n} kernel void k() { ID; }",
+        "kernel void j() { " RAW_ID " } kernel void k() { CALL(j); }",
+        "#if A\nkernel void j()\n#else\nkernel void k()\n#endif\n{ " RAW_ID " }",
+        "#define j k\nkernel void j() { " RAW_ID " }",
     };
-    for (size_t i = 0; i < COUNT(seeing); i++)
-        assert_true(scan_of(seeing[i]).sees_groups);
-    assert_false(scan_of("kernel void i() {} kernel void j() { barrier(0); } kernel void k() {}")
-                     .sees_groups);
-    assert_false(scan_of("kernel void k() { /* barrier */ int locals = \"local\"; }").sees_groups);
-    assert_false(scan_of("#define CAT(a, b) a##b\nkernel void k() { int i; }").sees_groups);
-    assert_true(scan_of("kernel void k() { asm(\"mov.u32 %0, %%ctaid.x;\"); }").raw_ids);
+    for (size_t i = 0; i < COUNT(reaching); i++)
+        assert_true(names_ids_once_pruned(reaching[i]));
+    assert_false(names_ids_once_pruned("kernel void j() { " RAW_ID " } kernel void k() {}"));
+    assert_false(names_ids_once_pruned("kernel void k() { /* %ctaid */ asm(\"popc.b32\"); }"));
 }
 
 static void other_kernels_go_and_their_lines_and_macros_stay(void **state) {
@@ -54,13 +51,6 @@ static void other_kernels_go_and_their_lines_and_macros_stay(void **state) {
     assert_true(clf_prune(text, "k", NULL));
     assert_string_equal(text, "                 \n              \n#define N 1\n \n"
                               "ATTRIBUTE kernel void i() {}\nkernel void k() {}");
-}
-
-static void alignment_is_that_of_the_widest_type_named(void **state) {
-    assert_int_equal(scan_of("kernel void k(global uchar *p) {}").alignment, 1);
-    assert_int_equal(scan_of("kernel void k(global unsigned *float16s) {}").alignment, 4);
-    assert_int_equal(scan_of("typedef ulong3 wide; kernel void k() {}").alignment, 32);
-    assert_int_equal(scan_of("struct __attribute__((aligned(64))) s;").alignment, 128);
 }
 
 static void a_definition_is_rewritten_only_if_its_body_is_sure(void **state) {
@@ -93,8 +83,6 @@ static void a_kernel_that_is_named_too_often_is_unsure(void **state) {
         clf_token *tokens = clf_tokenise(text, NULL);
         bool is_sure = calls < CLF_MAX_MENTIONS;
         assert_int_equal(clf_can_rewrite(tokens, "min"), is_sure);
-        assert_int_equal(clf_find_stores(tokens, "min", "p"),
-                         is_sure ? CLF_STORES_NEVER : CLF_STORES_PERHAPS);
         free(tokens);
         free(text);
     }
@@ -146,9 +134,8 @@ static void a_long_path_can_not_swell_the_joined_text_without_bound(void **state
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_log_that_ignores_line_directives_gets_the_users_places),
-        cmocka_unit_test(groups_count_wherever_the_kernel_could_reach_them),
+        cmocka_unit_test(hardware_ids_count_wherever_the_kernel_could_reach_them),
         cmocka_unit_test(other_kernels_go_and_their_lines_and_macros_stay),
-        cmocka_unit_test(alignment_is_that_of_the_widest_type_named),
         cmocka_unit_test(a_definition_is_rewritten_only_if_its_body_is_sure),
         cmocka_unit_test(a_kernel_that_is_named_too_often_is_unsure),
         cmocka_unit_test(options_are_taken_up_to_their_limits),

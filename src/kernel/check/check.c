@@ -172,7 +172,7 @@ bool clf_launch_check(const clf_launch *launch, clf_error **error) {
     /* A built-in operation has no declarations to get wrong. */
     if (!clf_as_kernel_launch(launch))
         return true;
-    clf_kernel_task *op = (clf_kernel_task *)clf_kernel_task_new(launch, error);
+    clf_kernel_task *op = (clf_kernel_task *)clf_kernel_task_trusted(launch, error);
     if (!op)
         return false;
     bool ok = clf_kernel_task_check(op, error);

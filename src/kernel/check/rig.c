@@ -17,9 +17,15 @@ static clf_range extent_for(const clf_kernel_task *op, const clf_array_use *use,
     clf_range wide = {clf_less(items.begin, margin), clf_min(items.end + margin, period)};
     if (margin == period)
         return (clf_range){0, use->pattern.bytes};
+    clf_region touched = clf_partition_touched(
+        clf_kernel_partition(op, (unsigned)(use - op->declared.uses)), clf_kernel_units(op, wide));
     clf_pattern pattern = use->pattern;
     pattern.reads_only = true;
-    return clf_pattern_range(&pattern, wide);
+    clf_range hull = pattern.stride ? clf_pattern_range(&pattern, wide) : clf_region_hull(&touched);
+    if (use->summed)
+        return (clf_range){0, pattern.bytes};
+    return (clf_range){hull.begin - hull.begin % use->element,
+                       clf_min(clf_round_up(hull.end, use->element), pattern.bytes)};
 }
 
 /* A pad is whole elements, and keeps the extent aligned. With large structs it has as few as do
@@ -58,7 +64,7 @@ bool clf_rig_fits(const clf_kernel_task *op, clf_device *device, clf_range items
         if (array.bytes > device->traits.max_buffer)
             return false;
         total += clf_rig_mirrors(device) ? clf_range_size(array.extent) : array.bytes;
-        split += array.use->pattern.stride ? clf_range_size(array.extent) : 0;
+        split += clf_partition_advances(clf_kernel_partition(op, i)) ? clf_range_size(array.extent) : 0;
     }
     return total <= room && split <= bytes;
 }

@@ -85,8 +85,11 @@ static clf_fault finish(subject *s) {
     if (array->use->summed)
         return clf_compare(s->rig, CLF_FAULT_WRONG, array, array->extent, s->block,
                            array->expected);
-    if (!s->pattern->stride || !clf_rig_is_changed(array))
+    if (!clf_rig_is_changed(array))
         return (clf_fault){0};
+    if (!s->pattern->stride)
+        return clf_compare(s->rig, CLF_FAULT_WRONG, array, array->extent,
+                           clf_rig_read(s->rig, array, array->extent), array->expected);
     poison(s, s->clean);
     return find_stray(s, array->extent);
 }
