@@ -178,7 +178,7 @@ def trees(bench: Bench) -> Iterator[Variant]:
         yield variant
 
 
-def declarations(bench: Bench) -> Iterator[Variant]:
+def footprints(bench: Bench) -> Iterator[Variant]:
     """Through clfleet, where the others use plain calls."""
     fleet, (image, sharp) = bench.fleet, image_and_sharp(8192 if bench.is_gpu else 4096)
     output = np.empty_like(image)
@@ -193,16 +193,14 @@ def declarations(bench: Bench) -> Iterator[Variant]:
         fleet.run(launch)
         assert_close(output, sharp)
 
-    for name, halos in (
-        ("Both arrays split", {b"src": 1, b"dst": 0}),
-        ("The input whole", {b"dst": 0}),
-        ("Nothing declared", {}),
+    for name, kernel in (
+        ("Both arrays split", b"sharpen"),
+        ("Reads where its data says", b"read_by_data"),
+        ("Writes where its data says", b"write_by_data"),
     ):
-        launch = fleet.launch(STENCIL, image.shape)
+        launch = fleet.launch(Path(__file__).with_name("advice_data.cl"), image.shape, kernel)
         fleet.call("launch_in", launch, b"src", src)
         fleet.call("launch_out", launch, b"dst", dst)
-        for array, halo in halos.items():
-            fleet.call("launch_split", launch, array, halo, halo)
         yield Variant(name, 2 * image.nbytes / 1e9, partial(run, launch), partial(check, launch))
 
 
@@ -221,5 +219,5 @@ EXPERIMENTS: dict[str, Callable[[Bench], Iterator[Variant]]] = {
     "Adding to bytes, GB/s": byte_vectors,
     "Sums of blocks, GB/s": shapes,
     "Sums by a tree, GB/s": trees,
-    "3 x 3 stencil, host to host, GB/s": declarations,
+    "3 x 3 stencil, host to host, GB/s": footprints,
 }

@@ -58,15 +58,21 @@ SIGNATURES: dict[str, tuple[Any, Sequence[Any]]] = {
     "histogram": (c_void_p, [c_void_p, c_void_p, POINTER(c_double), ERROR]),
     "histogram_edges": (c_bool, [c_int, c_double, c_double, c_size_t, POINTER(c_double), ERROR]),
     "kernel_from_file": (c_void_p, [c_void_p, c_char_p, c_char_p, c_char_p, ERROR]),
+    "kernel_from_source": (c_void_p, [c_void_p, c_char_p, c_char_p, c_char_p, ERROR]),
+    "kernel_parameter_type": (c_bool, [c_void_p, c_uint, POINTER(c_int)]),
+    "kernel_parameter_size": (c_size_t, [c_void_p, c_uint]),
     "launch_new": (c_void_p, [c_void_p, c_uint, SHAPE, ERROR]),
     "launch_local": (None, [c_void_p, SHAPE]),
+    "launch_global_offset": (None, [c_void_p, SHAPE]),
     "launch_in": (None, [c_void_p, c_char_p, c_void_p]),
     "launch_out": (None, [c_void_p, c_char_p, c_void_p]),
+    "launch_inout": (None, [c_void_p, c_char_p, c_void_p]),
+    "launch_null": (None, [c_void_p, c_char_p]),
     "launch_value": (None, [c_void_p, c_char_p, c_int, c_size_t, c_void_p]),
     "launch_number": (None, [c_void_p, c_char_p, c_double]),
     "launch_local_memory": (None, [c_void_p, c_char_p, c_size_t]),
-    "launch_split": (None, [c_void_p, c_char_p, c_size_t, c_size_t]),
-    "launch_group_stride": (None, [c_void_p, c_char_p, c_size_t]),
+    "launch_may_write": (c_bool, [c_void_p, c_char_p]),
+    "launch_explain": (c_void_p, [c_void_p, ERROR]),
     "fleet_tuning": (None, [c_void_p, c_int]),
     "tuner_new": (c_void_p, [c_void_p, ERROR]),
     "tuner_budget": (None, [c_void_p, c_double]),
@@ -97,18 +103,21 @@ def type_of(dtype: DTypeLike) -> int:
 class Fleet(ExitStack):
     """Leaving a fleet's `with` block releases all that it made."""
 
-    def __init__(self, build: Path, selector: str) -> None:
+    def __init__(self, build: Path, selector: str, library: str = "src/libclfleet.so") -> None:
         super().__init__()
-        self.library = ctypes.CDLL(str(build / "src/libclfleet.so"))
+        self.library = ctypes.CDLL(str(build / library))
         for name, signature in SIGNATURES.items():
-            function = getattr(self.library, f"clf_{name}")
-            function.restype, function.argtypes = signature
+            self.declare(name, *signature)
         self.selector = selector
         self.wrapped: list[NDArray[Any]] = []
 
     def __enter__(self) -> Self:
         self.handle = self.own("fleet", self.call("fleet_open", self.selector.encode()))
         return self
+
+    def declare(self, name: str, result: Any, parameters: Sequence[Any]) -> None:
+        function = getattr(self.library, f"clf_{name}")
+        function.restype, function.argtypes = result, parameters
 
     def call(self, name: str, *arguments: Any) -> Any:
         function = getattr(self.library, f"clf_{name}")
@@ -163,9 +172,9 @@ class Fleet(ExitStack):
         self.run(launch)
         self.call("launch_release", launch)
 
-    def launch(self, path: Path, items: Sequence[int]) -> int:
+    def launch(self, path: Path, items: Sequence[int], name: bytes | None = None) -> int:
         kernel = self.own(
-            "kernel", self.call("kernel_from_file", self.handle, bytes(path), None, None)
+            "kernel", self.call("kernel_from_file", self.handle, bytes(path), name, None)
         )
         return self.own("launch", self.call("launch_new", kernel, len(items), sizes(items)))
 

@@ -36,8 +36,6 @@ double call_stencil(clf_fleet *fleet, clf_kernel *stencil, size_t side, float *i
     clf_launch *launch = clf_launch_new(stencil, 2, (size_t[]){side, side}, NULL);
     clf_launch_in(launch, "src", src);
     clf_launch_out(launch, "dst", dst);
-    clf_launch_split(launch, "src", 1, 1);
-    clf_launch_split(launch, "dst", 0, 0);
     return finish(start, launch, src, dst);
 }
 

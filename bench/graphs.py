@@ -23,7 +23,7 @@ OVERLAP = (
 CHAIN = (
     ("event", "Plain OpenCL, with an event"),
     ("update", "clfleet, updating an array"),
-    ("output", "clfleet, with an output to zero"),
+    ("output", "clfleet, with an output"),
     ("starpu", "StarPU, updating an array"),
 )
 
@@ -79,9 +79,8 @@ def heat_job(fleet: Fleet, moved: list[float]) -> Job:
     launches = []
     for now, then in ((start, odd), (odd, even), (even, odd)):
         launches.append(launch := fleet.launch(jobs.EXAMPLES / "heat.cl", shape))
-        for role, name, array, halo in (("in", b"now", now, 1), ("out", b"next", then, 0)):
-            fleet.call(f"launch_{role}", launch, name, array)
-            fleet.call("launch_split", launch, name, halo, halo)
+        fleet.call("launch_in", launch, b"now", now)
+        fleet.call("launch_out", launch, b"next", then)
     order = [launches[0], *(launches[1:] * HEAT_STEPS)][:HEAT_STEPS]
     usages = [(index, way) for index in fleet.indices() for way in (BYTES_IN, BYTES_OUT)]
 

@@ -25,9 +25,8 @@ Run = Callable[[], None]
 
 def stencil_launch(fleet: Fleet, src: int, dst: int, side: int) -> int:
     launch = fleet.launch(STENCIL, (side, side))
-    for role, name, array, halo in (("in", b"src", src, 1), ("out", b"dst", dst, 0)):
-        fleet.call(f"launch_{role}", launch, name, array)
-        fleet.call("launch_split", launch, name, halo, halo)
+    fleet.call("launch_in", launch, b"src", src)
+    fleet.call("launch_out", launch, b"dst", dst)
     return launch
 
 
@@ -42,7 +41,6 @@ def gaussian(fleet: Fleet, src: int, dst: int, side: int) -> Run:
 def mandelbrot(fleet: Fleet, shades: NDArray[np.uint8], limit: int) -> Run:
     launch = fleet.launch(MANDELBROT, shades.shape)
     fleet.call("launch_out", launch, b"shades", fleet.wrap(shades))
-    fleet.call("launch_split", launch, b"shades", 0, 0)
     fleet.call("launch_value", launch, b"corner", F32, 2, CORNER.ctypes.data)
     fleet.call("launch_number", launch, b"step", float(np.float32(3 / len(shades))))
     fleet.call("launch_number", launch, b"limit", limit)
@@ -58,9 +56,8 @@ def options_and_prices(count: int) -> tuple[Image, Image]:
 def binomial(fleet: Fleet, options: Image, prices: Image) -> Run:
     launch = fleet.launch(BINOMIAL, [len(prices) * LEAVES])
     fleet.call("launch_local", launch, sizes([LEAVES]))
-    for role, name, array in (("in", b"options", options), ("out", b"prices", prices)):
-        fleet.call(f"launch_{role}", launch, name, fleet.wrap(array))
-        fleet.call("launch_group_stride", launch, name, 1)
+    fleet.call("launch_in", launch, b"options", fleet.wrap(options))
+    fleet.call("launch_out", launch, b"prices", fleet.wrap(prices))
     fleet.call("launch_number", launch, b"rate", RATE)
     fleet.call("launch_local_memory", launch, b"values", 4 * LEAVES)
     return partial(fleet.run, launch)
@@ -75,7 +72,6 @@ def attraction_launch(fleet: Fleet, points: int, pulls: int, count: int) -> int:
     launch = fleet.launch(ATTRACTION, [count])
     fleet.call("launch_in", launch, b"points", points)
     fleet.call("launch_out", launch, b"pulls", pulls)
-    fleet.call("launch_split", launch, b"pulls", 0, 0)
     return launch
 
 

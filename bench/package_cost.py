@@ -29,9 +29,7 @@ def python_calls(image: Image, output: Image) -> dict[str, Callable[[], object]]
     stencil, flat = clfleet.Kernel.from_file(STENCIL), output.ravel()
     return {
         "gaussian": lambda: clfleet.ndimage.gaussian_filter(image, 2, output=output),
-        "stencil": lambda: stencil(
-            image.shape, clfleet.In(image, halo=1), clfleet.Out(output, split=True)
-        ),
+        "stencil": lambda: stencil(image.shape, image, clfleet.Out(output)),
         "sum": lambda: flat.__setitem__(0, clfleet.sum(image)),
         "matmul": lambda: clfleet.matmul(image, image, out=output),
     }

@@ -31,8 +31,6 @@ static plate make_plate(MPI_Comm comm, const char *path, size_t height, size_t w
         clf_launch *launch = clf_launch_new(kernel, 2, (size_t[]){width, height}, error);
         clf_launch_in(launch, "now", made.arrays[i]);
         clf_launch_out(launch, "next", made.arrays[!i]);
-        clf_launch_split(launch, "now", 1, 1);
-        clf_launch_split(launch, "next", 0, 0);
         made.steps[i] = clf_mpi_prepare(made.part, launch, error);
         clf_launch_release(launch);
     }

@@ -49,15 +49,12 @@ static work connect(const char *name, clf_array *in, clf_array *out, unsigned ea
     work w = {make_launch(name), in, out, .each = each};
     clf_launch_in(w.launch, "in", in);
     clf_launch_out(w.launch, "out", out);
-    clf_launch_group_stride(w.launch, "in", ITEMS * each);
-    clf_launch_group_stride(w.launch, "out", ITEMS * each);
     return w;
 }
 
 static work in_place(const char *name, const char *parameter, clf_array *array, unsigned each) {
     work w = {make_launch(name), array, array, .each = each};
     clf_launch_inout(w.launch, parameter, array);
-    clf_launch_group_stride(w.launch, parameter, ITEMS * each);
     return w;
 }
 
