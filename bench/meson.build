@@ -1,5 +1,18 @@
 shared_module('ceilings', 'ceilings.c', dependencies: [opencl, threads])
 shared_module('calls', 'calls.c', dependencies: [clfleet, clfleet_headers])
+shared_module(
+  'recorder',
+  ['recorder.c', '../tests/layer/layer.c'],
+  include_directories: '../tests/layer',
+  dependencies: [headers, dependency('jansson', include_type: 'system')],
+  gnu_symbol_visibility: 'hidden',
+)
+shared_module(
+  'verdicts',
+  'verdicts.c',
+  link_whole: libclfleet.get_static_lib(),
+  dependencies: [clfleet_headers, library_dependencies],
+)
 executable('startup', 'startup.c', dependencies: opencl)
 executable('simulated', 'simulated.c', simulation, dependencies: [testing, clfleet_internal])
 

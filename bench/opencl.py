@@ -12,16 +12,28 @@ from numpy.typing import NDArray
 
 MEM_COPY_HOST_PTR = 1 << 5
 PROGRAM_BUILD_LOG = 0x1183
+DEVICE_TYPE_CPU = 1 << 1
+
+
+def first_cpu() -> c_void_p:
+    library, platforms, device = ctypes.CDLL("libOpenCL.so.1"), (c_void_p * 16)(), c_void_p()
+    library.clGetPlatformIDs(len(platforms), platforms, None)
+    for platform in map(c_void_p, filter(None, platforms)):
+        if not library.clGetDeviceIDs(platform, c_uint64(DEVICE_TYPE_CPU), 1, byref(device), None):
+            return device
+    raise RuntimeError("no OpenCL driver has a CPU")
 
 
 class Queue(ExitStack):
-    """An in-order queue in a context of its own, on the fleet's first device. Leaving its `with`
-    block releases all that it made."""
+    """An in-order queue in a context of its own, on a device or on a fleet's first. Leaving its
+    `with` block releases all that it made."""
 
-    def __init__(self, fleet: Fleet) -> None:
+    def __init__(self, on: Fleet | c_void_p) -> None:
         super().__init__()
         self.library = ctypes.CDLL("libOpenCL.so.1")
-        self.device = c_void_p(fleet.call("device_id", fleet.devices()[0]))
+        if isinstance(on, Fleet):
+            on = c_void_p(on.call("device_id", on.devices()[0]))
+        self.device = on
         self.context = self.create("Context", "Context", None, 1, byref(self.device), None, None)
         self.handle = self.create(
             "CommandQueue", "CommandQueue", self.context, self.device, c_uint64(0)

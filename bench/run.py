@@ -10,6 +10,7 @@ import filters
 import matmul
 import race
 import ranks
+import reach
 import tuning
 from binding import GPU, Fleet
 from graphs import chain_table, heat_table, overlap_table
@@ -25,7 +26,7 @@ from whole_command import command_table
 RACES = ("cpu", "gpu", "files", "kernels")
 TABLES = (
     *("command", "filters", "reductions", "matmul", "advice"),
-    *("sharing", "small", "heat", "auto", "ranks"),
+    *("sharing", "small", "heat", "auto", "ranks", "reach"),
 )
 PACKAGE = ("python", "python-cost")
 PARTS = (*RACES, *TABLES, *PACKAGE, "auto-files", "large", "python-maps", "tuning")
@@ -58,6 +59,7 @@ def main() -> None:
     filters.add_options(parser)
     matmul.add_options(parser)
     advice.add_options(parser)
+    reach.add_options(parser)
     tuning.add_options(parser)
     arguments = parser.parse_args()
     race.RUNS = arguments.runs
@@ -114,6 +116,9 @@ def main() -> None:
     if "ranks" in parts:
         print()
         ranks.scaling_table(build)
+    if "reach" in parts:
+        print()
+        reach.reach_tables(arguments)
     package_tables(parts, build)
     if "large" in parts:
         print()
