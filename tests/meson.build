@@ -138,6 +138,19 @@ program = executable(
 )
 test('split', program, suite: 'library', env: devices, timeout: 1200, priority: 1)
 
+footprints = custom_target(
+  input: 'library/footprints.cl',
+  output: 'footprints.cl.h',
+  command: [embed, '@OUTPUT@', 'footprints_source', '@INPUT@'],
+)
+program = executable(
+  'test_footprints',
+  ['library/test_footprints.c', footprints],
+  dependencies: [support, clfleet],
+)
+test('undeclared', program, suite: 'library', env: watched, depends: faults, timeout: 1200, priority: 1)
+test('offsets', program, args: 'ids_*', suite: 'library', env: devices + specialized, timeout: 600)
+
 spied = []
 foreach call : ['BuildProgram', 'CreateBuffer', 'CreateProgramWithSource', 'ReleaseMemObject']
   spied += '-Wl,--wrap=cl' + call
