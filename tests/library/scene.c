@@ -25,6 +25,17 @@ uint32_t *expected_of(scene *s, const clf_array *array) {
     return NULL;
 }
 
+clf_job *submit_task(scene *s, clf_task *task, int device, size_t tile) {
+    clf_error *error = NULL;
+    clf_launch *launch = clf_launch_of(s->fleet, task, &error);
+    assert_no_error(error);
+    launch->device = device;
+    launch->fixed_steps = tile;
+    clf_job *job = clf_submit(launch, NULL);
+    clf_launch_release(launch);
+    return job;
+}
+
 void reset_array(scene *s, unsigned a) {
     memcpy(clf_array_write(s->arrays[a], NULL), s->expected[a], sizeof s->expected[a]);
 }

@@ -2,6 +2,7 @@
 #ifndef TESTS_LIBRARY_SCENE_H
 #define TESTS_LIBRARY_SCENE_H
 
+#include "runtime/launch.h"
 #include "support.h"
 
 #define ELEMENTS 3000
@@ -19,6 +20,9 @@ scene *open_scene(const char *kinds, bool force_copy);
 
 /* NULL if the array is not the scene's. */
 uint32_t *expected_of(scene *s, const clf_array *array);
+
+/* Seals the task, and takes it over. `device` may be CLF_ANY_DEVICE, and `tile` 0. */
+clf_job *submit_task(scene *s, clf_task *task, int device, size_t tile);
 
 /* Gives an array what it should hold. */
 void reset_array(scene *s, unsigned a);

@@ -11,15 +11,8 @@ static scene *open_mixed_scene(void) {
     return open_scene("rrnw", false);
 }
 
-/* `device` may be CLF_ANY_DEVICE, and `tile` 0. */
 static clf_job *submit(scene *s, const block_work *work, int device, size_t tile) {
-    clf_error *error = NULL;
-    clf_launch *launch = clf_launch_of(s->fleet, new_block_task(work), &error);
-    assert_no_error(error);
-    launch->device = device;
-    launch->fixed_steps = tile;
-    clf_job *job = clf_submit(launch, NULL);
-    clf_launch_release(launch);
+    clf_job *job = submit_task(s, new_block_task(work), device, tile);
     do_block_work(work, expected_of(s, work->src.array), expected_of(s, work->seed.array),
                   expected_of(s, work->dst.array));
     return job;

@@ -9,13 +9,7 @@
 #define JOBS 40
 
 static clf_job *submit(scene *s, const strip_work *work, int device, size_t tile) {
-    clf_error *error = NULL;
-    clf_launch *launch = clf_launch_of(s->fleet, new_strip_task(work), &error);
-    assert_no_error(error);
-    launch->device = device;
-    launch->fixed_steps = tile;
-    clf_job *job = clf_submit(launch, NULL);
-    clf_launch_release(launch);
+    clf_job *job = submit_task(s, new_strip_task(work), device, tile);
     do_strip_work(work, expected_of(s, work->src), expected_of(s, work->table),
                   expected_of(s, work->seed), expected_of(s, work->dst));
     return job;
