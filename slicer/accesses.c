@@ -75,7 +75,9 @@ void translate_store(llvm_value store) {
     llvm_value stored = LLVMGetOperand(store, 0), pointer = LLVMGetOperand(store, 1);
     escape(stored);
     uint64_t size = room_for(stored);
-    uint64_t sure = (uint64_t)sure_lanes(stored, pointer) * (lane_width(stored) / 8);
+    /* One that is not volatile is part of a struct's copy, and may be its padding. */
+    uint64_t lanes = LLVMGetVolatile(store) ? sure_lanes(stored, pointer) : 0;
+    uint64_t sure = lanes * (lane_width(stored) / 8);
     value_id bits = lane_width(stored) == 8 * size && sure ? lane(stored, 0) : CLF_NO_VALUE;
     value_id made = emit_store(lane(pointer, 0), sure, size, LLVMGetAlignment(store));
     if (bits != CLF_NO_VALUE && draft.entries[bits].is_uniform)

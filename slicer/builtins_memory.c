@@ -96,10 +96,11 @@ static bool has_pointer_at(const builtin *called, unsigned argument) {
 }
 
 bool translate_memory_function(const builtin *called) {
-    if (is_among(called, "llvm.memcpy llvm.memmove llvm.memset "))
-        translate_copy(called->call);
-    else if (!called->scalar_size)
+    bool copies = is_among(called, "llvm.memcpy llvm.memmove llvm.memset ");
+    if (!copies && !called->scalar_size)
         return false;
+    if (copies)
+        translate_copy(called->call);
     else if (is_among(called, "vload* ") && has_pointer_at(called, 1))
         translate_vector_access(called, false);
     else if (is_among(called, "vstore* ") && has_pointer_at(called, 2))

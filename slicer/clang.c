@@ -16,7 +16,6 @@
 
 /* A few lines of macros can expand to any size. */
 #define MAX_CLANG_MEMORY CLF_GIB
-#define MAX_BITCODE_BYTES (32 * CLF_MIB)
 
 #define CANNOT_RUN 127
 
@@ -51,10 +50,6 @@ typedef struct {
     int output, errors; /* Files in memory. */
 } child;
 
-static void set_limit(int resource, rlim_t most) {
-    setrlimit(resource, &(struct rlimit){most, most});
-}
-
 /* With `lists_libraries`, the system's loader does as for ldd, and the program does not run. */
 static child start(const char *const *arguments, bool lists_libraries) {
     child made = {.output = memfd_create("output", 0), .errors = memfd_create("errors", 0)};
@@ -63,12 +58,11 @@ static child start(const char *const *arguments, bool lists_libraries) {
     if (made.id)
         return made;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    set_limit(RLIMIT_DATA, MAX_CLANG_MEMORY);
-    set_limit(RLIMIT_FSIZE, MAX_BITCODE_BYTES);
     dup2(made.output, STDOUT_FILENO);
     dup2(made.errors, STDERR_FILENO);
     if (lists_libraries)
         setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
+    setrlimit(RLIMIT_DATA, &(struct rlimit){MAX_CLANG_MEMORY, MAX_CLANG_MEMORY});
     execvp(arguments[0], (char *const *)arguments);
     _exit(CANNOT_RUN);
 }

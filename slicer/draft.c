@@ -18,7 +18,7 @@ static bool is_uniform(clf_instruction made) {
     unsigned count = clf_operand_count(made.opcode);
     bool uniform = made.opcode == CLF_OP_CONSTANT || made.opcode == CLF_OP_SCALAR ||
                    (count && made.opcode != CLF_OP_BETWEEN);
-    for (unsigned i = 0; i < count; i++)
+    for (unsigned i = 0; i < clf_min(count, CLF_COUNT(operands)); i++)
         uniform &= draft.entries[operands[i]].is_uniform;
     return uniform;
 }

@@ -159,9 +159,11 @@ enum {
     X(llvm_type, LLVMGetTypeAttributeValue, void *)                                                \
     X(void *, LLVMGetTypeContext, llvm_type)                                                       \
     X(int, LLVMGetTypeKind, llvm_type)                                                             \
+    X(llvm_value, LLVMGetUndef, llvm_type)                                                         \
     X(llvm_value, LLVMGetUser, llvm_use)                                                           \
     X(const char *, LLVMGetValueName2, llvm_value, size_t *)                                       \
     X(unsigned, LLVMGetVectorSize, llvm_type)                                                      \
+    X(int, LLVMGetVolatile, llvm_value)                                                            \
     X(llvm_type, LLVMGlobalGetValueType, llvm_value)                                               \
     X(llvm_type, LLVMIntTypeInContext, void *, unsigned)                                           \
     X(llvm_value, LLVMIsAArgument, llvm_value)                                                     \
@@ -180,12 +182,14 @@ enum {
     X(unsigned long long, LLVMOffsetOfElement, llvm_layout, llvm_type, unsigned)                   \
     X(int, LLVMParseBitcodeInContext2, void *, void *, llvm_module *)                              \
     X(unsigned, LLVMPointerSize, llvm_layout)                                                      \
+    X(llvm_type, LLVMPointerType, llvm_type, unsigned)                                             \
     X(void, LLVMPositionBuilderBefore, void *, llvm_value)                                         \
     X(void, LLVMRemoveCallSiteEnumAttribute, llvm_value, int, unsigned)                            \
     X(void, LLVMRemoveEnumAttributeAtIndex, llvm_value, int, unsigned)                             \
     X(void, LLVMReplaceAllUsesWith, llvm_value, llvm_value)                                        \
     X(void *, LLVMRunPasses, llvm_module, const char *, void *, void *)                            \
     X(void, LLVMSetLinkage, llvm_value, int)                                                       \
+    X(void, LLVMSetOperand, llvm_value, unsigned, llvm_value)                                      \
     X(void, LLVMSetVolatile, llvm_value, int)                                                      \
     X(unsigned long long, LLVMStoreSizeOfType, llvm_layout, llvm_type)                             \
     X(llvm_type, LLVMStructGetTypeAtIndex, llvm_type, unsigned)                                    \

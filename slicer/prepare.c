@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Of LLVM's instructions before any pass, with every call inlined. */
-#define MAX_INLINED 500000
+#define MAX_INLINED 100000
 #define MAX_CALL_DEPTH 256
 
 #define BEING_MEASURED (ABSENT - 1)
@@ -76,6 +76,33 @@ static void keep_accesses(llvm_value function, bool is_ssa) {
     }
 }
 
+/* SROA breaks up a copy between an array and a variable, and drops the parts that are unused. This
+ * adds a copy that it leaves alone, between the array and nowhere. */
+static void keep_copy(llvm_value copy, void *builder, void *context) {
+    llvm_value to = LLVMGetOperand(copy, 0), from = LLVMGetOperand(copy, 1);
+    bool writes = may_be_in_array(to, true);
+    if (writes == may_be_in_array(from, true))
+        return;
+    llvm_value nowhere =
+        LLVMGetUndef(LLVMPointerType(LLVMIntTypeInContext(context, 8), SPACE_PRIVATE));
+    LLVMPositionBuilderBefore(builder, copy);
+    llvm_value kept = LLVMBuildMemCpy(builder, writes ? to : nowhere, 1, writes ? nowhere : from, 1,
+                                      LLVMGetOperand(copy, 2));
+    const unsigned is_volatile = 3;
+    LLVMSetOperand(kept, is_volatile, LLVMConstInt(LLVMIntTypeInContext(context, 1), 1, 0));
+}
+
+static void keep_copies(llvm_value kernel, void *context) {
+    void *builder = LLVMCreateBuilderInContext(context);
+    FOR_EACH_BLOCK(block, kernel) {
+        FOR_EACH_INSTRUCTION(instruction, block) {
+            const char *callee = callee_of(instruction);
+            if (starts_with(callee, "llvm.memcpy.") || starts_with(callee, "llvm.memmove."))
+                keep_copy(instruction, builder, context);
+        }
+    }
+}
+
 static void mark_for_inlining(llvm_value function, void *context) {
     LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("optnone"));
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
@@ -129,9 +156,10 @@ void prepare(llvm_module module, llvm_value kernel) {
     }
     LLVMSetLinkage(kernel, LLVMExternalLinkage);
     copy_structs(kernel, context);
-    run_passes(module, "globaldce,always-inline,globaldce,function(sroa)");
+    run_passes(module, "globaldce,always-inline,globaldce,function(mem2reg)");
     keep_accesses(kernel, true);
-    run_passes(module, "function(early-cse,simplifycfg,sroa,early-cse,adce,simplifycfg)");
+    keep_copies(kernel, context);
+    run_passes(module, "function(sroa,early-cse,simplifycfg,sroa,early-cse,adce,simplifycfg)");
     /* Later versions have a hyphen in this name. */
     if (try_passes(module, "function(lowerswitch)"))
         run_passes(module, "function(lower-switch)");

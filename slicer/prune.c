@@ -94,7 +94,7 @@ static void mark(marking *marks, value_id value) {
 
 static void mark_operands(marking *marks, clf_instruction made) {
     const value_id operands[] = {made.a, made.b, made.c};
-    for (unsigned i = 0; i < clf_operand_count(made.opcode); i++)
+    for (unsigned i = 0; i < clf_min(clf_operand_count(made.opcode), CLF_COUNT(operands)); i++)
         mark(marks, operands[i]);
     for (uint32_t i = 0; made.opcode == CLF_OP_PHI && i < made.b; i++)
         mark(marks, draft.incomings[made.a + i].value);

@@ -199,7 +199,7 @@ static table table_of(llvm_value base) {
     static table *tables;
     static uint32_t count;
     uint32_t index = map_get(&indices, (uintptr_t)base, 0);
-    if (index != ABSENT)
+    if (index < count)
         return tables[index];
     /* It is entered first, for variables that are copied to each other. */
     tables = grow(tables, count, sizeof *tables);

@@ -153,11 +153,9 @@ library_dependencies = [
 libclfleet = both_libraries(
   'clfleet',
   sources,
-  c_args: [
-    '-DCLF_VERSION="@0@"'.format(meson.project_version()),
-    '-DCLF_LIB_TO_BIN="@0@"'.format(lib_to_bin),
-  ],
+  c_args: '-DCLF_VERSION="@0@"'.format(meson.project_version()),
   include_directories: public_includes,
+  link_whole: tools,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),

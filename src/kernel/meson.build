@@ -24,9 +24,20 @@ sources += files(
   'slices.c',
   'slicing/driver_macros.c',
   'slicing/process.c',
-  'slicing/tools.c',
   'slicing/variant.c',
   'specialization.c',
   'task.c',
   'tiles.c',
+)
+
+# This is apart so that another prefix recompiles only the file that looks for the slicer.
+tools = static_library(
+  'tools',
+  'slicing/tools.c',
+  c_args: [
+    '-DCLF_BIN="@0@"'.format(get_option('prefix') / get_option('bindir')),
+    '-DCLF_LIB_TO_BIN="@0@"'.format(lib_to_bin),
+  ],
+  include_directories: include_directories('..'),
+  gnu_symbol_visibility: 'hidden',
 )

@@ -5,7 +5,7 @@
 static void describe_arguments(const clf_slice *slice, clf_call_argument *arguments) {
     static unsigned char values[16] = {100, 0, 0, 0, 7, 0, 0, 0, 253, 255, 255, 255};
     for (uint32_t i = 0; i < slice->parameter_count; i++)
-        arguments[i] = (clf_call_argument){.value = values + i % 3 * 4, .bytes = 8};
+        arguments[i] = (clf_call_argument){.value = values + i % 3 * sizeof(int32_t), .bytes = 8};
     for (uint32_t i = 0; i < slice->object_count; i++) {
         const clf_object *object = &slice->objects[i];
         if (object->kind != CLF_OBJECT_LOCAL_VARIABLE)

@@ -1,5 +1,6 @@
 """The ways to install the package, each in a new environment outside the checkout."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,7 @@ def test_the_package_installs_and_needs_nothing_of_the_source(way, source, tmp_p
     assert run(python, ROOT / "examples/minimum.py", cwd=tmp_path) == "0.0\n"
     [package] = tmp_path.glob("fresh/lib/*/site-packages/clfleet")
     assert (package / "py.typed").exists()
+    assert os.access(package / "clfleet-slicer", os.X_OK)
     needs = run("ldd", *package.glob("*.so"), cwd=tmp_path)
     assert "libOpenCL" in needs
     assert not any(name in needs for name in ("vips", "mpi", "tiff", "glib", "libclfleet"))

@@ -46,7 +46,8 @@ def test_the_library_needs_nothing_that_the_command_or_the_mpi_layer_does(instal
     ]
     assert "vips" not in log and "glib" not in log
     assert "libmpi" not in output("readelf", "--dynamic", library / "lib/libclfleet.so")
-    assert sorted(path.name for path in library.iterdir()) == ["include", "lib"]
+    assert sorted(path.name for path in library.iterdir()) == ["bin", "include", "lib"]
+    assert [path.name for path in (library / "bin").iterdir()] == ["clfleet-slicer"]
 
 
 @pytest.mark.parametrize("name", HEADERS)

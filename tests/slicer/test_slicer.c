@@ -164,7 +164,7 @@ static char *repeat(const char *start, const char *format, int count, const char
 static void source_past_a_limit_is_refused(void **state) {
     static const char leaf[] = "int f0(int n) { return n * n; }\n";
     char *doubling = repeat(leaf, "int f@(int n) { return f$(f$(n)); }\n", 60, "");
-    assert_obstacle(doubling, "*p = f60(n);", "more than 500000 instructions");
+    assert_obstacle(doubling, "*p = f60(n);", "more than 100000 instructions");
     char *chain = repeat(leaf, "int f@(int n) { return f$(n); }\n", 257, "");
     assert_obstacle(chain, "*p = f257(n);", "calls nest more than 256 deep");
     char *loops = repeat("", "for (int i@ = 0; i@ < n; i@++)\n", CLF_MAX_LOOP_DEPTH + 1, "*p = 1;");

@@ -12,8 +12,8 @@
 
 #define SLICER "clfleet-slicer"
 
-/* The versions that are tested come first, from the newest. */
-static const unsigned clang_versions[] = {19, 18, 17, 16, 15, 20, 21};
+/* A newer one may still be found as plain `clang`. */
+static const unsigned clang_versions[] = {21, 20, 19, 18, 17, 16, 15};
 
 /* Where the slicer is, from the folder of the file that has this code: beside a Python module or an
  * installed program; in a prefix; and in a build folder, from any depth. */
@@ -82,7 +82,8 @@ static bool find_slicer(char path[PATH_MAX]) {
                 return true;
         }
     }
-    return search_path(SLICER, path);
+    /* A program that has the static library may be anywhere. */
+    return search_path(SLICER, path) || find_named(CLF_BIN "/" SLICER, path);
 }
 
 static clf_key add_version(clf_key key, const char *path) {
