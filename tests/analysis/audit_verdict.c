@@ -124,6 +124,10 @@ static const char *find_fault(division *d, unsigned array) {
         if (!mark(d, array, clf_partition_touched(partition, units), tile, false) ||
             !mark(d, array, clf_partition_owned(partition, units), tile, true))
             return "a region passes its end, or has a byte twice";
+        clf_region region = clf_partition_touched(partition, units);
+        if (clf_range_size(clf_region_hull(&region)) >
+            clf_cost_bytes(clf_partition_cost(partition), clf_range_size(units)))
+            return "a tile needs more room than its cost says";
     }
     bool strays = false;
     for (const byte_access *a = real->accesses; a < real->accesses + real->access_count; a++) {

@@ -214,6 +214,11 @@ node *random_condition(generator *g) {
     node *left = random_leaf(g);
     if (chance(g, g->noise / 2))
         left = distorted(g, left);
+    if (choice >= 18) { /* As unsigned, what falls below 0 is large. */
+        left = binary(SUBTRACT, converted(chance(g, 70) ? UINT : ULONG, left), small(g, 1, 6));
+        node *right = chance(g, 70) ? random_count(g) : random_leaf(g);
+        return chance(g, 70) ? binary(comparison, left, right) : binary(comparison, right, left);
+    }
     if (choice <= 8)
         return binary(comparison, binary(REMAINDER, left, random_count(g)), small(g, 0, 2));
     if (choice <= 11)
@@ -251,9 +256,18 @@ static node *neighbour(generator *g, node *position, node *size) {
     return ternary(CLAMP, moved, integer(0), last);
 }
 
+/* The flat index is taken apart into a row and a column, and put together in another way. */
+static node *regrouped(generator *g, node *own, node *extent) {
+    node *length = chance(g, 30) ? parameter(g, WIDTH) : random_count(g);
+    node *row = binary(DIVIDE, own, length), *column = binary(REMAINDER, own, length);
+    if (chance(g, 40))
+        return multiply_add(column, binary(ADD, binary(DIVIDE, extent, length), integer(1)), row);
+    return multiply_add(row, binary(ADD, length, small(g, 0, 20)), column);
+}
+
 static node *exclusive_index(generator *g) {
     node *own = g->scope.own, *extent = g->scope.extent;
-    switch (between(g, 0, 11)) {
+    switch (between(g, 0, 12)) {
     case 0:
         return multiply_add(own, small(g, 2, 4), small(g, 0, 1));
     case 1:
@@ -265,6 +279,8 @@ static node *exclusive_index(generator *g) {
     case 4:
     case 5:
         return linear_index(g, g->ids, true);
+    case 6:
+        return regrouped(g, own, extent);
     default:
         return own;
     }

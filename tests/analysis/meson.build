@@ -18,7 +18,7 @@ random_kernels = static_library(
   dependencies: [testing, clfleet_headers, opencl],
 )
 
-foreach name : ['footprints']
+foreach name : ['footprints', 'launches']
   program = executable(
     'test_' + name,
     'test_' + name + '.c',

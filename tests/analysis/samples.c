@@ -71,7 +71,7 @@ static void generate_kernel(uint64_t *seed, kernel_tree *tree) {
 }
 
 static void choose_range(uint64_t *seed, const kernel_tree *tree, tree_launch *launch) {
-    static const size_t largest[] = {300, 20, 7}, locals[] = {1, 2, 3, 4, 4, 8, 16};
+    static const size_t largest[] = {300, 30, 7}, locals[] = {1, 2, 3, 4, 4, 8, 16};
     unsigned dimensions = tree->dimensions;
     bool has_local = tree->sees_groups || pick(seed, 0, 1), has_offset = !pick(seed, 0, 4);
     for (unsigned axis = 0; axis < 3; axis++) {
@@ -84,6 +84,7 @@ static void choose_range(uint64_t *seed, const kernel_tree *tree, tree_launch *l
         size_t group =
             has_local ? locals[pick(seed, 0, COUNT(locals) + 1 - 2 * (size_t)dimensions)] : 1;
         size_t items = size + (pick(seed, 0, 5) ? 0 : pick(seed, 1, 3));
+        size += pick(seed, 0, 7) ? 0 : pick(seed, 1, 40); /* The range covers only a part. */
         launch->global[axis] = (items + group - 1) / group * group;
         launch->local[axis] *= group;
         if (has_offset)

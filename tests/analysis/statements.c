@@ -51,6 +51,16 @@ void emit_store(generator *g, node *pointer, node *index) {
     emit(g, make(is_vstore ? VSTORE : STORE, type, pointer, index, converted(type, value)));
 }
 
+/* With no condition, the access is always made. */
+static void emit_if(generator *g, node *condition, void (*access)(generator *, node *, node *),
+                    node *pointer, node *index) {
+    node *branch = statement(IF, condition ? condition : integer(1), NULL, NULL);
+    emit(g, branch);
+    scope outer = open_block(g, &branch->operands[1]);
+    access(g, pointer, index);
+    g->scope = outer;
+}
+
 static node *cast_pointer(data_type type, node *pointer) {
     return make(CAST, pointer_to(type), pointer, NULL, NULL);
 }
@@ -87,11 +97,7 @@ static void store_something(generator *g) {
 static void update(generator *g) {
     node *array = random_array(g, true), *index = index_to_write(g);
     if (chance(g, 40)) {
-        node *branch = statement(IF, chance(g, 50) ? random_condition(g) : integer(1), NULL, NULL);
-        emit(g, branch);
-        scope outer = open_block(g, &branch->operands[1]);
-        emit_store(g, array, index);
-        g->scope = outer;
+        emit_if(g, chance(g, 50) ? random_condition(g) : NULL, emit_store, array, index);
         add_to_sum(g, random_leaf(g));
     }
     if (chance(g, 30))
@@ -99,6 +105,63 @@ static void update(generator *g) {
     else
         emit_load(g, chance(g, 80) ? array : cast_pointer(random_type(g), array), index);
     emit_store(g, array, chance(g, 80) ? index : index_to_write(g));
+}
+
+/* Writes part of an element and reads the whole, or the other way round. */
+static void update_part(generator *g) {
+    node *array = random_array(g, true), *index = index_to_write(g);
+    node *part = cast_pointer(SCALAR(8, false), binary(ADVANCE, array, index));
+    bool writes_part = chance(g, 60);
+    emit_store(g, writes_part ? part : array, writes_part ? integer(0) : index);
+    emit_load(g, writes_part ? array : part, writes_part ? index : integer(between(g, 0, 4)));
+}
+
+/* One of several places in an array that lie side by side, or a plane apart, or in both ways. */
+static node *field_index(generator *g, node *own, int64_t fields, unsigned layout) {
+    node *field = integer(between(g, 0, fields - chance(g, 85)));
+    if (layout == 0 || (layout == 2 && chance(g, 50)))
+        return multiply_add(own, integer(fields), field);
+    return multiply_add(field, binary(MULTIPLY, g->scope.extent, integer(layout > 1 ? fields : 1)),
+                        own);
+}
+
+/* Reads and writes an array's channels or planes, some of them on a condition. */
+static void use_fields(generator *g) {
+    node *array = random_array(g, true), *own = chance(g, 70) ? g->scope.own : index_to_write(g);
+    int64_t fields = between(g, 2, 4);
+    unsigned layout = ONE_OF(g, 0, 0, 1, 1, 2), reading = ONE_OF(g, 0, 0, 40);
+    for (int64_t count = between(g, 2, 5); count--;) {
+        bool reads = chance(g, reading);
+        node *place = reads && chance(g, 50) ? index_to_read(g) : own;
+        emit_if(g, chance(g, 20) ? random_condition(g) : NULL, reads ? emit_load : emit_store,
+                array, field_index(g, place, fields, layout));
+    }
+}
+
+/* As a step of elimination does, it updates what lies past a pivot, and reads the pivot's row or
+ * column. The guard may let the pivot itself be updated. */
+static void eliminate(generator *g) {
+    node *array = random_array(g, true), *pivot = random_count(g), *condition = NULL;
+    node *branch = statement(IF, NULL, NULL, NULL);
+    emit(g, branch);
+    scope outer = open_block(g, &branch->operands[1]);
+    for (unsigned axis = 0; axis < g->tree->dimensions; axis++) {
+        if (condition && chance(g, 50))
+            continue;
+        node *ids[] = {g->ids[0], g->ids[1], g->ids[2]};
+        node *test = binary(ONE_OF(g, GREATER, GREATER, LESS, UNEQUAL, AT_LEAST), ids[axis], pivot);
+        condition = condition ? binary(AND_THEN, condition, test) : test;
+        ids[axis] = pivot;
+        emit_load(g, array, linear_index(g, ids, false));
+    }
+    branch->operands[0] = condition;
+    emit_store(g, array, linear_index(g, g->ids, false));
+    g->scope = outer;
+}
+
+/* The footprint of this store shows just where the analysis takes the condition to hold. */
+static void store_on_condition(generator *g) {
+    emit_if(g, random_condition(g), emit_store, random_array(g, true), g->scope.own);
 }
 
 static node *shared_index(generator *g) {
@@ -137,11 +200,7 @@ static void use_atomics(generator *g) {
 static void use_optional_array(generator *g) {
     node *array = random_array(g, true);
     g->tree->may_be_null[array->number - FIRST_ARRAY] = true;
-    node *branch = statement(IF, make(IS_GIVEN, INT, array, NULL, NULL), NULL, NULL);
-    emit(g, branch);
-    scope outer = open_block(g, &branch->operands[1]);
-    emit_store(g, array, index_to_write(g));
-    g->scope = outer;
+    emit_if(g, make(IS_GIVEN, INT, array, NULL, NULL), emit_store, array, index_to_write(g));
 }
 
 static void change_variable(generator *g) {
@@ -227,13 +286,39 @@ static void call_helper(generator *g) {
 }
 
 void emit_statements(generator *g, unsigned most) {
-    /* The first few declare nothing and hold no other statement. */
+    /* The first four declare nothing and hold no other statement. */
     static void (*const ways[])(generator *) = {
-        load_something,  load_something,  store_something, load_something, store_something,
-        update,          update,          set_shared_flag, use_atomics,    use_optional_array,
-        change_variable, change_variable, change_variable, leave_early,    branch,
-        branch,          branch,          branch_on_flag,  call_helper,    branch_many_ways,
-        emit_loop,       emit_loop,       emit_loop,       emit_loop,      emit_loop,
+        load_something,
+        load_something,
+        store_something,
+        store_on_condition,
+        load_something,
+        store_something,
+        update,
+        update,
+        update_part,
+        use_fields,
+        use_fields,
+        eliminate,
+        set_shared_flag,
+        use_atomics,
+        use_optional_array,
+        change_variable,
+        change_variable,
+        change_variable,
+        leave_early,
+        branch,
+        branch,
+        store_on_condition,
+        branch_on_flag,
+        call_helper,
+        branch_many_ways,
+        emit_loop,
+        emit_loop,
+        emit_loop,
+        emit_loop,
+        emit_loop,
+        emit_loop,
     };
     for (int64_t count = between(g, 1, most); count--;) {
         bool is_free = g->budget && g->scope.depth < MAX_DEPTH &&
@@ -241,7 +326,7 @@ void emit_statements(generator *g, unsigned most) {
         g->budget -= is_free;
         if (g->scope.in_loop && chance(g, 10))
             leave_early(g);
-        ways[between(g, 0, is_free ? (int64_t)COUNT(ways) - 1 : 2)](g);
+        ways[between(g, 0, is_free ? (int64_t)COUNT(ways) - 1 : 3)](g);
     }
 }
 /* NOLINTEND(misc-no-recursion) */

@@ -5,7 +5,7 @@
 #include "audit.h"
 #include "library/support.h"
 
-#define LAUNCHES 3 /* Of each kernel. */
+#define LAUNCHES 4 /* Of each kernel. */
 #define VERDICTS 3 /* On each launch, with other arrays. */
 #define MOST_PRINTED 5
 
