@@ -29,8 +29,9 @@ static const char idle_functions[] =
     "llvm.lifetime llvm.dbg llvm.assume llvm.invariant llvm.experimental llvm.trap llvm.prefetch "
     "prefetch ";
 
-/* These may do anything with a pointer. */
-static const char opaque_functions[] = "printf __to_global __to_local __to_private get_fence ";
+/* These are not overloaded, but for get_fence, and may do anything with a pointer. */
+static const char opaque_functions[] = "printf __to_global __to_local __to_private get_fence "
+                                       "__translate_sampler_initializer ";
 
 static const char group_functions[] =
     "barrier mem_fence read_mem_fence write_mem_fence atomic_work_item_fence wait_group_events "

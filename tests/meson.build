@@ -271,3 +271,6 @@ if mpi.found()
 endif
 
 subdir('fuzz')
+
+# tests/release builds this against what is installed. Here it is only checked.
+executable('explain', 'release/explain.c', dependencies: clfleet)

@@ -42,6 +42,7 @@ static void flags_count_what_the_slice_leaves_out(void **state) {
         {"", "barrier(CLK_GLOBAL_MEM_FENCE); atom_inc((global long *)p);", CLF_SEES_GROUPS, 8},
         {"", "*p = work_group_reduce_add(n);", CLF_SEES_GROUPS, 4},
         {"", "local long16 t[2]; t[n] = 1;", CLF_SEES_GROUPS | CLF_SHARES_LOCAL, 4},
+        {"", "const sampler_t unused = CLK_FILTER_NEAREST | CLK_ADDRESS_NONE;", 0, 4},
         {"global int total;", "*p = total;", 0, 4},
         {"global int total;", "atomic_inc(n ? &total : p);", CLF_CHANGES_GLOBAL, 4},
         {"global int total; global int *global at = &total;", "*at = 1;", CLF_CHANGES_GLOBAL, 4},
