@@ -108,7 +108,6 @@ static child start_compiling(const char *clang, const char *language, char *cons
     for (size_t i = 0; i < CLF_COUNT(fixed_options); i++)
         arguments[used++] = fixed_options[i];
     memcpy(arguments + used, options, count * sizeof *options);
-    lseek(STDIN_FILENO, 0, SEEK_SET);
     child compiler = start(arguments, false);
     free(arguments);
     return compiler;
@@ -138,7 +137,7 @@ llvm_module compile(const char *clang, char *const *options) {
     child compiler = start_compiling(clang, "-cl-std=CL1.2", options);
     load_llvm_of(clang);
     int status = finish(compiler);
-    if (status == 1 && !names_language(options)) {
+    if (status == 1 && !names_language(options) && lseek(STDIN_FILENO, 0, SEEK_SET) == 0) {
         /* Some drivers take a later language than the standard's default. */
         child second = start_compiling(clang, "-cl-std=CL2.0", options);
         if (finish(second) == 0) {

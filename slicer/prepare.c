@@ -62,14 +62,16 @@ static bool may_be_in_array(llvm_value pointer, bool is_ssa) {
     return space == SPACE_GENERIC ? is_ssa : space != SPACE_PRIVATE;
 }
 
-/* A driver may make an access that LLVM would drop, such as a load whose result is unused. */
+/* A driver may make an access that LLVM would drop, such as a load whose result is unused. But
+ * nothing else can change a private variable, so one that is declared volatile need not be. */
 static void keep_accesses(llvm_value function, bool is_ssa) {
     FOR_EACH_BLOCK(block, function) {
         FOR_EACH_INSTRUCTION(instruction, block) {
             int opcode = opcode_of(instruction);
-            if ((opcode == LLVMLoad || opcode == LLVMStore) &&
-                may_be_in_array(LLVMGetOperand(instruction, opcode == LLVMStore), is_ssa))
-                LLVMSetVolatile(instruction, true);
+            if (opcode == LLVMLoad || opcode == LLVMStore) {
+                llvm_value pointer = LLVMGetOperand(instruction, opcode == LLVMStore);
+                LLVMSetVolatile(instruction, may_be_in_array(pointer, is_ssa));
+            }
             if (strstr(callee_of(instruction), "vload"))
                 remove_attribute(instruction, "willreturn");
         }

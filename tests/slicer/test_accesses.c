@@ -160,6 +160,7 @@ static void generic_pointers_and_c11_atomics_are_followed(void **state) {
 static void indices_come_from_structs_tables_and_ids(void **state) {
     static const access_case cases[] = {
         {"p[s.v.y] = p[s.c];", {-8, -4}, {68, 72}, 4},
+        {"volatile int kept = i; p[kept] = 1;", {0}, {20, 24}, 4},
         {"p[far_of(s)] = 1;", {0}, {92, 96}, 4},
         {"settings changed = s; changed.n *= 2; p[changed.n] = 1;", {0}, {88, 92}, 4},
         {"p[table[2]] = 1;", {0}, {36, 40}, 4},
