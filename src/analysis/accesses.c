@@ -105,7 +105,8 @@ static void find_pitch(clf_solver *solver, const clf_form *offset, int64_t bytes
     }
 }
 
-/* Sets the touch's slope, if that says more than its hull does, and leaves the rest in `offset`. */
+/* Sets the touch's slope, and leaves the rest in `offset`. A read gets none if its hull says more,
+ * as with an index that is clamped to a table. */
 static void find_slope(clf_interpreter *run, clf_form *offset, int64_t bytes, clf_touch *touch) {
     clf_form rest = *offset, unit = clf_form_symbol(CLF_UNIT_SYMBOL);
     clf_expose_unit(&run->solver, &rest);
@@ -118,7 +119,7 @@ static void find_slope(clf_interpreter *run, clf_form *offset, int64_t bytes, cl
     bounds.most += bytes;
     if (!clf_bounds_cover(near, bounds) ||
         (bounds.most - bounds.least > touch->hull.end - touch->hull.begin &&
-         clf_range_size(touch->units) > 1))
+         clf_range_size(touch->units) > 1 && !touch->writes))
         return;
     touch->slope = slope;
     touch->span = (clf_byte_span){(int64_t)bounds.least, (int64_t)bounds.most};

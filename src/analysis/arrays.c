@@ -157,7 +157,7 @@ static bool is_filled(const clf_partitioning *job, int array, const clf_partitio
 static clf_conflict divide_written(const clf_partitioning *job, const clf_array_facts *facts,
                                    clf_partition *partition) {
     clf_merging merging = common_merging(partition->touches, partition->touch_count, facts->bytes);
-    bool must_merge = facts->serves_planes || (job->trusts && facts->summed_bytes && merging.bytes);
+    bool must_merge = facts->serves_planes || (facts->summed_bytes && merging.bytes);
     clf_conflict conflict = must_merge ? CLF_CONFLICT_OVERLAP : CLF_CONFLICT_NONE;
     if (!must_merge && job->is_split)
         conflict = clf_find_tracks(partition);

@@ -78,6 +78,10 @@ bool clf_divide(clf_interpreter *run, const clf_form *dividend, int64_t divisor,
     clf_solver *solver = &run->solver;
     clf_form folded = clf_form_fold(solver, dividend), whole, rest;
     part(&folded, divisor, &whole, &rest);
+    /* In a zone of one unit, a remainder would otherwise get a slope that it has in no other. */
+    clf_form unit = clf_form_symbol(CLF_UNIT_SYMBOL);
+    if (clf_range_size(run->zone) == 1 && clf_form_shift(&unit, -(clf_wide)run->zone.begin, &unit))
+        clf_form_add(&rest, -clf_form_factor(&rest, CLF_UNIT_SYMBOL), &unit, &rest);
     clf_bounds bounds = clf_tight_bounds(solver, &rest);
     clf_bounds quotients = {clf_floor_divide(bounds.least, divisor),
                             clf_floor_divide(bounds.most, divisor)};

@@ -74,15 +74,6 @@ void clf_form_wrap(clf_form *form, unsigned width) {
     add(form, 0, &(clf_form){0}, width, form);
 }
 
-uint64_t clf_gcd(uint64_t a, uint64_t b) {
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 uint64_t clf_form_stride(const clf_form *form) {
     uint64_t stride = 0;
     for (unsigned i = 0; stride != 1 && i < form->count; i++)

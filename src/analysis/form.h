@@ -2,6 +2,8 @@
 #ifndef CLF_ANALYSIS_FORM_H
 #define CLF_ANALYSIS_FORM_H
 
+#include "base/sizes.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -59,8 +61,6 @@ void clf_form_wrap(clf_form *form, unsigned width);
 
 /* The greatest common divisor of its factors, or 0 if it has none. */
 uint64_t clf_form_stride(const clf_form *form);
-
-uint64_t clf_gcd(uint64_t a, uint64_t b);
 
 static inline uint64_t clf_magnitude(int64_t number) {
     return number < 0 ? -(uint64_t)number : (uint64_t)number;

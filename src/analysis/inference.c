@@ -27,14 +27,11 @@ bool clf_undo_division(const clf_solver *solver, const clf_form *form, unsigned 
            clf_form_add(form, form->factors[term] / division->divisor, &zero, undone);
 }
 
-bool clf_inequality_of_dividend(const clf_solver *solver, const clf_form *form, clf_form *result) {
-    for (unsigned i = form->count; i-- > 0;) {
-        const clf_symbol_state *symbol = &solver->symbols[form->symbols[i]];
-        if (symbol->division && symbol->follows_unit)
-            return clf_form_scale(form, solver->divisions[symbol->division - 1].divisor, result) &&
-                   clf_undo_division(solver, result, i, result);
-    }
-    return false;
+bool clf_inequality_of_dividend(const clf_solver *solver, const clf_form *form, unsigned term,
+                                clf_form *result) {
+    unsigned index = solver->symbols[form->symbols[term]].division;
+    return index && clf_form_scale(form, solver->divisions[index - 1].divisor, result) &&
+           clf_undo_division(solver, result, term, result);
 }
 
 /* Adds the fact `sign * symbol <= most`, if that is news. Returns false if it can't be so. */
@@ -90,12 +87,14 @@ static bool learn_one(clf_solver *solver, const clf_form *form) {
     return bound_terms(solver, &reduced) && bound_quotients(solver, &reduced);
 }
 
+/* An address such as `i / w * w + x` no longer has the quotient that a guard has tested. */
 bool clf_learn(clf_solver *solver, const clf_fact **facts, const clf_form *form) {
     clf_solver_focus(solver, *facts);
+    bool is_news = clf_rough_bounds(solver, form).most > 0, is_possible = learn_one(solver, form);
     clf_form of_dividend;
-    bool is_possible =
-        learn_one(solver, form) && (!clf_inequality_of_dividend(solver, form, &of_dividend) ||
-                                    learn_one(solver, &of_dividend));
+    for (unsigned i = 0; is_news && is_possible && i < form->count; i++)
+        if (clf_inequality_of_dividend(solver, form, i, &of_dividend))
+            is_possible = learn_one(solver, &of_dividend);
     *facts = solver->focus;
     return is_possible;
 }

@@ -23,8 +23,9 @@ clf_form clf_inequality_reduce(const clf_form *form);
 bool clf_undo_division(const clf_solver *solver, const clf_form *form, unsigned term,
                        clf_form *undone);
 
-/* Multiplies an inequality by the divisor of a quotient that follows the unit, and undoes that
- * division. Returns false if it has no such quotient. */
-bool clf_inequality_of_dividend(const clf_solver *solver, const clf_form *form, clf_form *result);
+/* Multiplies an inequality by the divisor of one of its terms, and undoes that division. Returns
+ * false if the term is no quotient. */
+bool clf_inequality_of_dividend(const clf_solver *solver, const clf_form *form, unsigned term,
+                                clf_form *result);
 
 #endif

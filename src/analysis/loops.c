@@ -10,9 +10,11 @@
 #define ENDLESS ((int64_t)1 << 40)
 
 /* A loop whose variables are not affine is run round by round: for as long as they are constants,
- * as when a stride halves, or if it is short. */
+ * as when a stride halves, or if it is short. A few rounds are tried of any that does not depend on
+ * data, such as one that reflects an index at a border. */
 #define MOST_UNROLLED 66
 #define SHORT_LOOP 16
+#define FEW_ROUNDS 3
 
 #define MOST_NARROWINGS 2
 
@@ -116,13 +118,13 @@ static bool narrow(clf_interpreter *run, loop *l, const clf_arrival *back, int64
     return is_narrower;
 }
 
-static bool is_worth_unrolling(const loop *l, const clf_value *values) {
+static bool is_worth_unrolling(const loop *l, const clf_value *values, unsigned round) {
     bool is_worth = false;
     for (uint32_t i = 0; i < l->phi_count; i++) {
         const clf_induction *variable = &l->variables[i];
         if (!clf_induction_is_affine(variable))
             is_worth |= (variable->is_constant && !values[i].form.count) ||
-                        (l->repeats <= SHORT_LOOP && !variable->is_opaque);
+                        ((l->repeats <= SHORT_LOOP || round < FEW_ROUNDS) && !variable->is_opaque);
     }
     return is_worth;
 }
@@ -157,13 +159,14 @@ static const clf_arrival *run_any_round(clf_interpreter *run, loop *l, bool gues
     return back;
 }
 
-static bool unroll(clf_interpreter *run, const loop *l) {
+/* If it fails, its seams are kept, since it may succeed in a smaller zone. */
+static bool unroll(clf_interpreter *run, loop *l) {
     take_back(run, l);
     const clf_arrival *back = l->entry;
-    for (unsigned round = 0; back && round < MOST_UNROLLED; round++) {
-        if (!is_worth_unrolling(l, back->phis))
-            return false;
+    for (unsigned round = 0;
+         back && round < MOST_UNROLLED && is_worth_unrolling(l, back->phis, round); round++) {
         back = run_round(run, l, back->phis);
+        l->seam_count = round ? l->seam_count : run->seam_count;
     }
     return !back;
 }

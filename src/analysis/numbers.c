@@ -32,9 +32,11 @@ static void add_seam(clf_interpreter *run, clf_wide unit) {
 void clf_suggest_seams(clf_interpreter *run, const clf_form *form) {
     if (run->guessing || clf_range_size(run->zone) == 1)
         return;
-    clf_form rest, unit = clf_form_symbol(CLF_UNIT_SYMBOL);
-    if (!clf_inequality_of_dividend(&run->solver, form, &rest))
-        rest = *form;
+    clf_form rest = *form, unit = clf_form_symbol(CLF_UNIT_SYMBOL), of_dividend;
+    for (unsigned i = 0; i < form->count; i++)
+        if (run->solver.symbols[form->symbols[i]].follows_unit &&
+            clf_inequality_of_dividend(&run->solver, form, i, &of_dividend))
+            rest = of_dividend;
     int64_t slope = clf_form_factor(&rest, CLF_UNIT_SYMBOL);
     if (!slope || slope == INT64_MIN || !clf_form_add(&rest, -slope, &unit, &rest))
         return;

@@ -33,4 +33,14 @@ static inline size_t clf_round_up(size_t a, size_t multiple) {
     return clf_divide_up(a, multiple) * multiple;
 }
 
+/* The greatest common divisor, which for 0 and 0 is 0. */
+static inline size_t clf_gcd(size_t a, size_t b) {
+    while (b) {
+        size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 #endif

@@ -17,19 +17,24 @@ static void put_region(const clf_region *region, FILE *out) {
 }
 
 static void put_treatment(const clf_array_use *use, const clf_partition *partition, FILE *out) {
-    static const char *const mergings[] = {
-        [CLF_ATOMIC_OTHER] = "stores of one constant", [CLF_ATOMIC_ADD] = "atomic additions",
-        [CLF_ATOMIC_UMIN] = "atomic minima",           [CLF_ATOMIC_SMIN] = "atomic minima",
-        [CLF_ATOMIC_UMAX] = "atomic maxima",           [CLF_ATOMIC_SMAX] = "atomic maxima",
-        [CLF_ATOMIC_AND] = "atomic ands",              [CLF_ATOMIC_OR] = "atomic ors",
-        [CLF_ATOMIC_XOR] = "atomic exclusive ors"};
+    static const char *const mergings[] = {[CLF_ATOMIC_OTHER] = "stores of one constant",
+                                           [CLF_ATOMIC_ADD] = "atomic additions",
+                                           [CLF_ATOMIC_UMIN] = "atomic minima",
+                                           [CLF_ATOMIC_SMIN] = "atomic minima",
+                                           [CLF_ATOMIC_UMAX] = "atomic maxima",
+                                           [CLF_ATOMIC_SMAX] = "atomic maxima",
+                                           [CLF_ATOMIC_AND] = "atomic ands",
+                                           [CLF_ATOMIC_OR] = "atomic ors",
+                                           [CLF_ATOMIC_XOR] = "atomic exclusive ors"};
     if (partition->merging.bytes)
         fprintf(out, "it gets only %s, so each tile has a private copy, and those are merged",
                 mergings[partition->merging.atomic]);
     else if (partition->is_whole)
-        fputs(partition->is_opaque ? "it goes whole, since where it is touched depends on data"
-                                   : "it goes whole",
-              out);
+        fputs(
+            partition->is_opaque
+                ? "it goes whole, since where it is touched depends on data, or can't be worked out"
+                : "it goes whole",
+            out);
     else if (!clf_partition_is_run(partition))
         fputs("it is strided, so its buffer spans the gaps, and only the footprint moves", out);
     else
@@ -55,7 +60,8 @@ static void put_array(const clf_findings *findings, unsigned index, FILE *out) {
             : partition->reads  ? "read"
                                 : "not touched",
             partition->bytes);
-    clf_range unit = partition->is_whole ? (clf_range){0, 1} : clf_partition_sample(partition, SIZE_MAX);
+    clf_range unit =
+        partition->is_whole ? (clf_range){0, 1} : clf_partition_sample(partition, SIZE_MAX);
     clf_region touched = clf_partition_touched(partition, unit);
     clf_region owned = clf_partition_owned(partition, unit);
     if (partition->is_whole)
@@ -124,10 +130,12 @@ char *clf_launch_explain(const clf_launch *launch, clf_error **error) {
     clf_declaration *declaration = self && !launch->error ? calloc(1, sizeof *declaration) : NULL;
     if (!clf_allocated(declaration, error))
         return NULL;
-    clf_ruling *ruling = clf_declare(self, declaration, error)
-                             ? clf_rule(&(clf_hearing){self, .trusts = self->trusts}, declaration, error)
-                             : NULL;
-    char *text = ruling ? explain(&(clf_findings){self, declaration, ruling->verdict}, error) : NULL;
+    clf_ruling *ruling =
+        clf_declare(self, declaration, error)
+            ? clf_rule(&(clf_hearing){self, .trusts = self->trusts}, declaration, error)
+            : NULL;
+    char *text =
+        ruling ? explain(&(clf_findings){self, declaration, ruling->verdict}, error) : NULL;
     clf_ruling_release(ruling);
     clf_declaration_clear(declaration);
     free(declaration);

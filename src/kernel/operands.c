@@ -75,7 +75,8 @@ static bool add_filled_first(array_builder *b, clf_access access, clf_error **er
     if (!target)
         return false;
     if (use->in.storage)
-        b->operands->source = add_operand(b, &use->in, access == CLF_MERGED ? CLF_SEED : CLF_READ, true);
+        b->operands->source =
+            add_operand(b, &use->in, access == CLF_MERGED ? CLF_SEED : CLF_READ, true);
     if (access == CLF_SEEDED)
         add_operand(b, target, CLF_SEED, false);
     b->operands->tiled = add_operand(b, target, access, false);
@@ -115,7 +116,8 @@ static void add_tiled(const array_builder *b, clf_access access, bool copies_fro
 static bool add_output(array_builder *b, clf_error **error) {
     const clf_array_use *use = b->use;
     const clf_partition *partition = b->partition;
-    clf_region owned = clf_partition_owned(partition, (clf_range){0, SIZE_MAX});
+    const clf_region owned = b->operands->owned =
+        clf_partition_owned(partition, (clf_range){0, SIZE_MAX});
     bool is_all_owned = clf_region_size(&owned) == partition->bytes;
     bool reads_more = partition->band_count || !partition->writes;
     clf_access access = partition->is_filled && (is_all_owned || !use->pitch) ? CLF_WRITE
@@ -123,6 +125,9 @@ static bool add_output(array_builder *b, clf_error **error) {
                                                                               : CLF_ZEROED;
     if (clf_use_is_in_place(use)) {
         add_tiled(b, access, false);
+        /* With no seed, nothing checks the rest of the array, so its marks must stay. */
+        if (access == CLF_WRITE && !is_all_owned)
+            b->op->task.operands[b->operands->tiled].touched = &b->operands->owned;
         return true;
     }
     bool has_stream = clf_storage_is_stream(use->out.storage) ||
@@ -158,7 +163,8 @@ static void describe_buffer(const array_builder *b, bool is_analysed) {
                      clf_range_size(partition->hull);
     bool is_slab_view = operand->array.storage->slabs && operand->array.bytes.begin;
     operand->unshifted = partition->is_whole && !use->pitch && !use->is_shared && !is_slab_view &&
-                         partition->hull.end && !partition->hull.begin && partition->reach.begin >= 0;
+                         partition->hull.end && !partition->hull.begin &&
+                         partition->reach.begin >= 0;
     operand->off_slab = operand->not_rebased || operand->isolated || partition->merging.bytes ||
                         partition->overrun_count ||
                         (operand->array.bytes.begin | use->pitch) % operand->alignment;

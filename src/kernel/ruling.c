@@ -1,6 +1,5 @@
 #include "kernel/ruling.h"
 
-#include "analysis/form.h"
 #include "base/error.h"
 #include "base/type.h"
 
@@ -68,11 +67,11 @@ static bool choose_local(const clf_kernel *kernel, clf_call *call, clf_error **e
                    (call->slice_count || !has_local_memory(kernel->signature));
     memcpy(call->local, local, sizeof local);
     if (!is_safe)
-        CLF_FAIL(error, CLF_ERROR_ARGUMENT,
-                 "`%s` has local memory, and the local size that it was written for can't be worked "
-                 "out%s%s. Give that size (--local, or clf_launch_local)",
-                 kernel->signature->name, call->slice_count ? "" : ", since ",
-                 kernel->slices.obstacle);
+        CLF_FAIL(
+            error, CLF_ERROR_ARGUMENT,
+            "`%s` has local memory, and the local size that it was written for can't be worked "
+            "out%s%s. Give that size (--local, or clf_launch_local)",
+            kernel->signature->name, call->slice_count ? "" : ", since ", kernel->slices.obstacle);
     return is_safe;
 }
 
@@ -121,9 +120,9 @@ static size_t put(clf_ruling *ruling, size_t used, const void *data, size_t byte
 static size_t write_key(const clf_question *question, const kernel_list *list, size_t planes,
                         clf_ruling *ruling) {
     const clf_call *call = &question->call;
-    const size_t numbers[] = {call->dimensions, question->axis,           question->keeps_axis,
-                              question->trusts, question->must_run_whole, question->array_count,
-                              list->count,      planes > 0};
+    const size_t numbers[] = {
+        call->dimensions,         question->axis,        question->keeps_axis, question->trusts,
+        question->must_run_whole, question->array_count, list->count,          planes > 0};
     size_t used = put(ruling, 0, numbers, sizeof numbers);
     used = put(ruling, used, call->global, sizeof call->global);
     used = put(ruling, used, call->offset, sizeof call->offset);
@@ -160,8 +159,9 @@ static void set_grains(const kernel_list *list, size_t planes, clf_question *que
     /* With relaxed arithmetic, a CPU's vector loop and its remainder may round differently. */
     size_t *along_x = question->grains;
     if (list->kernels[0]->relaxed && !call->local[0])
-        *along_x = planes ? call->global[0]
-                          : *along_x / clf_gcd(*along_x, CLF_MAX_CHOSEN_GROUP) * CLF_MAX_CHOSEN_GROUP;
+        *along_x = planes
+                       ? call->global[0]
+                       : *along_x / clf_gcd(*along_x, CLF_MAX_CHOSEN_GROUP) * CLF_MAX_CHOSEN_GROUP;
 }
 
 static bool decide(clf_question question, const kernel_list *list, size_t planes,
@@ -176,7 +176,8 @@ static bool decide(clf_question question, const kernel_list *list, size_t planes
     call->slices = slices;
     call->locals = locals;
     call->slice_count = 0;
-    for (unsigned k = 0; slices && locals && list->kernels[0]->slices.count && k < list->count; k++) {
+    for (unsigned k = 0; slices && locals && list->kernels[0]->slices.count && k < list->count;
+         k++) {
         for (unsigned i = 0; i < list->kernels[k]->slices.count; i++) {
             slices[call->slice_count] = list->kernels[k]->slices.slices[i];
             locals[call->slice_count++] = local_of(list->kernels[k], call);

@@ -6,8 +6,9 @@
 
 /* The operands for one array. */
 typedef struct {
-    unsigned tiled;  /* The operand whose buffer the kernel gets. */
-    unsigned source; /* The caller's input, or CLF_ZEROS. */
+    unsigned tiled;   /* The operand whose buffer the kernel gets. */
+    unsigned source;  /* The caller's input, or CLF_ZEROS. */
+    clf_region owned; /* All that tiles write, for an output. */
 } clf_array_operands;
 
 typedef struct {
@@ -19,8 +20,8 @@ typedef struct {
     clf_declaration declared;
     clf_ruling *ruling;
     clf_array_operands arrays[CLF_MAX_ARRAYS];
-    /* A bit for each of the kernel's arrays whose pointer the program moves. One that is used whole needs no shift,
-     * and a loop over it runs 2% faster without. */
+    /* A bit for each of the kernel's arrays whose pointer the program moves. One that is used whole
+     * needs no shift, and a loop over it runs 2% faster without. */
     uint32_t shifted;
     size_t alignment;   /* The most that any specialization needs. */
     size_t local_bytes; /* Of the arguments. */

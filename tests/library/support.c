@@ -120,7 +120,6 @@ clf_launch *launch_increment(clf_fleet *fleet, clf_array *array, size_t items) {
     clf_launch *launch =
         launch_source(fleet, "kernel void k(global int *a) { a[get_global_id(0)]++; }", items);
     clf_launch_inout(launch, "a", array);
-    clf_launch_split(launch, "a", 0, 0);
     return launch;
 }
 

@@ -7,11 +7,12 @@
 #define ITEMS ((size_t)4096)
 #define TABLE_BYTES ((size_t)600 << 10)
 
-static const char source[] = "typedef int number;\n"
-                             "kernel void k(global const uchar *table, global number *sums) {\n"
-                             "    size_t i = get_global_id(0);\n"
-                             "    sums[i] += table[i * 97] + get_global_size(0) * SCALE;\n"
-                             "}\n";
+static const char source[] =
+    "typedef int number;\n"
+    "kernel void k(global const uchar *table, global number *sums) {\n"
+    "    size_t i = get_global_id(0);\n"
+    "    sums[i] += table[i * 97 * sums[i]] + get_global_size(0) * SCALE;\n"
+    "}\n";
 
 /* The drivers start first, and so keep the caches that they have. */
 static int set_up(void **state) {
@@ -44,7 +45,6 @@ static void start(run *r, clf_fleet *fleet, const char *options, size_t items, s
     clf_launch *launch = clf_launch_new(kernel, 1, &items, &error);
     clf_launch_in(launch, "table", whole);
     clf_launch_inout(launch, "sums", sums);
-    clf_launch_split(launch, "sums", 0, 0);
     clf_launch_tile(launch, tile);
     r->job = clf_submit(launch, &error);
     assert_no_error(error);

@@ -19,8 +19,6 @@ static clf_launch *adder(clf_fleet *fleet, const clf_array *src, clf_array *dst,
     clf_launch *launch = launch_source(fleet, add, items);
     clf_launch_in(launch, "src", src);
     clf_launch_out(launch, "dst", dst);
-    clf_launch_stride(launch, "src", 1);
-    clf_launch_stride(launch, "dst", 1);
     clf_launch_number(launch, "n", 1);
     return launch;
 }
@@ -68,9 +66,16 @@ static void a_setters_first_error_surfaces_at_submit(void **state) {
     assert_refused(launch_source(fleet, add, ITEMS), "`src` (float *) has no input or output");
     assert_refused(adder(fleet, bytes, NULL, ITEMS), "which takes f32, but the array is u8");
     assert_refused(adder(fleet, a, NULL, ITEMS), "`dst` is NULL");
-    assert_refused(adder(fleet, a, a, ITEMS), "`src` and `dst` overlap");
+    assert_refused(adder(fleet, a, b, ITEMS + 1), "writes `dst` outside its 4096 elements");
 
-    clf_launch *launch = adder(fleet, a, b, ITEMS);
+    clf_launch *launch = adder(fleet, a, a, ITEMS);
+    clf_launch_in(launch, "dst", b);
+    assert_refused(launch, "`src` and `dst` overlap, and they start as different inputs");
+    clf_launch_out(launch = adder(fleet, a, b, ITEMS), "src", a);
+    assert_refused(launch, "`src` is const, so it can't be an output");
+    clf_launch_null(launch = adder(fleet, a, b, ITEMS), "src");
+    assert_refused(launch, "`src` is NULL, but `add` uses what it points to");
+    launch = adder(fleet, a, b, ITEMS);
     clf_launch_value(launch, "n", CLF_F64, 1, &(double){1});
     assert_refused(launch, "takes 1 of f32, not 1 of f64");
     clf_launch_number(launch = adder(fleet, a, b, ITEMS), "m", 1);
@@ -145,8 +150,6 @@ static size_t run_misaligned(const char *selector, const char *source, size_t wi
     clf_launch *launch = launch_source(fleet, source, ITEMS / width);
     clf_launch_in(launch, "src", src);
     clf_launch_out(launch, "dst", dst);
-    clf_launch_split(launch, "src", 0, 0);
-    clf_launch_split(launch, "dst", 0, 0);
     clf_launch_tile(launch, 37);
     size_t copied = run_launch(fleet, launch, CLF_USAGE_BYTES_IN);
     for (size_t i = 0; i < ITEMS; i++)
@@ -173,7 +176,7 @@ static void a_cpu_works_in_place_only_if_that_is_safe(void **state) {
 }
 
 static void count_warning(void *user, const char *message) {
-    *(int *)user += strstr(message, "writes `dst`") != NULL;
+    *(int *)user += strstr(message, "where it writes `dst` depends on data") != NULL;
 }
 
 static void a_launch_that_runs_unsplit_warns_once(void **state) {
@@ -181,7 +184,11 @@ static void a_launch_that_runs_unsplit_warns_once(void **state) {
     int warnings = 0;
     clf_fleet_on_warning(fleet, count_warning, &warnings);
     clf_array *src = floats(fleet, false), *dst = floats(fleet, false);
-    clf_launch *launch = launch_source(fleet, add, ITEMS);
+    clf_launch *launch =
+        launch_source(fleet,
+                      "kernel void scatter(global const float *src, global float *dst, float n) {"
+                      "    dst[(int)src[get_global_id(0)]] = n * src[0]; }",
+                      ITEMS);
     clf_launch_in(launch, "0", src);
     clf_launch_out(launch, "1", dst);
     clf_launch_number(launch, "2", 1);

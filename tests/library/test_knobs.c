@@ -210,7 +210,6 @@ static void every_shape_of_group_runs_each_work_item_once(void **state) {
         clf_array *out = clf_array_new(fleet, CLF_I32, dimensions, shape, NULL);
         clf_launch *launch = clf_launch_new(kernel, dimensions, range, NULL);
         clf_launch_out(launch, "out", out);
-        clf_launch_split(launch, "out", 0, 0);
         clf_launch_tile(launch, shape[0] / 2 + 1);
         assert_true(turn_configs(&seed, launch));
         run_launch(fleet, launch, CLF_USAGE_TILES);

@@ -62,7 +62,6 @@ static void check_bytes(clf_fleet *fleet) {
                                        "    if (src[i]) dst[0] += src[i], dst[1] += i; }",
                                        past);
     clf_launch_in(launch, "src", src);
-    clf_launch_split(launch, "src", 0, 0);
     clf_launch_out(launch, "dst", dst);
     clf_launch_sum(launch, "dst");
     clf_error *error = NULL;

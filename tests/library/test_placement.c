@@ -81,7 +81,6 @@ static void a_job_goes_to_the_device_that_is_not_busy(void **state) {
         slow.launch = launch_source(
             fleet, "kernel void k(global int *a) { a[get_global_id(0)] += 2; }", ITEMS);
         clf_launch_inout(slow.launch, "a", slow.array);
-        clf_launch_split(slow.launch, "a", 0, 0);
         clf_launch_pin(slow.launch, busy);
         warm_up(quick);
         /* To fetch it from the busy device would be to wait for that. */

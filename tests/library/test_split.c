@@ -131,7 +131,11 @@ static size_t run_case(uint64_t *seed, clf_fleet *fleet, const plain_device *pla
     clf_launch *launch = launch_for(kernel, &c);
     holder in[ARRAYS] = {0}, out[ARRAYS] = {0};
     give_arrays(seed, fleet, launch, &c, in, out);
-    clf_fleet_device_memory(fleet, pick(seed, 0, 1) ? tight_cap(&c) * pick(seed, 1, 3) : 0);
+    /* Where the kernel reads depends on data, so only with trust does it fit a small device. */
+    size_t cap = pick(seed, 0, 1) ? tight_cap(&c) * pick(seed, 1, 3) : 0;
+    clf_fleet_device_memory(fleet, cap);
+    if (cap || c.dimensions != 2)
+        clf_launch_trust(launch);
     size_t steps = c.global[c.axis] * (c.planes ? c.planes : 1);
     clf_launch_tile(launch, pick(seed, 0, 3) ? pick(seed, steps / 40 + 1, steps / 2 + 1) : 0);
     if (!pick(seed, 0, 7))

@@ -74,7 +74,6 @@ static clf_launch *launch_twice(bench *b) {
     clf_launch *launch = launch_source(b->fleet, source, ITEMS);
     clf_launch_local(launch, (size_t[]){16});
     clf_launch_inout(launch, "data", b->array);
-    clf_launch_split(launch, "data", 0, 0);
     return launch;
 }
 

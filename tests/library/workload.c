@@ -52,13 +52,10 @@ static clf_launch *make_launch(workload *w, clf_fleet *fleet, data *d) {
     clf_kernel_release(kernel);
     clf_launch_local(launch, (size_t[]){8});
     clf_launch_in(launch, "in", d->arrays[IN]);
-    clf_launch_split(launch, "in", 1, 1);
     clf_launch_in(launch, "table", d->arrays[TABLE]);
     clf_launch_in(launch, "total", d->arrays[w->kept == STREAMED ? START : TOTAL]);
     clf_launch_out(launch, "total", d->arrays[TOTAL]);
-    clf_launch_split(launch, "total", 0, 0);
     clf_launch_out(launch, "out", d->arrays[OUT]);
-    clf_launch_split(launch, "out", 0, 0);
     clf_launch_out(launch, "counts", d->arrays[COUNTS]);
     clf_launch_sum(launch, "counts");
     clf_launch_tile(launch, w->tile);

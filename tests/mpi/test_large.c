@@ -24,8 +24,6 @@ static void a_move_past_2_gib_arrives_whole(void **state) {
     clf_launch *launch = launch_source(fleet, sampler, ROWS);
     clf_launch_in(launch, "src", src);
     clf_launch_out(launch, "dst", dst);
-    clf_launch_stride(launch, "src", ROW);
-    clf_launch_split(launch, "dst", 0, 0);
     clf_mpi_launch *prepared = prepare(launch);
     run_together(prepared);
     assert_true(clf_mpi_usage(prepared, CLF_MPI_BYTES_SENT) == (double)(!rank * ROWS * ROW * 4));

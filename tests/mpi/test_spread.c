@@ -34,10 +34,6 @@ static clf_launch *launch_mixer(const mixing *m, const twins *arrays, int side, 
     clf_launch_inout(launch, "kept", arrays[3].as[side]);
     (m->seeds ? clf_launch_inout : clf_launch_out)(launch, "counts", counts);
     clf_launch_sum(launch, "counts");
-    clf_launch_split(launch, "src", m->before, m->after);
-    clf_launch_stride(launch, "src", m->shape[1]);
-    clf_launch_stride(launch, "dst", m->shape[1]);
-    clf_launch_stride(launch, "kept", m->shape[1]);
     clf_launch_offset(launch, "dst", m->skip * m->shape[1]);
     const size_t numbers[] = {m->shape[0], m->before, m->after, m->entries, m->skip};
     const char *const names[] = {"height", "before", "after", "entries", "skip"};
@@ -80,11 +76,13 @@ static void a_kernel_with_every_kind_of_argument_matches_one_process(void **stat
     }
 }
 
-static const char shifter[] = "kernel void shift(global const uint *src, global uint *dst) {\n"
-                              "    int x = get_global_id(0), y = get_global_id(1);\n"
-                              "    int width = get_global_size(0);\n"
-                              "    dst[y * width + x] = src[max(y - 1, 0) * width + x] + y;\n"
-                              "}\n";
+static const char shifter[] =
+    "kernel void shift(global const uint *src, global uint *dst, int scatters) {\n"
+    "    int x = get_global_id(0), y = get_global_id(1);\n"
+    "    int width = get_global_size(0);\n"
+    "    uint moved = scatters ? src[0] / 1000 : 0;\n"
+    "    dst[y * width + x + moved] = src[max(y - 1, 0) * width + x] + y;\n"
+    "}\n";
 
 static clf_launch *launch_shifter(const size_t *plane, clf_array *src, clf_array *dst,
                                   bool splits) {
@@ -94,9 +92,7 @@ static clf_launch *launch_shifter(const size_t *plane, clf_array *src, clf_array
     clf_launch_local(launch, (size_t[]){8, 1});
     clf_launch_in(launch, "src", src);
     clf_launch_out(launch, "dst", dst);
-    clf_launch_split(launch, "src", 1, 0);
-    if (splits)
-        clf_launch_split(launch, "dst", 0, 0);
+    clf_launch_number(launch, "scatters", !splits);
     return launch;
 }
 

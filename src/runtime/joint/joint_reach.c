@@ -70,15 +70,6 @@ size_t clf_joint_steps(const clf_joint *joint) {
     return joint ? clf_max(joint->whole.task->steps, 1) : 0;
 }
 
-static size_t common_divisor(size_t a, size_t b) {
-    while (b) {
-        size_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* A cut lies between planes, and between the rows of any writer. */
 size_t clf_joint_grain(const clf_joint *joint) {
     if (!joint)
@@ -93,7 +84,7 @@ size_t clf_joint_grain(const clf_joint *joint) {
         clf_task_plan(task, joint->whole.device, (clf_range){0, grain}, &plan);
         size_t bytes = clf_region_size(&plan.regions[i]);
         if (bytes)
-            grain *= storage->row_bytes / common_divisor(storage->row_bytes, bytes);
+            grain *= storage->row_bytes / clf_gcd(storage->row_bytes, bytes);
     }
     return clf_min(grain, clf_joint_steps(joint));
 }
