@@ -178,8 +178,7 @@ void clf_rig_run(clf_rig *rig, clf_range items) {
         for (unsigned i = 0; i < rig->count; i++) {
             unsigned tiled = rig->op->arrays[i].tiled;
             const clf_rig_array *array = &rig->arrays[i];
-            bindings[tiled] = (clf_binding){.memory = array->memory,
-                                            .start = in_buffer(array, plan.indices[tiled])};
+            bindings[tiled] = (clf_binding){.memory = array->memory, .start = in_buffer(array, 0)};
         }
         clf_device_claim(rig->lane.device, true);
         clf_enqueue_passes(&(clf_passes){task, &plan, bindings, .programs = &rig->program},
