@@ -2,6 +2,7 @@
  * the files a, b and c that it may include, with an @ after each. */
 #include "base/text.h"
 #include "fuzz.h"
+#include "kernel/slicing/driver_macros.h"
 #include "source/flatten.h"
 #include "source/hardware_ids.h"
 #include "source/log.h"
@@ -53,7 +54,17 @@ static void check_prune(char *text) {
     free(before);
 }
 
+/* These names are written into a kernel. */
+static void check_driver_macros(const char *text) {
+    clf_driver_macros found = {.names = json_object()};
+    clf_find_driver_macros(text, &found, NULL);
+    for (void *at = json_object_iter(found.names); at; at = json_object_iter_next(found.names, at))
+        REQUIRE(!strpbrk(json_object_iter_key(at), " \n\\\"()#"));
+    json_decref(found.names);
+}
+
 static void check_text(char *text) {
+    check_driver_macros(text);
     check_prune(text);
     clf_token *tokens = clf_tokenise(text, NULL);
     REQUIRE(!clf_names_hardware_ids(tokens) || strstr(text, "ctaid") || strstr(text, "amdgcn"));

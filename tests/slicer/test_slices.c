@@ -213,6 +213,9 @@ static void devices_are_asked_only_about_names_that_they_may_define(void **state
                   "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
                   "__kernel __attribute__(()) cl_float 1.f .5f 1e-3f 0x1p+2f 0xE 7\n#endif\n#endif",
                   "", false);
+    assert_macros("#ifndef P\n#define P __local\n#define __CAT(a) a\n#endif\n"
+                  "#if depth == 1\n__CAT(x)\n#endif",
+                  "", false);
     assert_macros("int n = __clang_major__; 1.", "__clang_major__ ", true);
     assert_macros("#ifndef clamp\n#elif defined(__global)\n#endif\n.5", "clamp __global ", true);
     assert_macros("#define A B\n#define B M_PI\n#if A\n#endif", "M_PI ", true);

@@ -14,7 +14,9 @@ static const char common_names[] =
     "__OPENCL_VERSION__ __OPENCL_C_VERSION__ __ENDIAN_LITTLE__ __IMAGE_SUPPORT__ "
     "__EMBEDDED_PROFILE__ __FAST_RELAXED_MATH__ __FINITE_MATH_ONLY__ __OPTIMIZE__ __GNUC__ "
     "CL_VERSION_1_0 CL_VERSION_1_1 CL_VERSION_1_2 CL_VERSION_2_0 CL_VERSION_3_0 "
-    "M_PI FP_FAST_FMA FP_FAST_FMAF FP_FAST_FMA_HALF __clang__ __clang_major__ __clang_minor__ "
+    "M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_2_SQRTPI M_SQRT2 "
+    "M_SQRT1_2 M_PI_F NULL DBL_MAX DBL_MIN DBL_EPSILON "
+    "FP_FAST_FMA FP_FAST_FMAF FP_FAST_FMA_HALF __clang__ __clang_major__ __clang_minor__ "
     "__llvm__ "
     "__SPIR__ __SPIR32__ __SPIR64__ __SPIRV__ __x86_64__ __aarch64__ __SSE2__ __AVX__ __AVX2__ "
     "__AVX512F__ __linux__ __APPLE__ _WIN32 _MSC_VER __cplusplus __CUDACC__ __CUDA_ARCH__ "
@@ -44,8 +46,8 @@ static const char keywords[] =
 
 /* So do these, and only some have them at all. */
 static const char optional_names[] =
-    "_* CL_* CLK_* M_* DBL_* HALF_* HUGE_VAL* ATOMIC_* IMG_* NULL NAN INFINITY MAXFLOAT "
-    "INTTYPE MAX_WORK_DIM ";
+    "_* CL_* CLK_* M_E M_E_* M_L* M_PI* M_1_PI* M_2_* M_SQRT* DBL_* HALF_M* HALF_DIG HALF_EPSILON "
+    "HALF_RADIX HUGE_VAL* ATOMIC_* IMG_* NULL NAN INFINITY MAXFLOAT INTTYPE MAX_WORK_DIM ";
 
 static const char include_guards[] = "*_H *_H_ *_H__ *_CL *_CL_ *_CL__ *_INCLUDED *_INCLUDED_ ";
 
@@ -58,7 +60,7 @@ typedef struct {
     json_t *names;
     json_t *bodies; /* For each macro, an array with the index of the name in each #define. */
     json_t *fixed;  /* Macros that the source defines outside any #if, and the first such index. */
-    json_t *tested; /* The names that an #if may come to look at. */
+    json_t *tested; /* The names whose values an #if may come to use. */
     json_t *queue;  /* The indices of those whose bodies have not been looked at. */
     const clf_token *query;
     bool has_failed;
@@ -106,15 +108,25 @@ static bool is_lower_case(const clf_token *word) {
     return true;
 }
 
+/* For `#ifdef NAME`, `defined NAME` and `defined(NAME)`. */
+static bool is_only_checked_for(const clf_token *word) {
+    const clf_token *before = clf_token_is(word - 1, "(") ? word - 2 : word - 1;
+    return is_among(before, "defined ifdef ifndef elifdef elifndef ");
+}
+
+/* A macro for a built-in function counts as 0 in an #if, as does a name that is none. */
 static void add_tested(finder *f, const clf_token *word) {
-    if (word->kind != CLF_TOKEN_WORD || clf_token_is(word, "defined") ||
-        get(f->tested, word->text, word->length))
+    if (word->kind != CLF_TOKEN_WORD || clf_token_is(word, "defined"))
         return;
-    put(f, f->tested, word->text, word->length, json_null());
-    f->has_failed |= json_array_append_new(f->queue, json_integer(word - f->tokens)) != 0;
+    bool uses_value = !is_only_checked_for(word);
     if (!is_among(word, include_guards) &&
-        (is_lower_case(word) || is_among(word, reserved_names) || is_among(word, optional_names)))
+        (is_among(word, reserved_names) || is_among(word, optional_names) ||
+         (!uses_value && is_lower_case(word))))
         add_name(f, word);
+    if (uses_value && !get(f->tested, word->text, word->length)) {
+        put(f, f->tested, word->text, word->length, json_null());
+        f->has_failed |= json_array_append_new(f->queue, json_integer(word - f->tokens)) != 0;
+    }
 }
 
 static void note_definition(finder *f, const clf_token *name, bool is_conditional) {
@@ -124,6 +136,13 @@ static void note_definition(finder *f, const clf_token *name, bool is_conditiona
                                            json_integer(name - f->tokens)) != 0;
     if (!is_conditional && !get(f->fixed, name->text, name->length))
         put(f, f->fixed, name->text, name->length, json_integer(name - f->tokens));
+}
+
+/* Outside an #if, a reserved name that the source has a #define for is taken to be its own. */
+static bool may_be_drivers(const finder *f, const clf_token *word) {
+    return word->kind == CLF_TOKEN_WORD && is_among(word, reserved_names) &&
+           !is_among(word, keywords) &&
+           (!get(f->bodies, word->text, word->length) || is_among(word, common_names));
 }
 
 static void scan(finder *f) {
@@ -139,8 +158,7 @@ static void scan(finder *f) {
         if (conditional ||
             (clf_token_is_directive(token, "pragma") && clf_token_is(token + 2, "OPENCL")))
             token = token->partner;
-        else if (token->kind == CLF_TOKEN_WORD && is_among(token, reserved_names) &&
-                 !is_among(token, keywords) && !is_among(token, include_guards))
+        else if (may_be_drivers(f, token))
             add_name(f, token);
     }
 }
@@ -206,7 +224,7 @@ static bool starts_double(const clf_token *token) {
 
 static bool has_doubles(const clf_token *tokens) {
     for (const clf_token *token = tokens + 1; token->kind != CLF_TOKEN_END; token++)
-        if (starts_double(token) || is_among(token, double_names))
+        if (token->kind == CLF_TOKEN_WORD ? is_among(token, double_names) : starts_double(token))
             return true;
     return false;
 }
