@@ -19,6 +19,7 @@ ALLOWED = {part: LIBRARY[: height + 1] for height, part in enumerate(LIBRARY)} |
     "mpi": ["include", "mpi/include", "mpi"],
     "cli": ["include", "mpi/include", "cli"],
     "python": ["include", "python"],
+    "slicer": ["include", "src/base", "src/analysis", "slicer"],
     "examples": ["include", "mpi/include", "examples"],
 }
 SEARCHED = ["include", "mpi/include", "src", "cli", "."]

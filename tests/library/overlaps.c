@@ -65,13 +65,14 @@ size_t square_matrix(clf_fleet *fleet, overlap_plan plan) {
 }
 
 static clf_launch *launch_subtraction(clf_fleet *fleet, second_input second) {
-    char source[256];
+    char source[512];
     snprintf(source, sizeof source,
              "kernel void k(global const int *early, %s int *late, global int *out) {"
-             "int i = get_global_id(0); out[i] = late[i] - early[i]; %s }",
+             "int i = get_global_id(0); out[i] = late[%s] - early[i]; %s }",
              second == READS_CONSTANT ? "constant"
              : second == MAY_STORE    ? "global"
                                       : "global const",
+             second == READS_WHOLE ? "early[i] < 0 ? (uint)early[i] % get_global_size(0) : i" : "i",
              second == MAY_STORE ? "if (early[i] < 0) late[i] = 0;" : "");
     return launch_source(fleet, source, SLICE_ITEMS);
 }
@@ -87,10 +88,6 @@ size_t subtract_slices(clf_fleet *fleet, overlap_plan plan, size_t shift, second
     clf_launch_in(launch, "early", arrays[0]);
     clf_launch_in(launch, "late", arrays[1]);
     clf_launch_out(launch, "out", arrays[2]);
-    clf_launch_split(launch, "early", 0, 0);
-    clf_launch_split(launch, "out", 0, 0);
-    if (second == READS_SPLIT || second == MAY_STORE)
-        clf_launch_split(launch, "late", 0, 0);
     clf_launch_tile(launch, plan.tile);
     size_t copied = 0;
     for (int round = 0; round < 2; round++) {
