@@ -166,7 +166,8 @@ static clf_conflict divide_written(const clf_partitioning *job, const clf_array_
     /* A tile of several planes has all that lies between their regions. */
     if (!conflict && facts->has_planes && !clf_partition_is_run(partition))
         conflict = CLF_CONFLICT_IRREGULAR;
-    if (!conflict || !merging.bytes || !facts->is_output)
+    bool is_dear = facts->most_merged && clf_range_size(partition->hull) > facts->most_merged;
+    if (!conflict || !merging.bytes || !facts->is_output || (is_dear && !must_merge))
         return conflict;
     partition->track_count = 0;
     partition->merging = merging;

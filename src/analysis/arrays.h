@@ -15,6 +15,9 @@ typedef struct {
     bool is_constant;   /* It is in constant memory, and so is always whole. */
     bool is_shiftable;  /* Its buffer can have room before it. */
 
+    /* If not 0, it is better to run whole than to merge more of it than this. */
+    size_t most_merged;
+
     /* What is declared: a pattern if that has a stride, or a sum of integers of so many bytes. */
     clf_pattern pattern;
     size_t summed_bytes;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/type.h"
+#include "device/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,11 @@
 
 /* NVIDIA's driver reports a few bytes for a kernel that has no local memory. */
 #define NO_LOCAL_BYTES 4
+
+/* Merging goes by way of the host. For a resident output that is worth it only up to so many bytes,
+ * or this part of all the arrays. */
+#define CHEAP_MERGE_BYTES CLF_MIB
+#define CHEAP_MERGE_PART 8
 
 /* The kernels that devices may run: the one that was written, and then its specializations. */
 typedef struct {
@@ -108,6 +114,25 @@ static void describe_array(const clf_kernel_launch *launch, const clf_array_use 
     facts->pattern.before = use->pattern.before;
     facts->pattern.after = use->pattern.after;
     facts->pattern.reads_only = use->pattern.reads_only;
+}
+
+/* Arrays that might not fit a device together are split however dear that is. */
+static void limit_merging(const clf_declaration *declaration, clf_fleet *fleet,
+                          clf_array_facts *arrays) {
+    size_t all = 0, room = SIZE_MAX;
+    for (unsigned i = 0; i < declaration->use_count; i++)
+        all += arrays[i].bytes;
+    for (unsigned d = 0; all > CHEAP_MERGE_BYTES && d < fleet->device_count; d++) {
+        clf_device *device = &fleet->devices[d];
+        if (device->selected)
+            room = clf_min(room,
+                           clf_min(clf_pool_total(&device->pool) / 2, device->traits.max_buffer));
+    }
+    for (unsigned i = 0; all <= room && i < declaration->use_count; i++) {
+        const clf_array *out = &declaration->uses[i].out;
+        if (out->storage && out->storage->kind == CLF_STORAGE_RESIDENT)
+            arrays[i].most_merged = clf_max(CHEAP_MERGE_BYTES, all / CHEAP_MERGE_PART);
+    }
 }
 
 static size_t put(clf_ruling *ruling, size_t used, const void *data, size_t bytes) {
@@ -213,6 +238,7 @@ clf_ruling *clf_rule(const clf_hearing *hearing, clf_declaration *declaration, c
     clf_array_facts arrays[CLF_MAX_ARRAYS];
     for (unsigned i = 0; i < declaration->use_count; i++)
         describe_array(launch, &declaration->uses[i], &arrays[i]);
+    limit_merging(declaration, launch->kernel->fleet, arrays);
     kernel_list list;
     list_kernels(hearing, &list);
     clf_question question = {

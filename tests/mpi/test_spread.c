@@ -34,7 +34,6 @@ static clf_launch *launch_mixer(const mixing *m, const twins *arrays, int side, 
     clf_launch_inout(launch, "kept", arrays[3].as[side]);
     (m->seeds ? clf_launch_inout : clf_launch_out)(launch, "counts", counts);
     clf_launch_sum(launch, "counts");
-    clf_launch_offset(launch, "dst", m->skip * m->shape[1]);
     const size_t numbers[] = {m->shape[0], m->before, m->after, m->entries, m->skip};
     const char *const names[] = {"height", "before", "after", "entries", "skip"};
     for (size_t i = 0; i < COUNT(names); i++)
