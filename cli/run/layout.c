@@ -67,8 +67,9 @@ static bool has_rows_of(const run_request *request, const run_input *input,
                          request->has_axis ? request->axis : request->dimensions - 1);
 }
 
-static bool default_shape(const run_request *request, const run_parameter *output, clf_type type,
-                          const GArray *inputs, shape *chosen) {
+/* The shape of the first input that suits the range. */
+static bool shape_from_range(const run_request *request, const run_parameter *output, clf_type type,
+                             const GArray *inputs, shape *chosen) {
     for (guint i = 0; !output->given[GIVEN_SUM] && i < inputs->len; i++) {
         const run_input *input = &g_array_index(inputs, run_input, i);
         size_t numbers = numbers_in(output, type);
@@ -83,6 +84,83 @@ static bool default_shape(const run_request *request, const run_parameter *outpu
         return chosen->axes <= CLF_MAX_AXES;
     }
     return false;
+}
+
+/* The numbers that the axes from `first` on hold between them. */
+static size_t numbers_from(const shape *whole, unsigned first) {
+    size_t numbers = 1;
+    for (unsigned i = first; i < whole->axes; i++)
+        numbers *= whole->sizes[i];
+    return numbers;
+}
+
+/* Whether `fine` is `coarse` with some axes divided further, apart from the length of axis `first`.
+ * So (H, W, 3) refines (H, 3 W), and (W, H) does not refine (H, W). */
+static bool refines(const shape *fine, const shape *coarse, unsigned first) {
+    unsigned axis = first + 1;
+    for (unsigned i = first + 1; i < coarse->axes; i++) {
+        while (axis < fine->axes && numbers_from(fine, axis) != numbers_from(coarse, i))
+            axis++;
+        if (axis == fine->axes)
+            return false;
+    }
+    return true;
+}
+
+/* Whether the kernel fills the shape, or all but some rows at its end. One that leaves half of them
+ * unwritten is taken to shrink its data, as it does with one value for each work-group. */
+static bool nearly_fills(const shape *written, const shape *whole, unsigned first) {
+    size_t numbers = numbers_from(written, first), room = numbers_from(whole, first);
+    size_t row = numbers_from(written, first + 1);
+    return refines(whole, written, first) &&
+           (numbers == room || (numbers < room && 2 * (numbers - row) >= room));
+}
+
+/* Finds an input of the same size that has more to its shape, such as the channels of its rows. */
+static bool find_refinement(const GArray *inputs, const shape *written, unsigned first,
+                            shape *chosen) {
+    for (guint i = 0; i < inputs->len; i++) {
+        *chosen = shape_of(g_array_index(inputs, run_input, i).layout);
+        if (numbers_from(chosen, 0) == numbers_from(written, 0) &&
+            numbers_from(chosen, first) == numbers_from(written, first) &&
+            refines(chosen, written, first))
+            return true;
+    }
+    return false;
+}
+
+/* The shape of what the kernel writes, with the numbers of a vector counted in its last axis. */
+static bool written_shape(const run_request *request, const run_output *output, size_t numbers,
+                          shape *written) {
+    unsigned first = request->per_plane != 0;
+    written->sizes[0] = output->planes;
+    written->axes = first + clf_launch_output_shape(output->launch, output->parameter->position,
+                                                    written->sizes + first);
+    if (written->axes == first || written->axes > CLF_MAX_AXES || (first && !output->planes))
+        return false;
+    written->sizes[written->axes - 1] *= numbers;
+    return true;
+}
+
+/* Declarations describe arrays by the range, so with any of those the range decides. */
+static bool default_shape(const run_request *request, const run_output *output, clf_type type,
+                          const GArray *inputs, shape *chosen) {
+    bool suits_range = shape_from_range(request, output->parameter, type, inputs, chosen);
+    size_t numbers = numbers_in(output->parameter, type);
+    shape written = {0};
+    if ((suits_range && has_declarations(request)) ||
+        !written_shape(request, output, numbers, &written))
+        return suits_range;
+    unsigned first = request->per_plane != 0;
+    if ((suits_range && nearly_fills(&written, chosen, first)) ||
+        find_refinement(inputs, &written, first, chosen))
+        return true;
+    *chosen = written;
+    if (numbers > 1 && chosen->axes < CLF_MAX_AXES) {
+        chosen->sizes[chosen->axes - 1] /= numbers;
+        chosen->sizes[chosen->axes++] = numbers;
+    }
+    return true;
 }
 
 /* A struct is written as an input of the same struct was read, or else as bytes. */
@@ -119,10 +197,10 @@ static bool is_too_large(const shape *wanted) {
     return elements > 0x1p53;
 }
 
-bool choose_layout(const run_request *request, const run_parameter *output, const GArray *inputs,
+bool choose_layout(const run_request *request, const run_output *output, const GArray *inputs,
                    image_layout *layout, GError **error) {
-    const char *given = output->given[GIVEN_SHAPE];
-    clf_type type = choose_type(output, inputs);
+    const char *name = output->parameter->name, *given = output->parameter->given[GIVEN_SHAPE];
+    clf_type type = choose_type(output->parameter, inputs);
     shape wanted = {0};
     if (given) {
         wanted.axes = parse_sizes(given, wanted.sizes, CLF_MAX_AXES);
@@ -130,17 +208,12 @@ bool choose_layout(const run_request *request, const run_parameter *output, cons
             return FAIL_USAGE(error,
                               "--shape takes 1 to %d sizes for `%s`, such as H,W, of up to 2^53 "
                               "elements, not '%s'",
-                              CLF_MAX_AXES, output->name, given);
-    } else if (!default_shape(request, output, type, inputs, &wanted)) {
-        if (output->given[GIVEN_SUM])
-            return FAIL_USAGE(error, "`%s` is a sum, so it needs a shape, as in --shape %s=BINS",
-                              output->name, output->name);
+                              CLF_MAX_AXES, name, given);
+    } else if (!default_shape(request, output, type, inputs, &wanted) || is_too_large(&wanted)) {
         return FAIL_USAGE(error,
-                          "the shape of `%s` is not evident, since no input's is the range "
-                          "reversed%s: give each axis, channels too, with --shape %s=N[,N...]",
-                          output->name,
-                          request->local[0] ? "" : " (one that is rounded up needs --local)",
-                          output->name);
+                          "the shape of `%s` is not evident from what the kernel writes, or from "
+                          "an input: give each axis, channels too, with --shape %s=N[,N...]",
+                          name, name);
     }
     const size_t most_channels = 4;
     *layout = image_from_shape(type, wanted.axes, wanted.sizes,

@@ -44,20 +44,44 @@ static bool record(run_parameter *parameter, given_kind kind, const char *given,
     return true;
 }
 
+static bool has_file(const run_parameter *parameter) {
+    return parameter->given[GIVEN_IN] || parameter->given[GIVEN_INOUT] ||
+           parameter->given[GIVEN_OUT];
+}
+
+/* Whether one parameter can't have both options. `first` is the earlier in their enumeration. */
+static bool are_rivals(given_kind first, given_kind second) {
+    bool lacks_files =
+        first == GIVEN_SAME || first == GIVEN_NULL || second == GIVEN_SAME || second == GIVEN_NULL;
+    return (lacks_files && second <= GIVEN_SHAPE) || (first == GIVEN_IN && second == GIVEN_INOUT) ||
+           (first == GIVEN_INOUT && second == GIVEN_OUT) ||
+           (first == GIVEN_STRIDE && second == GIVEN_GROUP_STRIDE);
+}
+
 static bool check_options(const run_parameter *parameter, GError **error) {
-    static const given_kind rivals[][2] = {
-        {GIVEN_INOUT, GIVEN_IN}, {GIVEN_INOUT, GIVEN_OUT}, {GIVEN_STRIDE, GIVEN_GROUP_STRIDE}};
     const char *const *given = parameter->given;
-    bool has_input = given[GIVEN_IN] || given[GIVEN_INOUT];
-    if (!has_input && !given[GIVEN_OUT] && !given[GIVEN_ARG] && !given[GIVEN_LOCAL_MEM])
+    if (!has_file(parameter) && !given[GIVEN_SAME] && !given[GIVEN_NULL] && !given[GIVEN_ARG] &&
+        !given[GIVEN_LOCAL_MEM])
         return ask_for(parameter, "is missing", error);
-    for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
-        if (given[rivals[i][0]] && given[rivals[i][1]])
-            return FAIL_USAGE(error, "`%s` takes --%s or --%s, not both", parameter->name,
-                              given_option(rivals[i][0]), given_option(rivals[i][1]));
-    return !given[GIVEN_SHAPE] || !has_input ||
+    for (given_kind first = 0; first < GIVEN_KINDS; first++)
+        for (given_kind second = first + 1; given[first] && second < GIVEN_KINDS; second++)
+            if (given[second] && are_rivals(first, second))
+                return FAIL_USAGE(error, "`%s` takes --%s or --%s, not both", parameter->name,
+                                  given_option(first), given_option(second));
+    return !given[GIVEN_SHAPE] || !(given[GIVEN_IN] || given[GIVEN_INOUT]) ||
            FAIL_USAGE(error, "`%s` has the shape of its input, so it takes no --shape",
                       parameter->name);
+}
+
+static bool find_owner(const clf_kernel *kernel, const GArray *parameters, run_parameter *parameter,
+                       GError **error) {
+    const char *other = parameter->given[GIVEN_SAME];
+    if (!other)
+        return true;
+    return find_parameter(kernel, other, &parameter->owner, error) &&
+           (has_file(&g_array_index(parameters, run_parameter, parameter->owner)) ||
+            FAIL_USAGE(error, "`%s` is to be the same as `%s`, which has no --in, --out or --inout",
+                       parameter->name, other));
 }
 
 GArray *match_parameters(const run_request *request, const clf_kernel *kernel, GError **error) {
@@ -66,7 +90,8 @@ GArray *match_parameters(const run_request *request, const clf_kernel *kernel, G
         run_parameter parameter = {.name = clf_kernel_parameter_name(kernel, i),
                                    .type_name = clf_kernel_parameter_type_name(kernel, i),
                                    .kind = clf_kernel_parameter_kind(kernel, i),
-                                   .size = clf_kernel_parameter_size(kernel, i)};
+                                   .size = clf_kernel_parameter_size(kernel, i),
+                                   .owner = i};
         parameter.has_type = clf_kernel_parameter_type(kernel, i, &parameter.type);
         g_snprintf(parameter.position, sizeof parameter.position, "%u", i);
         g_array_append_val(parameters, parameter);
@@ -79,9 +104,11 @@ GArray *match_parameters(const run_request *request, const clf_kernel *kernel, G
                 return NULL;
         }
     }
-    for (guint i = 0; i < parameters->len; i++)
-        if (!check_options(&g_array_index(parameters, run_parameter, i), error))
+    for (guint i = 0; i < parameters->len; i++) {
+        run_parameter *parameter = &g_array_index(parameters, run_parameter, i);
+        if (!check_options(parameter, error) || !find_owner(kernel, parameters, parameter, error))
             return NULL;
+    }
     return g_steal_pointer(&parameters);
 }
 
@@ -110,6 +137,8 @@ bool apply_parameter(const run_parameter *parameter, clf_launch *launch, GError 
                           given[GIVEN_HALO]);
     if (given[GIVEN_SPLIT] || given[GIVEN_HALO])
         clf_launch_split(launch, name, halo[0], halo[sides - 1]);
+    if (given[GIVEN_NULL])
+        clf_launch_null(launch, name);
     if (given[GIVEN_SUM])
         clf_launch_sum(launch, name);
     return !given[GIVEN_ARG] || apply_value(parameter, launch, error);

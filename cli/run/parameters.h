@@ -12,6 +12,7 @@ typedef struct {
     bool has_type; /* It is made of numbers of `type`. */
     clf_type type;
     const char *given[GIVEN_KINDS]; /* Each option's value, "" if it takes none, or NULL. */
+    unsigned owner; /* The parameter whose files it has: itself, or the one that --same names. */
 } run_parameter;
 
 /* Returns an array of them, in the kernel's order. Each has the options that its kind needs, and no

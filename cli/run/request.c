@@ -7,13 +7,15 @@ static const char summary[] =
     "Runs an OpenCL kernel, unchanged, on every selected device at once.\n"
     "No file has to fit in memory, and outputs appear only when they are complete.\n"
     "\n"
-    "NAME is a parameter of the kernel, or its position from 0. An array that is not\n"
-    "split is used whole, and if it is an output the kernel runs on one device.\n"
+    "What each tile touches is worked out from the code. A kernel that can't be\n"
+    "proved safe to split runs on one device, with a warning that says why.\n"
+    "\n"
+    "NAME is a parameter of the kernel, or its position from 0.\n"
     "-D NAME=VALUE defines a macro, and -I FOLDER is where to look for includes.\n"
     "Options that start with -cl-, such as -cl-fast-relaxed-math, go to the compiler.\n"
     "\n"
     "Example: clfleet run blur.cl --global 640,480 -D RADIUS=2 \\\n"
-    "             --in src=in.tif --halo src=2 --out dst=out.tif --split dst --check";
+    "             --in src=in.tif --out dst=out.tif";
 
 static const struct {
     const char *option, *placeholder, *help;
@@ -21,19 +23,28 @@ static const struct {
     [GIVEN_IN] = {"in", "NAME=FILE", "An input array"},
     [GIVEN_INOUT] = {"inout", "NAME=FILE", "An array that is changed; its file is replaced"},
     [GIVEN_OUT] = {"out", "NAME=FILE", "An output: it starts as zeros, or as --in of that name"},
-    [GIVEN_SHAPE] = {"shape", "NAME=H,W", "An output's shape, if not an input's"},
+    [GIVEN_SAME] = {"same", "NAME=OTHER", "One buffer with the parameter OTHER, which has files"},
+    [GIVEN_NULL] = {"null", "NAME", "A NULL pointer"},
+    [GIVEN_SHAPE] = {"shape", "NAME=H,W", "An output's shape, if it is not evident"},
     [GIVEN_ARG] = {"arg", "NAME=V[,V...]", "A scalar or a vector"},
     [GIVEN_LOCAL_MEM] = {"local-mem", "NAME=BYTES", "The memory of a __local pointer"},
-    [GIVEN_SPLIT] = {"split", "NAME", "Each work-item touches only its own row of the array"},
-    [GIVEN_HALO] = {"halo", "NAME=N[,AFTER]", "Split it, with N more strides on each side"},
-    [GIVEN_STRIDE] = {"stride", "NAME=K", "Split it, K elements for each work-item along the cut"},
-    [GIVEN_GROUP_STRIDE] = {"group-stride", "NAME=K", "Split it, K elements for each work-group"},
-    [GIVEN_OFFSET] = {"offset", "NAME=K", "Split it, with the first stride at element K"},
-    [GIVEN_SUM] = {"sum", "NAME", "An output of integers that the kernel only adds to"},
+    [GIVEN_SPLIT] = {"split", "NAME", "Declare that each work-item touches only its own row"},
+    [GIVEN_HALO] = {"halo", "NAME=N[,AFTER]", "Declare N more strides on each side"},
+    [GIVEN_STRIDE] = {"stride", "NAME=K", "Declare K elements for each work-item along the cut"},
+    [GIVEN_GROUP_STRIDE] = {"group-stride", "NAME=K", "Declare K elements for each work-group"},
+    [GIVEN_OFFSET] = {"offset", "NAME=K", "Declare that the first stride is at element K"},
+    [GIVEN_SUM] = {"sum", "NAME", "Declare an output of integers that the kernel only adds to"},
 };
 
 const char *given_option(given_kind kind) {
     return given_syntax[kind].option;
+}
+
+bool has_declarations(const run_request *request) {
+    for (given_kind kind = GIVEN_SPLIT; kind < GIVEN_KINDS; kind++)
+        if (request->given[kind])
+            return true;
+    return false;
 }
 
 /* In C, `x * 0,5` compiles, as x times 0. Yet a macro may be a list, so this can't be refused. */
@@ -101,7 +112,7 @@ static bool has_zero(const size_t *sizes, unsigned count) {
 }
 
 static bool parse_range(run_request *request, const char *global, const char *local,
-                        const char *axis, GError **error) {
+                        const char *offset, const char *axis, GError **error) {
     if (!global)
         return FAIL_USAGE(error, "run needs the kernel's range, as in --global WIDTH,HEIGHT");
     request->dimensions = parse_sizes(global, request->global, 3);
@@ -113,6 +124,10 @@ static bool parse_range(run_request *request, const char *global, const char *lo
         return FAIL_USAGE(
             error, "--local takes a whole number above 0 for each of --global's %u, not '%s'",
             request->dimensions, local);
+    if (offset && parse_sizes(offset, request->offset, 3) != request->dimensions)
+        return FAIL_USAGE(
+            error, "--global-offset takes a whole number for each of --global's %u, not '%s'",
+            request->dimensions, offset);
     request->has_axis = axis != NULL;
     if (axis && (!parse_sizes(axis, &request->axis, 1) || request->axis >= request->dimensions))
         return FAIL_USAGE(error, "--axis takes a dimension of the range, from 0 to %u, not '%s'",
@@ -136,21 +151,26 @@ static bool check_given(const run_request *request, GError **error) {
 bool run_request_parse(run_request *request, int argc, char **argv, GError **error) {
     g_autofree char *global = NULL;
     g_autofree char *local = NULL;
+    g_autofree char *offset = NULL;
     g_autofree char *axis = NULL;
     g_auto(GStrv) operands = NULL;
-    GOptionEntry entries[GIVEN_KINDS + 7] = {
+    GOptionEntry entries[GIVEN_KINDS + 10] = {
         TEXT_OPTION("global", &global, "X[,Y[,Z]]", "The range, with the width first"),
         TEXT_OPTION("local", &local, "X[,Y[,Z]]", "The size of a work-group; else one is chosen"),
-        [GIVEN_KINDS + 2] =
-            TEXT_OPTION("axis", &axis, "D", "The dimension to cut, where 0 is x; else the last"),
+        TEXT_OPTION("global-offset", &offset, "X[,Y[,Z]]", "The first global id; else zeros"),
+        [GIVEN_KINDS + 3] =
+            FLAG_OPTION("trust", &request->trust, "Take the declarations as true, without proof"),
+        FLAG_OPTION("check", &request->job.check,
+                    "First test the declarations against an unsplit run"),
+        FLAG_OPTION("explain", &request->explain,
+                    "First print what the kernel touches, and how it is split"),
+        TEXT_OPTION("axis", &axis, "D", "The dimension to cut if that is safe, where 0 is x"),
         FLAG_OPTION("per-plane", &request->per_plane, "Run the kernel on each plane of a stack"),
         FLAG_OPTION("wide-index", &request->wide_index,
                     "The kernel indexes with 64 bits, so allow arrays past 2^31 elements"),
-        FLAG_OPTION("check", &request->job.check,
-                    "First test the declarations against an unsplit run"),
     };
     for (given_kind kind = 0; kind < GIVEN_KINDS; kind++)
-        entries[2 + kind] = (GOptionEntry){.long_name = given_option(kind),
+        entries[3 + kind] = (GOptionEntry){.long_name = given_option(kind),
                                            .arg = G_OPTION_ARG_FILENAME_ARRAY,
                                            .arg_data = &request->given[kind],
                                            .description = given_syntax[kind].help,
@@ -160,7 +180,7 @@ bool run_request_parse(run_request *request, int argc, char **argv, GError **err
     return take_build_options(&argc, argv, request->build_options, error) &&
            parse_job_arguments(&syntax, argc, argv, &request->job, &operands, error) &&
            parse_file(request, operands, error) &&
-           parse_range(request, global, local, axis, error) && check_given(request, error);
+           parse_range(request, global, local, offset, axis, error) && check_given(request, error);
 }
 
 void run_request_clear(run_request *request) {

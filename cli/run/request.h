@@ -9,10 +9,12 @@ typedef enum {
     GIVEN_IN,
     GIVEN_INOUT,
     GIVEN_OUT,
+    GIVEN_SAME,
+    GIVEN_NULL,
     GIVEN_SHAPE,
     GIVEN_ARG,
     GIVEN_LOCAL_MEM,
-    GIVEN_SPLIT,
+    GIVEN_SPLIT, /* This and the rest are declarations. */
     GIVEN_HALO,
     GIVEN_STRIDE,
     GIVEN_GROUP_STRIDE,
@@ -26,10 +28,10 @@ typedef struct {
     char *path, *kernel; /* `kernel` may be NULL. */
     GString *build_options;
     unsigned dimensions;
-    size_t global[3], local[3]; /* `local` may be zeros. */
+    size_t global[3], local[3], offset[3]; /* `local` may be zeros. */
     bool has_axis;
     size_t axis;
-    gboolean per_plane, wide_index;
+    gboolean per_plane, wide_index, trust, explain;
     GStrv given[GIVEN_KINDS]; /* Each is NAME or NAME=VALUE, as its option requires. */
 } run_request;
 
@@ -38,6 +40,8 @@ bool run_request_parse(run_request *request, int argc, char **argv, GError **err
 
 void run_request_clear(run_request *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run_request, run_request_clear)
+
+bool has_declarations(const run_request *request);
 
 /* The option without its dashes, such as "halo". */
 const char *given_option(given_kind kind);

@@ -40,6 +40,20 @@ static const image_layout *input_of(const binder *b, const run_parameter *parame
     return NULL;
 }
 
+/* Gives the file to its parameter, and to those that are the same buffer. */
+static void give_file(binder *b, const run_parameter *parameter, pipeline_file *file) {
+    g_autoptr(clf_array) array = pipeline_array(file, b->fleet, &b->cause);
+    for (guint i = 0; i < b->parameters->len; i++) {
+        const run_parameter *each = &g_array_index(b->parameters, run_parameter, i);
+        if (each->owner != parameter->owner)
+            continue;
+        if (file->reader)
+            clf_launch_in(b->launch, each->position, array);
+        else
+            clf_launch_out(b->launch, each->position, array);
+    }
+}
+
 static bool bind_inputs(binder *b, given_kind kind, GError **error) {
     for (GStrv given = b->request->given[kind]; given && *given; given++) {
         unsigned index;
@@ -49,32 +63,15 @@ static bool bind_inputs(binder *b, given_kind kind, GError **error) {
         pipeline_file *file = pipeline_read(b->job, parameter->given[kind], false, error);
         if (!file || !check_type(parameter, file, error))
             return false;
-        g_autoptr(clf_array) array = pipeline_array(file, b->fleet, &b->cause);
-        clf_launch_in(b->launch, parameter->position, array);
+        give_file(b, parameter, file);
         g_array_append_vals(b->inputs, &(run_input){parameter, &file->reader->layout}, 1);
     }
     return true;
 }
 
-static bool bind_output(binder *b, const run_parameter *parameter, GError **error) {
-    const char *path = parameter->given[parameter->given[GIVEN_OUT] ? GIVEN_OUT : GIVEN_INOUT];
-    if (!path)
-        return true;
-    const image_layout *own = input_of(b, parameter);
-    image_layout layout = own ? *own : (image_layout){0};
-    if (!own && !choose_layout(b->request, parameter, b->inputs, &layout, error))
-        return false;
-    layout.values = VALUES_CHANGED;
-    pipeline_file *file = pipeline_write(b->job, path, &layout, error);
-    if (!file)
-        return false;
-    g_autoptr(clf_array) array = pipeline_array(file, b->fleet, &b->cause);
-    clf_launch_out(b->launch, parameter->position, array);
-    return true;
-}
-
-/* The largest stack gives the number. A colour image has three axes too, and is no stack. */
-static bool set_planes(const binder *b, GError **error) {
+/* The largest stack so far gives the number, or there are 0. A colour image has three axes too, and
+ * is no stack. */
+static size_t count_planes(const binder *b) {
     size_t planes = 0, most = 0;
     for (guint i = 0; b->job->files && i < b->job->files->len; i++) {
         const pipeline_file *file = g_ptr_array_index(b->job->files, i);
@@ -83,21 +80,55 @@ static bool set_planes(const binder *b, GError **error) {
         planes = pixels > most ? layout->planes : planes;
         most = MAX(most, pixels);
     }
+    return planes;
+}
+
+static bool bind_output(binder *b, const run_parameter *parameter, GError **error) {
+    const char *path = parameter->given[parameter->given[GIVEN_OUT] ? GIVEN_OUT : GIVEN_INOUT];
+    if (!path)
+        return true;
+    const image_layout *own = input_of(b, parameter);
+    image_layout layout = own ? *own : (image_layout){0};
+    const run_output output = {parameter, b->launch, count_planes(b)};
+    if (!own && !choose_layout(b->request, &output, b->inputs, &layout, error))
+        return false;
+    layout.values = VALUES_CHANGED;
+    pipeline_file *file = pipeline_write(b->job, path, &layout, error);
+    if (file)
+        give_file(b, parameter, file);
+    return file != NULL;
+}
+
+static bool set_planes(const binder *b, GError **error) {
+    size_t planes = count_planes(b);
     clf_launch_per_plane(b->launch, planes);
     return planes || FAIL_USAGE(error, "--per-plane needs a stack, and no file here is one");
 }
 
+static void print_explanation(binder *b) {
+    char *text = clf_launch_explain(b->launch, &b->cause);
+    if (!text)
+        return;
+    fputs(text, stdout);
+    fflush(stdout);
+    free(text);
+}
+
 static bool bind_all(binder *b, GError **error) {
     const run_request *request = b->request;
+    clf_launch_global_offset(b->launch, request->offset);
     if (request->has_axis)
         clf_launch_axis(b->launch, (unsigned)request->axis);
     if (request->wide_index)
         clf_launch_wide_index(b->launch);
+    if (request->trust)
+        clf_launch_trust(b->launch);
     bool ok = bind_inputs(b, GIVEN_IN, error) && bind_inputs(b, GIVEN_INOUT, error);
-    for (guint i = 0; ok && i < b->parameters->len; i++) {
-        const run_parameter *parameter = &g_array_index(b->parameters, run_parameter, i);
-        ok = apply_parameter(parameter, b->launch, error) && bind_output(b, parameter, error);
-    }
+    for (guint i = 0; ok && i < b->parameters->len; i++)
+        ok = apply_parameter(&g_array_index(b->parameters, run_parameter, i), b->launch, error);
+    /* Outputs come last, since their shapes can depend on any value. */
+    for (guint i = 0; ok && i < b->parameters->len; i++)
+        ok = bind_output(b, &g_array_index(b->parameters, run_parameter, i), error);
     if (ok && !b->job->has_output)
         print_line("warning: ", "there is no --out or --inout, so no file will be written");
     return ok && (!request->per_plane || set_planes(b, error));
@@ -122,6 +153,8 @@ clf_launch *run_launch_new(run_request *request, pipeline *job, clf_fleet *fleet
         clf_error_release(b.cause);
         return NULL;
     }
+    if (request->explain && !b.cause)
+        print_explanation(&b);
     *cause = b.cause;
     return g_steal_pointer(&launch);
 }
@@ -130,8 +163,9 @@ bool command_run(int argc, char **argv, GError **error) {
     g_auto(run_request) request = {0};
     if (!run_request_parse(&request, argc, argv, error))
         return false;
-    output_explain_crash("clfleet: a kernel crashed, as one does when it reaches outside an array "
-                         "or its declared range. --check finds which\n");
+    output_explain_crash(
+        "clfleet: a kernel crashed, as one does when its data gives an index outside "
+        "an array, or a trusted declaration is wrong. --check tests those\n");
     g_auto(pipeline) job = {.options = &request.job};
     g_autoptr(clf_fleet) fleet = open_fleet(&request.job.fleet, error);
     if (!fleet)

@@ -124,6 +124,8 @@ static bool tune_kernel(const tune_options *options, int argc, char **argv, GErr
         return false;
     if (!request.given[GIVEN_OUT] && !request.given[GIVEN_INOUT])
         return FAIL_USAGE(error, "tune needs an --out or --inout, by which to judge the variants");
+    if (request.explain && options->as_json)
+        return FAIL_USAGE(error, "--explain prints text, so it can't go with --json");
     warn_of_unused(&request.job);
     g_auto(pipeline) job = {.options = &request.job};
     g_autoptr(clf_fleet) fleet = open_fleet(&request.job.fleet, error);

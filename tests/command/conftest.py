@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shlex
 import socket
@@ -183,9 +184,9 @@ class Kernel:
         return ["run", *arguments]
 
     def __call__(self, source, options, **arrays):
-        """Returns out.npy, and keeps the lines that clfleet itself put on standard error."""
+        """Returns out.npy, and keeps standard output, and clfleet's own lines of standard error."""
         result = self.command(*self.prepare(source, options, arrays), "--report=report.json")
-        self.warnings = own_lines(result.stderr)
+        self.warnings, self.printed = own_lines(result.stderr), result.stdout
         return np.load(self.command.folder / "out.npy")
 
     def fails(self, status, source, options, **arrays):
@@ -230,20 +231,35 @@ def all_drivers(monkeypatch, all_devices):
 
 
 @pytest.fixture
-def split(kernel, all_drivers, monkeypatch):
-    """Runs a kernel in tiles on every driver: in the host's memory, and then checked and with
-    copying forced, so that buffers are no larger than tiles. Returns the one result."""
+def two_copying(monkeypatch, all_devices):
+    """Two devices with memory of their own, as cards have."""
+    monkeypatch.setenv("OCL_ICD_VENDORS", "pocl.icd")
+    monkeypatch.setenv("CLFLEET_FORCE_COPY", "1")
 
-    def run(source, options, **arrays):
-        results = []
-        for force_copy, check in (("0", ""), ("1", "--check")):
-            monkeypatch.setenv("CLFLEET_FORCE_COPY", force_copy)
-            tile = "" if "--tile" in options else "--tile 5"
-            results.append(kernel(source, f"{options} {tile} {check}", **arrays))
-            assert kernel.warnings == []
-            assert len(kernel.usage("tiles")) > 1 and all(kernel.usage("tiles"))
-        np.testing.assert_array_equal(*results)
-        return results[0]
+
+@pytest.fixture
+def split(kernel, all_drivers, monkeypatch):
+    """Runs a kernel in tiles on every driver: in the host's memory, and then with copying forced,
+    so that buffers are no larger than tiles. Returns the one result. `best` is the tightest
+    declarations: with them trusted, the result must be the same, and the upload no smaller."""
+
+    def in_tiles(source, options, arrays, force_copy):
+        monkeypatch.setenv("CLFLEET_FORCE_COPY", force_copy)
+        result = kernel(source, options if "--tile" in options else f"{options} --tile 5", **arrays)
+        assert kernel.warnings == []
+        assert len(kernel.usage("tiles")) > 1 and all(kernel.usage("tiles"))
+        return result
+
+    def run(source, options, best=None, /, **arrays):
+        results, most = [in_tiles(source, options, arrays, "0")], math.inf
+        if best:
+            results.append(in_tiles(source, f"{options} {best} --trust --check", arrays, "1"))
+            most = sum(kernel.usage("bytes_in"))
+        result = in_tiles(source, options, arrays, "1")
+        assert sum(kernel.usage("bytes_in")) <= most
+        for other in results:
+            np.testing.assert_array_equal(result, other, strict=True)
+        return result
 
     return run
 

@@ -47,14 +47,20 @@ def without(part):
         (f"{GOOD} --halo dst=1", ["`dst` is an output", "halo"]),
         (f"{GOOD} --halo src=-1", ["--halo", "`src`"]),
         (f"{GOOD} --sum dst --shape dst=4", ["`dst` is f32", "integers"]),
-        (f"{GOOD} --sum dst", ["--shape dst=BINS"]),
         (f"{GOOD} --sum src", ["`src` is summed, so it must be an output"]),
         (f"{GOOD} --stride src=0", ["stride of `src` is 0"]),
         (f"{GOOD} --offset src=48", ["offset of `src`", "48 elements"]),
         (f"{GOOD} --group-stride src=8", ["`src`", "local size"]),
         (f"{GOOD} --split src --axis 0", ["stride of `src` is not evident"]),
         (GOOD.replace("8,6", "48") + " --split src", ["`src`", "(6, 8)", "48", "--stride"]),
-        (GOOD.replace("8,6", "4,3"), ["shape of `dst` is not evident", "--shape dst="]),
+        (f"{GOOD} --global-offset 1", ["--global-offset", "'1'"]),
+        (f"{GOOD} --global-offset 0,-1", ["--global-offset", "'0,-1'"]),
+        (f"{GOOD} --null src", ["`src` takes --in or --null, not both"]),
+        (f"{GOOD} --null n", ["`n` (int) does not take --null"]),
+        (f"{GOOD} --same dst=src", ["`dst` takes --out or --same, not both"]),
+        (without("--out dst=out.npy") + " --same dst=n", ["same as `n`, which has no --in"]),
+        (without("--out dst=out.npy") + " --same dst=dst", ["same as `dst`, which has no --in"]),
+        (without("--out dst=out.npy") + " --same dst=x", ["no parameter `x`"]),
         (GOOD.replace("8,6", "8,0"), ["--global", "'8,0'"]),
         (f"{GOOD} --local 8,4", ["6 in dimension 1", "multiple of the local size, 4"]),
         (f"{GOOD} --local 8", ["--local"]),
@@ -111,7 +117,7 @@ def test_pictures_go_in_and_several_come_out(kernel, clfleet, noise):
     }"""
     pixels = noise((20, 30, 4))
     Image.fromarray(pixels).save("in.png")
-    options = "--global 30,20 --in src=in.png --split src --split flipped --split red --tile 3"
+    options = "--global 30,20 --in src=in.png --tile 3"
     clfleet(*kernel.prepare(source, f"{options} --out flipped=f.png --out red=r.tif", {}))
     np.testing.assert_array_equal(Image.open("f.png"), pixels[..., [2, 1, 0, 3]])
     np.testing.assert_array_equal(tifffile.imread("r.tif"), pixels[..., 0])
@@ -123,6 +129,6 @@ def test_pictures_go_in_and_several_come_out(kernel, clfleet, noise):
 def test_data_streams_through_a_small_cap(kernel, noise, monkeypatch):
     monkeypatch.setenv("CLFLEET_FORCE_COPY", "1")
     image = noise((1280, 1024), "f4")
-    options = GOOD.replace("8,6", "1024,1280") + " --split src --split dst --device-memory 1M"
+    options = GOOD.replace("8,6", "1024,1280") + " --device-memory 1M"
     np.testing.assert_array_equal(kernel(SOURCE, options, src=image), image + 1)
     assert sum(kernel.usage("tiles")) >= 10 and sum(kernel.usage("bytes_in")) == image.nbytes

@@ -78,21 +78,21 @@ def test_poisoned_indices_do_not_crash_and_only_the_wrong_argument_is_named(kern
 
 def test_a_sum_that_is_not_one_is_caught(kernel):
     source = """kernel void k(global const int *src, global int *dst) {
-        atomic_max(dst, src[get_global_id(0)]);
+        if (atomic_max(dst, src[get_global_id(0)]) < 0) atomic_inc(dst);
     }"""
     rest = "--global 100 --out dst=out.npy --shape dst=1 --sum dst --split src --check"
     assert "`dst` is not the sum" in kernel.fails(1, source, rest, src=np.arange(100, dtype="i4"))
 
 
-def test_a_hidden_store_to_an_input_is_caught(kernel):
+def test_a_hidden_store_outside_an_inputs_declared_range_is_caught(kernel):
     source = """void clear(global int *p) { *p = 0; }
     kernel void k(global int *src, global int *dst) {
         clear(src + 7);
         dst[get_global_id(0)] = 1;
     }"""
-    rest = "--global 100 --out dst=out.npy --split dst --check"
+    rest = "--global 100 --out dst=out.npy --split src --split dst --check"
     message = kernel.fails(1, source, rest, src=np.ones(100, "i4"))
-    assert "writes `src`, which is only an input" in message and "element 7 of `src`" in message
+    assert "writes `src` outside its declared range" in message and "element 7 of `src`" in message
 
 
 def test_planes_are_checked_each_alone(kernel):
@@ -135,19 +135,19 @@ def test_a_check_in_parts_sees_across_the_whole_array(
 
 
 @pytest.mark.parametrize(
-    ("result", "rest", "words"),
+    ("status", "result", "rest", "words"),
     [
-        ("src[(y + 1) * w + x]", "--halo src=1 --split dst", "reads `src` outside its 3600"),
-        ("src[(y - 1) * w + x]", "--split dst", "reads `src` outside its 3600"),
-        ("1", "--shape dst=89,40 --stride dst=40", "writes `dst` outside its 3560"),
-        ("0", "--shape dst=89,40", "writes `dst` outside its 3560"),
+        (1, "src[(y + 1) * w + x]", "--halo src=1 --split dst", "reads `src` outside its 3600"),
+        (1, "src[(y - 1) * w + x]", "--split dst", "reads `src` outside its 3600"),
+        (2, "1", "--shape dst=89,40 --stride dst=40", "writes `dst` outside its 3560"),
+        (2, "0", "--shape dst=89,40", "writes `dst` outside its 3560"),
     ],
 )
-def test_an_access_past_an_arrays_ends_is_caught(kernel, result, rest, words):
-    assert words in kernel.fails(1, ROWS, options(result, rest), src=IMAGE)
+def test_an_access_past_an_arrays_ends_is_caught(kernel, status, result, rest, words):
+    assert words in kernel.fails(status, ROWS, options(result, rest), src=IMAGE)
 
 
 @pytest.mark.unsanitized
 def test_a_kernel_that_crashes_leaves_no_file_and_points_to_the_check(kernel):
-    rest = options("src[1L << 44]", "--split dst --devices cpu").replace("--check", "")
+    rest = options("src[(long)(*src * 0x1p44f)]", "--devices cpu").replace("--check", "")
     assert "--check" in kernel.fails(-signal.SIGSEGV, ROWS, rest, src=IMAGE)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 STORE = "kernel void k(global int *dst) { dst[get_global_id(0)] = VALUE; }\n"
-OPTIONS = "--global 4 --out dst=out.npy --shape dst=4 --split dst"
+OPTIONS = "--global 4 --out dst=out.npy --shape dst=4"
 
 
 def write(name, text):

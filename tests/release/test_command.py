@@ -38,7 +38,7 @@ def test_it_filters_as_scipy_does(ranks, prefix, image, tmp_path):
 def test_it_runs_a_kernel_when_started_through_a_link(prefix, image, tmp_path):
     shutil.copy(ROOT / "examples/stencil.cl", tmp_path)
     (tmp_path / "clfleet").symlink_to(prefix / "bin/clfleet")
-    arrays = "--in src=in.npy --halo src=1 --out dst=out.npy --split dst"
+    arrays = "--in src=in.npy --out dst=out.npy"
     output(*f"./clfleet run stencil.cl --global 128,96 --tile 32 {arrays}".split(), cwd=tmp_path)
     weights = np.array([[-1, -1, -1], [-1, 16, -1], [-1, -1, -1]]) / 8
     expected = ndimage.correlate(image, weights, mode="nearest")
