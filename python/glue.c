@@ -144,6 +144,7 @@ bool glue_wait(glue_call *call, double seconds) {
 bool glue_end(glue_call *call) {
     if (is_forgotten)
         return false;
+    free(call->explanation);
     clf_summary_release(call->summary);
     clf_job_release(call->job);
     clf_launch_release(call->launch);

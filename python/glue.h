@@ -27,6 +27,7 @@ typedef struct {
     struct glue_checker *checker;
     clf_job *job;
     clf_summary *summary;
+    char *explanation;
 } glue_call;
 
 /* Sets `made.fleet`, whose warnings are kept with those of all other fleets. */

@@ -29,6 +29,9 @@ QUICK = {
     "command/test_stats.py": ["test_the_text_of_an_image"],
     "command/test_matmul.py": ["test_alpha_and_beta"],
     "command/test_run_idioms.py": ["test_a_volume_with_a_halo_of_planes"],
+    "command/test_run_footprints.py": [
+        "test_a_stencil_streams_through_devices_smaller_than_its_files"
+    ],
     "command/test_run_check.py": ["test_a_sum_that_is_not_one_is_caught"],
     "command/test_tune.py": ["test_the_best_right_value_is_printed_stored_and_used_by_later_runs"],
     "command/test_ranks.py": ["test_each_rank_reads_only_its_own_rows_and_their_halo"],
@@ -60,6 +63,7 @@ QUICK = {
         "test_any_layout_is_multiplied_into_any[Fortran]",
     ],
     "python/test_own_kernels.py": ["test_split_runs_give_the_unsplit_result"],
+    "python/test_plain_arrays.py": ["test_arrays_are_read_and_changed_in_place"],
     # The manual, and what is installed.
     "docs/test_pages.py": [],
     "docs/test_snippets.py": ["test_a_pages_commands_and_python_run_in_order[README]"],

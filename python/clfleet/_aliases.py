@@ -3,7 +3,7 @@
 import functools
 import weakref
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from ._types import Host
 
 # Copying an array of this size is quicker than reading the process's mappings.
 _COPIED_BYTES = 256 << 10
+
+# How many candidates NumPy may try for an element that two arrays with gaps have in common.
+# Its stubs allow only -1 and 0, though it takes any number.
+_MOST_WORK: Any = 100_000
 
 
 class _Mapping(NamedTuple):
@@ -107,5 +111,19 @@ def surely_overlap(first: Host, second: Host) -> bool:
         return True
     try:
         return _may_be_mapped_twice(first, second) and _share_a_file_range(first, second)
+    except OSError:
+        return False
+
+
+def overlap(first: Host, second: Host) -> bool:
+    """Whether two arrays have a byte in common. If they interleave too intricately, they do."""
+    if first.flags.owndata and second.flags.owndata:
+        return first is second and first.size > 0
+    try:
+        if np.may_share_memory(first, second):
+            return np.shares_memory(first, second, max_work=_MOST_WORK)
+        return _may_be_mapped_twice(first, second) and _share_a_file_range(first, second)
+    except np.exceptions.TooHardError:
+        return True
     except OSError:
         return False

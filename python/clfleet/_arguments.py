@@ -1,4 +1,4 @@
-"""The arguments of a user's kernel, and what they declare."""
+"""What a user's kernel can be given, and giving it all but its arrays."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
@@ -6,21 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._call import Call
 from ._errors import ArgumentError
-from ._fleet import Fleet
 from ._layouts import packed_copy
 from ._native import ffi, lib
-from ._operands import check_writable, wrap
-from ._outputs import Outputs
-from ._resident import Resident, as_host
-from ._types import CODES, DType, Host, is_direct, working_type
+from ._resident import Resident
+from ._types import CODES, DType, Host, working_type
 from ._values import as_size, as_sizes
 
 
 @dataclass(eq=False)
 class Declared:
-    array: ArrayLike
+    array: ArrayLike | None
     _: KW_ONLY
     split: bool = False
     stride: int | None = None
@@ -30,19 +26,22 @@ class Declared:
 
 @dataclass(eq=False, kw_only=True)
 class In(Declared):
-    """An array that the kernel reads. Every device gets all of it, unless it is split.
+    """An array that is never changed, whatever the kernel stores to it.
 
-    If it is, work-items [a, b) along the cut touch only the elements
-    `offset + [(a - before) * stride, (b + after) * stride)`. `halo` is `before` and `after`, or
-    one for both. The stride is a row unless it is given. Any of these splits the array."""
+    The keywords are a declaration, which counts in a call with `trust=True`: work-items [a, b)
+    along the cut touch only the elements `offset + [(a - before) * stride, (b + after) * stride)`.
+    `halo` is `before` and `after`, or one for both. The stride is a row unless it is given."""
 
     halo: int | tuple[int, int] | None = None
 
 
 @dataclass(eq=False)
 class Out(Declared):
-    """An array that the kernel writes, split as an `In` is. It starts as zeros. Unless it is split,
-    the kernel runs on one device."""
+    """An array that starts as zeros, and that the kernel writes. It is declared as an `In` is.
+
+    With no array, the call makes one in the shape of what the kernel writes, and returns it."""
+
+    array: ArrayLike | None = None
 
 
 @dataclass(eq=False)
@@ -72,9 +71,10 @@ class Parameter(NamedTuple):
     type_name: str
     kind: int
     dtype: DType | None
+    size: int
 
 
-def _as_numbers(parameter: Parameter, array: Host) -> Host:
+def as_numbers(parameter: Parameter, array: Host) -> Host:
     """Views a packed array as the library's numbers."""
     array = array.reshape(array.shape or 1)
     if array.dtype.kind == "V":
@@ -90,18 +90,26 @@ def _as_numbers(parameter: Parameter, array: Host) -> Host:
     return array.view(array.real.dtype) if array.dtype.kind == "c" else array
 
 
-def _packed(array: Host, must_copy: bool = False) -> Host:
-    """The array itself if the library can work in it, and otherwise a copy."""
-    dtype = array.dtype
+def _packed_type(dtype: DType) -> DType:
     if dtype.kind != "V" and dtype.type not in (np.float16, np.complex64, np.complex128):
         dtype = working_type(dtype)
-    dtype = dtype.newbyteorder("=")
+    return dtype.newbyteorder("=")
+
+
+def is_packed(array: Host) -> bool:
+    """Whether a kernel can work in the array's own memory."""
     flags = array.flags
-    is_packed = flags.c_contiguous and flags.aligned and dtype == array.dtype
-    return array if is_packed and not must_copy else packed_copy(array, dtype)
+    return flags.c_contiguous and flags.aligned and _packed_type(array.dtype) == array.dtype
 
 
-def _declare(launch: Any, key: bytes, declared: Declared) -> None:
+def packed(array: Host, must_copy: bool = False) -> Host:
+    """The array itself if it is packed, and otherwise a copy that is."""
+    if must_copy or not is_packed(array):
+        return packed_copy(array, _packed_type(array.dtype))
+    return array
+
+
+def declare(launch: Any, key: bytes, declared: Declared) -> None:
     halo = declared.halo if isinstance(declared, In) else None
     if declared.split or halo is not None:
         sides = [0] if halo is None else as_sizes("halo", halo)
@@ -118,34 +126,6 @@ def _declare(launch: Any, key: bytes, declared: Declared) -> None:
         lib.clf_launch_offset(launch, key, as_size("offset", declared.offset))
 
 
-def _give_array(
-    call: Call, fleet: Fleet, outputs: Outputs, parameter: Parameter, argument: Declared | Sum
-) -> None:
-    launch, array = call.state.launch, argument.array
-    is_output = not isinstance(argument, In)
-    if is_output:
-        check_writable(parameter.name, array)
-    if not isinstance(array, Resident):
-        array = given = as_host(array)
-        is_in_place = is_output and outputs.add(parameter.name, given, isinstance(argument, InOut))
-        if not (given.ndim and is_direct(given)):
-            packed = _packed(given, is_in_place)
-            if is_output and packed is not given:
-                outputs.add_copy(given, packed, is_in_place)
-            array = _as_numbers(parameter, packed)
-        elif is_in_place:
-            outputs.add_copy(given, array := given.copy(), True)
-    handle = wrap(call, fleet, array)
-    if isinstance(argument, InOut):
-        lib.clf_launch_inout(launch, parameter.key, handle)
-    else:
-        (lib.clf_launch_out if is_output else lib.clf_launch_in)(launch, parameter.key, handle)
-    if isinstance(argument, Sum):
-        lib.clf_launch_sum(launch, parameter.key)
-    else:
-        _declare(launch, parameter.key, argument)
-
-
 def _converted(parameter: Parameter, value: Any) -> Host:
     """A value as the parameter's own type. An integer must hold it exactly."""
     dtype = parameter.dtype
@@ -154,7 +134,7 @@ def _converted(parameter: Parameter, value: Any) -> Host:
             return np.frombuffer(value, np.uint8)
         if not isinstance(value, np.void | np.ndarray) or value.dtype.hasobject:
             raise TypeError(f"`{parameter.name}` takes a struct, as bytes or a NumPy record")
-        return np.frombuffer(_packed(np.asarray(value)).tobytes(), np.uint8)
+        return np.frombuffer(packed(np.asarray(value)).tobytes(), np.uint8)
     if isinstance(value, np.generic) and value.dtype == dtype and dtype in CODES:
         return np.array(value)
     numbers = value.item() if isinstance(value, np.generic) else value
@@ -168,20 +148,19 @@ def _converted(parameter: Parameter, value: Any) -> Host:
                 raise ValueError
             return result
         with np.errstate(over="raise"):
-            return _as_numbers(parameter, np.array(numbers, dtype))
+            return as_numbers(parameter, np.array(numbers, dtype))
     except (ArithmeticError, ValueError):
         raise ArgumentError(
             f"`{parameter.name}` is of type {parameter.type_name}, which can't hold {value}"
         ) from None
 
 
-def give(call: Call, fleet: Fleet, outputs: Outputs, parameter: Parameter, argument: Any) -> None:
-    """Sets one argument of the call's launch."""
-    launch = call.state.launch
+def give_value(launch: Any, parameter: Parameter, argument: Any) -> None:
+    """Sets an argument that is no array."""
     if parameter.kind == lib.CLF_PARAMETER_ARRAY:
-        if not isinstance(argument, (Declared, Sum)):
-            raise TypeError(f"`{parameter.name}` takes an array in an In, Out, InOut or Sum")
-        _give_array(call, fleet, outputs, parameter, argument)
+        if argument is not None:
+            raise TypeError(f"`{parameter.name}` takes an array or None, not {argument!r}")
+        lib.clf_launch_null(launch, parameter.key)
     elif parameter.kind == lib.CLF_PARAMETER_LOCAL:
         if not isinstance(argument, Local):
             raise TypeError(f"`{parameter.name}` takes a Local")

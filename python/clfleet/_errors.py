@@ -70,17 +70,19 @@ _CLASSES = {
     lib.CLF_ERROR_CHECK: CheckError,
 }
 
+_NOT_KEYWORDS = {"sum": "`Sum`", "explain": "`Kernel.explain`"}
+
 
 def text_of(pointer: Any) -> str:
     return str(ffi.string(pointer), "utf-8", "replace")
 
 
-def _in_our_words(message: Any) -> str:
+def in_our_words(message: Any) -> str:
     """The library's hints name the command's options, which are our keywords."""
 
     def reword(hint: re.Match[str]) -> str:
         names = (name.replace("-", "_") for name in re.findall(r"--([\w-]+)", hint[0]))
-        return f"({' or '.join('`Sum`' if name == 'sum' else f'`{name}=`' for name in names)})"
+        return f"({' or '.join(_NOT_KEYWORDS.get(name, f'`{name}=`') for name in names)})"
 
     return re.sub(r"\(--[\w ,-]+\)", reword, text_of(message))
 
@@ -88,7 +90,7 @@ def _in_our_words(message: Any) -> str:
 def exception_of(error: Any) -> Error:
     device = lib.clf_error_device(error)
     return _CLASSES.get(lib.clf_error_code(error), Error)(
-        _in_our_words(lib.clf_error_message(error)),
+        in_our_words(lib.clf_error_message(error)),
         None if device < 0 else device,
         text_of(lib.clf_error_log(error)),
     )
@@ -105,4 +107,4 @@ def warn(message: str, category: type[Warning] = FleetWarning) -> None:
 def pass_on_warnings() -> None:
     text = ffi.new("char[]", lib.GLUE_WARNING_BYTES)
     while lib.glue_take_warning(text):
-        warn(_in_our_words(text))
+        warn(in_our_words(text))

@@ -12,10 +12,11 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from ._arguments import In, Parameter, give
+from ._arguments import Local, Parameter, give_value
 from ._call import Call, Handle
-from ._errors import ArgumentError, text_of
+from ._errors import ArgumentError, in_our_words, text_of
 from ._fleet import Fleet, current_fleet
+from ._kernel_arrays import array_of, give_arrays
 from ._native import ffi, lib
 from ._outputs import Outputs
 from ._resident import fleet_for
@@ -29,6 +30,8 @@ _Loaded: TypeAlias = tuple[Handle, list[Parameter]]
 
 _DTYPES = {code: dtype for dtype, code in CODES.items()}
 
+_NOT_ARRAYS = type(None), int, float, str, Local
+
 
 def _parameter(kernel: Any, index: int) -> Parameter:
     code = ffi.new("clf_type *")
@@ -38,7 +41,8 @@ def _parameter(kernel: Any, index: int) -> Parameter:
         dtype = np.dtype(np.float16)
     name = text_of(lib.clf_kernel_parameter_name(kernel, index))
     kind = lib.clf_kernel_parameter_kind(kernel, index)
-    return Parameter((name or str(index)).encode(), name, type_name, kind, dtype)
+    size = lib.clf_kernel_parameter_size(kernel, index)
+    return Parameter((name or str(index)).encode(), name, type_name, kind, dtype, size)
 
 
 class _ByFleet(dict[weakref.ref[Fleet], _Loaded]):
@@ -125,45 +129,96 @@ class Kernel:
         /,
         *arguments: Any,
         local: int | Sequence[int] | None = None,
+        global_offset: int | Sequence[int] | None = None,
         axis: int | None = None,
         per_plane: int | None = None,
         wide_index: bool = False,
+        trust: bool = False,
         check: bool = False,
         **named: Any,
-    ) -> None:
+    ) -> Any:
         """Runs the kernel over a range, given with x first as OpenCL takes it, and waits.
 
-        Arguments go by position or by the parameter's name: an `In`, `Out`, `InOut` or `Sum` for an
-        array, a `Local`, or numbers. `local` is the size of a work-group, and `axis` the dimension
-        to cut. `per_plane` is the number of planes in a stack, on each of which the kernel runs.
-        `wide_index` says that it indexes with 64 bits. `check` first tests the declarations."""
-        fleet = fleet_for(*[getattr(a, "array", None) for a in (*arguments, *named.values())])
-        kernel, parameters = self._load(fleet)
-        if named or len(arguments) != len(parameters):
-            arguments = _in_order(parameters, arguments, named)
-        items = as_sizes("global_size", global_size)
-        outputs = Outputs([each.array for each in arguments if isinstance(each, In)])
+        Arguments go by position or by the parameter's name. A pointer takes an array, which is read
+        and changed in place, or None, or an `In`, `Out`, `InOut` or `Sum`. The others take numbers
+        or a `Local`. It returns the array that it made for an empty `Out()`, or a tuple of several.
+
+        `local` is the size of a work-group, `global_offset` the first global id, and `axis` the
+        dimension to cut. `per_plane` is the number of planes in a stack, on each of which the
+        kernel runs. `wide_index` says that it indexes with 64 bits. `trust` takes the declarations
+        as true, and `check` first tests them."""
+        options = local, global_offset, axis, per_plane, wide_index, trust
         with Call() as call:
-            launch = call.own("launch", lib.clf_launch_new, kernel.pointer, len(items), items)
-            call.check()
-            if local is not None:
-                if len(group := as_sizes("local", local)) != len(items):
-                    raise ArgumentError(f"`local` has {len(group)} sizes, the range {len(items)}")
-                lib.clf_launch_local(launch, group)
-            if axis is not None:
-                lib.clf_launch_axis(launch, as_size("axis", axis, 32))
-            if per_plane is not None:
-                if isinstance(per_plane, bool) or per_plane == 0:
-                    raise ArgumentError(f"`per_plane` is the number of planes, not {per_plane}")
-                lib.clf_launch_per_plane(launch, as_size("per_plane", per_plane))
-            if wide_index:
-                lib.clf_launch_wide_index(launch)
-            for parameter, argument in zip(parameters, arguments, strict=True):
-                give(call, fleet, outputs, parameter, argument)
+            outputs = self._launch(call, global_size, arguments, named, *options)
             if check:
                 call.run(lib.glue_check)
             call.run()
         outputs.write_back()
+        return outputs.made
+
+    def explain(self, global_size: int | Sequence[int], /, *arguments: Any, **named: Any) -> str:
+        """Says what a call with these arguments would touch, and how it would be split, or why not.
+
+        Nothing is run."""
+        named.pop("check", None)
+        options = {name: named.pop(name) for name in _OPTIONS if name in named}
+        with Call() as call:
+            self._launch(call, global_size, arguments, named, **options)
+            text = call.own("explanation", lib.clf_launch_explain, call.state.launch)
+            call.check()
+            return in_our_words(text)
+
+    def _launch(
+        self,
+        call: Call,
+        global_size: int | Sequence[int],
+        arguments: tuple[Any, ...],
+        named: dict[str, Any],
+        local: int | Sequence[int] | None = None,
+        global_offset: int | Sequence[int] | None = None,
+        axis: int | None = None,
+        per_plane: int | None = None,
+        wide_index: bool = False,
+        trust: bool = False,
+    ) -> Outputs:
+        """Makes the call's launch."""
+        fleet = fleet_for(*map(array_of, (*arguments, *named.values())))
+        kernel, parameters = self._load(fleet)
+        if named or len(arguments) != len(parameters):
+            arguments = _in_order(parameters, arguments, named)
+        items = as_sizes("global_size", global_size)
+        launch = call.own("launch", lib.clf_launch_new, kernel.pointer, len(items), items)
+        call.check()
+        if local is not None:
+            lib.clf_launch_local(launch, _for_range("local", local, items))
+        if global_offset is not None:
+            lib.clf_launch_global_offset(launch, _for_range("global_offset", global_offset, items))
+        if axis is not None:
+            lib.clf_launch_axis(launch, as_size("axis", axis, 32))
+        if per_plane is not None:
+            if isinstance(per_plane, bool) or per_plane == 0:
+                raise ArgumentError(f"`per_plane` is the number of planes, not {per_plane}")
+            lib.clf_launch_per_plane(launch, as_size("per_plane", per_plane))
+        if wide_index:
+            lib.clf_launch_wide_index(launch)
+        if trust:
+            lib.clf_launch_trust(launch)
+        arrays = []
+        for parameter, argument in zip(parameters, arguments, strict=True):
+            if parameter.kind == lib.CLF_PARAMETER_ARRAY and not isinstance(argument, _NOT_ARRAYS):
+                arrays.append((parameter, argument))
+            else:
+                give_value(launch, parameter, argument)
+        return give_arrays(call, fleet, arrays, per_plane)
+
+
+_OPTIONS = list(Kernel.__call__.__kwdefaults__ or ())
+
+
+def _for_range(name: str, value: int | Sequence[int], items: list[int]) -> list[int]:
+    if len(sizes := as_sizes(name, value)) != len(items):
+        raise ArgumentError(f"`{name}` has {len(sizes)} sizes, the range {len(items)}")
+    return sizes
 
 
 def _in_order(

@@ -17,12 +17,13 @@ from ._types import CODES, Host, is_direct, working_type
 STREAMED_BYTES = 4 << 20
 
 
-def check_writable(name: str, array: object) -> None:
+def check_writable(name: str, array: object, advice: str = "") -> None:
     if isinstance(array, np.ndarray):
         if not as_host(array).flags.writeable:
-            raise ArgumentError(f"`{name}` is read-only")
+            raise ArgumentError(f"`{name}` is read-only{advice}")
     elif not isinstance(array, Resident):
-        raise TypeError(f"`{name}` must be a NumPy or a resident array, not {type(array).__name__}")
+        kind = type(array).__name__
+        raise TypeError(f"`{name}` must be a NumPy or a resident array, not {kind}{advice}")
 
 
 def wrap(call: Call, fleet: Fleet, array: Host | Resident) -> Any:

@@ -1,7 +1,6 @@
 """The outputs that a user's kernel has in host memory, and the copies that it writes instead."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+import itertools
 
 from ._aliases import may_overlap, surely_overlap
 from ._errors import ArgumentError
@@ -12,9 +11,11 @@ from ._types import Host
 
 
 class Outputs:
-    __slots__ = ("_converted", "_in_place", "_inputs", "_named")
+    __slots__ = ("_converted", "_in_place", "_inputs", "_named", "made")
 
-    def __init__(self, inputs: list[ArrayLike]) -> None:
+    def __init__(self, inputs: list[Host], made: list[Host | Resident]) -> None:
+        # What the call returns: the outputs that it made, of which a single one is in no tuple.
+        self.made = tuple(made) if made[1:] else made[0] if made else None
         self._inputs = inputs
         self._named: list[tuple[str, Host]] = []
         # Each of these has pairs of an output and its copy.
@@ -27,12 +28,7 @@ class Outputs:
             if surely_overlap(other, output):
                 raise ArgumentError(f"`{other_name}` and `{name}` overlap")
         self._named.append((name, output))
-        if is_read:
-            return True
-        for each in self._inputs:
-            if not isinstance(each, Resident) and may_overlap(np.asarray(each), output):
-                return True
-        return False
+        return is_read or any(map(may_overlap, self._inputs, itertools.repeat(output)))
 
     def add_copy(self, output: Host, copy: Host, is_in_place: bool) -> None:
         (self._in_place if is_in_place else self._converted).append((output, copy))

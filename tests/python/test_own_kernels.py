@@ -41,10 +41,12 @@ def test_split_runs_give_the_unsplit_result(random, machine):
     for _ in range(10):
         height, reach = random.integers(1, 900), random.integers(1, 9)
         image, result = random.random((height, 64), "f4"), np.ones((height, 64), "f4")
-        kernel((64, height), In(image, halo=(reach, 1)), Out(result, split=True), reach)
+        kernel((64, height), image, Out(result), reach)
         np.testing.assert_array_equal(result, down(image, reach))
         kernel((64, height), In(image, halo=reach), reach=reach, dst=InOut(result, stride=64))
         np.testing.assert_array_equal(result, 2 * down(image, reach))
+        kernel((64, height), In(image, halo=(reach, 1)), Out(result, split=True), reach, trust=True)
+        np.testing.assert_array_equal(result, down(image, reach))
 
 
 def test_any_layout_is_read_and_updated(laid_out, random):
@@ -65,11 +67,14 @@ def test_the_check_names_the_halo_and_changes_nothing(random):
 
 
 def test_a_kernel_that_runs_unsplit_warns_its_caller(random, fleets):
-    image, result = random.random((50, 64), "f4"), np.ones((50, 64), "f4")
+    scatter = Kernel("""kernel void scatter(global const int *at, global int *dst) {
+        dst[at[get_global_id(0)]] = get_global_id(0);
+    }""")
+    places, result = random.permutation(3000).astype("i4"), np.ones(3000, "i4")
     with fleets["two copying"], pytest.warns(clfleet.FleetWarning, match="`dst`") as caught:
-        Kernel(DOWN)((64, 50), In(image), Out(result), 1)
+        scatter(places.size, places, result)
     assert caught[0].filename == __file__
-    np.testing.assert_array_equal(result, down(image, 1))
+    np.testing.assert_array_equal(result, np.argsort(places))
 
 
 def test_each_plane_of_a_stack(random, machine):
@@ -159,7 +164,7 @@ def test_wide_integers_vectors_structs_halves_and_complex_numbers():
         ({"extra": np.array([None])}, TypeError, "takes a struct"),
         ({"halves": In(np.ones(2, "f2"), stride=0)}, ArgumentError, "stride of `halves` is 0"),
         ({"extra": b"1"}, ArgumentError, "takes 8 of u8, not 1"),
-        ({"halves": np.ones(2, "f2")}, TypeError, "in an In, Out, InOut or Sum"),
+        ({"halves": Local(4)}, TypeError, "takes an array or None"),
         ({"halves": In(np.ones(2))}, ArgumentError, "the array is f64"),
         ({"halves": In(np.ones(2, PAIR))}, ArgumentError, "can't take an array of"),
         ({"halves": Out(np.ones(2, "f2"))}, ArgumentError, "is const"),
