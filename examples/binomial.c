@@ -1,5 +1,4 @@
-/* Prices options on every device, one to a work-group, after checking the declarations. Run it from
- * the top of the project. */
+/* Prices options on every device, one to a work-group. Run it from the top of the project. */
 #include <clfleet/clfleet.h>
 #include <stdio.h>
 
@@ -27,11 +26,9 @@ int main(void) {
     clf_launch_local(launch, (size_t[]){LEAVES});
     clf_launch_in(launch, "options", in);
     clf_launch_out(launch, "prices", out);
-    clf_launch_group_stride(launch, "options", 1); /* One float4. */
-    clf_launch_group_stride(launch, "prices", 1);
     clf_launch_number(launch, "rate", 0.03);
     clf_launch_local_memory(launch, "values", LEAVES * sizeof(float));
-    clf_job *job = clf_launch_check(launch, &error) ? clf_submit(launch, &error) : NULL;
+    clf_job *job = clf_submit(launch, &error);
 
     bool ok = clf_job_wait(job, &error);
     if (!ok)

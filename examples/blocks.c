@@ -27,8 +27,6 @@ static void *process(void *argument) {
     clf_launch *launch = clf_launch_new(kernel, 1, (size_t[]){ITEMS}, &p->error);
     clf_launch_in(launch, "block", block);
     clf_launch_out(launch, "sums", sums);
-    clf_launch_group_stride(launch, "block", WORDS);
-    clf_launch_group_stride(launch, "sums", WORDS);
     clf_launch_number(launch, "each", EACH);
 
     for (uint32_t n = 0; n < BLOCKS && !p->error; n++) {

@@ -13,8 +13,6 @@ static clf_launch *make_step(clf_kernel *kernel, clf_array *now, clf_array *next
     clf_launch *launch = clf_launch_new(kernel, 2, (size_t[]){SIDE, SIDE}, error);
     clf_launch_in(launch, "now", now);
     clf_launch_out(launch, "next", next);
-    clf_launch_split(launch, "now", 1, 1);
-    clf_launch_split(launch, "next", 0, 0);
     return launch;
 }
 

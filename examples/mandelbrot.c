@@ -20,7 +20,6 @@ int main(void) {
 
     clf_launch *launch = clf_launch_new(kernel, 2, (size_t[]){width, height}, &error);
     clf_launch_out(launch, "shades", picture);
-    clf_launch_split(launch, "shades", 0, 0);
     clf_launch_value(launch, "corner", CLF_F32, 2, (float[]){-2.2F, -1.2F});
     clf_launch_number(launch, "step", 3.0 / (double)width);
     clf_launch_number(launch, "limit", 100);

@@ -14,7 +14,6 @@ int main(void) {
 
     clf_launch *evaluate = clf_launch_new(kernel, 2, (size_t[]){side, side}, &error);
     clf_launch_out(evaluate, "values", values);
-    clf_launch_split(evaluate, "values", 0, 0);
     clf_launch_number(evaluate, "step", step);
     clf_launch *search =
         clf_summarize(values, CLF_STAT_MIN | CLF_STAT_ARGMIN, CLF_SKIP_NOTHING, &error);

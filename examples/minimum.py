@@ -5,5 +5,5 @@ rosenbrock = clfleet.Kernel("""kernel void rosenbrock(global float *z, float ste
     z[get_global_id(1) * 512 + get_global_id(0)] = pown(1 - x, 2) + 100 * pown(y - x * x, 2);
 }""")
 z = clfleet.Resident((512, 512), "float32")  # It stays on the devices.
-rosenbrock((512, 512), clfleet.Out(z, split=True), 4 / 512)
+rosenbrock((512, 512), z, 4 / 512)
 print(clfleet.min(z))

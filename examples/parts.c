@@ -35,8 +35,6 @@ static void diffuse(clf_mpi *part, clf_array *const *plates, clf_error **error) 
         clf_launch *launch = clf_launch_new(kernel, 2, (size_t[]){SIDE, SIDE}, error);
         clf_launch_in(launch, "now", plates[i]);
         clf_launch_out(launch, "next", plates[!i]);
-        clf_launch_split(launch, "now", 1, 1);
-        clf_launch_split(launch, "next", 0, 0);
         steps[i] = prepare(part, launch, error);
     }
     for (int i = 0; i < STEPS && clf_mpi_run(steps[i % 2], error); i++)

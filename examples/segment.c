@@ -22,11 +22,7 @@ static void submit_band(clf_kernel *kernel, clf_array *src, clf_array *dst, size
     clf_array *to = clf_array_view(dst, first, BAND, error);
     clf_launch *launch = clf_launch_new(kernel, 2, (size_t[]){SIDE, BAND}, error);
     clf_launch_in(launch, "src", from);
-    clf_launch_stride(launch, "src", SIDE);
-    clf_launch_offset(launch, "src", margin * SIDE);
-    clf_launch_split(launch, "src", HALO, HALO);
     clf_launch_out(launch, "dst", to);
-    clf_launch_split(launch, "dst", 0, 0);
     clf_launch_number(launch, "margin", (double)margin);
     clf_launch_number(launch, "rows", (double)rows);
     clf_job_release(clf_submit(launch, error));

@@ -16,8 +16,6 @@ int main(void) {
     clf_launch *launch = clf_launch_new(kernel, 2, (size_t[]){width, height}, &error);
     clf_launch_in(launch, "src", src);
     clf_launch_out(launch, "dst", dst);
-    clf_launch_split(launch, "src", 1, 1); /* Rows, with one more on each side. */
-    clf_launch_split(launch, "dst", 0, 0);
     clf_job_release(clf_submit(launch, &error));
     const float *sharp = clf_array_read(dst, &error); /* Waits for the job. */
 
