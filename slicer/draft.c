@@ -14,13 +14,12 @@ bool is_constant(value_id value, int64_t *number) {
 }
 
 static bool is_uniform(clf_instruction made) {
-    const uint32_t operands[] = {made.a, made.b, made.c};
+    if (made.opcode < CLF_OP_ADD)
+        return made.opcode == CLF_OP_CONSTANT || made.opcode == CLF_OP_SCALAR;
     unsigned count = clf_operand_count(made.opcode);
-    bool uniform = made.opcode == CLF_OP_CONSTANT || made.opcode == CLF_OP_SCALAR ||
-                   (count && made.opcode != CLF_OP_BETWEEN);
-    for (unsigned i = 0; i < clf_min(count, CLF_COUNT(operands)); i++)
-        uniform &= draft.entries[operands[i]].is_uniform;
-    return uniform;
+    return count > 0 && draft.entries[made.a].is_uniform &&
+           (count < 2 || draft.entries[made.b].is_uniform) &&
+           (count < 3 || draft.entries[made.c].is_uniform);
 }
 
 value_id emit(clf_opcode opcode, unsigned width, uint32_t a, uint32_t b, uint32_t c) {

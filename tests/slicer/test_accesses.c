@@ -83,7 +83,7 @@ static void loads_and_stores_have_their_real_sizes(void **state) {
         {"p[i] = p[i - 7];", {-8, -4}, {20, 24}, 4},
         {"AS(padded)[i].n = 1;", {0}, {44, 48}, 4},
         {"AS(padded)[1] = AS(padded)[3];", {24, 32}, {8, 16}, 0},
-        {"padded t = AS(padded)[3]; *data = t.c;", {24, 32}, {0}, 0},
+        {"padded t = AS(padded)[3]; t.n = 1; *data = t.c + t.n;", {24, 32}, {0}, 0},
         {"padded t = {1, n}; AS(padded)[t.n] = t;", {0}, {24, 32}, 0},
         {"AS(double4)[1] = 1;", {0}, {32, 64}, 32},
         {"AS(float3)[1] = AS(float3)[2];", {32, 48}, {16, 32}, 12},
@@ -198,7 +198,10 @@ static void every_kind_of_jump_is_followed(void **state) {
          {0, 24},
          {0},
          0},
-        {"float f; if (any == 1) f = *data; else p[1] = 1; *data = sin(f);", {0}, {4, 8}, 0},
+        {"float f; int at = 1; if (n == 1) f = *data, at = 2; *data = sin(f); p[at] = 1;",
+         {0},
+         {4, 8},
+         4},
     };
     check(cases, COUNT(cases));
 }

@@ -17,14 +17,20 @@
 
 #define PLAIN "kernel void k(global int *p) { *p = 1; }"
 
-/* PoCL has doubles, and llvmpipe has none. */
+/* Two devices are selected: PoCL's, which has doubles, and llvmpipe, which has none. */
 static clf_fleet *fleet;
 
 static int set_up(void **state) {
     use_fresh_cache();
     fleet = open_fleet("all", false, "");
-    assert_int_equal(fleet->device_count, 2);
-    assert_int_not_equal(fleet->devices[0].traits.has_f64, fleet->devices[1].traits.has_f64);
+    bool is_taken[2] = {false};
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        clf_device *device = &fleet->devices[i];
+        device->selected = device->traits.has_f64 ? strstr(device->driver, "Portable") != NULL
+                                                  : strstr(device->name, "llvmpipe") != NULL;
+        is_taken[device->traits.has_f64] |= device->selected;
+    }
+    assert_true(is_taken[0] && is_taken[1]);
     return chdir(getenv("XDG_CACHE_HOME"));
 }
 
