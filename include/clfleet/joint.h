@@ -38,7 +38,7 @@ CLF_API clf_joint *clf_joint_new(clf_fleet *fleet, const clf_launch *launch, clf
 /* Begins a run, whatever became of the last. */
 CLF_API bool clf_joint_start(clf_joint *joint, clf_error **error);
 
-/* A hash of the types and shapes of its arrays, and their roles, which must be the same in all. */
+/* A hash of its axis, and its arrays' types, shapes and roles, which must be the same in all. */
 CLF_API uint64_t clf_joint_mark(const clf_joint *joint);
 
 /* Whether it has a stream, whose rows are in order only if a process submits one job a round. */

@@ -57,8 +57,9 @@ static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) 
         } else if (setting->is_null) {
             add_argument(op, (clf_argument){.size = sizeof(cl_mem), .value = &null});
         } else {
-            add_argument(op, (clf_argument){.kind = CLF_ARGUMENT_BUFFER,
-                                            .buffer = op->arrays[op->declared.pointers[i].array].tiled});
+            add_argument(
+                op, (clf_argument){.kind = CLF_ARGUMENT_BUFFER,
+                                   .buffer = op->arrays[op->declared.pointers[i].array].tiled});
         }
     }
 }
@@ -86,7 +87,8 @@ static void classify(clf_kernel_task *op, const clf_kernel_launch *launch) {
         sizes[3 + i] = magnitude(&signature->parameters[i], launch->settings[i].value);
     op->task.family = clf_hash(op->kernel->hash, layout, sizeof layout);
     for (unsigned d = 0; d < 3; d++)
-        op->task.family += space->offset[d] ? d + 1 + (space->asks_offset ? 4 * space->offset[d] : 0) : 0;
+        op->task.family +=
+            space->offset[d] ? d + 1 + (space->asks_offset ? 4 * space->offset[d] : 0) : 0;
     for (unsigned i = 0; op->specializations && i < op->kernel->fleet->device_count; i++)
         if (op->specializations[i])
             op->task.family =
@@ -121,6 +123,7 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
     const clf_space *space = &op->declared.space;
     op->task.steps = clf_space_steps(space);
     op->task.grain = choose_grain(op);
+    op->task.axis = space->axis;
     op->task.period = space->planes ? space->global[space->axis] : 0;
     op->task.variant = clf_kernel_variant;
     op->task.plan = clf_kernel_plan;
@@ -177,11 +180,13 @@ static clf_task *make_with(clf_kernel_launch *self, clf_hearing hearing, bool ma
     return NULL;
 }
 
-static clf_task *make(const clf_launch *launch, bool trusts, bool must_run_whole, clf_error **error) {
+static clf_task *make(const clf_launch *launch, bool trusts, bool must_run_whole,
+                      clf_error **error) {
     clf_kernel_launch *self = clf_as_kernel_launch(launch);
     const clf_hearing hearing = {self, NULL, trusts || self->trusts, must_run_whole};
     clf_task *task = make_with(self, hearing, true, error);
-    if (!task || self->specialization || !clf_specializations_leave_no_room((clf_kernel_task *)task))
+    if (!task || self->specialization ||
+        !clf_specializations_leave_no_room((clf_kernel_task *)task))
         return task;
     clf_task_release(task);
     return make_with(self, hearing, false, error);

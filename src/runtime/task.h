@@ -176,6 +176,7 @@ typedef struct clf_fitting {
 typedef struct clf_task {
     atomic_uint references;
     size_t steps, grain; /* Tiles start at multiples of the grain. */
+    unsigned axis;       /* What steps run along, where the same operation may choose another. */
     size_t period;       /* If not 0, a tile lies within one period or is whole periods. */
     unsigned operand_count, copy_count;
     clf_operand operands[CLF_MAX_OPERANDS];

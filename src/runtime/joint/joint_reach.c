@@ -46,7 +46,7 @@ bool clf_joint_find_arrays(clf_joint *joint, clf_error **error) {
 }
 
 uint64_t clf_joint_mark(const clf_joint *joint) {
-    uint64_t mark = 0;
+    uint64_t mark = joint ? joint->whole.task->axis : 0;
     for (unsigned i = 0; joint && i < joint->whole.task->operand_count; i++) {
         const clf_operand *operand = &joint->whole.task->operands[i];
         const clf_array *array = &operand->array;
