@@ -215,6 +215,30 @@ static bool follow_exactly(clf_interpreter *run, const clf_instruction *instruct
     return true;
 }
 
+static void add_touches(clf_interpreter *run, uint64_t objects, const clf_touch *touch) {
+    for (objects &= CLF_POINTS_NOWHERE - 1; objects; objects &= objects - 1)
+        add_touch(run, object_of(run, objects), touch);
+}
+
+/* Records each side of a wrapping address apart, since their hull would be the whole array. */
+static void add_both_sides(clf_interpreter *run, const clf_wrapping *wrapping, uint64_t objects,
+                           const clf_form *size, const clf_touch *kind) {
+    for (unsigned side = 0; side < 2; side++) {
+        const clf_fact *facts = run->path.facts;
+        clf_form below, above;
+        clf_touch touch = *kind;
+        if ((clf_form_shift(&wrapping->remainders[side], 1 - wrapping->divisor, &below) &&
+             !clf_learn(&run->solver, &facts, &below)) ||
+            (clf_form_scale(&wrapping->remainders[side], -1, &above) &&
+             !clf_learn(&run->solver, &facts, &above)))
+            continue;
+        clf_solver_focus(&run->solver, facts);
+        locate(run, &wrapping->forms[side], size, size->constant, true, &touch);
+        add_touches(run, objects, &touch);
+    }
+    clf_solver_focus(&run->solver, run->path.facts);
+}
+
 void clf_record_access(clf_interpreter *run, const clf_instruction *instruction) {
     uint64_t objects = run->values[instruction->a].objects;
     if (run->guessing)
@@ -234,12 +258,17 @@ void clf_record_access(clf_interpreter *run, const clf_instruction *instruction)
         .writes = instruction->opcode != CLF_OP_LOAD,
         .merging = find_merging(run, instruction, &size),
     };
+    clf_wrapping wrapping;
+    if (!size.count && bytes <= CLF_FAR && !(objects & ~run->arrays) &&
+        clf_find_wrapping(&run->solver, &offset, &wrapping)) {
+        add_both_sides(run, &wrapping, objects, &size, &touch);
+        return;
+    }
     locate(run, &offset, &size, (int64_t)bytes, objects & run->arrays, &touch);
     if (bytes > CLF_FAR)
         touch.span.end = touch.hull.end = CLF_FAR;
     if (!(objects & (objects - 1)) && !size.count && bytes <= CLF_FAR &&
         !follow_exactly(run, instruction, &(clf_store){objects, (uint64_t)bytes, offset}, &touch))
         return;
-    for (objects &= CLF_POINTS_NOWHERE - 1; objects; objects &= objects - 1)
-        add_touch(run, object_of(run, objects), &touch);
+    add_touches(run, objects, &touch);
 }

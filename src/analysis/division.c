@@ -33,8 +33,8 @@ static void suggest_cuts(clf_interpreter *run, const clf_form *dividend, int64_t
 
 /* A division and a remainder of the same numbers share their symbols, whatever paths they are on.
  * So the symbols' own bounds must hold on all paths. */
-static bool find_division(clf_interpreter *run, const clf_form *dividend, int64_t divisor,
-                          clf_division *found) {
+static bool find_division(clf_interpreter *run, const clf_form *whole, const clf_form *dividend,
+                          int64_t divisor, clf_division *found) {
     clf_solver *solver = &run->solver;
     for (unsigned i = 0; i < solver->division_count; i++) {
         if (solver->divisions[i].divisor == divisor &&
@@ -51,7 +51,8 @@ static bool find_division(clf_interpreter *run, const clf_form *dividend, int64_
         return false;
     clf_symbol_kind kind =
         clf_form_is_opaque(solver, dividend) ? CLF_SYMBOL_OPAQUE : CLF_SYMBOL_DERIVED;
-    *found = (clf_division){*dividend, divisor, .quotient = clf_symbol_new(solver, all, kind)};
+    *found = (clf_division){*dividend, divisor, .quotient = clf_symbol_new(solver, all, kind),
+                            .whole = *whole};
     found->remainder = clf_symbol_new(solver, (clf_bounds){0, divisor - 1}, kind);
     if (solver->budget < 0 || run->guessing || solver->division_count == CLF_MAX_DIVISIONS)
         return solver->budget >= 0;
@@ -73,15 +74,21 @@ static void part(const clf_form *form, int64_t divisor, clf_form *whole, clf_for
     }
 }
 
-bool clf_divide(clf_interpreter *run, const clf_form *dividend, int64_t divisor, clf_form *quotient,
-                clf_form *remainder) {
+/* In a zone of one unit, a remainder would otherwise get a slope that it has in no other. */
+static void fix_unit(const clf_interpreter *run, clf_form *form) {
+    clf_form unit = clf_form_symbol(CLF_UNIT_SYMBOL);
+    int64_t factor = clf_form_factor(form, CLF_UNIT_SYMBOL);
+    if (clf_range_size(run->zone) == 1 && factor != INT64_MIN &&
+        clf_form_shift(&unit, -(clf_wide)run->zone.begin, &unit))
+        clf_form_add(form, -factor, &unit, form);
+}
+
+static bool divide_anew(clf_interpreter *run, const clf_form *dividend, int64_t divisor,
+                        clf_form *quotient, clf_form *remainder) {
     clf_solver *solver = &run->solver;
     clf_form folded = clf_form_fold(solver, dividend), whole, rest;
     part(&folded, divisor, &whole, &rest);
-    /* In a zone of one unit, a remainder would otherwise get a slope that it has in no other. */
-    clf_form unit = clf_form_symbol(CLF_UNIT_SYMBOL);
-    if (clf_range_size(run->zone) == 1 && clf_form_shift(&unit, -(clf_wide)run->zone.begin, &unit))
-        clf_form_add(&rest, -clf_form_factor(&rest, CLF_UNIT_SYMBOL), &unit, &rest);
+    fix_unit(run, &rest);
     clf_bounds bounds = clf_tight_bounds(solver, &rest);
     clf_bounds quotients = {clf_floor_divide(bounds.least, divisor),
                             clf_floor_divide(bounds.most, divisor)};
@@ -90,7 +97,7 @@ bool clf_divide(clf_interpreter *run, const clf_form *dividend, int64_t divisor,
                clf_form_shift(&rest, -quotients.least * divisor, remainder);
     suggest_cuts(run, &rest, divisor, quotients);
     clf_division division;
-    if (!find_division(run, &rest, divisor, &division))
+    if (!find_division(run, &whole, &rest, divisor, &division))
         return false;
     clf_form own = clf_form_symbol(division.quotient);
     *remainder = clf_form_symbol(division.remainder);
@@ -104,6 +111,69 @@ bool clf_divide(clf_interpreter *run, const clf_form *dividend, int64_t divisor,
                                       clf_floor_divide(bounds.most, divisor)});
     }
     return true;
+}
+
+/* Returns an earlier division of the same number, by a multiple or a factor of the divisor. */
+static const clf_division *find_related(const clf_interpreter *run, const clf_form *dividend,
+                                        int64_t divisor) {
+    const clf_solver *solver = &run->solver;
+    const clf_division *found = NULL;
+    for (const clf_division *known = solver->divisions;
+         known < solver->divisions + solver->division_count; known++) {
+        if (known->divisor == divisor || (known->divisor % divisor && divisor % known->divisor))
+            continue;
+        clf_form difference;
+        if (!clf_form_add(dividend, -known->divisor, &known->whole, &difference) ||
+            !clf_form_add(&difference, -1, &known->dividend, &difference))
+            continue;
+        difference = clf_form_fold(solver, &difference);
+        fix_unit(run, &difference);
+        found = !difference.count && !difference.constant ? known : found;
+    }
+    return found;
+}
+
+/* `i / w` and `i / (w * h)` are one division and then another, so that x, y and z add up to i. */
+bool clf_divide(clf_interpreter *run, const clf_form *dividend, int64_t divisor, clf_form *quotient,
+                clf_form *remainder) {
+    const clf_division *related = divisor > 1 ? find_related(run, dividend, divisor) : NULL;
+    clf_form high, low, middle;
+    if (related) {
+        high = clf_form_symbol(related->quotient);
+        low = clf_form_symbol(related->remainder);
+    }
+    if (!related || !clf_form_add(&high, 1, &related->whole, &high))
+        return divide_anew(run, dividend, divisor, quotient, remainder);
+    int64_t other = related->divisor;
+    if (other > divisor)
+        return divide_anew(run, &low, divisor, &middle, remainder) &&
+               clf_form_add(&middle, other / divisor, &high, quotient);
+    return divide_anew(run, &high, divisor / other, quotient, &middle) &&
+           clf_form_add(&low, other, &middle, remainder);
+}
+
+/* The remainder counts only if its dividend varies by less than the divisor. */
+bool clf_find_wrapping(clf_solver *solver, const clf_form *form, clf_wrapping *wrapping) {
+    for (unsigned i = solver->division_count; i-- > 0;) {
+        const clf_division *division = &solver->divisions[i];
+        int64_t factor = clf_form_factor(form, division->remainder);
+        clf_bounds bounds =
+            factor ? clf_tight_bounds(solver, &division->dividend) : (clf_bounds){0};
+        if (!factor || bounds.most - bounds.least >= division->divisor / 2)
+            continue;
+        clf_form remainder = clf_form_symbol(division->remainder), own;
+        clf_wide multiple = clf_floor_divide(bounds.most, division->divisor) * division->divisor;
+        bool ok = factor != INT64_MIN;
+        for (unsigned side = 0; ok && side < 2; side++)
+            ok = clf_form_shift(&division->dividend, (side ? 0 : division->divisor) - multiple,
+                                &wrapping->remainders[side]) &&
+                 clf_form_add(&wrapping->remainders[side], -1, &remainder, &own) &&
+                 clf_form_add(form, factor, &own, &wrapping->forms[side]);
+        wrapping->divisor = division->divisor;
+        if (ok)
+            return true;
+    }
+    return false;
 }
 
 /* A dividend has only older symbols than its quotient, so going from the newest down ends. */

@@ -8,6 +8,16 @@
 bool clf_divide(clf_interpreter *run, const clf_form *dividend, int64_t divisor, clf_form *quotient,
                 clf_form *remainder);
 
+/* A form with a remainder that passes from the divisor to 0, as at a border that wraps. It is one
+ * of two forms, whichever has its remainder from 0 up to the divisor. */
+typedef struct {
+    clf_form forms[2], remainders[2];
+    int64_t divisor;
+} clf_wrapping;
+
+/* Returns false if the form has no such remainder. */
+bool clf_find_wrapping(clf_solver *solver, const clf_form *form, clf_wrapping *wrapping);
+
 /* Undoes the divisions that the form puts together again, as `i / w * w + i % w` does. */
 void clf_cancel_divisions(const clf_solver *solver, clf_form *form);
 

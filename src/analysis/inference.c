@@ -87,14 +87,28 @@ static bool learn_one(clf_solver *solver, const clf_form *form) {
     return bound_terms(solver, &reduced) && bound_quotients(solver, &reduced);
 }
 
+/* The dividend may end in a quotient itself, as a plane's does in a row. */
+static bool learn_of_dividends(clf_solver *solver, clf_form form, unsigned term) {
+    bool is_possible = true;
+    for (clf_form next;
+         is_possible && term < form.count && clf_inequality_of_dividend(solver, &form, term, &next);
+         form = next) {
+        const clf_form *dividend =
+            &solver->divisions[solver->symbols[form.symbols[term]].division - 1].dividend;
+        is_possible = learn_one(solver, &next);
+        for (term = 0;
+             term < next.count && next.symbols[term] != dividend->symbols[dividend->count - 1];)
+            term++;
+    }
+    return is_possible;
+}
+
 /* An address such as `i / w * w + x` no longer has the quotient that a guard has tested. */
 bool clf_learn(clf_solver *solver, const clf_fact **facts, const clf_form *form) {
     clf_solver_focus(solver, *facts);
     bool is_news = clf_rough_bounds(solver, form).most > 0, is_possible = learn_one(solver, form);
-    clf_form of_dividend;
     for (unsigned i = 0; is_news && is_possible && i < form->count; i++)
-        if (clf_inequality_of_dividend(solver, form, i, &of_dividend))
-            is_possible = learn_one(solver, &of_dividend);
+        is_possible = learn_of_dividends(solver, *form, i);
     *facts = solver->focus;
     return is_possible;
 }

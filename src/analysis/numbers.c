@@ -33,10 +33,13 @@ void clf_suggest_seams(clf_interpreter *run, const clf_form *form) {
     if (run->guessing || clf_range_size(run->zone) == 1)
         return;
     clf_form rest = *form, unit = clf_form_symbol(CLF_UNIT_SYMBOL), of_dividend;
-    for (unsigned i = 0; i < form->count; i++)
-        if (run->solver.symbols[form->symbols[i]].follows_unit &&
-            clf_inequality_of_dividend(&run->solver, form, i, &of_dividend))
+    for (unsigned i = rest.count; i-- > 0;) {
+        if (run->solver.symbols[rest.symbols[i]].follows_unit &&
+            clf_inequality_of_dividend(&run->solver, &rest, i, &of_dividend)) {
             rest = of_dividend;
+            i = rest.count;
+        }
+    }
     int64_t slope = clf_form_factor(&rest, CLF_UNIT_SYMBOL);
     if (!slope || slope == INT64_MIN || !clf_form_add(&rest, -slope, &unit, &rest))
         return;

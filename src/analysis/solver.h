@@ -41,6 +41,7 @@ typedef struct {
     clf_form dividend;
     int64_t divisor;
     clf_symbol quotient, remainder;
+    clf_form whole; /* The kernel divided `dividend + whole * divisor`. */
 } clf_division;
 
 typedef struct {

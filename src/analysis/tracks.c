@@ -12,6 +12,7 @@ static const clf_range every_unit = {0, SIZE_MAX};
 typedef struct {
     clf_partition *partition;
     size_t ends[CLF_MAX_BOXES];
+    bool spares_idle_units; /* No track spans units that write nothing, as a pivot row's does. */
 } layout;
 
 static clf_track lone_track(clf_range units, clf_byte_span hull) {
@@ -81,6 +82,9 @@ static bool add_to_track(layout *all, unsigned track, size_t touch) {
     clf_partition *partition = all->partition;
     size_t first = end_before(all, track);
     size_t end = track < partition->track_count ? all->ends[track] : first;
+    clf_range units = partition->touches[touch].units, own = partition->tracks[track].units;
+    if (all->spares_idle_units && end > first && (units.begin > own.end || units.end < own.begin))
+        return false;
     clf_track fitted;
     move_touch(partition->touches, touch, end);
     if (!fit(partition->touches + first, end + 1 - first, &fitted)) {
@@ -160,8 +164,9 @@ static int by_weight(const void *a, const void *b) {
     return (first->hull.begin > second->hull.begin) - (first->hull.begin < second->hull.begin);
 }
 
-clf_conflict clf_find_tracks(clf_partition *partition) {
-    layout all = {.partition = partition};
+static clf_conflict lay_out(clf_partition *partition, bool spares_idle_units) {
+    layout all = {partition, .spares_idle_units = spares_idle_units};
+    partition->track_count = 0;
     qsort(partition->touches, partition->touch_count, sizeof *partition->touches, by_weight);
     clf_conflict conflict = place_writes(&all);
     if (conflict || tracks_meet(partition))
@@ -176,6 +181,12 @@ clf_conflict clf_find_tracks(clf_partition *partition) {
                                           CLF_MAX_BOXES - boxes)
                ? CLF_CONFLICT_NONE
                : CLF_CONFLICT_IRREGULAR;
+}
+
+clf_conflict clf_find_tracks(clf_partition *partition) {
+    clf_conflict conflict = lay_out(partition, false);
+    return conflict == CLF_CONFLICT_DEPENDENCE && !lay_out(partition, true) ? CLF_CONFLICT_NONE
+                                                                            : conflict;
 }
 
 void clf_track_as_whole(clf_partition *partition) {
