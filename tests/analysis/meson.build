@@ -27,3 +27,14 @@ foreach name : ['footprints', 'launches']
   )
   test(name, program, suite: 'analysis', env: devices, timeout: 1200, priority: 1)
 endforeach
+
+test(
+  'precision',
+  executable(
+    'test_precision',
+    ['test_precision.c', '../slicer/slicing.c'],
+    dependencies: [support, clfleet_internal],
+  ),
+  suite: ['analysis', 'quick'],
+  depends: slicer,
+)
