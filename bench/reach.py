@@ -99,7 +99,7 @@ def show(outcome: Outcome) -> None:
 
 
 def share(proved: list[bool]) -> str:
-    return f"{len(proved)} | {sum(proved)} ({np.mean(proved):.0%})"
+    return f"{len(proved)} | {sum(proved)} ({np.mean(proved):.1%})"
 
 
 def share_table(kernels: dict[str, list[Outcome]]) -> None:
