@@ -22,11 +22,9 @@ typedef struct {
 /* Gives the launch random arrays, asks for a verdict, and divides the units into random tiles. */
 bool audit_verdict(sample *s, const clf_call *call, verdict_tally *tally);
 
-/* A compiler drops a load whose value is not used. So a read need not be allowed, if the launch
- * writes just the same when all such reads give wrong values. */
+typedef bool access_rule(const void *user, const byte_access *access);
 bool allows_all_accesses(const sample *s, access_rule *allows, const void *user);
 
-/* It is true of any store that the work-item overwrites, which a compiler may drop too. */
 bool is_true_of(clf_merging merging, const byte_access *write);
 
 size_t nth_byte_of(const clf_byte_box *box, size_t n);

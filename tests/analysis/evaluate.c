@@ -179,8 +179,6 @@ static value value_of(machine *m, const node *n) {
     }
 }
 
-static flow run_statement(machine *m, const node *n);
-
 static flow run_loop(machine *m, const node *n) {
     for (bool is_first = true; (is_first && n->kind == DO) || number_of(m, n->operands[0]);
          is_first = false) {
@@ -266,13 +264,13 @@ static frame parameters_of(const kernel_tree *tree, const tree_launch *launch) {
 }
 
 void evaluate(const kernel_tree *tree, const tree_launch *launch, evaluation *result) {
+    *result = (evaluation){0};
+    open_memory(&result->memory);
     for (unsigned i = 0; i < tree->array_count; i++) {
         filling data = tree->holds_indices[i] ? INDICES : RANDOM_BYTES;
         result->memory.fillings[i] = launch->starts_as_zeros[i] ? ZEROS : data;
         result->memory.element_bytes[i] = tree->variables[FIRST_ARRAY + i].self->type.bits / 8;
     }
-    result->rounds = 0;
-    result->is_invalid = false;
     machine m = {.tree = tree, .launch = launch, .result = result};
     frame parameters = parameters_of(tree, launch);
     for (; m.item < launch->global[0] * launch->global[1] * launch->global[2]; m.item++) {
@@ -281,8 +279,7 @@ void evaluate(const kernel_tree *tree, const tree_launch *launch, evaluation *re
         run_block(&m, tree->body);
         result->rounds = m.rounds > result->rounds ? m.rounds : result->rounds;
         result->is_invalid |= result->memory.is_full;
-        /* Poison may make an unused value undefined, and that changes no write. */
-        if (result->is_invalid && !result->memory.is_allowed)
+        if (result->is_invalid)
             return;
     }
 }

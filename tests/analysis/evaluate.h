@@ -20,7 +20,7 @@ typedef struct {
     bool is_invalid;
 } evaluation;
 
-/* The caller opens the evaluation's memory before, and closes it. */
+/* The caller closes the result's memory. */
 void evaluate(const kernel_tree *tree, const tree_launch *launch, evaluation *result);
 
 /* Work-items are numbered with x fastest. This is the global id of one, less the offset. */

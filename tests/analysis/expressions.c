@@ -288,6 +288,9 @@ static node *exclusive_index(generator *g) {
 
 node *index_to_write(generator *g) {
     node *index = exclusive_index(g);
+    if (chance(g, g->noise / 20))
+        return binary(ADD, index,
+                      constant(LONG, (uint64_t)between(g, -2, 2) << between(g, 55, 61)));
     if (chance(g, g->noise / 2))
         index = chance(g, 50) ? random_leaf(g) : binary(ADD, index, random_leaf(g));
     return noisy(g, index);

@@ -58,22 +58,10 @@ bool was_written(const memory *m, unsigned array, int64_t offset) {
     return find(m, array, offset)->last_write;
 }
 
-static byte_access nth_byte(const memory *m, byte_access access, unsigned n) {
-    access.offset += n; /* A scalar is aligned, so this can't overflow. */
-    const byte_access *write = find(m, access.array, access.offset)->last_write;
-    access.follows_write = write && write->item == access.item;
-    return access;
-}
-
 uint64_t peek_scalar(const memory *m, byte_access first) {
     uint64_t value = 0;
-    for (unsigned i = 0; i < first.width; i++) {
-        byte_access access = nth_byte(m, first, i);
-        uint64_t byte = final_byte(m, access.array, access.offset);
-        if (!access.writes && m->is_allowed && !m->is_allowed(m->user, &access))
-            byte ^= 1 + hash(access.array, access.offset) % 255;
-        value |= byte << 8 * i;
-    }
+    for (unsigned i = 0; i < first.width; i++)
+        value |= (uint64_t)final_byte(m, first.array, first.offset + i) << 8 * i;
     return value;
 }
 
@@ -99,11 +87,9 @@ static void record_byte(memory *m, byte_access *access) {
     } else {
         c->first = access;
     }
-    if (access->writes) {
-        if (access->follows_write)
-            c->last_write->is_overwritten = !access->reads;
+    access->follows_write = c->last_write && c->last_write->item == access->item;
+    if (access->writes)
         c->last_write = access;
-    }
     c->widths |= (uint8_t)(access->width & ~1U); /* A char may alias anything. */
     bool is_punned = c->widths & (c->widths - 1);
     m->is_ambiguous |= c->last_write && (is_punned || (c->is_shared && c->is_ordered));
@@ -113,7 +99,8 @@ void record_scalar(memory *m, byte_access first, uint64_t value) {
     m->is_full |= m->access_count + first.width > MAX_ACCESSES;
     for (unsigned i = 0; i < first.width && !m->is_full; i++) {
         byte_access *access = &m->accesses[m->access_count++];
-        *access = nth_byte(m, first, i);
+        *access = first;
+        access->offset += i; /* A scalar is aligned, so this can't overflow. */
         access->value = (uint8_t)(value >> 8 * i);
         record_byte(m, access);
     }

@@ -15,12 +15,9 @@ typedef struct {
     unsigned width; /* The bytes of the scalar that it is part of. */
     bool reads, writes;
     clf_atomic atomic;
-    uint8_t value;       /* What the byte holds afterwards. */
-    bool follows_write;  /* The work-item had written the byte before. */
-    bool is_overwritten; /* The work-item's next write to the byte is a plain store. */
+    uint8_t value;      /* What the byte holds afterwards. */
+    bool follows_write; /* The work-item had written the byte before. */
 } byte_access;
-
-typedef bool access_rule(const void *user, const byte_access *access);
 
 typedef enum {
     RANDOM_BYTES,
@@ -45,10 +42,6 @@ typedef struct {
     /* The result depends on the order of work-items, or on whether the compiler lets pointers of
      * different types alias. */
     bool is_ambiguous;
-
-    /* If it is set, each read that it does not allow gives a wrong value. */
-    access_rule *is_allowed;
-    const void *user;
 } memory;
 
 /* The caller then sets the fillings and the sizes of elements. */

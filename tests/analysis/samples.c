@@ -113,7 +113,6 @@ bool next_launch(sample *s) {
     for (unsigned attempt = 0; attempt < LAUNCH_ATTEMPTS; attempt++) {
         tree_launch launch = random_launch(&s->state, &s->tree);
         evaluation real;
-        open_memory(&real.memory);
         evaluate(&s->tree, &launch, &real);
         if (!real.is_invalid && real.memory.access_count) {
             close_memory(&s->real.memory);

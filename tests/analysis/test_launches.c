@@ -186,16 +186,23 @@ static bool size_arrays(sample *s, trial *t) {
     return is_possible;
 }
 
-static bool writes_are_bounded(const sample *s) {
+/* Only a bounded overrun is promised an error. One that is certain is refused before anything runs,
+ * so most of those are passed over. */
+static bool is_worth_overrunning(sample *s, unsigned array, int64_t bytes) {
     analysed a;
     assert_true(slice_sample(fleets[0], s, &a));
     describe_call(s, &a);
     clf_footprint footprint;
     clf_footprint_find(&a.call, (clf_cut){0, s->launch.global[0]}, &footprint);
-    bool bounded = is_bounded(&footprint, MAX_BYTES, true);
+    bool bounded = is_bounded(&footprint, MAX_BYTES, true), certain = false;
+    for (size_t i = 0; i < footprint.touch_count; i++) {
+        const clf_touch *touch = &footprint.touches[i];
+        certain |=
+            touch->is_certain && touch->parameter == FIRST_ARRAY + array && touch->hull.end > bytes;
+    }
     clf_footprint_clear(&footprint);
     clf_slices_clear(&a.slices);
-    return bounded;
+    return bounded && (!certain || !pick(&s->state, 0, 15));
 }
 
 /* Takes the last few elements off an array that the launch only writes there. */
@@ -205,7 +212,7 @@ static bool shorten_an_output(sample *s, trial *t) {
     int64_t bytes = last < 0 ? 0 : (last / size - (int64_t)pick(&s->state, 0, 3)) * size;
     t->bytes[i] = (size_t)bytes;
     t->overrun = s->tree.variables[FIRST_ARRAY + i].name;
-    return bytes > 0 && s->real.memory.read[i].last < bytes && writes_are_bounded(s);
+    return bytes > 0 && s->real.memory.read[i].last < bytes && is_worth_overrunning(s, i, bytes);
 }
 
 /* Returns the share of launches that ran in several tiles. */
