@@ -1,7 +1,7 @@
 /* The audit of a footprint. */
 #include "audit.h"
 
-#include "arithmetic.h"
+#include "operators.h"
 
 #include <inttypes.h>
 

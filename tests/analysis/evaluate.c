@@ -1,6 +1,6 @@
 #include "evaluate.h"
 
-#include "arithmetic.h"
+#include "operators.h"
 
 #define MAX_ROUNDS 600 /* Of one work-item. */
 

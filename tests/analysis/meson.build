@@ -2,7 +2,6 @@ random_kernels = static_library(
   'random_kernels',
   [
     'analysed.c',
-    'arithmetic.c',
     'audit.c',
     'audit_footprint.c',
     'audit_verdict.c',
@@ -10,6 +9,7 @@ random_kernels = static_library(
     'expressions.c',
     'loops.c',
     'memory.c',
+    'operators.c',
     'print.c',
     'samples.c',
     'statements.c',

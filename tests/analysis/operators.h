@@ -1,6 +1,6 @@
 /* OpenCL C's operators and built-in functions, on one lane. */
-#ifndef TESTS_ANALYSIS_ARITHMETIC_H
-#define TESTS_ANALYSIS_ARITHMETIC_H
+#ifndef TESTS_ANALYSIS_OPERATORS_H
+#define TESTS_ANALYSIS_OPERATORS_H
 
 #include "tree.h"
 

@@ -1,4 +1,4 @@
-#include "arithmetic.h"
+#include "operators.h"
 
 static wide exact(data_type type, uint64_t value) {
     return type.is_signed ? (wide)(int64_t)value : (wide)value;
