@@ -18,14 +18,24 @@ random_kernels = static_library(
   dependencies: [testing, clfleet_headers, opencl],
 )
 
-foreach name : ['footprints', 'launches']
+# The sanitizers' builds run only the first kernels.
+foreach name, sanitized_count : {'footprints': '50', 'launches': '2'}
   program = executable(
     'test_' + name,
     'test_' + name + '.c',
     link_with: random_kernels,
     dependencies: [support, clfleet_internal],
   )
-  test(name, program, suite: 'analysis', env: devices, timeout: 1200, priority: 1)
+  test(
+    name,
+    program,
+    args: is_sanitized ? [sanitized_count] : [],
+    suite: 'analysis',
+    env: devices,
+    depends: slicer,
+    timeout: 1200,
+    priority: 1,
+  )
 endforeach
 
 test(

@@ -14,7 +14,7 @@ static node *declare_id(generator *g, unsigned axis, data_type type, bool from_g
                           work_item(g, LOCAL_ID, axis));
     else if (chance(g, 10))
         id = binary(SUBTRACT, id, work_item(g, GLOBAL_OFFSET, axis));
-    return declare(g, type, (const char *[]){"x", "y", "z"}[axis], id);
+    return declare(g, type, (char[]){(char)('x' + axis), 0}, id);
 }
 
 /* Most kernels skip the work-items that lie past the data, by a return or by a branch. */

@@ -149,7 +149,8 @@ static void eliminate(generator *g) {
         if (condition && chance(g, 50))
             continue;
         node *ids[] = {g->ids[0], g->ids[1], g->ids[2]};
-        node *test = binary(ONE_OF(g, GREATER, GREATER, LESS, UNEQUAL, AT_LEAST), ids[axis], pivot);
+        node *test =
+            binary(ONE_OF(g, GREATER, GREATER, LESS, UNEQUAL, AT_LEAST), g->ids[axis], pivot);
         condition = condition ? binary(AND_THEN, condition, test) : test;
         ids[axis] = pivot;
         emit_load(g, array, linear_index(g, ids, false));
