@@ -27,6 +27,7 @@ typedef struct {
     size_t bytes[MAX_ARRAYS];
     holder in[MAX_ARRAYS], out[MAX_ARRAYS];
     const char *overrun; /* The name of an array that is too short for what is written, or NULL. */
+    bool was_accepted;
     size_t tiles;
 } trial;
 
@@ -138,6 +139,7 @@ static bool let_go(holder *h) {
 static bool ends_as_it_should(clf_fleet *fleet, const clf_launch *launch, trial *t) {
     clf_error *error = NULL;
     clf_job *job = clf_submit(launch, &error);
+    t->was_accepted = job;
     bool succeeded = job && clf_job_wait(job, &error);
     for (unsigned i = 0; job && i < clf_fleet_device_count(fleet); i++)
         t->tiles += (size_t)clf_job_usage(job, i, CLF_USAGE_TILES);
@@ -215,38 +217,45 @@ static bool shorten_an_output(sample *s, trial *t) {
     return bytes > 0 && s->real.memory.read[i].last < bytes && is_worth_overrunning(s, i, bytes);
 }
 
-/* Returns the share of launches that ran in several tiles. */
-static double run_kernels(size_t count, bool overruns) {
-    size_t kernels = 0, launches = 0, split = 0, failures = 0;
+typedef struct {
+    size_t launches, accepted, split;
+} tally;
+
+static tally run_kernels(size_t count, bool overruns) {
+    tally counts = {0};
+    size_t kernels = 0, failures = 0;
     for (uint64_t seed = first_seed; kernels < count; seed++) {
         sample *s = new_sample(seed);
-        size_t before = launches;
+        size_t before = counts.launches;
         bool is_right = true;
         for (unsigned i = 0; i < 2 * LAUNCHES && is_right && (i % 2 || !i || next_launch(s)); i++) {
             trial t = {0};
             if (!size_arrays(s, &t) || (overruns && !shorten_an_output(s, &t)))
                 continue;
             is_right = run_trial(s, fleets[i % 2], &t);
-            launches++;
-            split += t.tiles > 1;
+            counts.launches++;
+            counts.accepted += t.was_accepted;
+            counts.split += t.tiles > 1;
         }
-        kernels += launches > before;
+        kernels += counts.launches > before;
         failures += !is_right;
         free_sample(s);
     }
-    print_message("%zu of %zu launches ran in several tiles\n", split, launches);
+    print_message("Of %zu launches, %zu were accepted, and %zu finished several tiles\n",
+                  counts.launches, counts.accepted, counts.split);
     if (failures)
         fail_msg("%zu of %zu kernels fail", failures, kernels);
-    return (double)split / (double)launches;
+    return counts;
 }
 
 static void a_split_launch_equals_the_evaluator_bit_for_bit(void **state) {
-    double split = run_kernels(kernel_count, false);
-    assert_true(split >= 0.4 || kernel_count < 6);
+    tally counts = run_kernels(kernel_count, false);
+    assert_true(100 * counts.split >= 40 * counts.launches || kernel_count < 6);
 }
 
 static void a_write_past_an_array_is_an_error_and_harms_nothing(void **state) {
-    run_kernels((kernel_count + 1) / 2, true);
+    tally counts = run_kernels((kernel_count + 1) / 2, true);
+    assert_true(counts.accepted > 0 || kernel_count < 6);
 }
 
 static int open_fleets(void **state) {
