@@ -87,7 +87,9 @@ def test_a_type_that_differs_between_devices_fails_the_build_there(kernel, clfle
     if not any("llvmpipe" in device["name"] for device in clfleet.devices()):
         pytest.skip("needs a device without f64")
     source = "#ifdef cl_khr_fp64\n#define int long\n#endif\n" + STORE
-    assert all(kernel(source, f"{OPTIONS} -DVALUE=1 --tile 1") == 1)
+    options = f"{OPTIONS} -DVALUE=1 --tile 1"
+    assert all(kernel(source, options) == 1)
+    assert all(kernel(source, f"{options} --split dst --trust") == 1)
     assert "llvmpipe" in kernel.warnings[0] and "could not build" in kernel.warnings[0]
 
 

@@ -181,18 +181,18 @@ def test_a_variant_that_the_driver_refuses_is_rejected_and_a_dead_device_is_an_e
     tune, layers, clfleet, monkeypatch
 ):
     monkeypatch.setenv("CLFLEET_CARDS", "10de 4 nv Card")
-    monkeypatch.setenv("CLFLEET_CARD_GROUP", "40")
-    options = "--global 240 --split src --out out=out.npy --split out --devices gpu"
-    options += " -D TILE=48,6 --tolerance 1e-6"
-    arguments = tune.arguments(TILED, options, src=RAMP[:240])
+    monkeypatch.setenv("CLFLEET_CARD_GROUP", "256")
+    options = "--global 960 --out out=out.npy --devices gpu -D TILE=480,6 --tolerance 1e-6"
+    src = np.arange(960, dtype="f4")
+    arguments = tune.arguments(TILED, options, src=src)
     faults = "clEnqueueNDRangeKernel at=8 then_dead"
     assert clfleet.run(*arguments, CLFLEET_FAULTS=faults).returncode == 1
-    result = tune.win(TILED, options, src=RAMP[:240])
-    assert "CL_INVALID_WORK_GROUP_SIZE" in reasons(result)["-D TILE=48"]
+    result = tune.win(TILED, options, src=src)
+    assert "CL_INVALID_WORK_GROUP_SIZE" in reasons(result)["-D TILE=480"]
     assert result["variant"] == "-D TILE=6"
 
 
-def test_a_value_that_is_right_only_in_one_tile_is_rejected(tune):
+def test_a_value_that_breaks_a_trusted_declaration_is_rejected(tune):
     source = """
     #ifndef EACH
     #define EACH 1
@@ -204,9 +204,14 @@ def test_a_value_that_is_right_only_in_one_tile_is_rejected(tune):
             out[j] = src[j];
     }""".replace("AGES", AGES.format("EACH > 1 ? 1 : 20"))
     options = "--global 256 --local 1 --split src --out out=out.npy --split out -D EACH=2,4"
-    [result] = tune(source, options)
+    [result] = tune(source, f"{options} --trust")
     assert result["outcome"] == "kept"
     assert set(reasons(result)) == {"-D EACH=2", "-D EACH=4"}
+
+    # With no trust, each value's own footprints decide where the range is cut.
+    tune.win(source, options)
+    options = "--global 256 --local 1 --out out=out.npy --tile 1"
+    np.testing.assert_array_equal(tune.kernel(source, options, src=RAMP), RAMP)
 
 
 def test_a_value_that_changes_the_parameters_is_rejected(tune):
