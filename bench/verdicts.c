@@ -1,8 +1,8 @@
 /* The steps of the analysis, each by itself, with no job submitted. This module holds a whole
  * libclfleet, and takes only that one's handles. */
 #include "base/error.h"
-#include "kernel/findings.h"
-#include "kernel/ruling.h"
+#include "kernel/analyse.h"
+#include "kernel/diagnostics.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -56,12 +56,14 @@ bool clf_bench_judge(const clf_launch *launch, judgement *result, clf_error **er
     if (launch->error)
         clf_error_share(error, launch->error);
     double start = cpu_seconds();
-    clf_ruling *ruling = ok ? clf_rule(&(clf_hearing){.launch = self}, declaration, error) : NULL;
+    clf_analysis *analysis =
+        ok ? clf_analyse(&(clf_analysis_request){.launch = self}, declaration, error) : NULL;
     result->verdict_seconds = cpu_seconds() - start;
-    ok = ruling && clf_findings_check(&(clf_findings){self, declaration, ruling->verdict}, error);
+    ok = analysis &&
+         clf_diagnose_errors(&(clf_analysed_launch){self, declaration, analysis->verdict}, error);
     if (ok)
-        plan_tiles(ruling->verdict, result);
-    clf_ruling_release(ruling);
+        plan_tiles(analysis->verdict, result);
+    clf_analysis_release(analysis);
     clf_declaration_clear(declaration);
     free(declaration);
     return ok;

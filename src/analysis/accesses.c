@@ -250,7 +250,7 @@ void clf_record_access(clf_interpreter *run, const clf_instruction *instruction)
     if (!clf_read_number(run, instruction->b, false, &size))
         size = clf_some_number(run, (clf_bounds){0, INT64_MAX}, 64, true);
     size = clf_form_fold(&run->solver, &size);
-    clf_wide bytes = clf_wide_min(clf_tight_most(&run->solver, &size), 2 * CLF_FAR);
+    clf_wide bytes = clf_wide_min(clf_tight_most(&run->solver, &size), (clf_wide)2 * CLF_FAR);
     if (bytes <= 0 || !(objects & (CLF_POINTS_NOWHERE - 1)))
         return;
     clf_touch touch = {

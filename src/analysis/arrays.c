@@ -5,11 +5,16 @@
 
 #include <stdlib.h>
 
-/* An overrun gets a pad if it is within so many bytes, and so many times the array. A longer one
- * is taken for an index that the kernel's data keeps in bounds. */
+/* How long a pad may be. An overrun that could be longer is taken for an index that the kernel's
+ * data keeps in bounds. Of an opaque index that is likely, so it gets a pad only of this, or of the
+ * array's size. */
 #define OPAQUE_PAD_BYTES CLF_MIB
-#define PAD_BYTES (16 * CLF_MIB)
+
+/* Any other gets so many times the array's size, which covers a pitch that was given in bytes, and
+ * this much more. */
 #define PAD_MULTIPLE 8
+#define READ_PAD_BYTES (16 * CLF_MIB)
+#define WRITE_PAD_BYTES (256 * CLF_MIB)
 
 /* The least constant memory that OpenCL allows a device. */
 #define CONSTANT_BYTES ((size_t)64 << 10)
@@ -17,7 +22,15 @@
 /* A declaration takes two touches. */
 #define DECLARED_TOUCHES 2
 
-static size_t gather(const clf_partitioning *job, int array, clf_touch *touches) {
+static void note_sure_overrun(const clf_touch *touch, clf_array_verdict *verdict) {
+    verdict->surely_overruns = true;
+    verdict->overrun = *touch;
+}
+
+/* Returns how many touches the array has. Unless `touches` is NULL it sets them, as offsets in the
+ * array. */
+static size_t gather(const clf_partitioning *job, int array, clf_touch *touches,
+                     clf_array_verdict *verdict) {
     size_t count = 0;
     for (size_t i = 0; i < job->footprint->touch_count; i++) {
         const clf_touch *touch = &job->footprint->touches[i];
@@ -29,6 +42,10 @@ static size_t gather(const clf_partitioning *job, int array, clf_touch *touches)
         count++;
         if (!moved)
             continue;
+        int64_t own_bytes = (int64_t)job->pointers[touch->parameter].bytes;
+        if (touch->is_certain && touch->writes &&
+            (touch->hull.begin < 0 || touch->hull.end > own_bytes))
+            note_sure_overrun(touch, verdict);
         *moved = *touch;
         moved->phase += offset;
         moved->span = (clf_byte_span){touch->span.begin + offset, touch->span.end + offset};
@@ -39,25 +56,28 @@ static size_t gather(const clf_partitioning *job, int array, clf_touch *touches)
     return count;
 }
 
-static void limit_overrun(const clf_array_facts *facts, clf_touch *touch,
-                          clf_array_verdict *verdict) {
-    int64_t bytes = (int64_t)facts->bytes;
-    int64_t pad = (int64_t)(touch->is_opaque ? clf_max(OPAQUE_PAD_BYTES, facts->bytes)
-                                             : PAD_BYTES + PAD_MULTIPLE * facts->bytes);
+static size_t longest_pad(const clf_partitioning *job, const clf_array_facts *facts,
+                          const clf_touch *touch) {
     if (facts->is_constant)
-        pad = (int64_t)clf_less(CONSTANT_BYTES, facts->bytes);
-    clf_byte_span hull = touch->hull;
-    if (hull.begin < (facts->is_shiftable ? -pad : 0))
-        touch->hull.begin = 0;
-    if (hull.end > bytes + pad)
-        touch->hull.end = bytes;
-    bool is_unpadded = hull.begin != touch->hull.begin || hull.end != touch->hull.end;
-    if (touch->is_certain && (touch->writes ? hull.begin < 0 || hull.end > bytes : is_unpadded)) {
-        verdict->has_stray = true;
-        verdict->stray_writes = touch->writes;
-        verdict->stray = hull;
-    }
+        return clf_less(CONSTANT_BYTES, facts->bytes);
+    if (!touch->is_opaque)
+        return PAD_MULTIPLE * facts->bytes + (touch->writes ? WRITE_PAD_BYTES : READ_PAD_BYTES);
+    size_t pad = clf_max(OPAQUE_PAD_BYTES, facts->bytes);
+    /* A table that fits a device must not be kept off it for an index that is never used. */
+    return job->room && !touch->writes ? clf_min(pad, clf_less(job->room, facts->bytes) / 2) : pad;
+}
+
+static void limit_overrun(const clf_partitioning *job, const clf_array_facts *facts,
+                          clf_touch *touch, clf_array_verdict *verdict) {
+    int64_t bytes = (int64_t)facts->bytes, pad = (int64_t)longest_pad(job, facts, touch);
+    bool is_far[] = {touch->hull.begin<(facts->is_shiftable ? -pad : 0), touch->hull.end> bytes +
+                     pad};
+    if (touch->is_certain && !touch->writes && (is_far[0] || is_far[1]))
+        note_sure_overrun(touch, verdict);
+    verdict->may_overrun |= touch->hull.begin < 0 || touch->hull.end > bytes;
     verdict->is_stored_to |= touch->writes;
+    touch->hull.begin = is_far[0] ? 0 : touch->hull.begin;
+    touch->hull.end = is_far[1] ? bytes : touch->hull.end;
 }
 
 /* The one way in which all the touches can be merged, if there is one. */
@@ -98,8 +118,8 @@ static bool is_confirmed(const clf_partitioning *job, const clf_array_facts *fac
 }
 
 /* Every unit may touch any of it, unless a declaration is trusted. */
-static size_t assume(const clf_partitioning *job, const clf_array_facts *facts, bool is_stored_to,
-                     clf_touch *touches) {
+static size_t declared_touches(const clf_partitioning *job, const clf_array_facts *facts,
+                               bool is_stored_to, clf_touch *touches) {
     const clf_pattern *pattern = &facts->pattern;
     const clf_footprint *footprint = job->footprint;
     const clf_byte_span array = {0, (int64_t)facts->bytes};
@@ -166,8 +186,8 @@ static clf_conflict divide_written(const clf_partitioning *job, const clf_array_
     /* A tile of several planes has all that lies between their regions. */
     if (!conflict && facts->has_planes && !clf_partition_is_run(partition))
         conflict = CLF_CONFLICT_IRREGULAR;
-    bool is_dear = facts->most_merged && clf_range_size(partition->hull) > facts->most_merged;
-    if (!conflict || !merging.bytes || !facts->is_output || (is_dear && !must_merge))
+    bool is_too_large = facts->most_merged && clf_range_size(partition->hull) > facts->most_merged;
+    if (!conflict || !merging.bytes || !facts->is_output || (is_too_large && !must_merge))
         return conflict;
     partition->track_count = 0;
     partition->merging = merging;
@@ -192,28 +212,43 @@ static clf_conflict divide(const clf_partitioning *job, const clf_array_facts *f
     return conflict;
 }
 
+static void partition_touches(const clf_partitioning *job, const clf_array_facts *facts,
+                              size_t count, clf_array_verdict *verdict) {
+    clf_partition *partition = &verdict->partition;
+    clf_partition_start(partition, facts->bytes, job->footprint->unit_count, partition->touches,
+                        count);
+    verdict->conflict = divide(job, facts, partition);
+}
+
+/* A trusted declaration is used where the footprint passes it, or the array, or is no help. But
+ * atomics that are declared as a sum are merged as what they are. */
+static bool needs_declaration(const clf_partitioning *job, const clf_array_facts *facts,
+                              const clf_array_verdict *verdict) {
+    if (!job->trusts || facts->summed_bytes)
+        return job->trusts && !verdict->can_merge;
+    return job->is_split && facts->pattern.stride &&
+           (verdict->is_unconfirmed || verdict->may_overrun || verdict->conflict);
+}
+
 bool clf_partition_array(const clf_partitioning *job, int array, const clf_array_facts *facts,
                          clf_array_verdict *verdict) {
-    size_t count = job->footprint->obstacle ? 0 : gather(job, array, NULL);
+    size_t count = job->footprint->obstacle ? 0 : gather(job, array, NULL, NULL);
     clf_touch *touches = malloc(2 * clf_max(count, DECLARED_TOUCHES) * sizeof *touches);
     *verdict = (clf_array_verdict){.partition.touches = touches};
     if (!touches)
         return false;
     if (count)
-        gather(job, array, touches);
+        gather(job, array, touches, verdict);
     for (size_t i = 0; i < count; i++)
-        limit_overrun(facts, &touches[i], verdict);
+        limit_overrun(job, facts, &touches[i], verdict);
     verdict->is_unconfirmed = !is_confirmed(job, facts, touches, count);
-    bool is_merged = facts->is_output && common_merging(touches, count, facts->bytes).bytes;
-    verdict->is_followed =
-        !job->footprint->obstacle && !(job->trusts && verdict->is_unconfirmed && job->is_split &&
-                                       !(facts->summed_bytes && is_merged));
-    verdict->is_followed &= !(job->trusts && facts->summed_bytes && !is_merged);
-    if (!verdict->is_followed)
-        count = assume(job, facts, verdict->is_stored_to, touches);
+    verdict->can_merge = facts->is_output && common_merging(touches, count, facts->bytes).bytes;
+    partition_touches(job, facts, count, verdict);
+    verdict->is_inferred = !job->footprint->obstacle && !needs_declaration(job, facts, verdict);
+    if (!verdict->is_inferred)
+        partition_touches(job, facts, declared_touches(job, facts, verdict->is_stored_to, touches),
+                          verdict);
     clf_partition *partition = &verdict->partition;
-    clf_partition_start(partition, facts->bytes, job->footprint->unit_count, touches, count);
-    verdict->conflict = divide(job, facts, partition);
     partition->is_filled = !verdict->conflict && facts->is_output && !partition->reads &&
                            !partition->merging.bytes && is_filled(job, array, partition);
     return true;

@@ -9,7 +9,7 @@
 typedef struct {
     size_t bytes;
     bool is_output;   /* What is written to it is kept. */
-    bool is_replaced; /* It is an output that does not start as it is. */
+    bool is_replaced; /* It is an output that starts as zeros, or as another array. */
     bool has_planes;
     bool serves_planes; /* The launch has planes, and they all use this. */
     bool is_constant;   /* It is in constant memory, and so is always whole. */
@@ -25,26 +25,27 @@ typedef struct {
 
 /* Where a parameter points. */
 typedef struct {
-    int array; /* Or -1. */
-    size_t offset;
+    int array;            /* Or -1. */
+    size_t offset, bytes; /* Of its own part of that. */
 } clf_pointer_facts;
 
 typedef struct {
     clf_partition partition;
     clf_conflict conflict;
-    bool is_followed; /* The partition is from the analysis, not from a declaration or a guess. */
-    bool is_unconfirmed; /* It has a declaration that the analysis does not bear out. */
-    bool is_stored_to;   /* The analysis found that it may be written. */
+    bool is_inferred;    /* The partition is from the footprint, not a declaration or a guess. */
+    bool is_unconfirmed; /* It has a declaration that the footprint does not bear out. */
 
-    /* An access that is sure to be made, and that writes outside the array or reads far outside. */
-    bool has_stray, stray_writes;
-    clf_byte_span stray;
+    /* What the footprint says. */
+    bool is_stored_to, can_merge, may_overrun;
+    bool surely_overruns; /* It is written outside, or read too far outside for a pad. */
+    clf_touch overrun;    /* By this. */
 } clf_array_verdict;
 
 typedef struct {
     const clf_call *call;
     const clf_pointer_facts *pointers; /* For each of the call's arguments. */
     const clf_footprint *footprint;
+    size_t room;   /* The most that a device can hold, or 0 if that is not to count. */
     bool trusts;   /* An unconfirmed declaration takes the place of the footprint. */
     bool is_split; /* Otherwise the launch, or each plane, is one tile. */
 } clf_partitioning;

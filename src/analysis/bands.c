@@ -20,26 +20,27 @@ bool clf_stripes_meet(clf_stripes a, clf_stripes b) {
     return clf_intersection_next(&(clf_intersection){.a = a, .b = b}, &common);
 }
 
+/* The slope that most units have, and those units. */
 typedef struct {
     int64_t slope;
     clf_range units;
-} trend;
+} main_motion;
 
 /* A touch that many units make at a slope of its own, as of a pivot row, crosses the others. */
-static bool strays(const clf_touch *touch, const trend *main_trend) {
-    return touch->slope != main_trend->slope &&
-           clf_range_size(touch->units) > clf_max(clf_range_size(main_trend->units) / 2, 2);
+static bool crosses(const clf_touch *touch, const main_motion *majority) {
+    return touch->slope != majority->slope &&
+           clf_range_size(touch->units) > clf_max(clf_range_size(majority->units) / 2, 2);
 }
 
-static clf_byte_span offsets_of(const clf_touch *touch, const trend *main_trend) {
-    return strays(touch, main_trend)
+static clf_byte_span offsets_of(const clf_touch *touch, const main_motion *majority) {
+    return crosses(touch, majority)
                ? touch->hull
-               : clf_byte_span_sweep(touch->span, touch->slope - main_trend->slope, touch->units);
+               : clf_byte_span_sweep(touch->span, touch->slope - majority->slope, touch->units);
 }
 
-static int by_offset(const void *a, const void *b, void *main_trend) {
-    int64_t first = offsets_of(a, main_trend).begin, second = offsets_of(b, main_trend).begin;
-    int order = strays(a, main_trend) - strays(b, main_trend);
+static int by_offset(const void *a, const void *b, void *majority) {
+    int64_t first = offsets_of(a, majority).begin, second = offsets_of(b, majority).begin;
+    int order = crosses(a, majority) - crosses(b, majority);
     return order ? order : (first > second) - (first < second);
 }
 
@@ -52,17 +53,17 @@ static bool starts_band(const clf_partition *partition, size_t touch) {
 
 /* Returns the touch that has the widest gap before it in its band, if that is wider than `least`.
  * Otherwise 0. */
-static size_t find_gap(const clf_partition *partition, const trend *main_trend, int64_t least) {
+static size_t find_gap(const clf_partition *partition, const main_motion *majority, int64_t least) {
     size_t found = 0;
     const clf_touch *touches = partition->touches;
     clf_byte_span before = {0, 0};
     for (size_t i = partition->bands->first; i < partition->touch_count; i++) {
-        clf_byte_span own = offsets_of(&touches[i], main_trend);
+        clf_byte_span own = offsets_of(&touches[i], majority);
         if (starts_band(partition, i)) {
             before = own;
             continue;
         }
-        int64_t gap = strays(&touches[i], main_trend) == strays(&touches[i - 1], main_trend)
+        int64_t gap = crosses(&touches[i], majority) == crosses(&touches[i - 1], majority)
                           ? own.begin - before.end
                           : INT64_MAX;
         found = gap > least ? i : found;
@@ -79,12 +80,12 @@ static void set_one_band(clf_partition *partition, size_t first, int64_t pitch) 
 
 /* Parts the touches at their widest gaps. */
 static void set_solid_bands(clf_partition *partition, size_t first, unsigned most, int64_t gap) {
-    trend main_trend;
+    main_motion majority;
     clf_touch *touches = partition->touches + first;
     set_one_band(partition, first, 0);
-    main_trend.slope = clf_main_slope(touches, partition->bands->count, &main_trend.units);
-    qsort_r(touches, partition->bands->count, sizeof *touches, by_offset, &main_trend);
-    for (size_t at; partition->band_count < most && (at = find_gap(partition, &main_trend, gap));) {
+    majority.slope = clf_main_slope(touches, partition->bands->count, &majority.units);
+    qsort_r(touches, partition->bands->count, sizeof *touches, by_offset, &majority);
+    for (size_t at; partition->band_count < most && (at = find_gap(partition, &majority, gap));) {
         clf_band *band = partition->bands;
         while (at < band->first || at >= band->first + band->count)
             band++;
@@ -94,7 +95,7 @@ static void set_solid_bands(clf_partition *partition, size_t first, unsigned mos
     }
 }
 
-/* This changes the touches' own pitches, to ones that say less. */
+/* Each touch is given the band's pitch in place of its own, and a run that holds it at that. */
 static void set_striped_band(clf_partition *partition, size_t first, int64_t slope, int64_t pitch) {
     set_one_band(partition, first, pitch);
     clf_touch *touches = partition->touches + first, *end = touches + partition->bands->count;

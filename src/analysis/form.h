@@ -68,7 +68,7 @@ static inline uint64_t clf_magnitude(int64_t number) {
 
 /* The divisor must be positive. */
 static inline clf_wide clf_floor_divide(clf_wide number, clf_wide divisor) {
-    return divisor == 1 ? number : number / divisor - (number % divisor < 0);
+    return divisor <= 1 ? number : number / divisor - (number % divisor < 0);
 }
 
 static inline clf_wide clf_wide_min(clf_wide a, clf_wide b) {

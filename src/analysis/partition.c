@@ -90,7 +90,7 @@ static clf_byte_span hull_of(const clf_touch *touches, size_t count, clf_range u
     return hull;
 }
 
-/* With a pitch, the first and the last run are made whole, which spares their boxes. */
+/* Beside tracks, boxes are scarce, so the first and the last run at a pitch are made whole. */
 clf_stripes clf_band_stripes(const clf_partition *partition, const clf_band *band,
                              clf_range units) {
     const clf_touch *touches = partition->touches + band->first;
@@ -102,7 +102,7 @@ clf_stripes clf_band_stripes(const clf_partition *partition, const clf_band *ban
             window, clf_byte_span_sweep((clf_byte_span){touch->phase, touch->phase + touch->run},
                                         touch->slope, clf_range_common(units, touch->units)));
     int64_t run = clf_byte_span_size(window), gap = band->pitch - run;
-    if (gap > 0) {
+    if (gap > 0 && partition->track_count) {
         int64_t first = clf_modulo(hull.begin - window.begin, band->pitch);
         int64_t last = clf_modulo(hull.end - 1 - window.begin, band->pitch);
         hull.begin -= first < run ? first : 0;
@@ -201,13 +201,22 @@ clf_range clf_partition_sample(const clf_partition *partition, size_t parts) {
     return (clf_range){first, first + count};
 }
 
-/* The hull of all that units touch or own, each moved back by its multiple of the slope. */
-static clf_byte_span offsets_from_slope(const clf_partition *partition, int64_t slope) {
-    clf_byte_span offsets = {0, 0};
+/* The hull of all that units touch or own, each moved back by its multiple of the slope.
+ *
+ * A touch that is clamped at one end of `all` stays behind as the units go on. It is left out on
+ * that side, and `*edge` is raised to the size of any tile that starts with it. */
+static clf_byte_span offsets_from_slope(const clf_partition *partition, int64_t slope,
+                                        clf_byte_span all, int64_t *edge) {
+    clf_byte_span offsets = {INT64_MAX / 2, INT64_MIN / 2};
     for (size_t i = 0; i < partition->touch_count + partition->overrun_count; i++) {
         const clf_touch *touch = &partition->touches[i];
-        offsets = clf_byte_span_hull(
-            offsets, clf_byte_span_sweep(touch->span, touch->slope - slope, touch->units));
+        clf_byte_span own = clf_byte_span_sweep(touch->span, touch->slope - slope, touch->units);
+        int64_t drift = clf_byte_span_size(own) - clf_byte_span_size(touch->span);
+        int64_t to_end = all.end - touch->hull.begin, from_start = touch->hull.end - all.begin;
+        offsets.begin = to_end < drift ? offsets.begin : clf_least(offsets.begin, own.begin);
+        offsets.end = from_start < drift ? offsets.end : clf_most(offsets.end, own.end);
+        *edge = clf_most(
+            *edge, clf_most(to_end < drift ? to_end : 0, from_start < drift ? from_start : 0));
     }
     for (const clf_track *track = partition->tracks;
          track < partition->tracks + partition->track_count; track++) {
@@ -217,30 +226,36 @@ static clf_byte_span offsets_from_slope(const clf_partition *partition, int64_t 
             clf_byte_span_sweep(cell, track->slope, (clf_range){0, clf_range_size(track->units)});
         cell.begin -= clf_most(cells.begin - track->window.begin, 0);
         cell.end += clf_most(track->window.end - cells.end, 0);
-        offsets = clf_byte_span_hull(offsets,
-                                     track->slope == slope && !track->pitch
-                                         ? clf_byte_span_sweep(cell, -slope, first)
-                                         : clf_byte_span_sweep(track->hull, -slope, track->units));
+        clf_byte_span own = track->slope == slope && !track->pitch
+                                ? clf_byte_span_sweep(cell, -slope, first)
+                                : clf_byte_span_sweep(track->hull, -slope, track->units);
+        offsets =
+            (clf_byte_span){clf_least(offsets.begin, own.begin), clf_most(offsets.end, own.end)};
     }
     return offsets;
 }
 
 clf_cost clf_partition_cost(const clf_partition *partition) {
     int64_t slope = clf_main_slope(partition->touches, partition->touch_count, &(clf_range){0});
-    size_t all = (size_t)clf_byte_span_size(
+    clf_byte_span reach =
         clf_byte_span_hull(partition->reach, (clf_byte_span){(int64_t)partition->hull.begin,
-                                                             (int64_t)partition->hull.end}));
+                                                             (int64_t)partition->hull.end});
+    size_t all = (size_t)clf_byte_span_size(reach);
     if (partition->is_whole)
         return (clf_cost){.fixed = clf_range_size(partition->hull),
                           .unused = all - clf_range_size(partition->hull)};
     size_t step = clf_magnitude(slope);
-    size_t one = (size_t)clf_byte_span_size(offsets_from_slope(partition, slope));
-    bool is_bounded = one < all && !(partition->band_count && partition->bands->pitch);
+    int64_t edge = 0;
+    clf_byte_span offsets = offsets_from_slope(partition, slope, reach, &edge);
+    size_t one = (size_t)clf_most(clf_byte_span_size(offsets), edge);
+    one +=
+        partition->track_count && partition->band_count ? 2 * (size_t)partition->bands->pitch : 0;
+    bool is_bounded = one < all;
     if (clf_partition_is_run(partition))
         return is_bounded ? (clf_cost){clf_less(one, step), .per_step = step}
                           : (clf_cost){.fixed = all};
     clf_range sample = clf_partition_sample(partition, 16);
     clf_region region = clf_partition_touched(partition, sample);
-    step = clf_max(step, clf_region_size(&region) / clf_range_size(sample));
-    return (clf_cost){.per_step = step, .unused = clf_less(is_bounded ? one + step : all, step)};
+    step = clf_max(step, clf_region_size(&region) / clf_max(clf_range_size(sample), 1));
+    return (clf_cost){.per_step = step, .unused = clf_less(clf_min(one, all), step)};
 }

@@ -11,7 +11,13 @@
 
 /* Written bytes, in a cell for each unit. The first unit's cell is |slope| bytes from `base`, and
  * each next one's is `slope` further, as far as they lie in the window. If there is a pitch, all of
- * that recurs at it throughout the hull, and the window is no wider. So no two cells meet. */
+ * that recurs at it throughout the hull, and the window is no wider. So no two cells meet:
+ *
+ *     [ 0 | 1 | 2 ]      [ 0 | 1 | 2 ]      [ 0 | 1
+ *     <- window -->
+ *     <----- pitch ----->
+ *     <------------------- hull ------------------>
+ */
 typedef struct {
     clf_range units;
     int64_t base, slope, pitch;
@@ -70,7 +76,7 @@ int64_t clf_main_slope(const clf_touch *touches, size_t count, clf_range *units)
 /* Some units in the middle of those: one of `parts`, and at least one. */
 clf_range clf_partition_sample(const clf_partition *partition, size_t parts);
 
-/* A bound on the buffer that a tile needs, where a step is a unit. Pads are left out. */
+/* A bound on the hull of a tile's region and its reach, where a step is a unit. */
 clf_cost clf_partition_cost(const clf_partition *partition);
 
 #endif

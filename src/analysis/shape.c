@@ -4,8 +4,8 @@
 
 #define LOOP_STRIDE 3
 
-/* The greatest of the touch's strides that is less than `limit`, or else 0. A flat range that loops
- * is taken for flat data. */
+/* The greatest of the touch's strides that is less than `limit`, or else 0. A loop's stride counts
+ * only if the range has several dimensions, since in one it is mostly a grid-stride loop's. */
 static uint64_t stride_below(const clf_call *call, const clf_touch *touch, uint64_t limit) {
     uint64_t found = 0;
     for (unsigned i = 0; i < LOOP_STRIDE + (call->dimensions > 1); i++)

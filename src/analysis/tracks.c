@@ -15,7 +15,7 @@ typedef struct {
     bool spares_idle_units; /* No track spans units that write nothing, as a pivot row's does. */
 } layout;
 
-static clf_track lone_track(clf_range units, clf_byte_span hull) {
+static clf_track one_cell_track(clf_range units, clf_byte_span hull) {
     return (clf_track){units, hull.begin, clf_byte_span_size(hull), .window = hull, .hull = hull};
 }
 
@@ -60,7 +60,7 @@ static bool fit(const clf_touch *touches, size_t count, clf_track *track) {
         units = clf_range_hull(units, touches[i].units);
         hull = clf_byte_span_hull(hull, touches[i].hull);
     }
-    *track = lone_track(units, hull);
+    *track = one_cell_track(units, hull);
     return clf_range_size(units) == 1;
 }
 
@@ -198,7 +198,7 @@ void clf_track_as_whole(clf_partition *partition) {
     partition->unit_count = 1;
     partition->band_count = 0;
     partition->track_count = clf_byte_span_size(written) > 0;
-    partition->tracks[0] = lone_track((clf_range){0, 1}, written);
+    partition->tracks[0] = one_cell_track((clf_range){0, 1}, written);
 }
 
 void clf_track_widen(clf_partition *partition, bool fully) {
@@ -207,7 +207,7 @@ void clf_track_widen(clf_partition *partition, bool fully) {
     int64_t step = (int64_t)clf_magnitude(track->slope);
     if (partition->is_whole) {
         partition->track_count = partition->bytes > 0;
-        *track = lone_track((clf_range){0, 1}, array);
+        *track = one_cell_track((clf_range){0, 1}, array);
     } else if (partition->track_count != 1 || !clf_partition_is_run(partition) ||
                (clf_wide)step * partition->unit_count > CLF_FAR) {
         return;

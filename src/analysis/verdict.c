@@ -13,6 +13,7 @@
 /* Regions with gaps can't stream, and move more slowly. */
 #define GAPPED_INPUT_COST 1.5
 #define GAPPED_OUTPUT_COST 2.0
+#define UNWANTED_GAPS_COST 16.0
 
 /* A cut that is tried later must cost less than this part of the best so far. */
 #define WORTHWHILE 0.8
@@ -26,8 +27,8 @@ void clf_verdict_free(clf_verdict *verdict) {
     free(verdict);
 }
 
-static void find_footprint(const clf_question *question, clf_cut cut, clf_footprint *footprint) {
-    const clf_call *call = &question->call;
+static void find_footprint(const clf_launch_facts *facts, clf_cut cut, clf_footprint *footprint) {
+    const clf_call *call = &facts->call;
     cut.unit = clf_min(cut.unit, call->global[cut.axis]);
     if (call->slice_count)
         clf_footprint_find(call, cut, footprint);
@@ -46,29 +47,28 @@ static int find_null_parameter(const clf_call *call, const clf_footprint *footpr
     return -1;
 }
 
-static clf_verdict *judge(const clf_question *question, const clf_footprint *footprint,
-                          bool is_split) {
-    clf_verdict *verdict =
-        malloc(sizeof *verdict + question->array_count * sizeof *verdict->arrays);
+static clf_verdict *new_verdict(const clf_launch_facts *facts, const clf_footprint *footprint,
+                                bool is_split) {
+    clf_verdict *verdict = malloc(sizeof *verdict + facts->array_count * sizeof *verdict->arrays);
     if (!verdict)
         return NULL;
     bool is_analysed = !footprint->obstacle;
     *verdict = (clf_verdict){
         .is_split = is_split,
         .cut = {footprint->cut.axis,
-                is_split ? footprint->cut.unit : question->call.global[footprint->cut.axis]},
+                is_split ? footprint->cut.unit : facts->call.global[footprint->cut.axis]},
         .unit_count = is_split ? footprint->unit_count : 1,
         .obstacle = footprint->obstacle,
         .is_analysed = is_analysed,
         .rounds = is_analysed ? footprint->rounds : UINT64_MAX,
         .surely_overruns_local = is_analysed && footprint->surely_overruns_local,
-        .null_parameter = is_analysed ? find_null_parameter(&question->call, footprint) : -1,
+        .null_parameter = is_analysed ? find_null_parameter(&facts->call, footprint) : -1,
     };
-    const clf_partitioning job = {&question->call, question->pointers, footprint, question->trusts,
-                                  is_split};
-    for (unsigned i = 0; i < question->array_count; i++) {
+    const clf_partitioning job = {&facts->call, facts->pointers, footprint,
+                                  facts->room,  facts->trusts,   is_split};
+    for (unsigned i = 0; i < facts->array_count; i++) {
         verdict->array_count++;
-        if (!clf_partition_array(&job, (int)i, &question->arrays[i], &verdict->arrays[i])) {
+        if (!clf_partition_array(&job, (int)i, &facts->arrays[i], &verdict->arrays[i])) {
             clf_verdict_free(verdict);
             return NULL;
         }
@@ -81,7 +81,7 @@ static clf_verdict *judge(const clf_question *question, const clf_footprint *foo
 }
 
 /* The bytes that would move, over those that must. Few units to share out count against it too. */
-static double cost_of(const clf_verdict *verdict) {
+static double cost_of(const clf_verdict *verdict, bool prefers_runs) {
     double moved = 1, least = 1;
     size_t busy = 1;
     for (unsigned i = 0; i < verdict->array_count; i++) {
@@ -91,6 +91,7 @@ static double cost_of(const clf_verdict *verdict) {
         clf_region region = clf_partition_touched(partition, sample);
         double tiles = (double)clf_range_size(units) / (double)clf_range_size(sample);
         double each = clf_partition_is_run(partition) ? 1
+                      : prefers_runs                  ? UNWANTED_GAPS_COST
                       : partition->writes             ? GAPPED_OUTPUT_COST
                                                       : GAPPED_INPUT_COST;
         moved += partition->is_whole ? SAMPLE_DEVICES * (double)clf_range_size(partition->hull)
@@ -106,7 +107,7 @@ static double cost_of(const clf_verdict *verdict) {
 }
 
 typedef struct {
-    const clf_question *question;
+    const clf_launch_facts *facts;
     clf_verdict *best; /* Of those that are split. */
     double cost;
     clf_conflict conflict; /* The first that was met. */
@@ -115,15 +116,16 @@ typedef struct {
 } search;
 
 static void consider(search *s, const clf_footprint *footprint) {
-    if (footprint->unit_count < 2 || (footprint->obstacle && !s->question->trusts))
+    if (footprint->unit_count < 2 || (footprint->obstacle && !s->facts->trusts))
         return;
-    clf_verdict *verdict = judge(s->question, footprint, true);
+    clf_verdict *verdict = new_verdict(s->facts, footprint, true);
     s->lacks_memory |= !verdict;
     if (verdict && verdict->conflict && !s->conflict) {
         s->conflict = verdict->conflict;
         s->culprit = verdict->culprit;
     }
-    double cost = verdict && !verdict->conflict ? cost_of(verdict) : INFINITY;
+    double cost =
+        verdict && !verdict->conflict ? cost_of(verdict, s->facts->prefers_runs) : INFINITY;
     if (cost < WORTHWHILE * s->cost) {
         clf_verdict_free(s->best);
         s->best = verdict;
@@ -141,11 +143,11 @@ static bool can_improve(const search *s) {
 static void consider_with_larger_units(search *s, const clf_footprint *finest) {
     consider(s, finest);
     clf_cut cut = finest->cut;
-    size_t period = finest->obstacle || s->question->trusts ? 0 : finest->period;
+    size_t period = finest->obstacle || s->facts->trusts ? 0 : finest->period;
     for (unsigned i = 0; period > 1 && i < MOST_COARSENINGS && can_improve(s); i++) {
         clf_footprint footprint;
         cut.unit *= period;
-        find_footprint(s->question, cut, &footprint);
+        find_footprint(s->facts, cut, &footprint);
         consider(s, &footprint);
         period = footprint.obstacle ? 0 : footprint.period;
         clf_footprint_clear(&footprint);
@@ -153,28 +155,28 @@ static void consider_with_larger_units(search *s, const clf_footprint *finest) {
 }
 
 static void consider_other_axes(search *s) {
-    const clf_question *question = s->question;
-    for (unsigned axis = question->call.dimensions; axis-- > 0 && can_improve(s);) {
-        if (axis == question->axis || question->grains[axis] >= question->call.global[axis])
+    const clf_launch_facts *facts = s->facts;
+    for (unsigned axis = facts->call.dimensions; axis-- > 0 && can_improve(s);) {
+        if (axis == facts->axis || facts->grains[axis] >= facts->call.global[axis])
             continue;
         clf_footprint footprint;
-        find_footprint(question, (clf_cut){axis, question->grains[axis]}, &footprint);
+        find_footprint(facts, (clf_cut){axis, facts->grains[axis]}, &footprint);
         consider_with_larger_units(s, &footprint);
         clf_footprint_clear(&footprint);
     }
 }
 
-clf_verdict *clf_verdict_find(const clf_question *question) {
-    search s = {question, .cost = INFINITY};
+clf_verdict *clf_verdict_find(const clf_launch_facts *facts) {
+    search s = {facts, .cost = INFINITY};
     clf_footprint first;
-    find_footprint(question, (clf_cut){question->axis, question->grains[question->axis]}, &first);
-    if (!question->must_run_whole) {
+    find_footprint(facts, (clf_cut){facts->axis, facts->grains[facts->axis]}, &first);
+    if (!facts->must_run_whole) {
         consider_with_larger_units(&s, &first);
-        if (!first.obstacle && !question->trusts && !(s.best && question->keeps_axis))
+        if (!first.obstacle && !facts->trusts && !(s.best && facts->keeps_axis))
             consider_other_axes(&s);
     }
     if (!s.best) {
-        s.best = judge(question, &first, false);
+        s.best = new_verdict(facts, &first, false);
         if (s.best && s.conflict) {
             s.best->conflict = s.conflict;
             s.best->culprit = s.culprit;

@@ -10,12 +10,15 @@ typedef struct {
     unsigned array_count;
     const clf_array_facts *arrays;
 
+    size_t room;       /* The most that a device can hold, or 0 if that is not to count. */
+    bool prefers_runs; /* Since a buffer that spans gaps may not fit, or would keep a file whole. */
+
     size_t grains[3]; /* A cut along each dimension falls on a multiple of this. */
     unsigned axis;    /* The dimension that is tried first, and that declarations are for. */
     bool keeps_axis;  /* Others are tried only if that one is not safe. */
     bool trusts;
     bool must_run_whole;
-} clf_question;
+} clf_launch_facts;
 
 typedef struct {
     /* Unless it is split, the one unit is the whole range. */
@@ -39,7 +42,7 @@ typedef struct {
 } clf_verdict;
 
 /* Returns NULL if memory runs out. */
-clf_verdict *clf_verdict_find(const clf_question *question);
+clf_verdict *clf_verdict_find(const clf_launch_facts *facts);
 void clf_verdict_free(clf_verdict *verdict);
 
 /* Sets the largest local size, of at most `most` work-items, that divides the range and keeps the

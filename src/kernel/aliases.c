@@ -29,7 +29,8 @@ static void find_leaders(const clf_kernel_launch *launch, unsigned *leaders) {
     for (unsigned i = 0; i < count; i++) {
         leaders[i] = i;
         for (unsigned j = 0; j < i; j++) {
-            if (leaders[j] == leaders[i] || !are_one_buffer(&launch->settings[i], &launch->settings[j]))
+            if (leaders[j] == leaders[i] ||
+                !are_one_buffer(&launch->settings[i], &launch->settings[j]))
                 continue;
             unsigned kept = (unsigned)clf_min(leaders[i], leaders[j]);
             unsigned dropped = leaders[i] + leaders[j] - kept;
@@ -62,7 +63,10 @@ static bool widen(clf_array_use *use, clf_array *all, const clf_array *other, cl
         use->made = storage;
     }
     clf_type type = clf_range_size(hull) % clf_type_size(all->type) ? CLF_U8 : all->type;
-    *all = (clf_array){storage, {hull.begin - own.begin, hull.end - own.begin}, type, 1,
+    *all = (clf_array){storage,
+                       {hull.begin - own.begin, hull.end - own.begin},
+                       type,
+                       1,
                        .shape = {clf_range_size(hull) / clf_type_size(type)}};
     return true;
 }
@@ -74,7 +78,8 @@ static bool add_alias(const clf_kernel_launch *launch, clf_array_use *use, unsig
     const clf_array *own = target_of(setting);
     clf_array all = use->out.storage ? use->out : use->in, in = use->in;
     bool is_same = clf_arrays_are_same(&all, own);
-    bool is_seeded = starts_elsewhere(&use->in, &use->out) || starts_elsewhere(&setting->in, &setting->out);
+    bool is_seeded =
+        starts_elsewhere(&use->in, &use->out) || starts_elsewhere(&setting->in, &setting->out);
     const char *fault = NULL;
     if (parameters[index].in_constant_memory || parameters[use->parameter].in_constant_memory)
         fault = "one of them is __constant";
@@ -91,6 +96,8 @@ static bool add_alias(const clf_kernel_launch *launch, clf_array_use *use, unsig
         return false;
     if (in.storage || setting->in.storage)
         use->in = !is_seeded ? all : in.storage ? in : setting->in;
+    if (!use->out.storage && setting->out.storage)
+        use->parameter = index;
     if (use->out.storage || setting->out.storage)
         use->out = all;
     use->is_shared = true;
@@ -102,7 +109,8 @@ static bool set_offset(const clf_kernel_launch *launch, unsigned index, const cl
     const clf_parameter *parameter = &launch->kernel->signature->parameters[index];
     const clf_array *all = use->out.storage ? &use->out : &use->in;
     size_t alignment = clf_kernel_alignment(launch->kernel, index);
-    pointer->offset = addresses_of(target_of(&launch->settings[index])).begin - addresses_of(all).begin;
+    pointer->offset =
+        addresses_of(target_of(&launch->settings[index])).begin - addresses_of(all).begin;
     return pointer->offset % alignment == 0 ||
            REFUSE("`%s` overlaps another argument, and starts %zu bytes into it, but the kernel "
                   "needs a multiple of %zu",

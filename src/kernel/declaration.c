@@ -76,11 +76,11 @@ static bool check_writable(const clf_kernel_launch *launch, const clf_declaratio
     const clf_signature *signature = launch->kernel->signature;
     bool is_writable = false;
     for (unsigned i = 0; i < signature->count; i++)
-        is_writable |= declaration->pointers[i].array == (int)use && launch->settings[i].out.storage &&
-                       !signature->parameters[i].is_const;
+        is_writable |= declaration->pointers[i].array == (int)use &&
+                       launch->settings[i].out.storage && !signature->parameters[i].is_const;
     unsigned culprit = 0;
-    while (!is_writable &&
-           (declaration->pointers[culprit].array != (int)use || !launch->settings[culprit].out.storage))
+    while (!is_writable && (declaration->pointers[culprit].array != (int)use ||
+                            !launch->settings[culprit].out.storage))
         culprit++;
     return is_writable ||
            REFUSE("`%s` is const, so it can't be an output", signature->parameters[culprit].name);
@@ -123,6 +123,14 @@ bool clf_declare(const clf_kernel_launch *launch, clf_declaration *declaration, 
         ok = (!use->out.storage || check_writable(launch, declaration, i, error)) &&
              declare_array(launch, &declaration->space, use, error);
         declaration->has_declarations |= use->pattern.stride || use->summed;
+    }
+    for (unsigned i = 0; ok && i < signature->count; i++) {
+        clf_pointer_facts *pointer = &declaration->pointers[i];
+        const clf_setting *setting = &launch->settings[i];
+        if (pointer->array >= 0)
+            pointer->bytes =
+                clf_min(declaration->uses[pointer->array].pattern.bytes,
+                        clf_range_size((setting->out.storage ? setting->out : setting->in).bytes));
     }
     return ok;
 }

@@ -6,7 +6,7 @@
 
 /* One buffer. Parameters that share an output's memory have one together. */
 typedef struct {
-    unsigned parameter; /* The first that points into it. */
+    unsigned parameter; /* The first that points into it, or that has it as an output. */
     clf_array in, out;  /* Either may have no storage. */
     bool is_shared;     /* Among parameters. */
     clf_storage *made;  /* If it is set, this was made for them, and is released with the use. */

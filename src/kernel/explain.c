@@ -1,8 +1,8 @@
 /* Telling the user what the analysis has found of a launch. */
 #include "analysis/shape.h"
 #include "base/text.h"
-#include "kernel/findings.h"
-#include "kernel/ruling.h"
+#include "kernel/analyse.h"
+#include "kernel/diagnostics.h"
 
 #include <inttypes.h>
 
@@ -50,12 +50,12 @@ static void put_treatment(const clf_array_use *use, const clf_partition *partiti
 }
 
 /* A unit in the middle of the range stands for the rest. */
-static void put_array(const clf_findings *findings, unsigned index, FILE *out) {
-    const clf_array_verdict *array = &findings->verdict->arrays[index];
+static void put_array(const clf_analysed_launch *analysed, unsigned index, FILE *out) {
+    const clf_array_verdict *array = &analysed->verdict->arrays[index];
     const clf_partition *partition = &array->partition;
-    const clf_cut cut = findings->verdict->cut;
+    const clf_cut cut = analysed->verdict->cut;
     fprintf(out, "%s, of %zu bytes: ",
-            !array->is_followed ? (findings->verdict->is_split ? "as declared" : "not known")
+            !array->is_inferred ? (analysed->verdict->is_split ? "as declared" : "not known")
             : partition->writes ? (partition->reads ? "read and written" : "written")
             : partition->reads  ? "read"
                                 : "not touched",
@@ -68,26 +68,26 @@ static void put_array(const clf_findings *findings, unsigned index, FILE *out) {
         fputs("a tile has ", out);
     else
         fprintf(out, "work-items [%zu, %zu) have ", unit.begin * cut.unit,
-                clf_min(unit.end * cut.unit, findings->declaration->space.global[cut.axis]));
+                clf_min(unit.end * cut.unit, analysed->declaration->space.global[cut.axis]));
     put_region(&touched, out);
     if (partition->track_count && clf_region_size(&owned) < clf_region_size(&touched)) {
         fputs(", of which they write ", out);
         put_region(&owned, out);
     }
     fputs("; ", out);
-    put_treatment(&findings->declaration->uses[index], partition, out);
+    put_treatment(&analysed->declaration->uses[index], partition, out);
 }
 
-static void put_verdict(const clf_findings *findings, FILE *out) {
-    const clf_verdict *verdict = findings->verdict;
-    const size_t *local = findings->declaration->space.local;
-    fprintf(out, "`%s` ", findings->launch->kernel->signature->name);
+static void put_verdict(const clf_analysed_launch *analysed, FILE *out) {
+    const clf_verdict *verdict = analysed->verdict;
+    const size_t *local = analysed->declaration->space.local;
+    fprintf(out, "`%s` ", analysed->launch->kernel->signature->name);
     if (verdict->is_split) {
         fprintf(out, "is split along dimension %u, at multiples of %zu", verdict->cut.axis,
                 verdict->cut.unit);
-    } else if (clf_is_held_back(findings)) {
+    } else if (clf_has_reason_not_to_split(analysed)) {
         fputs("runs unsplit, since ", out);
-        clf_put_reason(findings, out);
+        clf_put_reason(analysed, out);
     } else {
         fputs("runs unsplit, since its range is too small to cut", out);
     }
@@ -96,24 +96,24 @@ static void put_verdict(const clf_findings *findings, FILE *out) {
     fputs(".\n", out);
 }
 
-static char *explain(const clf_findings *findings, clf_error **error) {
-    const clf_signature *signature = findings->launch->kernel->signature;
+static char *explain(const clf_analysed_launch *analysed, clf_error **error) {
+    const clf_signature *signature = analysed->launch->kernel->signature;
     clf_text text;
     if (!clf_text_open(&text, error))
         return NULL;
-    put_verdict(findings, text.file);
+    put_verdict(analysed, text.file);
     for (unsigned i = 0; i < signature->count; i++) {
-        const clf_pointer_facts *pointer = &findings->declaration->pointers[i];
+        const clf_pointer_facts *pointer = &analysed->declaration->pointers[i];
         if (signature->parameters[i].kind != CLF_PARAMETER_ARRAY)
             continue;
         fprintf(text.file, "  `%s` is ", signature->parameters[i].name);
         if (pointer->array < 0)
             fputs("NULL", text.file);
-        else if (findings->declaration->uses[pointer->array].parameter == i)
-            put_array(findings, (unsigned)pointer->array, text.file);
+        else if (analysed->declaration->uses[pointer->array].parameter == i)
+            put_array(analysed, (unsigned)pointer->array, text.file);
         else
-            fprintf(text.file, "one buffer with `%s`, from its byte %zu",
-                    clf_use_name(findings, (unsigned)pointer->array), pointer->offset);
+            fprintf(text.file, "one buffer with `%s`, and starts at byte %zu of that",
+                    clf_use_name(analysed, (unsigned)pointer->array), pointer->offset);
         fputs(".\n", text.file);
     }
     return clf_text_close(&text, true, error);
@@ -130,13 +130,14 @@ char *clf_launch_explain(const clf_launch *launch, clf_error **error) {
     clf_declaration *declaration = self && !launch->error ? calloc(1, sizeof *declaration) : NULL;
     if (!clf_allocated(declaration, error))
         return NULL;
-    clf_ruling *ruling =
+    clf_analysis *analysis =
         clf_declare(self, declaration, error)
-            ? clf_rule(&(clf_hearing){self, .trusts = self->trusts}, declaration, error)
+            ? clf_analyse(&(clf_analysis_request){self, .trusts = self->trusts}, declaration, error)
             : NULL;
-    char *text =
-        ruling ? explain(&(clf_findings){self, declaration, ruling->verdict}, error) : NULL;
-    clf_ruling_release(ruling);
+    char *text = analysis
+                     ? explain(&(clf_analysed_launch){self, declaration, analysis->verdict}, error)
+                     : NULL;
+    clf_analysis_release(analysis);
     clf_declaration_clear(declaration);
     free(declaration);
     return text;

@@ -123,7 +123,7 @@ static bool slice(clf_kernel *kernel, clf_error **error) {
     return clf_allocated(ok ? kernel : NULL, error);
 }
 
-const char *clf_kernel_fetter(const clf_kernel *kernel) {
+const char *clf_kernel_why_unsplittable(const clf_kernel *kernel) {
     if (kernel->names_hardware_ids)
         return "it reads its group from the hardware: use get_group_id";
     return kernel->flags & CLF_CHANGES_GLOBAL ? "it changes a variable at program scope" : NULL;

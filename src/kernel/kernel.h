@@ -58,7 +58,7 @@ static inline size_t clf_kernel_alignment(const clf_kernel *kernel, unsigned ind
 }
 
 /* Why no launch of it can be split, whatever is trusted, or else NULL. */
-const char *clf_kernel_fetter(const clf_kernel *kernel);
+const char *clf_kernel_why_unsplittable(const clf_kernel *kernel);
 
 /* The part of a kernel's source that follows the definitions of its -D options. */
 const char *clf_kernel_files(const char *source);

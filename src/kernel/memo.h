@@ -18,20 +18,20 @@ typedef struct {
     size_t local[3]; /* As it was given or chosen, or zeros. */
     size_t key_bytes;
     char key[]; /* All that the verdict depends on. */
-} clf_ruling;
+} clf_analysis;
 
 typedef struct {
     pthread_mutex_t lock; /* Guards the rest. */
     unsigned count, oldest;
     uint64_t hashes[CLF_MEMO_ENTRIES];
-    clf_ruling *rulings[CLF_MEMO_ENTRIES];
+    clf_analysis *analyses[CLF_MEMO_ENTRIES];
 } clf_memo;
 
-/* Returns a new reference to the ruling that has the same key as `wanted`, or NULL. */
-clf_ruling *clf_memo_find(clf_memo *memo, const clf_ruling *wanted);
-void clf_memo_add(clf_memo *memo, clf_ruling *ruling);
+/* Returns a new reference to the analysis that has the same key as `wanted`, or NULL. */
+clf_analysis *clf_memo_find(clf_memo *memo, const clf_analysis *wanted);
+void clf_memo_add(clf_memo *memo, clf_analysis *analysis);
 void clf_memo_clear(clf_memo *memo);
 
-void clf_ruling_release(clf_ruling *ruling);
+void clf_analysis_release(clf_analysis *analysis);
 
 #endif

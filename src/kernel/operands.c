@@ -69,7 +69,7 @@ static bool add_input(array_builder *b, clf_error **error) {
 }
 
 /* The host fills all of the output, or of its stand-in, before any tile has it. */
-static bool add_filled_first(array_builder *b, clf_access access, clf_error **error) {
+static bool add_prefilled(array_builder *b, clf_access access, clf_error **error) {
     const clf_array_use *use = b->use;
     const clf_array *target = in_memory(b, &use->out, error);
     if (!target)
@@ -95,20 +95,17 @@ static bool add_merged(array_builder *b, clf_error **error) {
         [CLF_ATOMIC_AND] = CLF_MERGE_AND,        [CLF_ATOMIC_OR] = CLF_MERGE_OR,
         [CLF_ATOMIC_XOR] = CLF_MERGE_XOR};
     clf_merging merging = b->partition->merging;
-    if (!add_filled_first(b, CLF_MERGED, error))
+    if (!add_prefilled(b, CLF_MERGED, error))
         return false;
     b->op->task.operands[b->operands->tiled].merge =
         (clf_merge){kinds[merging.atomic], merging.bytes, merging.constant};
     return true;
 }
 
-static void add_tiled(const array_builder *b, clf_access access, bool copies_from_input) {
-    const clf_array_use *use = b->use;
+static void add_tiled(const array_builder *b, clf_access access) {
     if (access == CLF_SEEDED)
-        b->operands->source = add_operand(b, &use->in, CLF_SEED, false);
-    else if (copies_from_input && use->in.storage)
-        b->operands->source = add_operand(b, &use->in, CLF_READ, true);
-    b->operands->tiled = add_operand(b, &use->out, access, false);
+        b->operands->source = add_operand(b, &b->use->in, CLF_SEED, false);
+    b->operands->tiled = add_operand(b, &b->use->out, access, false);
 }
 
 /* What no tile owns of an output is filled in on the host. If the tiles own one run, that is just
@@ -119,12 +116,12 @@ static bool add_output(array_builder *b, clf_error **error) {
     const clf_region owned = b->operands->owned =
         clf_partition_owned(partition, (clf_range){0, SIZE_MAX});
     bool is_all_owned = clf_region_size(&owned) == partition->bytes;
-    bool reads_more = partition->band_count || !partition->writes;
+    bool reads_unowned = partition->band_count || !partition->writes;
     clf_access access = partition->is_filled && (is_all_owned || !use->pitch) ? CLF_WRITE
-                        : use->in.storage || reads_more                       ? CLF_SEEDED
+                        : use->in.storage || reads_unowned                    ? CLF_SEEDED
                                                                               : CLF_ZEROED;
     if (clf_use_is_in_place(use)) {
-        add_tiled(b, access, false);
+        add_tiled(b, access);
         /* With no seed, nothing checks the rest of the array, so its marks must stay. */
         if (access == CLF_WRITE && !is_all_owned)
             b->op->task.operands[b->operands->tiled].touched = &b->operands->owned;
@@ -133,14 +130,14 @@ static bool add_output(array_builder *b, clf_error **error) {
     bool has_stream = clf_storage_is_stream(use->out.storage) ||
                       (use->in.storage && clf_storage_is_stream(use->in.storage));
     bool is_one_run = !use->pitch && clf_partition_is_run(partition);
-    if (!b->op->task.steps || reads_more || (has_stream && !goes_in_order(b)) ||
+    if (!b->op->task.steps || reads_unowned || (has_stream && !goes_in_order(b)) ||
         !(is_all_owned || is_one_run)) {
         if (partition->writes && b->op->task.steps)
             b->op->task.joint_refusal = "the host must fill its output before the kernel runs";
-        return add_filled_first(b, access, error);
+        return add_prefilled(b, access, error);
     }
     clf_range hull = is_all_owned ? all_of(&use->out) : clf_region_hull(&owned);
-    add_tiled(b, access, !is_all_owned);
+    add_tiled(b, use->in.storage && !is_all_owned ? CLF_SEEDED : access);
     add_copy(b, b->operands->source, b->operands->tiled, (clf_range){0, hull.begin}, false);
     add_copy(b, b->operands->source, b->operands->tiled,
              (clf_range){hull.end, all_of(&use->out).end}, true);
@@ -170,6 +167,30 @@ static void describe_buffer(const array_builder *b, bool is_analysed) {
                         (operand->array.bytes.begin | use->pitch) % operand->alignment;
 }
 
+/* Marks belong to a storage. So where memory was wrapped more than once, each of the other wraps
+ * gets operands too, which no tile uses. */
+static void add_other_wraps(const array_builder *b, const clf_kernel_launch *launch) {
+    const clf_declaration *declared = &b->op->declared;
+    for (unsigned i = 0; i < b->op->kernel->signature->count; i++) {
+        const clf_setting *setting = &launch->settings[i];
+        const clf_array *own = setting->out.storage ? &setting->out : &setting->in;
+        if (declared->pointers[i].array != b->use - declared->uses ||
+            own->storage == b->use->out.storage)
+            continue;
+        if (clf_use_is_in_place(b->use))
+            b->op->task.operands[add_operand(b, own, CLF_READ, true)].is_alias = true;
+        if (setting->out.storage)
+            b->op->task.operands[add_operand(b, own, CLF_WRITE, true)].is_alias = true;
+    }
+}
+
+static unsigned count_pointers(const clf_kernel_task *op, unsigned use) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < op->kernel->signature->count; i++)
+        count += op->declared.pointers[i].array == (int)use;
+    return count;
+}
+
 /* Inputs that overlap, such as a[:-1] and a[1:], can be one buffer on a device that works in host
  * memory, if the kernel shifts its pointers to those that start later. */
 static void shift_overlapping_inputs(clf_kernel_task *op) {
@@ -183,15 +204,18 @@ static void shift_overlapping_inputs(clf_kernel_task *op) {
     }
 }
 
-bool clf_kernel_add_operands(clf_kernel_task *op, clf_storage **stand_ins, clf_error **error) {
-    const clf_verdict *verdict = op->ruling->verdict;
+bool clf_kernel_add_operands(clf_kernel_task *op, const clf_kernel_launch *launch,
+                             clf_storage **stand_ins, clf_error **error) {
+    const clf_verdict *verdict = op->analysis->verdict;
     for (unsigned i = 0; i < op->declared.use_count; i++) {
         const clf_array_use *use = &op->declared.uses[i];
         array_builder b = {op, use, &verdict->arrays[i].partition, &op->arrays[i], {0}};
-        if (op->task.operand_count + MOST_OPERANDS_EACH > CLF_MAX_OPERANDS) {
+        if (op->task.operand_count + MOST_OPERANDS_EACH +
+                (use->is_shared ? 2 * count_pointers(op, i) : 0) >
+            CLF_MAX_OPERANDS) {
             CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
-                     "too many of the arrays are streams with gaps in their footprints: hold some "
-                     "of them in memory");
+                     "too many of the arrays share memory, or are streams with gaps in their "
+                     "footprints");
             return false;
         }
         b.operands->source = CLF_ZEROS;
@@ -203,6 +227,8 @@ bool clf_kernel_add_operands(clf_kernel_task *op, clf_storage **stand_ins, clf_e
         if (!ok)
             return false;
         describe_buffer(&b, verdict->is_analysed);
+        if (use->is_shared && use->written)
+            add_other_wraps(&b, launch);
     }
     shift_overlapping_inputs(op);
     return true;

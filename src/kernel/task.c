@@ -3,11 +3,11 @@
 
 #include "base/error.h"
 #include "base/type.h"
+#include "kernel/analyse.h"
 #include "kernel/capacity.h"
-#include "kernel/findings.h"
+#include "kernel/diagnostics.h"
 #include "kernel/groups.h"
 #include "kernel/operands.h"
-#include "kernel/ruling.h"
 #include "kernel/specialization.h"
 
 #include <stdlib.h>
@@ -37,7 +37,7 @@ static void add_shift(clf_kernel_task *op, const clf_pointer_facts *pointer, uns
 }
 
 static void add_arguments(clf_kernel_task *op, const clf_kernel_launch *launch) {
-    static const cl_mem null;
+    static const void *const null;
     const clf_signature *signature = op->kernel->signature;
     if (op->kernel->moves)
         add_argument(op, (clf_argument){.kind = CLF_ARGUMENT_FRAME, .size = sizeof(cl_ulong4)});
@@ -101,13 +101,13 @@ static void clear(clf_task *task) {
     clf_kernel_task *op = (clf_kernel_task *)task;
     free(op->specializations);
     clf_declaration_clear(&op->declared);
-    clf_ruling_release(op->ruling);
+    clf_analysis_release(op->analysis);
     clf_kernel_drop(op->kernel);
 }
 
 /* Planes stay whole if each tile would otherwise be sent most of one again. */
 static size_t choose_grain(const clf_kernel_task *op) {
-    const clf_verdict *verdict = op->ruling->verdict;
+    const clf_verdict *verdict = op->analysis->verdict;
     size_t period = clf_max(op->declared.space.global[verdict->cut.axis], 1);
     bool has_whole_planes = op->declared.space.planes && period % verdict->cut.unit;
     for (unsigned i = 0; i < op->declared.use_count; i++) {
@@ -118,7 +118,7 @@ static size_t choose_grain(const clf_kernel_task *op) {
     return has_whole_planes ? period : verdict->cut.unit;
 }
 
-/* Takes over a task that has its ruling. */
+/* Takes over a task that has its analysis. */
 static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, clf_error **error) {
     const clf_space *space = &op->declared.space;
     op->task.steps = clf_space_steps(space);
@@ -130,7 +130,7 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
     op->task.clear = clear;
 
     clf_storage *stand_ins[CLF_MAX_ARRAYS] = {0};
-    bool ok = clf_kernel_add_operands(op, stand_ins, error);
+    bool ok = clf_kernel_add_operands(op, launch, stand_ins, error);
     if (ok) {
         add_arguments(op, launch);
         classify(op, launch);
@@ -146,22 +146,22 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
 }
 
 /* The first time for a launch, this also warns of what keeps it from being split. */
-static bool judge(clf_kernel_task *op, clf_kernel_launch *launch, clf_hearing hearing,
-                  clf_error **error) {
-    hearing.specializations = op->specializations;
-    op->ruling = clf_rule(&hearing, &op->declared, error);
-    if (!op->ruling)
+static bool analyse_and_diagnose(clf_kernel_task *op, clf_kernel_launch *launch,
+                                 clf_analysis_request request, clf_error **error) {
+    request.specializations = op->specializations;
+    op->analysis = clf_analyse(&request, &op->declared, error);
+    if (!op->analysis)
         return false;
-    const clf_findings findings = {launch, &op->declared, op->ruling->verdict};
-    if (!clf_findings_check(&findings, error))
+    const clf_analysed_launch analysed = {launch, &op->declared, op->analysis->verdict};
+    if (!clf_diagnose_errors(&analysed, error))
         return false;
     if (!atomic_flag_test_and_set(&launch->warned))
-        clf_findings_warn(&findings);
+        clf_diagnose_warnings(&analysed);
     return true;
 }
 
-static clf_task *make_with(clf_kernel_launch *self, clf_hearing hearing, bool may_specialize,
-                           clf_error **error) {
+static clf_task *make_with(clf_kernel_launch *self, clf_analysis_request request,
+                           bool may_specialize, clf_error **error) {
     size_t value_bytes = 0;
     for (unsigned i = 0; i < self->kernel->signature->count; i++)
         value_bytes += self->settings[i].value ? self->settings[i].bytes : 0;
@@ -173,7 +173,7 @@ static clf_task *make_with(clf_kernel_launch *self, clf_hearing hearing, bool ma
     op->local_bytes = clf_local_bytes(self);
     if (clf_declare(self, &op->declared, error) && clf_check_capacity(self, &op->declared, error) &&
         (!may_specialize || clf_specializations_choose(op, self, error)) &&
-        judge(op, self, hearing, error))
+        analyse_and_diagnose(op, self, request, error))
         return complete(op, self, error);
     clear(&op->task);
     free(op);
@@ -183,13 +183,20 @@ static clf_task *make_with(clf_kernel_launch *self, clf_hearing hearing, bool ma
 static clf_task *make(const clf_launch *launch, bool trusts, bool must_run_whole,
                       clf_error **error) {
     clf_kernel_launch *self = clf_as_kernel_launch(launch);
-    const clf_hearing hearing = {self, NULL, trusts || self->trusts, must_run_whole};
-    clf_task *task = make_with(self, hearing, true, error);
-    if (!task || self->specialization ||
-        !clf_specializations_leave_no_room((clf_kernel_task *)task))
+    const clf_analysis_request request = {self, NULL, trusts || self->trusts, must_run_whole};
+    clf_task *task = make_with(self, request, true, error);
+    const clf_kernel_task *op = (clf_kernel_task *)task;
+    if (!task || self->specialization || !op->specializations)
         return task;
-    clf_task_release(task);
-    return make_with(self, hearing, false, error);
+    /* A tuned macro must not cost the launch its split, or its room. */
+    bool has_room = !clf_specializations_leave_no_room(op);
+    if (has_room && op->analysis->verdict->is_split)
+        return task;
+    clf_task *plain = make_with(self, request, false, error);
+    bool keeps_tuned =
+        plain && has_room && !((clf_kernel_task *)plain)->analysis->verdict->is_split;
+    clf_task_release(keeps_tuned ? plain : task);
+    return keeps_tuned ? task : plain;
 }
 
 clf_task *clf_kernel_task_new(const clf_launch *launch, clf_error **error) {

@@ -18,7 +18,7 @@ typedef struct {
     const clf_kernel **specializations;
     clf_config config; /* For the shape of a work-group, where any will do. */
     clf_declaration declared;
-    clf_ruling *ruling;
+    clf_analysis *analysis;
     clf_array_operands arrays[CLF_MAX_ARRAYS];
     /* A bit for each of the kernel's arrays whose pointer the program moves. One that is used whole
      * needs no shift, and a loop over it runs 2% faster without. */
@@ -38,12 +38,12 @@ clf_task *clf_kernel_task_unsplit(const clf_launch *launch, clf_error **error);
 clf_task *clf_kernel_task_trusted(const clf_launch *launch, clf_error **error);
 
 static inline const clf_partition *clf_kernel_partition(const clf_kernel_task *op, unsigned use) {
-    return &op->ruling->verdict->arrays[use].partition;
+    return &op->analysis->verdict->arrays[use].partition;
 }
 
 /* The units that have those work-items of a plane. */
 static inline clf_range clf_kernel_units(const clf_kernel_task *op, clf_range items) {
-    size_t unit = op->ruling->verdict->cut.unit;
+    size_t unit = op->analysis->verdict->cut.unit;
     return (clf_range){items.begin / unit, clf_divide_up(items.end, unit)};
 }
 

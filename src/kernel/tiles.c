@@ -31,7 +31,7 @@ static const char *refusal(const clf_kernel_task *op, const clf_space *space,
     for (unsigned d = 0; d < 3; d++)
         if (space->offset[d] + space->global[d] > UINT32_MAX && !device->has_wide_ids)
             return "counts work-items in 32 bits, which is too few for the range";
-    if (device->max_loops && op->ruling->verdict->rounds > device->max_loops)
+    if (device->max_loops && op->analysis->verdict->rounds > device->max_loops)
         return "silently cuts long loops short, and the kernel's can't be shown to be short enough";
     if (!takes_group(device, space->local))
         return "does not take a local size that large";
@@ -50,18 +50,21 @@ static void add_layout(const clf_space *space, uint32_t shifted, const clf_layou
         shifted, space->dimensions, space->axis, space->planes > 0, layout->carriers,
         layout->guarded, layout->large, layout->long_dimension, layout->high_in);
     for (unsigned d = 0; d < 3; d++)
-        at += snprintf(at, (size_t)(end - at), " -DCLF_SIZE_IN_%u=%u -DCLF_SIZE_%u=%zuUL -DCLF_ORIGIN_%u=%zuUL", d,
-                       layout->size_in[d], d,
-                       layout->size_in[d] == CLF_IN_BUILD ? space->global[d] : 0, d, layout->origin[d]);
+        at += snprintf(
+            at, (size_t)(end - at),
+            " -DCLF_SIZE_IN_%u=%u -DCLF_SIZE_%u=%zuUL -DCLF_ORIGIN_%u=%zuUL", d, layout->size_in[d],
+            d, layout->size_in[d] == CLF_IN_BUILD ? space->global[d] : 0, d, layout->origin[d]);
 }
 
 static clf_overrun overrun_of(const clf_partition *partition, clf_byte_span reach) {
     return (clf_overrun){(size_t)clf_most(-reach.begin, 0),
-                         (size_t)clf_most(reach.end - (int64_t)partition->bytes, 0), partition->bytes};
+                         (size_t)clf_most(reach.end - (int64_t)partition->bytes, 0),
+                         partition->bytes};
 }
 
 /* A tile of several planes has all that lies between their regions. */
-static clf_cost cost_with_planes(const clf_kernel_task *op, const clf_array_use *use, clf_cost cost) {
+static clf_cost cost_with_planes(const clf_kernel_task *op, const clf_array_use *use,
+                                 clf_cost cost) {
     size_t period = op->task.period;
     if (op->task.grain == period)
         cost = (clf_cost){0};
@@ -74,7 +77,7 @@ static clf_cost cost_of(const clf_kernel_task *op, unsigned index, const clf_ope
     const clf_partition *partition = clf_kernel_partition(op, index);
     clf_overrun overrun = overrun_of(partition, partition->reach);
     clf_cost cost = clf_partition_cost(partition);
-    cost.per_step = clf_divide_up(cost.per_step, op->ruling->verdict->cut.unit);
+    cost.per_step = clf_divide_up(cost.per_step, op->analysis->verdict->cut.unit);
     cost.shared = operand->whole;
     if (operand->not_rebased && !operand->whole)
         cost = (clf_cost){.unused = partition->bytes};
@@ -82,10 +85,11 @@ static clf_cost cost_of(const clf_kernel_task *op, unsigned index, const clf_ope
         cost = cost_with_planes(op, use, cost);
     if (operand->not_rebased || operand->unshifted)
         cost.unused += operand->whole ? partition->hull.begin : 0;
-    else
+    if (partition->overrun_count || !(operand->not_rebased || operand->unshifted))
         cost.unused += CLF_MAX_ALIGNMENT;
-    if (partition->overrun_count)
-        cost.unused += overrun.before + overrun.after + CLF_MAX_ALIGNMENT;
+    /* The buffer of a tile that lies beyond the array starts at the array's end. */
+    if (partition->overrun_count && (operand->not_rebased || use->pitch || cost.per_step))
+        cost.unused += overrun.before + overrun.after;
     return cost;
 }
 
@@ -138,10 +142,10 @@ static void set_region(const clf_array_use *use, clf_region region, const size_t
         return;
     clf_range hull = clf_region_hull(&region);
     plan->indices[operand] = hull.begin;
-    plan->regions[operand] =
-        use->pitch ? clf_region_of((clf_range){hull.begin + planes[0] * use->pitch,
-                                               hull.end + planes[1] * use->pitch})
-                   : region;
+    plan->regions[operand] = use->pitch
+                                 ? clf_region_of((clf_range){hull.begin + planes[0] * use->pitch,
+                                                             hull.end + planes[1] * use->pitch})
+                                 : region;
 }
 
 void clf_kernel_plan(const clf_task *task, const clf_traits *device, clf_range steps,

@@ -53,7 +53,7 @@ static bool check_operand(const clf_task *task, unsigned index, const clf_fleet 
     for (unsigned j = 0; j < index - clf_task_in_place(task, index); j++) {
         const clf_operand *other = &task->operands[j];
         clf_use a = clf_operand_use(operand), b = clf_operand_use(other);
-        if (clf_use_conflicts(&a, &b)) {
+        if (!operand->is_alias && !other->is_alias && clf_use_conflicts(&a, &b)) {
             CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` and `%s` overlap", other->name,
                      operand->name);
             return false;

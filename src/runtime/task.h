@@ -45,11 +45,13 @@ typedef struct {
     const char *name;
     clf_array array;
     clf_access access;
-    bool untiled;     /* Only the task's copies, or its accumulator, use it. */
-    bool whole;       /* Every tile reads the same one box of it, so a device is sent that once. */
-    bool isolated;    /* It is only read, but the kernel may change its buffer. */
-    bool off_slab;    /* It must not be used in a slab. */
-    bool accumulated; /* The accumulator writes it, on the host. */
+    bool untiled;  /* Only the task's copies, or its accumulator, use it. */
+    bool whole;    /* Every tile reads the same one box of it, so a device is sent that once. */
+    bool isolated; /* It is only read, but the kernel may change its buffer. */
+    bool off_slab; /* It must not be used in a slab. */
+    bool is_alias; /* It is untiled, and another operand has its memory. It is there for its marks.
+                    */
+    bool accumulated;   /* The accumulator writes it, on the host. */
     bool written_later; /* This round only reads it, and a later round of the job writes it. */
 
     clf_merge merge; /* For CLF_MERGED. Regions are whole elements of it. */

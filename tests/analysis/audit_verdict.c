@@ -42,8 +42,9 @@ static unsigned choose_arrays(sample *s, division *d) {
         if (count && !pick(&s->state, 0, 15)) {
             size_t shared = pick(&s->state, 0, count - 1);
             size_t offset = d->arrays[shared].bytes / 2 * pick(&s->state, 0, 2);
-            d->pointers[i] = (clf_pointer_facts){(int)shared, offset / size * size};
+            d->pointers[i] = (clf_pointer_facts){(int)shared, .offset = offset / size * size};
         }
+        d->pointers[i].bytes = elements * size;
         count += d->pointers[i].array == (int)count;
         clf_array_facts *facts = &d->arrays[d->pointers[i].array];
         facts->bytes = clf_max(facts->bytes, d->pointers[i].offset + elements * size);
@@ -136,8 +137,8 @@ static const char *find_fault(division *d, unsigned array) {
             continue;
         if (offset < partition->bytes)
             uses[offset].is_written |= a->writes;
-        else
-            strays |= a->writes || !verdict->stray_writes;
+        const clf_pointer_facts *own = &d->pointers[FIRST_ARRAY + a->array];
+        strays |= offset - own->offset >= own->bytes && (a->writes || !verdict->overrun.writes);
     }
     for (const byte_use *use = uses; use < uses + partition->bytes; use++) {
         if (use->owning && (use->touching != use->owning || use->owning & (use->owning - 1)))
@@ -145,7 +146,7 @@ static const char *find_fault(division *d, unsigned array) {
         if (use->owning && partition->is_filled && !use->is_written)
             return "it is not filled";
     }
-    return verdict->has_stray && !strays ? "no access strays from it" : NULL;
+    return verdict->surely_overruns && !strays ? "no access strays from it" : NULL;
 }
 
 static void print_division(const division *d) {
@@ -189,12 +190,12 @@ static void count_verdict(const division *d, verdict_tally *tally) {
 
 bool audit_verdict(sample *s, const clf_call *call, verdict_tally *tally) {
     division d = {.sample = s};
-    clf_question question = {*call, d.pointers, choose_arrays(s, &d), .arrays = d.arrays};
+    clf_launch_facts facts = {*call, d.pointers, choose_arrays(s, &d), .arrays = d.arrays};
     for (unsigned axis = 0; axis < 3; axis++)
-        question.grains[axis] = clf_max(call->local[axis], 1) * (pick(&s->state, 0, 3) ? 1 : 3);
-    question.axis = (unsigned)pick(&s->state, 0, call->dimensions - 1);
-    question.keeps_axis = pick(&s->state, 0, 1);
-    d.verdict = clf_verdict_find(&question);
+        facts.grains[axis] = clf_max(call->local[axis], 1) * (pick(&s->state, 0, 3) ? 1 : 3);
+    facts.axis = (unsigned)pick(&s->state, 0, call->dimensions - 1);
+    facts.keeps_axis = pick(&s->state, 0, 1);
+    d.verdict = clf_verdict_find(&facts);
     assert_non_null(d.verdict);
     count_verdict(&d, tally);
     choose_tiles(&s->state, &d);

@@ -21,21 +21,21 @@ static clf_verdict *judge(idiom kernel) {
              SIDE, kernel.body);
     clf_slice *slice = slice_of(source, SPIR64);
     const clf_call_argument arguments[2] = {0};
-    const clf_pointer_facts pointers[] = {{.array = 0}, {.array = 1}};
+    const clf_pointer_facts pointers[] = {{0, 0, 4 * ELEMENTS}, {1, 0, 4 * ELEMENTS}};
     const clf_array_facts arrays[] = {{4 * ELEMENTS, .is_shiftable = true},
                                       {4 * ELEMENTS, .is_output = true, .is_shiftable = true}};
-    clf_question question = {
+    clf_launch_facts facts = {
         {kernel.global[1] ? 2 : 1, .argument_count = 2, arguments, 1, (const clf_slice *[]){slice}},
         pointers,
         2,
         arrays,
         .axis = kernel.global[1] ? 1 : 0};
     for (unsigned d = 0; d < 3; d++) {
-        question.call.global[d] = d < 2 ? clf_max(kernel.global[d], 1) : 1;
-        question.grains[d] = d < 2 ? clf_max(kernel.local[d], 1) : 1;
-        question.call.local[d] = kernel.local[0] ? question.grains[d] : 0;
+        facts.call.global[d] = d < 2 ? clf_max(kernel.global[d], 1) : 1;
+        facts.grains[d] = d < 2 ? clf_max(kernel.local[d], 1) : 1;
+        facts.call.local[d] = kernel.local[0] ? facts.grains[d] : 0;
     }
-    clf_verdict *verdict = clf_verdict_find(&question);
+    clf_verdict *verdict = clf_verdict_find(&facts);
     assert_non_null(verdict);
     assert_null(verdict->obstacle);
     free(slice);

@@ -2,6 +2,8 @@
 #include "compiler.h"
 #include "support.h"
 
+#include <clfleet/joint.h>
+
 #include <locale.h>
 #include <math.h>
 
@@ -201,6 +203,69 @@ static void a_launch_that_runs_unsplit_warns_once(void **state) {
     clf_fleet_release(fleet);
 }
 
+static const char spill[] = "kernel void k(global const int *src, global int *dst, int always) {"
+                            "    int i = get_global_id(0);"
+                            "    if (always || src[i] == 0) dst[i + 1] = 9; }";
+
+static void a_failure_marks_an_output_whose_memory_was_wrapped_twice(void **state) {
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    for (size_t shift = 0; shift <= 512; shift += 512) {
+        int32_t data[1000 + 512] = {0};
+        clf_array *src = clf_array_wrap(fleet, data, CLF_I32, 1, (size_t[]){1000}, NULL);
+        clf_array *dst = clf_array_wrap(fleet, data + shift, CLF_I32, 1, (size_t[]){1000}, NULL);
+        clf_launch *launch = launch_source(fleet, spill, 1000);
+        clf_launch_in(launch, "src", src);
+        clf_launch_out(launch, "dst", dst);
+        clf_launch_number(launch, "always", 0);
+        /* Only the last work-item writes. */
+        for (size_t i = 0; i < 999; i++)
+            data[i] = 1;
+        clf_error *error = NULL;
+        clf_job *job = clf_submit(launch, &error);
+        assert_false(clf_job_wait(job, &error));
+        assert_error(&error, CLF_ERROR_ARGUMENT, "past the end of `dst`");
+        assert_null(clf_array_read(dst, &error));
+        assert_error(&error, CLF_ERROR_ARGUMENT, "past the end of `dst`");
+        clf_job_release(job);
+        clf_launch_release(launch);
+        clf_array_release(dst);
+        clf_array_release(src);
+    }
+    clf_fleet_release(fleet);
+}
+
+static void a_view_is_not_overrun_even_into_an_array_that_is_given_too(void **state) {
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    clf_array *all = clf_array_new(fleet, CLF_I32, 1, (size_t[]){2000}, NULL);
+    clf_array *view = clf_array_view(all, 0, 1000, NULL);
+    clf_launch *launch = launch_source(fleet, spill, 1000);
+    clf_launch_in(launch, "src", all);
+    clf_launch_out(launch, "dst", view);
+    clf_launch_number(launch, "always", 1);
+    assert_refused(launch, "writes `dst` outside its 1000 elements, as far as element 1000");
+    clf_array_release(view);
+    clf_array_release(all);
+    clf_fleet_release(fleet);
+}
+
+static bool discard_rows(void *user, size_t first, size_t count, const void *rows) {
+    return true;
+}
+
+static void processes_cut_between_a_writers_rows_though_the_first_is_skipped(void **state) {
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    clf_array *dst = clf_array_to_writer(fleet, discard_rows, NULL, 1, CLF_I32, 2, (size_t[]){5, 8}, NULL);
+    clf_launch *launch =
+        launch_source(fleet, "kernel void k(global int *dst) { dst[get_global_id(0) + 8] = 1; }", 24);
+    clf_launch_out(launch, "dst", dst);
+    clf_joint *joint = clf_joint_new(fleet, launch, NULL);
+    assert_int_equal(clf_joint_grain(joint), 8);
+    clf_joint_release(joint);
+    clf_launch_release(launch);
+    clf_array_release(dst);
+    clf_fleet_release(fleet);
+}
+
 static void a_locale_with_a_decimal_comma_changes_nothing(void **state) {
     if (!setlocale(LC_ALL, "de_DE.UTF-8"))
         skip();
@@ -229,6 +294,9 @@ int main(void) {
         cmocka_unit_test(an_empty_range_gives_zeros),
         cmocka_unit_test(a_cpu_works_in_place_only_if_that_is_safe),
         cmocka_unit_test(a_launch_that_runs_unsplit_warns_once),
+        cmocka_unit_test(a_failure_marks_an_output_whose_memory_was_wrapped_twice),
+        cmocka_unit_test(a_view_is_not_overrun_even_into_an_array_that_is_given_too),
+        cmocka_unit_test(processes_cut_between_a_writers_rows_though_the_first_is_skipped),
         cmocka_unit_test(a_locale_with_a_decimal_comma_changes_nothing),
     };
     return cmocka_run_group_tests(tests, hold_compilers, release_compilers);

@@ -81,7 +81,9 @@ size_t clf_joint_grain(const clf_joint *joint) {
         if (storage->kind != CLF_STORAGE_WRITER || grain >= task->steps)
             continue;
         clf_tile_plan plan;
-        clf_task_plan(task, joint->whole.device, (clf_range){0, grain}, &plan);
+        /* The first steps may also write what lies before their own rows. */
+        size_t first = task->steps / grain >= 3 ? grain : 0;
+        clf_task_plan(task, joint->whole.device, (clf_range){first, first + grain}, &plan);
         size_t bytes = clf_region_size(&plan.regions[i]);
         if (bytes)
             grain *= storage->row_bytes / clf_gcd(storage->row_bytes, bytes);

@@ -1,6 +1,6 @@
 /* Putting a launch to the analysis. */
-#ifndef CLF_KERNEL_RULING_H
-#define CLF_KERNEL_RULING_H
+#ifndef CLF_KERNEL_ANALYSE_H
+#define CLF_KERNEL_ANALYSE_H
 
 #include "kernel/declaration.h"
 
@@ -8,10 +8,11 @@ typedef struct {
     const clf_kernel_launch *launch;
     const clf_kernel *const *specializations; /* For each device, or NULL. */
     bool trusts, must_run_whole;
-} clf_hearing;
+} clf_analysis_request;
 
-/* Returns a reference to the ruling, and gives the declaration its axis and its local size. */
-clf_ruling *clf_rule(const clf_hearing *hearing, clf_declaration *declaration, clf_error **error);
+/* Returns a reference to the analysis, and gives the declaration its axis and its local size. */
+clf_analysis *clf_analyse(const clf_analysis_request *request, clf_declaration *declaration,
+                          clf_error **error);
 
 /* Fills in the footprint of the launch as one tile, which needs none of its arrays. `arguments`
  * has room for each parameter. Returns false if it has none. */

@@ -1,4 +1,4 @@
-#include "kernel/ruling.h"
+#include "kernel/analyse.h"
 
 #include "base/error.h"
 #include "base/type.h"
@@ -18,22 +18,25 @@
 #define CHEAP_MERGE_BYTES CLF_MIB
 #define CHEAP_MERGE_PART 8
 
+/* A larger stream should not be held whole in host memory, as one with gaps must be. */
+#define SMALL_STREAM_BYTES CLF_STREAM_MEMORY
+
 /* The kernels that devices may run: the one that was written, and then its specializations. */
 typedef struct {
     unsigned count;
     const clf_kernel *kernels[1 + CLF_MAX_DEVICES];
 } kernel_list;
 
-static void list_kernels(const clf_hearing *hearing, kernel_list *list) {
-    const clf_kernel *kernel = hearing->launch->kernel;
+static void list_kernels(const clf_analysis_request *request, kernel_list *list) {
+    const clf_kernel *kernel = request->launch->kernel;
     list->count = 1;
     list->kernels[0] = kernel;
-    for (unsigned d = 0; hearing->specializations && d < kernel->fleet->device_count; d++) {
-        bool is_new = hearing->specializations[d] != NULL;
+    for (unsigned d = 0; request->specializations && d < kernel->fleet->device_count; d++) {
+        bool is_new = request->specializations[d] != NULL;
         for (unsigned i = 0; i < list->count; i++)
-            is_new &= list->kernels[i] != hearing->specializations[d];
+            is_new &= list->kernels[i] != request->specializations[d];
         if (is_new)
-            list->kernels[list->count++] = hearing->specializations[d];
+            list->kernels[list->count++] = request->specializations[d];
     }
 }
 
@@ -116,53 +119,79 @@ static void describe_array(const clf_kernel_launch *launch, const clf_array_use 
     facts->pattern.reads_only = use->pattern.reads_only;
 }
 
-/* Arrays that might not fit a device together are split however dear that is. */
-static void limit_merging(const clf_declaration *declaration, clf_fleet *fleet,
-                          clf_array_facts *arrays) {
-    size_t all = 0, room = SIZE_MAX;
-    for (unsigned i = 0; i < declaration->use_count; i++)
-        all += arrays[i].bytes;
-    for (unsigned d = 0; all > CHEAP_MERGE_BYTES && d < fleet->device_count; d++) {
-        clf_device *device = &fleet->devices[d];
-        if (device->selected)
-            room = clf_min(room,
-                           clf_min(clf_pool_total(&device->pool) / 2, device->traits.max_buffer));
+static bool is_large_stream(const clf_array *array) {
+    return array->storage && clf_storage_is_stream(array->storage) &&
+           clf_range_size(array->bytes) > SMALL_STREAM_BYTES;
+}
+
+/* The most memory that any device has, and what every device has ample room for. */
+static size_t find_room(clf_fleet *fleet, size_t *ample) {
+    size_t most = 0;
+    *ample = SIZE_MAX;
+    for (clf_device *device = fleet->devices; device < fleet->devices + fleet->device_count;
+         device++) {
+        if (!device->selected)
+            continue;
+        size_t total = clf_pool_total(&device->pool);
+        most = clf_max(most, clf_min(total, device->traits.max_buffer));
+        *ample = clf_min(*ample, clf_min(total / 2, device->traits.max_buffer));
     }
-    for (unsigned i = 0; all <= room && i < declaration->use_count; i++) {
+    return most;
+}
+
+/* Processes that share a launch must reach one verdict, so their devices do not count. They merge
+ * only arrays that each of them has whole. */
+static void weigh_memory(const clf_declaration *declaration, clf_fleet *fleet,
+                         clf_array_facts *arrays, clf_launch_facts *facts) {
+    size_t all = 0, ample;
+    bool is_spread = false, has_large_stream = false;
+    for (unsigned i = 0; i < declaration->use_count; i++) {
+        const clf_array_use *use = &declaration->uses[i];
+        all += arrays[i].bytes;
+        is_spread |= use->in.is_spread || use->out.is_spread;
+        has_large_stream |= is_large_stream(&use->in) || is_large_stream(&use->out);
+    }
+    facts->room = find_room(fleet, &ample);
+    facts->room = is_spread ? 0 : facts->room;
+    facts->prefers_runs = is_spread || has_large_stream || all > ample;
+    for (unsigned i = 0; i < declaration->use_count; i++) {
         const clf_array *out = &declaration->uses[i].out;
-        if (out->storage && out->storage->kind == CLF_STORAGE_RESIDENT)
+        if (out->is_spread)
+            arrays[i].most_merged = 1;
+        else if (!facts->prefers_runs && out->storage && out->storage->slabs)
             arrays[i].most_merged = clf_max(CHEAP_MERGE_BYTES, all / CHEAP_MERGE_PART);
     }
 }
 
-static size_t put(clf_ruling *ruling, size_t used, const void *data, size_t bytes) {
-    if (ruling && bytes)
-        memcpy(ruling->key + used, data, bytes);
+static size_t put(clf_analysis *analysis, size_t used, const void *data, size_t bytes) {
+    if (analysis && bytes)
+        memcpy(analysis->key + used, data, bytes);
     return used + bytes;
 }
 
-/* Returns its size. With no ruling, that is all it does. */
-static size_t write_key(const clf_question *question, const kernel_list *list, size_t planes,
-                        clf_ruling *ruling) {
-    const clf_call *call = &question->call;
+/* Returns its size. With no analysis, that is all it does. */
+static size_t write_key(const clf_launch_facts *facts, const kernel_list *list, size_t planes,
+                        clf_analysis *analysis) {
+    const clf_call *call = &facts->call;
     const size_t numbers[] = {
-        call->dimensions,         question->axis,        question->keeps_axis, question->trusts,
-        question->must_run_whole, question->array_count, list->count,          planes > 0};
-    size_t used = put(ruling, 0, numbers, sizeof numbers);
-    used = put(ruling, used, call->global, sizeof call->global);
-    used = put(ruling, used, call->offset, sizeof call->offset);
-    used = put(ruling, used, call->local, sizeof call->local);
-    used = put(ruling, used, list->kernels, list->count * sizeof(clf_kernel *));
-    used = put(ruling, used, question->arrays, question->array_count * sizeof *question->arrays);
+        call->dimensions,   facts->axis, facts->keeps_axis, facts->trusts, facts->must_run_whole,
+        facts->array_count, list->count, planes > 0,        facts->room,   facts->prefers_runs};
+    size_t used = put(analysis, 0, numbers, sizeof numbers);
+    used = put(analysis, used, call->global, sizeof call->global);
+    used = put(analysis, used, call->offset, sizeof call->offset);
+    used = put(analysis, used, call->local, sizeof call->local);
+    used = put(analysis, used, list->kernels, list->count * sizeof(clf_kernel *));
+    used = put(analysis, used, facts->arrays, facts->array_count * sizeof *facts->arrays);
     for (unsigned i = 0; i < call->argument_count; i++) {
         const clf_call_argument *argument = &call->arguments[i];
-        const size_t own[] = {(size_t)question->pointers[i].array, question->pointers[i].offset,
-                              argument->bytes};
+        const size_t own[] = {(size_t)facts->pointers[i].array, facts->pointers[i].offset,
+                              facts->pointers[i].bytes, argument->bytes};
         bool steers = false;
         for (unsigned k = 0; k < list->count; k++)
             steers |= list->kernels[k]->usages[i].steers;
-        used = put(ruling, used, own, sizeof own);
-        used = put(ruling, used, argument->value, steers && argument->value ? argument->bytes : 0);
+        used = put(analysis, used, own, sizeof own);
+        used =
+            put(analysis, used, argument->value, steers && argument->value ? argument->bytes : 0);
     }
     return used;
 }
@@ -171,31 +200,31 @@ static const size_t *local_of(const clf_kernel *kernel, const clf_call *call) {
     return kernel->signature->required_group[0] ? kernel->signature->required_group : call->local;
 }
 
-static void set_grains(const kernel_list *list, size_t planes, clf_question *question) {
-    const clf_call *call = &question->call;
+static void set_grains(const kernel_list *list, size_t planes, clf_launch_facts *facts) {
+    const clf_call *call = &facts->call;
     for (unsigned d = 0; d < 3; d++) {
         size_t grain = 1;
         for (unsigned k = 0; k < list->count; k++) {
             size_t side = clf_max(local_of(list->kernels[k], call)[d], 1);
             grain *= side / clf_gcd(side, grain);
         }
-        question->grains[d] = grain;
+        facts->grains[d] = grain;
     }
     /* With relaxed arithmetic, a CPU's vector loop and its remainder may round differently. */
-    size_t *along_x = question->grains;
+    size_t *along_x = facts->grains;
     if (list->kernels[0]->relaxed && !call->local[0])
         *along_x = planes
                        ? call->global[0]
                        : *along_x / clf_gcd(*along_x, CLF_MAX_CHOSEN_GROUP) * CLF_MAX_CHOSEN_GROUP;
 }
 
-static bool decide(clf_question question, const kernel_list *list, size_t planes,
-                   clf_ruling *ruling, clf_error **error) {
-    clf_call *call = &question.call;
+static bool decide(clf_launch_facts facts, const kernel_list *list, size_t planes,
+                   clf_analysis *analysis, clf_error **error) {
+    clf_call *call = &facts.call;
     if (!choose_local(list->kernels[0], call, error))
         return false;
-    memcpy(ruling->local, call->local, sizeof ruling->local);
-    set_grains(list, planes, &question);
+    memcpy(analysis->local, call->local, sizeof analysis->local);
+    set_grains(list, planes, &facts);
     const clf_slice **slices = malloc((size_t)list->count * CLF_MAX_DEVICES * sizeof(clf_slice *));
     const size_t **locals = malloc((size_t)list->count * CLF_MAX_DEVICES * sizeof(size_t *));
     call->slices = slices;
@@ -208,58 +237,86 @@ static bool decide(clf_question question, const kernel_list *list, size_t planes
             locals[call->slice_count++] = local_of(list->kernels[k], call);
         }
     }
-    ruling->verdict = slices && locals ? clf_verdict_find(&question) : NULL;
+    analysis->verdict = slices && locals ? clf_verdict_find(&facts) : NULL;
     free(slices);
     free(locals);
-    return clf_allocated(ruling->verdict, error);
+    return clf_allocated(analysis->verdict, error);
 }
 
-static clf_ruling *find_or_decide(clf_kernel *kernel, const clf_question *question,
-                                  const kernel_list *list, size_t planes, clf_error **error) {
-    size_t key_bytes = write_key(question, list, planes, NULL);
-    clf_ruling *ruling = malloc(sizeof *ruling + key_bytes);
-    if (!clf_allocated(ruling, error))
+static clf_analysis *find_or_decide(clf_kernel *kernel, const clf_launch_facts *facts,
+                                    const kernel_list *list, size_t planes, clf_error **error) {
+    size_t key_bytes = write_key(facts, list, planes, NULL);
+    clf_analysis *analysis = malloc(sizeof *analysis + key_bytes);
+    if (!clf_allocated(analysis, error))
         return NULL;
-    *ruling = (clf_ruling){1, .key_bytes = key_bytes};
-    write_key(question, list, planes, ruling);
-    clf_ruling *known = clf_memo_find(&kernel->memo, ruling);
-    if (known || !decide(*question, list, planes, ruling, error)) {
-        clf_ruling_release(ruling);
+    *analysis = (clf_analysis){1, .key_bytes = key_bytes};
+    write_key(facts, list, planes, analysis);
+    clf_analysis *known = clf_memo_find(&kernel->memo, analysis);
+    if (known || !decide(*facts, list, planes, analysis, error)) {
+        clf_analysis_release(analysis);
         return known;
     }
-    clf_memo_add(&kernel->memo, ruling);
-    return ruling;
+    clf_memo_add(&kernel->memo, analysis);
+    return analysis;
 }
 
-clf_ruling *clf_rule(const clf_hearing *hearing, clf_declaration *declaration, clf_error **error) {
-    const clf_kernel_launch *launch = hearing->launch;
-    clf_space *space = &declaration->space;
+static clf_analysis *ask(const clf_analysis_request *request, const clf_declaration *declaration,
+                         clf_error **error) {
+    const clf_kernel_launch *launch = request->launch;
+    const clf_space *space = &declaration->space;
     clf_call_argument arguments[CLF_MAX_PARAMETERS];
     clf_array_facts arrays[CLF_MAX_ARRAYS];
     for (unsigned i = 0; i < declaration->use_count; i++)
         describe_array(launch, &declaration->uses[i], &arrays[i]);
-    limit_merging(declaration, launch->kernel->fleet, arrays);
     kernel_list list;
-    list_kernels(hearing, &list);
-    clf_question question = {
+    list_kernels(request, &list);
+    clf_launch_facts facts = {
         call_of(launch, space, arguments),
         declaration->pointers,
         declaration->use_count,
         arrays,
         .axis = launch->axis,
         .keeps_axis = launch->has_axis || declaration->has_declarations,
-        .trusts = hearing->trusts && declaration->has_declarations,
-        .must_run_whole = hearing->must_run_whole || !clf_space_steps(space),
+        .trusts = request->trusts && declaration->has_declarations,
+        .must_run_whole = request->must_run_whole || !clf_space_steps(space),
     };
     for (unsigned k = 0; k < list.count; k++)
-        question.must_run_whole |= clf_kernel_fetter(list.kernels[k]) != NULL;
-    clf_ruling *ruling = find_or_decide(launch->kernel, &question, &list, launch->planes, error);
-    if (!ruling)
+        facts.must_run_whole |= clf_kernel_why_unsplittable(list.kernels[k]) != NULL;
+    weigh_memory(declaration, launch->kernel->fleet, arrays, &facts);
+    return find_or_decide(launch->kernel, &facts, &list, launch->planes, error);
+}
+
+/* An output of one axis with as many elements as there are planes may have one for each plane. But
+ * if it is merged, and indexed further, it is a histogram of them all. Returns whether any is. */
+static bool find_histograms(const clf_verdict *verdict, clf_declaration *declaration) {
+    bool is_found = false;
+    for (unsigned i = 0; i < declaration->use_count; i++) {
+        clf_array_use *use = &declaration->uses[i];
+        if (!use->pitch || use->out.axes != 1 || use->pattern.stride || use->is_shared ||
+            !verdict->arrays[i].can_merge || !verdict->arrays[i].may_overrun)
+            continue;
+        use->pitch = 0;
+        declaration->pointers[use->parameter].bytes = use->pattern.bytes =
+            clf_range_size(use->out.bytes);
+        is_found = true;
+    }
+    return is_found;
+}
+
+clf_analysis *clf_analyse(const clf_analysis_request *request, clf_declaration *declaration,
+                          clf_error **error) {
+    clf_analysis *analysis = ask(request, declaration, error);
+    if (analysis && find_histograms(analysis->verdict, declaration)) {
+        clf_analysis_release(analysis);
+        analysis = ask(request, declaration, error);
+    }
+    if (!analysis)
         return NULL;
-    space->axis = ruling->verdict->cut.axis;
-    memcpy(space->local, ruling->local, sizeof space->local);
+    clf_space *space = &declaration->space;
+    space->axis = analysis->verdict->cut.axis;
+    memcpy(space->local, analysis->local, sizeof space->local);
     for (unsigned i = 0; i < declaration->use_count; i++)
         declaration->uses[i].clobbered =
-            !declaration->uses[i].written && ruling->verdict->arrays[i].is_stored_to;
-    return ruling;
+            !declaration->uses[i].written && analysis->verdict->arrays[i].is_stored_to;
+    return analysis;
 }
