@@ -22,8 +22,8 @@
 /* A declaration takes two touches. */
 #define DECLARED_TOUCHES 2
 
-static void note_sure_overrun(const clf_touch *touch, clf_array_verdict *verdict) {
-    verdict->surely_overruns = true;
+static void note_fatal_overrun(const clf_touch *touch, clf_array_verdict *verdict) {
+    verdict->has_fatal_overrun = true;
     verdict->overrun = *touch;
 }
 
@@ -45,7 +45,7 @@ static size_t gather(const clf_partitioning *job, int array, clf_touch *touches,
         int64_t own_bytes = (int64_t)job->pointers[touch->parameter].bytes;
         if (touch->is_certain && touch->writes &&
             (touch->hull.begin < 0 || touch->hull.end > own_bytes))
-            note_sure_overrun(touch, verdict);
+            note_fatal_overrun(touch, verdict);
         *moved = *touch;
         moved->phase += offset;
         moved->span = (clf_byte_span){touch->span.begin + offset, touch->span.end + offset};
@@ -72,8 +72,9 @@ static void limit_overrun(const clf_partitioning *job, const clf_array_facts *fa
     int64_t bytes = (int64_t)facts->bytes, pad = (int64_t)longest_pad(job, facts, touch);
     bool is_far[] = {touch->hull.begin<(facts->is_shiftable ? -pad : 0), touch->hull.end> bytes +
                      pad};
-    if (touch->is_certain && !touch->writes && (is_far[0] || is_far[1]))
-        note_sure_overrun(touch, verdict);
+    bool misses = touch->hull.begin >= bytes || touch->hull.end <= 0;
+    if ((is_far[0] || is_far[1]) && (misses || (touch->is_certain && !touch->writes)))
+        note_fatal_overrun(touch, verdict);
     verdict->may_overrun |= touch->hull.begin < 0 || touch->hull.end > bytes;
     verdict->is_stored_to |= touch->writes;
     touch->hull.begin = is_far[0] ? 0 : touch->hull.begin;
