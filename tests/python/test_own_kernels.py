@@ -59,7 +59,7 @@ def test_any_layout_is_read_and_updated(laid_out, random):
 def test_the_check_names_the_halo_and_changes_nothing(random):
     image, result = random.random((50, 64), "f4"), np.ones((50, 64), "f4")
     kernel = Kernel(DOWN)
-    with pytest.raises(clfleet.CheckError, match="src=3"):
+    with pytest.warns(clfleet.FleetWarning), pytest.raises(clfleet.CheckError, match="src=3"):
         kernel((64, 50), In(image, halo=1), Out(result, split=True), 3, check=True)
     assert (result == 1).all()
     kernel((64, 50), In(image, halo=3), Out(result, split=True), 3, check=True)

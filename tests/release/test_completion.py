@@ -43,7 +43,7 @@ def test_it_offers_every_subcommand_option_and_step(prefix, complete):
     ("text", "expected"),
     [
         ("fi", "filter"),
-        ("run k.cl --gl", "--global"),
+        ("run k.cl --gl", "--global --global-offset"),
         ("filter a b --border m", "mirror"),
         ("filter a b --border=m", "mirror"),
         ("stats --schedule=", "adaptive static"),
