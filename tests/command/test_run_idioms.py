@@ -323,8 +323,8 @@ def test_a_long_third_dimension_that_is_not_cut(split):
         size_t z = get_global_id(2);
         dst[get_global_id(0) * 140000 + z] = get_num_groups(2) / 3 + get_group_id(2) / 5 + z % 7;
     }"""
-    best = "--axis 0 --shape dst=4,140000 --stride dst=140000"
-    options = f"--global 4,1,140000 --local 1,1,1 {OUT} --tile 1"
+    best = "--shape dst=4,140000 --stride dst=140000"
+    options = f"--global 4,1,140000 --local 1,1,1 --axis 0 {OUT} --tile 1"
     z = np.arange(140000)
     result = split(source, options, best)
     assert_equal(result, [140000 // 3 + z // 5 + z % 7] * 4)
