@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 /* How long a pad may be. An overrun that could be longer is taken for an index that the kernel's
- * data keeps in bounds. Of an opaque index that is likely, so it gets a pad only of this, or of the
- * array's size. */
+ * data keeps in bounds, as a flag may an unsigned `id - 1`. Of an opaque index that is likely, so
+ * it gets a pad only of this, or of the array's size. */
 #define OPAQUE_PAD_BYTES CLF_MIB
 
 /* Any other gets so many times the array's size, which covers a pitch that was given in bytes, and
@@ -22,8 +22,8 @@
 /* A declaration takes two touches. */
 #define DECLARED_TOUCHES 2
 
-static void note_fatal_overrun(const clf_touch *touch, clf_array_verdict *verdict) {
-    verdict->has_fatal_overrun = true;
+static void note_sure_overrun(const clf_touch *touch, clf_array_verdict *verdict) {
+    verdict->surely_overruns = true;
     verdict->overrun = *touch;
 }
 
@@ -45,7 +45,7 @@ static size_t gather(const clf_partitioning *job, int array, clf_touch *touches,
         int64_t own_bytes = (int64_t)job->pointers[touch->parameter].bytes;
         if (touch->is_certain && touch->writes &&
             (touch->hull.begin < 0 || touch->hull.end > own_bytes))
-            note_fatal_overrun(touch, verdict);
+            note_sure_overrun(touch, verdict);
         *moved = *touch;
         moved->phase += offset;
         moved->span = (clf_byte_span){touch->span.begin + offset, touch->span.end + offset};
@@ -72,9 +72,8 @@ static void limit_overrun(const clf_partitioning *job, const clf_array_facts *fa
     int64_t bytes = (int64_t)facts->bytes, pad = (int64_t)longest_pad(job, facts, touch);
     bool is_far[] = {touch->hull.begin<(facts->is_shiftable ? -pad : 0), touch->hull.end> bytes +
                      pad};
-    bool misses = touch->hull.begin >= bytes || touch->hull.end <= 0;
-    if ((is_far[0] || is_far[1]) && (misses || (touch->is_certain && !touch->writes)))
-        note_fatal_overrun(touch, verdict);
+    if (touch->is_certain && !touch->writes && (is_far[0] || is_far[1]))
+        note_sure_overrun(touch, verdict);
     verdict->may_overrun |= touch->hull.begin < 0 || touch->hull.end > bytes;
     verdict->is_stored_to |= touch->writes;
     touch->hull.begin = is_far[0] ? 0 : touch->hull.begin;

@@ -37,10 +37,8 @@ typedef struct {
 
     /* What the footprint says. */
     bool is_stored_to, can_merge, may_overrun;
-    /* It is surely written outside, or an access that is too far for a pad is sure to be made, or
-     * can only miss it. */
-    bool has_fatal_overrun;
-    clf_touch overrun; /* That access. */
+    bool surely_overruns; /* It is written outside, or read too far outside for a pad. */
+    clf_touch overrun;    /* By this. */
 } clf_array_verdict;
 
 typedef struct {

@@ -15,7 +15,6 @@
 static bool refuse_overrun(const clf_analysed_launch *analysed, const clf_touch *touch,
                            clf_error **error) {
     const clf_signature *signature = analysed->launch->kernel->signature;
-    static const char *const verbs[2][2] = {{"may read", "may write"}, {"reads", "writes"}};
     const clf_parameter *parameter = &signature->parameters[touch->parameter];
     const clf_pointer_facts *pointer = &analysed->declaration->pointers[touch->parameter];
     size_t element =
@@ -25,7 +24,7 @@ static bool refuse_overrun(const clf_analysed_launch *analysed, const clf_touch 
     return REFUSE("`%s` %s `%s` outside its %zu elements, as far as element %" PRId64
                   ": correct its shape, the range or the kernel's arguments, or have the "
                   "kernel skip the rest",
-                  signature->name, verbs[touch->is_certain][touch->writes], parameter->name,
+                  signature->name, touch->writes ? "writes" : "reads", parameter->name,
                   pointer->bytes / element, byte / (int64_t)element);
 }
 
@@ -34,7 +33,7 @@ static bool check_array(const clf_analysed_launch *analysed, unsigned index, boo
     const clf_array_use *use = &analysed->declaration->uses[index];
     const clf_array_verdict *array = &analysed->verdict->arrays[index];
     const char *name = clf_use_name(analysed, index);
-    if (array->has_fatal_overrun)
+    if (array->surely_overruns)
         return refuse_overrun(analysed, &array->overrun, error);
     if (use->clobbered && !has_output)
         return REFUSE("`%s` stores to `%s`, which is only an input, and has no output, so its "

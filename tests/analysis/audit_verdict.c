@@ -146,9 +146,7 @@ static const char *find_fault(division *d, unsigned array) {
         if (use->owning && partition->is_filled && !use->is_written)
             return "it is not filled";
     }
-    return verdict->has_fatal_overrun && verdict->overrun.is_certain && !strays
-               ? "no access strays from it"
-               : NULL;
+    return verdict->surely_overruns && !strays ? "no access strays from it" : NULL;
 }
 
 static void print_division(const division *d) {

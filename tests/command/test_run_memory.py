@@ -50,17 +50,23 @@ def test_a_trusted_declaration_spares_the_pad_for_a_bound_that_is_data(kernel, n
     assert_equal(result, ~data)
 
 
-@pytest.mark.parametrize(
-    ("distance", "words"),
-    [(6_000_000, "wrote past the end of `dst`"), (600_000_000, "may write `dst` outside")],
-)
-def test_a_write_far_past_the_end_lands_in_a_pad_or_is_refused(kernel, distance, words):
-    source = """kernel void k(global const int *src, global int *dst, int distance) {
+def test_a_write_far_past_the_end_lands_in_a_pad(kernel):
+    source = """kernel void k(global const int *src, global int *dst) {
         dst[get_global_id(0)] = 1;
-        if (src[0]) dst[get_global_id(0) + distance] = 2;
+        if (src[0]) dst[get_global_id(0) + 6000000] = 2;
     }"""
-    options = f"--global 1000 {OUT} --shape dst=1000 --arg distance={distance}"
-    assert words in kernel.fails(2, source, options, src=np.ones(1, "i4"))
+    options = f"--global 1000 {OUT} --shape dst=1000"
+    assert "past the end of `dst`" in kernel.fails(2, source, options, src=np.ones(1, "i4"))
+
+
+def test_an_index_that_would_wrap_is_left_to_the_data_that_guards_it(kernel):
+    source = """kernel void k(global const int *src, global int *dst) {
+        uint i = get_global_id(0);
+        dst[i] = src[i] ? src[i - 1] : -1;
+    }"""
+    data = np.arange(1000, dtype="i4")
+    assert_equal(kernel(source, f"--global 1000 {OUT} --tile 100", src=data), data - 1)
+    assert sum(kernel.usage("tiles")) == 10
 
 
 def test_a_histogram_with_as_many_bins_as_planes_counts_them_all(kernel, noise):
