@@ -12,7 +12,7 @@ from in_memory import writes
 from jobs import LEAVES, STENCIL, stencil
 from numpy.typing import NDArray
 from plain import Plain
-from race import Contender, race, seconds
+from race import Contender, race, repeated, seconds
 from reference import assert_close, in_bands
 
 LEAST_SECONDS = 0.12
@@ -68,13 +68,11 @@ def on_device(build: Path, side: int) -> None:
             plain(None, output := np.empty_like(image))
             assert_close(output, sharp)
 
-        race(
-            f"Stencil, {side}², GPU, resident",
-            [
-                Contender("clfleet", "ours", stencil(fleet, src, dst, side), check_ours),
-                Contender("Plain OpenCL, the kernel alone", "peer", plain, check_plain),
-            ],
-        )
+        contenders = [
+            Contender("clfleet", "ours", stencil(fleet, src, dst, side), check_ours),
+            Contender("Plain OpenCL, the kernel alone", "peer", plain, check_plain),
+        ]
+        race(f"Stencil, {side}², GPU, resident", [repeated(each, 0) for each in contenders])
 
 
 def overhead(
