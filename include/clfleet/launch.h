@@ -55,8 +55,7 @@ CLF_API void clf_launch_local_memory(clf_launch *launch, const char *name, size_
  * where the launch is split, or why not. */
 CLF_API char *clf_launch_explain(const clf_launch *launch, clf_error **error);
 
-/* Whether the kernel may read an array, or write it, in any launch. It does not write one whose
- * parameter is const. */
+/* Whether the kernel may read an array, or write it, in any launch. */
 CLF_API bool clf_launch_may_read(const clf_launch *launch, const char *name);
 CLF_API bool clf_launch_may_write(const clf_launch *launch, const char *name);
 

@@ -3,11 +3,15 @@
 #include "analysis/division.h"
 #include "analysis/lattice.h"
 #include "analysis/numbers.h"
+#include "analysis/touches.h"
 
 #include <stdlib.h>
 
 /* Keeping a record costs as much as so many instructions. */
 #define RECORD_STEPS 16
+
+/* An opaque index that may go so far past local memory says nothing of the local size. */
+#define UNBOUNDED_LOCAL ((int64_t)CLF_MIB)
 
 static const clf_bounds near = {-CLF_FAR, CLF_FAR};
 
@@ -173,19 +177,31 @@ static clf_merging find_merging(const clf_interpreter *run, const clf_instructio
                          .constant = (uint64_t)constant & UINT64_MAX >> (64 - 8 * bytes)};
 }
 
+static void add_local_touch(clf_interpreter *run, const clf_object *object,
+                            const clf_touch *touch) {
+    clf_local_use *use = &run->footprint->local;
+    uint64_t size = object->bytes, bit = (uint64_t)1 << (object - run->slice->objects);
+    if (object->kind == CLF_OBJECT_LOCAL_PARAMETER)
+        size = object->parameter < run->call->argument_count
+                   ? run->call->arguments[object->parameter].bytes
+                   : 0;
+    int64_t bytes = (int64_t)clf_min(size, CLF_FAR);
+    int64_t overrun = clf_most(clf_most(-touch->hull.begin, touch->hull.end - bytes), 0);
+    if (touch->is_opaque && overrun > UNBOUNDED_LOCAL)
+        return;
+    use->possible_overrun = clf_max(use->possible_overrun, (uint64_t)overrun);
+    use->maybe_overrun_set |= overrun ? bit : 0;
+    if (!touch->is_certain)
+        return;
+    use->sure.overrun = clf_max(use->sure.overrun, (uint64_t)overrun);
+    use->sure.spanned_set |= clf_byte_span_size(touch->hull) > bytes / 2 ? bit : 0;
+    use->sure.does_harm |= overrun > (touch->writes ? 0 : bytes);
+}
+
 static void add_touch(clf_interpreter *run, const clf_object *object, const clf_touch *touch) {
     clf_footprint *footprint = run->footprint;
     if (object->kind != CLF_OBJECT_ARRAY) {
-        uint64_t bytes = object->bytes;
-        if (object->kind == CLF_OBJECT_LOCAL_PARAMETER)
-            bytes = object->parameter < run->call->argument_count
-                        ? run->call->arguments[object->parameter].bytes
-                        : 0;
-        if (touch->is_opaque || touch->hull.end < 0 || (uint64_t)touch->hull.end <= bytes)
-            return;
-        footprint->local_overrun =
-            clf_max(footprint->local_overrun, (uint64_t)touch->hull.end - bytes);
-        footprint->surely_overruns_local |= touch->is_certain;
+        add_local_touch(run, object, touch);
         return;
     }
     clf_touch *list =

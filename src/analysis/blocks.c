@@ -66,7 +66,7 @@ static clf_value select_value(clf_interpreter *run, const clf_instruction *instr
     clf_value flag = clf_read_bit(run, instruction->a);
     if (instruction->width != 1)
         return clf_choose_by(run, &flag, &run->values[instruction->b], &run->values[instruction->c],
-                          instruction->width ? instruction->width : 64);
+                             instruction->width ? instruction->width : 64);
     clf_value sides[] = {clf_read_bit(run, instruction->c), clf_read_bit(run, instruction->b)};
     unsigned fixed = sides[0].form.count > 0;
     if (sides[fixed].form.count)

@@ -149,7 +149,7 @@ clf_value clf_choose(clf_interpreter *run, const clf_option *options, unsigned c
 }
 
 clf_value clf_choose_by(clf_interpreter *run, const clf_value *flag, const clf_value *if_set,
-                     const clf_value *if_clear, unsigned width) {
+                        const clf_value *if_clear, unsigned width) {
     const clf_value *values[] = {if_clear, if_set};
     clf_option options[2];
     unsigned count = 0;

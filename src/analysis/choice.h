@@ -15,6 +15,6 @@ clf_value clf_choose(clf_interpreter *run, const clf_option *options, unsigned c
                      unsigned width);
 
 clf_value clf_choose_by(clf_interpreter *run, const clf_value *flag, const clf_value *if_set,
-                     const clf_value *if_clear, unsigned width);
+                        const clf_value *if_clear, unsigned width);
 
 #endif

@@ -69,6 +69,19 @@ typedef struct {
     clf_byte_box box;
 } clf_sure_write;
 
+/* How the kernel keeps within its local memory. Overruns are the most bytes past either end, and
+ * sets have a bit for each object. */
+typedef struct {
+    uint64_t possible_overrun, maybe_overrun_set;
+
+    /* These go by accesses that are sure to be made. */
+    struct clf_sure_local_use {
+        uint64_t overrun;
+        uint64_t spanned_set; /* One access spans most of the object. */
+        bool does_harm;       /* It writes outside, or reads far outside. */
+    } sure;
+} clf_local_use;
+
 typedef struct {
     clf_cut cut;
     size_t unit_count;
@@ -82,9 +95,7 @@ typedef struct {
     clf_sure_write *sure_writes;
 
     uint64_t rounds; /* The most rounds of all loops that a work-item can run. */
-    /* The most bytes by which an access may pass the end of local memory, unless it is opaque. */
-    uint64_t local_overrun;
-    bool surely_overruns_local;
+    clf_local_use local;
 
     /* If not 0, units that are so many times as large would follow the kernel's divisions. */
     size_t period;

@@ -76,15 +76,44 @@ static bool bound_quotients(clf_solver *solver, const clf_form *learnt) {
     return is_possible;
 }
 
+static void push_relation(clf_solver *solver, const clf_form *form) {
+    clf_form reduced = clf_inequality_reduce(form);
+    if (reduced.count > 1)
+        clf_solver_focus(solver, clf_facts_push(solver, solver->focus, &reduced));
+}
+
+/* What is learnt of a remainder bounds the dividend: the last id with `id % 8 == 0` is 7 short. */
+static bool bound_dividends(clf_solver *solver, const clf_form *learnt) {
+    bool is_possible = true;
+    for (unsigned i = solver->division_count; is_possible && i-- > 0;) {
+        const clf_division *division = &solver->divisions[i];
+        int64_t factor = clf_form_factor(learnt, division->remainder);
+        if (!factor)
+            continue;
+        const clf_symbol_state *q = &solver->symbols[division->quotient],
+                               *r = &solver->symbols[division->remainder];
+        bool is_upper = factor > 0;
+        clf_wide limit = is_upper ? (clf_wide)q->high * division->divisor + r->high
+                                  : -((clf_wide)q->low * division->divisor + r->low);
+        clf_form fact;
+        if (!clf_form_scale(&division->dividend, is_upper ? 1 : -1, &fact) ||
+            !clf_form_shift(&fact, -limit, &fact) || clf_rough_bounds(solver, &fact).most <= 0)
+            continue;
+        push_relation(solver, &fact);
+        is_possible = bound_terms(solver, &fact);
+    }
+    return is_possible;
+}
+
 static bool learn_one(clf_solver *solver, const clf_form *form) {
     if (clf_rough_bounds(solver, form).most <= 0)
         return true;
     if (!form->count || clf_tight_least(solver, form) > 0)
         return false;
     clf_form reduced = clf_inequality_reduce(form);
-    if (reduced.count > 1)
-        clf_solver_focus(solver, clf_facts_push(solver, solver->focus, &reduced));
-    return bound_terms(solver, &reduced) && bound_quotients(solver, &reduced);
+    push_relation(solver, &reduced);
+    return bound_terms(solver, &reduced) && bound_quotients(solver, &reduced) &&
+           bound_dividends(solver, &reduced);
 }
 
 /* The dividend may end in a quotient itself, as a plane's does in a row. */

@@ -61,7 +61,7 @@ static bool is_uniform(const clf_interpreter *run, const loop *l, const clf_arri
 static void forget_certainties(clf_interpreter *run, const loop *l) {
     clf_footprint *footprint = run->footprint;
     footprint->sure_count = l->footprint.sure_count;
-    footprint->surely_overruns_local = l->footprint.surely_overruns_local;
+    footprint->local.sure = l->footprint.local.sure;
     for (size_t i = l->footprint.touch_count; i < footprint->touch_count; i++)
         footprint->touches[i].is_certain = false;
 }

@@ -14,6 +14,23 @@ static uint64_t stride_below(const clf_call *call, const clf_touch *touch, uint6
     return found;
 }
 
+/* A dimension of one work-item has no stride to show it. If the shape is the range reversed but for
+ * those, they are put back. */
+static unsigned restore_thin_axes(const clf_call *call, unsigned axes, size_t *shape) {
+    unsigned matched = 0;
+    for (unsigned d = call->dimensions; d-- > 0;) {
+        if (call->global[d] == 1)
+            continue;
+        if (matched == axes || shape[matched++] != call->global[d])
+            return axes;
+    }
+    if (matched != axes)
+        return axes;
+    for (unsigned d = 0; d < call->dimensions; d++)
+        shape[call->dimensions - 1 - d] = call->global[d];
+    return call->dimensions;
+}
+
 unsigned clf_find_shape(const clf_call *call, const clf_footprint *footprint, unsigned parameter,
                         size_t element, size_t shape[CLF_MAX_FOUND_AXES]) {
     const clf_touch *largest = NULL;
@@ -37,5 +54,5 @@ unsigned clf_find_shape(const clf_call *call, const clf_footprint *footprint, un
             return 0;
         shape[axes] = size / stride;
     }
-    return axes;
+    return restore_thin_axes(call, axes, shape);
 }

@@ -35,7 +35,7 @@ bool clf_add_usage(const clf_slice *slice, clf_parameter_usage *usages) {
     uint64_t *objects = calloc(slice->instruction_count, sizeof *objects);
     if (!objects)
         return false;
-    uint64_t read = trace_pointers(slice, objects) ? 0 : UINT64_MAX, written = read;
+    uint64_t read = trace_pointers(slice, objects) ? 0 : UINT64_MAX, written = read, stored = 0;
     for (uint32_t i = 0; i < slice->instruction_count; i++) {
         const clf_instruction *instruction = &slice->instructions[i];
         clf_opcode opcode = instruction->opcode;
@@ -45,12 +45,15 @@ bool clf_add_usage(const clf_slice *slice, clf_parameter_usage *usages) {
             read |= objects[instruction->a];
         if (opcode > CLF_OP_LOAD && opcode <= CLF_OP_ESCAPE)
             written |= objects[instruction->a];
+        if (opcode > CLF_OP_LOAD && opcode < CLF_OP_ESCAPE && objects[instruction->a] != UINT64_MAX)
+            stored |= objects[instruction->a];
     }
     for (uint32_t i = 0; i < slice->object_count; i++) {
         if (slice->objects[i].kind != CLF_OBJECT_ARRAY)
             continue;
         usages[slice->objects[i].parameter].is_read |= read >> i & 1;
         usages[slice->objects[i].parameter].is_written |= written >> i & 1;
+        usages[slice->objects[i].parameter].has_store |= stored >> i & 1;
     }
     free(objects);
     return true;

@@ -6,7 +6,8 @@
 
 typedef struct {
     bool is_read, is_written; /* For an array. */
-    bool steers;              /* For a value: footprints can depend on it. */
+    bool has_store; /* It is written by a store in the slice, and not just for all we know. */
+    bool steers;    /* For a value: footprints can depend on it. */
 } clf_parameter_usage;
 
 /* Adds to the usage of each of the slice's parameters. Returns false if memory runs out. */

@@ -61,7 +61,7 @@ static clf_verdict *new_verdict(const clf_launch_facts *facts, const clf_footpri
         .obstacle = footprint->obstacle,
         .is_analysed = is_analysed,
         .rounds = is_analysed ? footprint->rounds : UINT64_MAX,
-        .surely_overruns_local = is_analysed && footprint->surely_overruns_local,
+        .surely_overruns_local = is_analysed && footprint->local.sure.does_harm,
         .null_parameter = is_analysed ? find_null_parameter(&facts->call, footprint) : -1,
     };
     const clf_partitioning job = {&facts->call, facts->pointers, footprint,
@@ -189,8 +189,9 @@ clf_verdict *clf_verdict_find(const clf_launch_facts *facts) {
     return NULL;
 }
 
-/* Sets `local`, and returns how far the kernel may then pass the end of its local memory. */
-static uint64_t overrun_with(const clf_call *call, size_t most, size_t local[3]) {
+/* Sets `local`, and what the kernel does with its local memory then. Returns false if that is not
+ * known. */
+static bool try_local_size(const clf_call *call, size_t most, size_t local[3], clf_local_use *use) {
     clf_space space = {0};
     memcpy(space.global, call->global, sizeof space.global);
     clf_space_divide(&space, most);
@@ -201,22 +202,27 @@ static uint64_t overrun_with(const clf_call *call, size_t most, size_t local[3])
     bool shares_local = false;
     for (unsigned i = 0; i < call->slice_count; i++)
         shares_local |= (call->slices[i]->flags & CLF_SHARES_LOCAL) != 0;
-    if (!shares_local)
-        return 0;
-    clf_footprint footprint;
-    clf_footprint_find(&own, (clf_cut){0, call->global[0]}, &footprint);
-    uint64_t overrun = footprint.obstacle ? UINT64_MAX : footprint.local_overrun;
+    clf_footprint footprint = {0};
+    if (shares_local)
+        clf_footprint_find(&own, (clf_cut){0, call->global[0]}, &footprint);
+    bool is_known = !footprint.obstacle;
+    *use = footprint.local;
     clf_footprint_clear(&footprint);
-    return overrun;
+    return is_known;
 }
 
-/* An overrun that even one work-item alone may make is none of the local size's doing. */
+/* A smaller group can change a result, so only an overrun that is sure makes it smaller. One that
+ * is only possible is put down to loose bounds, if sure accesses show that the array is sized for
+ * this group. And what one work-item alone overruns is not the local size's doing. */
 bool clf_choose_local_size(const clf_call *call, size_t most, size_t local[3]) {
-    uint64_t overrun = overrun_with(call, most, local);
-    if (!overrun || overrun == UINT64_MAX)
-        return !overrun;
-    uint64_t unavoidable = overrun_with(call, 1, (size_t[3]){0});
-    while (overrun > unavoidable && (most = local[0] * local[1] * local[2] / 2) > 0)
-        overrun = overrun_with(call, most, local);
-    return overrun < UINT64_MAX;
+    clf_local_use use, alone;
+    bool is_known = try_local_size(call, most, local, &use);
+    if (!is_known || !use.possible_overrun)
+        return is_known;
+    is_known = try_local_size(call, 1, (size_t[3]){0}, &alone);
+    while (is_known && use.sure.overrun > alone.sure.overrun &&
+           (most = local[0] * local[1] * local[2] / 2) > 0)
+        is_known = try_local_size(call, most, local, &use);
+    return is_known && (use.possible_overrun <= alone.possible_overrun ||
+                        !(use.maybe_overrun_set & ~use.sure.spanned_set));
 }

@@ -46,7 +46,7 @@ clf_verdict *clf_verdict_find(const clf_launch_facts *facts);
 void clf_verdict_free(clf_verdict *verdict);
 
 /* Sets the largest local size, of at most `most` work-items, that divides the range and keeps the
- * kernel within its local memory. Returns false if the kernel has that, and can't be followed. */
+ * kernel within its local memory. Returns false if that can't be told. */
 bool clf_choose_local_size(const clf_call *call, size_t most, size_t local[3]);
 
 #endif

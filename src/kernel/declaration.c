@@ -77,7 +77,7 @@ static bool check_writable(const clf_kernel_launch *launch, const clf_declaratio
     bool is_writable = false;
     for (unsigned i = 0; i < signature->count; i++)
         is_writable |= declaration->pointers[i].array == (int)use &&
-                       launch->settings[i].out.storage && !signature->parameters[i].is_const;
+                       launch->settings[i].out.storage && !clf_kernel_is_const(launch->kernel, i);
     unsigned culprit = 0;
     while (!is_writable && (declaration->pointers[culprit].array != (int)use ||
                             !launch->settings[culprit].out.storage))

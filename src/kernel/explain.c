@@ -163,7 +163,7 @@ bool clf_launch_may_write(const clf_launch *launch, const char *name) {
     unsigned index;
     const clf_kernel_launch *self = find_array(launch, name, &index);
     return self && self->kernel->usages[index].is_written &&
-           !self->kernel->signature->parameters[index].is_const;
+           !clf_kernel_is_const(self->kernel, index);
 }
 
 unsigned clf_launch_output_shape(const clf_launch *launch, const char *name, size_t *shape) {

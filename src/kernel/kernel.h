@@ -57,6 +57,11 @@ static inline size_t clf_kernel_alignment(const clf_kernel *kernel, unsigned ind
     return clf_max(kernel->alignment, clf_min(size & -size, CLF_MAX_ALIGNMENT));
 }
 
+/* A parameter that is const is taken at its word, unless the kernel casts that away. */
+static inline bool clf_kernel_is_const(const clf_kernel *kernel, unsigned index) {
+    return kernel->signature->parameters[index].is_const && !kernel->usages[index].has_store;
+}
+
 /* Why no launch of it can be split, whatever is trusted, or else NULL. */
 const char *clf_kernel_why_unsplittable(const clf_kernel *kernel);
 

@@ -155,7 +155,7 @@ static void describe_buffer(const array_builder *b, bool is_analysed) {
     operand->isolated =
         is_input && (is_analysed ? partition->writes
                                  : kernel->usages[use->parameter].is_written &&
-                                       !kernel->signature->parameters[use->parameter].is_const);
+                                       !clf_kernel_is_const(kernel, use->parameter));
     operand->whole = is_input && !partition->writes && !use->pitch && partition->is_whole &&
                      clf_range_size(partition->hull);
     bool is_slab_view = operand->array.storage->slabs && operand->array.bytes.begin;

@@ -168,13 +168,30 @@ static bool slice_for_devices(slicing *s, clf_fleet *fleet) {
     return ok;
 }
 
+/* Some drivers add options from the environment to every build, where no slice would show them. */
+static const char *find_hidden_options(void) {
+    static const char *const variables[] = {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
+                                            "AMD_OCL_BUILD_OPTIONS_APPEND",
+                                            "OCLGRIND_BUILD_OPTIONS"};
+    static const char *const telling[] = {"-D", "-U", "-I", "-include", "-cl-std"};
+    for (size_t i = 0; i < CLF_COUNT(variables); i++) {
+        const char *options = getenv(variables[i]);
+        for (size_t j = 0; options && j < CLF_COUNT(telling); j++)
+            if (strstr(options, telling[j]))
+                return variables[i];
+    }
+    return NULL;
+}
+
 void clf_slices_get(clf_fleet *fleet, const clf_program_source *source,
                     const clf_signature *signature, clf_slices *slices) {
     *slices = (clf_slices){.obstacle = "no device is selected"};
     slicing s = {.source = source, .signature = signature, .slices = slices};
-    const char *missing = clf_tools_find(&s.tools);
+    const char *missing = clf_tools_find(&s.tools), *variable = find_hidden_options();
     if (missing)
         obstruct(&s, "%s", missing);
+    else if (variable)
+        obstruct(&s, "%s may change its source: give those options with the kernel", variable);
     else if (!slice_for_devices(&s, fleet))
         clf_slices_clear(slices);
     if (slices->count)

@@ -155,7 +155,8 @@ static bool has_room(clf_device *device, const clf_variant *variant, size_t step
 bool clf_specializations_leave_no_room(const clf_kernel_task *op) {
     clf_fleet *fleet = op->kernel->fleet;
     size_t grain = clf_max(op->declared.space.local[op->declared.space.axis], 1);
-    for (unsigned i = 0; op->specializations && op->task.grain > grain && i < fleet->device_count; i++) {
+    for (unsigned i = 0; op->specializations && op->task.grain > grain && i < fleet->device_count;
+         i++) {
         clf_device *device = &fleet->devices[i];
         clf_variant variant = {0};
         if (device->selected && !clf_kernel_variant(&op->task, &device->traits, &variant) &&

@@ -15,7 +15,8 @@ void clf_kernel_subject(const clf_kernel *kernel, uint64_t hash, const char *wha
 /* Writes the subject for a launch's macros. Its hash covers everything but the arrays' contents. */
 void clf_macros_subject(const clf_kernel_launch *launch, char subject[CLF_SUBJECT_BYTES]);
 
-/* Looks up each device's specialization, and widens the task's alignment to suit them all. `op->declared` must be filled in. */
+/* Looks up each device's specialization, and widens the task's alignment to suit them all.
+ * `op->declared` must be filled in. */
 bool clf_specializations_choose(clf_kernel_task *op, const clf_kernel_launch *launch,
                                 clf_error **error);
 

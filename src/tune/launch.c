@@ -16,10 +16,10 @@ typedef struct {
 } macro_subject;
 
 /* Makes a resident copy of a buffer, and gives it to each parameter that points there. If the
- * kernel both reads and writes it, the workload keeps its initial contents, and restores them before
- * each job. */
-static void replace_array(clf_kernel_launch *launch, const clf_declaration *declared, unsigned index,
-                          clf_workload *workload, clf_error **error) {
+ * kernel both reads and writes it, the workload keeps its initial contents, and restores them
+ * before each job. */
+static void replace_array(clf_kernel_launch *launch, const clf_declaration *declared,
+                          unsigned index, clf_workload *workload, clf_error **error) {
     const clf_array_use *use = &declared->uses[index];
     const char *name = launch->kernel->signature->parameters[use->parameter].name;
     clf_array *own = use->written ? clf_workload_add_output(workload, name, &use->out, error)

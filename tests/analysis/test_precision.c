@@ -143,6 +143,37 @@ static void each_kind_of_conflict_is_named(void **state) {
     }
 }
 
+/* Returns 0 if none can be chosen. */
+static size_t local_size_for(const char *body) {
+    char source[1024];
+    snprintf(source, sizeof source,
+             "kernel void k(global int *a) { int l = get_local_id(0); %s a[l] = t[0]; }", body);
+    clf_slice *slice = slice_of(source, SPIR64);
+    const clf_call call = {
+        1, {ELEMENTS, 1, 1}, .slice_count = 1, .slices = (const clf_slice *[]){slice}};
+    size_t local[3];
+    bool is_chosen = clf_choose_local_size(&call, 256, local);
+    free(slice);
+    return is_chosen ? local[0] : 0;
+}
+
+static void only_a_sure_overrun_of_local_memory_makes_groups_smaller(void **state) {
+    assert_int_equal(local_size_for("local int t[64]; t[l] = a[l];"), 64);
+    assert_int_equal(local_size_for("local int t[64]; t[63 - l] = a[l];"), 64);
+    assert_int_equal(
+        local_size_for("local int t[256]; t[l] = a[l];"
+                       "for (int s = 1; s < 256; s *= 2) { barrier(CLK_LOCAL_MEM_FENCE);"
+                       "    if (l * l % (4 * s * s) == 0) t[l] += t[l + s]; }"),
+        256);
+    assert_int_equal(
+        local_size_for("local int t[256]; if (a[l]) t[l] = 1;"
+                       "for (int s = 1; s < 256; s *= 2) { barrier(CLK_LOCAL_MEM_FENCE);"
+                       "    if (l % (2 * s) == 0) t[l] += t[l + s]; }"),
+        256);
+    assert_int_equal(local_size_for("local int t[16]; t[a[l]] = 1;"), 256);
+    assert_int_equal(local_size_for("local int t[1024]; t[16 * l + (a[l] & 15)] = 1;"), 0);
+}
+
 static void a_kernel_past_the_budget_is_given_up(void **state) {
     char source[1024];
     char *at = stpcpy(source, "kernel void k(global int *a) {");
@@ -166,6 +197,7 @@ int main(void) {
         cmocka_unit_test(groups_that_overlap_write_only_where_their_flag_was_set),
         cmocka_unit_test(a_store_on_both_sides_of_a_test_of_data_is_sure),
         cmocka_unit_test(each_kind_of_conflict_is_named),
+        cmocka_unit_test(only_a_sure_overrun_of_local_memory_makes_groups_smaller),
         cmocka_unit_test(a_kernel_past_the_budget_is_given_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

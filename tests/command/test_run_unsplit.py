@@ -134,3 +134,18 @@ def test_a_local_size_that_is_slow_or_may_be_wrong_is_pointed_out(kernel):
     assert "groups of 1 x 1 x 1, which is slow" in kernel.warnings[0]
     assert kernel(source, options.format(1000, "local")).max() == 250
     assert "local memory" in kernel.warnings[0] and "250 x 1 x 1" in kernel.warnings[0]
+
+
+def test_a_macro_that_the_driver_takes_from_the_environment_keeps_a_kernel_whole(
+    kernel, two_copying, cache, monkeypatch
+):
+    monkeypatch.setenv("POCL_EXTRA_BUILD_FLAGS", "-DREACH=150")
+    source = """#ifndef REACH
+    #define REACH 0
+    #endif
+    kernel void k(global const int *src, global int *dst) {
+        dst[get_global_id(0)] = src[min((int)get_global_id(0) + REACH, 999)];
+    }"""
+    result = kernel(source, f"{OPTIONS} --shape dst=1000", src=DATA)
+    assert_equal(result, DATA[np.minimum(np.arange(1000) + 150, 999)])
+    assert "POCL_EXTRA_BUILD_FLAGS" in kernel.warnings[-1]

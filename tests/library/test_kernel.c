@@ -254,9 +254,10 @@ static bool discard_rows(void *user, size_t first, size_t count, const void *row
 
 static void processes_cut_between_a_writers_rows_though_the_first_is_skipped(void **state) {
     clf_fleet *fleet = open_fleet("auto", false, "");
-    clf_array *dst = clf_array_to_writer(fleet, discard_rows, NULL, 1, CLF_I32, 2, (size_t[]){5, 8}, NULL);
-    clf_launch *launch =
-        launch_source(fleet, "kernel void k(global int *dst) { dst[get_global_id(0) + 8] = 1; }", 24);
+    clf_array *dst =
+        clf_array_to_writer(fleet, discard_rows, NULL, 1, CLF_I32, 2, (size_t[]){5, 8}, NULL);
+    clf_launch *launch = launch_source(
+        fleet, "kernel void k(global int *dst) { dst[get_global_id(0) + 8] = 1; }", 24);
     clf_launch_out(launch, "dst", dst);
     clf_joint *joint = clf_joint_new(fleet, launch, NULL);
     assert_int_equal(clf_joint_grain(joint), 8);

@@ -218,3 +218,13 @@ def test_stores_to_an_in_are_never_kept(machine, hold):
     assert_equal(given, ramp(1000))
     with pytest.raises(ArgumentError, match="`y`"):
         kernel("axpy")(1000, In(ramp(1000)), In(given))
+
+
+def test_a_store_through_a_cast_of_a_const_pointer_changes_the_array():
+    kernel = Kernel("""kernel void k(global const int *a, global int *b) {
+        ((global int *)a)[get_global_id(0)] = 7;
+        b[get_global_id(0)] = 1;
+    }""")
+    a, b = np.zeros(100, "i4"), np.zeros(100, "i4")
+    kernel(100, a, b)
+    assert (a == 7).all() and (b == 1).all()

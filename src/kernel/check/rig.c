@@ -64,7 +64,8 @@ bool clf_rig_fits(const clf_kernel_task *op, clf_device *device, clf_range items
         if (array.bytes > device->traits.max_buffer)
             return false;
         total += clf_rig_mirrors(device) ? clf_range_size(array.extent) : array.bytes;
-        split += clf_partition_advances(clf_kernel_partition(op, i)) ? clf_range_size(array.extent) : 0;
+        split +=
+            clf_partition_advances(clf_kernel_partition(op, i)) ? clf_range_size(array.extent) : 0;
     }
     return total <= room && split <= bytes;
 }

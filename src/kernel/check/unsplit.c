@@ -21,7 +21,7 @@ static clf_fault run_once(clf_rig *rig, uint64_t others, bool compares) {
     for (unsigned i = 0; !rig->error && !fault.kind && i < rig->count; i++) {
         const clf_rig_array *array = &rig->arrays[i];
         if (!clf_rig_is_changed(array) &&
- rig->op->kernel->signature->parameters[array->use->parameter].is_const)
+            rig->op->kernel->signature->parameters[array->use->parameter].is_const)
             continue;
         const char *actual = clf_rig_read(rig, array, array->extent);
         if (!clf_rig_is_changed(array))
