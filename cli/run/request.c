@@ -157,7 +157,8 @@ bool run_request_parse(run_request *request, int argc, char **argv, GError **err
     GOptionEntry entries[GIVEN_KINDS + 10] = {
         TEXT_OPTION("global", &global, "X[,Y[,Z]]", "The range, with the width first"),
         TEXT_OPTION("local", &local, "X[,Y[,Z]]", "The size of a work-group; else one is chosen"),
-        TEXT_OPTION("global-offset", &offset, "X[,Y[,Z]]", "The first global id; else zeros"),
+        TEXT_OPTION("global-offset", &offset, "X,...",
+                    "The first global id, as --global; else zeros"),
         [GIVEN_KINDS + 3] =
             FLAG_OPTION("trust", &request->trust, "Take the declarations as true, without proof"),
         FLAG_OPTION("check", &request->job.check,
