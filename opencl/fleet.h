@@ -25,4 +25,8 @@ void clf_platform_guard_exit(void);
  * Stores what has been learnt and recorded so far. It waits for no job. */
 void clf_platform_checkpoint(void);
 
+/* Counts the jobs that have ended, but that nobody has waited for. It is called as the process
+ * exits, and waits for no job. The queues define it. */
+void clf_platform_settle(void);
+
 #endif

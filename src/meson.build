@@ -10,6 +10,7 @@ sources = files(
   'device/describe.c',
   'device/device.c',
   'device/discover.c',
+  'device/drivers.c',
   'device/lane.c',
   'device/macro_probe.c',
   'device/measure.c',

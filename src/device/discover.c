@@ -2,16 +2,14 @@
 
 #include "base/error.h"
 #include "device/describe.h"
+#include "device/drivers.h"
 #include "device/shortage.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Guards the listing of devices: PoCL 3 shows none to a thread that arrives while another is
  * starting it up. */
@@ -31,11 +29,24 @@ static bool is_among(cl_device_id id, const listed_device *seen, unsigned count)
     return false;
 }
 
+/* Leaves out clfleet's own platform. Under `clfleet exec` the loader shows no other, so the drivers
+ * behind it are opened here. */
+static cl_uint list_platforms(cl_platform_id platforms[CLF_MAX_DEVICES]) {
+    cl_uint count = 0, others = 0;
+    if (clGetPlatformIDs(CLF_MAX_DEVICES, platforms, &count) != CL_SUCCESS)
+        return 0;
+    if (count > CLF_MAX_DEVICES)
+        return count;
+    for (cl_uint i = 0; i < count; i++)
+        if (!clf_is_own_platform(platforms[i]))
+            platforms[others++] = platforms[i];
+    return count && !others ? clf_open_drivers(platforms, CLF_MAX_DEVICES) : others;
+}
+
 /* Returns more than CLF_MAX_DEVICES if there are too many of them, or of platforms. */
 static unsigned list_devices(listed_device seen[CLF_MAX_DEVICES], cl_uint *platform_count) {
     cl_platform_id platforms[CLF_MAX_DEVICES];
-    if (clGetPlatformIDs(CLF_MAX_DEVICES, platforms, platform_count) != CL_SUCCESS)
-        *platform_count = 0;
+    *platform_count = list_platforms(platforms);
     if (*platform_count > CLF_MAX_DEVICES)
         return *platform_count;
     unsigned count = 0;
@@ -59,56 +70,16 @@ static int compare_devices(const void *a, const void *b) {
                                 &((const clf_device *)b)->identity);
 }
 
-/* A test of a driver's library, which may say why it holds. */
-#define REASON_BYTES 1024
-typedef bool driver_test(const char *library, char reason[REASON_BYTES]);
-
-static bool test_icd_file(const char *path, driver_test *test, char reason[REASON_BYTES]) {
-    char library[REASON_BYTES / 2] = "";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    bool has_line = fgets(library, sizeof library, file);
-    fclose(file);
-    library[strcspn(library, "\n")] = 0;
-    return has_line && test(library, reason);
-}
-
-/* Tests the drivers that are registered where libOpenCL(7) says that the loader looks. */
-static bool any_driver(driver_test *test, char reason[REASON_BYTES]) {
-    const char *given = secure_getenv("OCL_ICD_VENDORS");
-    const char *folder = secure_getenv("OPENCL_VENDOR_PATH");
-    folder = folder && *folder ? folder : "/etc/OpenCL/vendors";
-    char pattern[PATH_MAX];
-    struct stat status;
-    bool is_folder = given && stat(given, &status) == 0 && S_ISDIR(status.st_mode);
-    const char *suffix = given ? strrchr(given, '.') : NULL;
-    if (!given || !*given || is_folder)
-        snprintf(pattern, sizeof pattern, "%s/*.icd", is_folder ? given : folder);
-    else if (!suffix || strcmp(suffix, ".icd") != 0)
-        return test(given, reason);
-    else if (access(given, F_OK) == 0 || strchr(given, '/'))
-        return test_icd_file(given, test, reason);
-    else
-        snprintf(pattern, sizeof pattern, "%s/%s", folder, given);
-    glob_t files = {0};
-    bool holds = false;
-    glob(pattern, 0, NULL, &files);
-    for (size_t i = 0; i < files.gl_pathc && !holds; i++)
-        holds = test_icd_file(files.gl_pathv[i], test, reason);
-    globfree(&files);
-    return holds;
-}
-
-// NOLINTNEXTLINE(readability-non-const-parameter): it is a driver_test.
-static bool is_pocl(const char *library, char reason[REASON_BYTES]) {
-    (void)reason;
+static bool is_pocl(const char *library, void *unused) {
+    (void)unused;
     return strstr(library, "libpocl");
 }
 
+#define REASON_BYTES 1024
+
 /* The loader passes over a library that it can't open, and keeps no reason. Like the loader, this
  * leaves a driver open. */
-static bool fails_to_load(const char *library, char reason[REASON_BYTES]) {
+static bool fails_to_load(const char *library, void *reason) {
     if (dlopen(library, RTLD_LAZY | RTLD_LOCAL))
         return false;
     snprintf(reason, REASON_BYTES, "%s (%s)", library, dlerror());
@@ -121,7 +92,7 @@ static bool can_start_drivers(clf_error **error) {
     if (have_started)
         return true;
     clf_shortage shortage = clf_shortage_for_pocl_start();
-    if (*shortage.text && any_driver(is_pocl, NULL)) {
+    if (*shortage.text && clf_any_driver(is_pocl, NULL)) {
         CLF_FAIL(error, shortage.code, "no OpenCL driver could start: %s", shortage.text);
         return false;
     }
@@ -131,8 +102,8 @@ static bool can_start_drivers(clf_error **error) {
 
 static void report_none(bool has_driver, clf_error **error) {
     char reason[REASON_BYTES] = "";
-    bool is_unloadable = any_driver(fails_to_load, reason);
-    clf_shortage shortage = clf_shortage_behind_discovery(any_driver(is_pocl, NULL));
+    bool is_unloadable = clf_any_driver(fails_to_load, reason);
+    clf_shortage shortage = clf_shortage_behind_discovery(clf_any_driver(is_pocl, NULL));
     bool is_memory = shortage.code == CLF_ERROR_MEMORY;
     if (*shortage.text && (has_driver || is_unloadable || !is_memory))
         CLF_FAIL(error, is_memory ? CLF_ERROR_MEMORY : CLF_ERROR_NO_DEVICE,

@@ -1,4 +1,5 @@
-/* Writing a fleet's timeline as Chrome's trace-event JSON. */
+#include "runtime/trace.h"
+
 #include "base/error.h"
 #include "runtime/log.h"
 #include "runtime/waiting.h"
@@ -98,20 +99,7 @@ static void put_spans(output *out, const clf_recording *recording) {
     }
 }
 
-void clf_fleet_start_trace(clf_fleet *fleet) {
-    if (fleet)
-        clf_timeline_start(&fleet->timeline);
-}
-
-bool clf_fleet_write_trace(clf_fleet *fleet, FILE *file, clf_error **error) {
-    if (!clf_given(fleet, "fleet", error) || !clf_given(file, "file", error))
-        return false;
-    if (!fleet->timeline.is_on) {
-        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "there is no trace: call clf_fleet_start_trace first");
-        return false;
-    }
-    clf_await_conflicts(fleet, (clf_use){{0, SIZE_MAX}, .exclusive = true});
-    clf_recording recording = clf_timeline_stop(&fleet->timeline);
+bool clf_trace_write(clf_fleet *fleet, clf_recording recording, FILE *file, clf_error **error) {
     if (recording.dropped)
         clf_fleet_warn(fleet, "the trace has the first %zu commands, and lacks %zu more",
                        recording.count, recording.dropped);
@@ -128,4 +116,20 @@ bool clf_fleet_write_trace(clf_fleet *fleet, FILE *file, clf_error **error) {
         CLF_FAIL(error, CLF_ERROR_FILE, "the trace is incomplete: %s", strerror(errno));
     free(recording.spans);
     return out.ok;
+}
+
+void clf_fleet_start_trace(clf_fleet *fleet) {
+    if (fleet)
+        clf_timeline_start(&fleet->timeline);
+}
+
+bool clf_fleet_write_trace(clf_fleet *fleet, FILE *file, clf_error **error) {
+    if (!clf_given(fleet, "fleet", error) || !clf_given(file, "file", error))
+        return false;
+    if (!fleet->timeline.is_on) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "there is no trace: call clf_fleet_start_trace first");
+        return false;
+    }
+    clf_await_conflicts(fleet, (clf_use){{0, SIZE_MAX}, .exclusive = true});
+    return clf_trace_write(fleet, clf_timeline_stop(&fleet->timeline), file, error);
 }
