@@ -27,6 +27,17 @@ if starpu.found()
   executable('starpu', 'starpu.c', small_source, dependencies: [clfleet_headers, starpu, opencl])
 endif
 
+unmodified_sources = ['unmodified.c', 'unmodified_large.c', 'unmodified_small.c', small_source]
+kernel_folders = {'attraction': '.', 'heat': '../examples', 'stencil': '../examples', 'unmodified_memory': '.'}
+foreach name, folder : kernel_folders
+  unmodified_sources += custom_target(
+    input: folder / name + '.cl',
+    output: name + '.cl.h',
+    command: [embed, '@OUTPUT@', name + '_source', '@INPUT@'],
+  )
+endforeach
+executable('unmodified', unmodified_sources, dependencies: [clfleet_headers, opencl, threads, libdl, libm])
+
 if mpi.found()
   executable('ranks', 'ranks.c', dependencies: clfleet_mpi)
 endif

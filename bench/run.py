@@ -12,6 +12,7 @@ import race
 import ranks
 import reach
 import tuning
+import unmodified
 from binding import GPU, Fleet
 from graphs import chain_table, heat_table, overlap_table
 from in_memory import cpu_rows, gpu_rows
@@ -26,7 +27,7 @@ from whole_command import command_table
 RACES = ("cpu", "gpu", "files", "kernels")
 TABLES = (
     *("command", "filters", "reductions", "matmul", "advice"),
-    *("sharing", "small", "heat", "auto", "ranks", "reach"),
+    *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
 )
 PACKAGE = ("python", "python-cost")
 PARTS = (*RACES, *TABLES, *PACKAGE, "auto-files", "large", "python-maps", "tuning")
@@ -61,6 +62,7 @@ def main() -> None:
     advice.add_options(parser)
     reach.add_options(parser)
     tuning.add_options(parser)
+    unmodified.add_options(parser)
     arguments = parser.parse_args()
     race.RUNS = arguments.runs
     parts, build = arguments.parts, arguments.build
@@ -119,6 +121,8 @@ def main() -> None:
     if "reach" in parts:
         print()
         reach.reach_tables(arguments)
+    if "platform" in parts:
+        unmodified.platform_tables(arguments)
     package_tables(parts, build)
     if "large" in parts:
         print()

@@ -23,3 +23,7 @@ kernel void count(global uint *counts) {
 kernel void next(global const uint *in, global uint *out) {
     out[get_global_id(0)] = in[get_global_id(0)] + 1;
 }
+
+kernel void add(global uint *counts, uint amount) {
+    counts[get_global_id(0)] += amount;
+}
