@@ -74,8 +74,8 @@ static bool judge_effect(draft_entry *entry, const uint64_t *targets) {
             return false;
         target &= ~NOWHERE;
     }
-    if (made->opcode != CLF_OP_LOAD && target & GLOBAL_VARIABLE)
-        draft.flags |= CLF_CHANGES_GLOBAL;
+    if (target & GLOBAL_VARIABLE)
+        draft.flags |= made->opcode == CLF_OP_LOAD ? CLF_READS_GLOBAL : CLF_CHANGES_GLOBAL;
     if (entry->alignment > draft.alignment && target & arrays())
         draft.alignment = entry->alignment;
     return (target & ~(ELSEWHERE | GLOBAL_VARIABLE)) != 0;

@@ -28,7 +28,10 @@ sources = files(
   'device/timeline.c',
   'device/transfer.c',
   'device/type_probe.c',
+  'device/views.c',
   'device/wraps.c',
+  'ops/bytes/bytes.c',
+  'ops/bytes/pixels.c',
   'plan/box.c',
   'plan/contention.c',
   'plan/device_set.c',
@@ -62,6 +65,8 @@ sources = files(
   'runtime/data/slabs.c',
   'runtime/data/storage.c',
   'runtime/data/stream.c',
+  'runtime/events/event.c',
+  'runtime/events/progress.c',
   'runtime/express/closing.c',
   'runtime/express/collecting.c',
   'runtime/express/express.c',
@@ -84,6 +89,7 @@ sources = files(
   'runtime/placing/backlog.c',
   'runtime/placing/device_choice.c',
   'runtime/placing/device_status.c',
+  'runtime/placing/home.c',
   'runtime/placing/locality.c',
   'runtime/placing/model.c',
   'runtime/placing/model_store.c',
@@ -143,14 +149,14 @@ subdir('ops/matmul')
 subdir('ops/reduce')
 subdir('tune')
 
-library_dependencies = [
-  opencl,
+engine_dependencies = [
   threads,
   dependency('jansson', version: '>= 2.11'),
   dependency('libxxhash', version: '>= 0.8'),
   libm,
   libdl,
 ]
+library_dependencies = [opencl, engine_dependencies]
 libclfleet = both_libraries(
   'clfleet',
   sources,

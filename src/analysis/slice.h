@@ -150,6 +150,7 @@ enum {
     CLF_SEES_GROUPS = 1 << 2, /* Its result may depend on the size of a work-group. */
     CLF_SHARES_LOCAL = 1 << 3,
     CLF_CHANGES_GLOBAL = 1 << 4, /* It may write a variable at program scope. */
+    CLF_READS_GLOBAL = 1 << 5,   /* It may read one. */
 };
 
 typedef struct {

@@ -109,14 +109,20 @@ bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const
                       lane->device->index, lane->device->name);
         return false;
     }
-    cl_kernel kernel = found->handle;
+    return clf_lane_launch_object(lane, found->handle, found->name, grid, arguments, count, error);
+}
+
+bool clf_lane_launch_object(clf_lane *lane, cl_kernel kernel, const char *name,
+                            const clf_grid *grid, const clf_kernel_argument *arguments,
+                            unsigned count, clf_error **error) {
     cl_int status = CL_SUCCESS;
     for (unsigned i = 0; status == CL_SUCCESS && i < count; i++)
         status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
     if (status == CL_SUCCESS)
         status = clEnqueueNDRangeKernel(
-            lane->queue, kernel, grid->dimensions, grid->offset, grid->global, grid->local, 0, NULL,
-            clf_lane_expect(lane, (clf_command_info){CLF_COMMAND_KERNEL, .kernel = found->name}));
+            lane->queue, kernel, grid->dimensions, grid->offset, grid->global,
+            grid->local[0] ? grid->local : NULL, 0, NULL,
+            clf_lane_expect(lane, (clf_command_info){CLF_COMMAND_KERNEL, .kernel = name}));
     lane->launches += status == CL_SUCCESS;
     return clf_lane_track(lane, status, "launch a kernel", error);
 }

@@ -70,6 +70,11 @@ size_t clf_lane_max_group(clf_lane *lane, cl_program program, const char *name, 
 bool clf_lane_launch(clf_lane *lane, cl_program program, const char *name, const clf_grid *grid,
                      const clf_kernel_argument *arguments, unsigned count, clf_error **error);
 
+/* Likewise, with a kernel object that the caller has to itself. `name` must outlast the lane. */
+bool clf_lane_launch_object(clf_lane *lane, cl_kernel kernel, const char *name,
+                            const clf_grid *grid, const clf_kernel_argument *arguments,
+                            unsigned count, clf_error **error);
+
 /* Enqueues a command that ends when all before it have. If that fails, it waits for them. */
 bool clf_lane_add_marker(clf_lane *lane, clf_error **error);
 

@@ -10,6 +10,7 @@
 
 typedef struct {
     const char *text;
+    cl_program built; /* If there is no text: the task's own program, or NULL if it needs none. */
     char options[1536];
     bool incomplete; /* The text includes files, so what is built from it is not kept on disk. */
 } clf_program_source;

@@ -18,8 +18,7 @@ static size_t size_for(size_t count) {
     return sizeof(clf_signature) + count * sizeof(clf_parameter);
 }
 
-/* Takes PoCL's prefix off each name in a list, unless the source has it. */
-static void restore_names(char *names, const char *source) {
+void clf_restore_names(char *names, const char *source) {
     char *to = names;
     for (const char *from = names; *from;) {
         size_t length = strcspn(from, ";"), prefix = strlen(CLF_POCL_PREFIX);
@@ -64,7 +63,7 @@ static cl_kernel choose_kernel(const clf_device *device, cl_program program, con
     char *names = kernel_names(device, program, error);
     if (!names)
         return NULL;
-    restore_names(names, source);
+    clf_restore_names(names, source);
     cl_kernel kernel = NULL;
     if (is_listed(names, name ? name : names)) {
         cl_int status;
@@ -149,8 +148,8 @@ static bool read_parameter(const clf_device *device, cl_kernel kernel, unsigned 
 #define ASK_GROUP(what, value)                                                                     \
     clGetKernelWorkGroupInfo(kernel, device->id, CL_KERNEL_##what, sizeof(value), &(value), NULL)
 
-static clf_signature *read_signature(const clf_device *device, cl_kernel kernel,
-                                     clf_error **error) {
+clf_signature *clf_signature_read(const clf_device *device, cl_kernel kernel, const char *source,
+                                  clf_error **error) {
     cl_uint count = 0;
     cl_int status = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     if (count > CLF_MAX_PARAMETERS) {
@@ -173,8 +172,11 @@ static clf_signature *read_signature(const clf_device *device, cl_kernel kernel,
     signature->local_bytes = local_bytes;
     signature->count = count;
     bool ok = clf_cl_ok(device, status, "describe a kernel", error);
-    for (unsigned i = 0; ok && i < count; i++)
+    clf_restore_names(signature->name, source);
+    for (unsigned i = 0; ok && i < count; i++) {
         ok = read_parameter(device, kernel, i, &signature->parameters[i], error);
+        clf_restore_names(signature->parameters[i].name, source);
+    }
     if (ok)
         return signature;
     free(signature);
@@ -190,15 +192,13 @@ static clf_signature *ask_compiler(clf_device *device, const clf_program_source 
     if (!program)
         return NULL;
     cl_kernel kernel = choose_kernel(device, program, source->text, name, error);
-    clf_signature *signature = kernel ? read_signature(device, kernel, error) : NULL;
+    clf_signature *signature =
+        kernel ? clf_signature_read(device, kernel, source->text, error) : NULL;
     if (kernel)
         clReleaseKernel(kernel);
     clReleaseProgram(program);
     if (!signature)
         return NULL;
-    restore_names(signature->name, source->text);
-    for (unsigned i = 0; i < signature->count; i++)
-        restore_names(signature->parameters[i].name, source->text);
     if (clf_resolve_types(device, source, signature, error))
         return signature;
     free(signature);

@@ -220,16 +220,17 @@ bool clf_download_box(clf_lane *lane, cl_mem from, const clf_byte_box *place, cl
                            : download_staged(lane, from, *place, &to, error);
 }
 
-bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
+bool clf_copy_on_device(clf_lane *lane, cl_mem from, clf_range range, cl_mem to, size_t offset,
                         clf_error **error) {
+    size_t bytes = clf_range_size(range);
     cl_int status = clEnqueueCopyBuffer(
-        lane->queue, from, to, 0, offset, bytes, 0, NULL,
+        lane->queue, from, to, range.begin, offset, bytes, 0, NULL,
         clf_lane_expect(lane, (clf_command_info){CLF_COMMAND_COPY, .bytes = bytes}));
     return clf_lane_track(lane, status, "copy a buffer", error);
 }
 
-static bool fill(clf_lane *lane, cl_mem buffer, clf_range range, const void *pattern,
-                 size_t pattern_bytes, clf_error **error) {
+bool clf_repeat_on_device(clf_lane *lane, cl_mem buffer, clf_range range, const void *pattern,
+                          size_t pattern_bytes, clf_error **error) {
     size_t bytes = clf_range_size(range);
     if (!bytes)
         return true;
@@ -241,7 +242,7 @@ static bool fill(clf_lane *lane, cl_mem buffer, clf_range range, const void *pat
 
 bool clf_fill_on_device(clf_lane *lane, cl_mem buffer, clf_range range, unsigned char byte,
                         clf_error **error) {
-    return fill(lane, buffer, range, &byte, 1, error);
+    return clf_repeat_on_device(lane, buffer, range, &byte, 1, error);
 }
 
 bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, const clf_byte_box *box, clf_error **error) {
@@ -255,10 +256,11 @@ bool clf_zero_on_device(clf_lane *lane, cl_mem buffer, const clf_byte_box *box, 
         return write_buffer(lane, CLF_COMMAND_CLEAR, lane->zeros, bytes, buffer, all.begin, error);
     clf_range body = {clf_round_up(all.begin, FILL_BYTES), all.end - all.end % FILL_BYTES};
     if (lane->device->traits.kind == CLF_DEVICE_CPU || bytes < CLF_MIB)
-        return fill(lane, buffer, all, zeros, 1, error);
-    return fill(lane, buffer, (clf_range){all.begin, body.begin}, zeros, 1, error) &&
-           fill(lane, buffer, body, zeros, FILL_BYTES, error) &&
-           fill(lane, buffer, (clf_range){body.end, all.end}, zeros, 1, error);
+        return clf_repeat_on_device(lane, buffer, all, zeros, 1, error);
+    return clf_repeat_on_device(lane, buffer, (clf_range){all.begin, body.begin}, zeros, 1,
+                                error) &&
+           clf_repeat_on_device(lane, buffer, body, zeros, FILL_BYTES, error) &&
+           clf_repeat_on_device(lane, buffer, (clf_range){body.end, all.end}, zeros, 1, error);
 }
 
 bool clf_publish(clf_lane *lane, cl_mem wrapped, clf_host_span span, clf_error **error) {

@@ -36,9 +36,13 @@ bool clf_upload_box(clf_lane *lane, clf_host_span from, cl_mem to, const clf_byt
 bool clf_download_box(clf_lane *lane, cl_mem from, const clf_byte_box *place, clf_host_span to,
                       clf_error **error);
 
-/* Copies all of the first `bytes` of one buffer to `offset` in another. */
-bool clf_copy_on_device(clf_lane *lane, cl_mem from, size_t bytes, cl_mem to, size_t offset,
+/* Copies a range of one buffer to `offset` in another. */
+bool clf_copy_on_device(clf_lane *lane, cl_mem from, clf_range range, cl_mem to, size_t offset,
                         clf_error **error);
+
+/* The range is whole repeats of the pattern, whose size is a power of two up to 128. */
+bool clf_repeat_on_device(clf_lane *lane, cl_mem buffer, clf_range range, const void *pattern,
+                          size_t pattern_bytes, clf_error **error);
 
 bool clf_fill_on_device(clf_lane *lane, cl_mem buffer, clf_range range, unsigned char byte,
                         clf_error **error);

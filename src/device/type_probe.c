@@ -27,8 +27,7 @@ static void become(clf_parameter *parameter, size_t number) {
     parameter->size = type.size;
 }
 
-/* Returns false if only the compiler can say. */
-static bool resolve_by_name(clf_parameter *parameter) {
+bool clf_resolve_by_name(clf_parameter *parameter) {
     const char *name = parameter->type_name;
     if (parameter->kind == CLF_PARAMETER_LOCAL || strcmp(name, "void") == 0)
         return true;
@@ -108,7 +107,7 @@ bool clf_resolve_types(clf_device *device, const clf_program_source *source,
                        clf_signature *signature, clf_error **error) {
     bool known[CLF_MAX_PARAMETERS] = {false}, all_known = true;
     for (unsigned i = 0; i < signature->count; i++)
-        all_known &= known[i] = resolve_by_name(&signature->parameters[i]);
+        all_known &= known[i] = clf_resolve_by_name(&signature->parameters[i]);
     if (all_known)
         return true;
 

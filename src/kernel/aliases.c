@@ -53,10 +53,10 @@ static bool widen(clf_array_use *use, clf_array *all, const clf_array *other, cl
     clf_range own = {(uintptr_t)storage->host, (uintptr_t)storage->host + storage->bytes};
     if (!clf_range_covers(own, hull)) {
         char *host = storage->host + (hull.begin - own.begin);
-        storage = clf_storage_new(storage->fleet, CLF_STORAGE_WRAPPED, clf_range_size(hull), error);
+        storage = clf_storage_borrow(storage->fleet, CLF_STORAGE_WRAPPED, host,
+                                     clf_range_size(hull), error);
         if (!storage)
             return false;
-        storage->host = host;
         own = hull;
         if (use->made)
             clf_storage_release(use->made);

@@ -164,7 +164,8 @@ static uint64_t identify(const char *source, const char *name, const char *flags
 /* The source is first built untouched, so that a log shows only what the user wrote. */
 static bool digest(clf_kernel *kernel, const char *name, clf_error **error) {
     kernel->program.text = kernel->source;
-    kernel->signature = describe(kernel, name, error);
+    if (!kernel->signature)
+        kernel->signature = describe(kernel, name, error);
     if (!kernel->signature || !check_array_count(kernel->signature, error) ||
         (!kernel->program.incomplete && !clf_prune(kernel->source, kernel->signature->name, error)))
         return false;
@@ -231,16 +232,38 @@ const clf_kernel *clf_kernel_specialize(clf_kernel *kernel, const clf_defines *d
     return specialization;
 }
 
-static clf_kernel *new_kernel(clf_fleet *fleet, const char *path, const char *source,
-                              const char *name, const char *options_text, clf_error **error) {
-    if (!clf_given(fleet, "fleet", error))
-        return NULL;
+static clf_kernel *allocate(clf_fleet *fleet, clf_error **error) {
     clf_kernel *kernel = calloc(1, sizeof *kernel);
     if (!clf_allocated(kernel, error))
         return NULL;
     kernel->references = 1;
     kernel->memo = (clf_memo){.lock = CLF_BRIEF_LOCK};
     kernel->fleet = clf_fleet_retain(fleet);
+    return kernel;
+}
+
+clf_kernel *clf_kernel_from_signature(clf_fleet *fleet, const char *source, const char *flags,
+                                      clf_signature *signature, clf_error **error) {
+    clf_kernel *kernel = allocate(fleet, error);
+    if (!kernel) {
+        free(signature);
+        return NULL;
+    }
+    kernel->signature = signature;
+    kernel->source = strdup(source);
+    if (clf_allocated(kernel->source, error) &&
+        set_options(kernel, NULL, &(clf_options){.flags = (char *)flags}, error) &&
+        digest(kernel, signature->name, error))
+        return kernel;
+    clf_kernel_release(kernel);
+    return NULL;
+}
+
+static clf_kernel *new_kernel(clf_fleet *fleet, const char *path, const char *source,
+                              const char *name, const char *options_text, clf_error **error) {
+    clf_kernel *kernel = clf_given(fleet, "fleet", error) ? allocate(fleet, error) : NULL;
+    if (!kernel)
+        return NULL;
     clf_options options;
     bool ok = clf_options_parse(&options, options_text ? options_text : "", error) &&
               load(kernel, path, source, name && *name ? name : NULL, &options, error);

@@ -36,6 +36,11 @@ struct clf_kernel {
     struct clf_kernel *next_specialization;
 };
 
+/* Makes a kernel that a driver has described, from a source that includes no files, and from the
+ * options other than -D and -I. It takes over the signature, whether or not it succeeds. */
+clf_kernel *clf_kernel_from_signature(clf_fleet *fleet, const char *source, const char *flags,
+                                      clf_signature *signature, clf_error **error);
+
 /* These references are the library's own, which do not hold the fleet. */
 clf_kernel *clf_kernel_retain(clf_kernel *kernel);
 void clf_kernel_drop(clf_kernel *kernel);

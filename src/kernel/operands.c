@@ -167,6 +167,20 @@ static void describe_buffer(const array_builder *b, bool is_analysed) {
                         (operand->array.bytes.begin | use->pitch) % operand->alignment;
 }
 
+/* Lets other jobs have the rest of a buffer meanwhile. One that is mostly touched is left whole,
+ * and so keeps its division among the devices. */
+static void narrow(const array_builder *b, unsigned first) {
+    clf_task *task = &b->op->task;
+    clf_range hull = b->partition->hull;
+    if (!clf_range_size(hull) || 2 * clf_range_size(hull) > b->partition->bytes)
+        return;
+    b->operands->touched = clf_region_of(hull);
+    for (unsigned i = first; i < task->operand_count; i++)
+        if (!task->operands[i].touched && task->operands[i].access != CLF_MERGED &&
+            !task->operands[i].untiled)
+            task->operands[i].touched = &b->operands->touched;
+}
+
 /* Marks belong to a storage. So where memory was wrapped more than once, each of the other wraps
  * gets operands too, which no tile uses. */
 static void add_other_wraps(const array_builder *b, const clf_kernel_launch *launch) {
@@ -218,6 +232,7 @@ bool clf_kernel_add_operands(clf_kernel_task *op, const clf_kernel_launch *launc
                      "footprints");
             return false;
         }
+        unsigned first = op->task.operand_count;
         b.operands->source = CLF_ZEROS;
         bool is_input = !use->written || (clf_use_is_in_place(use) && !b.partition->writes);
         bool ok = is_input                     ? add_input(&b, error)
@@ -227,6 +242,8 @@ bool clf_kernel_add_operands(clf_kernel_task *op, const clf_kernel_launch *launc
         if (!ok)
             return false;
         describe_buffer(&b, verdict->is_analysed);
+        if (launch->is_untyped && verdict->is_analysed)
+            narrow(&b, first);
         if (use->is_shared && use->written)
             add_other_wraps(&b, launch);
     }

@@ -27,6 +27,9 @@ typedef struct {
     size_t offset[3];
     size_t planes;
     bool has_axis, wide_index, trusts;
+    /* Its arrays are OpenCL's buffers. So its jobs are ordered by their footprints, an update takes
+     * no copy, and no stored tuning changes the program's macros. */
+    bool is_untyped;
     /* If it is set, every device runs this, whatever has been stored. */
     const clf_kernel *specialization;
     atomic_flag warned;

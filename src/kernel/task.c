@@ -128,6 +128,7 @@ static clf_task *complete(clf_kernel_task *op, const clf_kernel_launch *launch, 
     op->task.variant = clf_kernel_variant;
     op->task.plan = clf_kernel_plan;
     op->task.clear = clear;
+    op->task.overwrites = launch->is_untyped;
 
     clf_storage *stand_ins[CLF_MAX_ARRAYS] = {0};
     bool ok = clf_kernel_add_operands(op, launch, stand_ins, error);
@@ -184,7 +185,7 @@ static clf_task *make(const clf_launch *launch, bool trusts, bool must_run_whole
                       clf_error **error) {
     clf_kernel_launch *self = clf_as_kernel_launch(launch);
     const clf_analysis_request request = {self, NULL, trusts || self->trusts, must_run_whole};
-    clf_task *task = make_with(self, request, true, error);
+    clf_task *task = make_with(self, request, !self->is_untyped, error);
     const clf_kernel_task *op = (clf_kernel_task *)task;
     if (!task || self->specialization || !op->specializations)
         return task;

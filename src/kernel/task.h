@@ -6,9 +6,10 @@
 
 /* The operands for one array. */
 typedef struct {
-    unsigned tiled;   /* The operand whose buffer the kernel gets. */
-    unsigned source;  /* The caller's input, or CLF_ZEROS. */
-    clf_region owned; /* All that tiles write, for an output. */
+    unsigned tiled;     /* The operand whose buffer the kernel gets. */
+    unsigned source;    /* The caller's input, or CLF_ZEROS. */
+    clf_region owned;   /* All that tiles write, for an output. */
+    clf_region touched; /* All that they read or write, if the operands are narrowed to it. */
 } clf_array_operands;
 
 typedef struct {

@@ -20,7 +20,7 @@
 
 typedef struct {
     unsigned dimensions;
-    size_t global[3], local[3], offset[3];
+    size_t global[3], local[3], offset[3]; /* `local` is zeros if the driver is to choose. */
 } clf_grid;
 
 /* The shape of a work-group where any will do: at most so many work-items, in about so many rows.

@@ -83,19 +83,35 @@ static void place(clf_job *job) {
             job->fleet->last_called = i;
 }
 
+static void end(clf_job *job) {
+    CLF_ASSERT(job->error || job->schedule.committed == job->schedule.steps);
+    job->state = CLF_JOB_ENDING;
+    job->ended_at = job->queue.withdrawn ? job->ended_at : clf_now();
+    unlock(job);
+    clf_model_learn(job);
+    clf_job_conclude(job);
+    lock(job, NULL);
+    clf_job_end(job);
+}
+
 void clf_try_express(clf_job *job) {
     CLF_ASSERT(job->state == CLF_JOB_QUEUED);
     int leader = clf_queue_leader(job);
-    if (job->error || !job->express.is_allowed || job->fleet->exclusive_job ||
-        (clf_queue_is_blocked(job) && leader == CLF_ANY_DEVICE)) {
+    if (job->error || !(job->express.is_allowed || job->task->run_on_host) ||
+        job->fleet->exclusive_job || (clf_queue_is_blocked(job) && leader == CLF_ANY_DEVICE)) {
         clf_queue_review(job);
         return;
     }
     job->state = CLF_JOB_PLACING;
     job->express.rollbacks = job->fleet->rollbacks;
+    clf_error *error = NULL;
     unlock(job);
-    clf_place_at_once(job, leader);
-    lock(job, NULL);
+    bool has_run = clf_place_at_once(job, leader, &error);
+    lock(job, error);
+    if (has_run) {
+        end(job);
+        return;
+    }
     job->express.may_follow = job->express.ticket != NULL;
     hand_to_feeder(job);
 }
@@ -133,17 +149,6 @@ static void close_round(clf_job *job) {
     clf_model_learn(job);
     clf_job_next_round(job, continuation);
     clf_queue_return(job);
-}
-
-static void end(clf_job *job) {
-    CLF_ASSERT(job->error || job->schedule.committed == job->schedule.steps);
-    job->state = CLF_JOB_ENDING;
-    job->ended_at = job->queue.withdrawn ? job->ended_at : clf_now();
-    unlock(job);
-    clf_model_learn(job);
-    clf_job_conclude(job);
-    lock(job, NULL);
-    clf_job_end(job);
 }
 
 /* Whoever finds the next tile in order writes it, so that no worker waits for the writers. */

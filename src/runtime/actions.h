@@ -14,7 +14,8 @@ size_t clf_actions_due(const clf_job *job, unsigned device, double now);
 /* Takes an action of either kind, and returns false if none is due. */
 bool clf_take_action(clf_job *job, clf_worker *worker, double now);
 
-/* Places a queued job as express, if that takes no waiting. Any thread may call this. */
+/* Places a queued job as express, or runs it on the host, if that takes no waiting. Any thread may
+ * call this. */
 void clf_try_express(clf_job *job);
 
 #endif

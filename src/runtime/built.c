@@ -24,6 +24,9 @@ static const cl_program *gather(clf_task *task, clf_device *device, bool builds,
     for (unsigned i = 0; i <= task->more_programs; i++) {
         if (i)
             task->program(task, &device->traits, i, &variant.program);
+        built->programs[i] = variant.program.built;
+        if (!variant.program.text)
+            continue;
         clf_program_set_apart(&device->traits, &variant.program);
         built->programs[i] = builds ? clf_program_get(device, &variant.program, compiled, error)
                                     : clf_program_find(device, &variant.program);

@@ -5,13 +5,6 @@
 
 #include <stdlib.h>
 
-struct clf_callback {
-    clf_callback *next;
-    clf_job_callback *callback;
-    void *user;
-    clf_error *error;
-};
-
 static void call_first(clf_fleet *fleet) {
     clf_callback_queue *callbacks = &fleet->callbacks;
     clf_callback *entry = callbacks->first;
@@ -43,20 +36,30 @@ static void *notify(void *argument) {
     return NULL;
 }
 
-void clf_callbacks_post(clf_job *job) {
-    CLF_ASSERT_HELD(&job->fleet->lock);
-    clf_callback_queue *callbacks = &job->fleet->callbacks;
-    while (job->callbacks) {
-        clf_callback *entry = job->callbacks;
-        job->callbacks = entry->next;
+void clf_callbacks_post_list(clf_fleet *fleet, clf_callback **list, clf_error *outcome) {
+    CLF_ASSERT_HELD(&fleet->lock);
+    clf_callback_queue *callbacks = &fleet->callbacks;
+    while (*list) {
+        clf_callback *entry = *list;
+        *list = entry->next;
         entry->next = NULL;
-        if (job->error)
-            clf_error_share(&entry->error, job->error);
+        if (outcome)
+            clf_error_share(&entry->error, outcome);
         *(callbacks->first ? &callbacks->last->next : &callbacks->first) = entry;
         callbacks->last = entry;
         callbacks->count++;
         pthread_cond_signal(&callbacks->wake);
     }
+}
+
+void clf_callbacks_post(clf_job *job) {
+    clf_callbacks_post_list(job->fleet, &job->callbacks, job->error);
+}
+
+void clf_callbacks_append(clf_callback **list, clf_callback *entry) {
+    while (*list)
+        list = &(*list)->next;
+    *list = entry;
 }
 
 static bool start(clf_fleet *fleet, clf_error **error) {
@@ -67,27 +70,30 @@ static bool start(clf_fleet *fleet, clf_error **error) {
     return callbacks->started = clf_thread_start(&callbacks->thread, notify, fleet, error);
 }
 
+clf_callback *clf_callback_new(clf_fleet *fleet, clf_job_callback *callback, void *user,
+                               clf_error **error) {
+    pthread_mutex_lock(&fleet->lock);
+    bool has_thread = start(fleet, error);
+    pthread_mutex_unlock(&fleet->lock);
+    clf_callback *entry = has_thread ? malloc(sizeof *entry) : NULL;
+    if (!clf_allocated(entry, error))
+        return NULL;
+    *entry = (clf_callback){.callback = callback, .user = user};
+    return entry;
+}
+
 bool clf_job_on_end(clf_job *job, clf_job_callback *callback, void *user, clf_error **error) {
     if (!clf_given(job, "job", error) || !clf_given(callback ? job : NULL, "callback", error))
         return false;
-    clf_callback *entry = malloc(sizeof *entry);
-    if (!clf_allocated(entry, error))
+    clf_callback *entry = clf_callback_new(job->fleet, callback, user, error);
+    if (!entry)
         return false;
-    *entry = (clf_callback){.callback = callback, .user = user};
-    clf_fleet *fleet = job->fleet;
-    pthread_mutex_lock(&fleet->lock);
-    bool ok = start(fleet, error);
-    clf_callback **link = &job->callbacks;
-    while (*link)
-        link = &(*link)->next;
-    if (ok)
-        *link = entry;
-    else
-        free(entry);
+    pthread_mutex_lock(&job->fleet->lock);
+    clf_callbacks_append(&job->callbacks, entry);
     if (clf_job_is_over(job))
         clf_callbacks_post(job);
-    pthread_mutex_unlock(&fleet->lock);
-    return ok;
+    pthread_mutex_unlock(&job->fleet->lock);
+    return true;
 }
 
 void clf_callbacks_stop(clf_fleet *fleet) {

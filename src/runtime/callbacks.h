@@ -7,7 +7,12 @@
 
 #include <pthread.h>
 
-typedef struct clf_callback clf_callback;
+typedef struct clf_callback {
+    struct clf_callback *next;
+    clf_job_callback *callback;
+    void *user;
+    clf_error *error;
+} clf_callback;
 
 /* It starts as zeros, and the fleet's lock guards it. */
 typedef struct {
@@ -19,7 +24,15 @@ typedef struct {
     bool closes_fleet; /* A callback released the last handle. Only the thread uses this. */
 } clf_callback_queue;
 
-/* Makes the job's callbacks due. The caller holds the fleet's lock. */
+/* Makes a callback that can later be posted without fail. One that never is must be freed. */
+clf_callback *clf_callback_new(clf_fleet *fleet, clf_job_callback *callback, void *user,
+                               clf_error **error);
+
+void clf_callbacks_append(clf_callback **list, clf_callback *entry);
+
+/* These make a list of callbacks due, with `outcome` as their error, or the job's callbacks. The
+ * caller holds the fleet's lock. */
+void clf_callbacks_post_list(clf_fleet *fleet, clf_callback **list, clf_error *outcome);
 void clf_callbacks_post(clf_job *job);
 
 /* The fleet must be closing. */

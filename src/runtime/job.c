@@ -64,6 +64,15 @@ void clf_job_fail_as_cancelled(clf_job *job) {
     CLF_FAIL(&job->error, CLF_ERROR_CANCELLED, "the job was cancelled");
 }
 
+void clf_job_span(const clf_job *job, double *begin, double *end) {
+    CLF_ASSERT(job->state == CLF_JOB_ENDED);
+    bool was_express = job->express.ran_until > 0;
+    *end = was_express ? job->express.ran_until : job->ended_at;
+    *begin = was_express                  ? job->express.ran_from
+             : job->schedule.began_at > 0 ? job->schedule.began_at
+                                          : *end;
+}
+
 double clf_job_seconds(const clf_job *job) {
     if (!job)
         return 0;

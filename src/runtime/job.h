@@ -64,10 +64,11 @@ typedef struct {
 /* The job's use of the express path. The fleet's lock guards the two flags and `rollbacks`. The
  * ticket belongs to the placing thread, and then to the feeder. */
 typedef struct {
-    bool is_allowed;           /* Its task suits the path, and it has not failed there. */
-    bool may_follow;           /* It may be sent right behind the jobs that it depends on. */
-    struct clf_ticket *ticket; /* NULL unless it is express. */
-    uint64_t rollbacks;        /* The fleet's count of rollbacks when the job's placing began. */
+    bool is_allowed;            /* Its task suits the path, and it has not failed there. */
+    bool may_follow;            /* It may be sent right behind the jobs that it depends on. */
+    struct clf_ticket *ticket;  /* NULL unless it is express. */
+    uint64_t rollbacks;         /* The fleet's count of rollbacks when the job's placing began. */
+    double ran_from, ran_until; /* An estimate, which is set as its ticket ends. */
 
     /* Between these times a caller that waits for it spins. These three need no lock. */
     _Atomic double spin_from, spin_until;
@@ -108,7 +109,6 @@ struct clf_job {
     /* These never change once it has been submitted. */
     clf_fleet *fleet;
     uint64_t number; /* From 1, in the order of submission. */
-    int device;      /* The one that it is pinned to, or CLF_ANY_DEVICE. */
     clf_use *uses;   /* One for each operand of its first task. They cover all its rounds. */
     double submitted_at;
 
@@ -121,6 +121,8 @@ struct clf_job {
      * them the arrays. */
     clf_task *first_task, *task;
     clf_accumulator *accumulator; /* Or NULL. It has a lock of its own. */
+    /* The device that it is pinned to, or CLF_ANY_DEVICE. Placing sets this for a move of bytes. */
+    int device;
     clf_schedule schedule;
     clf_job_device *devices; /* One for each device. */
     /* The number of workers that have released the lock to work on it. A round closes only when
@@ -174,6 +176,9 @@ bool clf_job_fetch(clf_job *job, unsigned operand, const clf_region *region,
 
 /* Fails if a failed job was to write what it reads. */
 bool clf_job_check_inputs(const clf_job *job, clf_error **error);
+
+/* When a job that has ended began to run, and when it stopped. */
+void clf_job_span(const clf_job *job, double *begin, double *end);
 
 void clf_job_fail_as_cancelled(clf_job *job);
 

@@ -45,13 +45,13 @@ typedef struct {
     const char *name;
     clf_array array;
     clf_access access;
-    bool untiled;  /* Only the task's copies, or its accumulator, use it. */
-    bool whole;    /* Every tile reads the same one box of it, so a device is sent that once. */
-    bool isolated; /* It is only read, but the kernel may change its buffer. */
-    bool off_slab; /* It must not be used in a slab. */
-    bool is_alias; /* It is untiled, and another operand has its memory. It is there for its marks.
-                    */
-    bool accumulated;   /* The accumulator writes it, on the host. */
+    bool untiled;     /* Only the task's copies, or its accumulator, use it. */
+    bool whole;       /* Every tile reads the same one box of it, so a device is sent that once. */
+    bool isolated;    /* It is only read, but the kernel may change its buffer. */
+    bool off_slab;    /* It must not be used in a slab. */
+    bool is_alias;    /* It may share its memory with another operand. */
+    bool is_mirrored; /* Its host memory has what the slab has, once a tile has run. */
+    bool accumulated; /* The accumulator writes it, on the host. */
     bool written_later; /* This round only reads it, and a later round of the job writes it. */
 
     clf_merge merge; /* For CLF_MERGED. Regions are whole elements of it. */
@@ -174,6 +174,8 @@ typedef struct clf_fitting {
     clf_tile_plan plan; /* Set if there are programs. */
 } clf_fitting;
 
+struct clf_binding;
+
 /* An operation allocates a struct that starts with this, and that free() can release. */
 typedef struct clf_task {
     atomic_uint references;
@@ -208,6 +210,21 @@ typedef struct clf_task {
     void (*pass)(const struct clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
                  unsigned index, clf_pass *pass);
 
+    /* If it is set, this enqueues each pass, in place of a launch with the pass's arguments. */
+    bool (*enqueue)(const struct clf_task *task, const struct clf_binding *bindings,
+                    cl_program program, clf_lane *lane, clf_error **error);
+
+    /* If it is set, the task only moves bytes, and so runs where they are: as tiles on a card that
+     * keeps them, or else by this call. It always runs by this call if it has no steps. */
+    void (*run_on_host)(const struct clf_task *task);
+
+    /* A device that shares the host's memory updates an array where it is, with no copy. A tile
+     * that fails there can't run again. */
+    bool overwrites;
+
+    /* If it is set, only devices with this one's driver and name may run the task. */
+    const clf_device *like;
+
     /* If its tiles have partials, this makes each job's accumulator. If that can give a
      * continuation after a single tile, `needs_continuation` must be set, since an express job has
      * only one round. */
@@ -239,6 +256,10 @@ clf_task *clf_task_seal(clf_task *task, clf_fleet *fleet, clf_error **error);
 clf_task *clf_task_retain(clf_task *task);
 void clf_task_release(clf_task *task);
 
+static inline bool clf_task_allows(const clf_task *task, const clf_device *device) {
+    return !task->like || clf_keys_equal(task->like->driver_key, device->driver_key);
+}
+
 /* Sets the task's variant for the device, or reports why it has none. */
 bool clf_task_variant(const clf_task *task, const clf_device *device, clf_variant *variant,
                       clf_error **error);
@@ -261,6 +282,12 @@ static inline bool clf_task_in_place(const clf_task *task, unsigned operand) {
     return operand && operand < task->operand_count &&
            task->operands[operand - 1].access == CLF_SEED &&
            clf_seed_is_in_place(&task->operands[operand - 1], &task->operands[operand]);
+}
+
+/* Whether the device updates the operand in its host memory, if it is not in a slab. */
+static inline bool clf_task_overwrites(const clf_task *task, unsigned operand,
+                                       const clf_device *device) {
+    return task->overwrites && device->traits.shares_memory && clf_task_in_place(task, operand);
 }
 
 /* The operand whose region the buffer of `operand` holds: its seed, or else itself. */
@@ -297,6 +324,11 @@ static inline bool clf_operand_written(const clf_operand *operand) {
 /* Whether this round of a job writes it, or a later one does. */
 static inline bool clf_operand_is_output(const clf_operand *operand) {
     return clf_operand_written(operand) || operand->written_later;
+}
+
+/* Whether the host must have its bytes, where no slab does. A private copy is merged with them. */
+static inline bool clf_operand_needs_fetching(const clf_operand *operand) {
+    return !clf_operand_written(operand) || operand->access == CLF_MERGED;
 }
 
 /* The bytes of its storage that the task may touch. */

@@ -49,19 +49,26 @@ static bool transfer(clf_storage *storage, clf_lane *lane, clf_byte_box box, boo
     return ok;
 }
 
+static bool clear(clf_lane *lane, const clf_slab *slab, clf_byte_box box, clf_error **error) {
+    box.offset -= slab->extent.begin;
+    bool ok = clf_zero_on_device(lane, slab->buffer->memory, &box, error);
+    return clf_lane_finish(lane, error) && ok;
+}
+
 /* Uploads what the slab lacks of a region, or downloads what it alone has, and records that. */
 static bool transfer_region(clf_storage *storage, clf_lane *lane, const clf_region *region,
                             bool uploads, clf_traffic *traffic, clf_error **error) {
     clf_slab *slab = &storage->slabs[lane->device->index];
     clf_region_set *set = uploads ? &slab->valid : &slab->dirty, due = {0};
     pthread_mutex_lock(&storage->lock);
-    bool ok = clf_region_set_select(set, region, !uploads, &due);
+    bool ok = clf_region_set_select(set, region, !uploads, &due),
+         clears = uploads && storage->is_blank;
     pthread_mutex_unlock(&storage->lock);
     bool has_any = !clf_region_set_is_empty(&due);
     ok = clf_allocated(ok ? set : NULL, error) && (!has_any || clf_lane_open(lane, error));
     for (clf_byte_box box; ok && clf_region_set_take(&due, &box);) {
-        ok = transfer(storage, lane, box, uploads, error);
-        if (traffic)
+        ok = clears ? clear(lane, slab, box, error) : transfer(storage, lane, box, uploads, error);
+        if (traffic && !clears)
             *(uploads ? &traffic->in : &traffic->out) += clf_box_size(&box);
     }
     clf_region_set_clear(&due);
@@ -141,6 +148,7 @@ bool clf_resident_written(clf_storage *storage, const clf_region *region, const 
                           clf_error **error) {
     bool ok = true;
     pthread_mutex_lock(&storage->lock);
+    storage->is_blank = false;
     for (unsigned i = 0; ok && i < storage->fleet->device_count; i++) {
         clf_slab *slab = &storage->slabs[i];
         set_edit *edit = holder && holder->index == i ? clf_region_set_add : clf_region_set_remove;
@@ -148,6 +156,11 @@ bool clf_resident_written(clf_storage *storage, const clf_region *region, const 
     }
     pthread_mutex_unlock(&storage->lock);
     return clf_allocated(ok ? storage : NULL, error);
+}
+
+bool clf_resident_mirrored(clf_storage *storage, unsigned device, const clf_region *region,
+                           clf_error **error) {
+    return change(storage, clf_region_set_remove, &storage->slabs[device].dirty, region, error);
 }
 
 bool clf_resident_discard(clf_storage *storage, const clf_device *device, const clf_region *region,

@@ -42,6 +42,10 @@ bool clf_resident_fill(clf_storage *storage, clf_lane *lane, const clf_region *r
 bool clf_resident_written(clf_storage *storage, const clf_region *region, const clf_device *holder,
                           clf_error **error);
 
+/* Records that the host has the same bytes of the region as the device's slab. */
+bool clf_resident_mirrored(clf_storage *storage, unsigned device, const clf_region *region,
+                           clf_error **error);
+
 /* Counts the region as valid in the slab while an express job is still writing it, so that the jobs
  * behind it on its lane upload nothing. The region must later be recorded as written, or
  * discarded. */

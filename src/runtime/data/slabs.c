@@ -4,6 +4,10 @@
  * on its bands never wait for the slab to grow. */
 #define SMALL_PART 16
 
+/* A slab starts at a multiple of this in its array. So an offset in the array that is aligned for a
+ * kernel, or for a sub-buffer, is so in the slab too. */
+#define SLAB_ALIGNMENT 4096
+
 static void replace(clf_storage *storage, clf_device *device, clf_buffer *buffer,
                     clf_range extent) {
     clf_slab *slab = &storage->slabs[device->index];
@@ -73,7 +77,7 @@ static clf_range extent_for(const clf_storage *storage, clf_device *device, clf_
     size_t small = clf_pool_slab_room(&device->pool) / SMALL_PART;
     if (storage->bytes <= clf_min(small, device->traits.max_buffer))
         return (clf_range){0, storage->bytes};
-    range.begin -= range.begin % CLF_MAX_ALIGNMENT; /* So the array's own start is aligned too. */
+    range.begin -= range.begin % SLAB_ALIGNMENT;
     return slab->buffer ? clf_range_hull(slab->extent, range) : range;
 }
 
@@ -92,8 +96,8 @@ static bool grow(clf_storage *storage, clf_device *device, clf_range range, clf_
     if (!grown)
         return ok;
     ok = !slab->buffer ||
-         clf_copy_on_device(lane, slab->buffer->memory, slab->buffer->bytes, grown->memory,
-                            slab->extent.begin - extent.begin, error);
+         clf_copy_on_device(lane, slab->buffer->memory, (clf_range){0, slab->buffer->bytes},
+                            grown->memory, slab->extent.begin - extent.begin, error);
     ok &= clf_lane_finish(lane, error);
     if (ok)
         replace(storage, device, grown, extent);

@@ -18,11 +18,7 @@ static clf_device *device_to_pin_for(clf_fleet *fleet, size_t bytes) {
 
 static bool allocate(clf_storage *storage, clf_error **error) {
     clf_fleet *fleet = storage->fleet;
-    if (storage->kind == CLF_STORAGE_RESIDENT || storage->kind == CLF_STORAGE_SPREAD) {
-        storage->slabs = calloc(fleet->device_count, sizeof *storage->slabs);
-        if (!clf_allocated(storage->slabs, error))
-            return false;
-    } else if (storage->kind == CLF_STORAGE_OWNED) {
+    if (storage->kind == CLF_STORAGE_OWNED) {
         /* Memory that can't be pinned works too, through staging. */
         clf_device *device = device_to_pin_for(fleet, storage->bytes);
         if (device && clf_pinned_new(&storage->pinned, device, storage->bytes, NULL)) {
@@ -36,11 +32,18 @@ static bool allocate(clf_storage *storage, clf_error **error) {
 }
 
 static bool owns_memory(const clf_storage *storage) {
-    return storage->kind != CLF_STORAGE_WRAPPED && !clf_storage_is_stream(storage);
+    return !storage->is_borrowed && !clf_storage_is_stream(storage);
 }
 
-clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t bytes,
-                             clf_error **error) {
+static bool add_slabs(clf_storage *storage, clf_error **error) {
+    if (storage->kind != CLF_STORAGE_RESIDENT && storage->kind != CLF_STORAGE_SPREAD)
+        return true;
+    storage->slabs = calloc(storage->fleet->device_count, sizeof *storage->slabs);
+    return clf_allocated(storage->slabs, error);
+}
+
+clf_storage *clf_storage_borrow(clf_fleet *fleet, clf_storage_kind kind, void *host, size_t bytes,
+                                clf_error **error) {
     clf_storage *storage = malloc(sizeof *storage);
     if (!clf_allocated(storage, error))
         return NULL;
@@ -48,12 +51,19 @@ clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t byt
                              .fleet = fleet,
                              .kind = kind,
                              .bytes = bytes,
+                             .host = host,
+                             .is_borrowed = host || kind == CLF_STORAGE_WRAPPED,
                              .lock = CLF_BRIEF_LOCK,
                              .evicted = PTHREAD_COND_INITIALIZER};
-    if (!owns_memory(storage) || allocate(storage, error))
+    if (add_slabs(storage, error) && (!owns_memory(storage) || allocate(storage, error)))
         return storage;
     clf_storage_release(storage);
     return NULL;
+}
+
+clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t bytes,
+                             clf_error **error) {
+    return clf_storage_borrow(fleet, kind, NULL, bytes, error);
 }
 
 void clf_storage_retain(clf_storage *storage) {

@@ -38,7 +38,8 @@ typedef struct {
     clf_storage_kind kind;
     size_t bytes;
 
-    char *host; /* NULL for a stream. */
+    char *host;       /* NULL for a stream. */
+    bool is_borrowed; /* That memory is the caller's. */
     clf_pinned pinned;
     clf_slab *slabs; /* One for each device, if resident. */
     clf_range held;  /* The bytes of a spread array that this process owns. */
@@ -55,6 +56,7 @@ typedef struct {
     bool is_evicting;       /* One of its slabs is being evicted. */
     pthread_cond_t evicted; /* Signalled when an eviction ends. */
     clf_marks marks;
+    bool is_blank;   /* It is known to be all zeros, so a slab is cleared in place of an upload. */
     bool is_divided; /* Its slabs have weights. */
     double regret;   /* The seconds lost so far by keeping those weights. */
 } clf_storage;
@@ -62,6 +64,11 @@ typedef struct {
 /* Allocates host memory, unless the storage is wrapped or a stream: the caller fills those in. */
 clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t bytes,
                              clf_error **error);
+
+/* A storage that is wrapped or resident, and whose host memory is the caller's. */
+clf_storage *clf_storage_borrow(clf_fleet *fleet, clf_storage_kind kind, void *host, size_t bytes,
+                                clf_error **error);
+
 void clf_storage_retain(clf_storage *storage);
 void clf_storage_release(clf_storage *storage);
 

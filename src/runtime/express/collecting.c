@@ -60,8 +60,11 @@ static void learn(const clf_feeder *feeder, clf_express_lane *lane, clf_ticket *
     double now = clf_now(), expected = 0, seconds = now - fmax(lane->first->sent_at, lane->seen_at);
     for (const clf_ticket *ticket = lane->first; ticket != last->next; ticket = ticket->next)
         expected += ticket->seconds;
-    for (clf_ticket *ticket = lane->first; ticket != last->next; ticket = ticket->next)
-        ticket->busy_seconds = seconds * ticket->seconds / expected;
+    double at = now - seconds;
+    for (clf_ticket *ticket = lane->first; ticket != last->next; ticket = ticket->next) {
+        ticket->ran_from = at;
+        at += ticket->busy_seconds = seconds * ticket->seconds / expected;
+    }
     lane->seen_at = now;
     lane->seconds -= expected;
     lane->recent_seconds = MEMORY * lane->recent_seconds + seconds;

@@ -58,7 +58,7 @@ static void describe_range(const clf_task *task, clf_fitting *fitting, const clf
         if (!pass->kernel)
             continue;
         const clf_grid *grid = &pass->grid;
-        double groups = 1;
+        double groups = grid->local[0] ? 1 : 1.0 / CLF_MAX_CHOSEN_GROUP;
         uint64_t grid_hash = 0;
         for (unsigned d = 0; d < grid->dimensions; d++) {
             const size_t sizes[] = {grid->global[d], grid->local[d], grid->offset[d]};

@@ -106,6 +106,8 @@ void clf_tickets_end(clf_ticket *list) {
         clf_job_count_commit(job, ticket->device->index, (clf_range){0, job->schedule.steps});
         job->devices[ticket->device->index].busy_seconds = ticket->busy_seconds;
         job->ended_at = now;
+        job->express.ran_from = ticket->ran_from;
+        job->express.ran_until = ticket->ran_from + ticket->busy_seconds;
         clf_job_set_remove(&fleet->feeders[ticket->device->index].given, job->queue.slot);
         clf_job_retain(job); /* So that it is not freed under the lock. */
         clf_job_end(job);

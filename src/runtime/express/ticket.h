@@ -17,7 +17,7 @@ typedef struct clf_ticket {
 
     struct clf_express_lane *lane; /* NULL until it is sent. */
     clf_execution *run;
-    double sent_at, busy_seconds;
+    double sent_at, ran_from, busy_seconds;
     bool ends_group; /* Its `commands` vouch for all earlier tickets on the lane too. */
     bool is_tainted; /* It followed a job that failed. */
     clf_error *error;

@@ -38,7 +38,7 @@ static bool list_participants(clf_job *job, bool resident, double now) {
         const clf_device *device = &job->fleet->devices[i];
         clf_participant *participant = participants[i];
         *participant = (clf_participant){0};
-        if (!device->selected || job->devices[i].refused ||
+        if (!device->selected || job->devices[i].refused || !clf_task_allows(job->task, device) ||
             (job->device != CLF_ANY_DEVICE && job->device != (int)i))
             continue;
         double bytes = clf_task_bytes(job->task, resident && !device->traits.shares_memory);
@@ -125,7 +125,7 @@ static bool is_worth_warming(const clf_job *job, unsigned device, double seconds
 static const char *basis_of(const clf_job *job, bool resident, bool has_company, bool is_proven,
                             double seconds) {
     if (job->device != CLF_ANY_DEVICE)
-        return "it is pinned there";
+        return job->task->run_on_host ? "its bytes are kept there" : "it is pinned there";
     if (!job->schedule.adapts)
         return "its schedule is static, or its tiles are of a fixed size";
     if (resident)
@@ -141,8 +141,9 @@ static const char *basis_of(const clf_job *job, bool resident, bool has_company,
 static const char *role_of(const clf_job *job, unsigned device) {
     const clf_participant *participant = job->schedule.participants[device];
     if (participant->state == CLF_PARTICIPANT_OUT)
-        return job->devices[device].refused ? "can't run it"
-                                            : "is not the one that it is pinned to";
+        return job->devices[device].refused || job->device == CLF_ANY_DEVICE
+                   ? "can't run it"
+                   : "is not the one that it is pinned to";
     if (participant->state != CLF_PARTICIPANT_RESERVE)
         return "starts on it";
     return participant->last_resort ? "is a last resort, having failed" : "is in reserve";

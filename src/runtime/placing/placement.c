@@ -7,6 +7,7 @@
 #include "runtime/log.h"
 #include "runtime/placing/backlog.h"
 #include "runtime/placing/device_choice.h"
+#include "runtime/placing/home.h"
 #include "runtime/placing/readiness.h"
 #include "runtime/tiles/copies.h"
 
@@ -68,11 +69,6 @@ static bool reserve(clf_job *job, clf_storage *storage, clf_device *device, clf_
     return kept;
 }
 
-/* A private copy is merged with what the array has, on the host. */
-static bool needs_fetching(const clf_operand *operand) {
-    return !clf_operand_written(operand) || operand->access == CLF_MERGED;
-}
-
 /* Readies the resident arrays for a device's share: in its slabs if it can, or else on the host. */
 static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error **error) {
     const clf_task *task = job->task;
@@ -91,7 +87,7 @@ static bool gather(clf_job *job, clf_device *device, clf_range share, clf_error 
         else if (keeps && region->count && clf_task_may_use_slab(task, i))
             in_slab[i] = reserve(job, storage, device, clf_region_hull(region));
         const clf_device *holder = in_slab[i] ? device : NULL;
-        if (needs_fetching(operand) && !clf_job_fetch(job, i, region, holder, error))
+        if (clf_operand_needs_fetching(operand) && !clf_job_fetch(job, i, region, holder, error))
             return false;
     }
     return true;
@@ -118,7 +114,7 @@ static bool place_on_host(clf_job *job, clf_error **error) {
         clf_storage *storage = operand->array.storage;
         if (storage->kind == CLF_STORAGE_WRITER && !operand->untiled)
             step_bytes += clf_divide_up(clf_range_size(operand->array.bytes), job->task->steps);
-        bool is_needed = storage->slabs && !operand->untiled && needs_fetching(operand);
+        bool is_needed = storage->slabs && !operand->untiled && clf_operand_needs_fetching(operand);
         clf_region region = clf_operand_region(operand);
         if (is_needed && !clf_job_fetch(job, i, &region, NULL, error))
             return false;
@@ -128,14 +124,23 @@ static bool place_on_host(clf_job *job, clf_error **error) {
     return true;
 }
 
-void clf_place_at_once(clf_job *job, int leader) {
+bool clf_place_at_once(clf_job *job, int leader, clf_error **error) {
     CLF_ASSERT_NOT_HELD(&job->fleet->lock);
-    if (!clf_job_check_inputs(job, NULL) || !clf_choose_devices(job, may_use_slabs(job), leader))
-        return;
+    if (!clf_job_check_inputs(job, NULL))
+        return false;
+    if (job->task->run_on_host && !clf_home_choose(job, leader)) {
+        bool runs = leader == CLF_ANY_DEVICE && clf_home_is_brief(job);
+        if (runs)
+            clf_home_run(job, error);
+        return runs;
+    }
+    if (!job->express.is_allowed || !clf_choose_devices(job, may_use_slabs(job), leader))
+        return false;
     bool follows =
         leader == CLF_ANY_DEVICE || clf_participant_is_active(&job->devices[leader].participant);
     if (follows && !clf_express_prepare(job, false))
         clf_job_hold_arrays(job, false);
+    return false;
 }
 
 bool clf_place(clf_job *job, clf_error **error) {
@@ -144,6 +149,8 @@ bool clf_place(clf_job *job, clf_error **error) {
     clf_job_hold_arrays(job, !job->queue.runs_alone);
     if (!clf_job_check_inputs(job, error))
         return false;
+    if (job->task->run_on_host && !clf_home_choose(job, CLF_ANY_DEVICE))
+        return clf_home_run(job, error);
     if (job->task->steps && !choose_devices(job, error))
         return false;
     if (job->express.ticket)
@@ -187,7 +194,7 @@ bool clf_place_returned(clf_job *job, clf_error **error) {
         clf_tile_plan plan;
         clf_task_plan(task, &device->traits, returned->ranges[r], &plan);
         for (unsigned i = 0; ok && i < task->operand_count; i++)
-            if (needs_fetching(&task->operands[i]))
+            if (clf_operand_needs_fetching(&task->operands[i]))
                 ok = clf_job_fetch(job, i, &plan.regions[i], NULL, error);
     }
     return ok;

@@ -27,7 +27,8 @@ static clf_route route_of(const clf_task *task, unsigned index, const clf_device
         return CLF_ROUTE_RESIDENT;
     if (clf_storage_is_stream(storage))
         return CLF_ROUTE_STREAM;
-    if (clf_task_in_place(task, index) || (operand->isolated && device->traits.shares_memory))
+    if ((clf_task_in_place(task, index) && !clf_task_overwrites(task, index, device)) ||
+        (operand->isolated && device->traits.shares_memory))
         return CLF_ROUTE_PRIVATE;
     if (is_wrappable(task, &operand->array, step_bytes, &device->traits))
         return CLF_ROUTE_SHARED;
@@ -51,9 +52,9 @@ static void report_no_room(const clf_task *task, const clf_device *device,
              clf_min(request->max_buffer, request->memory_at_most));
 }
 
-static bool make_request(const clf_job *job, const clf_task *task, clf_device *device,
-                         const bool *in_slab, clf_variant *variant, clf_tiling_request *request,
-                         clf_error **error) {
+static bool make_request(const clf_fleet *fleet, size_t fixed_steps, const clf_task *task,
+                         clf_device *device, const bool *in_slab, clf_variant *variant,
+                         clf_tiling_request *request, clf_error **error) {
     if (!clf_task_variant(task, device, variant, error))
         return false;
     *request = (clf_tiling_request){
@@ -63,9 +64,9 @@ static bool make_request(const clf_job *job, const clf_task *task, clf_device *d
         .enough_steps = variant->enough_steps,
         .least_steps = variant->least_steps,
         .is_heavy = variant->is_heavy,
-        .fixed_steps = job->schedule.fixed_steps,
+        .fixed_steps = fixed_steps,
         .max_buffer = device->traits.max_buffer,
-        .lanes = job->fleet->worker_pools[device->index].count,
+        .lanes = fleet->worker_pools[device->index].count,
         .serial = device->traits.kind == CLF_DEVICE_CPU,
     };
     clf_pool_room(&device->pool, &request->memory, &request->memory_at_most);
@@ -83,12 +84,26 @@ static bool make_request(const clf_job *job, const clf_task *task, clf_device *d
 bool clf_fit_as_is(const clf_job *job, clf_device *device, clf_variant *variant,
                    clf_tiling *tiling) {
     clf_tiling_request request;
-    if (!make_request(job, job->task, device, job->devices[device->index].setup.in_slab, variant,
-                      &request, NULL))
+    if (!make_request(job->fleet, job->schedule.fixed_steps, job->task, device,
+                      job->devices[device->index].setup.in_slab, variant, &request, NULL))
         return false;
     *tiling = clf_tiling_choose(&request);
     tiling->most = clf_tiling_bytes(&request, tiling->most) <= request.memory ? tiling->most : 0;
     return tiling->lanes > 0;
+}
+
+bool clf_task_fits(const clf_task *task, const clf_fleet *fleet, clf_device *device,
+                   clf_error **error) {
+    static const bool in_slab[CLF_MAX_OPERANDS];
+    clf_variant variant;
+    clf_tiling_request request;
+    if (!make_request(fleet, 0, task, device, in_slab, &variant, &request, error))
+        return false;
+    request.memory_at_most = clf_pool_total(&device->pool);
+    if (clf_tiling_choose(&request).lanes)
+        return true;
+    report_no_room(task, device, &request, error);
+    return false;
 }
 
 /* `*need` is set to the bytes of the smallest tile, if slabs could stand in its way. */
@@ -96,7 +111,8 @@ static bool fit(clf_job *job, const clf_task *task, clf_device *device, const bo
                 clf_tiling *tiling, size_t *need, clf_error **error) {
     clf_variant variant;
     clf_tiling_request request;
-    if (!make_request(job, task, device, in_slab, &variant, &request, error))
+    if (!make_request(job->fleet, job->schedule.fixed_steps, task, device, in_slab, &variant,
+                      &request, error))
         return false;
     size_t smallest = clf_tiling_bytes(&request, task->grain);
     if (smallest > request.memory) {

@@ -10,6 +10,10 @@
  * no device. */
 bool clf_fit(clf_job *job, clf_device *device, clf_error **error);
 
+/* Whether the device could run the task, if it had no slabs. */
+bool clf_task_fits(const clf_task *task, const clf_fleet *fleet, clf_device *device,
+                   clf_error **error);
+
 /* Lets slabs have the memory that clf_fit kept for the job's tiles. */
 void clf_waive_demand(clf_job *job, unsigned device);
 

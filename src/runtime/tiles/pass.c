@@ -101,10 +101,12 @@ bool clf_enqueue_passes(const clf_passes *passes, clf_lane *lane, clf_error **er
         clf_pass room;
         const clf_pass *pass =
             clf_task_pass(passes->task, &lane->device->traits, passes->plan, i, &room);
-        if (!pass->kernel || (pass->prepares && passes->is_prepared))
-            continue;
-        ok = move_panels(passes, pass, false, lane, error) && enqueue(passes, pass, lane, error) &&
-             move_panels(passes, pass, true, lane, error);
+        if (passes->task->enqueue)
+            ok = passes->task->enqueue(passes->task, passes->bindings, passes->programs[0], lane,
+                                       error);
+        else if (pass->kernel && !(pass->prepares && passes->is_prepared))
+            ok = move_panels(passes, pass, false, lane, error) &&
+                 enqueue(passes, pass, lane, error) && move_panels(passes, pass, true, lane, error);
     }
     return ok;
 }

@@ -7,13 +7,19 @@
 
 #include <stdlib.h>
 
+static bool overwrites_host(const clf_tile *tile, unsigned index) {
+    return clf_task_overwrites(tile->job->task, index, tile->device) &&
+           !clf_tile_uses_slab(tile, index);
+}
+
 /* A tile that is not committed must leave what it read as it was, so that it can run again. */
 static bool needs_staging_buffer(const clf_tile *tile, unsigned index) {
     const clf_task *task = tile->job->task;
     const clf_operand *operand = &task->operands[index];
     return tile->plan->regions[index].count &&
            (clf_storage_is_stream(operand->array.storage) || operand->access == CLF_MERGED ||
-            (clf_task_in_place(task, index) && !clf_tile_uses_slab(tile, index)));
+            (clf_task_in_place(task, index) && !clf_tile_uses_slab(tile, index) &&
+             !overwrites_host(tile, index)));
 }
 
 bool clf_tile_has_stand_in(const clf_tile *tile, unsigned operand) {
@@ -136,11 +142,16 @@ bool clf_tile_commit(const clf_tile *tile, clf_error **error) {
         if (storage->slabs && !clf_resident_written(storage, region, holder, error))
             return false;
     }
+    for (unsigned i = 0; i < job->task->operand_count; i++)
+        if (job->task->operands[i].is_mirrored &&
+            !clf_resident_mirrored(job->task->operands[i].array.storage, tile->device->index,
+                                   &tile->plan->regions[i], error))
+            return false;
     return !tile->partial || clf_accumulator_add(job->accumulator, job->task, tile->steps,
                                                  tile->partial->data, error);
 }
 
-/* An update changes its slab only in its kernels, which may have done any part of it. Any other
+/* An update changes its array only in its kernels, which may have done any part of it. Any other
  * output may have been zeroed or seeded before them. An earlier job may have to run again too, on
  * data that this tile has written over: the mark then fails that job. */
 bool clf_tile_roll_back(const clf_tile *tile, clf_error *cause) {
@@ -150,9 +161,11 @@ bool clf_tile_roll_back(const clf_tile *tile, clf_error *cause) {
         clf_storage *storage = task->operands[i].array.storage;
         const clf_region *region = &tile->plan->regions[i];
         bool is_update = clf_task_in_place(task, i);
-        if (!clf_tile_uses_slab(tile, i) || !clf_operand_written(&task->operands[i]) ||
-            (is_update && !tile->was_launched) ||
-            clf_resident_discard(storage, tile->device, region, is_update))
+        if (!clf_operand_written(&task->operands[i]) || (is_update && !tile->was_launched))
+            continue;
+        if (clf_tile_uses_slab(tile, i)
+                ? clf_resident_discard(storage, tile->device, region, is_update)
+                : !overwrites_host(tile, i) || tile->staging_buffers[i])
             continue;
         clf_error *loss = NULL;
         clf_error_share(&loss, cause);

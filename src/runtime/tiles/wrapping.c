@@ -9,9 +9,10 @@ static void prime(const clf_tile *tile, unsigned index, const clf_binding *bindi
         clf_copy_in_parallel(binding->host, NULL, binding->bytes);
     if (binding->access == CLF_MERGED)
         clf_merge_start(tile->job->task->operands[index].merge, binding->host, binding->bytes);
+    if (binding->access != CLF_SEEDED || binding->host == clf_binding_source(binding)->host)
+        return;
     char *to = binding->host;
-    for (unsigned i = 0;
-         binding->access == CLF_SEEDED && i < clf_binding_boxes(clf_binding_source(binding)); i++) {
+    for (unsigned i = 0; i < clf_binding_boxes(clf_binding_source(binding)); i++) {
         clf_host_span seed = clf_binding_on_host(clf_binding_source(binding), i);
         size_t bytes = clf_box_size(&seed.box);
         if (clf_box_has_gaps(&seed.box))

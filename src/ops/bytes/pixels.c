@@ -1,0 +1,149 @@
+#include "ops/bytes/pixels.h"
+
+#include "base/error.h"
+#include "runtime/tiles/binding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* This goes into stored keys, so its value must stay. */
+#define FAMILY 0x706978656c73
+
+/* Either image may be missing. The first operand is the bytes, if there are any. */
+typedef struct {
+    clf_task task;
+    clf_pixels to, from;
+    size_t region[3], pitches[2];
+    cl_uint colour[4];
+    bool has_bytes;
+    clf_region regions[2];
+} pixels_task;
+
+static const char *variant(const clf_task *task, const clf_traits *device, clf_variant *own) {
+    (void)device;
+    own->buffers[0].fixed = task->operands->untiled ? 0 : clf_operand_bytes(task->operands);
+    own->max_steps = 1;
+    return NULL;
+}
+
+static void plan(const clf_task *task, const clf_traits *device, clf_range steps,
+                 clf_tile_plan *own) {
+    (void)device, (void)steps;
+    if (!task->operands->untiled)
+        own->regions[0] = clf_region_of((clf_range){0, clf_operand_bytes(task->operands)});
+    own->pass_count = 1;
+}
+
+static cl_int enqueue_with_host(const pixels_task *op, cl_command_queue queue, cl_event *event) {
+    const clf_array *array = &op->task.operands->array;
+    char *host = array->storage->host + array->bytes.begin;
+    return op->from.image
+               ? clEnqueueReadImage(queue, op->from.image, CL_FALSE, op->from.origin, op->region,
+                                    op->pitches[0], op->pitches[1], host, 0, NULL, event)
+               : clEnqueueWriteImage(queue, op->to.image, CL_FALSE, op->to.origin, op->region,
+                                     op->pitches[0], op->pitches[1], host, 0, NULL, event);
+}
+
+static cl_int enqueue_with_buffer(const pixels_task *op, const clf_binding *buffer,
+                                  cl_command_queue queue, cl_event *event) {
+    return op->from.image
+               ? clEnqueueCopyImageToBuffer(queue, op->from.image, buffer->memory, op->from.origin,
+                                            op->region, buffer->start, 0, NULL, event)
+               : clEnqueueCopyBufferToImage(queue, buffer->memory, op->to.image, buffer->start,
+                                            op->to.origin, op->region, 0, NULL, event);
+}
+
+static bool enqueue(const clf_task *task, const clf_binding *bindings, cl_program program,
+                    clf_lane *lane, clf_error **error) {
+    (void)program;
+    const pixels_task *op = (const pixels_task *)task;
+    cl_command_queue queue = lane->queue;
+    cl_event *event = clf_lane_expect(
+        lane, (clf_command_info){CLF_COMMAND_COPY,
+                                 .bytes = op->has_bytes ? clf_operand_bytes(task->operands) : 0});
+    cl_int status;
+    if (op->has_bytes)
+        status = task->operands->untiled ? enqueue_with_host(op, queue, event)
+                                         : enqueue_with_buffer(op, bindings, queue, event);
+    else if (op->from.image)
+        status = clEnqueueCopyImage(queue, op->from.image, op->to.image, op->from.origin,
+                                    op->to.origin, op->region, 0, NULL, event);
+    else
+        status = clEnqueueFillImage(queue, op->to.image, op->colour, op->to.origin, op->region, 0,
+                                    NULL, event);
+    return clf_lane_track(lane, status, "copy or fill an image", error);
+}
+
+static bool add_token(pixels_task *op, clf_fleet *fleet, const clf_pixels *pixels,
+                      clf_access access, clf_error **error) {
+    const clf_bytes token = {pixels->token, .box.run = 1};
+    clf_operand *operand = clf_bytes_add_operand(&op->task, fleet, &token, access,
+                                                 &op->regions[op->task.operand_count], error);
+    if (operand)
+        operand->untiled = operand->off_slab = true;
+    return operand != NULL;
+}
+
+/* The driver copies the caller's own memory by itself, with its pitches. */
+static bool add_bytes(pixels_task *op, clf_fleet *fleet, const clf_bytes *bytes,
+                      clf_error **error) {
+    clf_operand *operand = clf_bytes_add_operand(
+        &op->task, fleet, bytes, op->from.image ? CLF_WRITE : CLF_READ, op->regions, error);
+    if (operand)
+        operand->untiled = operand->off_slab = !bytes->storage;
+    return op->has_bytes = operand != NULL;
+}
+
+typedef struct {
+    const clf_pixels *to, *from;
+    const clf_bytes *bytes;
+    const size_t *pitches;
+    const void *colour;
+} pixels_request;
+
+static clf_task *new_task(clf_fleet *fleet, pixels_request request, const size_t region[3],
+                          clf_error **error) {
+    pixels_task *op = calloc(1, sizeof *op);
+    if (!clf_allocated(op, error))
+        return NULL;
+    op->to = request.to ? *request.to : op->to;
+    op->from = request.from ? *request.from : op->from;
+    memcpy(op->region, region, sizeof op->region);
+    if (request.pitches)
+        memcpy(op->pitches, request.pitches, sizeof op->pitches);
+    if (request.colour)
+        memcpy(op->colour, request.colour, sizeof op->colour);
+    op->task.steps = op->task.grain = 1;
+    op->task.work = (double)(region[0] * region[1] * region[2]);
+    op->task.family = op->task.kind = FAMILY;
+    op->task.variant = variant;
+    op->task.plan = plan;
+    op->task.enqueue = enqueue;
+    bool ok = (!request.bytes || add_bytes(op, fleet, request.bytes, error)) &&
+              (!request.from || op->from.token == op->to.token ||
+               add_token(op, fleet, request.from, CLF_READ, error)) &&
+              (!request.to || add_token(op, fleet, request.to, CLF_WRITE, error));
+    return clf_bytes_seal(&op->task, fleet, ok, error);
+}
+
+clf_task *clf_pixels_read_task(clf_fleet *fleet, const clf_bytes *to, const size_t pitches[2],
+                               const clf_pixels *from, const size_t region[3], clf_error **error) {
+    return new_task(fleet, (pixels_request){.from = from, .bytes = to, .pitches = pitches}, region,
+                    error);
+}
+
+clf_task *clf_pixels_write_task(clf_fleet *fleet, const clf_pixels *to, const clf_bytes *from,
+                                const size_t pitches[2], const size_t region[3],
+                                clf_error **error) {
+    return new_task(fleet, (pixels_request){to, .bytes = from, .pitches = pitches}, region, error);
+}
+
+clf_task *clf_pixels_copy_task(clf_fleet *fleet, const clf_pixels *to, const clf_pixels *from,
+                               const size_t region[3], clf_error **error) {
+    return new_task(fleet, (pixels_request){to, .from = from}, region, error);
+}
+
+clf_task *clf_pixels_fill_task(clf_fleet *fleet, const clf_pixels *to, const void *colour,
+                               const size_t region[3], clf_error **error) {
+    return new_task(fleet, (pixels_request){to, .colour = colour}, region, error);
+}
