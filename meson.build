@@ -45,6 +45,7 @@ lib_to_bin = between[1]
 subdir('include')
 subdir('slicer')
 subdir('src')
+subdir('opencl')
 
 mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 # Debian's openmpi-bin has the compiler wrapper, by which MPI is found, and neither its header nor
