@@ -6,6 +6,7 @@
 
 bool command_bench(int argc, char **argv, GError **error);
 bool command_devices(int argc, char **argv, GError **error);
+bool command_exec(int argc, char **argv, GError **error);
 bool command_filter(int argc, char **argv, GError **error);
 bool command_matmul(int argc, char **argv, GError **error);
 bool command_run(int argc, char **argv, GError **error);

@@ -6,7 +6,7 @@ clf_fleet *open_listing(const char *summary, int argc, char **argv, gboolean *js
         JSON_OPTION(json),
         G_OPTION_ENTRY_NULL,
     };
-    const command_syntax syntax = {NULL, summary, entries};
+    const command_syntax syntax = {.summary = summary, .options = entries};
     g_auto(fleet_options) options = {0};
     g_auto(GStrv) operands = NULL;
     if (!parse_arguments(&syntax, argc, argv, &options, &operands, error))

@@ -10,6 +10,7 @@ static const struct {
     bool is_shared; /* Among the ranks, under mpirun. */
 } commands[] = {
     {"devices", "List the OpenCL devices, and which of them would be used", command_devices, false},
+    {"exec", "Run an OpenCL program, unchanged, on every device at once", command_exec, false},
     {"filter", "Filter an image of any size on every device at once", command_filter, true},
     {"stats", "Find the min, max, sum, mean, deviation and histogram of a file", command_stats,
      true},

@@ -1,6 +1,12 @@
 command_sources = files(
   'bench.c',
   'devices.c',
+  'exec/environment.c',
+  'exec/exec.c',
+  'exec/gathering.c',
+  'exec/process.c',
+  'exec/records.c',
+  'exec/traces.c',
   'failure.c',
   'files/description.c',
   'files/exif.c',

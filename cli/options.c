@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "../opencl/exec.h"
 #include "files/output.h"
 #include "ranks/ranks.h"
 
@@ -31,21 +32,10 @@ static bool parse_size(const char *text, guint64 *bytes, GError **error) {
                           "--device-memory takes one size, and '%s' has a comma; a decimal has a "
                           "point, as in 1.5G, and thousands have no mark",
                           text);
-    g_autoptr(GRegex) pattern = g_regex_new("^\\s*(\\d+(?:\\.\\d+)?)\\s*(?:([KMGT])I?)?B?\\s*$",
-                                            G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_auto(GStrv) parts = g_regex_split(pattern, text, 0);
-    double size = 0;
-    if (g_strv_length(parts) >= 3) {
-        size = g_ascii_strtod(parts[1], NULL);
-        const char *units = "KMGT", *unit = strchr(units, g_ascii_toupper(*parts[2]));
-        if (*unit)
-            size *= (double)((guint64)1024 << (10 * (unit - units)));
-    }
-    if (size < 1 || size > 0x1p62)
-        return FAIL_USAGE(error, "--device-memory takes a size such as 512K, 64M or 2G, not '%s'",
-                          text);
-    *bytes = (guint64)size;
-    return true;
+    *bytes = clf_parse_size(text);
+    return *bytes ||
+           FAIL_USAGE(error, "--device-memory takes a size such as 512K, 64M or 2G, not '%s'",
+                      text);
 }
 
 static bool parse_schedule(const char *text, clf_schedule_policy *policy, GError **error) {
@@ -79,6 +69,7 @@ static bool parse(const command_syntax *syntax, const GOptionEntry *more, int ar
     g_set_print_handler(print_help);
     g_autoptr(GOptionContext) context = g_option_context_new(syntax->operands);
     g_option_context_set_summary(context, syntax->summary);
+    g_option_context_set_strict_posix(context, syntax->ends_at_operand);
     g_option_context_add_main_entries(context, syntax->options, NULL);
     if (more)
         g_option_context_add_main_entries(context, more, NULL);
@@ -87,6 +78,7 @@ static bool parse(const command_syntax *syntax, const GOptionEntry *more, int ar
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &cause))
         return FAIL_USAGE(error, "%s; see '%s --help'", cause->message, name);
+    options->has_schedule = schedule != NULL;
     return (!memory || parse_size(memory, &options->device_memory, error)) &&
            (!schedule || parse_schedule(schedule, &options->schedule, error));
 }

@@ -15,6 +15,7 @@ typedef struct {
     char *devices; /* NULL leaves the choice to the library. */
     guint64 device_memory;
     clf_schedule_policy schedule;
+    bool has_schedule; /* It was given. */
 } fleet_options;
 
 void fleet_options_clear(fleet_options *options);
@@ -46,6 +47,7 @@ bool job_options_spare(const job_options *options, const char *what, const char 
 typedef struct {
     const char *operands, *summary; /* For --help. */
     const GOptionEntry *options;
+    bool ends_at_operand; /* What follows the first operand is no option. */
 } command_syntax;
 
 /* Sets `*operands` to the arguments that are not options, or to NULL if there are none. */

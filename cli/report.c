@@ -1,52 +1,45 @@
 #include "report.h"
 
 #include "files/io.h"
-#include "json.h"
 
 #include <unistd.h>
 
-static double usage(const GPtrArray *jobs, unsigned device, clf_usage measure) {
-    double total = 0;
-    for (guint i = 0; i < jobs->len; i++)
-        total += clf_job_usage(g_ptr_array_index(jobs, i), device, measure);
-    return total;
+json_t *report_device(unsigned index, const char *name, const double usage[USAGE_MEASURES]) {
+    return json_pack("{s:i, s:o, s:I, s:I, s:I, s:I, s:f, s:b}", "index", (int)index, "name",
+                     json_text(name), "tiles", (json_int_t)usage[CLF_USAGE_TILES], "steps",
+                     (json_int_t)usage[CLF_USAGE_STEPS], "bytes_in",
+                     (json_int_t)usage[CLF_USAGE_BYTES_IN], "bytes_out",
+                     (json_int_t)usage[CLF_USAGE_BYTES_OUT], "busy_s",
+                     usage[CLF_USAGE_BUSY_SECONDS], "failed", usage[CLF_USAGE_FAILURES] > 0);
 }
 
-static json_t *device_entry(const clf_fleet *fleet, const GPtrArray *jobs, unsigned index) {
-    static const struct {
-        const char *key;
-        clf_usage measure;
-    } counts[] = {
-        {"tiles", CLF_USAGE_TILES},
-        {"steps", CLF_USAGE_STEPS},
-        {"bytes_in", CLF_USAGE_BYTES_IN},
-        {"bytes_out", CLF_USAGE_BYTES_OUT},
-    };
-    json_t *entry = json_device(fleet, index);
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        json_object_set_new(entry, counts[i].key,
-                            json_integer((json_int_t)usage(jobs, index, counts[i].measure)));
-    json_object_set_new(entry, "busy_s", json_real(usage(jobs, index, CLF_USAGE_BUSY_SECONDS)));
-    json_object_set_new(entry, "failed", json_boolean(usage(jobs, index, CLF_USAGE_FAILURES) > 0));
-    return entry;
-}
-
-bool write_report(output_file *file, const clf_fleet *fleet, const GPtrArray *jobs,
-                  GError **error) {
-    json_t *devices = json_array();
-    for (unsigned i = 0; i < clf_fleet_device_count(fleet); i++)
-        if (clf_device_selected(clf_fleet_device(fleet, i)))
-            json_array_append_new(devices, device_entry(fleet, jobs, i));
-    double seconds = 0;
-    for (guint i = 0; i < jobs->len; i++)
-        seconds += clf_job_seconds(g_ptr_array_index(jobs, i));
-    g_autoptr(json_t) report =
-        json_pack("{s:i, s:f, s:o}", "version", 1, "wall_s", seconds, "devices", devices);
+bool commit_report(output_file *file, double seconds, json_t *devices, json_t *kernels,
+                   GError **error) {
+    g_autoptr(json_t) report = json_pack("{s:i, s:f, s:o, s:o*}", "version", 1, "wall_s", seconds,
+                                         "devices", devices, "kernels", kernels);
     g_autofree char *text = json_dumps(report, JSON_STYLE);
     if (!text)
         return FAIL(error, "out of memory");
     return write_all(file->fd, text, strlen(text), error) && write_all(file->fd, "\n", 1, error) &&
            output_commit(file, error);
+}
+
+bool write_report(output_file *file, const clf_fleet *fleet, const GPtrArray *jobs,
+                  GError **error) {
+    json_t *devices = json_array();
+    for (unsigned index = 0; index < clf_fleet_device_count(fleet); index++) {
+        const clf_device *device = clf_fleet_device(fleet, index);
+        double usage[USAGE_MEASURES] = {0};
+        for (guint i = 0; i < jobs->len; i++)
+            for (clf_usage measure = 0; measure < USAGE_MEASURES; measure++)
+                usage[measure] += clf_job_usage(g_ptr_array_index(jobs, i), index, measure);
+        if (clf_device_selected(device))
+            json_array_append_new(devices, report_device(index, clf_device_name(device), usage));
+    }
+    double seconds = 0;
+    for (guint i = 0; i < jobs->len; i++)
+        seconds += clf_job_seconds(g_ptr_array_index(jobs, i));
+    return commit_report(file, seconds, devices, NULL, error);
 }
 
 bool write_trace(output_file *file, clf_fleet *fleet, GError **error) {

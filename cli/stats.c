@@ -40,7 +40,7 @@ static bool parse(stats_request *request, int argc, char **argv, GError **error)
         TEXT_OPTION("histogram", &bins, "BINS", "Also count into equal bins, from min to max"),
         G_OPTION_ENTRY_NULL,
     };
-    const command_syntax syntax = {"IN", description, entries};
+    const command_syntax syntax = {.operands = "IN", .summary = description, .options = entries};
     if (!parse_image_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
     if (!request->operands)

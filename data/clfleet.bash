@@ -34,6 +34,7 @@ _clfleet_place() {
             owner=''
         elif [[ $word != -* ]]; then
             operands=$((operands + 1))
+            [[ ${COMP_WORDS[1]} != exec ]] || return 0 # The rest is the program's.
         elif [[ $help == *"  $word="* ]]; then
             owner=$word
         fi
@@ -45,15 +46,21 @@ _clfleet() {
     local program=$1 word=$2 subcommand=${COMP_WORDS[1]} owner='' operands=0 words='' head=''
     if ((COMP_CWORD == 1)); then
         words="--help --version $(_clfleet_help "$program" | sed -nE 's/^  ([a-z]+) .*/\1/p')"
-    elif [[ $word == -* ]]; then
-        words=$(_clfleet_help "$program" "$subcommand" | sed -nE 's/^  (-., )?(--[^ =]+).*/\2/p')
     else
         _clfleet_place "$program"
-        if [[ -n $owner ]]; then
+        if [[ $subcommand == exec && $operands -gt 0 ]]; then
+            words=''
+        elif [[ $word == -* ]]; then
+            words=$(_clfleet_help "$program" "$subcommand" |
+                sed -nE 's/^  (-., )?(--[^ =]+).*/\2/p')
+        elif [[ -n $owner ]]; then
             words=$(_clfleet_values "$owner")
             [[ $word != *,* ]] || head=${word%,*},
         elif [[ $subcommand == filter && $operands -ge 2 ]]; then
             words=$(_clfleet_steps "$program")
+        elif [[ $subcommand == exec && $word != */* ]]; then
+            mapfile -t COMPREPLY < <(compgen -c -- "$word")
+            return
         fi
     fi
     mapfile -t COMPREPLY < <(compgen -P "$head" -W "$words" -- "${word#"$head"}")

@@ -159,6 +159,8 @@ void clf_record_job(clf_kernel_record *kernel, const clf_job *job) {
         count(device, CLF_USAGE_BUSY_SECONDS, (uint64_t)(used->busy_seconds * 1e9));
         count(device, CLF_USAGE_FAILURES, used->failures);
     }
-    if (kernel)
+    if (kernel) {
         count(kernel->entry, CLF_COUNT_SPLIT, tiles > 1);
+        count(kernel->entry, CLF_COUNT_ENDED, 1);
+    }
 }

@@ -17,7 +17,9 @@ LIBRARY = ["include", *(f"src/{layer}" for layer in LAYERS)]
 ALLOWED = {part: LIBRARY[: height + 1] for height, part in enumerate(LIBRARY)} | {
     "mpi/include": ["include", "mpi/include"],
     "mpi": ["include", "mpi/include", "mpi"],
-    "cli": ["include", "mpi/include", "cli"],
+    "opencl/exec.h": [],
+    "opencl": [*LIBRARY, "opencl/exec.h", "opencl"],
+    "cli": ["include", "mpi/include", "opencl/exec.h", "cli"],
     "python": ["include", "python"],
     "slicer": ["include", "src/base", "src/analysis", "slicer"],
     "examples": ["include", "mpi/include", "examples"],
@@ -59,7 +61,7 @@ def forbidden_includes(path, text, embedded):
 
 
 def test_includes_only_point_downward(embedded):
-    for path in sources("include", "src", "mpi", "cli", "python", "examples"):
+    for path in sources("include", "src", "mpi", "opencl", "cli", "python", "examples"):
         assert part_of(path), f"{path} is in no layer"
         assert forbidden_includes(path, path.read_text(), embedded) == [], path
 
@@ -79,6 +81,7 @@ def test_includes_only_point_downward(embedded):
         ("include/clfleet/a.h", '"base/error.h"'),
         ("mpi/a.c", '"../src/base/error.h"'),
         ("cli/a.c", '"../mpi/part.h"'),
+        ("cli/a.c", '"../opencl/fleet.h"'),
         ("python/a.c", "<base/error.h>"),
         ("examples/a.c", '"../cli/options.h"'),
     ],

@@ -66,7 +66,8 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
     };
     g_autofree char *steps = step_help();
     g_autofree char *summary = g_strconcat(summary_start, steps, summary_end, NULL);
-    const command_syntax syntax = {"IN OUT STEP...", summary, entries};
+    const command_syntax syntax = {
+        .operands = "IN OUT STEP...", .summary = summary, .options = entries};
     if (!parse_image_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
     guint count = request->operands ? g_strv_length(request->operands) : 0;

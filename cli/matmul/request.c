@@ -31,7 +31,7 @@ bool matmul_request_parse(matmul_request *request, int argc, char **argv, GError
         TEXT_OPTION("beta", &beta, "X", "Multiply C by X; else by 1"),
         G_OPTION_ENTRY_NULL,
     };
-    const command_syntax syntax = {"A B OUT", summary, entries};
+    const command_syntax syntax = {.operands = "A B OUT", .summary = summary, .options = entries};
     if (!parse_job_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
     guint count = request->operands ? g_strv_length(request->operands) : 0;

@@ -176,7 +176,8 @@ bool run_request_parse(run_request *request, int argc, char **argv, GError **err
                                            .arg_data = &request->given[kind],
                                            .description = given_syntax[kind].help,
                                            .arg_description = given_syntax[kind].placeholder};
-    const command_syntax syntax = {"FILE.cl[:KERNEL]", summary, entries};
+    const command_syntax syntax = {
+        .operands = "FILE.cl[:KERNEL]", .summary = summary, .options = entries};
     request->build_options = g_string_new("");
     return take_build_options(&argc, argv, request->build_options, error) &&
            parse_job_arguments(&syntax, argc, argv, &request->job, &operands, error) &&

@@ -194,7 +194,8 @@ bool command_tune(int argc, char **argv, GError **error) {
         return tune_filter(&options, argc - 1, argv + 1, error);
     if (!wants_help && (is_run || has_word(argc, argv, "^--global|\\.cl(:|$)")))
         return tune_kernel(&options, argc - is_run, argv + is_run, error);
-    const command_syntax syntax = {"[OPERATION...]", summary, entries};
+    const command_syntax syntax = {
+        .operands = "[OPERATION...]", .summary = summary, .options = entries};
     char *help[] = {argv[0], "--help", NULL};
     return tune_operations(&options, &syntax, wants_help ? 2 : argc, wants_help ? help : argv,
                            error);

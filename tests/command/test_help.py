@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = ["devices", "filter", "stats", "matmul", "run", "tune", "bench"]
+COMMANDS = ["devices", "exec", "filter", "stats", "matmul", "run", "tune", "bench"]
 
 
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8", "de_DE.UTF-8"])

@@ -50,12 +50,17 @@ def test_it_offers_every_subcommand_option_and_step(prefix, complete):
         ("bench --devices gpu,c", "gpu,cpu"),
         ("filter a b median=3 --gray ga", "gaussian= gain= gamma="),
         ("filter a b threshold=", "otsu"),
+        ("exec --devices idle -- sha256s", "sha256sum"),
+        ("exec --schedule s", "static"),
         # With nothing offered, bash offers files.
         ("filter g", ""),
         ("filter --type f32 a g", ""),
         ("filter a b --report g", ""),
         ("filter a b convolve=g", ""),
         ("run k.cl --in src=", ""),
+        ("exec ./pro", ""),
+        ("exec -- program --de", ""),
+        ("exec program --schedule ", ""),
     ],
 )
 def test_it_offers_what_fits_the_place(text, expected, complete):
