@@ -1,6 +1,7 @@
 /* An ordinary OpenCL program, written for one device. It knows nothing of clfleet, and is here to
  * be run under `clfleet exec`. It diffuses heat over a plate, and then lists the cells that are
  * still hot. */
+#define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>

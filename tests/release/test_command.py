@@ -1,5 +1,6 @@
 """The installed command, in a prefix that has been moved, with its build gone."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -33,6 +34,23 @@ def test_it_filters_as_scipy_does(ranks, prefix, image, tmp_path):
     output(*launcher, *command, cwd=tmp_path, OCL_ICD_VENDORS="pocl.icd")
     expected = ndimage.gaussian_filter(image, 2)
     np.testing.assert_allclose(np.load(tmp_path / "out.npy"), expected, atol=1e-5)
+
+
+def test_it_runs_a_program_on_the_platform_of_its_own_prefix(prefix, tmp_path):
+    output("cc", ROOT / "examples/plain.c", "-lOpenCL", cwd=tmp_path)
+    command = prefix / "bin/clfleet", "exec", "--tile=256", "--report=report.json", "./a.out"
+    assert "232 cells" in output(*command, cwd=tmp_path, OCL_ICD_VENDORS="pocl.icd")
+    diffuse, _ = json.loads((tmp_path / "report.json").read_text())["kernels"]
+    assert diffuse["split"] == diffuse["launches"] > 0
+
+
+def test_the_platform_is_not_registered_and_stands_alone(prefix):
+    assert list(prefix.rglob("*.icd")) == []
+    library = prefix / "lib/arch/libclfleet-opencl.so"
+    assert not re.search(r"libOpenCL|libclfleet\.", output("ldd", library))
+    symbols = output("nm", "--dynamic", "--just-symbols", library).split()
+    ours = {name for name in symbols if re.match(r"cl[A-Z]|clf_|icd_", name)}
+    assert ours == {"clGetExtensionFunctionAddress", "clIcdGetPlatformIDsKHR"}
 
 
 def test_it_runs_a_kernel_when_started_through_a_link(prefix, image, tmp_path):
