@@ -63,7 +63,7 @@ static void await_fleet(void) {
     if (getpid() != watch.process)
         return;
     static double last_ran;
-    if (!watch.began)
+    if (watch.began == 0)
         last_ran = watch.began = clf_now();
     for (activity seen; !watch.is_stuck; clf_sleep(POLL_SECONDS)) {
         if (!observe(watch.fleet, &seen)) {
@@ -86,19 +86,24 @@ static void finish(void) {
     watch.store();
 }
 
-/* Exit handlers run newest first, and a compiler adds its own as it works, so ours must be newer
- * still. The main thread ends only with the process. Any other may simply be ending, and must not
- * wait then. */
+void clf_exit_renew(void) {
+    if (watch.fleet)
+        atexit(await_fleet);
+}
+
+/* The main thread ends only with the process. Any other may simply be ending, and must not wait
+ * then. */
 static void end_thread(void *unused) {
     (void)unused;
     if (gettid() == watch.process)
         await_fleet();
     else
-        atexit(await_fleet);
+        clf_exit_renew();
 }
 
 void clf_platform_guard_exit(void) {
     static _Thread_local bool is_guarded;
+    clf_exit_renew();
     if (is_guarded || !watch.fleet)
         return;
     is_guarded = true;

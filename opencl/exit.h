@@ -8,4 +8,9 @@
 /* Has the process wait for the fleet as it exits, and then call `store`. Call it once. */
 void clf_exit_watch(clf_fleet *fleet, void (*store)(void));
 
+/* Call it after a driver may have compiled. Exit handlers run newest first, and a compiler adds its
+ * own as it works, so this adds the wait again. That covers an exit on a thread that has never
+ * called the platform. */
+void clf_exit_renew(void);
+
 #endif

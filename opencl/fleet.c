@@ -140,6 +140,7 @@ static void open_fleet(void) {
     state.platform = (clf_platform_fleet){fleet, choose_lead(fleet), given.tile};
     state.process = getpid();
     clf_exit_watch(fleet, clf_platform_checkpoint);
+    clf_platform_guard_exit();
 }
 
 const clf_platform_fleet *clf_platform_open(void) {
@@ -148,6 +149,5 @@ const clf_platform_fleet *clf_platform_open(void) {
     if (is_opening)
         return NULL;
     pthread_once(&once, open_fleet);
-    clf_platform_guard_exit();
     return state.platform.fleet ? &state.platform : NULL;
 }

@@ -112,6 +112,7 @@ HIDDEN cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list) {
 #define ANSWER size_t, void *, size_t *
 #define EVENTS cl_uint, const cl_event *, cl_event *
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 CALL(clGetPlatformInfo, cl_platform_id, cl_platform_info, ANSWER)
 CALL(clGetDeviceIDs, cl_platform_id, cl_device_type, cl_uint, cl_device_id *, cl_uint *)
 CALL(clGetDeviceInfo, cl_device_id, cl_device_info, ANSWER)
@@ -204,3 +205,4 @@ CALL(clEnqueueNDRangeKernel, QUEUE, cl_kernel, cl_uint, SIZES, SIZES, SIZES, EVE
 CALL(clEnqueueTask, QUEUE, cl_kernel, EVENTS)
 CALL(clEnqueueMarkerWithWaitList, QUEUE, EVENTS)
 CALL(clEnqueueBarrierWithWaitList, QUEUE, EVENTS)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "exec.h"
+#include "exit.h"
 #include "process_file.h"
 
 #include <search.h>
@@ -15,6 +16,7 @@
 
 struct clf_kernel_record {
     const char *name;
+    atomic_bool has_run;
     clf_record_entry *entry; /* NULL if its launches are not counted. */
     clf_record_entry *_Atomic reasons[MOST_REASONS];
 };
@@ -145,6 +147,11 @@ void clf_record_launch(clf_kernel_record *kernel, const char *why) {
 }
 
 void clf_record_job(clf_kernel_record *kernel, const clf_job *job) {
+    /* PoCL generates a kernel's code as it first runs. */
+    if (kernel && !kernel->has_run) {
+        kernel->has_run = true;
+        clf_exit_renew();
+    }
     if (!record.header)
         return;
     size_t tiles = 0;
