@@ -43,10 +43,12 @@ static cl_int set_memory(cl_kernel kernel, cl_uint index, cl_mem memory) {
     bool is_image = memory->type != CL_MEM_OBJECT_BUFFER;
     if (parameter->kind != ICD_UNDESCRIBED && is_image != (parameter->kind == ICD_TAKES_IMAGE))
         return CL_INVALID_MEM_OBJECT;
+    /* Programs do write buffers that they made read-only. But their own memory may truly be so. */
+    bool is_protected = memory->host && memory->flags & CL_MEM_READ_ONLY;
     clf_given_argument given = {.storage = memory->storage,
                                 .bytes = {memory->offset, memory->offset + memory->size},
                                 .kind = CLF_GIVEN_BUFFER,
-                                .is_read_only = parameter->is_read_only};
+                                .is_read_only = parameter->is_read_only || is_protected};
     if (memory->image) {
         cl_int status = clSetKernelArg(kernel->own, index, sizeof(cl_mem), &memory->image);
         if (status)

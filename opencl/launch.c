@@ -1,4 +1,5 @@
 /* Enqueueing a kernel. The engine's dispatcher decides how it runs. */
+#include "base/error.h"
 #include "command.h"
 #include "kernel.h"
 
@@ -45,6 +46,26 @@ static cl_int set_range(const size_t *offset, const size_t *global, clf_grid *gr
     return CL_SUCCESS;
 }
 
+static cl_int enqueue(const icd_command *command, cl_kernel kernel, const clf_driver_call *call) {
+    cl_event event = icd_command_event(command, kernel->memories, kernel->count);
+    if (!event)
+        return CL_OUT_OF_HOST_MEMORY;
+    clf_decision decision;
+    clf_error *error = NULL;
+    event->event.values = event->scratch = malloc(clf_untouched_values(call, NULL) + 1);
+    if (!clf_allocated(event->scratch, &error) ||
+        !clf_dispatch(&engine.dispatcher, kernel->shared, call, &decision, &error))
+        return icd_command_enqueue(command, event, NULL, error);
+    clf_untouched_values(call, event->scratch);
+    clf_record_launch(kernel->record, *decision.why ? decision.why : NULL);
+    event->event.device = decision.device;
+    event->event.tile = decision.tile;
+    event->record = kernel->record;
+    event->kernel = clf_driver_kernel_retain(kernel->shared);
+    event->items = clf_call_items(call);
+    return icd_command_enqueue(command, event, decision.task, NULL);
+}
+
 static cl_int launch(const icd_command *command, cl_kernel kernel, cl_uint dimensions,
                      const size_t *offset, const size_t *global, const size_t *local) {
     cl_int status = icd_command_check(command);
@@ -59,21 +80,7 @@ static cl_int launch(const icd_command *command, cl_kernel kernel, cl_uint dimen
         return icd_command_enqueue(command, icd_command_event(command, NULL, 0), NULL, NULL);
     if ((status = set_group(kernel, local, &call.grid)))
         return status;
-
-    clf_decision decision;
-    clf_error *error = NULL;
-    if (!clf_dispatch(&engine.dispatcher, kernel->shared, &call, &decision, &error))
-        return icd_fail(command->queue->context, error);
-    clf_record_launch(kernel->record, *decision.why ? decision.why : NULL);
-    cl_event event = icd_command_event(command, kernel->memories, kernel->count);
-    if (event) {
-        event->event.device = decision.device;
-        event->event.tile = decision.tile;
-        event->record = kernel->record;
-        event->kernel = clf_driver_kernel_retain(kernel->shared);
-        event->items = clf_call_items(&call);
-    }
-    return icd_command_enqueue(command, event, decision.task, NULL);
+    return enqueue(command, kernel, &call);
 }
 
 cl_int icd_EnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

@@ -38,6 +38,7 @@ struct clf_fleet {
     clf_log log;
     unsigned cores;
     atomic_uint spinners;        /* The callers that are waiting without sleep. */
+    atomic_uint blocked;         /* The callers that are waiting for events. */
     _Atomic uint64_t placements; /* The jobs that have been given devices, ever. */
     clf_watch watch;
     _Atomic clf_schedule_policy policy;

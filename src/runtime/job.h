@@ -108,8 +108,9 @@ typedef struct {
 struct clf_job {
     /* These never change once it has been submitted. */
     clf_fleet *fleet;
-    uint64_t number; /* From 1, in the order of submission. */
-    clf_use *uses;   /* One for each operand of its first task. They cover all its rounds. */
+    uint64_t number;    /* From 1, in the order of submission. */
+    clf_use *uses;      /* One for each operand of its first task. They cover all its rounds. */
+    const void *values; /* The launch's. */
     double submitted_at;
 
     /* These can be read without the lock. */

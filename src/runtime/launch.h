@@ -11,6 +11,9 @@ struct clf_launch {
     int device;       /* The device that it is pinned to, or CLF_ANY_DEVICE. */
     bool is_trial;    /* Nothing is learnt from its jobs. */
     clf_error *error; /* The first that a setter made. */
+    /* What a task that enqueues its own passes needs for this job alone. It must outlast the job.
+     */
+    const void *values;
 
     clf_task *_Atomic task; /* If it is NULL, the functions below are set. */
     clf_task *(*make_task)(const clf_launch *launch, clf_error **error);

@@ -65,6 +65,7 @@ static clf_job *new_job(const clf_launch *launch, clf_error **error) {
     pthread_cond_init(&job->ended, NULL);
     job->fleet = launch->fleet;
     job->device = launch->device;
+    job->values = launch->values;
     job->first_task = task;
     clf_job_set_task(job, task);
     job->schedule.fixed_steps = launch->fixed_steps;

@@ -174,7 +174,7 @@ typedef struct clf_fitting {
     clf_tile_plan plan; /* Set if there are programs. */
 } clf_fitting;
 
-struct clf_binding;
+struct clf_passes;
 
 /* An operation allocates a struct that starts with this, and that free() can release. */
 typedef struct clf_task {
@@ -211,8 +211,7 @@ typedef struct clf_task {
                  unsigned index, clf_pass *pass);
 
     /* If it is set, this enqueues each pass, in place of a launch with the pass's arguments. */
-    bool (*enqueue)(const struct clf_task *task, const struct clf_binding *bindings,
-                    cl_program program, clf_lane *lane, clf_error **error);
+    bool (*enqueue)(const struct clf_passes *passes, clf_lane *lane, clf_error **error);
 
     /* If it is set, the task only moves bytes, and so runs where they are: as tiles on a card that
      * keeps them, or else by this call. It always runs by this call if it has no steps. */

@@ -26,7 +26,7 @@ typedef struct {
     clf_range bytes; /* They start at a multiple of every device's alignment for sub-buffers. */
     cl_image_format format; /* Of a buffer image. */
     clf_given_kind kind;
-    uint32_t is_read_only; /* The language lets no kernel write through the parameter. */
+    uint32_t is_read_only; /* It counts unless an analysis says what the kernel writes. */
 } clf_given_argument;
 
 typedef struct {

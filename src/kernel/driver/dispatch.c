@@ -181,6 +181,7 @@ static bool decide(const clf_dispatcher *dispatcher, const clf_task_key *key, bo
 bool clf_dispatch(clf_dispatcher *dispatcher, clf_driver_kernel *kernel,
                   const clf_driver_call *call, clf_decision *decision, clf_error **error) {
     clf_task_key key = {kernel, call, .mode = choose_mode(dispatcher, kernel, call)};
+    key.has_values = key.mode & (TO_SPLIT | TO_NARROW);
     if (clf_task_cache_find(&dispatcher->cache, &key, decision))
         return true;
     clf_driver_kernel_survey(kernel);
@@ -188,10 +189,10 @@ bool clf_dispatch(clf_dispatcher *dispatcher, clf_driver_kernel *kernel,
          must_stream = true) {
         clf_error *lack = NULL;
         bool fits = fits_somewhere(kernel, decision, must_stream ? &lack : NULL);
-        if (fits) {
+        if (fits && !must_stream)
             clf_task_cache_add(&dispatcher->cache, &key, decision);
+        if (fits)
             return true;
-        }
         clf_task_release(decision->task);
         if (!must_stream)
             continue;

@@ -2,8 +2,8 @@
 #ifndef CLF_KERNEL_DRIVER_DISPATCH_H
 #define CLF_KERNEL_DRIVER_DISPATCH_H
 
-#include "kernel/driver/driver_kernel.h"
 #include "kernel/driver/task_cache.h"
+#include "kernel/driver/untouched.h"
 
 /* One for a fleet and its lead device. */
 typedef struct {
@@ -17,8 +17,9 @@ typedef struct {
 bool clf_dispatcher_init(clf_dispatcher *dispatcher, clf_fleet *fleet, const clf_device *lead,
                          size_t tile, clf_error **error);
 
-/* Sets the task, of which the caller gets a reference, and how it is to be submitted. It fails with
- * CLF_ERROR_MEMORY, and names the argument, if the launch fits no device. */
+/* Sets the task, of which the caller gets a reference, and how it is to be submitted. Its job needs
+ * the call's values, as from clf_untouched_values. It fails with CLF_ERROR_MEMORY, and names the
+ * argument, if the launch fits no device. */
 bool clf_dispatch(clf_dispatcher *dispatcher, clf_driver_kernel *kernel,
                   const clf_driver_call *call, clf_decision *decision, clf_error **error);
 

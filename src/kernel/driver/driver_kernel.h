@@ -64,6 +64,14 @@ void clf_driver_kernel_release(clf_driver_kernel *kernel);
 void clf_driver_kernel_survey(clf_driver_kernel *kernel);
 void clf_driver_kernel_analyse(clf_driver_kernel *kernel, const clf_driver_call *call);
 
+/* `analysed` is NULL, or the kernel's. */
+static inline bool clf_call_writes(const clf_driver_call *call, const clf_kernel *analysed,
+                                   unsigned index) {
+    return analysed ? analysed->usages[index].is_written &&
+                          !analysed->signature->parameters[index].in_constant_memory
+                    : !call->arguments[index].is_read_only;
+}
+
 /* Learns from a launch of so many work-items that has ended. */
 void clf_driver_kernel_time(clf_driver_kernel *kernel, const clf_job *job, double items);
 

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool set_argument(clf_setting *setting, const clf_given_argument *given,
-                         const clf_parameter_usage *usage, clf_error **error) {
+static bool set_argument(clf_setting *setting, const clf_given_argument *given, bool is_written,
+                         clf_error **error) {
     size_t bytes = clf_range_size(given->bytes);
     setting->is_null = given->kind == CLF_GIVEN_NULL;
     setting->bytes = given->size;
@@ -16,7 +16,7 @@ static bool set_argument(clf_setting *setting, const clf_given_argument *given,
         setting->in = (clf_array){given->storage, given->bytes, CLF_U8, 1, .shape = {bytes}};
         clf_storage_retain(given->storage);
     }
-    if (given->storage && usage->is_written && !given->is_read_only) {
+    if (given->storage && is_written) {
         setting->out = setting->in;
         clf_storage_retain(given->storage);
     }
@@ -41,7 +41,7 @@ static clf_kernel_launch *new_launch(clf_kernel *kernel, const clf_driver_call *
     launch->wide_index = launch->is_untyped = true;
     atomic_flag_test_and_set(&launch->warned);
     for (unsigned i = 0; i < call->count; i++)
-        set_argument(&launch->settings[i], &call->arguments[i], &kernel->usages[i],
+        set_argument(&launch->settings[i], &call->arguments[i], clf_call_writes(call, kernel, i),
                      &launch->launch.error);
     return launch;
 }

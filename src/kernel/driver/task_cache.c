@@ -19,14 +19,19 @@ static uint64_t bit_of(const clf_storage *storage) {
     return (uint64_t)1 << ((uintptr_t)storage * UINT64_C(0x9E3779B97F4A7C15) >> 58);
 }
 
+static bool counts_value(const clf_task_key *key, const clf_given_argument *given) {
+    return given->value && (key->has_values || given->kind != CLF_GIVEN_VALUE);
+}
+
 static uint64_t hash_of(const clf_task_key *key) {
     const clf_driver_call *call = key->call;
     uint64_t hash = clf_hash((uintptr_t)key->kernel + key->mode,
                              (const char *)&call->grid + GRID_FROM, sizeof call->grid - GRID_FROM);
     for (const clf_given_argument *given = call->arguments; given < call->arguments + call->count;
          given++)
-        hash = given->value ? clf_hash(hash, given->value, given->size)
-                            : clf_hash(hash, (const char *)given + COMPARED_FROM, COMPARED_BYTES);
+        hash = counts_value(key, given)
+                   ? clf_hash(hash, given->value, given->size)
+                   : clf_hash(hash, (const char *)given + COMPARED_FROM, COMPARED_BYTES);
     return hash;
 }
 
@@ -40,7 +45,7 @@ static bool keys_equal(const clf_task_key *a, const clf_task_key *b) {
         const clf_given_argument *x = &a->call->arguments[i], *y = &b->call->arguments[i];
         is_equal = memcmp((const char *)x + COMPARED_FROM, (const char *)y + COMPARED_FROM,
                           COMPARED_BYTES) == 0 &&
-                   (!x->value || memcmp(x->value, y->value, x->size) == 0);
+                   (!counts_value(a, x) || memcmp(x->value, y->value, x->size) == 0);
     }
     return is_equal;
 }

@@ -21,7 +21,8 @@ typedef struct {
     clf_driver_kernel *kernel;
     const clf_driver_call *call;
     unsigned mode;
-    uint64_t hash; /* clf_task_cache_find sets this. */
+    bool has_values; /* Otherwise only the sizes of the call's values count. */
+    uint64_t hash;   /* clf_task_cache_find sets this. */
 } clf_task_key;
 
 /* It starts as zeros. Each key has one place. */

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "device/views.h"
-#include "runtime/tiles/binding.h"
+#include "runtime/tiles/pass.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,8 +26,7 @@ typedef struct {
     clf_task task;
     clf_driver_kernel *kernel;
     const clf_kernel *analysed;
-    clf_grid grid;
-    unsigned count;
+    clf_driver_call call;
     argument arguments[]; /* A copy of the call's follows. */
 } untouched_task;
 
@@ -37,13 +36,13 @@ static bool is_in_buffer(const clf_given_argument *given) {
 
 static const char *refusal(const untouched_task *op, const clf_traits *device) {
     const clf_signature *signature = op->analysed->signature;
-    const size_t *local = op->grid.local;
+    const size_t *local = op->call.grid.local;
     size_t local_bytes = signature->local_bytes;
     bool fits = !device->max_loops && local[0] * local[1] * local[2] <= device->max_group;
     for (unsigned d = 0; d < 3; d++)
         fits &= local[d] <= device->max_items[d] &&
-                op->grid.offset[d] + op->grid.global[d] <= INT32_MAX;
-    for (unsigned i = 0; i < op->count; i++) {
+                op->call.grid.offset[d] + op->call.grid.global[d] <= INT32_MAX;
+    for (unsigned i = 0; i < op->call.count; i++) {
         const clf_given_argument *given = op->arguments[i].given;
         local_bytes += given->kind == CLF_GIVEN_LOCAL ? given->size : 0;
         fits &= !signature->parameters[i].in_constant_memory ||
@@ -78,7 +77,7 @@ static void plan(const clf_task *task, const clf_traits *device, clf_range steps
         if (!task->operands[i].untiled)
             own->regions[i] = clf_region_of((clf_range){0, clf_operand_bytes(&task->operands[i])});
     own->pass_count = 1;
-    own->passes[0] = (clf_pass){op->kernel->name, .grid = op->grid};
+    own->passes[0] = (clf_pass){op->kernel->name, .grid = op->call.grid};
 }
 
 /* A __constant argument must be no larger than its own bytes. */
@@ -114,41 +113,57 @@ static bool launch(const untouched_task *op, cl_program program,
                    const clf_kernel_argument *arguments, clf_lane *lane, clf_error **error) {
     clf_driver_kernel *kernel = op->kernel;
     if (lane->device != kernel->lead)
-        return clf_lane_launch(lane, program, kernel->name, &op->grid, arguments, op->count, error);
+        return clf_lane_launch(lane, program, kernel->name, &op->call.grid, arguments,
+                               op->call.count, error);
     pthread_mutex_lock(&kernel->launch_lock);
-    bool ok = clf_lane_launch_object(lane, kernel->object, kernel->name, &op->grid, arguments,
-                                     op->count, error);
+    bool ok = clf_lane_launch_object(lane, kernel->object, kernel->name, &op->call.grid, arguments,
+                                     op->call.count, error);
     pthread_mutex_unlock(&kernel->launch_lock);
     return ok;
 }
 
-static bool enqueue(const clf_task *task, const clf_binding *bindings, cl_program program,
-                    clf_lane *lane, clf_error **error) {
+static bool enqueue(const clf_passes *passes, clf_lane *lane, clf_error **error) {
     static const void *const null;
-    const untouched_task *op = (const untouched_task *)task;
-    clf_kernel_argument *arguments = calloc(op->count + 1, sizeof *arguments + 2 * sizeof(cl_mem));
+    const untouched_task *op = (const untouched_task *)passes->task;
+    clf_kernel_argument *arguments =
+        calloc(op->call.count + 1, sizeof *arguments + 2 * sizeof(cl_mem));
     if (!clf_allocated(arguments, error))
         return false;
-    cl_mem *views = (cl_mem *)(arguments + op->count);
+    cl_mem *views = (cl_mem *)(arguments + op->call.count);
+    const char *value = passes->values;
     bool ok = true;
-    for (size_t i = 0; ok && i < op->count; i++) {
+    for (size_t i = 0; ok && i < op->call.count; i++) {
         const clf_given_argument *given = op->arguments[i].given;
         arguments[i] = (clf_kernel_argument){given->value, given->size};
-        if (given->kind == CLF_GIVEN_NULL)
+        if (given->kind == CLF_GIVEN_VALUE) {
+            arguments[i].value = value;
+            value += given->size;
+        } else if (given->kind == CLF_GIVEN_NULL) {
             arguments[i] = (clf_kernel_argument){&null, sizeof(cl_mem)};
-        if (!is_in_buffer(given))
-            continue;
-        arguments[i] = (clf_kernel_argument){
-            locate(&op->arguments[i], bindings, lane->device, views + 2 * i, error),
-            sizeof(cl_mem)};
-        ok = arguments[i].value != NULL;
+        } else if (is_in_buffer(given)) {
+            arguments[i] = (clf_kernel_argument){
+                locate(&op->arguments[i], passes->bindings, lane->device, views + 2 * i, error),
+                sizeof(cl_mem)};
+            ok = arguments[i].value != NULL;
+        }
     }
-    ok = ok && launch(op, program, arguments, lane, error);
-    for (size_t i = 2 * (size_t)op->count; i--;)
+    ok = ok && launch(op, passes->programs[0], arguments, lane, error);
+    for (size_t i = 2 * (size_t)op->call.count; i--;)
         if (views[i])
             clReleaseMemObject(views[i]);
     free(arguments);
     return ok;
+}
+
+size_t clf_untouched_values(const clf_driver_call *call, void *to) {
+    size_t bytes = 0;
+    for (const clf_given_argument *given = call->arguments; given < call->arguments + call->count;
+         given++) {
+        if (to && given->kind == CLF_GIVEN_VALUE)
+            memcpy((char *)to + bytes, given->value, given->size);
+        bytes += given->kind == CLF_GIVEN_VALUE ? given->size : 0;
+    }
+    return bytes;
 }
 
 static void clear(clf_task *task) {
@@ -169,14 +184,13 @@ static bool are_one(const buffer *a, const clf_storage *storage, clf_range addre
 /* Returns the number of buffers. `buffers` has room for one for each argument. */
 static unsigned find_buffers(const untouched_task *op, buffer *buffers) {
     unsigned count = 0;
-    for (unsigned i = 0; i < op->count; i++) {
+    for (unsigned i = 0; i < op->call.count; i++) {
         const clf_given_argument *given = op->arguments[i].given;
         if (!given->storage)
             continue;
         buffer own = {given->storage, addresses_of(given), i,
                       .is_token = given->kind == CLF_GIVEN_IMAGE,
-                      .is_written = !given->is_read_only &&
-                                    (!op->analysed || op->analysed->usages[i].is_written)};
+                      .is_written = clf_call_writes(&op->call, op->analysed, i)};
         for (unsigned j = 0; j < count;) {
             if (!are_one(&buffers[j], own.storage, own.addresses)) {
                 j++;
@@ -216,8 +230,8 @@ static bool add_buffer(untouched_task *op, buffer *own, clf_error **error) {
         return false;
     size_t begin = own->addresses.begin - (uintptr_t)storage->host,
            bytes = clf_range_size(own->addresses);
-    clf_operand operand = {own->first < op->count ? op->kernel->parameter_names[own->first]
-                                                  : "its output",
+    clf_operand operand = {own->first < op->call.count ? op->kernel->parameter_names[own->first]
+                                                       : "its output",
                            {storage, {begin, begin + bytes}, CLF_U8, 1, .shape = {bytes}},
                            CLF_READ,
                            .untiled = own->is_token,
@@ -235,18 +249,18 @@ static bool add_buffer(untouched_task *op, buffer *own, clf_error **error) {
 }
 
 static bool add_operands(untouched_task *op, clf_storage *token, clf_error **error) {
-    buffer *buffers = malloc((op->count + 1) * sizeof *buffers);
+    buffer *buffers = malloc((op->call.count + 1) * sizeof *buffers);
     if (!clf_allocated(buffers, error))
         return false;
     unsigned count = find_buffers(op, buffers);
     if (token)
         buffers[count++] =
-            (buffer){token, clf_storage_use(token, (clf_range){0, 1}, true).addresses, op->count,
-                     .is_written = true, .is_token = true};
+            (buffer){token, clf_storage_use(token, (clf_range){0, 1}, true).addresses,
+                     op->call.count, .is_written = true, .is_token = true};
     bool ok = true;
     for (unsigned j = 0; ok && j < count; j++)
         ok = add_buffer(op, &buffers[j], error);
-    for (argument *own = op->arguments; ok && own < op->arguments + op->count; own++) {
+    for (argument *own = op->arguments; ok && own < op->arguments + op->call.count; own++) {
         for (unsigned j = 0; own->given->storage && j < count; j++) {
             if (!are_one(&buffers[j], own->given->storage, addresses_of(own->given)))
                 continue;
@@ -263,11 +277,9 @@ static untouched_task *copy_call(const clf_driver_call *call, clf_error **error)
         calloc(1, sizeof *op + call->count * sizeof(argument) + clf_call_bytes(call));
     if (!clf_allocated(op, error))
         return NULL;
-    clf_driver_call copy = clf_call_copy(call, (clf_given_argument *)(op->arguments + call->count));
-    op->grid = copy.grid;
-    op->count = copy.count;
-    for (unsigned i = 0; i < copy.count; i++)
-        op->arguments[i].given = &copy.arguments[i];
+    op->call = clf_call_copy(call, (clf_given_argument *)(op->arguments + call->count));
+    for (unsigned i = 0; i < call->count; i++)
+        op->arguments[i].given = &op->call.arguments[i];
     return op;
 }
 

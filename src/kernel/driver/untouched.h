@@ -16,6 +16,10 @@ typedef struct {
     const clf_device *like; /* As for a task. */
 } clf_untouched_request;
 
+/* The task leaves out the call's values, so that it serves launches that differ only in those. Each
+ * job needs them as this writes them. It returns their size, and with no `to` does only that. */
+size_t clf_untouched_values(const clf_driver_call *call, void *to);
+
 clf_task *clf_untouched_task(clf_driver_kernel *kernel, const clf_driver_call *call,
                              clf_untouched_request request, clf_error **error);
 

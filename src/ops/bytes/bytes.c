@@ -3,7 +3,7 @@
 #include "base/copy.h"
 #include "base/error.h"
 #include "device/packing.h"
-#include "runtime/tiles/binding.h"
+#include "runtime/tiles/pass.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,17 +84,15 @@ static clf_range range_of(const clf_binding *binding) {
     return (clf_range){binding->start, binding->start + binding->bytes};
 }
 
-static bool copy_on_device(const clf_task *task, const clf_binding *bindings, cl_program program,
-                           clf_lane *lane, clf_error **error) {
-    (void)task, (void)program;
+static bool copy_on_device(const clf_passes *passes, clf_lane *lane, clf_error **error) {
+    const clf_binding *bindings = passes->bindings;
     return clf_copy_on_device(lane, bindings[0].memory, range_of(&bindings[0]), bindings[1].memory,
                               bindings[1].start, error);
 }
 
-static bool fill_on_device(const clf_task *task, const clf_binding *bindings, cl_program program,
-                           clf_lane *lane, clf_error **error) {
-    (void)program;
-    const bytes_task *op = (const bytes_task *)task;
+static bool fill_on_device(const clf_passes *passes, clf_lane *lane, clf_error **error) {
+    const bytes_task *op = (const bytes_task *)passes->task;
+    const clf_binding *bindings = passes->bindings;
     return clf_repeat_on_device(lane, bindings->memory, range_of(bindings), op->pattern,
                                 op->pattern_bytes, error);
 }

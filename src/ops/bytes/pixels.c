@@ -1,7 +1,7 @@
 #include "ops/bytes/pixels.h"
 
 #include "base/error.h"
-#include "runtime/tiles/binding.h"
+#include "runtime/tiles/pass.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,9 +53,8 @@ static cl_int enqueue_with_buffer(const pixels_task *op, const clf_binding *buff
                                             op->to.origin, op->region, 0, NULL, event);
 }
 
-static bool enqueue(const clf_task *task, const clf_binding *bindings, cl_program program,
-                    clf_lane *lane, clf_error **error) {
-    (void)program;
+static bool enqueue(const clf_passes *passes, clf_lane *lane, clf_error **error) {
+    const clf_task *task = passes->task;
     const pixels_task *op = (const pixels_task *)task;
     cl_command_queue queue = lane->queue;
     cl_event *event = clf_lane_expect(
@@ -64,7 +63,7 @@ static bool enqueue(const clf_task *task, const clf_binding *bindings, cl_progra
     cl_int status;
     if (op->has_bytes)
         status = task->operands->untiled ? enqueue_with_host(op, queue, event)
-                                         : enqueue_with_buffer(op, bindings, queue, event);
+                                         : enqueue_with_buffer(op, passes->bindings, queue, event);
     else if (op->from.image)
         status = clEnqueueCopyImage(queue, op->from.image, op->to.image, op->from.origin,
                                     op->to.origin, op->region, 0, NULL, event);

@@ -168,7 +168,9 @@ static void await(clf_event *event) {
         if (job) {
             clf_job_retain(job);
             pthread_mutex_unlock(&events->lock);
+            events->fleet->blocked++;
             clf_job_await_removal(job);
+            events->fleet->blocked--;
             clf_job_drop(job);
             pthread_mutex_lock(&events->lock);
         } else if (event->state == CLF_EVENT_HELD) {

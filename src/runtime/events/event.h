@@ -60,8 +60,9 @@ struct clf_event {
     clf_task *task; /* Or NULL. The event has a reference, which it drops as it submits the job. */
     int device;     /* As for clf_launch_pin, and clf_launch_tile. */
     size_t tile;
-    bool follows_all; /* It follows every earlier event of its sequence. */
-    bool is_barrier;  /* Every later one follows it. */
+    const void *values; /* As for a launch. */
+    bool follows_all;   /* It follows every earlier event of its sequence. */
+    bool is_barrier;    /* Every later one follows it. */
     /* Called once it has ended, with no lock held. `job` is NULL if it had none, or did not run. */
     void (*conclude)(clf_event *event, const clf_job *job);
     void (*destroy)(clf_event *event);

@@ -44,7 +44,8 @@ static void begin_running(clf_event *event, clf_event **list) {
 
 static void submit_job(clf_event *event) {
     clf_events *events = event->events;
-    const clf_launch launch = {events->fleet, event->tile, event->device, .task = event->task};
+    const clf_launch launch = {events->fleet, event->tile, event->device, .values = event->values,
+                               .task = event->task};
     bool runs = !event->error;
     clf_error *error = NULL;
     event->task = NULL;

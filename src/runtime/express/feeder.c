@@ -28,7 +28,8 @@ static bool may_spin(const clf_feeder *feeder, double now) {
         return false;
     if (is_cpu && feeder->busy_lanes)
         return feeder->busy_lanes == 1 && now < feeder->sent_at + LINGER_SECONDS;
-    return feeder->busy_lanes ? now < feeder->sent_at + SPIN_SECONDS
+    /* A GPU's own driver would spin for as long as a program waited, and so end on time. */
+    return feeder->busy_lanes ? now < feeder->sent_at + SPIN_SECONDS || feeder->fleet->blocked
                               : now < feeder->active_at + LINGER_SECONDS;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     size_t bytes;
 } clf_wrap_extent;
 
-typedef struct clf_binding {
+typedef struct {
     clf_placing place;
     clf_access access;
     clf_storage *storage;     /* NULL unless it is an operand's. */

@@ -164,9 +164,13 @@ static clf_buffer *shared_scratch(const clf_execution *run) {
 bool clf_execution_launch(clf_execution *run, const cl_program *programs, clf_error **error) {
     const clf_buffer *scratch = shared_scratch(run);
     const clf_tile *tile = run->tile;
-    clf_passes passes = {tile->job->task,        tile->plan,
-                         run->bindings,          programs,
-                         clf_tile_traffic(tile), .is_prepared = scratch && scratch->filled};
+    clf_passes passes = {tile->job->task,
+                         tile->plan,
+                         run->bindings,
+                         programs,
+                         tile->job->values,
+                         clf_tile_traffic(tile),
+                         .is_prepared = scratch && scratch->filled};
     size_t launches = run->lane->launches;
     bool ok = clf_enqueue_passes(&passes, run->lane, error);
     run->tile->was_launched = run->lane->launches != launches;

@@ -102,8 +102,7 @@ bool clf_enqueue_passes(const clf_passes *passes, clf_lane *lane, clf_error **er
         const clf_pass *pass =
             clf_task_pass(passes->task, &lane->device->traits, passes->plan, i, &room);
         if (passes->task->enqueue)
-            ok = passes->task->enqueue(passes->task, passes->bindings, passes->programs[0], lane,
-                                       error);
+            ok = passes->task->enqueue(passes, lane, error);
         else if (pass->kernel && !(pass->prepares && passes->is_prepared))
             ok = move_panels(passes, pass, false, lane, error) &&
                  enqueue(passes, pass, lane, error) && move_panels(passes, pass, true, lane, error);

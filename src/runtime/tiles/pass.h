@@ -4,11 +4,12 @@
 
 #include "runtime/tiles/binding.h"
 
-typedef struct {
+typedef struct clf_passes {
     const clf_task *task;
     const clf_tile_plan *plan;
     const clf_binding *bindings; /* They follow the tile's list of buffers. */
     const cl_program *programs;
+    const void *values;   /* The job's. */
     clf_traffic *traffic; /* Counts the panels that are loaded and stored. */
     bool is_prepared;     /* The scratch that tiles share has been filled. */
 } clf_passes;
