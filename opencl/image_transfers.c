@@ -1,7 +1,7 @@
 #include "image_transfers.h"
 
 static clf_pixels pixels_of(cl_mem image, const size_t *origin) {
-    return (clf_pixels){image->image, image->storage, {origin[0], origin[1], origin[2]}};
+    return (clf_pixels){{image->image, {origin[0], origin[1], origin[2]}}, image->storage};
 }
 
 static cl_int enqueue_on_lead(const icd_command *command, cl_mem one, cl_mem other, clf_task *task,

@@ -30,7 +30,7 @@ static icd_parameter describe_parameter(cl_kernel own, cl_uint index) {
                              &(value), NULL)
 
 static cl_int describe(cl_kernel kernel) {
-    size_t count = kernel->shared->parameter_count;
+    size_t count = kernel->shared->object->parameter_count;
     kernel->parameters = calloc(count + 1, sizeof *kernel->parameters);
     kernel->arguments = calloc(count + 1, sizeof *kernel->arguments);
     kernel->memories = calloc(count + 1, sizeof(cl_mem));

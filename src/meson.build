@@ -11,6 +11,8 @@ sources = files(
   'device/device.c',
   'device/discover.c',
   'device/drivers.c',
+  'device/images.c',
+  'device/kernel_object.c',
   'device/lane.c',
   'device/macro_probe.c',
   'device/measure.c',

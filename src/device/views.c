@@ -17,3 +17,14 @@ cl_mem clf_view_as_image(const clf_device *device, cl_mem buffer, const cl_image
     cl_mem view = clCreateImage(device->context, 0, format, &shape, NULL, &status);
     return clf_cl_ok(device, status, "make an image of a buffer", error) ? view : NULL;
 }
+
+void clf_view_release(cl_mem view) {
+    if (view)
+        clReleaseMemObject(view);
+}
+
+size_t clf_buffer_size(cl_mem buffer) {
+    size_t bytes = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    return bytes;
+}

@@ -14,4 +14,10 @@ cl_mem clf_view_as_buffer(const clf_device *device, cl_mem buffer, clf_range ran
 cl_mem clf_view_as_image(const clf_device *device, cl_mem buffer, const cl_image_format *format,
                          size_t width, clf_error **error);
 
+/* It may be NULL. */
+void clf_view_release(cl_mem view);
+
+/* The bytes in a buffer, or 0 if the driver fails. */
+size_t clf_buffer_size(cl_mem buffer);
+
 #endif

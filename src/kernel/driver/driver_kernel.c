@@ -58,36 +58,22 @@ void clf_driver_source_release(clf_driver_source *source) {
 clf_driver_kernel *clf_driver_kernel_new(clf_fleet *fleet, clf_device *lead,
                                          clf_driver_source *source, cl_program program,
                                          const char *name, cl_int *status) {
-    cl_kernel object = clf_cl_kernel(program, name, status);
-    cl_uint count = 0;
-    if (!object)
-        return NULL;
-    *status = clGetKernelInfo(object, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    clf_driver_kernel *kernel =
-        *status ? NULL : malloc(sizeof *kernel + (size_t)count * CLF_MAX_NAME);
-    if (!kernel) {
-        *status = *status ? *status : CL_OUT_OF_HOST_MEMORY;
-        clReleaseKernel(object);
+    clf_driver_kernel *kernel = malloc(sizeof *kernel);
+    *status = CL_OUT_OF_HOST_MEMORY;
+    clf_kernel_object *object = kernel ? clf_kernel_object_new(program, name, status) : NULL;
+    if (!object) {
+        free(kernel);
         return NULL;
     }
-    clRetainProgram(program);
     clf_key key = clf_key_add(clf_key_add((clf_key){0}, source->text ? source->text : ""), name);
     *kernel = (clf_driver_kernel){1,
                                   fleet,
                                   lead,
                                   name,
                                   clf_driver_source_retain(source),
-                                  program,
-                                  key.low,
-                                  count,
-                                  (void *)(kernel + 1),
-                                  CLF_BRIEF_LOCK,
                                   object,
+                                  key.low,
                                   .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (unsigned i = 0; i < count; i++)
-        if (clGetKernelArgInfo(object, i, CL_KERNEL_ARG_NAME, CLF_MAX_NAME,
-                               kernel->parameter_names[i], NULL))
-            snprintf(kernel->parameter_names[i], CLF_MAX_NAME, "%u", i);
     return kernel;
 }
 
@@ -100,8 +86,7 @@ void clf_driver_kernel_release(clf_driver_kernel *kernel) {
     if (atomic_fetch_sub(&kernel->references, 1) > 1)
         return;
     clf_kernel_release(kernel->analysed);
-    clReleaseKernel(kernel->object);
-    clReleaseProgram(kernel->program);
+    clf_kernel_object_free(kernel->object);
     clf_driver_source_release(kernel->source);
     free(kernel->obstacle);
     free(kernel);
@@ -144,12 +129,8 @@ void clf_driver_kernel_survey(clf_driver_kernel *kernel) {
  * its size. */
 static clf_signature *describe(const clf_driver_kernel *kernel, const clf_driver_call *call,
                                clf_error **error) {
-    cl_int status;
-    cl_kernel fresh = clf_cl_kernel(kernel->program, kernel->name, &status);
-    if (!clf_cl_ok(kernel->lead, status, "make a kernel object", error))
-        return NULL;
-    clf_signature *signature = clf_signature_read(kernel->lead, fresh, kernel->source->text, error);
-    clReleaseKernel(fresh);
+    clf_signature *signature =
+        clf_kernel_object_describe(kernel->object, kernel->lead, kernel->source->text, error);
     for (unsigned i = 0; signature && i < signature->count; i++) {
         clf_parameter *parameter = &signature->parameters[i];
         if (!clf_resolve_by_name(parameter) && parameter->kind == CLF_PARAMETER_VALUE)

@@ -3,6 +3,7 @@
 #ifndef CLF_KERNEL_DRIVER_DRIVER_KERNEL_H
 #define CLF_KERNEL_DRIVER_DRIVER_KERNEL_H
 
+#include "device/kernel_object.h"
 #include "kernel/driver/call.h"
 #include "kernel/kernel.h"
 
@@ -28,13 +29,8 @@ typedef struct {
     clf_device *lead;
     const char *name; /* It outlasts the fleet's lanes. */
     clf_driver_source *source;
-    cl_program program;
+    clf_kernel_object *object;
     uint64_t hash; /* Of the source and the name. */
-    unsigned parameter_count;
-    char (*parameter_names)[CLF_MAX_NAME]; /* Each is its position, if the driver gives no name. */
-
-    pthread_mutex_t launch_lock; /* Guards the arguments of `object`. */
-    cl_kernel object;
 
     atomic_uint launches; /* It stops counting once they are many. */
     _Atomic double

@@ -59,7 +59,7 @@ static const char *variant(const clf_task *task, const clf_traits *device, clf_v
         if (!task->operands[i].untiled && task->operands[i].access != CLF_SEED)
             own->buffers[i].fixed = clf_operand_bytes(&task->operands[i]);
     if (device->index == op->kernel->lead->index) {
-        own->program.built = op->kernel->program;
+        own->program.built = op->kernel->object->program;
         return NULL;
     }
     if (!op->analysed)
@@ -83,9 +83,7 @@ static void plan(const clf_task *task, const clf_traits *device, clf_range steps
 /* A __constant argument must be no larger than its own bytes. */
 static bool needs_sub_buffer(const argument *own, const clf_binding *binding,
                              const clf_traits *device) {
-    size_t bytes = 0;
-    if (own->given->is_read_only)
-        clGetMemObjectInfo(binding->memory, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    size_t bytes = own->given->is_read_only ? clf_buffer_size(binding->memory) : 0;
     return binding->start + own->offset ||
            (bytes > clf_range_size(own->given->bytes) && bytes > device->constant_memory);
 }
@@ -115,11 +113,7 @@ static bool launch(const untouched_task *op, cl_program program,
     if (lane->device != kernel->lead)
         return clf_lane_launch(lane, program, kernel->name, &op->call.grid, arguments,
                                op->call.count, error);
-    pthread_mutex_lock(&kernel->launch_lock);
-    bool ok = clf_lane_launch_object(lane, kernel->object, kernel->name, &op->call.grid, arguments,
-                                     op->call.count, error);
-    pthread_mutex_unlock(&kernel->launch_lock);
-    return ok;
+    return clf_kernel_object_launch(kernel->object, lane, &op->call.grid, arguments, error);
 }
 
 static bool enqueue(const clf_passes *passes, clf_lane *lane, clf_error **error) {
@@ -149,8 +143,7 @@ static bool enqueue(const clf_passes *passes, clf_lane *lane, clf_error **error)
     }
     ok = ok && launch(op, passes->programs[0], arguments, lane, error);
     for (size_t i = 2 * (size_t)op->call.count; i--;)
-        if (views[i])
-            clReleaseMemObject(views[i]);
+        clf_view_release(views[i]);
     free(arguments);
     return ok;
 }
@@ -230,8 +223,9 @@ static bool add_buffer(untouched_task *op, buffer *own, clf_error **error) {
         return false;
     size_t begin = own->addresses.begin - (uintptr_t)storage->host,
            bytes = clf_range_size(own->addresses);
-    clf_operand operand = {own->first < op->call.count ? op->kernel->parameter_names[own->first]
-                                                       : "its output",
+    clf_operand operand = {own->first < op->call.count
+                               ? op->kernel->object->parameter_names[own->first]
+                               : "its output",
                            {storage, {begin, begin + bytes}, CLF_U8, 1, .shape = {bytes}},
                            CLF_READ,
                            .untiled = own->is_token,

@@ -9,13 +9,10 @@
 /* This goes into stored keys, so its value must stay. */
 #define FAMILY 0x706978656c73
 
-/* Either image may be missing. The first operand is the bytes, if there are any. */
+/* The first operand is the bytes, if there are any. */
 typedef struct {
     clf_task task;
-    clf_pixels to, from;
-    size_t region[3], pitches[2];
-    cl_uint colour[4];
-    bool has_bytes;
+    clf_image_command command; /* A buffer is filled in for each job. */
     clf_region regions[2];
 } pixels_task;
 
@@ -34,43 +31,11 @@ static void plan(const clf_task *task, const clf_traits *device, clf_range steps
     own->pass_count = 1;
 }
 
-static cl_int enqueue_with_host(const pixels_task *op, cl_command_queue queue, cl_event *event) {
-    const clf_array *array = &op->task.operands->array;
-    char *host = array->storage->host + array->bytes.begin;
-    return op->from.image
-               ? clEnqueueReadImage(queue, op->from.image, CL_FALSE, op->from.origin, op->region,
-                                    op->pitches[0], op->pitches[1], host, 0, NULL, event)
-               : clEnqueueWriteImage(queue, op->to.image, CL_FALSE, op->to.origin, op->region,
-                                     op->pitches[0], op->pitches[1], host, 0, NULL, event);
-}
-
-static cl_int enqueue_with_buffer(const pixels_task *op, const clf_binding *buffer,
-                                  cl_command_queue queue, cl_event *event) {
-    return op->from.image
-               ? clEnqueueCopyImageToBuffer(queue, op->from.image, buffer->memory, op->from.origin,
-                                            op->region, buffer->start, 0, NULL, event)
-               : clEnqueueCopyBufferToImage(queue, buffer->memory, op->to.image, buffer->start,
-                                            op->to.origin, op->region, 0, NULL, event);
-}
-
 static bool enqueue(const clf_passes *passes, clf_lane *lane, clf_error **error) {
-    const clf_task *task = passes->task;
-    const pixels_task *op = (const pixels_task *)task;
-    cl_command_queue queue = lane->queue;
-    cl_event *event = clf_lane_expect(
-        lane, (clf_command_info){CLF_COMMAND_COPY,
-                                 .bytes = op->has_bytes ? clf_operand_bytes(task->operands) : 0});
-    cl_int status;
-    if (op->has_bytes)
-        status = task->operands->untiled ? enqueue_with_host(op, queue, event)
-                                         : enqueue_with_buffer(op, passes->bindings, queue, event);
-    else if (op->from.image)
-        status = clEnqueueCopyImage(queue, op->from.image, op->to.image, op->from.origin,
-                                    op->to.origin, op->region, 0, NULL, event);
-    else
-        status = clEnqueueFillImage(queue, op->to.image, op->colour, op->to.origin, op->region, 0,
-                                    NULL, event);
-    return clf_lane_track(lane, status, "copy or fill an image", error);
+    clf_image_command command = ((const pixels_task *)passes->task)->command;
+    command.buffer = passes->bindings->memory;
+    command.offset = passes->bindings->start;
+    return clf_enqueue_image_command(lane, &command, error);
 }
 
 static bool add_token(pixels_task *op, clf_fleet *fleet, const clf_pixels *pixels,
@@ -87,10 +52,12 @@ static bool add_token(pixels_task *op, clf_fleet *fleet, const clf_pixels *pixel
 static bool add_bytes(pixels_task *op, clf_fleet *fleet, const clf_bytes *bytes,
                       clf_error **error) {
     clf_operand *operand = clf_bytes_add_operand(
-        &op->task, fleet, bytes, op->from.image ? CLF_WRITE : CLF_READ, op->regions, error);
+        &op->task, fleet, bytes, op->command.from.image ? CLF_WRITE : CLF_READ, op->regions, error);
     if (operand)
         operand->untiled = operand->off_slab = !bytes->storage;
-    return op->has_bytes = operand != NULL;
+    op->command.host = bytes->storage ? NULL : bytes->host + bytes->box.offset;
+    op->command.bytes = clf_box_size(&bytes->box);
+    return operand != NULL;
 }
 
 typedef struct {
@@ -105,13 +72,14 @@ static clf_task *new_task(clf_fleet *fleet, pixels_request request, const size_t
     pixels_task *op = calloc(1, sizeof *op);
     if (!clf_allocated(op, error))
         return NULL;
-    op->to = request.to ? *request.to : op->to;
-    op->from = request.from ? *request.from : op->from;
-    memcpy(op->region, region, sizeof op->region);
+    clf_image_command *command = &op->command;
+    command->to = request.to ? request.to->corner : command->to;
+    command->from = request.from ? request.from->corner : command->from;
+    memcpy(command->region, region, sizeof command->region);
     if (request.pitches)
-        memcpy(op->pitches, request.pitches, sizeof op->pitches);
+        memcpy(command->pitches, request.pitches, sizeof command->pitches);
     if (request.colour)
-        memcpy(op->colour, request.colour, sizeof op->colour);
+        memcpy(command->colour, request.colour, sizeof command->colour);
     op->task.steps = op->task.grain = 1;
     op->task.work = (double)(region[0] * region[1] * region[2]);
     op->task.family = op->task.kind = FAMILY;
@@ -119,7 +87,7 @@ static clf_task *new_task(clf_fleet *fleet, pixels_request request, const size_t
     op->task.plan = plan;
     op->task.enqueue = enqueue;
     bool ok = (!request.bytes || add_bytes(op, fleet, request.bytes, error)) &&
-              (!request.from || op->from.token == op->to.token ||
+              (!request.from || command->from.image == command->to.image ||
                add_token(op, fleet, request.from, CLF_READ, error)) &&
               (!request.to || add_token(op, fleet, request.to, CLF_WRITE, error));
     return clf_bytes_seal(&op->task, fleet, ok, error);

@@ -3,13 +3,13 @@
 #ifndef CLF_OPS_BYTES_PIXELS_H
 #define CLF_OPS_BYTES_PIXELS_H
 
+#include "device/images.h"
 #include "ops/bytes/bytes.h"
 
-/* A corner in an image. */
+/* A corner in an image, which must outlast the job. */
 typedef struct {
-    cl_mem image;       /* It must outlast the job. */
+    clf_image_corner corner;
     clf_storage *token; /* One byte that stands for the image, in ordering jobs and in marks. */
-    size_t origin[3];
 } clf_pixels;
 
 /* These copy between a region of pixels and bytes that are rows of those, with OpenCL's pitches. In
