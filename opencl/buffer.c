@@ -69,6 +69,22 @@ cl_mem icd_CreateBufferWithProperties(cl_context context, const cl_mem_propertie
     return buffer;
 }
 
+/* A driver may take less alignment than it asks for, as NVIDIA's does, and programs rely on that.
+ */
+static bool lead_takes_origin(size_t origin) {
+    const cl_buffer_region region = {origin % engine.lead->traits.view_alignment, 1};
+    if (!region.origin)
+        return true;
+    cl_mem buffer = clCreateBuffer(engine.lead->context, 0, region.origin + 1, NULL, NULL);
+    cl_mem view =
+        buffer ? clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL) : NULL;
+    if (view)
+        clReleaseMemObject(view);
+    if (buffer)
+        clReleaseMemObject(buffer);
+    return view != NULL;
+}
+
 static cl_int check_region(cl_mem buffer, cl_buffer_create_type type,
                            const cl_buffer_region *region) {
     if (type != CL_BUFFER_CREATE_TYPE_REGION || !region)
@@ -77,7 +93,7 @@ static cl_int check_region(cl_mem buffer, cl_buffer_create_type type,
         return CL_INVALID_BUFFER_SIZE;
     if (!icd_is_within(region->origin, region->size, buffer->size))
         return CL_INVALID_VALUE;
-    return region->origin % engine.alignment ? CL_MISALIGNED_SUB_BUFFER_OFFSET : CL_SUCCESS;
+    return lead_takes_origin(region->origin) ? CL_SUCCESS : CL_MISALIGNED_SUB_BUFFER_OFFSET;
 }
 
 cl_mem icd_CreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type type,

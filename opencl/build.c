@@ -39,6 +39,20 @@ static cl_int keep_options(cl_program program, const char *options) {
 }
 
 /* It compiles if there is a list of headers, though that may be empty. */
+static cl_int ask_lead(cl_program program, const char *added, const char *options,
+                       const header_list *headers) {
+    char *all;
+    if (asprintf(&all, "%s %s", added, options) < 0)
+        return CL_OUT_OF_HOST_MEMORY;
+    const cl_device_id *lead = &engine.lead->id;
+    cl_int status =
+        headers ? clCompileProgram(program->own, 1, lead, all, headers->count,
+                                   headers->count ? headers->own : NULL, headers->names, NULL, NULL)
+                : clBuildProgram(program->own, 1, lead, all, NULL, NULL);
+    free(all);
+    return status;
+}
+
 static cl_int build_locked(cl_program program, const char *given, const header_list *headers) {
     if (program->kernel_objects ||
         (headers ? !program->source : !program->source && !program->binary))
@@ -48,15 +62,11 @@ static cl_int build_locked(cl_program program, const char *given, const header_l
         return status;
     const char *source = program->source ? program->source : program->recipe.source;
     const char *options = program->recipe.source ? program->recipe.options : program->options;
-    char *described;
-    if (asprintf(&described, "%s %s", source ? DESCRIBED : "", options) < 0)
-        return CL_OUT_OF_HOST_MEMORY;
-    const cl_device_id *lead = &engine.lead->id;
-    status =
-        headers ? clCompileProgram(program->own, 1, lead, described, headers->count,
-                                   headers->count ? headers->own : NULL, headers->names, NULL, NULL)
-                : clBuildProgram(program->own, 1, lead, described, NULL, NULL);
-    free(described);
+    status = ask_lead(program, source ? DESCRIBED : "", options, headers);
+    /* With that option, NVIDIA's driver can't build a kernel that has no parameters. */
+    if (status == CL_BUILD_PROGRAM_FAILURE && source &&
+        engine.lead->identity.vendor == CLF_VENDOR_NVIDIA && !icd_program_renew(program))
+        status = ask_lead(program, "", options, headers);
     if (status)
         return status;
     bool has_headers = headers && headers->count;

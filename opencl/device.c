@@ -3,7 +3,6 @@
 #include "platform.h"
 
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdio.h>
 
 /* The extensions and features that pass through: those of the kernel language, and plain queries.
@@ -205,8 +204,6 @@ cl_int icd_GetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, 
     case CL_DEVICE_GLOBAL_MEM_SIZE:
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
         return ICD_ANSWER(query, cl_ulong, engine.memory);
-    case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
-        return ICD_ANSWER(query, cl_uint, (cl_uint)engine.alignment * CHAR_BIT);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         if (!lead_knows(name))
             return ICD_ANSWER(query, size_t, engine.lead->traits.simd_width);

@@ -4,8 +4,6 @@
 #include "device/drivers.h"
 #include "fleet.h"
 
-#include <limits.h>
-
 #define EXPORTED __attribute__((visibility("default")))
 
 #define ALL_TYPES                                                                                  \
@@ -33,14 +31,6 @@ static void start_engine(void) {
     engine.fleet = fleet;
     engine.lead = opened->lead;
     engine.memory = (size_t)sysconf(_SC_PHYS_PAGES) * clf_page_bytes();
-    engine.alignment = CLF_MAX_ALIGNMENT;
-    for (const clf_device *device = fleet->devices; device < fleet->devices + fleet->device_count;
-         device++) {
-        cl_uint bits = 0;
-        if (device->selected)
-            clGetDeviceInfo(device->id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof bits, &bits, NULL);
-        engine.alignment = clf_max(engine.alignment, bits / CHAR_BIT);
-    }
     engine.events = (clf_events){fleet, CLF_BRIEF_LOCK, .changed = PTHREAD_COND_INITIALIZER};
     has_engine = clf_dispatcher_init(&engine.dispatcher, fleet, engine.lead, opened->tile, NULL);
 }

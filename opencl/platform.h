@@ -20,8 +20,7 @@ extern struct _cl_device_id icd_device;
 typedef struct {
     clf_fleet *fleet;
     clf_device *lead;
-    size_t memory;    /* The host's, which is also the most in one buffer. */
-    size_t alignment; /* Of a sub-buffer, in bytes: the most that any selected device needs. */
+    size_t memory; /* The host's, which is also the most in one buffer. */
     clf_events events;
     clf_dispatcher dispatcher;
 } icd_engine;

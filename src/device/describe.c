@@ -152,6 +152,7 @@ static bool is_intel_gpu(const clf_identity *identity) {
 static void read_wrapping(enquiry *e, const clf_identity *identity, clf_traits *traits) {
     cl_uint bits = 0;
     ASK(e, CL_DEVICE_MEM_BASE_ADDR_ALIGN, bits);
+    traits->view_alignment = (unsigned)clf_max(bits / CHAR_BIT, 1);
     if (is_intel_gpu(identity))
         traits->wrap_alignment = traits->wrap_multiple = INTEL_CACHE_LINE;
     else if (!identity->emulated && !(identity->kind == CLF_DEVICE_CPU && is_pocl(identity)))

@@ -30,6 +30,7 @@ typedef struct {
     /* If not 0, the driver copies wrapped memory whose address, or size, is no multiple of these.
      */
     unsigned wrap_alignment, wrap_multiple;
+    unsigned view_alignment; /* A sub-buffer can start at any multiple of so many bytes. */
     unsigned compute_units, megahertz;
     unsigned vector_bytes, simd_width;
     unsigned eu_width; /* If not 0, its compute units are Intel's EUs, each of this SIMD width. */

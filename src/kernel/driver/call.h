@@ -23,7 +23,7 @@ typedef struct {
     const void *value;
     size_t size; /* Of the value or the local memory. For a buffer image, its pixels. */
     clf_storage *storage;
-    clf_range bytes; /* They start at a multiple of every device's alignment for sub-buffers. */
+    clf_range bytes;        /* The lead device could make a sub-buffer of them. */
     cl_image_format format; /* Of a buffer image. */
     clf_given_kind kind;
     uint32_t is_read_only; /* It counts unless an analysis says what the kernel writes. */

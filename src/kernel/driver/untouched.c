@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* OpenCL promises room for 1024 bytes of arguments. */
+#define MOST_ARGUMENTS 1024
+
 /* Arguments that share memory, which are one buffer on the device. */
 typedef struct {
     clf_storage *storage;
@@ -44,6 +47,7 @@ static const char *refusal(const untouched_task *op, const clf_traits *device) {
                 op->call.grid.offset[d] + op->call.grid.global[d] <= INT32_MAX;
     for (unsigned i = 0; i < op->call.count; i++) {
         const clf_given_argument *given = op->arguments[i].given;
+        fits &= given->bytes.begin % device->view_alignment == 0;
         local_bytes += given->kind == CLF_GIVEN_LOCAL ? given->size : 0;
         fits &= !signature->parameters[i].in_constant_memory ||
                 clf_range_size(given->bytes) <= device->constant_memory;
@@ -119,11 +123,9 @@ static bool launch(const untouched_task *op, cl_program program,
 static bool enqueue(const clf_passes *passes, clf_lane *lane, clf_error **error) {
     static const void *const null;
     const untouched_task *op = (const untouched_task *)passes->task;
-    clf_kernel_argument *arguments =
-        calloc(op->call.count + 1, sizeof *arguments + 2 * sizeof(cl_mem));
-    if (!clf_allocated(arguments, error))
-        return false;
-    cl_mem *views = (cl_mem *)(arguments + op->call.count);
+    clf_kernel_argument arguments[MOST_ARGUMENTS];
+    cl_mem views[2 * MOST_ARGUMENTS];
+    memset(views, 0, 2 * sizeof(cl_mem) * op->call.count);
     const char *value = passes->values;
     bool ok = true;
     for (size_t i = 0; ok && i < op->call.count; i++) {
@@ -144,7 +146,6 @@ static bool enqueue(const clf_passes *passes, clf_lane *lane, clf_error **error)
     ok = ok && launch(op, passes->programs[0], arguments, lane, error);
     for (size_t i = 2 * (size_t)op->call.count; i--;)
         clf_view_release(views[i]);
-    free(arguments);
     return ok;
 }
 
@@ -279,6 +280,11 @@ static untouched_task *copy_call(const clf_driver_call *call, clf_error **error)
 
 clf_task *clf_untouched_task(clf_driver_kernel *kernel, const clf_driver_call *call,
                              clf_untouched_request request, clf_error **error) {
+    if (call->count > MOST_ARGUMENTS) {
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "`%s` has more than %d parameters", kernel->name,
+                 MOST_ARGUMENTS);
+        return NULL;
+    }
     untouched_task *op = copy_call(call, error);
     if (!op)
         return NULL;

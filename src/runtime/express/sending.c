@@ -10,6 +10,9 @@
 /* The feeder looks for jobs that have ended after sending this many. */
 #define BATCH CLF_MAX_EXPRESS_LANES
 
+#define CACHE_LINE 64
+#define PREFETCHED_BYTES 640
+
 /* Tickets on different lanes, which go through each stage together. */
 typedef struct {
     unsigned count;
@@ -133,6 +136,17 @@ static void join(clf_feeder *feeder, clf_express_lane *lane, clf_ticket *ticket)
     ticket->lane = lane;
 }
 
+/* Another thread made the ticket, so it is in another core's cache. It can be fetched from there
+ * while the driver is busy with the one before. */
+static void prefetch(const clf_ticket *ticket) {
+    const char *const starts[] = {(const char *)ticket->job, (const char *)ticket->job->devices,
+                                  (const char *)ticket->tile};
+    for (size_t i = 0; i < CLF_COUNT(starts); i++)
+        for (size_t at = 0; at < PREFETCHED_BYTES; at += CACHE_LINE)
+            __builtin_prefetch(starts[i] + at, 1);
+    __builtin_prefetch(ticket->next, 1);
+}
+
 unsigned clf_send(clf_feeder *feeder) {
     feeder->drains = feeder->busy_lanes &&
                      (feeder->drains || clf_fair_lock_is_wanted(&feeder->device->express_lock));
@@ -144,6 +158,8 @@ unsigned clf_send(clf_feeder *feeder) {
            !(needs_rollback = ticket->job->is_cancelled)) {
         clf_express_lane *lane = clf_choose_lane(feeder, ticket);
         clf_ticket *next = ticket->next;
+        if (lane && next)
+            prefetch(next);
         if (lane && lane->is_in_wave)
             send_wave(feeder, &w);
         if (!lane) {
