@@ -53,6 +53,13 @@ static cl_int ask_lead(cl_program program, const char *added, const char *option
     return status;
 }
 
+/* Drivers may describe a kernel's arguments unasked, and programs rely on those that do. PoCL does
+ * so only if the options are NULL. */
+static bool lead_would_hide_arguments(const char *options) {
+    return options && !strstr(options, DESCRIBED) &&
+           strcmp(engine.lead->identity.platform, "Portable Computing Language") == 0;
+}
+
 static cl_int build_locked(cl_program program, const char *given, const header_list *headers) {
     if (program->kernel_objects ||
         (headers ? !program->source : !program->source && !program->binary))
@@ -69,6 +76,7 @@ static cl_int build_locked(cl_program program, const char *given, const header_l
         status = ask_lead(program, "", options, headers);
     if (status)
         return status;
+    program->hides_arguments = program->source && lead_would_hide_arguments(given);
     bool has_headers = headers && headers->count;
     program->analysable =
         clf_driver_source_new(has_headers ? NULL : source, options,

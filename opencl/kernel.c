@@ -167,9 +167,11 @@ cl_int icd_GetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, voi
 
 cl_int icd_GetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t room,
                             void *value, size_t *size) {
-    return icd_is(kernel, ICD_KERNEL)
-               ? clGetKernelArgInfo(kernel->own, index, name, room, value, size)
-               : CL_INVALID_KERNEL;
+    if (!icd_is(kernel, ICD_KERNEL))
+        return CL_INVALID_KERNEL;
+    return kernel->program->hides_arguments && index < kernel->count
+               ? CL_KERNEL_ARG_INFO_NOT_AVAILABLE
+               : clGetKernelArgInfo(kernel->own, index, name, room, value, size);
 }
 
 cl_int icd_GetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,

@@ -27,6 +27,7 @@ struct _cl_program {
     clf_driver_source *analysable; /* Set by a build that succeeded. */
     icd_known_kernel *known;       /* Kernel objects of one name share one. */
     unsigned kernel_objects;
+    bool hides_arguments; /* The lead describes them only because the platform asked it to. */
 };
 
 /* Makes a program with nothing in it. */
