@@ -69,6 +69,14 @@
               pointer host),                                                                       \
              (m, blocks, at, host_at, sides, row, slice, host_row, host_slice, host))
 
+#define SIZES const size_t *
+
+#define PIXELS(name, pointer)                                                                      \
+    ENQUEUES(                                                                                      \
+        name, 0,                                                                                   \
+        (cl_mem m, cl_bool blocks, SIZES at, SIZES sides, size_t row, size_t slice, pointer host), \
+        (m, blocks, at, sides, row, slice, host))
+
 #define QUERY cl_uint what, size_t room, void *value, size_t *size
 #define QUERIED what, room, value, size
 
@@ -116,6 +124,17 @@ MAKES(cl_program, clCreateProgramWithBinary, rules_place(c),
        const unsigned char **binaries, cl_int *each),
       (c, n, ids, sizes, binaries, each))
 MAKES(cl_kernel, clCreateKernel, rules_place(p), (cl_program p, const char *name), (p, name))
+MAKES(cl_mem, clCreateSubBuffer, rules_place(m),
+      (cl_mem m, cl_mem_flags flags, cl_buffer_create_type type, const void *region),
+      (m, flags, type, region))
+MAKES(cl_mem, clCreateImage, rules_place(c),
+      (cl_context c, cl_mem_flags flags, const cl_image_format *format, const cl_image_desc *shape,
+       void *host),
+      (c, flags, format, shape, host))
+MAKES(cl_program, clLinkProgram, rules_place(c),
+      (cl_context c, cl_uint n, const cl_device_id *ids, const char *options, cl_uint count,
+       const cl_program *parts, build_notice *notice, void *user),
+      (c, n, ids, options, count, parts, notice, user))
 
 RELEASES(cl_context, clReleaseContext)
 RELEASES(cl_command_queue, clReleaseCommandQueue)
@@ -132,7 +151,23 @@ ENQUEUES(clEnqueueFillBuffer, n, (cl_mem m, const void *pattern, size_t each, si
          (m, pattern, each, at, n))
 ENQUEUES(clEnqueueCopyBuffer, n, (cl_mem from, cl_mem to, size_t a, size_t b, size_t n),
          (from, to, a, b, n))
+PIXELS(clEnqueueReadImage, void *)
+PIXELS(clEnqueueWriteImage, const void *)
+ENQUEUES(clEnqueueFillImage, 0, (cl_mem m, const void *colour, SIZES at, SIZES sides),
+         (m, colour, at, sides))
+ENQUEUES(clEnqueueCopyImage, 0, (cl_mem from, cl_mem to, SIZES a, SIZES b, SIZES sides),
+         (from, to, a, b, sides))
+ENQUEUES(clEnqueueCopyImageToBuffer, 0, (cl_mem from, cl_mem to, SIZES a, SIZES sides, size_t b),
+         (from, to, a, sides, b))
+ENQUEUES(clEnqueueCopyBufferToImage, 0, (cl_mem from, cl_mem to, size_t a, SIZES b, SIZES sides),
+         (from, to, a, b, sides))
 // clang-format on
+
+/* Each reference counts as an object. */
+static cl_int retain_program(cl_program program) {
+    rules_made(program, rules_place(program), (fate){0});
+    return layer_next->clRetainProgram(program);
+}
 
 static cl_mem clCreateBuffer_or_fail(cl_context context, cl_mem_flags flags, size_t bytes,
                                      void *host, cl_int *status) {
@@ -234,8 +269,11 @@ static cl_int clWaitForEvents_or_fail(cl_uint count, const cl_event *events) {
     DO(clEnqueueReadBufferRect) DO(clEnqueueWriteBufferRect)                                       \
     DO(clEnqueueCopyBuffer) DO(clEnqueueMapBuffer) DO(clEnqueueUnmapMemObject) DO(clFlush)         \
     DO(clFinish) DO(clGetEventInfo) DO(clWaitForEvents) DO(clReleaseEvent) DO(clReleaseKernel)     \
-    DO(clReleaseProgram) DO(clReleaseMemObject) DO(clReleaseCommandQueue) DO(clReleaseContext) \
-    DO(clEnqueueMarkerWithWaitList) DO(clGetEventProfilingInfo)
+    DO(clReleaseProgram) DO(clReleaseMemObject) DO(clReleaseCommandQueue) DO(clReleaseContext)     \
+    DO(clEnqueueMarkerWithWaitList) DO(clGetEventProfilingInfo)                                    \
+    DO(clCreateSubBuffer) DO(clCreateImage) DO(clLinkProgram) DO(clEnqueueReadImage)               \
+    DO(clEnqueueWriteImage) DO(clEnqueueFillImage) DO(clEnqueueCopyImage)                          \
+    DO(clEnqueueCopyImageToBuffer) DO(clEnqueueCopyBufferToImage)
 // clang-format on
 
 #define NAME_OF(name) #name,
@@ -248,6 +286,7 @@ const char *const *faults_calls(void) {
 
 void layer_set_entries(cl_icd_dispatch *table) {
     EACH_CALL(SET_ENTRY)
+    table->clRetainProgram = retain_program;
     if (getenv("CLFLEET_FAULTS"))
         faults_set(getenv("CLFLEET_FAULTS"));
 }
