@@ -263,6 +263,7 @@ if not is_sanitized
 endif
 
 subdir('analysis')
+subdir('opencl')
 subdir('slicer')
 subdir('soak')
 
