@@ -105,7 +105,9 @@ cl_int icd_SetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void
     case ICD_UNDESCRIBED:
         return set_by_value(kernel, index, size, value);
     case ICD_TAKES_NAMED_VALUE:
-        return value ? set_by_value(kernel, index, size, value) : CL_INVALID_ARG_VALUE;
+        if (value && kernel->program->context->has_had_sampler)
+            return set_by_value(kernel, index, size, value);
+        __attribute__((fallthrough));
     case ICD_TAKES_VALUE:
         return value ? set_plain(kernel, index, size, value) : CL_INVALID_ARG_VALUE;
     case ICD_TAKES_LOCAL:

@@ -12,11 +12,8 @@ static clf_storage *new_storage(cl_mem_flags flags, size_t size, void *host, clf
         return clf_storage_borrow(engine.fleet,
                                   stays_on_host ? CLF_STORAGE_WRAPPED : CLF_STORAGE_RESIDENT, host,
                                   size, error);
-    clf_storage *storage = clf_storage_new(
+    return clf_storage_new_buffer(
         engine.fleet, stays_on_host ? CLF_STORAGE_UNPINNED : CLF_STORAGE_RESIDENT, size, error);
-    if (storage)
-        storage->is_blank = true;
-    return storage;
 }
 
 static bool copy_in(clf_storage *storage, void *host, clf_error **error) {

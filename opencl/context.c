@@ -113,6 +113,8 @@ void icd_context_add(cl_context context, icd_member *member, icd_kind kind) {
     if (member->next)
         member->next->link = &member->next;
     context->members = member;
+    if (kind == ICD_SAMPLER)
+        context->has_had_sampler = true;
     pthread_mutex_unlock(&context->lock);
 }
 

@@ -30,6 +30,7 @@ struct _cl_context {
     pthread_mutex_t lock; /* Guards the rest, and the maps and destructors of its memory objects. */
     icd_destructor *destructors;
     icd_member *members;
+    atomic_bool has_had_sampler; /* This needs no lock. */
 };
 
 /* The member holds a reference to the context between these. */

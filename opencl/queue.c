@@ -40,7 +40,12 @@ cl_command_queue icd_CreateCommandQueueWithProperties(cl_context context, cl_dev
 }
 
 cl_int icd_RetainCommandQueue(cl_command_queue queue) {
-    return icd_retain(queue, ICD_QUEUE, CL_INVALID_COMMAND_QUEUE);
+    if (!icd_is(queue, ICD_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    /* A program can get a released queue back from one of its events. */
+    if (atomic_fetch_add(&queue->handle.references, 1) == 0)
+        queue->holders++;
+    return CL_SUCCESS;
 }
 
 void icd_queue_let_go(cl_command_queue queue) {

@@ -42,15 +42,15 @@ static cl_int check_buffers(const icd_command *command, cl_mem one, cl_mem other
                : CL_INVALID_MEM_OBJECT;
 }
 
-/* A box of no bytes stands for one that is not valid. */
 static clf_byte_box run_of(size_t offset, size_t size) {
-    return (clf_byte_box){offset, .run = offset < MOST_BYTES && size < MOST_BYTES ? size : 0};
+    return (clf_byte_box){clf_min(offset, MOST_BYTES), .run = clf_min(size, MOST_BYTES)};
 }
 
 static bool is_modest(size_t count, size_t pitch) {
     return count < MOST_BYTES / pitch;
 }
 
+/* It has no bytes if it is not valid. */
 static clf_byte_box rectangle_of(const size_t *origin, const size_t *region, size_t row_pitch,
                                  size_t slice_pitch) {
     const clf_byte_box none = {0};
@@ -79,6 +79,10 @@ static cl_int with_host(const icd_command *command, icd_end buffer, icd_end host
     cl_int status = check_buffers(command, buffer.memory, buffer.memory);
     if (status)
         return status;
+    bool is_run =
+        command->type == CL_COMMAND_READ_BUFFER || command->type == CL_COMMAND_WRITE_BUFFER;
+    if (is_run && !buffer.box.run && host.host && buffer.box.offset <= buffer.memory->size)
+        return icd_command_enqueue(command, icd_command_event(command, NULL, 0), NULL, NULL);
     if (!is_valid(buffer) || !is_valid(host))
         return CL_INVALID_VALUE;
     if (!icd_host_may(buffer.memory, reads, !reads))

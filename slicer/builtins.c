@@ -99,6 +99,8 @@ void translate_call(llvm_value call) {
         (is_among(&called, idle_functions) || translate_work_item_function(&called) ||
          translate_integer_function(&called) || translate_memory_function(&called)))
         return;
+    if (is_among(&called, "printf "))
+        draft.flags |= CLF_PRINTS;
     if (may_be_built_in && is_among(&called, group_functions))
         draft.flags |= CLF_SEES_GROUPS;
     else if (!is_among(&called, opaque_functions) &&

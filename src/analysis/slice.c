@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ALL_FLAGS (2 * CLF_READS_GLOBAL - 1)
+#define ALL_FLAGS (2 * CLF_PRINTS - 1)
 #define MAX_PARAMETERS 1024
 #define MAX_PARAMETER_BYTES 65536
 #define MAX_VARIABLE_BYTES ((uint64_t)1 << 48)

@@ -151,6 +151,7 @@ enum {
     CLF_SHARES_LOCAL = 1 << 3,
     CLF_CHANGES_GLOBAL = 1 << 4, /* It may write a variable at program scope. */
     CLF_READS_GLOBAL = 1 << 5,   /* It may read one. */
+    CLF_PRINTS = 1 << 6,
 };
 
 typedef struct {

@@ -242,6 +242,7 @@ bool clf_kernel_add_operands(clf_kernel_task *op, const clf_kernel_launch *launc
         if (!ok)
             return false;
         describe_buffer(&b, verdict->is_analysed);
+        op->task.operands[b.operands->tiled].forgives_overruns = launch->is_untyped;
         if (launch->is_untyped && verdict->is_analysed)
             narrow(&b, first);
         if (use->is_shared && use->written)

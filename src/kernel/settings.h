@@ -28,7 +28,8 @@ typedef struct {
     size_t planes;
     bool has_axis, wide_index, trusts;
     /* Its arrays are OpenCL's buffers. So its jobs are ordered by their footprints, an update takes
-     * no copy, and no stored tuning changes the program's macros. */
+     * no copy, a write just outside one is no error, and no stored tuning changes the program's
+     * macros. */
     bool is_untyped;
     /* If it is set, every device runs this, whatever has been stored. */
     const clf_kernel *specialization;

@@ -69,6 +69,8 @@ typedef struct {
      * regions must start where its storage does. */
     bool unshifted;
 
+    bool forgives_overruns; /* What such a kernel writes in its pads is dropped, and is no error. */
+
     bool is_update; /* It is in place, though it has been narrowed to less than its seed. */
 } clf_operand;
 

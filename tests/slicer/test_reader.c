@@ -61,7 +61,7 @@ static void only_the_whole_of_it_is_read(void **state) {
 static void headers_and_objects_are_checked(void **state) {
     REFUSE(header.format[14]++);
     REFUSE(header.outcome = CLF_SLICER_OBSTACLE);
-    REFUSE(header.flags = 1 << 6);
+    REFUSE(header.flags = 1 << 7);
     REFUSE(header.alignment = 3);
     REFUSE(header.alignment = 256);
     REFUSE(header.parameter_count = 1);

@@ -43,6 +43,7 @@ static void flags_count_what_the_slice_leaves_out(void **state) {
         {"", "*p = work_group_reduce_add(n);", CLF_SEES_GROUPS, 4},
         {"", "local long16 t[2]; t[n] = 1;", CLF_SEES_GROUPS | CLF_SHARES_LOCAL, 4},
         {"", "const sampler_t unused = CLK_FILTER_NEAREST | CLK_ADDRESS_NONE;", 0, 4},
+        {"", "printf(\"%d\", *p);", CLF_PRINTS, 4},
         {"global int total;", "*p = total;", CLF_READS_GLOBAL, 4},
         {"global int total;", "atomic_inc(n ? &total : p);", CLF_CHANGES_GLOBAL, 4},
         {"global int total; global int *global at = &total;", "*at = 1;",

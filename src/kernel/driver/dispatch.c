@@ -7,6 +7,7 @@
 #include "runtime/express/express.h"
 #include "runtime/placing/readiness.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A launch of at most so many work-items is not worth sharing. It leaves room for others beside it.
@@ -28,11 +29,20 @@
  */
 #define LEAST_PARTNERS 0.1
 
+/* Tiles may copy buffers through the host, at about so many bytes a second, for this part of a
+ * launch's time. */
+#define COPYING_RATE 5e9
+#define MOST_COPYING 0.25
+
+/* A rewritten kernel can have its offset or its range built in. It is built for only so many. */
+#define MOST_REWRITES 8
+
 /* What a launch is to be tried for. It is the mode of its key. */
 enum {
     TO_SPLIT = 1,
     TO_ANALYSE = 2,
-    TO_NARROW = 4
+    TO_NARROW = 4,
+    IS_TIMED = 8 /* What was decided before the kernel had a time is decided again. */
 };
 
 bool clf_dispatcher_init(clf_dispatcher *dispatcher, clf_fleet *fleet, const clf_device *lead,
@@ -49,32 +59,37 @@ bool clf_dispatcher_init(clf_dispatcher *dispatcher, clf_fleet *fleet, const clf
     return dispatcher->token != NULL;
 }
 
+/* It is 0 if the kernel has not been timed. */
+static double expected_seconds(const clf_driver_kernel *kernel, const clf_driver_call *call) {
+    return clf_call_items(call) *
+           atomic_load_explicit(&kernel->seconds_per_item, memory_order_relaxed);
+}
+
 static unsigned choose_mode(const clf_dispatcher *dispatcher, clf_driver_kernel *kernel,
                             const clf_driver_call *call) {
-    double items = clf_call_items(call),
-           seconds = items * atomic_load_explicit(&kernel->seconds_per_item, memory_order_relaxed);
+    double items = clf_call_items(call), seconds = expected_seconds(kernel, call);
     bool is_frequent = kernel->launches >= UNANALYSED_LAUNCHES;
     if (!is_frequent)
         kernel->launches++;
     if (dispatcher->always_splits || (dispatcher->has_partners && items > SMALL_ITEMS &&
                                       (seconds == 0 || seconds >= BRIEF_SECONDS)))
-        return TO_ANALYSE | TO_SPLIT;
+        return TO_ANALYSE | TO_SPLIT | (seconds > 0 ? IS_TIMED : 0);
     if (items <= SMALL_ITEMS && is_frequent)
         return TO_ANALYSE | (seconds >= OVERLAP_SECONDS ? TO_NARROW : 0);
     return kernel->is_analysed ? TO_ANALYSE : 0;
 }
 
-/* Why only the lead's own build can run the launch, whatever the analysis might say. Or NULL. */
-static const char *why_bound_to_lead(const clf_driver_kernel *kernel, const clf_driver_call *call) {
+static bool takes_image(const clf_driver_call *call) {
     for (unsigned i = 0; i < call->count; i++)
         if (call->arguments[i].kind >= CLF_GIVEN_SAMPLER)
-            return "it takes an image or a sampler, and those live on the lead device";
-    return kernel->may_print && kernel->source->text ? "it may call printf" : NULL;
+            return true;
+    return false;
 }
 
-static bool keeps_state(const clf_driver_kernel *kernel, const clf_kernel *analysed) {
-    return analysed ? analysed->flags & (CLF_CHANGES_GLOBAL | CLF_READS_GLOBAL)
-                    : kernel->may_keep_state;
+/* Whether it has effects besides its arguments, which only the lead's own build can give. */
+static bool has_side_effects(const clf_driver_kernel *kernel, const clf_kernel *analysed) {
+    return analysed ? analysed->flags & (CLF_PRINTS | CLF_CHANGES_GLOBAL | CLF_READS_GLOBAL)
+                    : kernel->may_have_side_effects;
 }
 
 static bool leaves_groups_to_driver(const clf_kernel *analysed, const clf_driver_call *call) {
@@ -118,6 +133,22 @@ static const char *why_not_tried(const clf_dispatcher *dispatcher, const clf_dri
                                                : "it is too brief to be worth sharing";
 }
 
+/* Returns NULL, or else why a launch that could be split is better left untouched. */
+static const char *why_not_worth(const clf_dispatcher *dispatcher, const clf_task_key *key,
+                                 clf_task *task) {
+    clf_driver_kernel *kernel = key->kernel;
+    if (dispatcher->always_splits)
+        return NULL;
+    if (!(key->mode & TO_SPLIT) && !(clf_proved_is_narrow(task) && clf_express_suits(task)))
+        return why_not_tried(dispatcher, key->call);
+    if (clf_proved_copied_bytes(task, kernel->lead) / COPYING_RATE >
+        fmax(expected_seconds(kernel, key->call), BRIEF_SECONDS) * MOST_COPYING)
+        return "its tiles would spend too long on private copies, for its atomics or its overruns";
+    if (clf_built_find(task, kernel->lead) || kernel->rewrites++ < MOST_REWRITES)
+        return NULL;
+    return "each new range or offset of it would take a build";
+}
+
 /* Sets the decision's task, unless the launch had better run untouched. A rewritten kernel that the
  * lead can't build is such a launch too. */
 static void try_proved(const clf_dispatcher *dispatcher, const clf_task_key *key, bool must_stream,
@@ -127,20 +158,17 @@ static void try_proved(const clf_dispatcher *dispatcher, const clf_task_key *key
     if (!task)
         return;
     task->like = likeness(kernel, key->call);
-    bool is_split = !*decision->why;
-    bool is_wanted =
-        must_stream ||
-        (key->mode & TO_SPLIT ? is_split : clf_proved_is_narrow(task) && clf_express_suits(task));
+    bool is_split = !*decision->why, is_of_use = must_stream || is_split || key->mode & TO_NARROW;
     clf_error *error = NULL;
-    if (is_wanted && clf_task_variant(task, kernel->lead, &(clf_variant){0}, &error) &&
-        clf_built_get(task, kernel->lead, NULL, &error)) {
+    bool suits_lead = is_of_use && clf_task_variant(task, kernel->lead, &(clf_variant){0}, &error);
+    const char *why = suits_lead && !must_stream ? why_not_worth(dispatcher, key, task) : NULL;
+    if (suits_lead && !why && clf_built_get(task, kernel->lead, NULL, &error)) {
         decision->task = task;
         decision->tile = is_split ? dispatcher->tile : 0;
         return;
     }
     if (is_split)
-        snprintf(decision->why, sizeof decision->why, "%s",
-                 error ? clf_error_message(error) : why_not_tried(dispatcher, key->call));
+        snprintf(decision->why, sizeof decision->why, "%s", why ? why : clf_error_message(error));
     clf_error_release(error);
     clf_task_release(task);
 }
@@ -149,28 +177,30 @@ static bool decide(const clf_dispatcher *dispatcher, const clf_task_key *key, bo
                    clf_decision *decision, clf_error **error) {
     clf_driver_kernel *kernel = key->kernel;
     const clf_driver_call *call = key->call;
-    const char *why = why_bound_to_lead(kernel, call);
+    const char *why = takes_image(call)
+                          ? "it takes an image or a sampler, and those live on the lead device"
+                          : NULL;
     const clf_kernel *analysed = NULL;
     if (!why && (key->mode || must_stream)) {
         clf_driver_kernel_analyse(kernel, call);
         analysed = kernel->analysed;
         why = analysed ? NULL : kernel->obstacle ? kernel->obstacle : "it can't be analysed";
     }
-    bool has_state = keeps_state(kernel, analysed);
-    if (analysed && has_state)
-        why = "it uses a variable at program scope";
+    bool is_serial = has_side_effects(kernel, analysed);
+    if (analysed && is_serial)
+        why = analysed->flags & CLF_PRINTS ? "it calls printf"
+                                           : "it uses a variable at program scope";
     else if (analysed && !must_stream && key->mode & (TO_SPLIT | TO_NARROW) &&
              leaves_groups_to_driver(analysed, call))
         why = "its result may depend on the local size, which it leaves to the driver";
-    *decision = (clf_decision){.device = analysed && !has_state ? CLF_ANY_DEVICE
+    *decision = (clf_decision){.device = analysed && !is_serial ? CLF_ANY_DEVICE
                                                                 : (int)kernel->lead->index};
     snprintf(decision->why, sizeof decision->why, "%s",
              why ? why : why_not_tried(dispatcher, call));
     if (!why && (must_stream || key->mode & (TO_SPLIT | TO_NARROW)))
         try_proved(dispatcher, key, must_stream, decision);
-    const clf_untouched_request request = {
-        analysed, has_state || kernel->may_print ? dispatcher->token : NULL,
-        analysed ? likeness(kernel, call) : NULL};
+    const clf_untouched_request request = {analysed, is_serial ? dispatcher->token : NULL,
+                                           analysed ? likeness(kernel, call) : NULL};
     if (!decision->task)
         decision->task = clf_untouched_task(kernel, call, request, error);
     if (!dispatcher->has_partners && !dispatcher->always_splits && !must_stream)

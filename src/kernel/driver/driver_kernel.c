@@ -98,10 +98,9 @@ static void survey(clf_driver_kernel *kernel) {
     char *text = source->text ? strdup(source->text) : NULL;
     clf_token *tokens =
         text && clf_prune(text, kernel->name, NULL) ? clf_tokenise(text, NULL) : NULL;
-    bool has_volatile = false, has_local = false, has_sub_groups = false;
-    kernel->may_print = !tokens;
+    bool has_printf = false, has_volatile = false, has_local = false, has_sub_groups = false;
     for (const clf_token *token = tokens; token && (++token)->kind != CLF_TOKEN_END;) {
-        kernel->may_print |= clf_token_is(token, "printf");
+        has_printf |= clf_token_is(token, "printf");
         has_volatile |= clf_token_is(token, "volatile");
         has_local |= clf_token_is(token, "local") || clf_token_is(token, "__local");
         has_sub_groups |=
@@ -109,8 +108,9 @@ static void survey(clf_driver_kernel *kernel) {
     }
     kernel->may_need_lockstep = (has_volatile && has_local) || has_sub_groups;
     const char *standard = tokens ? strstr(source->flags, "-cl-std=") : NULL;
-    kernel->may_keep_state =
-        !tokens || (standard && strncmp(standard, "-cl-std=CL1.", strlen("-cl-std=CL1.")) != 0);
+    kernel->may_have_side_effects =
+        !tokens || has_printf ||
+        (standard && strncmp(standard, "-cl-std=CL1.", strlen("-cl-std=CL1.")) != 0);
     free(tokens);
     free(text);
 }

@@ -33,15 +33,15 @@ typedef struct {
     uint64_t hash; /* Of the source and the name. */
 
     atomic_uint launches; /* It stops counting once they are many. */
+    atomic_uint rewrites; /* The launches that needed a new build of the rewritten kernel. */
     _Atomic double
         seconds_per_item; /* In its last launch, summed over the devices. 0 until known. */
 
     /* The lock is held to find these out. Each group can be read once its flag is set. */
     pthread_mutex_t lock;
     atomic_bool is_surveyed;
-    bool may_print;
-    bool may_keep_state;    /* In variables at program scope. */
-    bool may_need_lockstep; /* It may count on how the lead's work-items run in step. */
+    bool may_have_side_effects; /* It may print, or use a variable at program scope. */
+    bool may_need_lockstep;     /* It may count on how the lead's work-items run in step. */
 
     atomic_bool is_analysed;
     clf_kernel *analysed; /* It has slices, or else is NULL. */

@@ -86,3 +86,11 @@ bool clf_proved_is_narrow(const clf_task *task) {
             return true;
     return false;
 }
+
+double clf_proved_copied_bytes(const clf_task *task, const clf_device *lead) {
+    double bytes = 0;
+    for (const clf_operand *o = task->operands; o < task->operands + task->operand_count; o++)
+        if (o->off_slab && !o->untiled && !(o->not_rebased && lead->traits.shares_memory))
+            bytes += (double)clf_operand_bytes(o) * (1 + clf_operand_written(o));
+    return bytes;
+}

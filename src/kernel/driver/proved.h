@@ -12,4 +12,7 @@ clf_task *clf_proved_task(const clf_driver_kernel *kernel, const clf_driver_call
 /* Whether it leaves most of some buffer that it writes to other jobs. */
 bool clf_proved_is_narrow(const clf_task *task);
 
+/* The bytes that its tiles copy through the host, where the untouched kernel would copy none. */
+double clf_proved_copied_bytes(const clf_task *task, const clf_device *lead);
+
 #endif

@@ -168,11 +168,12 @@ static clf_range addresses_of(const clf_given_argument *given) {
     return clf_storage_use(given->storage, given->bytes, false).addresses;
 }
 
-/* A program can make two buffers of the same host memory. They are one only where that is all they
- * are, since each resident one has slabs of its own. */
-static bool are_one(const buffer *a, const clf_storage *storage, clf_range addresses) {
-    return clf_range_overlaps(a->addresses, addresses) &&
-           (a->storage == storage || (!a->storage->slabs && !storage->slabs));
+/* A program can make two buffers of the same host memory. They need be one only if a kernel may
+ * write that, and can't be if they are resident, since each then has slabs of its own. */
+static bool are_one(const buffer *a, const buffer *b) {
+    return clf_range_overlaps(a->addresses, b->addresses) &&
+           (a->storage == b->storage ||
+            (!a->storage->slabs && !b->storage->slabs && (a->is_written || b->is_written)));
 }
 
 /* Returns the number of buffers. `buffers` has room for one for each argument. */
@@ -186,7 +187,7 @@ static unsigned find_buffers(const untouched_task *op, buffer *buffers) {
                       .is_token = given->kind == CLF_GIVEN_IMAGE,
                       .is_written = clf_call_writes(&op->call, op->analysed, i)};
         for (unsigned j = 0; j < count;) {
-            if (!are_one(&buffers[j], own.storage, own.addresses)) {
+            if (!are_one(&buffers[j], &own)) {
                 j++;
                 continue;
             }
@@ -231,7 +232,8 @@ static bool add_buffer(untouched_task *op, buffer *own, clf_error **error) {
                            CLF_READ,
                            .untiled = own->is_token,
                            .off_slab = own->is_token,
-                           .is_alias = true};
+                           .is_alias = true,
+                           .unshifted = true};
     if (own->is_written && !own->is_token) {
         operand.access = CLF_SEED;
         task->operands[task->operand_count++] = operand;
@@ -257,7 +259,10 @@ static bool add_operands(untouched_task *op, clf_storage *token, clf_error **err
         ok = add_buffer(op, &buffers[j], error);
     for (argument *own = op->arguments; ok && own < op->arguments + op->call.count; own++) {
         for (unsigned j = 0; own->given->storage && j < count; j++) {
-            if (!are_one(&buffers[j], own->given->storage, addresses_of(own->given)))
+            bool can_hold = buffers[j].storage == own->given->storage ||
+                            (!buffers[j].storage->slabs && !own->given->storage->slabs &&
+                             buffers[j].is_written);
+            if (!can_hold || !clf_range_covers(buffers[j].addresses, addresses_of(own->given)))
                 continue;
             own->operand = buffers[j].operand;
             own->offset = addresses_of(own->given).begin - buffers[j].addresses.begin;

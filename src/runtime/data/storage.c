@@ -1,10 +1,14 @@
 #include "runtime/data/storage.h"
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* A buffer's margins are each this part (1/16) of it, in whole pages, and at most 1 MiB. */
+#define MARGIN_PART 16
 
 /* Memory can be pinned for only one context, so it is pinned for the first discrete device. */
 static clf_device *device_to_pin_for(clf_fleet *fleet, size_t bytes) {
@@ -66,6 +70,19 @@ clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t byt
     return clf_storage_borrow(fleet, kind, NULL, bytes, error);
 }
 
+clf_storage *clf_storage_new_buffer(clf_fleet *fleet, clf_storage_kind kind, size_t bytes,
+                                    clf_error **error) {
+    size_t margin = clf_round_up(clf_min(bytes / MARGIN_PART + 1, CLF_MIB), clf_page_bytes());
+    clf_storage *storage = clf_storage_new(fleet, kind, bytes + 2 * margin, error);
+    if (!storage)
+        return NULL;
+    storage->host += margin;
+    storage->bytes = bytes;
+    storage->margin = margin;
+    storage->is_blank = true;
+    return storage;
+}
+
 void clf_storage_retain(clf_storage *storage) {
     atomic_fetch_add(&storage->references, 1);
 }
@@ -97,8 +114,8 @@ void clf_storage_release(clf_storage *storage) {
     free(storage->slabs);
     if (storage->pinned.device)
         clf_pinned_free(&storage->pinned);
-    else if (owns_memory(storage))
-        clf_pages_free(storage->host, storage->bytes);
+    else if (owns_memory(storage) && storage->host)
+        clf_pages_free(storage->host - storage->margin, storage->bytes + 2 * storage->margin);
     clf_marks_remove(&storage->marks, &(clf_region){0}, true);
     pthread_mutex_destroy(&storage->lock);
     free(storage);

@@ -40,6 +40,7 @@ typedef struct {
 
     char *host;       /* NULL for a stream. */
     bool is_borrowed; /* That memory is the caller's. */
+    size_t margin;    /* So many bytes on each side of it are the storage's too. */
     clf_pinned pinned;
     clf_slab *slabs; /* One for each device, if resident. */
     clf_range held;  /* The bytes of a spread array that this process owns. */
@@ -68,6 +69,11 @@ clf_storage *clf_storage_new(clf_fleet *fleet, clf_storage_kind kind, size_t byt
 /* A storage that is wrapped or resident, and whose host memory is the caller's. */
 clf_storage *clf_storage_borrow(clf_fleet *fleet, clf_storage_kind kind, void *host, size_t bytes,
                                 clf_error **error);
+
+/* A storage that is resident or unpinned, for one of OpenCL's buffers. Kernels that run untouched
+ * often stray a row outside those, which drivers let pass, so its host memory has margins. */
+clf_storage *clf_storage_new_buffer(clf_fleet *fleet, clf_storage_kind kind, size_t bytes,
+                                    clf_error **error);
 
 void clf_storage_retain(clf_storage *storage);
 void clf_storage_release(clf_storage *storage);

@@ -79,14 +79,16 @@ static void update(clf_events *events) {
         clf_events_unlock(events, ended);
 }
 
-static void await_callbacks_and_unlock(clf_events *events) {
-    uint64_t due = events->callbacks_due;
-    if (events->callbacks_made < due && !clf_fleet_is_in_callback(events->fleet)) {
+/* Waits for the first `due` callbacks. Those that have been late are not waited for again. */
+static void await_callbacks_and_unlock(clf_events *events, uint64_t due) {
+    if (events->callbacks_made < due && events->callbacks_made >= events->callbacks_late &&
+        !clf_fleet_is_in_callback(events->fleet)) {
         events->sleepers++;
         for (double deadline = clf_now() + CALLBACK_SECONDS;
              events->callbacks_made < due && clf_now() < deadline;)
             clf_wait_until(&events->changed, &events->lock, deadline);
         events->sleepers--;
+        events->callbacks_late = due;
     }
     pthread_mutex_unlock(&events->lock);
 }
@@ -102,7 +104,7 @@ bool clf_gate_open(clf_event *gate, clf_error *failure) {
         clf_event_submit(gate);
         update(events);
     }
-    await_callbacks_and_unlock(events);
+    await_callbacks_and_unlock(events, gate->last_callback);
     return is_closed;
 }
 
@@ -184,7 +186,8 @@ static void await(clf_event *event) {
 void clf_event_wait(clf_event *event) {
     pthread_mutex_lock(&event->events->lock);
     await(event);
-    await_callbacks_and_unlock(event->events);
+    await_callbacks_and_unlock(event->events, event->sequence ? event->sequence->last_callback
+                                                              : event->last_callback);
 }
 
 bool clf_sequence_finish(clf_events *events, clf_sequence *sequence, clf_error **error) {
@@ -203,7 +206,7 @@ bool clf_sequence_finish(clf_events *events, clf_sequence *sequence, clf_error *
     }
     clf_error *failure = sequence->failure;
     sequence->failure = NULL;
-    await_callbacks_and_unlock(events);
+    await_callbacks_and_unlock(events, sequence->last_callback);
     if (failure)
         clf_error_share(error, failure);
     clf_error_release(failure);

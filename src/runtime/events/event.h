@@ -40,17 +40,19 @@ typedef struct {
     size_t unfinished;  /* Not counting gates. */
     bool is_watched;    /* Running jobs report their ends, until no event is unfinished. */
     uint64_t callbacks_due,
-        callbacks_made; /* Counts of those that were posted, and have returned. */
+        callbacks_made;      /* Counts of those that were posted, and have returned. */
+    uint64_t callbacks_late; /* Until so many have returned, one is known to be slow. */
 } clf_events;
 
 /* A queue of events. It starts as zeros, but for `is_ordered`. */
 typedef struct {
-    bool is_ordered;    /* Each event follows the one before. */
-    clf_event *newest;  /* The list of its unfinished events. */
-    clf_event *barrier; /* The unfinished event that every new one follows, or NULL. */
-    uint64_t count;     /* Of its events, ever. */
-    double ended_at;    /* When the last of them ended. */
-    clf_error *failure; /* The first since it was last finished. */
+    bool is_ordered;        /* Each event follows the one before. */
+    clf_event *newest;      /* The list of its unfinished events. */
+    clf_event *barrier;     /* The unfinished event that every new one follows, or NULL. */
+    uint64_t count;         /* Of its events, ever. */
+    double ended_at;        /* When the last of them ended. */
+    uint64_t last_callback; /* As for an event. */
+    clf_error *failure;     /* The first since it was last finished. */
 } clf_sequence;
 
 /* An owner allocates a struct that has this in it, and sets the first group of fields. */
@@ -74,7 +76,7 @@ struct clf_event {
     double queued_at, submitted_at, began_at, ended_at;
 
     clf_job *job;
-    clf_sequence *sequence; /* NULL for a gate. It must outlast the event's conclusion. */
+    clf_sequence *sequence; /* NULL for a gate. It must outlast the event. */
     uint64_t number;        /* In that. */
     clf_event *older, *newer;
     clf_event *next; /* In the list of running events, or in one thread's own list. */
@@ -84,6 +86,7 @@ struct clf_event {
     clf_edge *edges, *followers;
     clf_edge own_edge; /* Most events have only one. */
     struct clf_listener *listeners;
+    uint64_t last_callback; /* The count of those due, when its last was posted. */
 };
 
 void clf_event_retain(clf_event *event);

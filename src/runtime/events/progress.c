@@ -24,7 +24,9 @@ void clf_event_notify(clf_event *event) {
             continue;
         }
         *link = listener->next;
-        events->callbacks_due++;
+        event->last_callback = ++events->callbacks_due;
+        if (event->sequence)
+            event->sequence->last_callback = event->last_callback;
         pthread_mutex_lock(&events->fleet->lock);
         clf_callbacks_post_list(events->fleet, &listener->entry, event->error);
         pthread_mutex_unlock(&events->fleet->lock);

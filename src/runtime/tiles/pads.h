@@ -6,7 +6,7 @@
 
 /* Whether the kernel may write to an operand's pads. They then hold a canary, and not zeros. */
 static inline bool clf_pads_have_canary(const clf_operand *operand) {
-    return clf_operand_written(operand) || operand->isolated;
+    return (clf_operand_written(operand) || operand->isolated) && !operand->forgives_overruns;
 }
 
 /* The binding has an overrun, and its buffer. */
