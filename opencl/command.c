@@ -104,9 +104,9 @@ cl_int icd_EnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count
 }
 
 cl_int icd_EnqueueMarker(cl_command_queue queue, cl_event *event) {
-    return icd_is(queue, ICD_QUEUE) && !event
-               ? CL_INVALID_VALUE
-               : icd_EnqueueMarkerWithWaitList(queue, 0, NULL, event);
+    if (!icd_is(queue, ICD_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    return event ? icd_EnqueueMarkerWithWaitList(queue, 0, NULL, event) : CL_INVALID_VALUE;
 }
 
 cl_int icd_EnqueueBarrier(cl_command_queue queue) {
@@ -114,7 +114,9 @@ cl_int icd_EnqueueBarrier(cl_command_queue queue) {
 }
 
 cl_int icd_EnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events) {
-    if (icd_is(queue, ICD_QUEUE) && (!count || !events))
+    if (!icd_is(queue, ICD_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    if (!count || !events)
         return CL_INVALID_VALUE;
     cl_int status = icd_EnqueueBarrierWithWaitList(queue, count, events, NULL);
     return status == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : status;

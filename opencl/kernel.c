@@ -88,9 +88,10 @@ cl_kernel icd_CreateKernel(cl_program program, const char *name, cl_int *status_
     program->kernel_objects++;
     cl_int status = find_shared(kernel, name);
     pthread_mutex_unlock(&program->lock);
-    if (status || (status = describe(kernel)))
-        icd_ReleaseKernel(kernel);
-    return icd_made(kernel, status, status_out);
+    if (!status && !(status = describe(kernel)))
+        return icd_made(kernel, CL_SUCCESS, status_out);
+    icd_ReleaseKernel(kernel);
+    return icd_made(NULL, status, status_out);
 }
 
 static cl_int make_each(cl_program program, char *names, cl_kernel *kernels) {

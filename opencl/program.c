@@ -37,11 +37,11 @@ cl_int icd_program_renew(cl_program program) {
 }
 
 static cl_program conclude(cl_program program, cl_int status, cl_int *status_out) {
-    if (!status)
-        status = icd_program_renew(program);
-    if (status && program)
+    if (!status && !(status = icd_program_renew(program)))
+        return icd_made(program, CL_SUCCESS, status_out);
+    if (program)
         icd_ReleaseProgram(program);
-    return icd_made(program, status, status_out);
+    return icd_made(NULL, status, status_out);
 }
 
 /* Programs often count a string's NUL in its length. */
