@@ -48,6 +48,4 @@ class Gemm:
         self.queue.finish()
 
     def read(self, c: NDArray[Any]) -> NDArray[Any]:
-        self.queue.transfer("Read", self.result, c)
-        self.queue.finish()
-        return c
+        return self.queue.read(self.result, c)

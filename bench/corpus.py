@@ -1,12 +1,13 @@
 """The launches that public packages make, recorded once into the build folder. Each corpus_*.py
-makes ordinary calls of one package, under the layer in recorder.c."""
+makes ordinary calls of one package, which return their results. Here they run under the layer in
+recorder.c."""
 
 import importlib
 import json
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from math import prod
@@ -16,9 +17,15 @@ from typing import Any
 from outside import command
 
 PACKAGES = ("CLBlast", "clFFT", "OpenCV", "pyclesperanto", "PyOpenCL")
-# These read nothing back, so their kernels need not run. OpenCV's Laplacian crashes on PoCL 3.
+# What these launch depends on no result, so need not run. OpenCV's Laplacian crashes on PoCL 3.
 NOT_RUN = {"CLBlast", "clFFT", "Laplacian"}
 USUAL_GROUP = 256
+# The layer must see each program's source.
+NO_CACHES = {
+    "OPENCV_OPENCL_CACHE_ENABLE": "0",
+    "CLESPERANTO_NO_CACHE": "1",
+    "PYOPENCL_NO_CACHE": "1",
+}
 
 Event = dict[str, Any]
 
@@ -42,10 +49,14 @@ class Launch:
         return any(argument["kind"] == "image" for argument in self.arguments)
 
 
+def calls_of(package: str) -> Iterator[tuple[str, Callable[[], object]]]:
+    yield from importlib.import_module(f"corpus_{package.lower()}").calls()
+
+
 def record(package: str, log: Path) -> None:
-    os.environ["RECORDER_LOG"] = str(log)
+    os.environ |= {"RECORDER_LOG": str(log), **NO_CACHES}
     log.write_text("")
-    for caller, call in importlib.import_module(f"corpus_{package.lower()}").calls():
+    for caller, call in calls_of(package):
         with log.open("a") as file:
             print(json.dumps({"call": "package", "name": caller}), file=file)
         os.environ["RECORDER_RUNS"] = "no" if {package, caller} & NOT_RUN else "yes"

@@ -72,19 +72,28 @@ def sizes_of(*numbers: int) -> list[c_size_t]:
 
 def calls() -> Iterator[tuple[str, Callable[[], object]]]:
     library, queue = ctypes.CDLL("libclblast.so.1"), Queue(first_cpu())
+    random = np.random.default_rng(1)
 
-    def call(name: str, arguments: tuple[object, ...]) -> None:
-        if status := getattr(library, f"CLBlast{name}")(*arguments, byref(queue.handle), None):
-            raise RuntimeError(f"CLBlast{name} failed with {status}")
+    def group(
+        routines: Callable[..., Iterator[Routine]], count: int, side: int = 0
+    ) -> Iterator[tuple[str, Callable[[], object]]]:
+        """Each routine starts from the same three arrays. A heavy diagonal keeps solving stable."""
+        arrays = random.random((3, count), np.float32) - 0.5
+        arrays[0, : side * side : side + 1] = side
+        buffers = [*map(queue.buffer, arrays)]
 
-    def buffers(count: int) -> tuple[c_void_p, c_void_p, c_void_p]:
-        make = partial(queue.buffer, np.ones(count, np.float32))
-        return make(), make(), make()
+        def call(name: str, arguments: tuple[object, ...]) -> object:
+            for buffer, array in zip(buffers, arrays, strict=True):
+                queue.transfer("Write", buffer, array)
+            if status := getattr(library, f"CLBlast{name}")(*arguments, byref(queue.handle), None):
+                raise RuntimeError(f"CLBlast{name} failed with {status}")
+            return [queue.read(buffer, np.empty(count, np.float32)) for buffer in buffers]
 
-    routines = [*image_routines(*buffers(1 << 21))]
+        for name, arguments in routines(*buffers):
+            yield name, partial(call, name, arguments)
+
+    yield from group(image_routines, 1 << 21)
     for count in (1 << 20, 1_000_000):
-        routines += vector_routines(*buffers(count), count)
+        yield from group(partial(vector_routines, count=count), count)
     for side in (256, 1000, 1024):
-        routines += matrix_routines(*buffers(BATCH * side * side), side)
-    for name, arguments in routines:
-        yield name, partial(call, name, arguments)
+        yield from group(partial(matrix_routines, side=side), BATCH * side * side, side)

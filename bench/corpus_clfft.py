@@ -32,7 +32,7 @@ def calls() -> Iterator[tuple[str, Callable[[], object]]]:
         if status := getattr(library, f"clfft{name}")(*arguments):
             raise RuntimeError(f"clfft{name} failed with {status}")
 
-    def transform(shape: tuple[int, ...], batch: int, form: tuple[int, int, int, int]) -> None:
+    def transform(shape: tuple[int, ...], batch: int, form: tuple[int, int, int, int]) -> object:
         given, made, direction, place = form
         plan = c_size_t()
         call("CreateDefaultPlan", byref(plan), queue.context, len(shape), sizes(shape))
@@ -42,11 +42,12 @@ def calls() -> Iterator[tuple[str, Callable[[], object]]]:
         result = (shape[0] // 2 + 1, *shape[1:]) if made == HERMITIAN else shape
         call("SetPlanOutStride", plan, len(shape), sizes([1, *accumulate(result[:-1], mul)]))
         call("SetPlanDistance", plan, c_size_t(prod(shape)), c_size_t(prod(result)))
-        kind = np.float32 if given == REAL else np.complex64
-        source = queue.buffer(np.zeros(batch * prod(shape), kind))
-        target = queue.buffer(np.zeros(batch * prod(result), np.complex64))
+        count = batch * prod(shape) * (1 if given == REAL else 2)
+        source = queue.buffer(np.random.default_rng(1).random(count, np.float32))
+        target = queue.buffer(spectrum := np.zeros(batch * prod(result), np.complex64))
         buffers = byref(source), byref(target) if place == OUT_OF_PLACE else None, None
         call("EnqueueTransform", plan, direction, 1, byref(queue.handle), 0, None, None, *buffers)
+        return queue.read(target if place == OUT_OF_PLACE else source, spectrum)
 
     call("Setup", None)
     for shape, batch in BATCHES:

@@ -100,7 +100,7 @@ def image_calls(cv: Any, colour: Any, grey: Any, real: Any, other: Any) -> Calls
 
 
 def calls() -> Iterator[tuple[str, Callable[[], object]]]:
-    os.environ |= {"OPENCV_OPENCL_DEVICE": ":CPU:", "OPENCV_OPENCL_CACHE_ENABLE": "0"}
+    os.environ["OPENCV_OPENCL_DEVICE"] = ":CPU:"
     cv = importlib.import_module("cv2")
     plane = picture(cv)[..., 0].copy()
     arrays = picture(cv), plane, plane.astype(np.float32), plane.astype(np.float32)

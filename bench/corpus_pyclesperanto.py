@@ -1,7 +1,6 @@
 """pyclesperanto's filters, projections and labelling, on a picture and on a stack."""
 
 import importlib
-import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -26,7 +25,6 @@ ON_LABELS = (
 
 
 def calls() -> Iterator[tuple[str, Callable[[], object]]]:
-    os.environ["CLESPERANTO_NO_CACHE"] = "1"
     cle = importlib.import_module("pyclesperanto")
     cle.select_device(device_type="cpu")
     random = np.random.default_rng(1).random

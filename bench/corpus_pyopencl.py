@@ -1,16 +1,19 @@
 """PyOpenCL's arrays, random numbers and algorithms, on a million elements."""
 
 import importlib
-import os
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 COUNT = 1_000_000
 
 
+def kept(values: Any, count: Any) -> Any:
+    return values[: int(count.get())]
+
+
 def calls() -> Iterator[tuple[str, Callable[[], object]]]:
-    os.environ["PYOPENCL_NO_CACHE"] = "1"
     cl, array, clmath, clrandom, algorithm, bitonic = (
         importlib.import_module(f"pyopencl{part}")
         for part in ("", ".array", ".clmath", ".clrandom", ".algorithm", ".bitonic_sort")
@@ -20,6 +23,7 @@ def calls() -> Iterator[tuple[str, Callable[[], object]]]:
     x, y = (array.to_device(queue, random.random(COUNT, np.float32)) for _ in range(2))
     order = array.to_device(queue, random.permutation(COUNT).astype(np.int32))
     keys = array.to_device(queue, random.random(1 << 16, np.float32))
+    generator = clrandom.PhiloxGenerator(context, seed=1)
     radix_sort = algorithm.RadixSort(context, "int *keys", "keys[i]", ["keys"])
     yield from {
         "x + y": lambda: x + y,
@@ -39,11 +43,11 @@ def calls() -> Iterator[tuple[str, Callable[[], object]]]:
         "diff": lambda: array.diff(x),
         "sin": lambda: clmath.sin(x),
         "frexp": lambda: clmath.frexp(x),
-        "rand": lambda: clrandom.rand(queue, COUNT, np.float32),
+        "rand": lambda: generator.uniform(queue, COUNT, np.float32),
         "sum": lambda: array.sum(x),
         "dot": lambda: array.dot(x, y),
         "cumsum": lambda: array.cumsum(x),
-        "copy_if": lambda: algorithm.copy_if(x, "ary[i] > 0.5f"),
-        "RadixSort": lambda: radix_sort(order, key_bits=20),
-        "BitonicSort": lambda: bitonic.BitonicSort(context)(keys),
+        "copy_if": lambda: kept(*algorithm.copy_if(x, "ary[i] > 0.5f")[:2]),
+        "RadixSort": lambda: radix_sort(order, key_bits=20)[0],
+        "BitonicSort": lambda: bitonic.BitonicSort(context)(keys)[0],
     }.items()

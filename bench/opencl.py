@@ -89,5 +89,10 @@ class Queue(ExitStack):
         span = c_size_t(0), c_size_t(data.nbytes), data.ctypes
         self.call(f"Enqueue{way}Buffer", self.handle, buffer, 0, *span, 0, None, None)
 
+    def read(self, buffer: c_void_p, data: NDArray[Any]) -> NDArray[Any]:
+        self.transfer("Read", buffer, data)
+        self.finish()
+        return data
+
     def finish(self) -> None:
         self.call("Finish", self.handle)

@@ -8,6 +8,7 @@ from pathlib import Path
 import advice
 import filters
 import matmul
+import programs
 import race
 import ranks
 import reach
@@ -30,7 +31,7 @@ TABLES = (
     *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
 )
 PACKAGE = ("python", "python-cost")
-PARTS = (*RACES, *TABLES, *PACKAGE, "auto-files", "large", "python-maps", "tuning")
+PARTS = (*RACES, *TABLES, *PACKAGE, "auto-files", "large", "python-maps", "tuning", "programs")
 
 
 def package_tables(parts: list[str], build: Path) -> None:
@@ -51,15 +52,16 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        default=PARTS[:-4],
+        default=PARTS[:-5],
         metavar="PART",
-        help=f"any of {', '.join(PARTS)}; the last four are slow, so not run by default",
+        help=f"any of {', '.join(PARTS)}; the last five are slow, so not run by default",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")
     filters.add_options(parser)
     matmul.add_options(parser)
     advice.add_options(parser)
+    programs.add_options(parser)
     reach.add_options(parser)
     tuning.add_options(parser)
     unmodified.add_options(parser)
@@ -129,6 +131,8 @@ def main() -> None:
         large_table(build)
     if "tuning" in parts:
         tuning.tuning_table(arguments, has_gpu)
+    if "programs" in parts:
+        programs.program_table(arguments)
 
 
 if __name__ == "__main__":
