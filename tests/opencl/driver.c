@@ -24,7 +24,10 @@ driver open_platform(context_callback *callback) {
 driver open_reference(void) {
     const clf_platform_fleet *opened = clf_platform_open();
     assert_non_null(opened);
-    return open_device(opened->lead->id, NULL);
+    const clf_device *device = opened->fleet->devices;
+    while (device->traits.kind != CLF_DEVICE_CPU || device->identity.emulated)
+        assert_true(++device < opened->fleet->devices + opened->fleet->device_count);
+    return open_device(device->id, NULL);
 }
 
 cl_program build_source(const driver *d, const char *source) {

@@ -19,7 +19,7 @@ typedef void CL_CALLBACK context_callback(const char *, const void *, size_t, vo
 /* `callback` may be NULL. */
 driver open_platform(context_callback *callback);
 
-/* The platform's lead device, on its own driver. */
+/* The first CPU, on its own driver. NVIDIA's driver refuses some of the programs, or crashes. */
 driver open_reference(void);
 
 cl_program build_source(const driver *d, const char *source);

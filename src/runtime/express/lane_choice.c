@@ -75,8 +75,10 @@ clf_express_lane *clf_choose_lane(clf_feeder *feeder, const clf_ticket *ticket) 
 static bool differ_in_grid(const clf_ticket *a, const clf_ticket *b) {
     if (!a->fitting->programs[0] || !b->fitting->programs[0])
         return false;
+    /* PoCL takes two programs of one source for the same. */
     bool may_share = a->fitting->programs[0] == b->fitting->programs[0] ||
-                     a->job->task->more_programs || b->job->task->more_programs;
+                     a->job->task->family == b->job->task->family || a->job->task->more_programs ||
+                     b->job->task->more_programs;
     return may_share && (!a->fitting->grid_hash || a->fitting->grid_hash != b->fitting->grid_hash);
 }
 
