@@ -288,6 +288,22 @@ static bool draw_launch_sizes(const program *p, uint64_t *seed, step *s) {
     return false;
 }
 
+/* The platform keeps what it has worked out for a launch, so some come again with another k. */
+static bool repeat_launch(const program *p, uint64_t *seed, step *s) {
+    const step *earlier = p->steps + pick(seed, 0, (size_t)p->step_count - 1);
+    while (earlier->kind != STEP_LAUNCH)
+        if (++earlier == p->steps + p->step_count)
+            return false;
+    for (unsigned i = 0; i < earlier->operand_count; i++)
+        if (object_of(p, earlier, i)->is_released)
+            return false;
+    *s = *earlier;
+    s->waits = (step_set){0};
+    if (s->kernel != KERNEL_stencil && one_in(seed, 2))
+        s->numbers[1] += 2;
+    return true;
+}
+
 static bool draw_launch(const program *p, uint64_t *seed, step *s) {
     static const struct {
         const char *operands;
@@ -357,7 +373,7 @@ bool draw_command(const program *p, uint64_t *seed, step *s, size_t *host_bytes)
     *host_bytes = 0;
     s->region[0] = s->region[1] = s->region[2] = 1;
     if (s->kind == STEP_LAUNCH)
-        return draw_launch(p, seed, s);
+        return one_in(seed, 4) ? repeat_launch(p, seed, s) : draw_launch(p, seed, s);
     if (!draw_operands(p, seed, s))
         return false;
     s->numbers[0] = s->kind == STEP_FILL ? 1U << pick(seed, 0, 7) : 1;

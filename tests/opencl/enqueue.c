@@ -76,13 +76,12 @@ static cl_int copy_in_two(const handles *h, const step *s, order o) {
     cl_mem both = h->objects[s->operands[0].object];
     const place *to = &s->operands[0].at, *from = &s->operands[1].at;
     const size_t zero[3] = {0};
-    cl_event half = NULL;
     cl_mem between = make_buffer(h->d, 0, s->region[0] * s->region[1] * s->region[2], NULL);
     assert_ok(cl->clEnqueueCopyBufferRect(q, both, between, from->origin, zero, s->region,
-                                          from->row, from->slice, 0, 0, o.count, o.waits, &half));
+                                          from->row, from->slice, 0, 0, 0, NULL, NULL));
+    assert_ok(cl->clFinish(q));
     assert_ok(cl->clEnqueueCopyBufferRect(q, between, both, zero, to->origin, s->region, 0, 0,
-                                          to->row, to->slice, 1, &half, o.event));
-    assert_ok(cl->clReleaseEvent(half));
+                                          to->row, to->slice, 0, NULL, o.event));
     return cl->clReleaseMemObject(between);
 }
 
@@ -124,6 +123,7 @@ static cl_int enqueue_for_buffer(handles *h, const step *s, char **map, order o)
     return status;
 }
 
+/* PoCL 3.1 crashes in some copies if they name a sub-buffer. */
 static step by_parents(const program *p, step s) {
     if (s.operand_count == 2 && s.kind != STEP_LAUNCH)
         for (operand *o = s.operands; o < s.operands + s.operand_count; o++) {
@@ -134,7 +134,7 @@ static step by_parents(const program *p, step s) {
 }
 
 cl_int enqueue_step(handles *h, const program *p, int index) {
-    const step given = h->copies_by_parent ? by_parents(p, p->steps[index]) : p->steps[index];
+    const step given = h->is_reference ? by_parents(p, p->steps[index]) : p->steps[index];
     const step *s = &given;
     /* A command may wait for one on another queue only once that queue has been flushed. */
     for (int i = 0; i < index; i++) {
@@ -145,7 +145,7 @@ cl_int enqueue_step(handles *h, const program *p, int index) {
             return status;
     }
     cl_event waits[MOST_STEPS];
-    cl_uint count = list_waits(h, s, waits);
+    cl_uint count = h->is_reference ? 0 : list_waits(h, s, waits);
     order o = {count, count ? waits : NULL, s->has_event ? &h->events[index] : NULL};
     if (s->kind == STEP_MARKER)
         return h->d->cl->clEnqueueMarkerWithWaitList(h->queues[s->queue], IN_ORDER);

@@ -8,7 +8,7 @@
 /* What a run has made of the program's parts, by their indices. */
 typedef struct {
     const driver *d;
-    bool copies_by_parent; /* PoCL 3.1 crashes in some copies if they name a sub-buffer. */
+    bool is_reference; /* It runs one command at a time, and so needs no wait lists. */
     cl_command_queue queues[MOST_QUEUES];
     cl_kernel kernels[KERNEL_KINDS];
     cl_mem objects[MOST_OBJECTS]; /* They stay here once released. */

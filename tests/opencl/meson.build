@@ -9,7 +9,7 @@ shared = static_library(
   dependencies: [testing, clfleet_headers, library_dependencies],
 )
 opencl_tests = {}
-foreach name : ['builds', 'events', 'faults', 'memory', 'programs']
+foreach name : ['builds', 'events', 'faults', 'lenience', 'memory', 'programs']
   opencl_tests += {
     name: executable(
       'test_' + name,
@@ -37,6 +37,8 @@ count = is_sanitized ? '20' : '60'
 foreach name, run : {
   'builds': ['builds', [], two],
   'events': ['events', [], two],
+  'lenience': ['lenience', [], one],
+  'lenience_in_halves': ['lenience', [], halves],
   'memory': ['memory', [], two],
   'one_device': ['programs', [], one],
   'two_devices': ['programs', [count, '1000'], two],

@@ -125,6 +125,8 @@ static cl_int create(run *r, int index) {
 static cl_int enqueue(run *r, int index) {
     const step *s = &r->p->steps[index];
     cl_int status = enqueue_step(&r->h, r->p, index);
+    if (!status && r->on->is_reference)
+        status = r->h.d->cl->clFinish(r->h.queues[0]);
     cl_event *event = &r->h.events[index];
     if (!status && s->kind == STEP_UNMAP)
         r->h.maps[s->subject] = NULL;
@@ -323,7 +325,7 @@ outcome run_program(const runner *on, const program *p) {
     r->on = on;
     r->p = p;
     r->h.d = &on->d;
-    r->h.copies_by_parent = on->is_reference;
+    r->h.is_reference = on->is_reference;
     pthread_t watchdog;
     if (sem_init(&r->called, 0, 0) || sem_init(&r->ended, 0, 0) ||
         pthread_create(&watchdog, NULL, watch, r))

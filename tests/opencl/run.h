@@ -3,7 +3,7 @@
  * Bytes are compared with those of a real driver. Events and callbacks are held to the
  * specification, since drivers stray from it: on an out-of-order queue PoCL 3.1 has a marker wait
  * for more than its list, and lets a barrier pass an earlier one. So the reference runs a program
- * in the plainest order allowed: on one in-order queue, with user events complete from the start.
+ * in the plainest order allowed: one command at a time, with user events complete from the start.
  */
 #ifndef TESTS_OPENCL_RUN_H
 #define TESTS_OPENCL_RUN_H

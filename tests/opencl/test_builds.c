@@ -10,8 +10,12 @@
 static driver d;
 static cl_command_queue queue;
 
+/* A printf that is compiled out does not keep it from being split. */
 static const char scaling[] = "kernel void scale(global uint *a, uint n, uint k) {\n"
                               "    a[get_global_id(0)] = get_global_id(0) * FACTOR;\n"
+                              "#ifdef TRACING\n"
+                              "    printf(\"done\");\n"
+                              "#endif\n"
                               "}\n";
 
 static cl_program from_source(const char *source) {

@@ -84,6 +84,20 @@ static void commands_behind_a_user_event_hold_up_nothing_else(void **state) {
     assert_ok(d.cl->clReleaseCommandQueue(other));
 }
 
+static void launches_that_are_held_keep_their_own_scalars(void **state) {
+    cl_event gate = make_user_event(&d);
+    cl_uint factor = 0;
+    for (cl_uint k = 1; k < 80; k += 2) {
+        if (k == 21)
+            assert_ok(d.cl->clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL));
+        set_arguments(&d, counting, (cl_mem[]){counts, NULL}, 0, k);
+        launch(&d, queue, counting, ITEMS);
+        factor = factor * k + 1;
+    }
+    end_user_event(gate, CL_COMPLETE);
+    assert_multiples(&d, queue, counts, ITEMS, factor);
+}
+
 static void commands_pass_those_that_wait_on_an_out_of_order_queue(void **state) {
     cl_command_queue loose = make_queue(&d, OUT_OF_ORDER);
     cl_event gate = make_user_event(&d), last = NULL;
@@ -237,6 +251,24 @@ static void pending_commands_outlive_every_handle(void **state) {
         assert_int_equal(numbers[i], 2 * i);
 }
 
+static void an_event_gives_back_its_released_queue(void **state) {
+    cl_command_queue released = make_queue(&d, 0), found = NULL;
+    cl_event event = launch_after(&d, released, counting, ITEMS, NULL);
+    assert_ok(d.cl->clReleaseCommandQueue(released));
+    for (int i = 0; i < 2; i++) {
+        cl_context context = NULL;
+        assert_ok(d.cl->clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue),
+                                       &found, NULL));
+        assert_ok(d.cl->clRetainCommandQueue(found));
+        assert_ok(d.cl->clGetCommandQueueInfo(found, CL_QUEUE_CONTEXT, sizeof(cl_context), &context,
+                                              NULL));
+        assert_ptr_equal(context, d.context);
+        assert_multiples(&d, found, counts, ITEMS, 1);
+        assert_ok(d.cl->clReleaseCommandQueue(found));
+    }
+    release_events(&event, 1);
+}
+
 static int launches_left;
 
 /* It can't fail the test from a thread of the platform's, so an error only ends the chain. */
@@ -277,11 +309,13 @@ static void polling_alone_sees_a_flushed_read_complete(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(commands_behind_a_user_event_hold_up_nothing_else),
+        TEST(launches_that_are_held_keep_their_own_scalars),
         TEST(commands_pass_those_that_wait_on_an_out_of_order_queue),
         TEST(a_failed_user_event_fails_its_dependents_and_none_runs),
         TEST(times_follow_the_order_of_an_in_order_queue),
         TEST(destructors_come_after_the_last_use_and_the_newest_first),
         cmocka_unit_test_setup(pending_commands_outlive_every_handle, set_up),
+        TEST(an_event_gives_back_its_released_queue),
         TEST(callbacks_alone_can_drive_a_queue),
         TEST(polling_alone_sees_a_flushed_read_complete),
     };
