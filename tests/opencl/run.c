@@ -357,7 +357,12 @@ const char *find_difference(const outcome *expected, const outcome *found, int *
 
 bool programs_agree(const runner *reference, const runner *platform, uint64_t seed, cl_int *error) {
     program *p = generate_program(seed);
+    /* PoCL can abort if one program runs over two kinds of range at once. The platform's builds
+     * have other options, and so are other programs to it. */
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&one_at_a_time);
     outcome expected = run_program(reference, p), found = expected;
+    pthread_mutex_unlock(&one_at_a_time);
     bool is_usable = !expected.error && !expected.broken_rule;
     if (is_usable)
         found = run_program(platform, p);
