@@ -1,7 +1,9 @@
 #include "image_transfers.h"
 
-static clf_pixels pixels_of(cl_mem image, const size_t *origin) {
-    return (clf_pixels){{image->image, {origin[0], origin[1], origin[2]}}, image->storage};
+static clf_pixels pixels_of(cl_mem image, const size_t *origin, const size_t *region) {
+    return (clf_pixels){{image->image, {origin[0], origin[1], origin[2]}},
+                        image->storage,
+                        memcmp(region, image->sides, sizeof image->sides) == 0};
 }
 
 static cl_int enqueue_on_lead(const icd_command *command, cl_mem one, cl_mem other, clf_task *task,
@@ -43,7 +45,7 @@ cl_int icd_enqueue_pixels(const icd_command *command, cl_mem image, const icd_ma
                             {0,
                              region[0] * image->pixel_bytes,
                              {{region[1], rows->pitches[0]}, {region[2], rows->pitches[1]}}}};
-    const clf_pixels pixels = pixels_of(image, rows->origin);
+    const clf_pixels pixels = pixels_of(image, rows->origin, region);
     clf_error *error = NULL;
     clf_task *task =
         reads ? clf_pixels_read_task(engine.fleet, &host, pitches, &pixels, region, &error)
@@ -102,7 +104,7 @@ static cl_int with_bytes(const icd_command *command, cl_mem image, const size_t 
                      : icd_enqueue_copy(command, view, bytes);
     }
     const clf_bytes own = icd_bytes_of(bytes.memory, bytes.box);
-    const clf_pixels pixels = pixels_of(image, origin);
+    const clf_pixels pixels = pixels_of(image, origin, region);
     clf_error *error = NULL;
     clf_task *task =
         reads ? clf_pixels_read_task(engine.fleet, &own, packed, &pixels, region, &error)
@@ -165,7 +167,8 @@ cl_int icd_EnqueueCopyImage(cl_command_queue queue, cl_mem from, cl_mem to,
             from_origin[d] < to_origin[d] + region[d] && to_origin[d] < from_origin[d] + region[d];
     if (overlaps)
         return CL_MEM_COPY_OVERLAP;
-    const clf_pixels target = pixels_of(to, to_origin), source = pixels_of(from, from_origin);
+    const clf_pixels target = pixels_of(to, to_origin, region),
+                     source = pixels_of(from, from_origin, region);
     clf_error *error = NULL;
     clf_task *task = clf_pixels_copy_task(engine.fleet, &target, &source, region, &error);
     return enqueue_on_lead(&command, to, from, task, error, NULL);
@@ -205,7 +208,7 @@ cl_int icd_EnqueueFillImage(cl_command_queue queue, cl_mem image, const void *co
                       : icd_enqueue_fill(&command, image, icd_view_box(image, origin, region),
                                          &pixel, image->pixel_bytes);
     }
-    const clf_pixels target = pixels_of(image, origin);
+    const clf_pixels target = pixels_of(image, origin, region);
     clf_error *error = NULL;
     clf_task *task = clf_pixels_fill_task(engine.fleet, &target, colour, region, &error);
     return enqueue_on_lead(&command, image, NULL, task, error, NULL);

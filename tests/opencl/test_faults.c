@@ -63,9 +63,49 @@ static void programs_are_exact_or_get_an_error(void **state) {
     close_runner(&reference);
 }
 
+static cl_int write_pixels(const driver *d, cl_command_queue queue, cl_mem image, size_t width) {
+    static const cl_uint pixels[2];
+    return d->cl->clEnqueueWriteImage(queue, image, CL_TRUE, (size_t[3]){0},
+                                      (size_t[]){width, 1, 1}, 0, 0, pixels, 0, NULL, NULL);
+}
+
+static cl_int read_pixels(const driver *d, cl_command_queue queue, cl_mem image) {
+    cl_uint pixels[2];
+    return d->cl->clEnqueueReadImage(queue, image, CL_TRUE, (size_t[3]){0}, (size_t[]){2, 1, 1}, 0,
+                                     0, pixels, 0, NULL, NULL);
+}
+
+static void an_image_stays_failed_until_all_of_it_is_written(void **state) {
+    driver d = open_platform(NULL);
+    cl_command_queue queue = make_queue(&d, 0);
+    cl_program kernels = build_kernels(&d);
+    cl_kernel to_image = make_kernel(&d, kernels, "to_image");
+    cl_mem in = make_zeros(&d, 1);
+    cl_mem image = d.cl->clCreateImage(
+        d.context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8},
+        &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 2, .image_height = 1}, NULL, NULL);
+    assert_ok(write_pixels(&d, queue, image, 1));
+    faults_set("clEnqueueWriteImage");
+    assert_true(write_pixels(&d, queue, image, 2) < 0);
+    faults_set("");
+    write_pixels(&d, queue, image, 1);
+    assert_true(read_pixels(&d, queue, image) < 0);
+    set_arguments(&d, to_image, (cl_mem[]){image, in, NULL}, 1, 1);
+    launch(&d, queue, to_image, 1);
+    assert_true(read_pixels(&d, queue, image) < 0);
+    assert_ok(write_pixels(&d, queue, image, 2));
+    assert_ok(read_pixels(&d, queue, image));
+    assert_false(d.cl->clReleaseMemObject(image) || d.cl->clReleaseMemObject(in) ||
+                 d.cl->clReleaseKernel(to_image) || d.cl->clReleaseProgram(kernels) ||
+                 d.cl->clReleaseCommandQueue(queue) || d.cl->clReleaseContext(d.context));
+}
+
 int main(int argc, char **argv) {
     programs = argc > 1 ? strtoul(argv[1], NULL, 10) : programs;
     first_seed = argc > 2 ? strtoul(argv[2], NULL, 10) : first_seed;
-    const struct CMUnitTest tests[] = {cmocka_unit_test(programs_are_exact_or_get_an_error)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(programs_are_exact_or_get_an_error),
+        cmocka_unit_test(an_image_stays_failed_until_all_of_it_is_written),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -234,8 +234,11 @@ static bool add_buffer(untouched_task *op, buffer *own, clf_error **error) {
                            .off_slab = own->is_token,
                            .is_alias = true,
                            .unshifted = true};
-    if (own->is_written && !own->is_token) {
-        operand.access = CLF_SEED;
+    /* A kernel may leave pixels of an image as they were, which is to read its token. */
+    if (own->is_written && own->first < op->call.count) {
+        operand.access = own->is_token ? CLF_READ : CLF_SEED;
+        if (own->is_token)
+            clf_storage_retain(storage);
         task->operands[task->operand_count++] = operand;
     }
     if (own->is_written)

@@ -13,7 +13,7 @@
 typedef struct {
     clf_task task;
     clf_image_command command; /* A buffer is filled in for each job. */
-    clf_region regions[2];
+    clf_region regions[3];
 } pixels_task;
 
 static const char *variant(const clf_task *task, const clf_traits *device, clf_variant *own) {
@@ -44,7 +44,7 @@ static bool add_token(pixels_task *op, clf_fleet *fleet, const clf_pixels *pixel
     clf_operand *operand = clf_bytes_add_operand(&op->task, fleet, &token, access,
                                                  &op->regions[op->task.operand_count], error);
     if (operand)
-        operand->untiled = operand->off_slab = true;
+        operand->untiled = operand->off_slab = operand->is_alias = true;
     return operand != NULL;
 }
 
@@ -86,9 +86,12 @@ static clf_task *new_task(clf_fleet *fleet, pixels_request request, const size_t
     op->task.variant = variant;
     op->task.plan = plan;
     op->task.enqueue = enqueue;
+    /* What a failure has left in the rest of the target is still wrong afterwards. */
+    bool keeps_some = request.to && !request.to->is_whole;
     bool ok = (!request.bytes || add_bytes(op, fleet, request.bytes, error)) &&
               (!request.from || command->from.image == command->to.image ||
                add_token(op, fleet, request.from, CLF_READ, error)) &&
+              (!keeps_some || add_token(op, fleet, request.to, CLF_READ, error)) &&
               (!request.to || add_token(op, fleet, request.to, CLF_WRITE, error));
     return clf_bytes_seal(&op->task, fleet, ok, error);
 }

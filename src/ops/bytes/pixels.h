@@ -10,6 +10,7 @@
 typedef struct {
     clf_image_corner corner;
     clf_storage *token; /* One byte that stands for the image, in ordering jobs and in marks. */
+    bool is_whole;      /* The command's region is all of the image. */
 } clf_pixels;
 
 /* These copy between a region of pixels and bytes that are rows of those, with OpenCL's pitches. In
