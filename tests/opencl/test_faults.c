@@ -63,14 +63,23 @@ static void programs_are_exact_or_get_an_error(void **state) {
     close_runner(&reference);
 }
 
+static cl_mem make_image(const driver *d) {
+    return d->cl->clCreateImage(d->context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8},
+                                &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 2, .image_height = 1}, NULL,
+                                NULL);
+}
+
+/* These two start with clFinish, after which a queue forgets its failures. */
 static cl_int write_pixels(const driver *d, cl_command_queue queue, cl_mem image, size_t width) {
     static const cl_uint pixels[2];
+    d->cl->clFinish(queue);
     return d->cl->clEnqueueWriteImage(queue, image, CL_TRUE, (size_t[3]){0},
                                       (size_t[]){width, 1, 1}, 0, 0, pixels, 0, NULL, NULL);
 }
 
 static cl_int read_pixels(const driver *d, cl_command_queue queue, cl_mem image) {
     cl_uint pixels[2];
+    d->cl->clFinish(queue);
     return d->cl->clEnqueueReadImage(queue, image, CL_TRUE, (size_t[3]){0}, (size_t[]){2, 1, 1}, 0,
                                      0, pixels, 0, NULL, NULL);
 }
@@ -81,9 +90,7 @@ static void an_image_stays_failed_until_all_of_it_is_written(void **state) {
     cl_program kernels = build_kernels(&d);
     cl_kernel to_image = make_kernel(&d, kernels, "to_image");
     cl_mem in = make_zeros(&d, 1);
-    cl_mem image = d.cl->clCreateImage(
-        d.context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8},
-        &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 2, .image_height = 1}, NULL, NULL);
+    cl_mem image = make_image(&d);
     assert_ok(write_pixels(&d, queue, image, 1));
     faults_set("clEnqueueWriteImage");
     assert_true(write_pixels(&d, queue, image, 2) < 0);
@@ -100,11 +107,30 @@ static void an_image_stays_failed_until_all_of_it_is_written(void **state) {
                  d.cl->clReleaseCommandQueue(queue) || d.cl->clReleaseContext(d.context));
 }
 
+static void a_read_that_fails_with_no_event_fails_the_next_command(void **state) {
+    driver d = open_platform(NULL);
+    cl_command_queue queue = make_queue(&d, 0);
+    cl_mem buffer = make_zeros(&d, 1);
+    cl_mem image = make_image(&d);
+    cl_uint pixels[2], number = 0;
+    faults_set("clEnqueueReadImage");
+    assert_ok(d.cl->clEnqueueReadImage(queue, image, CL_FALSE, (size_t[3]){0}, (size_t[]){2, 1, 1},
+                                       0, 0, pixels, 0, NULL, NULL));
+    assert_true(d.cl->clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof number, &number, 0,
+                                          NULL, NULL) < 0);
+    faults_set("");
+    assert_true(d.cl->clFinish(queue) < 0);
+    assert_multiples(&d, queue, buffer, 1, 0);
+    assert_false(d.cl->clReleaseMemObject(image) || d.cl->clReleaseMemObject(buffer) ||
+                 d.cl->clReleaseCommandQueue(queue) || d.cl->clReleaseContext(d.context));
+}
+
 int main(int argc, char **argv) {
     programs = argc > 1 ? strtoul(argv[1], NULL, 10) : programs;
     first_seed = argc > 2 ? strtoul(argv[2], NULL, 10) : first_seed;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(programs_are_exact_or_get_an_error),
+        cmocka_unit_test(a_read_that_fails_with_no_event_fails_the_next_command),
         cmocka_unit_test(an_image_stays_failed_until_all_of_it_is_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

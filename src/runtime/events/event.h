@@ -52,7 +52,7 @@ typedef struct {
     uint64_t count;         /* Of its events, ever. */
     double ended_at;        /* When the last of them ended. */
     uint64_t last_callback; /* As for an event. */
-    clf_error *failure;     /* The first since it was last finished. */
+    clf_error *failure;     /* The first since it was last finished. Later events share it. */
 } clf_sequence;
 
 /* An owner allocates a struct that has this in it, and sets the first group of fields. */

@@ -111,6 +111,9 @@ static void leave_sequence(clf_event *event) {
 static void end(clf_event *event, clf_event **freed) {
     if (event->job && event->job->error)
         clf_error_share(&event->error, event->job->error);
+    /* The caller may take this event's success for that of an earlier one that it can't see. */
+    if (event->sequence && event->sequence->failure)
+        inherit(event, event->sequence->failure);
     set_times(event);
     if (event->sequence)
         leave_sequence(event);
