@@ -165,6 +165,8 @@ libclfleet = both_libraries(
   c_args: '-DCLF_VERSION="@0@"'.format(meson.project_version()),
   include_directories: public_includes,
   link_whole: tools,
+  # The library runs it, so a build of any one program or test needs it too.
+  link_depends: slicer,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
