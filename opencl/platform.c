@@ -35,12 +35,6 @@ static void start_engine(void) {
     has_engine = clf_dispatcher_init(&engine.dispatcher, fleet, engine.lead, opened->tile, NULL);
 }
 
-static bool finds_engine(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_engine);
-    return has_engine;
-}
-
 void clf_platform_settle(void) {
     if (has_engine)
         clf_events_update(&engine.events);
@@ -77,11 +71,8 @@ cl_int icd_GetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_
     case CL_PLATFORM_NUMERIC_VERSION:
         return ICD_ANSWER(query, cl_version, CL_MAKE_VERSION(3, 0, 0));
     case CL_PLATFORM_NAME:
-        return icd_answer_text(query, CLF_PLATFORM_NAME);
     case CL_PLATFORM_VENDOR:
-        /* Programs look for their platform, and work round its faults, by its vendor. */
-        return finds_engine() ? clGetPlatformInfo(engine.lead->platform_id, name, room, value, size)
-                              : icd_answer_text(query, CLF_PLATFORM_NAME);
+        return icd_answer_text(query, CLF_PLATFORM_NAME);
     case CL_PLATFORM_EXTENSIONS:
         return icd_answer_text(query, extension.name);
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
@@ -98,13 +89,15 @@ cl_int icd_GetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_
 /* Programs hard-code a type, so the device is of every type that can run OpenCL C. */
 cl_int icd_GetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
                         cl_device_id *devices, cl_uint *count) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (platform && platform != &icd_platform)
         return CL_INVALID_PLATFORM;
     if (!type || (type != CL_DEVICE_TYPE_ALL && type & ~(cl_device_type)ALL_TYPES))
         return CL_INVALID_DEVICE_TYPE;
     if (devices ? !room : !count)
         return CL_INVALID_VALUE;
-    bool is_found = finds_engine() && type != CL_DEVICE_TYPE_CUSTOM;
+    pthread_once(&once, start_engine);
+    bool is_found = has_engine && type != CL_DEVICE_TYPE_CUSTOM;
     if (devices && is_found)
         *devices = &icd_device;
     if (count)

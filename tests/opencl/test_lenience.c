@@ -1,4 +1,4 @@
-/* Programs that count on a driver for more than the specification says work on the platform too. */
+/* Programs that break the specification in ways that drivers let pass work on the platform too. */
 #include "driver.h"
 #include "usage.h"
 
@@ -106,25 +106,8 @@ static int tear_down(void **state) {
            d.cl->clReleaseContext(d.context);
 }
 
-static void name_vendor(const driver *own, char vendor[static 64]) {
-    cl_platform_id platform;
-    assert_ok(own->cl->clGetDeviceInfo(own->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
-                                       &platform, NULL));
-    assert_ok(own->cl->clGetPlatformInfo(platform, CL_PLATFORM_VENDOR, 64, vendor, NULL));
-}
-
-static void a_program_finds_the_platform_by_the_vendor_of_the_lead(void **state) {
-    driver reference = open_reference();
-    char ours[64], theirs[64];
-    name_vendor(&d, ours);
-    name_vendor(&reference, theirs);
-    assert_string_equal(ours, theirs);
-    assert_ok(reference.cl->clReleaseContext(reference.context));
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_program_finds_the_platform_by_the_vendor_of_the_lead),
         cmocka_unit_test(a_stencil_may_read_just_outside_its_buffer),
         cmocka_unit_test(a_range_that_is_rounded_up_may_write_just_past_its_buffer),
         cmocka_unit_test(inputs_may_use_host_memory_that_overlaps),
