@@ -16,6 +16,7 @@ _clfleet_steps() {
 _clfleet_values() {
     case $1 in
     --border) echo reflect nearest mirror wrap constant ;;
+    --compression) echo none deflate lzw zstd ;;
     --devices) echo auto all gpu cpu idle pci: name: ;;
     --schedule) echo adaptive static ;;
     --type) echo u8 i8 u16 i16 u32 i32 u64 i64 f32 f64 ;;

@@ -46,6 +46,7 @@ static const image_format formats[] = {
         .writer = &tiff_writer_format,
         .holds_series = true,
         .holds_no_data = true,
+        .takes_encoding = true,
     },
     {
         .extensions = EXTENSIONS({".npy", READS | WRITES | LISTED}),

@@ -5,6 +5,7 @@
 
 #include "files/format.h"
 #include "files/output.h"
+#include "files/tiff_encoding.h"
 
 #include <clfleet/array.h>
 
@@ -67,6 +68,8 @@ typedef struct {
     /* Of an output: what the job does to the image that those describe. */
     value_change values;
     bool lost_channels;
+
+    tiff_encoding encoding; /* Of an output whose format takes one. */
 } image_layout;
 
 /* Returns the number of axes. */

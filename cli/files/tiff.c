@@ -114,6 +114,26 @@ bool tiff_open_output(tiff_file *file, int fd, bool big) {
     return file->handle != NULL;
 }
 
+static tmsize_t write_memory(thandle_t user, void *data, tmsize_t size) {
+    tiff_file *file = user;
+    if (file->position + (size_t)size > file->room)
+        return -1;
+    memcpy(file->memory + file->position, data, (size_t)size);
+    file->position += (size_t)size;
+    file->bytes = MAX(file->bytes, file->position);
+    return size;
+}
+
+bool tiff_open_memory(tiff_file *file, char *memory, size_t room) {
+    *file = (tiff_file){.fd = -1, .room = room};
+    file->memory = memory;
+    TIFFOpenOptions *options = tiff_options(file);
+    file->handle = TIFFClientOpenExt("TIFF", "w", file, read_bytes, write_memory, seek, leave_open,
+                                     get_size, NULL, NULL, options);
+    TIFFOpenOptionsFree(options);
+    return file->handle != NULL;
+}
+
 void tiff_close(tiff_file *file) {
     g_clear_pointer(&file->handle, TIFFCleanup);
     g_clear_pointer(&file->message, g_free);
@@ -207,4 +227,12 @@ bool tiff_stored_entry(const tiff_file *file, uint32_t tag, tiff_entry *entry, G
 uint16_t tiff_sample_format(clf_type type) {
     char kind = clf_type_name(type)[0];
     return kind == 'f' ? SAMPLEFORMAT_IEEEFP : kind == 'i' ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
+}
+
+bool tiff_set_shape(TIFF *handle, size_t height, size_t width, size_t samples, clf_type type) {
+    return TIFFSetField(handle, TIFFTAG_IMAGEWIDTH, (uint32_t)width) &&
+           TIFFSetField(handle, TIFFTAG_IMAGELENGTH, (uint32_t)height) &&
+           TIFFSetField(handle, TIFFTAG_SAMPLESPERPIXEL, (int)samples) &&
+           TIFFSetField(handle, TIFFTAG_BITSPERSAMPLE, (int)(8 * clf_type_size(type))) &&
+           TIFFSetField(handle, TIFFTAG_SAMPLEFORMAT, tiff_sample_format(type));
 }

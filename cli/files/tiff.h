@@ -6,6 +6,10 @@
 
 #include <tiffio.h>
 
+/* The most that a row of a page's tiles or strips may decode to. A header alone must not be able
+ * to make us allocate more. */
+#define TIFF_MAX_BAND_BYTES ((size_t)1 << 30)
+
 /* It must not move while it is open. */
 typedef struct {
     TIFF *handle;
@@ -20,6 +24,10 @@ typedef struct {
     bool maps;
     char *mapping; /* Or NULL. */
 
+    /* Of an output in memory, which also keeps `bytes` and `position`. */
+    char *memory;
+    size_t room;
+
     /* Its writer keeps intensities in the samples, and means these only as a way to show them. */
     bool palette_is_for_display, inversion_is_for_display;
 } tiff_file;
@@ -30,6 +38,10 @@ bool tiff_open_descriptor(tiff_file *file, int fd, guint64 bytes, GError **error
 /* The descriptors stay the caller's. A mapped input counts as resident memory as it is read. */
 bool tiff_open_input(tiff_file *file, const image_reader *reader, bool mapped, GError **error);
 bool tiff_open_output(tiff_file *file, int fd, bool big);
+
+/* For writing into the caller's memory. A write past `room` bytes fails. */
+bool tiff_open_memory(tiff_file *file, char *memory, size_t room);
+
 void tiff_close(tiff_file *file);
 
 /* Goes over to the reader's file, or with an interned `path` to another file of its set. `file` is
@@ -65,5 +77,8 @@ bool tiff_stored_entry(const tiff_file *file, uint32_t tag, tiff_entry *entry, G
 
 /* The value of the SampleFormat tag for a type. */
 uint16_t tiff_sample_format(clf_type type);
+
+/* Sets the tags of a page's size and samples. */
+bool tiff_set_shape(TIFF *handle, size_t height, size_t width, size_t samples, clf_type type);
 
 #endif

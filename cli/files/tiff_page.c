@@ -6,7 +6,6 @@
 
 /* A header alone must not be able to make us allocate more than this. */
 #define MAX_ROW_BYTES ((size_t)1 << 30)
-#define MAX_BAND_BYTES ((size_t)1 << 30)
 
 /* Strips that decode to more than this are taken a row at a time. */
 #define LARGE_STRIP_BYTES ((size_t)16 << 20)
@@ -79,9 +78,9 @@ static bool find_blocks(TIFF *handle, tiff_page *page, GError **error) {
     if (MAX(page->block_row_bytes, image_row_bytes(layout)) > MAX_ROW_BYTES)
         return FAIL(error, "its header claims rows of more than %zu bytes", MAX_ROW_BYTES);
     if (tiff_page_band_rows(page) * MAX(page->block_row_bytes, image_row_bytes(layout)) >
-        MAX_BAND_BYTES)
+        TIFF_MAX_BAND_BYTES)
         return FAIL(error, "a row of its tiles or strips would decode to more than %zu bytes",
-                    MAX_BAND_BYTES);
+                    TIFF_MAX_BAND_BYTES);
     return true;
 }
 

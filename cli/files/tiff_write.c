@@ -1,15 +1,22 @@
-/* Writing uncompressed TIFF, a page for each plane, or BigTIFF where that is needed. */
+/* Writing TIFF, a page for each plane, or BigTIFF where that is needed. */
 #include "files/description.h"
 #include "files/io.h"
-#include "files/tiff.h"
+#include "files/tiff_blocks.h"
+#include "files/tiff_compress.h"
 #include "files/tiff_metadata_write.h"
 
 #include <unistd.h>
 
 #define STRIP_BYTES ((size_t)1 << 20)
 
+/* These are smaller, so that the threads can share a small image. */
+#define COMPRESSED_STRIP_BYTES ((size_t)256 << 10)
+
 /* More than a directory's entries and resolution take, without its other values. */
 #define DIRECTORY_BYTES 288
+
+/* The two more entries of tiles and a predictor. */
+#define ENCODING_BYTES 24
 
 /* libtiff visits no more directories than this. */
 #define MAX_DIRECTORIES ((size_t)1 << 20)
@@ -18,14 +25,13 @@ typedef struct {
     image_writer base;
     tiff_file file;
     tiff_metadata metadata;
-    size_t strip_rows, strips;
+    tiff_grid grid;
 
     /* All the directories come first, so that the planes can lie end to end. */
     bool contiguous;
     size_t pages; /* The planes that have a directory. Any others just follow them. */
 
-    /* If the channels are stored apart, a strip of each, as it fills. Otherwise NULL. */
-    guchar *layers;
+    tiff_blocks *blocks; /* NULL if rows go into the file as they are. */
 } tiff_writer;
 
 /* libtiff's own message for a failed write leaves out the reason. */
@@ -37,25 +43,37 @@ static bool failed(const tiff_writer *tiff, GError **error) {
                                  : "libtiff failed");
 }
 
+static bool is_tiled(const tiff_writer *tiff) {
+    return tiff->base.layout.encoding.tile_height > 0;
+}
+
+static bool is_encoded(const tiff_writer *tiff) {
+    return is_tiled(tiff) || tiff->base.layout.encoding.codec;
+}
+
+static bool set_grid(const tiff_writer *tiff) {
+    TIFF *handle = tiff->file.handle;
+    const tiff_grid *grid = &tiff->grid;
+    return TIFFSetField(handle, TIFFTAG_PLANARCONFIG,
+                        grid->layers > 1 ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG) &&
+           (!is_tiled(tiff) || TIFFSetField(handle, TIFFTAG_TILEWIDTH, (uint32_t)grid->width)) &&
+           TIFFSetField(handle, is_tiled(tiff) ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
+                        (uint32_t)grid->height);
+}
+
 static bool set_tags(const tiff_writer *tiff, size_t plane, GError **error) {
     TIFF *handle = tiff->file.handle;
     const image_layout *layout = &tiff->base.layout;
-    return TIFFSetField(handle, TIFFTAG_IMAGEWIDTH, (uint32_t)layout->width) &&
-           TIFFSetField(handle, TIFFTAG_IMAGELENGTH, (uint32_t)layout->height) &&
-           TIFFSetField(handle, TIFFTAG_SAMPLESPERPIXEL, (int)layout->channels) &&
-           TIFFSetField(handle, TIFFTAG_BITSPERSAMPLE, (int)(8 * clf_type_size(layout->type))) &&
-           TIFFSetField(handle, TIFFTAG_SAMPLEFORMAT, tiff_sample_format(layout->type)) &&
-           TIFFSetField(handle, TIFFTAG_PLANARCONFIG,
-                        tiff->layers ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG) &&
-           TIFFSetField(handle, TIFFTAG_ROWSPERSTRIP, (uint32_t)tiff->strip_rows) &&
+    return tiff_set_shape(handle, layout->height, layout->width, layout->channels, layout->type) &&
+           set_grid(tiff) && tiff_set_compression(handle, &layout->encoding, layout->type) &&
            tiff_metadata_set(&tiff->metadata, handle, plane, error);
 }
 
-/* Their strips' places are left as zeros, which libtiff later overwrites where they stand. */
+/* Their blocks' places are left as zeros, which libtiff later overwrites where they stand. */
 static bool write_directories(const tiff_writer *tiff, GError **error) {
     TIFF *handle = tiff->file.handle;
     for (size_t plane = 0; plane < tiff->pages; plane++)
-        if (!set_tags(tiff, plane, error) || !TIFFWriteCheck(handle, false, "TIFF") ||
+        if (!set_tags(tiff, plane, error) || !TIFFWriteCheck(handle, is_tiled(tiff), "TIFF") ||
             !TIFFWriteDirectory(handle))
             return false;
     return true;
@@ -71,28 +89,24 @@ static bool end_page(const tiff_writer *tiff) {
     return (tiff->contiguous ? TIFFFlush : TIFFWriteDirectory)(tiff->file.handle);
 }
 
-/* Each call appends to its strip, and copies nothing. */
-static bool append(const tiff_writer *tiff, size_t strip, const void *data, size_t bytes) {
-    return TIFFWriteRawStrip(tiff->file.handle, (uint32_t)strip, (void *)data, (tmsize_t)bytes) >=
-           0;
+/* Each call appends to its tile or strip, and copies nothing. */
+static bool append(const tiff_writer *tiff, size_t block, const void *data, size_t bytes) {
+    return (is_tiled(tiff) ? TIFFWriteRawTile : TIFFWriteRawStrip)(
+               tiff->file.handle, (uint32_t)block, (void *)data, (tmsize_t)bytes) >= 0;
 }
 
-/* Writes rows that lie in one strip. */
-static bool write_in_strip(const tiff_writer *tiff, size_t y, size_t count, const guchar *rows) {
-    const image_layout *layout = &tiff->base.layout;
-    size_t strip = y / tiff->strip_rows, size = clf_type_size(layout->type);
-    if (!tiff->layers)
-        return append(tiff, strip, rows, count * image_row_bytes(layout));
-    size_t row_bytes = layout->width * size, before = y % tiff->strip_rows;
-    bool full = before + count == tiff->strip_rows || y + count == layout->height;
-    for (size_t c = 0; c < layout->channels; c++) {
-        guchar *layer = tiff->layers + c * tiff->strip_rows * row_bytes;
-        copy_spaced(layer + before * row_bytes, 1, rows + c * size, layout->channels,
-                    count * layout->width, size);
-        if (full && !append(tiff, c * tiff->strips + strip, layer, (before + count) * row_bytes))
-            return false;
-    }
-    return true;
+static bool store_block(void *user, size_t plane, size_t index, void *data, size_t bytes,
+                        GError **error) {
+    const tiff_writer *tiff = user;
+    errno = 0;
+    return ((index > 0 || start_page(tiff, plane, error)) && append(tiff, index, data, bytes) &&
+            (index + 1 < tiff_grid_blocks(&tiff->grid) || end_page(tiff))) ||
+           failed(tiff, error);
+}
+
+static bool write_blocks(image_writer *writer, size_t first, size_t count, const void *rows,
+                         GError **error) {
+    return tiff_blocks_write(((tiff_writer *)writer)->blocks, first, count, rows, error);
 }
 
 static bool write_rows(image_writer *writer, size_t first, size_t count, const void *rows,
@@ -102,10 +116,10 @@ static bool write_rows(image_writer *writer, size_t first, size_t count, const v
     size_t done = 0;
     errno = 0;
     while (done < count && first + done < tiff->pages * height) {
-        size_t y = (first + done) % height, strip = y / tiff->strip_rows;
-        size_t some = MIN(count - done, MIN(height, (strip + 1) * tiff->strip_rows) - y);
+        size_t y = (first + done) % height, strip = y / tiff->grid.height;
+        size_t some = MIN(count - done, MIN(height, (strip + 1) * tiff->grid.height) - y);
         if ((y == 0 && !start_page(tiff, (first + done) / height, error)) ||
-            !write_in_strip(tiff, y, some, (const guchar *)rows + done * row_bytes) ||
+            !append(tiff, strip, (const guchar *)rows + done * row_bytes, some * row_bytes) ||
             (y + some == height && !end_page(tiff)))
             return failed(tiff, error);
         done += some;
@@ -118,6 +132,8 @@ static bool write_rows(image_writer *writer, size_t first, size_t count, const v
 
 static bool finish(image_writer *writer, GError **error) {
     tiff_writer *tiff = (tiff_writer *)writer;
+    if (tiff->blocks && !tiff_blocks_finish(tiff->blocks, error))
+        return false;
     tiff_close(&tiff->file);
     return tiff_metadata_finish(&tiff->metadata, writer->file->fd, error);
 }
@@ -126,38 +142,80 @@ static void clear(image_writer *writer) {
     tiff_writer *tiff = (tiff_writer *)writer;
     tiff_close(&tiff->file);
     tiff_metadata_clear(&tiff->metadata);
-    g_free(tiff->layers);
+    g_clear_pointer(&tiff->blocks, tiff_blocks_free);
 }
 
-/* Whether the pages need offsets of more than 32 bits. */
+/* Whether the pages may need offsets of more than 32 bits, however badly they compress. */
 static bool is_large(const tiff_writer *tiff) {
     const image_layout *layout = &tiff->base.layout;
-    /* A channel has three short values, and a strip two long ones. */
-    size_t strips = tiff->strips * (tiff->layers ? layout->channels : 1);
-    size_t page = layout->height * image_row_bytes(layout) + DIRECTORY_BYTES +
-                  6 * layout->channels + 8 * strips;
+    size_t blocks = tiff_grid_blocks(&tiff->grid),
+           pixels = layout->height * image_row_bytes(layout);
+    if (is_encoded(tiff))
+        pixels =
+            blocks * tiff_encoded_bound(&layout->encoding, tiff->grid.block_bytes) + ENCODING_BYTES;
+    /* A channel has three short values, and a block two long ones. */
+    size_t page = pixels + DIRECTORY_BYTES + 6 * layout->channels + 8 * blocks;
     size_t metadata = tiff_metadata_bytes(&tiff->metadata, tiff->pages);
     return metadata > UINT32_MAX || times(tiff->pages, page) > UINT32_MAX - metadata;
 }
 
-/* ImageJ cannot read BigTIFF. Past 4 GiB it expects a directory for the first plane alone. */
+/* ImageJ cannot read BigTIFF. Past 4 GiB it expects a directory for the first plane alone, which
+ * can't describe tiles. */
 static bool choose_bigtiff(tiff_writer *tiff) {
     bool asked = !g_str_has_prefix(tiff->base.extension, ".tif");
     tiff->pages = tiff->base.layout.planes;
-    if (tiff->contiguous && ((is_large(tiff) && !asked) || tiff->pages > MAX_DIRECTORIES))
+    if (tiff->contiguous && !is_tiled(tiff) &&
+        ((is_large(tiff) && !asked) || tiff->pages > MAX_DIRECTORIES))
         tiff->pages = 1;
     return asked || is_large(tiff);
 }
 
+/* ImageJ undoes a predictor only in LZW of 8 or 16 bits, and shows noise for any other. */
+static bool imagej_undoes_predictor(const image_layout *layout) {
+    return layout->encoding.codec->scheme == COMPRESSION_LZW && clf_type_size(layout->type) <= 2;
+}
+
 static bool follow_description(tiff_writer *tiff, GError **error) {
-    const image_layout *layout = &tiff->base.layout;
+    image_layout *layout = &tiff->base.layout;
     bool fits = description_fits(layout);
     g_autofree char *description = fits ? description_write(layout, error) : NULL;
     tiff_metadata_init(&tiff->metadata, layout, description);
-    tiff->contiguous = fits && layout->description->contiguous && layout->planes > 1;
-    if (description_is_planar(layout))
-        tiff->layers = try_allocate(tiff->strip_rows * image_row_bytes(layout), error);
+    /* Readers go by the pages of a compressed stack. Uncompressed tiles that are as wide as the
+     * image can pass for plain rows, so those lie end to end too. */
+    tiff->contiguous =
+        fits && layout->description->contiguous && layout->planes > 1 && !layout->encoding.codec;
+    if (layout->encoding.has_predictor && description && description_is_imagej(description))
+        layout->encoding.has_predictor = imagej_undoes_predictor(layout);
     return !*error;
+}
+
+static tiff_grid choose_grid(const image_layout *layout) {
+    const tiff_encoding *encoding = &layout->encoding;
+    tiff_grid grid = {.height = encoding->tile_height,
+                      .width = encoding->tile_width,
+                      .layers = description_is_planar(layout) ? layout->channels : 1};
+    if (!encoding->tile_height) {
+        size_t bytes = encoding->codec ? COMPRESSED_STRIP_BYTES : STRIP_BYTES;
+        grid.height = CLAMP(bytes / image_row_bytes(layout), 1, layout->height);
+        grid.width = layout->width;
+    }
+    grid.down = (layout->height + grid.height - 1) / grid.height;
+    grid.across = (layout->width + grid.width - 1) / grid.width;
+    grid.block_bytes =
+        grid.height * grid.width * (layout->channels / grid.layers) * clf_type_size(layout->type);
+    return grid;
+}
+
+/* What is written can then be read back. */
+static bool check_encoding(const tiff_writer *tiff, GError **error) {
+    const tiff_grid *grid = &tiff->grid;
+    if (times(grid->layers * grid->across, grid->block_bytes) > TIFF_MAX_BAND_BYTES)
+        return FAIL(error, "%s",
+                    is_tiled(tiff)
+                        ? "a row of its tiles would pass 1 GiB; use a smaller --tiff-tile"
+                        : "a row of more than 1 GiB can't be compressed");
+    return tiff->base.layout.planes <= MAX_DIRECTORIES ||
+           FAIL(error, "a tiled or compressed TIFF has at most %zu pages", MAX_DIRECTORIES);
 }
 
 static bool open_tiff(image_writer *writer, GError **error) {
@@ -165,13 +223,17 @@ static bool open_tiff(image_writer *writer, GError **error) {
     const image_layout *layout = &writer->layout;
     if (MAX(layout->width, layout->height) > UINT32_MAX || layout->channels > UINT16_MAX)
         return FAIL(error, "the image is too large for TIFF; use .npy");
-    tiff->strip_rows = CLAMP(STRIP_BYTES / image_row_bytes(layout), 1, layout->height);
-    tiff->strips = (layout->height + tiff->strip_rows - 1) / tiff->strip_rows;
+    tiff->grid = choose_grid(layout);
     writer->write = write_rows;
     writer->finish = finish;
     writer->clear = clear;
-    if (!follow_description(tiff, error))
+    if ((is_encoded(tiff) && !check_encoding(tiff, error)) || !follow_description(tiff, error))
         return false;
+    if (is_encoded(tiff) || tiff->grid.layers > 1) {
+        writer->write = write_blocks;
+        if (!(tiff->blocks = tiff_blocks_new(layout, &tiff->grid, store_block, tiff, error)))
+            return false;
+    }
     errno = 0;
     return (tiff_open_output(&tiff->file, writer->file->fd, choose_bigtiff(tiff)) &&
             tiff_metadata_start(&tiff->metadata, tiff->file.handle) &&

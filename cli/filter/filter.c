@@ -21,6 +21,7 @@ static image_layout output_layout(const filter_request *request, image_reader *i
         layout.has_channels = false;
     }
     layout.values = request_change(request);
+    layout.encoding = request->encoding;
     alpha_describe(request, input, &layout);
     missing_describe(request, input, &layout);
     return layout;

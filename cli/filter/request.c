@@ -54,6 +54,7 @@ static bool parse_steps(filter_request *request, GStrv texts, GError **error) {
 bool filter_request_parse(filter_request *request, int argc, char **argv, GError **error) {
     g_autofree char *border = NULL;
     g_autofree char *type = NULL;
+    g_auto(tiff_encoding_options) tiff = {0};
     const GOptionEntry entries[] = {
         TEXT_OPTION("border", &border, "MODE",
                     "reflect (default), nearest, mirror, wrap, constant"),
@@ -62,6 +63,14 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
         FLAG_OPTION("gray", &request->gray, "First convert colours to brightness, and drop alpha"),
         FLAG_OPTION("channels-last", &request->channels_last,
                     "Read a 3-axis .npy as (H, W, C), not as a stack"),
+        TEXT_OPTION("compression", &tiff.compression, "KIND",
+                    "Of a TIFF output: none (default), deflate, lzw, zstd"),
+        TEXT_OPTION("compression-level", &tiff.level, "N",
+                    "1 to 9 for deflate (default 6), 1 to 19 for zstd (default 3)"),
+        FLAG_OPTION("no-predictor", &tiff.no_predictor,
+                    "Compress the values, and not the differences between neighbours"),
+        TEXT_OPTION("tiff-tile", &tiff.tile, "N",
+                    "Store a TIFF output in tiles of N x N, or H,W: multiples of 16"),
         G_OPTION_ENTRY_NULL,
     };
     g_autofree char *steps = step_help();
@@ -71,7 +80,10 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
     if (!parse_image_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
     guint count = request->operands ? g_strv_length(request->operands) : 0;
-    if (count < (request->gray || type ? 2 : 3))
+    request->encoding_option = tiff.compression ? "--compression"
+                               : tiff.tile      ? "--tiff-tile"
+                                                : NULL;
+    if (count < (request->gray || type || request->encoding_option ? 2 : 3))
         return FAIL_USAGE(error, "filter needs an input, an output and a step, as in "
                                  "'clfleet filter in.tif out.tif gaussian=2'");
     if (step_is_named(request->operands[1]))
@@ -82,7 +94,15 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
     request->has_type = type != NULL;
     return parse_steps(request, request->operands + 2, error) &&
            (!border || parse_border(border, &request->border, error)) &&
-           (!type || parse_type(type, &request->type, error));
+           (!type || parse_type(type, &request->type, error)) &&
+           tiff_encoding_parse(&request->encoding, &tiff, error) &&
+           filter_request_suits(request, request->output, error);
+}
+
+bool filter_request_suits(const filter_request *request, const char *output, GError **error) {
+    return !request->encoding_option || format_to_write(output)->takes_encoding ||
+           FAIL_USAGE(error, "%s is for a TIFF output, which '%s' is not", request->encoding_option,
+                      output);
 }
 
 void filter_request_clear(filter_request *request) {

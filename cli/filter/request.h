@@ -14,12 +14,17 @@ typedef struct {
     clf_border border;
     bool has_type;
     clf_type type;
+    tiff_encoding encoding;
+    const char *encoding_option; /* One that was given for it, or NULL. */
     gboolean gray, channels_last;
     bool spreads_marks; /* The input is a mask, which each step only dilates by its window. */
 } filter_request;
 
 /* `request` starts as zeros, and is cleared whether or not this succeeds. */
 bool filter_request_parse(filter_request *request, int argc, char **argv, GError **error);
+
+/* Fails if an option does not suit the format of an output with that name. */
+bool filter_request_suits(const filter_request *request, const char *output, GError **error);
 
 void filter_request_clear(filter_request *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(filter_request, filter_request_clear)

@@ -67,7 +67,7 @@ def test_it_offers_what_fits_the_place(text, expected, complete):
     assert complete(text) == set(expected.split())
 
 
-@pytest.mark.parametrize("option", ["--border", "--type", "--schedule"])
+@pytest.mark.parametrize("option", ["--border", "--type", "--schedule", "--compression"])
 def test_it_offers_the_values_that_the_command_asks_for(option, prefix, complete):
     command = [prefix / "bin/clfleet", "filter", "in.npy", "out.npy", "sobel", option, "?"]
     refusal = subprocess.run(command, capture_output=True, text=True).stderr
