@@ -3,7 +3,6 @@
 #include "files/replace.h"
 #include "ranks/output.h"
 #include "ranks/ranks.h"
-#include "report.h"
 
 #include <unistd.h>
 
@@ -22,6 +21,8 @@ static void free_file(void *pointer) {
 void pipeline_clear(pipeline *job) {
     g_clear_pointer(&job->report, output_free);
     g_clear_pointer(&job->trace, output_free);
+    g_clear_pointer(&job->usage.devices, g_free);
+    g_clear_pointer(&job->listed_files, json_decref);
     while (job->files && job->files->len)
         g_ptr_array_remove_index(job->files, job->files->len - 1);
     g_clear_pointer(&job->files, g_ptr_array_unref);
@@ -157,6 +158,21 @@ static bool open_output(const char *path, output_file **file, GError **error) {
     return !path || about_file(*file, "write", path, error);
 }
 
+static bool open_records(pipeline *job, GError **error) {
+    return open_output(job->options->report, &job->report, error) &&
+           open_output(job->options->trace, &job->trace, error);
+}
+
+bool pipeline_start_batch(pipeline *whole, clf_fleet *fleet, GError **error) {
+    if (!open_records(whole, error))
+        return false;
+    whole->listed_files = whole->report ? json_array() : NULL;
+    clf_fleet_on_warning(fleet, print_warning, &whole->progress);
+    if (whole->trace)
+        clf_fleet_start_trace(fleet);
+    return true;
+}
+
 static void release_job(void *job) {
     clf_job_release(job);
 }
@@ -176,11 +192,10 @@ static bool run_with_ranks(pipeline *job, const clf_launch *launch, GError **err
 static bool submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
                    bool is_shared, GError **error) {
     const job_options *options = job->options;
-    if (!cause && !job->jobs &&
-        !(open_output(options->report, &job->report, error) &&
-          open_output(options->trace, &job->trace, error)))
+    if (!cause && !job->jobs && !open_records(job, error))
         return false;
-    clf_fleet_on_warning(fleet, print_warning, &job->progress);
+    if (!job->is_in_batch)
+        clf_fleet_on_warning(fleet, print_warning, &job->progress);
     clf_launch_tile(launch, options->tile);
     if (cause || (options->check && !clf_launch_check(launch, &cause))) {
         pipeline_explain(job, cause, error);
@@ -188,9 +203,9 @@ static bool submit(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_erro
     }
 
     /* These wait until now, so that a job that is refused prints its error alone. */
-    for (guint i = 0; i < file_count(job); i++)
+    for (guint i = 0; !job->is_in_batch && i < file_count(job); i++)
         if (file_at(job, i)->reader)
-            image_print_warnings(file_at(job, i)->reader);
+            image_print_warnings(file_at(job, i)->path, file_at(job, i)->reader->warnings);
     if (is_shared)
         return run_with_ranks(job, launch, error);
     if (options->trace && !job->jobs)
@@ -236,20 +251,29 @@ static bool finish_with_ranks(const pipeline *job, bool ok, GError **error) {
     return ok;
 }
 
+bool pipeline_commit(const pipeline *job, GError **error) {
+    return each_output(job, image_writer_finish, error) &&
+           each_output(job, image_writer_commit, error);
+}
+
 bool pipeline_finish(pipeline *job, clf_fleet *fleet, bool ok, GError **error) {
     g_autoptr(GPtrArray) jobs = g_steal_pointer(&job->jobs);
     if (ranks)
         return finish_with_ranks(job, ok, error);
     if (!jobs)
         return false;
-    ok = ok && each_output(job, image_writer_finish, error) &&
-         each_output(job, image_writer_commit, error);
+    ok = ok && pipeline_commit(job, error);
+    usage_add(&job->usage, fleet, jobs);
+    return pipeline_end(job, fleet, ok, error);
+}
 
+bool pipeline_end(pipeline *job, clf_fleet *fleet, bool ok, GError **error) {
     /* These also show what went wrong, so they are written after a failure too. */
     const char *report = job->options->report, *trace = job->options->trace;
     if (report)
-        ok &= about_file(write_report(job->report, fleet, jobs, ok ? error : NULL), "write", report,
-                         ok ? error : NULL);
+        ok &= about_file(
+            write_report(job->report, fleet, &job->usage, job->listed_files, ok ? error : NULL),
+            "write", report, ok ? error : NULL);
     if (trace)
         ok &= about_file(write_trace(job->trace, fleet, ok ? error : NULL), "write", trace,
                          ok ? error : NULL);

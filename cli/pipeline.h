@@ -6,6 +6,7 @@
 #include "files/image.h"
 #include "options.h"
 #include "progress.h"
+#include "report.h"
 
 /* A file that the job reads or writes. Several are used at once, so each has its own error. */
 typedef struct {
@@ -24,8 +25,14 @@ typedef struct {
     const job_options *options;
     GPtrArray *files, *jobs;
     output_file *report, *trace;
+    usage_total usage;
+    json_t *listed_files; /* For the report of a batch, or NULL. */
     progress_bar progress;
     bool has_output;
+
+    /* It is one of several that run at once, so it leaves the fleet's settings and all printing to
+     * the batch. */
+    bool is_in_batch;
 } pipeline;
 
 void pipeline_clear(pipeline *job);
@@ -63,8 +70,14 @@ clf_summary *pipeline_summary(const pipeline *job, GError **error);
  * then still starting, this ends the process. */
 bool pipeline_finish(pipeline *job, clf_fleet *fleet, bool ok, GError **error);
 
-/* Both of those, for a single launch. */
+/* pipeline_submit and pipeline_finish, for a single launch. */
 bool pipeline_run(pipeline *job, clf_fleet *fleet, clf_launch *launch, clf_error *cause,
                   GError **error);
+
+/* The two halves of pipeline_finish, for a batch. Each of its pipelines commits its own outputs.
+ * One more, which has no files, is started before them all and ended after them. */
+bool pipeline_commit(const pipeline *job, GError **error);
+bool pipeline_start_batch(pipeline *whole, clf_fleet *fleet, GError **error);
+bool pipeline_end(pipeline *job, clf_fleet *fleet, bool ok, GError **error);
 
 #endif

@@ -5,7 +5,6 @@
 
 #define WIDTH 30
 #define WORDS_WIDTH 40
-#define REDRAW_MICROSECONDS 100000
 
 static void draw(progress_bar *bar, double fraction) {
     g_autofree char *done = g_strnfill((gsize)(fraction * WIDTH), '#');
@@ -14,14 +13,19 @@ static void draw(progress_bar *bar, double fraction) {
 }
 
 void progress_start(progress_bar *bar) {
-    bar->shown = isatty(STDERR_FILENO);
+    bar->shown = !bar->share && isatty(STDERR_FILENO);
     if (bar->shown)
         draw(bar, 0);
 }
 
+bool progress_is_due(const progress_bar *bar) {
+    return bar->shown && g_get_monotonic_time() - bar->drawn_at >= PROGRESS_REDRAW_MICROSECONDS;
+}
+
 void progress_update(progress_bar *bar, double fraction) {
-    if (bar->shown &&
-        (fraction >= 1 || g_get_monotonic_time() - bar->drawn_at >= REDRAW_MICROSECONDS))
+    if (bar->share)
+        *bar->share = fraction;
+    if (fraction >= 1 ? bar->shown : progress_is_due(bar))
         draw(bar, fraction);
 }
 

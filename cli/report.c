@@ -13,10 +13,15 @@ json_t *report_device(unsigned index, const char *name, const double usage[USAGE
                      usage[CLF_USAGE_BUSY_SECONDS], "failed", usage[CLF_USAGE_FAILURES] > 0);
 }
 
-bool commit_report(output_file *file, double seconds, json_t *devices, json_t *kernels,
-                   GError **error) {
+json_t *report_file(const char *input, const char *output, const GError *failure) {
+    return json_pack("{s:o, s:o, s:o}", "input", json_text(input), "output", json_text(output),
+                     "error", failure ? json_text(failure->message) : json_null());
+}
+
+bool commit_report(output_file *file, double seconds, json_t *devices, const char *key,
+                   json_t *more, GError **error) {
     g_autoptr(json_t) report = json_pack("{s:i, s:f, s:o, s:o*}", "version", 1, "wall_s", seconds,
-                                         "devices", devices, "kernels", kernels);
+                                         "devices", devices, key, more);
     g_autofree char *text = json_dumps(report, JSON_STYLE);
     if (!text)
         return FAIL(error, "out of memory");
@@ -24,22 +29,29 @@ bool commit_report(output_file *file, double seconds, json_t *devices, json_t *k
            output_commit(file, error);
 }
 
-bool write_report(output_file *file, const clf_fleet *fleet, const GPtrArray *jobs,
-                  GError **error) {
-    json_t *devices = json_array();
-    for (unsigned index = 0; index < clf_fleet_device_count(fleet); index++) {
-        const clf_device *device = clf_fleet_device(fleet, index);
-        double usage[USAGE_MEASURES] = {0};
-        for (guint i = 0; i < jobs->len; i++)
+void usage_add(usage_total *total, const clf_fleet *fleet, const GPtrArray *jobs) {
+    unsigned devices = clf_fleet_device_count(fleet);
+    if (!total->devices)
+        total->devices = g_malloc0_n(devices, sizeof *total->devices);
+    for (guint i = 0; jobs && i < jobs->len; i++) {
+        const clf_job *job = g_ptr_array_index(jobs, i);
+        total->seconds += clf_job_seconds(job);
+        for (unsigned index = 0; index < devices; index++)
             for (clf_usage measure = 0; measure < USAGE_MEASURES; measure++)
-                usage[measure] += clf_job_usage(g_ptr_array_index(jobs, i), index, measure);
-        if (clf_device_selected(device))
-            json_array_append_new(devices, report_device(index, clf_device_name(device), usage));
+                total->devices[index][measure] += clf_job_usage(job, index, measure);
     }
-    double seconds = 0;
-    for (guint i = 0; i < jobs->len; i++)
-        seconds += clf_job_seconds(g_ptr_array_index(jobs, i));
-    return commit_report(file, seconds, devices, NULL, error);
+}
+
+bool write_report(output_file *file, const clf_fleet *fleet, const usage_total *total,
+                  json_t *files, GError **error) {
+    json_t *devices = json_array();
+    for (unsigned index = 0; total->devices && index < clf_fleet_device_count(fleet); index++) {
+        const clf_device *device = clf_fleet_device(fleet, index);
+        if (clf_device_selected(device))
+            json_array_append_new(
+                devices, report_device(index, clf_device_name(device), total->devices[index]));
+    }
+    return commit_report(file, total->seconds, devices, "files", json_incref(files), error);
 }
 
 bool write_trace(output_file *file, clf_fleet *fleet, GError **error) {

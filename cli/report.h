@@ -10,12 +10,26 @@
 /* A device's entry in a report. `usage` is indexed by clf_usage. */
 json_t *report_device(unsigned index, const char *name, const double usage[USAGE_MEASURES]);
 
-/* Writes and commits a report, and takes over the two lists. `kernels` may be NULL. */
-bool commit_report(output_file *file, double seconds, json_t *devices, json_t *kernels,
-                   GError **error);
+/* A file's entry in the report of a batch. `failure` is NULL if it was written. */
+json_t *report_file(const char *input, const char *output, const GError *failure);
 
-/* These write and commit `file`. The jobs have ended, well or not, and their figures are added. */
-bool write_report(output_file *file, const clf_fleet *fleet, const GPtrArray *jobs, GError **error);
+/* Writes and commits a report, and takes over the two lists. `more` goes under `key`, and may be
+ * NULL. */
+bool commit_report(output_file *file, double seconds, json_t *devices, const char *key,
+                   json_t *more, GError **error);
+
+/* What jobs have done, added up. It starts as zeros. */
+typedef struct {
+    double seconds;
+    double (*devices)[USAGE_MEASURES]; /* By index, or NULL before the first addition. */
+} usage_total;
+
+/* The jobs have ended, well or not. NULL is none. */
+void usage_add(usage_total *total, const clf_fleet *fleet, const GPtrArray *jobs);
+
+/* These write and commit `file`. `files` is a list from report_file, or NULL. */
+bool write_report(output_file *file, const clf_fleet *fleet, const usage_total *total,
+                  json_t *files, GError **error);
 bool write_trace(output_file *file, clf_fleet *fleet, GError **error);
 
 #endif

@@ -18,6 +18,7 @@ _clfleet_values() {
     --border) echo reflect nearest mirror wrap constant ;;
     --compression) echo none deflate lzw zstd ;;
     --devices) echo auto all gpu cpu idle pci: name: ;;
+    --format) echo tif npy png jpg pgm ppm ;;
     --schedule) echo adaptive static ;;
     --type) echo u8 i8 u16 i16 u32 i32 u64 i64 f32 f64 ;;
     threshold) echo otsu ;;
@@ -57,6 +58,8 @@ _clfleet() {
         elif [[ -n $owner ]]; then
             words=$(_clfleet_values "$owner")
             [[ $word != *,* ]] || head=${word%,*},
+        elif [[ $subcommand == filter && -f $3 && -n $word && -n $(compgen -f -- "$word") ]]; then
+            words='' # After a file may come another input, or the folder.
         elif [[ $subcommand == filter && $operands -ge 2 ]]; then
             words=$(_clfleet_steps "$program")
         elif [[ $subcommand == exec && $word != */* ]]; then

@@ -130,7 +130,8 @@ bool merge_records(output_file *file, const GPtrArray *paths, double seconds, GE
         all.is_whole &= add_record(&all, g_ptr_array_index(paths, i));
     if (!all.is_whole)
         print_line("warning: ", "the report lacks some kernels, for which a process had no room");
-    bool ok = commit_report(file, seconds, list_devices(all.devices), list_kernels(&all), error);
+    bool ok = commit_report(file, seconds, list_devices(all.devices), "kernels", list_kernels(&all),
+                            error);
     g_tree_unref(all.devices);
     g_tree_unref(all.kernels);
     return ok;

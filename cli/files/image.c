@@ -149,13 +149,12 @@ void image_warn(image_reader *reader, const char *format, ...) {
     va_end(arguments);
 }
 
-void image_print_warnings(image_reader *reader) {
-    for (guint i = 0; is_first_rank() && i < reader->warnings->len; i++) {
-        g_autofree char *line =
-            g_strdup_printf("'%s' %s", reader->path, (char *)reader->warnings->pdata[i]);
+void image_print_warnings(const char *path, GPtrArray *warnings) {
+    for (guint i = 0; is_first_rank() && i < warnings->len; i++) {
+        g_autofree char *line = g_strdup_printf("'%s' %s", path, (char *)warnings->pdata[i]);
         print_line("warning: ", line);
     }
-    g_ptr_array_set_size(reader->warnings, 0);
+    g_ptr_array_set_size(warnings, 0);
 }
 
 /* A layout made from a colour input's may have lost its colours. */

@@ -159,8 +159,8 @@ G_GNUC_PRINTF(2, 3) void image_leave_out(image_reader *reader, const char *forma
 /* Adds to the reader's `warnings`. */
 G_GNUC_PRINTF(2, 3) void image_warn(image_reader *reader, const char *format, ...);
 
-/* Prints each of them once, and only on the first rank. */
-void image_print_warnings(image_reader *reader);
+/* Prints a reader's warnings, only on the first rank, and empties the list. */
+void image_print_warnings(const char *path, GPtrArray *warnings);
 
 image_writer *image_create(const char *path, const image_layout *layout, GError **error);
 

@@ -11,7 +11,12 @@ typedef struct {
     image_reader base;
     VipsImage *image;
     size_t next_row;
+    bool has_library;
 } libvips_reader;
+
+/* Held from a reader's opening to its end. libvips has one buffer for the errors of all threads,
+ * where one file's damage would be taken for another's. A thread may have several readers. */
+static GRecMutex in_use;
 
 static bool load(libvips_reader *vips, GError **error) {
     g_clear_object(&vips->image);
@@ -126,14 +131,20 @@ static bool describe(VipsImage *image, size_t channels, image_reader *reader, GE
 }
 
 static void clear(image_reader *reader) {
-    g_clear_object(&((libvips_reader *)reader)->image);
+    libvips_reader *vips = (libvips_reader *)reader;
+    g_clear_object(&vips->image);
+    if (vips->has_library) /* Copying the buffer empties it for the next file. */
+        g_free(libvips.error_buffer_copy());
+    g_rec_mutex_unlock(&in_use);
 }
 
 static bool open_image(image_reader *reader, GError **error) {
     libvips_reader *vips = (libvips_reader *)reader;
     reader->read = read_rows;
     reader->clear = clear;
-    if (!libvips_start(error))
+    g_rec_mutex_lock(&in_use);
+    vips->has_library = libvips_start(error);
+    if (!vips->has_library)
         return false;
     /* libvips reads any text as a table of zeros, and most TGA files upside down. */
     const char *loader = libvips.foreign_find_load(reader->path);

@@ -49,7 +49,12 @@ void metadata_free(image_metadata *metadata) {
 
 const image_metadata *metadata_none(void) {
     static image_metadata *none;
-    return none ? none : (none = metadata_new());
+    static gsize is_made;
+    if (g_once_init_enter(&is_made)) {
+        none = metadata_new();
+        g_once_init_leave(&is_made, true);
+    }
+    return none;
 }
 
 bool metadata_is_empty(const image_metadata *metadata) {

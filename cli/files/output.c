@@ -10,8 +10,14 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-/* The temporary files that exist: one for each of a kernel's arrays, a report and a trace. */
+/* The temporary files that exist: one for each of a kernel's arrays, a report and a trace. A batch
+ * has fewer under way. */
 static _Atomic(const char *) unfinished[CLF_MAX_ARRAYS + 2];
+
+/* Threads make and forget such files while a signal's handler may be removing them. The handler
+ * waits for the changes that have begun, and no other begins. */
+static atomic_bool is_ending;
+static atomic_int changes;
 
 static _Atomic(const char *) crash_line;
 
@@ -19,6 +25,9 @@ static void remove_unfinished(int signal_number) {
     const char *line = signal_number == SIGSEGV || signal_number == SIGBUS ? crash_line : NULL;
     if (line)
         (void)!write(STDERR_FILENO, line, strlen(line));
+    is_ending = true;
+    while (changes)
+        continue;
     for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
         const char *path = unfinished[i];
         if (path)
@@ -30,9 +39,12 @@ static void remove_unfinished(int signal_number) {
 
 static void catch_signals(void) {
     static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (signal(endings[i], remove_unfinished) == SIG_IGN)
-            signal(endings[i], SIG_IGN); /* As under nohup. */
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        struct sigaction now;
+        /* One that is ignored stays so, as nohup intends. */
+        if (sigaction(endings[i], NULL, &now) == 0 && now.sa_handler != SIG_IGN)
+            signal(endings[i], remove_unfinished);
+    }
     /* Only a user's kernel, or a mapped file, is expected to crash. Other crashes are left to a
      * debugger. */
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT};
@@ -46,17 +58,35 @@ void output_explain_crash(const char *line) {
     crash_line = line;
 }
 
+/* Returns the thread's signal mask, for end_change. Nothing between the two may take a lock, as
+ * malloc does, since the thread that a handler has interrupted may hold it. */
+static sigset_t begin_change(void) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    changes++;
+    if (!is_ending)
+        return before;
+    changes--;
+    for (;;)
+        pause();
+}
+
+static void end_change(const sigset_t *signals) {
+    changes--;
+    pthread_sigmask(SIG_SETMASK, signals, NULL);
+}
+
 static void replace_unfinished(const char *from, const char *to) {
     for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
-        if (unfinished[i] == from) {
-            unfinished[i] = to;
+        const char *expected = from;
+        if (atomic_compare_exchange_strong(&unfinished[i], &expected, to))
             return;
-        }
     }
 }
 
 /* Neither the path nor the file that a link names has to exist yet. */
-static char *follow_links(const char *path) {
+char *output_follow_links(const char *path) {
     char *real = realpath(path, NULL);
     if (real)
         return real;
@@ -69,8 +99,8 @@ static char *follow_links(const char *path) {
 }
 
 bool output_is_same(const char *a, const char *b) {
-    g_autofree char *real_a = follow_links(a);
-    g_autofree char *real_b = follow_links(b);
+    g_autofree char *real_a = output_follow_links(a);
+    g_autofree char *real_b = output_follow_links(b);
     return g_str_equal(real_a, real_b);
 }
 
@@ -97,11 +127,14 @@ static bool open_temporary(output_file *file, const struct stat *earlier, GError
     catch_signals();
     g_autofree char *folder = g_path_get_dirname(file->path);
     g_autofree char *temporary = g_build_filename(folder, ".clfleet-XXXXXX", NULL);
+    sigset_t signals = begin_change();
     file->fd = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0666);
+    if (file->fd >= 0)
+        replace_unfinished(NULL, temporary);
+    end_change(&signals);
     if (file->fd < 0)
         return FAIL_ERRNO(error);
     file->temporary = g_steal_pointer(&temporary);
-    replace_unfinished(NULL, file->temporary);
     if (earlier)
         copy_attributes(file, earlier);
     return true;
@@ -122,7 +155,7 @@ static bool open_target(output_file *file, const char *path, GError **error) {
     struct stat earlier;
     int stream = STDOUT_FILENO;
     if (!g_str_equal(path, "-")) {
-        file->path = follow_links(path);
+        file->path = output_follow_links(path);
         if (stat(path, &earlier) != 0)
             return errno == ENOENT && *path ? open_temporary(file, NULL, error) : FAIL_ERRNO(error);
         stream = standard_stream(&earlier);
@@ -141,7 +174,7 @@ output_file *output_open(const char *path, GError **error) {
 
 output_file *output_join(const char *path, const char *name, GError **error) {
     g_autoptr(output_file) file = g_new0(output_file, 1);
-    file->path = follow_links(path);
+    file->path = output_follow_links(path);
     g_autofree char *folder = g_path_get_dirname(file->path);
     g_autofree char *temporary = g_build_filename(folder, name, NULL);
     signal(SIGXFSZ, SIG_IGN);
@@ -156,7 +189,11 @@ output_file *output_join(const char *path, const char *name, GError **error) {
 }
 
 static void forget_temporary(output_file *file) {
+    if (!file->temporary)
+        return;
+    sigset_t signals = begin_change();
     replace_unfinished(file->temporary, NULL);
+    end_change(&signals);
     g_clear_pointer(&file->temporary, g_free);
 }
 
@@ -180,8 +217,11 @@ int output_scratch(const output_file *file, size_t bytes, GError **error) {
     bool is_file = file->temporary || file->is_joined;
     g_autofree char *folder = is_file ? g_path_get_dirname(file->path) : g_strdup(g_get_tmp_dir());
     g_autofree char *path = g_build_filename(folder, ".clfleet-XXXXXX", NULL);
+    sigset_t signals = begin_change();
     int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (fd >= 0 && unlink(path) == 0 && !(errno = posix_fallocate(fd, 0, (off_t)MAX(bytes, 1))))
+    bool is_nameless = fd >= 0 && unlink(path) == 0;
+    end_change(&signals);
+    if (is_nameless && !(errno = posix_fallocate(fd, 0, (off_t)MAX(bytes, 1))))
         return fd;
     set_failure(error, STATUS_FAILED, "it needs a temporary file of %zu bytes in '%s': %s", bytes,
                 folder, g_strerror(errno));

@@ -32,6 +32,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(output_file, output_free)
 /* Sets a static line for standard error, should a bad access end the process. */
 void output_explain_crash(const char *line);
 
+/* The file that writing `path` would replace or make. The caller frees it. */
+char *output_follow_links(const char *path);
+
 /* Whether writing one path would replace the other. */
 bool output_is_same(const char *a, const char *b);
 

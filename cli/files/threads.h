@@ -7,4 +7,8 @@
 /* Starts one for each core, up to 16, or as many as the system allows. `verb` is for the error. */
 GThreadPool *thread_pool_new(GFunc run, void *user, const char *verb, GError **error);
 
+/* Likewise, with a number of the caller's choice. */
+GThreadPool *thread_pool_of(size_t threads, GFunc run, void *user, const char *verb,
+                            GError **error);
+
 #endif

@@ -6,6 +6,7 @@
 #include "filter/advice.h"
 #include "filter/alpha.h"
 #include "filter/axes.h"
+#include "filter/batch.h"
 #include "filter/missing.h"
 #include "ranks/ranks.h"
 
@@ -28,12 +29,12 @@ static image_layout output_layout(const filter_request *request, image_reader *i
 }
 
 /* NumPy's colour images have three axes, as stacks do. */
-static void warn_of_unread_colours(const filter_request *request, const image_reader *reader) {
+static void warn_of_unread_colours(const filter_request *request, image_reader *reader) {
     const image_layout *layout = &reader->layout;
-    if (is_first_rank() && request->gray && reader->format->is_bare_array && layout->is_stack &&
+    if (request->gray && reader->format->is_bare_array && layout->is_stack &&
         !layout->has_channels && (layout->width == 3 || layout->width == 4))
-        print_line("warning: ", "--gray changes nothing, since a 3-axis .npy is a grey stack; "
-                                "--channels-last reads it as a colour image");
+        image_warn(reader, "is a 3-axis .npy, and so a grey stack, which --gray does not change; "
+                           "--channels-last reads it as a colour image");
 }
 
 static void free_reader(void *reader) {
@@ -50,9 +51,14 @@ static bool needs_another_type(const filter_request *request, const image_layout
            layout->planes == 1;
 }
 
+static bool need_fleet(filter_files *files, const filter_request *request, GError **error) {
+    return files->fleet || (files->fleet = open_fleet(&request->job.fleet, error));
+}
+
 bool filter_files_open(filter_files *files, const filter_request *request, pipeline *job,
                        GError **error) {
     *files = (filter_files){.job = job,
+                            .fleet = files->fleet,
                             .readers = g_ptr_array_new_with_free_func(free_reader),
                             .writers = g_ptr_array_new_with_free_func(free_writer)};
     files->input = pipeline_read(job, request->input, request->channels_last, error);
@@ -63,7 +69,7 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
     bool needs_advice = needs_another_type(request, &layout);
     /* Ranks need the fleet in order to share the output. A lone process opens the output first,
      * so that a bad output is refused sooner. */
-    if ((ranks || needs_advice) && !(files->fleet = open_fleet(&request->job.fleet, error)))
+    if ((ranks || needs_advice) && !need_fleet(files, request, error))
         return false;
     if (needs_advice) {
         g_ptr_array_set_size(files->input->reader->warnings, 0);
@@ -71,9 +77,7 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
         return false;
     }
     files->output = pipeline_write(job, request->output, &layout, error);
-    if (files->output && !ranks)
-        files->fleet = open_fleet(&request->job.fleet, error);
-    if (!files->output || !files->fleet)
+    if (!files->output || !need_fleet(files, request, error))
         return false;
     warn_of_sidecars(files->input->reader, request->output);
     warn_of_unread_colours(request, files->input->reader);
@@ -85,10 +89,11 @@ void filter_files_clear(filter_files *files) {
     g_clear_pointer(&files->readers, g_ptr_array_unref);
     if (files->job)
         g_clear_pointer(&files->job->jobs, g_ptr_array_unref);
-    close_fleet(files->fleet);
+    if (!files->job || !files->job->is_in_batch)
+        close_fleet(files->fleet);
 }
 
-static bool run(filter_files *files, filter_request *request, GError **error) {
+bool filter_files_run(filter_files *files, filter_request *request, GError **error) {
     g_auto(filter_chain) made = {0};
     clf_error *cause = NULL;
     if (!alpha_set_aside(files, request, error) || !missing_set_aside(files, request, error) ||
@@ -103,8 +108,11 @@ bool command_filter(int argc, char **argv, GError **error) {
     g_auto(filter_request) request = {0};
     if (!filter_request_parse(&request, argc, argv, error))
         return false;
+    if (request.has_folder)
+        return batch_run(&request, error);
     g_auto(pipeline) job = {.options = &request.job};
     g_auto(filter_files) files = {0};
-    bool ok = filter_files_open(&files, &request, &job, error) && run(&files, &request, error);
+    bool ok = filter_files_open(&files, &request, &job, error) &&
+              filter_files_run(&files, &request, error);
     return files.fleet && pipeline_finish(&job, files.fleet, ok, error);
 }

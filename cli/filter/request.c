@@ -1,5 +1,7 @@
 #include "filter/request.h"
 
+#include "filter/operands.h"
+
 #define BORDERS "reflect, nearest, mirror, wrap or constant"
 #define TYPES "u8, i8, u16, i16, u32, i32, u64, i64, f32 or f64"
 
@@ -7,6 +9,7 @@ static const char summary_start[] =
     "Filters the image IN into OUT, on every selected device at once.\n"
     "Neither has to fit in memory, and OUT appears only when it is complete.\n"
     "Files go by extension: .npy, .tif, .png, .jpg, .pgm, .ppm and others.\n"
+    "If OUT is a folder, or ends in /, there may be many inputs. Each keeps its name there.\n"
     "\n"
     "Steps run in order, on each plane and channel, with no rounding between them:\n";
 
@@ -37,6 +40,35 @@ static bool parse_type(const char *text, clf_type *type, GError **error) {
     return FAIL_USAGE(error, "--type takes " TYPES ", not '%s'", text);
 }
 
+static bool parse_format(filter_request *request, const char *text, GError **error) {
+    g_autofree char *dotted = g_strconcat(*text == '.' ? "" : ".", text, NULL);
+    g_autofree char *extensions = format_list_outputs();
+    request->extension = extension_of(dotted);
+    if (!format_to_write(dotted)->writer || strlen(request->extension) != strlen(dotted))
+        return FAIL_USAGE(error, "--format takes %s, not '%s'", extensions, text);
+    return request->has_folder ||
+           FAIL_USAGE(
+               error,
+               "--format is for a folder of outputs; the name '%s' gives the format of that file",
+               request->output);
+}
+
+/* `converts` is whether an option gives the command something to do without a step. */
+static bool parse_files(filter_request *request, bool converts, GError **error) {
+    guint count = request->operands ? g_strv_length(request->operands) : 0;
+    operand_roles roles = {.input_count = 1};
+    if (count >= (converts ? 2 : 3) && !operand_roles_find(&roles, request->operands, error))
+        return false;
+    if (count < roles.input_count + (converts ? 1 : 2))
+        return FAIL_USAGE(error, "filter needs an input, an output and a step, as in "
+                                 "'clfleet filter in.tif out.tif gaussian=2'");
+    request->has_folder = roles.has_folder;
+    request->input_count = roles.input_count;
+    request->input = request->operands[0];
+    request->output = request->operands[roles.input_count];
+    return true;
+}
+
 static bool parse_steps(filter_request *request, GStrv texts, GError **error) {
     guint count = g_strv_length(texts) + (request->gray != FALSE);
     if (count > CLF_MAX_CHAIN_STEPS)
@@ -54,6 +86,7 @@ static bool parse_steps(filter_request *request, GStrv texts, GError **error) {
 bool filter_request_parse(filter_request *request, int argc, char **argv, GError **error) {
     g_autofree char *border = NULL;
     g_autofree char *type = NULL;
+    g_autofree char *format = NULL;
     g_auto(tiff_encoding_options) tiff = {0};
     const GOptionEntry entries[] = {
         TEXT_OPTION("border", &border, "MODE",
@@ -63,6 +96,8 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
         FLAG_OPTION("gray", &request->gray, "First convert colours to brightness, and drop alpha"),
         FLAG_OPTION("channels-last", &request->channels_last,
                     "Read a 3-axis .npy as (H, W, C), not as a stack"),
+        TEXT_OPTION("format", &format, "EXT",
+                    "The extension of the outputs in a folder, such as png"),
         TEXT_OPTION("compression", &tiff.compression, "KIND",
                     "Of a TIFF output: none (default), deflate, lzw, zstd"),
         TEXT_OPTION("compression-level", &tiff.level, "N",
@@ -76,33 +111,28 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
     g_autofree char *steps = step_help();
     g_autofree char *summary = g_strconcat(summary_start, steps, summary_end, NULL);
     const command_syntax syntax = {
-        .operands = "IN OUT STEP...", .summary = summary, .options = entries};
+        .operands = "IN... OUT STEP...", .summary = summary, .options = entries};
     if (!parse_image_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
-    guint count = request->operands ? g_strv_length(request->operands) : 0;
     request->encoding_option = tiff.compression ? "--compression"
                                : tiff.tile      ? "--tiff-tile"
                                                 : NULL;
-    if (count < (request->gray || type || request->encoding_option ? 2 : 3))
-        return FAIL_USAGE(error, "filter needs an input, an output and a step, as in "
-                                 "'clfleet filter in.tif out.tif gaussian=2'");
-    if (step_is_named(request->operands[1]))
-        return FAIL_USAGE(error, "the output comes before the steps, and '%s' is a step",
-                          request->operands[1]);
-    request->input = request->operands[0];
-    request->output = request->operands[1];
     request->has_type = type != NULL;
-    return parse_steps(request, request->operands + 2, error) &&
+    return parse_files(request, request->gray || type || format || request->encoding_option,
+                       error) &&
+           parse_steps(request, request->operands + request->input_count + 1, error) &&
+           (!format || parse_format(request, format, error)) &&
            (!border || parse_border(border, &request->border, error)) &&
            (!type || parse_type(type, &request->type, error)) &&
            tiff_encoding_parse(&request->encoding, &tiff, error) &&
-           filter_request_suits(request, request->output, error);
+           (request->has_folder || filter_request_suits(request, request->output, error));
 }
 
 bool filter_request_suits(const filter_request *request, const char *output, GError **error) {
     return !request->encoding_option || format_to_write(output)->takes_encoding ||
-           FAIL_USAGE(error, "%s is for a TIFF output, which '%s' is not", request->encoding_option,
-                      output);
+           FAIL_USAGE(error, "%s is for a TIFF output, which '%s' is not%s",
+                      request->encoding_option, output,
+                      request->has_folder ? "; add --format tif" : "");
 }
 
 void filter_request_clear(filter_request *request) {

@@ -9,6 +9,12 @@ typedef struct {
     job_options job;
     GStrv operands;
     const char *input, *output;
+
+    /* A batch has a folder as its output, and its inputs are the first operands. */
+    bool has_folder;
+    unsigned input_count;
+    const char *extension; /* That of its outputs, or NULL if each follows its input. */
+
     filter_step steps[CLF_MAX_CHAIN_STEPS];
     unsigned step_count;
     clf_border border;

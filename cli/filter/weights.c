@@ -45,7 +45,7 @@ static double *read_image_weights(const char *path, size_t shape[CLF_MAX_AXES], 
     g_autoptr(image_reader) reader = image_open(path, (image_choice){0}, error);
     if (!reader)
         return NULL;
-    image_print_warnings(reader);
+    image_print_warnings(reader->path, reader->warnings);
     *axes = image_shape(&reader->layout, shape);
     return read_all(reader, error);
 }

@@ -40,6 +40,11 @@ static void broadcast(void *data, int bytes) {
     MPI_Bcast(data, bytes, MPI_BYTE, 0, clf_mpi_comm(self.part));
 }
 
+static guint64 add_up(guint64 own) {
+    MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_UINT64_T, MPI_SUM, clf_mpi_comm(self.part));
+    return own;
+}
+
 static void *explain_wait(void *started) {
     if (!g_async_queue_timeout_pop(started, PATIENCE_MICROSECONDS))
         print_line("warning: ", "still waiting for the other ranks to start MPI; if they do not "
@@ -91,6 +96,16 @@ static bool is_first(void) {
     return self.rank == 0;
 }
 
+static size_t rank_index(void) {
+    return (size_t)self.rank;
+}
+
+static size_t rank_count(void) {
+    int size;
+    MPI_Comm_size(clf_mpi_comm(self.part), &size);
+    return (size_t)size;
+}
+
 static bool run(const clf_launch *launch, clf_error **cause) {
     clf_mpi_launch_release(self.launch);
     self.launch = clf_mpi_prepare(self.part, launch, cause);
@@ -122,7 +137,8 @@ static int leave(GError **error) {
 }
 
 bool ranks_join(char **argv, G_GNUC_UNUSED GError **error) {
-    static const rank_calls calls = {open_fleet, is_first, agree, broadcast, run, summary, leave};
+    static const rank_calls calls = {open_fleet, is_first, rank_index, rank_count, agree,
+                                     broadcast,  add_up,   run,        summary,    leave};
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     while (*++argv)
         g_checksum_update(digest, (const guchar *)*argv, (gssize)strlen(*argv) + 1);

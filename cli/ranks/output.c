@@ -55,7 +55,9 @@ image_writer *shared_create(const char *path, const image_layout *layout, GError
     g_autoptr(output_file) file = NULL;
     invitation invited = {0};
     if (!format_to_write(path)->is_bare_array)
-        set_failure(error, STATUS_USAGE, "ranks can share only a .npy output");
+        set_failure(error, STATUS_USAGE,
+                    "ranks can share only a .npy output; into a folder, each writes whole files of "
+                    "any format");
     else if (ranks->is_first())
         file = create(path, layout, &invited, error);
     if (!about_file(!*error, "write", path, error) || !ranks->agree(error))

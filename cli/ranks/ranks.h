@@ -12,12 +12,17 @@
 typedef struct {
     clf_fleet *(*open_fleet)(const char *devices, GError **error); /* It lasts until `leave`. */
     bool (*is_first)(void);
+    size_t (*index)(void);
+    size_t (*count)(void);
 
     /* Returns whether no rank has an error. Otherwise all then have one. */
     bool (*agree)(GError **error);
 
     /* Gives every rank the first one's bytes. */
     void (*broadcast)(void *data, int bytes);
+
+    /* Gives every rank the sum of their numbers. */
+    guint64 (*add_up)(guint64 own);
 
     bool (*run)(const clf_launch *launch, clf_error **cause);
     clf_summary *(*summary)(clf_error **cause); /* Of the last run. */

@@ -73,6 +73,9 @@ static bool tune_filter(const tune_options *options, int argc, char **argv, GErr
     g_auto(filter_request) request = {0};
     if (!filter_request_parse(&request, argc, argv, error))
         return false;
+    if (request.has_folder)
+        return FAIL_USAGE(error, "tune takes one input and one output, and '%s' is a folder",
+                          request.output);
     warn_of_unused(&request.job);
     g_auto(pipeline) job = {.options = &request.job};
     g_auto(filter_files) files = {0};

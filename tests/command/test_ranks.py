@@ -188,3 +188,27 @@ def test_ranks_keep_alpha_and_missing_elements_as_one_process_does(clfleet, nois
     np.testing.assert_array_equal(np.load("shared.npy"), alone)
     assert len(own_lines(result.stderr)) == 1
     assert clfleet("stats", "a.tif", **on(3)).stdout == clfleet("stats", "a.tif").stdout
+
+
+@pytest.mark.parametrize(("ranks", "count"), [(2, 5), (3, 2)])
+def test_ranks_take_whole_files_of_a_batch_in_turn(clfleet, noise, ranks, count):
+    images = {f"{i}.tif": noise((20, 30)) for i in range(count)}
+    for name, image in images.items():
+        tifffile.imwrite(name, image)
+    Path("1.tif").write_text("damaged")
+    result = clfleet.run("filter", *images, "out/", "--compression=zstd", **on(ranks))
+    assert result.returncode == 1
+    assert sorted(own_lines(result.stderr)) == [
+        f"clfleet: 1 of {count} files failed",
+        "clfleet: cannot read '1.tif': it is not a TIFF file",
+    ]
+    del images["1.tif"]
+    assert sorted(path.name for path in Path("out").iterdir()) == list(images)
+    for name, image in images.items():
+        np.testing.assert_array_equal(tifffile.imread(f"out/{name}"), image)
+
+
+def test_ranks_cannot_share_one_compressed_file(clfleet, noise):
+    np.save("in.npy", noise((8, 8)))
+    line = fails(clfleet, 2, "filter", "in.npy", "out.tif", "--compression=lzw", **on(2))
+    assert "only a .npy output; into a folder" in line

@@ -67,7 +67,17 @@ def test_it_offers_what_fits_the_place(text, expected, complete):
     assert complete(text) == set(expected.split())
 
 
-@pytest.mark.parametrize("option", ["--border", "--type", "--schedule", "--compression"])
+def test_it_leaves_further_inputs_to_bash(complete, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.tif", "b.tif", "d.tif"):
+        (tmp_path / name).touch()
+    assert complete("filter a.tif b.tif d") == set()
+    assert complete("filter a.tif b.tif di") == {"dilate="}
+
+
+@pytest.mark.parametrize(
+    "option", ["--border", "--type", "--schedule", "--compression", "--format"]
+)
 def test_it_offers_the_values_that_the_command_asks_for(option, prefix, complete):
     command = [prefix / "bin/clfleet", "filter", "in.npy", "out.npy", "sobel", option, "?"]
     refusal = subprocess.run(command, capture_output=True, text=True).stderr
