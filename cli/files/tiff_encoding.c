@@ -13,7 +13,7 @@
 static const tiff_codec codecs[] = {
     {"deflate", COMPRESSION_ADOBE_DEFLATE, TIFFTAG_ZIPQUALITY, 6, 9, .growth = 1},
     {"lzw", COMPRESSION_LZW, .growth = 50},
-    {"zstd", COMPRESSION_ZSTD, TIFFTAG_ZSTD_LEVEL, 3, 19, .growth = 1},
+    {"zstd", COMPRESSION_ZSTD, TIFFTAG_ZSTD_LEVEL, 1, 19, .growth = 1},
 };
 
 void tiff_encoding_options_clear(tiff_encoding_options *options) {

@@ -172,7 +172,8 @@ static bool choose_bigtiff(tiff_writer *tiff) {
 
 /* ImageJ undoes a predictor only in LZW of 8 or 16 bits, and shows noise for any other. */
 static bool imagej_undoes_predictor(const image_layout *layout) {
-    return layout->encoding.codec->scheme == COMPRESSION_LZW && clf_type_size(layout->type) <= 2;
+    const tiff_codec *codec = layout->encoding.codec;
+    return codec && codec->scheme == COMPRESSION_LZW && clf_type_size(layout->type) <= 2;
 }
 
 static bool follow_description(tiff_writer *tiff, GError **error) {
@@ -184,8 +185,8 @@ static bool follow_description(tiff_writer *tiff, GError **error) {
      * image can pass for plain rows, so those lie end to end too. */
     tiff->contiguous =
         fits && layout->description->contiguous && layout->planes > 1 && !layout->encoding.codec;
-    if (layout->encoding.has_predictor && description && description_is_imagej(description))
-        layout->encoding.has_predictor = imagej_undoes_predictor(layout);
+    if (description && description_is_imagej(description))
+        layout->encoding.has_predictor &= imagej_undoes_predictor(layout);
     return !*error;
 }
 

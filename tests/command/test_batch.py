@@ -83,6 +83,22 @@ def test_each_output_is_that_of_a_run_of_its_own(clfleet, noise):
         assert Path("out", name).read_bytes() == Path("alone.tif").read_bytes()
 
 
+@pytest.mark.unsanitized
+def test_files_that_must_run_alone_take_turns_with_small_ones(clfleet, noise):
+    names = [f"{i}.npy" for i in range(6)]
+    small = noise((8, 8))
+    for name in names:
+        save(name, small)
+    for name in names[1:4:2]:
+        np.lib.format.open_memmap(name, "w+", "u1", (16400, 16400))  # Sparse.
+    clfleet("filter", *names, "out/", "--format=tif", "--compression=zstd")
+    for i in (0, 2, 4, 5):
+        np.testing.assert_array_equal(load(f"out/{i}.tif"), small)
+    for i in (1, 3):
+        with tifffile.TiffFile(f"out/{i}.tif") as tiff:
+            assert tiff.pages.first.shape == (16400, 16400) and all(tiff.pages.first.databytecounts)
+
+
 def test_one_build_serves_every_file(clfleet, noise, layers, cache):
     names = [f"{i}.npy" for i in range(12)]
     for i, name in enumerate(names):

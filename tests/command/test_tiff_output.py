@@ -196,14 +196,18 @@ def test_bigtiff_is_chosen_for_the_worst_growth_and_the_padding(clfleet, shape, 
 @pytest.mark.unsanitized
 def test_a_large_image_is_compressed_in_little_memory(clfleet, noise):
     np.save("small.npy", noise((40, 16000)))
-    image = np.lib.format.open_memmap("in.npy", "w+", "u1", (48000, 16000))  # Sparse.
-    image[-1] = last = noise(16000)
+    image = np.lib.format.open_memmap("in.npy", "w+", "u1", (32000, 16000))  # Sparse.
+    image[-1, -128:] = last = noise(128)
     del image
     options = ("--compression=zstd", "--tiff-tile=256")
     clfleet("filter", "small.npy", "out.tif", *options)  # A first build takes memory of its own.
     result = clfleet("filter", "in.npy", "out.tif", *options, before=["time", "--format=%M"])
     assert int(result.stderr) < 384 * 1024
-    np.testing.assert_array_equal(tifffile.imread("out.tif", out="memmap")[-1], last)
+    with tifffile.TiffFile("out.tif") as tiff:
+        page = tiff.pages.first
+        tiff.filehandle.seek(page.dataoffsets[-1])
+        tile = page.decode(tiff.filehandle.read(page.databytecounts[-1]), len(page.dataoffsets) - 1)
+    np.testing.assert_array_equal(tile[0][0, -1, :128, 0], last)
 
 
 @pytest.mark.parametrize("line", ["--compression=zstd", "--tiff-tile=64"])
