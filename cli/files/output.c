@@ -98,9 +98,15 @@ char *output_follow_links(const char *path) {
                        : g_strdup(path);
 }
 
+/* A folder that is still to be made has no real path, and can be spelt in several ways. */
+static char *canonical_name(const char *path) {
+    g_autofree char *real = output_follow_links(path);
+    return g_canonicalize_filename(real, NULL);
+}
+
 bool output_is_same(const char *a, const char *b) {
-    g_autofree char *real_a = output_follow_links(a);
-    g_autofree char *real_b = output_follow_links(b);
+    g_autofree char *real_a = canonical_name(a);
+    g_autofree char *real_b = canonical_name(b);
     return g_str_equal(real_a, real_b);
 }
 

@@ -150,7 +150,7 @@ def test_one_input_may_go_into_its_own_folder_in_another_format(clfleet, noise):
         (2, "a.tif a.png new/ --format npy", "would both be written to 'new/a.npy'"),
         (2, "a.tif sub/A.tif new/ sobel", "on a disk that ignores case"),
         (2, "a.tif b.tif new/ sobel --report b.tif", "--report would replace the image 'b.tif'"),
-        (2, "a.tif b.tif sub sobel --trace sub/b.tif", "--trace would replace the image"),
+        (2, "a.tif b.tif new/ sobel --trace ./new/b.tif", "--trace would replace the image"),
         (2, "b.tif a.png new/ --compression lzw", "'new/a.png' is not; add --format tif"),
         (2, "a.tif new/ --format webp", "--format takes .tif, .npy"),
         (2, "a.tif new/ --format ../x.tif", "--format takes .tif, .npy"),
