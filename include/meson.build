@@ -8,6 +8,7 @@ public_headers = files(
   'clfleet/clfleet.h',
   'clfleet/device.h',
   'clfleet/error.h',
+  'clfleet/expression.h',
   'clfleet/filters.h',
   'clfleet/fleet.h',
   'clfleet/job.h',

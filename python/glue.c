@@ -84,6 +84,13 @@ clf_array *glue_wrap(glue_call *call, clf_fleet *fleet, void *data, clf_type typ
     return glue_own(call, clf_array_wrap(fleet, data, type, axes, shape, &call->error));
 }
 
+unsigned glue_filter(glue_call *call, unsigned node, clf_type type) {
+    unsigned added = clf_expression_filter(call->expression, node, call->chain, type);
+    clf_chain_release(call->chain);
+    call->chain = NULL;
+    return added;
+}
+
 bool glue_run(glue_call *call, double seconds) {
     if (!call->job && !call->error) {
         sigset_t mask = block_interrupts();
@@ -148,6 +155,7 @@ bool glue_end(glue_call *call) {
     clf_summary_release(call->summary);
     clf_job_release(call->job);
     clf_launch_release(call->launch);
+    clf_expression_release(call->expression);
     clf_chain_release(call->chain);
     for (unsigned i = 0; i < call->array_count; i++)
         clf_array_release(call->arrays[i]);

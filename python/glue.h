@@ -23,6 +23,7 @@ typedef struct {
     clf_array *arrays[CLF_MAX_ARRAYS];
     unsigned array_count;
     clf_chain *chain;
+    clf_expression *expression;
     clf_launch *launch;
     struct glue_checker *checker;
     clf_job *job;
@@ -53,6 +54,9 @@ clf_array *glue_own(glue_call *call, clf_array *array);
 /* As clf_array_wrap, and then glue_own. */
 clf_array *glue_wrap(glue_call *call, clf_fleet *fleet, void *data, clf_type type, unsigned axes,
                      const size_t *shape);
+
+/* Adds the call's chain to its expression, as a filter of that node, and releases the chain. */
+unsigned glue_filter(glue_call *call, unsigned node, clf_type type);
 
 /* Submits the launch, unless that has been done, and waits for at most `seconds`. Returns whether
  * the job has ended or could not start; `error` then says if it failed. */

@@ -36,6 +36,7 @@ sources = files(
   'ops/bytes/pixels.c',
   'plan/box.c',
   'plan/contention.c',
+  'plan/cut.c',
   'plan/device_set.c',
   'plan/exploration.c',
   'plan/forecast.c',

@@ -7,6 +7,7 @@ testing = declare_dependency(
 )
 
 foreach name : [
+  'cut',
   'graph',
   'grid',
   'device_set',
@@ -79,6 +80,7 @@ specialized = {'POCL_WORK_GROUP_SPECIALIZATION': '1'}
 foreach name : [
   'arguments',
   'chains',
+  'expressions',
   'gaussian',
   'jobs',
   'kernel',

@@ -8,7 +8,7 @@
 
 #include <clfleet/fleet.h>
 
-#define CLF_MAX_AXES 4
+#define CLF_MAX_AXES 8
 
 typedef struct clf_array clf_array;
 
@@ -55,6 +55,10 @@ CLF_API clf_array *clf_array_like(const clf_array *array, clf_error **error);
  * data and is indexed from its own start. A stream has no views. */
 CLF_API clf_array *clf_array_view(const clf_array *array, size_t first, size_t count,
                                   clf_error **error);
+
+/* The same elements in another shape, as an array that shares their data. A stream has none. */
+CLF_API clf_array *clf_array_reshape(const clf_array *array, unsigned axes, const size_t *shape,
+                                     clf_error **error);
 
 /* A stream's callbacks move `count` packed rows, starting at row `first`, and return false to fail
  * the job. Each runs on the fleet's threads, one call at a time, though a reader may run beside a

@@ -21,6 +21,10 @@ CLF_API clf_chain *clf_chain_new(unsigned axes, clf_border border, clf_error **e
 CLF_API void clf_chain_gray(clf_chain *chain);
 
 CLF_API void clf_chain_gaussian(clf_chain *chain, const double *sigma);
+
+/* The image less its Gaussian blur. */
+CLF_API void clf_chain_highpass(clf_chain *chain, const double *sigma);
+
 CLF_API void clf_chain_box(clf_chain *chain, const size_t *size);
 CLF_API void clf_chain_median(clf_chain *chain, const size_t *size);
 CLF_API void clf_chain_erode(clf_chain *chain, const size_t *size);

@@ -14,6 +14,7 @@
 #include <clfleet/chain.h>
 #include <clfleet/device.h>
 #include <clfleet/error.h>
+#include <clfleet/expression.h>
 #include <clfleet/filters.h>
 #include <clfleet/fleet.h>
 #include <clfleet/job.h>

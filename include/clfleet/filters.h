@@ -6,8 +6,8 @@
  *
  * A sigma, size or flag is given for each axis. A sigma of 0 or a size of 1 leaves its axis alone:
  * {5, 5} filters a grey image, {5, 5, 1} a colour one, {1, 5, 5} each plane of a stack, and
- * {3, 5, 5} a volume. Of four axes, the first, the second and the last can't all be filtered. A
- * window may be larger than the array.
+ * {3, 5, 5} a volume. Up to three axes can be filtered, and if three are, the last two of
+ * them must be neighbours. A window may be larger than the array.
  *
  * Median, erode, dilate and threshold are exact for every type. Other filters work in f32, or in
  * f64 if either array is f64 or an integer of 32 bits or more, so that 64-bit integers keep 53

@@ -1,7 +1,7 @@
-/* Reductions of a whole array, in C order, with NumPy's meanings. Tiles are reduced where their
- * data is, so only the answer leaves a device.
+/* Reductions of a whole array, in C order, or along an axis, with NumPy's meanings. Tiles are
+ * reduced where their data is, so only the answer leaves a device.
  *
- * A step of these launches is a block of 16 KiB. No result depends, even in its last bit, on the
+ * A step of a whole array's is a block of 16 KiB. No result depends, even in its last bit, on the
  * tiles, the schedule or the number of devices, unless their drivers differ in flushing denormals
  * or in how they round an operator of your own. f64 needs a device with doubles. */
 #ifndef CLFLEET_REDUCTIONS_H
@@ -48,6 +48,26 @@ CLF_API bool clf_summary_wide_sum(const clf_summary *summary, int64_t *high, uin
                                   clf_error **error);
 
 CLF_API void clf_summary_release(clf_summary *summary);
+
+#define CLF_MAX_SPAN 1048576
+
+/* Reduces along one axis. Each `span` elements of it give one result, and so does what is left at
+ * its end. So `dst` has the elements of `src`, in any shape, with that axis `span` times shorter,
+ * rounded up. A step is one result, and a span's elements must fit on a device. `src` can't be a
+ * stream.
+ *
+ * | `which`          | The type of `dst`                           | `also`, unless it is NULL,
+ * gets | | Least, greatest  | That of `src`                               | | | An index         |
+ * i64; it counts from the start of the axis   | The element                     | | Sum | A float;
+ * for integers also i64 or u64       |                                 | | Mean             | A
+ * float                                     |                                 | | Deviation | A
+ * float                                     | The mean, in that type          |
+ *
+ * A NaN wins, and a sum of integers wraps round. Floats are added in an order that only the shape
+ * decides, with about twice their own precision. */
+CLF_API clf_launch *clf_reduce_along(const clf_array *src, unsigned axis, size_t span,
+                                     clf_statistic which, clf_array *dst, clf_array *also,
+                                     clf_error **error);
 
 #define CLF_MAX_BINS 65536
 

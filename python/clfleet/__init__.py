@@ -4,6 +4,7 @@ Every call waits for its result without holding the GIL, and Ctrl-C cancels it."
 
 from . import ndimage
 from ._arguments import In, InOut, Local, Out, Sum
+from ._array import Array, Resident, asarray, compute
 from ._errors import (
     ArgumentError,
     BuildError,
@@ -19,14 +20,26 @@ from ._fleet import Device, Fleet, devices
 from ._kernel import Kernel
 from ._matmul import matmul
 from ._native import lib
-from ._reductions import argmax, argmin, histogram, max, mean, min, std, sum
-from ._resident import Resident
+from ._reductions import (
+    argmax,
+    argmin,
+    histogram,
+    max,
+    mean,
+    median,
+    min,
+    percentile,
+    std,
+    sum,
+    threshold_otsu,
+)
 
 __version__: str = text_of(lib.clf_version())
 del lib, text_of
 
 __all__ = [
     "ArgumentError",
+    "Array",
     "BuildError",
     "CheckError",
     "Device",
@@ -45,13 +58,18 @@ __all__ = [
     "UnsupportedError",
     "argmax",
     "argmin",
+    "asarray",
+    "compute",
     "devices",
     "histogram",
     "matmul",
     "max",
     "mean",
+    "median",
     "min",
     "ndimage",
+    "percentile",
     "std",
     "sum",
+    "threshold_otsu",
 ]

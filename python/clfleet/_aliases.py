@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._resident import Resident
+from ._resident import DeviceArray
 from ._types import Host
 
 # Copying an array of this size is quicker than reading the process's mappings.
@@ -87,9 +87,9 @@ def _share_a_file_range(first: Host, second: Host) -> bool:
     )
 
 
-def may_overlap(input: Host | Resident, output: Host | Resident) -> bool:
+def may_overlap(input: Host | DeviceArray, output: Host | DeviceArray) -> bool:
     """Whether writing the output might change the input. In doubt, it might."""
-    if isinstance(input, Resident) or isinstance(output, Resident):
+    if isinstance(input, DeviceArray) or isinstance(output, DeviceArray):
         return input is output
     if input.flags.owndata and output.flags.owndata:
         return input is output

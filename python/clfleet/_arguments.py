@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ._errors import ArgumentError
 from ._layouts import packed_copy
 from ._native import ffi, lib
-from ._resident import Resident
+from ._resident import DeviceArray
 from ._types import CODES, DType, Host, working_type
 from ._values import as_size, as_sizes
 
@@ -53,7 +53,7 @@ class InOut(Declared):
 class Sum:
     """An output of integers that the kernel only adds to, such as a histogram."""
 
-    array: Host | Resident
+    array: Host | DeviceArray
 
 
 @dataclass

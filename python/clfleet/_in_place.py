@@ -10,25 +10,27 @@ import numpy as np
 
 from ._layouts import copy_into, memory_order
 from ._native import ffi, lib
-from ._resident import Resident
+from ._resident import DeviceArray
+from ._results import new_result
 from ._types import Host
 
 # Up to this size a commit takes microseconds, so an interrupt that comes in it counts as later.
 _INSTANT_BYTES = 256 << 10
 
 
-def scratch_like(output: Host | Resident) -> Host | Resident:
-    if isinstance(output, Resident):
-        with output._fleet:
-            return Resident(output.shape, output.dtype)
+def scratch_like(output: Host | DeviceArray) -> Host | DeviceArray:
+    if isinstance(output, DeviceArray):
+        return output._like(output.shape, output.dtype)
+    if output.flags.c_contiguous:
+        return new_result(output.shape, output.dtype)
     return np.empty_like(output, subok=False)
 
 
-def commit(output: Host | Resident, result: Host | Resident) -> None:
+def commit(output: Host | DeviceArray, result: Host | DeviceArray) -> None:
     """Gives `output` the values of `result`, which is used up."""
-    if isinstance(output, Resident) and isinstance(result, Resident):
+    if isinstance(output, DeviceArray) and isinstance(result, DeviceArray):
         output._handle = result._handle
-    elif isinstance(output, Resident) or output.nbytes <= _INSTANT_BYTES:
+    elif isinstance(output, DeviceArray) or output.nbytes <= _INSTANT_BYTES:
         output[...] = result
     else:
         commit_all([output], [np.asarray(result)])

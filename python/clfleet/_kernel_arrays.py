@@ -4,9 +4,8 @@ import itertools
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from ._arguments import Declared, In, InOut, Out, Parameter, Sum, as_numbers, declare, packed
+from ._array import Array, Resident
 from ._call import Call
 from ._errors import ArgumentError
 from ._fleet import Fleet
@@ -14,14 +13,15 @@ from ._native import ffi, lib
 from ._one_buffer import Plain, shared_copies
 from ._operands import check_writable, wrap
 from ._outputs import Outputs
-from ._resident import Resident, as_operand
+from ._resident import DeviceArray, as_operand
+from ._results import new_result
 from ._types import Host, is_direct
 
 
 @dataclass(eq=False, slots=True)
 class _Use:
     parameter: Parameter
-    array: Host | Resident
+    array: Host | DeviceArray
     role: Declared | Sum | None  # None for a plain array.
     is_written: bool
     is_read: bool = False  # It matters only of one that is written.
@@ -37,7 +37,7 @@ def _new_output(call: Call, parameter: Parameter, planes: int | None, is_residen
         )
     width = parameter.size // parameter.dtype.itemsize
     shape = [*([planes] if planes else []), *sizes[0:axes], *([width] if width > 1 else [])]
-    return (Resident if is_resident else np.empty)(shape, parameter.dtype)
+    return (Resident if is_resident else new_result)(shape, parameter.dtype)
 
 
 def _plain_use(call: Call, parameter: Parameter, array: Any) -> _Use:
@@ -79,9 +79,9 @@ def _working_array(use: _Use, given: Host, outputs: Outputs) -> Host:
     return array
 
 
-def _give(call: Call, fleet: Fleet, use: _Use, array: Host | Resident) -> None:
+def _give(call: Call, fleet: Fleet, use: _Use, array: Host | DeviceArray) -> None:
     launch, key, role = call.state.launch, use.parameter.key, use.role
-    if not isinstance(array, Resident) and not (array.ndim and is_direct(array)):
+    if not isinstance(array, DeviceArray) and not (array.ndim and is_direct(array)):
         array = as_numbers(use.parameter, array)
     handle = wrap(call, fleet, array)
     if not use.is_written:
@@ -103,7 +103,7 @@ def give_arrays(
     uses, made = [], []
     for parameter, argument in arguments:
         if isinstance(argument, Out) and argument.array is None:
-            is_resident = Resident in [type(array_of(each)) for _, each in arguments]
+            is_resident = any(isinstance(array_of(each), Array) for _, each in arguments)
             with fleet:
                 made.append(_new_output(call, parameter, planes, is_resident))
             uses.append(_Use(parameter, made[-1], argument, True))
@@ -112,7 +112,7 @@ def give_arrays(
 
     inputs, plain, residents = [], [], []
     for position, use in enumerate(uses):
-        if isinstance(use.array, Resident):
+        if isinstance(use.array, DeviceArray):
             residents.append(use)
             continue
         if not use.is_written:
@@ -125,7 +125,7 @@ def give_arrays(
     copies = shared_copies(plain, outputs) if plain[1:] else {}
     for position, use in enumerate(uses):
         array = use.array
-        if not isinstance(array, Resident):
+        if not isinstance(array, DeviceArray):
             array = copies[position] if position in copies else _working_array(use, array, outputs)
         _give(call, fleet, use, array)
     return outputs

@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._aliases import may_overlap
+from ._array import Resident
 from ._call import Call
 from ._errors import ArgumentError, UnsupportedError
 from ._fleet import Fleet
 from ._in_place import commit, scratch_like
 from ._native import ffi, lib
 from ._operands import check_writable, wrap
-from ._resident import Resident, as_operand, fleet_for
+from ._resident import DeviceArray, as_operand, fleet_for
+from ._results import new_result
 from ._types import CODES, DType, Host, is_direct
 
 
@@ -27,10 +29,10 @@ def _pitch(matrix: Host) -> int:
 
 
 def _describe(
-    call: Call, fleet: Fleet, matrix: Host | Resident, columns: int
+    call: Call, fleet: Fleet, matrix: Host | DeviceArray, columns: int
 ) -> tuple[bool, Any, int]:
     """Returns whether it is transposed, its array, and its leading dimension."""
-    if isinstance(matrix, Resident) or is_direct(matrix):
+    if isinstance(matrix, DeviceArray) or is_direct(matrix):
         return False, wrap(call, fleet, matrix), columns
     for stored in (matrix, matrix.T):
         if pitch := _pitch(stored):
@@ -42,7 +44,7 @@ def _describe(
     return _describe(call, fleet, matrix.copy(), columns)
 
 
-def _multiply(fleet: Fleet, sizes: tuple[int, int, int], *matrices: Host | Resident) -> None:
+def _multiply(fleet: Fleet, sizes: tuple[int, int, int], *matrices: Host | DeviceArray) -> None:
     (_, n, k), (a, b, c) = sizes, matrices
     with Call() as call:
         transposes_a, *left = _describe(call, fleet, a, k)
@@ -53,8 +55,8 @@ def _multiply(fleet: Fleet, sizes: tuple[int, int, int], *matrices: Host | Resid
         call.run()
 
 
-def _as_matrices(array: Host | Resident, dtype: DType, shape: tuple[int, ...]) -> Any:
-    if isinstance(array, Resident):
+def _as_matrices(array: Host | DeviceArray, dtype: DType, shape: tuple[int, ...]) -> Any:
+    if isinstance(array, DeviceArray):
         if array.dtype != dtype or len(shape) > 2:
             raise UnsupportedError(f"a resident operand must be of {dtype}, and not in a stack")
         return array
@@ -63,7 +65,7 @@ def _as_matrices(array: Host | Resident, dtype: DType, shape: tuple[int, ...]) -
     return array if array.shape == shape else np.broadcast_to(array, shape)
 
 
-def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Host | Resident | None = None) -> Host | Any:
+def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Host | DeviceArray | None = None) -> Host | Any:
     """The product of matrices, vectors or stacks of them, whose common type is float32 or float64.
 
     Slices and transposes are not copied. The product is resident if an operand is."""
@@ -98,22 +100,22 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Host | Resident | None = None) 
 
 def _product_for(
     fleet: Fleet,
-    a: Host | Resident,
-    b: Host | Resident,
-    out: Host | Resident | None,
+    a: Host | DeviceArray,
+    b: Host | DeviceArray,
+    out: Host | DeviceArray | None,
     shape: tuple[int, ...],
     dtype: DType,
 ) -> Any:
     """`out` itself, if the library can write it and it is no operand."""
     if out is None:
-        if shape and (isinstance(a, Resident) or isinstance(b, Resident)):
+        if shape and (isinstance(a, DeviceArray) or isinstance(b, DeviceArray)):
             with fleet:
                 return Resident(shape, dtype)
-        return np.empty(shape, dtype)
+        return new_result(shape, dtype)
     check_writable("out", out)
     if out.shape != shape or out.dtype.kind != "f":
         raise ArgumentError(f"`out` must be floats of shape {shape}, not {out.dtype} {out.shape}")
-    takes_it = max(a.ndim, b.ndim) <= 2 if isinstance(out, Resident) else is_direct(out)
+    takes_it = max(a.ndim, b.ndim) <= 2 if isinstance(out, DeviceArray) else is_direct(out)
     if takes_it and out.dtype == dtype:
         return scratch_like(out) if may_overlap(a, out) or may_overlap(b, out) else out
-    return np.empty(shape, dtype)
+    return new_result(shape, dtype)

@@ -9,7 +9,7 @@ from ._errors import ArgumentError
 from ._fleet import Fleet
 from ._layouts import packed_copy
 from ._native import ffi, lib
-from ._resident import Resident, as_host
+from ._resident import DeviceArray, as_host
 from ._streams import stream
 from ._types import CODES, Host, is_direct, working_type
 
@@ -21,23 +21,23 @@ def check_writable(name: str, array: object, advice: str = "") -> None:
     if isinstance(array, np.ndarray):
         if not as_host(array).flags.writeable:
             raise ArgumentError(f"`{name}` is read-only{advice}")
-    elif not isinstance(array, Resident):
+    elif not isinstance(array, DeviceArray):
         kind = type(array).__name__
         raise TypeError(f"`{name}` must be a NumPy or a resident array, not {kind}{advice}")
 
 
-def wrap(call: Call, fleet: Fleet, array: Host | Resident) -> Any:
+def wrap(call: Call, fleet: Fleet, array: Host | DeviceArray) -> Any:
     """`array` is resident or direct."""
-    if isinstance(array, Resident):
+    if isinstance(array, DeviceArray):
         return array._pointer(call)
     call.held.append(data := ffi.from_buffer(array))
     code = CODES[array.dtype]
     return lib.glue_wrap(call.state, fleet._handle.pointer, data, code, array.ndim, array.shape)
 
 
-def source(call: Call, fleet: Fleet, array: Host | Resident, shape: tuple[int, ...]) -> Any:
+def source(call: Call, fleet: Fleet, array: Host | DeviceArray, shape: tuple[int, ...]) -> Any:
     """An input with the array's elements in C order. Unless it is resident, it has that shape."""
-    if isinstance(array, Resident):
+    if isinstance(array, DeviceArray):
         return wrap(call, fleet, array)
     if not is_direct(array):
         if array.nbytes > STREAMED_BYTES:
@@ -46,7 +46,7 @@ def source(call: Call, fleet: Fleet, array: Host | Resident, shape: tuple[int, .
     return wrap(call, fleet, array if array.shape == shape else array.reshape(shape))
 
 
-def target(call: Call, fleet: Fleet, array: Host | Resident) -> Any:
-    if isinstance(array, Resident) or is_direct(array):
+def target(call: Call, fleet: Fleet, array: Host | DeviceArray) -> Any:
+    if isinstance(array, DeviceArray) or is_direct(array):
         return wrap(call, fleet, array)
     return stream(call, fleet, array, array.shape, writes=True)

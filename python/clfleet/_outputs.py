@@ -6,14 +6,14 @@ from ._aliases import may_overlap, surely_overlap
 from ._errors import ArgumentError
 from ._in_place import commit, commit_all
 from ._layouts import copy_into
-from ._resident import Resident
+from ._resident import DeviceArray
 from ._types import Host
 
 
 class Outputs:
     __slots__ = ("_converted", "_in_place", "_inputs", "_named", "made")
 
-    def __init__(self, inputs: list[Host], made: list[Host | Resident]) -> None:
+    def __init__(self, inputs: list[Host], made: list[Host | DeviceArray]) -> None:
         # What the call returns: the outputs that it made, of which a single one is in no tuple.
         self.made = tuple(made) if made[1:] else made[0] if made else None
         self._inputs = inputs

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -16,11 +16,8 @@ from ._types import CODES, DType, Host, working_type
 from ._values import as_sizes
 
 
-class Resident:
-    """An array of 1 to 4 axes that stays on the devices between calls. It starts as zeros.
-
-    `np.asarray(r)` and `r[key]` read copies, and `r[key] = value` writes. It belongs to the fleet
-    in use when it was made, and calls that take it run there."""
+class DeviceArray:
+    """The data of a resident array, of 1 to 8 axes. An evaluation keeps its own values in these."""
 
     def __init__(self, shape: int | Sequence[int], dtype: DTypeLike) -> None:
         self._shape = tuple(as_sizes("shape", shape))
@@ -66,6 +63,11 @@ class Resident:
     def __repr__(self) -> str:
         return f"clfleet.Resident({self._shape}, '{self._dtype}')"
 
+    def _like(self, shape: Sequence[int], dtype: DType) -> Self:
+        """A new one, of the same class and fleet."""
+        with self._fleet:
+            return type(self)(shape, dtype)
+
     def _pointer(self, call: Call) -> Any:
         """The call holds the handle, since another thread's commit may replace it."""
         call.held.append(handle := self._handle)
@@ -106,14 +108,6 @@ class Resident:
     def __deepcopy__(self, _: object) -> Self:
         return self.__copy__()
 
-    def __bool__(self) -> NoReturn:
-        raise TypeError("a resident array has no operators: read it with np.asarray first")
-
-    def __eq__(self, _: object) -> NoReturn:
-        self.__bool__()
-
-    __hash__ = object.__hash__
-
 
 def _refuse_mask(array: object) -> None:
     if isinstance(array, np.ma.MaskedArray):
@@ -127,12 +121,12 @@ def as_host(array: ArrayLike) -> Host:
     return np.asarray(array)
 
 
-def as_operand(array: ArrayLike) -> Host | Resident:
-    return array if isinstance(array, Resident) else as_host(array)
+def as_operand(array: ArrayLike) -> Host | DeviceArray:
+    return array if isinstance(array, DeviceArray) else as_host(array)
 
 
 def fleet_for(*arrays: object) -> Fleet:
     for array in arrays:
-        if isinstance(array, Resident):
+        if isinstance(array, DeviceArray):
             return array._fleet
     return current_fleet()

@@ -15,7 +15,8 @@ from ._in_place import commit, scratch_like
 from ._layouts import memory_order
 from ._native import lib
 from ._operands import check_writable, source, target
-from ._resident import Resident, fleet_for
+from ._resident import DeviceArray, fleet_for
+from ._results import new_result
 from ._types import DType, Host, result_type, working_type
 
 # For each of SciPy's modes, the library's and numpy.pad's.
@@ -34,7 +35,7 @@ _BORDERS: dict[str, tuple[int, Any]] = {
 }
 
 # These choose an element of the window. The others add, and would round otherwise in another order.
-_RANKS = lib.clf_chain_median, lib.clf_chain_erode, lib.clf_chain_dilate
+RANKS = lib.clf_chain_median, lib.clf_chain_erode, lib.clf_chain_dilate
 
 
 class Step(NamedTuple):
@@ -72,17 +73,69 @@ def plan_of(steps: Sequence[Step], modes: Sequence[str]) -> Plan:
     return Plan(steps, reordered, modes, list(borders) or [_REFLECT])
 
 
-def apply(plan: Plan, input: Host | Resident, output: Any, cval: float) -> Any:
+def filtered_axes(plan: Plan) -> list[int]:
+    return [a for a in range(len(plan.modes)) if any(step.size[a] > 1 for step in plan.steps)]
+
+
+def wrapped_axes(plan: Plan) -> list[int]:
+    return [axis for axis in filtered_axes(plan) if _BORDERS[plan.modes[axis]] is _WRAP]
+
+
+def is_one_volume(axes: Sequence[int]) -> bool:
+    """Whether one chain can filter those axes."""
+    return len(axes) < 3 or (len(axes) == 3 and axes[2] == axes[1] + 1)
+
+
+def is_one_chain(plan: Plan, cval: float) -> bool:
+    """Whether the library has its border."""
+    return len(plan.borders) == 1 and not (_CONSTANT in plan.borders and cval != 0)
+
+
+def along_axes(step: Step) -> list[Step]:
+    """A step for each axis that it filters, if it can be taken apart so."""
+    if step.add in (lib.clf_chain_median, lib.clf_chain_convolve):
+        return [step]
+
+    def only(axis: int, values: Sequence[Any], neutral: int) -> list[Any]:
+        return [value if each == axis else neutral for each, value in enumerate(values)]
+
+    neutral = int(step.add is not lib.clf_chain_gaussian)
+    return [
+        Step(
+            step.add,
+            (only(a, step.arguments[0], neutral),),
+            only(a, step.size, 1),
+            only(a, step.before, 0),
+        )
+        for a, length in enumerate(step.size)
+        if length > 1
+    ]
+
+
+def wraps_output(steps: Sequence[Step], dtype: DType) -> bool:
+    return dtype.kind in "iu" and any(step.order for step in steps)
+
+
+def output_type(input: DType, output: Any) -> DType:
+    """`output` is a type or None."""
+    if output is not None and not isinstance(output, type | str | np.dtype):
+        raise TypeError(f"`output` must be an array or a type, not {type(output).__name__}")
+    dtype: DType = np.dtype(input.type if output is None else output)
+    working_type(dtype)
+    return dtype
+
+
+def apply(plan: Plan, input: Host | DeviceArray, output: Any, cval: float) -> Any:
     """`output` is an array, a type or None."""
     modes, borders = plan.modes, plan.borders
     # Only a constant other than 0 makes the order of the axes matter.
     has_cval = _CONSTANT in borders and cval != 0
     steps = plan.steps if has_cval else plan.reordered
     fleet = fleet_for(input, output)
-    given, output = output, _output_for(fleet, input, output)
+    given, output = output, _output_for(input, output)
     is_in_place = given is not None and may_overlap(input, output)
     result = scratch_like(output) if is_in_place else output
-    wraps = result.dtype.kind in "iu" and any(step.order for step in steps)
+    wraps = wraps_output(steps, result.dtype)
     if (len(borders) > 1 or has_cval) and input.size:
         result[...] = _run_padded(fleet, steps, np.asarray(input), result.dtype, modes, cval, wraps)
     else:
@@ -93,13 +146,13 @@ def apply(plan: Plan, input: Host | Resident, output: Any, cval: float) -> Any:
 
 
 def _as_they_lie(
-    steps: Sequence[Step], src: Host | Resident, dst: Host | Resident
-) -> tuple[Sequence[Step], Host | Resident, Host | Resident]:
+    steps: Sequence[Step], src: Host | DeviceArray, dst: Host | DeviceArray
+) -> tuple[Sequence[Step], Host | DeviceArray, Host | DeviceArray]:
     """Reorders the axes as both arrays have them in memory, if that can't change the result."""
-    if isinstance(dst, Resident) or dst.flags.c_contiguous or isinstance(src, Resident):
+    if isinstance(dst, DeviceArray) or dst.flags.c_contiguous or isinstance(src, DeviceArray):
         return steps, src, dst
     order = memory_order(dst)
-    if memory_order(src) != order or any(step.add not in _RANKS for step in steps):
+    if memory_order(src) != order or any(step.add not in RANKS for step in steps):
         return steps, src, dst
     turned = []
     for step in steps:
@@ -108,38 +161,37 @@ def _as_they_lie(
     return turned, src.transpose(order), dst.transpose(order)
 
 
-def _output_for(fleet: Fleet, input: Host | Resident, output: Any) -> Host | Resident:
-    if isinstance(output, (np.ndarray, Resident)):
+def _output_for(input: Host | DeviceArray, output: Any) -> Host | DeviceArray:
+    if isinstance(output, (np.ndarray, DeviceArray)):
         check_writable("output", output)
         if output.shape != input.shape:
             raise ArgumentError(f"`output` has shape {output.shape}, and the input {input.shape}")
-        return output if isinstance(output, Resident) else np.asarray(output)
-    if output is not None and not isinstance(output, type | str | np.dtype):
-        raise TypeError(f"`output` must be an array or a type, not {type(output).__name__}")
-    dtype = input.dtype if output is None else np.dtype(output)
-    working_type(dtype)
-    if isinstance(input, Resident):
-        with fleet:
-            return Resident(input.shape, dtype)
-    return np.empty(input.shape, dtype if output is not None else dtype.type)
+        return output if isinstance(output, DeviceArray) else np.asarray(output)
+    dtype = output_type(input.dtype, output)
+    return (input._like if isinstance(input, DeviceArray) else new_result)(input.shape, dtype)
+
+
+def add_chain(call: Call, steps: Sequence[Step], axes: int, border: int, wraps: bool) -> Any:
+    chain = call.own("chain", lib.clf_chain_new, axes, border)
+    for step in steps:
+        step.add(chain, *step.arguments)
+        if step.add is not lib.clf_chain_gaussian:
+            lib.clf_chain_anchor(chain, step.before)
+    if wraps:
+        lib.clf_chain_wrap_output(chain)
+    return chain
 
 
 def _run(
     fleet: Fleet,
     steps: Sequence[Step],
-    src: Host | Resident,
-    dst: Host | Resident,
+    src: Host | DeviceArray,
+    dst: Host | DeviceArray,
     border: int,
     wraps: bool,
 ) -> None:
     with Call() as call:
-        chain = call.own("chain", lib.clf_chain_new, src.ndim, border)
-        for step in steps:
-            step.add(chain, *step.arguments)
-            if step.add is not lib.clf_chain_gaussian:
-                lib.clf_chain_anchor(chain, step.before)
-        if wraps:
-            lib.clf_chain_wrap_output(chain)
+        chain = add_chain(call, steps, src.ndim, border, wraps)
         arrays = source(call, fleet, src, src.shape), target(call, fleet, dst)
         call.own("launch", lib.clf_chain_launch, chain, *arrays)
         call.run()

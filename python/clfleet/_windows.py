@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._array import as_given
 from ._errors import ArgumentError, UnsupportedError, warn
+from ._filtering import run_plan
 from ._native import ffi, lib
-from ._resident import as_host, as_operand
-from ._steps import Plan, Step, apply, plan_of
+from ._resident import as_host
+from ._steps import Plan, Step, plan_of
 from ._types import Host
 from ._values import as_axes, as_size
 
@@ -27,8 +29,10 @@ class _Axes:
 
     def __init__(self, count: int, axes: Any) -> None:
         self.count = count
-        if not 1 <= self.count <= 3:
-            raise UnsupportedError(f"a filter takes an array of 1 to 3 axes, not {self.count}")
+        if not 1 <= count <= lib.CLF_MAX_AXES:
+            raise UnsupportedError(
+                f"a filter takes an array of 1 to {lib.CLF_MAX_AXES} axes, not {count}"
+            )
         self.chosen = as_axes(axes, self.count)
 
     def spread(self, name: str, given: Any, neutral: Any) -> list[Any]:
@@ -178,12 +182,13 @@ def weighing(along: _Axes, weights: ArrayLike, origin: Any, flips: bool) -> list
 
 
 def derivative(along: _Axes, axis: int, has_cval: bool) -> list[Step]:
-    """SciPy's Sobel puts `cval` round the result of each axis, which one window can't imitate."""
+    """SciPy's Sobel puts `cval` round the result of each axis, which one window can't imitate.
+    Nor can one window have more than three axes."""
     count = along.count
     [axis] = as_axes([axis], count)
     factors = [_along(axis, count, [1, 0, -1])]
     factors += [_along(other, count, [1, 2, 1]) for other in range(count) if other != axis]
-    if not has_cval:
+    if not has_cval and count <= 3:
         factors = [functools.reduce(np.multiply, factors)]
     return [_centred(weights, int(weights is factors[0])) for weights in factors]
 
@@ -208,6 +213,6 @@ def run(
     *options: Any,
 ) -> Any:
     """`make` is one of the functions above, and `options` are its arguments."""
-    array, arguments = as_operand(input), (axes, mode, *options)
+    array, arguments = as_given(input), (axes, mode, *options)
     plan = _remembered_plan if _PLAIN.issuperset(map(type, arguments)) else _plan
-    return apply(plan(make, array.ndim, *arguments), array, output, cval)
+    return run_plan(plan(make, len(array.shape), *arguments), input, array, output, cval)

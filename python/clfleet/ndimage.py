@@ -1,15 +1,15 @@
-"""scipy.ndimage's filters, with its signatures, for arrays of 1 to 3 axes.
+"""scipy.ndimage's filters, with its signatures, for arrays of 1 to 8 axes.
 
 An integer output is rounded to nearest, where SciPy truncates. Out of its range, a derivative wraps
 round as SciPy's does, and other results saturate. Nothing is rounded between axes. A resident input
-gives a resident output, unless one is given."""
+gives a resident output, and a lazy one a lazy output, unless one is given. An array in chunks, such
+as Zarr's, is streamed, as the input or as the output."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
-from ._resident import Resident
 from ._types import Host
 from ._windows import derivative, gaussian, run, weighing, window
 
@@ -24,7 +24,7 @@ __all__ = [
     "uniform_filter",
 ]
 
-_Output: TypeAlias = Host | Resident | DTypeLike | None
+_Output: TypeAlias = Any  # An array of any kind, a type, or None.
 _Result: TypeAlias = Host | Any
 _Integers: TypeAlias = int | Sequence[int]
 _Modes: TypeAlias = str | Sequence[str]

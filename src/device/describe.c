@@ -186,6 +186,7 @@ static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     traits.has_f64 = TRY(e, CL_DEVICE_DOUBLE_FP_CONFIG, f64) && f64;
     traits.has_wide_ids = address_bits >= 64;
     traits.has_fma = (f32 & CL_FP_FMA) != 0;
+    traits.divides_exactly = (f32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     traits.vector_bytes = floats * (unsigned)sizeof(cl_float);
     traits.simd_width = read_simd_width(e, traits.kind, floats);
     traits.eu_width = read_eu_width(e, identity);

@@ -5,7 +5,7 @@
 #include "plan/range.h"
 #include "plan/traits.h"
 
-#define CLF_MAX_BUFFERS 103
+#define CLF_MAX_BUFFERS 104
 
 /* With more queues than this, small kernels on an H200 overlap no further. */
 #define CLF_MAX_EXPRESS_LANES 32

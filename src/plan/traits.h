@@ -22,6 +22,8 @@ typedef struct {
     bool has_f64;
     bool has_wide_ids; /* Its size_t has 64 bits. */
     bool has_fma;      /* A fused multiply-add in hardware, for f32. */
+    bool
+        divides_exactly; /* It can be asked to round quotients and square roots of f32 correctly. */
     /* After a command fails, so does every later one, and one event can vouch for many. */
     bool errors_stick;
     /* Queues can use different parts of one buffer at once. OpenCL 1.2 leaves that undefined. */

@@ -11,11 +11,12 @@
 #include "runtime/data/array.h"
 #include "runtime/tuning/config.h"
 
-#define CLF_MAX_OPERANDS (CLF_MAX_BUFFERS - 7)
+#define CLF_MAX_OPERANDS (CLF_MAX_BUFFERS - 8)
 #define CLF_MAX_PASSES CLF_MAX_GRIDS
 #define CLF_MAX_ARGUMENTS 256
 
-/* So many of the first operands can be worked on a panel at a time. */
+/* So many of the first operands can be worked on a panel at a time, and so many in one pass. */
+#define CLF_MAX_PANELED 32
 #define CLF_MAX_PANELS 4
 
 /* A tile's buffers are numbered: one for each operand, the task's constants, the partial that goes
@@ -113,10 +114,12 @@ typedef struct {
     size_t offset; /* It is added to a shift. */
 } clf_argument;
 
-/* The part of a region of one box that a pass works on. */
+/* The part of one box of a region that a pass works on. */
 typedef struct {
-    clf_byte_box box;   /* It has that box's pitches. Its offset counts from that box's start. */
+    clf_byte_box
+        box; /* It has that box's pitches, if any. Its offset counts from that box's start. */
     bool loads, stores; /* If the buffer holds one panel: before the pass, and after it. */
+    unsigned within;    /* The box's index in the region. */
 } clf_panel;
 
 /* What it points to lives as long as the task. */
@@ -128,6 +131,7 @@ typedef struct {
     const clf_argument *arguments;
     unsigned argument_count;
     char frame[112];
+    unsigned first_panel; /* The operand that the first is of. Those of the next follow. */
     clf_panel panels[CLF_MAX_PANELS];
     bool prepares; /* It fills the scratch that tiles share, and is left out once that is done. */
 } clf_pass;
@@ -145,7 +149,7 @@ typedef struct {
 
     /* If not 0, and the region has to be copied, its buffer has only so many bytes, and holds one
      * panel at a time. */
-    size_t panel_bytes[CLF_MAX_PANELS];
+    size_t panel_bytes[CLF_MAX_PANELED];
     size_t scratch[CLF_MAX_BUFFERS - CLF_SCRATCH]; /* Bytes that live for the tile. */
     bool zeroes[CLF_MAX_BUFFERS - CLF_SCRATCH];    /* Which of that starts as zeros. */
     /* The first scratch buffer is one for all the job's tiles. Only for a CPU. */
@@ -162,7 +166,7 @@ typedef struct {
 } clf_tile_plan;
 
 static inline size_t clf_plan_panel_bytes(const clf_tile_plan *plan, unsigned operand) {
-    return operand < CLF_MAX_PANELS ? plan->panel_bytes[operand] : 0;
+    return operand < CLF_MAX_PANELED ? plan->panel_bytes[operand] : 0;
 }
 
 /* How a task runs as one tile on one device, which is worked out once. */

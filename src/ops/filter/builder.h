@@ -1,4 +1,4 @@
-/* What a kind's `add_stages` works with, while a chain is turned into stages. */
+/* What adding stages works with: for a recipe, and for each kind's `add_stages`. */
 #ifndef CLF_OPS_FILTER_BUILDER_H
 #define CLF_OPS_FILTER_BUILDER_H
 
@@ -8,15 +8,35 @@
 
 struct clf_stage_builder {
     clf_stages *stages;
-    const clf_chain *chain;
     const clf_geometry *geometry;
-    clf_finisher finisher;
+    const clf_operand *operands;
+    const clf_array *shape; /* An output. */
+    unsigned room;          /* The stages that there is memory for. */
+    unsigned value;         /* What the last stage makes, and what a chain goes on from. */
     clf_text weights;
-    /* The last stage has no source until the pointwise steps after it are known. */
+    clf_error **error;
+
+    /* The chain that is being added. Its open stage has no program until the pointwise steps after
+     * it are known. */
+    const clf_chain *chain;
+    clf_finisher finisher;
+    bool is_open;
     const clf_step *points[CLF_MAX_CHAIN_STEPS];
     unsigned point_count;
-    clf_error **error;
 };
+
+/* Adds the first `count` steps, and converts to `out` only if that is the whole chain. `tail` is
+ * NULL, or else a formula of that result alone, which is a float. */
+bool clf_add_chain(clf_stage_builder *b, const clf_chain *chain, unsigned count, clf_type out,
+                   const clf_formula *tail);
+
+/* `sources` has the value of each of the formula's. No stage may be open. */
+bool clf_add_formula(clf_stage_builder *b, const clf_formula *formula, const unsigned *sources);
+
+/* Appends a stage with no window, and the value that it makes. The stage may move when another is
+ * added. Returns NULL after an error. */
+clf_stage *clf_append_stage(clf_stage_builder *b, const clf_step_kind *kind,
+                            const unsigned *sources, unsigned source_count);
 
 /* A window along one axis. */
 typedef struct {
@@ -28,16 +48,18 @@ typedef struct {
 /* The step's window along CLF_Z, CLF_Y or CLF_X. */
 clf_extent clf_step_extent(const clf_stage_builder *b, const clf_step *step, unsigned direction);
 
-/* These end the last stage and start another, which they return, or NULL after an error. A step may
- * start three. A separable window goes along z first, since that leaves fewer planes for the rest.
- */
+/* These end the last stage and start another, which they return, or NULL after an error. A
+ * separable window goes along z first, since that leaves fewer planes for the rest. */
 clf_stage *clf_open_stage(clf_stage_builder *b, const clf_step_kind *kind, clf_extent z,
                           clf_extent y, clf_extent x);
 clf_stage *clf_open_along_z(clf_stage_builder *b, const clf_step_kind *kind, clf_extent z);
 
-/* The stage that is open, or NULL before the first. */
+/* Ends the open stage, if there is one, so that its value can be read. */
+bool clf_close_stage(clf_stage_builder *b);
+
+/* The stage that is open, or NULL. */
 static inline clf_stage *clf_last_stage(const clf_stage_builder *b) {
-    return b->stages->count ? &b->stages->list[b->stages->count - 1] : NULL;
+    return b->is_open ? &b->stages->list[b->stages->count - 1] : NULL;
 }
 
 /* Appends to the open stage's weights, in the chain's real type. */

@@ -78,12 +78,19 @@ bool clf_finish_rounds(clf_type from, clf_type to) {
 }
 
 void clf_finish_write(clf_finisher *finisher, const clf_step *const *steps, unsigned count,
-                      clf_type result, FILE *out) {
+                      clf_type result, const clf_formula *tail, FILE *out) {
+    if (tail) {
+        clf_formula_write(tail, finisher->slots, finisher->slot_count, out);
+        finisher->slot_count += clf_formula_measure(tail).constant_count;
+    }
     fputs("INLINE WIDE(OUT) finish(WIDE(VALUE) v0, NUMBERS char *constants) {\n", out);
     for (unsigned i = 0; i < count; i++)
         write_step(finisher, steps[i], i, out);
     clf_type type = finisher->type;
-    if (clf_finish_rounds(type, result) && finisher->wraps && finisher->is_whole) {
+    if (tail) {
+        fprintf(out, "return formula(CONVERT(v%u, %s), constants);\n}\n", count,
+                clf_type_in_kernels(result));
+    } else if (clf_finish_rounds(type, result) && finisher->wraps && finisher->is_whole) {
         fprintf(out, "return CONVERT(CONVERT(v%u, WHOLE), OUT);\n}\n", count);
     } else if (clf_finish_rounds(type, result)) {
         fprintf(out, "return %s_to_output(CONVERT(v%u, REAL));\n}\n",
@@ -96,5 +103,4 @@ void clf_finish_write(clf_finisher *finisher, const clf_step *const *steps, unsi
         fprintf(out, "return CONVERT(CLAMP(v%u, %s, %lldL, %lluUL), OUT);\n}\n", count,
                 clf_type_in_kernels(type), (long long)low, (unsigned long long)high);
     }
-    finisher->type = result;
 }

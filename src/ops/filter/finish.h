@@ -3,6 +3,7 @@
 #ifndef CLF_OPS_FILTER_FINISH_H
 #define CLF_OPS_FILTER_FINISH_H
 
+#include "ops/filter/formula.h"
 #include "ops/filter/steps.h"
 
 #include <stdint.h>
@@ -18,7 +19,7 @@ struct clf_finisher {
     bool wraps;     /* An integer result wraps round, and does not saturate. */
     bool is_whole;  /* The value so far is a float, but an exact integer. */
     size_t slot_count;
-    uint64_t slots[CLF_MAX_CHAIN_STEPS * CLF_STEP_SLOTS];
+    uint64_t slots[CLF_MAX_CHAIN_STEPS * CLF_STEP_SLOTS + CLF_MAX_NODES];
 };
 
 /* The type of the value after a pointwise step. */
@@ -41,8 +42,9 @@ void clf_finish_range(const clf_finisher *finisher, double *black, double *white
 /* Whether turning a value of one type into another takes arithmetic. */
 bool clf_finish_rounds(clf_type from, clf_type to);
 
-/* Writes the function, for `count` steps that start from the finisher's type. */
+/* Writes the function, for `count` steps that start from the finisher's type. Unless
+ * `tail` is NULL, the result is a float, and goes on through that formula. */
 void clf_finish_write(clf_finisher *finisher, const clf_step *const *steps, unsigned count,
-                      clf_type result, FILE *out);
+                      clf_type result, const clf_formula *tail, FILE *out);
 
 #endif

@@ -2,6 +2,13 @@
 #ifndef CLF_OPS_FILTER_FRAME_H
 #define CLF_OPS_FILTER_FRAME_H
 
+#ifdef __OPENCL_VERSION__
+typedef long clf_index;
+#else
+#include <stdint.h>
+typedef int64_t clf_index;
+#endif
+
 /* Rows are numbered through the planes, from the top of the plane in which the pass starts. */
 typedef struct {
     int height, width, channels;
@@ -21,5 +28,27 @@ typedef struct {
     int numbers; /* The byte of the task's constants at which the stage's start. */
     int bypass;  /* Whether the output is too large to be worth keeping in the cache. */
 } clf_frame;
+
+/* The most values that a formula reads. */
+#define CLF_MAX_SOURCES 8
+
+/* Of `offsets` and `pieces`, each source has one, and the last is the output's. */
+typedef struct {
+    clf_index first, count; /* The elements to make, as indices in the whole array. */
+    clf_index offsets[CLF_MAX_SOURCES + 1]; /* From the start of a piece to the first element. */
+    int pieces;                             /* Two bits for each. */
+    int part_width, counter, numbers;
+} clf_formula_frame;
+
+/* The most elements that a work-group copies between an array and a block. */
+#define CLF_BLOCK_SEGMENT 16384
+
+typedef struct {
+    clf_index run, rows, layers;  /* The box, whose slices follow from the range. */
+    clf_index offset, pitches[3]; /* Where it is in the block's buffer. */
+    clf_index counter_count;
+    int scatters;  /* It goes from the block to the array. */
+    int is_packed; /* The array is only this box. */
+} clf_block_frame;
 
 #endif

@@ -49,7 +49,6 @@ static bool weigh_gaussian(clf_stage_builder *b, clf_stage *stage, double sigma_
         stage->size[d] = 2 * radius + 1;
         stage->before[d] = radius;
     }
-    stage->reach = clf_min(stage->reach, stage->before[CLF_Y]);
     return add_gaussian_weights(b, stage, CLF_Y, sigma_y) &&
            add_gaussian_weights(b, stage, CLF_X, sigma_x);
 }

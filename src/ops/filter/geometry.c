@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "runtime/data/array.h"
 
-#include <string.h>
-
 /* Kernels are slow on rows much shorter than this. */
 #define WIDE_ROW 256
 
@@ -16,37 +14,28 @@
  * with the two filtered axes as z and y. */
 #define MANY_CHANNELS 32
 
-static bool check_shapes(const clf_chain *chain, const clf_array *src, const clf_array *dst,
-                         clf_error **error) {
-    bool is_gray = clf_chain_is_gray(chain);
-    if (src->axes != dst->axes + is_gray ||
-        memcmp(src->shape, dst->shape, dst->axes * sizeof *dst->shape) != 0)
-        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "%s",
-                 is_gray ? "for gray, `dst` must have the shape of `src` without its last axis"
-                         : "`src` and `dst` differ in shape");
-    else if (dst->axes != chain->axes)
+bool clf_windows_add(clf_windows *windows, const clf_chain *chain, const clf_array *dst,
+                     clf_error **error) {
+    if (dst->axes != chain->axes) {
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the chain has %u axes, and `dst` has %u", chain->axes,
                  dst->axes);
-    else if (is_gray && (src->shape[dst->axes] < 1 || src->shape[dst->axes] > 4))
-        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "gray takes 1 to 4 channels, not %zu",
-                 src->shape[dst->axes]);
-    else
-        return true;
-    return false;
-}
-
-static bool is_filtered(const clf_chain *chain, size_t axis) {
-    for (unsigned i = 0; i < chain->count; i++)
-        if (chain->steps[i].size[axis] > 1)
-            return true;
-    return false;
+        return false;
+    }
+    for (const clf_step *step = chain->steps; step < chain->steps + chain->count; step++) {
+        for (unsigned axis = 0; axis < chain->axes; axis++) {
+            windows->is_filtered[axis] |= step->size[axis] > 1;
+            if (!step->kind->is_cut_to_image)
+                windows->widest[axis] = clf_max(windows->widest[axis], step->size[axis]);
+        }
+    }
+    return true;
 }
 
 /* From the first axis that a window extends along, to past the last. */
-static clf_range filtered_axes(const clf_chain *chain) {
+static clf_range filtered_axes(const clf_windows *windows) {
     clf_range axes = {CLF_MAX_AXES, 0};
-    for (size_t axis = 0; axis < chain->axes; axis++)
-        if (is_filtered(chain, axis))
+    for (size_t axis = 0; axis < CLF_MAX_AXES; axis++)
+        if (windows->is_filtered[axis])
             axes = clf_range_hull(axes, (clf_range){axis, axis + 1});
     return axes;
 }
@@ -67,16 +56,13 @@ static unsigned choose_y_axis(const clf_array *array, clf_range filtered) {
 }
 
 /* The elements of a row that the widest window spans. A Gaussian's is folded onto the row. */
-static size_t widest_window(const clf_chain *chain, const clf_geometry *geometry) {
+static size_t widest_window(const clf_windows *windows, const clf_geometry *geometry) {
     unsigned axis = clf_geometry_axis(geometry, CLF_X);
-    size_t pixels = 1;
-    for (unsigned i = 0; axis < chain->axes && i < chain->count; i++)
-        if (!chain->steps[i].kind->is_cut_to_image)
-            pixels = clf_max(pixels, chain->steps[i].size[axis]);
-    return pixels * geometry->channels;
+    return clf_max(axis < CLF_MAX_AXES ? windows->widest[axis] : 1, 1) * geometry->channels;
 }
 
-static bool check_lengths(const clf_chain *chain, const clf_geometry *geometry, clf_error **error) {
+static bool check_lengths(const clf_windows *windows, const clf_geometry *geometry,
+                          clf_error **error) {
     size_t row = geometry->length[CLF_X] * geometry->channels;
     size_t rows = geometry->has_depth ? geometry->length[CLF_Z] * geometry->slice_rows
                                       : geometry->length[CLF_Y];
@@ -89,32 +75,33 @@ static bool check_lengths(const clf_chain *chain, const clf_geometry *geometry, 
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                  "each plane of a volume may have %zu elements, and these have %zu", CLF_MAX_LENGTH,
                  clf_geometry_slice_elements(geometry));
-    else if (widest_window(chain, geometry) > CLF_MAX_LENGTH)
+    else if (widest_window(windows, geometry) > CLF_MAX_LENGTH)
         CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                  "a window may span %zu elements of a row, and with %zu channels this spans %zu",
-                 CLF_MAX_LENGTH, geometry->channels, widest_window(chain, geometry));
+                 CLF_MAX_LENGTH, geometry->channels, widest_window(windows, geometry));
     else
         return true;
     return false;
 }
 
-bool clf_geometry_find(const clf_chain *chain, const clf_array *src, const clf_array *dst,
-                       clf_geometry *geometry, clf_error **error) {
-    if (!check_shapes(chain, src, dst, error))
-        return false;
-    clf_range filtered = filtered_axes(chain);
-    size_t count = clf_range_size(filtered);
-    if (count > 3 && is_filtered(chain, 1)) {
-        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
-                 "filters that work along the first and the last of four axes must leave the "
-                 "second alone");
-        return false;
+bool clf_geometry_find(const clf_windows *windows, const clf_array *dst, clf_geometry *geometry,
+                       clf_error **error) {
+    clf_range filtered = filtered_axes(windows);
+    size_t count = clf_range_size(filtered), layers = 1;
+    for (size_t axis = filtered.begin + 1; count > 3 && axis < filtered.end - 2; axis++) {
+        layers *= dst->shape[axis];
+        if (windows->is_filtered[axis]) {
+            CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
+                     "filters that work along axes %zu and %zu must leave axis %zu alone",
+                     filtered.begin, filtered.end - 1, axis);
+            return false;
+        }
     }
     bool has_depth =
         count >= 3 ||
         (count == 2 && clf_array_elements_from(dst, (unsigned)filtered.end) >= MANY_CHANNELS);
     unsigned z = (unsigned)filtered.begin;
-    unsigned y = has_depth ? z + 1 + (count > 3) : choose_y_axis(dst, filtered);
+    unsigned y = has_depth ? z + (unsigned)clf_max(count - 2, 1) : choose_y_axis(dst, filtered);
     *geometry = (clf_geometry){
         .has_depth = has_depth,
         .z_axis = z,
@@ -123,10 +110,9 @@ bool clf_geometry_find(const clf_chain *chain, const clf_array *src, const clf_a
         .length = {has_depth ? dst->shape[z] : 1, count ? dst->shape[y] : 1,
                    y + 1 < dst->axes ? dst->shape[y + 1] : 1},
         .channels = clf_array_elements_from(dst, y + 2),
-        .inputs = clf_chain_is_gray(chain) ? src->shape[dst->axes] : 1,
-        .slice_rows = has_depth ? dst->shape[y] * (count > 3 ? dst->shape[1] : 1) : 1,
+        .slice_rows = has_depth ? dst->shape[y] * layers : 1,
     };
     size_t elements = clf_geometry_slice_elements(geometry);
     geometry->slices = elements ? clf_array_elements_from(dst, 0) / elements : 0;
-    return check_lengths(chain, geometry, error);
+    return check_lengths(windows, geometry, error);
 }

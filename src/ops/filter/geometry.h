@@ -14,20 +14,28 @@ enum {
 };
 
 /* Tiles are cut between slices: along z if that is filtered, and otherwise along y. So a slice is a
- * row, or all the planes at one z, since an axis that is not filtered may lie between z and y. The
+ * row, or all the planes at one z, since axes that are not filtered may lie between z and y. The
  * runtime counts each slice as one step of the task. */
 typedef struct {
     bool has_depth;
     unsigned z_axis, y_axis; /* The next after y is x, and any after that are channels. */
     size_t length[3];        /* Along z, y and x. The first is 1 without depth. */
     size_t channels;
-    size_t inputs; /* The input's elements for each of the output's. */
     size_t slices, slice_rows;
 } clf_geometry;
 
-/* Checks the arrays against the chain. */
-bool clf_geometry_find(const clf_chain *chain, const clf_array *src, const clf_array *dst,
-                       clf_geometry *geometry, clf_error **error);
+/* The windows of some chains together. It starts as zeros. */
+typedef struct {
+    bool is_filtered[CLF_MAX_AXES];
+    size_t widest[CLF_MAX_AXES]; /* Of those that are not folded onto the image. */
+} clf_windows;
+
+/* Fails unless the chain is for arrays with the axes of `dst`. */
+bool clf_windows_add(clf_windows *windows, const clf_chain *chain, const clf_array *dst,
+                     clf_error **error);
+
+bool clf_geometry_find(const clf_windows *windows, const clf_array *dst, clf_geometry *geometry,
+                       clf_error **error);
 
 /* The array's axis for CLF_Z, CLF_Y or CLF_X, or CLF_MAX_AXES if it has none. */
 static inline unsigned clf_geometry_axis(const clf_geometry *geometry, unsigned direction) {

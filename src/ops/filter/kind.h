@@ -59,4 +59,7 @@ extern const clf_step_kind clf_gaussian_kind, clf_threshold_kind;
 /* The kind of a stage that has no window, and only runs pointwise steps. */
 extern const clf_step_kind clf_map_kind;
 
+/* The kind of a stage that is a formula. */
+extern const clf_step_kind clf_formula_kind;
+
 #endif

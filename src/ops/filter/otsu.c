@@ -122,7 +122,7 @@ static clf_task *settle(search *own, const clf_probe *done, long double level, c
     step->kind = &clf_threshold_kind;
     step->level = level;
     if (clf_otsu_first(own->chain) == own->chain->count)
-        return sealed(clf_filter_task_new(own->chain, src, dst, error), done, true, error);
+        return sealed(clf_chain_task(own->chain, src, dst, error), done, true, error);
     clf_probe *probe = new_probe(own->chain, src, dst, sizeof *probe, error);
     return sealed((clf_task *)probe, done, probe && begin(own, probe, error), error);
 }

@@ -1,19 +1,22 @@
 #include "ops/filter/probe.h"
 
 #include "base/error.h"
+#include "ops/filter/passes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static size_t elements_in(const clf_probe *probe, clf_range steps) {
-    return clf_range_size(steps) * clf_geometry_slice_elements(&probe->filter.geometry);
+/* Of a slice, or of the largest block's part of one. */
+static size_t step_elements(const clf_task *task, const clf_traits *device) {
+    clf_filter_view view = clf_filter_view_for(task, device, NULL);
+    return clf_max(clf_geometry_slice_elements(&view.geometry), 1);
 }
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
                                   clf_variant *variant) {
     const clf_probe *probe = (const clf_probe *)task;
     const char *why = clf_filter_variant(task, device, variant);
-    size_t elements = clf_max(elements_in(probe, (clf_range){0, 1}), 1);
+    size_t elements = step_elements(task, device);
     size_t most = clf_columns_most_bytes(device) / (elements * clf_type_size(probe->type));
     variant->max_steps = clf_max(clf_min(variant->max_steps, most), 1);
     if (probe->counts)
@@ -34,34 +37,32 @@ static void describe_program(const clf_task *task, const clf_traits *device, uns
         clf_summarizer_program(&probe->summarizer, device, source);
 }
 
-static unsigned own_passes(const clf_probe *probe) {
-    return probe->counts ? 1 : CLF_SUMMARIZER_PASSES;
-}
-
 static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
                       clf_tile_plan *plan) {
     const clf_probe *probe = (const clf_probe *)task;
     clf_filter_plan(task, device, steps, plan);
-    plan->pass_count += own_passes(probe);
     if (probe->counts)
         clf_binning_plan(&probe->binning, plan);
     else
-        clf_summarizer_plan(&probe->summarizer, device, elements_in(probe, steps), plan);
+        clf_summarizer_plan(&probe->summarizer, device,
+                            clf_range_size(steps) * step_elements(task, device), plan);
 }
 
 static void make_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
                       unsigned index, clf_pass *pass) {
     const clf_probe *probe = (const clf_probe *)task;
-    unsigned first = plan->pass_count - own_passes(probe);
+    clf_filter_part part = clf_filter_part_of(task, device, plan, &index);
+    unsigned first = clf_part_passes(&part.view) - probe->filter.own_passes;
     if (index < first) {
-        clf_filter_pass(task, device, plan, index, pass);
+        clf_part_pass(&part, index, pass);
         return;
     }
-    clf_stretch stretch = {.count = (clf_long)elements_in(probe, plan->steps)};
+    clf_stretch stretch = {.count = (clf_long)clf_part_elements(&part)};
     if (probe->counts)
         clf_binning_pass(&probe->binning, device, stretch, pass);
     else
-        clf_summarizer_pass(&probe->summarizer, device, stretch, index - first, pass);
+        clf_summarizer_pass(&probe->summarizer, device, stretch, index - first, part.index > 0,
+                            pass);
     pass->program = task->more_programs;
 }
 
@@ -80,8 +81,10 @@ static void set_apart(clf_task *task, const char *name) {
 clf_probe *clf_probe_new(const clf_chain *chain, unsigned steps, const clf_array *src,
                          const clf_array *dst, size_t size, clf_error **error) {
     clf_probe *probe = calloc(1, size);
-    if (!clf_allocated(probe, error) ||
-        !clf_filter_init(&probe->filter, chain, steps, src, dst, error)) {
+    if (!clf_allocated(probe, error))
+        return NULL;
+    probe->filter.own_passes = CLF_SUMMARIZER_PASSES;
+    if (!clf_chain_init_first(&probe->filter, chain, steps, src, dst, error)) {
         free(probe);
         return NULL;
     }
@@ -90,7 +93,7 @@ clf_probe *clf_probe_new(const clf_chain *chain, unsigned steps, const clf_array
     clf_summarizer_init(
         &probe->summarizer,
         clf_question_of(probe->type, CLF_STAT_MIN | CLF_STAT_MAX, CLF_SKIP_NONFINITE),
-        clf_filter_result(&probe->filter), CLF_FILTER_FREE_SCRATCH);
+        CLF_FILTER_RESULT, CLF_FILTER_FREE_SCRATCH);
     clf_task *task = &probe->filter.task;
     task->operands[CLF_FILTER_DST].untiled = task->operands[CLF_FILTER_DST].off_slab = true;
     task->variant = choose_variant;
@@ -120,19 +123,20 @@ static bool add_table(clf_probe *probe, clf_error **error) {
     task->constants = probe->constants;
     task->constant_bytes = bytes;
     probe->counts = true;
+    probe->filter.own_passes = 1;
     set_apart(task, "counts");
     return true;
 }
 
 bool clf_probe_count_floats(clf_probe *probe, const double *edges, size_t bins, clf_error **error) {
-    return clf_binning_init(&probe->binning, probe->type, edges, bins,
-                            clf_filter_result(&probe->filter), table_offset(probe), error) &&
+    return clf_binning_init(&probe->binning, probe->type, edges, bins, CLF_FILTER_RESULT,
+                            table_offset(probe), error) &&
            add_table(probe, error);
 }
 
 bool clf_probe_count_keys(clf_probe *probe, uint64_t first, uint64_t last, unsigned shift,
                           clf_error **error) {
     return clf_binning_init_keys(&probe->binning, probe->type, first, last, shift,
-                                 clf_filter_result(&probe->filter), table_offset(probe), error) &&
+                                 CLF_FILTER_RESULT, table_offset(probe), error) &&
            add_table(probe, error);
 }

@@ -2,7 +2,7 @@
 #ifndef CLF_OPS_FILTER_PROBE_H
 #define CLF_OPS_FILTER_PROBE_H
 
-#include "ops/filter/task.h"
+#include "ops/filter/chain.h"
 #include "ops/reduce/binning.h"
 #include "ops/reduce/summarizer.h"
 

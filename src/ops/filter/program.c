@@ -49,6 +49,9 @@ void clf_stage_options(const clf_blocking *blocks, const clf_traits *device, boo
         "-DNUMBERS=%s",
         (int)blocks->shape, blocks->group, blocks->components, blocks->run, device->has_fma,
         in_constant && blocks->shape == CLF_SHAPE_GPU ? "__constant" : "__global");
+    if (blocks->divides_exactly && device->divides_exactly)
+        used += (size_t)snprintf(options + used, room - used,
+                                 " -cl-fp32-correctly-rounded-divide-sqrt");
     for (size_t i = 0; i < CLF_COUNT(blocks->macros) && blocks->macros[i].name; i++)
         used += (size_t)snprintf(options + used, room - used, " -D%s=%zu", blocks->macros[i].name,
                                  blocks->macros[i].value);

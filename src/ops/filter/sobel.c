@@ -20,7 +20,6 @@ static bool fuse_sobel(clf_stage_builder *b) {
         stage->size[d] += 2;
         stage->before[d]++;
     }
-    stage->reach += !b->geometry->has_depth;
     return true;
 }
 

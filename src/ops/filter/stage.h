@@ -1,8 +1,9 @@
-/* A stage is one program: a window or none, and then any pointwise steps. It reads the input, or
- * what the stage before it left in scratch memory. */
+/* A stage is one program: a window or none and then any pointwise steps, or else a formula. It
+ * reads inputs, or what earlier stages left in scratch memory. */
 #ifndef CLF_OPS_FILTER_STAGE_H
 #define CLF_OPS_FILTER_STAGE_H
 
+#include "ops/filter/formula.h"
 #include "ops/filter/geometry.h"
 #include "runtime/tuning/config.h"
 
@@ -41,11 +42,12 @@ typedef struct {
     size_t strips, strip_width, band_rows, anchor;
     /* If not 0, the rows are taken as one run of elements, which is cut into this many parts. */
     size_t flat_parts;
-    size_t spare_row;    /* Bytes that its first kernel leaves for its second, for each row. */
-    size_t loops;        /* About how many iterations a work-item has. */
-    clf_macro macros[8]; /* Any that are unused come last, and have no name. */
-    clf_choice choice;   /* The values of the knobs that were used. */
-    bool is_fixed;       /* It has no knobs. */
+    size_t spare_row;     /* Bytes that its first kernel leaves for its second, for each row. */
+    size_t loops;         /* About how many iterations a work-item has. */
+    clf_macro macros[8];  /* Any that are unused come last, and have no name. */
+    clf_choice choice;    /* The values of the knobs that were used. */
+    bool divides_exactly; /* Its quotients and square roots are to be rounded correctly. */
+    bool is_fixed;        /* It has no knobs. */
 } clf_blocking;
 
 /* `rows` is how many the pass makes. Only the size and the number of parts may depend on it, since
@@ -79,10 +81,17 @@ typedef struct {
 
 struct clf_stage {
     const clf_step_kind *kind;
-    size_t length[3], channels; /* A stage that goes along z alone sees each plane as a row. */
+    unsigned sources[CLF_MAX_SOURCES], source_count, target; /* The numbers of values. */
+
+    bool has_depth, is_along_z; /* One that goes along z alone sees each slice as a row. */
+    /* Channels matter only to a window that crosses pixels, and without them programs are fewer. */
+    bool joins_channels;
+    size_t length[3], channels;
     size_t slice_rows, inputs;
+
     size_t size[3], before[3];
-    size_t reach; /* The slices that its window takes in on each side. */
+    clf_border border;
+    clf_formula_needs needs; /* If it is a formula. */
     clf_terms terms;
     bool unrolls;
     const clf_step_kind *costly; /* A pointwise step of the stage that `is_costly`, or NULL. */
@@ -123,6 +132,25 @@ static inline size_t clf_stage_area(const clf_stage *stage) {
 /* The longer side of its window along CLF_Z, CLF_Y or CLF_X. */
 static inline size_t clf_stage_radius(const clf_stage *stage, unsigned direction) {
     return clf_max(stage->before[direction], stage->size[direction] - 1 - stage->before[direction]);
+}
+
+/* What its window takes in on each side: of slices, or within a slice along CLF_Y or CLF_X. */
+static inline size_t clf_stage_reach(const clf_stage *stage, unsigned direction) {
+    bool rows_are_slices = !stage->has_depth || stage->is_along_z;
+    if (direction == CLF_X || !rows_are_slices)
+        return clf_stage_radius(stage, direction);
+    return direction == CLF_Z ? clf_stage_radius(stage, CLF_Y) : 0;
+}
+
+/* Sets its lengths, for the whole array or for one block. Its program does not depend on them. */
+static inline void clf_stage_measure(clf_stage *stage, const clf_geometry *geometry) {
+    const size_t *length = geometry->length;
+    size_t row = length[CLF_X] * (stage->joins_channels ? geometry->channels : 1);
+    stage->channels = stage->joins_channels ? 1 : geometry->channels;
+    stage->slice_rows = stage->is_along_z ? 1 : geometry->slice_rows;
+    stage->length[CLF_Z] = stage->is_along_z ? 1 : length[CLF_Z];
+    stage->length[CLF_Y] = length[stage->is_along_z ? CLF_Z : CLF_Y];
+    stage->length[CLF_X] = row * (stage->is_along_z ? geometry->slice_rows : 1);
 }
 
 static inline bool clf_stage_uses_table(const clf_stage *stage) {

@@ -55,7 +55,9 @@ clf_step *clf_chain_add(clf_chain *chain, const clf_step_kind *kind) {
     if (!chain || chain->error)
         return NULL;
     clf_step *step = &chain->steps[chain->count++];
-    *step = (clf_step){.kind = kind, .size = {1, 1, 1, 1}};
+    *step = (clf_step){.kind = kind};
+    for (unsigned i = 0; i < CLF_MAX_AXES; i++)
+        step->size[i] = 1;
     return step;
 }
 
@@ -69,14 +71,14 @@ clf_step *clf_chain_add_window(clf_chain *chain, const clf_step_kind *kind, cons
     clf_step *step = clf_chain_add(chain, kind);
     if (!step || !clf_given(size, "size", &chain->error))
         return NULL;
-    size_t area = 1;
     for (unsigned i = 0; i < chain->axes; i++) {
         if (size[i] < 1 || size[i] > CLF_MAX_WINDOW_SIZE)
             CLF_CHAIN_REFUSE(chain, "a window's size must be from 1 to %d, not %zu",
                              CLF_MAX_WINDOW_SIZE, size[i]);
-        area *= step->size[i] = size[i];
+        step->size[i] = size[i];
         step->before[i] = (size[i] - kind->is_flipped) / 2;
     }
+    size_t area = clf_step_area(step);
     if (kind->area_noun && area > CLF_MAX_WINDOW_AREA)
         CLF_FAIL(&chain->error, CLF_ERROR_UNSUPPORTED,
                  "the window of a %s may have %d elements, and this has %zu", kind->area_noun,

@@ -3,6 +3,7 @@
 #define CLF_OPS_FILTER_STEPS_H
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "ops/filter/kind.h"
 
 #include <clfleet/chain.h>
@@ -39,8 +40,12 @@ void clf_chain_check_number(clf_chain *chain, const char *name, double number);
 /* `chain` has no error. */
 clf_chain *clf_chain_copy(const clf_chain *chain, clf_error **error);
 
+/* It is UINT32_MAX if it would be more. */
 static inline size_t clf_step_area(const clf_step *step) {
-    return step->size[0] * step->size[1] * step->size[2] * step->size[3];
+    size_t area = 1;
+    for (unsigned i = 0; i < CLF_MAX_AXES; i++)
+        area = clf_min(area * step->size[i], UINT32_MAX);
+    return area;
 }
 
 static inline bool clf_chain_is_gray(const clf_chain *chain) {

@@ -35,7 +35,8 @@ enum {
 typedef struct {
     clf_stretch stretch;
     int records;
-    int locates; /* A bit for each extreme whose index is wanted. */
+    short locates;   /* A bit for each extreme whose index is wanted. */
+    short continues; /* The merged record is added to, and not replaced. */
 } clf_summary_frame;
 
 /* A histogram counts the keys from `first` to `last`. A bin is guessed from the element's distance
@@ -57,6 +58,14 @@ typedef struct {
     clf_long span; /* The blocks in each node that a climb starts from. */
     clf_long is_all;
 } clf_tree_frame;
+
+/* For a reduction along an axis. The tile is `lines` lines, of which it makes `width` results each.
+ */
+typedef struct {
+    clf_long length, span, inner;
+    clf_long first_line, lines, width;
+    clf_long batch;
+} clf_along_frame;
 
 /* The leaves of the tree are runs of this many bytes. */
 #define CLF_RUN_BYTES 64

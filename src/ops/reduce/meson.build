@@ -1,4 +1,5 @@
 sources += files(
+  'along.c',
   'binning.c',
   'blocks.c',
   'columns.c',
@@ -15,6 +16,7 @@ sources += files(
 
 columns = files('layout.h', 'columns.cl')
 foreach name, parts : {
+  'along': ['layout.h', 'along.cl'],
   'histogram': [columns, 'histogram.cl'],
   'layout': 'layout.h',
   'summary': [columns, 'record.cl', 'integers.cl', 'reals.cl', 'summary.cl'],

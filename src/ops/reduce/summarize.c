@@ -33,7 +33,7 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     clf_summarizer_plan(summarizer, device, (size_t)stretch.count, plan);
     plan->pass_count = CLF_SUMMARIZER_PASSES;
     for (unsigned i = 0; i < CLF_SUMMARIZER_PASSES; i++)
-        clf_summarizer_pass(summarizer, device, stretch, i, &plan->passes[i]);
+        clf_summarizer_pass(summarizer, device, stretch, i, false, &plan->passes[i]);
 }
 
 static bool add_record(clf_accumulator *accumulator, const clf_task *task, clf_range steps,

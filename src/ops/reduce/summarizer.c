@@ -144,7 +144,7 @@ void clf_summarizer_plan(const clf_summarizer *summarizer, const clf_traits *dev
 }
 
 void clf_summarizer_pass(const clf_summarizer *summarizer, const clf_traits *device,
-                         clf_stretch stretch, unsigned index, clf_pass *pass) {
+                         clf_stretch stretch, unsigned index, bool continues, clf_pass *pass) {
     size_t records = count_records(summarizer, device, (size_t)stretch.count);
     size_t group = columns_of(summarizer, device).group;
     /* Each extreme is two words, and has one work-group. */
@@ -154,6 +154,7 @@ void clf_summarizer_pass(const clf_summarizer *summarizer, const clf_traits *dev
     pass->arguments = index ? summarizer->merging : summarizer->summarizing;
     pass->argument_count =
         index ? CLF_COUNT(summarizer->merging) : CLF_COUNT(summarizer->summarizing);
-    clf_summary_frame frame = {stretch, (int)records, (int)summarizer->question.locates};
+    clf_summary_frame frame = {stretch, (int)records, (short)summarizer->question.locates,
+                               continues};
     memcpy(pass->frame, &frame, sizeof frame);
 }

@@ -35,8 +35,9 @@ void clf_summarizer_costs(const clf_summarizer *summarizer, const clf_traits *de
 void clf_summarizer_plan(const clf_summarizer *summarizer, const clf_traits *device,
                          size_t elements, clf_tile_plan *plan);
 
-/* Fills in all of a pass but its program. */
+/* Fills in all of a pass but its program. If it `continues`, the partial already has a record of
+ * other elements, to which these are added. */
 void clf_summarizer_pass(const clf_summarizer *summarizer, const clf_traits *device,
-                         clf_stretch stretch, unsigned index, clf_pass *pass);
+                         clf_stretch stretch, unsigned index, bool continues, clf_pass *pass);
 
 #endif

@@ -162,6 +162,11 @@ kernel void merge(global const ELEMENT *src, long start, global const long *reco
                        group);
     found = best_in_group(found, shared);
 #endif
+    if (item == 0 && frame.continues) {
+        total += (ulong)merged[word];
+        if (group < 2)
+            found = better(found, (extreme){merged[word], merged[word + 1]});
+    }
     if (item == 0)
         merged[word] = group < 2 ? found.rank : total;
     if (item == 0 && group < 2)

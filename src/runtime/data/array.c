@@ -160,6 +160,16 @@ static bool check_in_memory(const clf_array *array, clf_error **error) {
     return false;
 }
 
+clf_array *clf_array_share(const clf_array *array, clf_error **error) {
+    clf_array *copy = malloc(sizeof *copy);
+    if (!clf_allocated(copy, error))
+        return NULL;
+    *copy = *array;
+    clf_storage_retain(copy->storage);
+    clf_fleet_retain(copy->storage->fleet);
+    return copy;
+}
+
 clf_array *clf_array_view(const clf_array *array, size_t first, size_t count, clf_error **error) {
     if (!check_in_memory(array, error))
         return NULL;
@@ -178,17 +188,32 @@ clf_array *clf_array_view(const clf_array *array, size_t first, size_t count, cl
                  count, first, clf_range_size(held) / row_bytes, held.begin / row_bytes);
         return NULL;
     }
-    clf_array *view = malloc(sizeof *view);
-    if (!clf_allocated(view, error))
+    clf_array *view = clf_array_share(array, error);
+    if (!view)
         return NULL;
-    *view = *array;
     view->is_spread = false;
     view->shape[0] = count;
     view->bytes.begin += first * row_bytes;
     view->bytes.end = view->bytes.begin + count * row_bytes;
-    clf_storage_retain(view->storage);
-    clf_fleet_retain(view->storage->fleet);
     return view;
+}
+
+clf_array *clf_array_reshape(const clf_array *array, unsigned axes, const size_t *shape,
+                             clf_error **error) {
+    if (!check_in_memory(array, error) || !check_layout(array->type, axes, shape, error))
+        return NULL;
+    clf_array reshaped = *array;
+    reshaped.axes = axes;
+    memcpy(reshaped.shape, shape, axes * sizeof *shape);
+    size_t own = clf_array_elements_from(array, 0), wanted = clf_array_elements_from(&reshaped, 0);
+    if (array->is_spread)
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "a spread array keeps its shape");
+    else if (own != wanted)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the array has %zu elements, and that shape %zu", own,
+                 wanted);
+    else
+        return clf_array_share(&reshaped, error);
+    return NULL;
 }
 
 static clf_range own_bytes(const clf_array *array) {

@@ -21,6 +21,9 @@ static inline size_t clf_array_elements_from(const clf_array *array, unsigned fi
     return elements;
 }
 
+/* Another handle to the same array, which is released like any. */
+clf_array *clf_array_share(const clf_array *array, clf_error **error);
+
 /* As clf_array_read or clf_array_write, for any region of a storage that is in memory. */
 bool clf_host_access(clf_storage *storage, const clf_region *region, bool writes,
                      clf_error **error);

@@ -10,8 +10,10 @@ static cl_long4 find_starts(const clf_binding *binding, size_t element) {
 /* Where a panel is in a copy of its operand's region that starts at `start`. */
 static clf_byte_box locate_panel(const clf_binding *binding, const clf_panel *panel, size_t start,
                                  bool is_packed) {
-    if (is_packed)
-        return clf_box_pack_part(binding->region->boxes, &panel->box, start);
+    const clf_byte_box *box = &binding->region->boxes[panel->within];
+    start = clf_region_locate(binding->region, panel->within, start, is_packed).offset;
+    if (is_packed && clf_box_levels(box))
+        return clf_box_pack_part(box, &panel->box, start);
     clf_byte_box found = panel->box;
     found.offset += start;
     return found;
@@ -30,8 +32,9 @@ static cl_long4 find_panel(const clf_binding *binding, const clf_panel *panel, s
 static bool move_panels(const clf_passes *passes, const clf_pass *pass, bool stores, clf_lane *lane,
                         clf_error **error) {
     const clf_binding *bindings = passes->bindings;
-    for (unsigned i = 0; i < clf_min(passes->task->operand_count, CLF_MAX_PANELS); i++) {
-        const clf_panel *panel = &pass->panels[i];
+    size_t end = clf_min(passes->task->operand_count, pass->first_panel + CLF_MAX_PANELS);
+    for (unsigned i = pass->first_panel; i < end; i++) {
+        const clf_panel *panel = &pass->panels[i - pass->first_panel];
         if (!bindings[i].panel_bytes || !(stores ? panel->stores : panel->loads))
             continue;
         const clf_binding *host = stores ? &bindings[i] : clf_binding_source(&bindings[i]);
@@ -78,8 +81,8 @@ static bool enqueue(const clf_passes *passes, const clf_pass *pass, clf_lane *la
             arguments[i] = (clf_kernel_argument){&numbers[i], sizeof(cl_long)};
             break;
         case CLF_ARGUMENT_PANEL:
-            numbers[i] =
-                find_panel(binding, &pass->panels[argument->buffer], element_of(task, argument));
+            numbers[i] = find_panel(binding, &pass->panels[argument->buffer - pass->first_panel],
+                                    element_of(task, argument));
             arguments[i] = (clf_kernel_argument){&numbers[i], argument->size};
             break;
         }

@@ -1,0 +1,57 @@
+"""NumPy's basic slicing, of nodes."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from ._boxes import Box, whole
+from ._nodes import Node, View
+from ._types import Host
+
+
+def is_basic(key: tuple[Any, ...]) -> bool:
+    kinds = int, np.integer, slice, type(None), type(...)
+    return all(isinstance(each, kinds) and not isinstance(each, bool) for each in key)
+
+
+def sliced(node: Node, key: tuple[Any, ...]) -> Node:
+    # NumPy checks the key, on an array that takes no memory.
+    shape = np.shape(np.broadcast_to(np.uint8(0), node.shape)[key])
+    at = key.index(...) if ... in key else len(key)
+    given = sum(each is not None and each is not ... for each in key)
+    key = (*key[:at], *[slice(None)] * (len(node.shape) - given), *key[at + 1 :])
+    axes = iter(whole(node.shape))
+    full = tuple(
+        None if each is None else next(axes)[each if type(each) is slice else operator.index(each)]
+        for each in key
+    )
+    return node if full == whole(node.shape) else View(shape, node.dtype, (node,), full)
+
+
+def _taken(view: View, box: Box) -> list[int | range | None]:
+    """The key, narrowed to a box of the view, which is not empty."""
+    parts, narrowed = iter(box), list(view.key)
+    for place, each in enumerate(narrowed):
+        part = range(0) if isinstance(each, int) else next(parts)
+        if isinstance(each, range):
+            narrowed[place] = each[part.start : part.stop]
+    return narrowed
+
+
+def box_under(view: View, box: Box) -> Box:
+    """What that box of the view needs of its argument."""
+    ends = [
+        (e, e) if isinstance(e, int) else (e[0], e[-1]) for e in _taken(view, box) if e is not None
+    ]
+    return tuple(range(min(pair), max(pair) + 1) for pair in ends)
+
+
+def take_view(view: View, values: Host) -> Host:
+    """`values` are those of `box_under`."""
+    steps = [
+        slice(None, None, each.step) if isinstance(each, range) else None if each is None else 0
+        for each in view.key
+    ]
+    taken: Host = values[(*steps, ...)]
+    return taken

@@ -1,0 +1,133 @@
+"""Reductions of all of a node, or of an array that is in memory."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._along import EXTREMES, INDICES, LEAST, Partial, join_all
+from ._boxes import Box, Shape, shape_of, whole
+from ._call import Call
+from ._errors import OutOfMemoryError
+from ._evaluate import Pieces
+from ._layouts import memory_order
+from ._native import ffi, lib
+from ._nodes import Node
+from ._operands import source, wrap
+from ._resident import DeviceArray, fleet_for
+from ._types import CODES, DType, Host, working_type
+
+Data: TypeAlias = Host | DeviceArray
+
+# These depend on the order of the elements for floats, whose sums are rounded.
+_SUMS = lib.CLF_STAT_SUM | lib.CLF_STAT_MEAN | lib.CLF_STAT_STD
+
+F64, INDEX = np.dtype(np.float64), np.dtype(np.intp)
+
+
+def _in_any_order(array: Data) -> Data:
+    if isinstance(array, DeviceArray) or array.flags.c_contiguous:
+        return array
+    return array.transpose(memory_order(array))
+
+
+def _summarize(call: Call, array: Data, wanted: int) -> Any:
+    if not wanted & (INDICES | _SUMS if array.dtype.kind == "f" else INDICES):
+        array = _in_any_order(array)
+    src = source(call, fleet_for(array), array, (array.size,))
+    call.own("launch", lib.clf_summarize, src, wanted, lib.CLF_SKIP_NOTHING)
+    call.run()
+    return call.own("summary", lib.clf_job_summary, call.state.job)
+
+
+def _find(array: Data, wanted: Sequence[tuple[int, DType]]) -> list[Any]:
+    """Returns those statistics, in those types, from one pass."""
+    found = []
+    with Call() as call:
+        summary = _summarize(call, array, sum({which for which, _ in wanted}))
+        for which, dtype in wanted:
+            value = np.empty(1, working_type(dtype))
+            lib.clf_summary_get(
+                summary, which, CODES[value.dtype], ffi.from_buffer(value), call.error
+            )
+            call.check()
+            found.append(value.astype(dtype.type, copy=False)[0])
+    return found
+
+
+def _sum_integers(array: Data) -> int:
+    high, low = ffi.new("int64_t *"), ffi.new("uint64_t *")
+    with Call() as call:
+        lib.clf_summary_wide_sum(_summarize(call, array, lib.CLF_STAT_SUM), high, low, call.error)
+        call.check()
+    total: int = (high[0] << 64) + low[0]
+    return total
+
+
+def _count(array: Data, edges: Host) -> Host:
+    array, fleet = _in_any_order(array), fleet_for(array)
+    counts = np.empty(max(edges.size - 1, 0), np.int64)
+    with Call() as call:
+        src, dst = source(call, fleet, array, (array.size,)), wrap(call, fleet, counts.view("u8"))
+        numbers = ffi.from_buffer("double[]", edges.astype(F64))
+        call.own("launch", lib.clf_histogram, src, dst, numbers)
+        call.run()
+    return counts
+
+
+class Whole:
+    """All the elements of a node or of an array. Each method is one pass over them."""
+
+    def __init__(self, array: Node | Data) -> None:
+        self.shape: Shape = array.shape
+        self.dtype: DType = array.dtype
+        self.size = math.prod(array.shape)
+        self._data = Pieces(array, whole(array.shape), {}) if isinstance(array, Node) else array
+        self.is_one_piece = not isinstance(self._data, Pieces) or self._data.count <= 1
+
+    def _map(self, function: Callable[[Box, Data], Any]) -> list[Any]:
+        if not isinstance(self._data, Pieces):
+            return [function(whole(self.shape), self._data)]
+        results = []
+        self._data.each(lambda box, values: results.append(function(box, values)))
+        return results
+
+    def _partial(self, which: int, box: Box, values: Data) -> Partial:
+        if which & INDICES:
+            extreme = lib.CLF_STAT_MIN if which & LEAST else lib.CLF_STAT_MAX
+            index, also = _find(values, [(which, INDEX), (extreme, self.dtype)])
+            place = np.add(np.unravel_index(index, shape_of(box)), [span.start for span in box])
+            value = np.ravel_multi_index(tuple(place), self.shape)
+        else:
+            second = lib.CLF_STAT_MEAN if which == lib.CLF_STAT_STD else which
+            dtype = self.dtype if which & EXTREMES else F64
+            value, also = _find(values, [(which, dtype), (second, dtype)])
+        return Partial(np.asarray(value), np.asarray(also), np.asarray(values.size))
+
+    def find(self, which: int, dtype: DType) -> Any:
+        if self.is_one_piece:
+            return self._map(lambda _, values: _find(values, [(which, dtype)]))[0][0]
+        parts = self._map(lambda box, values: self._partial(which, box, values))
+        with np.errstate(over="ignore"):
+            return dtype.type(join_all(which, parts).value)
+
+    def extremes(self, dtype: DType) -> Host:
+        wanted = [(lib.CLF_STAT_MIN, dtype), (lib.CLF_STAT_MAX, dtype)]
+        pairs = np.array(self._map(lambda _, values: _find(values, wanted)))
+        return np.array([pairs.min(), pairs.max()])
+
+    def sum_integers(self) -> int:
+        return sum(self._map(lambda _, values: _sum_integers(values)))
+
+    def count(self, edges: Host) -> Host:
+        """A bin takes its lower edge, and the last its upper edge too."""
+        total = np.zeros(max(edges.size - 1, 0), np.int64)
+        try:
+            self._map(lambda _, values: np.add(total, _count(values, edges), out=total))
+        except OutOfMemoryError:
+            # A device holds all the bins. The first half's extra one takes what lies on its edge.
+            if (half := len(total) // 2) < 2:
+                raise
+            return np.concatenate([self.count(edges[: half + 2])[:-1], self.count(edges[half:])])
+        return total

@@ -1,0 +1,45 @@
+"""The memory of results is used again, but only once NumPy has finished with it."""
+
+import pickle
+
+import numpy as np
+
+import clfleet
+from clfleet import _native, _results, ndimage
+
+IMAGE = np.arange(1100 * 1100, dtype="f4").reshape(1100, 1100)
+
+
+def test_a_freed_result_lends_its_memory_to_the_next():
+    result = ndimage.maximum_filter(IMAGE, 3)
+    address, kept = result.ctypes.data, _native.lib.pool_kept()
+    del result
+    assert _native.lib.pool_kept() >= kept + IMAGE.nbytes
+    assert ndimage.maximum_filter(IMAGE, 3).ctypes.data == address
+
+
+def test_a_view_keeps_the_memory():
+    result = ndimage.maximum_filter(IMAGE, 3)
+    views, expected = [result[5:].T, memoryview(result)], result.copy()
+    del result
+    while views:
+        ndimage.maximum_filter(-IMAGE, 3)
+        view = np.asarray(views.pop())
+        assert view[-1, -1] == expected[-1, -1]
+
+
+def test_a_result_is_an_ordinary_array():
+    result = np.asarray(clfleet.asarray(IMAGE))
+    assert type(result) is np.ndarray and result.flags.writeable and result.flags.c_contiguous
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)), IMAGE, strict=True)
+
+
+def test_what_is_kept_is_bounded():
+    """Pages that are never touched take no memory."""
+    limit = _native.lib.pool_limit()
+    results = [_results.new_result([limit // 3], "u1") for _ in range(5)]
+    del results
+    assert limit // 3 < _native.lib.pool_kept() <= limit
+    # Memory of another size takes the place of what is kept.
+    larger = _results.new_result([limit], "u1")
+    assert _native.lib.pool_kept() == 0 and larger.size == limit

@@ -1,0 +1,194 @@
+"""Arrays that are not in memory, as sources and targets."""
+
+import collections
+import io
+import itertools
+import sys
+import threading
+
+import dask.array
+import h5py
+import numpy as np
+import pytest
+import tifffile
+import zarr
+
+import clfleet
+from clfleet import _evaluate, _progress, _reading, ndimage
+
+
+class Chunks:
+    """It has only the protocols, and counts the uses of each chunk."""
+
+    def __init__(self, values, chunks, fails_at=None):
+        self._values, self.shape, self.dtype = values, values.shape, values.dtype
+        self.chunks, self.uses, self.fails_at = chunks, collections.Counter(), fails_at
+        self.largest, self.threads, self._lock = 0, set(), threading.Lock()
+
+    def _count(self, key):
+        spans = zip(key, self.chunks, strict=True)
+        with self._lock:
+            self.uses.update(
+                itertools.product(*(range(k.start // n, -(-k.stop // n)) for k, n in spans))
+            )
+            self.largest = max(self.largest, self._values[key].nbytes)
+            self.threads.add(threading.get_ident())
+            if self.fails_at is not None and self.uses.total() > self.fails_at:
+                raise KeyError("a chunk is lost")
+
+    def __getitem__(self, key):
+        self._count(key)
+        return self._values[key].copy()
+
+    def __setitem__(self, key, values):
+        self._count(key)
+        self._values[key] = values
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(_evaluate, "STORED_BLOCK_BYTES", 300 << 10)
+    monkeypatch.setattr(_reading, "RUN_BYTES", 16 << 10)
+
+
+@pytest.fixture
+def volume(random):
+    return random.random((45, 100, 110), "f4")
+
+
+def test_chunks_are_read_about_once_and_written_once(random, monkeypatch):
+    monkeypatch.setattr(_evaluate, "STORED_BLOCK_BYTES", 6 << 20)
+    volume = random.random((160, 256, 256), "f4")
+    source, target = Chunks(volume, (32, 32, 32)), Chunks(np.zeros_like(volume), (32, 32, 32))
+    assert ndimage.gaussian_filter(source, 1, output=target) is target
+    np.testing.assert_array_equal(target._values, ndimage.gaussian_filter(volume, 1))
+    assert set(target.uses.values()) == {1}
+    assert source.uses.total() < 1.5 * len(source.uses) and source.largest <= 4 * 32**3
+    assert threading.get_ident() not in source.threads | target.threads
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_chunks_give_the_same_bits(volume, seed):
+    random = np.random.default_rng(seed)
+    first, second, third = (
+        tuple(random.choice([1 + seed, 16, 25, 200], 3).tolist()) for _ in "abc"
+    )
+    mode = ["reflect", "wrap", "constant"][seed % 3]
+
+    def steps(a, b):
+        return (
+            ndimage.uniform_filter(a, 4, axes=(1, 2), mode=mode)
+            - ndimage.gaussian_filter(b, 1, mode=mode)
+        )[::-1]
+
+    first, second, third = (
+        (max(z, 3), max(y, 16), max(x, 16)) for z, y, x in (first, second, third)
+    )
+    target = Chunks(np.zeros_like(volume), third)
+    steps(*(clfleet.asarray(Chunks(volume, each)) for each in (first, second))).store(target)
+    np.testing.assert_array_equal(target._values, steps(volume, volume))
+    assert set(target.uses.values()) == {1}
+
+
+def test_only_what_is_asked_for_is_read(volume):
+    source = Chunks(volume, (5, 50, 55))
+    smooth = ndimage.gaussian_filter(clfleet.asarray(source), 1)
+    assert not source.uses
+    assert smooth[22, 20, 20] == ndimage.gaussian_filter(volume, 1)[22, 20, 20]
+    assert set(source.uses) == {(3, 0, 0), (4, 0, 0), (5, 0, 0)}
+
+
+def stored_as(kind, values, folder):
+    if kind == "dask":
+        return dask.array.from_array(values, ((20, 1, 24), 30, 64))
+    if kind == "tiff":
+        tifffile.imwrite(folder / "a.tif", values, tile=(32, 48), photometric="minisblack")
+        return zarr.open(tifffile.imread(folder / "a.tif", aszarr=True), mode="r")
+    if "zarr" in kind:
+        shards = (16, 64, 64) if kind == "sharded zarr" else None
+        return zarr.create_array(folder / "a.zarr", data=values, chunks=(16, 32, 32), shards=shards)
+    file = h5py.File(folder / "a.h5", "w")
+    return file.create_dataset(
+        "a", data=values.astype(">f4"), chunks=(8, 20, 30) if kind == "hdf5" else None
+    )
+
+
+KINDS = ["zarr", "sharded zarr", "hdf5", "contiguous hdf5", "dask"]
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "tiff"])
+def test_each_kind_is_a_source(volume, tmp_path, kind):
+    source = stored_as(kind, volume, tmp_path)
+    found = ndimage.gaussian_filter(source, 1)
+    np.testing.assert_array_equal(found, ndimage.gaussian_filter(volume, 1), strict=True)
+    assert clfleet.max(source) == volume.max()
+    np.testing.assert_array_equal(clfleet.argmax(source, 0), volume.argmax(0), strict=True)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_is_a_target(volume, tmp_path, kind):
+    target = stored_as(kind, np.zeros_like(volume), tmp_path)
+    ndimage.gaussian_filter(volume, 1, output=target)
+    np.testing.assert_array_equal(target[...], ndimage.gaussian_filter(volume, 1))
+
+
+def opened_again(kind, array, folder):
+    if kind == "zarr":
+        (folder / "link").symlink_to(folder)
+        return zarr.open(folder / "link/a.zarr", mode="r")
+    return h5py.File(folder / "a.h5", "r")["a"]
+
+
+@pytest.mark.parametrize("kind", ["zarr", "hdf5"])
+@pytest.mark.parametrize("way", ["itself", "opened again", "through dask"])
+def test_a_target_that_is_the_source_is_right_or_refused(volume, tmp_path, monkeypatch, kind, way):
+    source = target = stored_as(kind, volume, tmp_path)
+    if way != "itself":
+        source = opened_again(kind, target, tmp_path)
+    if way == "through dask":
+        source = dask.array.from_array(source)[::1, :] + 0
+    flipped = clfleet.asarray(source)[::-1]
+    with monkeypatch.context() as patch:
+        patch.setattr(_evaluate, "BLOCK_BYTES", volume.nbytes - 1)
+        with pytest.raises(clfleet.ArgumentError, match="also a source"):
+            flipped.store(target)
+    np.testing.assert_array_equal(target[...], volume)
+    flipped.store(target)
+    np.testing.assert_array_equal(target[...], volume[::-1])
+
+
+@pytest.mark.parametrize("failing", ["source", "target"])
+def test_an_exception_ends_the_job_and_reaches_the_caller(volume, failing):
+    arrays = {name: Chunks(volume.copy(), (5, 20, 22)) for name in ("source", "target")}
+    arrays[failing].fails_at = 30
+    threads = set(threading.enumerate())
+    with pytest.raises(KeyError, match="a chunk is lost"):
+        ndimage.gaussian_filter(arrays["source"], 1, output=arrays["target"])
+    assert len(arrays["target"].uses) < 9 * 5 * 5 / 2 and set(threading.enumerate()) <= threads
+
+
+def test_a_source_that_gives_the_wrong_shape_is_named(volume):
+    source = Chunks(volume, (5, 20, 22))
+    source.shape = (46, 100, 110)
+    with pytest.raises(clfleet.ArgumentError, match="of a source gave"):
+        np.asarray(clfleet.asarray(source))
+
+
+def test_a_small_reduction_is_made_once_for_all_blocks(volume):
+    source = Chunks(volume, (5, 20, 22))
+    x = clfleet.asarray(source)
+    np.testing.assert_array_equal(x - x.max(0), volume - volume.max(0))
+    assert set(source.uses.values()) == {2}
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_shows_only_on_a_terminal(volume, monkeypatch, is_terminal):
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", shown := io.StringIO())
+    monkeypatch.setattr(shown, "isatty", lambda: is_terminal)
+    np.asarray(clfleet.asarray(Chunks(volume, (5, 20, 22))))
+    if is_terminal:
+        *_, last, cleared, rest = shown.getvalue().split("\r")
+        assert last.startswith("clfleet: 100%") and cleared.isspace() and not rest
+    else:
+        assert not shown.getvalue()
