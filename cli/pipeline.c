@@ -115,7 +115,7 @@ clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row
 
 clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cause) {
     const image_layout *layout = layout_of(file);
-    size_t shape[CLF_MAX_AXES];
+    size_t shape[IMAGE_MAX_AXES];
     unsigned axes = image_shape(layout, shape);
     return pipeline_array_as(file, fleet, axes - layout->is_stack - 1, axes, shape, cause);
 }

@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-unsigned image_shape(const image_layout *layout, size_t shape[CLF_MAX_AXES]) {
+unsigned image_shape(const image_layout *layout, size_t shape[IMAGE_MAX_AXES]) {
     unsigned axes = 0;
     if (layout->is_stack)
         shape[axes++] = layout->planes;
@@ -84,7 +84,7 @@ bool warning_means_lost_pixels(const char *warning) {
 }
 
 static void put_channels_last(image_layout *layout) {
-    size_t shape[CLF_MAX_AXES];
+    size_t shape[IMAGE_MAX_AXES];
     unsigned axes = image_shape(layout, shape);
     *layout = image_from_shape(layout->type, axes, shape, true);
 }

@@ -9,6 +9,9 @@
 
 #include <clfleet/array.h>
 
+/* Planes, height, width and channels. The library's arrays can have more. */
+#define IMAGE_MAX_AXES 4
+
 typedef enum {
     COLOUR_UNKNOWN, /* RGB if there are 3 or 4 channels, and otherwise grey. */
     COLOUR_GREY,
@@ -73,7 +76,7 @@ typedef struct {
 } image_layout;
 
 /* Returns the number of axes. */
-unsigned image_shape(const image_layout *layout, size_t shape[CLF_MAX_AXES]);
+unsigned image_shape(const image_layout *layout, size_t shape[IMAGE_MAX_AXES]);
 
 /* The reverse. Three axes are a stack, or with `channels_last` one colour image. */
 image_layout image_from_shape(clf_type type, unsigned axes, const size_t *shape,

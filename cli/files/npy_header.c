@@ -61,8 +61,8 @@ static bool parse_shape(cursor *at, npy_header *header, GError **error) {
     for (header->axes = 0; !accept(at, ")"); header->axes++) {
         if (!g_ascii_isdigit(**at))
             return malformed(error);
-        if (header->axes == CLF_MAX_AXES)
-            return FAIL(error, "it has more than %d axes", CLF_MAX_AXES);
+        if (header->axes == IMAGE_MAX_AXES)
+            return FAIL(error, "it has more than %d axes", IMAGE_MAX_AXES);
         char *end;
         header->shape[header->axes] = g_ascii_strtoull(*at, &end, 10);
         *at = end;

@@ -2,9 +2,7 @@
 #ifndef CLI_FILES_NPY_HEADER_H
 #define CLI_FILES_NPY_HEADER_H
 
-#include "failure.h"
-
-#include <clfleet/array.h>
+#include "files/image.h"
 
 /* NumPy refuses a header of more than 10,000 characters too. */
 #define NPY_MAX_HEADER 10240
@@ -16,7 +14,7 @@ typedef struct {
     bool is_bool;         /* Any byte but 0 is true. It is read as a u8 of 0 or 1. */
     bool fortran_order;
     unsigned axes;
-    size_t shape[CLF_MAX_AXES];
+    size_t shape[IMAGE_MAX_AXES];
     size_t data_offset, data_bytes;
 } npy_header;
 

@@ -9,7 +9,7 @@ static bool write_rows(image_writer *writer, G_GNUC_UNUSED size_t first, size_t 
 }
 
 static bool open_npy(image_writer *writer, GError **error) {
-    size_t shape[CLF_MAX_AXES] = {0};
+    size_t shape[IMAGE_MAX_AXES] = {0};
     unsigned axes = writer->layout.is_scalar ? 0 : image_shape(&writer->layout, shape);
     g_autoptr(GBytes) header = npy_header_format(writer->layout.type, axes, shape);
     writer->write = write_rows;

@@ -1,16 +1,5 @@
 #include "filter/axes.h"
 
-/* A hyperstack with colours has time, z, interleaved channels, y, x and the pixel's channels. */
-#define MOST_AXES 6
-#define NO_DIRECTION (-1)
-
-typedef struct {
-    unsigned count;
-    size_t shape[MOST_AXES];
-    int along[MOST_AXES]; /* A direction, or NO_DIRECTION. */
-    unsigned outer_axes;  /* The axes that come before those of a row. */
-} axis_list;
-
 static bool check_gray(const image_layout *input, GError **error) {
     colour_model colour = image_colour(input);
     if (colour == COLOUR_CMYK)
@@ -41,55 +30,24 @@ static bool check_step(const filter_step *step, const image_layout *input, GErro
                       area, CLF_MAX_WINDOW_AREA);
 }
 
-static void append(axis_list *list, size_t length, int along) {
-    list->shape[list->count] = length;
-    list->along[list->count++] = along;
+/* Returns the new axis. */
+static int append(filter_axes *axes, size_t length) {
+    axes->shape[axes->count] = length;
+    return (int)axes->count++;
 }
 
-/* Neighbouring axes that no step filters are merged, to stay within the library's limit. An axis
- * inside a row is never merged with one outside it. */
-static void append_tightly(axis_list *list, size_t length, int along) {
-    bool follows_plain =
-        list->count > list->outer_axes && list->along[list->count - 1] == NO_DIRECTION;
-    if (along == NO_DIRECTION && follows_plain)
-        list->shape[list->count - 1] *= length;
-    else if (along != NO_DIRECTION || length != 1)
-        append(list, length, along);
-}
-
-static axis_list plain_axes(const image_layout *input, bool has_channels) {
-    axis_list list = {0};
-    if (input->is_stack)
-        append(&list, input->planes, ALONG_Z);
-    append(&list, input->height, input->is_vector ? ALONG_X : ALONG_Y);
-    list.outer_axes = list.count;
-    if (!input->is_vector)
-        append(&list, input->width, ALONG_X);
-    if (has_channels)
-        append(&list, input->channels, NO_DIRECTION);
-    return list;
-}
-
-static axis_list hyperstack_axes(const image_layout *input, bool has_channels,
-                                 const bool reached[DIRECTIONS]) {
-    axis_list list = {0};
-    append_tightly(&list, input->planes / (input->depth * input->interleave), NO_DIRECTION);
-    append(&list, input->depth, ALONG_Z);
-    append_tightly(&list, input->interleave, NO_DIRECTION);
-    append_tightly(&list, input->height, reached[ALONG_Y] ? ALONG_Y : NO_DIRECTION);
-    list.outer_axes = list.count;
-    append(&list, input->width, reached[ALONG_X] ? ALONG_X : NO_DIRECTION);
-    append_tightly(&list, has_channels ? input->channels : 1, NO_DIRECTION);
-    return list;
-}
-
-/* Only a hyperstack can be past the library's limit. */
-static bool check_limit(const filter_axes *axes, GError **error) {
-    return axes->count + axes->to_gray <= CLF_MAX_AXES ||
-           FAIL_USAGE(error,
-                      "cannot filter along z: with its time points and channels this hyperstack "
-                      "needs %u axes, and the most is %d; save each volume as its own stack",
-                      axes->count + axes->to_gray, CLF_MAX_AXES);
+/* A step along z must not cross time points or channels, so those become axes of their own. */
+static void append_planes(filter_axes *axes, const image_layout *input, bool reaches_z) {
+    if (!reaches_z || input->depth >= input->planes) {
+        axes->of[ALONG_Z] = append(axes, input->planes);
+        return;
+    }
+    size_t volumes = input->planes / (input->depth * input->interleave);
+    if (volumes > 1)
+        append(axes, volumes);
+    axes->of[ALONG_Z] = append(axes, input->depth);
+    if (input->interleave > 1)
+        append(axes, input->interleave);
 }
 
 bool filter_axes_find(filter_axes *axes, const filter_request *request, const image_layout *input,
@@ -105,19 +63,18 @@ bool filter_axes_find(filter_axes *axes, const filter_request *request, const im
             reached[along] |= step_reaches(&request->steps[i], along);
     }
 
-    bool has_channels = input->has_channels && !axes->to_gray;
-    axis_list list = reached[ALONG_Z] && input->depth < input->planes
-                         ? hyperstack_axes(input, has_channels, reached)
-                         : plain_axes(input, has_channels);
-    axes->count = list.count;
-    axes->row_axes = list.count - list.outer_axes;
-    for (unsigned axis = 0; axis < list.count; axis++)
-        if (list.along[axis] != NO_DIRECTION && reached[list.along[axis]])
-            axes->of[list.along[axis]] = (int)axis;
-    if (!check_limit(axes, error))
-        return false;
-    if (axes->to_gray)
-        append(&list, input->channels, NO_DIRECTION);
-    memcpy(axes->shape, list.shape, sizeof axes->shape);
+    if (input->is_stack)
+        append_planes(axes, input, reached[ALONG_Z]);
+    axes->of[input->is_vector ? ALONG_X : ALONG_Y] = append(axes, input->height);
+    unsigned outer_axes = axes->count;
+    if (!input->is_vector)
+        axes->of[ALONG_X] = append(axes, input->width);
+    if (input->has_channels)
+        append(axes, input->channels);
+    axes->count -= axes->to_gray;
+    axes->row_axes = axes->count - outer_axes;
+    for (direction along = 0; along < DIRECTIONS; along++)
+        if (!reached[along])
+            axes->of[along] = -1;
     return true;
 }

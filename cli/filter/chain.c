@@ -5,24 +5,37 @@
 /* A Gaussian's radius, in sigmas. */
 #define GAUSSIAN_CUT 4
 
+/* A window of one element. */
+static chain_window point_window(void) {
+    chain_window window = {0};
+    for (unsigned axis = 0; axis < CLF_MAX_AXES; axis++)
+        window.size[axis] = 1;
+    return window;
+}
+
+static size_t window_size(const filter_step *step, direction along) {
+    double extent = step->extent[along];
+    return step->kind->takes_sigmas ? 2 * (size_t)(GAUSSIAN_CUT * extent + 0.5) + 1
+                                    : MAX((size_t)extent, 1);
+}
+
 /* Adds a dilation by the step's window, which marks each result that a marked input goes into. */
 static void add_reach(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
-    size_t size[CLF_MAX_AXES] = {1, 1, 1, 1}, before[CLF_MAX_AXES] = {0};
+    chain_window window = point_window();
+    size_t before[CLF_MAX_AXES] = {0};
     for (direction along = 0; along < DIRECTIONS; along++) {
         int axis = axes->of[along];
-        double extent = step->extent[along];
         if (axis >= 0) {
-            size[axis] = step->kind->takes_sigmas ? 2 * (size_t)(GAUSSIAN_CUT * extent + 0.5) + 1
-                                                  : (size_t)extent;
-            before[axis] = (size[axis] - step->kind->is_flipped) / 2;
+            window.size[axis] = window_size(step, along);
+            before[axis] = (window.size[axis] - step->kind->is_flipped) / 2;
         }
     }
-    clf_chain_dilate(chain, size);
+    clf_chain_dilate(chain, window.size);
     clf_chain_anchor(chain, before);
 }
 
 static void add_step(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
-    chain_window window = {.size = {1, 1, 1, 1}};
+    chain_window window = point_window();
     for (direction along = 0; along < DIRECTIONS; along++) {
         int axis = axes->of[along];
         if (axis >= 0) {

@@ -40,7 +40,7 @@ static double *read_all(image_reader *reader, GError **error) {
     return g_steal_pointer(&weights);
 }
 
-static double *read_image_weights(const char *path, size_t shape[CLF_MAX_AXES], unsigned *axes,
+static double *read_image_weights(const char *path, size_t shape[IMAGE_MAX_AXES], unsigned *axes,
                                   GError **error) {
     g_autoptr(image_reader) reader = image_open(path, (image_choice){0}, error);
     if (!reader)
@@ -51,7 +51,7 @@ static double *read_image_weights(const char *path, size_t shape[CLF_MAX_AXES], 
 }
 
 double *read_weights(const char *path, double size[DIRECTIONS], unsigned *axes, GError **error) {
-    size_t shape[CLF_MAX_AXES];
+    size_t shape[IMAGE_MAX_AXES];
     double *weights = weights_are_text(path) ? read_text_weights(path, shape, axes, error)
                                              : read_image_weights(path, shape, axes, error);
     if (!weights) {

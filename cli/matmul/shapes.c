@@ -4,7 +4,7 @@
 
 /* As NumPy prints a shape. */
 static char *shape_text(const image_layout *layout) {
-    size_t shape[CLF_MAX_AXES];
+    size_t shape[IMAGE_MAX_AXES];
     unsigned axes = layout->is_scalar ? 0 : image_shape(layout, shape);
     GString *text = g_string_new("(");
     for (unsigned i = 0; i < axes; i++)

@@ -4,7 +4,7 @@
 
 typedef struct {
     unsigned axes;
-    size_t sizes[CLF_MAX_AXES + 1];
+    size_t sizes[IMAGE_MAX_AXES + 1];
 } shape;
 
 static shape shape_of(const image_layout *layout) {
@@ -81,7 +81,7 @@ static bool shape_from_range(const run_request *request, const run_parameter *ou
             *chosen = shape_of(input->layout);
         else if (numbers > 1)
             chosen->sizes[chosen->axes++] = numbers;
-        return chosen->axes <= CLF_MAX_AXES;
+        return chosen->axes <= IMAGE_MAX_AXES;
     }
     return false;
 }
@@ -136,7 +136,7 @@ static bool written_shape(const run_request *request, const run_output *output, 
     written->sizes[0] = output->planes;
     written->axes = first + clf_launch_output_shape(output->launch, output->parameter->position,
                                                     written->sizes + first);
-    if (written->axes == first || written->axes > CLF_MAX_AXES || (first && !output->planes))
+    if (written->axes == first || written->axes > IMAGE_MAX_AXES || (first && !output->planes))
         return false;
     written->sizes[written->axes - 1] *= numbers;
     return true;
@@ -156,7 +156,7 @@ static bool default_shape(const run_request *request, const run_output *output, 
         find_refinement(inputs, &written, first, chosen))
         return true;
     *chosen = written;
-    if (numbers > 1 && chosen->axes < CLF_MAX_AXES) {
+    if (numbers > 1 && chosen->axes < IMAGE_MAX_AXES) {
         chosen->sizes[chosen->axes - 1] /= numbers;
         chosen->sizes[chosen->axes++] = numbers;
     }
@@ -203,12 +203,12 @@ bool choose_layout(const run_request *request, const run_output *output, const G
     clf_type type = choose_type(output->parameter, inputs);
     shape wanted = {0};
     if (given) {
-        wanted.axes = parse_sizes(given, wanted.sizes, CLF_MAX_AXES);
+        wanted.axes = parse_sizes(given, wanted.sizes, IMAGE_MAX_AXES);
         if (!wanted.axes || is_too_large(&wanted))
             return FAIL_USAGE(error,
                               "--shape takes 1 to %d sizes for `%s`, such as H,W, of up to 2^53 "
                               "elements, not '%s'",
-                              CLF_MAX_AXES, name, given);
+                              IMAGE_MAX_AXES, name, given);
     } else if (!default_shape(request, output, type, inputs, &wanted) || is_too_large(&wanted)) {
         return FAIL_USAGE(error,
                           "the shape of `%s` is not evident from what the kernel writes, or from "

@@ -18,7 +18,7 @@ typedef struct {
 /* The library would refuse these too, but does not know the file's name. */
 static bool check_type(const run_parameter *parameter, const pipeline_file *file, GError **error) {
     const image_layout *layout = &file->reader->layout;
-    size_t shape[CLF_MAX_AXES];
+    size_t shape[IMAGE_MAX_AXES];
     size_t last = shape[image_shape(layout, shape) - 1];
     if (parameter->has_type && parameter->type != layout->type)
         return FAIL_USAGE(error, "`%s` points to %s, which takes %s, but '%s' holds %s",

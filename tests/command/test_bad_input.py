@@ -96,8 +96,8 @@ def test_a_decoder_may_not_make_pixels_up(clfleet, noise):
 
 
 def test_a_memory_cap_below_one_tile_is_named(clfleet, noise):
-    np.save("a.npy", noise((100, 1000)))
-    line = clfleet.fails(1, "filter", "a.npy", "b.npy", "gaussian=4", "--device-memory=8K")
+    np.save("a.npy", noise((400, 1000)))
+    line = clfleet.fails(1, "filter", "a.npy", "b.npy", "gaussian=40", "--device-memory=8K")
     assert "the smallest tile needs" in line
     assert "--device-memory is 8192 bytes" in line
 

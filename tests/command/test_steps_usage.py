@@ -100,8 +100,6 @@ def test_gray_refuses_channels_that_are_not_red_green_and_blue(clfleet, noise):
     [
         ("TYX", (5, 8, 9), "no z axis"),
         ("CYX", (2, 8, 9), "no z axis"),
-        ("TZCYX", (2, 5, 2, 8, 9), "needs 5 axes"),
-        ("TZYXS", (2, 5, 8, 9, 3), "needs 5 axes"),
     ],
 )
 def test_a_step_never_crosses_time_points_or_channels(clfleet, noise, axes, shape, cause):

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(ok == !error);
     if (!ok)
         return 0;
-    REQUIRE(header.axes <= CLF_MAX_AXES && header.data_offset <= size);
+    REQUIRE(header.axes <= IMAGE_MAX_AXES && header.data_offset <= size);
     double bytes = (double)header.element_bytes;
     for (unsigned i = 0; i < header.axes; i++)
         bytes *= (double)header.shape[i];
