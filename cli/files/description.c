@@ -34,7 +34,7 @@ bool description_is_ome(const char *text) {
 
 bool description_fits(const image_layout *layout) {
     const stack_description *description = layout->description;
-    return description && description->planes == layout->planes &&
+    return description && description->planes == layout->planes * MAX(layout->lost_depth, 1) &&
            description->file.height == layout->height && description->file.width == layout->width;
 }
 

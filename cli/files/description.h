@@ -36,7 +36,8 @@ void description_free(stack_description *description);
 bool description_is_imagej(const char *text);
 bool description_is_ome(const char *text);
 
-/* Whether `layout` has a description, and still has the planes that it describes. */
+/* Whether `layout` has a description, and still has the planes that it describes, or their
+ * projection. */
 bool description_fits(const image_layout *layout);
 
 /* Whether the output must keep its channels apart, as the axes of its description have them. */

@@ -51,6 +51,23 @@ image_layout image_bare_layout(const image_layout *layout, clf_type type, size_t
     return bare;
 }
 
+image_layout image_projected(const image_layout *stack) {
+    image_layout flat = *stack;
+    flat.planes = stack->planes / stack->depth;
+    flat.is_stack = flat.planes > 1;
+    flat.depth = flat.interleave = 1;
+    flat.lost_depth = stack->depth;
+    flat.lost_interleave = stack->interleave;
+    return flat;
+}
+
+size_t image_source_plane(const image_layout *output, size_t plane) {
+    size_t interleave = output->lost_interleave;
+    return output->lost_depth
+               ? plane / interleave * output->lost_depth * interleave + plane % interleave
+               : plane;
+}
+
 void image_inherit(image_layout *output, const image_layout *input) {
     output->orientation = input->orientation;
     output->resolution = input->resolution;

@@ -71,6 +71,7 @@ typedef struct {
     /* Of an output: what the job does to the image that those describe. */
     value_change values;
     bool lost_channels;
+    size_t lost_depth, lost_interleave; /* The input's, if it is projected along z, or else 0. */
 
     tiff_encoding encoding; /* Of an output whose format takes one. */
 } image_layout;
@@ -84,6 +85,12 @@ image_layout image_from_shape(clf_type type, unsigned axes, const size_t *shape,
 
 /* The same planes with other pixels, and with nothing that a reader owns. */
 image_layout image_bare_layout(const image_layout *layout, clf_type type, size_t channels);
+
+/* The layout of its projection along z, which has one plane for each volume. */
+image_layout image_projected(const image_layout *stack);
+
+/* The first of the input's planes that a plane of the output is made from. */
+size_t image_source_plane(const image_layout *output, size_t plane);
 
 /* Gives an output that some job made from `input` all that still holds of that. */
 void image_inherit(image_layout *output, const image_layout *input);

@@ -67,6 +67,10 @@ static bool stays_true(const char *line, const image_layout *layout) {
 static char *rewrite(const stack_description *description, const image_layout *layout,
                      G_GNUC_UNUSED GError **error) {
     size_t sizes[AXIS_COUNT], planes = find_sizes(description->text, &description->file, sizes);
+    if (layout->lost_depth) {
+        planes = layout->planes;
+        sizes[SLICES] = 1;
+    }
     g_auto(GStrv) lines = g_strsplit(description->text, "\n", -1);
     GString *text = g_string_new(NULL);
     g_string_append_printf(text, "%s\nimages=%zu\n", lines[0], planes);

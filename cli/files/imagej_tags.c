@@ -12,18 +12,75 @@
  * is a signature, and for each kind of item a name and a count, all as 32-bit numbers. */
 #define NAME(a, b, c, d) ((guint32)(a) << 24 | (guint32)(b) << 16 | (guint32)(c) << 8 | (d))
 #define RANGES NAME('r', 'a', 'n', 'g')
+#define LABELS NAME('l', 'a', 'b', 'l')
+#define REGION NAME('r', 'o', 'i', ' ')
+#define OVERLAY NAME('o', 'v', 'e', 'r')
+
+/* The metadata that is being put together. */
+typedef struct {
+    GByteArray *header, *items;
+    GArray *sizes; /* Of doubles. */
+} imagej_block;
 
 /* Text is UTF-16. Regions and plots are big-endian in any file. */
 static size_t number_bytes(guint32 name) {
-    if (name == NAME('i', 'n', 'f', 'o') || name == NAME('l', 'a', 'b', 'l') ||
-        name == NAME('p', 'r', 'o', 'p'))
+    if (name == NAME('i', 'n', 'f', 'o') || name == LABELS || name == NAME('p', 'r', 'o', 'p'))
         return 2;
     return name == RANGES ? sizeof(double) : 1;
 }
 
+static GPtrArray *items_new(void) {
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+}
+
+/* A label stays if all the planes of its volume have it, as they have a channel's name. Any other
+ * is left empty. */
+static GPtrArray *project_labels(const GPtrArray *labels, const image_layout *output) {
+    GPtrArray *kept = items_new();
+    if (labels->len != output->planes * output->lost_depth)
+        return kept;
+    bool has_any = false;
+    for (size_t plane = 0; plane < output->planes; plane++) {
+        void **volume = labels->pdata + image_source_plane(output, plane);
+        bool is_shared = true;
+        for (size_t z = 1; z < output->lost_depth; z++)
+            is_shared &= g_bytes_equal(volume[0], volume[z * output->lost_interleave]);
+        g_ptr_array_add(kept, is_shared ? g_bytes_ref(volume[0]) : g_bytes_new(NULL, 0));
+        has_any |= is_shared;
+    }
+    if (!has_any)
+        g_ptr_array_set_size(kept, 0);
+    return kept;
+}
+
+/* Regions name the planes that they are on, by numbers that a projection changes. */
+static GPtrArray *items_that_hold(guint32 name, GPtrArray *items, const image_layout *output) {
+    if ((name == RANGES && output->values == VALUES_CHANGED) ||
+        ((name == REGION || name == OVERLAY) && output->lost_depth))
+        return items_new();
+    return name == LABELS && output->lost_depth ? project_labels(items, output)
+                                                : g_ptr_array_ref(items);
+}
+
+static void append_kind(const imagej_block *block, guint32 name, const GPtrArray *items,
+                        bool swaps) {
+    if (items->len)
+        g_byte_array_append(block->header, (const guchar *)(guint32[]){name, items->len}, 8);
+    size_t unit = swaps ? number_bytes(name) : 1;
+    for (guint i = 0; i < items->len; i++) {
+        gsize size;
+        const guchar *bytes = g_bytes_get_data(items->pdata[i], &size);
+        g_autofree guchar *copy = g_memdup2(bytes, size);
+        swap_bytes(copy, size / unit, unit);
+        if (size)
+            g_byte_array_append(block->items, copy, (guint)size);
+        g_array_append_vals(block->sizes, &(double){(double)size}, 1);
+    }
+}
+
 /* Returns false if the sizes and the header do not fit the data. */
-static bool copy_items(const metadata_tag *data, const metadata_tag *sizes, bool swaps,
-                       GByteArray *header, GByteArray *items, GArray *kept_sizes) {
+static bool copy_items(const metadata_tag *data, const metadata_tag *sizes,
+                       const image_layout *output, const imagej_block *block) {
     gsize total;
     const guchar *bytes = g_bytes_get_data(data->values, &total);
     double header_bytes = tag_number_at(sizes, 0);
@@ -31,38 +88,34 @@ static bool copy_items(const metadata_tag *data, const metadata_tag *sizes, bool
         return false;
     size_t offset = (size_t)header_bytes, item = 1;
     g_autofree guint32 *words = g_memdup2(bytes, offset);
-    if (swaps)
+    if (!output)
         swap_bytes(words, offset / 4, 4);
-    g_byte_array_append(header, (const guchar *)words, 4);
+    g_byte_array_append(block->header, (const guchar *)words, 4);
     for (size_t word = 1; word + 1 < (size_t)header_bytes / 4; word += 2) {
-        bool is_kept = swaps || words[word] != RANGES;
-        size_t unit = swaps ? number_bytes(words[word]) : 1;
-        if (is_kept)
-            g_byte_array_append(header, (const guchar *)&words[word], 8);
+        g_autoptr(GPtrArray) items = items_new();
         for (guint32 i = 0; i < words[word + 1]; i++, item++) {
             double size = item < tag_count(sizes) ? tag_number_at(sizes, item) : -1;
             if (!(size >= 0 && size <= (double)(total - offset)))
                 return false;
-            g_autofree guchar *copy = g_memdup2(bytes + offset, (size_t)size);
-            swap_bytes(copy, (size_t)size / unit, unit);
+            g_ptr_array_add(items, g_bytes_new_static(bytes + offset, (size_t)size));
             offset += (size_t)size;
-            if (is_kept) {
-                g_byte_array_append(items, copy, (guint)size);
-                g_array_append_val(kept_sizes, size);
-            }
         }
+        g_autoptr(GPtrArray) kept =
+            output ? items_that_hold(words[word], items, output) : g_ptr_array_ref(items);
+        append_kind(block, words[word], kept, !output);
     }
     return true;
 }
 
-/* It either swaps, or drops the ranges. */
-static void rewrite(GArray *tags, bool swaps) {
+/* It fits them to `output`, or if that is NULL swaps them. */
+static void rewrite(GArray *tags, const image_layout *output) {
     const metadata_tag *data = tags_find(tags, TIFFTAG_IMAGEJ_METADATA);
     const metadata_tag *sizes = tags_find(tags, TIFFTAG_IMAGEJ_METADATA_SIZES);
     g_autoptr(GByteArray) header = g_byte_array_new();
     g_autoptr(GByteArray) items = g_byte_array_new();
     g_autoptr(GArray) kept_sizes = g_array_new(FALSE, FALSE, sizeof(double));
-    bool ok = data && sizes && copy_items(data, sizes, swaps, header, items, kept_sizes);
+    bool ok = data && sizes &&
+              copy_items(data, sizes, output, &(imagej_block){header, items, kept_sizes});
     tags_remove(tags, TIFFTAG_IMAGEJ_METADATA);
     tags_remove(tags, TIFFTAG_IMAGEJ_METADATA_SIZES);
     if (!ok || !kept_sizes->len)
@@ -75,11 +128,11 @@ static void rewrite(GArray *tags, bool swaps) {
 }
 
 void imagej_tags_swap(GArray *tags) {
-    rewrite(tags, true);
+    rewrite(tags, NULL);
 }
 
-void imagej_tags_drop_ranges(GArray *tags) {
-    rewrite(tags, false);
+void imagej_tags_fit(GArray *tags, const image_layout *output) {
+    rewrite(tags, output);
 }
 
 GBytes *imagej_table_read(const tiff_file *file) {

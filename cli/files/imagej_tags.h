@@ -8,9 +8,10 @@
 #define IMAGEJ_TABLE_COLOURS 256
 
 /* Rewrites the labels, colour tables, overlays and display ranges among `tags`: with their numbers
- * in the other byte order, or without the ranges. They are removed if they are damaged. */
+ * in the other byte order, or with only what is true of an output. They are removed if they are
+ * damaged. */
 void imagej_tags_swap(GArray *tags);
-void imagej_tags_drop_ranges(GArray *tags);
+void imagej_tags_fit(GArray *tags, const image_layout *output);
 
 /* ImageJ gives an image of any depth a ColorMap of 256 colours. Past 8 bits, libtiff neither reads
  * nor writes one of that size. */

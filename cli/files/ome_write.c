@@ -35,9 +35,19 @@ static void put_start(copier *c, const char *element, const char **names, const 
             xml_put_attribute(c->out, names[i], values[i]);
 }
 
+/* How many of the input's planes make one of the output's. */
+static size_t planes_in_one(const copier *c) {
+    return MAX(c->layout->lost_depth, 1);
+}
+
+/* After a projection this is 1, unless another axis is folded into Z. */
+static size_t size_z(const copier *c, const ome_image *image) {
+    return image->sizes[ome_axis(image, 'Z')] / planes_in_one(c);
+}
+
 static void put_pixels(copier *c, const char *element, const char **names, const char **values) {
     static const char *const storage[] = {"Type",        "PixelType", "SizeC", "SignificantBits",
-                                          "Interleaved", "BigEndian", NULL};
+                                          "Interleaved", "BigEndian", "SizeZ", NULL};
     const image_layout *layout = c->layout;
     put_start(c, element, names, values, storage);
     /* Schemas from before 2009 have the longer name. */
@@ -50,7 +60,8 @@ static void put_pixels(copier *c, const char *element, const char **names, const
     xml_put_attribute(c->out, "BigEndian", G_BYTE_ORDER == G_BIG_ENDIAN ? "true" : "false");
     if (layout->channels > 1)
         xml_put_attribute(c->out, "Interleaved", description_is_planar(layout) ? "false" : "true");
-    g_string_append_printf(c->out, " SizeC=\"%zu\"", c->image->channels * layout->channels);
+    g_string_append_printf(c->out, " SizeC=\"%zu\" SizeZ=\"%zu\"",
+                           c->image->channels * layout->channels, size_z(c, c->image));
 }
 
 /* This comes after the channels and before the planes. `sibling` gives the namespace prefix. */
@@ -61,10 +72,33 @@ static void put_pages(copier *c, const char *sibling) {
         g_string_append_printf(c->out,
                                "<%.*sChannel ID=\"Channel:%zu:%zu\" SamplesPerPixel=\"%zu\"/>",
                                prefix, sibling, c->next_image - 1, i, c->layout->channels);
+    size_t planes = c->image->planes / planes_in_one(c);
     g_string_append_printf(c->out, "<%.*sTiffData IFD=\"%zu\" PlaneCount=\"%zu\"/>", prefix,
-                           sibling, c->next_directory, c->image->planes);
-    c->next_directory += c->image->planes;
+                           sibling, c->next_directory, planes);
+    c->next_directory += planes;
     c->image = NULL;
+}
+
+/* A projection keeps the record of each volume's first plane, for its time and place. */
+static bool is_lost_plane(const copier *c, const char **names, const char **values) {
+    const char *z = xml_attribute(names, values, "TheZ");
+    return c->layout->lost_depth && z &&
+           g_ascii_strtoull(z, NULL, 10) >= size_z(c, ome_image_at(c->document, c->next_image - 1));
+}
+
+/* The attributes of an element that are not copied, or NULL. A region that was drawn on one plane
+ * of a volume is shown on its projection. */
+static const char *const *stale_attributes(const copier *c, const char *element) {
+    static const char *const of_root[] = {"UUID", "Creator", NULL};
+    static const char *const of_plane[] = {"PositionZ", "PositionZUnit", NULL};
+    static const char *const of_shape[] = {"TheZ", NULL};
+    if (xml_is(element, "OME"))
+        return of_root;
+    if (!c->layout->lost_depth)
+        return NULL;
+    if (xml_is(element, "Plane"))
+        return c->has_pages ? of_plane : NULL;
+    return of_shape;
 }
 
 static bool is_left_out(const copier *c, const GSList *path, const char **names,
@@ -78,7 +112,7 @@ static bool is_left_out(const copier *c, const GSList *path, const char **names,
     if (xml_is(element, "Channel") && c->image)
         return c->channels_seen == c->image->channels;
     if (xml_is(parent, "Pixels") && c->has_pages)
-        return !xml_is(element, "Plane");
+        return !xml_is(element, "Plane") || is_lost_plane(c, names, values);
     return xml_is(element, "HashSHA1") || xml_is(element, "Thumbnail") ||
            (xml_is(element, "DisplayOptions") && c->layout->values == VALUES_CHANGED);
 }
@@ -107,8 +141,7 @@ static void start(GMarkupParseContext *context, const char *element, const char 
         g_string_append_printf(c->out, " SamplesPerPixel=\"%zu\"", c->layout->channels);
         c->channels_seen++;
     } else {
-        put_start(c, element, names, values,
-                  xml_is(element, "OME") ? (const char *[]){"UUID", "Creator", NULL} : NULL);
+        put_start(c, element, names, values, stale_attributes(c, element));
     }
     g_string_append_c(c->out, '>');
 }

@@ -68,6 +68,21 @@ static size_t find_z(const array_axes *axes) {
     return z;
 }
 
+/* A hyperstack keeps z, with one plane, so that a key with a value for each axis stays true. */
+static void project_axes(const image_layout *layout, array_axes *axes, GString *letters) {
+    size_t z = find_z(axes);
+    if (z == NO_AXIS)
+        return;
+    axes->planes /= layout->lost_depth;
+    if (layout->planes > 1) {
+        json_array_set_new(axes->shape, z, json_integer(1));
+        return;
+    }
+    json_array_remove(axes->shape, z);
+    g_string_erase(letters, (gssize)z, 1);
+    axes->samples_axis -= axes->samples_axis != NO_AXIS;
+}
+
 static void fit_axes(const stack_description *description, const image_layout *layout,
                      const array_axes *axes, GString *letters) {
     if (layout->channels != description->file.samples) {
@@ -94,6 +109,8 @@ static char *rewrite(const stack_description *description, const image_layout *l
     find_axes(root, &description->file, &axes);
     g_autofree char *unnamed = g_strnfill(json_array_size(axes.shape), 'Q');
     g_autoptr(GString) letters = g_string_new(axes.letters ? axes.letters : unnamed);
+    if (layout->lost_depth)
+        project_axes(layout, &axes, letters);
     fit_axes(description, layout, &axes, letters);
 
     g_autoptr(json_t) kept =

@@ -99,8 +99,8 @@ static GArray *tags_that_hold(const GArray *given, const image_layout *layout) {
                                                   : g_bytes_ref(tag->values));
     }
     prune_gdal_items(tags, layout);
-    if (layout->values == VALUES_CHANGED)
-        imagej_tags_drop_ranges(tags);
+    if (layout->values == VALUES_CHANGED || layout->lost_depth)
+        imagej_tags_fit(tags, layout);
     return tags;
 }
 
@@ -174,7 +174,7 @@ static bool set_first_page(const tiff_metadata *metadata, TIFF *handle) {
 static bool set_later_page(image_layout *layout, TIFF *handle, size_t plane, GError **error) {
     later_tags *later = layout->metadata->later;
     g_autoptr(GArray) given = tags_new();
-    if (later && !later->read(later, plane, given, layout, error))
+    if (later && !later->read(later, image_source_plane(layout, plane), given, layout, error))
         return false;
     g_autoptr(GArray) tags = tags_that_hold(given, layout);
     set_tags(handle, tags);

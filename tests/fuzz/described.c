@@ -24,15 +24,17 @@ image_layout output_for(stack_description *description, const uint8_t *data) {
             description->planes % times(description->depth, description->interleave) == 0);
     /* --gray leaves one channel, and a palette makes three. */
     size_t job = digit(data, 3), changed = file->samples > 1 ? 1 : 3;
-    return (image_layout){.type = job / 2 % 2 ? CLF_F32 : CLF_U8,
-                          .planes = description->planes,
-                          .height = file->height,
-                          .width = file->width,
-                          .channels = job % 2 ? changed : file->samples,
-                          .depth = description->depth,
-                          .interleave = description->interleave,
-                          .description = description,
-                          .values = (value_change)(job / 4 % 3)};
+    image_layout layout = {.type = job / 2 % 2 ? CLF_F32 : CLF_U8,
+                           .planes = description->planes,
+                           .height = file->height,
+                           .width = file->width,
+                           .channels = job % 2 ? changed : file->samples,
+                           .depth = description->depth,
+                           .interleave = description->interleave,
+                           .description = description,
+                           .values = (value_change)(job / 4 % 3)};
+    bool projects = job / 12 % 2 && layout.depth > 1 && layout.planes != SIZE_MAX;
+    return projects ? image_projected(&layout) : layout;
 }
 
 described_file described_output(const image_layout *layout, const char *text) {
@@ -60,8 +62,10 @@ void check_round_trip(const uint8_t *data, size_t size) {
         described_file output = described_output(&layout, written);
         stack_description *again = description_read(&output, &error);
         REQUIRE(again && again->planes == layout.planes);
-        /* Arrays that were joined gain an axis with no meaning, which may stand for z. */
-        REQUIRE(again->depth == layout.depth || file.repeats > 1);
+        /* An axis with no meaning may stand for z: the one that joined arrays gain, or one that a
+         * projection leaves. */
+        REQUIRE(again->depth == layout.depth || file.repeats > 1 ||
+                (layout.lost_depth && !description_is_imagej(written)));
         REQUIRE(again->interleave == layout.interleave || layout.depth == 1);
         description_free(again);
     }

@@ -37,7 +37,7 @@ static bool read_text(reading *r, const described_file *file, GError **error) {
     return r->stacks != NULL;
 }
 
-static void check_output(const described_file *output, const GPtrArray *chosen) {
+static void check_output(const described_file *output, const GPtrArray *chosen, size_t lost_depth) {
     g_auto(reading) again = {0};
     g_autoptr(GError) error = NULL;
     REQUIRE(description_is_ome(output->text) && read_text(&again, output, &error));
@@ -48,8 +48,10 @@ static void check_output(const described_file *output, const GPtrArray *chosen) 
             continue;
         REQUIRE(images < chosen->len && stack->pages->len == stack->claimed);
         const ome_stack *source = chosen->pdata[images++];
-        for (size_t axis = 0; axis < OME_AXES; axis++)
-            REQUIRE(stack->kept[axis]->len == source->kept[axis]->len);
+        for (size_t axis = 0; axis < OME_AXES; axis++) {
+            size_t folded = lost_depth && source->image->order[axis] == 'Z' ? lost_depth : 1;
+            REQUIRE(stack->kept[axis]->len * folded == source->kept[axis]->len);
+        }
         for (size_t k = 0; k < stack->pages->len; k++)
             REQUIRE(stack->pages->pdata[k] == &again.directories[planes++]);
     }
@@ -73,7 +75,7 @@ static void check_choice(const reading *r, const GPtrArray *chosen, described_fi
     g_autofree char *written = description_write(&layout, &error);
     REQUIRE(written);
     described_file output = described_output(&layout, written);
-    check_output(&output, chosen);
+    check_output(&output, chosen, layout.lost_depth);
     description_free(description);
 }
 
