@@ -58,12 +58,12 @@ void advise_on_type(const filter_files *files, const filter_request *request,
     g_clear_error(error);
     value_range range = finder.range.low <= finder.range.high ? finder.range : (value_range){0, 0};
     g_autofree char *gain = gain_for(range);
-    bool fits_u16 = format_holds(format_to_write(request->output), CLF_U16) && range.low >= 0 &&
+    bool fits_u16 = format_holds(format_to_write(files->output_path), CLF_U16) && range.low >= 0 &&
                     range.high > WHITE && range.high <= UINT16_MAX;
     set_failure(error, STATUS_FAILED,
                 "cannot write '%s': %s cannot hold %s, and the %s %.6g to %.6g; use .tif or "
                 ".npy, or add %s--type u8%s",
-                request->output, strrchr(request->output, '.'), clf_type_name(result->type),
+                files->output_path, strrchr(files->output_path, '.'), clf_type_name(result->type),
                 finder.seen < MOST_ELEMENTS ? "values run from" : "first rows run from", range.low,
                 range.high, gain, fits_u16 ? ", or just --type u16" : "");
 }

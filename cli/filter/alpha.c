@@ -3,6 +3,7 @@
 #include "files/io.h"
 #include "files/no_data.h"
 #include "files/view.h"
+#include "filter/projection.h"
 
 static double opaque(clf_type type) {
     return is_float_type(type) ? 1 : type_range(type).high;
@@ -79,19 +80,33 @@ static void put_back(const image_layout *layout, const void *colours, const void
     copy_spaced((guchar *)pixels + layout->alpha * size, channels, alpha, 1, count, size);
 }
 
+static side_image *filter_alpha(filter_files *files, const filter_request *steps,
+                                image_reader *alpha, GError **error) {
+    projection_plan plan;
+    if (!projection_find(&plan, steps, &alpha->layout, files->output_type))
+        return side_make(files, steps, alpha, files->output_type, error);
+    image_reader *flat = projection_run(files, &plan, alpha, NULL, error);
+    return flat ? side_make(files, &plan.after, flat, files->output_type, error) : NULL;
+}
+
 bool alpha_set_aside(filter_files *files, const filter_request *request, GError **error) {
     image_reader *input = files->input->source;
     const image_layout *layout = &input->layout;
-    const clf_type type = files->output->sink->layout.type;
+    const clf_type type = files->output_type;
     if (!goes_apart(request, input, type))
         return true;
 
     /* Zeros past the edge are black, and do not make the picture fade there. */
     filter_request steps = {.border = request->border == CLF_BORDER_CONSTANT ? CLF_BORDER_NEAREST
                                                                              : request->border};
-    for (unsigned i = 0; i < request->step_count; i++)
-        if (request->steps[i].kind->change(&request->steps[i]) != VALUES_CHANGED)
-            steps.steps[steps.step_count++] = request->steps[i];
+    for (unsigned i = 0; i < request->step_count; i++) {
+        filter_step step = request->steps[i];
+        /* A sum shows a picture wherever any of its planes does. */
+        if (step_sums(&step))
+            step.projection = PROJECT_MAX;
+        if (step.kind->change(&step) != VALUES_CHANGED)
+            steps.steps[steps.step_count++] = step;
+    }
     double scale = rescaling(request, input, type);
     if (scale != 1 && steps.step_count == CLF_MAX_CHAIN_STEPS)
         return FAIL_USAGE(error, "filter takes at most %d steps, of which rescaling alpha is one",
@@ -101,7 +116,7 @@ bool alpha_set_aside(filter_files *files, const filter_request *request, GError 
             (filter_step){.kind = step_kind_named("gain"), .numbers = {scale}};
 
     g_autoptr(image_reader) alpha = view_new(input, layout->type, 1, take_alpha);
-    side_image *filtered = side_make(files, &steps, alpha, type, error);
+    side_image *filtered = filter_alpha(files, &steps, alpha, error);
     if (!filtered)
         return false;
     side_merge(files, filtered, layout->channels - 1, put_back);

@@ -18,11 +18,15 @@ static bool check_step(const filter_step *step, const image_layout *input, GErro
     if (step->given > 2 && !input->is_stack)
         return FAIL_USAGE(error, "'%s' is for z,y,x, and the input is one image, not a stack",
                           step->text);
-    if (step_reaches(step, ALONG_Z) && input->depth == 1 && input->planes > 1)
+    bool projects = step->kind->projects;
+    if (projects && (!input->is_stack || !input->planes))
+        return FAIL_USAGE(error, "'%s' projects along z, and the input has no z axis: it is %s",
+                          step->text, input->planes ? "one image, not a stack" : "an empty stack");
+    if ((projects || step_reaches(step, ALONG_Z)) && input->depth == 1 && input->planes > 1)
         return FAIL_USAGE(error,
-                          "'%s' filters along z, and the input has no z axis: its planes are "
+                          "'%s' %s along z, and the input has no z axis: its planes are "
                           "channels or time points",
-                          step->text);
+                          step->text, projects ? "projects" : "filters");
     double area = step->extent[ALONG_Z] * step->extent[ALONG_X] *
                   (input->is_vector ? 1 : step->extent[ALONG_Y]);
     return !step->kind->has_area_limit || area <= CLF_MAX_WINDOW_AREA ||

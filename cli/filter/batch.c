@@ -57,7 +57,7 @@ static size_t await_room(batch *all, const filter_files *files) {
 
 /* Returns the room that the file took. */
 static size_t filter_one(batch *all, batch_file *file) {
-    /* A copy, since a run stores its Otsu level in the steps. It owns nothing. */
+    /* This copy owns nothing. */
     filter_request request = *all->request;
     request.input = file->input;
     request.output = file->output;

@@ -5,6 +5,9 @@
 /* A Gaussian's radius, in sigmas. */
 #define GAUSSIAN_CUT 4
 
+/* The most bytes of planes that the windows along z may span in a stream. */
+#define STREAM_SPAN_BYTES ((size_t)512 << 20)
+
 /* A window of one element. */
 static chain_window point_window(void) {
     chain_window window = {0};
@@ -50,14 +53,39 @@ static void add_step(clf_chain *chain, const filter_step *step, const filter_axe
         step->kind->add(chain, step, &window);
 }
 
+bool request_maps_input(const filter_request *request, const image_layout *input) {
+    size_t span = 1;
+    for (unsigned i = 0; i < request->step_count; i++)
+        span += window_size(&request->steps[i], ALONG_Z) - 1;
+    size_t planes = MIN(span, input->depth) * input->interleave;
+    const char *setting = g_getenv("CLFLEET_STREAM_SPAN");
+    size_t most = setting ? g_ascii_strtoull(setting, NULL, 10) : STREAM_SPAN_BYTES;
+    return span > 1 && input->planes && planes * input->height * image_row_bytes(input) > most;
+}
+
+static bool map_input(whole_image *whole, image_reader *reader, const output_file *scratch,
+                      GError **error) {
+    bool ok = reader->is_fortran_order ? whole_copy(whole, reader, scratch, error)
+                                       : whole_view(whole, reader, scratch, error);
+    return about_file(ok, "read", reader->path, error);
+}
+
 bool filter_chain_make(filter_chain *made, const filter_request *request, clf_fleet *fleet,
-                       pipeline_file *input, pipeline_file *output, clf_error **cause,
-                       GError **error) {
+                       pipeline_file *input, pipeline_file *output, const output_file *scratch,
+                       clf_error **cause, GError **error) {
+    const image_layout *layout = &input->source->layout;
     filter_axes axes;
-    if (!filter_axes_find(&axes, request, &input->source->layout, error))
+    if (!filter_axes_find(&axes, request, layout, error))
         return false;
-    made->src = pipeline_array_as(input, fleet, axes.row_axes + axes.to_gray,
-                                  axes.count + axes.to_gray, axes.shape, cause);
+    unsigned input_axes = axes.count + axes.to_gray;
+    if (!scratch || !request_maps_input(request, layout))
+        made->src = pipeline_array_as(input, fleet, axes.row_axes + axes.to_gray, input_axes,
+                                      axes.shape, cause);
+    else if (map_input(&made->input, input->source, scratch, error))
+        made->src =
+            clf_array_wrap(fleet, made->input.data, layout->type, input_axes, axes.shape, cause);
+    else
+        return false;
     made->dst = pipeline_array_as(output, fleet, axes.row_axes, axes.count, axes.shape, cause);
     made->chain = clf_chain_new(axes.count, request->border, cause);
     if (made->chain && axes.to_gray)
@@ -71,6 +99,7 @@ void filter_chain_clear(filter_chain *made) {
     clf_chain_release(made->chain);
     clf_array_release(made->dst);
     clf_array_release(made->src);
+    whole_clear(&made->input);
 }
 
 value_change request_change(const filter_request *request) {

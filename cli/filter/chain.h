@@ -2,6 +2,7 @@
 #ifndef CLI_FILTER_CHAIN_H
 #define CLI_FILTER_CHAIN_H
 
+#include "files/whole.h"
 #include "filter/request.h"
 #include "pipeline.h"
 
@@ -9,12 +10,19 @@
 typedef struct {
     clf_chain *chain;
     clf_array *src, *dst;
+    whole_image input; /* Empty if the input is a stream. */
 } filter_chain;
 
-/* Fails if the steps do not suit the input. `*cause` is as for pipeline_submit. */
+/* Whether the steps' windows span so many bytes of planes that the input is better mapped. Of a
+ * stream the library holds those planes in memory, and of an array only a block. */
+bool request_maps_input(const filter_request *request, const image_layout *input);
+
+/* Fails if the steps do not suit the input. An input that can't be mapped as it lies is copied to
+ * a file beside `scratch`. If that is NULL, the input is a stream in any case. `*cause` is as for
+ * pipeline_submit. */
 bool filter_chain_make(filter_chain *made, const filter_request *request, clf_fleet *fleet,
-                       pipeline_file *input, pipeline_file *output, clf_error **cause,
-                       GError **error);
+                       pipeline_file *input, pipeline_file *output, const output_file *scratch,
+                       clf_error **cause, GError **error);
 
 void filter_chain_clear(filter_chain *made);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(filter_chain, filter_chain_clear)

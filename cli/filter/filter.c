@@ -2,20 +2,21 @@
 #include "filter/filter.h"
 
 #include "commands.h"
+#include "files/no_data.h"
 #include "files/sidecars.h"
 #include "filter/advice.h"
 #include "filter/alpha.h"
 #include "filter/axes.h"
 #include "filter/batch.h"
 #include "filter/missing.h"
+#include "filter/projection.h"
+#include "filter/types.h"
 #include "ranks/ranks.h"
 
 static image_layout output_layout(const filter_request *request, image_reader *input) {
-    image_layout layout = input->layout;
-    if (request_has_threshold(request))
-        layout.type = CLF_U8;
-    if (request->has_type)
-        layout.type = request->type;
+    image_layout layout =
+        request_projection(request) ? image_projected(&input->layout) : input->layout;
+    layout.type = output_type(request, &input->layout);
     if (request->gray) {
         layout.lost_channels = layout.channels > 1;
         layout.channels = 1;
@@ -55,9 +56,37 @@ static bool need_fleet(filter_files *files, const filter_request *request, GErro
     return files->fleet || (files->fleet = open_fleet(&request->job.fleet, error));
 }
 
+/* If there is a projection, this runs the steps up to it, and leaves the main job the rest. */
+static bool project_input(filter_files *files, filter_request *steps, GError **error) {
+    image_reader *stack = files->input->source;
+    projection_plan plan;
+    if (!projection_find(&plan, steps, &stack->layout, files->output_type))
+        return true;
+    g_autoptr(side_image) mask = NULL;
+    if (has_missing(&stack->layout) && !(mask = missing_mask(files, &plan.before, error)))
+        return false;
+    image_reader *flat = projection_run(files, &plan, stack, mask, error);
+    if (!flat)
+        return false;
+    files->input->source = flat;
+    *steps = plan.after;
+    return true;
+}
+
+static void refuse_type(filter_files *files, const filter_request *request,
+                        const image_layout *layout, GError **error) {
+    g_ptr_array_set_size(files->input->reader->warnings, 0);
+    filter_request steps = *request;
+    if (project_input(files, &steps, error))
+        advise_on_type(files, &steps, layout, error);
+}
+
 bool filter_files_open(filter_files *files, const filter_request *request, pipeline *job,
                        GError **error) {
+    static const output_file no_output = {.fd = -1};
     *files = (filter_files){.job = job,
+                            .output_path = request->output,
+                            .scratch = &no_output,
                             .fleet = files->fleet,
                             .readers = g_ptr_array_new_with_free_func(free_reader),
                             .writers = g_ptr_array_new_with_free_func(free_writer)};
@@ -66,19 +95,24 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
         !filter_axes_find(&(filter_axes){0}, request, &files->input->reader->layout, error))
         return false;
     image_layout layout = output_layout(request, files->input->reader);
+    files->output_type = layout.type;
+    if (request_maps_input(request, &files->input->reader->layout))
+        output_explain_crash(
+            "clfleet: the filter crashed, as it does if its input is cut short, or "
+            "its disk fails, while it is in use\n");
     bool needs_advice = needs_another_type(request, &layout);
     /* Ranks need the fleet in order to share the output. A lone process opens the output first,
      * so that a bad output is refused sooner. */
     if ((ranks || needs_advice) && !need_fleet(files, request, error))
         return false;
     if (needs_advice) {
-        g_ptr_array_set_size(files->input->reader->warnings, 0);
-        advise_on_type(files, request, &layout, error);
+        refuse_type(files, request, &layout, error);
         return false;
     }
     files->output = pipeline_write(job, request->output, &layout, error);
     if (!files->output || !need_fleet(files, request, error))
         return false;
+    files->scratch = files->output->writer->file;
     warn_of_sidecars(files->input->reader, request->output);
     warn_of_unread_colours(request, files->input->reader);
     return true;
@@ -93,12 +127,14 @@ void filter_files_clear(filter_files *files) {
         close_fleet(files->fleet);
 }
 
-bool filter_files_run(filter_files *files, filter_request *request, GError **error) {
+bool filter_files_run(filter_files *files, const filter_request *request, GError **error) {
+    filter_request steps = *request; /* What is left for the main job. It owns nothing. */
     g_auto(filter_chain) made = {0};
     clf_error *cause = NULL;
-    if (!alpha_set_aside(files, request, error) || !missing_set_aside(files, request, error) ||
-        !filter_chain_make(&made, request, files->fleet, files->input, files->output, &cause,
-                           error))
+    if (!alpha_set_aside(files, &steps, error) || !project_input(files, &steps, error) ||
+        !missing_set_aside(files, &steps, error) ||
+        !filter_chain_make(&made, &steps, files->fleet, files->input, files->output, files->scratch,
+                           &cause, error))
         return false;
     g_autoptr(clf_launch) launch = clf_chain_launch(made.chain, made.src, made.dst, &cause);
     return pipeline_submit(files->job, files->fleet, launch, cause, error);

@@ -10,7 +10,7 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
                        GError **error);
 
 /* Runs the steps. The output is still to be committed. */
-bool filter_files_run(filter_files *files, filter_request *request, GError **error);
+bool filter_files_run(filter_files *files, const filter_request *request, GError **error);
 
 void filter_files_clear(filter_files *files);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(filter_files, filter_files_clear)

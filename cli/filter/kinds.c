@@ -9,6 +9,11 @@ static void add_gaussian(clf_chain *chain, G_GNUC_UNUSED const filter_step *step
     clf_chain_gaussian(chain, window->sigma);
 }
 
+static void add_highpass(clf_chain *chain, G_GNUC_UNUSED const filter_step *step,
+                         const chain_window *window) {
+    clf_chain_highpass(chain, window->sigma);
+}
+
 static void add_convolve(clf_chain *chain, const filter_step *step, const chain_window *window) {
     clf_chain_convolve(chain, step->weights, window->size);
 }
@@ -25,7 +30,13 @@ static void add_gain(clf_chain *chain, const filter_step *step,
 
 static void add_gamma(clf_chain *chain, const filter_step *step,
                       G_GNUC_UNUSED const chain_window *window) {
+    /* The library takes the range of floats to be 0 to 1. */
+    double low = step->range.low, span = step->range.high - low;
+    if (span > 0)
+        clf_chain_gain(chain, 1 / span, -low / span);
     clf_chain_gamma(chain, step->numbers[0]);
+    if (span > 0)
+        clf_chain_gain(chain, span, low);
 }
 
 static void add_threshold(clf_chain *chain, const filter_step *step,
@@ -42,6 +53,10 @@ static value_change keeps_range(G_GNUC_UNUSED const filter_step *step) {
 
 static value_change changes_values(G_GNUC_UNUSED const filter_step *step) {
     return VALUES_CHANGED;
+}
+
+static value_change changes_if_sum(const filter_step *step) {
+    return step_sums(step) ? VALUES_CHANGED : VALUES_WITHIN_RANGE;
 }
 
 /* A gain or a gamma of 1, with no offset, does nothing. */
@@ -74,6 +89,18 @@ const step_kind step_kinds[] = {
         .add = add_gaussian,
         .takes_sigmas = true,
         .change = keeps_range,
+    },
+    {
+        .name = "highpass",
+        .usage = "highpass=SIGMA",
+        .help = "The image less that blur",
+        .needs = "a sigma",
+        .example = "8",
+        .parse = parse_sigmas,
+        .add = add_highpass,
+        .takes_sigmas = true,
+        .change = changes_values,
+        .result = GIVES_DIFFERENCES,
     },
     {
         .name = "box",
@@ -167,6 +194,16 @@ const step_kind step_kinds[] = {
         .add = add_threshold,
         .change = changes_values,
         .result = GIVES_MASK,
+    },
+    {
+        .name = "project",
+        .usage = "project=HOW",
+        .help = "The max, min, mean or sum along z, so one plane for each volume",
+        .needs = "max, min, mean or sum",
+        .example = "max",
+        .parse = parse_projection,
+        .projects = true,
+        .change = changes_if_sum,
     },
     {.name = NULL},
 };

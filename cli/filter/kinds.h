@@ -15,9 +15,10 @@ typedef struct {
 } chain_window;
 
 typedef enum {
-    GIVES_REALS,      /* The type that the chain does arithmetic in. */
-    GIVES_INPUT_TYPE, /* Each result is one of the step's inputs. */
-    GIVES_MASK,       /* u8, which is 0 or 255. */
+    GIVES_REALS,       /* The type that the chain does arithmetic in. */
+    GIVES_DIFFERENCES, /* Likewise, but about 0, so that the output is floats by default. */
+    GIVES_INPUT_TYPE,  /* Each result is one of the step's inputs. */
+    GIVES_MASK,        /* u8, which is 0 or 255. */
 } step_result;
 
 struct step_kind {
@@ -31,6 +32,7 @@ struct step_kind {
     /* One of these adds it to a chain. The first is for a step that has nothing but a size. */
     void (*add_sized)(clf_chain *chain, const size_t *size);
     void (*add)(clf_chain *chain, const filter_step *step, const chain_window *window);
+    bool projects; /* It has neither, since it goes between two chains. See projection.h. */
 
     /* Its window, which also says how far missing elements spread. */
     bool takes_sigmas;   /* Its extents are a Gaussian's sigmas, and not sizes. */
@@ -56,6 +58,15 @@ static inline bool step_reaches(const filter_step *step, direction along) {
 static inline bool step_has_window(const filter_step *step) {
     return step_reaches(step, ALONG_Z) || step_reaches(step, ALONG_Y) ||
            step_reaches(step, ALONG_X);
+}
+
+static inline bool step_sums(const filter_step *step) {
+    return step->kind->projects && step->projection == PROJECT_SUM;
+}
+
+/* Whether the results of ordinary data lie outside the range of its type. */
+static inline bool step_outgrows_type(const filter_step *step) {
+    return step_sums(step) || step->kind->result == GIVES_DIFFERENCES;
 }
 
 #endif

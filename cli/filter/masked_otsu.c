@@ -5,6 +5,7 @@
 #include "files/element.h"
 #include "files/io.h"
 #include "files/whole.h"
+#include "filter/types.h"
 
 typedef struct {
     image_writer base;
@@ -13,21 +14,6 @@ typedef struct {
     size_t count;
     double level;
 } gatherer;
-
-static bool needs_f64(clf_type type) {
-    return type != CLF_F32 && clf_type_size(type) >= 4;
-}
-
-/* The type that a chain holds its values in after these steps. */
-static clf_type type_after(const filter_request *steps, const image_layout *input,
-                           clf_type output) {
-    clf_type real = needs_f64(input->type) || needs_f64(output) ? CLF_F64 : CLF_F32;
-    clf_type type = steps->gray && input->channels >= 3 ? real : input->type;
-    for (const filter_step *step = steps->steps; step < steps->steps + steps->step_count; step++)
-        if (step->kind->result != GIVES_INPUT_TYPE)
-            type = step->kind->result == GIVES_MASK ? CLF_U8 : real;
-    return type;
-}
 
 static bool gather(image_writer *writer, size_t first, size_t count, const void *rows,
                    GError **error) {
@@ -68,12 +54,12 @@ bool masked_otsu(const filter_files *files, const filter_request *request, unsig
     filter_request earlier = *request;
     earlier.step_count = count;
     image_reader *input = files->input->source;
-    const image_layout *output = &files->output->sink->layout;
-    image_layout layout = image_bare_layout(
-        output, type_after(&earlier, &input->layout, output->type), output->channels);
+    image_layout layout =
+        image_bare_layout(&input->layout, type_after(&earlier, &input->layout, files->output_type),
+                          request->gray ? 1 : input->layout.channels);
     gatherer own = {{layout, .write = gather}, mask, .level = -DBL_MAX};
-    bool ok = about_file(whole_make(&own.values, &layout, files->output->writer->file, error),
-                         "write", files->output->path, error) &&
+    bool ok = about_file(whole_make(&own.values, &layout, files->scratch, error), "write",
+                         files->output_path, error) &&
               pass_run(files, &earlier, input, &own.base, error) &&
               (!own.count || find_level(files, &own, error));
     whole_clear(&own.values);

@@ -9,7 +9,12 @@
 
 static double choose_mark(const filter_request *request, double given, clf_type type) {
     bool is_binary = request_has_threshold(request);
-    if (no_data_fits(given, type) && !(is_binary && (given == 0 || given == ABOVE_LEVEL)))
+    /* A sum or a difference could well equal the input's mark. */
+    bool is_free = true;
+    for (unsigned i = 0; i < request->step_count; i++)
+        is_free &= !step_outgrows_type(&request->steps[i]);
+    if (is_free && no_data_fits(given, type) &&
+        !(is_binary && (given == 0 || given == ABOVE_LEVEL)))
         return given;
     if (is_float_type(type))
         return NAN;
@@ -63,6 +68,8 @@ static side_image *make_mask(const filter_files *files, const filter_request *re
     for (const filter_step *step = request->steps; step < request->steps + count; step++)
         if (step_has_window(step))
             windows.steps[windows.step_count++] = *step;
+    if (files->marks)
+        return side_make(files, &windows, files->marks, CLF_U8, error);
     image_reader *input = files->input->source;
     g_autoptr(image_reader) marks =
         request->gray ? view_new(input, CLF_U8, 1, mark_pixels)
@@ -102,18 +109,22 @@ static void apply_mask(const image_layout *layout, const void *results, const vo
     }
 }
 
-bool missing_set_aside(filter_files *files, filter_request *request, GError **error) {
-    if (!has_missing(&files->input->source->layout))
-        return true;
+side_image *missing_mask(const filter_files *files, filter_request *request, GError **error) {
     for (unsigned i = 0; i < request->step_count; i++) {
         if (!request->steps[i].is_otsu)
             continue;
         g_autoptr(side_image) mask = make_mask(files, request, i, error);
         if (!mask || !masked_otsu(files, request, i, mask, &request->steps[i].numbers[0], error))
-            return false;
+            return NULL;
         request->steps[i].is_otsu = false;
     }
-    side_image *mask = make_mask(files, request, request->step_count, error);
+    return make_mask(files, request, request->step_count, error);
+}
+
+bool missing_set_aside(filter_files *files, filter_request *request, GError **error) {
+    if (!has_missing(&files->input->source->layout))
+        return true;
+    side_image *mask = missing_mask(files, request, error);
     if (mask)
         side_merge(files, mask, files->output->sink->layout.channels, apply_mask);
     return mask != NULL;

@@ -104,6 +104,18 @@ bool parse_gamma(filter_step *step, const char *value, GError **error) {
            FAIL_USAGE(error, "gamma takes one finite power above 0, such as 0.5, not '%s'", value);
 }
 
+bool parse_projection(filter_step *step, const char *value, GError **error) {
+    static const char *const names[] = {[PROJECT_MAX] = "max",
+                                        [PROJECT_MIN] = "min",
+                                        [PROJECT_MEAN] = "mean",
+                                        [PROJECT_SUM] = "sum"};
+    g_autofree char *name = g_strstrip(g_strdup(value));
+    for (step->projection = 0; step->projection < PROJECTION_KINDS; step->projection++)
+        if (!g_ascii_strcasecmp(name, names[step->projection]))
+            return true;
+    return FAIL_USAGE(error, "project takes %s, not '%s'", step->kind->needs, value);
+}
+
 /* A 64-bit image would be cut at another level than the one that was typed. */
 static bool is_rounded_integer(const char *text, double level) {
     guint64 typed;

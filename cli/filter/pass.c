@@ -13,20 +13,25 @@ struct side_image {
 };
 
 typedef struct {
+    image_reader base;
+    side_image *side;
+} side_reader;
+
+typedef struct {
     image_writer base;
     image_writer *next;
     side_image *side;
     side_merger *merge;
 } merging_writer;
 
-static size_t band_rows(const image_layout *layout) {
+size_t pass_band_rows(const image_layout *layout) {
     return MAX(BAND_BYTES / MAX(image_row_bytes(layout), 1), 1);
 }
 
 /* With no step and no conversion there is nothing for a device to do. */
 static bool copy_rows(pipeline_file *from, pipeline_file *to) {
     const image_layout *layout = &to->sink->layout;
-    size_t rows = image_rows(layout), most = band_rows(layout);
+    size_t rows = image_rows(layout), most = pass_band_rows(layout);
     g_autofree void *band = try_allocate(most * image_row_bytes(layout), &from->error);
     for (size_t first = 0; band && first < rows; first += most) {
         size_t count = MIN(most, rows - first);
@@ -41,7 +46,7 @@ static bool run_chain(const filter_files *files, const filter_request *steps, pi
                       pipeline_file *to, GError **error) {
     g_auto(filter_chain) made = {0};
     clf_error *cause = NULL;
-    if (!filter_chain_make(&made, steps, files->fleet, from, to, &cause, error))
+    if (!filter_chain_make(&made, steps, files->fleet, from, to, files->scratch, &cause, error))
         return false;
     g_autoptr(clf_launch) launch = clf_chain_launch(made.chain, made.src, made.dst, &cause);
     return pipeline_submit_alone(files->job, files->fleet, launch, cause, error);
@@ -67,22 +72,29 @@ bool pass_run(const filter_files *files, const filter_request *steps, image_read
     return false;
 }
 
+bool side_append(side_image *side, size_t count, const void *rows, GError **error) {
+    return write_all(side->fd, rows, count * image_row_bytes(&side->base.layout), error);
+}
+
 static bool write_side(image_writer *writer, G_GNUC_UNUSED size_t first, size_t count,
                        const void *rows, GError **error) {
-    return write_all(((side_image *)writer)->fd, rows, count * image_row_bytes(&writer->layout),
-                     error);
+    return side_append((side_image *)writer, count, rows, error);
+}
+
+side_image *side_new(const filter_files *files, const image_layout *layout, GError **error) {
+    int fd = output_scratch(files->scratch, image_rows(layout) * image_row_bytes(layout), error);
+    if (!about_file(fd >= 0, "write", files->output_path, error))
+        return NULL;
+    side_image *side = g_new(side_image, 1);
+    *side = (side_image){{*layout, .write = write_side}, fd};
+    return side;
 }
 
 side_image *side_make(const filter_files *files, const filter_request *steps, image_reader *from,
                       clf_type type, GError **error) {
     image_layout layout = image_bare_layout(&from->layout, type, from->layout.channels);
-    int fd = output_scratch(files->output->writer->file,
-                            image_rows(&layout) * image_row_bytes(&layout), error);
-    if (!about_file(fd >= 0, "write", files->output->path, error))
-        return NULL;
-    g_autoptr(side_image) side = g_new(side_image, 1);
-    *side = (side_image){{layout, .write = write_side}, fd};
-    return pass_run(files, steps, from, &side->base, error) ? g_steal_pointer(&side) : NULL;
+    g_autoptr(side_image) side = side_new(files, &layout, error);
+    return side && pass_run(files, steps, from, &side->base, error) ? g_steal_pointer(&side) : NULL;
 }
 
 bool side_read(const side_image *side, size_t first, size_t count, void *rows, GError **error) {
@@ -95,11 +107,32 @@ void side_free(side_image *side) {
     g_free(side);
 }
 
+static bool read_side(image_reader *reader, size_t first, size_t count, void *rows,
+                      GError **error) {
+    return side_read(((side_reader *)reader)->side, first, count, rows, error);
+}
+
+static void clear_side(image_reader *reader) {
+    side_free(((side_reader *)reader)->side);
+}
+
+image_reader *side_as_reader(filter_files *files, side_image *side) {
+    const image_reader *input = files->input->reader;
+    side_reader *reader = (side_reader *)image_reader_new(input->path, sizeof *reader);
+    reader->base.layout = side->base.layout;
+    reader->base.format = input->format;
+    reader->base.read = read_side;
+    reader->base.clear = clear_side;
+    reader->side = side;
+    g_ptr_array_add(files->readers, reader);
+    return &reader->base;
+}
+
 static bool write_merged(image_writer *writer, size_t first, size_t count, const void *rows,
                          GError **error) {
     const merging_writer *own = (merging_writer *)writer;
     const image_layout *layout = &own->next->layout;
-    size_t most = MIN(band_rows(layout), count);
+    size_t most = MIN(pass_band_rows(layout), count);
     g_autofree void *side = try_allocate(most * image_row_bytes(&own->side->base.layout), error);
     g_autofree void *merged = side ? try_allocate(most * image_row_bytes(layout), error) : NULL;
     for (size_t done = 0; merged && done < count; done += most) {

@@ -69,16 +69,27 @@ static bool parse_files(filter_request *request, bool converts, GError **error) 
     return true;
 }
 
+const filter_step *request_projection(const filter_request *request) {
+    for (unsigned i = 0; i < request->step_count; i++)
+        if (request->steps[i].kind->projects)
+            return &request->steps[i];
+    return NULL;
+}
+
 static bool parse_steps(filter_request *request, GStrv texts, GError **error) {
     guint count = g_strv_length(texts) + (request->gray != FALSE);
     if (count > CLF_MAX_CHAIN_STEPS)
         return FAIL_USAGE(error, "filter takes at most %d steps%s, not %u", CLF_MAX_CHAIN_STEPS,
                           request->gray ? ", of which --gray is one" : "", count);
     for (; *texts; texts++) {
+        const filter_step *projection = request_projection(request);
         filter_step *step = &request->steps[request->step_count++];
         if (!step_parse(step, *texts, error) ||
             !job_options_spare(&request->job, "weights", step->path, error))
             return false;
+        if (projection && (step->kind->projects || step_reaches(step, ALONG_Z)))
+            return FAIL_USAGE(error, "'%s' works along z, and '%s' before it leaves no z axis",
+                              step->text, projection->text);
     }
     return true;
 }
@@ -92,7 +103,7 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
         TEXT_OPTION("border", &border, "MODE",
                     "reflect (default), nearest, mirror, wrap, constant"),
         TEXT_OPTION("type", &type, "T",
-                    "The output's type, as f32; else the input's, or u8 after a threshold"),
+                    "The output's type, as f32; else the input's, or one that suits the steps"),
         FLAG_OPTION("gray", &request->gray, "First convert colours to brightness, and drop alpha"),
         FLAG_OPTION("channels-last", &request->channels_last,
                     "Read a 3-axis .npy as (H, W, C), not as a stack"),

@@ -32,6 +32,9 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
 /* Fails if an option does not suit the format of an output with that name. */
 bool filter_request_suits(const filter_request *request, const char *output, GError **error);
 
+/* The one step that is a projection, or NULL. */
+const filter_step *request_projection(const filter_request *request);
+
 void filter_request_clear(filter_request *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(filter_request, filter_request_clear)
 

@@ -4,6 +4,7 @@
 #define CLI_FILTER_STEP_H
 
 #include "failure.h"
+#include "files/element.h"
 
 typedef struct step_kind step_kind; /* See kinds.h. */
 
@@ -13,6 +14,14 @@ typedef enum {
     ALONG_X,
     DIRECTIONS
 } direction;
+
+typedef enum {
+    PROJECT_MAX,
+    PROJECT_MIN,
+    PROJECT_MEAN,
+    PROJECT_SUM,
+    PROJECTION_KINDS
+} projection_kind;
 
 typedef struct {
     const step_kind *kind;
@@ -27,6 +36,10 @@ typedef struct {
     bool is_otsu;      /* It is a threshold whose level is still to be found. */
     char *path;        /* Of the weights, or NULL. */
     double *weights;
+    projection_kind projection;
+
+    /* If it is not empty, the step's input is floats that stand for integers with this range. */
+    value_range range;
 } filter_step;
 
 /* `step` starts as zeros, and is cleared whether or not this succeeds. `text` must outlive it. */

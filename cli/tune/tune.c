@@ -1,6 +1,7 @@
 /* clfleet tune: built-in operations by name, or what `run` or `filter` would do. */
 #include "commands.h"
 #include "filter/filter.h"
+#include "filter/projection.h"
 #include "numbers.h"
 #include "run/run.h"
 #include "tune/lists.h"
@@ -69,6 +70,36 @@ static bool tune_operations(const tune_options *options, const command_syntax *s
     return run_tuner(options, tuner, fleet, &(pipeline){.options = &devices}, cause, error);
 }
 
+/* The tuner uses only the arrays' types and shapes, so nothing is read or written. */
+static bool add_chain(clf_tuner *tuner, clf_fleet *fleet, const filter_request *steps,
+                      const image_layout *from, const image_layout *to, clf_error **cause,
+                      GError **error) {
+    pipeline_file input = {.source = &(image_reader){.layout = *from}};
+    pipeline_file output = {.sink = &(image_writer){.layout = *to}};
+    g_auto(filter_chain) made = {0};
+    if (!filter_chain_make(&made, steps, fleet, &input, &output, NULL, cause, error))
+        return false;
+    clf_tuner_add_chain(tuner, made.chain, made.src, made.dst);
+    return true;
+}
+
+static bool add_steps(clf_tuner *tuner, const filter_files *files, const filter_request *request,
+                      clf_error **cause, GError **error) {
+    const image_layout *input = &files->input->reader->layout;
+    const image_layout *output = &files->output->writer->layout;
+    projection_plan plan;
+    if (!projection_find(&plan, request, input, output->type))
+        return add_chain(tuner, files->fleet, request, input, output, cause, error);
+    bool has_earlier = plan.before.step_count || plan.before.gray;
+    if (!has_earlier && !plan.after.step_count)
+        return FAIL_USAGE(error, "'%s' runs on the host, so it has nothing to tune",
+                          request->steps[0].text);
+    return (!has_earlier ||
+            add_chain(tuner, files->fleet, &plan.before, input, &plan.stack, cause, error)) &&
+           (!plan.after.step_count ||
+            add_chain(tuner, files->fleet, &plan.after, &plan.flat, output, cause, error));
+}
+
 static bool tune_filter(const tune_options *options, int argc, char **argv, GError **error) {
     g_auto(filter_request) request = {0};
     if (!filter_request_parse(&request, argc, argv, error))
@@ -79,13 +110,14 @@ static bool tune_filter(const tune_options *options, int argc, char **argv, GErr
     warn_of_unused(&request.job);
     g_auto(pipeline) job = {.options = &request.job};
     g_auto(filter_files) files = {0};
-    g_auto(filter_chain) made = {0};
-    clf_error *cause = NULL;
-    if (!filter_files_open(&files, &request, &job, error) ||
-        !filter_chain_make(&made, &request, files.fleet, files.input, files.output, &cause, error))
+    if (!filter_files_open(&files, &request, &job, error))
         return false;
+    clf_error *cause = NULL;
     g_autoptr(clf_tuner) tuner = new_tuner(options, files.fleet, &cause);
-    clf_tuner_add_chain(tuner, made.chain, made.src, made.dst);
+    if (!add_steps(tuner, &files, &request, &cause, error)) {
+        clf_error_release(cause);
+        return false;
+    }
     return run_tuner(options, tuner, files.fleet, &job, cause, error);
 }
 

@@ -97,6 +97,18 @@ class Reference:
         blur = partial(ndimage.gaussian_filter, sigma=sigmas)
         return self.linear(blur, blur, [int(4 * sigma + 0.5) for sigma in sigmas])
 
+    def highpass(self, text):
+        middle, error = self.middle_and_error()
+        low, high = self.gaussian(text)
+        return middle - error - high, middle + error - low
+
+    def project(self, kind):
+        if kind in ("max", "min"):
+            low, high = (getattr(np, kind)(values, 0) for values in (self.low, self.high))
+            return low, low if self.high is self.low else high
+        middle, error = (getattr(np, kind)(values, 0) for values in self.middle_and_error())
+        return middle - error, middle + error
+
     def box(self, text):
         size = self.window(text, int, 1)
         mean = partial(ndimage.uniform_filter, size=size)
@@ -178,7 +190,12 @@ def assert_follows(result, image, arguments):
     """`arguments` are the command's, with each option as one word."""
     options = dict(word.partition("=")[::2] for word in arguments if word.startswith("--"))
     steps = [word for word in arguments if not word.startswith("--")]
-    dtype = np.dtype("u1") if any("threshold" in step for step in steps) else image.dtype
+    dtype = image.dtype
+    for step in steps:
+        if step.startswith("threshold"):
+            dtype = np.dtype("u1")
+        elif step.startswith("highpass"):
+            dtype = np.result_type(dtype, "f4")
     if name := options.get("--type"):
         dtype = np.dtype(f"{name[0]}{int(name[1:]) // 8}")
     has_channels = image.ndim == 4 or "--channels-last" in options

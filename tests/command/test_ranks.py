@@ -48,6 +48,7 @@ def fails(clfleet, status, *arguments, **launch):
         ((7, 12, 13), ">u2", "box=3,3,3 --type f32 --tile 1", (10,)),
         ((5, 3, 300), "f4", "gain=2 --channels-last", (2,)),
         ((0, 4), "u1", "erode=3", (2,)),
+        ((4, 9, 31), "u1", "median=3 project=max median=3", (3,)),
     ],
 )
 def test_a_filter_gives_the_file_of_one_process(clfleet, noise, shape, dtype, line, counts):
@@ -60,6 +61,13 @@ def test_a_filter_gives_the_file_of_one_process(clfleet, noise, shape, dtype, li
         assert sorted(files) == ["alone.npy", "in.npy", "out.npy"]
         assert files["out.npy"] == files["alone.npy"]
         Path("out.npy").unlink()
+
+
+@pytest.mark.parametrize("dtype", ["<u2", ">u2"])
+def test_ranks_share_a_mapped_input(clfleet, noise, dtype):
+    expected = clfleet.filter(noise((7, 12, 13), dtype), "gaussian=1,1,1")
+    clfleet("filter", "in.npy", "in.npy", "gaussian=1,1,1", **on(3), CLFLEET_STREAM_SPAN="0")
+    np.testing.assert_array_equal(np.load("in.npy"), expected)
 
 
 def test_one_rank_prints_the_statistics_of_one_process(clfleet, noise):

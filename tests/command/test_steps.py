@@ -158,6 +158,8 @@ def test_three_values_with_none_along_z_are_a_plain_step(follows, noise):
         ("ZCYX", (9, 3, 9, 11), "gaussian=1,2,2"),
         ("TZCYX", (2, 5, 3, 9, 11), "box=3,1,1"),
         ("TZYXS", (2, 5, 9, 11, 3), "dilate=3,2,1"),
+        ("TZCYX", (2, 5, 3, 9, 11), "median=3,3,3"),
+        ("TZCYXS", (2, 5, 2, 9, 11, 3), "gaussian=1,2,2"),
     ],
 )
 def test_a_hyperstack_is_filtered_along_z_alone(clfleet, noise, axes, shape, step):

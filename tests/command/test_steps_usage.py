@@ -43,7 +43,7 @@ def test_a_bad_value_is_quoted(clfleet, name, cause, values):
         ("flat.npy b.npy median=", "needs a size, as in median=3"),
         ("flat.npy b.npy convolve", "needs a file of weights"),
         ("flat.npy b.npy threshold", "threshold=otsu"),
-        ("flat.npy b.npy box=3 blur=2", "'blur=2' is not a step; there are gaussian, box"),
+        ("flat.npy b.npy box=3 blur=2", "'blur=2' is not a step; there are gaussian, highpass"),
         ("flat.npy b.npy sobel=1,1", "no gradient"),
         ("flat.npy b.npy threshold=9007199254740993", "the nearest is 9007199254740992"),
         ("flat.npy b.npy threshold=18446744073709551615", "cannot hold"),
@@ -118,4 +118,4 @@ def test_the_help_shows_every_step(clfleet):
     steps = re.findall(r"\w+", refusal(clfleet, "a.npy b.npy x").partition("there are")[2])
     steps.remove("and")
     text = clfleet("filter", "--help").stdout
-    assert len(steps) == 10 and all(f" {step}=" in text for step in steps)
+    assert len(steps) == 12 and all(f" {step}=" in text for step in steps)

@@ -81,6 +81,7 @@ def make_inputs():
         np.save(f"{name}.npy", random((384, 384), np.float32))
     for name in ("in", "cells"):
         tifffile.imwrite(f"{name}.tif", (random((768, 1024)) * 255).astype("u1"))
+    tifffile.imwrite("stack.tif", (random((5, 96, 128)) * 255).astype("u1"))
     np.save("four.npy", np.array([3, 1, 4, 2], "u1"))
     np.save("ones.npy", np.ones(1024, "u4"))
 

@@ -1,0 +1,48 @@
+#include "filter/types.h"
+
+#include "files/element.h"
+
+static bool needs_f64(clf_type type) {
+    return type != CLF_F32 && clf_type_size(type) >= 4;
+}
+
+clf_type real_type(clf_type input, clf_type output) {
+    return needs_f64(input) || needs_f64(output) ? CLF_F64 : CLF_F32;
+}
+
+clf_type type_after(const filter_request *steps, const image_layout *input, clf_type output) {
+    clf_type real = real_type(input->type, output);
+    clf_type type = steps->gray && input->channels >= 3 ? real : input->type;
+    for (const filter_step *step = steps->steps; step < steps->steps + steps->step_count; step++)
+        if (step->kind->result != GIVES_INPUT_TYPE)
+            type = step->kind->result == GIVES_MASK ? CLF_U8 : real;
+    return type;
+}
+
+/* It holds the sum of any `depth` values of `type`, and has one to spare as a no-data value. */
+static clf_type sum_type(clf_type type, size_t depth) {
+    if (is_float_type(type))
+        return type;
+    if (clf_type_size(type) > 2 || depth > UINT16_MAX)
+        return CLF_F64;
+    return type_range(type).low < 0 ? CLF_I32 : CLF_U32;
+}
+
+clf_type output_type(const filter_request *request, const image_layout *input) {
+    if (request->has_type)
+        return request->type;
+    clf_type type = input->type;
+    bool is_in_range = true;
+    for (unsigned i = 0; i < request->step_count; i++) {
+        const filter_step *step = &request->steps[i];
+        if (step->kind->result == GIVES_MASK)
+            type = CLF_U8;
+        else if (step_sums(step) && is_in_range)
+            type = sum_type(type, input->depth);
+        else if (step_outgrows_type(step))
+            type = real_type(type, type);
+        is_in_range = step->kind->result == GIVES_MASK ||
+                      (is_in_range && step->kind->change(step) == VALUES_WITHIN_RANGE);
+    }
+    return type;
+}

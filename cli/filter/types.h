@@ -1,0 +1,16 @@
+/* The element types of what the steps give. */
+#ifndef CLI_FILTER_TYPES_H
+#define CLI_FILTER_TYPES_H
+
+#include "filter/request.h"
+
+/* The type in which a chain between these two does arithmetic. */
+clf_type real_type(clf_type input, clf_type output);
+
+/* The type that a chain holds its values in after these steps, of which none is a projection. */
+clf_type type_after(const filter_request *steps, const image_layout *input, clf_type output);
+
+/* That of --type, or else the input's, unless a step gives values that it does not suit. */
+clf_type output_type(const filter_request *request, const image_layout *input);
+
+#endif
