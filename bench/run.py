@@ -30,8 +30,9 @@ TABLES = (
     *("command", "filters", "reductions", "matmul", "advice"),
     *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
 )
-PACKAGE = ("python", "python-cost")
-PARTS = (*RACES, *TABLES, *PACKAGE, "auto-files", "large", "python-maps", "tuning", "programs")
+PACKAGE = ("python", "python-cost", "expressions")
+SLOW = ("auto-files", "large", "python-maps", "zarr", "tuning", "programs")
+PARTS = (*RACES, *TABLES, *PACKAGE, *SLOW)
 
 
 def package_tables(parts: list[str], build: Path) -> None:
@@ -42,6 +43,12 @@ def package_tables(parts: list[str], build: Path) -> None:
     if "python-cost" in parts:
         print()
         importlib.import_module("package_cost").cost_table(build)
+    if "expressions" in parts:
+        print()
+        importlib.import_module("expressions").expression_table()
+    if "zarr" in parts:
+        print()
+        importlib.import_module("chunked").zarr_table(build)
     if "python-maps" in parts:
         print()
         importlib.import_module("package_cost").map_table(build)
@@ -52,9 +59,9 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        default=PARTS[:-5],
+        default=PARTS[: -len(SLOW)],
         metavar="PART",
-        help=f"any of {', '.join(PARTS)}; the last five are slow, so not run by default",
+        help=f"any of {', '.join(PARTS)}; the last six are slow, so not run by default",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")

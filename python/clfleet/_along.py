@@ -23,17 +23,20 @@ from ._types import DType, Host, is_direct, working_type
 # A span is one work-item's task, so a long axis needs many to keep a device busy.
 _SPAN = 4096
 
+# An array that the library can't work in is converted in parts of up to this size.
+_COPIED_BYTES = 64 << 20
+
 LEAST = lib.CLF_STAT_MIN | lib.CLF_STAT_ARGMIN
 EXTREMES = lib.CLF_STAT_MIN | lib.CLF_STAT_MAX
 INDICES = lib.CLF_STAT_ARGMIN | lib.CLF_STAT_ARGMAX
 
 
 class Partial(NamedTuple):
-    """A statistic of `count` elements. `also` is the element at an index, or a deviation's mean."""
+    """A statistic of `size` elements. `also` is the element at an index, or a deviation's mean."""
 
     value: Host
     also: Host
-    count: Host
+    size: Host
 
 
 def join(which: int, parts: Partial, axes: tuple[int, ...]) -> Partial:
@@ -77,6 +80,12 @@ def _longest_run(axes: Sequence[int], shape: Sequence[int]) -> range:
     return range(run[0], run[-1] + 1)
 
 
+def _longest_kept(shape: Sequence[int], axes: Sequence[int]) -> int | None:
+    """An axis to halve. One that came down to a length of 1 could change the order of a sum."""
+    kept = [axis for axis, length in enumerate(shape) if axis not in axes and length >= 4]
+    return max(kept, key=shape.__getitem__, default=None)
+
+
 def _launch(array: Host | DeviceArray, run: range, which: int, dtype: DType) -> Partial:
     """The run's first axis then counts its spans, and its others have a length of 1."""
     before, after = array.shape[: run.start], array.shape[run.stop :]
@@ -112,6 +121,12 @@ def _reduce_values(
         if order != sorted(order) and is_direct(turned := array.transpose(order)):
             made = _reduce_values(turned, tuple(map(order.index, axes)), which, dtype)
             return Partial(*(each.transpose(np.argsort(order)) for each in made))
+        if array.nbytes > _COPIED_BYTES and (kept := _longest_kept(array.shape, axes)) is not None:
+            halves = [
+                _reduce_values(half, axes, which, dtype) for half in np.array_split(array, 2, kept)
+            ]
+            value, also = (np.concatenate([half[i] for half in halves], kept) for i in range(2))
+            return Partial(value, also, halves[0].size)
         array = packed_copy(array, working_type(array.dtype))
     return join(which, _launch(array, _longest_run(axes, array.shape), which, dtype), axes)
 

@@ -32,7 +32,7 @@ class Array(NDArrayOperatorsMixin):
     """An array whose values are worked out only when they are asked for, in one pass over its
     sources. `clfleet.asarray` makes one.
 
-    It has NumPy's operators, ufuncs and basic slicing, with NumPy's types. NumPy does anything else,
+    It has NumPy's operators, ufuncs and basic slicing, with NumPy's types. NumPy does the rest,
     on the computed values."""
 
     def __init__(self, node: Node) -> None:
@@ -202,11 +202,11 @@ class Resident(DeviceArray, Array):
         result.store(self)
         return self
 
-    __hash__ = object.__hash__  # type: ignore[assignment]
+    __hash__ = object.__hash__
 
 
 def asarray(a: Any) -> Array:
-    """A lazy array of anything that has a `shape`, a `dtype` and slicing, or that NumPy can convert.
+    """A lazy array of anything with a `shape`, a `dtype` and slicing, or that NumPy can convert.
 
     Nothing is read or copied yet, so a result has the source's values of when it is computed."""
     if isinstance(a, Array):
@@ -216,7 +216,7 @@ def asarray(a: Any) -> Array:
 
 
 def compute(*arrays: Any) -> tuple[Host, ...]:
-    """The values of several arrays. Those of one shape are made in one pass, and share their work."""
+    """The values of several arrays. Those of one shape are made in one pass, with shared work."""
     return tuple(_evaluate.compute([asarray(array)._node for array in arrays]))
 
 
@@ -228,7 +228,7 @@ def as_given(a: Any) -> Given:
 
 
 def result_for(a: Any, result: Any) -> Any:
-    """A reduction's node, or a view of one, is a lazy array if `a` is, and is otherwise computed."""
+    """A reduction's node, or a view of one, becomes lazy if `a` is, and is otherwise computed."""
     if not isinstance(result, Node):
         return result
     if isinstance(a, Array):

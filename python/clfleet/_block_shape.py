@@ -25,10 +25,10 @@ def _halved(lengths: Sequence[int], axis: int, unit: Shape) -> list[int]:
 def choose_blocks(
     box: Box, cost: Callable[[Box], int], most: int, units: Sequence[Shape]
 ) -> list[Box]:
-    """A block costs at most `most` bytes if it can, and is a multiple of the first unit that allows.
+    """A block costs at most `most` bytes, and is a multiple of the first unit that allows that.
 
-    Axes with no halo are cut first. Of the others, the first is swept in thin blocks, since what one
-    reads beyond itself is kept for the next. That leaves blocks wide along the rest."""
+    Axes with no halo are cut first. Of the others, the first is swept in thin blocks, since what a
+    block reads beyond itself is kept for the next. That leaves blocks wide along the rest."""
     lengths, sweep = [span.stop for span in box], None
 
     def weight(lengths: Sequence[int]) -> float:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 Shape: TypeAlias = tuple[int, ...]
 Box: TypeAlias = tuple[range, ...]
@@ -29,6 +29,11 @@ def key_within(box: Box, outer: Box) -> tuple[slice, ...]:
     """Indexes the box in an array that holds `outer`."""
     pairs = zip(box, outer, strict=True)
     return tuple(slice(own.start - held.start, own.stop - held.start) for own, held in pairs)
+
+
+def part_of(values: Any, box: Box, outer: Box) -> Any:
+    """A view of the box in an array that holds `outer`, even if it has no axes."""
+    return values[(*key_within(box, outer), ...)]
 
 
 def common(first: Box, second: Box) -> Box:

@@ -1,5 +1,5 @@
-"""Evaluates nodes a block at a time. While the devices work on one block, threads read the next from
-stored arrays, and write the last to them."""
+"""Evaluates nodes a block at a time. While the devices work on one block, threads read the next
+from stored arrays, and write the last to them."""
 
 import contextlib
 import math
@@ -12,7 +12,7 @@ import numpy as np
 
 from ._aliases import may_overlap
 from ._block_shape import choose_blocks
-from ._boxes import Box, Shape, covers, key_of, key_within, shape_of, volume, whole
+from ._boxes import Box, Shape, covers, key_of, part_of, shape_of, volume, whole
 from ._errors import ArgumentError
 from ._fleet import Fleet
 from ._in_place import commit, scratch_like
@@ -29,7 +29,7 @@ from ._ufuncs import cast
 
 # What one block may allocate: beside arrays that are in memory, and beside stored ones. Two of the
 # second kind are under way at once, with parts of chunks that later ones need.
-BLOCK_BYTES, STORED_BLOCK_BYTES = 2 << 30, 384 << 20
+BLOCK_BYTES, STORED_BLOCK_BYTES = 2 << 30, 288 << 20
 
 _MOST_THREADS = 16
 
@@ -108,20 +108,17 @@ class Evaluation:
     def _reduce_small(self) -> None:
         """Every block may need the same part of a reduction, so one that fits is made once."""
         for node, boxes in self._program.needs(self._box).items():
-            for box in boxes if isinstance(node, Reduction) else ():
-                if (
-                    isinstance(node, Reduction)
-                    and volume(box) * node.dtype.itemsize <= STORED_BLOCK_BYTES
-                ):
+            if not isinstance(node, Reduction):
+                continue
+            for box in boxes:
+                if volume(box) * node.dtype.itemsize <= STORED_BLOCK_BYTES:
                     self._reduce(node, box, keeps=True)
 
     def _readers(self) -> dict[Node, Reader]:
         needs = [self._program.needs(block) for block in self.blocks] if self._sources else []
-        share = STORED_BLOCK_BYTES // max(len(self._sources), 1)
+        far_bytes = STORED_BLOCK_BYTES // (3 * max(len(self._sources), 1))
         return {
-            node: Reader(
-                node.data, node.dtype, [each[node] for each in needs], share // 2, share // 2
-            )
+            node: Reader(node.data, node.dtype, [each[node] for each in needs], far_bytes)
             for node in self._sources
         }
 
@@ -136,23 +133,30 @@ class Evaluation:
             futures += started
         return held, futures
 
+    def is_written_apart(self, target: Any) -> bool:
+        """Whether a block is made first and then assigned to it, since it has no views."""
+        return is_stored(target) or (isinstance(target, DeviceArray) and len(self.blocks) > 1)
+
     def _run_block(self, block: Box, held: Held) -> list[Host | DeviceArray]:
         for node in self._loaded:
             if isinstance(node, Reduction):
                 boxes = self._program.needs(block)[node]
                 held[node] = [self._reduce(node, box, keeps=False) for box in boxes]
-        pairs = zip(self._program.roots, self._targets, strict=False)
-        key = (*key_within(block, self._box), ...)
-        targets = {r: t if block == self._box else t[key] for r, t in pairs if not is_stored(t)}
+        targets = {
+            root: target if block == self._box else part_of(target, block, self._box)
+            for root, target in zip(self._program.roots, self._targets, strict=False)
+            if not self.is_written_apart(target)
+        }
         return self._program.run(block, held, targets)
 
     def each_block(self, take: Callable[[Box, list[Any], Executor], list[Future[None]]]) -> None:
-        """Gives `take` the values of the roots that have no target in memory. What it starts is
-        waited for before it is given the next."""
+        """Gives `take` the values of the roots whose targets are written apart, or of all if there
+        are none. What it starts is waited for before its next call."""
         if not self.blocks:
             return
         self._reduce_small()
-        readers, writing = self._readers(), []
+        readers = self._readers()
+        writing: list[Future[None]] = []
         with _threads() as threads, Progress(len(self.blocks)) as progress:
             ahead = self._start_reading(threads, readers, 0)
             for index, block in enumerate(self.blocks):
@@ -172,9 +176,7 @@ def _start_writing(
 ) -> Iterator[Future[None]]:
     unit = written_unit(target)
     for part in slabs(block, values.itemsize, unit) if unit else [block]:
-        yield threads.submit(
-            target.__setitem__, key_of(part), values[(*key_within(part, block), ...)]
-        )
+        yield threads.submit(target.__setitem__, key_of(part), part_of(values, part, block))
 
 
 def _overlap(first: Any, second: Any) -> bool:
@@ -188,7 +190,8 @@ def _store_alike(nodes: list[Node], targets: list[Any], known: Known) -> None:
     """Nodes of one shape and their targets' types."""
     # Each target needs a root of its own.
     roots = [n if n not in nodes[:i] else _copy_of(n) for i, n in enumerate(nodes)]
-    stored = [target for target in targets if is_stored(target)]
+    evaluation = Evaluation(roots, whole(roots[0].shape), known, targets)
+    stored = list(filter(evaluation.is_written_apart, targets))
 
     def write(block: Box, values: list[Any], threads: Executor) -> list[Future[None]]:
         pairs = zip(stored, values, strict=True)
@@ -196,7 +199,7 @@ def _store_alike(nodes: list[Node], targets: list[Any], known: Known) -> None:
             each for target, own in pairs for each in _start_writing(threads, target, block, own)
         ]
 
-    Evaluation(roots, whole(roots[0].shape), known, targets).each_block(write)
+    evaluation.each_block(write)
 
 
 def _copy_of(node: Node) -> Node:
@@ -224,7 +227,7 @@ def _scratch_for(target: Any) -> Host | DeviceArray:
 
 
 def store(nodes: Sequence[Node], targets: Sequence[Any]) -> None:
-    """Converts as an assignment does. A target that is also a source is written last, from a copy."""
+    """Converts as an assignment does. A target that is a source is written last, from a copy."""
     found = (node.data for node in walk(nodes, enters_reductions=True) if isinstance(node, Source))
     sources = [inner for data in found for inner in arrays_behind(data)]
     by_shape: dict[Shape, tuple[list[Node], list[Any]]] = {}
@@ -254,8 +257,8 @@ def compute(nodes: Sequence[Node]) -> list[Host]:
 
 
 class Pieces:
-    """A box of a node, for reductions to go through. If it is one block, that is made only once, and
-    may be left on the devices."""
+    """A box of a node, for reductions to go through. If it is one block, that is made only once,
+    and may be left on the devices."""
 
     def __init__(self, node: Node, box: Box, known: Known) -> None:
         self._evaluation = Evaluation([node], box, known)

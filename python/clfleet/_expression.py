@@ -63,7 +63,7 @@ def _run(fleet: Fleet, segment: Segment, inputs: Values, outputs: Values) -> Non
     with Call() as call:
         expression = call.own("expression", lib.clf_expression_new)
         call.check()
-        numbers = {}
+        numbers: dict[Node, int] = {}
         for node in sorted(segment.inputs, key=lambda node: node.number):
             if isinstance(node, Constant):
                 numbers[node] = _add_constant(expression, node.value)

@@ -11,7 +11,6 @@ import numpy as np
 from ._layouts import copy_into, memory_order
 from ._native import ffi, lib
 from ._resident import DeviceArray
-from ._results import new_result
 from ._types import Host
 
 # Up to this size a commit takes microseconds, so an interrupt that comes in it counts as later.
@@ -21,8 +20,6 @@ _INSTANT_BYTES = 256 << 10
 def scratch_like(output: Host | DeviceArray) -> Host | DeviceArray:
     if isinstance(output, DeviceArray):
         return output._like(output.shape, output.dtype)
-    if output.flags.c_contiguous:
-        return new_result(output.shape, output.dtype)
     return np.empty_like(output, subok=False)
 
 

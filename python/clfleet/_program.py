@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ._boxes import Box, add_box, broadcast_from, covers, key_within, shape_of, volume, whole
+from ._boxes import Box, add_box, broadcast_from, covers, part_of, shape_of, volume, whole
 from ._expression import run_segment
 from ._fleet import Fleet
 from ._layouts import copy_into
@@ -34,7 +34,7 @@ def is_loaded(unit: Unit) -> bool:
 
 def _take(held: Held, node: Node, box: Box) -> Host | DeviceArray:
     outer, values = next(each for each in held[node] if covers(each[0], box))
-    return values if outer == box else values[(*key_within(box, outer), ...)]
+    return values if outer == box else part_of(values, box, outer)
 
 
 def _take_to_host(held: Held, node: Node, box: Box) -> Host:
@@ -125,7 +125,7 @@ class Program:
         }
         run_segment(self.fleet, segment, inputs, outputs)
         for node, values in outputs.items():
-            held[node].append((box, values if padded == box else values[key_within(box, padded)]))
+            held[node].append((box, values if padded == box else part_of(values, box, padded)))
 
     def _run_node(self, node: Node, box: Box, held: Held) -> None:
         given = [_take_to_host(held, *want) for want in self._wants(node, box)]

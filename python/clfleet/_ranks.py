@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._native import lib
 from ._types import DType, Host, working_type
 from ._whole import F64, Whole
 
@@ -53,7 +52,7 @@ def _starts(own: _Range, bins: int, dtype: DType, in_values: bool) -> Host:
 
 def _narrow(data: Whole, ranges: list[_Range], found: dict[int, _Range], in_values: bool) -> None:
     """One pass, after which each rank that lay in one of the ranges lies in one of its bins."""
-    dtype, bins = working_type(data.dtype), lib.CLF_MAX_BINS // len(ranges) - (len(ranges) > 1)
+    dtype, bins = working_type(data.dtype), data.best_bins // len(ranges) - (len(ranges) > 1)
     gaps = [[own.last + 1] for own in ranges[:-1]]
     starts = np.unique(
         np.concatenate([*(_starts(r, bins, dtype, in_values) for r in ranges), *gaps])
@@ -82,7 +81,7 @@ def elements_at(data: Whole, ranks: Sequence[int]) -> Host | None:
     first, last = _keys_of(extremes).tolist()
     found, in_values = dict.fromkeys(ranks, _Range(first, last, 0)), True
     while ranges := sorted({own for own in found.values() if own.first < own.last}):
-        each = 1 if data.is_one_piece and len(ranges) <= _MOST_PASSES else lib.CLF_MAX_BINS // 256
+        each = 1 if data.is_one_piece and len(ranges) <= _MOST_PASSES else data.best_bins // 256
         for start in range(0, len(ranges), each):
             _narrow(data, ranges[start : start + each], found, in_values)
         in_values = False

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ._boxes import Box, common, grid, hull, key_of, key_within, shape_of, volume
+from ._boxes import Box, common, grid, hull, key_of, part_of, shape_of, volume
 from ._errors import ArgumentError
 from ._results import new_result
 from ._stored import chunk_edges
@@ -37,16 +37,11 @@ def slabs(box: Box, itemsize: int, unit: Sequence[int]) -> Iterator[Box]:
 
 
 class Reader:
-    """`requests` has the boxes of each block. Parts that are put by may take `near_bytes` if the
-    next blocks need them, and otherwise `far_bytes`. Only one thread calls it."""
+    """`requests` has the boxes of each block. Parts that the next two blocks need may take as much
+    memory as one block, and those for later ones `far_bytes`. Only one thread calls it."""
 
     def __init__(
-        self,
-        data: Any,
-        dtype: DType,
-        requests: Sequence[Sequence[Box]],
-        near_bytes: int,
-        far_bytes: int,
+        self, data: Any, dtype: DType, requests: Sequence[Sequence[Box]], far_bytes: int
     ) -> None:
         self._data, self._dtype, self._edges = data, dtype, chunk_edges(data)
         self._boxes = [box for boxes in requests for box in boxes]
@@ -54,8 +49,9 @@ class Reader:
         self._bounds = np.array(
             [[(each.start, each.stop) for each in box] for box in self._boxes], np.int64
         ).reshape(len(self._boxes), len(data.shape), 2)
-        self._room = {True: near_bytes, False: far_bytes}
-        # By the number of a request and the part: whether it is near, its values, and what sets them.
+        largest = max(sum(map(volume, boxes)) for boxes in requests)
+        self._room = {True: largest * dtype.itemsize, False: far_bytes}
+        # By request and part: whether it is near, its values, and the read that sets them.
         self._put_by: dict[tuple[int, Box], tuple[bool, Host, list[Future[None]]]] = {}
 
     def _read(self, box: Box, copies: list[tuple[Box, Host]]) -> None:
@@ -63,7 +59,7 @@ class Reader:
         if values.shape != shape_of(box):
             raise ArgumentError(f"a slice of shape {shape_of(box)} of a source gave {values.shape}")
         for part, array in copies:
-            array[...] = values[key_within(part, box)]
+            array[...] = part_of(values, part, box)
 
     @staticmethod
     def _copy(array: Host, values: Host, earlier: list[Future[None]]) -> None:
@@ -108,9 +104,7 @@ class Reader:
         box = self._boxes[number]
         if self._edges is None or not box:
             for part in slabs(box, self._dtype.itemsize, [1] * len(box)):
-                yield threads.submit(
-                    self._read, part, [(part, array[(*key_within(part, box), ...)])]
-                )
+                yield threads.submit(self._read, part, [(part, part_of(array, part, box))])
             return
         spans = self._chunks(box, self._edges)
         later = self._later(number, tuple(range(each[0].start, each[-1].stop) for each in spans))
@@ -119,7 +113,7 @@ class Reader:
             part = common(chunk, box)
             if kept := self._put_by.pop((number, part), None):
                 self._room[kept[0]] += kept[1].nbytes
-                yield threads.submit(self._copy, array[key_within(part, box)], *kept[1:])
+                yield threads.submit(self._copy, part_of(array, part, box), *kept[1:])
             elif runs and self._extends(runs[-1], chunk):
                 runs[-1].append(chunk)
             else:
@@ -128,7 +122,7 @@ class Reader:
             filler: list[Future[None]] = []
             copies = [c for chunk in run for c in self._reserve(chunk, later, near_end, filler)]
             part = common(hull(run[0], run[-1]), box)
-            copies.append((part, array[key_within(part, box)]))
+            copies.append((part, part_of(array, part, box)))
             read = part
             for each, _ in copies:
                 read = hull(read, each)
@@ -145,7 +139,7 @@ class Reader:
     def start(
         self, threads: Executor, block: int
     ) -> tuple[list[tuple[Box, Host]], list[Future[None]]]:
-        """Returns the block's boxes with their arrays, which are filled once the futures are done."""
+        """Returns the block's boxes and their arrays, which the futures fill."""
         held, futures = [], []
         near_end = self._firsts[min(block + 3, len(self._firsts) - 1)]
         for number in range(*self._firsts[block : block + 2]):

@@ -86,8 +86,8 @@ def median(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Any:
 
 
 def threshold_otsu(image: ArrayLike, nbins: int = 256) -> Any:
-    """Otsu's level, exactly as scikit-image gives it. The foreground is what lies above it. Integers
-    have a bin for each value, and floats `nbins`."""
+    """Otsu's level, exactly as scikit-image gives it. The foreground is what lies above it.
+    Integers have a bin for each value, and floats `nbins`."""
     return _statistics.otsu_level(as_given(image), nbins)
 
 

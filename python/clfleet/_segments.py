@@ -14,8 +14,8 @@ from ._types import CODES
 # A tile makes the halos of all the filters after each, so more would mostly make those.
 _MOST_FILTERS = 16
 
-# A box's sums are grouped in runs of up to this many elements. The library also lays an array out by
-# whether this many follow its filtered axes.
+# A box's sums are grouped in runs of up to this many elements. The library also lays out an array
+# by whether this many follow its filtered axes.
 _RUN = 32
 
 
@@ -76,7 +76,7 @@ class Segment:
             self.halos[argument] = tuple(map(max, halo, self.halos.get(argument, halo)))
 
     def padded(self, box: Box) -> Box:
-        """What must be filtered, as an array of its own, for the box to get the whole array's bits."""
+        """What to filter, as an array of its own, so that the box gets the whole array's bits."""
         if not self.filters:
             return box
         halos = [max(each) for each in zip(*self.halos.values(), strict=True)]

@@ -13,15 +13,19 @@ from ._errors import ArgumentError, UnsupportedError
 from ._evaluate import BLOCK_BYTES, compute, fleet_of
 from ._fleet import devices
 from ._native import lib
-from ._nodes import Function, Node, Source
+from ._nodes import Node, Source
+from ._program import is_in_memory
 from ._ranks import elements_at
 from ._slicing import sliced
 from ._types import DType, Host, working_type
 from ._values import as_axes
-from ._whole import F64, INDEX, Data, Whole
+from ._whole import F64, INDEX, Data, Whole, sent_to
 
 Axis: TypeAlias = int | Sequence[int] | None
 Given: TypeAlias = Node | Data
+
+# A smaller array is done before a GPU could have it.
+_SENT_BYTES = 16 << 20
 
 
 def node_of(array: Given) -> Node:
@@ -78,16 +82,14 @@ def reduce(
 
 
 def _for_passes(array: Given) -> Whole:
-    """Data that takes several passes goes to a GPU once, if it is not too large to be copied."""
-    node = node_of(array)
-    is_short = node.dtype.itemsize <= 2 and node.dtype.kind != "f"
-    fits = 0 < math.prod(node.shape) * node.dtype.itemsize <= BLOCK_BYTES
-    if isinstance(node, Source) and isinstance(node.data, np.ndarray) and fits and not is_short:
-        with fleet_of([node]):
-            has_gpu = any(device.selected and device.type == "gpu" for device in devices())
-        if has_gpu and 1 <= len(node.shape) <= lib.CLF_MAX_AXES and node.dtype != np.float16:
-            return Whole(Function(node.shape, node.dtype, (node,), None))
-    return Whole(array)
+    """An array that takes several passes goes to a GPU once, unless it is too large to copy."""
+    data = array.data if isinstance(array, Source) and is_in_memory(array) else array
+    fleet = fleet_of([node_of(array)])
+    with fleet:
+        gpus = [device.index for device in devices() if device.selected and device.type == "gpu"]
+        if gpus and isinstance(data, np.ndarray) and _SENT_BYTES < data.nbytes <= BLOCK_BYTES:
+            return Whole(sent_to(fleet, gpus[0], data), data.dtype, has_gpu=True)
+    return Whole(data, has_gpu=bool(gpus))
 
 
 def _on_host(array: Given) -> Host:

@@ -1,4 +1,4 @@
-"""Arrays that are not in memory, such as Zarr's, HDF5's and dask's, known only by their protocols."""
+"""Arrays that are not in memory, such as Zarr's, HDF5's and dask's, by their protocols."""
 
 import itertools
 import os

@@ -11,6 +11,7 @@ from ._boxes import Box, Shape, shape_of, whole
 from ._call import Call
 from ._errors import OutOfMemoryError
 from ._evaluate import Pieces
+from ._fleet import Fleet
 from ._layouts import memory_order
 from ._native import ffi, lib
 from ._nodes import Node
@@ -22,6 +23,9 @@ Data: TypeAlias = Host | DeviceArray
 
 # These depend on the order of the elements for floats, whose sums are rounded.
 _SUMS = lib.CLF_STAT_SUM | lib.CLF_STAT_MEAN | lib.CLF_STAT_STD
+
+# A GPU counts up to so many bins in its local memory, which is worth a few more passes.
+_GPU_BINS = 8192
 
 F64, INDEX = np.dtype(np.float64), np.dtype(np.intp)
 
@@ -76,15 +80,29 @@ def _count(array: Data, edges: Host) -> Host:
     return counts
 
 
+def sent_to(fleet: Fleet, device: int, array: Host) -> DeviceArray:
+    """The elements, in any order. Left to choose, the library might copy them on the CPU."""
+    sent = DeviceArray(array.size, working_type(array.dtype))
+    with Call() as call:
+        chain = call.own("chain", lib.clf_chain_new, 1, lib.CLF_BORDER_REFLECT)
+        arrays = source(call, fleet, _in_any_order(array), sent.shape), wrap(call, fleet, sent)
+        lib.clf_launch_pin(call.own("launch", lib.clf_chain_launch, chain, *arrays), device)
+        call.run()
+    return sent
+
+
 class Whole:
     """All the elements of a node or of an array. Each method is one pass over them."""
 
-    def __init__(self, array: Node | Data) -> None:
+    def __init__(
+        self, array: Node | Data, dtype: DType | None = None, *, has_gpu: bool = False
+    ) -> None:
         self.shape: Shape = array.shape
-        self.dtype: DType = array.dtype
+        self.dtype: DType = (array.dtype if dtype is None else dtype).newbyteorder("=")
         self.size = math.prod(array.shape)
         self._data = Pieces(array, whole(array.shape), {}) if isinstance(array, Node) else array
         self.is_one_piece = not isinstance(self._data, Pieces) or self._data.count <= 1
+        self.best_bins: int = _GPU_BINS if has_gpu and self.is_one_piece else lib.CLF_MAX_BINS
 
     def _map(self, function: Callable[[Box, Data], Any]) -> list[Any]:
         if not isinstance(self._data, Pieces):

@@ -12,8 +12,8 @@ static void bad_arrays_are_refused(void **state) {
     float data[2];
     assert_null(clf_array_new(fleet, (clf_type)10, 3, shape, &error));
     assert_error(&error, CLF_ERROR_ARGUMENT, "not an element type");
-    assert_null(clf_array_new(fleet, CLF_U8, 5, shape, &error));
-    assert_error(&error, CLF_ERROR_ARGUMENT, "1 to 4 axes");
+    assert_null(clf_array_new(fleet, CLF_U8, 9, shape, &error));
+    assert_error(&error, CLF_ERROR_ARGUMENT, "1 to 8 axes");
     assert_null(clf_array_new(fleet, CLF_U8, 2, (size_t[]){SIZE_MAX / 2 + 1, 2}, &error));
     assert_error(&error, CLF_ERROR_UNSUPPORTED, "at most 2^56 bytes");
     assert_null(clf_array_resident(fleet, CLF_U8, 1, (size_t[]){(size_t)1 << 55}, &error));

@@ -196,7 +196,8 @@ static void wrong_steps_are_refused_with_their_cause(void **state) {
     ASSERT_REFUSED(clf_erode(a, b, (size_t[]){1, 8192, 1, 1}, border, &error), wrong, "not 8192");
     ASSERT_REFUSED(clf_dilate(a, b, NULL, border, &error), wrong, "`size` is NULL");
     ASSERT_REFUSED(clf_median(a, b, (size_t[]){1, 256, 256, 1}, border, &error), past, "has 65536");
-    ASSERT_REFUSED(clf_box(a, b, (size_t[]){3, 3, 1, 3}, border, &error), past, "the second alone");
+    ASSERT_REFUSED(clf_box(a, b, (size_t[]){3, 3, 1, 3}, border, &error), past,
+                   "must leave axis 1 alone");
     ASSERT_REFUSED(clf_convolve(a, b, (double[]){NAN}, (size_t[]){1, 1, 1, 1}, border, &error),
                    wrong, "a weight must be finite");
     ASSERT_REFUSED(clf_sobel(a, b, (bool[4]){false}, border, &error), wrong, "needs an axis");
@@ -207,7 +208,7 @@ static void wrong_steps_are_refused_with_their_cause(void **state) {
     ASSERT_REFUSED(clf_otsu(a, flat, &error), wrong, "differ in shape");
     ASSERT_REFUSED(clf_gray(a, b, &error), wrong, "without its last axis");
     ASSERT_REFUSED(clf_gray(a, flat, &error), wrong, "1 to 4 channels, not 5");
-    ASSERT_REFUSED(clf_chain_new(5, border, &error), wrong, "not 5");
+    ASSERT_REFUSED(clf_chain_new(9, border, &error), wrong, "not 9");
 
     clf_array *deep = clf_array_new(fleet, CLF_U8, 4, (size_t[]){1, 1, 1, 70000}, NULL),
               *deep_too = clf_array_like(deep, NULL);

@@ -34,7 +34,7 @@ def adding(count):
         (lambda: ndimage.gaussian_filter(IMAGE, 1024), UnsupportedError, "8191 long"),
         (lambda: ndimage.gaussian_filter(IMAGE, 1, 256), ArgumentError, "`order` can't be 256"),
         (lambda: clfleet.histogram(IMAGE, 65537), UnsupportedError, "65536 bins"),
-        (lambda: Resident((1,) * 5, "u1"), ArgumentError, "4 axes"),
+        (lambda: Resident((1,) * 9, "u1"), ArgumentError, "8 axes"),
         (lambda: adding(33), UnsupportedError, "32"),
         (lambda: adding(2)((1,) * 4, None, None), ArgumentError, "3 dimensions"),
     ],

@@ -285,7 +285,7 @@ READ_ONLY = np.broadcast_to(IMAGE, (5, 5))
         ("sobel", {"output": [[0]]}, TypeError, "an array or a type"),
         ("sobel", {"output": complex}, UnsupportedError, "not of complex128"),
         ("sobel", {"input": IMAGE * 1j}, UnsupportedError, "not of complex64"),
-        ("sobel", {"input": IMAGE[None, None]}, UnsupportedError, "1 to 3 axes, not 4"),
+        ("sobel", {"input": IMAGE[(None,) * 7]}, UnsupportedError, "1 to 8 axes, not 9"),
         ("sobel", {"input": np.ma.masked_equal(IMAGE, 1)}, UnsupportedError, "lose its mask"),
     ],
 )

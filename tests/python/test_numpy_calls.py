@@ -161,9 +161,7 @@ MATRIX = np.ones((2, 3), "f4")
 @pytest.mark.parametrize(
     ("call", "error", "cause"),
     [
-        (lambda: clfleet.sum(MATRIX, axis=0), UnsupportedError, "`axis` must be None"),
         (lambda: clfleet.sum(MATRIX, dtype=int), UnsupportedError, "must be a float"),
-        (lambda: clfleet.min(MATRIX, keepdims=True), TypeError, "keepdims"),
         (lambda: clfleet.max(["a"]), UnsupportedError, "not of <U1"),
         (lambda: clfleet.max(np.ones(2, np.longdouble)), UnsupportedError, "not of float128"),
         (lambda: clfleet.mean(np.ma.masked_equal([1, 2], 1)), UnsupportedError, "its mask"),

@@ -259,5 +259,5 @@ def test_what_is_read_from_a_resident_array_is_a_copy(machine):
         resident.__array__(copy=False)
     with pytest.raises(clfleet.UnsupportedError, match="not of bool"):
         Resident(3, bool)
-    with pytest.raises(ArgumentError, match="1 to 4 axes, not 0"):
+    with pytest.raises(ArgumentError, match="1 to 8 axes, not 0"):
         Resident((), "f4")

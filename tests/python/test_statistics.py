@@ -1,11 +1,13 @@
 """Reductions along axes, percentiles and Otsu's level, against NumPy and scikit-image."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from skimage.filters import threshold_otsu
 
 import clfleet
-from clfleet import _evaluate
+from clfleet import _along, _evaluate, _statistics
 
 NAMES = ["min", "max", "argmin", "argmax", "sum", "mean", "std"]
 
@@ -86,7 +88,8 @@ def test_float_sums_have_the_same_bits_on_any_schedule(random, fleets):
                 assert clfleet.sum(values, axis).tobytes() == expected.tobytes()
 
 
-def test_the_layout_changes_no_bit(random, laid_out):
+def test_the_layout_changes_no_bit(random, laid_out, monkeypatch):
+    monkeypatch.setattr(_along, "_COPIED_BYTES", 9000)
     values = random.random((6, 50, 40), "f4")
     for name in ("sum", "argmax"):
         found, expected = (getattr(clfleet, name)(each, 1) for each in (laid_out(values), values))
@@ -183,3 +186,13 @@ def test_otsus_level_is_exactly_scikit_images(random, dtype):
         found, expected = clfleet.threshold_otsu(image), threshold_otsu(image)
         assert found == expected and type(found) is type(expected)
     assert clfleet.threshold_otsu(np.full((3, 3), 7, dtype)) == 7
+
+
+def test_data_that_is_sent_to_a_gpu_once_gives_the_same(random, monkeypatch):
+    gpu = dataclasses.replace(next(d for d in clfleet.devices() if d.selected), type="gpu")
+    monkeypatch.setattr(_statistics, "devices", lambda: [gpu])
+    monkeypatch.setattr(_statistics, "_SENT_BYTES", 0)
+    for values in samples(random):
+        np.testing.assert_array_equal(clfleet.median(values.T), np.median(values), strict=True)
+    image = random.random((70, 80), "f4")
+    assert clfleet.threshold_otsu(image) == threshold_otsu(image)

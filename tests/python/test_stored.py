@@ -132,6 +132,12 @@ def test_each_kind_is_a_target(volume, tmp_path, kind):
     np.testing.assert_array_equal(target[...], ndimage.gaussian_filter(volume, 1))
 
 
+def test_a_resident_array_is_a_target(volume):
+    target = clfleet.Resident(volume.shape, "f4")
+    ndimage.gaussian_filter(Chunks(volume, (16, 32, 32)), 1, output=target)
+    np.testing.assert_array_equal(target, ndimage.gaussian_filter(volume, 1))
+
+
 def opened_again(kind, array, folder):
     if kind == "zarr":
         (folder / "link").symlink_to(folder)

@@ -18,15 +18,15 @@
 #define COMPARES (LOCATES || WHICH & (CLF_MIN | CLF_MAX))
 
 /* Takes the span's elements a row at a time. Only the last row of strands may be short. */
-#define EACH_ELEMENT(k, j, ...) \
+#define EACH_ELEMENT(k, j, statement) \
     for (int k = 0; k < count / STRANDS; k++) \
         for (int j = 0; j < (STRANDS > 1 ? STRANDS : width); j++) { \
             const IN value = first[k * pitch + j]; \
-            __VA_ARGS__ \
+            statement \
         } \
     for (int k = count / STRANDS, j = 0; j < count % STRANDS; j++) { \
         const IN value = first[k * pitch + j]; \
-        __VA_ARGS__ \
+        statement \
     }
 
 #if COMPARES
