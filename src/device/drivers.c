@@ -110,10 +110,11 @@ bool clf_any_driver(clf_driver_test *test, void *user) {
 }
 
 bool clf_is_own_platform(cl_platform_id platform) {
-    char name[sizeof CLF_PLATFORM_NAME] = "";
-    clf_dispatch_of(platform)->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name,
+    /* Oclgrind reports a buffer that is too short as the program's error. */
+    char name[1024] = "";
+    clf_dispatch_of(platform)->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name - 1, name,
                                                  NULL);
-    return memcmp(name, CLF_PLATFORM_NAME, sizeof name) == 0;
+    return strcmp(name, CLF_PLATFORM_NAME) == 0;
 }
 
 typedef struct {
