@@ -14,7 +14,7 @@ static const char summary[] =
     "Later runs use it by themselves. A variant whose output differs is rejected.\n"
     "\n"
     "  clfleet tune                        All the built-in operations, in common cases\n"
-    "  clfleet tune gaussian stats         Only those. Each step of filter is one\n"
+    "  clfleet tune gaussian stats         Only those. Most of filter's steps are such\n"
     "  clfleet tune filter IN OUT STEP...  Those steps, for the type and size of IN\n"
     "  clfleet tune FILE.cl[:KERNEL] ...   Your kernel, with the arguments of clfleet run\n"
     "\n"
