@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -35,7 +34,8 @@ static void unmap(pool_block *block) {
 static pool_block *unlist(size_t index) {
     pool_block *block = idle[index];
     idle_bytes -= block->bytes;
-    memmove(idle + index, idle + index + 1, (--idle_count - index) * sizeof(pool_block *));
+    for (idle_count--; index < idle_count; index++)
+        idle[index] = idle[index + 1];
     return block;
 }
 
@@ -45,7 +45,8 @@ static pool_block *reuse(size_t bytes) {
     for (size_t i = idle_count; i--;)
         if (idle[i]->bytes >= bytes && idle[i]->bytes - bytes <= bytes / 4)
             return unlist(i);
-    for (size_t left = idle_bytes > bytes ? idle_bytes - bytes : 0; idle_bytes > left;)
+    for (size_t left = idle_bytes > bytes ? idle_bytes - bytes : 0;
+         idle_count && idle_bytes > left;)
         unmap(unlist(0));
     return NULL;
 }
@@ -77,7 +78,7 @@ void pool_give(pool_block *block) {
         unmap(block);
         return;
     }
-    while (idle_count == MOST_BLOCKS || idle_bytes + block->bytes > limit)
+    while (idle_count == MOST_BLOCKS || (idle_count && idle_bytes + block->bytes > limit))
         unmap(unlist(0));
     idle[idle_count++] = block;
     idle_bytes += block->bytes;

@@ -95,6 +95,31 @@ static void large_windows_have_kernels_of_their_own(void **state) {
     clf_array_release(src);
 }
 
+static void formulas_and_blocks_are_enqueued(void **state) {
+    for (clf_type type = CLF_F32; type <= CLF_F64; type++) {
+        clf_array *src = new_image(type), *row = new_array(type, 1, (size_t[]){SIDE}),
+                  *dst = new_image(type);
+        clf_expression *e = clf_expression_new(NULL);
+        unsigned pair[] = {clf_expression_input(e, src), clf_expression_input(e, row)};
+        for (clf_function function = CLF_FN_DIVIDE; function <= CLF_FN_TANH; function++)
+            pair[0] = function == CLF_FN_WHERE ? pair[0] : clf_expression_apply(e, function, pair);
+        clf_expression_output(e, pair[0], dst);
+        ENQUEUE(type, clf_expression_launch(e, NULL));
+        ENQUEUE(type, clf_reduce_along(src, 0, SIDE, CLF_STAT_STD, row, NULL, NULL));
+        clf_expression_release(e);
+        clf_array_release(dst);
+        clf_array_release(row);
+        clf_array_release(src);
+    }
+    clf_array *wide = new_array(CLF_F32, 2, (size_t[]){20, 100000}),
+              *dst = clf_array_like(wide, NULL);
+    clf_fleet_device_memory(fleet, 1000000);
+    ENQUEUE(CLF_F32, clf_gaussian(wide, dst, (double[]){2, 2}, CLF_BORDER_REFLECT, NULL));
+    clf_fleet_device_memory(fleet, 0);
+    clf_array_release(dst);
+    clf_array_release(wide);
+}
+
 static void every_reduction_is_enqueued(void **state) {
     static const clf_type types[] = {CLF_U8, CLF_F32, CLF_F64};
     static const double edges[] = {0, 1, 2, 3, 4};
@@ -172,6 +197,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_device_is_the_gpu_that_was_asked_for),
         cmocka_unit_test(every_filter_is_enqueued),
         cmocka_unit_test(large_windows_have_kernels_of_their_own),
+        cmocka_unit_test(formulas_and_blocks_are_enqueued),
         cmocka_unit_test(every_reduction_is_enqueued),
         cmocka_unit_test(products_and_a_users_kernel_are_enqueued),
         cmocka_unit_test(a_matrix_is_multiplied_by_itself),

@@ -122,10 +122,9 @@ static size_t window_frame(const clf_filter_part *part, const clf_stage *stage,
     frame.border = (int)stage->border;
     frame.counter = (int)counter;
     frame.numbers = (int)(stages->weights_start + stage->weights);
+    size_t made = clf_range_size(part->tile) * clf_geometry_slice_elements(&part->view.geometry);
     frame.bypass = target->buffer < CLF_CONSTANTS && part->view.division.layout == CLF_IN_SLICES &&
-                   clf_part_elements(part) / clf_range_size(part->chunk) *
-                           clf_range_size(part->tile) * clf_type_size(target->type) >
-                       BYPASS_BYTES;
+                   made * clf_type_size(target->type) > BYPASS_BYTES;
     memcpy(pass->frame, &frame, sizeof frame);
     return (size_t)frame.parts;
 }
@@ -149,7 +148,7 @@ static size_t formula_frame(const clf_filter_part *part, const clf_stage *stage,
         frame.offsets[port] = value->outer
                                   ? -(clf_index)clf_broadcast_elements(op, value, part->tile).begin
                                   : (clf_index)(locate(&held, slices.begin, &box) * each);
-        frame.pieces |= (int)box << 2 * port;
+        frame.pieces |= (int)(box << 2 * port);
     }
     memcpy(pass->frame, &frame, sizeof frame);
     return blocks->flat_parts;

@@ -5,8 +5,10 @@
 #include "ops/filter/task.h"
 
 /* The passes that a stage may have in a chunk, and that copy a value to or from a block. */
-#define CLF_STAGE_PASSES (CLF_MAX_BOXES * CLF_STAGE_KERNELS)
-#define CLF_COPY_PASSES (CLF_MAX_BOXES * 4)
+enum {
+    CLF_STAGE_PASSES = CLF_MAX_BOXES * CLF_STAGE_KERNELS,
+    CLF_COPY_PASSES = CLF_MAX_BOXES * 4,
+};
 
 /* A task as one device runs it. */
 typedef struct {

@@ -98,7 +98,7 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
         clf_region_scale(&plan->regions[i], clf_type_size(type_of(task, i)));
     }
     bool is_cpu = device->shape == CLF_SHAPE_CPU;
-    size_t piece = clf_min(width_of(op, device), width);
+    size_t piece = clf_max(clf_min(width_of(op, device), width), 1);
     size_t batch = is_cpu ? clf_divide_up(CPU_BATCH_ELEMENTS, piece * op->span) : 1;
     size_t items = clf_divide_up(lines * clf_divide_up(width, width_of(op, device)), batch);
     size_t group = is_cpu ? 1 : clf_min(GPU_GROUP, clf_max(device->max_group, 1));
