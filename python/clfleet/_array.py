@@ -1,5 +1,6 @@
 """Lazy arrays, and how NumPy's functions find them."""
 
+import contextlib
 import inspect
 import math
 import weakref
@@ -10,9 +11,9 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike
 
-from . import _evaluate, _statistics, _ufuncs
+from . import _statistics, _storing, _ufuncs
 from ._boxes import whole
-from ._errors import ArgumentError
+from ._errors import ArgumentError, UnsupportedError
 from ._native import lib
 from ._nodes import Constant, Node, Reduction, Source
 from ._resident import DeviceArray, as_host
@@ -26,6 +27,12 @@ _NOT_LENT = "base ctypes data fill flags flat partition put resize setfield setf
 
 # NumPy's functions that are methods here.
 _METHODS = "all any argmax argmin max mean min std sum"
+
+# Those that need only the shape and the type of their first argument, and those that change it.
+_OF_SHAPE = (
+    "empty_like full_like iscomplexobj isrealobj ndim ones_like result_type shape size zeros_like"
+)
+_WRITERS = "copyto fill_diagonal place put put_along_axis putmask"
 
 
 class Array(NDArrayOperatorsMixin):
@@ -75,14 +82,15 @@ class Array(NDArrayOperatorsMixin):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Host:
         if copy is False:
             raise ArgumentError("a lazy array has no values to share: they must be computed")
-        return _evaluate.compute([(self if dtype is None else self.astype(dtype))._node])[0]
+        return _storing.compute([(self if dtype is None else self.astype(dtype))._node])[0]
 
     def store(self, target: Any) -> None:
         """Writes the values to an array of this shape: NumPy's, a resident one, or any that takes
         them by slices, such as Zarr's. They are converted as in an assignment."""
-        _evaluate.store([self._node], [target])
+        _storing.store(self._node, target)
 
-    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> "Array":
+    def astype(self, dtype: DTypeLike, *, casting: Any = "unsafe", copy: bool = True) -> "Array":
+        np.empty(0, self.dtype).astype(dtype, casting=casting)
         return Array(_ufuncs.cast(self._node, np.dtype(dtype)))
 
     def copy(self) -> "Array":
@@ -104,10 +112,18 @@ class Array(NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         return bool(np.asarray(self) if self.size == 1 else np.broadcast_to(0, self.shape))
 
+    def __float__(self) -> float:
+        return float(np.asarray(self if self.size == 1 else _stand_in(self)))
+
+    def __int__(self) -> int:
+        return int(np.asarray(self if self.size == 1 else _stand_in(self)))
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in _NOT_LENT.split() or not hasattr(np.ndarray, name):
             raise AttributeError(f"a clfleet.Array has no attribute {name!r}")
-        return getattr(np.asarray(self), name)
+        if not callable(getattr(np.ndarray, name)):
+            return getattr(_read_only(self), name)
+        return lambda *given, **options: getattr(_read_only(self), name)(*given, **options)
 
     def _reduce(self, which: int, axis: Axis, keepdims: bool, *options: Any) -> Any:
         return result_for(self, _statistics.reduce(as_given(self), which, axis, keepdims, *options))
@@ -150,9 +166,10 @@ class Array(NDArrayOperatorsMixin):
     def all(self, axis: Axis = None, *, keepdims: bool = False) -> Any:
         return (~self.astype(bool)).sum(axis, keepdims=keepdims) == 0
 
-    def _updated(self, result: "Array") -> "Array":
-        """What an operator such as += leaves its name bound to."""
-        return result
+    def _updated(self, result: "Array") -> Self:
+        """For an operator such as +=. What was made from it earlier keeps its values."""
+        self._own_node = result._node
+        return self
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         (out, *others) = options.get("out", (None,))
@@ -172,10 +189,21 @@ class Array(NDArrayOperatorsMixin):
     def __array_function__(
         self, function: Any, _: Any, arguments: Sequence[Any], options: Mapping[str, Any]
     ) -> Any:
-        own = _FUNCTIONS.get(function.__name__) if function.__module__ == "numpy" else None
-        if own and _takes(own, arguments, options):
-            return own(*arguments, **options)
-        return function(*_computed(arguments), **_computed(options))
+        name = function.__name__ if function.__module__ == "numpy" else ""
+        if name in _FUNCTIONS and _takes(_FUNCTIONS[name], arguments, options):
+            with contextlib.suppress(UnsupportedError):
+                return _FUNCTIONS[name](*arguments, **options)
+        first = (
+            _stand_in
+            if name in _OF_SHAPE.split()
+            else _read_only
+            if name in _WRITERS.split()
+            else np.asarray
+        )
+        rest = _stand_in if name == "result_type" else np.asarray
+        return function(
+            *_computed(arguments[:1], first), *_computed(arguments[1:], rest), **_computed(options)
+        )
 
 
 class Resident(DeviceArray, Array):
@@ -190,8 +218,8 @@ class Resident(DeviceArray, Array):
     def _node(self) -> Node:
         # Sharing one node lets an expression that names the array twice read it once.
         node = self._source() if self._source else None
-        if node is None:
-            node = Source(self.shape, self.dtype, (), self)
+        if node is None or node.data is not self._sharer():
+            node = Source(self.shape, self.dtype, (), self._frozen())
             self._source = weakref.ref(node)
         return node
 
@@ -217,7 +245,7 @@ def asarray(a: Any) -> Array:
 
 def compute(*arrays: Any) -> tuple[Host, ...]:
     """The values of several arrays. Those of one shape are made in one pass, with shared work."""
-    return tuple(_evaluate.compute([asarray(array)._node for array in arrays]))
+    return tuple(_storing.compute([asarray(array)._node for array in arrays]))
 
 
 def as_given(a: Any) -> Given:
@@ -248,15 +276,29 @@ def _operand(given: Any) -> _ufuncs.Operand:
     return node
 
 
-def _computed(given: Any) -> Any:
-    """Replaces each lazy array by its values, which are read-only since a change would be lost."""
+def _read_only(array: Array) -> Host:
+    """Its values, for where a change to them would be lost in silence."""
+    values = np.asarray(array)
+    values.flags.writeable = False
+    return values
+
+
+def _stand_in(array: Array) -> Host:
+    return np.broadcast_to(np.zeros((), array.dtype), array.shape)
+
+
+def _computed(given: Any, convert: Callable[[Array], Host] = np.asarray) -> Any:
+    """Replaces each lazy array by its values."""
     if isinstance(given, Array):
-        values = np.asarray(given)
-        values.flags.writeable = False
-        return values
+        return convert(given)
     if isinstance(given, dict):
-        return {name: _computed(each) for name, each in given.items()}
-    return type(given)(map(_computed, given)) if type(given) in (list, tuple) else given
+        return {
+            name: _computed(each, _read_only if name == "out" else convert)
+            for name, each in given.items()
+        }
+    return (
+        type(given)(_computed(e, convert) for e in given) if type(given) in (list, tuple) else given
+    )
 
 
 def _takes(
@@ -300,7 +342,5 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "median": _order_statistic(_statistics.median),
     "percentile": _order_statistic(_statistics.quantile, 100),
     "quantile": _order_statistic(_statistics.quantile, 1),
-    "ndim": lambda a: a.ndim,
-    "shape": lambda a: a.shape,
     "where": _where,
 }

@@ -10,33 +10,37 @@ from typing import Any
 
 import numpy as np
 
-from ._aliases import may_overlap
 from ._block_shape import choose_blocks
-from ._boxes import Box, Shape, covers, key_of, part_of, shape_of, volume, whole
-from ._errors import ArgumentError
+from ._boxes import Box, Shape, covers, part_of, shape_of, volume, whole
 from ._fleet import Fleet
-from ._in_place import commit, scratch_like
-from ._nodes import Known, Node, Reduction, Source, View, walk
-from ._operands import check_writable
+from ._nodes import Known, Node, Reduction, Source, walk
 from ._program import Held, Program, is_in_memory, is_loaded
 from ._progress import Progress
-from ._reading import Reader, slabs
+from ._reading import Reader
 from ._resident import DeviceArray, fleet_for
-from ._results import new_result
-from ._stored import arrays_behind, chunk_edges, is_stored, place_of, written_unit
+from ._stored import chunk_edges, is_stored, written_unit
 from ._types import Host
-from ._ufuncs import cast
 
 # What one block may allocate: beside arrays that are in memory, and beside stored ones. Two of the
 # second kind are under way at once, with parts of chunks that later ones need.
 BLOCK_BYTES, STORED_BLOCK_BYTES = 2 << 30, 288 << 20
 
 _MOST_THREADS = 16
+_MOST_NESTED = 32
 
 
 def fleet_of(roots: Sequence[Node]) -> Fleet:
     nodes = walk(roots, enters_reductions=True)
     return fleet_for(*(node.data for node in nodes if isinstance(node, Source)))
+
+
+def _reduce_in_order(roots: Sequence[Node], known: Known) -> None:
+    """Each reduction would otherwise ask for the one before it, and Python's stack is short."""
+    found = [node for node in walk(roots, enters_reductions=True) if isinstance(node, Reduction)]
+    for node in found if len(found) > _MOST_NESTED else ():
+        known[node] = []
+        if volume(box := whole(node.shape)) * node.dtype.itemsize <= STORED_BLOCK_BYTES:
+            known[node].append((box, node.compute(box, known)))
 
 
 def _wait(futures: list[Future[None]]) -> None:
@@ -66,6 +70,7 @@ class Evaluation:
             unit for unit in self._program.units if isinstance(unit, Node) and is_loaded(unit)
         ]
         self._sources = [node for node in self._loaded if isinstance(node, Source)]
+        self._last_parts: Known = {}
         self.blocks = self._choose_blocks() if volume(box) else []
 
     def _units(self) -> list[Shape]:
@@ -97,22 +102,27 @@ class Evaluation:
         has_targets = False
         return choose_blocks(self._box, cost, most, self._units())
 
-    def _reduce(self, node: Reduction, box: Box, keeps: bool) -> tuple[Box, Host]:
-        parts = self._known.setdefault(node, [])
-        found = next((each for each in parts if covers(each[0], box)), None)
-        if found is None:
-            found = box, node.compute(box, self._known)
-            parts += [found] * keeps
-        return found
+    def _reduce(self, node: Reduction, box: Box, parts: list[tuple[Box, Host]]) -> tuple[Box, Host]:
+        """Takes it from `parts`, or from what is known, if it can."""
+        candidates = *self._known.get(node, ()), *parts
+        found = next((each for each in candidates if covers(each[0], box)), None)
+        return found or (box, node.compute(box, self._known))
 
-    def _reduce_small(self) -> None:
-        """Every block may need the same part of a reduction, so one that fits is made once."""
-        for node, boxes in self._program.needs(self._box).items():
-            if not isinstance(node, Reduction):
-                continue
-            for box in boxes:
-                if volume(box) * node.dtype.itemsize <= STORED_BLOCK_BYTES:
-                    self._reduce(node, box, keeps=True)
+    def _prepare_reductions(self) -> None:
+        """Many blocks may need the same part of a reduction. One that fits is made once, now.
+        Blocks that share a part of a larger one are put together."""
+        needs, large = self._program.needs(self._box), []
+        for node in [node for node in self._loaded if isinstance(node, Reduction)]:
+            if sum(map(volume, needs[node])) * node.dtype.itemsize > STORED_BLOCK_BYTES:
+                large.append(node)
+            else:
+                parts = [self._reduce(node, box, []) for box in needs[node]]
+                self._known[node] = [*self._known.get(node, ()), *parts]
+        groups: dict[tuple[Box, ...], list[Box]] = {}
+        for block in self.blocks:
+            own = self._program.needs(block) if large else {}
+            groups.setdefault(tuple(box for node in large for box in own[node]), []).append(block)
+        self.blocks = [block for group in groups.values() for block in group]
 
     def _readers(self) -> dict[Node, Reader]:
         needs = [self._program.needs(block) for block in self.blocks] if self._sources else []
@@ -141,7 +151,8 @@ class Evaluation:
         for node in self._loaded:
             if isinstance(node, Reduction):
                 boxes = self._program.needs(block)[node]
-                held[node] = [self._reduce(node, box, keeps=False) for box in boxes]
+                parts = [self._reduce(node, box, self._last_parts.get(node, [])) for box in boxes]
+                held[node], self._last_parts[node] = list(parts), parts
         targets = {
             root: target if block == self._box else part_of(target, block, self._box)
             for root, target in zip(self._program.roots, self._targets, strict=False)
@@ -154,7 +165,9 @@ class Evaluation:
         are none. What it starts is waited for before its next call."""
         if not self.blocks:
             return
-        self._reduce_small()
+        if not self._known:
+            _reduce_in_order(self._program.roots, self._known)
+        self._prepare_reductions()
         readers = self._readers()
         writing: list[Future[None]] = []
         with _threads() as threads, Progress(len(self.blocks)) as progress:
@@ -169,91 +182,6 @@ class Evaluation:
                 del values
                 progress.show(index + 1)
             _wait(writing)
-
-
-def _start_writing(
-    threads: Executor, target: Any, block: Box, values: Host
-) -> Iterator[Future[None]]:
-    unit = written_unit(target)
-    for part in slabs(block, values.itemsize, unit) if unit else [block]:
-        yield threads.submit(target.__setitem__, key_of(part), part_of(values, part, block))
-
-
-def _overlap(first: Any, second: Any) -> bool:
-    if is_stored(first) or is_stored(second):
-        return is_stored(first) and is_stored(second) and place_of(first) == place_of(second)
-    plain = [np.asarray(each) if isinstance(each, np.ndarray) else each for each in (first, second)]
-    return may_overlap(*plain)
-
-
-def _store_alike(nodes: list[Node], targets: list[Any], known: Known) -> None:
-    """Nodes of one shape and their targets' types."""
-    # Each target needs a root of its own.
-    roots = [n if n not in nodes[:i] else _copy_of(n) for i, n in enumerate(nodes)]
-    evaluation = Evaluation(roots, whole(roots[0].shape), known, targets)
-    stored = list(filter(evaluation.is_written_apart, targets))
-
-    def write(block: Box, values: list[Any], threads: Executor) -> list[Future[None]]:
-        pairs = zip(stored, values, strict=True)
-        return [
-            each for target, own in pairs for each in _start_writing(threads, target, block, own)
-        ]
-
-    evaluation.each_block(write)
-
-
-def _copy_of(node: Node) -> Node:
-    return View(node.shape, node.dtype, (node,), whole(node.shape))
-
-
-def _check_target(node: Node, target: Any) -> None:
-    if not (is_stored(target) and hasattr(target, "__setitem__")):
-        check_writable("output", target)
-    if tuple(target.shape) != node.shape:
-        raise ArgumentError(
-            f"`output` has shape {tuple(target.shape)}, and the result {node.shape}"
-        )
-
-
-def _scratch_for(target: Any) -> Host | DeviceArray:
-    if not is_stored(target):
-        return scratch_like(target if isinstance(target, DeviceArray) else np.asarray(target))
-    if math.prod(target.shape) * target.dtype.itemsize > BLOCK_BYTES:
-        raise ArgumentError(
-            "the output is also a source, and too large to be made in memory first: "
-            "store the result in another array"
-        )
-    return new_result(target.shape, target.dtype)
-
-
-def store(nodes: Sequence[Node], targets: Sequence[Any]) -> None:
-    """Converts as an assignment does. A target that is a source is written last, from a copy."""
-    found = (node.data for node in walk(nodes, enters_reductions=True) if isinstance(node, Source))
-    sources = [inner for data in found for inner in arrays_behind(data)]
-    by_shape: dict[Shape, tuple[list[Node], list[Any]]] = {}
-    copies = []
-    for node, target in zip(nodes, targets, strict=True):
-        _check_target(node, target)
-        if any(_overlap(source, target) for source in sources):
-            copies.append((target, _scratch_for(target)))
-            target = copies[-1][1]
-        roots, arrays = by_shape.setdefault(node.shape, ([], []))
-        roots.append(cast(node, target.dtype.newbyteorder("=")))
-        arrays.append(np.asarray(target) if isinstance(target, np.ndarray) else target)
-    known: Known = {}
-    for roots, arrays in by_shape.values():
-        _store_alike(roots, arrays, known)
-    for target, copy in copies:
-        if is_stored(target):
-            target[key_of(whole(copy.shape))] = copy
-        else:
-            commit(target if isinstance(target, DeviceArray) else np.asarray(target), copy)
-
-
-def compute(nodes: Sequence[Node]) -> list[Host]:
-    results = [new_result(node.shape, node.dtype) for node in nodes]
-    store(nodes, results)
-    return results
 
 
 class Pieces:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ._array import Array, asarray
-from ._evaluate import compute, store
 from ._nodes import Filter, Node
 from ._resident import DeviceArray
 from ._steps import (
@@ -19,6 +18,7 @@ from ._steps import (
     plan_of,
 )
 from ._stored import is_stored
+from ._storing import compute, store
 from ._types import CODES, DType, result_type, working_type
 from ._ufuncs import cast
 
@@ -63,6 +63,6 @@ def run_plan(plan: Plan, input: Any, given: Any, output: Any, cval: float) -> An
     if isinstance(given, DeviceArray) and not has_target and dtype in CODES:
         output, has_target = given._like(given.shape, dtype), True
     if has_target:
-        store([node], [output])
+        store(node, output)
         return output
     return Array(node) if isinstance(input, Array) else compute([node])[0]

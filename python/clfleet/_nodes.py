@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 from ._boxes import Box, Shape
 from ._types import DType, Host
 
+Key: TypeAlias = tuple[int | range | None, ...]
+
 _numbers = itertools.count()
 
 
@@ -57,7 +59,7 @@ class Filter(Node):
 class View(Node):
     """`key` has an index or a range for each of the argument's axes, and None for each new one."""
 
-    key: tuple[int | range | None, ...]
+    key: Key
 
 
 # The parts of reductions that one evaluation has worked out.

@@ -18,10 +18,13 @@ STREAMED_BYTES = 4 << 20
 
 
 def check_writable(name: str, array: object, advice: str = "") -> None:
+    """Every array that a call is to write comes here first."""
     if isinstance(array, np.ndarray):
         if not as_host(array).flags.writeable:
             raise ArgumentError(f"`{name}` is read-only{advice}")
-    elif not isinstance(array, DeviceArray):
+    elif isinstance(array, DeviceArray):
+        array._unshare()
+    else:
         kind = type(array).__name__
         raise TypeError(f"`{name}` must be a NumPy or a resident array, not {kind}{advice}")
 

@@ -1,5 +1,6 @@
 """Works out a box of some nodes: what that needs of each other node, and then the values."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
@@ -42,6 +43,19 @@ def _take_to_host(held: Held, node: Node, box: Box) -> Host:
     return values if isinstance(values, np.ndarray) else np.asarray(values, node.dtype)
 
 
+def _take_joined(held: Held, node: Node, pieces: list[list[range]]) -> Host | DeviceArray:
+    pairs = zip(pieces[len(pieces) - len(node.shape) :], node.shape, strict=True)
+    own = [[range(1)] if length == 1 else each for each, length in pairs]
+    if all(len(each) == 1 for each in own):
+        return _take(held, node, tuple(each[0] for each in own))
+    edges = [[0, *itertools.accumulate(map(len, each))] for each in own]
+    joined = new_result([each[-1] for each in edges], node.dtype)
+    places = itertools.product(*(map(slice, each, each[1:]) for each in edges))
+    for part, place in zip(itertools.product(*own), places, strict=True):
+        joined[place] = _take_to_host(held, node, part)
+    return joined
+
+
 class Program:
     """The roots differ, and have one shape. If they `stay`, they may be left on the devices, and
     bools are then bytes."""
@@ -71,9 +85,9 @@ class Program:
         if isinstance(unit, View):
             yield unit.arguments[0], box_under(unit, box)
             return
-        box = unit.padded(box) if isinstance(unit, Segment) else box
-        for node in self._arguments(unit):
-            yield node, broadcast_from(box, node.shape)
+        parts = itertools.product(*unit.pieces(box)) if isinstance(unit, Segment) else [box]
+        for part, node in itertools.product(parts, self._arguments(unit)):
+            yield node, broadcast_from(part, node.shape)
 
     def needs(self, box: Box) -> Needs:
         needs: Needs = defaultdict(list)
@@ -112,11 +126,11 @@ class Program:
         self, segment: Segment, box: Box, held: Held, targets: Mapping[Node, Host | DeviceArray]
     ) -> None:
         padded = segment.padded(box)
-        inputs = {
-            node: _take(held, node, wanted)
-            for node, wanted in self._wants(segment, box)
-            if not isinstance(node, Constant)
-        }
+        pieces, arrays = (
+            segment.pieces(box),
+            [n for n in segment.inputs if not isinstance(n, Constant)],
+        )
+        inputs = {node: _take_joined(held, node, pieces) for node in arrays}
         outputs = {
             node: targets[node]
             if node in targets and padded == box

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ._boxes import Box, common, grid, hull, key_of, part_of, shape_of, volume
+from ._boxes import Box, common, covers, grid, hull, key_of, part_of, shape_of, volume
 from ._errors import ArgumentError
 from ._results import new_result
 from ._stored import chunk_edges
@@ -130,11 +130,10 @@ class Reader:
             yield filler[0]
 
     def _extends(self, run: list[Box], chunk: Box) -> bool:
-        both = volume(hull(run[0], chunk))
-        return (
-            both == volume(hull(run[0], run[-1])) + volume(chunk)
-            and both * self._dtype.itemsize <= RUN_BYTES
-        )
+        """Whether the chunk and the run together fill a box that is not too large."""
+        old, new = hull(run[0], run[-1]), hull(run[0], chunk)
+        is_box = covers(new, old) and volume(new) == volume(old) + volume(chunk)
+        return is_box and volume(new) * self._dtype.itemsize <= RUN_BYTES
 
     def start(
         self, threads: Executor, block: int

@@ -1,6 +1,7 @@
 """Arrays that stay on the devices."""
 
 import math
+import weakref
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ from ._values import as_sizes
 
 class DeviceArray:
     """The data of a resident array, of 1 to 8 axes. An evaluation keeps its own values in these."""
+
+    _last_frozen: "weakref.ref[DeviceArray] | None" = None
 
     def __init__(self, shape: int | Sequence[int], dtype: DTypeLike) -> None:
         self._shape = tuple(as_sizes("shape", shape))
@@ -68,6 +71,27 @@ class DeviceArray:
         with self._fleet:
             return type(self)(shape, dtype)
 
+    def _frozen(self) -> "DeviceArray":
+        """Its values as they are now, for a lazy array. The two share their data until a write."""
+        if (frozen := self._sharer()) is None:
+            frozen = object.__new__(DeviceArray)
+            vars(frozen).update(
+                _shape=self._shape, _dtype=self._dtype, _fleet=self._fleet, _handle=self._handle
+            )
+            self._last_frozen = weakref.ref(frozen)
+        return frozen
+
+    def _sharer(self) -> "DeviceArray | None":
+        frozen = self._last_frozen() if self._last_frozen else None
+        return frozen if frozen is not None and frozen._handle is self._handle else None
+
+    def _unshare(self) -> None:
+        """For an array that is about to be written."""
+        if self._sharer() is not None:
+            own = self._like(self._shape, self._dtype)
+            own[...] = np.asarray(self)
+            self._handle = own._handle
+
     def _pointer(self, call: Call) -> Any:
         """The call holds the handle, since another thread's commit may replace it."""
         call.held.append(handle := self._handle)
@@ -96,6 +120,7 @@ class DeviceArray:
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
         _refuse_mask(value)
+        self._unshare()
         with Call() as call:
             self._view(call, lib.clf_array_write)[key] = value
             # Another thread's job may have taken half of it to a device, where it must not stay.

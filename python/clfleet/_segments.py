@@ -33,6 +33,22 @@ def _lie_alike(first: Sequence[int], second: Sequence[int], shape: Shape) -> boo
     return len(volume) == 3 and plane == volume[1:] and math.prod(shape[plane[1] + 1 :]) < _RUN
 
 
+def _aligned(spans: list[range], run: int) -> list[range]:
+    """Widens them so that, once joined, each element keeps its index modulo `run`."""
+    joined: list[range] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        start, stop = span.start - span.start % run, span.stop
+        if joined:
+            last = joined.pop()
+            end = -(-last.stop // run) * run
+            if end < start:
+                joined.append(range(last.start, end))
+            else:
+                start, stop = last.start, max(stop, last.stop)
+        joined.append(range(start, stop))
+    return joined
+
+
 @dataclass(eq=False)
 class Segment:
     """A filter that no expression can hold is a segment by itself."""
@@ -75,24 +91,34 @@ class Segment:
         for argument in node.arguments:
             self.halos[argument] = tuple(map(max, halo, self.halos.get(argument, halo)))
 
-    def padded(self, box: Box) -> Box:
-        """What to filter, as an array of its own, so that the box gets the whole array's bits."""
+    def pieces(self, box: Box) -> list[list[range]]:
+        """What to filter along each axis, joined as an array of its own, so that the box gets the
+        whole array's bits. Under wrap, a box at one edge takes in the other too."""
         if not self.filters:
-            return box
+            return [[span] for span in box]
         halos = [max(each) for each in zip(*self.halos.values(), strict=True)]
         wrapped = {axis for each in self.filters for axis in wrapped_axes(each.plan)}
         steps = [step for each in self.filters for step in each.plan.steps]
-        run = _RUN if any(step.add is lib.clf_chain_box for step in steps) else 1
-        spans: list[range] = []
+        has_sums = any(step.add is lib.clf_chain_box for step in steps)
+        pieces = []
         for axis, (own, halo, length) in enumerate(zip(box, halos, self.shape, strict=True)):
-            start, stop = own.start - halo, own.stop + halo
-            if axis in wrapped and (start < 0 or stop > length):
-                start, stop = 0, length
             # A Gaussian that is wider than its array is folded onto it.
             least = 2 * halo + 1 if halo else _RUN if any(halos[:axis]) else 0
-            start = max(min(start, length - least), 0)
-            stop = min(max(stop, start + least), length)
-            spans.append(range(start - start % (run if halo else 1), stop))
+            start = max(min(own.start - halo, length - least), 0)
+            spans = [range(start, min(max(own.stop + halo, start + least), length))]
+            if axis in wrapped and own.start < halo:
+                spans.append(range(max(length - halo, 0), length))
+            if axis in wrapped and own.stop + halo > length:
+                spans.insert(0, range(min(halo, length)))
+            pieces.append(_aligned(spans, _RUN if has_sums and halo else 1))
+        return pieces
+
+    def padded(self, box: Box) -> Box:
+        """The joined pieces, numbered so that the box keeps its place."""
+        spans = []
+        for own, pieces in zip(box, self.pieces(box), strict=True):
+            start = own.start - sum(len(range(p.start, min(p.stop, own.start))) for p in pieces)
+            spans.append(range(start, start + sum(map(len, pieces))))
         return tuple(spans)
 
 

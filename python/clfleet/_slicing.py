@@ -6,13 +6,27 @@ from typing import Any
 import numpy as np
 
 from ._boxes import Box, whole
-from ._nodes import Node, View
+from ._nodes import Key, Node, Source, View
+from ._stored import Strided, is_stored
 from ._types import Host
 
 
 def is_basic(key: tuple[Any, ...]) -> bool:
     kinds = int, np.integer, slice, type(None), type(...)
     return all(isinstance(each, kinds) and not isinstance(each, bool) for each in key)
+
+
+def _skipping(source: Source, key: Key) -> tuple[Node, Key]:
+    """Leaves the key's steps to the stored array, and returns what remains of the key."""
+    spans, rest = list(whole(source.shape)), list(key)
+    for axis, place in enumerate(place for place, each in enumerate(key) if each is not None):
+        if isinstance(span := key[place], range) and abs(span.step) > 1:
+            turn = 1 if span.step > 0 else -1
+            spans[axis], rest[place] = span[::turn], range(len(span))[::turn]
+    if spans == list(whole(source.shape)):
+        return source, key
+    data = Strided(source.data, spans)
+    return Source(data.shape, source.dtype, (), data), tuple(rest)
 
 
 def sliced(node: Node, key: tuple[Any, ...]) -> Node:
@@ -22,10 +36,12 @@ def sliced(node: Node, key: tuple[Any, ...]) -> Node:
     given = sum(each is not None and each is not ... for each in key)
     key = (*key[:at], *[slice(None)] * (len(node.shape) - given), *key[at + 1 :])
     axes = iter(whole(node.shape))
-    full = tuple(
+    full: Key = tuple(
         None if each is None else next(axes)[each if type(each) is slice else operator.index(each)]
         for each in key
     )
+    if isinstance(node, Source) and is_stored(node.data) and 0 not in shape:
+        node, full = _skipping(node, full)
     return node if full == whole(node.shape) else View(shape, node.dtype, (node,), full)
 
 

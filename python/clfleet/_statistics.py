@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ._along import INDICES, reduction
 from ._errors import ArgumentError, UnsupportedError
-from ._evaluate import BLOCK_BYTES, compute, fleet_of
+from ._evaluate import BLOCK_BYTES, fleet_of
 from ._fleet import devices
 from ._native import lib
 from ._nodes import Node, Source
 from ._program import is_in_memory
 from ._ranks import elements_at
+from ._resident import DeviceArray
 from ._slicing import sliced
+from ._storing import compute
 from ._types import DType, Host, working_type
 from ._values import as_axes
 from ._whole import F64, INDEX, Data, Whole, sent_to
@@ -31,7 +33,8 @@ _SENT_BYTES = 16 << 20
 def node_of(array: Given) -> Node:
     if isinstance(array, Node):
         return array
-    return Source(array.shape, array.dtype.newbyteorder("="), (), array)
+    data = array._frozen() if isinstance(array, DeviceArray) else array
+    return Source(array.shape, array.dtype.newbyteorder("="), (), data)
 
 
 def _result_type(array: Given, which: int, dtype: DTypeLike | None) -> DType:
@@ -99,21 +102,19 @@ def _on_host(array: Given) -> Host:
 def quantile(array: Given, q: ArrayLike, scale: int, **options: Any) -> Any:
     """`q` runs from 0 to `scale`. `options` are NumPy's, which does all but the usual case."""
     theirs: Any = np.quantile if scale == 1 else np.percentile
-    shares, size = np.true_divide(q, scale, dtype=F64), math.prod(array.shape)
+    shares, size = np.asarray(np.true_divide(q, scale)), math.prod(array.shape)
     if not ((shares >= 0) & (shares <= 1)).all():
         raise ArgumentError(f"`q` must be from 0 to {scale}")
     is_usual = options.get("method", "linear") == "linear" and _is_usual(array, options)
     places = (size - 1) * shares
-    low = np.floor(places).astype(np.int64)
+    low = np.minimum(np.floor(places).astype(np.int64), size - 1)
     ranks = np.stack([low, np.minimum(low + 1, size - 1)], axis=-1)
     found = elements_at(_for_passes(array), ranks.ravel().tolist()) if is_usual else None
     if found is None:
         return theirs(_on_host(array), q, **options)
     # NumPy interpolates, and decides the type.
     dtype = np.asarray(theirs(np.zeros(1, found.dtype), q)).dtype
-    gammas = np.ravel(places - low).astype(
-        dtype if dtype.itemsize < 8 and type(q) not in (int, float) else F64
-    )
+    gammas = np.ravel(places - np.floor(places))
     with np.errstate(invalid="ignore"):
         each = [
             np.quantile(pair, float(gamma) if type(q) in (int, float) else gamma)

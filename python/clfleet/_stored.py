@@ -1,8 +1,11 @@
 """Arrays that are not in memory, such as Zarr's, HDF5's and dask's, by their protocols."""
 
+import bisect
+import gc
 import itertools
 import os
-from collections.abc import Hashable, Iterator
+import types
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +13,16 @@ import numpy as np
 from ._boxes import Shape
 from ._resident import DeviceArray
 
+# What refers to these would lead to every object of the program.
+_NOT_DATA = type, types.ModuleType, types.FunctionType, types.FrameType
+
 
 def is_stored(array: Any) -> bool:
     return (
         not isinstance(array, np.ndarray | np.generic | DeviceArray)
         and isinstance(getattr(array, "dtype", None), np.dtype)
-        and hasattr(array, "shape")
+        and isinstance(shape := getattr(array, "shape", None), tuple)
+        and all(isinstance(length, int | np.integer) for length in shape)  # dask's may be NaN.
         and hasattr(array, "__getitem__")
     )
 
@@ -43,35 +50,51 @@ def written_unit(array: Any) -> Shape | None:
     return unit if is_regular and unit and len(unit) == len(array.shape) else None
 
 
-def _wrapped(array: Any) -> Iterator[Any]:
-    """The arrays in a dask array's graph, or behind one of xarray's."""
-    if hasattr(array, "__dask_graph__") and (graph := array.__dask_graph__()) is not None:
-        for layer in getattr(graph, "layers", {"": graph}).values():
-            if not hasattr(layer, "is_materialized") or layer.is_materialized():
-                yield from (getattr(task, "value", task) for task in layer.values())
-    yield from (
-        vars(array).get(name)
-        for name in ("_variable", "_data", "array")
-        if hasattr(array, "__dict__")
-    )
-
-
-def arrays_behind(array: Any) -> Iterator[Any]:
-    yield array
-    for inner in _wrapped(array) if is_stored(array) else ():
-        if isinstance(inner, np.ndarray) or is_stored(inner):
-            yield from arrays_behind(inner)
-
-
-def place_of(array: Any) -> Hashable:
-    """It is equal for two objects that show the same stored array."""
+def _place_of(array: Any) -> Hashable | None:
+    """It is equal for two objects that show the same Zarr or HDF5 array, and None for others."""
     if hasattr(array, "store") and hasattr(array, "path"):  # Zarr 3 has a root, and Zarr 2 a path.
         store = array.store
         folder = getattr(store, "root", None) or getattr(store, "path", None)
         if isinstance(folder, str | os.PathLike):
             return os.path.realpath(f"{os.fspath(folder)}/{array.path}")
         return id(getattr(store, "_store_dict", store)), array.path
-    if hasattr(array, "file") and hasattr(array, "id"):
-        identifier: Hashable = array.id
-        return identifier
-    return id(array)
+    identifier: Hashable | None = getattr(array, "id", None) if hasattr(array, "file") else None
+    return identifier
+
+
+def arrays_behind(array: Any) -> Iterator[Any]:
+    """The array, and any that it refers to, as those of dask and xarray and other wrappers do."""
+    waiting, seen = [array], {id(array)}
+    while waiting:
+        each = waiting.pop()
+        is_memory = isinstance(each, np.ndarray | DeviceArray)
+        if is_memory or (hasattr(type(each), "__getitem__") and is_stored(each)):
+            yield each
+            if is_memory or _place_of(each) is not None:
+                continue
+        for other in gc.get_referents(each):
+            if id(other) not in seen and not isinstance(other, _NOT_DATA):
+                seen.add(id(other))
+                waiting.append(other)
+
+
+def is_same_stored(first: Any, second: Any) -> bool:
+    place = _place_of(first)
+    return first is second or (place is not None and place == _place_of(second))
+
+
+class Strided:
+    """Every so many elements of a stored array, which need not read the chunks between them."""
+
+    def __init__(self, data: Any, spans: Sequence[range]) -> None:
+        self._data, self._spans = data, spans
+        self.shape, self.dtype = tuple(map(len, spans)), data.dtype
+        self.chunks = None
+        if edges := chunk_edges(data):
+            pairs = zip(spans, edges, strict=True)
+            ends = [np.unique([bisect.bisect_left(span, e) for e in own]) for span, own in pairs]
+            self.chunks = tuple(tuple(np.diff(each).tolist()) for each in ends)
+
+    def __getitem__(self, key: tuple[slice, ...]) -> Any:
+        spans = [span[own] for span, own in zip(self._spans, key, strict=True)]
+        return self._data[tuple(slice(span.start, span[-1] + 1, span.step) for span in spans)]

@@ -121,6 +121,7 @@ _TRANSLATIONS: dict[tuple[str, str], Callable[..., Node | None]] = {
     ("isfinite", "f"): lambda x: _call("less", _call("absolute", x), np.inf),
 }
 _BY_KIND = {(name, kind): make for (name, kinds), make in _TRANSLATIONS.items() for kind in kinds}
+_NAMES = {name for name, _ in _TRANSLATIONS}
 
 
 def _translate(name: str, arguments: Sequence[Node]) -> Node | None:
@@ -169,7 +170,12 @@ def _all_as(operands: Sequence[Operand], dtype: DType, result: Node) -> list[Nod
 
 def apply_ufunc(ufunc: np.ufunc, operands: Sequence[Operand]) -> Node:
     usual = on_host(ufunc, operands)
-    if getattr(np, ufunc.__name__, None) is not ufunc or ufunc.nin > 2:
+    if getattr(np, ufunc.__name__, None) is not ufunc:
+        return usual
+    if ufunc.__name__.startswith("logical_"):  # A tiny number is true, but 0 as a float32.
+        operands = [e if isinstance(e, Node) else constant(e, _BOOL) for e in operands]
+    kinds = {each.dtype.kind for each in operands if isinstance(each, Node)}
+    if ufunc.__name__ not in _NAMES or not kinds <= set("biuf"):
         return usual
     shared = np.result_type(*map(_stand_in, operands))
     given = [each.dtype if isinstance(each, Node) else shared for each in operands]
@@ -197,7 +203,8 @@ def clip(operand: Operand, least: Operand | None, most: Operand | None) -> Node:
         return np.clip(values, found.get("maximum"), found.get("minimum"))
 
     usual = on_host(clipped, [operand, *limits.values()])
-    if not (nodes := _all_as([operand, *limits.values()], usual.dtype, usual)):
+    nodes = _all_as([operand, *limits.values()], usual.dtype, usual)
+    if not nodes or not nodes[0].shape:
         return usual
     result = nodes[0]
     for name, limit in zip(limits, nodes[1:], strict=True):

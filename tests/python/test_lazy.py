@@ -198,6 +198,14 @@ def test_numpy_does_the_rest_on_the_computed_values(random):
     assert_same(x.T, values.T)
     assert_same(x[clfleet.asarray(values > 0)], values[values > 0])
     assert_same(np.sum(x, 0, out=np.empty(7, "f4")), values.sum(0))
+    for call in (
+        lambda x: np.ldexp(x, 2),
+        lambda x: np.clip(0.5, 0.1, x),
+        lambda x: np.sum(x * 1j),
+        lambda x: np.mean(x, dtype=int),
+        lambda x: float(x[0, 0, ...]),
+    ):
+        assert_same(np.asarray(call(x)), np.asarray(call(values)))
     assert x.tolist() == values.tolist() and len(x) == 6 and len(list(x)) == 6
 
 
@@ -236,6 +244,40 @@ def test_a_resident_array_is_a_source_and_a_target(random, machine):
     assert resident is other
     assert_same(np.asarray((resident - b)[3:9]), (a - b - b)[3:9])
     assert_same(np.asarray(resident.max(0)), (a - b).max(0))
+
+
+def test_a_lazy_array_keeps_the_values_that_a_resident_one_had(random):
+    a, b = random.random((2, 70, 90), "f4")
+    for write in (
+        lambda r: r.__setitem__(0, 0),
+        lambda r: r.__isub__(b),
+        lambda r: ndimage.maximum_filter(b, 3, output=r),
+        lambda r: clfleet.asarray(b).store(r),
+    ):
+        resident = clfleet.Resident.from_array(a)
+        earlier, greatest = resident - b, resident.max(0)
+        write(resident)
+        assert_same(np.asarray(earlier), a - b)
+        assert_same(np.asarray(greatest), a.max(0))
+        assert_same(np.asarray(resident - b), np.asarray(resident) - b)
+        assert not np.array_equal(resident, a)
+
+
+def test_no_write_is_lost_in_silence(random):
+    a, b = random.random((2, 6, 7), "f4")
+    x, before = clfleet.asarray(a), a.copy()
+    np.subtract(x, b, out=x)
+    assert_same(np.asarray(x), before - b)
+    assert_same(a, before)
+    with pytest.raises(ValueError, match="read-only"):
+        clfleet.Resident.from_array(a).reshape(-1)[0] = 0
+
+
+def test_reductions_nest_deeply(random):
+    x = clfleet.asarray(values := random.random((3, 40), "f4"))
+    for _ in range(200):
+        x = x.max(0, keepdims=True)
+    assert_same(np.asarray(x), values.max(0, keepdims=True))
 
 
 def test_a_kernel_takes_a_lazy_array(random):

@@ -140,7 +140,9 @@ def samples(random):
 
 
 @pytest.mark.parametrize(
-    "q", [37.3, 0, 100, [1, 99], np.linspace(0, 100, 12).reshape(3, 4)], ids=np.shape
+    "q",
+    [37.3, np.float32(33.3), 0, 100, [1, 99], np.linspace(0, 100, 12).reshape(3, 4)],
+    ids=np.shape,
 )
 def test_percentiles_are_exactly_numpys(random, q):
     for values in samples(random):

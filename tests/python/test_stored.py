@@ -14,7 +14,7 @@ import tifffile
 import zarr
 
 import clfleet
-from clfleet import _evaluate, _progress, _reading, ndimage
+from clfleet import _evaluate, _program, _progress, _reading, ndimage
 
 
 class Chunks:
@@ -90,6 +90,44 @@ def test_any_chunks_give_the_same_bits(volume, seed):
     assert set(target.uses.values()) == {1}
 
 
+@pytest.mark.parametrize("grid", [*itertools.product([1, 2, 3], [1, 2, 3], [1, 3, 5])], ids=str)
+def test_every_chunk_of_any_grid_is_read(random, grid):
+    values = random.random(np.multiply(grid, 4), "f4")
+    np.testing.assert_array_equal(clfleet.asarray(Chunks(values, (4, 4, 4))), values)
+
+
+@pytest.mark.parametrize("step", [10, -10])
+def test_a_slice_with_a_step_passes_over_chunks(volume, step):
+    source = Chunks(volume, (1, 50, 55))
+    np.testing.assert_array_equal(
+        clfleet.asarray(source)[::step, None, 3, 1::2], volume[::step, None, 3, 1::2]
+    )
+    assert {z for z, _, _ in source.uses} == set(range(45)[::step])
+
+
+def test_under_wrap_a_block_at_an_edge_stays_small(volume, monkeypatch):
+    sizes, run = [], _program.run_segment
+
+    def run_and_note(fleet, segment, inputs, outputs):
+        sizes.extend(each.size for each in inputs.values())
+        run(fleet, segment, inputs, outputs)
+
+    monkeypatch.setattr(_program, "run_segment", run_and_note)
+    found = ndimage.gaussian_filter(Chunks(volume, (5, 20, 22)), 1, mode="wrap")
+    np.testing.assert_array_equal(found, ndimage.gaussian_filter(volume, 1, mode="wrap"))
+    assert 4 * max(sizes) <= _evaluate.STORED_BLOCK_BYTES
+
+
+def test_questions_of_shape_and_type_read_nothing(volume):
+    x = clfleet.asarray(source := Chunks(volume, (5, 20, 22)))
+    assert (np.size(x), np.result_type(x, x), np.zeros_like(x).shape) == (
+        volume.size,
+        "f4",
+        x.shape,
+    )
+    assert hasattr(x, "reshape") and not source.uses
+
+
 def test_only_what_is_asked_for_is_read(volume):
     source = Chunks(volume, (5, 50, 55))
     smooth = ndimage.gaussian_filter(clfleet.asarray(source), 1)
@@ -146,13 +184,17 @@ def opened_again(kind, array, folder):
 
 
 @pytest.mark.parametrize("kind", ["zarr", "hdf5"])
-@pytest.mark.parametrize("way", ["itself", "opened again", "through dask"])
+@pytest.mark.parametrize("way", ["itself", "opened again", "through dask", "inlined", "wrapped"])
 def test_a_target_that_is_the_source_is_right_or_refused(volume, tmp_path, monkeypatch, kind, way):
     source = target = stored_as(kind, volume, tmp_path)
     if way != "itself":
         source = opened_again(kind, target, tmp_path)
     if way == "through dask":
         source = dask.array.from_array(source)[::1, :] + 0
+    if way == "inlined":
+        source = dask.array.from_array(source, inline_array=True)
+    if way == "wrapped":
+        source = source.astype("f8") if kind == "hdf5" else Chunks(source, source.chunks)
     flipped = clfleet.asarray(source)[::-1]
     with monkeypatch.context() as patch:
         patch.setattr(_evaluate, "BLOCK_BYTES", volume.nbytes - 1)
@@ -180,9 +222,10 @@ def test_a_source_that_gives_the_wrong_shape_is_named(volume):
         np.asarray(clfleet.asarray(source))
 
 
-def test_a_small_reduction_is_made_once_for_all_blocks(volume):
-    source = Chunks(volume, (5, 20, 22))
-    x = clfleet.asarray(source)
+@pytest.mark.parametrize("shape", [(45, 100, 110), (6, 300, 400)], ids=["small", "large"])
+def test_each_part_of_a_reduction_is_made_once(random, shape):
+    volume = random.random(shape, "f4")
+    x = clfleet.asarray(source := Chunks(volume, (1, 50, 100)))
     np.testing.assert_array_equal(x - x.max(0), volume - volume.max(0))
     assert set(source.uses.values()) == {2}
 
