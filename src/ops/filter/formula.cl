@@ -1,8 +1,9 @@
 /* A stage that is a formula. It takes its slices as one run of elements.
  *
  * The host writes `formula`, and EACH_SOURCE(DO), which is DO(number, type, levels, table) for each
- * source. A source that is broadcast has a table in the constants, of a length and a stride for each
- * of its levels: the runs of axes that it has or lacks, innermost first. Any other has no levels. */
+ * source. A source that is broadcast has a table in the constants, of a length and a stride for
+ * each of its levels: the runs of axes that it has or lacks, innermost first. Any other has no
+ * levels. */
 
 /* The element of a broadcast source that serves the output's element `index`. */
 INLINE long locate(global const long *table, int levels, long index) {
@@ -43,42 +44,45 @@ INLINE long start_of(long4 starts, const clf_formula_frame *frame, int port) {
 #define ARGUMENT(n, type, levels, table) v##n,
 
 /* Components past the end repeat the last element. */
-#define LOAD_SOURCE(n, type, levels, table) \
-    WIDE(type) v##n; \
-    global const long *levels_of##n = (global const long *)constants + table; \
-    if (!levels && count == COMPONENTS) { \
-        v##n = LOAD(src##n + x); \
-    } else if (levels && count == COMPONENTS && (frame.first + x) % levels_of##n[0] + COMPONENTS <= levels_of##n[0]) { \
-        global const type *first = src##n + locate(levels_of##n, levels, frame.first + x); \
-        if (levels_of##n[1]) \
-            v##n = LOAD(first); \
-        else \
-            v##n = *first; \
-    } else { \
-        long places[COMPONENTS]; \
-        type components[COMPONENTS]; \
-        if (levels) \
-            locate_each(levels_of##n, levels, frame.first + x, count, places); \
-        _Pragma("unroll 1") for (int i = 0; i < COMPONENTS; i++) components[i] = \
-            src##n[levels ? places[min(i, count - 1)] : x + min(i, count - 1)]; \
-        v##n = LOAD(components); \
+#define LOAD_SOURCE(n, type, levels, table)                                                        \
+    WIDE(type) v##n;                                                                               \
+    global const long *levels_of##n = (global const long *)constants + table;                      \
+    if (!levels && count == COMPONENTS) {                                                          \
+        v##n = LOAD(src##n + x);                                                                   \
+    } else if (levels && count == COMPONENTS &&                                                    \
+               (frame.first + x) % levels_of##n[0] + COMPONENTS <= levels_of##n[0]) {              \
+        global const type *first = src##n + locate(levels_of##n, levels, frame.first + x);         \
+        if (levels_of##n[1])                                                                       \
+            v##n = LOAD(first);                                                                    \
+        else                                                                                       \
+            v##n = *first;                                                                         \
+    } else {                                                                                       \
+        long places[COMPONENTS];                                                                   \
+        type components[COMPONENTS];                                                               \
+        if (levels)                                                                                \
+            locate_each(levels_of##n, levels, frame.first + x, count, places);                     \
+        _Pragma("unroll 1") for (int i = 0; i < COMPONENTS; i++) components[i] =                   \
+            src##n[levels ? places[min(i, count - 1)] : x + min(i, count - 1)];                    \
+        v##n = LOAD(components);                                                                   \
     }
 
 /* A part is `part_width` elements. A CPU's cores take parts until none is left. */
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void pointwise(
-    EACH_SOURCE(PARAMETERS) global OUT *restrict dst, long4 dst_starts, global char *restrict constants,
-    volatile global int *counters, clf_formula_frame frame) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+pointwise(EACH_SOURCE(PARAMETERS) global OUT *restrict dst, long4 dst_starts,
+          global char *restrict constants, volatile global int *counters, clf_formula_frame frame) {
     EACH_SOURCE(MOVE_TO_START)
     dst += start_of(dst_starts, &frame, CLF_MAX_SOURCES);
     constants += frame.numbers;
 #if SHAPE == SHAPE_CPU
-    for (long part; (part = atomic_inc(counters + frame.counter)) * frame.part_width < frame.count;) {
+    for (long part;
+         (part = atomic_inc(counters + frame.counter)) * frame.part_width < frame.count;) {
 #else
     {
         const long part = get_group_id(0);
 #endif
         const long end = min((part + 1) * frame.part_width, frame.count);
-        for (long x = part * frame.part_width + get_local_id(0) * COMPONENTS; x < end; x += GROUP * COMPONENTS) {
+        for (long x = part * frame.part_width + get_local_id(0) * COMPONENTS; x < end;
+             x += GROUP * COMPONENTS) {
             const int count = COMPONENTS == 1 || end - x > COMPONENTS ? COMPONENTS : end - x;
             EACH_SOURCE(LOAD_SOURCE)
             const WIDE(OUT) result = formula(EACH_SOURCE(ARGUMENT) constants);

@@ -1,9 +1,9 @@
 /* Reduces spans of an axis. The data is [outer, length, inner], and a *line* is the `inner` results
  * of one span. Each result takes its elements in an order that only the shape decides.
  *
- * The options are the types IN, OUT, TOTAL and ALSO; WHICH, a clf_statistic; WIDTH, the results that
- * a work-item makes together; and STRANDS. If that is not 1, `inner` is 1, and a span is dealt out to
- * so many strands, which fill a CPU's vectors. */
+ * The options are the types IN, OUT, TOTAL and ALSO; WHICH, a clf_statistic; WIDTH, the results
+ * that a work-item makes together; and STRANDS. If that is not 1, `inner` is 1, and a span is dealt
+ * out to so many strands, which fill a CPU's vectors. */
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -18,15 +18,15 @@
 #define COMPARES (LOCATES || WHICH & (CLF_MIN | CLF_MAX))
 
 /* Takes the span's elements a row at a time. Only the last row of strands may be short. */
-#define EACH_ELEMENT(k, j, statement) \
-    for (int k = 0; k < count / STRANDS; k++) \
-        for (int j = 0; j < (STRANDS > 1 ? STRANDS : width); j++) { \
-            const IN value = first[k * pitch + j]; \
-            statement \
-        } \
-    for (int k = count / STRANDS, j = 0; j < count % STRANDS; j++) { \
-        const IN value = first[k * pitch + j]; \
-        statement \
+#define EACH_ELEMENT(k, j, statement)                                                              \
+    for (int k = 0; k < count / STRANDS; k++)                                                      \
+        for (int j = 0; j < (STRANDS > 1 ? STRANDS : width); j++) {                                \
+            const IN value = first[k * pitch + j];                                                 \
+            statement                                                                              \
+        }                                                                                          \
+    for (int k = count / STRANDS, j = 0; j < count % STRANDS; j++) {                               \
+        const IN value = first[k * pitch + j];                                                     \
+        statement                                                                                  \
     }
 
 #if COMPARES
@@ -108,7 +108,9 @@ INLINE void reduce(global const IN *first, long pitch, int count, int width, lon
     }
 #else
     for (int j = 0; j < width; j++)
-        dst[j] = WHICH == CLF_SUM ? (OUT)sums[j] : TOTAL_IS_FLOAT ? (OUT)(sums[j] / count) : (OUT)sums[j] / count;
+        dst[j] = WHICH == CLF_SUM ? (OUT)sums[j]
+                 : TOTAL_IS_FLOAT ? (OUT)(sums[j] / count)
+                                  : (OUT)sums[j] / count;
 #endif
 }
 #endif
@@ -117,16 +119,21 @@ INLINE void reduce(global const IN *first, long pitch, int count, int width, lon
 kernel void along(global const IN *restrict src, long4 panel, global OUT *restrict dst,
                   long4 dst_starts, global ALSO *restrict also, long4 also_starts,
                   clf_along_frame frame) {
-    const long pieces = (frame.width + WIDTH - 1) / WIDTH, spans = (frame.length + frame.span - 1) / frame.span;
+    const long pieces = (frame.width + WIDTH - 1) / WIDTH,
+               spans = (frame.length + frame.span - 1) / frame.span;
     const long pitch = STRANDS > 1 ? STRANDS : frame.width < frame.inner ? panel.s1 : frame.inner;
-    const long origin = frame.first_line / spans * frame.length + frame.first_line % spans * frame.span;
-    long line = get_global_id(0) * frame.batch / pieces, x = get_global_id(0) * frame.batch % pieces * WIDTH;
-    long outer = (frame.first_line + line) / spans, start = (frame.first_line + line) % spans * frame.span;
+    const long origin =
+        frame.first_line / spans * frame.length + frame.first_line % spans * frame.span;
+    long line = get_global_id(0) * frame.batch / pieces,
+         x = get_global_id(0) * frame.batch % pieces * WIDTH;
+    long outer = (frame.first_line + line) / spans,
+         start = (frame.first_line + line) % spans * frame.span;
     for (long done = 0; done < frame.batch && line < frame.lines; done++) {
         const long made = line * frame.width + x;
         reduce(src + panel.s0 + (outer * frame.length + start - origin) * frame.inner + x, pitch,
-               min(frame.span, frame.length - start), WIDTH > 1 ? min(frame.width - x, (long)WIDTH) : 1, start,
-               dst + dst_starts.s0 + made, HAS_ALSO ? also + also_starts.s0 + made : 0);
+               min(frame.span, frame.length - start),
+               WIDTH > 1 ? min(frame.width - x, (long)WIDTH) : 1, start, dst + dst_starts.s0 + made,
+               HAS_ALSO ? also + also_starts.s0 + made : 0);
         x += WIDTH;
         if (x < frame.width)
             continue;
