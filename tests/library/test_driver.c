@@ -55,12 +55,22 @@ static void data_larger_than_the_cap_streams_within_it(void **state) {
     }
 }
 
-static void a_cap_below_one_tile_is_an_error_that_gives_the_need(void **state) {
+static void a_cap_below_a_row_and_its_halo_is_kept_by_blocks(void **state) {
     clf_fleet *fleet = open_fleet("0", true, "");
     clf_fleet_device_memory(fleet, MIB / 8);
+    spy_reset(false);
+    assert_true(blur(fleet, false, 0, NULL));
+    assert_in_range(spy_read().peak_bytes, 1, MIB / 8);
+    clf_fleet_release(fleet);
+}
+
+static void a_cap_below_one_tile_is_an_error_that_gives_the_need(void **state) {
+    clf_fleet *fleet = open_fleet("0", true, "");
+    clf_fleet_device_memory(fleet, 4096);
     clf_error *error = NULL;
     assert_false(blur(fleet, false, 0, &error));
-    assert_error(&error, CLF_ERROR_MEMORY, "the smallest tile needs 139");
+    /* The smallest block is one window of 33 x 33 floats. */
+    assert_error(&error, CLF_ERROR_MEMORY, "4356 of them for `src`");
     clf_fleet_release(fleet);
 }
 
@@ -122,6 +132,7 @@ static void a_build_error_carries_its_device_and_log(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(data_larger_than_the_cap_streams_within_it),
+        cmocka_unit_test(a_cap_below_a_row_and_its_halo_is_kept_by_blocks),
         cmocka_unit_test(a_cap_below_one_tile_is_an_error_that_gives_the_need),
         cmocka_unit_test(buffers_are_reused_from_tile_to_tile),
         cmocka_unit_test(steady_state_allocates_no_device_or_pinned_memory),
