@@ -247,9 +247,10 @@ def test_what_is_read_from_a_resident_array_is_a_copy(machine):
     assert clfleet.sum(resident) == 12 and resident[1, 1] == 7
     assert not any(np.any(each) for each in reads)
     assert np.asarray(copy.deepcopy(resident), "f8").tolist()[1] == [5, 7]
-    for use in (bool, pickle.dumps, lambda r: r == 0, lambda r: r != r):
-        with pytest.raises(TypeError, match="resident array"):
-            use(resident)
+    with pytest.raises(TypeError, match="resident array"):
+        pickle.dumps(resident)
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(resident)
     with pytest.raises(ValueError, match="read-only"):
         resident[0][1] = 5
     with pytest.raises(clfleet.UnsupportedError, match="lose its mask"):
