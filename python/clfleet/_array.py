@@ -250,7 +250,7 @@ def compute(*arrays: Any) -> tuple[Host, ...]:
 
 def as_given(a: Any) -> Given:
     """A node if it is lazy or in chunks, and otherwise the data."""
-    if isinstance(a, DeviceArray):
+    if type(a) is np.ndarray or isinstance(a, DeviceArray):
         return a
     return asarray(a)._node if isinstance(a, Array) or is_chunked(a) else as_host(a)
 

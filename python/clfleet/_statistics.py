@@ -1,6 +1,7 @@
 """What each reduction means, for a node or an array. Along some axes it gives a node, and otherwise
 a number."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -37,8 +38,10 @@ def node_of(array: Given) -> Node:
     return Source(array.shape, array.dtype.newbyteorder("="), (), data)
 
 
-def _result_type(array: Given, which: int, dtype: DTypeLike | None) -> DType:
-    own, wanted = array.dtype.newbyteorder("="), None if dtype is None else np.dtype(dtype)
+@functools.lru_cache(256)
+def _result_type(given: DType, which: int, wanted: DType | None) -> DType:
+    working_type(given)
+    own = given.newbyteorder("=")
     if which & (lib.CLF_STAT_MIN | lib.CLF_STAT_MAX | INDICES):
         return INDEX if which & INDICES else own
     if which == lib.CLF_STAT_SUM and own.kind != "f" and (wanted is None or wanted.kind in "iu"):
@@ -66,10 +69,10 @@ def reduce(
     dtype: DTypeLike | None = None,
     ddof: float = 0,
 ) -> Any:
-    working_type(array.dtype)
-    result, count = _result_type(array, which, dtype), len(array.shape)
+    result = _result_type(array.dtype, which, None if dtype is None else np.dtype(dtype))
+    count = len(array.shape)
     axes = as_axes(axis, count)
-    if which & INDICES and np.iterable(axis):
+    if which & INDICES and axis is not None and np.iterable(axis):
         raise TypeError("an index is found along one axis, or in the whole array")
     if len(axes) == count:
         value = _of_whole(Whole(array), which, result, ddof)

@@ -124,6 +124,8 @@ class Whole:
         return Partial(np.asarray(value), np.asarray(also), np.asarray(values.size))
 
     def find(self, which: int, dtype: DType) -> Any:
+        if not isinstance(self._data, Pieces):
+            return _find(self._data, [(which, dtype)])[0]
         if self.is_one_piece:
             return self._map(lambda _, values: _find(values, [(which, dtype)]))[0][0]
         parts = self._map(lambda box, values: self._partial(which, box, values))
