@@ -74,7 +74,7 @@ class Array(NDArrayOperatorsMixin):
         return self.size * self.itemsize
 
     def __len__(self) -> int:
-        return len(np.broadcast_to(0, self.shape))
+        return len(_stand_in(self))
 
     def __repr__(self) -> str:
         return f"<clfleet.Array of shape {self.shape} and type {self.dtype}>"
@@ -110,7 +110,7 @@ class Array(NDArrayOperatorsMixin):
         return map(self.__getitem__, range(len(self)))
 
     def __bool__(self) -> bool:
-        return bool(np.asarray(self) if self.size == 1 else np.broadcast_to(0, self.shape))
+        return bool(np.asarray(self if self.size == 1 else _stand_in(self)))
 
     def __float__(self) -> float:
         return float(np.asarray(self if self.size == 1 else _stand_in(self)))
@@ -193,13 +193,11 @@ class Array(NDArrayOperatorsMixin):
         if name in _FUNCTIONS and _takes(_FUNCTIONS[name], arguments, options):
             with contextlib.suppress(UnsupportedError):
                 return _FUNCTIONS[name](*arguments, **options)
-        first = (
-            _stand_in
-            if name in _OF_SHAPE.split()
-            else _read_only
-            if name in _WRITERS.split()
-            else np.asarray
-        )
+        first: Callable[[Array], Host] = np.asarray
+        if name in _OF_SHAPE.split():
+            first = _stand_in
+        elif name in _WRITERS.split():
+            first = _read_only
         rest = _stand_in if name == "result_type" else np.asarray
         return function(
             *_computed(arguments[:1], first), *_computed(arguments[1:], rest), **_computed(options)

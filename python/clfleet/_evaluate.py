@@ -70,6 +70,7 @@ class Evaluation:
             unit for unit in self._program.units if isinstance(unit, Node) and is_loaded(unit)
         ]
         self._sources = [node for node in self._loaded if isinstance(node, Source)]
+        self._reductions = [node for node in self._loaded if isinstance(node, Reduction)]
         self._last_parts: Known = {}
         self.blocks = self._choose_blocks() if volume(box) else []
 
@@ -85,21 +86,18 @@ class Evaluation:
 
     def _choose_blocks(self) -> list[Box]:
         is_streamed = bool(self._sources) or any(map(is_stored, self._targets))
-        residents = [each for each in self._program.units if isinstance(each, Source)]
-        if not is_streamed and any(isinstance(each.data, DeviceArray) for each in residents):
+        sources = [each for each in self._program.units if isinstance(each, Source)]
+        if not is_streamed and any(isinstance(each.data, DeviceArray) for each in sources):
             return [self._box]
-        has_targets = bool(self._targets) and not is_streamed
         copied = sum(root.dtype.itemsize for root in self._program.roots if is_in_memory(root))
 
-        def cost(box: Box) -> int:
-            return self._program.cost(box, has_targets=has_targets) + is_streamed * copied * volume(
-                box
-            )
+        def cost(box: Box, *, has_targets: bool = False) -> int:
+            copies = copied * volume(box) if is_streamed else 0
+            return self._program.cost(box, has_targets=has_targets) + copies
 
         most = STORED_BLOCK_BYTES if is_streamed else BLOCK_BYTES
-        if cost(self._box) <= most:
+        if cost(self._box, has_targets=bool(self._targets) and not is_streamed) <= most:
             return [self._box]
-        has_targets = False
         return choose_blocks(self._box, cost, most, self._units())
 
     def _reduce(self, node: Reduction, box: Box, parts: list[tuple[Box, Host]]) -> tuple[Box, Host]:
@@ -112,7 +110,7 @@ class Evaluation:
         """Many blocks may need the same part of a reduction. One that fits is made once, now.
         Blocks that share a part of a larger one are put together."""
         needs, large = self._program.needs(self._box), []
-        for node in [node for node in self._loaded if isinstance(node, Reduction)]:
+        for node in self._reductions:
             if sum(map(volume, needs[node])) * node.dtype.itemsize > STORED_BLOCK_BYTES:
                 large.append(node)
             else:
@@ -148,11 +146,10 @@ class Evaluation:
         return is_stored(target) or (isinstance(target, DeviceArray) and len(self.blocks) > 1)
 
     def _run_block(self, block: Box, held: Held) -> list[Host | DeviceArray]:
-        for node in self._loaded:
-            if isinstance(node, Reduction):
-                boxes = self._program.needs(block)[node]
-                parts = [self._reduce(node, box, self._last_parts.get(node, [])) for box in boxes]
-                held[node], self._last_parts[node] = list(parts), parts
+        needs = self._program.needs(block) if self._reductions else {}
+        for node in self._reductions:
+            parts = [self._reduce(node, box, self._last_parts.get(node, [])) for box in needs[node]]
+            held[node], self._last_parts[node] = list(parts), parts
         targets = {
             root: target if block == self._box else part_of(target, block, self._box)
             for root, target in zip(self._program.roots, self._targets, strict=False)
