@@ -4,6 +4,7 @@ import os
 import shlex
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,17 @@ class Command:
         assert result.stderr.startswith("clfleet: ") and result.stderr.count("\n") == 1
         assert self.files() == before
         return result.stderr
+
+    def first_bytes(self, *arguments):
+        """Ends the command once its output has begun. Returns the output's first four bytes."""
+        with self.start(*arguments) as process:
+            while not (started := [p for p in self.folder.glob(".clfleet-*") if p.stat().st_size]):
+                assert process.poll() is None
+                time.sleep(0.01)
+            with started[0].open("rb") as output:
+                header = output.read(4)
+            process.terminate()
+        return header
 
     def files(self):
         return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.is_file()}

@@ -169,11 +169,5 @@ def test_directories_and_the_description_count_towards_bigtiff(clfleet, planes, 
     metadata = {"name": "x" * name_bytes}
     tifffile.imwrite("a.tif", shape=shape, dtype="u1", metadata=metadata, truncate=True)  # Sparse.
     assert math.prod(shape) < 2**32
-    with clfleet.start("filter", "a.tif", "b.tif", "gaussian=0") as process:
-        while not (started := [p for p in Path().glob(".clfleet-*") if p.stat().st_size]):
-            assert process.poll() is None
-            time.sleep(0.01)
-        with started[0].open("rb") as output:
-            header = output.read(4)
-        process.terminate()
+    header = clfleet.first_bytes("filter", "a.tif", "b.tif", "gaussian=0")
     assert (b"+" in header) == big

@@ -1,7 +1,6 @@
 """Tiled and compressed TIFF outputs hold what a plain one does, for every reader."""
 
 import os
-import time
 from pathlib import Path
 
 import numpy as np
@@ -183,13 +182,7 @@ def test_an_imagej_file_has_only_a_predictor_that_imagej_undoes(clfleet, codec, 
 def test_bigtiff_is_chosen_for_the_worst_growth_and_the_padding(clfleet, shape, line, big):
     """The pixels alone would fit. The output's header is enough to tell."""
     np.lib.format.open_memmap("in.npy", "w+", "u1", shape)  # Sparse.
-    with clfleet.start("filter", "in.npy", "out.tif", line) as process:
-        while not (started := [p for p in Path().glob(".clfleet-*") if p.stat().st_size]):
-            assert process.poll() is None
-            time.sleep(0.01)
-        with started[0].open("rb") as output:
-            header = output.read(4)
-        process.terminate()
+    header = clfleet.first_bytes("filter", "in.npy", "out.tif", line)
     assert (b"+" in header) == big
 
 
