@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#define EITHER_DEVICE 2
+
 static char *run_with(const char *rules, const product *call, size_t limit, manner how) {
     faults_set(rules);
     clf_fleet *fleet = open_fleet("all", true, "");
@@ -14,6 +16,18 @@ static char *run_with(const char *rules, const product *call, size_t limit, mann
     return result;
 }
 
+/* Devices race for tiles, so one may never make its `at`th call. So that the fault is sure to be
+ * met, it either strikes whichever device makes that call, or the other device starts only after
+ * it. */
+static void write_rules(char *rules, size_t room, const char *call, unsigned at, unsigned victim) {
+    if (victim == EITHER_DEVICE)
+        snprintf(rules, room, "%s at=%u", call, at);
+    else
+        snprintf(rules, room, "%s device=%u at=%u; clCreateContext device=%u after=1", call, victim,
+                 at, 1 - victim);
+}
+
+/* With all tiles but one, either device must make each of these calls `last` times. */
 static void sweep(product call, size_t limit, manner how, unsigned last) {
     static const char *const calls[] = {"clEnqueueNDRangeKernel", "clEnqueueNDRangeKernel late",
                                         "clEnqueueReadBuffer late", "clEnqueueWriteBuffer late",
@@ -22,34 +36,33 @@ static void sweep(product call, size_t limit, manner how, unsigned last) {
     fill_product(&call, &seed);
     char *expected = run_with("", &call, 0, (manner){0});
     assert_product(&call, expected);
-    size_t fired = 0;
-    for (size_t i = 0; i < COUNT(calls); i++) {
-        for (unsigned at = 1; at <= last; at += 1 + at / 2) {
-            char rules[80];
-            snprintf(rules, sizeof rules, "%s device=%u at=%u", calls[i], at % 3 == 1, at);
+    for (unsigned i = 0; i < COUNT(calls); i++) {
+        for (unsigned at = 1, turn = i; at <= last; at += 1 + at / 2, turn++) {
+            char rules[120];
+            write_rules(rules, sizeof rules, calls[i], at, turn % (EITHER_DEVICE + 1));
+            size_t failed = faults_read().failed;
             assert_same_product(&call, run_with(rules, &call, limit, how), expected);
-            fired += faults_read().fired;
+            assert_int_equal(faults_read().failed, failed + 1);
         }
     }
-    assert_true(fired >= 2 * COUNT(calls));
     free(expected);
     clear_product(&call);
 }
 
 static void an_update_that_fails_between_panels_is_made_once(void **state) {
     product call = {CLF_F32, .m = 90, .n = 100, .k = 70, .alpha = 2, .beta = 1, .gaps = {1, 2, 3}};
-    sweep(call, 20000, (manner){.tile = 15}, 60);
+    sweep(call, 20000, (manner){.tile = 15}, 40);
 }
 
 /* A want of memory leaves the device in the job, with a B that it has only a part of. */
 static void a_shared_matrix_that_fails_on_its_way_is_sent_again(void **state) {
-    product call = {CLF_F32, .m = 12, .n = 40, .k = 60000, .alpha = 1, .gaps = {0, 3, 0}};
-    sweep(call, 0, (manner){.tile = 2}, 8);
+    product call = {CLF_F32, .m = 20, .n = 40, .k = 60000, .alpha = 1, .gaps = {0, 3, 0}};
+    sweep(call, 0, (manner){.tile = 2}, 7);
 }
 
 static void a_packed_matrix_counts_only_once_its_tile_has_run(void **state) {
     product call = {CLF_F32, .m = 400, .n = 50, .k = 60, .alpha = 1};
-    sweep(call, 0, (manner){.keepings = {STREAMED, WRAPPED, STREAMED}, .tile = 40}, 5);
+    sweep(call, 0, (manner){.keepings = {STREAMED, WRAPPED, STREAMED}, .tile = 40}, 7);
 }
 
 int main(void) {
