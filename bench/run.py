@@ -30,7 +30,7 @@ TABLES = (
     *("command", "filters", "reductions", "matmul", "advice"),
     *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
 )
-PACKAGE = ("python", "python-cost", "expressions")
+PACKAGE = ("python", "python-cost", "expressions", "thin")
 SLOW = ("auto-files", "large", "python-maps", "zarr", "tuning", "programs")
 PARTS = (*RACES, *TABLES, *PACKAGE, *SLOW)
 
@@ -46,6 +46,9 @@ def package_tables(parts: list[str], build: Path) -> None:
     if "expressions" in parts:
         print()
         importlib.import_module("expressions").expression_table()
+    if "thin" in parts:
+        print()
+        importlib.import_module("thin").thin_table()
     if "zarr" in parts:
         print()
         importlib.import_module("chunked").zarr_table(build)

@@ -2,6 +2,7 @@
 #include "base/type.h"
 #include "ops/filter/builder.h"
 #include "ops/filter/program.h"
+#include "ops/filter/thin_blocking.h"
 
 #define MAX_UNROLLED_AREA 81
 
@@ -70,6 +71,7 @@ static clf_stage *open_stage(clf_stage_builder *b, const clf_step_kind *kind, bo
     stage->is_along_z = is_along_z;
     stage->joins_channels = window[CLF_X].size == 1;
     clf_stage_measure(stage, b->geometry);
+    stage->thin_row = clf_stage_area(stage) > 1 ? clf_find_thin_row(stage, b->geometry) : 0;
     stage->border = b->chain->border;
     b->stages->wraps |= stage->border == CLF_BORDER_WRAP && clf_stage_area(stage) > 1;
     stage->inputs = b->stages->values[source].width;

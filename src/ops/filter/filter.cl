@@ -52,6 +52,15 @@ INLINE band find_band(const clf_frame *frame, int index) {
     return found;
 }
 
+/* For the plain kernels, in which a work-item makes one vector of each of its band's rows: the
+ * band, and in `*x` the vector's first element. A work-group may span many narrow bands. */
+INLINE band find_own_band(const clf_frame *frame, int *x) {
+    const uint id = get_global_id(0), items = frame->strip_width / COMPONENTS;
+    const band b = find_band(frame, id / items);
+    *x = b.strip * frame->strip_width + id % items * COMPONENTS;
+    return b;
+}
+
 /* The index in the input at which a row starts. */
 INLINE long find_row(const clf_frame *frame, long4 starts, int row) {
     long pitch = frame->width * frame->channels;

@@ -46,20 +46,20 @@ INLINE work fold_along(const WORK *first, int count, int stride) {
     work result = LOAD(first);
 #pragma unroll 16
     for (int i = 1; i < count; i++)
-        result = fold(result, LOAD(first + i * stride * CHANNELS));
+        result = fold(result, LOAD(first + i * stride * PIXEL));
     return result;
 }
 
 /* A long window is made of pieces of PIECE pixels, each of which serves many windows. */
 INLINE void make_line(const WORK *line, WORK *room, int width, WORK *results) {
     const int pieces = SIZE_X / PIECE, rest = SIZE_X % PIECE;
-    for (int x = 0; PIECE > 1 && x < width + (pieces - 1) * PIECE * CHANNELS; x += COMPONENTS)
+    for (int x = 0; PIECE > 1 && x < width + (pieces - 1) * PIECE * PIXEL; x += COMPONENTS)
         STORE(fold_along(line + x, PIECE, 1), room + x);
 #pragma unroll 2
     for (int x = 0; x < width; x += COMPONENTS) {
         work result = fold_along((PIECE > 1 ? room : line) + x, pieces, PIECE);
         if (rest)
-            result = fold(result, fold_along(line + x + pieces * PIECE * CHANNELS, rest, 1));
+            result = fold(result, fold_along(line + x + pieces * PIECE * PIXEL, rest, 1));
         STORE(result, results + x);
     }
 }

@@ -1,5 +1,5 @@
 /* The kernel and blocking that suit each device, for a Gaussian. */
-#include "ops/filter/stage.h"
+#include "ops/filter/thin_blocking.h"
 
 #include <CL/cl_platform.h>
 #include <string.h>
@@ -9,6 +9,7 @@
 #define MAX_TALL_RADIUS 16
 #define CPU_STRIP_BYTES 4096
 #define PLAIN_RUN 8
+#define THIN_RUN 4
 #define MAX_RING_RADIUS 16
 
 static size_t radius_of(const clf_stage *stage, unsigned direction) {
@@ -117,15 +118,38 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
     size_t elements =
         clf_stage_row(stage) + (stage->size[CLF_X] - 1) * stage->channels + components - 1;
     size_t strips = clf_divide_up(elements, group * components);
-    return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
-                          .kernels = {"blur_down", "blur_along"},
-                          .group = group,
-                          .components = components,
-                          .run = PLAIN_RUN,
-                          .strips = strips,
-                          .strip_width = group * components,
-                          .band_rows = PLAIN_RUN,
-                          .spare_row = strips * group * components * clf_type_size(stage->real)};
+    clf_blocking blocks = {.shape = CLF_SHAPE_PLAIN,
+                           .kernels = {"blur_down", "blur_along"},
+                           .group = group,
+                           .components = components,
+                           .run = PLAIN_RUN,
+                           .strips = strips,
+                           .strip_width = group * components,
+                           .band_rows = PLAIN_RUN};
+    if (stage->thin_row)
+        clf_pack_thin_bands(elements, &blocks);
+    blocks.spare_row = blocks.strips * blocks.strip_width * clf_type_size(stage->real);
+    return blocks;
+}
+
+/* Makes the Gaussian an operation of window.cl. */
+static void add_window_macros(const clf_stage *stage, clf_blocking *blocks) {
+    bool has_any_height = radius_of(stage, CLF_Y) > MAX_RING_RADIUS;
+    const clf_macro window[] = {{"GOES_DOWN_FIRST", 1},
+                                {"CHANNELS", stage->channels},
+                                {"SIZE_Y", has_any_height ? 0 : stage->size[CLF_Y]},
+                                {"SIZE_X", stage->size[CLF_X]},
+                                {"BEFORE_Y", has_any_height ? 0 : radius_of(stage, CLF_Y)},
+                                {"BEFORE_X", radius_of(stage, CLF_X)}};
+    memcpy(blocks->macros + CLF_WINDOW_MACROS, window, sizeof window);
+}
+
+static bool thin_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
+    *blocks = (clf_blocking){.components =
+                                 clf_stage_components(stage, device, &(clf_choice){0}, stage->real),
+                             .run = THIN_RUN};
+    add_window_macros(stage, blocks);
+    return clf_thin_cpu_blocking(stage, device, blocks);
 }
 
 /* Returns false if the window is too large to gain by this. Its loads along a row are not aligned,
@@ -138,23 +162,19 @@ static bool ring_blocking(const clf_stage *stage, const clf_traits *device, clf_
         !stage->unrolls || clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) > most)
         return false;
     *blocks = clf_window_skeleton.block(stage, device, &choice, rows);
-    const clf_macro window[] = {{"GOES_DOWN_FIRST", 1},
-                                {"CHANNELS", stage->channels},
-                                {"SIZE_Y", stage->size[CLF_Y]},
-                                {"SIZE_X", stage->size[CLF_X]},
-                                {"BEFORE_Y", radius_of(stage, CLF_Y)},
-                                {"BEFORE_X", radius_of(stage, CLF_X)}};
-    memcpy(blocks->macros + CLF_WINDOW_MACROS, window, sizeof window);
+    add_window_macros(stage, blocks);
     return blocks->shape == CLF_SHAPE_CPU;
 }
 
 static clf_blocking block(const clf_stage *stage, const clf_traits *device,
                           const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
-    if (device->shape == CLF_SHAPE_CPU && ring_blocking(stage, device, *wanted, rows, &blocks))
+    if (device->shape == CLF_SHAPE_CPU && (thin_blocking(stage, device, &blocks) ||
+                                           ring_blocking(stage, device, *wanted, rows, &blocks)))
         return blocks;
     if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
-        !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, *wanted, &blocks)))
+        !(device->shape == CLF_SHAPE_GPU && !stage->thin_row &&
+          any_gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.anchor = 1;
     return blocks;

@@ -7,10 +7,10 @@
 
 kernel void blur_down(STAGE_PARAMETERS) {
     NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
-    const band b = find_band(&frame, get_group_id(0));
+    int at;
+    const band b = find_own_band(&frame, &at);
     if (b.first >= b.end)
         return;
-    const int at = b.strip * frame.strip_width + get_local_id(0) * COMPONENTS;
     const int x = at - frame.radius_x * frame.channels;
 #define ROW(y) (HALF * load_input(&frame, src, input_row(&frame, src_starts, b, y), x))
 
@@ -47,8 +47,8 @@ kernel void blur_down(STAGE_PARAMETERS) {
 
 kernel void blur_along(STAGE_PARAMETERS) {
     NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
-    const band b = find_band(&frame, get_group_id(0));
-    const int x = b.strip * frame.strip_width + get_local_id(0) * COMPONENTS;
+    int x;
+    const band b = find_own_band(&frame, &x);
     const int pitch = frame.width * frame.channels;
     if (b.first >= b.end || x >= pitch)
         return;

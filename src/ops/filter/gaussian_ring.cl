@@ -1,25 +1,34 @@
-/* The Gaussian for CPUs, if its window is small. It is an operation of window.cl, unrolled for that
- * window, and loads each tap along a row from where it is. */
+/* The Gaussian for CPUs, if its window is small or its rows are thin. It is an operation of
+ * window.cl, and loads each tap along a row from where it is. */
+
+#if HAS_ANY_HEIGHT
+#define RADIUS_DOWN(v) (v).radius_y
+#define UNROLL_DOWN _Pragma("unroll 8")
+#else
+#define RADIUS_DOWN(v) BEFORE_Y
+#define UNROLL_DOWN _Pragma("unroll")
+#endif
 
 INLINE work prepare(WIDE(IN) input) {
     return HALF * CONVERT(input, REAL);
 }
 
 INLINE void make_columns(view v, NUMBERS REAL *weights, work sums[RUN]) {
+    const int radius = RADIUS_DOWN(v);
 #pragma unroll
     for (int i = 0; i < RUN; i++)
-        sums[i] = weights[0] * AT(v, 0, BEFORE_Y + i, 0);
-#pragma unroll
-    for (int k = 1; k <= BEFORE_Y; k++) {
+        sums[i] = weights[0] * AT(v, 0, radius + i, 0);
+    UNROLL_DOWN
+    for (int k = 1; k <= RADIUS_DOWN(v); k++) {
 #pragma unroll
         for (int i = 0; i < RUN; i++)
-            sums[i] = add_pair(sums[i], weights[k], AT(v, 0, BEFORE_Y + i - k, 0),
-                               AT(v, 0, BEFORE_Y + i + k, 0));
+            sums[i] = add_pair(sums[i], weights[k], AT(v, 0, radius + i - k, 0),
+                               AT(v, 0, radius + i + k, 0));
     }
 }
 
 INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {
-    weights += BEFORE_Y + 1;
+    weights += RADIUS_DOWN(v) + 1;
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         results[i] = weights[0] * AT(v, 0, i, BEFORE_X);

@@ -20,12 +20,19 @@ kernel_parts = {
   'formula': ['formula.cl'],
   'formula_head': ['frame.h', '../vectors.cl'],
   'functions': ['functions.cl'],
-  'gaussian_kernels': ['square.cl', 'gaussian_cpu.cl', 'gaussian_gpu.cl', 'gaussian_plain.cl'],
+  'gaussian_kernels': ['transpose.cl', 'square.cl', 'gaussian_cpu.cl', 'gaussian_gpu.cl', 'gaussian_plain.cl'],
   'gaussian_ring': ['gaussian_ring.cl'],
   'map': ['map.cl'],
   'order': ['order.cl'],
   'stage': ['frame.h', '../vectors.cl', 'filter.cl', 'points.cl'],
-  'window': ['window.cl', 'window_cpu.cl', 'window_gpu.cl', 'window_plain.cl'],
+  'window': [
+    'transpose.cl',
+    'window.cl',
+    'window_cpu.cl',
+    'window_thin.cl',
+    'window_gpu.cl',
+    'window_plain.cl',
+  ],
 }
 
 sources += files(
@@ -56,6 +63,7 @@ sources += files(
   'stages.c',
   'steps.c',
   'task.c',
+  'thin_blocking.c',
   'tiles.c',
   'values.c',
   'weights.c',

@@ -179,8 +179,9 @@ static void stage_pass(const clf_filter_part *part, unsigned index, clf_pass *pa
     /* Each copy to or from a block zeroes the counters again. */
     size_t chunks_before = view->division.layout == CLF_IN_SLICES ? part->index : 0;
     size_t counter = chunks_before * stages->count * CLF_STAGE_PASSES + index;
-    size_t groups = (stage.kind == &clf_formula_kind ? formula_frame : window_frame)(
+    size_t parts = (stage.kind == &clf_formula_kind ? formula_frame : window_frame)(
         part, &stage, &blocks, slices, counter, pass);
+    size_t groups = clf_divide_up(parts * clf_part_items(&blocks), blocks.group);
     if (blocks.shape == CLF_SHAPE_CPU)
         groups = clf_min(groups, clf_max(view->device->compute_units, 1));
     pass->kernel = blocks.kernels[index % CLF_STAGE_KERNELS];

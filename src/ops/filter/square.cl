@@ -2,39 +2,7 @@
  */
 #if SHAPE == SHAPE_CPU
 
-/* Every other element of two vectors, from the first or from the second on. */
-#if CLANG_ON_CPU
-#define EVERY_OTHER4(i) i, i + 2, i + 4, i + 6
-#define EVERY_OTHER8(i) EVERY_OTHER4(i), EVERY_OTHER4(i + 8)
-#define EVERY_OTHER16(i) EVERY_OTHER8(i), EVERY_OTHER8(i + 16)
-#define EVENS(a, b) __builtin_shufflevector(a, b, WIDE(EVERY_OTHER)(0))
-#define ODDS(a, b) __builtin_shufflevector(a, b, WIDE(EVERY_OTHER)(1))
-#else
-#define EVENS(a, b) (vec)((a).even, (b).even)
-#define ODDS(a, b) (vec)((a).odd, (b).odd)
-#endif
-
-INLINE void transpose(const vec *from, vec to[COMPONENTS]) {
-    vec square[COMPONENTS];
-#pragma unroll
-    for (int i = 0; i < COMPONENTS; i++)
-        square[i] = from[i];
-#pragma unroll
-    for (int width = 1; width < COMPONENTS; width *= 2) {
-        vec mixed[COMPONENTS];
-#pragma unroll
-        for (int i = 0; i < COMPONENTS / 2; i++) {
-            mixed[i] = EVENS(square[2 * i], square[2 * i + 1]);
-            mixed[i + COMPONENTS / 2] = ODDS(square[2 * i], square[2 * i + 1]);
-        }
-#pragma unroll
-        for (int i = 0; i < COMPONENTS; i++)
-            square[i] = mixed[i];
-    }
-#pragma unroll
-    for (int i = 0; i < COMPONENTS; i++)
-        to[i] = square[i];
-}
+DEFINE_TRANSPOSE(transpose, REAL)
 
 /* Loads the square at element `x` of `rows`, which come from input_row, multiplied by `scale`. */
 INLINE void load_square(const clf_frame *frame, global const IN *src, const long rows[COMPONENTS],

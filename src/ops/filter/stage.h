@@ -7,6 +7,8 @@
 #include "ops/filter/geometry.h"
 #include "runtime/tuning/config.h"
 
+#include <math.h>
+
 #define CLF_STAGE_KERNELS 2
 
 typedef struct {
@@ -42,6 +44,7 @@ typedef struct {
     size_t strips, strip_width, band_rows, anchor;
     /* If not 0, the rows are taken as one run of elements, which is cut into this many parts. */
     size_t flat_parts;
+    size_t part_items;    /* If not 0, a part has so many work-items, and not a whole group. */
     size_t spare_row;     /* Bytes that its first kernel leaves for its second, for each row. */
     size_t loops;         /* About how many iterations a work-item has. */
     clf_macro macros[8];  /* Any that are unused come last, and have no name. */
@@ -88,6 +91,7 @@ struct clf_stage {
     bool joins_channels;
     size_t length[3], channels;
     size_t slice_rows, inputs;
+    size_t thin_row; /* The elements in a row of the whole array, if that is thin; or else 0. */
 
     size_t size[3], before[3];
     clf_border border;
@@ -121,6 +125,10 @@ static inline size_t clf_settle_knob(clf_choice *choice, unsigned knob, size_t u
     return choice->values[knob];
 }
 
+static inline size_t clf_part_items(const clf_blocking *blocks) {
+    return blocks->part_items ? blocks->part_items : blocks->group;
+}
+
 static inline size_t clf_stage_row(const clf_stage *stage) {
     return stage->length[CLF_X] * stage->channels;
 }
@@ -151,6 +159,12 @@ static inline void clf_stage_measure(clf_stage *stage, const clf_geometry *geome
     stage->length[CLF_Z] = stage->is_along_z ? 1 : length[CLF_Z];
     stage->length[CLF_Y] = length[stage->is_along_z ? CLF_Z : CLF_Y];
     stage->length[CLF_X] = row * (stage->is_along_z ? geometry->slice_rows : 1);
+}
+
+/* The pixels in each piece of a long window, for make_line in fold.cl. */
+static inline clf_macro clf_piece_macro(const clf_stage *stage) {
+    size_t across = stage->size[CLF_X];
+    return (clf_macro){"PIECE", across > 9 ? (size_t)sqrt((double)across) : 1};
 }
 
 static inline bool clf_stage_uses_table(const clf_stage *stage) {

@@ -34,7 +34,7 @@ static uint64_t family_of(const clf_stages *stages) {
     uint64_t family = 0;
     for (const clf_stage *stage = stages->list; stage < stages->list + stages->count; stage++) {
         const size_t facts[] = {stage->size[CLF_Y], stage->size[CLF_X], stage->channels,
-                                stage->unrolls};
+                                stage->unrolls, stage->thin_row > 0};
         family = clf_hash(clf_hash(family, stage->text, strlen(stage->text)), facts, sizeof facts);
     }
     return family;

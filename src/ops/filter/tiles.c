@@ -250,7 +250,8 @@ const char *clf_filter_variant(const clf_task *task, const clf_traits *device,
         if (device->max_loops && blocks.loops > device->max_loops)
             return "would cut short the loops of so large a window";
         /* This keeps a range below 2^31 work-items, even with a band for every row. */
-        size_t items = blocks.flat_parts ? clf_stage_row(&stage) / 8 : blocks.strips * blocks.group;
+        size_t items =
+            blocks.flat_parts ? clf_stage_row(&stage) / 8 : blocks.strips * clf_part_items(&blocks);
         most = clf_min(most, CLF_MAX_LENGTH / clf_max(items * stage.slice_rows, 1));
     }
     if (is_one_chunk(&view))

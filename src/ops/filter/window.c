@@ -1,5 +1,6 @@
 /* The skeleton in window.cl: the blocking that suits each device, and its knobs. */
-#include "ops/filter/stage.h"
+#include "base/type.h"
+#include "ops/filter/thin_blocking.h"
 
 #include <CL/cl_platform.h>
 #include <math.h>
@@ -64,9 +65,8 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
         clf_round_up(clf_cpu_band_rows(stage, device, &choice, blocks->strips, rows), run);
     choice.values[CLF_KNOB_STRIP] = (unsigned)(strip * work);
     blocks->choice = choice;
-    size_t across = stage->size[CLF_X];
     blocks->macros[0] = (clf_macro){"STRIP", strip + line};
-    blocks->macros[1] = (clf_macro){"PIECE", across > 9 ? (size_t)sqrt((double)across) : 1};
+    blocks->macros[1] = clf_piece_macro(stage);
     return true;
 }
 
@@ -169,10 +169,32 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
                           .loops = hints_of(stage, device).sweeps * loops};
 }
 
+/* Returns false if the usual kernels are to be used. How an array is cut decides whether its parts
+ * are thin, so sums must be grouped as those kernels group them. */
+static bool thin_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
+    if (!stage->thin_row)
+        return false;
+    if (device->shape == CLF_SHAPE_CPU)
+        return cpu_blocking(stage, device, (clf_choice){0}, 1, blocks) &&
+               clf_thin_cpu_blocking(stage, device, blocks);
+    size_t run = 1;
+    if (device->shape == CLF_SHAPE_GPU && stage->kind->is_fold &&
+        any_gpu_blocking(stage, device, (clf_choice){0}, blocks)) {
+        if (blocks->is_fixed && clf_type_is_float(stage->work))
+            return false;
+        run = blocks->run;
+    }
+    *blocks = plain_blocking(stage, device);
+    blocks->run = blocks->band_rows = run;
+    clf_pack_thin_bands(clf_stage_row(stage), blocks);
+    return true;
+}
+
 static clf_blocking block(const clf_stage *stage, const clf_traits *device,
                           const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
-    if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
+    if (!thin_blocking(stage, device, &blocks) &&
+        !(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
         !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.kernels[0] = "window";

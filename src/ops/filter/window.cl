@@ -16,7 +16,23 @@ typedef WIDE(WORK) work;
 #define UNROLL_SOME _Pragma("unroll 8")
 #endif
 
-#if SHAPE == SHAPE_CPU
+#define IS_THIN (THIN_WORKSPACE > 0)
+
+/* A SIZE_Y of 0 leaves the radius to the frame, so that one build serves all tall windows. */
+#define HAS_ANY_HEIGHT (SIZE_Y == 0)
+
+#if SHAPE == SHAPE_CPU && IS_THIN
+/* From one pixel of a line to the next, in elements of WORK. */
+#define PIXEL (CHANNELS * COMPONENTS)
+typedef struct {
+    const work *at;
+    int row, plane; /* The vectors from one to the next. */
+    int radius_y;
+} view;
+#define AT(v, z, y, x) (v).at[(z) * (v).plane + (y) * (v).row + (x)*CHANNELS]
+
+#elif SHAPE == SHAPE_CPU
+#define PIXEL CHANNELS
 /* A row and its border, starting a whole number of vectors before the strip. */
 #define MARGIN(pixels) (((pixels)*CHANNELS + COMPONENTS - 1) / COMPONENTS * COMPONENTS)
 #define LEAD MARGIN(BEFORE_X)

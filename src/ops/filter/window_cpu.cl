@@ -1,6 +1,6 @@
 /* Windows on a CPU, in one pass over memory. A work-item goes down a strip, and keeps the rows that
  * it still needs in a ring in the cache: prepared, aligned, and with their borders. */
-#if SHAPE == SHAPE_CPU
+#if SHAPE == SHAPE_CPU && !IS_THIN
 
 /* Prefetches as much input as a loop that is at element `x` of so many rows has just passed. */
 INLINE void look_further(lookahead *ahead, int x, int rows) {

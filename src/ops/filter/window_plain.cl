@@ -1,4 +1,5 @@
-/* Windows of any size on any device. Each work-item makes one element, straight from the input. */
+/* Windows of any size on any device. Each work-item makes one column of a run, straight from the
+ * input. */
 #if SHAPE == SHAPE_PLAIN
 
 /* Unrolled code that applied the border to each element would be slow to compile. */
@@ -20,20 +21,23 @@ INLINE work look_up(view v, int z, int y, int x) {
 kernel void window(STAGE_PARAMETERS) {
     long rows[IS_SMALL ? SIZE_Z * SPAN : 1];
     int columns[IS_SMALL ? SIZE_X : 1];
-    const band b = find_band(&frame, get_group_id(0));
-    const view v = {&frame, src,    src_starts, b, b.strip * frame.strip_width + get_local_id(0),
-                    rows,   columns};
+    int x;
+    const band b = find_own_band(&frame, &x);
+    const view v = {&frame, src, src_starts, b, x, rows, columns};
     if (b.first >= b.end || v.x >= frame.width * CHANNELS)
         return;
 #pragma unroll 1
     for (int i = 0; IS_SMALL && i < SIZE_Z * SPAN; i++)
         rows[i] = row_of(v, i / SPAN, i % SPAN);
 #pragma unroll 1
-    for (int x = 0; IS_SMALL && x < SIZE_X; x++)
-        columns[x] = column_of(v, x);
-    VALUE value;
-    make_run(v, (NUMBERS REAL *)(constants + frame.numbers), &value);
-    dst[output_row(&frame, dst_starts, b, b.first) + v.x] = finish(value, constants);
+    for (int i = 0; IS_SMALL && i < SIZE_X; i++)
+        columns[i] = column_of(v, i);
+    VALUE values[RUN];
+    make_run(v, (NUMBERS REAL *)(constants + frame.numbers), values);
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        if (b.start + i >= b.first && b.start + i < b.end)
+            dst[output_row(&frame, dst_starts, b, b.start + i) + x] = finish(values[i], constants);
 }
 
 #endif
