@@ -60,6 +60,10 @@ CLF_API void clf_job_cancel(clf_job *job);
 /* The seconds from submission to the last commit, or until now if the job has not ended. */
 CLF_API double clf_job_seconds(const clf_job *job);
 
+/* The share of its steps that are done, from 0 to 1. A job that goes through its data several
+ * times, as for Otsu's level, starts from 0 each time. */
+CLF_API double clf_job_progress(const clf_job *job);
+
 /* Later releases may add measures. */
 typedef enum {
     CLF_USAGE_TILES = 0,        /* Tiles that the device finished. */

@@ -17,6 +17,7 @@ from typing import Any, NoReturn, Self
 from ._atomic import store
 from ._errors import Error, exception_of, pass_on_warnings
 from ._native import ffi, lib
+from ._progress import Progress
 
 # How long Ctrl-C may go unnoticed.
 _POLL_SECONDS = 0.05
@@ -118,8 +119,8 @@ class Call:
         for its tiles under way. A second abandons the call, since a kernel may never end."""
         state = self.state
         try:
-            while not advance(state, _POLL_SECONDS):
-                check_usable()
+            if not advance(state, _POLL_SECONDS):
+                self._follow(advance)
         except BaseException:
             try:
                 lib.clf_job_cancel(state.job)
@@ -131,6 +132,13 @@ class Call:
             lib.glue_end(state)
             raise
         self.check()
+
+    def _follow(self, advance: Callable[[Any, float], bool]) -> None:
+        check_usable()
+        with Progress() as progress:
+            while not advance(self.state, _POLL_SECONDS):
+                check_usable()
+                progress.show(lib.clf_job_progress(self.state.job))
 
     def wait(self) -> None:
         while not lib.glue_wait(self.state, _POLL_SECONDS):

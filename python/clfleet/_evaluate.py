@@ -167,7 +167,7 @@ class Evaluation:
         self._prepare_reductions()
         readers = self._readers()
         writing: list[Future[None]] = []
-        with _threads() as threads, Progress(len(self.blocks)) as progress:
+        with _threads() as threads, Progress(wanted=len(self.blocks) > 1) as progress:
             ahead = self._start_reading(threads, readers, 0)
             for index, block in enumerate(self.blocks):
                 held, reading = ahead
@@ -177,7 +177,7 @@ class Evaluation:
                 _wait(writing)
                 writing = take(block, values, threads)
                 del values
-                progress.show(index + 1)
+                progress.show((index + 1) / len(self.blocks))
             _wait(writing)
 
 

@@ -1,4 +1,4 @@
-"""A line that shows how far a long evaluation has got, on a terminal or in a notebook."""
+"""A line that shows how far a long job or evaluation has got, on a terminal or in a notebook."""
 
 import sys
 import threading
@@ -16,18 +16,20 @@ def _is_watched() -> bool:
 
 
 class Progress:
-    def __init__(self, total: int) -> None:
-        self._total, self._began, self._width = total, time.monotonic(), 0
+    """One that is not `wanted` shows nothing, and leaves the line to those within it."""
+
+    def __init__(self, *, wanted: bool = True) -> None:
+        self._wanted, self._began, self._width = wanted, time.monotonic(), 0
 
     def __enter__(self) -> Self:
-        self._has_line = self._total > 1 and _is_watched() and _line.acquire(blocking=False)
+        self._has_line = self._wanted and _is_watched() and _line.acquire(blocking=False)
         return self
 
-    def show(self, done: int) -> None:
+    def show(self, share: float) -> None:
         seconds = time.monotonic() - self._began
-        if self._has_line and seconds >= _QUIET_SECONDS:
-            left = seconds * (self._total - done) / done
-            self._write(f"clfleet: {100 * done // self._total}%, about {left:.0f} s left")
+        if self._has_line and seconds >= _QUIET_SECONDS and share > 0:
+            left = seconds * (1 - share) / share
+            self._write(f"clfleet: {int(100 * share)}%, about {left:.0f} s left")
 
     def __exit__(self, *_: object) -> None:
         if self._has_line:

@@ -82,6 +82,17 @@ double clf_job_seconds(const clf_job *job) {
     return end - job->submitted_at;
 }
 
+double clf_job_progress(const clf_job *job) {
+    if (!job)
+        return 0;
+    pthread_mutex_lock(&job->fleet->lock);
+    size_t steps = job->schedule.steps;
+    double share = steps ? (double)job->schedule.committed / (double)steps
+                         : job->state == CLF_JOB_ENDED && !job->error;
+    pthread_mutex_unlock(&job->fleet->lock);
+    return share;
+}
+
 static double measure_of(const clf_job *job, unsigned device, clf_usage measure) {
     const clf_job_device *per_device = &job->devices[device];
     switch (measure) {

@@ -212,6 +212,35 @@ static void a_cancelled_job_stops_and_fails_those_that_depend_on_it(void **state
     clf_fleet_release(fleet);
 }
 
+static bool write_after_half(void *user, size_t first, size_t count, const void *rows) {
+    return write_at_gate(user, first != ITEMS / 128 * 64, count, rows);
+}
+
+static void progress_is_the_share_of_steps_that_are_committed(void **state) {
+    gate g = {.rows = 0};
+    assert_false(sem_init(&g.reached, 0, 0) || sem_init(&g.open, 0, 0));
+    clf_fleet *fleet = open_fleet("all", false, "");
+    clf_array *array = clf_array_new(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
+    clf_array *sink =
+        clf_array_to_writer(fleet, write_after_half, &g, 0, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
+    clf_launch *drain = increment(fleet, array, 64), *update = increment(fleet, array, 0);
+    clf_launch_out(drain, "a", sink);
+    clf_job *running = clf_submit(drain, NULL), *queued = clf_submit(update, NULL);
+    sem_wait(&g.reached);
+    assert_true(clf_job_progress(running) == (double)(g.rows - 64) / ITEMS);
+    assert_true(clf_job_progress(queued) == 0);
+    sem_post(&g.open);
+    assert_true(clf_job_wait(queued, NULL));
+    assert_true(clf_job_progress(running) == 1 && clf_job_progress(queued) == 1);
+    clf_job_release(running);
+    clf_job_release(queued);
+    clf_launch_release(update);
+    clf_launch_release(drain);
+    clf_array_release(array);
+    clf_array_release(sink);
+    clf_fleet_release(fleet);
+}
+
 static void cancelling_at_any_moment_gives_the_result_or_the_error(void **state) {
     uint64_t seed = 12;
     clf_fleet *fleet = open_fleet("all", true, "");
@@ -254,6 +283,7 @@ int main(void) {
         TEST(a_kernel_that_one_device_cannot_build_is_not_built_there_again),
         TEST(a_gpu_is_not_waited_for_by_spinning),
         TEST(a_cancelled_job_stops_and_fails_those_that_depend_on_it),
+        TEST(progress_is_the_share_of_steps_that_are_committed),
         TEST(cancelling_at_any_moment_gives_the_result_or_the_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

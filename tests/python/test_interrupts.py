@@ -110,9 +110,7 @@ def test_the_wait_for_a_check_or_for_a_stuck_resident_array_ends_too(python):
     program = """
         def is_waiting():
             frame = sys._current_frames()[threading.main_thread().ident]
-            name = frame.f_code.co_name
-            has_begun = name == "run" and "state" in frame.f_locals
-            return has_begun or name in ("wait", "await_abandoned")
+            return frame.f_code.co_name in ("_follow", "wait", "await_abandoned")
         beat = clfleet.Resident(1, "i4")
         interrupted(lambda: spin(1, In(go), Out(beat, stride=1), check=True), is_waiting)
         interrupted(lambda: beat[0], is_waiting)

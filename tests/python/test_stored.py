@@ -3,6 +3,7 @@
 import collections
 import io
 import itertools
+import re
 import sys
 import threading
 
@@ -14,7 +15,7 @@ import tifffile
 import zarr
 
 import clfleet
-from clfleet import _evaluate, _program, _progress, _reading, ndimage
+from clfleet import _evaluate, _program, _progress, _reading, _streams, ndimage
 
 
 class Chunks:
@@ -241,3 +242,26 @@ def test_progress_shows_only_on_a_terminal(volume, monkeypatch, is_terminal):
         assert last.startswith("clfleet: 100%") and cleared.isspace() and not rest
     else:
         assert not shown.getvalue()
+
+
+def test_progress_shows_within_one_long_job(monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+        def flush(self):
+            has_shown.set()
+
+    def move_once_shown(stream, first, packed):
+        assert not first or has_shown.wait(200)
+        move(stream, first, packed)
+
+    has_shown, move = threading.Event(), _streams._Stream.move
+    monkeypatch.setattr(_streams._Stream, "move", move_once_shown)
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", shown := Terminal())
+    image = np.ones((4096, 2048), "f4")
+    assert ndimage.maximum_filter(image, 3, output=np.zeros(image.shape, ">f4")).all()
+    _, first, *_, cleared, rest = shown.getvalue().split("\r")
+    assert re.fullmatch(r"clfleet: \d\d?%, about \d+ s left", first)
+    assert cleared.isspace() and not rest
