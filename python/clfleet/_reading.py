@@ -4,6 +4,7 @@ A chunk is decoded whole, however little of it is asked for. So whole chunks are
 that later blocks need are put by for them, as far as memory allows."""
 
 import bisect
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ._access import read
 from ._boxes import Box, common, covers, grid, hull, key_of, part_of, shape_of, volume
 from ._errors import ArgumentError
 from ._results import new_result
@@ -55,7 +57,7 @@ class Reader:
         self._put_by: dict[tuple[int, Box], tuple[bool, Host, list[Future[None]]]] = {}
 
     def _read(self, box: Box, copies: list[tuple[Box, Host]]) -> None:
-        values = np.asarray(self._data[key_of(box)])
+        values = np.asarray(read(self._data, key_of(box)))
         if values.shape != shape_of(box):
             raise ArgumentError(f"a slice of shape {shape_of(box)} of a source gave {values.shape}")
         for part, array in copies:
@@ -123,10 +125,8 @@ class Reader:
             copies = [c for chunk in run for c in self._reserve(chunk, later, near_end, filler)]
             part = common(hull(run[0], run[-1]), box)
             copies.append((part, part_of(array, part, box)))
-            read = part
-            for each, _ in copies:
-                read = hull(read, each)
-            filler.append(threads.submit(self._read, read, copies))
+            needed = functools.reduce(hull, (each for each, _ in copies))
+            filler.append(threads.submit(self._read, needed, copies))
             yield filler[0]
 
     def _extends(self, run: list[Box], chunk: Box) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ._access import read
 from ._boxes import Shape
 from ._resident import DeviceArray
 
@@ -97,4 +98,4 @@ class Strided:
 
     def __getitem__(self, key: tuple[slice, ...]) -> Any:
         spans = [span[own] for span, own in zip(self._spans, key, strict=True)]
-        return self._data[tuple(slice(span.start, span[-1] + 1, span.step) for span in spans)]
+        return read(self._data, tuple(slice(span.start, span[-1] + 1, span.step) for span in spans))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _evaluate
+from . import _access, _evaluate
 from ._aliases import may_overlap
 from ._boxes import Box, Shape, key_of, part_of, whole
 from ._errors import ArgumentError
@@ -28,7 +28,7 @@ def _start_writing(
 ) -> Iterator[Future[None]]:
     unit = written_unit(target)
     for part in slabs(block, values.itemsize, unit) if unit else [block]:
-        yield threads.submit(target.__setitem__, key_of(part), part_of(values, part, block))
+        yield threads.submit(_access.write, target, key_of(part), part_of(values, part, block))
 
 
 def _overlap(first: Any, second: Any) -> bool:

@@ -231,6 +231,34 @@ def test_each_part_of_a_reduction_is_made_once(random, shape):
     assert set(source.uses.values()) == {2}
 
 
+def test_a_zarr_folder_is_read_and_written_on_the_threads_of_the_evaluation(volume, tmp_path):
+    threads, broken = set(), set()
+
+    class Store(zarr.storage.LocalStore):
+        async def get(self, key, *arguments, **options):
+            if key.startswith("c/"):
+                threads.add(threading.current_thread().name)
+            return await super().get(key, *arguments, **options)
+
+        async def set(self, key, value):
+            if key in broken:
+                raise OSError("the disk is full")
+            if key.startswith("c/"):
+                threads.add(threading.current_thread().name)
+            await super().set(key, value)
+
+    source, target = (
+        zarr.create_array(Store(tmp_path / name), data=volume, chunks=(16, 32, 32)) for name in "ab"
+    )
+    threads.clear()
+    (clfleet.asarray(source) // 2).store(target)
+    assert {name.split("_")[0] for name in threads} == {"clfleet"}
+    np.testing.assert_array_equal(target, volume // 2)
+    broken.add("c/1/1/1")
+    with pytest.raises(OSError, match="the disk is full"):
+        clfleet.asarray(source).store(target)
+
+
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_progress_shows_only_on_a_terminal(volume, monkeypatch, is_terminal):
     monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
