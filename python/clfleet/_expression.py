@@ -50,7 +50,7 @@ def _add_member(call: Call, node: Node, arguments: list[int]) -> Any:
     expression, code = call.state.expression, CODES[working_type(node.dtype)]
     if isinstance(node, Filter):
         plan = node.plan
-        wraps = wraps_output(plan.steps, node.dtype)
+        wraps = wraps_output(plan, node.dtype)
         add_chain(call, plan.reordered, len(node.shape), plan.borders[0][0], wraps)
         return lib.glue_filter(call.state, arguments[0], code)
     if isinstance(node, Function) and node.code is not None:

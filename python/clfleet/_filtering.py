@@ -34,11 +34,7 @@ def _in_turn(plan: Plan) -> list[Plan]:
             plans[-1] = joined
         else:
             plans.append(plan_of([step], plan.modes))
-    # Whether the result wraps round is the last turn's to know.
-    if any(step.order for step in plan.steps):
-        *earlier, last = plans[-1].steps
-        plans[-1] = plans[-1]._replace(steps=[*earlier, last._replace(order=last.order or 2)])
-    return plans
+    return [*plans[:-1], plans[-1]._replace(is_derivative=plan.is_derivative)]
 
 
 def _as_nodes(plans: list[Plan], node: Node, dtype: DType, cval: float) -> Node:

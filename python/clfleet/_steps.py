@@ -52,12 +52,14 @@ class Step(NamedTuple):
 
 class Plan(NamedTuple):
     """`steps` are in SciPy's order, and `reordered` in the most precise. `modes` has one for each
-    axis, and `borders` are those that a window meets."""
+    axis, and `borders` are those that a window meets. If the result `is_derivative`, an integer
+    output wraps round."""
 
     steps: Sequence[Step]
     reordered: Sequence[Step]
     modes: Sequence[str]
     borders: Sequence[tuple[int, Any]]
+    is_derivative: bool
 
 
 def plan_of(steps: Sequence[Step], modes: Sequence[str]) -> Plan:
@@ -70,7 +72,8 @@ def plan_of(steps: Sequence[Step], modes: Sequence[str]) -> Plan:
                 borders.add(_BORDERS[mode])
     # A derivative would magnify the rounding of an earlier step. An odd one removes any offset.
     reordered = sorted(steps, key=lambda step: (not step.order, not step.order % 2))
-    return Plan(steps, reordered, modes, list(borders) or [_REFLECT])
+    is_derivative = any(step.order for step in steps)
+    return Plan(steps, reordered, modes, list(borders) or [_REFLECT], is_derivative)
 
 
 def filtered_axes(plan: Plan) -> list[int]:
@@ -112,8 +115,8 @@ def along_axes(step: Step) -> list[Step]:
     ]
 
 
-def wraps_output(steps: Sequence[Step], dtype: DType) -> bool:
-    return dtype.kind in "iu" and any(step.order for step in steps)
+def wraps_output(plan: Plan, dtype: DType) -> bool:
+    return dtype.kind in "iu" and plan.is_derivative
 
 
 def output_type(input: DType, output: Any) -> DType:
@@ -135,7 +138,7 @@ def apply(plan: Plan, input: Host | DeviceArray, output: Any, cval: float) -> An
     given, output = output, _output_for(input, output)
     is_in_place = given is not None and may_overlap(input, output)
     result = scratch_like(output) if is_in_place else output
-    wraps = wraps_output(steps, result.dtype)
+    wraps = wraps_output(plan, result.dtype)
     if (len(borders) > 1 or has_cval) and input.size:
         result[...] = _run_padded(fleet, steps, np.asarray(input), result.dtype, modes, cval, wraps)
     else:
