@@ -1,5 +1,6 @@
 """A line that shows how far a long job or evaluation has got, on a terminal or in a notebook."""
 
+import contextlib
 import sys
 import threading
 import time
@@ -7,12 +8,17 @@ from typing import Self
 
 _QUIET_SECONDS = 2.0
 
+# Standard error may be None, a logger, closed, or a terminal that has gone. No job fails for that.
+_STREAM_ERRORS = AttributeError, OSError, ValueError
+
 # Held while a line is showing, so that nested evaluations and other threads keep off it.
 _line = threading.Lock()
 
 
 def _is_watched() -> bool:
-    return sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    with contextlib.suppress(*_STREAM_ERRORS):
+        return sys.stderr.isatty() or "ipykernel" in sys.modules
+    return False
 
 
 class Progress:
@@ -38,5 +44,6 @@ class Progress:
                 self._write("", end="\r")
 
     def _write(self, text: str, end: str = "") -> None:
-        print(f"\r{text:{self._width}}", end=end, file=sys.stderr, flush=True)
+        with contextlib.suppress(*_STREAM_ERRORS):
+            print(f"\r{text:{self._width}}", end=end, file=sys.stderr, flush=True)
         self._width = len(text)

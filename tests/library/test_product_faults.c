@@ -27,7 +27,8 @@ static void write_rules(char *rules, size_t room, const char *call, unsigned at,
                  at, 1 - victim);
 }
 
-/* With all tiles but one, either device must make each of these calls `last` times. */
+/* A device that works alone takes all tiles but one, which is kept for the other. In those it must
+ * make each of the calls `last` times. */
 static void sweep(product call, size_t limit, manner how, unsigned last) {
     static const char *const calls[] = {"clEnqueueNDRangeKernel", "clEnqueueNDRangeKernel late",
                                         "clEnqueueReadBuffer late", "clEnqueueWriteBuffer late",

@@ -1,11 +1,13 @@
 """Arrays that are not in memory, as sources and targets."""
 
 import collections
+import errno
 import io
 import itertools
 import re
 import sys
 import threading
+import types
 
 import dask.array
 import h5py
@@ -270,6 +272,22 @@ def test_progress_shows_only_on_a_terminal(volume, monkeypatch, is_terminal):
         assert last.startswith("clfleet: 100%") and cleared.isspace() and not rest
     else:
         assert not shown.getvalue()
+
+
+@pytest.mark.parametrize("fault", ["is a logger", "is closed", "has hung up"])
+def test_no_standard_error_fails_a_job(volume, monkeypatch, fault):
+    def hang_up(text):
+        raise OSError(errno.EIO, "Input/output error")
+
+    (closed := io.StringIO()).close()
+    streams = {
+        "is a logger": types.SimpleNamespace(write=len),
+        "is closed": closed,
+        "has hung up": types.SimpleNamespace(write=hang_up, isatty=lambda: True),
+    }
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", streams[fault])
+    np.testing.assert_array_equal(clfleet.asarray(Chunks(volume, (5, 20, 22))), volume)
 
 
 def test_progress_shows_within_one_long_job(monkeypatch):

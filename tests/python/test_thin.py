@@ -10,6 +10,8 @@ import scipy.ndimage
 import clfleet
 from clfleet import ndimage
 
+pytestmark = pytest.mark.unsanitized
+
 MODES = ["reflect", "nearest", "mirror", "wrap", "constant"]
 KERNELS = ["narrow", "wide", "gpu", "plain"]
 SKEWED = np.array([[1, -2, 0], [0.5, 3, -1]])
@@ -96,3 +98,14 @@ def test_random_filters_of_thin_arrays(fleet_with, seed):
     window -= (name == "gaussian_filter") & (len(tail) > 0)
     case = tail, random.choice(["u1", "u2", "i4", "f4", "f8"]), name, window.tolist()
     check(fleet_with, random.choice(KERNELS), random, case, MODES)
+
+
+@pytest.mark.parametrize("kernels", ["wide", "gpu"])
+def test_the_idle_bands_of_a_very_long_array_write_nothing(fleet_with, kernels):
+    """Under wrap, a chain has a pass of only a few rows, at the far edge."""
+    line = np.full(100_000_000, 100, "u1")
+    line[-3:] = 200
+    with fleet_with[kernels]:
+        grown = ndimage.maximum_filter(clfleet.asarray(line), 9, mode="wrap")
+        closed = np.asarray(ndimage.minimum_filter(grown, 9, mode="wrap"))
+    assert np.array_equal(closed, line)

@@ -52,11 +52,16 @@ INLINE band find_band(const clf_frame *frame, int index) {
     return found;
 }
 
+/* Likewise for any index. Past the last band it gives an empty one, where a row could overflow. */
+INLINE band find_band_or_none(const clf_frame *frame, uint index) {
+    return find_band(frame, min(index, (uint)frame->parts));
+}
+
 /* For the plain kernels, in which a work-item makes one vector of each of its band's rows: the
  * band, and in `*x` the vector's first element. A work-group may span many narrow bands. */
 INLINE band find_own_band(const clf_frame *frame, int *x) {
     const uint id = get_global_id(0), items = frame->strip_width / COMPONENTS;
-    const band b = find_band(frame, id / items);
+    const band b = find_band_or_none(frame, id / items);
     *x = b.strip * frame->strip_width + id % items * COMPONENTS;
     return b;
 }

@@ -126,7 +126,7 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
                            .strips = strips,
                            .strip_width = group * components,
                            .band_rows = PLAIN_RUN};
-    if (stage->thin_row)
+    if (clf_is_thin_on(stage, device))
         clf_pack_thin_bands(elements, &blocks);
     blocks.spare_row = blocks.strips * blocks.strip_width * clf_type_size(stage->real);
     return blocks;
@@ -144,12 +144,13 @@ static void add_window_macros(const clf_stage *stage, clf_blocking *blocks) {
     memcpy(blocks->macros + CLF_WINDOW_MACROS, window, sizeof window);
 }
 
-static bool thin_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
+static bool thin_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
+                          clf_blocking *blocks) {
     *blocks = (clf_blocking){.components =
                                  clf_stage_components(stage, device, &(clf_choice){0}, stage->real),
                              .run = THIN_RUN};
     add_window_macros(stage, blocks);
-    return clf_thin_cpu_blocking(stage, device, blocks);
+    return clf_thin_cpu_blocking(stage, device, rows, blocks);
 }
 
 /* Returns false if the window is too large to gain by this. Its loads along a row are not aligned,
@@ -169,11 +170,11 @@ static bool ring_blocking(const clf_stage *stage, const clf_traits *device, clf_
 static clf_blocking block(const clf_stage *stage, const clf_traits *device,
                           const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
-    if (device->shape == CLF_SHAPE_CPU && (thin_blocking(stage, device, &blocks) ||
+    if (device->shape == CLF_SHAPE_CPU && (thin_blocking(stage, device, rows, &blocks) ||
                                            ring_blocking(stage, device, *wanted, rows, &blocks)))
         return blocks;
     if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
-        !(device->shape == CLF_SHAPE_GPU && !stage->thin_row &&
+        !(device->shape == CLF_SHAPE_GPU && !clf_is_thin_on(stage, device) &&
           any_gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.anchor = 1;

@@ -45,7 +45,7 @@ INLINE vec gradient(view v, int axis, int top) {
 
 /* A GPU's own root may miss that of a square, which a threshold would show. */
 INLINE vec root(vec square) {
-#if SHAPE == SHAPE_GPU && REAL_BYTES == 4 && HAS_FMA
+#if (SHAPE == SHAPE_GPU || IS_THIN_ON_GPU) && REAL_BYTES == 4 && HAS_FMA
     const vec inverse = rsqrt(square), near = square * inverse;
     return near == near ? fma(fma(-near, near, square), 0.5f * inverse, near) : square;
 #else

@@ -169,23 +169,24 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
                           .loops = hints_of(stage, device).sweeps * loops};
 }
 
-/* Returns false if the usual kernels are to be used. How an array is cut decides whether its parts
- * are thin, so sums must be grouped as those kernels group them. */
-static bool thin_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
-    if (!stage->thin_row)
+/* Returns false if the usual kernels are to be used. A slice of a lazy array may be thin where the
+ * whole is not, so sums are grouped and roots are taken as those kernels do it. */
+static bool thin_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
+                          clf_blocking *blocks) {
+    if (!clf_is_thin_on(stage, device))
         return false;
     if (device->shape == CLF_SHAPE_CPU)
         return cpu_blocking(stage, device, (clf_choice){0}, 1, blocks) &&
-               clf_thin_cpu_blocking(stage, device, blocks);
-    size_t run = 1;
-    if (device->shape == CLF_SHAPE_GPU && stage->kind->is_fold &&
-        any_gpu_blocking(stage, device, (clf_choice){0}, blocks)) {
-        if (blocks->is_fixed && clf_type_is_float(stage->work))
-            return false;
-        run = blocks->run;
-    }
+               clf_thin_cpu_blocking(stage, device, rows, blocks);
+    clf_blocking usual;
+    bool is_gpu =
+        device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, (clf_choice){0}, &usual);
+    /* Only fold_gpu.cl itself groups sums in its way. */
+    if (is_gpu && usual.is_fixed && clf_type_is_float(stage->work))
+        return false;
     *blocks = plain_blocking(stage, device);
-    blocks->run = blocks->band_rows = run;
+    blocks->run = blocks->band_rows = is_gpu && stage->kind->is_fold ? usual.run : 1;
+    blocks->macros[0] = (clf_macro){"IS_THIN_ON_GPU", is_gpu};
     clf_pack_thin_bands(clf_stage_row(stage), blocks);
     return true;
 }
@@ -193,7 +194,7 @@ static bool thin_blocking(const clf_stage *stage, const clf_traits *device, clf_
 static clf_blocking block(const clf_stage *stage, const clf_traits *device,
                           const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
-    if (!thin_blocking(stage, device, &blocks) &&
+    if (!thin_blocking(stage, device, rows, &blocks) &&
         !(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
         !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);

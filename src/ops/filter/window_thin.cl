@@ -40,7 +40,8 @@ typedef struct {
     band first;
     /* They are whole planes, so the tile has the sources of its borders already. */
     bool are_planes;
-    /* The rows from each to the next, if they are whole planes or have all their halo in one. */
+    /* The rows from each to the next, if they are whole planes, or lie within one plane with their
+     * halos. Otherwise 0. */
     int stride;
     /* Bands follow each other in memory, but go through it in many short runs, which a CPU does not
      * foresee. So their output, and the next bundle's input, are prefetched from these addresses.
@@ -61,7 +62,7 @@ INLINE bundle find_bundle(const clf_frame *frame, int index) {
 INLINE band band_in(const clf_frame *frame, const bundle *own, int i) {
     band b = own->first;
     b.top += i * own->stride;
-    return own->are_planes ? b : find_band(frame, own->index + i);
+    return own->are_planes ? b : find_band_or_none(frame, own->index + i);
 }
 
 /* Whether the square at element `at` lies within the stretch. */
@@ -253,8 +254,9 @@ INLINE void lay_out(const clf_frame *frame, WIDE(OUT) * memory, workspace *space
     space->span = ROWS_ABOVE + frame->band_rows + ROWS_BELOW;
     space->tile_pitch = TILE_HAS_BORDERS ? space->line : pitch;
     space->made = memory;
-    /* Each part that is transposed has room for whole squares, which keeps the next aligned. */
-    space->lines = (work *)(memory + (frame->band_rows * pitch / 64 + 1) * 64);
+    /* Whole squares of the longest vectors leave the next part aligned. */
+    const int longest = 64;
+    space->lines = (work *)(memory + (frame->band_rows * pitch / longest + 1) * longest);
     space->gathered = space->lines + (RUN + 1) * space->line;
     space->tile = space->gathered + (TILE_HAS_BORDERS ? space->span * pitch + COMPONENTS : 0);
     for (int i = 0; i < BORDER_COLUMNS; i++)

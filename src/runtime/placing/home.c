@@ -90,6 +90,8 @@ bool clf_home_run(clf_job *job, clf_error **error) {
             !clf_resident_written(o->array.storage, &region, NULL, error))
             return false;
     }
+    pthread_mutex_lock(&job->fleet->lock);
     job->schedule.committed = job->schedule.steps;
+    pthread_mutex_unlock(&job->fleet->lock);
     return true;
 }
