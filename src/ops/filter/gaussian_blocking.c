@@ -146,9 +146,9 @@ static void add_window_macros(const clf_stage *stage, clf_blocking *blocks) {
 
 static bool thin_blocking(const clf_stage *stage, const clf_traits *device, size_t rows,
                           clf_blocking *blocks) {
-    *blocks = (clf_blocking){.components =
-                                 clf_stage_components(stage, device, &(clf_choice){0}, stage->real),
-                             .run = THIN_RUN};
+    clf_choice usual = {0};
+    size_t components = clf_stage_components(stage, device, &usual, stage->real);
+    *blocks = (clf_blocking){.components = components, .run = THIN_RUN};
     add_window_macros(stage, blocks);
     return clf_thin_cpu_blocking(stage, device, rows, blocks);
 }
