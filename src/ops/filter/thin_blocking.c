@@ -17,7 +17,7 @@
 #define BAND_HALOS 4
 #define LEAST_BAND_ROWS 32
 
-#define MOST_COMPONENTS 64
+#define MOST_COMPONENTS ((size_t)64)
 
 size_t clf_find_thin_row(const clf_stage *stage, const clf_geometry *geometry) {
     size_t row = clf_stage_row(stage), rows = geometry->slices * stage->slice_rows;
