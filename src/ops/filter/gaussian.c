@@ -89,6 +89,7 @@ const clf_step_kind clf_gaussian_kind = {
     .skips_unit_window = true,
     .skeleton = &clf_gaussian_skeleton,
     .write_source = write_source,
+    .goes_down_first = true,
 };
 
 void clf_chain_gaussian(clf_chain *chain, const double *sigma) {

@@ -47,6 +47,8 @@ typedef struct {
     bool only_compares; /* It works on ordered integers (order.cl), and keeps its input's type. */
     bool nan_is_least;  /* In that order. Otherwise NaN is the greatest value. */
     bool is_fold;       /* It combines the elements in any grouping (fold.cl). */
+    /* It works down the columns and then along the rows, as with make_columns in window.cl. */
+    bool goes_down_first;
     /* Changes the stage's `work` and `value` types. `direct_output` is the output's type if the
      * value goes straight there, and otherwise NULL. */
     void (*adjust_types)(clf_stage *stage, const clf_type *direct_output);
