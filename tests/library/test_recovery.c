@@ -167,25 +167,28 @@ static void a_gpu_is_not_waited_for_by_spinning(void **state) {
     clf_fleet_release(fleet);
 }
 
-/* A writer that holds its job up, after the first call, until it is let go. */
+/* A writer that holds its job up, in the call that starts at row `at`, until it is let go. */
 typedef struct {
     sem_t reached, open;
-    size_t rows;
+    size_t at, rows;
 } gate;
 
 static bool write_at_gate(void *user, size_t first, size_t count, const void *rows) {
     gate *g = user;
     g->rows += count;
-    return first || (!sem_post(&g->reached) && !sem_wait(&g->open));
+    return first != g->at || (!sem_post(&g->reached) && !sem_wait(&g->open));
+}
+
+static clf_array *gated_sink(clf_fleet *fleet, gate *g) {
+    assert_false(sem_init(&g->reached, 0, 0) || sem_init(&g->open, 0, 0));
+    return clf_array_to_writer(fleet, write_at_gate, g, 0, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
 }
 
 static void a_cancelled_job_stops_and_fails_those_that_depend_on_it(void **state) {
-    gate g = {.rows = 0};
-    assert_false(sem_init(&g.reached, 0, 0) || sem_init(&g.open, 0, 0));
+    gate g = {.at = 0};
     clf_fleet *fleet = open_fleet("all", false, "");
     clf_array *array = clf_array_new(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
-    clf_array *sink =
-        clf_array_to_writer(fleet, write_at_gate, &g, 0, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
+    clf_array *sink = gated_sink(fleet, &g);
     clf_launch *update = increment(fleet, array, 64), *drain = increment(fleet, array, 64);
     clf_launch_out(drain, "a", sink);
 
@@ -212,17 +215,11 @@ static void a_cancelled_job_stops_and_fails_those_that_depend_on_it(void **state
     clf_fleet_release(fleet);
 }
 
-static bool write_after_half(void *user, size_t first, size_t count, const void *rows) {
-    return write_at_gate(user, first != ITEMS / 128 * 64, count, rows);
-}
-
 static void progress_is_the_share_of_steps_that_are_committed(void **state) {
-    gate g = {.rows = 0};
-    assert_false(sem_init(&g.reached, 0, 0) || sem_init(&g.open, 0, 0));
+    gate g = {.at = ITEMS / 2};
     clf_fleet *fleet = open_fleet("all", false, "");
     clf_array *array = clf_array_new(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
-    clf_array *sink =
-        clf_array_to_writer(fleet, write_after_half, &g, 0, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
+    clf_array *sink = gated_sink(fleet, &g);
     clf_launch *drain = increment(fleet, array, 64), *update = increment(fleet, array, 0);
     clf_launch_out(drain, "a", sink);
     clf_job *running = clf_submit(drain, NULL), *queued = clf_submit(update, NULL);
