@@ -62,7 +62,9 @@ QUICK = {
         "test_any_byte_of_a_bool_counts_as_one",
         "test_any_layout_is_multiplied_into_any[Fortran]",
     ],
-    "python/test_lazy.py": ["test_a_difference_of_gaussians_is_one_job_that_stays_on_the_devices"],
+    "python/test_lazy.py": [
+        "test_counting_in_a_difference_of_gaussians_is_one_job_that_stores_nothing"
+    ],
     "python/test_own_kernels.py": ["test_split_runs_give_the_unsplit_result"],
     "python/test_plain_arrays.py": ["test_arrays_are_read_and_changed_in_place"],
     # The manual, and what is installed.

@@ -13,6 +13,7 @@
 #define CLFLEET_EXPRESSION_H
 
 #include <clfleet/chain.h>
+#include <clfleet/reductions.h>
 
 #define CLF_MAX_NODES 256
 
@@ -108,6 +109,12 @@ CLF_API unsigned clf_expression_filter(clf_expression *expression, unsigned node
 CLF_API void clf_expression_output(clf_expression *expression, unsigned node, clf_array *array);
 
 CLF_API clf_launch *clf_expression_launch(const clf_expression *expression, clf_error **error);
+
+/* As clf_summarize, of a node's values, which are never stored. They have the shape to which the
+ * node's inputs broadcast, and the expression has no output. `wanted` can't have an index, nor a
+ * sum, mean or deviation of floats, since those depend on the order of the elements. */
+CLF_API clf_launch *clf_expression_summarize(const clf_expression *expression, unsigned node,
+                                             unsigned wanted, clf_skip skip, clf_error **error);
 
 CLF_API void clf_expression_release(clf_expression *expression);
 

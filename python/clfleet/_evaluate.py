@@ -12,12 +12,14 @@ import numpy as np
 
 from ._block_shape import choose_blocks
 from ._boxes import Box, Shape, covers, part_of, shape_of, volume, whole
+from ._expression import Summary
 from ._fleet import Fleet
 from ._nodes import Known, Node, Reduction, Source, walk
 from ._program import Held, Program, is_in_memory, is_loaded
 from ._progress import Progress
 from ._reading import Reader
 from ._resident import DeviceArray, fleet_for
+from ._segments import runs_in_expression
 from ._stored import chunk_edges, is_stored, written_unit
 from ._types import Host
 
@@ -145,17 +147,34 @@ class Evaluation:
         """Whether a block is made first and then assigned to it, since it has no views."""
         return is_stored(target) or (isinstance(target, DeviceArray) and len(self.blocks) > 1)
 
-    def _run_block(self, block: Box, held: Held) -> list[Host | DeviceArray]:
+    def _add_reductions(self, block: Box, held: Held) -> None:
         needs = self._program.needs(block) if self._reductions else {}
         for node in self._reductions:
             parts = [self._reduce(node, box, self._last_parts.get(node, [])) for box in needs[node]]
             held[node], self._last_parts[node] = list(parts), parts
+
+    def _run_block(self, block: Box, held: Held) -> list[Host | DeviceArray]:
+        self._add_reductions(block, held)
         targets = {
             root: target if block == self._box else part_of(target, block, self._box)
             for root, target in zip(self._program.roots, self._targets, strict=False)
             if not self.is_written_apart(target)
         }
         return self._program.run(block, held, targets)
+
+    def summarize(self, summary: Summary) -> bool:
+        """Of all of the only root, in the job that makes its values. Returns False, having done
+        nothing, if there is no one such job."""
+        root = self._program.roots[0]
+        if self._sources or not self.blocks or not runs_in_expression(root):
+            return False
+        if len(self.blocks) > 1 and self._program.cost(self._box, has_targets=True) > BLOCK_BYTES:
+            return False
+        _reduce_in_order([root], self._known)
+        held: Held = {}
+        self._add_reductions(self._box, held)
+        self._program.summarize(held, summary)
+        return True
 
     def each_block(self, take: Callable[[Box, list[Any], Executor], list[Future[None]]]) -> None:
         """Gives `take` the values of the roots whose targets are written apart, or of all if there
@@ -189,6 +208,10 @@ class Pieces:
         self._evaluation = Evaluation([node], box, known)
         self.count = len(self._evaluation.blocks)
         self._only = None if self.count else (box, np.empty(shape_of(box), node.dtype))
+
+    def summarize(self, summary: Summary) -> bool:
+        """As Evaluation's, for a box that is the whole node."""
+        return not self._only and self._evaluation.summarize(summary)
 
     def each(self, take: Callable[[Box, Any], object]) -> None:
         def pass_on(block: Box, values: list[Any], _: Executor) -> list[Future[None]]:

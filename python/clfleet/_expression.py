@@ -1,10 +1,13 @@
 """Runs a segment on arrays, as one of the library's expressions."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ._boxes import Shape
 from ._call import Call
 from ._errors import OutOfMemoryError
 from ._fleet import Fleet
@@ -18,6 +21,14 @@ from ._steps import add_chain, apply, wraps_output
 from ._types import CODES, Host, is_direct, working_type
 
 Values = Mapping[Node, Host | DeviceArray]
+
+
+@dataclass
+class Summary:
+    """The statistics that are wanted of a job, and what reads them from the library's summary."""
+
+    wanted: int
+    read: Callable[[Call, Any], None]
 
 
 def _as_bytes(array: Host | DeviceArray) -> Host | DeviceArray:
@@ -58,26 +69,30 @@ def _add_member(call: Call, node: Node, arguments: list[int]) -> Any:
     return lib.clf_expression_cast(expression, arguments[0], code)
 
 
-def _run(fleet: Fleet, segment: Segment, inputs: Values, outputs: Values) -> None:
-    size = outputs[segment.outputs[0]].size
-    with Call() as call:
-        expression = call.own("expression", lib.clf_expression_new)
-        call.check()
-        numbers: dict[Node, int] = {}
-        for node in sorted(segment.inputs, key=lambda node: node.number):
-            if isinstance(node, Constant):
-                numbers[node] = _add_constant(expression, node.value)
-            else:
-                numbers[node] = _add_input(call, fleet, inputs[node], size)
-        for node in reversed(segment.members):
-            numbers[node] = _add_member(call, node, [numbers[each] for each in node.arguments])
-        for node, array in outputs.items():
-            lib.clf_expression_output(
-                expression, numbers[node], target(call, fleet, _as_bytes(array))
-            )
-        call.check()
-        call.own("launch", lib.clf_expression_launch, expression)
-        call.run()
+def _add_nodes(
+    call: Call, fleet: Fleet, segment: Segment, inputs: Values, size: int
+) -> dict[Node, int]:
+    expression = call.own("expression", lib.clf_expression_new)
+    call.check()
+    numbers: dict[Node, int] = {}
+    for node in sorted(segment.inputs, key=lambda node: node.number):
+        if isinstance(node, Constant):
+            numbers[node] = _add_constant(expression, node.value)
+        else:
+            numbers[node] = _add_input(call, fleet, inputs[node], size)
+    for node in reversed(segment.members):
+        numbers[node] = _add_member(call, node, [numbers[each] for each in node.arguments])
+    return numbers
+
+
+def _spread_if_needed(run: Callable[[Values], None], inputs: Values, shape: Shape) -> None:
+    try:
+        run(inputs)
+    except OutOfMemoryError:
+        # A device may have to hold all of an input that is broadcast, but only a tile of a stream.
+        if all(array.shape == shape for array in inputs.values()):
+            raise
+        run({n: a if a.shape == shape else np.broadcast_to(a, shape) for n, a in inputs.items()})
 
 
 def run_segment(fleet: Fleet, segment: Segment, inputs: Values, outputs: Values) -> None:
@@ -87,14 +102,30 @@ def run_segment(fleet: Fleet, segment: Segment, inputs: Values, outputs: Values)
         with fleet:
             apply(first.plan, inputs[first.arguments[0]], outputs[first], first.cval)
         return
-    shape = outputs[first].shape
-    try:
-        _run(fleet, segment, inputs, outputs)
-    except OutOfMemoryError:
-        # A device may have to hold all of an input that is broadcast, but only a tile of a stream.
-        if all(array.shape == shape for array in inputs.values()):
-            raise
-        spread = {
-            n: a if a.shape == shape else np.broadcast_to(a, shape) for n, a in inputs.items()
-        }
-        _run(fleet, segment, spread, outputs)
+
+    def run(given: Values) -> None:
+        with Call() as call:
+            numbers = _add_nodes(call, fleet, segment, given, outputs[first].size)
+            for node, array in outputs.items():
+                made = target(call, fleet, _as_bytes(array))
+                lib.clf_expression_output(call.state.expression, numbers[node], made)
+            call.check()
+            call.own("launch", lib.clf_expression_launch, call.state.expression)
+            call.run()
+
+    _spread_if_needed(run, inputs, outputs[first].shape)
+
+
+def summarize_segment(fleet: Fleet, segment: Segment, inputs: Values, summary: Summary) -> None:
+    """The segment runs in an expression, on the whole of its shape."""
+
+    def run(given: Values) -> None:
+        with Call() as call:
+            numbers = _add_nodes(call, fleet, segment, given, math.prod(segment.shape))
+            question = numbers[segment.outputs[0]], summary.wanted, lib.CLF_SKIP_NOTHING
+            call.check()
+            call.own("launch", lib.clf_expression_summarize, call.state.expression, *question)
+            call.run()
+            summary.read(call, call.own("summary", lib.clf_job_summary, call.state.job))
+
+    _spread_if_needed(run, inputs, segment.shape)

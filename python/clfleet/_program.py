@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ._boxes import Box, add_box, broadcast_from, covers, part_of, shape_of, volume, whole
-from ._expression import run_segment
+from ._expression import Summary, run_segment, summarize_segment
 from ._fleet import Fleet
 from ._layouts import copy_into
 from ._nodes import Constant, HostFunction, Node, Reduction, Source, View, walk
@@ -54,6 +54,12 @@ def _take_joined(held: Held, node: Node, pieces: list[list[range]]) -> Host | De
     for part, place in zip(itertools.product(*own), places, strict=True):
         joined[place] = _take_to_host(held, node, part)
     return joined
+
+
+def _take_inputs(held: Held, segment: Segment, box: Box) -> dict[Node, Host | DeviceArray]:
+    pieces = segment.pieces(box)
+    arrays = [node for node in segment.inputs if not isinstance(node, Constant)]
+    return {node: _take_joined(held, node, pieces) for node in arrays}
 
 
 class Program:
@@ -126,18 +132,13 @@ class Program:
         self, segment: Segment, box: Box, held: Held, targets: Mapping[Node, Host | DeviceArray]
     ) -> None:
         padded = segment.padded(box)
-        pieces, arrays = (
-            segment.pieces(box),
-            [n for n in segment.inputs if not isinstance(n, Constant)],
-        )
-        inputs = {node: _take_joined(held, node, pieces) for node in arrays}
         outputs = {
             node: targets[node]
             if node in targets and padded == box
             else self._new_output(node, padded, box)
             for node in segment.outputs
         }
-        run_segment(self.fleet, segment, inputs, outputs)
+        run_segment(self.fleet, segment, _take_inputs(held, segment, box), outputs)
         for node, values in outputs.items():
             held[node].append((box, values if padded == box else part_of(values, box, padded)))
 
@@ -152,15 +153,17 @@ class Program:
         elif isinstance(node, Source) and is_in_memory(node):
             held[node].append((whole(node.shape), node.data))
 
-    def run(
-        self, box: Box, loaded: Held, targets: Mapping[Node, Host | DeviceArray]
-    ) -> list[Host | DeviceArray]:
-        """`loaded` has the boxes that `needs` gives of each such node, and is used up. A root that
-        has a target, of the box's shape and its own type, is written there."""
+    def _run_units(
+        self,
+        units: Sequence[Unit],
+        box: Box,
+        loaded: Held,
+        targets: Mapping[Node, Host | DeviceArray],
+    ) -> Held:
         needs = self.needs(box)
         held: Held = defaultdict(list, loaded)
         loaded.clear()
-        for unit in self.units:
+        for unit in units:
             for own in needs[unit]:
                 if isinstance(unit, Segment):
                     self._run_segment(unit, own, held, targets if own == box else {})
@@ -169,6 +172,21 @@ class Program:
             for node in self._arguments(unit):
                 if self._last_use[node] is unit and node not in self.roots:
                     held.pop(node, None)
+        return held
+
+    def summarize(self, loaded: Held, summary: Summary) -> None:
+        """Of all of the only root, which runs in an expression. `loaded` is as for `run`."""
+        last = self._segments[self.roots[0]]
+        box = whole(last.shape)
+        held = self._run_units(self.units[:-1], box, loaded, {})
+        summarize_segment(self.fleet, last, _take_inputs(held, last, box), summary)
+
+    def run(
+        self, box: Box, loaded: Held, targets: Mapping[Node, Host | DeviceArray]
+    ) -> list[Host | DeviceArray]:
+        """`loaded` has the boxes that `needs` gives of each such node, and is used up. A root that
+        has a target, of the box's shape and its own type, is written there."""
+        held = self._run_units(self.units, box, loaded, targets)
         for root, target in targets.items():
             if _take(held, root, box) is not target:
                 values = _take_to_host(held, root, box)

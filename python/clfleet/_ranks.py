@@ -1,89 +1,146 @@
-"""Finds the elements at given ranks exactly, by histograms of ever narrower ranges.
+"""Finds the elements at given ranks exactly, by counting in ever narrower ranges of keys.
 
-A *key* is an integer that has the order of an element, and neighbouring values have neighbouring
-keys."""
+A *key* is an unsigned integer that has the order of an element, and neighbouring values have
+neighbouring keys. It is the same as in the library's kernels."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ._errors import OutOfMemoryError
 from ._types import DType, Host, working_type
-from ._whole import F64, Whole
+from ._whole import Whole
 
-# Up to so many ranges each have a pass, in which the elements outside cost little.
-_MOST_PASSES = 4
+# Each range in a pass has at least so many counters. Every element is compared with each range, and
+# llvmpipe would cut short the loop over many more.
+_LEAST_COUNTERS, _MOST_RANGES = 32, 256
+
+# A sample of this size places a rank within 1% of the elements. It is worth taking from an array
+# that has this many times more.
+_SAMPLE, _LEAST_SPACING = 1 << 15, 32
+
+# A rank lies further than so many standard deviations from its place in a sample once in 2,000
+# times, which then costs another pass.
+_DEVIATIONS = 3.5
+
+# More ranges cost as much as counting every element.
+_MOST_GUESSES = 4
 
 
-class _Range(NamedTuple):
-    """The keys from `first` to `last`, and the number of elements below them."""
-
+class Range(NamedTuple):
     first: int
     last: int
-    below: int
 
 
-def _keys_of(values: Host) -> Host:
-    if values.dtype.kind != "f":
-        return values.astype(np.int64)
-    magnitudes = np.abs(values).view(f"i{values.itemsize}").astype(np.int64)
-    return np.where(values < 0, -magnitudes, magnitudes)
+def _bias(dtype: DType) -> int:
+    """The key of 0."""
+    return 0 if dtype.kind == "u" else 1 << (8 * dtype.itemsize - 1)
 
 
-def _values_of(keys: Host, dtype: DType) -> Host:
+def _key_of(value: np.generic) -> int:
+    if value.dtype.kind != "f":
+        return _bias(value.dtype) + int(value.item())
+    magnitude = int(np.abs(value).view(f"u{value.itemsize}"))
+    return _bias(value.dtype) + (-magnitude if np.signbit(value) else magnitude)
+
+
+def _values_of(keys: Iterable[int], dtype: DType) -> Host:
+    signed = [key - _bias(dtype) for key in keys]
     if dtype.kind != "f":
-        return keys.astype(dtype)
-    magnitudes = np.abs(keys).astype(f"i{dtype.itemsize}").view(dtype)
-    return np.where(keys < 0, -magnitudes, magnitudes)
+        return np.array(signed, dtype)
+    magnitudes = np.array([abs(each) for each in signed], f"u{dtype.itemsize}").view(dtype)
+    return np.where([each < 0 for each in signed], -magnitudes, magnitudes)
 
 
-def _starts(own: _Range, bins: int, dtype: DType, in_values: bool) -> Host:
-    """The first key of each bin. Bins of equal width are quickest to count, and bins with equal
-    numbers of keys are sure to end the search."""
-    low, high = _values_of(np.array(own[:2]), dtype).astype(F64)
-    with np.errstate(all="ignore"):
-        if in_values and dtype.kind == "f" and np.isfinite(high - low):
-            edges = np.linspace(low, high, bins, endpoint=False).astype(dtype)
-            return np.unique(_keys_of(edges))
-    step = (own.last - own.first) // bins + 1
-    offsets = np.arange((own.last - own.first) // step + 1, dtype=np.uint64) * np.uint64(step)
-    return (offsets + np.int64(own.first).astype(np.uint64)).view(np.int64)
+def _all_keys(dtype: DType) -> Range:
+    if dtype.kind != "f":
+        return Range(0, (1 << 8 * dtype.itemsize) - 1)
+    return Range(_key_of(dtype.type(-np.inf)), _key_of(dtype.type(np.inf)))
 
 
-def _narrow(data: Whole, ranges: list[_Range], found: dict[int, _Range], in_values: bool) -> None:
-    """One pass, after which each rank that lay in one of the ranges lies in one of its bins."""
-    dtype, bins = working_type(data.dtype), data.best_bins // len(ranges) - (len(ranges) > 1)
-    gaps = [[own.last + 1] for own in ranges[:-1]]
-    starts = np.unique(
-        np.concatenate([*(_starts(r, bins, dtype, in_values) for r in ranges), *gaps])
+def _joined(ranges: Iterable[Range]) -> list[Range]:
+    """In order, with those that overlap as one."""
+    joined: list[Range] = []
+    for own in sorted(ranges):
+        if joined and own.first <= joined[-1].last:
+            joined[-1] = Range(joined[-1].first, max(joined[-1].last, own.last))
+        else:
+            joined.append(own)
+    return joined
+
+
+def _take_sample(array: Host) -> Host:
+    """One element from each of equal stretches, sorted."""
+    spacing, jitter = array.size / _SAMPLE, np.random.default_rng(0).random(_SAMPLE)
+    places = np.minimum(((np.arange(_SAMPLE) + jitter) * spacing).astype(np.intp), array.size - 1)
+    return np.sort(array.flat[places].astype(working_type(array.dtype)))
+
+
+def _likely_range(sample: Host, share: float) -> Range:
+    """Where the element is likely to be that has that share of the others below it."""
+    keys, count = _all_keys(sample.dtype), len(sample)
+    margin = _DEVIATIONS * (math.sqrt(count * share * (1 - share)) + 1)
+    low, high = math.floor(share * count - margin), math.ceil(share * count + margin)
+    return Range(
+        _key_of(sample[low]) if low >= 0 else keys.first,
+        _key_of(sample[high]) if high < count else keys.last,
     )
-    counts = data.count(_values_of(np.append(starts, ranges[-1].last), dtype))
-    below = ranges[0].below + np.concatenate([[0], np.cumsum(counts)])
-    lasts, searched = np.append(starts[1:] - 1, ranges[-1].last), set(ranges)
+
+
+def guess_ranges(array: Host, ranks: Sequence[int]) -> list[Range]:
+    """A few narrow ranges that are likely to hold the ranks, or none if that would not gain."""
+    if array.size < _SAMPLE * _LEAST_SPACING or array.itemsize == 1:
+        return []
+    sample = _take_sample(array)
+    if np.isnan(sample[-1]):
+        return []
+    ranges = _joined(_likely_range(sample, rank / array.size) for rank in ranks)
+    return ranges if len(ranges) <= _MOST_GUESSES and len(ranks) <= 4 * _MOST_GUESSES else []
+
+
+def _narrow(data: Whole, ranges: Sequence[Range], counters: int, found: dict[int, Range]) -> bool:
+    """One pass over ranges that are in order and apart. Each rank is then known to lie in one of
+    their bins, or between two ranges. Returns False if any element is NaN."""
+    bins = counters // len(ranges) - 2 * (len(ranges) > 1)
+    shifts = [((own.last - own.first) // bins).bit_length() for own in ranges]
+    has_nan, counts = data.count_ranges([(*r, s) for r, s in zip(ranges, shifts, strict=True)])
+    # The elements below each bin of each range, and below the key that follows the range.
+    totals = [np.cumsum(own) for own in counts]
+    below, ends = np.concatenate(totals), np.cumsum([len(own) for own in totals])
+
+    def key_at(place: int) -> int:
+        which = int(np.searchsorted(ends, place, "right"))
+        index = place - int(ends[which]) + len(totals[which])
+        return min(ranges[which].first + (index << shifts[which]), ranges[which].last + 1)
+
     for rank, own in found.items():
-        if own in searched:
-            at = min(int(np.searchsorted(below, rank, "right")), len(starts)) - 1
-            found[rank] = _Range(int(starts[at]), int(lasts[at]), int(below[at]))
+        place = int(np.searchsorted(below, rank, "right"))
+        first = max(own.first, key_at(place - 1)) if place else own.first
+        last = min(own.last, key_at(place) - 1) if place < len(below) else own.last
+        found[rank] = Range(first, last)
+    return not has_nan
 
 
-def elements_at(data: Whole, ranks: Sequence[int]) -> Host | None:
-    """They are all NaN if any element is. Returns None for integers that an f64 can't hold, since a
-    histogram's edges are of that type."""
+def elements_at(data: Whole, ranks: Sequence[int], guesses: Sequence[Range]) -> Host:
+    """They are all NaN if any element is. The guesses change only how long that takes."""
     dtype = working_type(data.dtype)
-    if dtype.itemsize <= 2:
-        extremes = np.array([np.iinfo(dtype).min, np.iinfo(dtype).max], dtype)
-    else:
-        extremes = data.extremes(dtype)
-    if np.isnan(extremes[0]):
-        return np.full(len(ranks), np.nan, data.dtype)
-    if dtype.kind != "f" and abs(extremes.astype(F64)).max() >= 2**53:
-        return None
-    first, last = _keys_of(extremes).tolist()
-    found, in_values = dict.fromkeys(ranks, _Range(first, last, 0)), True
-    while ranges := sorted({own for own in found.values() if own.first < own.last}):
-        each = 1 if data.is_one_piece and len(ranges) <= _MOST_PASSES else data.best_bins // 256
-        for start in range(0, len(ranges), each):
-            _narrow(data, ranges[start : start + each], found, in_values)
-        in_values = False
-    keys = np.array([found[rank].first for rank in ranks], np.int64)
-    return _values_of(keys, dtype).astype(data.dtype)
+    if dtype.itemsize == 1:
+        edges = np.arange(np.iinfo(dtype).min, np.iinfo(dtype).max + 2)
+        places = np.searchsorted(np.cumsum(data.count(edges)), ranks, "right")
+        return edges[places].astype(data.dtype)
+    found, counters = dict.fromkeys(ranks, _all_keys(dtype)), data.best_bins
+    ranges = guesses or [_all_keys(dtype)]
+    while ranges:
+        most = min(counters // _LEAST_COUNTERS, _MOST_RANGES)
+        try:
+            for start in range(0, len(ranges), most):
+                if not _narrow(data, ranges[start : start + most], counters, found):
+                    return np.full(len(ranks), np.nan, data.dtype)
+        except OutOfMemoryError:
+            # A device holds all the counters.
+            if (counters := counters // 2) < _LEAST_COUNTERS:
+                raise
+        ranges = _joined(own for own in found.values() if own.first < own.last)
+    return _values_of((found[rank].first for rank in ranks), dtype).astype(data.dtype)

@@ -16,7 +16,7 @@ from ._fleet import devices
 from ._native import lib
 from ._nodes import Node, Source
 from ._program import is_in_memory
-from ._ranks import elements_at
+from ._ranks import elements_at, guess_ranges
 from ._resident import DeviceArray
 from ._slicing import sliced
 from ._storing import compute
@@ -87,15 +87,27 @@ def reduce(
     )
 
 
-def _for_passes(array: Given) -> Whole:
+def _data_of(array: Given) -> Given:
+    return array.data if isinstance(array, Source) and is_in_memory(array) else array
+
+
+def _for_passes(array: Given, *, are_few: bool = False) -> Whole:
     """An array that takes several passes goes to a GPU once, unless it is too large to copy."""
-    data = array.data if isinstance(array, Source) and is_in_memory(array) else array
-    fleet = fleet_of([node_of(array)])
+    data, fleet = _data_of(array), fleet_of([node_of(array)])
     with fleet:
         gpus = [device.index for device in devices() if device.selected and device.type == "gpu"]
-        if gpus and isinstance(data, np.ndarray) and _SENT_BYTES < data.nbytes <= BLOCK_BYTES:
-            return Whole(sent_to(fleet, gpus[0], data), data.dtype, has_gpu=True)
+        is_worth = isinstance(data, np.ndarray) and _SENT_BYTES < data.nbytes <= BLOCK_BYTES
+        if gpus and is_worth and not are_few:
+            return Whole(sent_to(fleet, gpus[0], np.asarray(data)), data.dtype, has_gpu=True)
     return Whole(data, has_gpu=bool(gpus))
+
+
+def _elements_at(array: Given, ranks: Sequence[int]) -> Host:
+    data = _data_of(array)
+    guesses = guess_ranges(data, ranks) if isinstance(data, np.ndarray) else []
+    # Bytes take one pass, and with guesses other types of up to four bytes take two at most.
+    are_few = data.dtype.itemsize <= (4 if guesses else 1)
+    return elements_at(_for_passes(array, are_few=are_few), ranks, guesses)
 
 
 def _on_host(array: Given) -> Host:
@@ -108,13 +120,12 @@ def quantile(array: Given, q: ArrayLike, scale: int, **options: Any) -> Any:
     shares, size = np.asarray(np.true_divide(q, scale)), math.prod(array.shape)
     if not ((shares >= 0) & (shares <= 1)).all():
         raise ArgumentError(f"`q` must be from 0 to {scale}")
-    is_usual = options.get("method", "linear") == "linear" and _is_usual(array, options)
+    if options.get("method", "linear") != "linear" or not _is_usual(array, options):
+        return theirs(_on_host(array), q, **options)
     places = (size - 1) * shares
     low = np.minimum(np.floor(places).astype(np.int64), size - 1)
     ranks = np.stack([low, np.minimum(low + 1, size - 1)], axis=-1)
-    found = elements_at(_for_passes(array), ranks.ravel().tolist()) if is_usual else None
-    if found is None:
-        return theirs(_on_host(array), q, **options)
+    found = _elements_at(array, ranks.ravel().tolist())
     # NumPy interpolates, and decides the type.
     dtype = np.asarray(theirs(np.zeros(1, found.dtype), q)).dtype
     gammas = np.ravel(places - np.floor(places))
@@ -135,9 +146,9 @@ def _is_usual(array: Given, options: dict[str, Any]) -> bool:
 
 def median(array: Given, **options: Any) -> Any:
     size = math.prod(array.shape)
-    ranks = sorted({(size - 1) // 2, size // 2})
-    found = elements_at(_for_passes(array), ranks) if _is_usual(array, options) else None
-    return np.median(_on_host(array), **options) if found is None else np.median(found)
+    if not _is_usual(array, options):
+        return np.median(_on_host(array), **options)
+    return np.median(_elements_at(array, sorted({(size - 1) // 2, size // 2})))
 
 
 def _edges(data: Whole, bins: ArrayLike, range: Sequence[float] | None) -> Host:

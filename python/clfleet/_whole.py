@@ -11,6 +11,7 @@ from ._boxes import Box, Shape, shape_of, whole
 from ._call import Call
 from ._errors import OutOfMemoryError
 from ._evaluate import Pieces
+from ._expression import Summary
 from ._fleet import Fleet
 from ._layouts import memory_order
 from ._native import ffi, lib
@@ -25,7 +26,7 @@ Data: TypeAlias = Host | DeviceArray
 _SUMS = lib.CLF_STAT_SUM | lib.CLF_STAT_MEAN | lib.CLF_STAT_STD
 
 # A GPU counts up to so many bins in its local memory, which is worth a few more passes.
-_GPU_BINS = 8192
+_GPU_BINS = 8190
 
 F64, INDEX = np.dtype(np.float64), np.dtype(np.intp)
 
@@ -36,20 +37,24 @@ def _in_any_order(array: Data) -> Data:
     return array.transpose(memory_order(array))
 
 
-def _summarize(call: Call, array: Data, wanted: int) -> Any:
-    if not wanted & (INDICES | _SUMS if array.dtype.kind == "f" else INDICES):
+def _depends_on_order(wanted: int, dtype: DType) -> bool:
+    return bool(wanted & (INDICES | _SUMS if dtype.kind == "f" else INDICES))
+
+
+def _summarize(array: Data, summary: Summary) -> None:
+    if not _depends_on_order(summary.wanted, array.dtype):
         array = _in_any_order(array)
-    src = source(call, fleet_for(array), array, (array.size,))
-    call.own("launch", lib.clf_summarize, src, wanted, lib.CLF_SKIP_NOTHING)
-    call.run()
-    return call.own("summary", lib.clf_job_summary, call.state.job)
-
-
-def _find(array: Data, wanted: Sequence[tuple[int, DType]]) -> list[Any]:
-    """Returns those statistics, in those types, from one pass."""
-    found = []
     with Call() as call:
-        summary = _summarize(call, array, sum({which for which, _ in wanted}))
+        src = source(call, fleet_for(array), array, (array.size,))
+        call.own("launch", lib.clf_summarize, src, summary.wanted, lib.CLF_SKIP_NOTHING)
+        call.run()
+        summary.read(call, call.own("summary", lib.clf_job_summary, call.state.job))
+
+
+def _finding(wanted: Sequence[tuple[int, DType]], found: list[Any]) -> Summary:
+    """It appends those statistics, in those types."""
+
+    def read(call: Call, summary: Any) -> None:
         for which, dtype in wanted:
             value = np.empty(1, working_type(dtype))
             lib.clf_summary_get(
@@ -57,16 +62,14 @@ def _find(array: Data, wanted: Sequence[tuple[int, DType]]) -> list[Any]:
             )
             call.check()
             found.append(value.astype(dtype.type, copy=False)[0])
+
+    return Summary(sum({which for which, _ in wanted}), read)
+
+
+def _find(array: Data, wanted: Sequence[tuple[int, DType]]) -> list[Any]:
+    found: list[Any] = []
+    _summarize(array, _finding(wanted, found))
     return found
-
-
-def _sum_integers(array: Data) -> int:
-    high, low = ffi.new("int64_t *"), ffi.new("uint64_t *")
-    with Call() as call:
-        lib.clf_summary_wide_sum(_summarize(call, array, lib.CLF_STAT_SUM), high, low, call.error)
-        call.check()
-    total: int = (high[0] << 64) + low[0]
-    return total
 
 
 def _count(array: Data, edges: Host) -> Host:
@@ -76,6 +79,17 @@ def _count(array: Data, edges: Host) -> Host:
         src, dst = source(call, fleet, array, (array.size,)), wrap(call, fleet, counts.view("u8"))
         numbers = ffi.from_buffer("double[]", edges.astype(F64))
         call.own("launch", lib.clf_histogram, src, dst, numbers)
+        call.run()
+    return counts
+
+
+def _count_ranges(array: Data, ranges: Host, counters: int) -> Host:
+    array, fleet = _in_any_order(array), fleet_for(array)
+    counts = np.empty(counters, np.int64)
+    with Call() as call:
+        src, dst = source(call, fleet, array, (array.size,)), wrap(call, fleet, counts.view("u8"))
+        words = ffi.from_buffer("uint64_t[]", ranges)
+        call.own("launch", lib.glue_count_ranges, src, dst, words, len(ranges))
         call.run()
     return counts
 
@@ -123,11 +137,18 @@ class Whole:
             value, also = _find(values, [(which, dtype), (second, dtype)])
         return Partial(np.asarray(value), np.asarray(also), np.asarray(values.size))
 
+    def _summarize_unstored(self, summary: Summary) -> bool:
+        """Returns False, having done nothing, if the values must be stored first."""
+        is_free = not _depends_on_order(summary.wanted, self.dtype)
+        return is_free and isinstance(self._data, Pieces) and self._data.summarize(summary)
+
     def find(self, which: int, dtype: DType) -> Any:
-        if not isinstance(self._data, Pieces):
-            return _find(self._data, [(which, dtype)])[0]
+        found: list[Any] = []
+        if self._summarize_unstored(summary := _finding([(which, dtype)], found)):
+            return found[0]
         if self.is_one_piece:
-            return self._map(lambda _, values: _find(values, [(which, dtype)]))[0][0]
+            self._map(lambda _, values: _summarize(values, summary))
+            return found[0]
         parts = self._map(lambda box, values: self._partial(which, box, values))
         with np.errstate(over="ignore"):
             return dtype.type(join_all(which, parts).value)
@@ -138,7 +159,25 @@ class Whole:
         return np.array([pairs.min(), pairs.max()])
 
     def sum_integers(self) -> int:
-        return sum(self._map(lambda _, values: _sum_integers(values)))
+        sums: list[int] = []
+
+        def read(call: Call, summary: Any) -> None:
+            high, low = ffi.new("int64_t *"), ffi.new("uint64_t *")
+            lib.clf_summary_wide_sum(summary, high, low, call.error)
+            call.check()
+            sums.append((high[0] << 64) + low[0])
+
+        if not self._summarize_unstored(summary := Summary(lib.CLF_STAT_SUM, read)):
+            self._map(lambda _, values: _summarize(values, summary))
+        return sum(sums)
+
+    def count_ranges(self, ranges: Sequence[tuple[int, int, int]]) -> tuple[bool, list[Host]]:
+        """Each range is a first key, a last key and a shift. Returns whether any element is NaN,
+        and for each range the number of keys below it, and then in each 2^shift of its own."""
+        ends = np.cumsum([1, *(((last - first) >> shift) + 2 for first, last, shift in ranges)])
+        total, words = np.zeros(ends[-1], np.int64), np.array(ranges, np.uint64)
+        self._map(lambda _, own: np.add(total, _count_ranges(own, words, len(total)), out=total))
+        return bool(total[0]), np.split(total, ends[:-1])[1:]
 
     def count(self, edges: Host) -> Host:
         """A bin takes its lower edge, and the last its upper edge too."""

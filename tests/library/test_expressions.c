@@ -191,6 +191,59 @@ static void otsus_level_is_the_same_in_blocks(void **state) {
     free(found);
 }
 
+static clf_summary *summarize(clf_expression *e, unsigned node, unsigned wanted, size_t tile) {
+    clf_error *error = NULL;
+    clf_launch *launch = clf_expression_summarize(e, node, wanted, CLF_SKIP_NOTHING, &error);
+    clf_launch_tile(launch, tile);
+    clf_job *job = clf_submit(launch, &error);
+    clf_summary *summary = clf_job_summary(job, &error);
+    assert_no_error(error);
+    clf_job_release(job);
+    clf_launch_release(launch);
+    return summary;
+}
+
+/* Takes the summary. */
+static void assert_statistic(clf_summary *summary, clf_statistic which, double expected) {
+    double found = -1;
+    assert_true(clf_summary_get(summary, which, CLF_F64, &found, NULL));
+    assert_true(found == expected);
+    clf_summary_release(summary);
+}
+
+static void a_node_is_summarized_in_any_blocks(void **state) {
+    uint64_t seed = 7;
+    clf_fleet *reference = open_fleet(platform_selector(0), false, "");
+    clf_fleet *fleet = open_fleet(platform_selector(0), true, "");
+    for (size_t run = 0; run < trials; run++) {
+        const trial t = random_trial(&seed);
+        float *image = random_floats(&seed, elements_of(&t));
+        float *smooth = run_chain(reference, &t, chain_of(&t, 0), image), most = smooth[0];
+        size_t above = 0;
+        for (size_t i = 0; i < elements_of(&t); i++) {
+            above += smooth[i] < image[i];
+            most = smooth[i] > most ? smooth[i] : most;
+        }
+        clf_fleet_device_memory(fleet, t.memory);
+        for (unsigned counts = 0; counts < 2; counts++) {
+            tape end = {(char *)image, .row_bytes = t.shape[AXES - 1] * sizeof(float)};
+            clf_array *src = array_for(fleet, &t, &end, false);
+            clf_expression *e = clf_expression_new(NULL);
+            unsigned x = clf_expression_input(e, src), g = add_filter(e, &t, 0, x);
+            unsigned mask = clf_expression_apply(e, CLF_FN_LESS, (unsigned[]){g, x});
+            clf_statistic which = counts ? CLF_STAT_SUM : CLF_STAT_MAX;
+            assert_statistic(summarize(e, counts ? mask : g, which, t.tile), which,
+                             counts ? (double)above : most);
+            clf_expression_release(e);
+            clf_array_release(src);
+        }
+        free(image);
+        free(smooth);
+    }
+    clf_fleet_release(fleet);
+    clf_fleet_release(reference);
+}
+
 static void a_formula_of_many_inputs_is_split(void **state) {
     enum {
         INPUTS = CLF_MAX_EXPRESSION_ARRAYS - 1,
@@ -277,6 +330,35 @@ static void mistakes_are_named(void **state) {
     clf_fleet_release(fleet);
 }
 
+static void assert_not_summarized(const clf_expression *e, unsigned node, unsigned wanted,
+                                  clf_code code, const char *message) {
+    clf_error *error = NULL;
+    assert_null(clf_expression_summarize(e, node, wanted, CLF_SKIP_NOTHING, &error));
+    assert_error(&error, code, message);
+}
+
+static void mistakes_in_a_summary_are_named(void **state) {
+    clf_fleet *fleet = open_fleet("0", false, "");
+    clf_array *a = clf_array_new(fleet, CLF_F32, 2, (size_t[]){3, 4}, NULL);
+    clf_array *turned = clf_array_new(fleet, CLF_F32, 2, (size_t[]){4, 3}, NULL);
+    clf_expression *e = expression_of(a);
+    assert_not_summarized(e, 1, CLF_STAT_MAX, CLF_ERROR_ARGUMENT, "has no node 1");
+    assert_not_summarized(e, 0, CLF_STAT_MEAN, CLF_ERROR_UNSUPPORTED, "and then clf_summarize");
+    assert_not_summarized(e, 0, CLF_STAT_ARGMIN, CLF_ERROR_UNSUPPORTED, "an index");
+    unsigned one = clf_expression_constant(e, CLF_F32, &(float){1});
+    assert_not_summarized(e, one, CLF_STAT_MAX, CLF_ERROR_ARGUMENT, "depends on no input");
+    unsigned sum =
+        clf_expression_apply(e, CLF_FN_ADD, (unsigned[]){0, clf_expression_input(e, turned)});
+    assert_not_summarized(e, sum, CLF_STAT_MAX, CLF_ERROR_ARGUMENT, "can't be broadcast");
+    assert_statistic(summarize(e, 0, CLF_STAT_COUNT, 0), CLF_STAT_COUNT, 12);
+    clf_expression_output(e, one, turned);
+    assert_not_summarized(e, 0, CLF_STAT_MAX, CLF_ERROR_ARGUMENT, "can't have outputs");
+    clf_expression_release(e);
+    clf_array_release(a);
+    clf_array_release(turned);
+    clf_fleet_release(fleet);
+}
+
 static void spans_of_an_axis_are_summed_in_any_tiles(void **state) {
     static const size_t lengths[] = {1, 3, 40, 130}, tiles[] = {0, 1, 7, 100};
     uint64_t seed = 6;
@@ -313,8 +395,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_graph_has_the_bits_of_its_nodes_in_any_blocks),
         cmocka_unit_test(each_input_is_uploaded_once),
         cmocka_unit_test(otsus_level_is_the_same_in_blocks),
+        cmocka_unit_test(a_node_is_summarized_in_any_blocks),
         cmocka_unit_test(a_formula_of_many_inputs_is_split),
         cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(mistakes_in_a_summary_are_named),
         cmocka_unit_test(spans_of_an_axis_are_summed_in_any_tiles),
     };
     return cmocka_run_group_tests(tests, hold_compilers, release_compilers);

@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage as scipy
 
 import clfleet
-from clfleet import _evaluate, _program, ndimage
+from clfleet import _evaluate, _expression, _program, ndimage
 
 CASES = int(os.environ.get("CLFLEET_CASES", "4"))
 MODES = ["reflect", "nearest", "mirror", "wrap", "constant"]
@@ -84,6 +84,8 @@ def test_random_graphs_have_the_bits_of_their_steps(capped, monkeypatch, seed):
     with capped:
         for found, expected in zip(clfleet.compute(*lazy), eager, strict=True):
             assert_same(found, expected)
+        assert clfleet.max(lazy[-1]) == eager[-1].max()
+        assert clfleet.sum(lazy[-1] > lazy[-2]) == (eager[-1] > eager[-2]).sum()
     for _ in range(3):
         key = random_key(random, shape)
         assert_same(np.asarray(lazy[-1][key]), eager[-1][key])
@@ -95,12 +97,16 @@ def test_random_graphs_have_the_bits_of_their_steps(capped, monkeypatch, seed):
 @pytest.fixture
 def jobs(monkeypatch):
     """The segments that have been run."""
-    ran, run = [], _program.run_segment
-    monkeypatch.setattr(_program, "run_segment", lambda *given: (ran.append(given), run(*given)))
+    ran = []
+    for name in ("run_segment", "summarize_segment"):
+        run = getattr(_program, name)
+        monkeypatch.setattr(_program, name, lambda *a, run=run: (ran.append(a), run(*a)))
     return ran
 
 
-def test_a_difference_of_gaussians_is_one_job_that_stays_on_the_devices(random, machine, jobs):
+def test_counting_in_a_difference_of_gaussians_is_one_job_that_stores_nothing(
+    random, machine, jobs
+):
     image = random.integers(0, 255, (90, 130), "u1")
 
     def spots(x):
@@ -113,9 +119,18 @@ def test_a_difference_of_gaussians_is_one_job_that_stays_on_the_devices(random, 
     assert isinstance(lazy, clfleet.Array) and not jobs
     count = clfleet.sum(lazy)
     assert 0 < count == spots(image).sum() and type(count) is np.int64
-    ((_, _, inputs, outputs),) = jobs
+    ((_, _, inputs, output),) = jobs
     assert [each is image for each in inputs.values()] == [True]
-    assert not any(isinstance(each, np.ndarray) for each in outputs.values())
+    assert isinstance(output, _expression.Summary)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i8"])
+def test_statistics_of_values_that_are_never_stored(random, machine, dtype):
+    a, b = (random.integers(0, 50, shape).astype(dtype) for shape in [(37, 1, 53), (9, 1)])
+    x, values = clfleet.asarray(a) * 2 - b, a * 2 - b
+    assert (x.min(), x.max(), x.sum()) == (values.min(), values.max(), values.sum())
+    np.testing.assert_allclose([x.mean(), x.std()], [values.mean(), values.std()], 1e-14)
+    assert np.isnan(np.max(np.sqrt(x.astype("f4") - 1)))
 
 
 def test_a_filter_and_its_threshold_have_the_bits_of_the_two(random, machine):

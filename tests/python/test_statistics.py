@@ -1,13 +1,14 @@
 """Reductions along axes, percentiles and Otsu's level, against NumPy and scikit-image."""
 
 import dataclasses
+import os
 
 import numpy as np
 import pytest
 from skimage.filters import threshold_otsu
 
 import clfleet
-from clfleet import _along, _evaluate, _statistics
+from clfleet import _along, _evaluate, _ranks, _statistics
 
 NAMES = ["min", "max", "argmin", "argmax", "sum", "mean", "std"]
 
@@ -156,6 +157,50 @@ def test_percentiles_are_exactly_numpys(random, q):
 def test_medians_are_exactly_numpys(random, machine):
     for values in samples(random):
         np.testing.assert_array_equal(clfleet.median(values), np.median(values), strict=True)
+
+
+def random_values(random, dtype, size):
+    """They are spread widely, or lie close together, or are mostly one value."""
+    values = random.integers(0, 256, size * np.dtype(dtype).itemsize, "u1").view(dtype)
+    if dtype[0] == "f":
+        values[~np.isfinite(values)] = 0
+    kind = random.integers(3)
+    if kind == 1:
+        values = np.abs(random.normal(100, 30, size)).astype(dtype)
+    if kind == 2:
+        values[random.random(size) < 0.7] = random.choice([values.min(), values[0], values.max()])
+    return values
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CLFLEET_CASES", "5"))))
+def test_ranks_are_exact_whether_or_not_a_sample_places_them(fleets, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    monkeypatch.setattr(_ranks, "_SAMPLE", 256)
+    for dtype in ("u2", "i2", "i4", "f4", "u8", "f8"):
+        # With no margin, most guesses are wrong.
+        monkeypatch.setattr(_ranks, "_DEVIATIONS", random.choice([0, 3.5]))
+        values = random_values(random, dtype, int(random.integers(9000, 60000)))[1:]
+        ranks = [0, len(values) - 1, *random.integers(len(values), size=300).tolist()]
+        for own in (ranks[:2], ranks[2:3], ranks[2:6], ranks):
+            with list(fleets.values())[seed % len(fleets)]:
+                found = _statistics._elements_at(values, own)
+            np.testing.assert_array_equal(found, np.sort(values)[own], strict=True)
+        assert _ranks.guess_ranges(values, ranks[2:6])
+
+
+@pytest.mark.parametrize("nan", [np.nan, -np.nan])
+def test_one_nan_that_the_sample_missed_is_found(random, machine, nan):
+    values = random.random(1_100_000, "f4")
+    for place in (5, -1):
+        spoiled = values.copy()
+        spoiled[place] = nan
+        assert _ranks.guess_ranges(spoiled, [0]) and np.isnan(clfleet.median(spoiled))
+    assert clfleet.median(values) == np.median(values)
+
+
+def test_the_layout_changes_no_percentile(random, laid_out):
+    values = random.random((1100, 1000), "f4")
+    assert (clfleet.percentile(laid_out(values), [1, 99]) == np.percentile(values, [1, 99])).all()
 
 
 def test_order_statistics_of_blocks(random, monkeypatch):

@@ -10,7 +10,7 @@ struct clf_stage_builder {
     clf_stages *stages;
     const clf_geometry *geometry;
     const clf_operand *operands;
-    const clf_array *shape; /* An output. */
+    const clf_array *shape; /* As in the recipe. */
     unsigned room;          /* The stages that there is memory for. */
     unsigned value;         /* What the last stage makes, and what a chain goes on from. */
     clf_text weights;

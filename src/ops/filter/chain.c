@@ -48,7 +48,7 @@ static bool make_recipe(const request *asked, clf_recipe *recipe, clf_error **er
     const clf_array *src = &asked->operands[CLF_FILTER_SRC].array;
     const clf_array *dst = &asked->operands[CLF_FILTER_DST].array;
     clf_windows windows = {0};
-    *recipe = (clf_recipe){.operand_count = 2, asked->operands, add_stages, asked};
+    *recipe = (clf_recipe){.shape = dst, 2, asked->operands, add_stages, asked};
     return check_shapes(asked->chain, src, dst, error) &&
            clf_windows_add(&windows, asked->chain, dst, error) &&
            clf_geometry_find(&windows, dst, &recipe->geometry, error);
@@ -61,9 +61,18 @@ clf_task *clf_chain_task(const clf_chain *chain, const clf_array *src, const clf
     return make_recipe(&asked, &recipe, error) ? clf_filter_task_new(&recipe, error) : NULL;
 }
 
-bool clf_chain_init_first(clf_filter_task *op, const clf_chain *chain, unsigned count,
-                          const clf_array *src, const clf_array *dst, clf_error **error) {
+clf_probe *clf_chain_probe(const clf_chain *chain, unsigned count, const clf_array *src,
+                           const clf_array *dst, size_t size, clf_error **error) {
     const request asked = request_of(chain, count, src, dst);
     clf_recipe recipe;
-    return make_recipe(&asked, &recipe, error) && clf_filter_init(op, &recipe, error);
+    if (!make_recipe(&asked, &recipe, error))
+        return NULL;
+    clf_probe *probe =
+        clf_probe_new(&recipe, CLF_STAT_MIN | CLF_STAT_MAX, CLF_SKIP_NONFINITE, size, error);
+    if (probe) {
+        clf_task *task = &probe->filter.task;
+        task->operands[CLF_FILTER_DST].untiled = task->operands[CLF_FILTER_DST].off_slab = true;
+        task->needs_continuation = true;
+    }
+    return probe;
 }

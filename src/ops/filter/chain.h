@@ -2,7 +2,7 @@
 #ifndef CLF_OPS_FILTER_CHAIN_H
 #define CLF_OPS_FILTER_CHAIN_H
 
-#include "ops/filter/task.h"
+#include "ops/filter/probe.h"
 
 /* The task's operands. */
 enum {
@@ -14,9 +14,9 @@ enum {
 clf_task *clf_chain_task(const clf_chain *chain, const clf_array *src, const clf_array *dst,
                          clf_error **error);
 
-/* As clf_filter_init, for the first `count` steps, which are not all. They leave their result
- * packed in the buffer CLF_FILTER_RESULT. */
-bool clf_chain_init_first(clf_filter_task *op, const clf_chain *chain, unsigned count,
-                          const clf_array *src, const clf_array *dst, clf_error **error);
+/* As clf_probe_new, for the least and greatest finite values that the first `count` steps give,
+ * which are not all. It leaves `dst` to a continuation. */
+clf_probe *clf_chain_probe(const clf_chain *chain, unsigned count, const clf_array *src,
+                           const clf_array *dst, size_t size, clf_error **error);
 
 #endif

@@ -1,8 +1,8 @@
 #include "ops/filter/otsu.h"
 
 #include "base/type.h"
+#include "ops/filter/chain.h"
 #include "ops/filter/level.h"
-#include "ops/filter/probe.h"
 #include "ops/reduce/keys.h"
 #include "runtime/tiles/accumulator.h"
 
@@ -42,7 +42,7 @@ unsigned clf_otsu_first(const clf_chain *chain) {
 
 static clf_probe *new_probe(const clf_chain *chain, const clf_array *src, const clf_array *dst,
                             size_t size, clf_error **error) {
-    clf_probe *probe = clf_probe_new(chain, clf_otsu_first(chain), src, dst, size, error);
+    clf_probe *probe = clf_chain_probe(chain, clf_otsu_first(chain), src, dst, size, error);
     /* Every value of a narrow type can have a bin, so there is no need to find the range. */
     if (probe && clf_type_size(probe->type) <= 2 &&
         !clf_probe_count_keys(probe, 0, clf_key_mask(probe->type), 0, error)) {
@@ -76,9 +76,7 @@ static bool add(clf_accumulator *accumulator, const clf_task *task, clf_range st
     if (probe->counts)
         clf_binning_add(&probe->binning, partial, own->counts + own->counted);
     else
-        clf_summary_add(&own->summary, partial,
-                        clf_range_size(steps) *
-                            clf_geometry_slice_elements(&probe->filter.geometry));
+        clf_summary_add(&own->summary, partial, clf_probe_elements(probe, steps));
     return true;
 }
 
@@ -130,8 +128,8 @@ static clf_task *settle(search *own, const clf_probe *done, long double level, c
 /* The round for the bins that are next to be filled. */
 static clf_task *count(search *own, const clf_probe *done, clf_error **error) {
     clf_probe *probe =
-        clf_probe_new(own->chain, clf_otsu_first(own->chain), array_of(done, CLF_FILTER_SRC),
-                      array_of(done, CLF_FILTER_DST), sizeof *probe, error);
+        clf_chain_probe(own->chain, clf_otsu_first(own->chain), array_of(done, CLF_FILTER_SRC),
+                        array_of(done, CLF_FILTER_DST), sizeof *probe, error);
     uint64_t first = own->first_key + own->counted;
     uint64_t last =
         own->bins - own->counted > CLF_MAX_BINS ? first + CLF_MAX_BINS - 1 : own->last_key;

@@ -261,13 +261,13 @@ bool clf_filter_set_arguments(clf_filter_task *op, clf_error **error) {
         op->argument_room = (unsigned)clf_max(op->argument_room, count_arguments(&stages->list[i]));
     size_t lists = 2 * (size_t)stages->count;
     op->arguments =
-        calloc((lists + op->task.operand_count) * op->argument_room, sizeof *op->arguments);
+        calloc((lists + clf_filter_ports(op)) * op->argument_room, sizeof *op->arguments);
     if (!clf_allocated(op->arguments, error))
         return false;
     for (size_t i = 0; i < lists; i++)
         list_arguments(stages, &stages->list[i % stages->count],
                        i < stages->count ? CLF_IN_SLICES : CLF_IN_BLOCKS, argument_list(op, i));
-    for (unsigned i = 0; i < op->task.operand_count; i++)
+    for (unsigned i = 0; i < clf_filter_ports(op); i++)
         clf_block_arguments(value_of_operand(stages, i), argument_list(op, lists + i));
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "ops/filter/passes.h"
+#include "ops/reduce/summarize.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,38 +74,57 @@ void clf_probe_clear(clf_task *task) {
     free(probe->constants);
 }
 
-static void set_apart(clf_task *task, const char *name) {
-    task->family = clf_hash(task->family, name, strlen(name));
-    task->kind = clf_hash(task->kind, name, strlen(name));
+static void set_apart(clf_task *task, const void *facts, size_t bytes) {
+    task->family = clf_hash(task->family, facts, bytes);
+    task->kind = clf_hash(task->kind, facts, bytes);
 }
 
-clf_probe *clf_probe_new(const clf_chain *chain, unsigned steps, const clf_array *src,
-                         const clf_array *dst, size_t size, clf_error **error) {
+clf_probe *clf_probe_new(const clf_recipe *recipe, unsigned wanted, clf_skip skip, size_t size,
+                         clf_error **error) {
     clf_probe *probe = calloc(1, size);
     if (!clf_allocated(probe, error))
         return NULL;
     probe->filter.own_passes = CLF_SUMMARIZER_PASSES;
-    if (!clf_chain_init_first(&probe->filter, chain, steps, src, dst, error)) {
+    if (!clf_filter_init(&probe->filter, recipe, error)) {
         free(probe);
         return NULL;
     }
     const clf_stages *stages = &probe->filter.stages;
     probe->type = stages->list[stages->count - 1].out;
-    clf_summarizer_init(
-        &probe->summarizer,
-        clf_question_of(probe->type, CLF_STAT_MIN | CLF_STAT_MAX, CLF_SKIP_NONFINITE),
-        CLF_FILTER_RESULT, CLF_FILTER_FREE_SCRATCH);
+    clf_question question = clf_question_of(probe->type, wanted, skip);
+    clf_summarizer_init(&probe->summarizer, question, CLF_FILTER_RESULT, CLF_FILTER_FREE_SCRATCH);
     clf_task *task = &probe->filter.task;
-    task->operands[CLF_FILTER_DST].untiled = task->operands[CLF_FILTER_DST].off_slab = true;
     task->variant = choose_variant;
     task->plan = plan_tile;
     task->more_programs++;
     task->program = describe_program;
     task->pass = make_pass;
     task->clear = clf_probe_clear;
-    task->needs_continuation = true;
-    set_apart(task, "probe");
+    const unsigned facts[] = {question.skip, question.extremes, question.record_words};
+    set_apart(task, facts, sizeof facts);
     return probe;
+}
+
+size_t clf_probe_elements(const clf_probe *probe, clf_range steps) {
+    return clf_range_size(steps) * clf_geometry_slice_elements(&probe->filter.geometry);
+}
+
+static size_t elements_of(const clf_task *task, clf_range steps) {
+    return clf_probe_elements((const clf_probe *)task, steps);
+}
+
+static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error) {
+    return clf_summary_accumulator(((const clf_probe *)task)->summarizer.question, elements_of,
+                                   error);
+}
+
+clf_task *clf_probe_summarize(const clf_recipe *recipe, unsigned wanted, clf_skip skip,
+                              clf_error **error) {
+    clf_probe *probe = clf_probe_new(recipe, wanted, skip, sizeof *probe, error);
+    if (!probe)
+        return NULL;
+    probe->filter.task.new_accumulator = new_accumulator;
+    return &probe->filter.task;
 }
 
 /* The binning's table comes after the stages' constants. */
@@ -124,7 +144,7 @@ static bool add_table(clf_probe *probe, clf_error **error) {
     task->constant_bytes = bytes;
     probe->counts = true;
     probe->filter.own_passes = 1;
-    set_apart(task, "counts");
+    set_apart(task, "counts", strlen("counts"));
     return true;
 }
 

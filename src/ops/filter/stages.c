@@ -56,9 +56,10 @@ static clf_stage_value input_value(const clf_stage_builder *b, unsigned operand)
     return value;
 }
 
-static bool add_inputs(clf_stage_builder *b) {
+static bool add_inputs(clf_stage_builder *b, unsigned operand_count) {
     clf_stages *stages = b->stages;
-    while (b->operands[stages->value_count].access == CLF_READ)
+    while (stages->value_count < operand_count &&
+           b->operands[stages->value_count].access == CLF_READ)
         stages->value_count++;
     if (!make_room(b))
         return false;
@@ -68,10 +69,10 @@ static bool add_inputs(clf_stage_builder *b) {
 }
 
 bool clf_stages_make(clf_stages *stages, const clf_recipe *recipe, clf_error **error) {
-    clf_stage_builder b = {stages, &recipe->geometry, recipe->operands,
-                           &recipe->operands[recipe->operand_count - 1].array, .error = error};
-    bool ok =
-        add_inputs(&b) && clf_text_open(&b.weights, error) && recipe->add_stages(&b, recipe->user);
+    clf_stage_builder b = {stages, &recipe->geometry, recipe->operands, recipe->shape,
+                           .error = error};
+    bool ok = add_inputs(&b, recipe->operand_count) && clf_text_open(&b.weights, error) &&
+              recipe->add_stages(&b, recipe->user);
     char *weights = clf_text_close(&b.weights, ok, error);
     stages->weights_start = b.finisher.slot_count * sizeof *b.finisher.slots;
     stages->constant_bytes = stages->weights_start + b.weights.size;

@@ -22,6 +22,7 @@ typedef struct {
 /* What stages are made from. */
 typedef struct {
     clf_geometry geometry;
+    const clf_array *shape; /* It has the shape of every result. */
     unsigned operand_count;
     const clf_operand *operands; /* The inputs, which are the first values, and then the outputs. */
     /* Adds the stages, and says which buffer each result goes to. */

@@ -13,7 +13,7 @@ enum {
     CLF_FILTER_SLOTS = CLF_SCRATCH,
     CLF_FILTER_SPARE = CLF_SCRATCH + 2,
     CLF_FILTER_COUNTERS,
-    CLF_FILTER_RESULT, /* It stands for the output, in a task that has passes of its own. */
+    CLF_FILTER_RESULT, /* It takes the place of the outputs, in a task with passes of its own. */
     CLF_FILTER_FREE_SCRATCH,
 };
 
@@ -39,6 +39,11 @@ typedef struct clf_filter_task {
     unsigned argument_room;        /* In each of those lists. */
     struct clf_filter_task *fused; /* The same work in fewer stages, for GPUs; or NULL. */
 } clf_filter_task;
+
+/* The values that come from or go to a buffer: the inputs, and then the outputs or the result. */
+static inline unsigned clf_filter_ports(const clf_filter_task *op) {
+    return op->own_passes ? op->stages.value_count - op->stages.count + 1 : op->task.operand_count;
+}
 
 /* The task is not sealed. */
 clf_task *clf_filter_task_new(const clf_recipe *recipe, clf_error **error);

@@ -203,7 +203,7 @@ size_t clf_chunk_steps(const clf_filter_view *view, clf_range tile) {
 
 unsigned clf_part_passes(const clf_filter_view *view) {
     const clf_filter_task *op = view->op;
-    unsigned copies = view->division.layout == CLF_IN_BLOCKS ? op->task.operand_count : 0;
+    unsigned copies = view->division.layout == CLF_IN_BLOCKS ? clf_filter_ports(op) : 0;
     return copies * CLF_COPY_PASSES + op->stages.count * CLF_STAGE_PASSES + op->own_passes;
 }
 

@@ -5,6 +5,7 @@
 #include "ops/reduce/keys.h"
 
 #include "histogram.cl.h"
+#include "ranges.cl.h"
 
 #include <clfleet/reductions.h>
 #include <math.h>
@@ -15,6 +16,9 @@
 #define BYTE_KEYS 256
 #define GPU_COUNTERS 8192
 #define GPU_UNROLL 4
+
+/* One range with the most bins has two counters more. */
+#define CPU_COUNTERS (CLF_MAX_BINS + 2)
 
 /* A CPU's copies of the counters should stay in its nearest cache. */
 #define CPU_COPIED_COUNTERS 4096
@@ -51,7 +55,7 @@ static void set_guess(clf_histogram_frame *frame, clf_type type, const double *e
     frame->bias = (float)((clf_element_of_key(type, frame->first) - edges[0]) * bins / width);
 }
 
-static bool open_table(clf_binning *binning, clf_type type, size_t bins, unsigned source,
+static bool open_table(clf_binning *binning, clf_type type, size_t words, unsigned source,
                        size_t table_offset, clf_error **error) {
     *binning = (clf_binning){
         .type = type,
@@ -61,17 +65,21 @@ static bool open_table(clf_binning *binning, clf_type type, size_t bins, unsigne
     };
     clf_source_arguments(source, binning->arguments);
     binning->frame.table = (int)(table_offset / clf_word_bytes(binning->type));
-    binning->table = calloc(bins + 1, clf_word_bytes(binning->type));
+    binning->table = calloc(words + 1, clf_word_bytes(binning->type));
     return clf_allocated(binning->table, error);
 }
 
-static void add_bin(clf_binning *binning, uint64_t first_key) {
-    size_t bin = (size_t)binning->frame.bins++;
-    if (clf_word_bytes(binning->type) == sizeof first_key)
-        ((uint64_t *)binning->table)[bin] = first_key;
+/* The table then ends with that word and a 0. */
+static void set_word(clf_binning *binning, size_t index, uint64_t word) {
+    if (clf_word_bytes(binning->type) == sizeof word)
+        ((uint64_t *)binning->table)[index] = word;
     else
-        ((uint32_t *)binning->table)[bin] = (uint32_t)first_key;
-    binning->table_bytes = (bin + 2) * clf_word_bytes(binning->type);
+        ((uint32_t *)binning->table)[index] = (uint32_t)word;
+    binning->table_bytes = (index + 2) * clf_word_bytes(binning->type);
+}
+
+static void add_bin(clf_binning *binning, uint64_t first_key) {
+    set_word(binning, (size_t)binning->frame.bins++, first_key);
 }
 
 bool clf_binning_init(clf_binning *binning, clf_type type, const double *edges, size_t bins,
@@ -102,6 +110,23 @@ bool clf_binning_init_keys(clf_binning *binning, clf_type type, uint64_t first, 
     return true;
 }
 
+bool clf_binning_init_ranges(clf_binning *binning, clf_type type, const uint64_t *ranges,
+                             size_t count, unsigned source, clf_error **error) {
+    if (!open_table(binning, type, 1 + count * CLF_RANGE_WORDS, source, 0, error))
+        return false;
+    binning->has_ranges = true;
+    binning->frame.bins = 1;
+    set_word(binning, 0, count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t first = ranges[3 * i], span = ranges[3 * i + 1] - first, shift = ranges[3 * i + 2];
+        const uint64_t words[CLF_RANGE_WORDS] = {first, span, shift, (uint64_t)binning->frame.bins};
+        for (size_t word = 0; word < CLF_RANGE_WORDS; word++)
+            set_word(binning, 1 + i * CLF_RANGE_WORDS + word, words[word]);
+        binning->frame.bins += (int)(span >> shift) + 2;
+    }
+    return true;
+}
+
 void clf_binning_clear(clf_binning *binning) {
     free(binning->table);
 }
@@ -116,14 +141,14 @@ static size_t capacity_of(const clf_binning *binning, const clf_traits *device) 
     if (shape == CLF_SHAPE_GPU)
         return count_counters(binning) <= GPU_COUNTERS ? GPU_COUNTERS : 0;
     bool has_room = device->private_memory >= 2 * sizeof(cl_uint) * CLF_MAX_BINS;
-    return shape == CLF_SHAPE_CPU && has_room ? CLF_MAX_BINS : 0;
+    return shape == CLF_SHAPE_CPU && has_room ? CPU_COUNTERS : 0;
 }
 
 void clf_binning_program(const clf_binning *binning, const clf_traits *device,
                          clf_program_source *program) {
     clf_columns columns = clf_columns_for(binning->type, false, device);
     columns.unroll = clf_min(columns.unroll, GPU_UNROLL);
-    *program = (clf_program_source){.text = histogram_source};
+    *program = (clf_program_source){.text = binning->has_ranges ? ranges_source : histogram_source};
     size_t used = clf_columns_options(&columns, binning->type, program);
     snprintf(program->options + used, sizeof program->options - used, " -DCAPACITY=%zu",
              capacity_of(binning, device));

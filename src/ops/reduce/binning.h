@@ -8,7 +8,10 @@
 typedef struct {
     clf_type type;
     clf_histogram_frame frame;
-    void *table; /* The least key of each bin that any element could reach, and then 0. */
+    bool has_ranges;
+    /* The least key of each bin that any element could reach, and then 0. Or else the number of
+     * ranges, and then the words of each. */
+    void *table;
     size_t table_bytes;
     clf_argument arguments[5];
 } clf_binning;
@@ -24,6 +27,12 @@ bool clf_binning_init(clf_binning *binning, clf_type type, const double *edges, 
 /* Likewise for the integers whose keys are `first` to `last`, with 2^shift in each bin. */
 bool clf_binning_init_keys(clf_binning *binning, clf_type type, uint64_t first, uint64_t last,
                            unsigned shift, unsigned source, size_t table_offset, clf_error **error);
+
+/* Likewise for `count` ranges of the keys of a type wider than a byte. `ranges` has each one's
+ * first key, its last, and its shift. The first counter is not 0 if any element is NaN. Then each
+ * range has a counter for the keys below it, and one for each 2^shift of its own. */
+bool clf_binning_init_ranges(clf_binning *binning, clf_type type, const uint64_t *ranges,
+                             size_t count, unsigned source, clf_error **error);
 
 void clf_binning_clear(clf_binning *binning);
 

@@ -1,11 +1,13 @@
 /* The histogram of an array, as a task. */
+#include "ops/reduce/histogram.h"
+
+#include "base/assert.h"
 #include "base/error.h"
 #include "ops/reduce/binning.h"
 #include "ops/reduce/blocks.h"
 #include "runtime/launch.h"
 #include "runtime/tiles/accumulator.h"
 
-#include <clfleet/reductions.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,6 +109,26 @@ static bool check_bins(const clf_array *counts, const double *edges, clf_error *
     return true;
 }
 
+/* `op` has its binning. */
+static clf_launch *launch_of(histogram *op, const clf_array *src, clf_array *counts,
+                             clf_error **error) {
+    const clf_binning *binning = &op->binning;
+    clf_task *task = &op->task;
+    clf_blocks_init(task, src, "counts", counts);
+    task->constants = binning->table;
+    task->constant_bytes = clf_type_size(src->type) > 1 ? binning->table_bytes : 0;
+    /* Ranges cost by their number, and other bins by theirs. */
+    const char *name = binning->has_ranges ? "ranges" : "histogram";
+    double size = binning->has_ranges ? (double)binning->table_bytes : binning->frame.bins;
+    const int family[] = {(int)src->type, ilogb(2 * size - 1)};
+    task->family = task->kind = clf_hash(clf_hash(0, name, strlen(name)), family, sizeof family);
+    task->variant = choose_variant;
+    task->plan = plan_tile;
+    task->new_accumulator = new_accumulator;
+    task->clear = clear;
+    return clf_launch_from_task(task, error);
+}
+
 clf_launch *clf_histogram(const clf_array *src, clf_array *counts, const double *edges,
                           clf_error **error) {
     if (!clf_given(src, "src", error) || !clf_blocks_check_answer("counts", counts, error) ||
@@ -114,20 +136,23 @@ clf_launch *clf_histogram(const clf_array *src, clf_array *counts, const double 
         return NULL;
     size_t bins = clf_array_elements_from(counts, 0);
     histogram *op = calloc(1, sizeof *op);
+    if (clf_allocated(op, error) &&
+        clf_binning_init(&op->binning, src->type, edges, bins, CLF_REDUCED, 0, error))
+        return launch_of(op, src, counts, error);
+    free(op);
+    return NULL;
+}
+
+clf_launch *clf_count_ranges(const clf_array *src, clf_array *counts, const uint64_t *ranges,
+                             size_t count, clf_error **error) {
+    if (!clf_given(src, "src", error) || !clf_blocks_check_answer("counts", counts, error))
+        return NULL;
+    histogram *op = calloc(1, sizeof *op);
     if (!clf_allocated(op, error) ||
-        !clf_binning_init(&op->binning, src->type, edges, bins, CLF_REDUCED, 0, error)) {
+        !clf_binning_init_ranges(&op->binning, src->type, ranges, count, CLF_REDUCED, error)) {
         free(op);
         return NULL;
     }
-    clf_task *task = &op->task;
-    clf_blocks_init(task, src, "counts", counts);
-    task->constants = op->binning.table;
-    task->constant_bytes = clf_type_size(src->type) > 1 ? op->binning.table_bytes : 0;
-    const int family[] = {(int)src->type, ilogb(2 * (double)op->binning.frame.bins - 1)};
-    task->family = task->kind = clf_hash(clf_hash(0, "histogram", 9), family, sizeof family);
-    task->variant = choose_variant;
-    task->plan = plan_tile;
-    task->new_accumulator = new_accumulator;
-    task->clear = clear;
-    return clf_launch_from_task(task, error);
+    CLF_ASSERT((size_t)op->binning.frame.bins == clf_array_elements_from(counts, 0));
+    return launch_of(op, src, counts, error);
 }

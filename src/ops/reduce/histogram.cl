@@ -1,48 +1,8 @@
-/* Counts a tile's elements. A bin is guessed by arithmetic, and then checked against `starts`, the
- * least key of each bin, so rounding can't misplace an element. Bytes have a bin for each key.
- *
- * CAPACITY is the number of counters that a work-group keeps to itself. With none, it adds to
- * `counts` directly, a run of equal bins at a time. */
+/* Counting into bins with any edges. A bin is guessed by arithmetic, and then checked against
+ * `starts`, the least key of each bin, so rounding can't misplace an element. Bytes have a bin for
+ * each key. */
 
 typedef JOIN(float, COMPONENTS) floats;
-
-#if !CAPACITY
-typedef struct {
-    global uint *counts;
-    uint bin, run;
-} counter;
-
-INLINE void end_run(counter *c) {
-    if (c->run)
-        atomic_add(c->counts + c->bin, c->run);
-    c->run = 0;
-}
-
-INLINE void count(counter *c, uint bin, int component) {
-    if (bin != c->bin)
-        end_run(c);
-    c->bin = bin;
-    c->run++;
-}
-#elif GROUP > 1
-typedef struct {
-    local uint *counts;
-    uint copies;
-} counter;
-
-INLINE void count(counter *c, uint bin, int component) {
-    atomic_inc(c->counts + bin * c->copies);
-}
-#else
-typedef struct {
-    uint *counts;
-    uint copies;
-} counter;
-
-INLINE void count(counter *c, uint bin, int component) {
-    c->counts[bin * c->copies + (component & (c->copies - 1))]++;
-}
-#endif
 
 INLINE ints guess_bins(words values, words keys, clf_histogram_frame frame) {
 #if IS_FLOAT
@@ -90,46 +50,12 @@ INLINE void count_row(counter *c, words values, words absent, global const WORD 
             /* The last start is followed by 0, so that one test does for both ends. */
             if (BITS > 8 && key - starts[bin] >= starts[bin + 1] - starts[bin])
                 bin = search(starts, frame.bins, key, bin);
-            count(c, bin, i);
+            count(c, bin, i, 1);
         }
     }
 }
 
-/* `counts` starts as zeros. */
-kernel void histogram(global const ELEMENT *src, long start, global const WORD *constants,
-                      global uint *counts, clf_histogram_frame frame) {
-    global const ELEMENT *data = src + start / sizeof(ELEMENT) + frame.stretch.offset;
-    global const WORD *starts = constants + frame.table;
-#if !CAPACITY
-    counter own = {counts, 0, 0};
-#else
-    uint item = get_local_id(0), copies = frame.copies;
-#if GROUP > 1
-    local
-#endif
-        uint counters[CAPACITY];
-    for (uint i = item; i < frame.bins * copies; i += GROUP)
-        counters[i] = 0;
-    counter own = {counters + (item & (copies - 1)), copies};
-    if (GROUP > 1)
-        barrier(CLK_LOCAL_MEM_FENCE);
-#endif
-    portion columns = own_portion(frame.stretch);
-    for (uint number = columns.first; number < columns.end; number += columns.step) {
-        column c = column_at(data, frame.stretch, number);
-        EACH_ROW(c, count_row(&own, values, absent, starts, frame))
-    }
-#if !CAPACITY
-    end_run(&own);
-#else
-    if (GROUP > 1)
-        barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint bin = item; bin < frame.bins; bin += GROUP) {
-        uint total = 0;
-        for (uint copy = 0; copy < copies; copy++)
-            total += counters[bin * copies + ((copy + item) & (copies - 1))];
-        if (total)
-            atomic_add(counts + bin, total);
-    }
-#endif
+INLINE void count_column(counter *c, column own, global const WORD *starts,
+                         clf_histogram_frame frame) {
+    EACH_ROW(own, count_row(c, values, absent, starts, frame))
 }

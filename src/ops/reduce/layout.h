@@ -51,6 +51,16 @@ typedef struct {
     int exponent; /* A distance between floats is first multiplied by 2 to this power, twice. */
 } clf_histogram_frame;
 
+/* The words that describe a range of keys. Its first counter is for the keys below it, and each of
+ * the next takes 2^shift keys. */
+enum {
+    CLF_RANGE_FIRST,
+    CLF_RANGE_SPAN, /* From the first key to the last. */
+    CLF_RANGE_SHIFT,
+    CLF_RANGE_COUNTER,
+    CLF_RANGE_WORDS
+};
+
 /* For a user's operator. The tile is blocks `first` to `end` of the array. */
 typedef struct {
     clf_stretch stretch;

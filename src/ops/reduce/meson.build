@@ -17,8 +17,9 @@ sources += files(
 columns = files('layout.h', 'columns.cl')
 foreach name, parts : {
   'along': ['layout.h', 'along.cl'],
-  'histogram': [columns, 'histogram.cl'],
+  'histogram': [columns, 'counting.cl', 'histogram.cl'],
   'layout': 'layout.h',
+  'ranges': [columns, 'counting.cl', 'ranges.cl'],
   'summary': [columns, 'record.cl', 'integers.cl', 'reals.cl', 'summary.cl'],
   'tree': 'tree.cl',
 }

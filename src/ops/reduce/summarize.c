@@ -1,4 +1,6 @@
 /* The statistics of an array, as a task. */
+#include "ops/reduce/summarize.h"
+
 #include "base/error.h"
 #include "ops/reduce/blocks.h"
 #include "ops/reduce/summarizer.h"
@@ -15,6 +17,7 @@ typedef struct {
 typedef struct {
     clf_accumulator accumulator;
     clf_summary summary;
+    clf_element_count *elements;
 } summary_accumulator;
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
@@ -39,8 +42,8 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
 static bool add_record(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
                        const void *record, clf_error **error) {
     (void)error;
-    clf_summary_add(&((summary_accumulator *)accumulator)->summary, record,
-                    (size_t)clf_blocks_stretch(task, steps).count);
+    summary_accumulator *own = (summary_accumulator *)accumulator;
+    clf_summary_add(&own->summary, record, own->elements(task, steps));
     return true;
 }
 
@@ -55,16 +58,27 @@ static bool merge(clf_accumulator *accumulator, const clf_task *task, const void
     return clf_summary_merge(&((summary_accumulator *)accumulator)->summary, taken, bytes, error);
 }
 
-static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error) {
+clf_accumulator *clf_summary_accumulator(clf_question question, clf_element_count *elements,
+                                         clf_error **error) {
     summary_accumulator *own = malloc(sizeof *own);
     if (!clf_allocated(own, error))
         return NULL;
     own->accumulator = (clf_accumulator){.add = add_record, .take = take, .merge = merge};
-    clf_summary_init(&own->summary, ((const summary_task *)task)->summarizer.question);
+    own->elements = elements;
+    clf_summary_init(&own->summary, question);
     return &own->accumulator;
 }
 
-static bool check_request(unsigned wanted, clf_skip skip, clf_error **error) {
+static size_t elements_of(const clf_task *task, clf_range steps) {
+    return (size_t)clf_blocks_stretch(task, steps).count;
+}
+
+static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error) {
+    return clf_summary_accumulator(((const summary_task *)task)->summarizer.question, elements_of,
+                                   error);
+}
+
+bool clf_summarize_check(unsigned wanted, clf_skip skip, clf_error **error) {
     if (wanted & ~CLF_ALL_STATISTICS)
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`wanted` has flags that are not statistics: %#x",
                  wanted & ~CLF_ALL_STATISTICS);
@@ -76,7 +90,7 @@ static bool check_request(unsigned wanted, clf_skip skip, clf_error **error) {
 }
 
 clf_launch *clf_summarize(const clf_array *src, unsigned wanted, clf_skip skip, clf_error **error) {
-    if (!clf_given(src, "src", error) || !check_request(wanted, skip, error))
+    if (!clf_given(src, "src", error) || !clf_summarize_check(wanted, skip, error))
         return NULL;
     summary_task *op = calloc(1, sizeof *op);
     if (!clf_allocated(op, error))
@@ -113,11 +127,12 @@ clf_summary *clf_job_summary(clf_job *job, clf_error **error) {
 clf_summary *clf_joint_summary(const clf_joint *joint, clf_error **error) {
     if (!clf_given(joint, "joint", error))
         return NULL;
-    if (joint->whole.task->new_accumulator != new_accumulator)
+    const clf_accumulator *accumulator = joint->whole.accumulator;
+    if (accumulator ? accumulator->add != add_record : !joint->whole.task->new_accumulator)
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the launch is not from clf_summarize");
-    else if (!joint->has_ended_well)
+    else if (!accumulator || !joint->has_ended_well)
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the launch has not been run, or its last run failed");
     else
-        return copy_summary(joint->whole.accumulator, error);
+        return copy_summary(accumulator, error);
     return NULL;
 }

@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SUMS (CLF_STAT_SUM | CLF_STAT_MEAN | CLF_STAT_STD)
-
 static const char *const names[] = {"count",  "min", "max",  "argmin",
                                     "argmax", "sum", "mean", "std"};
 
@@ -27,7 +25,7 @@ clf_question clf_question_of(clf_type type, unsigned wanted, clf_skip skip) {
         .skip = clf_type_is_float(type) ? skip : CLF_SKIP_NOTHING,
         .extremes = locates | (!!(wanted & CLF_STAT_MIN) + 2U * !!(wanted & CLF_STAT_MAX)),
         .locates = locates,
-        .sum_digits = wanted & SUMS ? sum_digits : 0,
+        .sum_digits = wanted & CLF_SUMS ? sum_digits : 0,
         .square_digits = wanted & CLF_STAT_STD ? square_digits : 0,
     };
     question.record_words = CLF_WORD_SUM + question.sum_digits + question.square_digits;
@@ -166,7 +164,7 @@ static bool check_known(const clf_summary *summary, clf_statistic which, clf_err
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "%d is not one statistic", (int)which);
     else if (!(summary->question.wanted & which))
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the launch did not ask for the %s", name_of(which));
-    else if (!summary->count && !(which & (SUMS | CLF_STAT_COUNT)))
+    else if (!summary->count && !(which & (CLF_SUMS | CLF_STAT_COUNT)))
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "there is no %s of no elements", name_of(which));
     else
         return true;

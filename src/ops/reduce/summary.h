@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define CLF_ALL_STATISTICS (2U * CLF_STAT_STD - 1)
+#define CLF_SUMS (CLF_STAT_SUM | CLF_STAT_MEAN | CLF_STAT_STD)
 
 /* What is to be found, and the layout of a record that follows from that. */
 typedef struct {
