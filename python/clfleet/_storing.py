@@ -28,7 +28,7 @@ def _start_writing(
 ) -> Iterator[Future[None]]:
     unit = written_unit(target)
     for part in slabs(block, values.itemsize, unit) if unit else [block]:
-        yield threads.submit(_access.write, target, key_of(part), part_of(values, part, block))
+        yield threads.submit(_access.write, target, part, part_of(values, part, block))
 
 
 def _overlap(first: Any, second: Any) -> bool:

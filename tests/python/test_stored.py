@@ -261,6 +261,19 @@ def test_a_zarr_folder_is_read_and_written_on_the_threads_of_the_evaluation(volu
         clfleet.asarray(source).store(target)
 
 
+@pytest.mark.parametrize("fill", [0.0, 7.0, np.nan])
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_zarr_folder_gets_the_chunks_that_zarr_would_write(random, tmp_path, fill, version):
+    values = random.random((25, 30), "f4")
+    values[:10] = values[10, 10] = values[20:, 20:] = fill
+    options = {"chunks": (10, 10), "fill_value": fill, "zarr_format": version}
+    ours = zarr.create_array(tmp_path / "ours", data=np.ones_like(values), **options)
+    theirs = zarr.create_array(tmp_path / "theirs", data=values, **options)
+    clfleet.asarray(values).store(ours)
+    np.testing.assert_array_equal(ours, values)
+    assert ours.nchunks_initialized == theirs.nchunks_initialized == 5
+
+
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_progress_shows_only_on_a_terminal(volume, monkeypatch, is_terminal):
     monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
