@@ -4,7 +4,6 @@ chunked.py CONTENDER SOURCE TARGET prints its seconds, its peak memory and its r
 import importlib
 import math
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -52,7 +51,9 @@ def run_one(contender: str, source_path: str, target_path: str) -> None:
         lazy = importlib.import_module("dask.array").from_zarr(source)
         ndimage.gaussian_filter(lazy, SIGMA).store(target, lock=False)
     seconds = time.perf_counter() - began
-    print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, sum(reads))
+    # The peak that getrusage gives starts from the parent's.
+    kib = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    print(seconds, kib, sum(reads))
 
 
 def check(source: Path, target: Path) -> None:

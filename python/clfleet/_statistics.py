@@ -91,13 +91,13 @@ def _data_of(array: Given) -> Given:
     return array.data if isinstance(array, Source) and is_in_memory(array) else array
 
 
-def _for_passes(array: Given, *, are_few: bool = False) -> Whole:
+def _for_passes(array: Given, *, is_one_pass: bool = False) -> Whole:
     """An array that takes several passes goes to a GPU once, unless it is too large to copy."""
     data, fleet = _data_of(array), fleet_of([node_of(array)])
     with fleet:
         gpus = [device.index for device in devices() if device.selected and device.type == "gpu"]
         is_worth = isinstance(data, np.ndarray) and _SENT_BYTES < data.nbytes <= BLOCK_BYTES
-        if gpus and is_worth and not are_few:
+        if gpus and is_worth and not is_one_pass:
             return Whole(sent_to(fleet, gpus[0], np.asarray(data)), data.dtype, has_gpu=True)
     return Whole(data, has_gpu=bool(gpus))
 
@@ -105,9 +105,8 @@ def _for_passes(array: Given, *, are_few: bool = False) -> Whole:
 def _elements_at(array: Given, ranks: Sequence[int]) -> Host:
     data = _data_of(array)
     guesses = guess_ranges(data, ranks) if isinstance(data, np.ndarray) else []
-    # Bytes take one pass, and with guesses other types of up to four bytes take two at most.
-    are_few = data.dtype.itemsize <= (4 if guesses else 1)
-    return elements_at(_for_passes(array, are_few=are_few), ranks, guesses)
+    is_one_pass = data.dtype.itemsize <= (2 if guesses else 1)
+    return elements_at(_for_passes(array, is_one_pass=is_one_pass), ranks, guesses)
 
 
 def _on_host(array: Given) -> Host:

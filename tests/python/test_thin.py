@@ -77,6 +77,8 @@ def test_thin_arrays_get_the_usual_bits_under_every_border(fleet_with, random, c
         ("gpu", "two columns, box"),
         ("gpu", "short rows, wide box"),
         ("gpu", "small planes, Gaussian"),
+        ("gpu", "two columns, Gaussian"),
+        ("gpu", "tiny planes, median"),
         ("plain", "volume, median"),
     ],
 )

@@ -114,9 +114,10 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
     size_t components =
         vectors ? clf_stage_components(stage, device, &(clf_choice){0}, stage->real) : 1;
     size_t group = vectors ? 1 : clf_min(64, clf_max(device->max_group, 1));
+    bool is_thin = clf_is_thin_on(stage, device), has_border = vectors || !is_thin;
+    size_t border = has_border ? (stage->size[CLF_X] - 1) * stage->channels : 0;
     /* A row's last vector may reach past its end. */
-    size_t elements =
-        clf_stage_row(stage) + (stage->size[CLF_X] - 1) * stage->channels + components - 1;
+    size_t elements = clf_stage_row(stage) + border + components - 1;
     size_t strips = clf_divide_up(elements, group * components);
     clf_blocking blocks = {.shape = CLF_SHAPE_PLAIN,
                            .kernels = {"blur_down", "blur_along"},
@@ -126,7 +127,9 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
                            .strips = strips,
                            .strip_width = group * components,
                            .band_rows = PLAIN_RUN};
-    if (clf_is_thin_on(stage, device))
+    if (!has_border)
+        blocks.macros[0] = (clf_macro){"NO_SPARE_BORDER", 1};
+    if (is_thin)
         clf_pack_thin_bands(elements, &blocks);
     blocks.spare_row = blocks.strips * blocks.strip_width * clf_type_size(stage->real);
     return blocks;

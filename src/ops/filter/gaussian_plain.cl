@@ -2,8 +2,27 @@
  *
  * The first blurs down the columns into spare rows. These are `strips * strip_width` elements
  * long, and start with the border, so the second pass needs no test at the edges. A work-item makes
- * RUN vectors of COMPONENTS elements, one below the other. */
+ * RUN vectors of COMPONENTS elements, one below the other.
+ *
+ * The border would be most of a thin row, so with NO_SPARE_BORDER the second pass applies it. */
 #if SHAPE == SHAPE_PLAIN
+
+#if NO_SPARE_BORDER
+#define SPARE_BORDER 0
+#else
+#define SPARE_BORDER (frame.radius_x * frame.channels)
+#endif
+
+/* The vector from element `x` of a row on, where `x` may be in the border. */
+INLINE vec load_spare(const clf_frame *frame, global const REAL *row, int x) {
+#if NO_SPARE_BORDER
+    const int column = input_column(frame, frame->channels, x);
+    const REAL value = row[max(column, 0)];
+    return column < 0 ? 0 : value;
+#else
+    return LOAD(row + x);
+#endif
+}
 
 kernel void blur_down(STAGE_PARAMETERS) {
     NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
@@ -11,7 +30,7 @@ kernel void blur_down(STAGE_PARAMETERS) {
     const band b = find_own_band(&frame, &at);
     if (b.first >= b.end)
         return;
-    const int x = at - frame.radius_x * frame.channels;
+    const int x = at - SPARE_BORDER;
 #define ROW(y) (HALF * load_input(&frame, src, input_row(&frame, src_starts, b, y), x))
 
     /* The two sides of the window slide apart, each taking in one row at every step. */
@@ -55,20 +74,20 @@ kernel void blur_along(STAGE_PARAMETERS) {
     const long spare_pitch = frame.strips * frame.strip_width;
     weights += frame.radius_y + 1;
 
-    global const REAL *centres[RUN];
+    global const REAL *rows[RUN];
     vec sums[RUN];
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
         int row = b.top + min(b.first + i, b.end - 1) - frame.first;
-        centres[i] = spare + row * spare_pitch + frame.radius_x * frame.channels + x;
-        sums[i] = weights[0] * LOAD(centres[i]);
+        rows[i] = spare + row * spare_pitch + SPARE_BORDER;
+        sums[i] = weights[0] * LOAD(rows[i] + x);
     }
     for (int k = 1; k <= frame.radius_x; k++) {
         const int reach = k * frame.channels;
 #pragma unroll
         for (int i = 0; i < RUN; i++)
-            sums[i] =
-                add_pair(sums[i], weights[k], LOAD(centres[i] - reach), LOAD(centres[i] + reach));
+            sums[i] = add_pair(sums[i], weights[k], load_spare(&frame, rows[i], x - reach),
+                               load_spare(&frame, rows[i], x + reach));
     }
 #pragma unroll
     for (int i = 0; i < RUN; i++)

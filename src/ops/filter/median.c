@@ -22,12 +22,13 @@ static clf_type count_type(const clf_stage *stage) {
     return size > 2 ? stage->work : size == 1 && clf_stage_area(stage) < 256 ? CLF_U8 : CLF_U16;
 }
 
-/* The plain kernel goes without the sorting network, which there can take minutes to compile. */
+/* A plain kernel goes without the sorting network, which llvmpipe can take minutes to compile. */
 static bool write_source(const clf_stage *stage, FILE *out, clf_error **error) {
     clf_write_window_skeleton(stage, out);
     bool has_network = clf_network_suits(stage);
     clf_write_type_macros(out, "COUNT", count_type(stage));
-    fprintf(out, "%s#if %d && SHAPE != SHAPE_PLAIN\n", order_source, has_network);
+    fprintf(out, "%s#if %d && (SHAPE != SHAPE_PLAIN || IS_THIN_ON_GPU)\n", order_source,
+            has_network);
     bool ok = !has_network || clf_network_write(stage, out, error);
     fprintf(out, "#else\n%s#endif\n", median_source);
     return ok;

@@ -185,7 +185,8 @@ static bool thin_blocking(const clf_stage *stage, const clf_traits *device, size
     if (is_gpu && usual.is_fixed && clf_type_is_float(stage->work))
         return false;
     *blocks = plain_blocking(stage, device);
-    blocks->run = blocks->band_rows = is_gpu && stage->kind->is_fold ? usual.run : 1;
+    bool keeps_run = stage->kind->is_fold || hints_of(stage, device).is_run_fixed;
+    blocks->run = blocks->band_rows = is_gpu && keeps_run ? usual.run : 1;
     blocks->macros[0] = (clf_macro){"IS_THIN_ON_GPU", is_gpu};
     clf_pack_thin_bands(clf_stage_row(stage), blocks);
     return true;

@@ -10,24 +10,23 @@
 #define EACH_OF_BATCH _Pragma("unroll") for (int row = 0; row < BATCH; row++)
 #endif
 
-/* A mask has all its bits set in the components that it is true of. */
-INLINE bool has_any(words mask) {
-    word_components each = {mask};
-    WORD joined = 0;
-#pragma unroll
-    for (int i = 0; i < COMPONENTS; i++)
-        joined |= each.component[i];
-    return joined;
-}
-
-INLINE uint total_of(words counts) {
+/* PoCL 5 would take a vector apart for the loop below. */
+#if ON_CPU && __clang_major__ >= 15
+#define has_any __builtin_reduce_or
+#define total_of __builtin_reduce_add
+#else
+INLINE WORD total_of(words counts) {
     word_components each = {counts};
-    uint total = 0;
+    WORD total = 0;
 #pragma unroll
     for (int i = 0; i < COMPONENTS; i++)
         total += each.component[i];
     return total;
 }
+
+/* Each component of the mask is 0, or has all its bits set. */
+#define has_any(mask) total_of((mask)&1)
+#endif
 
 INLINE void count_inside(counter *c, words bins, words is_inside) {
     word_components each = {bins}, amounts = {is_inside & 1};
