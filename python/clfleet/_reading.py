@@ -21,7 +21,7 @@ from ._stored import chunk_edges
 from ._types import DType, Host
 
 # Chunks that lie in a row are read in one call, of about this size.
-RUN_BYTES = 8 << 20
+RUN_BYTES = 4 << 20
 
 # A part that is no more than this share of its chunk is worth keeping for a long time.
 _THIN = 1 / 4

@@ -141,11 +141,22 @@ static void lend(clf_pool *pool, clf_buffer *buffer) {
         pool->lent_bytes += buffer->bytes;
 }
 
+/* Where buffers are host memory, jobs that each need a little more than the last would otherwise
+ * leave a spare of every size. */
+static void drop_outgrown(clf_pool *pool, size_t bytes) {
+    clf_buffer *spare =
+        pool->device->traits.shares_memory ? take_spare(pool, bytes - bytes / 2, bytes) : NULL;
+    if (spare)
+        free_buffer(spare);
+}
+
 static clf_buffer *lend_new(clf_pool *pool, clf_loan loan, size_t most, clf_error **error) {
     clf_buffer *buffer =
         take_spare(pool, loan.bytes, loan.is_exact ? loan.bytes : clf_min(16 * loan.bytes, most));
-    if (!buffer)
+    if (!buffer) {
+        drop_outgrown(pool, loan.bytes);
         buffer = new_buffer(pool, loan.bytes, error);
+    }
     lend(pool, buffer);
     if (buffer && loan.key) {
         buffer->key = loan.key;

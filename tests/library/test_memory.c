@@ -66,6 +66,32 @@ static void slabs_make_way_for_a_whole_argument(void **state) {
     clf_fleet_release(fleet);
 }
 
+/* What lies between the two filters is in a buffer of the pool. */
+static size_t bytes_kept_after_opening(clf_fleet *fleet, size_t width) {
+    const size_t shape[] = {16, width}, size[] = {3, 3};
+    clf_array *src = clf_array_new(fleet, CLF_U8, 2, shape, NULL);
+    clf_array *dst = clf_array_new(fleet, CLF_U8, 2, shape, NULL);
+    clf_chain *chain = clf_chain_new(2, CLF_BORDER_REFLECT, NULL);
+    clf_chain_erode(chain, size);
+    clf_chain_dilate(chain, size);
+    clf_launch *launch = clf_chain_launch(chain, src, dst, NULL);
+    run_launch(fleet, launch, CLF_USAGE_TILES);
+    clf_launch_release(launch);
+    clf_chain_release(chain);
+    clf_array_release(dst);
+    clf_array_release(src);
+    return spy_read().bytes;
+}
+
+static void jobs_that_grow_leave_no_trail_of_spare_buffers(void **state) {
+    clf_fleet *fleet = open_fleet("0", false, "");
+    spy_reset(false);
+    size_t first = bytes_kept_after_opening(fleet, ITEMS);
+    for (size_t width = ITEMS; width <= 2 * ITEMS; width += ITEMS / 16)
+        assert_in_range(bytes_kept_after_opening(fleet, width), ITEMS, 2 * first);
+    clf_fleet_release(fleet);
+}
+
 static size_t heap_bytes(void) {
     struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
@@ -126,6 +152,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_that_are_not_in_use_make_way),
         cmocka_unit_test(slabs_make_way_for_a_whole_argument),
+        cmocka_unit_test(jobs_that_grow_leave_no_trail_of_spare_buffers),
         cmocka_unit_test(a_million_jobs_that_nobody_waits_for_leave_memory_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
