@@ -1,7 +1,5 @@
 #include "glue.h"
 
-#include "ops/reduce/histogram.h"
-
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -91,11 +89,6 @@ unsigned glue_filter(glue_call *call, unsigned node, clf_type type) {
     clf_chain_release(call->chain);
     call->chain = NULL;
     return added;
-}
-
-clf_launch *glue_count_ranges(const clf_array *src, clf_array *counts, const uint64_t *ranges,
-                              size_t count, clf_error **error) {
-    return clf_count_ranges(src, counts, ranges, count, error);
 }
 
 bool glue_run(glue_call *call, double seconds) {

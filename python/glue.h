@@ -58,10 +58,6 @@ clf_array *glue_wrap(glue_call *call, clf_fleet *fleet, void *data, clf_type typ
 /* Adds the call's chain to its expression, as a filter of that node, and releases the chain. */
 unsigned glue_filter(glue_call *call, unsigned node, clf_type type);
 
-/* As clf_count_ranges in src/ops/reduce/histogram.h, which is not public. */
-clf_launch *glue_count_ranges(const clf_array *src, clf_array *counts, const uint64_t *ranges,
-                              size_t count, clf_error **error);
-
 /* Submits the launch, unless that has been done, and waits for at most `seconds`. Returns whether
  * the job has ended or could not start; `error` then says if it failed. */
 bool glue_run(glue_call *call, double seconds);

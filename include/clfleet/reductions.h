@@ -56,12 +56,10 @@ CLF_API void clf_summary_release(clf_summary *summary);
  * rounded up. A step is one result, and a span's elements must fit on a device. `src` can't be a
  * stream.
  *
- * | `which`          | The type of `dst`                           | `also`, unless it is NULL,
- * gets | | Least, greatest  | That of `src`                               | | | An index         |
- * i64; it counts from the start of the axis   | The element                     | | Sum | A float;
- * for integers also i64 or u64       |                                 | | Mean             | A
- * float                                     |                                 | | Deviation | A
- * float                                     | The mean, in that type          |
+ * - The least or greatest element has the type of `src`.
+ * - Its index is i64, from the start of the axis. `also`, unless it is NULL, gets the element.
+ * - A sum is a float, or for integers also i64 or u64.
+ * - A mean or a deviation is a float. With a deviation, `also` gets the mean in that type.
  *
  * A NaN wins, and a sum of integers wraps round. Floats are added in an order that only the shape
  * decides, with about twice their own precision. */
@@ -83,6 +81,19 @@ CLF_API clf_launch *clf_histogram(const clf_array *src, clf_array *counts, const
  * and whose max is `high`. As that does, it fails if they are not finite or too close together. */
 CLF_API bool clf_histogram_edges(clf_type type, double low, double high, size_t bins, double *edges,
                                  clf_error **error);
+
+#define CLF_MAX_RANGES 256
+
+/* Counts finely in a few ranges of values, which is how percentiles are found without sorting. The
+ * elements must be wider than a byte. A value's *key* is the value itself if it is unsigned, and
+ * otherwise 2^(bits - 1) plus the value, where a float stands for its magnitude's bits, signed.
+ *
+ * `ranges` has three numbers for each of `count` ranges, which are in order and apart: its first
+ * key, its last, and a shift. `counts` is of u64. Its first element is not 0 if any element is NaN,
+ * and the others then mean nothing. Each range has one for the keys below it, and then one for each
+ * 2^shift of its own. That may make CLF_MAX_BINS + 2 in all. */
+CLF_API clf_launch *clf_count_ranges(const clf_array *src, clf_array *counts,
+                                     const uint64_t *ranges, size_t count, clf_error **error);
 
 #define CLF_MAX_PARTIAL_BYTES 128
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ._errors import OutOfMemoryError
+from ._native import lib
 from ._types import DType, Host, working_type
 from ._whole import Whole
 
-# Each range in a pass has at least so many counters. Every element is compared with each range, and
-# llvmpipe would cut short the loop over many more.
-_LEAST_COUNTERS, _MOST_RANGES = 32, 256
+# Each range in a pass has at least so many counters.
+_LEAST_COUNTERS = 32
 
 # A sample of this size places a rank within 1% of the elements. It is worth taking from an array
 # that has this many times more.
@@ -133,7 +133,7 @@ def elements_at(data: Whole, ranks: Sequence[int], guesses: Sequence[Range]) -> 
     found, counters = dict.fromkeys(ranks, _all_keys(dtype)), data.best_bins
     ranges = guesses or [_all_keys(dtype)]
     while ranges:
-        most = min(counters // _LEAST_COUNTERS, _MOST_RANGES)
+        most = min(counters // _LEAST_COUNTERS, lib.CLF_MAX_RANGES)
         try:
             for start in range(0, len(ranges), most):
                 if not _narrow(data, ranges[start : start + most], counters, found):

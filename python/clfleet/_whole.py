@@ -89,7 +89,7 @@ def _count_ranges(array: Data, ranges: Host, counters: int) -> Host:
     with Call() as call:
         src, dst = source(call, fleet, array, (array.size,)), wrap(call, fleet, counts.view("u8"))
         words = ffi.from_buffer("uint64_t[]", ranges)
-        call.own("launch", lib.glue_count_ranges, src, dst, words, len(ranges))
+        call.own("launch", lib.clf_count_ranges, src, dst, words, len(ranges))
         call.run()
     return counts
 

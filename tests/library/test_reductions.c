@@ -235,6 +235,36 @@ static void assert_counts(clf_fleet *fleet, const clf_array *src, const double *
     clf_array_release(counts);
 }
 
+static void ranges_count_what_is_below_and_within_them(void **state) {
+    int16_t values[] = {-9, -2, -1, 0, 1, 1, 2, 50, 100, 101};
+    const uint64_t zero = 32768, ranges[] = {zero - 2, zero + 2, 1, zero + 100, zero + 100, 0};
+    const uint64_t expected[] = {0, 1, 2, 3, 1, 8, 1};
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    clf_array *src = clf_array_wrap(fleet, values, CLF_I16, 1, (size_t[]){COUNT(values)}, NULL);
+    clf_array *counts = clf_array_new(fleet, CLF_U64, 1, (size_t[]){COUNT(expected)}, NULL);
+    clf_launch *launch = clf_count_ranges(src, counts, ranges, 2, NULL);
+    run_launch(fleet, launch, CLF_USAGE_TILES);
+    assert_memory_equal(clf_array_read(counts, NULL), expected, sizeof expected);
+
+    clf_error *error = NULL;
+    assert_null(clf_count_ranges(src, counts, ranges, 1, &error));
+    assert_error(&error, CLF_ERROR_ARGUMENT, "have 5 counts, and `counts` has 7");
+    assert_null(clf_count_ranges(src, counts, ranges, 0, &error));
+    assert_error(&error, CLF_ERROR_ARGUMENT, "1 to 256 ranges");
+    const uint64_t wrong[][6] = {
+        {0, 5, 0, 5, 6, 0}, {0, 5, 0, 7, 6, 0}, {0, 5, 0, 6, 65536, 0}, {0, 5, 0, 6, 7, 16}};
+    for (size_t i = 0; i < COUNT(wrong); i++) {
+        assert_null(clf_count_ranges(src, counts, wrong[i], 2, &error));
+        assert_error(&error, CLF_ERROR_ARGUMENT, "range 1 is out of order");
+    }
+    assert_null(clf_count_ranges(src, counts, (uint64_t[]){0, 5, 0, 6, 65535, 0}, 2, &error));
+    assert_error(&error, CLF_ERROR_UNSUPPORTED, "may have 65538 counts");
+    clf_launch_release(launch);
+    clf_array_release(counts);
+    clf_array_release(src);
+    clf_fleet_release(fleet);
+}
+
 static void edges_may_be_uneven_equal_infinite_or_out_of_range(void **state) {
     float floats[] = {-INFINITY, -1, -0.0F, 0, 1e-45F, 0.1F, 7, 7, 1e30F, INFINITY, NAN, -NAN};
     int8_t bytes[] = {-128, -1, 0, 0, 1, 7, 7, 127};
@@ -325,6 +355,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(infinities_can_be_skipped_too),
         cmocka_unit_test(a_statistic_is_given_exactly_or_not_at_all),
         cmocka_unit_test(a_mean_is_given_as_an_integer_only_if_it_is_one),
+        cmocka_unit_test(ranges_count_what_is_below_and_within_them),
         cmocka_unit_test(edges_may_be_uneven_equal_infinite_or_out_of_range),
         cmocka_unit_test(an_error_in_an_operator_has_its_own_line),
         cmocka_unit_test(wrong_requests_are_refused),

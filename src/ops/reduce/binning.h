@@ -28,9 +28,7 @@ bool clf_binning_init(clf_binning *binning, clf_type type, const double *edges, 
 bool clf_binning_init_keys(clf_binning *binning, clf_type type, uint64_t first, uint64_t last,
                            unsigned shift, unsigned source, size_t table_offset, clf_error **error);
 
-/* Likewise for `count` ranges of the keys of a type wider than a byte. `ranges` has each one's
- * first key, its last, and its shift. The first counter is not 0 if any element is NaN. Then each
- * range has a counter for the keys below it, and one for each 2^shift of its own. */
+/* Likewise for ranges that clf_count_ranges has checked. */
 bool clf_binning_init_ranges(clf_binning *binning, clf_type type, const uint64_t *ranges,
                              size_t count, unsigned source, clf_error **error);
 

@@ -1,13 +1,12 @@
 /* The histogram of an array, as a task. */
-#include "ops/reduce/histogram.h"
-
-#include "base/assert.h"
 #include "base/error.h"
 #include "ops/reduce/binning.h"
 #include "ops/reduce/blocks.h"
+#include "ops/reduce/keys.h"
 #include "runtime/launch.h"
 #include "runtime/tiles/accumulator.h"
 
+#include <clfleet/reductions.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,13 +89,17 @@ static void clear(clf_task *task) {
     clf_binning_clear(&((histogram *)task)->binning);
 }
 
-static bool check_bins(const clf_array *counts, const double *edges, clf_error **error) {
-    size_t bins = clf_array_elements_from(counts, 0);
-    if (counts->type != CLF_U64) {
+static bool check_counts(const clf_array *counts, clf_error **error) {
+    if (!clf_blocks_check_answer("counts", counts, error))
+        return false;
+    if (counts->type != CLF_U64)
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`counts` must be of u64, not %s",
                  clf_type_name(counts->type));
-        return false;
-    }
+    return counts->type == CLF_U64;
+}
+
+static bool check_bins(const clf_array *counts, const double *edges, clf_error **error) {
+    size_t bins = clf_array_elements_from(counts, 0);
     if (!clf_binning_check_count(bins, error))
         return false;
     for (size_t i = 0; i < bins; i++) {
@@ -131,7 +134,7 @@ static clf_launch *launch_of(histogram *op, const clf_array *src, clf_array *cou
 
 clf_launch *clf_histogram(const clf_array *src, clf_array *counts, const double *edges,
                           clf_error **error) {
-    if (!clf_given(src, "src", error) || !clf_blocks_check_answer("counts", counts, error) ||
+    if (!clf_given(src, "src", error) || !check_counts(counts, error) ||
         !clf_given(edges, "edges", error) || !check_bins(counts, edges, error))
         return NULL;
     size_t bins = clf_array_elements_from(counts, 0);
@@ -143,9 +146,43 @@ clf_launch *clf_histogram(const clf_array *src, clf_array *counts, const double 
     return NULL;
 }
 
+/* Every element is compared with each range, and llvmpipe would cut short a loop over many more. */
+static bool check_ranges(clf_type type, const uint64_t *ranges, size_t count, size_t counters,
+                         clf_error **error) {
+    if (clf_type_size(type) == 1 || count < 1 || count > CLF_MAX_RANGES) {
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT,
+                 "there may be 1 to %d ranges of a type wider than a byte, not %zu of %s",
+                 CLF_MAX_RANGES, count, clf_type_name(type));
+        return false;
+    }
+    size_t needed = 1;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t first = ranges[3 * i], last = ranges[3 * i + 1], shift = ranges[3 * i + 2];
+        if (first > last || last > clf_key_mask(type) || (i && first <= ranges[3 * i - 2]) ||
+            shift >= 8 * clf_type_size(type)) {
+            CLF_FAIL(error, CLF_ERROR_ARGUMENT,
+                     "range %zu is out of order, or its keys or its shift do not fit %s", i,
+                     clf_type_name(type));
+            return false;
+        }
+        needed += clf_min((last - first) >> shift, CLF_MAX_BINS) + 2;
+    }
+    if (needed > CLF_MAX_BINS + 2)
+        CLF_FAIL(error, CLF_ERROR_UNSUPPORTED, "the ranges may have %d counts, and need more",
+                 CLF_MAX_BINS + 2);
+    else if (needed != counters)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "the ranges have %zu counts, and `counts` has %zu",
+                 needed, counters);
+    else
+        return true;
+    return false;
+}
+
 clf_launch *clf_count_ranges(const clf_array *src, clf_array *counts, const uint64_t *ranges,
                              size_t count, clf_error **error) {
-    if (!clf_given(src, "src", error) || !clf_blocks_check_answer("counts", counts, error))
+    if (!clf_given(src, "src", error) || !check_counts(counts, error) ||
+        !clf_given(ranges, "ranges", error) ||
+        !check_ranges(src->type, ranges, count, clf_array_elements_from(counts, 0), error))
         return NULL;
     histogram *op = calloc(1, sizeof *op);
     if (!clf_allocated(op, error) ||
@@ -153,6 +190,5 @@ clf_launch *clf_count_ranges(const clf_array *src, clf_array *counts, const uint
         free(op);
         return NULL;
     }
-    CLF_ASSERT((size_t)op->binning.frame.bins == clf_array_elements_from(counts, 0));
     return launch_of(op, src, counts, error);
 }
