@@ -7,6 +7,7 @@ public_headers = files(
   'clfleet/chain.h',
   'clfleet/clfleet.h',
   'clfleet/device.h',
+  'clfleet/distance.h',
   'clfleet/error.h',
   'clfleet/expression.h',
   'clfleet/filters.h',
@@ -14,8 +15,10 @@ public_headers = files(
   'clfleet/job.h',
   'clfleet/joint.h',
   'clfleet/kernel.h',
+  'clfleet/labels.h',
   'clfleet/launch.h',
   'clfleet/matmul.h',
+  'clfleet/measure.h',
   'clfleet/reductions.h',
   'clfleet/tune.h',
 )

@@ -153,6 +153,7 @@ bool glue_end(glue_call *call) {
         return false;
     free(call->explanation);
     clf_summary_release(call->summary);
+    clf_table_release(call->table);
     clf_job_release(call->job);
     clf_launch_release(call->launch);
     clf_expression_release(call->expression);

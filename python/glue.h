@@ -28,6 +28,7 @@ typedef struct {
     struct glue_checker *checker;
     clf_job *job;
     clf_summary *summary;
+    clf_table *table;
     char *explanation;
 } glue_call;
 

@@ -150,6 +150,7 @@ subdir('kernel')
 subdir('ops/filter')
 subdir('ops/matmul')
 subdir('ops/reduce')
+subdir('ops/segment')
 subdir('tune')
 
 engine_dependencies = [

@@ -13,6 +13,7 @@
 #include <clfleet/box.h>
 #include <clfleet/chain.h>
 #include <clfleet/device.h>
+#include <clfleet/distance.h>
 #include <clfleet/error.h>
 #include <clfleet/expression.h>
 #include <clfleet/filters.h>
@@ -20,8 +21,10 @@
 #include <clfleet/job.h>
 #include <clfleet/joint.h>
 #include <clfleet/kernel.h>
+#include <clfleet/labels.h>
 #include <clfleet/launch.h>
 #include <clfleet/matmul.h>
+#include <clfleet/measure.h>
 #include <clfleet/reductions.h>
 #include <clfleet/tune.h>
 

@@ -133,7 +133,7 @@ void clf_job_drop(clf_job *job) {
     clf_error_release(job->device_error);
     clf_range_set_clear(&job->schedule.returned);
     pthread_cond_destroy(&job->ended);
-    free(job->accumulator);
+    clf_accumulator_free(job->accumulator);
     free(job);
 }
 

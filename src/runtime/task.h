@@ -156,6 +156,9 @@ typedef struct {
     bool shares_scratch;
     size_t partial_bytes;
     bool zeroes_partial;
+    /* If not 0, the partial is a list of entries of this size. The first starts with a u32 that
+     * counts the others, and only those are downloaded. The task sets `needs_continuation`. */
+    size_t partial_entry_bytes;
     clf_range steps;
     unsigned pass_count;
     clf_pass passes[CLF_MAX_PASSES]; /* Unless the task makes them one at a time. */

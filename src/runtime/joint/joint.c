@@ -85,7 +85,7 @@ static void stop(clf_joint *joint) {
     clf_accumulator *accumulator = joint->whole.accumulator;
     if (accumulator)
         clf_accumulator_clear(accumulator);
-    free(accumulator);
+    clf_accumulator_free(accumulator);
     joint->whole.accumulator = NULL;
 }
 
@@ -176,7 +176,7 @@ bool clf_joint_next(clf_joint *joint, bool *has_more, clf_error **error) {
         }
         if (!begin_round(joint, continuation, error))
             break;
-        if (accumulator->scratch_arrays) {
+        if (clf_accumulator_has_scratch(accumulator)) {
             CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                      "a job with scratch arrays can't be run across processes");
             break;

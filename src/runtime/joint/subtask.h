@@ -15,7 +15,7 @@ typedef struct {
 
 /* Whether the operand is written once all steps are in, and not by any of them. */
 static inline bool clf_is_answer(const clf_task *task, const clf_operand *operand) {
-    return operand->access == CLF_MERGED ||
+    return operand->access == CLF_MERGED || operand->accumulated ||
            (clf_operand_written(operand) && operand->untiled && !task->needs_continuation);
 }
 

@@ -28,14 +28,14 @@ bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf
     return ok;
 }
 
-bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
+static bool new_array(clf_accumulator *accumulator, clf_fleet *fleet, clf_storage_kind kind, clf_type type,
                                  size_t count, clf_array *array, clf_error **error) {
     size_t bytes;
     if (__builtin_mul_overflow(count, clf_type_size(type), &bytes))
         return clf_allocated(NULL, error);
     struct clf_scratch_array *scratch = malloc(sizeof *scratch);
     clf_storage *storage = clf_allocated(scratch, error)
-                               ? clf_storage_new(fleet, CLF_STORAGE_RESIDENT, bytes, error)
+                               ? clf_storage_new(fleet, kind, bytes, error)
                                : NULL;
     if (!storage) {
         free(scratch);
@@ -45,6 +45,23 @@ bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet,
     accumulator->scratch_arrays = scratch;
     *array = (clf_array){storage, {0, bytes}, type, .axes = 1, .shape = {count}};
     return true;
+}
+
+bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
+                                 size_t count, clf_array *array, clf_error **error) {
+    return new_array(accumulator, fleet, CLF_STORAGE_RESIDENT, type, count, array, error);
+}
+
+bool clf_accumulator_new_table(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
+                               size_t count, clf_array *array, clf_error **error) {
+    return new_array(accumulator, fleet, CLF_STORAGE_UNPINNED, type, count, array, error);
+}
+
+bool clf_accumulator_has_scratch(const clf_accumulator *accumulator) {
+    const struct clf_scratch_array *scratch = accumulator->scratch_arrays;
+    while (scratch && !scratch->storage->slabs)
+        scratch = scratch->next;
+    return scratch != NULL;
 }
 
 static bool is_scratch(const clf_accumulator *accumulator, const clf_storage *storage) {
@@ -62,6 +79,12 @@ void clf_accumulator_clear(clf_accumulator *accumulator) {
         accumulator->scratch_arrays = scratch->next;
         clf_storage_release(scratch->storage);
     }
+}
+
+void clf_accumulator_free(clf_accumulator *accumulator) {
+    if (accumulator && accumulator->release)
+        accumulator->release(accumulator);
+    free(accumulator);
 }
 
 bool clf_accumulator_refuse(clf_error **error) {

@@ -28,6 +28,7 @@ typedef struct clf_accumulator {
                   size_t bytes, clf_error **error);
 
     void (*clear)(struct clf_accumulator *accumulator); /* Or NULL. It is called as the job ends. */
+    void (*release)(struct clf_accumulator *accumulator); /* Or NULL. It is called last of all. */
 
     struct clf_scratch_array *scratch_arrays;
     pthread_mutex_t lock; /* Guards the operation's part while tiles run. */
@@ -54,8 +55,18 @@ bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf
 bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
                                  size_t count, clf_array *array, clf_error **error);
 
+/* Likewise in host memory, which `close` fills and later rounds only read. Unlike a scratch array
+ * it may be used across processes, since each makes the same. */
+bool clf_accumulator_new_table(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
+                               size_t count, clf_array *array, clf_error **error);
+
+bool clf_accumulator_has_scratch(const clf_accumulator *accumulator);
+
 /* Calls `clear`, and frees the scratch arrays. */
 void clf_accumulator_clear(clf_accumulator *accumulator);
+
+/* It has been cleared, or is NULL. */
+void clf_accumulator_free(clf_accumulator *accumulator);
 
 /* Reports that what was to be merged is of another launch, and returns false. */
 bool clf_accumulator_refuse(clf_error **error);

@@ -248,12 +248,31 @@ static bool compute(clf_execution *run, const cl_program *programs, bool *is_bou
     return ok;
 }
 
+/* It waits for the count, which may be more than there was room for. */
+static bool download_list(const clf_execution *run, const clf_binding *list, clf_error **error) {
+    size_t entry = run->tile->plan->partial_entry_bytes;
+    clf_host_span span = clf_binding_on_host(list, 0);
+    span.box.run = entry;
+    if (!clf_download(run->lane, list->memory, list->start, span, error) ||
+        !clf_lane_finish(run->lane, error))
+        return false;
+    size_t rest = clf_min(*(const uint32_t *)list->host * entry, list->bytes - entry);
+    span.box = (clf_byte_box){entry, .run = rest};
+    clf_tile_traffic(run->tile)->out += entry + rest;
+    return !rest || clf_download(run->lane, list->memory, list->start + entry, span, error);
+}
+
 bool clf_execution_download(const clf_execution *run, clf_error **error) {
     for (unsigned i = 0; i < run->count; i++) {
         const clf_binding *binding = &run->bindings[i];
         if (binding->access == CLF_READ || !binding->host)
             continue;
         bool is_copied = binding->place == CLF_POOLED && !binding->panel_bytes;
+        if (is_copied && !binding->storage && run->tile->plan->partial_entry_bytes) {
+            if (!download_list(run, binding, error))
+                return false;
+            continue;
+        }
         for (unsigned b = 0; is_copied && b < clf_binding_boxes(binding); b++) {
             clf_byte_box place = clf_binding_on_device(binding, b);
             if (!clf_download_box(run->lane, binding->memory, &place,

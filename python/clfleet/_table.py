@@ -1,0 +1,74 @@
+"""The table of an image's objects."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._call import Call
+from ._entire import Data, check_same_shape, entire, give
+from ._native import ffi, lib
+from ._resident import fleet_for
+from ._types import Host, working_type
+
+LABEL, AREA = lib.CLF_MEASURE_LABEL, lib.CLF_MEASURE_AREA
+BOX = lib.CLF_MEASURE_BOX_START, lib.CLF_MEASURE_BOX_END
+EXTREMES = lib.CLF_MEASURE_MIN, lib.CLF_MEASURE_MAX
+PLACES = lib.CLF_MEASURE_ARGMIN, lib.CLF_MEASURE_ARGMAX
+_ALONG_AXES = *BOX, lib.CLF_MEASURE_CENTROID, lib.CLF_MEASURE_CENTRE_OF_MASS
+
+_INTENSITIES = {
+    "intensity_mean": lib.CLF_MEASURE_MEAN,
+    "intensity_std": lib.CLF_MEASURE_STD,
+    "intensity_min": lib.CLF_MEASURE_MIN,
+    "intensity_max": lib.CLF_MEASURE_MAX,
+}
+
+
+def _read(call: Call, which: int, axes: int, dtype: Any) -> Host:
+    table = call.state.table
+    rows = lib.clf_table_rows(table)
+    columns = np.empty((axes if which in _ALONG_AXES else 1, rows), dtype)
+    for axis, column in enumerate(columns):
+        lib.clf_table_column(table, which, axis, 0, rows, ffi.from_buffer(column), call.error)
+        call.check()
+    return columns if which in _ALONG_AXES else columns[0]  # type: ignore[no-any-return]
+
+
+def table_of(
+    labels: Data | None, image: Data | None, wanted: Sequence[int], with_background: bool = False
+) -> dict[int, Host]:
+    """The label and the wanted properties of each object. Some have a row for each axis."""
+    flags = sum(set(wanted)) | (lib.CLF_MEASURE_BACKGROUND if with_background else 0)
+    fleet, axes = fleet_for(labels, image), max(np.ndim(image if labels is None else labels), 1)
+    types: dict[int, Any] = dict.fromkeys((AREA, *BOX, *PLACES), np.int64)
+    types[LABEL] = np.uint8 if labels is None else working_type(labels.dtype)
+    if image is not None:
+        types |= dict.fromkeys(EXTREMES, working_type(image.dtype))
+    with Call() as call:
+        arrays = give(call, fleet, labels), give(call, fleet, image)
+        call.own("launch", lib.clf_measure_objects, *arrays, flags)
+        call.run()
+        call.own("table", lib.clf_job_table, call.state.job)
+        return {each: _read(call, each, axes, types.get(each, float)) for each in (LABEL, *wanted)}
+
+
+def measure(labels: ArrayLike, image: ArrayLike | None = None) -> dict[str, Host]:
+    """A table with a row for each label but 0, in one pass. `pandas.DataFrame` takes it.
+
+    Its columns are scikit-image's: `label`, `area`, `centroid-0` and so on, `bbox-0` and so on, and
+    with an image `intensity_mean`, `intensity_std`, `intensity_min` and `intensity_max`."""
+    objects, values = entire(labels), None if image is None else entire(image)
+    intensities = {} if values is None else _INTENSITIES
+    if values is not None:
+        check_same_shape("image", values, objects)
+    found = table_of(objects, values, [AREA, lib.CLF_MEASURE_CENTROID, *BOX, *intensities.values()])
+    boxes = [column for end in BOX for column in found[end]]
+    return {
+        "label": found[LABEL],
+        "area": found[AREA],
+        **{f"centroid-{i}": column for i, column in enumerate(found[lib.CLF_MEASURE_CENTROID])},
+        **{f"bbox-{i}": column for i, column in enumerate(boxes)},
+        **{name: found[which] for name, which in intensities.items()},
+    }

@@ -1,0 +1,191 @@
+#include "ops/segment/bands.h"
+
+#include "base/error.h"
+#include "base/type.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+/* A band has about so many elements, or more if its faces would be too large a share of those. */
+#define USUAL_ELEMENTS (4 * CLF_MIB)
+#define MOST_ELEMENTS (16 * CLF_MIB)
+#define LEAST_FACES 16
+#define MOST_BYTES (512 * CLF_MIB)
+
+/* Kernels count a tile's elements in 32 bits, and its bands in a range's second dimension. */
+#define MOST_TILE_ELEMENTS ((size_t)1 << 30)
+#define MOST_TILE_BANDS 4096
+
+#define GPU_GROUP 128
+
+/* What a tile can count on in every device. One that is far smaller than the others is left out,
+ * since tiny bands would slow them all. */
+static size_t device_room(const clf_fleet *fleet) {
+    const size_t widest_gap = 64;
+    size_t rooms[CLF_MAX_DEVICES], most = 0;
+    for (unsigned i = 0; i < fleet->device_count; i++) {
+        clf_device *device = &fleet->devices[i];
+        size_t reserve = clf_pool_reserve(clf_pool_total(&device->pool));
+        rooms[i] = device->selected ? clf_min(reserve, 2 * device->traits.max_buffer) : 0;
+        most = clf_max(most, rooms[i]);
+    }
+    size_t least = most;
+    for (unsigned i = 0; i < fleet->device_count; i++)
+        least = rooms[i] > most / widest_gap ? clf_min(least, rooms[i]) : least;
+    return least;
+}
+
+clf_bands clf_bands_choose(const clf_array *array, const clf_band_request *request) {
+    clf_bands bands = {.shape = {1, 1, 1, 1}};
+    for (unsigned i = 0; i < array->axes; i++) {
+        unsigned back = array->axes - 1 - i;
+        bands.shape[back < request->axes ? CLF_COLUMN - back : CLF_VOLUME] *=
+            (clf_i64)array->shape[i];
+    }
+    size_t wanted = clf_min(clf_max(USUAL_ELEMENTS, LEAST_FACES * request->face), MOST_ELEMENTS);
+    size_t room = clf_min(device_room(array->storage->fleet), MOST_BYTES);
+    size_t most = clf_min(wanted, room / request->bytes);
+    size_t most_places = request->most_places ? request->most_places : SIZE_MAX;
+    size_t unit = 1, width = (size_t)bands.shape[CLF_COLUMN];
+    for (bands.axis = CLF_COLUMN; bands.axis > 0; bands.axis--) {
+        size_t length = bands.axis == CLF_COLUMN ? clf_round_up(width, request->row_unit)
+                                                 : (size_t)bands.shape[bands.axis];
+        if (bands.axis == request->last_axis && length > most_places)
+            most = clf_min(most, unit * most_places);
+        if (unit * length > most && bands.axis <= request->last_axis)
+            break;
+        unit *= clf_max(length, 1);
+    }
+    size_t length = clf_max((size_t)bands.shape[bands.axis], 1);
+    size_t multiple = bands.axis == CLF_COLUMN ? CLF_BAND_ROW_UNIT : 1;
+    size_t fitting = clf_max(most / unit / multiple, 1) * multiple;
+    size_t size = clf_round_up(clf_divide_up(length, clf_divide_up(length, fitting)), multiple);
+    bands.size = (int)size;
+    bands.parts = (clf_i64)clf_divide_up(length, size);
+    return bands;
+}
+
+size_t clf_bands_pitch(const clf_bands *bands, int axis) {
+    size_t elements = 1;
+    for (int a = axis + 1; a < CLF_BAND_AXES; a++)
+        elements *= (size_t)bands->shape[a];
+    return elements;
+}
+
+size_t clf_bands_count(const clf_bands *bands) {
+    size_t all = clf_bands_pitch(bands, -1);
+    return all ? all / clf_bands_pitch(bands, bands->axis - 1) * (size_t)bands->parts : 0;
+}
+
+size_t clf_bands_largest(const clf_bands *bands) {
+    return clf_min((size_t)bands->size, (size_t)bands->shape[bands->axis]) *
+           clf_bands_pitch(bands, bands->axis);
+}
+
+static size_t start_of(const clf_bands *bands, size_t band) {
+    return band < clf_bands_count(bands) ? (size_t)clf_band_at(bands, (clf_i64)band).start
+                                         : clf_bands_pitch(bands, -1);
+}
+
+clf_range clf_bands_elements(const clf_bands *bands, clf_range steps) {
+    return (clf_range){start_of(bands, steps.begin), start_of(bands, steps.end)};
+}
+
+void clf_band_task_init(clf_band_task *op, const clf_bands *bands, const char *name,
+                        const size_t *facts, size_t fact_count) {
+    clf_task *task = &op->task;
+    op->bands = *bands;
+    task->steps = clf_bands_count(bands);
+    task->grain = 1;
+    task->period = bands->axis == CLF_COLUMN ? (size_t)bands->parts : 0;
+    /* Processes whose devices lead to other bands can't share the task, and this tells them so. */
+    task->axis = (unsigned)(bands->size * CLF_BAND_AXES + bands->axis);
+    task->work = (double)clf_bands_pitch(bands, -1);
+    task->family = task->kind =
+        clf_hash(clf_hash(0, name, strlen(name)), facts, fact_count * sizeof *facts);
+}
+
+unsigned clf_band_task_add(clf_band_task *op, clf_operand operand) {
+    op->task.operands[op->task.operand_count] = operand;
+    return op->task.operand_count++;
+}
+
+const char *clf_band_task_variant(const clf_band_task *op, unsigned count, const clf_traits *device,
+                                  clf_variant *variant) {
+    size_t elements = clf_max(clf_bands_largest(&op->bands), 1);
+    for (unsigned i = 0; i < count; i++)
+        if (!op->task.operands[i].untiled)
+            variant->buffers[i].per_step =
+                elements * clf_type_size(op->task.operands[i].array.type);
+    variant->max_steps = clf_max(clf_min(MOST_TILE_ELEMENTS / elements, MOST_TILE_BANDS), 1);
+    /* PoCL 5 defaults to OpenCL C 3.0, where a pointer with no address space is not private. */
+    clf_add_options(variant, "-cl-std=CL1.2 -w -DON_CPU=%d", device->shape == CLF_SHAPE_CPU);
+    return device->max_loops ? "would cut short the loops that follow an object" : NULL;
+}
+
+void clf_band_task_plan(const clf_band_task *op, unsigned count, clf_tile_plan *plan) {
+    for (unsigned i = 0; i < count; i++) {
+        if (op->task.operands[i].untiled)
+            continue;
+        plan->regions[i] = clf_region_of(clf_bands_elements(&op->bands, plan->steps));
+        clf_region_scale(&plan->regions[i], clf_type_size(op->task.operands[i].array.type));
+    }
+}
+
+void clf_add_options(clf_variant *variant, const char *format, ...) {
+    char *options = variant->program.options;
+    size_t used = strlen(options);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(options + used, sizeof variant->program.options - used, format, arguments);
+    va_end(arguments);
+}
+
+void clf_add_bits_option(clf_variant *variant, const char *name, clf_type type) {
+    size_t size = clf_type_size(type);
+    clf_type bits = size == 1 ? CLF_U8 : size == 2 ? CLF_U16 : size == 4 ? CLF_U32 : CLF_U64;
+    clf_add_options(variant, " -D%s=%s -D%s_BYTES=%zu -D%s_BITS=((%s)-1>>%d) -D%s_KIND=%d", name,
+                    clf_type_in_kernels(bits), name, size, name, clf_type_in_kernels(bits),
+clf_type_is_float(type), name, clf_type_is_float(type) ? 2 : clf_type_is_signed_integer(type));
+}
+
+clf_band_frame clf_band_task_frame(const clf_band_task *op, const clf_tile_plan *plan) {
+    return (clf_band_frame){op->bands, (clf_i64)plan->steps.begin,
+                            (clf_i64)start_of(&op->bands, plan->steps.begin)};
+}
+
+clf_argument *clf_operand_arguments(clf_argument *next, unsigned operand) {
+    next[0] = (clf_argument){CLF_ARGUMENT_BUFFER, .buffer = operand};
+    next[1] = (clf_argument){CLF_ARGUMENT_STARTS, .buffer = operand};
+    return next + 2;
+}
+
+clf_pass *clf_band_pass(clf_tile_plan *plan, const clf_traits *device, clf_band_kernel kernel,
+                        size_t items, const void *frame, size_t frame_bytes) {
+    size_t group = device->shape == CLF_SHAPE_CPU ? 1 : clf_min(GPU_GROUP, device->max_group);
+    clf_pass *pass = &plan->passes[plan->pass_count++];
+    *pass = (clf_pass){
+        .kernel = kernel.name,
+        .grid = {2, {clf_round_up(items, group), clf_range_size(plan->steps)}, {group, 1}, {0}},
+        .arguments = kernel.arguments,
+        .argument_count = kernel.argument_count};
+    if (frame)
+        memcpy(pass->frame, frame, frame_bytes);
+    return pass;
+}
+
+bool clf_check_volume(const clf_array *array, unsigned axes, clf_error **error) {
+    size_t most = clf_min(array->axes, CLF_BAND_AXES - 1);
+    if (axes < 1 || axes > most)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`axes` must be from 1 to %zu, not %u", most, axes);
+    return axes >= 1 && axes <= most;
+}
+
+bool clf_check_same_shape(const char *name, const clf_array *array, const char *other_name,
+                          const clf_array *other, clf_error **error) {
+    if (!other || (array->axes == other->axes &&
+                   !memcmp(array->shape, other->shape, array->axes * sizeof *array->shape)))
+        return true;
+    CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`%s` and `%s` differ in shape", name, other_name);
+    return false;
+}

@@ -1,0 +1,198 @@
+/* A work-item goes through a patch in order, and adds each run of one label to that label's record.
+ * It remembers where SLOTS records are, and starts another for a label that it has forgotten. */
+
+DEFINE_KEY(label_key, LABEL, LABEL_KIND)
+DEFINE_KEY(value_key, VALUE, VALUE_KIND)
+
+#define IS_NARROW (VALUE_BYTES <= 2)
+#define DIGITS (IS_NARROW ? 1 : CLF_SUM_DIGITS)
+#define SQUARE_DIGITS (IS_NARROW ? 1 : CLF_SQUARE_DIGITS)
+
+typedef struct {
+    clf_record head;
+#if HAS_EXTREMES
+    clf_record_extremes extremes;
+#endif
+#if HAS_SUM
+    long sum[DIGITS];
+#endif
+#if HAS_MOMENTS
+    long by_row[DIGITS], by_column[DIGITS];
+#endif
+#if HAS_SQUARES
+    long squares[SQUARE_DIGITS];
+#endif
+} record;
+
+/* The low 32 of the bits that start at bit `from` of a number, which may be any distance away. */
+INLINE long digit_of(ulong number, int from) {
+    const ulong moved = from < 0 ? number << -from : number >> from;
+    return from > -CLF_DIGIT_BITS && from < 64 ? (uint)moved : 0;
+}
+
+#define DROP_DIGITS(digits, count, dropped)                                                        \
+    for (int turn = min(dropped, count); turn; turn--) {                                           \
+        _Pragma("unroll") for (int i = 0; i < count; i++) digits[i] =                              \
+            i + 1 < count ? digits[i + 1] : 0;                                                     \
+    }
+
+#if HAS_SUM
+INLINE void raise_top(record *own, int top) {
+    const int rise = top - own->head.top_digit;
+    own->head.top_digit = top;
+    DROP_DIGITS(own->sum, DIGITS, rise)
+#if HAS_MOMENTS
+    DROP_DIGITS(own->by_row, DIGITS, rise)
+    DROP_DIGITS(own->by_column, DIGITS, rise)
+#endif
+#if HAS_SQUARES
+    DROP_DIGITS(own->squares, SQUARE_DIGITS, 2 * rise)
+#endif
+}
+
+INLINE void add_value(record *own, VALUE bits, int y, int x) {
+    const bool is_negative = VALUE_KIND && bits & TOP_BIT(VALUE);
+    ulong magnitude = is_negative ? (VALUE)-bits : bits;
+    int from = 0;
+#if VALUE_KIND == 2
+    const int fraction_bits = VALUE_BYTES == 4 ? 23 : 52;
+    magnitude = bits & VALUE_BITS;
+    if (magnitude >= INFINITY_BITS(VALUE)) {
+        own->head.specials |= magnitude > INFINITY_BITS(VALUE) ? CLF_HAS_NAN
+                              : is_negative                    ? CLF_HAS_MINUS_INFINITY
+                                                               : CLF_HAS_INFINITY;
+        return;
+    }
+    /* The place of its lowest bit, in least denormals. */
+    const int place = max((int)(magnitude >> fraction_bits), 1) - 1;
+    magnitude -= (ulong)place << fraction_bits;
+    if ((place + fraction_bits) / CLF_DIGIT_BITS > own->head.top_digit)
+        raise_top(own, (place + fraction_bits) / CLF_DIGIT_BITS);
+    from = (own->head.top_digit + 1 - DIGITS) * CLF_DIGIT_BITS - place;
+#endif
+#pragma unroll
+    for (int i = 0; i < DIGITS; i++) {
+        const long size = digit_of(magnitude, from + i * CLF_DIGIT_BITS);
+        const long digit = is_negative ? -size : size;
+        own->sum[i] += digit;
+#if HAS_MOMENTS
+        own->by_row[i] += digit * y;
+        own->by_column[i] += digit * x;
+#endif
+    }
+#if HAS_SQUARES
+    const ulong low = magnitude * magnitude;
+    const ulong high = VALUE_BYTES == 8 ? mul_hi(magnitude, magnitude) : 0;
+#pragma unroll
+    for (int i = 0; i < SQUARE_DIGITS; i++) {
+        const int bit = 2 * from + i * CLF_DIGIT_BITS;
+        own->squares[i] += digit_of(low, bit) | digit_of(high, bit - 64);
+    }
+#endif
+}
+#endif
+
+#if HAS_EXTREMES
+INLINE void compare_value(clf_record_extremes *own, VALUE bits, uint place) {
+    const bool is_nan = IS_NAN(bits, VALUE, VALUE_KIND);
+    const ulong low = is_nan ? 0 : value_key(bits), high = is_nan ? (VALUE)-1 : low;
+    own->least_at = HAS_PLACES && low < own->least ? place : own->least_at;
+    own->greatest_at = HAS_PLACES && high > own->greatest ? place : own->greatest_at;
+    own->least = low < own->least ? low : own->least;
+    own->greatest = high > own->greatest ? high : own->greatest;
+}
+#endif
+
+INLINE void add_run(record *own, global const VALUE *values, int y, int from, int to) {
+    clf_record *head = &own->head;
+    head->area += to - from;
+    head->last_row = y;
+    head->first_column = min((int)head->first_column, from);
+    head->last_column = max((int)head->last_column, to - 1);
+    head->row_sum += y * (to - from);
+    head->column_sum += (from + to - 1) * (to - from) / 2;
+    for (int x = from; x < to; x++) {
+#if HAS_SUM
+        add_value(own, values[x], y, x);
+#endif
+#if HAS_EXTREMES
+        compare_value(&own->extremes, values[x], y << 16 | x);
+#endif
+    }
+}
+
+INLINE record start_record(ulong label, long corner, int y, int x) {
+    record own = {{label, corner, 0, 0, 0, y, y, x, x, 0, 0}};
+#if HAS_EXTREMES
+    own.extremes = (clf_record_extremes){ULONG_MAX, 0, y << 16 | x, y << 16 | x};
+#endif
+    return own;
+}
+
+INLINE int end_of_run(global const LABEL *row, int x, int width) {
+    const int stride = 16;
+    const LABEL label = row[x];
+#if CLANG_ON_CPU
+    for (LABEL differs = 0; x + stride <= width; x += stride) {
+        for (int i = 0; i < stride; i++)
+            differs |= row[x + i] ^ label;
+        if (differs)
+            break;
+    }
+#endif
+    while (x < width && row[x] == label)
+        x++;
+    return x;
+}
+
+kernel void begin(global uint *count) {
+    if (!get_global_id(0) && !get_global_id(1))
+        *count = 0;
+}
+
+kernel void measure(global record *records, global const LABEL *labels, long4 label_starts,
+                    global const VALUE *values, long4 value_starts, clf_measure_frame frame) {
+    const clf_band band = own_band(&frame.tile);
+    const int width = band.extent[CLF_COLUMN], height = band.extent[CLF_ROW];
+    const uint across = (width + PATCH_WIDTH - 1) / PATCH_WIDTH;
+    const uint down = (height + PATCH_HEIGHT - 1) / PATCH_HEIGHT, item = get_global_id(0);
+    const int left = item % across * PATCH_WIDTH, top = item / across % down * PATCH_HEIGHT;
+    const uint plane = item / across / down;
+    if (plane >= band.extent[CLF_VOLUME] * band.extent[CLF_PLANE])
+        return;
+    const long corner = band.start + (plane * height + top) * width + left;
+    const int columns = min(PATCH_WIDTH, width - left), rows = min(PATCH_HEIGHT, height - top);
+    labels += label_starts.s0 + corner;
+    values += value_starts.s0 + corner;
+
+    uint slots[SLOTS];
+    for (int i = 0; i < SLOTS; i++)
+        slots[i] = 0;
+    for (int y = 0; y < rows; y++, labels += width, values += width) {
+        for (int x = 0, end; x < columns; x = end) {
+            end = HAS_LABELS ? end_of_run(labels, x, columns) : columns;
+            const LABEL bits = HAS_LABELS ? labels[x] : 1;
+            if ((!HAS_BACKGROUND && !(bits & LABEL_BITS)) || IS_NAN(bits, LABEL, LABEL_KIND))
+                continue;
+            /* A label has two slots, of which the first has the newer record. */
+            const ulong label = label_key(bits);
+            uint *pair = slots + ((label * 0x9e3779b97f4a7c15UL) >> 40) % (SLOTS / 2) * 2;
+            uint index = pair[0] && records[pair[0]].head.label == label   ? pair[0]
+                         : pair[1] && records[pair[1]].head.label == label ? pair[1]
+                                                                           : 0;
+            record own;
+            if (index) {
+                own = records[index];
+            } else {
+                index = atomic_inc((global uint *)records) + 1;
+                if (index > frame.most_records)
+                    return;
+                pair[1] = pair[0];
+                pair[0] = index;
+                own = start_record(label, frame.tile.start + corner, y, x);
+            }
+            add_run(&own, values, y, x, end);
+            records[index] = own;
+        }
+    }
+}
