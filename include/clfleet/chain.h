@@ -33,8 +33,34 @@ CLF_API void clf_chain_convolve(clf_chain *chain, const double *weights, const s
 CLF_API void clf_chain_sobel(clf_chain *chain, const bool *along);
 CLF_API void clf_chain_gain(clf_chain *chain, double scale, double offset);
 
-/* Moves the window of the last step, which is a box, median, erode, dilate or convolution, so that
- * along each axis `before` of its elements come before the one that it makes. */
+/* The value that `rank` others of the window come before, as rank_filter. NaN sorts last. */
+CLF_API void clf_chain_rank(clf_chain *chain, const size_t *size, size_t rank);
+
+/* With erode and dilate, these are the steps of morphology. An opening is an erosion and then a
+ * dilation, and a closing is the reverse. */
+CLF_API void clf_chain_open(clf_chain *chain, const size_t *size);
+CLF_API void clf_chain_close(clf_chain *chain, const size_t *size);
+
+/* The image less its opening; its closing less the image; and its dilation less its erosion. The
+ * difference of integers of up to 32 bits is an exact integer. */
+CLF_API void clf_chain_white_tophat(clf_chain *chain, const size_t *size);
+CLF_API void clf_chain_black_tophat(clf_chain *chain, const size_t *size);
+CLF_API void clf_chain_morphological_gradient(clf_chain *chain, const size_t *size);
+
+/* Keeps of the last step's window only the elements that are true in `footprint`, which is copied:
+ * an array of the step's `size`, in C order. The step is a median, a rank or one of morphology. A
+ * dilation takes the footprint's mirror image, as grey_dilation does. */
+CLF_API void clf_chain_footprint(clf_chain *chain, const bool *footprint);
+
+/* Makes the last step, which is one of morphology, non-flat, as SciPy's `structure` does: an
+ * erosion subtracts each element's height, and a dilation adds it. `heights` is laid out as a
+ * footprint is, and must be finite. The step then does arithmetic, in f32 or f64 as filters.h says.
+ */
+CLF_API void clf_chain_heights(clf_chain *chain, const double *heights);
+
+/* Moves the window of the last step, which is a box, a median, a rank, a convolution or one of
+ * morphology, so that along each axis `before` of its elements come before the one that it makes.
+ * In a step that both erodes and dilates, this is the erosion's window. */
 CLF_API void clf_chain_anchor(clf_chain *chain, const size_t *before);
 
 /* The range is that of the input's type, or of u8 after a threshold. */

@@ -26,8 +26,11 @@
 /* The longest window along one axis. */
 #define CLF_MAX_WINDOW_SIZE 8191
 
-/* The most elements in the window of a median or a convolution. */
+/* The most elements in the window of a median, a rank filter or a convolution. */
 #define CLF_MAX_WINDOW_AREA 65535
+
+/* The most in any other window that has a footprint or heights (chain.h). */
+#define CLF_MAX_FOOTPRINT_AREA 4194304
 
 /* What lies beyond the edge of a row `a b c d`. */
 typedef enum {

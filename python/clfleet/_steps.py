@@ -13,7 +13,7 @@ from ._errors import ArgumentError, UnsupportedError
 from ._fleet import Fleet
 from ._in_place import commit, scratch_like
 from ._layouts import memory_order
-from ._native import lib
+from ._native import ffi, lib
 from ._operands import check_writable, source, target
 from ._resident import DeviceArray, fleet_for
 from ._results import new_result
@@ -35,19 +35,23 @@ _BORDERS: dict[str, tuple[int, Any]] = {
 }
 
 # These choose an element of the window. The others add, and would round otherwise in another order.
-RANKS = lib.clf_chain_median, lib.clf_chain_erode, lib.clf_chain_dilate
+EXTREMES = lib.clf_chain_erode, lib.clf_chain_dilate
+_RANKS = lib.clf_chain_median, lib.clf_chain_rank, *EXTREMES
 
 
 class Step(NamedTuple):
     """`add` is a clf_chain_* function, which takes `arguments` after the chain. Along each axis the
     window has `size` elements, and `before` of them come before the one that it makes.
-    `order` is that of the derivative that it takes, or 0."""
+    `order` is that of the derivative that it takes, or 0. A `footprint` and `heights` have the
+    window's shape, and lie as it does on the input, even in a dilation."""
 
     add: Any
     arguments: tuple[Any, ...]
     size: Sequence[int]
     before: Sequence[int]
     order: int = 0
+    footprint: Host | None = None
+    heights: Host | None = None
 
 
 class Plan(NamedTuple):
@@ -76,6 +80,11 @@ def plan_of(steps: Sequence[Step], modes: Sequence[str]) -> Plan:
     return Plan(steps, reordered, modes, list(borders) or [_REFLECT], is_derivative)
 
 
+def only_picks(steps: Sequence[Step]) -> bool:
+    """Whether each result is one of the window's elements."""
+    return all(step.add in _RANKS and step.heights is None for step in steps)
+
+
 def filtered_axes(plan: Plan) -> list[int]:
     return [a for a in range(len(plan.modes)) if any(step.size[a] > 1 for step in plan.steps)]
 
@@ -96,7 +105,8 @@ def is_one_chain(plan: Plan, cval: float) -> bool:
 
 def along_axes(step: Step) -> list[Step]:
     """A step for each axis that it filters, if it can be taken apart so."""
-    if step.add in (lib.clf_chain_median, lib.clf_chain_convolve):
+    whole = lib.clf_chain_median, lib.clf_chain_rank, lib.clf_chain_convolve
+    if step.add in whole or step.footprint is not None:
         return [step]
 
     def only(axis: int, values: Sequence[Any], neutral: int) -> list[Any]:
@@ -155,12 +165,15 @@ def _as_they_lie(
     if isinstance(dst, DeviceArray) or dst.flags.c_contiguous or isinstance(src, DeviceArray):
         return steps, src, dst
     order = memory_order(dst)
-    if memory_order(src) != order or any(step.add not in RANKS for step in steps):
+    if memory_order(src) != order or not only_picks(steps):
         return steps, src, dst
     turned = []
     for step in steps:
         size, before = [step.size[axis] for axis in order], [step.before[axis] for axis in order]
-        turned.append(Step(step.add, (size,), size, before))
+        footprint = None if step.footprint is None else step.footprint.transpose(order)
+        turned.append(Step(step.add, (size, *step.arguments[1:]), size, before, 0, footprint))
+    if not is_one_volume([a for a in range(dst.ndim) if any(s.size[a] > 1 for s in turned)]):
+        return steps, src, dst
     return turned, src.transpose(order), dst.transpose(order)
 
 
@@ -174,12 +187,22 @@ def _output_for(input: Host | DeviceArray, output: Any) -> Host | DeviceArray:
     return (input._like if isinstance(input, DeviceArray) else new_result)(input.shape, dtype)
 
 
+def _for_library(step: Step, array: Host, element: str) -> Any:
+    """The library turns a dilation's arrays round."""
+    turned = np.flip(array) if step.add is lib.clf_chain_dilate else array
+    return ffi.from_buffer(f"{element}[]", np.ascontiguousarray(turned))
+
+
 def add_chain(call: Call, steps: Sequence[Step], axes: int, border: int, wraps: bool) -> Any:
     chain = call.own("chain", lib.clf_chain_new, axes, border)
     for step in steps:
         step.add(chain, *step.arguments)
         if step.add is not lib.clf_chain_gaussian:
             lib.clf_chain_anchor(chain, step.before)
+        if step.footprint is not None:
+            lib.clf_chain_footprint(chain, _for_library(step, step.footprint, "bool"))
+        if step.heights is not None:
+            lib.clf_chain_heights(chain, _for_library(step, step.heights, "double"))
     if wraps:
         lib.clf_chain_wrap_output(chain)
     return chain
@@ -257,7 +280,8 @@ def _run_padded(
             continue
         is_last = number == len(steps)
         now = [step, *waiting] if is_last else [step]
-        made = np.empty(values.shape, last if is_last else between)
+        kept = values.dtype if only_picks(now) else between
+        made = np.empty(values.shape, last if is_last else kept)
         _run(fleet, now, values, made, lib.CLF_BORDER_NEAREST, wraps)
         values = functools.reduce(_unpadded, now, made)
     return values

@@ -1,5 +1,6 @@
 """NumPy's element types as the library's."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,12 @@ from ._native import lib
 
 DType: TypeAlias = np.dtype[Any]
 Host: TypeAlias = NDArray[Any]
+
+# In the signatures of clfleet.ndimage.
+Output: TypeAlias = Any  # An array of any kind, a type, or None.
+Result: TypeAlias = Host | Any
+Integers: TypeAlias = int | Sequence[int]
+Modes: TypeAlias = str | Sequence[str]
 
 CODES: dict[DType, int] = {
     np.dtype(f"{name[0]}{int(name[1:]) // 8}"): getattr(lib, f"CLF_{name.upper()}")

@@ -2,14 +2,15 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._array import as_given
-from ._errors import ArgumentError, UnsupportedError, warn
+from ._errors import ArgumentError, UnsupportedError
 from ._filtering import run_plan
 from ._native import ffi, lib
 from ._resident import as_host
@@ -24,7 +25,7 @@ _LEAST_SIGMA = 1e-15
 _MOST_IMBALANCE = 0.01
 
 
-class _Axes:
+class Axes:
     """The number of an input's axes, and those that a call filters."""
 
     def __init__(self, count: int, axes: Any) -> None:
@@ -57,7 +58,7 @@ class _Axes:
         return [next(lengths) if axis in self.chosen else 1 for axis in range(self.count)]
 
 
-def _check_size(size: int) -> int:
+def check_size(size: int) -> int:
     if size < 1:
         raise ArgumentError(f"`size` must be at least 1, not {size}")
     if size > lib.CLF_MAX_WINDOW_SIZE:
@@ -67,7 +68,7 @@ def _check_size(size: int) -> int:
     return size
 
 
-def _check_area(name: str, size: list[int]) -> None:
+def check_area(name: str, size: Sequence[int]) -> None:
     """The library would refuse it too, but only after weights or padding had been allocated."""
     if (area := math.prod(size)) > lib.CLF_MAX_WINDOW_AREA:
         raise UnsupportedError(
@@ -75,7 +76,7 @@ def _check_area(name: str, size: list[int]) -> None:
         )
 
 
-def _anchor(size: int, origin: int, is_turned: bool = False) -> int:
+def anchor(size: int, origin: int, is_turned: bool = False) -> int:
     """Returns the window's elements before the one that it makes."""
     if not -(size // 2) <= origin <= (size - 1) // 2 or origin != int(origin):
         raise ArgumentError(f"an `origin` of {origin} is not within a window of {size}")
@@ -83,8 +84,8 @@ def _anchor(size: int, origin: int, is_turned: bool = False) -> int:
 
 
 def _convolution(weights: Host, before: Iterable[int], order: int) -> Step:
-    size = [_check_size(length) for length in weights.shape]
-    _check_area("convolution", size)
+    size = [check_size(length) for length in weights.shape]
+    check_area("convolution", size)
     numbers = ffi.from_buffer("double[]", np.array(weights, np.float64, order="C"))
     return Step(lib.clf_chain_convolve, (numbers, size), size, list(before), order)
 
@@ -105,7 +106,7 @@ def _along(axis: int, count: int, weights: ArrayLike) -> Host:
 
 def _gaussian_weights(sigma: float, order: int, radius: int) -> Host:
     """The Gaussian's nth derivative is the Gaussian times the nth Hermite polynomial."""
-    _check_size(2 * radius + 1)
+    check_size(2 * radius + 1)
     x = np.arange(-radius, radius + 1) / sigma
     bell = np.exp(-x * x / 2)
     polynomial = np.polynomial.hermite_e.hermeval(x, [0] * order + [1])
@@ -113,7 +114,7 @@ def _gaussian_weights(sigma: float, order: int, radius: int) -> Host:
     return weights
 
 
-def gaussian(along: _Axes, sigma: Any, order: Any, truncate: float, radius: Any) -> list[Step]:
+def gaussian(along: Axes, sigma: Any, order: Any, truncate: float, radius: Any) -> list[Step]:
     sigmas = along.spread("sigma", sigma, 0)
     orders, radii = along.spread("order", order, 0), along.spread("radius", radius, None)
     if not 0 <= truncate < math.inf:
@@ -140,48 +141,35 @@ def gaussian(along: _Axes, sigma: Any, order: Any, truncate: float, radius: Any)
     ]
 
 
-def window(along: _Axes, kind: str, size: Any, footprint: Any, origin: Any) -> list[Step]:
-    is_median = kind == "median"
-    if footprint is not None:
-        if size is not None:
-            warn("ignoring size because footprint is set", UserWarning)
-        mask = as_host(footprint).astype(bool)
-        sizes = along.shape_of("footprint", mask)
-        if not mask.all():
-            raise UnsupportedError("a `footprint` must be a whole box, with no element false")
-        if not is_median:  # SciPy takes its shape for the size.
-            sizes = along.spread("footprint", mask.shape, 1)
-    elif size is None:
-        raise ArgumentError("a `size` or a `footprint` is needed")
-    elif is_median and along.chosen != sorted(along.chosen):
-        raise UnsupportedError("a median's `axes` must be in rising order")
-    else:
-        sizes = along.spread("size", size, 1)
-    before = along.spread("origin", origin, 0)
+def box_step(along: Axes, add: Any, size: Any, origin: Any, is_turned: bool = False) -> Step:
+    """For a filter that SciPy takes one axis at a time."""
+    sizes, before = along.spread("size", size, 1), along.spread("origin", origin, 0)
     for axis, each in enumerate(sizes):
-        if is_median or not 0 <= each < 2:
-            sizes[axis] = _check_size(as_size("size", each) if is_median else int(each))
-            before[axis] = _anchor(sizes[axis], before[axis])
-        else:  # SciPy passes over such an axis, whatever its origin.
+        if 0 <= each < 2:  # SciPy passes over such an axis, whatever its origin.
             sizes[axis], before[axis] = 1, 0
-    if is_median:
-        _check_area("median", sizes)
-    return [Step(getattr(lib, f"clf_chain_{kind}"), (sizes,), sizes, before)]
+        else:
+            sizes[axis] = check_size(int(each))
+            before[axis] = anchor(sizes[axis], before[axis], is_turned)
+    return Step(add, (sizes,), sizes, before)
 
 
-def weighing(along: _Axes, weights: ArrayLike, origin: Any, flips: bool) -> list[Step]:
+def mean(along: Axes, size: Any, origin: Any) -> list[Step]:
+    return [box_step(along, lib.clf_chain_box, size, origin)]
+
+
+def weighing(along: Axes, weights: ArrayLike, origin: Any, flips: bool) -> list[Step]:
     values = as_host(weights)
     if values.dtype.kind == "c":
         raise UnsupportedError("`weights` must be real")
     values = values.reshape(along.shape_of("weights", values))
     origins = along.spread("origin", origin, 0)
-    before = [_anchor(n, each, flips) for n, each in zip(values.shape, origins, strict=True)]
+    before = [anchor(n, each, flips) for n, each in zip(values.shape, origins, strict=True)]
     # This checks the window's size, which comes before any copy of the weights.
     step = _convolution(values if flips else np.flip(values), before, 0)
     return [step._replace(order=int(_is_derivative(values)))]
 
 
-def derivative(along: _Axes, axis: int, has_cval: bool) -> list[Step]:
+def derivative(along: Axes, axis: int, has_cval: bool) -> list[Step]:
     """SciPy's Sobel puts `cval` round the result of each axis, which one window can't imitate.
     Nor can one window have more than three axes."""
     count = along.count
@@ -194,13 +182,13 @@ def derivative(along: _Axes, axis: int, has_cval: bool) -> list[Step]:
 
 
 def _plan(make: Callable[..., list[Step]], count: int, axes: Any, mode: Any, *options: Any) -> Plan:
-    along = _Axes(count, axes)
+    along = Axes(count, axes)
     return plan_of(make(along, *options), along.spread("mode", mode, "reflect"))
 
 
 # Checking the arguments takes half as long as a tiny job, so it is done once for plain ones.
 _remembered_plan = functools.lru_cache(64, typed=True)(_plan)
-_PLAIN = {bool, int, float, str, type(None)}
+_PLAIN = {bool, int, float, str, type(None), FunctionType}
 
 
 def run(
@@ -212,7 +200,7 @@ def run(
     axes: Any,
     *options: Any,
 ) -> Any:
-    """`make` is one of the functions above, and `options` are its arguments."""
+    """`make` turns `options` into steps, as the functions above do."""
     array, arguments = as_given(input), (axes, mode, *options)
     plan = _remembered_plan if _PLAIN.issuperset(map(type, arguments)) else _plan
     return run_plan(plan(make, len(array.shape), *arguments), input, array, output, cval)

@@ -1,4 +1,4 @@
-"""scipy.ndimage's filters, with its signatures, for arrays of 1 to 8 axes.
+"""scipy.ndimage's filters and morphology, with its signatures, for arrays of 1 to 8 axes.
 
 An integer output is rounded to nearest, where SciPy truncates. Out of its range, a derivative wraps
 round as SciPy's does, and other results saturate. Nothing is rounded between axes. A resident input
@@ -6,115 +6,96 @@ gives a resident output, and a lazy one a lazy output, unless one is given. An a
 as Zarr's, is streamed, as the input or as the output."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from ._types import Host
-from ._windows import derivative, gaussian, run, weighing, window
+from ._grey_morphology import (
+    black_tophat,
+    grey_closing,
+    grey_dilation,
+    grey_erosion,
+    grey_opening,
+    morphological_gradient,
+    white_tophat,
+)
+from ._morphology import binary_closing, binary_dilation, binary_erosion, binary_opening
+from ._rank_filters import (
+    maximum_filter,
+    median_filter,
+    minimum_filter,
+    percentile_filter,
+    rank_filter,
+)
+from ._structures import generate_binary_structure
+from ._types import Integers, Modes, Output, Result
+from ._windows import derivative, gaussian, mean, run, weighing
 
 __all__ = [
+    "binary_closing",
+    "binary_dilation",
+    "binary_erosion",
+    "binary_opening",
+    "black_tophat",
     "convolve",
     "correlate",
     "gaussian_filter",
+    "generate_binary_structure",
+    "grey_closing",
+    "grey_dilation",
+    "grey_erosion",
+    "grey_opening",
     "maximum_filter",
     "median_filter",
     "minimum_filter",
+    "morphological_gradient",
+    "percentile_filter",
+    "rank_filter",
     "sobel",
     "uniform_filter",
+    "white_tophat",
 ]
-
-_Output: TypeAlias = Any  # An array of any kind, a type, or None.
-_Result: TypeAlias = Host | Any
-_Integers: TypeAlias = int | Sequence[int]
-_Modes: TypeAlias = str | Sequence[str]
 
 
 def gaussian_filter(
     input: ArrayLike,
     sigma: float | Sequence[float],
-    order: _Integers = 0,
-    output: _Output = None,
-    mode: _Modes = "reflect",
+    order: Integers = 0,
+    output: Output = None,
+    mode: Modes = "reflect",
     cval: float = 0.0,
     truncate: float = 4.0,
     *,
     radius: int | Sequence[int | None] | None = None,
-    axes: _Integers | None = None,
-) -> _Result:
+    axes: Integers | None = None,
+) -> Result:
     """The Gaussian blur, or its derivatives. Order 0, cut at 4 sigma, is the fastest."""
     return run(gaussian, input, output, mode, cval, axes, sigma, order, truncate, radius)
 
 
 def uniform_filter(
     input: ArrayLike,
-    size: _Integers = 3,
-    output: _Output = None,
-    mode: _Modes = "reflect",
+    size: Integers = 3,
+    output: Output = None,
+    mode: Modes = "reflect",
     cval: float = 0.0,
-    origin: _Integers = 0,
+    origin: Integers = 0,
     *,
-    axes: _Integers | None = None,
-) -> _Result:
+    axes: Integers | None = None,
+) -> Result:
     """The window's mean."""
-    return run(window, input, output, mode, cval, axes, "box", size, None, origin)
-
-
-def median_filter(
-    input: ArrayLike,
-    size: _Integers | None = None,
-    footprint: ArrayLike | None = None,
-    output: _Output = None,
-    mode: _Modes = "reflect",
-    cval: float = 0.0,
-    origin: _Integers = 0,
-    *,
-    axes: _Integers | None = None,
-) -> _Result:
-    """The window's middle value, or the greater of two. NaN sorts last. A footprint is a box."""
-    return run(window, input, output, mode, cval, axes, "median", size, footprint, origin)
-
-
-def minimum_filter(
-    input: ArrayLike,
-    size: _Integers | None = None,
-    footprint: ArrayLike | None = None,
-    output: _Output = None,
-    mode: _Modes = "reflect",
-    cval: float = 0.0,
-    origin: _Integers = 0,
-    *,
-    axes: _Integers | None = None,
-) -> _Result:
-    """The window's least value. A NaN wins. A footprint is a box."""
-    return run(window, input, output, mode, cval, axes, "erode", size, footprint, origin)
-
-
-def maximum_filter(
-    input: ArrayLike,
-    size: _Integers | None = None,
-    footprint: ArrayLike | None = None,
-    output: _Output = None,
-    mode: _Modes = "reflect",
-    cval: float = 0.0,
-    origin: _Integers = 0,
-    *,
-    axes: _Integers | None = None,
-) -> _Result:
-    """The window's greatest value. A NaN wins. A footprint is a box."""
-    return run(window, input, output, mode, cval, axes, "dilate", size, footprint, origin)
+    return run(mean, input, output, mode, cval, axes, size, origin)
 
 
 def convolve(
     input: ArrayLike,
     weights: ArrayLike,
-    output: _Output = None,
-    mode: _Modes = "reflect",
+    output: Output = None,
+    mode: Modes = "reflect",
     cval: float = 0.0,
-    origin: _Integers = 0,
+    origin: Integers = 0,
     *,
-    axes: _Integers | None = None,
-) -> _Result:
+    axes: Integers | None = None,
+) -> Result:
     """Convolution with finite weights."""
     return run(weighing, input, output, mode, cval, axes, weights, origin, True)
 
@@ -122,13 +103,13 @@ def convolve(
 def correlate(
     input: ArrayLike,
     weights: ArrayLike,
-    output: _Output = None,
-    mode: _Modes = "reflect",
+    output: Output = None,
+    mode: Modes = "reflect",
     cval: float = 0.0,
-    origin: _Integers = 0,
+    origin: Integers = 0,
     *,
-    axes: _Integers | None = None,
-) -> _Result:
+    axes: Integers | None = None,
+) -> Result:
     """Correlation with finite weights."""
     return run(weighing, input, output, mode, cval, axes, weights, origin, False)
 
@@ -136,10 +117,10 @@ def correlate(
 def sobel(
     input: ArrayLike,
     axis: int = -1,
-    output: _Output = None,
-    mode: _Modes = "reflect",
+    output: Output = None,
+    mode: Modes = "reflect",
     cval: float = 0.0,
-) -> _Result:
+) -> Result:
     """The derivative along one axis, smoothed along the others. It has a sign, so in an unsigned
     output it wraps round."""
     return run(derivative, input, output, mode, cval, None, axis, bool(cval != 0))

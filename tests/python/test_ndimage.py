@@ -19,6 +19,7 @@ TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"]
 MODES = ["reflect", "nearest", "mirror", "wrap", "constant"]
 MODES += ["grid-mirror", "grid-wrap", "grid-constant"]
 EXACT = ["median_filter", "minimum_filter", "maximum_filter"]
+SUMS = ["convolve", "correlate", "gaussian_filter", "sobel", "uniform_filter"]
 # SciPy's `reflect` goes wrong far outside an array, so none is much shorter than a window.
 LENGTHS = [[1, 4, 13, 2053], [1, 4, 13, 67, 301], [1, 4, 5, 23]]
 
@@ -98,7 +99,7 @@ def test_the_signature_is_scipys(name):
     assert ours == theirs
 
 
-@pytest.mark.parametrize("name", ndimage.__all__)
+@pytest.mark.parametrize("name", [*EXACT, *SUMS])
 def test_random_arguments_give_scipys_result(name, fleets):
     random = np.random.default_rng(list(name.encode()))
     machines = [fleet for key, fleet in fleets.items() if key != "copying"]
@@ -250,7 +251,6 @@ READ_ONLY = np.broadcast_to(IMAGE, (5, 5))
 @pytest.mark.parametrize(
     ("name", "options", "error", "cause"),
     [
-        ("median_filter", {"footprint": np.eye(3)}, UnsupportedError, "whole box"),
         ("maximum_filter", {"footprint": np.ones(3)}, ArgumentError, r"\(3,\), for 2 axes"),
         ("median_filter", {}, ArgumentError, "a `size` or a `footprint`"),
         ("median_filter", {"size": 257}, UnsupportedError, "65535 elements"),

@@ -19,6 +19,8 @@ struct clf_stage_builder {
     /* The chain that is being added. Its open stage has no program until the pointwise steps after
      * it are known. */
     const clf_chain *chain;
+    const clf_step *final_step; /* Its last, if that is added and saturates; or else NULL. */
+    clf_type final_type;        /* What that is converted to. */
     clf_finisher finisher;
     bool is_open;
     const clf_step *points[CLF_MAX_CHAIN_STEPS];
@@ -26,12 +28,15 @@ struct clf_stage_builder {
 };
 
 /* Adds the first `count` steps, and converts to `out` only if that is the whole chain. `tail` is
- * NULL, or else a formula of that result alone, which is a float. */
+ * NULL, or else a formula of that result alone, which is a float or needs no conversion. */
 bool clf_add_chain(clf_stage_builder *b, const clf_chain *chain, unsigned count, clf_type out,
                    const clf_formula *tail);
 
 /* `sources` has the value of each of the formula's. No stage may be open. */
 bool clf_add_formula(clf_stage_builder *b, const clf_formula *formula, const unsigned *sources);
+
+/* Adds one value less another, worked out in `type`. No stage may be open. */
+bool clf_add_difference(clf_stage_builder *b, unsigned first, unsigned second, clf_type type);
 
 /* Appends a stage with no window, and the value that it makes. The stage may move when another is
  * added. Returns NULL after an error. */

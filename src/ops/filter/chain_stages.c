@@ -150,6 +150,9 @@ bool clf_add_chain(clf_stage_builder *b, const clf_chain *chain, unsigned count,
     clf_type in = b->stages->values[b->value].type;
     unsigned source = b->value;
     b->chain = chain;
+    bool saturates = count && count == chain->count && !chain->wraps_output;
+    b->final_step = saturates ? &chain->steps[count - 1] : NULL;
+    b->final_type = out;
     b->finisher.real = is_wide(in) || is_wide(out) || chain->passes_f32 ? CLF_F64 : CLF_F32;
     b->finisher.range = in;
     b->finisher.wraps = chain->wraps_output;

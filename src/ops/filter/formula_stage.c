@@ -97,3 +97,15 @@ bool clf_add_formula(clf_stage_builder *b, const clf_formula *formula, const uns
     stage->text = clf_text_close(&text, ok, b->error);
     return stage->text != NULL;
 }
+
+bool clf_add_difference(clf_stage_builder *b, unsigned first, unsigned second, clf_type type) {
+    const clf_expression_node nodes[] = {
+        {CLF_NODE_INPUT, .type = b->stages->values[first].type},
+        {CLF_NODE_INPUT, .type = b->stages->values[second].type},
+        {CLF_NODE_CAST, type, 1, .arguments = {0}},
+        {CLF_NODE_CAST, type, 1, .arguments = {1}},
+        {CLF_NODE_FUNCTION, type, 2, {2, 3}, .function = CLF_FN_SUBTRACT},
+    };
+    return clf_add_formula(b, &(clf_formula){nodes, {0, 1, 2, 3, 4}, 2, 5},
+                           (unsigned[]){first, second});
+}

@@ -6,20 +6,9 @@ static bool add_stages(clf_stage_builder *b, const clf_step *step) {
     blur.kind = &clf_gaussian_kind;
     if (!clf_close_stage(b))
         return false;
-    unsigned sources[] = {b->value, b->value};
-    if ((clf_step_area(step) > 1 && !blur.kind->add_stages(b, &blur)) || !clf_close_stage(b))
-        return false;
-    sources[1] = b->value;
-    const clf_stage_value *values = b->stages->values;
-    clf_type real = b->finisher.real;
-    const clf_expression_node nodes[] = {
-        {CLF_NODE_INPUT, .type = values[sources[0]].type},
-        {CLF_NODE_INPUT, .type = values[sources[1]].type},
-        {CLF_NODE_CAST, real, 1, .arguments = {0}},
-        {CLF_NODE_CAST, real, 1, .arguments = {1}},
-        {CLF_NODE_FUNCTION, real, 2, {2, 3}, .function = CLF_FN_SUBTRACT},
-    };
-    return clf_add_formula(b, &(clf_formula){nodes, {0, 1, 2, 3, 4}, 2, 5}, sources);
+    unsigned source = b->value;
+    return (clf_step_area(step) == 1 || blur.kind->add_stages(b, &blur)) && clf_close_stage(b) &&
+           clf_add_difference(b, source, b->value, b->finisher.real);
 }
 
 static const clf_step_kind highpass_kind = {

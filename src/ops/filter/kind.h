@@ -34,6 +34,8 @@ typedef struct {
     /* Usually clf_add_whole_window, or for a fold clf_add_separable_window. */
     bool (*add_stages)(clf_stage_builder *builder, const clf_step *step);
     bool takes_anchor;      /* clf_chain_anchor can move the window. */
+    bool takes_footprint;   /* clf_chain_footprint can leave elements out of it. */
+    bool takes_heights;     /* clf_chain_heights can give them heights. */
     bool is_flipped;        /* An even window has more elements after its centre than before. */
     bool is_cut_to_image;   /* A window that is wider than the image is folded onto it. */
     bool skips_unit_window; /* A window of one element changes nothing, and needs no stage. */

@@ -27,10 +27,11 @@ static void name(const void *op, const clf_traits *device, char subject[CLF_SUBJ
     if (row < LONG_ROW && stage->kind != &clf_map_kind)
         snprintf(rows, sizeof rows, ", rows under %zu", 2 * row);
     bool converts = stage->in != stage->out;
-    snprintf(subject, CLF_SUBJECT_BYTES, "%s%s%s%s%s %s%s%s%s%s", stage->kind->name, window,
-             stage->ends_in_sobel ? "+sobel" : "", stage->costly ? "+" : "",
-             stage->costly ? stage->costly->name : "", clf_type_name(stage->in),
-             converts ? " to " : "", converts ? clf_type_name(stage->out) : "", channels, rows);
+    snprintf(subject, CLF_SUBJECT_BYTES, "%s%s%s%s%s%s %s%s%s%s%s", stage->kind->name, window,
+             stage->footprint.count ? " footprint" : "", stage->ends_in_sobel ? "+sobel" : "",
+             stage->costly ? "+" : "", stage->costly ? stage->costly->name : "",
+             clf_type_name(stage->in), converts ? " to " : "",
+             converts ? clf_type_name(stage->out) : "", channels, rows);
 }
 
 static void list(const void *op, const clf_traits *device, clf_knobs *knobs) {

@@ -78,12 +78,21 @@ static bool split_formula(lowering *l) {
     return false;
 }
 
+/* Whether the filter only picks among bytes, so that its result needs no conversion. */
+static bool picks_bytes(const clf_expression_node *nodes, unsigned n) {
+    const clf_chain *chain = nodes[n].chain;
+    bool picks = nodes[n].type == CLF_U8 && nodes[nodes[n].arguments[0]].type == CLF_U8;
+    for (const clf_step *step = chain->steps; step < chain->steps + chain->count; step++)
+        picks &= step->kind->only_compares && !step->weights;
+    return picks;
+}
+
 /* Finds a formula that the kernel of the filter `n` can end with: one of that filter alone, which
- * nothing else needs. */
+ * nothing else needs. A kernel for bytes has vectors that are too long for any wider type. */
 static bool find_tail(const lowering *l, unsigned n, clf_formula *tail) {
     const clf_expression_node *nodes = l->expression->nodes;
-    for (unsigned root = n + 1; clf_type_is_float(nodes[n].type) && root < l->expression->count;
-         root++) {
+    bool is_float = clf_type_is_float(nodes[n].type), may_have = is_float || picks_bytes(nodes, n);
+    for (unsigned root = n + 1; may_have && root < l->expression->count; root++) {
         if (!l->uses[root] || !l->is_stored[root] || !is_pointwise(&nodes[root]) ||
             !clf_formula_find(tail, nodes, root, l->is_stored) || tail->source_count != 1 ||
             tail->list[0] != n)
@@ -92,7 +101,8 @@ static bool find_tail(const lowering *l, unsigned n, clf_formula *tail) {
         for (unsigned i = 1; i < tail->count; i++)
             for (unsigned a = 0; a < nodes[tail->list[i]].count; a++)
                 uses += nodes[tail->list[i]].arguments[a] == n;
-        return uses == l->uses[n] && !clf_formula_measure(tail).uses_driver;
+        clf_formula_needs needs = clf_formula_measure(tail);
+        return uses == l->uses[n] && !needs.uses_driver && (is_float || needs.widest == 1);
     }
     return false;
 }

@@ -1,7 +1,5 @@
-/* The median of a window that is too large for a sorting network. It is the greatest value that at
- * most half of the window lies below, and is found a bit at a time, from the top. */
-
-#define RANK (SIZE_Z * SIZE_Y * SIZE_X / 2)
+/* The value of some RANK in a window that is too large for a sorting network. It is the greatest
+ * value that at most RANK elements lie below, and is found a bit at a time, from the top. */
 
 /* How many of one column of each window are below its bound. A column's count fits any type. */
 INLINE void count_below(view v, int z, int x, int top, int end, const work bounds[RUN],
@@ -36,12 +34,21 @@ INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {
             bounds[i] = found[i] ^ (WORK)((ulong)1 << bit);
             counts[i] = 0;
         }
+#ifdef CHORDS
+#pragma unroll 1
+        for (int c = 0; c < CHORDS; c++) {
+            const chord own = find_chords(weights)[c];
+            for (int top = own.top; top < own.end; top += most)
+                count_below(v, own.z, own.x, top, min(top + most, own.end), bounds, counts);
+        }
+#else
 #pragma unroll 1
         for (int z = 0; z < SIZE_Z; z++)
 #pragma unroll 1
             for (int x = 0; x < SIZE_X; x++)
                 for (int top = 0; top < SIZE_Y; top += most)
                     count_below(v, z, x, top, min(top + most, SIZE_Y), bounds, counts);
+#endif
 #pragma unroll
         for (int i = 0; i < RUN; i++)
             found[i] = CONVERT(MASK(counts[i] <= (COUNT)RANK), WORK) ? bounds[i] : found[i];

@@ -1,9 +1,10 @@
-/* Each row of a window is sorted once. The rows that all the windows of a run share are merged, and
- * what can no longer be a median is dropped. Then each half of the run goes on in the same way.
+/* The elements that all the windows of a run share are sorted, and what can no longer have the rank
+ * is dropped. Then each half of the run goes on in the same way. Each row of a box is sorted once.
  * Merges are Batcher's, less the comparisons that no result depends on. */
 #include "ops/filter/network.h"
 
 #include "base/error.h"
+#include "ops/filter/footprint.h"
 #include "plan/range.h"
 
 #include <stdlib.h>
@@ -31,12 +32,39 @@ typedef struct {
 } list;
 
 typedef struct {
+    const clf_stage *stage;
     size_t height, row_area;
-    list rows[SPAN]; /* Empty until they are sorted. */
+    list rows[SPAN]; /* Of a box. They are empty until they are sorted. */
     int results[CLF_NETWORK_RUN];
     int count;
     node nodes[MAX_NODES];
 } network;
+
+/* Elements of a run's windows in ascending order, each as row * row_area + its place in the row. */
+typedef struct {
+    size_t count;
+    size_t list[CLF_NETWORK_AREA];
+} elements;
+
+/* Whether every window of `run`, which is not empty, has that element. */
+static bool is_shared(const network *net, clf_range run, size_t element) {
+    size_t row = element / net->row_area, place = element % net->row_area;
+    size_t width = net->stage->size[CLF_X];
+    for (size_t top = run.begin; top < run.end; top++)
+        if (row < top || row - top >= net->height ||
+            !clf_footprint_has(net->stage, place / width, row - top, place % width))
+            return false;
+    return true;
+}
+
+/* Those that the windows of `run` share, and those of `whole` do not, unless that is empty. */
+static elements find_fresh(const network *net, clf_range run, clf_range whole) {
+    elements fresh = {0};
+    for (size_t i = run.begin * net->row_area; i < (run.begin + net->height) * net->row_area; i++)
+        if (is_shared(net, run, i) && !(clf_range_size(whole) && is_shared(net, whole, i)))
+            fresh.list[fresh.count++] = i;
+    return fresh;
+}
 
 static void append(network *net, list *to, node made) {
     net->nodes[net->count] = made;
@@ -76,49 +104,51 @@ static list merge(network *net, list a, list b) {
     return merged;
 }
 
-static list sort_places(network *net, size_t row, size_t first, size_t count) {
+static list sort_any(network *net, const size_t *first, size_t count) {
     list loaded = {0};
-    if (count == 1) {
-        append(net, &loaded, (node){LOAD, (int)row, (int)first, false});
+    if (count == 1)
+        append(net, &loaded,
+               (node){LOAD, (int)(*first / net->row_area), (int)(*first % net->row_area), false});
+    if (count <= 1)
         return loaded;
-    }
-    loaded = sort_places(net, row, first, count / 2);
-    return merge(net, loaded, sort_places(net, row, first + count / 2, count - count / 2));
+    loaded = sort_any(net, first, count / 2);
+    return merge(net, loaded, sort_any(net, first + count / 2, count - count / 2));
 }
 
-static list sort_rows(network *net, size_t first, size_t count) {
+/* The elements are `count` whole rows of a box. */
+static list sort_rows(network *net, const size_t *first, size_t count) {
     if (count > 1) {
         list upper = sort_rows(net, first, count / 2);
-        return merge(net, upper, sort_rows(net, first + count / 2, count - count / 2));
+        return merge(net, upper,
+                     sort_rows(net, first + count / 2 * net->row_area, count - count / 2));
     }
-    if (count && !net->rows[first].count)
-        net->rows[first] = sort_places(net, first, 0, net->row_area);
-    return count ? net->rows[first] : (list){0};
+    if (!count)
+        return (list){0};
+    list *row = &net->rows[*first / net->row_area];
+    if (!row->count)
+        *row = sort_any(net, first, net->row_area);
+    return *row;
 }
 
-/* `seen` are the rows that `candidates` came from. With the other rows of any window in `run`, the
- * median has the place `rank`. */
-static void solve(network *net, clf_range run, clf_range seen, list candidates, size_t rank) {
-    clf_range shared = {run.end - 1, run.begin + net->height};
-    if (clf_range_size(shared)) {
-        if (!clf_range_size(seen))
-            seen = (clf_range){shared.begin, shared.begin};
-        list fresh = sort_rows(net, shared.begin, seen.begin - shared.begin);
-        fresh = merge(net, fresh, sort_rows(net, seen.end, shared.end - seen.end));
-        candidates = merge(net, candidates, fresh);
-        seen = shared;
-        size_t low = clf_less(rank, (net->height - clf_range_size(seen)) * net->row_area);
-        candidates.count = clf_min(candidates.count, rank + 1) - low;
-        memmove(candidates.nodes, candidates.nodes + low, candidates.count * sizeof(int));
-        rank -= low;
-    }
-    size_t middle = (run.begin + run.end) / 2;
+/* `candidates` came from what the windows of `whole` share, and each window has `unseen` other
+ * elements. Among the candidates and those, its result has the place `rank`. */
+static void solve(network *net, clf_range run, clf_range whole, list candidates, size_t unseen,
+                  size_t rank) {
+    elements fresh = find_fresh(net, run, whole);
+    candidates = merge(net, candidates,
+                       net->stage->footprint.count
+                           ? sort_any(net, fresh.list, fresh.count)
+                           : sort_rows(net, fresh.list, fresh.count / net->row_area));
+    unseen -= fresh.count;
+    size_t low = clf_less(rank, unseen), middle = (run.begin + run.end) / 2;
+    candidates.count = clf_min(candidates.count, rank + 1) - low;
+    memmove(candidates.nodes, candidates.nodes + low, candidates.count * sizeof(int));
     if (middle == run.begin) {
         net->results[middle] = candidates.nodes[0];
         return;
     }
-    solve(net, (clf_range){run.begin, middle}, seen, candidates, rank);
-    solve(net, (clf_range){middle, run.end}, seen, candidates, rank);
+    solve(net, (clf_range){run.begin, middle}, run, candidates, unseen, rank - low);
+    solve(net, (clf_range){middle, run.end}, run, candidates, unseen, rank - low);
 }
 /* NOLINTEND(misc-no-recursion) */
 
@@ -135,10 +165,11 @@ bool clf_network_write(const clf_stage *stage, FILE *out, clf_error **error) {
     if (!clf_allocated(net, error))
         return false;
     int width = (int)stage->size[CLF_X];
+    net->stage = stage;
     net->height = stage->size[CLF_Y];
     net->row_area = stage->size[CLF_Z] * stage->size[CLF_X];
     solve(net, (clf_range){0, CLF_NETWORK_RUN}, (clf_range){0, 0}, (list){0},
-          clf_stage_area(stage) / 2);
+          clf_stage_members(stage), stage->rank);
     mark_needed(net);
 
     fputs("INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {\n", out);

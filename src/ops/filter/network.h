@@ -1,4 +1,4 @@
-/* The median of a small window, as straight code of comparisons that neighbouring windows share. */
+/* A rank of a small window, as straight code of comparisons that neighbouring windows share. */
 #ifndef CLF_OPS_FILTER_NETWORK_H
 #define CLF_OPS_FILTER_NETWORK_H
 
@@ -12,7 +12,7 @@
 #define CLF_NETWORK_AREA 125
 
 static inline bool clf_network_suits(const clf_stage *stage) {
-    return clf_stage_area(stage) <= CLF_NETWORK_AREA;
+    return clf_stage_members(stage) <= CLF_NETWORK_AREA;
 }
 
 /* Writes make_run, as window.cl declares it. */

@@ -22,6 +22,7 @@ void clf_write_window_skeleton(const clf_stage *stage, FILE *out) {
     clf_write_macro(out, "UNROLLS", stage->unrolls);
     clf_write_macro(out, "GOES_ALONG_FIRST", stage->kind->is_fold);
     clf_write_macro(out, "GOES_DOWN_FIRST", 0);
+    clf_write_macro(out, "LAYERS", stage->footprint.layers);
     clf_write_macro(out, "NAN_IS_LEAST", stage->kind->nan_is_least);
     fputs(window_source, out);
 }

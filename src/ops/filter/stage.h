@@ -82,6 +82,14 @@ typedef struct {
     size_t batch;   /* The terms in each partial sum, or 0 for one sum of all. */
 } clf_terms;
 
+/* The elements of a window that count. It is all zeros for a plain box. */
+typedef struct {
+    const bool *members; /* The step's, or NULL for all. It is valid only while stages are added. */
+    bool is_flipped, has_heights;
+    size_t count, chords;
+    size_t layers, visits; /* If it goes by layers.h: those, and all their rows and columns. */
+} clf_footprint;
+
 struct clf_stage {
     const clf_step_kind *kind;
     unsigned sources[CLF_MAX_SOURCES], source_count, target; /* The numbers of values. */
@@ -97,6 +105,8 @@ struct clf_stage {
     clf_border border;
     clf_formula_needs needs; /* If it is a formula. */
     clf_terms terms;
+    clf_footprint footprint;
+    size_t rank; /* Of a median or a rank filter. */
     bool unrolls;
     const clf_step_kind *costly; /* A pointwise step of the stage that `is_costly`, or NULL. */
     bool ends_in_sobel;          /* A Gaussian fused with Sobel's operator. `size` covers both. */
@@ -135,6 +145,11 @@ static inline size_t clf_stage_row(const clf_stage *stage) {
 
 static inline size_t clf_stage_area(const clf_stage *stage) {
     return stage->size[CLF_Z] * stage->size[CLF_Y] * stage->size[CLF_X];
+}
+
+/* The elements of its window that count. */
+static inline size_t clf_stage_members(const clf_stage *stage) {
+    return stage->footprint.count ? stage->footprint.count : clf_stage_area(stage);
 }
 
 /* The longer side of its window along CLF_Z, CLF_Y or CLF_X. */

@@ -23,10 +23,19 @@ clf_chain *clf_chain_new(unsigned axes, clf_border border, clf_error **error) {
 void clf_chain_release(clf_chain *chain) {
     if (!chain)
         return;
-    for (unsigned i = 0; i < chain->count; i++)
+    for (unsigned i = 0; i < chain->count; i++) {
         free(chain->steps[i].weights);
+        free(chain->steps[i].footprint);
+    }
     clf_error_release(chain->error);
     free(chain);
+}
+
+/* A copy of NULL is NULL. Clears `*ok` if memory runs out. */
+static void *copy_bytes(const void *from, size_t bytes, bool *ok, clf_error **error) {
+    void *copy = from ? malloc(bytes) : NULL;
+    *ok &= !from || clf_allocated(copy, error);
+    return copy ? memcpy(copy, from, bytes) : NULL;
 }
 
 clf_chain *clf_chain_copy(const clf_chain *chain, clf_error **error) {
@@ -36,11 +45,9 @@ clf_chain *clf_chain_copy(const clf_chain *chain, clf_error **error) {
     *copy = *chain;
     bool ok = true;
     for (clf_step *step = copy->steps; step < copy->steps + copy->count; step++) {
-        const double *weights = step->weights;
-        size_t bytes = clf_step_area(step) * sizeof *weights;
-        if (weights && clf_allocated(step->weights = malloc(bytes), error))
-            memcpy(step->weights, weights, bytes);
-        ok &= !weights || step->weights;
+        size_t area = clf_step_area(step);
+        step->weights = copy_bytes(step->weights, area * sizeof *step->weights, &ok, error);
+        step->footprint = copy_bytes(step->footprint, area, &ok, error);
     }
     if (ok)
         return copy;
@@ -91,8 +98,8 @@ void clf_chain_anchor(clf_chain *chain, const size_t *before) {
         return;
     clf_step *step = chain->count ? &chain->steps[chain->count - 1] : NULL;
     if (!step || !step->kind->takes_anchor) {
-        CLF_CHAIN_REFUSE(chain,
-                         "an anchor must follow a box, median, erode, dilate or convolution");
+        CLF_CHAIN_REFUSE(chain, "an anchor must follow a box, a median, a rank, a convolution or a "
+                                "step of morphology");
         return;
     }
     for (unsigned i = 0; i < chain->axes; i++) {

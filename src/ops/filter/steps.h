@@ -14,7 +14,9 @@ struct clf_step {
     size_t before[CLF_MAX_AXES];  /* The window's elements before its centre. */
     double numbers[CLF_MAX_AXES]; /* The sigmas, or a pointwise step's arguments. */
     long double level;            /* A threshold's level. This type holds any 64-bit integer. */
-    double *weights;
+    double *weights;              /* Or heights. It is NULL if there are none. */
+    bool *footprint;              /* It is NULL if every element of the window counts. */
+    size_t rank;
 };
 
 struct clf_chain {
@@ -46,6 +48,14 @@ static inline size_t clf_step_area(const clf_step *step) {
     for (unsigned i = 0; i < CLF_MAX_AXES; i++)
         area = clf_min(area * step->size[i], UINT32_MAX);
     return area;
+}
+
+/* The elements of its window that count. */
+static inline size_t clf_step_members(const clf_step *step) {
+    size_t area = clf_step_area(step), count = area;
+    for (size_t i = 0; step->footprint && i < area; i++)
+        count -= !step->footprint[i];
+    return count;
 }
 
 static inline bool clf_chain_is_gray(const clf_chain *chain) {

@@ -1,5 +1,6 @@
 /* The skeleton in window.cl: the blocking that suits each device, and its knobs. */
 #include "base/type.h"
+#include "ops/filter/layers.h"
 #include "ops/filter/thin_blocking.h"
 
 #include <CL/cl_platform.h>
@@ -53,7 +54,10 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
         (clf_blocking){.shape = CLF_SHAPE_CPU, .group = 1, .components = components, .run = run};
     size_t work = clf_type_size(stage->work), line = 64;
     size_t strip = clf_settle_knob(&choice, CLF_KNOB_STRIP, CPU_STRIP_BYTES) / work;
-    while (strip > line && cpu_workspace(stage, blocks, strip) > device->private_memory / 2)
+    /* Layers work on the halo too, so a strip that is narrower than that is a last resort. */
+    size_t ample = stage->footprint.layers ? halo_elements(stage) : 0;
+    while (strip > line &&
+           cpu_workspace(stage, blocks, strip) > device->private_memory / (strip > ample ? 2 : 1))
         strip /= 2;
     if (cpu_workspace(stage, blocks, strip) > device->private_memory)
         return false;
@@ -126,6 +130,8 @@ static bool apart_blocking(const clf_stage *stage, const clf_traits *device, siz
 /* Returns false if no tile fits. */
 static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
                          clf_blocking *blocks) {
+    if (stage->footprint.layers)
+        return clf_layers_gpu_blocking(stage, device, blocks);
     if (apart_blocking(stage, device, APART_RUN, blocks) ||
         apart_blocking(stage, device, APART_RUN / 2, blocks))
         return true;
@@ -158,7 +164,9 @@ static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device, c
 static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
     size_t group = clf_min(64, clf_max(device->max_group, 1));
     /* The outer loops count too. */
-    size_t loops = stage->size[CLF_Z] * (stage->size[CLF_Y] + 4) * (stage->size[CLF_X] + 1);
+    size_t loops = stage->footprint.count
+                       ? stage->footprint.count + 4 * stage->footprint.chords
+                       : stage->size[CLF_Z] * (stage->size[CLF_Y] + 4) * (stage->size[CLF_X] + 1);
     return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
                           .group = group,
                           .components = 1,
@@ -195,9 +203,12 @@ static bool thin_blocking(const clf_stage *stage, const clf_traits *device, size
 static clf_blocking block(const clf_stage *stage, const clf_traits *device,
                           const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
+    /* Where a CPU has no room for its ring, the GPU's layers still beat taking each member. */
+    bool runs_gpu_kernel = device->shape == CLF_SHAPE_GPU ||
+                           (device->shape == CLF_SHAPE_CPU && stage->footprint.layers);
     if (!thin_blocking(stage, device, rows, &blocks) &&
         !(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
-        !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, *wanted, &blocks)))
+        !(runs_gpu_kernel && any_gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.kernels[0] = "window";
     blocks.anchor = blocks.run;

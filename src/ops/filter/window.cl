@@ -18,6 +18,9 @@ typedef WIDE(WORK) work;
 
 #define IS_THIN (THIN_WORKSPACE > 0)
 
+/* Whether a footprint goes by its LAYERS (layers.h), and not one member at a time. */
+#define FOLDS_LAYERS (LAYERS && (FOLDS_APART || (SHAPE == SHAPE_CPU && !IS_THIN)))
+
 /* A SIZE_Y of 0 leaves the radius to the frame, so that one build serves all tall windows. */
 #define HAS_ANY_HEIGHT (SIZE_Y == 0)
 
@@ -83,6 +86,13 @@ INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]);
 /* Does the work along one line, after which make_run sees a window one pixel wide. `room` is as
  * long as the line. */
 INLINE void make_line(const WORK *line, WORK *room, int width, WORK *results);
+#endif
+
+#if FOLDS_LAYERS && SHAPE == SHAPE_CPU
+/* Makes one row from the SIZE_Y `rows`, after which make_run sees a window of one element. `room`
+ * is a line. */
+INLINE void make_layers(WORK *const *rows, NUMBERS REAL *weights, int width, WORK *room,
+                        WORK *results, lookahead *ahead);
 #endif
 
 #if GOES_DOWN_FIRST

@@ -1,0 +1,89 @@
+"""The filters of clfleet.ndimage that pick one value of each window."""
+
+from numpy.typing import ArrayLike
+
+from ._footprints import extremes, given_rank, median_rank, percentile_rank, ranking
+from ._types import Integers, Modes, Output, Result
+from ._windows import run
+
+
+def minimum_filter(
+    input: ArrayLike,
+    size: Integers | None = None,
+    footprint: ArrayLike | None = None,
+    output: Output = None,
+    mode: Modes = "reflect",
+    cval: float = 0.0,
+    origin: Integers = 0,
+    *,
+    axes: Integers | None = None,
+) -> Result:
+    """The window's least value. A NaN wins."""
+    options = "minimum", size, footprint, None, origin
+    return run(extremes, input, output, mode, cval, axes, *options)
+
+
+def maximum_filter(
+    input: ArrayLike,
+    size: Integers | None = None,
+    footprint: ArrayLike | None = None,
+    output: Output = None,
+    mode: Modes = "reflect",
+    cval: float = 0.0,
+    origin: Integers = 0,
+    *,
+    axes: Integers | None = None,
+) -> Result:
+    """The window's greatest value. A NaN wins."""
+    options = "maximum", size, footprint, None, origin
+    return run(extremes, input, output, mode, cval, axes, *options)
+
+
+def median_filter(
+    input: ArrayLike,
+    size: Integers | None = None,
+    footprint: ArrayLike | None = None,
+    output: Output = None,
+    mode: Modes = "reflect",
+    cval: float = 0.0,
+    origin: Integers = 0,
+    *,
+    axes: Integers | None = None,
+) -> Result:
+    """The window's middle value, or the greater of two. NaN sorts last."""
+    options = size, footprint, origin, median_rank, None
+    return run(ranking, input, output, mode, cval, axes, *options)
+
+
+def rank_filter(
+    input: ArrayLike,
+    rank: int,
+    size: Integers | None = None,
+    footprint: ArrayLike | None = None,
+    output: Output = None,
+    mode: Modes = "reflect",
+    cval: float = 0.0,
+    origin: Integers = 0,
+    *,
+    axes: Integers | None = None,
+) -> Result:
+    """The window's value at index `rank` once sorted. NaN sorts last, but wins at index 0."""
+    options = size, footprint, origin, given_rank, rank
+    return run(ranking, input, output, mode, cval, axes, *options)
+
+
+def percentile_filter(
+    input: ArrayLike,
+    percentile: float,
+    size: Integers | None = None,
+    footprint: ArrayLike | None = None,
+    output: Output = None,
+    mode: Modes = "reflect",
+    cval: float = 0.0,
+    origin: Integers = 0,
+    *,
+    axes: Integers | None = None,
+) -> Result:
+    """As `rank_filter`, at that share of the window. A negative one counts from the top."""
+    options = size, footprint, origin, percentile_rank, percentile
+    return run(ranking, input, output, mode, cval, axes, *options)
