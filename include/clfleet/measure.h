@@ -7,26 +7,26 @@
 
 /* Flags, each with the type of its column. Later releases may add more. */
 typedef enum {
-    CLF_MEASURE_LABEL = 1 << 0, /* The labels' type. It and the area are always found. */
-    CLF_MEASURE_AREA = 1 << 1,  /* i64: the number of elements. */
+    CLF_OBJECT_LABEL = 1 << 0, /* The labels' type. It and the area are always found. */
+    CLF_OBJECT_AREA = 1 << 1,  /* i64: the number of elements. */
 
     /* These three, and the centre of mass, have a column for each axis. */
-    CLF_MEASURE_BOX_START = 1 << 2, /* i64: the least place that the object has. */
-    CLF_MEASURE_BOX_END = 1 << 3,   /* i64: one past the greatest. */
-    CLF_MEASURE_CENTROID = 1 << 4,  /* f64: the mean place. */
+    CLF_OBJECT_BOX_START = 1 << 2, /* i64: the least place that the object has. */
+    CLF_OBJECT_BOX_END = 1 << 3,   /* i64: one past the greatest. */
+    CLF_OBJECT_CENTROID = 1 << 4,  /* f64: the mean place. */
 
     /* These are of the image's values. A NaN is the least and the greatest, and spoils the rest. */
-    CLF_MEASURE_SUM = 1 << 5,            /* f64, as are the next four. */
-    CLF_MEASURE_MEAN = 1 << 6,
-    CLF_MEASURE_VARIANCE = 1 << 7,       /* With the area as divisor. */
-    CLF_MEASURE_STD = 1 << 8,            /* Its square root. */
-    CLF_MEASURE_CENTRE_OF_MASS = 1 << 9, /* The mean place, weighted by the values. */
-    CLF_MEASURE_MIN = 1 << 10,           /* The image's type. */
-    CLF_MEASURE_MAX = 1 << 11,
-    CLF_MEASURE_ARGMIN = 1 << 12, /* i64: the flat index of the first such element. */
-    CLF_MEASURE_ARGMAX = 1 << 13,
+    CLF_OBJECT_SUM = 1 << 5,            /* f64, as are the next four. */
+    CLF_OBJECT_MEAN = 1 << 6,
+    CLF_OBJECT_VARIANCE = 1 << 7,       /* With the area as divisor. */
+    CLF_OBJECT_STD = 1 << 8,            /* Its square root. */
+    CLF_OBJECT_CENTRE_OF_MASS = 1 << 9, /* The mean place, weighted by the values. */
+    CLF_OBJECT_MIN = 1 << 10,           /* The image's type. */
+    CLF_OBJECT_MAX = 1 << 11,
+    CLF_OBJECT_ARGMIN = 1 << 12, /* i64: the flat index of the first such element. */
+    CLF_OBJECT_ARGMAX = 1 << 13,
 
-    CLF_MEASURE_BACKGROUND = 1 << 14, /* No column: it gives the label 0 a row too. */
+    CLF_OBJECT_BACKGROUND = 1 << 14, /* No column: it gives the label 0 a row too. */
 } clf_property;
 
 /* Finds the properties whose flags are in `wanted`. The arrays have one shape, and any types. With

@@ -33,6 +33,7 @@ from ._reductions import (
     sum,
     threshold_otsu,
 )
+from ._table import measure
 
 __version__: str = text_of(lib.clf_version())
 del lib, text_of
@@ -65,6 +66,7 @@ __all__ = [
     "matmul",
     "max",
     "mean",
+    "measure",
     "median",
     "min",
     "ndimage",

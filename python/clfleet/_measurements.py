@@ -51,7 +51,7 @@ def _find(input: Any, labels: Any, index: _Index, wanted: Sequence[int]) -> list
         raise ArgumentError("the object has no elements, and so no least or greatest")
     results = []
     for which in wanted:
-        is_zero = which in (lib.CLF_MEASURE_SUM, *EXTREMES, *PLACES)
+        is_zero = which in (lib.CLF_OBJECT_SUM, *EXTREMES, *PLACES)
         column = found[which].astype(given.dtype) if which in EXTREMES else found[which]
         widths = [(0, 0)] * (column.ndim - 1) + [(0, 1)]
         results.append(np.pad(column, widths, constant_values=0 if is_zero else np.nan)[..., rows])
@@ -70,48 +70,48 @@ def _tuples(coordinates: Any) -> Any:
 
 def sum_labels(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """The sum of each object's values, as float64."""
-    return _find(input, labels, index, [lib.CLF_MEASURE_SUM])[0]
+    return _find(input, labels, index, [lib.CLF_OBJECT_SUM])[0]
 
 
 def mean(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """The mean of each object's values."""
-    return _find(input, labels, index, [lib.CLF_MEASURE_MEAN])[0]
+    return _find(input, labels, index, [lib.CLF_OBJECT_MEAN])[0]
 
 
 def variance(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """The variance of each object's values, with their number as divisor."""
-    return _find(input, labels, index, [lib.CLF_MEASURE_VARIANCE])[0]
+    return _find(input, labels, index, [lib.CLF_OBJECT_VARIANCE])[0]
 
 
 def standard_deviation(
     input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None
 ) -> Any:
     """The square root of that variance."""
-    return _find(input, labels, index, [lib.CLF_MEASURE_STD])[0]
+    return _find(input, labels, index, [lib.CLF_OBJECT_STD])[0]
 
 
 def minimum(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """Each object's least value. A NaN wins."""
-    return _find(input, labels, index, [lib.CLF_MEASURE_MIN])[0]
+    return _find(input, labels, index, [lib.CLF_OBJECT_MIN])[0]
 
 
 def maximum(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """Each object's greatest value. A NaN wins."""
-    return _find(input, labels, index, [lib.CLF_MEASURE_MAX])[0]
+    return _find(input, labels, index, [lib.CLF_OBJECT_MAX])[0]
 
 
 def minimum_position(
     input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None
 ) -> Any:
     """Where each object first has its least value."""
-    return _find(input, labels, index, [lib.CLF_MEASURE_ARGMIN])[0]
+    return _find(input, labels, index, [lib.CLF_OBJECT_ARGMIN])[0]
 
 
 def maximum_position(
     input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None
 ) -> Any:
     """Where each object first has its greatest value."""
-    return _find(input, labels, index, [lib.CLF_MEASURE_ARGMAX])[0]
+    return _find(input, labels, index, [lib.CLF_OBJECT_ARGMAX])[0]
 
 
 def extrema(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
@@ -121,7 +121,7 @@ def extrema(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = N
 
 def center_of_mass(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """Each object's mean position, weighted by its values."""
-    return _tuples(_find(input, labels, index, [lib.CLF_MEASURE_CENTRE_OF_MASS])[0])
+    return _tuples(_find(input, labels, index, [lib.CLF_OBJECT_CENTRE_OF_MASS])[0])
 
 
 def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...] | None]:

@@ -12,17 +12,17 @@ from ._native import ffi, lib
 from ._resident import fleet_for
 from ._types import Host, working_type
 
-LABEL, AREA = lib.CLF_MEASURE_LABEL, lib.CLF_MEASURE_AREA
-BOX = lib.CLF_MEASURE_BOX_START, lib.CLF_MEASURE_BOX_END
-EXTREMES = lib.CLF_MEASURE_MIN, lib.CLF_MEASURE_MAX
-PLACES = lib.CLF_MEASURE_ARGMIN, lib.CLF_MEASURE_ARGMAX
-_ALONG_AXES = *BOX, lib.CLF_MEASURE_CENTROID, lib.CLF_MEASURE_CENTRE_OF_MASS
+LABEL, AREA = lib.CLF_OBJECT_LABEL, lib.CLF_OBJECT_AREA
+BOX = lib.CLF_OBJECT_BOX_START, lib.CLF_OBJECT_BOX_END
+EXTREMES = lib.CLF_OBJECT_MIN, lib.CLF_OBJECT_MAX
+PLACES = lib.CLF_OBJECT_ARGMIN, lib.CLF_OBJECT_ARGMAX
+_ALONG_AXES = *BOX, lib.CLF_OBJECT_CENTROID, lib.CLF_OBJECT_CENTRE_OF_MASS
 
 _INTENSITIES = {
-    "intensity_mean": lib.CLF_MEASURE_MEAN,
-    "intensity_std": lib.CLF_MEASURE_STD,
-    "intensity_min": lib.CLF_MEASURE_MIN,
-    "intensity_max": lib.CLF_MEASURE_MAX,
+    "intensity_mean": lib.CLF_OBJECT_MEAN,
+    "intensity_std": lib.CLF_OBJECT_STD,
+    "intensity_min": lib.CLF_OBJECT_MIN,
+    "intensity_max": lib.CLF_OBJECT_MAX,
 }
 
 
@@ -40,7 +40,7 @@ def table_of(
     labels: Data | None, image: Data | None, wanted: Sequence[int], with_background: bool = False
 ) -> dict[int, Host]:
     """The label and the wanted properties of each object. Some have a row for each axis."""
-    flags = sum(set(wanted)) | (lib.CLF_MEASURE_BACKGROUND if with_background else 0)
+    flags = sum(set(wanted)) | (lib.CLF_OBJECT_BACKGROUND if with_background else 0)
     fleet, axes = fleet_for(labels, image), max(np.ndim(image if labels is None else labels), 1)
     types: dict[int, Any] = dict.fromkeys((AREA, *BOX, *PLACES), np.int64)
     types[LABEL] = np.uint8 if labels is None else working_type(labels.dtype)
@@ -63,12 +63,12 @@ def measure(labels: ArrayLike, image: ArrayLike | None = None) -> dict[str, Host
     intensities = {} if values is None else _INTENSITIES
     if values is not None:
         check_same_shape("image", values, objects)
-    found = table_of(objects, values, [AREA, lib.CLF_MEASURE_CENTROID, *BOX, *intensities.values()])
+    found = table_of(objects, values, [AREA, lib.CLF_OBJECT_CENTROID, *BOX, *intensities.values()])
     boxes = [column for end in BOX for column in found[end]]
     return {
         "label": found[LABEL],
         "area": found[AREA],
-        **{f"centroid-{i}": column for i, column in enumerate(found[lib.CLF_MEASURE_CENTROID])},
+        **{f"centroid-{i}": column for i, column in enumerate(found[lib.CLF_OBJECT_CENTROID])},
         **{f"bbox-{i}": column for i, column in enumerate(boxes)},
         **{name: found[which] for name, which in intensities.items()},
     }

@@ -5,7 +5,7 @@
 #include "runtime/job.h"
 #include "runtime/joint/joint.h"
 
-#include "measure.cl.h"
+#include "records.cl.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +15,8 @@
 #define ELEMENTS_PER_RECORD 32
 
 #define OF_SHAPE                                                                                   \
-    (CLF_MEASURE_LABEL | CLF_MEASURE_AREA | CLF_MEASURE_BOX_START | CLF_MEASURE_BOX_END |          \
-     CLF_MEASURE_CENTROID | CLF_MEASURE_BACKGROUND)
+    (CLF_OBJECT_LABEL | CLF_OBJECT_AREA | CLF_OBJECT_BOX_START | CLF_OBJECT_BOX_END |          \
+     CLF_OBJECT_CENTROID | CLF_OBJECT_BACKGROUND)
 
 typedef struct {
     size_t width, height, slots;
@@ -46,14 +46,14 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     const clf_measuring *how = &op->how;
     const char *refusal = clf_band_task_variant(&op->base, task->operand_count, device, variant);
     patch own = patch_of(device);
-    variant->program.text = measure_source;
+    variant->program.text = records_source;
     clf_add_bits_option(variant, "LABEL", how->label_type);
     clf_add_bits_option(variant, "VALUE", how->value_type);
     clf_add_options(variant,
                     " -DHAS_LABELS=%d -DHAS_BACKGROUND=%d -DHAS_EXTREMES=%d -DHAS_PLACES=%d "
                     "-DHAS_SUM=%d -DHAS_MOMENTS=%d -DHAS_SQUARES=%d -DPATCH_WIDTH=%zu "
                     "-DPATCH_HEIGHT=%zu -DSLOTS=%zu",
-                    op->has_labels, (how->wanted & CLF_MEASURE_BACKGROUND) != 0, how->has_extremes,
+                    op->has_labels, (how->wanted & CLF_OBJECT_BACKGROUND) != 0, how->has_extremes,
                     how->has_places, how->sum_digits > 0, how->has_moments, how->square_digits > 0,
                     own.width, own.height, own.slots);
     variant->buffers[CLF_PARTIAL] = (clf_cost){.fixed = how->record_bytes, .per_step = op->records * how->record_bytes};
@@ -181,9 +181,9 @@ static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error)
 
 static bool check_request(const clf_array *labels, const clf_array *image, unsigned wanted,
                           clf_error **error) {
-    if (wanted >= 2 * CLF_MEASURE_BACKGROUND)
+    if (wanted >= 2 * CLF_OBJECT_BACKGROUND)
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "`wanted` has flags that are not properties: %#x",
-                 wanted & ~(2U * CLF_MEASURE_BACKGROUND - 1));
+                 wanted & ~(2U * CLF_OBJECT_BACKGROUND - 1));
     else if (!image && wanted & ~(unsigned)OF_SHAPE)
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "properties of values need an image");
     else

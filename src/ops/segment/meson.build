@@ -12,7 +12,7 @@ sources += files(
 foreach name, parts : {
   'components': ['band.h', 'runs.h', 'forest.cl', 'components.cl'],
   'distance': ['band.h', 'lines.h', 'distance.cl'],
-  'measure': ['band.h', 'record.h', 'key.cl', 'measure.cl'],
+  'records': ['band.h', 'record.h', 'key.cl', 'records.cl'],
 }
   sources += custom_target(
     input: parts,

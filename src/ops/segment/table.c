@@ -146,7 +146,7 @@ bool clf_table_column(const clf_table *table, clf_property which, unsigned axis,
     if (!clf_given(table, "table", error) || (count && !clf_given(values, "values", error)))
         return false;
     const clf_measuring *how = &table->how;
-    if (!(which & how->wanted) || which & (which - 1) || which == CLF_MEASURE_BACKGROUND) {
+    if (!(which & how->wanted) || which & (which - 1) || which == CLF_OBJECT_BACKGROUND) {
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "%#x is not one property that was measured", which);
         return false;
     }

@@ -8,10 +8,10 @@
 #include <math.h>
 #include <string.h>
 
-#define BOX (CLF_MEASURE_BOX_START | CLF_MEASURE_BOX_END)
-#define PLACES (CLF_MEASURE_ARGMIN | CLF_MEASURE_ARGMAX)
-#define SPREADS (CLF_MEASURE_VARIANCE | CLF_MEASURE_STD)
-#define SUMS (CLF_MEASURE_SUM | CLF_MEASURE_MEAN | SPREADS | CLF_MEASURE_CENTRE_OF_MASS)
+#define BOX (CLF_OBJECT_BOX_START | CLF_OBJECT_BOX_END)
+#define PLACES (CLF_OBJECT_ARGMIN | CLF_OBJECT_ARGMAX)
+#define SPREADS (CLF_OBJECT_VARIANCE | CLF_OBJECT_STD)
+#define SUMS (CLF_OBJECT_SUM | CLF_OBJECT_MEAN | SPREADS | CLF_OBJECT_CENTRE_OF_MASS)
 
 __extension__ typedef unsigned __int128 u128;
 
@@ -26,7 +26,7 @@ typedef struct {
 
 static parts parts_of(const clf_measuring *how) {
     parts at = {.place_sums = how->wanted & BOX ? how->axes : 0};
-    at.sum = at.place_sums + (how->wanted & CLF_MEASURE_CENTROID ? how->axes : 0);
+    at.sum = at.place_sums + (how->wanted & CLF_OBJECT_CENTROID ? how->axes : 0);
     at.moments = at.sum + how->sum_digits;
     at.squares = at.moments + (how->has_moments ? how->axes * how->sum_digits : 0);
     at.end = at.squares + how->square_digits;
@@ -37,13 +37,13 @@ clf_measuring clf_measuring_of(unsigned wanted, unsigned axes, const size_t *sha
                                clf_type label_type, clf_type value_type) {
     bool is_narrow = clf_type_size(value_type) <= 2;
     clf_measuring how = {
-        .wanted = wanted | CLF_MEASURE_LABEL | CLF_MEASURE_AREA,
+        .wanted = wanted | CLF_OBJECT_LABEL | CLF_OBJECT_AREA,
         .axes = axes,
         .label_type = label_type,
         .value_type = value_type,
-        .has_extremes = wanted & (CLF_MEASURE_MIN | CLF_MEASURE_MAX | PLACES),
+        .has_extremes = wanted & (CLF_OBJECT_MIN | CLF_OBJECT_MAX | PLACES),
         .has_places = wanted & PLACES,
-        .has_moments = wanted & CLF_MEASURE_CENTRE_OF_MASS,
+        .has_moments = wanted & CLF_OBJECT_CENTRE_OF_MASS,
         .sum_digits = wanted & SUMS ? (is_narrow ? 1 : CLF_SUM_DIGITS) : 0,
         .square_digits = wanted & SPREADS ? (is_narrow ? 1 : CLF_SQUARE_DIGITS) : 0,
     };
@@ -97,7 +97,7 @@ void clf_totals_of(const clf_measuring *how, const clf_record *record, clf_total
         rest = axis ? rest / how->shape[axis] : 0;
         if (how->wanted & BOX)
             set_span(totals, axis, (span){corner + spans[back].first, corner + spans[back].last});
-        if (how->wanted & CLF_MEASURE_CENTROID)
+        if (how->wanted & CLF_OBJECT_CENTROID)
             totals->numbers[at.place_sums + axis] =
                 (clf_i128)corner * record->area + place_sums[back];
         for (size_t i = 0; how->has_moments && i < digits; i++)
@@ -218,11 +218,11 @@ static long double variance_of(const clf_measuring *how, const clf_totals *total
 }
 
 clf_type clf_property_type(const clf_measuring *how, clf_property which) {
-    if (which == CLF_MEASURE_LABEL)
+    if (which == CLF_OBJECT_LABEL)
         return how->label_type;
-    if (which & (CLF_MEASURE_MIN | CLF_MEASURE_MAX))
+    if (which & (CLF_OBJECT_MIN | CLF_OBJECT_MAX))
         return how->value_type;
-    return which & (CLF_MEASURE_AREA | BOX | PLACES) ? CLF_I64 : CLF_F64;
+    return which & (CLF_OBJECT_AREA | BOX | PLACES) ? CLF_I64 : CLF_F64;
 }
 
 static void store_key(clf_type type, uint64_t key, void *value) {
@@ -236,29 +236,29 @@ static long double real_property(const clf_measuring *how, const clf_totals *tot
                                  clf_property which, unsigned axis) {
     const parts at = parts_of(how);
     long double area = (long double)totals->area;
-    if (which == CLF_MEASURE_CENTROID)
+    if (which == CLF_OBJECT_CENTROID)
         return (long double)totals->numbers[at.place_sums + axis] / area;
     if (which & SPREADS)
-        return which == CLF_MEASURE_STD ? sqrtl(variance_of(how, totals)) : variance_of(how, totals);
+        return which == CLF_OBJECT_STD ? sqrtl(variance_of(how, totals)) : variance_of(how, totals);
     long double sum = sum_at(how, totals, at.sum);
-    if (which == CLF_MEASURE_CENTRE_OF_MASS)
+    if (which == CLF_OBJECT_CENTRE_OF_MASS)
         return sum_at(how, totals, at.moments + (size_t)axis * how->sum_digits) / sum;
-    return which == CLF_MEASURE_MEAN ? sum / area : sum;
+    return which == CLF_OBJECT_MEAN ? sum / area : sum;
 }
 
 void clf_totals_get(const clf_measuring *how, const clf_totals *totals, clf_property which,
                     unsigned axis, void *value) {
-    if (which == CLF_MEASURE_LABEL)
+    if (which == CLF_OBJECT_LABEL)
         store_key(how->label_type, totals->label, value);
-    else if (which & (CLF_MEASURE_MIN | CLF_MEASURE_MAX))
-        store_key(how->value_type, which == CLF_MEASURE_MIN ? totals->least : totals->greatest,
+    else if (which & (CLF_OBJECT_MIN | CLF_OBJECT_MAX))
+        store_key(how->value_type, which == CLF_OBJECT_MIN ? totals->least : totals->greatest,
                   value);
-    else if (which == CLF_MEASURE_AREA)
+    else if (which == CLF_OBJECT_AREA)
         *(int64_t *)value = (int64_t)totals->area;
     else if (which & PLACES)
-        *(int64_t *)value = which == CLF_MEASURE_ARGMIN ? totals->least_at : totals->greatest_at;
+        *(int64_t *)value = which == CLF_OBJECT_ARGMIN ? totals->least_at : totals->greatest_at;
     else if (which & BOX)
-        *(int64_t *)value = which == CLF_MEASURE_BOX_START ? span_at(totals, axis).first
+        *(int64_t *)value = which == CLF_OBJECT_BOX_START ? span_at(totals, axis).first
                                                            : span_at(totals, axis).last + 1;
     else
         *(double *)value = (double)real_property(how, totals, which, axis);
