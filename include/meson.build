@@ -21,5 +21,6 @@ public_headers = files(
   'clfleet/measure.h',
   'clfleet/reductions.h',
   'clfleet/tune.h',
+  'clfleet/watershed.h',
 )
 install_headers(public_headers, subdir: 'clfleet')

@@ -27,5 +27,6 @@
 #include <clfleet/measure.h>
 #include <clfleet/reductions.h>
 #include <clfleet/tune.h>
+#include <clfleet/watershed.h>
 
 #endif

@@ -34,6 +34,7 @@ from ._reductions import (
     threshold_otsu,
 )
 from ._table import measure
+from ._watershed import watershed
 
 __version__: str = text_of(lib.clf_version())
 del lib, text_of
@@ -74,4 +75,5 @@ __all__ = [
     "std",
     "sum",
     "threshold_otsu",
+    "watershed",
 ]

@@ -34,7 +34,7 @@ IN_MEMORY_BYTES = 1 << 30
 BOOL, BYTE = np.dtype(bool), np.dtype(np.uint8)
 
 
-def _scratch(shape: Shape, dtype: DType, stays_on_gpu: bool) -> Data:
+def scratch(shape: Shape, dtype: DType, stays_on_gpu: bool) -> Data:
     if (nbytes := math.prod(shape) * dtype.itemsize) > IN_MEMORY_BYTES:
         with tempfile.TemporaryFile() as file:
             os.posix_fallocate(file.fileno(), 0, nbytes)  # A full disk would otherwise be a crash.
@@ -50,7 +50,7 @@ def entire(input: Any) -> Data:
         return given.data
     if not isinstance(given, Node):
         return given
-    store(given, values := _scratch(given.shape or (1,), working_type(given.dtype), True))
+    store(given, values := scratch(given.shape or (1,), working_type(given.dtype), True))
     return values
 
 
@@ -102,7 +102,7 @@ def deliver(
         if tuple(output.shape) != shape:
             raise ArgumentError(f"the output has shape {tuple(output.shape)}, not {shape}")
         if (array := _direct(output, made, inputs)) is None:
-            fill(array := _scratch(shape, made, False))
+            fill(array := scratch(shape, made, False))
             store(Source(shape, made, (), array), output)
         else:
             fill(array)
@@ -112,7 +112,7 @@ def deliver(
         fill(resident := given._like(shape, made))
         return resident if dtype == made else resident.astype(dtype)
     is_lazy = isinstance(given, Array)
-    fill(array := _scratch(shape, made, bool(shape)) if is_lazy else new_result(shape, made))
+    fill(array := scratch(shape, made, bool(shape)) if is_lazy else new_result(shape, made))
     if isinstance(array, np.ndarray) and (dtype, made) == (BOOL, BYTE):
         array = array.view(BOOL)
     if is_lazy or isinstance(array, DeviceArray):

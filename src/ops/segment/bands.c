@@ -174,6 +174,51 @@ clf_pass *clf_band_pass(clf_tile_plan *plan, const clf_traits *device, clf_band_
     return pass;
 }
 
+clf_table_starts clf_table_starts_of(size_t *starts, size_t bands) {
+    clf_table_starts table = {starts, 0};
+    for (size_t i = 0; i < bands; i++)
+        table.most = clf_max(table.most, starts[i + 1] - starts[i]);
+    return table;
+}
+
+static size_t entry_bytes_of(const clf_task *task) {
+    return clf_type_size(task->operands[task->operand_count - 1].array.type);
+}
+
+void clf_table_variant(const clf_task *task, const clf_table_starts *table, clf_variant *variant) {
+    variant->buffers[task->operand_count - 1].per_step = table->most * entry_bytes_of(task);
+}
+
+void clf_table_plan(const clf_task *task, const clf_table_starts *table, clf_tile_plan *plan) {
+    clf_region *region = &plan->regions[task->operand_count - 1];
+    *region = clf_region_of(
+        (clf_range){table->starts[plan->steps.begin], table->starts[plan->steps.end]});
+    clf_region_scale(region, entry_bytes_of(task));
+}
+
+size_t clf_bands_patches(const clf_bands *bands, clf_patch patch) {
+    const clf_band largest = clf_band_at(bands, 0);
+    const int *extent = largest.extent;
+    return clf_divide_up((size_t)extent[CLF_COLUMN], patch.width) *
+           clf_divide_up((size_t)extent[CLF_ROW], patch.height) * (size_t)extent[CLF_PLANE] *
+           (size_t)extent[CLF_VOLUME];
+}
+
+void clf_add_patch_options(clf_variant *variant, clf_patch patch) {
+    clf_add_options(variant, " -DPATCH_WIDTH=%zu -DPATCH_HEIGHT=%zu -DSLOTS=%zu", patch.width,
+                    patch.height, patch.slots);
+}
+
+void clf_begin_list(clf_tile_plan *plan, const clf_traits *device, size_t entry_bytes, size_t most,
+                    size_t count) {
+    static const clf_argument arguments[] = {{CLF_ARGUMENT_BUFFER, .buffer = CLF_PARTIAL},
+                                             {CLF_ARGUMENT_FRAME, .size = sizeof(clf_u32)}};
+    plan->partial_entry_bytes = entry_bytes;
+    plan->partial_bytes = (1 + most) * entry_bytes;
+    clf_band_pass(plan, device, CLF_BAND_KERNEL("begin_list", arguments), 1,
+                  &(clf_u32){(clf_u32)count}, sizeof(clf_u32));
+}
+
 bool clf_check_volume(const clf_array *array, unsigned axes, clf_error **error) {
     size_t most = clf_min(array->axes, CLF_BAND_AXES - 1);
     if (axes < 1 || axes > most)

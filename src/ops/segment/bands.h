@@ -80,6 +80,29 @@ typedef struct {
 clf_pass *clf_band_pass(clf_tile_plan *plan, const clf_traits *device, clf_band_kernel kernel,
                         size_t items, const void *frame, size_t frame_bytes);
 
+/* A table, which is a task's last operand, has some entries for each band. */
+typedef struct {
+    size_t *starts; /* Where each band's are, and where the last one's end. */
+    size_t most;    /* That one band has. */
+} clf_table_starts;
+
+clf_table_starts clf_table_starts_of(size_t *starts, size_t bands);
+void clf_table_variant(const clf_task *task, const clf_table_starts *table, clf_variant *variant);
+void clf_table_plan(const clf_task *task, const clf_table_starts *table, clf_tile_plan *plan);
+
+/* As in patch.cl. */
+typedef struct {
+    size_t width, height, slots;
+} clf_patch;
+
+size_t clf_bands_patches(const clf_bands *bands, clf_patch patch);
+void clf_add_patch_options(clf_variant *variant, clf_patch patch);
+
+/* Makes the partial a list with room for `most` entries, and appends the pass that starts it with
+ * `count` of them. */
+void clf_begin_list(clf_tile_plan *plan, const clf_traits *device, size_t entry_bytes, size_t most,
+                    size_t count);
+
 /* Fails unless `axes` is 1 to 3, and the array has so many. */
 bool clf_check_volume(const clf_array *array, unsigned axes, clf_error **error);
 

@@ -1,18 +1,15 @@
 #include "ops/segment/components.h"
 
 #include "base/error.h"
+#include "ops/segment/forest.h"
 
 #include "components.cl.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The words that a CPU's work-item takes, and the work-items that paint one on a GPU. */
 #define CPU_CHUNK 256
 #define GPU_PAINTERS 16
-
-/* As in forest.cl. */
-#define SCAN_RUN 256
 
 /* At least the size of a `word` in components.cl. */
 #define WORD_BYTES 24
@@ -21,9 +18,9 @@ _Static_assert(sizeof(clf_component_frame) <= sizeof((clf_pass){0}.frame), "a pa
 _Static_assert(CLF_BAND_ROW_UNIT % CLF_WORD_BITS == 0, "a part of a row is whole words");
 
 enum {
+    COUNTS,
     WORDS,
-    NODES,
-    COUNTS
+    NODES
 };
 
 bool clf_links_cross(int links, int axis) {
@@ -58,7 +55,7 @@ static void measure_scratch(const clf_component_task *op, const clf_traits *devi
     size_t words = (size_t)op->words, chunks = clf_divide_up(words, chunk_of(device));
     bytes[WORDS] = words * WORD_BYTES;
     bytes[NODES] = words * run_bytes(op->rule.links);
-    bytes[COUNTS] = (chunks + clf_divide_up(chunks, SCAN_RUN) + 2) * sizeof(clf_u32);
+    bytes[COUNTS] = clf_forest_count_bytes(chunks);
 }
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
@@ -75,14 +72,14 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     clf_add_bits_option(variant, "DST", dst);
     clf_add_bits_option(variant, "MASK",
                         has_mask ? operands[CLF_COMPONENTS_MASK].array.type : CLF_U8);
-    size_t scratch[COUNTS + 1];
+    size_t scratch[NODES + 1];
     measure_scratch(op, device, scratch);
     for (unsigned i = 0; i < CLF_COUNT(scratch); i++)
         variant->buffers[CLF_SCRATCH + i].per_step = scratch[i];
     /* A tile of thin rows has more words than its elements would suggest. */
     variant->max_steps = clf_min(variant->max_steps, INT32_MAX / clf_max(scratch[NODES], 1));
-    if (op->table_starts)
-        variant->buffers[op->images].per_step = op->most_components * clf_type_size(dst);
+    if (op->table.starts)
+        clf_table_variant(task, &op->table, variant);
     else
         variant->buffers[CLF_PARTIAL].per_step = clf_components_partial_bytes(op);
     return refusal;
@@ -93,23 +90,15 @@ static void add_pass(const clf_component_task *op, const clf_traits *device, con
     clf_band_pass(plan, device, CLF_BAND_KERNEL(kernel, op->arguments), items, frame, sizeof *frame);
 }
 
-static clf_pass *add_scan(const clf_component_task *op, const clf_traits *device,
-                          clf_scan_frame frame, clf_tile_plan *plan) {
-    return clf_band_pass(plan, device, CLF_BAND_KERNEL("scan", op->scan_arguments),
-                         clf_divide_up((size_t)frame.count, (size_t)frame.run), &frame, sizeof frame);
-}
-
 static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
                       clf_tile_plan *plan) {
     const clf_component_task *op = components_of(task);
     clf_band_task_plan(&op->base, op->images, plan);
     measure_scratch(op, device, plan->scratch);
-    for (unsigned i = 0; i <= COUNTS; i++)
+    for (unsigned i = 0; i <= NODES; i++)
         plan->scratch[i] *= clf_range_size(steps);
 
     size_t items = clf_divide_up((size_t)op->words, chunk_of(device));
-    int bands = (int)clf_range_size(steps), chunks = (int)items;
-    int groups = (int)clf_divide_up(items, SCAN_RUN);
     const clf_component_frame frame = {
         .tile = clf_band_task_frame(&op->base, plan),
         .links = op->rule.links,
@@ -117,47 +106,36 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
         .value = op->rule.value,
         .words = op->words,
         .face = op->face,
-        .chunks = chunks,
-        .groups = groups,
-        .levels = {bands * chunks, bands * (chunks + groups)},
+        .counts = clf_forest_counts(items, plan),
         .partial_words = (int)(clf_components_partial_bytes(op) / sizeof(clf_face_word))};
     add_pass(op, device, "pack", items, &frame, plan);
     add_pass(op, device, "unite", items, &frame, plan);
     add_pass(op, device, "number", items, &frame, plan);
-    const int *levels = frame.levels;
-    add_scan(op, device, (clf_scan_frame){chunks, SCAN_RUN, 0, levels[0]}, plan);
-    add_scan(op, device, (clf_scan_frame){groups, groups, levels[0], levels[1]}, plan);
-    if (!op->table_starts) {
+    clf_forest_scan(plan, device, frame.counts, op->table.starts);
+    if (!op->table.starts) {
         size_t faces = (size_t)clf_face_count(op->words, op->face);
         add_pass(op, device, "send_faces", clf_divide_up(faces, chunk_of(device)), &frame, plan);
         plan->partial_bytes = clf_range_size(steps) * clf_components_partial_bytes(op);
         return;
     }
-    /* The last level goes through all the bands, and gives their places in the table. */
-    add_scan(op, device, (clf_scan_frame){bands, bands, levels[1], levels[1] + bands}, plan)
-        ->grid.global[1] = 1;
     add_pass(op, device, "paint", items * painters_of(device), &frame, plan);
-    clf_region *table = &plan->regions[op->images];
-    *table = clf_region_of((clf_range){op->table_starts[steps.begin], op->table_starts[steps.end]});
-    clf_region_scale(table, clf_type_size(task->operands[op->images].array.type));
+    clf_table_plan(task, &op->table, plan);
 }
 
 static void clear(clf_task *task) {
-    free(components_of(task)->table_starts);
+    free(components_of(task)->table.starts);
 }
 
 /* As PARAMETERS in components.cl. An operand that the round lacks has the source in its place. */
 static void set_arguments(clf_component_task *op) {
-    bool has_mask = op->images > CLF_COMPONENTS_MASK, paints = op->table_starts;
+    bool has_mask = op->images > CLF_COMPONENTS_MASK, paints = op->table.starts;
     clf_argument *next = clf_operand_arguments(op->arguments, CLF_COMPONENTS_SRC);
     next = clf_operand_arguments(next, CLF_COMPONENTS_DST);
     next = clf_operand_arguments(next, has_mask ? CLF_COMPONENTS_MASK : CLF_COMPONENTS_SRC);
     next = clf_operand_arguments(next, paints ? op->images : CLF_COMPONENTS_SRC);
-    for (unsigned buffer = CLF_PARTIAL; buffer <= CLF_SCRATCH + COUNTS; buffer++)
+    for (unsigned buffer = CLF_PARTIAL; buffer <= CLF_SCRATCH + NODES; buffer++)
         *next++ = (clf_argument){CLF_ARGUMENT_BUFFER, .buffer = buffer};
     *next = (clf_argument){CLF_ARGUMENT_FRAME, .size = sizeof(clf_component_frame)};
-    op->scan_arguments[0] = next[-1];
-    op->scan_arguments[1] = (clf_argument){CLF_ARGUMENT_FRAME, .size = sizeof(clf_scan_frame)};
 }
 
 /* The rows that lie between an element and the furthest one that it is linked to, about. */
@@ -231,9 +209,7 @@ clf_task *clf_components_paint(const clf_component_task *first, const clf_array 
         free(table_starts);
         return NULL;
     }
-    op->table_starts = table_starts;
-    for (size_t i = 0; i < op->base.task.steps; i++)
-        op->most_components = clf_max(op->most_components, table_starts[i + 1] - table_starts[i]);
+    op->table = clf_table_starts_of(table_starts, op->base.task.steps);
     clf_band_task_add(&op->base, (clf_operand){"table", *table, .access = CLF_READ});
     set_arguments(op);
     return clf_task_seal(&op->base.task, table->storage->fleet, error);

@@ -4,7 +4,7 @@
 #define PARAMETERS                                                                                 \
     global const SRC *src, long4 src_starts, global DST *dst, long4 dst_starts,                    \
         global const MASK *mask, long4 mask_starts, global const DST *table, long4 table_starts,   \
-        global clf_face_word *partial, global word *words, forest nodes, global uint *counts,      \
+        global clf_face_word *partial, global uint *counts, global word *words, forest nodes,      \
         clf_component_frame frame
 
 typedef struct {
@@ -177,8 +177,8 @@ kernel void number(PARAMETERS) {
             bits ^= run;
         }
     }
-    if (chunk < frame.chunks)
-        counts[get_global_id(1) * frame.chunks + chunk] = roots;
+    if (chunk < frame.counts.chunks)
+        counts[get_global_id(1) * frame.counts.chunks + chunk] = roots;
 }
 
 /* Its number in the band, and perhaps CLF_IS_SEEDED. */
@@ -186,10 +186,8 @@ INLINE uint component_of(const clf_component_frame *frame, global const uint *no
                          global const uint *counts, uint node) {
     while (!(nodes[node] & IS_ROOT))
         node = nodes[node];
-    const uint band = get_global_id(1);
-    const uint chunk = node / CHUNK >> (frame->links & CLF_LINK_ALONG ? 5 : 6);
-    return (nodes[node] & ~IS_ROOT) + counts[band * frame->chunks + chunk] +
-           counts[frame->levels[0] + band * frame->groups + chunk / SCAN_RUN];
+    return number_of(&frame->counts, counts, nodes[node],
+                     node / CHUNK >> (frame->links & CLF_LINK_ALONG ? 5 : 6));
 }
 
 kernel void send_faces(PARAMETERS) {
@@ -197,7 +195,7 @@ kernel void send_faces(PARAMETERS) {
     const int count = clf_face_count(word_count, frame.face);
     partial += get_global_id(1) * frame.partial_words;
     if (!chunk)
-        partial->bits = counts[frame.levels[1] + get_global_id(1)];
+        partial->bits = band_count(&frame.counts, counts);
     global uint *numbers = (global uint *)(partial + 1 + count);
     uint sent = chunk * chunk_runs;
     for (int i = first; i < min(first + CHUNK, count); i++) {
@@ -215,7 +213,7 @@ kernel void send_faces(PARAMETERS) {
 INLINE DST value_of(const clf_component_frame *frame, forest nodes, global const uint *counts,
                     global const DST *table, uint node) {
     const uint component = component_of(frame, (global const uint *)nodes, counts, node);
-    const DST entry = table[counts[frame->levels[1] + get_global_id(1)] + (component & RANK_BITS)];
+    const DST entry = table[band_count(&frame->counts, counts) + (component & RANK_BITS)];
     if (MODE == CLF_LABELLING)
         return entry;
     return (entry || component & CLF_IS_SEEDED) == (MODE == CLF_PROPAGATING) ? frame->value : 0;

@@ -25,10 +25,8 @@ typedef struct {
     clf_component_rule rule;
     unsigned images; /* The operands that have the image's shape. */
     int words, face; /* In the largest band, and in each of its faces. */
-    /* In the second round: where each band starts in the table, and where the last ends. */
-    size_t *table_starts;
-    size_t most_components;
-    clf_argument arguments[13], scan_arguments[2];
+    clf_table_starts table; /* Of the second round. */
+    clf_argument arguments[13];
 } clf_component_task;
 
 /* Whether any link goes along CLF_PLANE, CLF_ROW or CLF_COLUMN. */

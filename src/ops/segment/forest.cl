@@ -1,12 +1,9 @@
-/* Sets of a band's nodes, which work-items join at the same time. A node holds an earlier node of
- * its set, or else it is the first and has IS_ROOT. Roots are then numbered in order: each has its
- * rank in its work-item's chunk, and running sums of the chunks' counts give the rest. */
+/* Sets of a band's nodes, which work-items follow and join at the same time. A node holds another of
+ * its set, or else it has IS_ROOT. Roots are numbered in order: each has its rank in its work-item's
+ * chunk, and running sums of the chunks' counts give the rest. */
 
 #define IS_ROOT 0x80000000U
 #define RANK_BITS 0x3fffffffU
-
-/* The counts that one work-item sums. */
-#define SCAN_RUN 256
 
 typedef volatile global uint *forest;
 
@@ -22,11 +19,24 @@ INLINE uint find_root(forest nodes, uint node) {
     return node;
 }
 
+/* The earlier root stays one. */
 INLINE void join(forest nodes, uint a, uint b) {
     do {
         a = find_root(nodes, a);
         b = find_root(nodes, b);
     } while (a != b && atomic_cmpxchg(nodes + max(a, b), IS_ROOT, min(a, b)) != IS_ROOT);
+}
+
+/* A root's number in its band, with its CLF_IS_SEEDED. `root` is what that node holds. */
+INLINE uint number_of(const clf_count_frame *frame, global const uint *counts, uint root,
+                      uint chunk) {
+    const uint band = get_global_id(1);
+    return (root & ~IS_ROOT) + counts[band * frame->chunks + chunk] +
+           counts[frame->levels[0] + band * frame->groups + chunk / CLF_GROUP_CHUNKS];
+}
+
+INLINE uint band_count(const clf_count_frame *frame, global const uint *counts) {
+    return counts[frame->levels[1] + get_global_id(1)];
 }
 
 kernel void scan(global uint *counts, clf_scan_frame frame) {

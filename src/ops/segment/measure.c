@@ -19,10 +19,6 @@
      CLF_OBJECT_CENTROID | CLF_OBJECT_BACKGROUND)
 
 typedef struct {
-    size_t width, height, slots;
-} patch;
-
-typedef struct {
     clf_band_task base;
     clf_measuring how;
     bool has_labels; /* They are the first operand, and any image is the last. */
@@ -36,8 +32,8 @@ typedef struct {
     uint64_t overflows;
 } table_accumulator;
 
-static patch patch_of(const clf_traits *device) {
-    return device->shape == CLF_SHAPE_CPU ? (patch){1024, 64, 512} : (patch){64, 32, 32};
+static clf_patch patch_of(const clf_traits *device) {
+    return device->shape == CLF_SHAPE_CPU ? (clf_patch){1024, 64, 512} : (clf_patch){64, 32, 32};
 }
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
@@ -45,17 +41,15 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     const measure_task *op = (const measure_task *)task;
     const clf_measuring *how = &op->how;
     const char *refusal = clf_band_task_variant(&op->base, task->operand_count, device, variant);
-    patch own = patch_of(device);
     variant->program.text = records_source;
     clf_add_bits_option(variant, "LABEL", how->label_type);
     clf_add_bits_option(variant, "VALUE", how->value_type);
     clf_add_options(variant,
                     " -DHAS_LABELS=%d -DHAS_BACKGROUND=%d -DHAS_EXTREMES=%d -DHAS_PLACES=%d "
-                    "-DHAS_SUM=%d -DHAS_MOMENTS=%d -DHAS_SQUARES=%d -DPATCH_WIDTH=%zu "
-                    "-DPATCH_HEIGHT=%zu -DSLOTS=%zu",
+                    "-DHAS_SUM=%d -DHAS_MOMENTS=%d -DHAS_SQUARES=%d",
                     op->has_labels, (how->wanted & CLF_OBJECT_BACKGROUND) != 0, how->has_extremes,
-                    how->has_places, how->sum_digits > 0, how->has_moments, how->square_digits > 0,
-                    own.width, own.height, own.slots);
+                    how->has_places, how->sum_digits > 0, how->has_moments, how->square_digits > 0);
+    clf_add_patch_options(variant, patch_of(device));
     variant->buffers[CLF_PARTIAL] = (clf_cost){.fixed = how->record_bytes, .per_step = op->records * how->record_bytes};
     return refusal;
 }
@@ -66,17 +60,9 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     const clf_measure_frame frame = {clf_band_task_frame(&op->base, plan),
                                      (clf_u32)(op->records * clf_range_size(steps))};
     clf_band_task_plan(&op->base, task->operand_count, plan);
-    plan->partial_entry_bytes = op->how.record_bytes;
-    plan->partial_bytes = (1 + frame.most_records) * op->how.record_bytes;
-    clf_band_pass(plan, device, (clf_band_kernel){"begin", op->arguments, 1}, 1, NULL, 0);
-
-    clf_band largest = clf_band_at(&op->base.bands, 0);
-    const int *extent = largest.extent;
-    size_t patches = clf_divide_up((size_t)extent[CLF_COLUMN], patch_of(device).width) *
-                     clf_divide_up((size_t)extent[CLF_ROW], patch_of(device).height) *
-                     (size_t)extent[CLF_PLANE] * (size_t)extent[CLF_VOLUME];
-    clf_band_pass(plan, device, CLF_BAND_KERNEL("measure", op->arguments), patches, &frame,
-                  sizeof frame);
+    clf_begin_list(plan, device, op->how.record_bytes, frame.most_records, 0);
+    clf_band_pass(plan, device, CLF_BAND_KERNEL("measure", op->arguments),
+                  clf_bands_patches(&op->base.bands, patch_of(device)), &frame, sizeof frame);
 }
 
 static table_accumulator *own_of(clf_accumulator *accumulator) {

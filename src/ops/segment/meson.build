@@ -2,17 +2,21 @@ sources += files(
   'bands.c',
   'components.c',
   'distance.c',
+  'flood.c',
+  'forest.c',
   'label.c',
   'measure.c',
   'seams.c',
   'table.c',
   'totals.c',
+  'watershed.c',
 )
 
 foreach name, parts : {
-  'components': ['band.h', 'runs.h', 'forest.cl', 'components.cl'],
+  'basins': ['band.h', 'counts.h', 'ridge.h', 'key.cl', 'forest.cl', 'patch.cl', 'basins.cl'],
+  'components': ['band.h', 'counts.h', 'runs.h', 'forest.cl', 'components.cl'],
   'distance': ['band.h', 'lines.h', 'distance.cl'],
-  'records': ['band.h', 'record.h', 'key.cl', 'records.cl'],
+  'records': ['band.h', 'record.h', 'key.cl', 'patch.cl', 'records.cl'],
 }
   sources += custom_target(
     input: parts,

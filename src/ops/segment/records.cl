@@ -1,5 +1,5 @@
 /* A work-item goes through a patch in order, and adds each run of one label to that label's record.
- * It remembers where SLOTS records are, and starts another for a label that it has forgotten. */
+ * It starts another for a label that it has forgotten. */
 
 DEFINE_KEY(label_key, LABEL, LABEL_KIND)
 DEFINE_KEY(value_key, VALUE, VALUE_KIND)
@@ -145,38 +145,26 @@ INLINE int end_of_run(global const LABEL *row, int x, int width) {
     return x;
 }
 
-kernel void begin(global uint *count) {
-    if (!get_global_id(0) && !get_global_id(1))
-        *count = 0;
-}
-
 kernel void measure(global record *records, global const LABEL *labels, long4 label_starts,
                     global const VALUE *values, long4 value_starts, clf_measure_frame frame) {
     const clf_band band = own_band(&frame.tile);
-    const int width = band.extent[CLF_COLUMN], height = band.extent[CLF_ROW];
-    const uint across = (width + PATCH_WIDTH - 1) / PATCH_WIDTH;
-    const uint down = (height + PATCH_HEIGHT - 1) / PATCH_HEIGHT, item = get_global_id(0);
-    const int left = item % across * PATCH_WIDTH, top = item / across % down * PATCH_HEIGHT;
-    const uint plane = item / across / down;
-    if (plane >= band.extent[CLF_VOLUME] * band.extent[CLF_PLANE])
-        return;
-    const long corner = band.start + (plane * height + top) * width + left;
-    const int columns = min(PATCH_WIDTH, width - left), rows = min(PATCH_HEIGHT, height - top);
+    const patch area = own_patch(&band);
+    const int width = band.extent[CLF_COLUMN], columns = area.columns;
+    const long corner = band.start + area.corner;
     labels += label_starts.s0 + corner;
     values += value_starts.s0 + corner;
 
     uint slots[SLOTS];
     for (int i = 0; i < SLOTS; i++)
         slots[i] = 0;
-    for (int y = 0; y < rows; y++, labels += width, values += width) {
+    for (int y = 0; y < area.rows; y++, labels += width, values += width) {
         for (int x = 0, end; x < columns; x = end) {
             end = HAS_LABELS ? end_of_run(labels, x, columns) : columns;
             const LABEL bits = HAS_LABELS ? labels[x] : 1;
             if ((!HAS_BACKGROUND && !(bits & LABEL_BITS)) || IS_NAN(bits, LABEL, LABEL_KIND))
                 continue;
-            /* A label has two slots, of which the first has the newer record. */
             const ulong label = label_key(bits);
-            uint *pair = slots + ((label * 0x9e3779b97f4a7c15UL) >> 40) % (SLOTS / 2) * 2;
+            uint *pair = slots_of(slots, label);
             uint index = pair[0] && records[pair[0]].head.label == label   ? pair[0]
                          : pair[1] && records[pair[1]].head.label == label ? pair[1]
                                                                            : 0;
@@ -184,11 +172,10 @@ kernel void measure(global record *records, global const LABEL *labels, long4 la
             if (index) {
                 own = records[index];
             } else {
-                index = atomic_inc((global uint *)records) + 1;
+                index = new_entry(records);
                 if (index > frame.most_records)
                     return;
-                pair[1] = pair[0];
-                pair[0] = index;
+                remember(pair, index);
                 own = start_record(label, frame.tile.start + corner, y, x);
             }
             add_run(&own, values, y, x, end);

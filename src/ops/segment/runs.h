@@ -7,6 +7,7 @@
 #define clf_count_bits(bits) ((int)popcount(bits))
 #else
 #include "ops/segment/band.h"
+#include "ops/segment/counts.h"
 #define clf_count_bits __builtin_popcountll
 #endif
 
@@ -76,14 +77,11 @@ static inline int clf_face_count(int words, int face) {
 
 /* A band's part of the partial is its number of components, in a whole clf_face_word. Then come the
  * words of its faces, and then the number of each of their runs' components. Those are counted from
- * 0, in the order of their first elements. */
+ * 0, in the order of their first elements, and may have CLF_IS_SEEDED. */
 typedef struct {
     clf_u64 bits;
     clf_u32 first_run, unused;
 } clf_face_word;
-
-/* In such a number: the component has a seed. */
-#define CLF_IS_SEEDED 0x40000000U
 
 /* What is joined, and what becomes of it. */
 #define CLF_LABELLING 0   /* What is not 0, and each component gets its number. */
@@ -96,15 +94,8 @@ typedef struct {
     int seeds_border;     /* An element is a seed if one of its links leaves the volume. */
     int value;            /* Of a mask that is made. */
     int words, face;      /* In the largest band, and in each of its faces. */
-    int chunks, groups;   /* The counts of components that it has at the first two levels. */
-    int levels[2];        /* Where the second and the third level start among the counts. */
+    clf_count_frame counts;
     int partial_words;    /* A band's part of the partial, in the size of a clf_face_word. */
 } clf_component_frame;
-
-/* Each band has `count` numbers, at `from`. Each `run` of them become their running sum, and add a
- * total at `to`. */
-typedef struct {
-    int count, run, from, to;
-} clf_scan_frame;
 
 #endif

@@ -1,0 +1,234 @@
+/* Each element drains to its lowest neighbour, if that is lower, which makes a forest of basins. A
+ * root is a marker, a minimum, or an element that drains into another band. */
+
+DEFINE_KEY(image_key, IMAGE, IMAGE_KIND)
+DEFINE_KEY(tie_key, TIE, TIE_KIND)
+
+#define PARAMETERS                                                                                 \
+    global const IMAGE *image, long4 image_starts, global const TIE *ties, long4 tie_starts,       \
+        global const MASK *mask, long4 mask_starts, global const LABEL *markers,                   \
+        long4 marker_starts, global LABEL *dst, long4 dst_starts, global const LABEL *table,       \
+        long4 table_starts, global clf_ridge *ridges, global uint *counts, forest nodes,           \
+        global uint *basins, clf_basin_frame frame
+
+/* Its arrays start at the band's first element. */
+typedef struct {
+    global const IMAGE *image;
+    global const TIE *ties;
+    global const MASK *mask;
+    long start, lengths[3];
+    int width, plane, count;
+} relief;
+
+#define ENTER_BAND                                                                                 \
+    const clf_band band = own_band(&frame.tile);                                                   \
+    const long *shape = frame.tile.bands.shape, with_halo = frame.lead + band.start;               \
+    const relief land = {image + image_starts.s0 + with_halo,                                      \
+                         ties + tie_starts.s0 + with_halo,                                         \
+                         mask + mask_starts.s0 + with_halo,                                        \
+                         frame.tile.start + band.start,                                            \
+                         {shape[CLF_PLANE], shape[CLF_ROW], shape[CLF_COLUMN]},                    \
+                         band.extent[CLF_COLUMN],                                                  \
+                         band.extent[CLF_COLUMN] * band.extent[CLF_ROW],                           \
+                         clf_band_rows(&band) * band.extent[CLF_COLUMN]};                          \
+    markers += marker_starts.s0 + band.start;                                                      \
+    nodes += get_global_id(1) * frame.elements;                                                    \
+    basins += get_global_id(1) * frame.elements
+
+INLINE clf_height height_at(const relief *land, int i) {
+    const IMAGE bits = land->image[i];
+    const ulong key = IS_NAN(bits, IMAGE, IMAGE_KIND) ? (IMAGE)-1 : image_key(bits);
+    const ulong tie = HAS_TIES ? tie_key(land->ties[i]) : 0;
+    if (IMAGE_BYTES <= 4 && TIE_BYTES <= 4)
+        return (clf_height){key << 32 | tie, 0, land->start + i};
+    return (clf_height){key, tie, land->start + i};
+}
+
+INLINE bool is_inside(const relief *land, int i) {
+    return !HAS_MASK || land->mask[i] & MASK_BITS;
+}
+
+/* Two bits for each axis: the element has a neighbour before it, and one after. */
+INLINE int sides_of(const relief *land, long z, long y, long x) {
+    return (z > 0) | (z + 1 < land->lengths[0]) << 1 | (y > 0) << 2 |
+           (y + 1 < land->lengths[1]) << 3 | (x > 0) << 4 | (x + 1 < land->lengths[2]) << 5;
+}
+
+INLINE int sides_at(const relief *land, const clf_band *band, uint i) {
+    const uint row = i / land->width, height = band->extent[CLF_ROW];
+    return sides_of(land, band->origin[CLF_PLANE] + row / height % band->extent[CLF_PLANE],
+                    band->origin[CLF_ROW] + row % height,
+                    band->origin[CLF_COLUMN] + i % land->width);
+}
+
+/* The 27 moves are in the order of memory, so the first 13 go back. */
+#define MOVES 27
+#define DZ(move) ((move) / 9 - 1)
+#define DY(move) ((move) / 3 % 3 - 1)
+#define DX(move) ((move) % 3 - 1)
+#define SIDE(d) ((d) < 0 ? 1 : (d) > 0 ? 2 : 0)
+
+INLINE bool find_neighbour(const relief *land, int i, int sides, int move, int *to) {
+    const int steps = (DZ(move) != 0) + (DY(move) != 0) + (DX(move) != 0);
+    const int needed = SIDE(DZ(move)) | SIDE(DY(move)) << 2 | SIDE(DX(move)) << 4;
+    if (!steps || steps > CONNECTIVITY || (AXES < 3 && DZ(move)) || (AXES < 2 && DY(move)))
+        return false;
+    *to = i + DZ(move) * land->plane + DY(move) * land->width + DX(move);
+    return (sides & needed) == needed && is_inside(land, *to);
+}
+
+/* A marker's elements are one basin anyway, so each joins an earlier one of them if it can. */
+INLINE int earlier_marker(const relief *land, global const LABEL *markers, int i, int sides) {
+    const int moves[] = {1, land->width, land->plane};
+    for (int axis = 0; axis < AXES; axis++) {
+        const int other = i - moves[axis];
+        if (sides >> 2 * (2 - axis) & 1 && other >= 0 && markers[other] == markers[i] &&
+            is_inside(land, other))
+            return other;
+    }
+    return i;
+}
+
+INLINE int lowest_around(const relief *land, int i, int sides) {
+    clf_height least = height_at(land, i);
+#pragma unroll
+    for (int move = 0, other; move < MOVES; move++) {
+        if (!find_neighbour(land, i, sides, move, &other))
+            continue;
+        const clf_height its = height_at(land, other);
+        const bool is_lower = clf_is_lower(its, least);
+        least.key = is_lower ? its.key : least.key;
+        least.tie = is_lower ? its.tie : least.tie;
+        least.index = is_lower ? its.index : least.index;
+    }
+    return least.index - land->start;
+}
+
+kernel void descend(PARAMETERS) {
+    ENTER_BAND;
+    const int chunk = get_global_id(0), end = min((chunk + 1) * CHUNK, land.count);
+    global uint *restrict own_nodes = (global uint *)nodes;
+    uint roots = 0;
+    for (int i = chunk * CHUNK; i < end;) {
+        /* The elements between a row's ends have the same sides. */
+        const int sides = sides_at(&land, &band, i), x = (uint)i % land.width;
+        for (const int stop = x && x + 1 < land.width ? min(end, i - x + land.width - 1) : i + 1; i < stop; i++) {
+            if (!is_inside(&land, i)) {
+                own_nodes[i] = CLF_NO_BASIN;
+                continue;
+            }
+            const bool is_marker = markers[i] != 0;
+            const uint next =
+                is_marker ? earlier_marker(&land, markers, i, sides) : lowest_around(&land, i, sides);
+            own_nodes[i] = next != i && next < land.count
+                               ? next
+                               : IS_ROOT | (is_marker ? CLF_IS_SEEDED : 0) | roots++;
+        }
+    }
+    if (chunk < frame.counts.chunks)
+        counts[get_global_id(1) * frame.counts.chunks + chunk] = roots;
+}
+
+INLINE uint basin_of(const clf_basin_frame *frame, forest nodes, global const uint *counts, int i) {
+    if (nodes[i] == CLF_NO_BASIN)
+        return CLF_NO_BASIN;
+    const uint root = find_root(nodes, i);
+    return number_of(&frame->counts, counts, nodes[root], root / CHUNK);
+}
+
+/* A CPU's work-item takes a chunk, and a GPU's one element. */
+#define EACH_ELEMENT(i)                                                                            \
+    for (int i = get_global_id(0) * (ON_CPU ? CHUNK : 1),                                          \
+             end = min(i + (ON_CPU ? CHUNK : 1), land.count);                                      \
+         i < end; i++)
+
+kernel void paint(PARAMETERS) {
+    ENTER_BAND;
+    table += table_starts.s0 + band_count(&frame.counts, counts);
+    EACH_ELEMENT(i) {
+        const uint basin = basin_of(&frame, nodes, counts, i);
+        dst[dst_starts.s0 + band.start + i] = basin == CLF_NO_BASIN ? 0 : table[basin & RANK_BITS];
+    }
+}
+
+kernel void resolve(PARAMETERS) {
+    ENTER_BAND;
+    global uint *face = (global uint *)(ridges + 1 + get_global_id(1) * frame.face_entries);
+    if (!get_global_id(0))
+        face[0] = band_count(&frame.counts, counts);
+    EACH_ELEMENT(i) {
+        const uint basin = basins[i] = basin_of(&frame, nodes, counts, i);
+        if (i >= land.count - frame.slice)
+            face[1 + i - (land.count - frame.slice)] = basin;
+    }
+}
+
+/* The list's count goes on past its room, and so tells the host how much it needs. */
+INLINE uint add_ridge(const clf_basin_frame *frame, global clf_ridge *ridges, clf_ridge ridge) {
+    const uint index = new_entry(ridges);
+    if (index > frame->most_entries)
+        return 0;
+    ridges[index] = ridge;
+    return index;
+}
+
+INLINE bool has_basins(global const clf_ridge *ridges, uint index, const clf_ridge *own) {
+    return index && ridges[index].basin == own->basin && ridges[index].other == own->other;
+}
+
+/* Of the ridges between two basins, only the lowest matters. */
+static void keep_ridge(const clf_basin_frame *frame, const relief *land, global clf_ridge *ridges,
+                       uint *slots, int i, int other, uint basin, uint other_basin) {
+    const clf_height a = height_at(land, i), b = height_at(land, other);
+    const bool is_lower = clf_is_lower(a, b);
+    clf_ridge own = {is_lower ? b : a, is_lower ? a : b, CLF_RIDGE_AT_SEAM,
+                     get_global_id(1), basin,            frame->slice + other};
+    if (other < 0) {
+        add_ridge(frame, ridges, own);
+        return;
+    }
+    own.kind = CLF_RIDGE_WITHIN;
+    own.basin = min(basin, other_basin);
+    own.other = max(basin, other_basin);
+    uint *pair = slots_of(slots, (ulong)own.basin * 0x10001 + own.other);
+    const uint index = has_basins(ridges, pair[0], &own)   ? pair[0]
+                       : has_basins(ridges, pair[1], &own) ? pair[1]
+                                                           : 0;
+    if (!index) {
+        remember(pair, add_ridge(frame, ridges, own));
+        return;
+    }
+    const clf_ridge known = ridges[index];
+    if (clf_is_ridge_lower(&own, known.high, known.low))
+        ridges[index] = own;
+}
+
+kernel void find_ridges(PARAMETERS) {
+    ENTER_BAND;
+    const patch own = own_patch(&band);
+    const long z = band.origin[CLF_PLANE] + own.plane % band.extent[CLF_PLANE];
+    uint slots[SLOTS];
+    for (int i = 0; i < SLOTS; i++)
+        slots[i] = 0;
+    for (int y = 0; y < own.rows; y++) {
+        for (int x = 0, i = own.corner + y * land.width; x < own.columns; x++, i++) {
+            const uint basin = basins[i];
+            if (basin == CLF_NO_BASIN)
+                continue;
+            if (basin & CLF_IS_SEEDED && nodes[i] & IS_ROOT)
+                add_ridge(&frame, ridges,
+                          (clf_ridge){{markers[i]}, {0}, CLF_RIDGE_MARKER, get_global_id(1), basin, 0});
+            const int sides = sides_of(&land, z, band.origin[CLF_ROW] + own.top + y,
+                                       band.origin[CLF_COLUMN] + own.left + x);
+#pragma unroll
+            for (int move = 0, other; move < MOVES / 2; move++) {
+                if (!find_neighbour(&land, i, sides, move, &other))
+                    continue;
+                /* Two basins with markers are never joined. */
+                const uint its = other < 0 ? 0 : basins[other];
+                if (other < 0 || (its != basin && !(its & basin & CLF_IS_SEEDED)))
+                    keep_ridge(&frame, &land, ridges, slots, i, other, basin, its);
+            }
+        }
+    }
+}
