@@ -68,13 +68,14 @@ INLINE int sides_at(const relief *land, const clf_band *band, uint i) {
 #define DX(move) ((move) % 3 - 1)
 #define SIDE(d) ((d) < 0 ? 1 : (d) > 0 ? 2 : 0)
 
-INLINE bool find_neighbour(const relief *land, int i, int sides, int move, int *to) {
+/* How far on that neighbour is, or 0 if there is none. */
+INLINE int step_to(const relief *land, int sides, int move) {
     const int steps = (DZ(move) != 0) + (DY(move) != 0) + (DX(move) != 0);
     const int needed = SIDE(DZ(move)) | SIDE(DY(move)) << 2 | SIDE(DX(move)) << 4;
-    if (!steps || steps > CONNECTIVITY || (AXES < 3 && DZ(move)) || (AXES < 2 && DY(move)))
-        return false;
-    *to = i + DZ(move) * land->plane + DY(move) * land->width + DX(move);
-    return (sides & needed) == needed && is_inside(land, *to);
+    if (steps > CONNECTIVITY || (AXES < 3 && DZ(move)) || (AXES < 2 && DY(move)))
+        return 0;
+    const int step = DZ(move) * land->plane + DY(move) * land->width + DX(move);
+    return (sides & needed) == needed ? step : 0;
 }
 
 /* A marker's elements are one basin anyway, so each joins an earlier one of them if it can. */
@@ -89,42 +90,57 @@ INLINE int earlier_marker(const relief *land, global const LABEL *markers, int i
     return i;
 }
 
+/* It has no branch, so that a CPU does a vector of elements at once. */
 INLINE int lowest_around(const relief *land, int i, int sides) {
     clf_height least = height_at(land, i);
+    int lowest = 0;
 #pragma unroll
-    for (int move = 0, other; move < MOVES; move++) {
-        if (!find_neighbour(land, i, sides, move, &other))
-            continue;
-        const clf_height its = height_at(land, other);
-        const bool is_lower = clf_is_lower(its, least);
+    for (int move = 0; move < MOVES; move++) {
+        const int step = step_to(land, sides, move);
+        const clf_height its = height_at(land, i + step);
+        const bool by_tie = its.tie < least.tie | (its.tie == least.tie & step < lowest);
+        const bool is_lower = is_inside(land, i + step) &
+                              (its.key < least.key | (its.key == least.key & by_tie));
         least.key = is_lower ? its.key : least.key;
         least.tie = is_lower ? its.tie : least.tie;
-        least.index = is_lower ? its.index : least.index;
+        lowest = is_lower ? step : lowest;
     }
-    return least.index - land->start;
+    return i + lowest;
+}
+
+/* Moves a node on to its parent's parent, if that is in the chunk. */
+INLINE void shorten(global uint *nodes, uint i, uint first, uint end) {
+    const uint parent = nodes[i], next = nodes[parent - first < end - first ? parent : i];
+    nodes[i] = next & IS_ROOT ? parent : next;
 }
 
 kernel void descend(PARAMETERS) {
     ENTER_BAND;
-    const int chunk = get_global_id(0), end = min((chunk + 1) * CHUNK, land.count);
-    global uint *restrict own_nodes = (global uint *)nodes;
+    const int chunk = get_global_id(0), first = chunk * CHUNK, end = min(first + CHUNK, land.count);
+    global uint *restrict own = (global uint *)nodes;
     uint roots = 0;
-    for (int i = chunk * CHUNK; i < end;) {
+    for (int from = first, to; from < end; from = to) {
         /* The elements between a row's ends have the same sides. */
-        const int sides = sides_at(&land, &band, i), x = (uint)i % land.width;
-        for (const int stop = x && x + 1 < land.width ? min(end, i - x + land.width - 1) : i + 1; i < stop; i++) {
-            if (!is_inside(&land, i)) {
-                own_nodes[i] = CLF_NO_BASIN;
-                continue;
-            }
+        const int sides = sides_at(&land, &band, from), x = (uint)from % land.width;
+        to = x && x + 1 < land.width ? min(end, from - x + land.width - 1) : from + 1;
+        for (int i = from; i < to; i++)
+            own[i] = lowest_around(&land, i, sides);
+        for (int i = from; i < to; i++) {
             const bool is_marker = markers[i] != 0;
-            const uint next =
-                is_marker ? earlier_marker(&land, markers, i, sides) : lowest_around(&land, i, sides);
-            own_nodes[i] = next != i && next < land.count
-                               ? next
-                               : IS_ROOT | (is_marker ? CLF_IS_SEEDED : 0) | roots++;
+            const uint next = is_marker ? earlier_marker(&land, markers, i, sides) : own[i];
+            if (!is_inside(&land, i))
+                own[i] = CLF_NO_BASIN;
+            else if (next == i || next >= land.count)
+                own[i] = IS_ROOT | (is_marker ? CLF_IS_SEEDED : 0) | roots++;
+            else if (is_marker)
+                own[i] = next;
         }
     }
+    /* Most paths go one way through memory, so a sweep each way takes them to the chunk's edge. */
+    for (int i = first; ON_CPU && i < end; i++)
+        shorten(own, i, first, end);
+    for (int i = end - 1; ON_CPU && i >= first; i--)
+        shorten(own, i, first, end);
     if (chunk < frame.counts.chunks)
         counts[get_global_id(1) * frame.counts.chunks + chunk] = roots;
 }
@@ -221,8 +237,9 @@ kernel void find_ridges(PARAMETERS) {
             const int sides = sides_of(&land, z, band.origin[CLF_ROW] + own.top + y,
                                        band.origin[CLF_COLUMN] + own.left + x);
 #pragma unroll
-            for (int move = 0, other; move < MOVES / 2; move++) {
-                if (!find_neighbour(&land, i, sides, move, &other))
+            for (int move = 0; move < MOVES / 2; move++) {
+                const int other = i + step_to(&land, sides, move);
+                if (other == i || !is_inside(&land, other))
                     continue;
                 /* Two basins with markers are never joined. */
                 const uint its = other < 0 ? 0 : basins[other];

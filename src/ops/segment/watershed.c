@@ -21,7 +21,7 @@
 #define USUAL_RIDGES (1.0 / 32)
 
 /* The elements that a work-item takes. */
-#define CPU_CHUNK 16384
+#define CPU_CHUNK 65536
 #define GPU_CHUNK 8
 
 _Static_assert(sizeof(clf_basin_frame) <= sizeof((clf_pass){0}.frame), "a pass holds the frame");
