@@ -136,6 +136,10 @@ clf_summary *clf_mpi_summary(const clf_mpi_launch *launch, clf_error **error) {
     return clf_mpi_given(launch, "launch", error) ? clf_joint_summary(launch->joint, error) : NULL;
 }
 
+clf_table *clf_mpi_table(const clf_mpi_launch *launch, clf_error **error) {
+    return clf_mpi_given(launch, "launch", error) ? clf_joint_table(launch->joint, error) : NULL;
+}
+
 double clf_mpi_usage(const clf_mpi_launch *launch, clf_mpi_measure measure) {
     return launch && (unsigned)measure <= CLF_MPI_AGREE_SECONDS ? launch->usage[measure] : 0;
 }

@@ -70,6 +70,9 @@ CLF_API bool clf_mpi_run(clf_mpi_launch *launch, clf_error **error);
 /* What the last run of a launch from clf_summarize found, in the whole array. */
 CLF_API clf_summary *clf_mpi_summary(const clf_mpi_launch *launch, clf_error **error);
 
+/* Likewise for a launch from clf_measure_objects. Every rank gets the whole table. */
+CLF_API clf_table *clf_mpi_table(const clf_mpi_launch *launch, clf_error **error);
+
 /* Later releases may add measures. */
 typedef enum {
     CLF_MPI_STEPS = 0,         /* Steps that this rank has submitted. */
