@@ -1,6 +1,7 @@
 """Labels, distances, the watershed and a whole analysis, from ordinary memory and back."""
 
 import importlib
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,9 +9,7 @@ from typing import Any
 import numpy as np
 import race
 import scipy.ndimage
-import skimage.measure
-import skimage.morphology
-import skimage.segmentation
+from morphology import round_footprint
 from outside import load
 
 import clfleet
@@ -21,7 +20,9 @@ Run = Callable[[], Any]
 # A peer that is slower than this is timed once.
 SLOW_SECONDS = 1
 
-DISK = skimage.morphology.disk(3) > 0
+skimage: Any = importlib.import_module("skimage")
+
+DISK = round_footprint(3, 2)
 COLUMNS = ["label", "area", "centroid", "bbox"]
 COLUMNS += [f"intensity_{each}" for each in ("mean", "std", "min", "max")]
 
@@ -33,19 +34,23 @@ def smooth_noise(side: int) -> np.ndarray:
     return np.asarray(smooth / clfleet.std(smooth))
 
 
-def print_row(job: str, side: int, ours: Run, peers: dict[str, Run], same: Callable[..., Any]) -> None:
+def print_row(
+    job: str, side: int, ours: Run, peers: dict[str, Run], same: Callable[..., Any]
+) -> None:
     """`same` takes our result and a peer's."""
     race.learn(ours)
     result, times = ours(), {}
     for name, run in peers.items():
-        found: list[Any] = []
-        times[name] = race.seconds(lambda run=run, found=found: found.append(run()))  # type: ignore[misc]
-        assert same(result, found[0]), f"{job}: {name} differs"
+        began, found = time.perf_counter(), run()
+        times[name] = time.perf_counter() - began
+        assert same(result, found), f"{job}: {name} differs"
     # CuPy's first run compiles.
     quick = [name for name in peers if times[name] < SLOW_SECONDS or name == "CuPy"]
     own, *theirs = race.medians([ours, *(peers[name] for name in quick)], race.RUNS)
     times |= zip(quick, theirs, strict=True)
-    cells = "; ".join(f"{name} {each * 1e3:,.0f} ({each / own:.1f}x)" for name, each in times.items())
+    cells = "; ".join(
+        f"{name} {each * 1e3:,.0f} ({each / own:.1f}x)" for name, each in times.items()
+    )
     print(f"| {job} | {side}² | {own * 1e3:.1f} | {cells} |", flush=True)
 
 
@@ -113,7 +118,9 @@ def watershed_row(side: int) -> None:
     image = smooth_noise(side)
     markers = ndimage.label(image == ndimage.minimum_filter(image, 25))[0]
     ours = partial(clfleet.watershed, image, markers)
-    peers: dict[str, Run] = {"scikit-image": partial(skimage.segmentation.watershed, image, markers)}
+    peers: dict[str, Run] = {
+        "scikit-image": partial(skimage.segmentation.watershed, image, markers)
+    }
     print_row("`watershed`", side, ours, peers, lambda a, b: np.mean(a == b) > 0.99)
 
 

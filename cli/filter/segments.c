@@ -60,7 +60,8 @@ static image_reader *run_earlier(filter_files *files, filter_request *before, GE
 }
 
 /* The planes of each of a hyperstack's volumes follow each other, or go back to where they were. */
-static image_reader *regrouped(filter_files *files, image_reader *from, size_t outer, size_t inner) {
+static image_reader *regrouped(filter_files *files, image_reader *from, size_t outer,
+                               size_t inner) {
     if (outer == 1 || inner == 1)
         return from;
     image_reader *view = view_with_planes_turned(from, outer, inner);
@@ -117,7 +118,7 @@ bool segment_run(filter_files *files, filter_request *steps, bool *is_done, GErr
     pipeline_file to = {.sink = side_as_writer(results), .progress = &files->job->progress};
     if (!results || !pass_explain(submit(files, &step, &from, &to, error), &from, &to, error))
         return false;
-    files->input->source =
-        regrouped(files, side_as_reader(files, g_steal_pointer(&results)), interleave, layout.depth);
+    files->input->source = regrouped(files, side_as_reader(files, g_steal_pointer(&results)),
+                                     interleave, layout.depth);
     return true;
 }

@@ -1,4 +1,5 @@
-/* clfleet measure: one job over the readers of the labels and the image, for each of its channels. */
+/* clfleet measure: one job over the readers of the labels and the image, for each of its channels.
+ */
 #include "commands.h"
 #include "files/no_data.h"
 #include "files/view.h"
@@ -38,7 +39,8 @@ static bool parse(measure_request *request, int argc, char **argv, GError **erro
 }
 
 static bool check_files(const pipeline_file *labels, const pipeline_file *image, GError **error) {
-    const image_layout *own = &labels->reader->layout, *other = image ? &image->reader->layout : own;
+    const image_layout *own = &labels->reader->layout,
+                       *other = image ? &image->reader->layout : own;
     if (own->channels != 1)
         return FAIL_USAGE(error, "'%s' has %zu channels, and labels have one", labels->path,
                           own->channels);
@@ -112,14 +114,15 @@ bool command_measure(int argc, char **argv, GError **error) {
     g_auto(pipeline) job = {.options = &request.job};
     pipeline_file *labels = pipeline_read(&job, request.operands[0], false, error), *image = NULL;
     /* Beside the labels of one plane, a .npy with three axes is a colour image. */
-    if (!labels || (request.operands[1] &&
-                    !(image = pipeline_read(&job, request.operands[1],
-                                            !labels->reader->layout.is_stack, error))))
+    if (!labels ||
+        (request.operands[1] && !(image = pipeline_read(&job, request.operands[1],
+                                                        !labels->reader->layout.is_stack, error))))
         return false;
     g_autoptr(clf_fleet) fleet =
         check_files(labels, image, error) ? open_fleet(&request.job.fleet, error) : NULL;
     if (!fleet)
         return false;
     labels->progress = &job.progress;
-    return pipeline_finish(&job, fleet, measure_and_print(&job, fleet, labels, image, error), error);
+    return pipeline_finish(&job, fleet, measure_and_print(&job, fleet, labels, image, error),
+                           error);
 }

@@ -9,8 +9,8 @@
  * slice along the first of those must fit on a device, with about 40 bytes for each element.
  *
  * `dst`, of f32 or f64, gets the distance. `indices`, of i32, has the elements of `src` once for
- * each of those axes, and gets the zero's place along it. One of the two may be NULL. `sampling` has
- * the length of a step along each, or is NULL for 1. A volume with no zero is measured from the
+ * each of those axes, and gets the zero's place along it. One of the two may be NULL. `sampling`
+ * has the length of a step along each, or is NULL for 1. A volume with no zero is measured from the
  * place just before its first element, along its first axis. */
 CLF_API clf_launch *clf_distance(const clf_array *src, clf_array *dst, clf_array *indices,
                                  unsigned axes, const double *sampling, clf_error **error);

@@ -2,8 +2,8 @@
  * No result depends on the tiles, the devices or their memory.
  *
  * The last `axes` axes of an array, of which there are 1 to 3, are a volume, and the volumes along
- * any earlier axes do not touch. `structure` has 3 elements along each of those axes, and says which
- * neighbours do. It is symmetric about its centre, and NULL means those that share a face.
+ * any earlier axes do not touch. `structure` has 3 elements along each of those axes, and says
+ * which neighbours do. It is symmetric about its centre, and NULL means those that share a face.
  *
  * An input is read twice. The host keeps about 12 bytes for each object, and the seams between the
  * tiles that are under way. */
@@ -14,8 +14,8 @@
 #include <clfleet/job.h>
 
 /* Numbers the objects from 1, in the order of their first elements, and gives the rest 0. The job
- * fails, before it writes any of `dst`, if that type can't hold all the numbers. `count` is NULL, or
- * one u64 that gets the number of objects. */
+ * fails, before it writes any of `dst`, if that type can't hold all the numbers. `count` is NULL,
+ * or one u64 that gets the number of objects. */
 CLF_API clf_launch *clf_label(const clf_array *src, clf_array *dst, unsigned axes,
                               const bool *structure, clf_array *count, clf_error **error);
 

@@ -16,7 +16,7 @@ typedef enum {
     CLF_OBJECT_CENTROID = 1 << 4,  /* f64: the mean place. */
 
     /* These are of the image's values. A NaN is the least and the greatest, and spoils the rest. */
-    CLF_OBJECT_SUM = 1 << 5,            /* f64, as are the next four. */
+    CLF_OBJECT_SUM = 1 << 5, /* f64, as are the next four. */
     CLF_OBJECT_MEAN = 1 << 6,
     CLF_OBJECT_VARIANCE = 1 << 7,       /* With the area as divisor. */
     CLF_OBJECT_STD = 1 << 8,            /* Its square root. */
@@ -35,8 +35,8 @@ typedef enum {
  *
  * That takes one pass, or two if labels change as often as noise does. The host keeps about 200
  * bytes for each object. */
-CLF_API clf_launch *clf_measure_objects(const clf_array *labels, const clf_array *image, unsigned wanted,
-                                clf_error **error);
+CLF_API clf_launch *clf_measure_objects(const clf_array *labels, const clf_array *image,
+                                        unsigned wanted, clf_error **error);
 
 typedef struct clf_table clf_table;
 

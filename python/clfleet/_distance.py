@@ -30,7 +30,9 @@ def _check_output(name: str, array: Any, is_wanted: bool, types: Sequence[np.dty
     if not is_wanted:
         raise ArgumentError(f"`return_{name}` must be true if `{name}` is given")
     if array.dtype.newbyteorder("=") not in types:
-        raise ArgumentError(f"`{name}` must be of {' or '.join(map(str, types))}, not {array.dtype}")
+        raise ArgumentError(
+            f"`{name}` must be of {' or '.join(map(str, types))}, not {array.dtype}"
+        )
 
 
 def distance_transform_edt(
@@ -65,7 +67,9 @@ def distance_transform_edt(
             return
         wanted, inputs = indices if is_array(indices) else _I32, [mask, values]
         layout = (len(shape), *shape)
-        found = deliver(lambda to: transform(mask, steps, values, to), _I32, input, inputs, wanted, layout)
+        found = deliver(
+            lambda to: transform(mask, steps, values, to), _I32, input, inputs, wanted, layout
+        )
         results.extend([] if is_array(indices) else [found])
 
     if not return_distances:

@@ -33,7 +33,7 @@ def _read(call: Call, which: int, axes: int, dtype: Any) -> Host:
     for axis, column in enumerate(columns):
         lib.clf_table_column(table, which, axis, 0, rows, ffi.from_buffer(column), call.error)
         call.check()
-    return columns if which in _ALONG_AXES else columns[0]  # type: ignore[no-any-return]
+    return columns if which in _ALONG_AXES else columns[0]
 
 
 def table_of(
@@ -41,7 +41,8 @@ def table_of(
 ) -> dict[int, Host]:
     """The label and the wanted properties of each object. Some have a row for each axis."""
     flags = sum(set(wanted)) | (lib.CLF_OBJECT_BACKGROUND if with_background else 0)
-    fleet, axes = fleet_for(labels, image), max(np.ndim(image if labels is None else labels), 1)
+    fleet = fleet_for(labels, image)
+    axes = max(each.ndim or 1 for each in (labels, image) if each is not None)
     types: dict[int, Any] = dict.fromkeys((AREA, *BOX, *PLACES), np.int64)
     types[LABEL] = np.uint8 if labels is None else working_type(labels.dtype)
     if image is not None:

@@ -22,8 +22,8 @@ def watershed(
     """Floods an image of 1 to 3 axes from `markers`, integers that are 0 elsewhere.
 
     Each element of `mask` gets a marker with the lowest pass to it, or 0 if none can reach it.
-    Neighbours differ along at most `connectivity` axes. Of equal elements, the one that is nearer to
-    a marker counts as lower, and then the earlier one, so markers share a plateau evenly."""
+    Neighbours differ along at most `connectivity` axes. Of equal elements, the one nearer to a
+    marker counts as lower, and then the earlier one, so markers share a plateau evenly."""
     relief, seeds = entire(image), entire(markers)
     within = None if mask is None else entire_mask(mask)
     check_same_shape("markers", seeds, relief)

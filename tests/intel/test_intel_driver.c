@@ -141,6 +141,22 @@ static void every_reduction_is_enqueued(void **state) {
     }
 }
 
+/* No kernel runs, so malloc is made to clear the memory that lists and counts are read from. */
+static void segmentation_is_enqueued(void **state) {
+    const unsigned all = 2 * CLF_OBJECT_BACKGROUND - 1;
+    clf_array *src = new_image(CLF_U8), *mask = new_image(CLF_U8), *real = new_image(CLF_F32);
+    clf_array *labels = new_image(CLF_I32), *flooded = new_image(CLF_I32);
+    mallopt(M_PERTURB, 0xff);
+    ENQUEUE(CLF_U8, clf_label(src, labels, 2, NULL, NULL, NULL));
+    ENQUEUE(CLF_U8, clf_fill_holes(src, mask, 2, NULL, 1, NULL));
+    ENQUEUE(CLF_U8, clf_distance(src, real, NULL, 2, NULL, NULL));
+    ENQUEUE(CLF_F32, clf_watershed(real, labels, mask, NULL, flooded, 2, 2, NULL));
+    ENQUEUE(CLF_F32, clf_measure_objects(labels, real, all, NULL));
+    clf_array *arrays[] = {src, mask, real, labels, flooded};
+    for (size_t i = 0; i < COUNT(arrays); i++)
+        clf_array_release(arrays[i]);
+}
+
 static void products_and_a_users_kernel_are_enqueued(void **state) {
     for (clf_type type = CLF_F32; type <= CLF_F64; type++) {
         clf_array *a = new_image(type), *b = new_image(type), *c = new_image(type);
@@ -199,6 +215,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(large_windows_have_kernels_of_their_own),
         cmocka_unit_test(formulas_and_blocks_are_enqueued),
         cmocka_unit_test(every_reduction_is_enqueued),
+        cmocka_unit_test(segmentation_is_enqueued),
         cmocka_unit_test(products_and_a_users_kernel_are_enqueued),
         cmocka_unit_test(a_matrix_is_multiplied_by_itself),
         cmocka_unit_test(a_kernel_is_given_overlapping_slices),

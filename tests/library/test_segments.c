@@ -65,9 +65,9 @@ static results *segment(const char *rules, size_t cap, bool is_streamed) {
     clf_fleet_schedule(fleet, CLF_SCHEDULE_STATIC);
     results *found = calloc(1, sizeof *found);
     tape source = {.data = (char *)mask, .row_bytes = WIDTH};
-    clf_array *src = is_streamed
-                         ? clf_array_from_reader(fleet, read_tape, &source, 1, CLF_U8, 2, shape, NULL)
-                         : clf_array_resident(fleet, CLF_U8, 2, shape, NULL);
+    clf_array *src =
+        is_streamed ? clf_array_from_reader(fleet, read_tape, &source, 1, CLF_U8, 2, shape, NULL)
+                    : clf_array_resident(fleet, CLF_U8, 2, shape, NULL);
     if (!is_streamed)
         memcpy(clf_array_write(src, NULL), mask, sizeof mask);
     clf_array *count = clf_array_wrap(fleet, &found->count, CLF_U64, 1, (size_t[]){1}, NULL);

@@ -71,7 +71,9 @@ def test_each_element_gets_a_marker_with_the_lowest_pass_to_it(random):
     cross, labels = skimage.morphology.diamond(1), np.unique(markers[markers != 0])
     passes = np.array(
         [
-            skimage.morphology.reconstruction(np.where(markers == each, image, 99), image, "erosion", cross)
+            skimage.morphology.reconstruction(
+                np.where(markers == each, image, 99), image, "erosion", cross
+            )
             for each in labels
         ]
     )

@@ -26,7 +26,7 @@ enum {
 
 typedef struct {
     clf_i64 shape[CLF_BAND_AXES];
-    clf_i64 parts; /* Into which `axis` is cut. */
+    clf_i64 parts;  /* Into which `axis` is cut. */
     int axis, size; /* A band has at most `size` places along it, and one along earlier axes. */
 } clf_bands;
 

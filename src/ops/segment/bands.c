@@ -146,7 +146,8 @@ void clf_add_bits_option(clf_variant *variant, const char *name, clf_type type) 
     clf_type bits = size == 1 ? CLF_U8 : size == 2 ? CLF_U16 : size == 4 ? CLF_U32 : CLF_U64;
     clf_add_options(variant, " -D%s=%s -D%s_BYTES=%zu -D%s_BITS=((%s)-1>>%d) -D%s_KIND=%d", name,
                     clf_type_in_kernels(bits), name, size, name, clf_type_in_kernels(bits),
-clf_type_is_float(type), name, clf_type_is_float(type) ? 2 : clf_type_is_signed_integer(type));
+                    clf_type_is_float(type), name,
+                    clf_type_is_float(type) ? 2 : clf_type_is_signed_integer(type));
 }
 
 clf_band_frame clf_band_task_frame(const clf_band_task *op, const clf_tile_plan *plan) {

@@ -17,11 +17,11 @@ typedef struct {
 } clf_band_task;
 
 typedef struct {
-    unsigned axes; /* The array's last so many make a volume: 1 to 3. */
-    size_t bytes;  /* Of a device's memory, at most, for each element. */
-    size_t row_unit; /* Rows cost as if they were a multiple of so many elements. */
-    size_t face;   /* The elements that a band has on each side against another. */
-    int last_axis; /* No later axis may be cut. */
+    unsigned axes;      /* The array's last so many make a volume: 1 to 3. */
+    size_t bytes;       /* Of a device's memory, at most, for each element. */
+    size_t row_unit;    /* Rows cost as if they were a multiple of so many elements. */
+    size_t face;        /* The elements that a band has on each side against another. */
+    int last_axis;      /* No later axis may be cut. */
     size_t most_places; /* If not 0, a band has at most so many along that axis. */
 } clf_band_request;
 

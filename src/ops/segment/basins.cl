@@ -99,8 +99,8 @@ INLINE int lowest_around(const relief *land, int i, int sides) {
         const int step = step_to(land, sides, move);
         const clf_height its = height_at(land, i + step);
         const bool by_tie = its.tie < least.tie | (its.tie == least.tie & step < lowest);
-        const bool is_lower = is_inside(land, i + step) &
-                              (its.key < least.key | (its.key == least.key & by_tie));
+        const bool is_lower =
+            is_inside(land, i + step) & (its.key < least.key | (its.key == least.key & by_tie));
         least.key = is_lower ? its.key : least.key;
         least.tie = is_lower ? its.tie : least.tie;
         lowest = is_lower ? step : lowest;
@@ -197,8 +197,9 @@ static void keep_ridge(const clf_basin_frame *frame, const relief *land, global 
                        uint *slots, int i, int other, uint basin, uint other_basin) {
     const clf_height a = height_at(land, i), b = height_at(land, other);
     const bool is_lower = clf_is_lower(a, b);
-    clf_ridge own = {is_lower ? b : a, is_lower ? a : b, CLF_RIDGE_AT_SEAM,
-                     get_global_id(1), basin,            frame->slice + other};
+    clf_ridge own = {
+        is_lower ? b : a,    is_lower ? a : b, CLF_RIDGE_AT_SEAM, get_global_id(1), basin,
+        frame->slice + other};
     if (other < 0) {
         add_ridge(frame, ridges, own);
         return;
@@ -232,8 +233,9 @@ kernel void find_ridges(PARAMETERS) {
             if (basin == CLF_NO_BASIN)
                 continue;
             if (basin & CLF_IS_SEEDED && nodes[i] & IS_ROOT)
-                add_ridge(&frame, ridges,
-                          (clf_ridge){{markers[i]}, {0}, CLF_RIDGE_MARKER, get_global_id(1), basin, 0});
+                add_ridge(
+                    &frame, ridges,
+                    (clf_ridge){{markers[i]}, {0}, CLF_RIDGE_MARKER, get_global_id(1), basin, 0});
             const int sides = sides_of(&land, z, band.origin[CLF_ROW] + own.top + y,
                                        band.origin[CLF_COLUMN] + own.left + x);
 #pragma unroll

@@ -24,8 +24,9 @@ enum {
 };
 
 bool clf_links_cross(int links, int axis) {
-    static const int crossing[] = {
-        [CLF_PLANE] = CLF_LINKS_ACROSS_PLANES, [CLF_ROW] = CLF_LINKS_ACROSS_ROWS, [CLF_COLUMN] = CLF_LINKS_ACROSS_COLUMNS};
+    static const int crossing[] = {[CLF_PLANE] = CLF_LINKS_ACROSS_PLANES,
+                                   [CLF_ROW] = CLF_LINKS_ACROSS_ROWS,
+                                   [CLF_COLUMN] = CLF_LINKS_ACROSS_COLUMNS};
     return links & crossing[axis];
 }
 
@@ -87,7 +88,8 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
 
 static void add_pass(const clf_component_task *op, const clf_traits *device, const char *kernel,
                      size_t items, const clf_component_frame *frame, clf_tile_plan *plan) {
-    clf_band_pass(plan, device, CLF_BAND_KERNEL(kernel, op->arguments), items, frame, sizeof *frame);
+    clf_band_pass(plan, device, CLF_BAND_KERNEL(kernel, op->arguments), items, frame,
+                  sizeof *frame);
 }
 
 static void plan_tile(const clf_task *task, const clf_traits *device, clf_range steps,
@@ -164,8 +166,8 @@ static clf_component_task *new_round(clf_component_rule rule, const clf_bands *b
     op->images = task->operand_count;
     if (task->steps) {
         clf_band largest = clf_band_at(bands, 0);
-        size_t face = linked_rows(src, rule) *
-                      clf_divide_up((size_t)bands->shape[CLF_COLUMN], CLF_WORD_BITS);
+        size_t face =
+            linked_rows(src, rule) * clf_divide_up((size_t)bands->shape[CLF_COLUMN], CLF_WORD_BITS);
         op->words = clf_band_words(&largest);
         op->face = (int)clf_min(clf_max(face, 1), (size_t)op->words);
     }
@@ -180,15 +182,15 @@ clf_component_task *clf_components_find(clf_component_rule rule, const clf_array
                                         clf_error **error) {
     /* The nodes, and the faces or else the table, may each have a number for every run. */
     size_t runs = (size_t)clf_most_runs(rule.links), dst_size = clf_type_size(dst->type);
-    size_t word_bytes = runs * (sizeof(clf_u32) + clf_max(sizeof(clf_u32), dst_size)) +
-                        WORD_BYTES + 2 * sizeof(clf_face_word);
-    const clf_band_request request = {
-        .axes = rule.axes,
-        .bytes = clf_type_size(src->type) + (mask ? clf_type_size(mask->type) : 0) + dst_size +
-                 clf_divide_up(word_bytes, CLF_WORD_BITS),
-        .row_unit = CLF_WORD_BITS,
-        .face = linked_rows(src, rule) * src->shape[src->axes - 1],
-        .last_axis = CLF_COLUMN};
+    size_t word_bytes = runs * (sizeof(clf_u32) + clf_max(sizeof(clf_u32), dst_size)) + WORD_BYTES +
+                        2 * sizeof(clf_face_word);
+    const clf_band_request request = {.axes = rule.axes,
+                                      .bytes = clf_type_size(src->type) +
+                                               (mask ? clf_type_size(mask->type) : 0) + dst_size +
+                                               clf_divide_up(word_bytes, CLF_WORD_BITS),
+                                      .row_unit = CLF_WORD_BITS,
+                                      .face = linked_rows(src, rule) * src->shape[src->axes - 1],
+                                      .last_axis = CLF_COLUMN};
     clf_bands bands = clf_bands_choose(src, &request);
     clf_component_task *op =
         new_round(rule, &bands, src, mask, clf_later_output("dst", dst), error);

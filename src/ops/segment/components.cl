@@ -252,7 +252,8 @@ kernel void paint(PARAMETERS) {
 /* A word has PAINTERS work-items, so that a GPU's stores lie side by side. */
 kernel void paint(PARAMETERS) {
     ENTER_BAND;
-    for (int index = first / PAINTERS; index < min((first + CHUNK + PAINTERS - 1) / PAINTERS, word_count); index++) {
+    for (int index = first / PAINTERS;
+         index < min((first + CHUNK + PAINTERS - 1) / PAINTERS, word_count); index++) {
         const place at = place_of(&band, index);
         const word own = words[index];
         const int x = at.x * CLF_WORD_BITS;

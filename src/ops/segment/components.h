@@ -23,8 +23,8 @@ typedef struct {
 typedef struct {
     clf_band_task base;
     clf_component_rule rule;
-    unsigned images; /* The operands that have the image's shape. */
-    int words, face; /* In the largest band, and in each of its faces. */
+    unsigned images;        /* The operands that have the image's shape. */
+    int words, face;        /* In the largest band, and in each of its faces. */
     clf_table_starts table; /* Of the second round. */
     clf_argument arguments[13];
 } clf_component_task;

@@ -19,8 +19,8 @@
 /* A work-item goes through all of a band's slices, so a thin array has many small bands. */
 #define MOST_SLICES 4096
 
-/* The lines of the first axis that a CPU's work-item takes, and the least that it takes of another's
- * lines and elements. */
+/* The lines of the first axis that a CPU's work-item takes, and the least that it takes of
+ * another's lines and elements. */
 #define CPU_STRIP 256
 #define CPU_LINES 16
 #define CPU_ELEMENTS 4096
@@ -64,7 +64,7 @@ static size_t length_of(const distance_task *op, int axis) {
 }
 
 static size_t lines_each(const distance_task *op, int axis) {
-    return clf_max(CPU_LINES, CPU_ELEMENTS / length_of(op, axis));
+    return CPU_LINES + CPU_ELEMENTS / length_of(op, axis);
 }
 
 /* A band's work-items for one pass along a later axis. */
@@ -140,7 +140,8 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
                             .spare = (int)(scratch[SPARE] / PARABOLA_BYTES),
                             .has_outside = task->operand_count > op->images};
     size_t strips = clf_divide_up(slice_of(op), device->shape == CLF_SHAPE_CPU ? CPU_STRIP : 1);
-    clf_band_pass(plan, device, CLF_BAND_KERNEL(op->finds_ends ? "find_ends" : "sweep", op->arguments),
+    clf_band_pass(plan, device,
+                  CLF_BAND_KERNEL(op->finds_ends ? "find_ends" : "sweep", op->arguments),
                   strips * (size_t)clf_band_at(bands, 0).extent[CLF_VOLUME], &frame, sizeof frame);
     if (op->finds_ends) {
         plan->partial_bytes = clf_range_size(steps) * end_bytes;
@@ -180,8 +181,9 @@ static distance_task *new_round(const distance_task *like, bool finds_ends, cons
     op->base.task = (clf_task){.variant = choose_variant, .plan = plan_tile};
     op->finds_ends = finds_ends;
     const clf_operand *operands = like->base.task.operands;
-    const size_t facts[] = {operands[0].array.type, operands[1].array.type, (size_t)op->first_axis,
-                            op->indices,            op->is_sampled,         finds_ends};
+    const size_t facts[] = {operands[0].array.type, operands[1].array.type,
+                            (size_t)op->first_axis, op->indices,
+                            op->is_sampled,         finds_ends};
     clf_band_task_init(&op->base, &like->base.bands, "distance", facts, CLF_COUNT(facts));
     clf_band_task_add(&op->base, operands[0]);
     for (const clf_operand *output = operands + 1; output < operands + op->images; output++)
@@ -232,7 +234,8 @@ static void look_outside(ends *table, size_t bands, size_t slice) {
     for (size_t from = 0; from < slice; from += BATCH) {
         ends seen[BATCH] = {{0}};
         for (size_t band = 0; band < bands; band++) {
-            ends *down = table + band * slice + from, *up = table + (bands - 1 - band) * slice + from;
+            ends *down = table + band * slice + from,
+                 *up = table + (bands - 1 - band) * slice + from;
             for (size_t i = 0; i < clf_min(BATCH, slice - from); i++) {
                 ends own = {up[i].first, down[i].last};
                 up[i].first = seen[i].first;
@@ -295,7 +298,8 @@ static bool check_axes(const clf_array *src, unsigned axes, const double *sampli
     const double least = 1e-100, most = 1e100;
     for (unsigned i = 0; i < axes; i++) {
         size_t length = src->shape[src->axes - axes + i];
-        if (length > MOST_LENGTH || clf_array_elements_from(src, src->axes - axes + 1) > MOST_LENGTH)
+        if (length > MOST_LENGTH ||
+            clf_array_elements_from(src, src->axes - axes + 1) > MOST_LENGTH)
             CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
                      "for distances, an axis or a slice along the first may have %zu elements",
                      MOST_LENGTH);
@@ -346,7 +350,7 @@ clf_launch *clf_distance(const clf_array *src, clf_array *dst, clf_array *indice
     if (dst)
         clf_band_task_add(&like.base, (clf_operand){"dst", .array = *dst});
     for (size_t i = 0; i < like.indices; i++) {
-        size_t bytes = clf_range_size(indices->bytes) / axes, begin = indices->bytes.begin;
+        size_t bytes = clf_array_elements_from(src, 0) * sizeof(cl_int), begin = indices->bytes.begin;
         clf_operand part = {"indices", .array = *indices};
         part.array.bytes = (clf_range){begin + i * bytes, begin + (i + 1) * bytes};
         clf_band_task_add(&like.base, part);

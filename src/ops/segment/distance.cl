@@ -38,7 +38,8 @@ INLINE int slice_of(const clf_band *band) {
 #define ENTER_COLUMNS                                                                              \
     const clf_band band = own_band(&frame.tile);                                                   \
     const uint slice = slice_of(&band), strips = (slice + STRIP - 1) / STRIP;                      \
-    const int volume = (uint)get_global_id(0) / strips, x = (uint)get_global_id(0) % strips * STRIP; \
+    const int volume = (uint)get_global_id(0) / strips,                                            \
+              x = (uint)get_global_id(0) % strips * STRIP;                                         \
     const int depth = band.extent[FIRST], top = band.origin[FIRST];                                \
     const int count = min(STRIP, (int)slice - x), first = volume * depth * slice + x;              \
     if (volume >= band.extent[CLF_VOLUME])                                                         \
@@ -205,9 +206,9 @@ INLINE void do_stretch(const line *own, const outputs *to, int from, int end,
         const cost its = site_cost(own, site);
         if (its == NO_COST)
             continue;
-        while (count && cost_at(own, stack[count - 1].site, stack[count - 1].own,
-                                stack[count - 1].start) >
-                            cost_at(own, site, its, stack[count - 1].start))
+        while (count &&
+               cost_at(own, stack[count - 1].site, stack[count - 1].own, stack[count - 1].start) >
+                   cost_at(own, site, its, stack[count - 1].start))
             count--;
         const int start = count ? last_won(own, stack[count - 1], site, its, end) + 1 : from;
         if (start < end)
@@ -291,7 +292,7 @@ kernel void along(PARAMETERS) {
         if (i == before && frame.stride > 1)
             return;
         const int one = guides[before / CLF_SEARCH_FACTOR];
-        const int other = i == before               ? one
+        const int other = i == before              ? one
                           : before + span < length ? guides[(before + span) / CLF_SEARCH_FACTOR]
                                                    : high;
         low = max(min(one, other), 0);

@@ -1,13 +1,14 @@
 #include "ops/segment/flood.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 struct clf_flood {
     size_t bands, slice, face_entries;
-    clf_u32 *faces; /* For each band, its count and its last slice. */
+    clf_u32 *faces;    /* For each band, its count and its last slice. */
     clf_ridge *ridges; /* Their bands count from the first of all. */
     size_t count, room;
 };
@@ -52,7 +53,7 @@ bool clf_flood_add(clf_flood *flood, clf_range steps, const clf_ridge *entries, 
     for (size_t band = steps.begin; band < steps.end; band++) {
         memcpy(face_of(flood, band), entries, (1 + flood->slice) * sizeof(clf_u32));
         entries += flood->face_entries;
-        count -= flood->face_entries;
+        count = clf_less(count, flood->face_entries);
     }
     if (flood->count + count > flood->room) {
         size_t room = 2 * flood->count + count;
@@ -89,8 +90,8 @@ static size_t list_crossings(const clf_flood *flood, const size_t *starts, lake 
     for (const clf_ridge *ridge = flood->ridges; ridge < flood->ridges + flood->count; ridge++) {
         size_t basin = starts[ridge->band] + (ridge->basin & ~CLF_IS_SEEDED);
         size_t band = ridge->band - (ridge->kind == CLF_RIDGE_AT_SEAM);
-        clf_u32 other =
-            ridge->kind == CLF_RIDGE_AT_SEAM ? face_of(flood, band)[1 + ridge->other] : ridge->other;
+        clf_u32 other = ridge->kind == CLF_RIDGE_AT_SEAM ? face_of(flood, band)[1 + ridge->other]
+                                                         : ridge->other;
         if (ridge->kind == CLF_RIDGE_MARKER)
             lakes[basin].marker = ridge->high.key;
         else

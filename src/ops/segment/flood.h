@@ -1,5 +1,5 @@
-/* The host's part of a watershed. Each basin with no marker spills over its lowest ridge, and so on,
- * until it is one with a basin that has a marker. That is Borůvka's spanning forest. */
+/* The host's part of a watershed. Each basin with no marker spills over its lowest ridge, and so
+ * on, until it is one with a basin that has a marker. That is Borůvka's spanning forest. */
 #ifndef CLF_OPS_SEGMENT_FLOOD_H
 #define CLF_OPS_SEGMENT_FLOOD_H
 

@@ -1,6 +1,6 @@
-/* Sets of a band's nodes, which work-items follow and join at the same time. A node holds another of
- * its set, or else it has IS_ROOT. Roots are numbered in order: each has its rank in its work-item's
- * chunk, and running sums of the chunks' counts give the rest. */
+/* Sets of a band's nodes, which work-items follow and join at the same time. A node holds another
+ * of its set, or else it has IS_ROOT. Roots are numbered in order: each has its rank in its
+ * work-item's chunk, and running sums of the chunks' counts give the rest. */
 
 #define IS_ROOT 0x80000000U
 #define RANK_BITS 0x3fffffffU

@@ -1,5 +1,5 @@
-/* DEFINE_KEY makes a function from an element's bits to its key, as in ops/reduce/keys.h. -0 has the
- * key of 0, and a NaN one beyond the infinities. KIND is 0 for unsigned integers, 1 for signed
+/* DEFINE_KEY makes a function from an element's bits to its key, as in ops/reduce/keys.h. -0 has
+ * the key of 0, and a NaN one beyond the infinities. KIND is 0 for unsigned integers, 1 for signed
  * ones, and 2 for floats. */
 
 #define TOP_BIT(TYPE) ((ulong)1 << (8 * sizeof(TYPE) - 1))

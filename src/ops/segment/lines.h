@@ -11,13 +11,13 @@
 
 typedef struct {
     clf_band_frame tile;
-    int elements;     /* In the largest band. */
-    int axis;         /* That the pass's lines go along. */
-    int stride;       /* Between the places that a GPU's pass searches for. */
-    int is_guided;    /* An earlier pass has searched those lines. */
-    int lines_each;   /* That a CPU's work-item takes. */
-    int spare;        /* The entries of the last scratch that each band has. */
-    int has_outside;  /* Other bands have some of the volume. */
+    int elements;    /* In the largest band. */
+    int axis;        /* That the pass's lines go along. */
+    int stride;      /* Between the places that a GPU's pass searches for. */
+    int is_guided;   /* An earlier pass has searched those lines. */
+    int lines_each;  /* That a CPU's work-item takes. */
+    int spare;       /* The entries of the last scratch that each band has. */
+    int has_outside; /* Other bands have some of the volume. */
 } clf_line_frame;
 
 #endif

@@ -15,7 +15,7 @@
 #define ELEMENTS_PER_RECORD 32
 
 #define OF_SHAPE                                                                                   \
-    (CLF_OBJECT_LABEL | CLF_OBJECT_AREA | CLF_OBJECT_BOX_START | CLF_OBJECT_BOX_END |          \
+    (CLF_OBJECT_LABEL | CLF_OBJECT_AREA | CLF_OBJECT_BOX_START | CLF_OBJECT_BOX_END |              \
      CLF_OBJECT_CENTROID | CLF_OBJECT_BACKGROUND)
 
 typedef struct {
@@ -50,7 +50,8 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
                     op->has_labels, (how->wanted & CLF_OBJECT_BACKGROUND) != 0, how->has_extremes,
                     how->has_places, how->sum_digits > 0, how->has_moments, how->square_digits > 0);
     clf_add_patch_options(variant, patch_of(device));
-    variant->buffers[CLF_PARTIAL] = (clf_cost){.fixed = how->record_bytes, .per_step = op->records * how->record_bytes};
+    variant->buffers[CLF_PARTIAL] =
+        (clf_cost){.fixed = how->record_bytes, .per_step = op->records * how->record_bytes};
     return refusal;
 }
 
@@ -95,13 +96,13 @@ static bool merge(clf_accumulator *accumulator, const clf_task *task, const void
            clf_table_merge(own->table, (const char *)taken + head, bytes - head, error);
 }
 
-static measure_task *new_round(const clf_measuring *how, const clf_array *labels,
-                               const clf_array *image, size_t elements_per_record,
-                               clf_error **error) {
+/* `operands` are the labels, the image, or both. */
+static measure_task *new_round(const clf_measuring *how, const clf_operand *operands, unsigned count, bool has_labels,
+                               size_t elements_per_record, clf_error **error) {
     measure_task *op = calloc(1, sizeof *op);
     if (!clf_allocated(op, error))
         return NULL;
-    const clf_array *first = labels ? labels : image;
+    const clf_array *first = &operands->array;
     const clf_band_request request = {
         .axes = (unsigned)clf_min(first->axes, 3),
         .bytes = clf_type_size(how->label_type) + clf_type_size(how->value_type) +
@@ -109,15 +110,13 @@ static measure_task *new_round(const clf_measuring *how, const clf_array *labels
         .row_unit = 1,
         .last_axis = CLF_COLUMN};
     const clf_bands bands = clf_bands_choose(first, &request);
-    const size_t facts[] = {how->wanted, how->label_type, how->value_type, labels != NULL};
+    const size_t facts[] = {how->wanted, how->label_type, how->value_type, has_labels};
     clf_band_task_init(&op->base, &bands, "measure", facts, CLF_COUNT(facts));
-    if (labels)
-        clf_band_task_add(&op->base, (clf_operand){"labels", *labels, .access = CLF_READ});
-    if (image)
-        clf_band_task_add(&op->base, (clf_operand){"image", *image, .access = CLF_READ});
+    for (unsigned i = 0; i < count; i++)
+        clf_band_task_add(&op->base, operands[i]);
     clf_task *task = &op->base.task;
     op->how = *how;
-    op->has_labels = labels;
+    op->has_labels = has_labels;
     op->records = clf_divide_up(clf_bands_largest(&bands), elements_per_record);
     op->arguments[0] = (clf_argument){CLF_ARGUMENT_BUFFER, .buffer = CLF_PARTIAL};
     *clf_operand_arguments(clf_operand_arguments(op->arguments + 1, 0), task->operand_count - 1) =
@@ -136,11 +135,10 @@ static bool close_round(clf_accumulator *accumulator, const clf_task *task, clf_
         return clf_table_finish(own->table, error);
     own->overflows = 0;
     clf_table_take(own->table, NULL);
-    const clf_array *first = &task->operands[0].array;
-    const clf_array *last = &task->operands[task->operand_count - 1].array;
-    measure_task *again = new_round(&op->how, op->has_labels ? first : NULL,
-                                    task->operand_count > op->has_labels ? last : NULL, 1, error);
-    *continuation = again ? clf_task_seal(&again->base.task, first->storage->fleet, error) : NULL;
+    measure_task *again =
+        new_round(&op->how, task->operands, task->operand_count, op->has_labels, 1, error);
+    clf_fleet *fleet = task->operands->array.storage->fleet;
+    *continuation = again ? clf_task_seal(&again->base.task, fleet, error) : NULL;
     return *continuation != NULL;
 }
 
@@ -179,14 +177,18 @@ static bool check_request(const clf_array *labels, const clf_array *image, unsig
 }
 
 clf_launch *clf_measure_objects(const clf_array *labels, const clf_array *image, unsigned wanted,
-                        clf_error **error) {
+                                clf_error **error) {
     if (!check_request(labels, image, wanted, error))
         return NULL;
     const clf_array *first = labels ? labels : image;
     image = labels && !(wanted & ~(unsigned)OF_SHAPE) ? NULL : image;
-    clf_measuring how = clf_measuring_of(wanted, first->axes, first->shape,
-                                         labels ? labels->type : CLF_U8, image ? image->type : CLF_U8);
-    measure_task *op = new_round(&how, labels, image, ELEMENTS_PER_RECORD, error);
+    clf_measuring how =
+        clf_measuring_of(wanted, first->axes, first->shape, labels ? labels->type : CLF_U8,
+                         image ? image->type : CLF_U8);
+    const clf_operand operands[] = {{labels ? "labels" : "image", *first, .access = CLF_READ},
+                                    {"image", image ? *image : *first, .access = CLF_READ}};
+    measure_task *op =
+        new_round(&how, operands, labels && image ? 2 : 1, labels, ELEMENTS_PER_RECORD, error);
     if (!op)
         return NULL;
     op->base.task.new_accumulator = new_accumulator;

@@ -105,10 +105,12 @@ static unsigned list_neighbours(const clf_seams *seams, size_t index, size_t *li
         for (int a = 0, rest = moves; a < CLF_BAND_AXES; a++) {
             int move = a == CLF_VOLUME ? 0 : rest % 3 - 1;
             rest /= a == CLF_VOLUME ? 1 : 3;
-            clf_i64 places = a < bands->axis ? bands->shape[a] : a == bands->axis ? bands->parts : 1;
+            clf_i64 places = a < bands->axis    ? bands->shape[a]
+                             : a == bands->axis ? bands->parts
+                                                : 1;
             clf_i64 place = band.origin[a] / (a == bands->axis ? bands->size : 1) + move;
-            exists &= place >= 0 && place < places &&
-                      (!move || clf_links_cross(seams->rule.links, a));
+            exists &=
+                place >= 0 && place < places && (!move || clf_links_cross(seams->rule.links, a));
             found = found * places + place;
         }
         if (exists && (size_t)found != index)

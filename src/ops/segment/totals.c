@@ -86,9 +86,8 @@ void clf_totals_of(const clf_measuring *how, const clf_record *record, clf_total
         totals->numbers[at.sum + i] = sum[i];
     for (size_t i = 0; i < how->square_digits; i++)
         totals->numbers[at.squares + i] = sum[digits * (how->has_moments ? 3 : 1) + i];
-    const span spans[] = {{record->first_column, record->last_column},
-                          {record->first_row, record->last_row},
-                          {0, 0}};
+    const span spans[] = {
+        {record->first_column, record->last_column}, {record->first_row, record->last_row}, {0, 0}};
     const clf_u32 place_sums[] = {record->column_sum, record->row_sum, 0};
     size_t rest = (size_t)record->corner;
     for (unsigned axis = how->axes; axis--;) {
@@ -189,7 +188,8 @@ static long double rounded(wide number) {
 static int scale_of(const clf_measuring *how, const clf_totals *totals) {
     if (!clf_type_is_float(how->value_type))
         return 0;
-    int least = how->value_type == CLF_F32 ? FLT_MIN_EXP - FLT_MANT_DIG : DBL_MIN_EXP - DBL_MANT_DIG;
+    int least =
+        how->value_type == CLF_F32 ? FLT_MIN_EXP - FLT_MANT_DIG : DBL_MIN_EXP - DBL_MANT_DIG;
     return least + (totals->top_digit + 1 - CLF_SUM_DIGITS) * CLF_DIGIT_BITS;
 }
 
@@ -211,7 +211,8 @@ static long double variance_of(const clf_measuring *how, const clf_totals *total
     if (how->sum_digits == 1)
         return (long double)(*squares * totals->area - *sum * *sum) / (area * area);
     wide total = carried(sum, how->sum_digits);
-    wide spread = add_product((wide){{0}}, (wide){{totals->area}}, carried(squares, how->square_digits));
+    wide spread =
+        add_product((wide){{0}}, (wide){{totals->area}}, carried(squares, how->square_digits));
     spread = add_product(spread, total, negated(total));
     return totals->specials ? NAN
                             : ldexpl(rounded(spread), 2 * scale_of(how, totals)) / (area * area);
@@ -259,7 +260,7 @@ void clf_totals_get(const clf_measuring *how, const clf_totals *totals, clf_prop
         *(int64_t *)value = which == CLF_OBJECT_ARGMIN ? totals->least_at : totals->greatest_at;
     else if (which & BOX)
         *(int64_t *)value = which == CLF_OBJECT_BOX_START ? span_at(totals, axis).first
-                                                           : span_at(totals, axis).last + 1;
+                                                          : span_at(totals, axis).last + 1;
     else
         *(double *)value = (double)real_property(how, totals, which, axis);
 }

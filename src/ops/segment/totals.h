@@ -33,13 +33,13 @@ typedef struct {
 } clf_totals;
 
 #define CLF_MOST_TOTAL_BYTES                                                                       \
-    (sizeof(clf_totals) +                                                                          \
-     sizeof(clf_i128) * (CLF_MAX_AXES * (2 + CLF_SUM_DIGITS) + CLF_SUM_DIGITS + CLF_SQUARE_DIGITS))
+    (sizeof(clf_totals) + sizeof(clf_i128) * (CLF_MAX_AXES * (2 + CLF_SUM_DIGITS) +                \
+                                              CLF_SUM_DIGITS + CLF_SQUARE_DIGITS))
 
 void clf_totals_of(const clf_measuring *how, const clf_record *record, clf_totals *totals);
 
 /* The order can't change the result. */
-void clf_totals_add(const clf_measuring *how, clf_totals *totals, const clf_totals *more);
+void clf_totals_add(const clf_measuring *how, clf_totals *own, const clf_totals *more);
 
 /* The type that clf_table_column gives. */
 clf_type clf_property_type(const clf_measuring *how, clf_property which);

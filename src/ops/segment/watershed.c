@@ -1,6 +1,6 @@
-/* The watershed, as a task. A band has whole slices along its volume's first axis. In each round the
- * devices find its basins. The first sends back the ridges between them, and the second paints from
- * a table that the host has made. */
+/* The watershed, as a task. A band has whole slices along its volume's first axis. In each round
+ * the devices find its basins. The first sends back the ridges between them, and the second paints
+ * from a table that the host has made. */
 #include "base/error.h"
 #include "base/type.h"
 #include "ops/segment/flood.h"
@@ -139,7 +139,8 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     clf_band_pass(plan, device, CLF_BAND_KERNEL("descend", op->arguments), chunks, &frame,
                   sizeof frame);
     clf_forest_scan(plan, device, frame.counts, op->table.starts);
-    clf_band_pass(plan, device, CLF_BAND_KERNEL(op->table.starts ? "paint" : "resolve", op->arguments),
+    clf_band_pass(plan, device,
+                  CLF_BAND_KERNEL(op->table.starts ? "paint" : "resolve", op->arguments),
                   device->shape == CLF_SHAPE_CPU ? chunks : elements, &frame, sizeof frame);
     if (op->table.starts) {
         clf_table_plan(task, &op->table, plan);
@@ -196,11 +197,12 @@ static basin_task *new_round(const request *asked, const clf_bands *bands, const
 
 static basin_task *first_round(const request *asked, double ridges, clf_error **error) {
     const clf_array *image = &asked->arrays[IMAGE];
-    clf_band_request wanted = {.axes = asked->axes,
-                               .bytes = 3 * sizeof(clf_u32) + (size_t)ceil(ridges * sizeof(clf_ridge)),
-                               .row_unit = 1,
-                               .face = clf_array_elements_from(image, image->axes + 1 - asked->axes),
-                               .last_axis = (int)(CLF_BAND_AXES - asked->axes)};
+    clf_band_request wanted = {
+        .axes = asked->axes,
+        .bytes = 3 * sizeof(clf_u32) + (size_t)ceil(ridges * sizeof(clf_ridge)),
+        .row_unit = 1,
+        .face = clf_array_elements_from(image, image->axes + 1 - asked->axes),
+        .last_axis = (int)(CLF_BAND_AXES - asked->axes)};
     for (unsigned role = 0; role < ROLES; role++)
         wanted.bytes += asked->arrays[role].storage ? clf_type_size(asked->arrays[role].type) : 0;
     wanted.bytes += clf_type_size(asked->arrays[DST].type);
@@ -209,7 +211,8 @@ static basin_task *first_round(const request *asked, double ridges, clf_error **
     if (op) {
         /* Each element of the first slice has a ridge for each neighbour in the band before. */
         static const size_t across[][3] = {{1}, {1, 3}, {1, 5, 9}};
-        op->entries = op->face_entries + op->slice * across[asked->axes - 1][asked->connectivity - 1] +
+        op->entries = op->face_entries +
+                      op->slice * across[asked->axes - 1][asked->connectivity - 1] +
                       (size_t)ceil(ridges * (double)clf_bands_largest(&bands));
     }
     return op;
@@ -245,10 +248,11 @@ static basin_task *second_round(flood_accumulator *own, const basin_task *op, cl
     const clf_array *dst = &op->asked.arrays[DST];
     size_t *starts = clf_flood_table_starts(own->flood, error), steps = op->base.task.steps;
     clf_array table;
-    bool ok = starts &&
-              clf_accumulator_new_table(&own->accumulator, dst->storage->fleet, dst->type,
-                                        starts[steps], &table, error) &&
-              clf_flood_fill(own->flood, starts, clf_type_size(dst->type), table.storage->host, error);
+    bool ok =
+        starts &&
+        clf_accumulator_new_table(&own->accumulator, dst->storage->fleet, dst->type, starts[steps],
+                                  &table, error) &&
+        clf_flood_fill(own->flood, starts, clf_type_size(dst->type), table.storage->host, error);
     basin_task *next = ok ? new_round(&op->asked, &op->base.bands, &table, error) : NULL;
     if (next)
         next->table = clf_table_starts_of(starts, steps);

@@ -28,15 +28,14 @@ bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf
     return ok;
 }
 
-static bool new_array(clf_accumulator *accumulator, clf_fleet *fleet, clf_storage_kind kind, clf_type type,
-                                 size_t count, clf_array *array, clf_error **error) {
+static bool new_array(clf_accumulator *accumulator, clf_fleet *fleet, clf_storage_kind kind,
+                      clf_type type, size_t count, clf_array *array, clf_error **error) {
     size_t bytes;
     if (__builtin_mul_overflow(count, clf_type_size(type), &bytes))
         return clf_allocated(NULL, error);
     struct clf_scratch_array *scratch = malloc(sizeof *scratch);
-    clf_storage *storage = clf_allocated(scratch, error)
-                               ? clf_storage_new(fleet, kind, bytes, error)
-                               : NULL;
+    clf_storage *storage =
+        clf_allocated(scratch, error) ? clf_storage_new(fleet, kind, bytes, error) : NULL;
     if (!storage) {
         free(scratch);
         return false;
