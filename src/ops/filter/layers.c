@@ -153,6 +153,7 @@ bool clf_add_layers(clf_stage_builder *b) {
 
 bool clf_layers_write(const clf_stage *stage, FILE *out, clf_error **error) {
     bool ok = true;
+    clf_write_macro(out, "TILE_BYTES", CLF_LAYERS_TILE_BYTES);
     if (stage->footprint.visits <= MAX_UNROLLED_VISITS) {
         fputs("#define ALL_LAYERS", out);
         ok = write_layers(stage, true, &(clf_footprint){0}, out, error);

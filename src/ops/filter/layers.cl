@@ -1,3 +1,5 @@
+#define EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
+
 /* The table of a footprint's LAYERS (see layers.h), which follows its chords. Each layer is this
  * header, then a z and a y for each row that it adds, and then an x for each of its columns. */
 

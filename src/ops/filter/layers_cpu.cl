@@ -1,5 +1,58 @@
-/* A footprint's layers on a CPU, along one line of the ring at a time. */
+/* A footprint's layers on a CPU, from the rows of the ring. */
 #if FOLDS_LAYERS && SHAPE == SHAPE_CPU
+
+/* The elements of a line that the windows of `width` results cover. */
+#define COVERED(width) (LEAD + (width) + (SIZE_X - 1 - BEFORE_X) * CHANNELS)
+
+/* A short stretch of the lines of all the layers may fit the first cache. */
+#define STRETCH (8 * COMPONENTS)
+#define TILE_LINE (LINE - STRIP - COMPONENTS + STRETCH)
+
+#if defined(ALL_LAYERS) && LAYERS * RUN * TILE_LINE * WORK_BYTES <= TILE_BYTES
+
+/* As straight code, the layers go twice over each stretch: once to make all their lines, and once
+ * to take those. The lines and then the results stay in registers, and RUN rows share their loads. */
+INLINE void make_layers(WORK *const *rows, NUMBERS REAL *weights, int width, WORK *results,
+                        lookahead *ahead) {
+    WORK tile[LAYERS][RUN][TILE_LINE] __attribute__((aligned(64)));
+#pragma unroll 1
+    for (int from = 0; from < width; from += STRETCH) {
+        const int count = min(width - from, STRETCH);
+        work folded[RUN];
+#pragma unroll 1
+        for (int at = 0; at < COVERED(count); at += COMPONENTS) {
+            const view v = {rows, from + at};
+            int done = 0;
+#define START_NEST() EACH(i, RUN) folded[i] = NEUTRAL
+#define ADD_ROW(z, y) EACH(i, RUN) folded[i] = fold(folded[i], AT(v, z, y + i, 0))
+#define SHARE_LINE()                                                                               \
+    EACH(i, RUN) STORE(folded[i], tile[done][i] + at);                                             \
+    done++
+#define TAKE_COLUMN(x)
+            ALL_LAYERS
+#undef START_NEST
+#undef ADD_ROW
+#undef SHARE_LINE
+#undef TAKE_COLUMN
+        }
+#pragma unroll 1
+        for (int at = 0; at < count; at += COMPONENTS) {
+            int own = -1;
+            look_further(ahead, at, RUN);
+            EACH(i, RUN) folded[i] = NEUTRAL;
+#define START_NEST()
+#define ADD_ROW(z, y)
+#define SHARE_LINE() own++
+#define TAKE_COLUMN(x)                                                                             \
+    EACH(i, RUN)                                                                                   \
+    folded[i] = fold(folded[i], LOAD(tile[own][i] + LEAD + at + (x - BEFORE_X) * CHANNELS))
+            ALL_LAYERS
+            EACH(i, RUN) STORE(folded[i], results + i * LINE + from + at);
+        }
+    }
+}
+
+#else
 
 /* So many vectors share the cost of reading the table. */
 #define BUNCH 4
@@ -37,17 +90,24 @@ INLINE void fold_line(NUMBERS layer *own, WORK *const *rows, const WORK *line, b
         fold_bunch(own, rows, line, starts, x, 1, to);
 }
 
-INLINE void make_layers(WORK *const *rows, NUMBERS REAL *weights, int width, WORK *room,
-                        WORK *results, lookahead *ahead) {
+/* From the table, each layer goes along a whole line in turn. */
+INLINE void make_layers(WORK *const *rows, NUMBERS REAL *weights, int width, WORK *results,
+                        lookahead *ahead) {
+    WORK lines[RUN][LINE] __attribute__((aligned(64)));
     NUMBERS layer *own = first_layer(weights);
 #pragma unroll 1
     for (int done = 0; done < LAYERS; done++, own = next_layer(own)) {
-        prefetch_some(ahead);
-        fold_line(own, rows, 0, own->starts_nest, LEAD + width + (SIZE_X - 1 - BEFORE_X) * CHANNELS,
-                  room);
-        fold_line(own, rows, room + LEAD - BEFORE_X * CHANNELS, !done, width, results);
+#pragma unroll 1
+        for (int i = 0; i < RUN; i++) {
+            prefetch_some(ahead);
+            fold_line(own, rows + i, 0, own->starts_nest, COVERED(width), lines[i]);
+            fold_line(own, rows, lines[i] + LEAD - BEFORE_X * CHANNELS, !done, width,
+                      results + i * LINE);
+        }
     }
 }
+
+#endif
 
 INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {
 #pragma unroll

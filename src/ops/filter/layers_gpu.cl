@@ -15,8 +15,6 @@
 #define KEEPS_COLUMN 0
 #endif
 
-#define EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
-
 /* Marks a plane of zeros, among the distances from the band's own plane to the others. */
 #define NO_PLANE LONG_MIN
 

@@ -4,15 +4,19 @@
 /* How many of one column of each window are below its bound. A column's count fits any type. */
 INLINE void count_below(view v, int z, int x, int top, int end, const work bounds[RUN],
                         WIDE(COUNT) counts[RUN]) {
-    work below[RUN];
+    work below[RUN], taps[RUN]; /* Each element is loaded once, and passed up the run. */
 #pragma unroll
-    for (int i = 0; i < RUN; i++)
+    for (int i = 0; i < RUN; i++) {
         below[i] = 0;
-#pragma unroll 16
+        taps[i] = i ? AT(v, z, top + i - 1, x) : (work)0;
+    }
+#pragma unroll 8
     for (int y = top; y < end; y++) {
 #pragma unroll
-        for (int i = 0; i < RUN; i++)
-            below[i] = AT(v, z, y + i, x) < bounds[i] ? below[i] + (WORK)1 : below[i];
+        for (int i = 0; i < RUN; i++) {
+            taps[i] = i + 1 < RUN ? taps[(i + 1) % RUN] : AT(v, z, y + i, x);
+            below[i] = taps[i] < bounds[i] ? below[i] + (WORK)1 : below[i];
+        }
     }
 #pragma unroll
     for (int i = 0; i < RUN; i++)

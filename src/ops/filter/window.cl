@@ -18,6 +18,10 @@ typedef WIDE(WORK) work;
 
 #define IS_THIN (THIN_WORKSPACE > 0)
 
+#ifndef LAYERS
+#define LAYERS 0
+#endif
+
 /* Whether a footprint goes by its LAYERS (layers.h), and not one member at a time. */
 #define FOLDS_LAYERS (LAYERS && (FOLDS_APART || (SHAPE == SHAPE_CPU && !IS_THIN)))
 
@@ -89,10 +93,10 @@ INLINE void make_line(const WORK *line, WORK *room, int width, WORK *results);
 #endif
 
 #if FOLDS_LAYERS && SHAPE == SHAPE_CPU
-/* Makes one row from the SIZE_Y `rows`, after which make_run sees a window of one element. `room`
- * is a line. */
-INLINE void make_layers(WORK *const *rows, NUMBERS REAL *weights, int width, WORK *room,
-                        WORK *results, lookahead *ahead);
+/* Makes RUN lines of `results` from the SPAN `rows`, after which make_run sees a window of one
+ * element. */
+INLINE void make_layers(WORK *const *rows, NUMBERS REAL *weights, int width, WORK *results,
+                        lookahead *ahead);
 #endif
 
 #if GOES_DOWN_FIRST

@@ -64,11 +64,7 @@ INLINE void load_line(const clf_frame *frame, global const IN *src, long row, in
 typedef struct {
     WORK ring[COMPONENTS + SIZE_Z * SPAN * RING_LINE];
     WORK lines[GOES_ALONG_FIRST ? COMPONENTS + 2 * LINE : COMPONENTS];
-#if FOLDS_LAYERS
-    WORK columns[(RUN + 1) * LINE];
-#else
-    WORK columns[GOES_DOWN_FIRST ? RUN * LINE : COMPONENTS];
-#endif
+    WORK columns[GOES_DOWN_FIRST || LAYERS ? RUN * LINE : COMPONENTS];
     WORK *rows[2 * SPAN]; /* Twice round the ring, so that any SPAN rows follow each other. */
 } __attribute__((aligned(64))) workspace;
 
@@ -134,10 +130,7 @@ INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, 
             STORE(sums[i], columns + i * LINE + down.x);
     }
 #elif FOLDS_LAYERS
-#pragma unroll 1
-    for (int i = 0; i < RUN; i++)
-        make_layers(rows + i, (NUMBERS REAL *)(constants + frame->numbers), right - left,
-                    columns + RUN * LINE, columns + i * LINE, ahead);
+    make_layers(rows, (NUMBERS REAL *)(constants + frame->numbers), right - left, columns, ahead);
     v.x = 0;
 #endif
 #if GOES_DOWN_FIRST || FOLDS_LAYERS
