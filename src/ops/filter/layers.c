@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* More rows and columns than this are slow to compile as straight code. */
-#define MAX_UNROLLED_VISITS 128
+#define MAX_UNROLLED_VISITS 256
 
 /* A GPU's work-group, and the elements of its lines that a work-item keeps in registers: usually,
  * and at most. */

@@ -14,7 +14,7 @@
 #include "ops/filter/builder.h"
 
 /* The most that layers_cpu.cl takes for a tile, beyond a line for each row of its run. */
-#define CLF_LAYERS_TILE_BYTES ((size_t)96 * 1024)
+#define CLF_LAYERS_TILE_BYTES ((size_t)160 * 1024)
 
 /* Appends the table that layers.cl describes to the open stage's weights, and counts its layers. */
 bool clf_add_layers(clf_stage_builder *b);

@@ -10,7 +10,11 @@ INLINE void count_below(view v, int z, int x, int top, int end, const work bound
         below[i] = 0;
         taps[i] = i ? AT(v, z, top + i - 1, x) : (work)0;
     }
-#pragma unroll 8
+#ifdef CHORDS
+#pragma unroll 4
+#else
+#pragma unroll 16
+#endif
     for (int y = top; y < end; y++) {
 #pragma unroll
         for (int i = 0; i < RUN; i++) {

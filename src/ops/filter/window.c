@@ -40,7 +40,7 @@ static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, 
     size_t work = clf_type_size(stage->work);
     size_t layers = stage->footprint.layers ? clf_max(blocks->run * line * work, CLF_LAYERS_TILE_BYTES) : 0;
     return (ring + (2 + blocks->run) * line) * work + layers +
-           3 * span * sizeof(void *);
+           3 * span * sizeof(void *) + line * sizeof(cl_int);
 }
 
 /* Returns false if the window is too large for the workspace. */

@@ -12,17 +12,23 @@ INLINE void look_further(lookahead *ahead, int x, int rows) {
     }
 }
 
-INLINE void load_singly(const clf_frame *frame, global const IN *row, int from, int to,
+/* `borders` has the column that each element before a row stands for, and then each after it. */
+#define BORDER_BEFORE (BEFORE_X * CHANNELS)
+#define BORDER_ELEMENTS ((SIZE_X - 1) * CHANNELS)
+
+INLINE void load_singly(const int *borders, int pitch, global const IN *row, int from, int to,
                         WORK *line) {
 #pragma unroll 1
     for (int x = from; x < to; x++) {
-        const int column = input_column(frame, CHANNELS, x);
+        const int column = x < 0       ? borders[BORDER_BEFORE + x]
+                           : x < pitch ? x
+                                       : borders[BORDER_BEFORE + x - pitch];
         line[x] = column < 0 ? 0 : FIRST_COMPONENT(prepare((WIDE(IN))row[column]));
     }
 }
 
 /* Sets line[x] for all that the windows of elements [left, right) cover. */
-INLINE void load_line(const clf_frame *frame, global const IN *src, long row, int left, int right,
+INLINE void load_line(const clf_frame *frame, const int *borders, global const IN *src, long row, int left, int right,
                       WORK *line, lookahead *ahead) {
     if (row < 0) {
         for (int x = left - LEAD; x < right + (SIZE_X - 1 - BEFORE_X) * CHANNELS; x += COMPONENTS)
@@ -34,12 +40,12 @@ INLINE void load_line(const clf_frame *frame, global const IN *src, long row, in
     const int from = max(left, 0) - BEFORE_X * CHANNELS;
     const int to = right + (SIZE_X - 1 - BEFORE_X) * CHANNELS, end = min(to, pitch);
     if (pitch < COMPONENTS) {
-        load_singly(frame, src, from, to, line);
+        load_singly(borders, pitch, src, from, to, line);
         return;
     }
     int x = left - LEAD;
     if (x < 0) {
-        load_singly(frame, src, from, 0, line);
+        load_singly(borders, pitch, src, from, 0, line);
         STORE(prepare(LOAD(src)), line);
         x += (COMPONENTS - 1 - x) / COMPONENTS * COMPONENTS;
     }
@@ -57,7 +63,7 @@ INLINE void load_line(const clf_frame *frame, global const IN *src, long row, in
         STORE(prepare(LOAD(src + x)), line + x);
     if (x < end)
         STORE(prepare(LOAD(src + pitch - COMPONENTS)), line + pitch - COMPONENTS);
-    load_singly(frame, src, pitch, to, line);
+    load_singly(borders, pitch, src, pitch, to, line);
 }
 
 /* Each line has a vector to spare before it, into which the last of a row may reach back. */
@@ -66,19 +72,20 @@ typedef struct {
     WORK lines[GOES_ALONG_FIRST ? COMPONENTS + 2 * LINE : COMPONENTS];
     WORK columns[GOES_DOWN_FIRST || LAYERS ? RUN * LINE : COMPONENTS];
     WORK *rows[2 * SPAN]; /* Twice round the ring, so that any SPAN rows follow each other. */
+    int borders[BORDER_ELEMENTS + 1];
 } __attribute__((aligned(64))) workspace;
 
 INLINE void take_in(const clf_frame *frame, global const IN *src, long4 starts, band b, int y,
                     int left, int right, workspace *space, WORK *line, lookahead *ahead) {
 #if GOES_ALONG_FIRST
     WORK *loaded = SIZE_X > 1 ? space->lines + COMPONENTS + LEAD : line;
-    load_line(frame, src, input_row(frame, starts, b, y), left, right, loaded - left, ahead);
+    load_line(frame, space->borders, src, input_row(frame, starts, b, y), left, right, loaded - left, ahead);
     if (SIZE_X > 1)
         make_line(loaded - BEFORE_X * CHANNELS, loaded - LEAD + LINE, right - left, line);
 #else
 #pragma unroll 1
     for (int z = 0; z < SIZE_Z; z++)
-        load_line(frame, src, input_row_in(frame, starts, b, z - BEFORE_Z, y), left, right,
+        load_line(frame, space->borders, src, input_row_in(frame, starts, b, z - BEFORE_Z, y), left, right,
                   line + z * (SPAN * RING_LINE) + LEAD - left, ahead);
 #endif
 }
@@ -162,8 +169,11 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETE
     workspace space;
     for (int i = 0; i < 2 * SPAN; i++)
         space.rows[i] = space.ring + COMPONENTS + i % SPAN * RING_LINE;
-    /* Strips start where the output is aligned, if every row is aligned alike. */
     const int pitch = frame.width * CHANNELS, line = max(64 / OUT_BYTES, COMPONENTS);
+    for (int i = 0; i < BORDER_ELEMENTS; i++)
+        space.borders[i] =
+            input_column(&frame, CHANNELS, (i < BORDER_BEFORE ? i : i + pitch) - BORDER_BEFORE);
+    /* Strips start where the output is aligned, if every row is aligned alike. */
     const bool aligns = pitch % line == 0 && frame.bypass;
     const int shift = aligns ? (size_t)(dst + dst_starts.s0) / OUT_BYTES % line : 0;
 
