@@ -30,7 +30,7 @@ TABLES = (
     *("command", "filters", "reductions", "matmul", "advice"),
     *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
 )
-PACKAGE = ("python", "python-cost", "expressions", "thin")
+PACKAGE = ("python", "python-cost", "expressions", "thin", "morphology")
 SLOW = ("auto-files", "large", "python-maps", "zarr", "tuning", "programs")
 PARTS = (*RACES, *TABLES, *PACKAGE, *SLOW)
 
@@ -49,6 +49,9 @@ def package_tables(parts: list[str], build: Path) -> None:
     if "thin" in parts:
         print()
         importlib.import_module("thin").thin_table()
+    if "morphology" in parts:
+        print()
+        importlib.import_module("morphology").morphology_table()
     if "zarr" in parts:
         print()
         importlib.import_module("chunked").zarr_table(build)

@@ -21,6 +21,7 @@ _clfleet_values() {
     --format) echo tif npy png jpg pgm ppm ;;
     --schedule) echo adaptive static ;;
     --type) echo u8 i8 u16 i16 u32 i32 u64 i64 f32 f64 ;;
+    close | dilate | erode | median | open | tophat) echo disk: ball: ;;
     project) echo max min mean sum ;;
     threshold) echo otsu ;;
     esac

@@ -26,6 +26,7 @@ QUICK = {
         "test_a_volume_under_a_memory_cap",
         "test_every_shape_of_kernel[box=5-u1-gpu]",
     ],
+    "command/test_morphology_steps.py": ["test_a_wrong_shape_is_named"],
     "command/test_stats.py": ["test_the_text_of_an_image"],
     "command/test_matmul.py": ["test_alpha_and_beta"],
     "command/test_run_idioms.py": ["test_a_volume_with_a_halo_of_planes"],
@@ -57,6 +58,10 @@ QUICK = {
         "test_the_signature_is_scipys",
         "test_a_size_under_two_leaves_its_axis_alone",
         "test_a_resident_input_gives_a_resident_output",
+    ],
+    "python/test_morphology.py": [
+        "test_each_kernel_gives_scipys_result_under_every_border[disk-wide]",
+        "test_any_byte_of_a_bool_is_true",
     ],
     "python/test_numpy_calls.py": [
         "test_any_byte_of_a_bool_counts_as_one",

@@ -22,19 +22,28 @@ static size_t window_size(const filter_step *step, direction along) {
                                     : MAX((size_t)extent, 1);
 }
 
-/* Adds a dilation by the step's window, which marks each result that a marked input goes into. */
-static void add_reach(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
+static void add_dilation(clf_chain *chain, const filter_step *step, const filter_axes *axes,
+                         bool is_flipped) {
     chain_window window = point_window();
     size_t before[CLF_MAX_AXES] = {0};
     for (direction along = 0; along < DIRECTIONS; along++) {
         int axis = axes->of[along];
         if (axis >= 0) {
             window.size[axis] = window_size(step, along);
-            before[axis] = (window.size[axis] - step->kind->is_flipped) / 2;
+            before[axis] = (window.size[axis] - is_flipped) / 2;
         }
     }
     clf_chain_dilate(chain, window.size);
     clf_chain_anchor(chain, before);
+    if (step->footprint)
+        clf_chain_footprint(chain, step->footprint);
+}
+
+/* Dilates by the step's window, which marks each result that a marked input goes into. */
+static void add_reach(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
+    add_dilation(chain, step, axes, step->kind->is_flipped);
+    if (step->kind->goes_back)
+        add_dilation(chain, step, axes, !step->kind->is_flipped);
 }
 
 static void add_step(clf_chain *chain, const filter_step *step, const filter_axes *axes) {
@@ -51,12 +60,15 @@ static void add_step(clf_chain *chain, const filter_step *step, const filter_axe
         step->kind->add_sized(chain, window.size);
     else
         step->kind->add(chain, step, &window);
+    if (step->footprint)
+        clf_chain_footprint(chain, step->footprint);
 }
 
 bool request_maps_input(const filter_request *request, const image_layout *input) {
     size_t span = 1;
     for (unsigned i = 0; i < request->step_count; i++)
-        span += window_size(&request->steps[i], ALONG_Z) - 1;
+        span += (window_size(&request->steps[i], ALONG_Z) - 1) *
+                (1 + request->steps[i].kind->goes_back);
     size_t planes = MIN(span, input->depth) * input->interleave;
     const char *setting = g_getenv("CLFLEET_STREAM_SPAN");
     size_t most = setting ? g_ascii_strtoull(setting, NULL, 10) : STREAM_SPAN_BYTES;

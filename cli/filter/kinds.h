@@ -15,10 +15,12 @@ typedef struct {
 } chain_window;
 
 typedef enum {
-    GIVES_REALS,       /* The type that the chain does arithmetic in. */
-    GIVES_DIFFERENCES, /* Likewise, but about 0, so that the output is floats by default. */
-    GIVES_INPUT_TYPE,  /* Each result is one of the step's inputs. */
-    GIVES_MASK,        /* u8, which is 0 or 255. */
+    GIVES_REALS,             /* The type that the chain does arithmetic in. */
+    GIVES_DIFFERENCES,       /* Likewise, but about 0, so that the output is floats by default. */
+    GIVES_INPUT_TYPE,        /* Each result is one of the step's inputs. */
+    GIVES_EXACT_DIFFERENCES, /* Each is one input less another. Integers stay so, in a wider type.
+                              */
+    GIVES_MASK,              /* u8, which is 0 or 255. */
 } step_result;
 
 struct step_kind {
@@ -37,6 +39,7 @@ struct step_kind {
     /* Its window, which also says how far missing elements spread. */
     bool takes_sigmas;   /* Its extents are a Gaussian's sigmas, and not sizes. */
     bool is_flipped;     /* An even window has more elements after its centre than before. */
+    bool goes_back;      /* A second pass follows, with the window's mirror image. */
     bool has_area_limit; /* The command checks its sizes against CLF_MAX_WINDOW_AREA. */
 
     /* What it does to the meaning of the values, and to their type. */

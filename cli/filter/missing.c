@@ -12,7 +12,8 @@ static double choose_mark(const filter_request *request, double given, clf_type 
     /* A sum or a difference could well equal the input's mark. */
     bool is_free = true;
     for (unsigned i = 0; i < request->step_count; i++)
-        is_free &= !step_outgrows_type(&request->steps[i]);
+        is_free &= !step_outgrows_type(&request->steps[i]) &&
+                   request->steps[i].kind->result != GIVES_EXACT_DIFFERENCES;
     if (is_free && no_data_fits(given, type) &&
         !(is_binary && (given == 0 || given == ABOVE_LEVEL)))
         return given;
@@ -65,9 +66,19 @@ static bool mark_pixels(const image_layout *from, const void *pixels, size_t cou
 static side_image *make_mask(const filter_files *files, const filter_request *request,
                              unsigned count, GError **error) {
     filter_request windows = {.border = request->border, .spreads_marks = true};
+    unsigned passes = 0;
     for (const filter_step *step = request->steps; step < request->steps + count; step++)
-        if (step_has_window(step))
+        if (step_has_window(step)) {
             windows.steps[windows.step_count++] = *step;
+            passes += 1 + step->kind->goes_back;
+        }
+    if (passes > CLF_MAX_CHAIN_STEPS) {
+        set_failure(error, STATUS_USAGE,
+                    "with missing data, filter takes at most %d steps that have a window, "
+                    "and open, close and tophat each count as two",
+                    CLF_MAX_CHAIN_STEPS);
+        return NULL;
+    }
     if (files->marks)
         return side_make(files, &windows, files->marks, CLF_U8, error);
     image_reader *input = files->input->source;

@@ -66,6 +66,40 @@ bool parse_window(filter_step *step, const char *value, GError **error) {
                          "a whole size from 1 to " G_STRINGIFY(CLF_MAX_WINDOW_SIZE), error);
 }
 
+/* The elements within `radius` of the centre, as scikit-image's disk and ball. */
+static void make_round(filter_step *step, unsigned axes, int radius) {
+    const int depth = axes == 3 ? radius : 0;
+    const size_t width = 2 * (size_t)radius + 1, planes = 2 * (size_t)depth + 1;
+    step->given = axes;
+    step->extent[ALONG_Z] = (double)planes;
+    step->extent[ALONG_Y] = step->extent[ALONG_X] = (double)width;
+    bool *next = step->footprint = g_new(bool, planes *width *width);
+    for (int z = -depth; z <= depth; z++)
+        for (int y = -radius; y <= radius; y++)
+            for (int x = -radius; x <= radius; x++)
+                *next++ = z * z + y * y + x * x <= radius * radius;
+}
+
+bool parse_footprint(filter_step *step, const char *value, GError **error) {
+    g_auto(GStrv) parts = g_strsplit(value, ":", 2);
+    const char *shape = g_strstrip(parts[0]), *name = step->kind->name;
+    unsigned axes = !g_ascii_strcasecmp(shape, "disk")   ? 2
+                    : !g_ascii_strcasecmp(shape, "ball") ? 3
+                                                         : 0;
+    if (!axes && !parts[1])
+        return parse_window(step, value, error);
+    if (!axes)
+        return FAIL_USAGE(error, "%s takes a size, disk:R or ball:R, not '%s'", name, value);
+    double area = step->kind->has_area_limit ? CLF_MAX_WINDOW_AREA : CLF_MAX_FOOTPRINT_AREA;
+    double most = floor((pow(area, 1.0 / axes) - 1) / 2), radius;
+    if (!parts[1] || !parse_reals(parts[1], &radius, 1) || radius < 0 || radius > most ||
+        radius != floor(radius))
+        return FAIL_USAGE(error, "%s=%s:R takes a whole radius from 0 to %.0f, not '%s'", name,
+                          shape, most, parts[1] ? parts[1] : "");
+    make_round(step, axes, (int)radius);
+    return true;
+}
+
 static bool is_one_or_three(double extent) {
     return extent == 1 || extent == 3;
 }

@@ -6,6 +6,7 @@
 
 bool parse_sigmas(filter_step *step, const char *value, GError **error);
 bool parse_window(filter_step *step, const char *value, GError **error);
+bool parse_footprint(filter_step *step, const char *value, GError **error);
 bool parse_sobel(filter_step *step, const char *value, GError **error);
 bool parse_convolve(filter_step *step, const char *value, GError **error);
 bool parse_gain(filter_step *step, const char *value, GError **error);

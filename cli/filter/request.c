@@ -17,6 +17,7 @@ static const char summary_end[] =
     "\n"
     "A sigma or size can be given for each axis, as y,x or, for a stack, z,y,x.\n"
     "So gaussian=2,5 is two sigmas: a decimal has a point, as in gaussian=2.5.\n"
+    "From median to tophat, N can also be disk:R or, for a stack, ball:R.\n"
     "gain=1,5 is refused as ambiguous: write 1.5, or 1,+5 for x + 5.\n"
     "\n"
     "Example: clfleet filter cells.tif mask.png median=3 gaussian=2 threshold=otsu";

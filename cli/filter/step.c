@@ -31,6 +31,7 @@ bool step_parse(filter_step *step, const char *text, GError **error) {
 }
 
 void step_clear(filter_step *step) {
+    g_free(step->footprint);
     g_free(step->path);
     g_free(step->weights);
 }

@@ -31,6 +31,7 @@ typedef struct {
      * has no window has none. */
     double extent[DIRECTIONS];
     unsigned given;
+    bool *footprint; /* Of a disk or a ball, or NULL for a box. */
 
     double numbers[2]; /* Of a step that has no window. */
     bool is_otsu;      /* It is a threshold whose level is still to be found. */

@@ -10,11 +10,19 @@ clf_type real_type(clf_type input, clf_type output) {
     return needs_f64(input) || needs_f64(output) ? CLF_F64 : CLF_F32;
 }
 
+/* What the library keeps a top-hat in. */
+static clf_type difference_type(clf_type type) {
+    static const clf_type wider[] = {[1] = CLF_I16, [2] = CLF_I32, [4] = CLF_I64, [8] = CLF_F64};
+    return is_float_type(type) ? type : wider[clf_type_size(type)];
+}
+
 clf_type type_after(const filter_request *steps, const image_layout *input, clf_type output) {
     clf_type real = real_type(input->type, output);
     clf_type type = steps->gray && input->channels >= 3 ? real : input->type;
     for (const filter_step *step = steps->steps; step < steps->steps + steps->step_count; step++)
-        if (step->kind->result != GIVES_INPUT_TYPE)
+        if (step->kind->result == GIVES_EXACT_DIFFERENCES)
+            type = difference_type(type);
+        else if (step->kind->result != GIVES_INPUT_TYPE)
             type = step->kind->result == GIVES_MASK ? CLF_U8 : real;
     return type;
 }

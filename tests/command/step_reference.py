@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from scipy import ndimage
 from skimage.filters import threshold_otsu
+from skimage.morphology import ball, disk
 
 PADDING = {
     "reflect": "symmetric",
@@ -35,10 +36,10 @@ def bordered(function, values, reach, border):
     return function(padded)[tuple(inside)]
 
 
-def by_rank(name, size, values):
+def by_rank(name, footprint, values):
     """SciPy goes through doubles, and does not order NaN, so it is given ranks."""
     levels, ranks = np.unique(values, return_inverse=True)
-    function = partial(ORDERED[name], size=size)
+    function = partial(ORDERED[name], footprint=footprint)
     result = levels[function(ranks.reshape(values.shape))]
     if name == "erode" and values.dtype.kind == "f":
         result[~function(~np.isnan(values))] = np.nan
@@ -121,12 +122,30 @@ class Reference:
         return self.linear(*functions, [n // 2 for n in weights.shape])
 
     def ordered(self, name, text):
-        size = self.window(text, int, 1)
-        function, reach = partial(by_rank, name, size), [n // 2 for n in size]
+        shape, _, radius = text.partition(":")
+        if radius:
+            footprint = {"disk": disk, "ball": ball}[shape](int(radius))
+            footprint = footprint.reshape(self.on_axes(footprint.shape, 1))
+        else:
+            footprint = np.ones(self.window(text, int, 1))
+        function, reach = partial(by_rank, name, footprint), [n // 2 for n in footprint.shape]
         low = bordered(function, self.low, reach, self.border)
         if self.high is self.low:
             return low, low
         return low, bordered(function, self.high, reach, self.border)
+
+    def open(self, text):
+        self.apply(f"erode={text}")
+        return self.ordered("dilate", text)
+
+    def close(self, text):
+        self.apply(f"dilate={text}")
+        return self.ordered("erode", text)
+
+    def tophat(self, text):
+        low, high = (values.astype(np.longdouble) for values in (self.low, self.high))
+        least, most = self.open(text)
+        return low - most, high - least
 
     def sobel(self, text):
         size = self.window(text or "3", int, 1)

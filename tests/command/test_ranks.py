@@ -48,6 +48,7 @@ def fails(clfleet, status, *arguments, **launch):
         ((7, 12, 13), ">u2", "box=3,3,3 --type f32 --tile 1", (10,)),
         ((5, 3, 300), "f4", "gain=2 --channels-last", (2,)),
         ((0, 4), "u1", "erode=3", (2,)),
+        ((11, 9, 31), "u1", "tophat=ball:2", (3,)),
         ((4, 9, 31), "u1", "median=3 project=max median=3", (3,)),
     ],
 )

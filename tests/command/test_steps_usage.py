@@ -23,7 +23,7 @@ def refusal(clfleet, line, status=2):
         ("box", "whole size from 1 to 8191", "0 -3 2.5 8192 3x3 3,0 1e30"),
         ("median", "whole size", "nan 0.5"),
         ("erode", "whole size", "3,3,3,3"),
-        ("dilate", "whole size", "disk"),
+        ("dilate", "whole size", "square"),
         ("sobel", "1 or 3", "5 2 3,0 x"),
         ("gain", "finite numbers A or A,B", "nan 1,inf 1,2,3 50% 2,"),
         ("gamma", "power above 0", "0 -1 inf 2,2,2 1/2.2"),

@@ -91,6 +91,14 @@ static void large_windows_have_kernels_of_their_own(void **state) {
     ENQUEUE(CLF_F32, clf_box(src, dst, large, border, NULL));
     ENQUEUE(CLF_F32, clf_erode(src, dst, large, border, NULL));
     ENQUEUE(CLF_F32, clf_median(src, dst, large, border, NULL));
+    bool notched[13 * 13];
+    for (size_t i = 0; i < sizeof notched; i++)
+        notched[i] = i % 13 > i / 13 / 2;
+    clf_chain *chain = clf_chain_new(2, border, NULL);
+    clf_chain_erode(chain, large);
+    clf_chain_footprint(chain, notched);
+    ENQUEUE(CLF_F32, clf_chain_launch(chain, src, dst, NULL));
+    clf_chain_release(chain);
     clf_array_release(dst);
     clf_array_release(src);
 }

@@ -269,6 +269,91 @@ static void an_anchor_moves_the_window_and_must_lie_in_it(void **state) {
     clf_fleet_release(fleet);
 }
 
+enum {
+    LINE = 8
+};
+
+/* Runs the chain on one row, which spans all of i8, and releases it. */
+static void assert_row_gives(clf_fleet *fleet, clf_chain *chain, const int16_t expected[LINE]) {
+    int8_t row[LINE] = {1, 5, -128, 127, 3, 3, 9, 0};
+    int16_t result[LINE];
+    clf_error *error = NULL;
+    clf_array *src = clf_array_wrap(fleet, row, CLF_I8, 1, (size_t[]){LINE}, NULL);
+    clf_array *dst = clf_array_wrap(fleet, result, CLF_I16, 1, (size_t[]){LINE}, NULL);
+    clf_launch *launch = clf_chain_launch(chain, src, dst, &error);
+    clf_chain_release(chain);
+    assert_no_error(error);
+    run_launch(fleet, launch, CLF_USAGE_TILES);
+    assert_memory_equal(result, expected, sizeof result);
+    clf_launch_release(launch);
+    clf_array_release(src);
+    clf_array_release(dst);
+}
+
+static clf_chain *row_chain(void (*add)(clf_chain *chain, const size_t *size),
+                            const bool *footprint) {
+    clf_chain *chain = clf_chain_new(1, CLF_BORDER_NEAREST, NULL);
+    add(chain, odd);
+    if (footprint)
+        clf_chain_footprint(chain, footprint);
+    return chain;
+}
+
+static void add_second_rank(clf_chain *chain, const size_t *size) {
+    clf_chain_rank(chain, size, 1);
+}
+
+/* The element before the centre, and the centre. */
+static const bool leading[] = {true, true, false};
+
+static void a_footprint_picks_elements_and_a_dilation_turns_it(void **state) {
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    assert_row_gives(fleet, row_chain(clf_chain_dilate, leading),
+                     (int16_t[]){5, 5, 127, 127, 3, 9, 9, 0});
+    assert_row_gives(fleet, row_chain(add_second_rank, leading),
+                     (int16_t[]){1, 5, 5, 127, 127, 3, 9, 9});
+    clf_chain *chain = row_chain(clf_chain_erode, leading);
+    clf_chain_heights(chain, (double[]){10, 1, 99});
+    assert_row_gives(fleet, chain, (int16_t[]){-9, -9, -129, -138, 2, -7, -7, -1});
+    clf_fleet_release(fleet);
+}
+
+static void differences_of_integers_are_exact(void **state) {
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    assert_row_gives(fleet, row_chain(clf_chain_morphological_gradient, NULL),
+                     (int16_t[]){4, 133, 255, 255, 124, 6, 9, 9});
+    assert_row_gives(fleet, row_chain(clf_chain_black_tophat, NULL),
+                     (int16_t[]){4, 0, 133, 0, 6, 6, 0, 9});
+    clf_fleet_release(fleet);
+}
+
+static void assert_chain_refused(clf_fleet *fleet, clf_chain *chain, const char *words) {
+    clf_error *error = NULL;
+    clf_array *a = clf_array_new(fleet, CLF_U8, 1, odd, NULL), *b = clf_array_like(a, NULL);
+    ASSERT_REFUSED(clf_chain_launch(chain, a, b, &error), CLF_ERROR_ARGUMENT, words);
+    clf_chain_release(chain);
+    clf_array_release(a);
+    clf_array_release(b);
+}
+
+static void wrong_footprints_heights_and_ranks_are_refused(void **state) {
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    assert_chain_refused(fleet, row_chain(clf_chain_box, leading), "`footprint` must follow");
+    assert_chain_refused(fleet, row_chain(clf_chain_open, (bool[3]){false}), "that is true");
+    assert_chain_refused(fleet, row_chain(add_second_rank, (bool[3]){true}),
+                         "a rank of 1 is outside a footprint of 1");
+    clf_chain *chain = row_chain(clf_chain_median, NULL);
+    clf_chain_heights(chain, weights);
+    assert_chain_refused(fleet, chain, "a median can't have heights");
+    chain = row_chain(clf_chain_close, leading);
+    clf_chain_heights(chain, (double[]){0, NAN, 0});
+    assert_chain_refused(fleet, chain, "a height must be finite");
+    chain = row_chain(clf_chain_close, leading);
+    clf_chain_rank(chain, odd, 3);
+    assert_chain_refused(fleet, chain, "a rank of 3 is outside a window of 3");
+    clf_fleet_release(fleet);
+}
+
 static void an_output_that_wraps_takes_rounded_values_modulo_its_range(void **state) {
     clf_fleet *fleet = open_fleet("auto", false, "");
     const int16_t values[] = {-72, -1, 5, 600};
@@ -300,6 +385,9 @@ int main(void) {
         cmocka_unit_test(gray_and_threshold_alone_and_an_empty_array),
         cmocka_unit_test(wrong_steps_are_refused_with_their_cause),
         cmocka_unit_test(an_anchor_moves_the_window_and_must_lie_in_it),
+        cmocka_unit_test(a_footprint_picks_elements_and_a_dilation_turns_it),
+        cmocka_unit_test(differences_of_integers_are_exact),
+        cmocka_unit_test(wrong_footprints_heights_and_ranks_are_refused),
         cmocka_unit_test(an_output_that_wraps_takes_rounded_values_modulo_its_range),
     };
     return cmocka_run_group_tests(tests, hold_compilers, release_compilers);

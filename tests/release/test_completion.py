@@ -50,6 +50,8 @@ def test_it_offers_every_subcommand_option_and_step(prefix, complete):
         ("bench --devices gpu,c", "gpu,cpu"),
         ("filter a b median=3 --gray ga", "gaussian= gain= gamma="),
         ("filter a b threshold=", "otsu"),
+        ("filter a b tophat=", "disk: ball:"),
+        ("filter a b erode=d", "disk:"),
         ("exec --devices idle -- sha256s", "sha256sum"),
         ("exec --schedule s", "static"),
         # With nothing offered, bash offers files.

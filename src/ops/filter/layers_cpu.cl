@@ -11,7 +11,8 @@
 #if defined(ALL_LAYERS) && LAYERS * RUN * TILE_LINE * WORK_BYTES <= TILE_BYTES
 
 /* As straight code, the layers go twice over each stretch: once to make all their lines, and once
- * to take those. The lines and then the results stay in registers, and RUN rows share their loads. */
+ * to take those. The lines and then the results stay in registers, and RUN rows share their loads.
+ */
 INLINE void make_layers(WORK *const *rows, NUMBERS REAL *weights, int width, WORK *results,
                         lookahead *ahead) {
     WORK tile[LAYERS][RUN][TILE_LINE] __attribute__((aligned(64)));

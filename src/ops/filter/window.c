@@ -38,9 +38,10 @@ static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, 
     size_t line = strip + halo_elements(stage) + slack;
     size_t ring = stage->size[CLF_Z] * span * (stage->kind->is_fold ? strip + slack : line);
     size_t work = clf_type_size(stage->work);
-    size_t layers = stage->footprint.layers ? clf_max(blocks->run * line * work, CLF_LAYERS_TILE_BYTES) : 0;
-    return (ring + (2 + blocks->run) * line) * work + layers +
-           3 * span * sizeof(void *) + line * sizeof(cl_int);
+    size_t layers =
+        stage->footprint.layers ? clf_max(blocks->run * line * work, CLF_LAYERS_TILE_BYTES) : 0;
+    return (ring + (2 + blocks->run) * line) * work + layers + 3 * span * sizeof(void *) +
+           line * sizeof(cl_int);
 }
 
 /* Returns false if the window is too large for the workspace. */

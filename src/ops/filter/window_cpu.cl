@@ -28,8 +28,8 @@ INLINE void load_singly(const int *borders, int pitch, global const IN *row, int
 }
 
 /* Sets line[x] for all that the windows of elements [left, right) cover. */
-INLINE void load_line(const clf_frame *frame, const int *borders, global const IN *src, long row, int left, int right,
-                      WORK *line, lookahead *ahead) {
+INLINE void load_line(const clf_frame *frame, const int *borders, global const IN *src, long row,
+                      int left, int right, WORK *line, lookahead *ahead) {
     if (row < 0) {
         for (int x = left - LEAD; x < right + (SIZE_X - 1 - BEFORE_X) * CHANNELS; x += COMPONENTS)
             STORE((work)0, line + x);
@@ -79,14 +79,15 @@ INLINE void take_in(const clf_frame *frame, global const IN *src, long4 starts, 
                     int left, int right, workspace *space, WORK *line, lookahead *ahead) {
 #if GOES_ALONG_FIRST
     WORK *loaded = SIZE_X > 1 ? space->lines + COMPONENTS + LEAD : line;
-    load_line(frame, space->borders, src, input_row(frame, starts, b, y), left, right, loaded - left, ahead);
+    load_line(frame, space->borders, src, input_row(frame, starts, b, y), left, right,
+              loaded - left, ahead);
     if (SIZE_X > 1)
         make_line(loaded - BEFORE_X * CHANNELS, loaded - LEAD + LINE, right - left, line);
 #else
 #pragma unroll 1
     for (int z = 0; z < SIZE_Z; z++)
-        load_line(frame, space->borders, src, input_row_in(frame, starts, b, z - BEFORE_Z, y), left, right,
-                  line + z * (SPAN * RING_LINE) + LEAD - left, ahead);
+        load_line(frame, space->borders, src, input_row_in(frame, starts, b, z - BEFORE_Z, y), left,
+                  right, line + z * (SPAN * RING_LINE) + LEAD - left, ahead);
 #endif
 }
 
