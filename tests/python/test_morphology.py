@@ -156,6 +156,17 @@ def test_a_footprint_may_be_larger_than_the_image(fleet_with, random):
             np.testing.assert_array_equal(result, expected[15:-15, 15:-15])
 
 
+def test_a_footprint_may_be_too_large_for_a_cpus_ring(fleet_with, random):
+    footprint = random.random((85, 85, 3)) < 0.01
+    check(
+        fleet_with["wide"][:1],
+        "grey_erosion",
+        noise(random, (45, 50, 5), "f8"),
+        footprint=footprint,
+        mode="wrap",
+    )
+
+
 def test_rows_that_are_too_long_for_a_device_go_in_blocks(fleet_with, random):
     image = noise(random, (40, 9000), "u1")
     for mode in ("wrap", "mirror"):

@@ -9,7 +9,8 @@
 #define MADE ((STRIP + GROUP - 1) / GROUP)
 
 /* A column of a small footprint fits the registers, and is then loaded once for all RUN rows. */
-#if defined(ALL_LAYERS) && OWN == 1 && SIZE_Z == 1 && SPAN * WORK_BYTES <= 256 && SPAN <= 64
+#if defined(ALL_LAYERS) && LAYERS <= 14 && OWN == 1 && SIZE_Z == 1 && SPAN <= 64 &&                \
+    SPAN * WORK_BYTES <= 256
 #define KEEPS_COLUMN 1
 #else
 #define KEEPS_COLUMN 0
@@ -18,20 +19,18 @@
 /* Marks a plane of zeros, among the distances from the band's own plane to the others. */
 #define NO_PLANE LONG_MIN
 
-/* Loads `count` rows of a column, from row `y` of the window on. */
-INLINE void load_column(global const IN *src, volatile local const long *rows, long plane,
-                        int column, int pitch, bool follow_each_other, int y, int count,
-                        work *values) {
-    if (follow_each_other && column >= 0 && plane != NO_PLANE) {
-        global const IN *at = src + rows[y] + plane + column;
-        EACH(i, count) values[i] = prepare(at[(long)i * pitch]);
-        return;
+/* Loads `count` taps of a column, from row `y` of the window on. NVIDIA's compiler keeps them in
+ * registers only if the bounds are literal, so this is no function. */
+#define LOAD_TAPS(plane, column, y, count)                                                         \
+    if (regular && column >= 0 && plane != NO_PLANE) {                                             \
+        global const IN *at = src + rows[y] + plane + column;                                      \
+        EACH(i, count) taps[i] = prepare(at[(long)i * pitch]);                                     \
+    } else {                                                                                       \
+        EACH(i, count) {                                                                           \
+            const long row = rows[y + i];                                                          \
+            taps[i] = load_or_zero(src, row < 0 || plane == NO_PLANE ? -1 : row + plane, column);  \
+        }                                                                                          \
     }
-    EACH(i, count) {
-        const long row = rows[y + i];
-        values[i] = load_or_zero(src, row < 0 || plane == NO_PLANE ? -1 : row + plane, column);
-    }
-}
 
 #define START_NEST() EACH(c, OWN) EACH(i, RUN) lines[c][i] = NEUTRAL
 
@@ -40,8 +39,8 @@ INLINE void load_column(global const IN *src, volatile local const long *rows, l
 #else
 #define ADD_ROW(z, y)                                                                              \
     EACH(c, OWN) {                                                                                 \
-        load_column(src, rows, SIZE_Z > 1 ? planes[z] : 0, columns[c], pitch, regular, y, RUN,     \
-                    taps);                                                                         \
+        const long plane = SIZE_Z > 1 ? planes[z] : 0;                                             \
+        LOAD_TAPS(plane, columns[c], y, RUN)                                                       \
         EACH(i, RUN) lines[c][i] = fold(lines[c][i], taps[i]);                                     \
     }
 #endif
@@ -83,7 +82,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
     columns[c] = input_column(&frame, CHANNELS, left - BEFORE_X * CHANNELS + c * GROUP + item);
     EACH(c, MADE) EACH(i, RUN) results[c][i] = NEUTRAL;
 #if KEEPS_COLUMN
-    load_column(src, rows, 0, columns[0], pitch, regular, 0, SPAN, taps);
+    const long plane = 0;
+    LOAD_TAPS(plane, columns[0], 0, SPAN)
     ALL_LAYERS
 #else
     NUMBERS layer *own = first_layer((NUMBERS REAL *)(constants + frame.numbers));
