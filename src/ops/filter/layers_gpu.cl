@@ -92,8 +92,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
     for (int done = 0; done < LAYERS; done++, own = next_layer(own)) {
         EACH(c, OWN) EACH(i, RUN) lines[c][i] = own->starts_nest ? NEUTRAL : lines[c][i];
 #pragma unroll 1
-        for (NUMBERS int *row = rows_of(own); row < columns_of(own); row += 2)
-            ADD_ROW(row[0], row[1]);
+        for (NUMBERS int *place = rows_of(own); place < columns_of(own); place += 2)
+            ADD_ROW(place[0], place[1]);
         SHARE_LINE();
 #pragma unroll 1
         for (int k = 0; k < own->columns; k++)
@@ -101,13 +101,19 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
     }
 #endif
 
+    /* If only the guarded stores below used the results, the compiler would put off every fold
+     * until then, and run out of registers for what it had loaded. */
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH(c, MADE) EACH(i, RUN) tile[i * WIDTH + c * GROUP + item] = results[c][i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+
     const int first = b.first - b.start;
     global OUT *out = dst + output_row(&frame, dst_starts, b, b.start) + left;
     EACH(c, MADE) {
         const int x = c * GROUP + item, end = x < STRIP && left + x < pitch ? b.end - b.start : 0;
         EACH(y, RUN) {
             if (y >= first && y < end)
-                out[(long)y * pitch + x] = finish(restore(results[c][y]), constants);
+                out[(long)y * pitch + x] = finish(restore(tile[y * WIDTH + x]), constants);
         }
     }
 }
