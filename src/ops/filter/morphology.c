@@ -13,6 +13,7 @@
 
 /* Up to a disk of radius 5, straight code that takes each member is faster than layers. */
 #define MAX_UNROLLED_MEMBERS 81
+#define MAX_LONG_RUN_MEMBERS 32
 
 /* The bytes of a CPU's vector, and how many of those it folds while it loads one border element. */
 #define VECTOR_BYTES 64
@@ -43,11 +44,21 @@ static bool write_footprint(const clf_stage *stage, FILE *out, clf_error **error
     return !stage->footprint.layers || clf_layers_write(stage, out, error);
 }
 
+/* In straight code, a run's windows share their loads, which a GPU has only so many registers for.
+ */
+static void adjust_hints(const clf_stage *stage, const clf_traits *device,
+                         clf_window_hints *hints) {
+    size_t members = stage->footprint.count;
+    if (device->shape == CLF_SHAPE_GPU && members > MAX_LONG_RUN_MEMBERS &&
+        members <= MAX_UNROLLED_MEMBERS)
+        hints->run = 4;
+}
+
 /* The kinds of stage for a footprint, by whether it has heights, and then whether it erodes. */
 #define FOOTPRINT_KIND(text, is_flat, erodes)                                                      \
     {                                                                                              \
         .name = (text), .skeleton = &clf_window_skeleton, .write_source = write_footprint,         \
-        .only_compares = (is_flat), .nan_is_least = (erodes)                                       \
+        .only_compares = (is_flat), .nan_is_least = (erodes), .adjust_hints = adjust_hints         \
     }
 static const clf_step_kind footprint_kinds[2][2] = {
     {FOOTPRINT_KIND("dilate", true, false), FOOTPRINT_KIND("erode", true, true)},
