@@ -2,7 +2,8 @@
  * or steps, and that an integer output is rounded to nearest and saturated.
  *
  * Each function returns a launch that filters `src` into `dst`. The arrays have one shape, may
- * differ in type, and must not overlap. chain.h runs several filters as one job.
+ * differ in type, and must not overlap. chain.h runs several filters as one job, and has more
+ * of morphology, and footprints other than boxes.
  *
  * A sigma, size or flag is given for each axis. A sigma of 0 or a size of 1 leaves its axis alone:
  * {5, 5} filters a grey image, {5, 5, 1} a colour one, {1, 5, 5} each plane of a stack, and
