@@ -176,14 +176,6 @@ bool clf_layers_gpu_blocking(const clf_stage *stage, const clf_traits *device,
         return false;
     size_t elements = clf_min(bytes > sizeof(cl_int) ? GPU_ELEMENTS / 2 : GPU_ELEMENTS, room);
     size_t strip = columns * group - halo, run = clf_max(elements / columns, 1);
-    *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
-                             .group = group,
-                             .components = 1,
-                             .run = run,
-                             .strips = clf_divide_up(clf_stage_row(stage), strip),
-                             .strip_width = strip,
-                             .band_rows = run,
-                             .macros = {{"STRIP", strip}, {"FOLDS_APART", 1}},
-                             .is_fixed = true};
+    *blocks = clf_apart_blocking(stage, group, run, strip);
     return true;
 }

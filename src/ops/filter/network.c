@@ -40,19 +40,23 @@ typedef struct {
     node nodes[MAX_NODES];
 } network;
 
-/* Elements of a run's windows in ascending order, each as row * row_area + its place in the row. */
+/* A row of the run's windows, and a place among that row's planes and columns. */
+typedef struct {
+    size_t row, place;
+} element;
+
+/* In ascending order of rows. */
 typedef struct {
     size_t count;
-    size_t list[CLF_NETWORK_AREA];
+    element list[CLF_NETWORK_AREA];
 } elements;
 
 /* Whether every window of `run`, which is not empty, has that element. */
-static bool is_shared(const network *net, clf_range run, size_t element) {
-    size_t row = element / net->row_area, place = element % net->row_area;
+static bool is_shared(const network *net, clf_range run, element at) {
     size_t width = net->stage->size[CLF_X];
     for (size_t top = run.begin; top < run.end; top++)
-        if (row < top || row - top >= net->height ||
-            !clf_footprint_has(net->stage, place / width, row - top, place % width))
+        if (at.row < top || at.row - top >= net->height ||
+            !clf_footprint_has(net->stage, at.place / width, at.row - top, at.place % width))
             return false;
     return true;
 }
@@ -60,9 +64,10 @@ static bool is_shared(const network *net, clf_range run, size_t element) {
 /* Those that the windows of `run` share, and those of `whole` do not, unless that is empty. */
 static elements find_fresh(const network *net, clf_range run, clf_range whole) {
     elements fresh = {0};
-    for (size_t i = run.begin * net->row_area; i < (run.begin + net->height) * net->row_area; i++)
-        if (is_shared(net, run, i) && !(clf_range_size(whole) && is_shared(net, whole, i)))
-            fresh.list[fresh.count++] = i;
+    for (element at = {run.begin, 0}; at.row < run.begin + net->height; at.row++)
+        for (at.place = 0; at.place < net->row_area; at.place++)
+            if (is_shared(net, run, at) && !(clf_range_size(whole) && is_shared(net, whole, at)))
+                fresh.list[fresh.count++] = at;
     return fresh;
 }
 
@@ -104,30 +109,28 @@ static list merge(network *net, list a, list b) {
     return merged;
 }
 
-static list sort_any(network *net, const size_t *first, size_t count) {
+static list sort_any(network *net, const element *first, size_t count) {
     list loaded = {0};
     if (count == 1)
-        append(net, &loaded,
-               (node){LOAD, (int)(*first / net->row_area), (int)(*first % net->row_area), false});
+        append(net, &loaded, (node){LOAD, (int)first->row, (int)first->place, false});
     if (count <= 1)
         return loaded;
     loaded = sort_any(net, first, count / 2);
     return merge(net, loaded, sort_any(net, first + count / 2, count - count / 2));
 }
 
-/* The elements are `count` whole rows of a box. */
-static list sort_rows(network *net, const size_t *first, size_t count) {
-    if (count > 1) {
-        list upper = sort_rows(net, first, count / 2);
-        return merge(net, upper,
-                     sort_rows(net, first + count / 2 * net->row_area, count - count / 2));
-    }
+/* The elements are whole rows of a box, which follow each other. */
+static list sort_rows(network *net, const element *first, size_t count) {
     if (!count)
         return (list){0};
-    list *row = &net->rows[*first / net->row_area];
-    if (!row->count)
-        *row = sort_any(net, first, net->row_area);
-    return *row;
+    size_t half = (first[count - 1].row + 1 - first->row) / 2 * net->row_area;
+    if (half) {
+        list upper = sort_rows(net, first, half);
+        return merge(net, upper, sort_rows(net, first + half, count - half));
+    }
+    if (!net->rows[first->row].count)
+        net->rows[first->row] = sort_any(net, first, count);
+    return net->rows[first->row];
 }
 
 /* `candidates` came from what the windows of `whole` share, and each window has `unseen` other
@@ -136,9 +139,8 @@ static void solve(network *net, clf_range run, clf_range whole, list candidates,
                   size_t rank) {
     elements fresh = find_fresh(net, run, whole);
     candidates = merge(net, candidates,
-                       net->stage->footprint.count
-                           ? sort_any(net, fresh.list, fresh.count)
-                           : sort_rows(net, fresh.list, fresh.count / net->row_area));
+                       net->stage->footprint.count ? sort_any(net, fresh.list, fresh.count)
+                                                   : sort_rows(net, fresh.list, fresh.count));
     unseen -= fresh.count;
     size_t low = clf_less(rank, unseen), middle = (run.begin + run.end) / 2;
     candidates.count = clf_min(candidates.count, rank + 1) - low;

@@ -204,6 +204,21 @@ static inline clf_traits clf_sharing_local_memory(const clf_traits *device) {
     return shared;
 }
 
+/* For a GPU's kernel that takes the place of window_gpu.cl, and has no knobs. A work-group makes
+ * `run` rows of a strip. */
+static inline clf_blocking clf_apart_blocking(const clf_stage *stage, size_t group, size_t run,
+                                              size_t strip) {
+    return (clf_blocking){.shape = CLF_SHAPE_GPU,
+                          .group = group,
+                          .components = 1,
+                          .run = run,
+                          .strips = clf_divide_up(clf_stage_row(stage), strip),
+                          .strip_width = strip,
+                          .band_rows = run,
+                          .macros = {{"STRIP", strip}, {"FOLDS_APART", 1}},
+                          .is_fixed = true};
+}
+
 /* Each band loads its halo again, so a CPU has just enough of them to keep its cores even. */
 static inline size_t clf_cpu_band_rows(const clf_stage *stage, const clf_traits *device,
                                        clf_choice *choice, size_t strips, size_t rows) {

@@ -118,15 +118,7 @@ static bool apart_blocking(const clf_stage *stage, const clf_traits *device, siz
         run * clf_type_size(stage->work) > APART_RUN * sizeof(cl_float) ||
         device->max_group < APART_GROUP || bytes + 64 > device->local_memory)
         return false;
-    *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
-                             .group = APART_GROUP,
-                             .components = 1,
-                             .run = run,
-                             .strips = clf_divide_up(clf_stage_row(stage), strip),
-                             .strip_width = strip,
-                             .band_rows = run,
-                             .macros = {{"STRIP", strip}, {"FOLDS_APART", 1}},
-                             .is_fixed = true};
+    *blocks = clf_apart_blocking(stage, APART_GROUP, run, strip);
     return true;
 }
 
