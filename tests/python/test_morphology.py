@@ -40,6 +40,13 @@ def fleet_with():
     return opened
 
 
+@pytest.fixture(autouse=True)
+def one_device(fleet_with):
+    """Tests share this fleet, and so its programs, unless they name another."""
+    with fleet_with["wide"][0]:
+        yield fleet_with["wide"][:1]
+
+
 def pick(random, choices):
     return choices[random.integers(len(choices))]
 
@@ -113,7 +120,7 @@ def test_random_footprints_give_scipys_result(name, fleet_with):
 # A filter, a type, a shape and a footprint, for each way in which the kernels go.
 PATHS = {
     "disk": ("grey_erosion", "u1", (70, 700), disk(15)),
-    "ring of floats": ("grey_dilation", "f4", (150, 290), RING),
+    "ring of floats": ("grey_dilation", "f4", (150, 290), RING[2:-2, 3:]),
     "speckled": ("maximum_filter", "i2", (90, 310), SPECKLED),
     "ball": ("minimum_filter", "u2", (12, 40, 300), ball(3)),
     "wide, in colour": ("grey_dilation", "u1", (20, 400, 3), disk(40)[37:43, 1:, None]),
@@ -206,18 +213,18 @@ def test_nan_wins_or_sorts_last():
     assert middle.tolist() == [5, 5, 2, 3, 3, 4]
 
 
-def test_boxes_and_other_borders_lie_as_in_scipy(fleets, random):
-    image, machine = noise(random, (31, 47), "u1"), [fleets["as it is"]]
-    check(machine, "grey_opening", image, (2, 4), origin=(0, 1), mode=["wrap", "nearest"])
-    check(machine, "grey_dilation", image, footprint=HOOK, mode="constant", cval=200)
-    check(machine, "rank_filter", image, -2, (2, 3))
-    check(machine, "grey_dilation", np.asfortranarray(image), footprint=HOOK.T)
-    check(machine, "grey_dilation", image, footprint=HOOK, axes=(1, 0), origin=(1, 0))
+def test_boxes_and_other_borders_lie_as_in_scipy(one_device, random):
+    image = noise(random, (31, 47), "u1")
+    check(one_device, "grey_opening", image, (2, 4), origin=(0, 1), mode=["wrap", "nearest"])
+    check(one_device, "grey_dilation", image, footprint=HOOK, mode="constant", cval=200)
+    check(one_device, "rank_filter", image, -2, (2, 3))
+    check(one_device, "grey_dilation", np.asfortranarray(image), footprint=HOOK.T)
+    check(one_device, "grey_dilation", image, footprint=HOOK, axes=(1, 0), origin=(1, 0))
 
 
-def test_a_footprint_of_four_axes_goes_by_slabs(fleets, random):
+def test_a_footprint_of_four_axes_goes_by_slabs(one_device, random):
     image = blobs(random, (5, 6, 7, 30), 0.8)
-    check([fleets["as it is"]], "binary_erosion", image)
+    check(one_device, "binary_erosion", image)
 
 
 @pytest.mark.parametrize("name", BINARY)
@@ -236,25 +243,25 @@ def test_random_structures_give_scipys_mask(name, fleet_with):
 
 
 @pytest.mark.parametrize("iterations", [-1, 0, 20, 70, 10**9])
-def test_rounds_go_on_until_nothing_changes(iterations, fleets):
+def test_rounds_go_on_until_nothing_changes(iterations, one_device):
     corridor = np.zeros((9, 60), bool)
     corridor[::4] = corridor[:4, -1] = corridor[4:, 0] = True
     seed = np.zeros_like(corridor)
     seed[0, 0] = True
-    check([fleets["as it is"]], "binary_dilation", seed, None, iterations, corridor)
+    check(one_device, "binary_dilation", seed, None, iterations, corridor)
 
 
-def test_a_mask_that_cycles_is_refused_unless_its_rounds_are_counted(fleets):
+def test_a_mask_that_cycles_is_refused_unless_its_rounds_are_counted(one_device):
     point, sides = np.array([1, 0, 0, 0, 0], bool), [1, 0, 1]
     with pytest.raises(ArgumentError, match="never settles"):
         ndimage.binary_dilation(point, sides, -1)
-    check([fleets["as it is"]], "binary_dilation", point, sides, 77)
+    check(one_device, "binary_dilation", point, sides, 77)
 
 
-def test_a_structure_with_no_members_and_an_empty_image(fleets, random):
+def test_a_structure_with_no_members_and_an_empty_image(one_device, random):
     for name in ("binary_erosion", "binary_dilation"):
-        check([fleets["as it is"]], name, blobs(random, (8, 9)), np.zeros((3, 3)))
-        check([fleets["as it is"]], name, np.zeros((0, 9), bool), None, -1)
+        check(one_device, name, blobs(random, (8, 9)), np.zeros((3, 3)))
+        check(one_device, name, np.zeros((0, 9), bool), None, -1)
 
 
 def test_any_byte_of_a_bool_is_true(random):
