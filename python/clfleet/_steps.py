@@ -82,7 +82,7 @@ def plan_of(steps: Sequence[Step], modes: Sequence[str]) -> Plan:
 
 def only_picks(steps: Sequence[Step]) -> bool:
     """Whether each result is one of the window's elements."""
-    return all(step.add in _RANKS and step.heights is None for step in steps)
+    return not [step for step in steps if step.add not in _RANKS or step.heights is not None]
 
 
 def filtered_axes(plan: Plan) -> list[int]:
@@ -172,7 +172,8 @@ def _as_they_lie(
         size, before = [step.size[axis] for axis in order], [step.before[axis] for axis in order]
         footprint = None if step.footprint is None else step.footprint.transpose(order)
         turned.append(Step(step.add, (size, *step.arguments[1:]), size, before, 0, footprint))
-    if not is_one_volume([a for a in range(dst.ndim) if any(s.size[a] > 1 for s in turned)]):
+    areas = [math.prod(step.size[axis] for step in turned) for axis in range(dst.ndim)]
+    if not is_one_volume([axis for axis, area in enumerate(areas) if area > 1]):
         return steps, src, dst
     return turned, src.transpose(order), dst.transpose(order)
 
