@@ -163,7 +163,7 @@ def test_a_footprint_may_be_larger_than_the_image(fleet_with, random):
             np.testing.assert_array_equal(result, expected[15:-15, 15:-15])
 
 
-def test_a_footprint_may_be_too_large_for_a_cpus_ring(fleet_with, random):
+def test_a_footprint_may_be_too_large_for_a_cpus_stack(fleet_with, random):
     footprint = random.random((85, 85, 3)) < 0.01
     check(
         fleet_with["wide"][:1],

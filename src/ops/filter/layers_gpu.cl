@@ -101,11 +101,14 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
     }
 #endif
 
-    /* If only the guarded stores below used the results, the compiler would put off every fold
-     * until then, and run out of registers for what it had loaded. */
+#if KEEPS_COLUMN
+    /* If only the guarded stores below used the results, the compiler would put off every fold of
+     * this straight code until then, and run out of registers for what it had loaded. */
     barrier(CLK_LOCAL_MEM_FENCE);
-    EACH(c, MADE) EACH(i, RUN) tile[i * WIDTH + c * GROUP + item] = results[c][i];
+    EACH(i, RUN) tile[i * WIDTH + item] = results[0][i];
     barrier(CLK_LOCAL_MEM_FENCE);
+    EACH(i, RUN) results[0][i] = tile[i * WIDTH + item];
+#endif
 
     const int first = b.first - b.start;
     global OUT *out = dst + output_row(&frame, dst_starts, b, b.start) + left;
@@ -113,7 +116,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
         const int x = c * GROUP + item, end = x < STRIP && left + x < pitch ? b.end - b.start : 0;
         EACH(y, RUN) {
             if (y >= first && y < end)
-                out[(long)y * pitch + x] = finish(restore(tile[y * WIDTH + x]), constants);
+                out[(long)y * pitch + x] = finish(restore(results[c][y]), constants);
         }
     }
 }

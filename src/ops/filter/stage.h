@@ -46,6 +46,7 @@ typedef struct {
     size_t flat_parts;
     size_t part_items;    /* If not 0, a part has so many work-items, and not a whole group. */
     size_t spare_row;     /* Bytes that its first kernel leaves for its second, for each row. */
+    size_t spare_bytes;   /* Those that it needs besides, whatever the rows. */
     size_t loops;         /* About how many iterations a work-item has. */
     clf_macro macros[8];  /* Any that are unused come last, and have no name. */
     clf_choice choice;    /* The values of the knobs that were used. */

@@ -163,8 +163,9 @@ static bool find_scratch(const clf_filter_view *view, clf_cost *costs) {
         clf_blocking blocks = blocking_of(view, stage, &resized);
         clf_cost slices = {.fixed = halo_of(view->op, &stages->values[stage->target]),
                            .per_step = 1};
-        widen(&costs[CLF_FILTER_SPARE - CLF_SCRATCH],
-              scaled(slices, blocks.spare_row * resized.slice_rows));
+        clf_cost spare = scaled(slices, blocks.spare_row * resized.slice_rows);
+        spare.fixed += blocks.spare_bytes;
+        widen(&costs[CLF_FILTER_SPARE - CLF_SCRATCH], spare);
         counts |= blocks.shape == CLF_SHAPE_CPU;
     }
     return counts;

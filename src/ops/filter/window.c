@@ -11,6 +11,9 @@
 /* As BURST in window_cpu.cl, which must hold a whole vector of the output. */
 #define CPU_BURST_BYTES 256
 
+#define CACHE_LINE 64
+#define MAX_SPARE_WORKSPACE (256 * CLF_MIB)
+
 /* A work-group that takes more local memory than this leaves room for too few others. */
 #define LIGHT_TILE_BYTES ((size_t)24 * 1024)
 
@@ -32,16 +35,37 @@ static clf_window_hints hints_of(const clf_stage *stage, const clf_traits *devic
     return hints;
 }
 
-/* At least the size of the workspace in window_cpu.cl. */
+/* At least the elements of a line in window_cpu.cl, whose STRIP has room for alignment. */
+static size_t cpu_line(const clf_blocking *blocks, size_t strip, size_t halo) {
+    return strip + CACHE_LINE + halo + 4 * blocks->components;
+}
+
+/* At least what layers_cpu.cl keeps on the stack. */
+static size_t layers_stack(const clf_stage *stage, const clf_blocking *blocks, size_t strip) {
+    size_t line = cpu_line(blocks, strip, halo_elements(stage)) * clf_type_size(stage->work);
+    return stage->footprint.layers ? clf_max(blocks->run * line, CLF_LAYERS_TILE_BYTES) : 0;
+}
+
+/* At least the size of the workspace in window_cpu.cl, and that. */
 static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, size_t strip) {
-    size_t span = blocks->run + stage->size[CLF_Y] - 1, slack = 4 * blocks->components;
-    size_t line = strip + halo_elements(stage) + slack;
-    size_t ring = stage->size[CLF_Z] * span * (stage->kind->is_fold ? strip + slack : line);
-    size_t work = clf_type_size(stage->work);
-    size_t layers =
-        stage->footprint.layers ? clf_max(blocks->run * line * work, CLF_LAYERS_TILE_BYTES) : 0;
-    return (ring + (2 + blocks->run) * line) * work + layers + 3 * span * sizeof(void *) +
-           line * sizeof(cl_int);
+    size_t span = blocks->run + stage->size[CLF_Y] - 1;
+    size_t line = cpu_line(blocks, strip, halo_elements(stage));
+    size_t ring =
+        stage->size[CLF_Z] * span * (stage->kind->is_fold ? cpu_line(blocks, strip, 0) : line);
+    return (ring + (2 + blocks->run) * line) * clf_type_size(stage->work) +
+           3 * span * sizeof(void *) + line * sizeof(cl_int) + layers_stack(stage, blocks, strip);
+}
+
+/* Puts each core's workspace in the spare buffer. Only layers gain enough to be worth that memory.
+ */
+static bool move_off_stack(const clf_stage *stage, const clf_traits *device, size_t strip,
+                           clf_blocking *blocks) {
+    size_t each = clf_round_up(cpu_workspace(stage, blocks, strip), CACHE_LINE);
+    blocks->spare_bytes = each * clf_max(device->compute_units, 1) + CACHE_LINE;
+    blocks->macros[1] = (clf_macro){"SPARE_WORKSPACE", each};
+    return stage->footprint.layers && each <= MAX_SPARE_WORKSPACE &&
+           blocks->spare_bytes <= device->max_buffer &&
+           layers_stack(stage, blocks, strip) <= device->private_memory;
 }
 
 /* Returns false if the window is too large for the workspace. */
@@ -55,14 +79,15 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
     size_t run = clf_settle_knob(&choice, CLF_KNOB_RUN, hints.run);
     *blocks =
         (clf_blocking){.shape = CLF_SHAPE_CPU, .group = 1, .components = components, .run = run};
-    size_t work = clf_type_size(stage->work), line = 64;
+    size_t work = clf_type_size(stage->work), line = CACHE_LINE;
     size_t strip = clf_settle_knob(&choice, CLF_KNOB_STRIP, CPU_STRIP_BYTES) / work;
-    /* Layers work on the halo too, so a strip that is narrower than that is a last resort. */
-    size_t ample = stage->footprint.layers ? halo_elements(stage) : 0;
-    while (strip > line &&
-           cpu_workspace(stage, blocks, strip) > device->private_memory / (strip > ample ? 2 : 1))
+    /* Layers work on the halo too, so their strip is not cut to much less than that. */
+    size_t least = clf_max(line, stage->footprint.layers ? halo_elements(stage) : 0);
+    while (strip > least && cpu_workspace(stage, blocks, strip) > device->private_memory / 2)
         strip /= 2;
-    if (cpu_workspace(stage, blocks, strip) > device->private_memory)
+    blocks->macros[1] = clf_piece_macro(stage);
+    if (cpu_workspace(stage, blocks, strip) > device->private_memory &&
+        !move_off_stack(stage, device, strip, blocks))
         return false;
     /* The kernel may start up to a line of the cache early, to be aligned. */
     size_t elements = clf_stage_row(stage) + line;
@@ -73,7 +98,6 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
     choice.values[CLF_KNOB_STRIP] = (unsigned)(strip * work);
     blocks->choice = choice;
     blocks->macros[0] = (clf_macro){"STRIP", strip + line};
-    blocks->macros[1] = clf_piece_macro(stage);
     return true;
 }
 
@@ -198,12 +222,9 @@ static bool thin_blocking(const clf_stage *stage, const clf_traits *device, size
 static clf_blocking block(const clf_stage *stage, const clf_traits *device,
                           const clf_choice *wanted, size_t rows) {
     clf_blocking blocks;
-    /* Where a CPU has no room for its ring, the GPU's layers still beat taking each member. */
-    bool runs_gpu_kernel = device->shape == CLF_SHAPE_GPU ||
-                           (device->shape == CLF_SHAPE_CPU && stage->footprint.layers);
     if (!thin_blocking(stage, device, rows, &blocks) &&
         !(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
-        !(runs_gpu_kernel && any_gpu_blocking(stage, device, *wanted, &blocks)))
+        !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.kernels[0] = "window";
     blocks.anchor = blocks.run;

@@ -167,12 +167,19 @@ INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, 
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETERS) {
-    workspace space;
+#ifdef SPARE_WORKSPACE
+    /* It is too large for the stack. On a CPU all address spaces are one. */
+    typedef char fails_to_build_if_it_has_no_room[sizeof(workspace) <= SPARE_WORKSPACE ? 1 : -1];
+    workspace *space =
+        (workspace *)(((size_t)spare + 63) / 64 * 64 + get_group_id(0) * SPARE_WORKSPACE);
+#else
+    workspace on_stack, *space = &on_stack;
+#endif
     for (int i = 0; i < 2 * SPAN; i++)
-        space.rows[i] = space.ring + COMPONENTS + i % SPAN * RING_LINE;
+        space->rows[i] = space->ring + COMPONENTS + i % SPAN * RING_LINE;
     const int pitch = frame.width * CHANNELS, line = max(64 / OUT_BYTES, COMPONENTS);
     for (int i = 0; i < BORDER_ELEMENTS; i++)
-        space.borders[i] =
+        space->borders[i] =
             input_column(&frame, CHANNELS, (i < BORDER_BEFORE ? i : i + pitch) - BORDER_BEFORE);
     /* Strips start where the output is aligned, if every row is aligned alike. */
     const bool aligns = pitch % line == 0 && frame.bypass;
@@ -190,9 +197,9 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETE
                                          LEAD + right - left + BEFORE_X * CHANNELS, RUN);
 #pragma unroll 1
             for (; taken < y - BEFORE_Y + SPAN; taken++)
-                take_in(&frame, src, src_starts, b, taken, left, right, &space,
-                        space.rows[oldest + taken - (y - BEFORE_Y)], &ahead);
-            make_rows(&frame, space.rows + oldest, space.columns, b, y, left, right,
+                take_in(&frame, src, src_starts, b, taken, left, right, space,
+                        space->rows[oldest + taken - (y - BEFORE_Y)], &ahead);
+            make_rows(&frame, space->rows + oldest, space->columns, b, y, left, right,
                       dst + output_row(&frame, dst_starts, b, y), &ahead, CLANG_ON_X86 && aligns,
                       constants);
             oldest = (oldest + RUN) % SPAN;
