@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* More rows and columns than this are slow to compile as straight code. */
-#define MAX_UNROLLED_VISITS 128
+#define MAX_UNROLLED_VISITS 256
 
 /* A GPU's work-group, and the elements of its lines that a work-item keeps in registers: usually,
  * and at most. */
@@ -153,6 +153,7 @@ bool clf_add_layers(clf_stage_builder *b) {
 
 bool clf_layers_write(const clf_stage *stage, FILE *out, clf_error **error) {
     bool ok = true;
+    clf_write_macro(out, "TILE_BYTES", CLF_LAYERS_TILE_BYTES);
     if (stage->footprint.visits <= MAX_UNROLLED_VISITS) {
         fputs("#define ALL_LAYERS", out);
         ok = write_layers(stage, true, &(clf_footprint){0}, out, error);
@@ -175,14 +176,6 @@ bool clf_layers_gpu_blocking(const clf_stage *stage, const clf_traits *device,
         return false;
     size_t elements = clf_min(bytes > sizeof(cl_int) ? GPU_ELEMENTS / 2 : GPU_ELEMENTS, room);
     size_t strip = columns * group - halo, run = clf_max(elements / columns, 1);
-    *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
-                             .group = group,
-                             .components = 1,
-                             .run = run,
-                             .strips = clf_divide_up(clf_stage_row(stage), strip),
-                             .strip_width = strip,
-                             .band_rows = run,
-                             .macros = {{"STRIP", strip}, {"FOLDS_APART", 1}},
-                             .is_fixed = true};
+    *blocks = clf_apart_blocking(stage, group, run, strip);
     return true;
 }

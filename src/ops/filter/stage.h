@@ -46,6 +46,7 @@ typedef struct {
     size_t flat_parts;
     size_t part_items;    /* If not 0, a part has so many work-items, and not a whole group. */
     size_t spare_row;     /* Bytes that its first kernel leaves for its second, for each row. */
+    size_t spare_bytes;   /* Those that it needs besides, whatever the rows. */
     size_t loops;         /* About how many iterations a work-item has. */
     clf_macro macros[8];  /* Any that are unused come last, and have no name. */
     clf_choice choice;    /* The values of the knobs that were used. */
@@ -202,6 +203,21 @@ static inline clf_traits clf_sharing_local_memory(const clf_traits *device) {
     if (shared.local_memory >= (size_t)64 * 1024)
         shared.local_memory /= 2;
     return shared;
+}
+
+/* For a GPU's kernel that takes the place of window_gpu.cl, and has no knobs. A work-group makes
+ * `run` rows of a strip. */
+static inline clf_blocking clf_apart_blocking(const clf_stage *stage, size_t group, size_t run,
+                                              size_t strip) {
+    return (clf_blocking){.shape = CLF_SHAPE_GPU,
+                          .group = group,
+                          .components = 1,
+                          .run = run,
+                          .strips = clf_divide_up(clf_stage_row(stage), strip),
+                          .strip_width = strip,
+                          .band_rows = run,
+                          .macros = {{"STRIP", strip}, {"FOLDS_APART", 1}},
+                          .is_fixed = true};
 }
 
 /* Each band loads its halo again, so a CPU has just enough of them to keep its cores even. */

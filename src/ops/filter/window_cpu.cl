@@ -12,18 +12,24 @@ INLINE void look_further(lookahead *ahead, int x, int rows) {
     }
 }
 
-INLINE void load_singly(const clf_frame *frame, global const IN *row, int from, int to,
+/* `borders` has the column that each element before a row stands for, and then each after it. */
+#define BORDER_BEFORE (BEFORE_X * CHANNELS)
+#define BORDER_ELEMENTS ((SIZE_X - 1) * CHANNELS)
+
+INLINE void load_singly(const int *borders, int pitch, global const IN *row, int from, int to,
                         WORK *line) {
 #pragma unroll 1
     for (int x = from; x < to; x++) {
-        const int column = input_column(frame, CHANNELS, x);
+        const int column = x < 0       ? borders[BORDER_BEFORE + x]
+                           : x < pitch ? x
+                                       : borders[BORDER_BEFORE + x - pitch];
         line[x] = column < 0 ? 0 : FIRST_COMPONENT(prepare((WIDE(IN))row[column]));
     }
 }
 
 /* Sets line[x] for all that the windows of elements [left, right) cover. */
-INLINE void load_line(const clf_frame *frame, global const IN *src, long row, int left, int right,
-                      WORK *line, lookahead *ahead) {
+INLINE void load_line(const clf_frame *frame, const int *borders, global const IN *src, long row,
+                      int left, int right, WORK *line, lookahead *ahead) {
     if (row < 0) {
         for (int x = left - LEAD; x < right + (SIZE_X - 1 - BEFORE_X) * CHANNELS; x += COMPONENTS)
             STORE((work)0, line + x);
@@ -34,12 +40,12 @@ INLINE void load_line(const clf_frame *frame, global const IN *src, long row, in
     const int from = max(left, 0) - BEFORE_X * CHANNELS;
     const int to = right + (SIZE_X - 1 - BEFORE_X) * CHANNELS, end = min(to, pitch);
     if (pitch < COMPONENTS) {
-        load_singly(frame, src, from, to, line);
+        load_singly(borders, pitch, src, from, to, line);
         return;
     }
     int x = left - LEAD;
     if (x < 0) {
-        load_singly(frame, src, from, 0, line);
+        load_singly(borders, pitch, src, from, 0, line);
         STORE(prepare(LOAD(src)), line);
         x += (COMPONENTS - 1 - x) / COMPONENTS * COMPONENTS;
     }
@@ -57,33 +63,31 @@ INLINE void load_line(const clf_frame *frame, global const IN *src, long row, in
         STORE(prepare(LOAD(src + x)), line + x);
     if (x < end)
         STORE(prepare(LOAD(src + pitch - COMPONENTS)), line + pitch - COMPONENTS);
-    load_singly(frame, src, pitch, to, line);
+    load_singly(borders, pitch, src, pitch, to, line);
 }
 
 /* Each line has a vector to spare before it, into which the last of a row may reach back. */
 typedef struct {
     WORK ring[COMPONENTS + SIZE_Z * SPAN * RING_LINE];
     WORK lines[GOES_ALONG_FIRST ? COMPONENTS + 2 * LINE : COMPONENTS];
-#if FOLDS_LAYERS
-    WORK columns[(RUN + 1) * LINE];
-#else
-    WORK columns[GOES_DOWN_FIRST ? RUN * LINE : COMPONENTS];
-#endif
+    WORK columns[GOES_DOWN_FIRST || LAYERS ? RUN * LINE : COMPONENTS];
     WORK *rows[2 * SPAN]; /* Twice round the ring, so that any SPAN rows follow each other. */
+    int borders[BORDER_ELEMENTS + 1];
 } __attribute__((aligned(64))) workspace;
 
 INLINE void take_in(const clf_frame *frame, global const IN *src, long4 starts, band b, int y,
                     int left, int right, workspace *space, WORK *line, lookahead *ahead) {
 #if GOES_ALONG_FIRST
     WORK *loaded = SIZE_X > 1 ? space->lines + COMPONENTS + LEAD : line;
-    load_line(frame, src, input_row(frame, starts, b, y), left, right, loaded - left, ahead);
+    load_line(frame, space->borders, src, input_row(frame, starts, b, y), left, right,
+              loaded - left, ahead);
     if (SIZE_X > 1)
         make_line(loaded - BEFORE_X * CHANNELS, loaded - LEAD + LINE, right - left, line);
 #else
 #pragma unroll 1
     for (int z = 0; z < SIZE_Z; z++)
-        load_line(frame, src, input_row_in(frame, starts, b, z - BEFORE_Z, y), left, right,
-                  line + z * (SPAN * RING_LINE) + LEAD - left, ahead);
+        load_line(frame, space->borders, src, input_row_in(frame, starts, b, z - BEFORE_Z, y), left,
+                  right, line + z * (SPAN * RING_LINE) + LEAD - left, ahead);
 #endif
 }
 
@@ -134,10 +138,7 @@ INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, 
             STORE(sums[i], columns + i * LINE + down.x);
     }
 #elif FOLDS_LAYERS
-#pragma unroll 1
-    for (int i = 0; i < RUN; i++)
-        make_layers(rows + i, (NUMBERS REAL *)(constants + frame->numbers), right - left,
-                    columns + RUN * LINE, columns + i * LINE, ahead);
+    make_layers(rows, (NUMBERS REAL *)(constants + frame->numbers), right - left, columns, ahead);
     v.x = 0;
 #endif
 #if GOES_DOWN_FIRST || FOLDS_LAYERS
@@ -166,11 +167,21 @@ INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, 
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETERS) {
-    workspace space;
+#ifdef SPARE_WORKSPACE
+    /* It is too large for the stack. On a CPU all address spaces are one. */
+    typedef char fails_to_build_if_it_has_no_room[sizeof(workspace) <= SPARE_WORKSPACE ? 1 : -1];
+    workspace *space =
+        (workspace *)(((size_t)spare + 63) / 64 * 64 + get_group_id(0) * SPARE_WORKSPACE);
+#else
+    workspace on_stack, *space = &on_stack;
+#endif
     for (int i = 0; i < 2 * SPAN; i++)
-        space.rows[i] = space.ring + COMPONENTS + i % SPAN * RING_LINE;
-    /* Strips start where the output is aligned, if every row is aligned alike. */
+        space->rows[i] = space->ring + COMPONENTS + i % SPAN * RING_LINE;
     const int pitch = frame.width * CHANNELS, line = max(64 / OUT_BYTES, COMPONENTS);
+    for (int i = 0; i < BORDER_ELEMENTS; i++)
+        space->borders[i] =
+            input_column(&frame, CHANNELS, (i < BORDER_BEFORE ? i : i + pitch) - BORDER_BEFORE);
+    /* Strips start where the output is aligned, if every row is aligned alike. */
     const bool aligns = pitch % line == 0 && frame.bypass;
     const int shift = aligns ? (size_t)(dst + dst_starts.s0) / OUT_BYTES % line : 0;
 
@@ -186,9 +197,9 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETE
                                          LEAD + right - left + BEFORE_X * CHANNELS, RUN);
 #pragma unroll 1
             for (; taken < y - BEFORE_Y + SPAN; taken++)
-                take_in(&frame, src, src_starts, b, taken, left, right, &space,
-                        space.rows[oldest + taken - (y - BEFORE_Y)], &ahead);
-            make_rows(&frame, space.rows + oldest, space.columns, b, y, left, right,
+                take_in(&frame, src, src_starts, b, taken, left, right, space,
+                        space->rows[oldest + taken - (y - BEFORE_Y)], &ahead);
+            make_rows(&frame, space->rows + oldest, space->columns, b, y, left, right,
                       dst + output_row(&frame, dst_starts, b, y), &ahead, CLANG_ON_X86 && aligns,
                       constants);
             oldest = (oldest + RUN) % SPAN;
