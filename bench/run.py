@@ -30,7 +30,7 @@ TABLES = (
     *("command", "filters", "reductions", "matmul", "advice"),
     *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
 )
-PACKAGE = ("python", "python-cost", "expressions", "thin", "morphology")
+PACKAGE = ("python", "python-cost", "expressions", "thin", "morphology", "segmentation")
 SLOW = ("auto-files", "large", "python-maps", "zarr", "tuning", "programs")
 PARTS = (*RACES, *TABLES, *PACKAGE, *SLOW)
 
@@ -52,6 +52,9 @@ def package_tables(parts: list[str], build: Path) -> None:
     if "morphology" in parts:
         print()
         importlib.import_module("morphology").morphology_table()
+    if "segmentation" in parts:
+        print()
+        importlib.import_module("segmentation").segmentation_table()
     if "zarr" in parts:
         print()
         importlib.import_module("chunked").zarr_table(build)

@@ -10,6 +10,7 @@ bool command_exec(int argc, char **argv, GError **error);
 bool command_filter(int argc, char **argv, GError **error);
 bool command_matmul(int argc, char **argv, GError **error);
 bool command_run(int argc, char **argv, GError **error);
+bool command_measure(int argc, char **argv, GError **error);
 bool command_stats(int argc, char **argv, GError **error);
 bool command_tune(int argc, char **argv, GError **error);
 

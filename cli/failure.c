@@ -1,5 +1,6 @@
 #include "failure.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 void set_failure(GError **error, int status, const char *format, ...) {
@@ -37,4 +38,9 @@ void print_line(const char *prefix, const char *message) {
 int print_failure(const GError *error) {
     print_line("", error->message);
     return error->code;
+}
+
+bool flush_output(GError **error) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           FAIL(error, "cannot write to standard output: %s", g_strerror(errno));
 }

@@ -30,4 +30,7 @@ void print_line(const char *prefix, const char *message);
 /* Prints the error as one line, and returns its exit status. */
 int print_failure(const GError *error);
 
+/* Fails if standard output has not taken all that was printed. */
+bool flush_output(GError **error);
+
 #endif

@@ -14,6 +14,7 @@ static const struct {
     {"filter", "Filter an image of any size on every device at once", command_filter, true},
     {"stats", "Find the min, max, sum, mean, deviation and histogram of a file", command_stats,
      true},
+    {"measure", "Print a table of the objects in an image of labels", command_measure, true},
     {"matmul", "Multiply two matrices of any size on every device at once", command_matmul, false},
     {"run", "Run an OpenCL kernel of your own on every device at once", command_run, false},
     {"tune", "Find and store the fastest settings for each device", command_tune, false},
@@ -49,9 +50,8 @@ static bool dispatch(int argc, char **argv, GError **error) {
 
 int main(int argc, char **argv) {
     g_autoptr(GError) error = NULL;
-    if (dispatch(argc, argv, &error) && (fflush(stdout) != 0 || ferror(stdout)))
-        set_failure(&error, STATUS_FAILED, "cannot write to standard output: %s",
-                    g_strerror(errno));
+    if (dispatch(argc, argv, &error))
+        flush_output(&error);
     if (ranks)
         return ranks->leave(&error);
     return error ? print_failure(error) : 0;

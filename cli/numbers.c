@@ -50,3 +50,16 @@ bool check_no_comma(const char *name, const char *text, GError **error) {
                       name, text, decimal, may_group ? ", and thousands have no mark, as in " : "",
                       may_group ? whole->str : "");
 }
+
+numeral real_text(double value) {
+    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
+    numeral result;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        g_ascii_formatd(result.text, sizeof result.text, formats[i], isnan(value) ? NAN : value);
+        if (g_ascii_strtod(result.text, NULL) == value)
+            break;
+    }
+    if (isfinite(value) && !strpbrk(result.text, ".e"))
+        g_strlcat(result.text, ".0", sizeof result.text);
+    return result;
+}

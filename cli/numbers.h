@@ -1,4 +1,4 @@
-/* Numbers in arguments, which are read the same in any locale. */
+/* Numbers as text, which is the same in any locale. */
 #ifndef CLI_NUMBERS_H
 #define CLI_NUMBERS_H
 
@@ -15,5 +15,12 @@ char *with_decimal_point(const char *text);
 
 /* Fails if the text is such a number, and says how `name`, which takes only one, should get it. */
 bool check_no_comma(const char *name, const char *text, GError **error);
+
+typedef struct {
+    char text[48];
+} numeral;
+
+/* With the fewest digits that read back as it, and never like an integer. */
+numeral real_text(double value);
 
 #endif

@@ -233,14 +233,24 @@ bool pipeline_submit_alone(pipeline *job, clf_fleet *fleet, clf_launch *launch, 
     return submit(job, fleet, launch, cause, false, error);
 }
 
+static clf_job *last_job(const pipeline *job) {
+    return g_ptr_array_index(job->jobs, job->jobs->len - 1);
+}
+
 clf_summary *pipeline_summary(const pipeline *job, GError **error) {
     clf_error *cause = NULL;
-    clf_summary *summary =
-        ranks ? ranks->summary(&cause)
-              : clf_job_summary(g_ptr_array_index(job->jobs, job->jobs->len - 1), &cause);
+    clf_summary *summary = ranks ? ranks->summary(&cause) : clf_job_summary(last_job(job), &cause);
     if (!summary)
         adopt_failure(error, cause);
     return summary;
+}
+
+clf_table *pipeline_table(const pipeline *job, GError **error) {
+    clf_error *cause = NULL;
+    clf_table *table = ranks ? ranks->table(&cause) : clf_job_table(last_job(job), &cause);
+    if (!table)
+        adopt_failure(error, cause);
+    return table;
 }
 
 static bool finish_with_ranks(const pipeline *job, bool ok, GError **error) {

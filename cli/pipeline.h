@@ -1,5 +1,5 @@
-/* Jobs on files: what `filter`, `stats`, `matmul` and `run` share. Outputs appear only once all of
- * them are complete. */
+/* Jobs on files: what `filter`, `stats`, `measure`, `matmul` and `run` share. Outputs appear only
+ * once all of them are complete. */
 #ifndef CLI_PIPELINE_H
 #define CLI_PIPELINE_H
 
@@ -65,6 +65,9 @@ bool pipeline_submit_alone(pipeline *job, clf_fleet *fleet, clf_launch *launch, 
 
 /* What the last launch found, which is from clf_summarize and went well. */
 clf_summary *pipeline_summary(const pipeline *job, GError **error);
+
+/* Likewise, from clf_measure_objects. */
+clf_table *pipeline_table(const pipeline *job, GError **error);
 
 /* Commits the outputs if all has been `ok`, and the report and trace in any case. If a driver is
  * then still starting, this ends the process. */

@@ -1,14 +1,10 @@
 #include "stats_print.h"
 
-#include <errno.h>
+#include "numbers.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-
-/* Jansson's integers have 64 bits and a sign, so the JSON is written here. */
-typedef struct {
-    char text[48];
-} number;
 
 static const struct {
     const char *name;
@@ -19,31 +15,18 @@ static const struct {
     {"mean", CLF_STAT_MEAN},     {"std", CLF_STAT_STD},
 };
 
-/* With the fewest digits that read back as it, and never like an integer. */
-static number real_text(double value, bool as_json) {
-    number result;
-    if (!isfinite(value)) {
-        const char *name = isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
-        snprintf(result.text, sizeof result.text, as_json ? "\"%s\"" : "%s", name);
-        return result;
-    }
-    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        g_ascii_formatd(result.text, sizeof result.text, formats[i], value);
-        if (g_ascii_strtod(result.text, NULL) == value)
-            break;
-    }
-    if (!strpbrk(result.text, ".e"))
-        g_strlcat(result.text, ".0", sizeof result.text);
-    return result;
+static numeral json_or_text(double value, bool as_json) {
+    numeral plain = real_text(value), quoted;
+    g_snprintf(quoted.text, sizeof quoted.text, "\"%s\"", plain.text);
+    return as_json && !isfinite(value) ? quoted : plain;
 }
 
 /* Of high * 2^64 + low. */
-static number wide_text(int64_t high, uint64_t low) {
+static numeral wide_text(int64_t high, uint64_t low) {
     uint64_t top = high < 0 ? ~(uint64_t)high + !low : (uint64_t)high;
     uint64_t bottom = high < 0 ? -low : low;
     uint64_t parts[] = {top >> 32, top & UINT32_MAX, bottom >> 32, bottom & UINT32_MAX};
-    number result = {{0}};
+    numeral result = {{0}};
     char *end = result.text;
     do {
         uint64_t rest = 0;
@@ -59,7 +42,7 @@ static number wide_text(int64_t high, uint64_t low) {
     return result;
 }
 
-static number text_of(const stats_results *results, clf_statistic which, bool as_json) {
+static numeral text_of(const stats_results *results, clf_statistic which, bool as_json) {
     const clf_summary *summary = results->summary;
     bool is_float = results->type == CLF_F32 || results->type == CLF_F64;
     bool is_whole = which & (CLF_STAT_COUNT | CLF_STAT_ARGMIN | CLF_STAT_ARGMAX) ||
@@ -70,7 +53,7 @@ static number text_of(const stats_results *results, clf_statistic which, bool as
     if (!is_whole) {
         /* As numpy.nanmin has it, the least of nothing but NaN is NaN. */
         if (clf_summary_get(summary, which, CLF_F64, &real, NULL) || !results->is_empty)
-            return real_text(real, as_json);
+            return json_or_text(real, as_json);
     } else if (which == CLF_STAT_SUM && clf_summary_wide_sum(summary, &high, &low, NULL)) {
         return wide_text(high, low);
     } else if (clf_summary_get(summary, which, CLF_U64, &low, NULL)) {
@@ -78,12 +61,13 @@ static number text_of(const stats_results *results, clf_statistic which, bool as
     } else if (clf_summary_get(summary, which, CLF_I64, &negative, NULL)) {
         return wide_text(-1, (uint64_t)negative);
     }
-    return as_json ? (number){"null"} : (number){"none"};
+    return as_json ? (numeral){"null"} : (numeral){"none"};
 }
 
+/* Jansson's integers have 64 bits and a sign, so the JSON is written here. */
 static void print_json(const stats_results *results) {
     for (size_t i = 0; i < G_N_ELEMENTS(statistics); i++) {
-        number value = text_of(results, statistics[i].which, true);
+        numeral value = text_of(results, statistics[i].which, true);
         printf("%s\n  \"%s\": %s", i ? "," : "{", statistics[i].name, value.text);
     }
     for (size_t i = 0; i < results->bins; i++)
@@ -93,20 +77,19 @@ static void print_json(const stats_results *results) {
 
 static void print_text(const stats_results *results) {
     for (size_t i = 0; i < G_N_ELEMENTS(statistics); i++) {
-        number value = text_of(results, statistics[i].which, false);
+        numeral value = text_of(results, statistics[i].which, false);
         printf("%-7s %s\n", statistics[i].name, value.text);
     }
     if (results->bins)
         printf("\n%-24s %-24s %s\n", "from", "to", "count");
     for (size_t i = 0; i < results->bins; i++) {
-        number from = real_text(results->edges[i], false);
-        number to = real_text(results->edges[i + 1], false);
+        numeral from = real_text(results->edges[i]);
+        numeral to = real_text(results->edges[i + 1]);
         printf("%-24s %-24s %" PRIu64 "\n", from.text, to.text, results->counts[i]);
     }
 }
 
 bool print_stats(const stats_results *results, bool as_json, GError **error) {
     (as_json ? print_json : print_text)(results);
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           FAIL(error, "cannot write to standard output: %s", g_strerror(errno));
+    return flush_output(error);
 }

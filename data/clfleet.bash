@@ -22,6 +22,7 @@ _clfleet_values() {
     --schedule) echo adaptive static ;;
     --type) echo u8 i8 u16 i16 u32 i32 u64 i64 f32 f64 ;;
     close | dilate | erode | median | open | tophat) echo disk: ball: ;;
+    distance | fill | label) echo 3d ;;
     project) echo max min mean sum ;;
     threshold) echo otsu ;;
     esac

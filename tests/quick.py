@@ -27,6 +27,7 @@ QUICK = {
         "test_every_shape_of_kernel[box=5-u1-gpu]",
     ],
     "command/test_morphology_steps.py": ["test_a_wrong_shape_is_named"],
+    "command/test_segments.py": ["test_a_slide_is_segmented_and_measured"],
     "command/test_stats.py": ["test_the_text_of_an_image"],
     "command/test_matmul.py": ["test_alpha_and_beta"],
     "command/test_run_idioms.py": ["test_a_volume_with_a_halo_of_planes"],
@@ -54,6 +55,7 @@ QUICK = {
     "command/test_metadata.py": ["test_exif_and_xmp_go_between_formats"],
     "command/test_text_weights.py": ["test_what_numpy_saves_is_read_exactly"],
     # The Python package.
+    "python/test_watershed.py": ["test_markers_share_a_plateau_evenly"],
     "python/test_ndimage.py": [
         "test_the_signature_is_scipys",
         "test_a_size_under_two_leaves_its_axis_alone",

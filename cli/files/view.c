@@ -10,6 +10,7 @@ typedef struct {
     image_reader *source;
     pixel_converter *convert;
     void *band;
+    size_t channel, outer, inner;
 } view_reader;
 
 static bool read_rows(image_reader *reader, size_t first, size_t count, void *rows,
@@ -43,5 +44,44 @@ image_reader *view_new(image_reader *source, clf_type type, size_t channels,
     view->base.clear = clear;
     view->source = source;
     view->convert = convert;
+    return &view->base;
+}
+
+/* `to` is the view's own layout, with which its struct starts. */
+static bool take_channel(const image_layout *from, const void *pixels, size_t count,
+                         const image_layout *to, void *channel, G_GNUC_UNUSED GError **error) {
+    size_t size = clf_type_size(from->type), first = ((const view_reader *)to)->channel;
+    copy_spaced(channel, 1, (const guchar *)pixels + first * size, from->channels, count, size);
+    return true;
+}
+
+image_reader *view_of_channel(image_reader *source, size_t channel) {
+    image_reader *view = view_new(source, source->layout.type, 1, take_channel);
+    ((view_reader *)view)->channel = channel;
+    return view;
+}
+
+static bool read_turned(image_reader *reader, size_t first, size_t count, void *rows,
+                        GError **error) {
+    const view_reader *view = (view_reader *)reader;
+    const size_t height = reader->layout.height, group = view->outer * view->inner;
+    for (size_t row = first, some; row < first + count; row += some) {
+        size_t plane = row / height, place = plane % group;
+        size_t source = plane - place + place % view->outer * view->inner + place / view->outer;
+        some = MIN(first + count - row, height - row % height);
+        if (!view->source->read(view->source, source * height + row % height, some,
+                                (guchar *)rows + (row - first) * image_row_bytes(&reader->layout),
+                                error))
+            return false;
+    }
+    return true;
+}
+
+image_reader *view_with_planes_turned(image_reader *source, size_t outer, size_t inner) {
+    view_reader *view =
+        (view_reader *)view_new(source, source->layout.type, source->layout.channels, NULL);
+    view->base.read = read_turned;
+    view->outer = outer;
+    view->inner = inner;
     return &view->base;
 }

@@ -63,6 +63,9 @@ bool filter_axes_find(filter_axes *axes, const filter_request *request, const im
     for (unsigned i = 0; i < request->step_count; i++) {
         if (!check_step(&request->steps[i], input, error))
             return false;
+        if (request->steps[i].kind->launch && input->channels != 1 && !request->gray)
+            return FAIL_USAGE(error, "'%s' takes one channel, and the input has %zu: add --gray",
+                              request->steps[i].text, input->channels);
         for (direction along = 0; along < DIRECTIONS; along++)
             reached[along] |= step_reaches(&request->steps[i], along);
     }

@@ -10,6 +10,7 @@
 #include "filter/batch.h"
 #include "filter/missing.h"
 #include "filter/projection.h"
+#include "filter/segments.h"
 #include "filter/types.h"
 #include "ranks/ranks.h"
 
@@ -56,7 +57,7 @@ static bool need_fleet(filter_files *files, const filter_request *request, GErro
     return files->fleet || (files->fleet = open_fleet(&request->job.fleet, error));
 }
 
-/* If there is a projection, this runs the steps up to it, and leaves the main job the rest. */
+/* Runs the steps up to a projection, and leaves the rest. */
 static bool project_input(filter_files *files, filter_request *steps, GError **error) {
     image_reader *stack = files->input->source;
     projection_plan plan;
@@ -73,11 +74,28 @@ static bool project_input(filter_files *files, filter_request *steps, GError **e
     return true;
 }
 
+/* Runs all but the last chain of steps, which it leaves in `steps`. There is none if `*is_done`. */
+static bool run_earlier_jobs(filter_files *files, filter_request *steps, bool *is_done,
+                             GError **error) {
+    bool ok = true;
+    while (ok && !*is_done && (segment_is_next(steps) || request_projection(steps)))
+        ok = segment_is_next(steps) ? segment_run(files, steps, is_done, error)
+                                    : project_input(files, steps, error);
+    return ok;
+}
+
 static void refuse_type(filter_files *files, const filter_request *request,
                         const image_layout *layout, GError **error) {
     g_ptr_array_set_size(files->input->reader->warnings, 0);
     filter_request steps = *request;
-    if (project_input(files, &steps, error))
+    /* The usual advice is to scale the values, which would join labels. */
+    if (steps.step_count && steps.steps[steps.step_count - 1].kind->result == GIVES_LABELS)
+        set_failure(
+            error, STATUS_FAILED,
+            "cannot write '%s': %s cannot hold labels of %s; use .tif or .npy, or add --type %s",
+            request->output, strrchr(request->output, '.'), clf_type_name(layout->type),
+            format_holds(format_to_write(request->output), CLF_U16) ? "u16" : "u8");
+    else if (run_earlier_jobs(files, &steps, &(bool){false}, error))
         advise_on_type(files, &steps, layout, error);
 }
 
@@ -131,8 +149,12 @@ bool filter_files_run(filter_files *files, const filter_request *request, GError
     filter_request steps = *request; /* What is left for the main job. It owns nothing. */
     g_auto(filter_chain) made = {0};
     clf_error *cause = NULL;
-    if (!alpha_set_aside(files, &steps, error) || !project_input(files, &steps, error) ||
-        !missing_set_aside(files, &steps, error) ||
+    bool is_done = false;
+    if (!alpha_set_aside(files, &steps, error) || !run_earlier_jobs(files, &steps, &is_done, error))
+        return false;
+    if (is_done)
+        return true;
+    if (!missing_set_aside(files, &steps, error) ||
         !filter_chain_make(&made, &steps, files->fleet, files->input, files->output, files->scratch,
                            &cause, error))
         return false;

@@ -2,6 +2,8 @@
 
 #include "filter/parsers.h"
 
+#include <clfleet/distance.h>
+#include <clfleet/labels.h>
 #include <math.h>
 
 static void add_gaussian(clf_chain *chain, G_GNUC_UNUSED const filter_step *step,
@@ -45,6 +47,21 @@ static void add_threshold(clf_chain *chain, const filter_step *step,
         clf_chain_otsu(chain);
     else
         clf_chain_threshold(chain, step->numbers[0]);
+}
+
+static clf_launch *launch_fill(const clf_array *src, clf_array *dst, unsigned axes,
+                               clf_error **cause) {
+    return clf_fill_holes(src, dst, axes, NULL, UINT8_MAX, cause);
+}
+
+static clf_launch *launch_label(const clf_array *src, clf_array *dst, unsigned axes,
+                                clf_error **cause) {
+    return clf_label(src, dst, axes, NULL, NULL, cause);
+}
+
+static clf_launch *launch_distance(const clf_array *src, clf_array *dst, unsigned axes,
+                                   clf_error **cause) {
+    return clf_distance(src, dst, NULL, axes, NULL, cause);
 }
 
 static value_change keeps_range(G_GNUC_UNUSED const filter_step *step) {
@@ -239,6 +256,33 @@ const step_kind step_kinds[] = {
         .parse = parse_projection,
         .projects = true,
         .change = changes_if_sum,
+    },
+    {
+        .name = "fill",
+        .usage = "fill",
+        .help = "255 for what is not 0, and for its holes; fill=3d for volumes",
+        .parse = parse_segment,
+        .launch = launch_fill,
+        .change = changes_values,
+        .result = GIVES_MASK,
+    },
+    {
+        .name = "label",
+        .usage = "label",
+        .help = "Number the objects of what is not 0; label=3d for volumes",
+        .parse = parse_segment,
+        .launch = launch_label,
+        .change = changes_values,
+        .result = GIVES_LABELS,
+    },
+    {
+        .name = "distance",
+        .usage = "distance",
+        .help = "The distance to the nearest 0; distance=3d for volumes",
+        .parse = parse_segment,
+        .launch = launch_distance,
+        .change = changes_values,
+        .result = GIVES_DISTANCES,
     },
     {.name = NULL},
 };

@@ -21,6 +21,8 @@ typedef enum {
     GIVES_EXACT_DIFFERENCES, /* Each is one input less another. Integers stay so, in a wider type.
                               */
     GIVES_MASK,              /* u8, which is 0 or 255. */
+    GIVES_LABELS,
+    GIVES_DISTANCES,
 } step_result;
 
 struct step_kind {
@@ -35,6 +37,8 @@ struct step_kind {
     void (*add_sized)(clf_chain *chain, const size_t *size);
     void (*add)(clf_chain *chain, const filter_step *step, const chain_window *window);
     bool projects; /* It has neither, since it goes between two chains. See projection.h. */
+    /* Nor has one that sees the whole of the last `axes` axes. See segments.h. */
+    clf_launch *(*launch)(const clf_array *src, clf_array *dst, unsigned axes, clf_error **cause);
 
     /* Its window, which also says how far missing elements spread. */
     bool takes_sigmas;   /* Its extents are a Gaussian's sigmas, and not sizes. */
@@ -69,7 +73,9 @@ static inline bool step_sums(const filter_step *step) {
 
 /* Whether the results of ordinary data lie outside the range of its type. */
 static inline bool step_outgrows_type(const filter_step *step) {
-    return step_sums(step) || step->kind->result == GIVES_DIFFERENCES;
+    step_result result = step->kind->result;
+    return step_sums(step) || result == GIVES_DIFFERENCES || result == GIVES_LABELS ||
+           result == GIVES_DISTANCES;
 }
 
 #endif

@@ -8,12 +8,15 @@
 #define ABOVE_LEVEL 255
 
 static double choose_mark(const filter_request *request, double given, clf_type type) {
-    bool is_binary = request_has_threshold(request);
-    /* A sum or a difference could well equal the input's mark. */
+    bool is_binary = false;
+    /* A sum, a difference or a label could well equal the input's mark. */
     bool is_free = true;
-    for (unsigned i = 0; i < request->step_count; i++)
-        is_free &= !step_outgrows_type(&request->steps[i]) &&
-                   request->steps[i].kind->result != GIVES_EXACT_DIFFERENCES;
+    for (const filter_step *step = request->steps; step < request->steps + request->step_count;
+         step++) {
+        is_free &= !step_outgrows_type(step) && step->kind->result != GIVES_EXACT_DIFFERENCES;
+        if (step->kind->launch || step->kind->result == GIVES_MASK)
+            is_binary = step->kind->result == GIVES_MASK;
+    }
     if (is_free && no_data_fits(given, type) &&
         !(is_binary && (given == 0 || given == ABOVE_LEVEL)))
         return given;

@@ -138,6 +138,16 @@ bool parse_gamma(filter_step *step, const char *value, GError **error) {
            FAIL_USAGE(error, "gamma takes one finite power above 0, such as 0.5, not '%s'", value);
 }
 
+/* It has no window, but its extent says whether it reaches along z. */
+bool parse_segment(filter_step *step, const char *value, GError **error) {
+    g_autofree char *word = value ? g_strstrip(g_strdup(value)) : NULL;
+    if (word && g_ascii_strcasecmp(word, "3d") != 0)
+        return FAIL_USAGE(error, "%s takes nothing, or 3d, not '%s'", step->kind->name, value);
+    step->given = word ? DIRECTIONS : 0;
+    step->extent[ALONG_Z] = word ? CLF_MAX_WINDOW_SIZE : 1;
+    return true;
+}
+
 bool parse_projection(filter_step *step, const char *value, GError **error) {
     static const char *const names[] = {[PROJECT_MAX] = "max",
                                         [PROJECT_MIN] = "min",

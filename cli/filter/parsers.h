@@ -11,6 +11,7 @@ bool parse_sobel(filter_step *step, const char *value, GError **error);
 bool parse_convolve(filter_step *step, const char *value, GError **error);
 bool parse_gain(filter_step *step, const char *value, GError **error);
 bool parse_gamma(filter_step *step, const char *value, GError **error);
+bool parse_segment(filter_step *step, const char *value, GError **error);
 bool parse_projection(filter_step *step, const char *value, GError **error);
 bool parse_threshold(filter_step *step, const char *value, GError **error);
 

@@ -52,24 +52,27 @@ static bool run_chain(const filter_files *files, const filter_request *steps, pi
     return pipeline_submit_alone(files->job, files->fleet, launch, cause, error);
 }
 
+bool pass_explain(bool ok, pipeline_file *from, pipeline_file *to, GError **error) {
+    if (from->error || to->error)
+        g_clear_error(error);
+    if (from->error) {
+        g_clear_error(&to->error);
+        g_propagate_error(error, from->error);
+        return about_file(false, "read", from->source->path, error);
+    }
+    if (to->error)
+        g_propagate_prefixed_error(error, to->error, "cannot write a temporary file: ");
+    return ok;
+}
+
 bool pass_run(const filter_files *files, const filter_request *steps, image_reader *from,
               image_writer *to, GError **error) {
     pipeline_file input = {.source = from},
                   output = {.sink = to, .progress = &files->job->progress};
     bool is_copy = !steps->step_count && !steps->gray && from->layout.type == to->layout.type;
-    if (is_copy ? copy_rows(&input, &output) : run_chain(files, steps, &input, &output, error))
-        return true;
-    /* A file's own error says more than the job's. */
-    if (input.error || output.error)
-        g_clear_error(error);
-    if (input.error) {
-        g_clear_error(&output.error);
-        g_propagate_error(error, input.error);
-        return about_file(false, "read", from->path, error);
-    }
-    if (output.error)
-        g_propagate_prefixed_error(error, output.error, "cannot write a temporary file: ");
-    return false;
+    bool ok =
+        is_copy ? copy_rows(&input, &output) : run_chain(files, steps, &input, &output, error);
+    return pass_explain(ok, &input, &output, error);
 }
 
 bool side_append(side_image *side, size_t count, const void *rows, GError **error) {
@@ -95,6 +98,10 @@ side_image *side_make(const filter_files *files, const filter_request *steps, im
     image_layout layout = image_bare_layout(&from->layout, type, from->layout.channels);
     g_autoptr(side_image) side = side_new(files, &layout, error);
     return side && pass_run(files, steps, from, &side->base, error) ? g_steal_pointer(&side) : NULL;
+}
+
+image_writer *side_as_writer(side_image *side) {
+    return (image_writer *)side;
 }
 
 bool side_read(const side_image *side, size_t first, size_t count, void *rows, GError **error) {

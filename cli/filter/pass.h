@@ -1,5 +1,5 @@
-/* Jobs that come before the main one, for what its chain can't do: alpha, missing elements, and a
- * projection. */
+/* Jobs that come before the main one, for what its chain can't do: alpha, missing elements, a
+ * projection, and the steps that see the whole image. */
 #ifndef CLI_FILTER_PASS_H
 #define CLI_FILTER_PASS_H
 
@@ -29,12 +29,16 @@ size_t pass_band_rows(const image_layout *layout);
 bool pass_run(const filter_files *files, const filter_request *steps, image_reader *from,
               image_writer *to, GError **error);
 
+/* Returns `ok`. A file's own error says more than the job's, and so replaces it. */
+bool pass_explain(bool ok, pipeline_file *from, pipeline_file *to, GError **error);
+
 /* The result of such a pass, which waits in a temporary file for the main job's rows. */
 typedef struct side_image side_image;
 
 /* An empty one, to which all the rows are then appended. */
 side_image *side_new(const filter_files *files, const image_layout *layout, GError **error);
 bool side_append(side_image *side, size_t count, const void *rows, GError **error);
+image_writer *side_as_writer(side_image *side);
 
 side_image *side_make(const filter_files *files, const filter_request *steps, image_reader *from,
                       clf_type type, GError **error);

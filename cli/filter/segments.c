@@ -1,8 +1,8 @@
 #include "filter/segments.h"
 
+#include "files/io.h"
 #include "files/no_data.h"
 #include "files/view.h"
-#include "filter/axes.h"
 #include "filter/missing.h"
 #include "filter/types.h"
 
@@ -112,7 +112,9 @@ bool segment_run(filter_files *files, filter_request *steps, bool *is_done, GErr
     }
     clf_type type = is_last ? files->output_type : segment_type(&step, files->output_type);
     layout = image_bare_layout(&layout, type, 1);
+    /* Any value will do, since the marks are kept apart. */
     layout.has_no_data = lacks_some;
+    layout.no_data = 0;
     g_autoptr(side_image) results = side_new(files, &layout, error);
     pipeline_file from = {.source = regrouped(files, source, layout.depth, interleave)};
     pipeline_file to = {.sink = side_as_writer(results), .progress = &files->job->progress};

@@ -16,6 +16,12 @@ static clf_type difference_type(clf_type type) {
     return is_float_type(type) ? type : wider[clf_type_size(type)];
 }
 
+clf_type segment_type(const filter_step *step, clf_type output) {
+    if (step->kind->result == GIVES_DISTANCES)
+        return output == CLF_F64 ? CLF_F64 : CLF_F32;
+    return step->kind->result == GIVES_LABELS ? CLF_I32 : CLF_U8;
+}
+
 clf_type type_after(const filter_request *steps, const image_layout *input, clf_type output) {
     clf_type real = real_type(input->type, output);
     clf_type type = steps->gray && input->channels >= 3 ? real : input->type;
@@ -45,11 +51,13 @@ clf_type output_type(const filter_request *request, const image_layout *input) {
         const filter_step *step = &request->steps[i];
         if (step->kind->result == GIVES_MASK)
             type = CLF_U8;
+        else if (step->kind->launch)
+            type = segment_type(step, CLF_F32);
         else if (step_sums(step) && is_in_range)
             type = sum_type(type, input->depth);
         else if (step_outgrows_type(step))
             type = real_type(type, type);
-        is_in_range = step->kind->result == GIVES_MASK ||
+        is_in_range = step->kind->result == GIVES_MASK || step->kind->launch ||
                       (is_in_range && step->kind->change(step) == VALUES_WITHIN_RANGE);
     }
     return type;

@@ -13,4 +13,7 @@ clf_type type_after(const filter_request *steps, const image_layout *input, clf_
 /* That of --type, or else the input's, unless a step gives values that it does not suit. */
 clf_type output_type(const filter_request *request, const image_layout *input);
 
+/* What a step that sees the whole image gives to a later one. */
+clf_type segment_type(const filter_step *step, clf_type output);
+
 #endif

@@ -13,9 +13,11 @@ typedef struct {
     clf_type type;
 } column;
 
-/* `number` follows the name, unless it is negative. */
-static void add_column(GArray *columns, const char *name, long number, column own) {
-    printf(number < 0 ? "%s%s" : "%s%s-%ld", columns->len ? "," : "", name, number);
+/* `index` follows the name, unless it is negative. */
+static void add_column(GArray *columns, const char *name, long index, column own) {
+    printf("%s%s", columns->len ? "," : "", name);
+    if (index >= 0)
+        printf("-%ld", index);
     g_array_append_val(columns, own);
 }
 

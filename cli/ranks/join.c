@@ -123,6 +123,10 @@ static clf_summary *summary(clf_error **cause) {
     return clf_mpi_summary(self.launch, cause);
 }
 
+static clf_table *table(clf_error **cause) {
+    return clf_mpi_table(self.launch, cause);
+}
+
 /* mpirun kills the rest once a rank has failed, so the message comes before any can end. */
 static int leave(GError **error) {
     if (self.has_begun)
@@ -137,8 +141,8 @@ static int leave(GError **error) {
 }
 
 bool ranks_join(char **argv, G_GNUC_UNUSED GError **error) {
-    static const rank_calls calls = {open_fleet, is_first, rank_index, rank_count, agree,
-                                     broadcast,  add_up,   run,        summary,    leave};
+    static const rank_calls calls = {open_fleet, is_first, rank_index, rank_count, agree, broadcast,
+                                     add_up,     run,      summary,    table,      leave};
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     while (*++argv)
         g_checksum_update(digest, (const guchar *)*argv, (gssize)strlen(*argv) + 1);

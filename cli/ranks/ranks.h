@@ -26,6 +26,7 @@ typedef struct {
 
     bool (*run)(const clf_launch *launch, clf_error **cause);
     clf_summary *(*summary)(clf_error **cause); /* Of the last run. */
+    clf_table *(*table)(clf_error **cause);     /* Likewise. */
 
     /* The first rank prints any failure. Returns the exit status. */
     int (*leave)(GError **error);

@@ -153,7 +153,7 @@ def box_step(along: Axes, add: Any, size: Any, origin: Any, is_turned: bool = Fa
     return Step(add, (sizes,), sizes, before)
 
 
-def mean(along: Axes, size: Any, origin: Any) -> list[Step]:
+def box(along: Axes, size: Any, origin: Any) -> list[Step]:
     return [box_step(along, lib.clf_chain_box, size, origin)]
 
 

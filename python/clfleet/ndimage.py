@@ -1,4 +1,4 @@
-"""scipy.ndimage's filters and morphology, with its signatures, for arrays of 1 to 8 axes.
+"""scipy.ndimage's filters, morphology and measurements, with its signatures.
 
 An integer output is rounded to nearest, where SciPy truncates. Out of its range, a derivative wraps
 round as SciPy's does, and other results saturate. Nothing is rounded between axes. A resident input
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
+from ._distance import distance_transform_edt
 from ._grey_morphology import (
     black_tophat,
     grey_closing,
@@ -17,6 +18,20 @@ from ._grey_morphology import (
     grey_opening,
     morphological_gradient,
     white_tophat,
+)
+from ._labels import binary_fill_holes, binary_propagation, label
+from ._measurements import (
+    center_of_mass,
+    extrema,
+    find_objects,
+    maximum,
+    maximum_position,
+    mean,
+    minimum,
+    minimum_position,
+    standard_deviation,
+    sum_labels,
+    variance,
 )
 from ._morphology import binary_closing, binary_dilation, binary_erosion, binary_opening
 from ._rank_filters import (
@@ -28,30 +43,45 @@ from ._rank_filters import (
 )
 from ._structures import generate_binary_structure
 from ._types import Integers, Modes, Output, Result
-from ._windows import derivative, gaussian, mean, run, weighing
+from ._windows import box, derivative, gaussian, run, weighing
 
 __all__ = [
     "binary_closing",
     "binary_dilation",
     "binary_erosion",
+    "binary_fill_holes",
     "binary_opening",
+    "binary_propagation",
     "black_tophat",
+    "center_of_mass",
     "convolve",
     "correlate",
+    "distance_transform_edt",
+    "extrema",
+    "find_objects",
     "gaussian_filter",
     "generate_binary_structure",
     "grey_closing",
     "grey_dilation",
     "grey_erosion",
     "grey_opening",
+    "label",
+    "maximum",
     "maximum_filter",
+    "maximum_position",
+    "mean",
     "median_filter",
+    "minimum",
     "minimum_filter",
+    "minimum_position",
     "morphological_gradient",
     "percentile_filter",
     "rank_filter",
     "sobel",
+    "standard_deviation",
+    "sum_labels",
     "uniform_filter",
+    "variance",
     "white_tophat",
 ]
 
@@ -83,7 +113,7 @@ def uniform_filter(
     axes: Integers | None = None,
 ) -> Result:
     """The window's mean."""
-    return run(mean, input, output, mode, cval, axes, size, origin)
+    return run(box, input, output, mode, cval, axes, size, origin)
 
 
 def convolve(

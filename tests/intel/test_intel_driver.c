@@ -6,6 +6,8 @@
  * The first says what the device should have, and the second which tests to run. */
 #include "library/overlaps.h"
 
+#include <malloc.h>
+
 #define SIDE ((size_t)192)
 
 static clf_fleet *fleet;

@@ -350,7 +350,8 @@ clf_launch *clf_distance(const clf_array *src, clf_array *dst, clf_array *indice
     if (dst)
         clf_band_task_add(&like.base, (clf_operand){"dst", .array = *dst});
     for (size_t i = 0; i < like.indices; i++) {
-        size_t bytes = clf_array_elements_from(src, 0) * sizeof(cl_int), begin = indices->bytes.begin;
+        size_t bytes = clf_array_elements_from(src, 0) * sizeof(cl_int),
+               begin = indices->bytes.begin;
         clf_operand part = {"indices", .array = *indices};
         part.array.bytes = (clf_range){begin + i * bytes, begin + (i + 1) * bytes};
         clf_band_task_add(&like.base, part);

@@ -23,7 +23,7 @@ void clf_forest_scan(clf_tile_plan *plan, const clf_traits *device, clf_count_fr
     const int *levels = counts.levels, bands = (int)clf_range_size(plan->steps);
     add_scan(plan, device, (clf_scan_frame){counts.chunks, CLF_GROUP_CHUNKS, 0, levels[0]});
     add_scan(plan, device, (clf_scan_frame){counts.groups, counts.groups, levels[0], levels[1]});
-    if (through_bands)
+    if (through_bands && bands > 0)
         add_scan(plan, device, (clf_scan_frame){bands, bands, levels[1], levels[1] + bands})
             ->grid.global[1] = 1;
 }

@@ -97,8 +97,9 @@ static bool merge(clf_accumulator *accumulator, const clf_task *task, const void
 }
 
 /* `operands` are the labels, the image, or both. */
-static measure_task *new_round(const clf_measuring *how, const clf_operand *operands, unsigned count, bool has_labels,
-                               size_t elements_per_record, clf_error **error) {
+static measure_task *new_round(const clf_measuring *how, const clf_operand *operands,
+                               unsigned count, bool has_labels, size_t elements_per_record,
+                               clf_error **error) {
     measure_task *op = calloc(1, sizeof *op);
     if (!clf_allocated(op, error))
         return NULL;
