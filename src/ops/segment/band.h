@@ -69,7 +69,12 @@ typedef struct {
 } clf_band_frame;
 
 #ifdef __OPENCL_VERSION__
+/* Oclgrind can't run what Clang makes of a struct that an inlined function returns. */
+#if IS_SIMULATED
+#define INLINE static
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 
 /* Where Clang compiles straight to a CPU, vectors can be longer than OpenCL's. */
 #if ON_CPU && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))

@@ -120,8 +120,11 @@ const char *clf_band_task_variant(const clf_band_task *op, unsigned count, const
     variant->max_steps = clf_max(clf_min(MOST_TILE_ELEMENTS / elements, MOST_TILE_BANDS), 1);
     /* PoCL 5 defaults to OpenCL C 3.0, where a pointer with no address space is not private. */
     clf_add_options(variant, "-cl-std=CL1.2 -w -DON_CPU=%d", device->shape == CLF_SHAPE_CPU);
-    bool limits_loops = device->max_loops && device->kind != CLF_DEVICE_SIMULATOR;
-    return limits_loops ? "would cut short the loops that follow an object" : NULL;
+    if (device->kind == CLF_DEVICE_SIMULATOR) {
+        clf_add_options(variant, " -DIS_SIMULATED -cl-opt-disable");
+        return NULL;
+    }
+    return device->max_loops ? "would cut short the loops that follow an object" : NULL;
 }
 
 void clf_band_task_plan(const clf_band_task *op, unsigned count, clf_tile_plan *plan) {

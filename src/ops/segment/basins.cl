@@ -39,9 +39,11 @@ INLINE clf_height height_at(const relief *land, int i) {
     const IMAGE bits = land->image[i];
     const ulong key = IS_NAN(bits, IMAGE, IMAGE_KIND) ? (IMAGE)-1 : image_key(bits);
     const ulong tie = HAS_TIES ? tie_key(land->ties[i]) : 0;
-    if (IMAGE_BYTES <= 4 && TIE_BYTES <= 4)
-        return (clf_height){key << 32 | tie, 0, land->start + i};
+#if IMAGE_BYTES <= 4 && TIE_BYTES <= 4
+    return (clf_height){key << 32 | tie, 0, land->start + i};
+#else
     return (clf_height){key, tie, land->start + i};
+#endif
 }
 
 INLINE bool is_inside(const relief *land, int i) {
@@ -72,7 +74,7 @@ INLINE int sides_at(const relief *land, const clf_band *band, uint i) {
 INLINE int step_to(const relief *land, int sides, int move) {
     const int steps = (DZ(move) != 0) + (DY(move) != 0) + (DX(move) != 0);
     const int needed = SIDE(DZ(move)) | SIDE(DY(move)) << 2 | SIDE(DX(move)) << 4;
-    if (steps > CONNECTIVITY || (AXES < 3 && DZ(move)) || (AXES < 2 && DY(move)))
+    if (steps > CONNECTIVITY || AXES < (DZ(move) ? 3 : DY(move) ? 2 : 1))
         return 0;
     const int step = DZ(move) * land->plane + DY(move) * land->width + DX(move);
     return (sides & needed) == needed ? step : 0;
@@ -98,9 +100,9 @@ INLINE int lowest_around(const relief *land, int i, int sides) {
     for (int move = 0; move < MOVES; move++) {
         const int step = step_to(land, sides, move);
         const clf_height its = height_at(land, i + step);
-        const bool by_tie = its.tie < least.tie | (its.tie == least.tie & step < lowest);
+        const bool by_tie = (its.tie < least.tie) | ((its.tie == least.tie) & (step < lowest));
         const bool is_lower =
-            is_inside(land, i + step) & (its.key < least.key | (its.key == least.key & by_tie));
+            is_inside(land, i + step) & ((its.key < least.key) | ((its.key == least.key) & by_tie));
         least.key = is_lower ? its.key : least.key;
         least.tie = is_lower ? its.tie : least.tie;
         lowest = is_lower ? step : lowest;

@@ -80,7 +80,8 @@ kernel void sweep(PARAMETERS) {
         nearest -= slice;
         for (int i = 0; i < count; i++) {
             const int before = nearest[i], after = zeros[i] = before == place ? place : zeros[i];
-            const bool is_after = after != NONE & (before == NONE | after - place < place - before);
+            const bool is_after =
+                (after != NONE) & ((before == NONE) | (after - place < place - before));
             nearest[i] = is_after ? after : before;
         }
     }
@@ -100,7 +101,7 @@ INLINE bool follows_middle(int axis) {
 
 INLINE int count_lines(const clf_band *band, int axis) {
     return clf_band_rows(band) * band->extent[CLF_COLUMN] /
-           band->extent[axis == CLF_ROW ? CLF_ROW : CLF_COLUMN];
+           (axis == CLF_ROW ? band->extent[CLF_ROW] : band->extent[CLF_COLUMN]);
 }
 
 INLINE line line_at(const clf_band *band, int axis, uint index, global const int *nearest,
