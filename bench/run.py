@@ -31,7 +31,7 @@ TABLES = (
     *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
 )
 PACKAGE = ("python", "python-cost", "expressions", "thin", "morphology", "segmentation")
-SLOW = ("auto-files", "large", "python-maps", "zarr", "tuning", "programs")
+SLOW = ("auto-files", "large", "python-maps", "zarr", "large-labels", "tuning", "programs")
 PARTS = (*RACES, *TABLES, *PACKAGE, *SLOW)
 
 
@@ -58,6 +58,9 @@ def package_tables(parts: list[str], build: Path) -> None:
     if "zarr" in parts:
         print()
         importlib.import_module("chunked").zarr_table(build)
+    if "large-labels" in parts:
+        print()
+        importlib.import_module("large_labels").large_labels_table(build)
     if "python-maps" in parts:
         print()
         importlib.import_module("package_cost").map_table(build)
@@ -70,7 +73,7 @@ def main() -> None:
         nargs="*",
         default=PARTS[: -len(SLOW)],
         metavar="PART",
-        help=f"any of {', '.join(PARTS)}; the last six are slow, so not run by default",
+        help=f"any of {', '.join(PARTS)}; the last seven are slow, so not run by default",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")

@@ -48,6 +48,7 @@ typedef struct {
     clf_access access;
     bool untiled;     /* Only the task's copies, or its accumulator, use it. */
     bool whole;       /* Every tile reads the same one box of it, so a device is sent that once. */
+    bool is_slight;   /* A tile has so little of it that its route does not decide the tile's. */
     bool isolated;    /* It is only read, but the kernel may change its buffer. */
     bool off_slab;    /* It must not be used in a slab. */
     bool is_alias;    /* It may share its memory with another operand. */

@@ -49,6 +49,11 @@ static inline clf_operand clf_later_output(const char *name, const clf_array *ar
     return (clf_operand){name, *array, CLF_WRITE, .untiled = true, .off_slab = true};
 }
 
+/* What the host has made for the second round. */
+static inline clf_operand clf_table_operand(const clf_array *table) {
+    return (clf_operand){"table", *table, CLF_READ, .is_slight = true};
+}
+
 /* These two serve the first `count` operands, of which each has the image's shape. The first also
  * starts the build options, and returns NULL or why the device can't run the task. */
 const char *clf_band_task_variant(const clf_band_task *op, unsigned count, const clf_traits *device,

@@ -212,7 +212,7 @@ clf_task *clf_components_paint(const clf_component_task *first, const clf_array 
         return NULL;
     }
     op->table = clf_table_starts_of(table_starts, op->base.task.steps);
-    clf_band_task_add(&op->base, (clf_operand){"table", *table, .access = CLF_READ});
+    clf_band_task_add(&op->base, clf_table_operand(table));
     set_arguments(op);
     return clf_task_seal(&op->base.task, table->storage->fleet, error);
 }

@@ -191,7 +191,7 @@ static distance_task *new_round(const distance_task *like, bool finds_ends, cons
                                                 : (clf_operand){output->name, output->array,
                                                                 .access = CLF_WRITE});
     if (table)
-        clf_band_task_add(&op->base, (clf_operand){"table", *table, .access = CLF_READ});
+        clf_band_task_add(&op->base, clf_table_operand(table));
     set_arguments(op);
     return op;
 }

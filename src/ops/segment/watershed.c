@@ -178,7 +178,7 @@ static basin_task *new_round(const request *asked, const clf_bands *bands, const
     clf_task *task = &op->base.task;
     op->images = task->operand_count;
     if (table)
-        clf_band_task_add(&op->base, (clf_operand){"table", *table, .access = CLF_READ});
+        clf_band_task_add(&op->base, clf_table_operand(table));
     next = clf_operand_arguments(next, table ? op->images : 0);
     for (unsigned buffer = CLF_PARTIAL; buffer <= CLF_SCRATCH + BASINS; buffer++)
         *next++ = (clf_argument){CLF_ARGUMENT_BUFFER, .buffer = buffer};

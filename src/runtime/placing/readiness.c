@@ -23,7 +23,8 @@ static clf_route route_of(const clf_task *task, unsigned index, const clf_device
                           size_t step_bytes, bool in_slab) {
     const clf_operand *operand = &task->operands[index];
     const clf_storage *storage = operand->array.storage;
-    if (in_slab || operand->untiled || operand->whole || operand->access == CLF_MERGED)
+    if (in_slab || operand->untiled || operand->whole || operand->is_slight ||
+        operand->access == CLF_MERGED)
         return CLF_ROUTE_RESIDENT;
     if (clf_storage_is_stream(storage))
         return CLF_ROUTE_STREAM;
