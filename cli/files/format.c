@@ -69,6 +69,7 @@ static const image_format formats[] = {
         .has_signature = has_jpeg_signature,
         .reader = &jpeg_reader_format,
         .writer = &jpeg_writer_format,
+        .is_lossy = true,
         .sample_bytes = 1,
     },
     {

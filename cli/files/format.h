@@ -43,6 +43,7 @@ typedef struct {
     bool holds_empty;    /* An image with no elements. */
     bool holds_series;   /* Several images, and levels of a pyramid. */
     bool holds_no_data;  /* The value that marks missing elements. */
+    bool is_lossy;       /* Its values come back only nearly. */
     bool takes_encoding; /* Tiles and a compression of the user's choice. */
 
     /* A header and then the elements, with no word on which axes are channels or which is alpha. */

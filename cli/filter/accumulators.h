@@ -41,8 +41,4 @@ static inline bool accumulator_is_empty(const accumulators *all, size_t index) {
     return all->missing && all->missing[index] == all->depth;
 }
 
-static inline bool projection_picks(projection_kind kind) {
-    return kind == PROJECT_MAX || kind == PROJECT_MIN;
-}
-
 #endif

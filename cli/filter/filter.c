@@ -89,7 +89,7 @@ static void refuse_type(filter_files *files, const filter_request *request,
     g_ptr_array_set_size(files->input->reader->warnings, 0);
     filter_request steps = *request;
     /* The usual advice is to scale the values, which would join labels. */
-    if (steps.step_count && steps.steps[steps.step_count - 1].kind->result == GIVES_LABELS)
+    if (request_gives_labels(request))
         set_failure(
             error, STATUS_FAILED,
             "cannot write '%s': %s cannot hold labels of %s; use .tif or .npy, or add --type %s",

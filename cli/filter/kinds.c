@@ -50,17 +50,17 @@ static void add_threshold(clf_chain *chain, const filter_step *step,
 }
 
 static clf_launch *launch_fill(const clf_array *src, clf_array *dst, unsigned axes,
-                               clf_error **cause) {
+                               G_GNUC_UNUSED clf_array *count, clf_error **cause) {
     return clf_fill_holes(src, dst, axes, NULL, UINT8_MAX, cause);
 }
 
 static clf_launch *launch_label(const clf_array *src, clf_array *dst, unsigned axes,
-                                clf_error **cause) {
-    return clf_label(src, dst, axes, NULL, NULL, cause);
+                                clf_array *count, clf_error **cause) {
+    return clf_label(src, dst, axes, NULL, count, cause);
 }
 
 static clf_launch *launch_distance(const clf_array *src, clf_array *dst, unsigned axes,
-                                   clf_error **cause) {
+                                   G_GNUC_UNUSED clf_array *count, clf_error **cause) {
     return clf_distance(src, dst, NULL, axes, NULL, cause);
 }
 

@@ -37,8 +37,10 @@ struct step_kind {
     void (*add_sized)(clf_chain *chain, const size_t *size);
     void (*add)(clf_chain *chain, const filter_step *step, const chain_window *window);
     bool projects; /* It has neither, since it goes between two chains. See projection.h. */
-    /* Nor has one that sees the whole of the last `axes` axes. See segments.h. */
-    clf_launch *(*launch)(const clf_array *src, clf_array *dst, unsigned axes, clf_error **cause);
+    /* Nor has one that sees the whole of the last `axes` axes. See segments.h. `count` is
+     * as for clf_label. */
+    clf_launch *(*launch)(const clf_array *src, clf_array *dst, unsigned axes, clf_array *count,
+                          clf_error **cause);
 
     /* Its window, which also says how far missing elements spread. */
     bool takes_sigmas;   /* Its extents are a Gaussian's sigmas, and not sizes. */

@@ -37,9 +37,10 @@ void missing_describe(const filter_request *request, image_reader *input, image_
     output->has_no_data = format_to_write(request->output)->holds_no_data;
     if (!output->has_no_data)
         image_warn(input,
-                   "has a no-data value, which only a TIFF can record; missing elements are %.9g "
+                   "has a no-data value, which only a TIFF can record; missing elements are %.*g "
                    "in '%s'",
-                   output->no_data, request->output);
+                   is_float_type(output->type) ? FLT_DECIMAL_DIG : DECIMAL_DIG, output->no_data,
+                   request->output);
 }
 
 static bool mark_elements(const image_layout *from, const void *pixels, size_t count,

@@ -140,7 +140,32 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
            (request->has_folder || filter_request_suits(request, request->output, error));
 }
 
+/* The number of steps before those at the end that only pick. */
+static unsigned count_before_picking(const filter_request *request) {
+    unsigned count = request->step_count;
+    for (; count; count--) {
+        const filter_step *step = &request->steps[count - 1];
+        if (step->kind->projects ? !projection_picks(step->projection)
+                                 : step->kind->result != GIVES_INPUT_TYPE)
+            break;
+    }
+    return count;
+}
+
+bool request_only_picks(const filter_request *request) {
+    return !count_before_picking(request);
+}
+
+bool request_gives_labels(const filter_request *request) {
+    unsigned count = count_before_picking(request);
+    return count && request->steps[count - 1].kind->result == GIVES_LABELS;
+}
+
 bool filter_request_suits(const filter_request *request, const char *output, GError **error) {
+    if (request_gives_labels(request) && format_to_write(output) &&
+        format_to_write(output)->is_lossy)
+        return FAIL_USAGE(error, "the compression of '%s' would change labels; use .tif or .npy",
+                          output);
     return !request->encoding_option || format_to_write(output)->takes_encoding ||
            FAIL_USAGE(error, "%s is for a TIFF output, which '%s' is not%s",
                       request->encoding_option, output,

@@ -35,6 +35,12 @@ bool filter_request_suits(const filter_request *request, const char *output, GEr
 /* The one step that is a projection, or NULL. */
 const filter_step *request_projection(const filter_request *request);
 
+/* Whether each step only picks among its input's values. */
+bool request_only_picks(const filter_request *request);
+
+/* Whether its result is labels. */
+bool request_gives_labels(const filter_request *request);
+
 void filter_request_clear(filter_request *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(filter_request, filter_request_clear)
 

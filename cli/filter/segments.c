@@ -78,16 +78,26 @@ static bool submit(const filter_files *files, const filter_step *step, pipeline_
     clf_error *cause = NULL;
     g_autoptr(clf_array) src = pipeline_array_as(from, files->fleet, row_axes, axes, shape, &cause);
     g_autoptr(clf_array) dst = pipeline_array_as(to, files->fleet, row_axes, axes, shape, &cause);
+    uint64_t objects = 0;
+    g_autoptr(clf_array) count =
+        clf_array_wrap(files->fleet, &objects, CLF_U64, 1, (size_t[]){1}, &cause);
     g_autoptr(clf_launch) launch =
-        step->kind->launch(src, dst, 1 + row_axes + step_reaches(step, ALONG_Z), &cause);
-    return (to == files->output ? pipeline_submit : pipeline_submit_alone)(files->job, files->fleet,
-                                                                           launch, cause, error);
+        step->kind->launch(src, dst, 1 + row_axes + step_reaches(step, ALONG_Z), count, &cause);
+    if (!(to == files->output ? pipeline_submit : pipeline_submit_alone)(files->job, files->fleet,
+                                                                         launch, cause, error))
+        return false;
+    /* An unsigned type's greatest value marks the missing elements. */
+    const image_layout *made = &to->sink->layout;
+    value_range range = type_range(made->type);
+    return !files->marks || range.low < 0 || (double)objects < range.high ||
+           FAIL_USAGE(error,
+                      "there are %.0f objects, and an output of %s with missing elements can "
+                      "number only %.0f",
+                      (double)objects, clf_type_name(made->type), range.high - 1);
 }
 
 static bool can_make(const filter_step *step, clf_type type) {
-    if (step->kind->result == GIVES_MASK)
-        return type == CLF_U8;
-    return step->kind->result == GIVES_LABELS || is_float_type(type);
+    return step->kind->result == GIVES_MASK ? type == CLF_U8 : is_float_type(type);
 }
 
 bool segment_run(filter_files *files, filter_request *steps, bool *is_done, GError **error) {
@@ -104,8 +114,11 @@ bool segment_run(filter_files *files, filter_request *steps, bool *is_done, GErr
 
     image_layout layout = source->layout;
     size_t interleave = step_reaches(&step, ALONG_Z) ? layout.interleave : 1;
-    bool is_last = !steps->step_count && can_make(&step, files->output_type);
-    *is_done = is_last && files->output && !lacks_some && interleave == 1;
+    /* Labels that reach the output are made in its type, so that too many are an error. */
+    bool is_labels = step.kind->result == GIVES_LABELS;
+    bool is_last = is_labels ? request_only_picks(steps)
+                             : !steps->step_count && can_make(&step, files->output_type);
+    *is_done = is_last && !steps->step_count && files->output && !lacks_some && interleave == 1;
     if (*is_done) {
         files->input->source = source;
         return submit(files, &step, files->input, files->output, error);

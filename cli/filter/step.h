@@ -23,6 +23,10 @@ typedef enum {
     PROJECTION_KINDS
 } projection_kind;
 
+static inline bool projection_picks(projection_kind kind) {
+    return kind == PROJECT_MAX || kind == PROJECT_MIN;
+}
+
 typedef struct {
     const step_kind *kind;
     const char *text;

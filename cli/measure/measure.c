@@ -38,17 +38,28 @@ static bool parse(measure_request *request, int argc, char **argv, GError **erro
                       request->operands[2]);
 }
 
+static char *describe_size(const pipeline_file *file) {
+    const image_layout *layout = &file->reader->layout;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "'%s' is %zu x %zu", file->path, layout->width, layout->height);
+    if (layout->planes != 1)
+        g_string_append_printf(text, " in %zu planes", layout->planes);
+    if (layout->channels != 1)
+        g_string_append_printf(text, " with %zu channels", layout->channels);
+    return g_string_free(text, FALSE);
+}
+
 static bool check_files(const pipeline_file *labels, const pipeline_file *image, GError **error) {
-    const image_layout *own = &labels->reader->layout,
-                       *other = image ? &image->reader->layout : own;
+    const image_layout *own = &labels->reader->layout, *other = &image->reader->layout;
     if (own->channels != 1)
-        return FAIL_USAGE(error, "'%s' has %zu channels, and labels have one", labels->path,
-                          own->channels);
+        return FAIL_USAGE(error,
+                          "'%s' has %zu channels, and labels have one; if those are a palette's "
+                          "colours, save its indices as grey",
+                          labels->path, own->channels);
+    g_autofree char *first = describe_size(labels), *second = describe_size(image);
     return (own->planes == other->planes && own->height == other->height &&
             own->width == other->width) ||
-           FAIL_USAGE(error, "'%s' has %zu planes of %zu x %zu, and '%s' has %zu of %zu x %zu",
-                      labels->path, own->planes, own->width, own->height, image->path,
-                      other->planes, other->width, other->height);
+           FAIL_USAGE(error, "%s, and %s", first, second);
 }
 
 /* A hyperstack's time points and channels are axes of their own. */
@@ -118,8 +129,9 @@ bool command_measure(int argc, char **argv, GError **error) {
         (request.operands[1] && !(image = pipeline_read(&job, request.operands[1],
                                                         !labels->reader->layout.is_stack, error))))
         return false;
-    g_autoptr(clf_fleet) fleet =
-        check_files(labels, image, error) ? open_fleet(&request.job.fleet, error) : NULL;
+    g_autoptr(clf_fleet) fleet = check_files(labels, image ? image : labels, error)
+                                     ? open_fleet(&request.job.fleet, error)
+                                     : NULL;
     if (!fleet)
         return false;
     labels->progress = &job.progress;

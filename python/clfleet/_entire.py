@@ -39,7 +39,7 @@ def scratch(shape: Shape, dtype: DType, stays_on_gpu: bool) -> Data:
         with tempfile.TemporaryFile() as file:
             os.posix_fallocate(file.fileno(), 0, nbytes)  # A full disk would otherwise be a crash.
             return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
-    if stays_on_gpu and any(each.selected and each.type == "gpu" for each in devices()):
+    if stays_on_gpu and shape and any(each.selected and each.type == "gpu" for each in devices()):
         return DeviceArray(shape, dtype)
     return new_result(shape, dtype)
 
@@ -50,7 +50,7 @@ def entire(input: Any) -> Data:
         return given.data
     if not isinstance(given, Node):
         return given
-    store(given, values := scratch(given.shape or (1,), working_type(given.dtype), True))
+    store(given, values := scratch(given.shape, working_type(given.dtype), True))
     return values
 
 
@@ -112,7 +112,7 @@ def deliver(
         fill(resident := given._like(shape, made))
         return resident if dtype == made else resident.astype(dtype)
     is_lazy = isinstance(given, Array)
-    fill(array := scratch(shape, made, bool(shape)) if is_lazy else new_result(shape, made))
+    fill(array := scratch(shape, made, True) if is_lazy else new_result(shape, made))
     if isinstance(array, np.ndarray) and (dtype, made) == (BOOL, BYTE):
         array = array.view(BOOL)
     if is_lazy or isinstance(array, DeviceArray):

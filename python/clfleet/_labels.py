@@ -26,7 +26,7 @@ def linked_part(structure: Host) -> Host:
     nothing along. Those hold separate volumes."""
     while structure.ndim > 1 and not structure[::2].any():
         structure = structure[1]
-    return np.ascontiguousarray(structure if structure.ndim else [False] * 3, bool)
+    return np.ascontiguousarray(structure if structure.ndim else [False, structure, False], bool)
 
 
 def as_arguments(structure: Host) -> tuple[int, Any]:
@@ -72,10 +72,12 @@ def _neighbours(count: int, structure: Any, origin: Any, axes: Any) -> Host | No
     chosen = as_axes(axes, count)
     given = generate_binary_structure(len(chosen), 1) if structure is None else as_host(structure)
     is_small = given.ndim == len(chosen) and set(given.shape) <= {1, 3}
-    if not count or not is_small or np.any(origin) or chosen != sorted(chosen):
+    is_centred = np.shape(origin) in ((), (len(chosen),)) and not np.any(origin)
+    if not is_small or not is_centred or chosen != sorted(chosen):
         return None
     given = np.expand_dims(given != 0, [axis for axis in range(count) if axis not in chosen])
-    links = linked_part(np.pad(given, [((3 - length) // 2,) * 2 for length in given.shape]))
+    widths = [((3 - length) // 2,) * 2 for length in given.shape]
+    links = linked_part(np.pad(given, widths) if widths else given)
     is_mutual = np.array_equal(links, np.flip(links)) and links.flat[links.size // 2]
     return links if is_mutual and links.ndim <= MOST_LINKED_AXES else None
 

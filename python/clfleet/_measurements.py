@@ -121,7 +121,8 @@ def extrema(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = N
 
 def center_of_mass(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """Each object's mean position, weighted by its values."""
-    return _tuples(_find(input, labels, index, [lib.CLF_OBJECT_CENTRE_OF_MASS])[0])
+    found = _find(input, labels, index, [lib.CLF_OBJECT_CENTRE_OF_MASS])[0]
+    return tuple(found) if found.ndim == 1 else list(map(tuple, found.T))
 
 
 def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...] | None]:

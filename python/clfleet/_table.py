@@ -59,17 +59,27 @@ def measure(labels: ArrayLike, image: ArrayLike | None = None) -> dict[str, Host
     """A table with a row for each label but 0, in one pass. `pandas.DataFrame` takes it.
 
     Its columns are scikit-image's: `label`, `area`, `centroid-0` and so on, `bbox-0` and so on, and
-    with an image `intensity_mean`, `intensity_std`, `intensity_min` and `intensity_max`."""
+    with an image `intensity_mean`, `intensity_std`, `intensity_min` and `intensity_max`. If the
+    image has channels, along one more last axis, each is a pass and has its own columns."""
     objects, values = entire(labels), None if image is None else entire(image)
-    intensities = {} if values is None else _INTENSITIES
-    if values is not None:
+    channels: dict[str, Data | None] = {"": values}
+    if values is not None and values.shape[:-1] == objects.shape and values.size:
+        channels = {f"-{i}": np.asarray(values)[..., i] for i in range(values.shape[-1])}
+    elif values is not None:
         check_same_shape("image", values, objects)
-    found = table_of(objects, values, [AREA, lib.CLF_OBJECT_CENTROID, *BOX, *intensities.values()])
+    intensities = {} if values is None else _INTENSITIES
+    wanted = [AREA, lib.CLF_OBJECT_CENTROID, *BOX, *intensities.values()]
+    tables = {suffix: table_of(objects, each, wanted) for suffix, each in channels.items()}
+    found = next(iter(tables.values()))
     boxes = [column for end in BOX for column in found[end]]
     return {
         "label": found[LABEL],
         "area": found[AREA],
         **{f"centroid-{i}": column for i, column in enumerate(found[lib.CLF_OBJECT_CENTROID])},
         **{f"bbox-{i}": column for i, column in enumerate(boxes)},
-        **{name: found[which] for name, which in intensities.items()},
+        **{
+            name + suffix: table[which]
+            for name, which in intensities.items()
+            for suffix, table in tables.items()
+        },
     }

@@ -23,7 +23,7 @@ def watershed(
 
     Each element of `mask` gets a marker with the lowest pass to it, or 0 if none can reach it.
     Neighbours differ along at most `connectivity` axes. Of equal elements, the one nearer to a
-    marker counts as lower, and then the earlier one, so markers share a plateau evenly."""
+    marker, in a straight line, counts as lower, and then the earlier one."""
     relief, seeds = entire(image), entire(markers)
     within = None if mask is None else entire_mask(mask)
     check_same_shape("markers", seeds, relief)
@@ -39,7 +39,10 @@ def watershed(
     def fill(labels: Data) -> None:
         with (fleet := fleet_for(relief, seeds, within, labels)):
             ties = scratch(relief.shape, np.dtype(np.float32), True)
-            transform(entire_mask(np.equal(asarray(seeds), 0)), None, ties, None)
+            unmarked = asarray(seeds) == 0
+            if within is not None:
+                unmarked |= asarray(within) == 0
+            transform(entire_mask(unmarked), None, ties, None)
         with Call() as call:
             arrays = [give(call, fleet, each) for each in (relief, seeds, within, ties, labels)]
             call.own("launch", lib.clf_watershed, *arrays, *options)

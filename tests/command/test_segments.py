@@ -117,6 +117,15 @@ def test_missing_elements_are_background_and_stay_missing(clfleet):
     assert_table(clfleet("measure", "labels.tif").stdout, labels)
 
 
+def test_no_object_gets_the_mark_of_missing_elements(clfleet):
+    dots = np.zeros((1, 512), "u1")
+    dots[0, ::2], dots[0, 0] = 1, 7
+    tifffile.imwrite("in.tif", dots, extratags=[(NO_DATA, "s", 0, "7")])
+    line = clfleet.fails(2, "filter", "in.tif", "out.tif", "label", "--type=u8")
+    assert "there are 255 objects, and an output of u8 with missing" in line
+    assert "are -2147483648 in" in clfleet("filter", "in.tif", "out.npy", "label").stderr
+
+
 def test_each_channel_has_its_own_columns(clfleet, noise):
     labels, image = ndimage.label(blobs(30, 40))[0], noise((30, 40, 3), "f4")
     np.save("labels.npy", labels)
@@ -136,11 +145,13 @@ def test_an_image_with_no_objects_has_only_the_heading(clfleet):
         (2, "filter in.npy out.npy label=2", "takes nothing, or 3d"),
         (2, "filter in.npy out.npy fill=3d", "one image, not a stack"),
         (2, "filter in.npy out.npy label --type=u8", "there are 800 objects, and an output of u8"),
-        (1, "filter in.npy out.png label", "use .tif or .npy, or add --type u16"),
+        (2, "filter in.npy out.npy label dilate=3 --type=u8", "there are 800 objects"),
+        (2, "filter in.npy out.jpg label --type=u8", "would change labels"),
+        (1, "filter in.npy out.png label median=3", "use .tif or .npy, or add --type u16"),
         (1, "filter in.npy out.png distance", "cannot hold f32"),
         (2, "measure", "needs labels"),
         (2, "measure in.npy in.npy in.npy", "one argument too many"),
-        (2, "measure in.npy other.npy", "'other.npy' has 1 of 3 x 2"),
+        (2, "measure in.npy other.npy", "is 40 x 40, and 'other.npy' is 3 x 2"),
         (2, "measure colour.png", "has 3 channels, and labels have one"),
         (1, "measure in.npy absent.npy", "absent.npy"),
     ],

@@ -146,7 +146,17 @@ def test_arrays_with_no_axes_or_no_elements(shape):
     assert found[1] == expected[1]
 
 
+@pytest.mark.parametrize("value", [False, True])
+def test_one_element_with_no_axes(value):
+    lazy = clfleet.asarray(np.array(value)) | False
+    assert ndimage.label(lazy)[1] == value
+    for name in ("binary_fill_holes", "binary_propagation"):
+        assert getattr(ndimage, name)(lazy) == getattr(scipy.ndimage, name)(np.array(value))
+
+
 def test_wrong_arguments():
+    with pytest.raises(clfleet.ArgumentError, match="`origin` has 3 values"):
+        ndimage.binary_fill_holes(np.ones((4, 4)), origin=(0, 0, 0))
     mask = np.ones((4, 4), bool)
     with pytest.raises(clfleet.ArgumentError, match="not symmetric"):
         ndimage.label(mask, np.tri(3))

@@ -66,8 +66,6 @@ def test_every_function_and_every_form_of_index(random, dtype):
     forms = [(), (labels,), (labels, 2), (labels, [3, 0, 1, 99999, -4, 1]), (labels[0], [[1], [2]])]
     for arguments in forms:
         for name in [*REALS, *EXACT, "extrema"]:
-            if len(arguments) == 2 and np.ndim(arguments[1]) == 2 and name == "center_of_mass":
-                continue  # SciPy gives its tuples another shape.
             found, expected = (
                 getattr(module, name)(image, *arguments) for module in (ndimage, scipy.ndimage)
             )

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.unsanitized
 
 def by_the_rule(image, markers, mask, connectivity):
     """Kruskal's algorithm, as the manual states it."""
-    near = scipy.ndimage.distance_transform_edt(markers == 0).astype("f4")
+    near = scipy.ndimage.distance_transform_edt(markers * mask == 0).astype("f4")
     rank = np.lexsort((near.ravel(), image.ravel())).argsort().reshape(image.shape)
     ranks = np.pad(np.where(mask, rank, -1), 1, constant_values=-1)
     inner, pairs = (slice(1, -1),) * image.ndim, []
@@ -95,6 +95,13 @@ def test_markers_share_a_plateau_evenly():
     markers[25, [20, 79]] = 1, 2
     labels = clfleet.watershed(np.zeros(markers.shape, "f4"), markers)
     assert np.bincount(labels.ravel()).tolist() == [0, 2500, 2500]
+
+
+def test_markers_outside_the_mask_change_nothing():
+    markers, mask = np.zeros((3, 100), "i4"), np.zeros((3, 100), bool)
+    markers[0, 0], markers[0, -1], markers[2, 3:], mask[0] = 1, 2, 3, True
+    labels = clfleet.watershed(np.zeros(mask.shape, "f4"), markers, mask)
+    assert np.bincount(labels[0]).tolist() == [0, 50, 50]
 
 
 def test_a_flood_follows_a_spiral_across_every_seam(random):

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* It keeps a GPU's passes within a plan's. */
 #define MOST_LENGTH ((size_t)1 << 30)
 
 /* A work-item goes through all of a band's slices, so a thin array has many small bands. */
@@ -116,12 +117,12 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
 
 static void add_passes_along(const distance_task *op, const clf_traits *device,
                              clf_line_frame frame, clf_tile_plan *plan) {
-    const int factor = CLF_SEARCH_FACTOR;
     frame.lines_each = (int)lines_each(op, frame.axis);
-    frame.stride = device->shape == CLF_SHAPE_CPU ? 1 : factor * factor;
-    for (; frame.stride; frame.stride /= factor) {
-        if (frame.stride > 1 && (size_t)frame.stride >= length_of(op, frame.axis))
-            continue;
+    frame.stride = 1;
+    while (device->shape != CLF_SHAPE_CPU &&
+           (size_t)frame.stride * CLF_SEARCH_FACTOR < length_of(op, frame.axis))
+        frame.stride *= CLF_SEARCH_FACTOR;
+    for (; frame.stride; frame.stride /= CLF_SEARCH_FACTOR) {
         clf_band_pass(plan, device, CLF_BAND_KERNEL("along", op->arguments),
                       items_along(op, device, frame.axis, (size_t)frame.stride), &frame,
                       sizeof frame);
