@@ -13,7 +13,7 @@
  * joins two regions, unless both have a marker. That is the minimum spanning forest.
  *
  * `markers`, of integers, is not 0 at a marker, and `dst` has its type. `mask` and `ties` may be
- * NULL. With the distance to the nearest marker as `ties`, markers share a plateau evenly.
+ * NULL. With the distance to the nearest marker as `ties`, markers share an open plateau evenly.
  *
  * The last 1 to 3 `axes` are a volume, in which neighbours differ along at most `connectivity`
  * axes. One slice along the first of those must fit on a device, with up to about 700 bytes for

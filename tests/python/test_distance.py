@@ -40,11 +40,11 @@ def test_patterns(name):
     check(PATTERNS[name])
 
 
-@pytest.mark.parametrize("shape", [(9000,), (30, 2500), (3, 2100, 8), (5000, 2)])
+@pytest.mark.parametrize("shape", [(9000,), (30, 2500), (2, 34000), (3, 2100, 8), (5000, 2)])
 def test_zeros_that_are_far_apart(random, shape):
     mask = np.ones(shape, bool)
     mask.flat[random.integers(mask.size, size=4)] = False
-    check(mask, CAPS[:2])
+    check(mask, CAPS[: 1 + (shape[-1] < 10_000)])
 
 
 @pytest.mark.parametrize("axes", [2, 3])

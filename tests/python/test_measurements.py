@@ -64,7 +64,7 @@ def test_every_function_and_every_form_of_index(random, dtype):
     labels = scipy.ndimage.label(random_mask(random, (5, 30, 200)))[0]
     image = (random.permutation(labels.size) - 999).reshape(labels.shape).astype(dtype)
     forms = [(), (labels,), (labels, 2), (labels, [3, 0, 1, 99999, -4, 1]), (labels[0], [[1], [2]])]
-    for arguments in forms:
+    for arguments in [*forms, (1,)]:
         for name in [*REALS, *EXACT, "extrema"]:
             found, expected = (
                 getattr(module, name)(image, *arguments) for module in (ndimage, scipy.ndimage)
@@ -136,6 +136,14 @@ def test_objects_are_found_along_any_axes(random, shape):
     labels = random.choice(np.array([0, 1, 4, 9], "i4"), shape, p=[0.91, 0.03, 0.03, 0.03])
     for most in (0, 3, 12):
         assert ndimage.find_objects(labels, most) == scipy.ndimage.find_objects(labels, most)
+
+
+def test_each_channel_has_its_own_columns(random):
+    labels, image = random.integers(0, 5, (20, 30), "i4"), random.integers(0, 99, (20, 30, 3), "u2")
+    table = clfleet.measure(labels, image)
+    for i in range(3):
+        alone = clfleet.measure(labels, image[..., i].copy())
+        np.testing.assert_equal(table[f"intensity_std-{i}"], alone["intensity_std"])
 
 
 def test_lazy_and_empty_arrays(random):
