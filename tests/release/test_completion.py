@@ -74,7 +74,7 @@ def test_it_leaves_further_inputs_to_bash(complete, tmp_path, monkeypatch):
     for name in ("a.tif", "b.tif", "d.tif"):
         (tmp_path / name).touch()
     assert complete("filter a.tif b.tif d") == set()
-    assert complete("filter a.tif b.tif di") == {"dilate="}
+    assert complete("filter a.tif b.tif di") == {"dilate=", "distance"}
 
 
 @pytest.mark.parametrize(
