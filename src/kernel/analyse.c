@@ -64,9 +64,10 @@ static bool has_local_memory(const clf_signature *signature) {
     return has_some;
 }
 
-/* A kernel that can tell its local size gets the same one on every device. */
+/* A kernel that can tell its local size gets the same one on every device. So does one that changes
+ * a variable at program scope: PoCL would give a remainder's launch another copy of that. */
 static bool choose_local(const clf_kernel *kernel, clf_call *call, clf_error **error) {
-    if (call->local[0] || !(kernel->flags & CLF_SEES_GROUPS))
+    if (call->local[0] || !(kernel->flags & (CLF_SEES_GROUPS | CLF_CHANGES_GLOBAL)))
         return true;
     size_t most = clf_min(COMMON_GROUP, kernel->signature->max_group), local[3];
     for (unsigned i = 0; i < kernel->fleet->device_count; i++)

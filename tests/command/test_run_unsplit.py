@@ -50,8 +50,9 @@ def test_tickets_from_one_counter_are_all_different(kernel, two_copying, counter
     kernel void k(global int *dst, global int *next) {{
         dst[get_global_id(0)] = atomic_inc({counter});
     }}"""
-    result = kernel(source, f"{OPTIONS} {options} --shape dst=1000 --split dst")
-    assert sorted(result) == list(range(1000))
+    # No device's usual work-group divides this range.
+    cut = "--global 1001 --out dst=out.npy --tile 100 --shape dst=1001 --split dst"
+    assert sorted(kernel(source, f"{cut} {options}")) == list(range(1001))
     assert any("unsplit" in line and cause in line for line in kernel.warnings)
 
 
