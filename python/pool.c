@@ -52,6 +52,7 @@ static pool_block *reuse(size_t bytes) {
 }
 
 pool_block *pool_take(size_t bytes) {
+    bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     pool_block *block = NULL;
     if (pthread_mutex_trylock(&lock) == 0) {
         block = reuse(bytes);
@@ -59,7 +60,7 @@ pool_block *pool_take(size_t bytes) {
     }
     if (block || !(block = malloc(sizeof *block)))
         return block;
-    block->bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    block->bytes = bytes;
     block->data =
         mmap(NULL, block->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block->data == MAP_FAILED) {

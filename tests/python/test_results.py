@@ -14,17 +14,14 @@ IMAGE = np.arange(1100 * 1100, dtype="f4").reshape(1100, 1100)
 
 
 def test_a_freed_result_lends_its_memory_to_the_next(python):
+    """Fresh pages may come at the same address, but they would be zeros."""
     python("""
-        import numpy as np
-        from clfleet import _native, ndimage
+        from clfleet import _results, ndimage
 
-        image = np.zeros((1100, 1100), "f4")
-        result = ndimage.maximum_filter(image, 3)
-        address = result.ctypes.data
-        assert _native.lib.pool_kept() == 0
-        del result
-        assert _native.lib.pool_kept() >= image.nbytes
-        assert ndimage.maximum_filter(image, 3).ctypes.data == address
+        for side in (1030, 1100, 1300, 2048):
+            result = ndimage.maximum_filter(np.full((side, side), side, "f4"), 3)
+            del result
+            assert (_results.new_result((side, side), "f4") == side).all()
     """)
 
 
