@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._call import Call
-from ._entire import Data, deliver, entire_mask, give, is_array
+from ._entire import deliver, entire_mask, give
 from ._errors import ArgumentError, UnsupportedError
+from ._filtering import is_target
 from ._native import ffi, lib
 from ._resident import fleet_for
+from ._whole import Data
 
 _MOST_AXES = 3
 _I32, _F32, _F64 = np.dtype(np.int32), np.dtype(np.float32), np.dtype(np.float64)
@@ -25,7 +27,7 @@ def transform(mask: Data, sampling: Any, distances: Data | None, indices: Data |
 
 
 def _check_output(name: str, array: Any, is_wanted: bool, types: Sequence[np.dtype[Any]]) -> None:
-    if not is_array(array):
+    if not is_target(array):
         return
     if not is_wanted:
         raise ArgumentError(f"`return_{name}` must be true if `{name}` is given")
@@ -65,16 +67,16 @@ def distance_transform_edt(
         if not return_indices:
             transform(mask, steps, values, None)
             return
-        wanted, inputs = indices if is_array(indices) else _I32, [mask, values]
+        wanted, inputs = indices if is_target(indices) else _I32, [mask, values]
         layout = (len(shape), *shape)
         found = deliver(
             lambda to: transform(mask, steps, values, to), _I32, input, inputs, wanted, layout
         )
-        results.extend([] if is_array(indices) else [found])
+        results.extend([] if is_target(indices) else [found])
 
     if not return_distances:
         with_indices(None)
-    elif is_array(distances):
+    elif is_target(distances):
         deliver(with_indices, distances.dtype.newbyteorder("="), input, [mask], distances, shape)
     else:
         found = deliver(with_indices, _F64, input, [mask], _F64, shape)

@@ -5,7 +5,7 @@ import math
 import os
 import tempfile
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ._array import Array, Resident, as_given
 from ._boxes import Shape
 from ._call import Call
 from ._errors import ArgumentError
+from ._filtering import is_target
 from ._fleet import Fleet, devices
 from ._native import ffi
 from ._nodes import Node, Source
@@ -23,10 +24,9 @@ from ._results import new_result
 from ._steps import output_type
 from ._stored import is_stored
 from ._storing import store
-from ._types import DType, Host, is_direct, working_type
+from ._types import DType, is_direct, working_type
 from ._ufuncs import cast
-
-Data: TypeAlias = Host | DeviceArray
+from ._whole import Data
 
 # A larger array that the caller never asked to have in memory waits in a temporary file.
 IN_MEMORY_BYTES = 1 << 30
@@ -70,10 +70,6 @@ def check_same_shape(name: str, array: Any, like: Data) -> None:
         raise ArgumentError(f"`{name}` has shape {tuple(array.shape)}, and the input {like.shape}")
 
 
-def is_array(output: Any) -> bool:
-    return isinstance(output, np.ndarray | DeviceArray) or is_stored(output)
-
-
 def _direct(output: Any, dtype: DType, inputs: Sequence[Data | None]) -> Data | None:
     """The output, if the library can write it as `dtype` while it reads the inputs."""
     if is_stored(output):
@@ -98,7 +94,7 @@ def deliver(
 ) -> Any:
     """`fill` writes the result as `made` from the inputs, of which the first came from `given`.
     `output` is an array or a type. A new result is lazy or resident if `given` is."""
-    if is_array(output):
+    if is_target(output):
         if tuple(output.shape) != shape:
             raise ArgumentError(f"the output has shape {tuple(output.shape)}, not {shape}")
         if (array := _direct(output, made, inputs)) is None:

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from ._array import as_given, asarray
 from ._call import Call
-from ._entire import BOOL, BYTE, Data, check_same_shape, deliver, entire_mask, give, is_array
+from ._entire import BOOL, BYTE, check_same_shape, deliver, entire_mask, give
 from ._errors import ArgumentError, UnsupportedError
+from ._filtering import is_target
 from ._morphology import binary_dilation
 from ._native import ffi, lib
 from ._operands import wrap
@@ -17,6 +18,7 @@ from ._steps import output_type
 from ._structures import generate_binary_structure
 from ._types import Host, working_type
 from ._values import as_axes
+from ._whole import Data
 
 MOST_LINKED_AXES = 3
 
@@ -51,7 +53,7 @@ def label(input: ArrayLike, structure: ArrayLike | None = None, output: Any = No
     arguments = as_arguments(linked_part(links != 0))
     mask, count = entire_mask(input), np.zeros(1, np.uint64)
     usual = np.dtype(np.int32 if mask.size < 2**31 - 2 else np.int64)
-    dtype = output.dtype if is_array(output) else output_type(usual, output)
+    dtype = output.dtype if is_target(output) else output_type(usual, output)
 
     def fill(labels: Data) -> None:
         fleet = fleet_for(mask, labels)
@@ -62,9 +64,9 @@ def label(input: ArrayLike, structure: ArrayLike | None = None, output: Any = No
         if count[0] > {"b1": 1, "f2": 2048}.get(dtype.str[1:], count[0]):
             raise ArgumentError(f"there are {count[0]} objects, too many for an output of {dtype}")
 
-    wanted = output if is_array(output) else dtype
+    wanted = output if is_target(output) else dtype
     labels = deliver(fill, working_type(dtype), input, [mask], wanted, shape)
-    return int(count[0]) if is_array(output) else (labels, int(count[0]))
+    return int(count[0]) if is_target(output) else (labels, int(count[0]))
 
 
 def _neighbours(count: int, structure: Any, origin: Any, axes: Any) -> Host | None:
@@ -109,8 +111,8 @@ def binary_fill_holes(
             call.own("launch", lib.clf_fill_holes, *arrays, *launch)
             call.run()
 
-    result = deliver(fill, BYTE, input, [mask], output if is_array(output) else BOOL, mask.shape)
-    return None if is_array(output) else result
+    result = deliver(fill, BYTE, input, [mask], output if is_target(output) else BOOL, mask.shape)
+    return None if is_target(output) else result
 
 
 def binary_propagation(
@@ -139,5 +141,5 @@ def binary_propagation(
             call.own("launch", lib.clf_propagate, *arrays, *options)
             call.run()
 
-    wanted = output if is_array(output) else BOOL
+    wanted = output if is_target(output) else BOOL
     return deliver(fill, BYTE, input, [seeds, within], wanted, seeds.shape)

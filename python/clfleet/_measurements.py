@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._array import as_given, asarray
-from ._entire import Data, entire
+from ._entire import entire
 from ._errors import ArgumentError
 from ._native import lib
 from ._resident import as_host
 from ._table import BOX, EXTREMES, LABEL, PLACES, table_of
 from ._types import Host
+from ._whole import Data
 
 _Index = Any
 

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._call import Call
-from ._entire import Data, check_same_shape, entire, give
+from ._entire import check_same_shape, entire, give
 from ._native import ffi, lib
 from ._resident import fleet_for
 from ._types import Host, working_type
+from ._whole import Data
 
 LABEL, AREA = lib.CLF_OBJECT_LABEL, lib.CLF_OBJECT_AREA
 BOX = lib.CLF_OBJECT_BOX_START, lib.CLF_OBJECT_BOX_END

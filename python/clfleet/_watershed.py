@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from ._array import asarray
 from ._call import Call
 from ._distance import transform
-from ._entire import Data, check_same_shape, deliver, entire, entire_mask, give, scratch
+from ._entire import check_same_shape, deliver, entire, entire_mask, give, scratch
 from ._errors import ArgumentError, UnsupportedError
 from ._native import lib
 from ._resident import fleet_for
 from ._types import working_type
 from ._values import as_size
+from ._whole import Data
 
 
 def watershed(
