@@ -16,12 +16,16 @@ IMAGE = np.arange(1100 * 1100, dtype="f4").reshape(1100, 1100)
 def test_a_freed_result_lends_its_memory_to_the_next(python):
     """Fresh pages may come at the same address, but they would be zeros."""
     python("""
-        from clfleet import _results, ndimage
+        from clfleet import _native, _results, ndimage
 
         for side in (1030, 1100, 1300, 2048):
-            result = ndimage.maximum_filter(np.full((side, side), side, "f4"), 3)
+            image = np.full((side, side), side, "f4")
+            result = ndimage.maximum_filter(image, 3)
+            address, kept = result.ctypes.data, _native.lib.pool_kept()
             del result
-            assert (_results.new_result((side, side), "f4") == side).all()
+            assert _native.lib.pool_kept() >= kept + image.nbytes
+            assert (_results.new_result(image.shape, "f4") == side).all()
+            assert ndimage.maximum_filter(image, 3).ctypes.data == address
     """)
 
 
