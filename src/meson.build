@@ -5,6 +5,7 @@ sources = files(
   'base/merge.c',
   'base/mirror.c',
   'base/pages.c',
+  'base/parallel.c',
   'base/type.c',
   'device/context.c',
   'device/describe.c',

@@ -1,9 +1,8 @@
 #include "base/copy.h"
 
-#include "base/host.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -15,15 +14,12 @@
 
 /* Starting a thread takes as long as copying a tenth of this. */
 #define THREAD_BYTES (4 * CLF_MIB)
-#define MAX_THREADS 16
 
 typedef struct {
     char *to;
     const char *from;
-    size_t bytes;
-    pthread_t thread;
-    bool started;
-} portion;
+    size_t bytes, each;
+} copying;
 
 /* memcpy judges by the size of one call, so it would pull each line of `to` into the cache, and
  * push out the staging buffers that are about to be used again. */
@@ -40,27 +36,17 @@ void clf_copy_past_cache(char *to, const char *from, size_t bytes) {
     memcpy(to + done, from + done, bytes - done);
 }
 
-static void *copy_portion(void *argument) {
-    const portion *part = argument;
-    return part->from ? memcpy(part->to, part->from, part->bytes)
-                      : memset(part->to, 0, part->bytes);
+static void copy_portion(void *argument, size_t index) {
+    const copying *work = argument;
+    size_t at = index * work->each, bytes = clf_min(work->each, work->bytes - at);
+    if (work->from)
+        memcpy(work->to + at, work->from + at, bytes);
+    else
+        memset(work->to + at, 0, bytes);
 }
 
 void clf_copy_in_parallel(char *to, const char *from, size_t bytes) {
-    size_t count = clf_min(bytes / THREAD_BYTES, MAX_THREADS);
-    count = count > 1 ? clf_max(clf_min(count, clf_host_cores()), 1) : 1;
-    size_t each = clf_divide_up(bytes, count);
-    portion parts[MAX_THREADS];
-    for (size_t i = 0; i < count; i++) {
-        size_t at = i * each;
-        portion *part = &parts[i];
-        *part = (portion){to + at, from ? from + at : NULL, .bytes = clf_min(each, bytes - at)};
-        part->started = i && pthread_create(&part->thread, NULL, copy_portion, part) == 0;
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (parts[i].started)
-            pthread_join(parts[i].thread, NULL);
-        else
-            copy_portion(&parts[i]);
-    }
+    size_t count = clf_max(clf_min(bytes / THREAD_BYTES, CLF_MAX_THREADS), 1);
+    clf_in_parallel(count, count, copy_portion,
+                    &(copying){to, from, bytes, clf_divide_up(bytes, count)});
 }
