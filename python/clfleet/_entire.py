@@ -16,9 +16,10 @@ from ._call import Call
 from ._errors import ArgumentError
 from ._filtering import is_target
 from ._fleet import Fleet, devices
-from ._native import ffi
-from ._nodes import Node, Source
+from ._native import ffi, lib
+from ._nodes import Constant, Function, Node, Source
 from ._operands import check_writable, source
+from ._program import is_in_memory
 from ._resident import DeviceArray
 from ._results import new_result
 from ._steps import output_type
@@ -55,7 +56,12 @@ def entire(input: Any) -> Data:
 
 
 def entire_mask(input: Any) -> Data:
-    """Only whether each element is 0 matters, so bools need no conversion."""
+    """Only whether each element is 0 matters, so bools need no conversion, and bytes no test."""
+    if isinstance(given := as_given(input), Function) and given.code == lib.CLF_FN_NOT_EQUAL:
+        tested, other = given.arguments
+        is_zero = isinstance(other, Constant) and other.value == 0
+        if is_zero and is_in_memory(tested) and tested.dtype == BYTE:
+            input = Array(tested)
     data = entire(input)
     return data.view(BYTE) if isinstance(data, np.ndarray) and data.dtype == BOOL else data
 

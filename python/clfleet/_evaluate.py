@@ -192,8 +192,8 @@ class Evaluation:
                 held, reading = ahead
                 _wait(reading)
                 ahead = self._start_reading(threads, readers, index + 1)
+                _wait(writing)  # So only one block of results is in memory.
                 values = self._run_block(block, held)
-                _wait(writing)
                 writing = take(block, values, threads)
                 del values
                 progress.show((index + 1) / len(self.blocks))

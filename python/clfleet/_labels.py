@@ -1,5 +1,6 @@
 """scipy.ndimage's functions of connected objects."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,14 @@ def _neighbours(count: int, structure: Any, origin: Any, axes: Any) -> Host | No
     return links if is_mutual and links.ndim <= MOST_LINKED_AXES else None
 
 
+def _fill_holes(mask: Data, links: Host, filled: Data) -> None:
+    fleet = fleet_for(mask, filled)
+    with Call() as call:
+        arrays = give(call, fleet, mask), give(call, fleet, filled)
+        call.own("launch", lib.clf_fill_holes, *arrays, *as_arguments(links), 1)
+        call.run()
+
+
 def binary_fill_holes(
     input: ArrayLike,
     structure: ArrayLike | None = None,
@@ -94,24 +103,14 @@ def binary_fill_holes(
 ) -> Any:
     """Adds to a mask the zeros that `structure` can't reach from outside the array. Returns None if
     `output` is an array."""
+    wanted = output if is_target(output) else BOOL
     if (links := _neighbours(len(as_given(input).shape), structure, origin, axes)) is None:
         zeros = asarray(input) == 0
         outside = binary_dilation(zeros & False, structure, -1, zeros, None, 1, origin, axes=axes)
-        mask, launch = entire_mask(~outside), None
+        result = deliver((~outside).store, BYTE, input, [], wanted, zeros.shape)
     else:
-        mask, launch = entire_mask(input), (*as_arguments(links), 1)
-
-    def fill(filled: Data) -> None:
-        if launch is None:
-            asarray(mask).store(filled)
-            return
-        fleet = fleet_for(mask, filled)
-        with Call() as call:
-            arrays = give(call, fleet, mask), give(call, fleet, filled)
-            call.own("launch", lib.clf_fill_holes, *arrays, *launch)
-            call.run()
-
-    result = deliver(fill, BYTE, input, [mask], output if is_target(output) else BOOL, mask.shape)
+        mask = entire_mask(input)
+        result = deliver(partial(_fill_holes, mask, links), BYTE, input, [mask], wanted, mask.shape)
     return None if is_target(output) else result
 
 

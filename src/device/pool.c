@@ -8,12 +8,18 @@
 
 #include <stdlib.h>
 
-/* Tiles need no more than this to keep a link busy, so it also bounds the spares. */
+/* Tiles seldom need more than this to keep a link busy. Those of a volume with a deep halo do, so a
+ * large card gives them a part of its memory. The same bounds the spares. */
 #define TILE_MEMORY CLF_GIB
+#define CARD_PART 16
 #define SPARE_SLAB_BYTES (64 * CLF_MIB)
 
-size_t clf_pool_reserve(size_t limit) {
-    return clf_min(limit / 2, TILE_MEMORY);
+static size_t tile_memory(const clf_pool *pool, size_t limit) {
+    return clf_max(TILE_MEMORY, pool->device->traits.shares_memory ? 0 : limit / CARD_PART);
+}
+
+size_t clf_pool_reserve(const clf_pool *pool, size_t limit) {
+    return clf_min(limit / 2, tile_memory(pool, limit));
 }
 
 /* What is neither lent nor in a slab. Idle buffers count as free, since they can be dropped. */
@@ -55,7 +61,7 @@ static size_t trim_shared(clf_pool *pool, size_t bytes) {
 }
 
 static clf_buffer *new_buffer(clf_pool *pool, size_t bytes, clf_error **error) {
-    trim(pool, clf_min(trim_shared(pool, available(pool) - bytes), TILE_MEMORY));
+    trim(pool, clf_min(trim_shared(pool, available(pool) - bytes), tile_memory(pool, pool->limit)));
     clf_buffer *buffer = malloc(sizeof *buffer);
     if (!clf_allocated(buffer, error))
         return NULL;
@@ -113,7 +119,7 @@ void clf_pool_limit(clf_pool *pool, size_t bytes) {
 void clf_pool_room(clf_pool *pool, size_t *reserved, size_t *left) {
     pthread_mutex_lock(&pool->lock);
     *left = clf_less(pool->limit, pool->slab_bytes);
-    *reserved = clf_min(clf_pool_reserve(pool->limit), *left);
+    *reserved = clf_min(clf_pool_reserve(pool, pool->limit), *left);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -270,7 +276,7 @@ size_t clf_pool_total(clf_pool *pool) {
 
 static size_t slab_room(const clf_pool *pool) {
     CLF_ASSERT_HELD(&pool->lock);
-    return clf_less(pool->limit, clf_max(clf_pool_reserve(pool->limit), pool->demanded));
+    return clf_less(pool->limit, clf_max(clf_pool_reserve(pool, pool->limit), pool->demanded));
 }
 
 size_t clf_pool_slab_room(clf_pool *pool) {

@@ -53,7 +53,7 @@ void clf_pool_destroy(clf_pool *pool);
 void clf_pool_limit(clf_pool *pool, size_t bytes);
 
 /* What slabs never take from tiles, of a limit. */
-size_t clf_pool_reserve(size_t limit);
+size_t clf_pool_reserve(const clf_pool *pool, size_t limit);
 
 /* That reserve, and all the memory that slabs have not taken. */
 void clf_pool_room(clf_pool *pool, size_t *reserved, size_t *left);

@@ -79,7 +79,11 @@ static clf_tiling preferred(const clf_tiling_request *request) {
     size_t most = routes[request->route].most / step_bytes;
     if (request->enough_steps)
         least = clf_min(least, request->enough_steps);
-    least = clf_max(least, clf_max(LEAST_HALOS * halo, request->least_steps));
+    size_t halos = LEAST_HALOS * halo;
+    /* Each lane copies on one core, so an idle lane costs more than a halo that is copied again. */
+    if (request->route == CLF_ROUTE_STAGED && !request->serial && !request->is_heavy)
+        halos = clf_max(halo, clf_min(halos, clf_divide_up(request->max_steps, request->lanes)));
+    least = clf_max(least, clf_max(halos, request->least_steps));
     most = clf_max(most, least);
     size_t multiple = clf_max(request->multiple, request->grain);
     if (request->fixed_steps) {

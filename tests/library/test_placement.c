@@ -127,6 +127,34 @@ static void resident_arrays_move_to_a_card_that_first_helped_from_the_host(void 
     close_fleet(fleet);
 }
 
+/* Sharing would shorten these jobs, but would leave the CPU a part of each result. */
+static void what_a_faster_card_makes_from_host_memory_stays_on_it(void **state) {
+    const size_t items = 8192;
+    clf_fleet *fleet = open_fleet("all", false, "");
+    clf_array *input = clf_array_new(fleet, CLF_I32, 1, &items, NULL);
+    faults_set("clEnqueueNDRangeKernel device=0 takes=0.1;"
+               "clEnqueueNDRangeKernel device=1 takes=0.15");
+    for (int i = 0; i < 20; i++) {
+        clf_array *output = clf_array_resident(fleet, CLF_I32, 1, &items, NULL);
+        clf_launch *launch = launch_source(fleet,
+                                           "kernel void k(global const int *a, global int *b) {"
+                                           "    b[get_global_id(0)] = a[get_global_id(0)]; }",
+                                           items);
+        clf_launch_in(launch, "a", input);
+        clf_launch_out(launch, "b", output);
+        clf_launch_pin(launch, i < 16 ? i % 2 : CLF_ANY_DEVICE);
+        clf_job *job = clf_submit(launch, NULL);
+        assert_true(clf_job_wait(job, NULL));
+        assert_true(i < 16 || clf_job_usage(job, 0, CLF_USAGE_STEPS) == (double)items);
+        clf_job_release(job);
+        clf_launch_release(launch);
+        clf_array_release(output);
+    }
+    faults_set("");
+    clf_array_release(input);
+    close_fleet(fleet);
+}
+
 /* So many jobs come between those on one array that the slow device's record is always old. */
 static void one_array_among_many_does_not_stay_on_a_slow_device(void **state) {
     clf_fleet *fleet = open_fleet("all", false, "");
@@ -160,6 +188,7 @@ int main(void) {
         TEST(independent_jobs_are_under_way_together),
         TEST(a_job_goes_to_the_device_that_is_not_busy),
         TEST(resident_arrays_move_to_a_card_that_first_helped_from_the_host),
+        TEST(what_a_faster_card_makes_from_host_memory_stays_on_it),
         TEST(one_array_among_many_does_not_stay_on_a_slow_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

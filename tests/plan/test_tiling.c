@@ -53,6 +53,16 @@ static void a_fixed_tile_is_rounded_up_to_the_grain(void **state) {
     assert_int_equal(tiling.most, 24);
 }
 
+static void a_deep_halo_leaves_no_copying_lane_idle(void **state) {
+    clf_tiling_request request = image_request(CLF_ROUTE_STAGED, 2 * CLF_MIB, 16);
+    request.memory = 4 * CLF_GIB;
+    assert_int_equal(clf_tiling_choose(&request).least, 64);
+    request.max_steps = 240;
+    assert_int_equal(clf_tiling_choose(&request).least, 20);
+    request.max_steps = 60;
+    assert_int_equal(clf_tiling_choose(&request).least, 16);
+}
+
 static void a_few_heavy_work_items_fill_the_lanes_once(void **state) {
     clf_tiling_request request = image_request(CLF_ROUTE_STAGED, 4096, 0);
     request.max_steps = 12000;
@@ -93,6 +103,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_fit_their_limits_whenever_the_smallest_does),
         cmocka_unit_test(a_fixed_tile_is_rounded_up_to_the_grain),
+        cmocka_unit_test(a_deep_halo_leaves_no_copying_lane_idle),
         cmocka_unit_test(a_few_heavy_work_items_fill_the_lanes_once),
         cmocka_unit_test(staging_gets_more_lanes_than_direct_transfer_and_shared_memory_one),
         cmocka_unit_test(heavy_tiles_are_brief_only_where_lanes_overlap),

@@ -131,6 +131,16 @@ def test_every_element_may_be_an_object():
         assert ndimage.find_objects(labels) == scipy.ndimage.find_objects(labels)
 
 
+@pytest.mark.parametrize("gap", [1, 3])
+def test_objects_enough_for_several_threads(random, gap):
+    labels = np.kron(random.permutation(200 * 300).reshape(200, 300) + 1, np.ones((3, 16), "i4"))
+    image = random.integers(0, 60000, labels.shape, "u2")
+    table = clfleet.measure(labels * gap, image)
+    np.testing.assert_equal(table["label"], np.unique(labels) * gap)
+    sums = np.bincount(labels.ravel(), image.ravel())[1:]
+    np.testing.assert_allclose(table["intensity_mean"], sums / 48, 1e-15)
+
+
 @pytest.mark.parametrize("shape", [(70,), (2, 3, 4, 5, 6)])
 def test_objects_are_found_along_any_axes(random, shape):
     labels = random.choice(np.array([0, 1, 4, 9], "i4"), shape, p=[0.91, 0.03, 0.03, 0.03])

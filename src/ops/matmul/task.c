@@ -79,7 +79,8 @@ clf_task *clf_product_task_new(const clf_product *product, clf_error **error) {
     op->product = *product;
     for (unsigned i = 0; i < fleet->device_count; i++) {
         size_t total = clf_pool_total(&fleet->devices[i].pool);
-        op->allowances[i] = (clf_allowance){total, clf_pool_reserve(total)};
+        op->allowances[i] =
+            (clf_allowance){total, clf_pool_reserve(&fleet->devices[i].pool, total)};
     }
     bool is_idle = !product->m || !product->n || (!product->k && product->beta == 1);
     op->task = (clf_task){

@@ -6,8 +6,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-/* A band has about so many elements, or more if its faces would be too large a share of those. */
-#define USUAL_ELEMENTS (4 * CLF_MIB)
 #define MOST_ELEMENTS (16 * CLF_MIB)
 #define LEAST_FACES 16
 #define MOST_BYTES (512 * CLF_MIB)
@@ -25,7 +23,7 @@ static size_t device_room(const clf_fleet *fleet) {
     size_t rooms[CLF_MAX_DEVICES], most = 0;
     for (unsigned i = 0; i < fleet->device_count; i++) {
         clf_device *device = &fleet->devices[i];
-        size_t reserve = clf_pool_reserve(clf_pool_total(&device->pool));
+        size_t reserve = clf_pool_reserve(&device->pool, clf_pool_total(&device->pool));
         rooms[i] = device->selected ? clf_min(reserve, 2 * device->traits.max_buffer) : 0;
         most = clf_max(most, rooms[i]);
     }
@@ -42,7 +40,8 @@ clf_bands clf_bands_choose(const clf_array *array, const clf_band_request *reque
         bands.shape[back < request->axes ? CLF_COLUMN - back : CLF_VOLUME] *=
             (clf_i64)array->shape[i];
     }
-    size_t wanted = clf_min(clf_max(USUAL_ELEMENTS, LEAST_FACES * request->face), MOST_ELEMENTS);
+    size_t usual = request->elements ? request->elements : CLF_BAND_ELEMENTS;
+    size_t wanted = clf_min(clf_max(usual, LEAST_FACES * request->face), MOST_ELEMENTS);
     size_t room = clf_min(device_room(array->storage->fleet), MOST_BYTES);
     size_t most = clf_min(wanted, room / request->bytes);
     size_t most_places = request->most_places ? request->most_places : SIZE_MAX;

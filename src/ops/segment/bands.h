@@ -10,6 +10,9 @@
 /* A part of a row starts at a multiple of so many elements. */
 #define CLF_BAND_ROW_UNIT 64
 
+/* A band has about so many elements, or more if its faces would be too large a share of those. */
+#define CLF_BAND_ELEMENTS (4 * CLF_MIB)
+
 /* Such a task starts with this. */
 typedef struct {
     clf_task task;
@@ -22,6 +25,7 @@ typedef struct {
     size_t row_unit;    /* Rows cost as if they were a multiple of so many elements. */
     size_t face;        /* The elements that a band has on each side against another. */
     int last_axis;      /* No later axis may be cut. */
+    size_t elements;    /* That would suit a band, or 0 for the usual number. */
     size_t most_places; /* If not 0, a band has at most so many along that axis. */
 } clf_band_request;
 

@@ -7,9 +7,10 @@
 
 #include <stdlib.h>
 
-/* The words that a CPU's work-item takes, and the work-items that paint one on a GPU. */
+/* The words that a CPU's work-item takes. On a GPU, so many work-items paint so many words. */
 #define CPU_CHUNK 256
-#define GPU_PAINTERS 16
+#define GPU_PAINTERS 8
+#define GPU_PAINTED 2
 
 /* At least the size of a `word` in components.cl. */
 #define WORD_BYTES 24
@@ -42,6 +43,10 @@ static size_t painters_of(const clf_traits *device) {
     return device->shape == CLF_SHAPE_CPU ? 1 : GPU_PAINTERS;
 }
 
+static size_t painted_of(const clf_traits *device) {
+    return device->shape == CLF_SHAPE_CPU ? CPU_CHUNK : GPU_PAINTED;
+}
+
 static size_t run_bytes(int links) {
     return (size_t)clf_most_runs(links) * sizeof(clf_u32);
 }
@@ -67,8 +72,9 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     bool has_mask = op->images > CLF_COMPONENTS_MASK;
     clf_type dst = operands[CLF_COMPONENTS_DST].array.type;
     variant->program.text = components_source;
-    clf_add_options(variant, " -DMODE=%d -DHAS_MASK=%d -DCHUNK=%zu -DPAINTERS=%zu", op->rule.mode,
-                    has_mask, chunk_of(device), painters_of(device));
+    clf_add_options(variant, " -DMODE=%d -DHAS_MASK=%d -DCHUNK=%zu -DPAINTERS=%zu -DPAINTED=%zu",
+                    op->rule.mode, has_mask, chunk_of(device), painters_of(device),
+                    painted_of(device));
     clf_add_bits_option(variant, "SRC", operands[CLF_COMPONENTS_SRC].array.type);
     clf_add_bits_option(variant, "DST", dst);
     clf_add_bits_option(variant, "MASK",
@@ -120,7 +126,9 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
         plan->partial_bytes = clf_range_size(steps) * clf_components_partial_bytes(op);
         return;
     }
-    add_pass(op, device, "paint", items * painters_of(device), &frame, plan);
+    add_pass(op, device, "paint",
+             clf_divide_up((size_t)op->words, painted_of(device)) * painters_of(device), &frame,
+             plan);
     clf_table_plan(task, &op->table, plan);
 }
 
@@ -177,6 +185,13 @@ static clf_component_task *new_round(clf_component_rule rule, const clf_bands *b
     return op;
 }
 
+/* With no upload to hide behind, the host's work on the seams counts, so bands are few. */
+static size_t band_elements(const clf_array *src) {
+    const size_t bands = 16;
+    return clf_max(src->storage->slabs ? clf_array_elements_from(src, 0) / bands : 0,
+                   CLF_BAND_ELEMENTS);
+}
+
 clf_component_task *clf_components_find(clf_component_rule rule, const clf_array *src,
                                         const clf_array *mask, const clf_array *dst,
                                         clf_error **error) {
@@ -190,7 +205,8 @@ clf_component_task *clf_components_find(clf_component_rule rule, const clf_array
                                                clf_divide_up(word_bytes, CLF_WORD_BITS),
                                       .row_unit = CLF_WORD_BITS,
                                       .face = linked_rows(src, rule) * src->shape[src->axes - 1],
-                                      .last_axis = CLF_COLUMN};
+                                      .last_axis = CLF_COLUMN,
+                                      .elements = band_elements(src)};
     clf_bands bands = clf_bands_choose(src, &request);
     clf_component_task *op =
         new_round(rule, &bands, src, mask, clf_later_output("dst", dst), error);

@@ -249,20 +249,26 @@ kernel void paint(PARAMETERS) {
     }
 }
 #else
-/* A word has PAINTERS work-items, so that a GPU's stores lie side by side. */
+/* PAINTERS work-items go through PAINTED words together, so that a GPU's stores lie side by side.
+ */
 kernel void paint(PARAMETERS) {
     ENTER_BAND;
-    for (int index = first / PAINTERS;
-         index < min((first + CHUNK + PAINTERS - 1) / PAINTERS, word_count); index++) {
-        const place at = place_of(&band, index);
+    const int from = chunk / PAINTERS * PAINTED, until = min(from + PAINTED, word_count);
+    place at = place_of(&band, from);
+    for (int index = from; index < until; at = next_place(&band, ++index, at)) {
         const word own = words[index];
         const int x = at.x * CLF_WORD_BITS;
         global DST *to = dst + dst_starts.s0 + band.start + at.row * width + x;
-        for (int i = chunk % PAINTERS; i < min(CLF_WORD_BITS, width - x); i += PAINTERS)
-            to[i] = own.bits >> i & 1
-                        ? value_of(&frame, nodes, counts, table + table_starts.s0,
-                                   own.first_run + clf_run_at(own.bits, frame.links, i))
-                        : BACKGROUND;
+        uint known = UINT_MAX;
+        DST value = 0;
+        for (int i = chunk % PAINTERS; i < min(CLF_WORD_BITS, width - x); i += PAINTERS) {
+            const uint run = own.bits >> i & 1 ? clf_run_at(own.bits, frame.links, i) : known;
+            if (run != known)
+                value =
+                    value_of(&frame, nodes, counts, table + table_starts.s0, own.first_run + run);
+            known = run;
+            to[i] = own.bits >> i & 1 ? value : BACKGROUND;
+        }
     }
 }
 #endif

@@ -4,6 +4,7 @@
 
 #define IS_ROOT 0x80000000U
 #define RANK_BITS 0x3fffffffU
+#define SCAN_BATCH 16
 
 typedef volatile global uint *forest;
 
@@ -46,7 +47,20 @@ kernel void scan(global uint *counts, clf_scan_frame frame) {
         return;
     global uint *own = counts + frame.from + band * frame.count;
     uint total = 0;
-    for (int i = item * frame.run; i < min((item + 1) * frame.run, frame.count); i++) {
+    int i = item * frame.run;
+    const int end = min(i + frame.run, frame.count);
+    /* A GPU waits for each load that follows a store, so it loads a batch first. */
+    for (uint batch[SCAN_BATCH]; i + SCAN_BATCH <= end; i += SCAN_BATCH) {
+#pragma unroll
+        for (int j = 0; j < SCAN_BATCH; j++)
+            batch[j] = own[i + j];
+#pragma unroll
+        for (int j = 0; j < SCAN_BATCH; j++) {
+            own[i + j] = total;
+            total += batch[j];
+        }
+    }
+    for (; i < end; i++) {
         const uint count = own[i];
         own[i] = total;
         total += count;

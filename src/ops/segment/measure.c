@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     clf_accumulator accumulator;
     clf_table *table;
-    uint64_t overflows;
+    uint64_t overflows; /* The accumulator's lock guards it while tiles run. */
 } table_accumulator;
 
 static clf_patch patch_of(const clf_traits *device) {
@@ -75,8 +75,10 @@ static bool add_records(clf_accumulator *accumulator, const clf_task *task, clf_
     const measure_task *op = (const measure_task *)task;
     table_accumulator *own = own_of(accumulator);
     size_t count = *(const uint32_t *)partial;
-    own->overflows += count > op->records * clf_range_size(steps);
-    return own->overflows ||
+    pthread_mutex_lock(&accumulator->lock);
+    bool is_in_vain = own->overflows += count > op->records * clf_range_size(steps);
+    pthread_mutex_unlock(&accumulator->lock);
+    return is_in_vain ||
            clf_table_add_records(own->table, (const char *)partial + op->how.record_bytes, count,
                                  error);
 }
@@ -159,7 +161,8 @@ static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error)
                                 .close = close_round,
                                 .take = take,
                                 .merge = merge,
-                                .release = release_table},
+                                .release = release_table,
+                                .locks_itself = true},
                                .table = table};
     return &own->accumulator;
 }

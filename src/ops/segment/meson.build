@@ -7,6 +7,7 @@ sources += files(
   'label.c',
   'measure.c',
   'seams.c',
+  'shard.c',
   'table.c',
   'totals.c',
   'watershed.c',

@@ -111,6 +111,9 @@ INLINE void add_run(record *own, global const VALUE *values, int y, int from, in
     head->last_column = max((int)head->last_column, to - 1);
     head->row_sum += y * (to - from);
     head->column_sum += (from + to - 1) * (to - from) / 2;
+#if !ON_CPU
+#pragma unroll 4
+#endif
     for (int x = from; x < to; x++) {
 #if HAS_SUM
         add_value(own, values[x], y, x);
@@ -129,6 +132,7 @@ INLINE record start_record(ulong label, long corner, int y, int x) {
     return own;
 }
 
+#if ON_CPU
 INLINE int end_of_run(global const LABEL *row, int x, int width) {
     const int stride = 16;
     const LABEL label = row[x];
@@ -144,6 +148,21 @@ INLINE int end_of_run(global const LABEL *row, int x, int width) {
         x++;
     return x;
 }
+#else
+/* A bit for the last element of each run. A GPU would wait for every load of a loop that may end at
+ * any, so all of the row, of at most 64, is loaded first. */
+INLINE ulong find_run_ends(global const LABEL *row, int width) {
+    ulong ends = 1UL << (width - 1);
+    LABEL before = row[0];
+#pragma unroll
+    for (int x = 1; x < PATCH_WIDTH; x++) {
+        const LABEL label = row[min(x, width - 1)];
+        ends |= (ulong)(label != before) << (x - 1);
+        before = label;
+    }
+    return ends;
+}
+#endif
 
 kernel void measure(global record *records, global const LABEL *labels, long4 label_starts,
                     global const VALUE *values, long4 value_starts, clf_measure_frame frame) {
@@ -158,8 +177,16 @@ kernel void measure(global record *records, global const LABEL *labels, long4 la
     for (int i = 0; i < SLOTS; i++)
         slots[i] = 0;
     for (int y = 0; y < area.rows; y++, labels += width, values += width) {
+#if !ON_CPU
+        ulong ends = HAS_LABELS ? find_run_ends(labels, columns) : 1UL << (columns - 1);
+#endif
         for (int x = 0, end; x < columns; x = end) {
+#if ON_CPU
             end = HAS_LABELS ? end_of_run(labels, x, columns) : columns;
+#else
+            end = popcount(ends ^ (ends - 1));
+            ends &= ends - 1;
+#endif
             const LABEL bits = HAS_LABELS ? labels[x] : 1;
             if ((!HAS_BACKGROUND && !(bits & LABEL_BITS)) || IS_NAN(bits, LABEL, LABEL_KIND))
                 continue;

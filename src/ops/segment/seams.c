@@ -325,6 +325,14 @@ size_t clf_seams_count(const clf_seams *seams) {
     return count;
 }
 
+/* The type is known to hold it, and the usual one is stored without a check. */
+static void store_label(clf_type type, size_t label, void *at) {
+    if (type == CLF_I32)
+        *(int32_t *)at = (int32_t)label;
+    else
+        clf_store_number(type, (double)label, at);
+}
+
 void clf_seams_fill(const clf_seams *seams, const size_t *starts, clf_type type, void *table) {
     size_t size = clf_type_size(type), sets = 0;
     char *next = table;
@@ -335,7 +343,7 @@ void clf_seams_fill(const clf_seams *seams, const size_t *starts, clf_type type,
                 memcpy(next, (char *)table + (starts[(parent >> 32) - 1] + (uint32_t)parent) * size,
                        size);
             else if (parent == SEEDED || seams->rule.mode == CLF_LABELLING)
-                clf_store_number(type, parent == SEEDED ? 1 : (double)++sets, next);
+                store_label(type, parent == SEEDED ? 1 : ++sets, next);
         }
     }
 }

@@ -20,6 +20,11 @@
  * is run again with twice what was needed. */
 #define USUAL_RIDGES (1.0 / 32)
 
+/* Each round copies three arrays to a GPU, and a lane copies on one core. So even a small image has
+ * several bands. */
+#define LEAST_BANDS 8
+#define LEAST_ELEMENTS (CLF_MIB / 4)
+
 /* The elements that a work-item takes. */
 #define CPU_CHUNK 65536
 #define GPU_CHUNK 8
@@ -201,6 +206,9 @@ static basin_task *first_round(const request *asked, double ridges, clf_error **
         .axes = asked->axes,
         .bytes = 3 * sizeof(clf_u32) + (size_t)ceil(ridges * sizeof(clf_ridge)),
         .row_unit = 1,
+        .elements =
+            clf_min(clf_max(clf_array_elements_from(image, 0) / LEAST_BANDS, LEAST_ELEMENTS),
+                    CLF_BAND_ELEMENTS),
         .face = clf_array_elements_from(image, image->axes + 1 - asked->axes),
         .last_axis = (int)(CLF_BAND_AXES - asked->axes)};
     for (unsigned role = 0; role < ROLES; role++)

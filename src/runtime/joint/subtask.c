@@ -60,7 +60,7 @@ static clf_accumulator *new_accumulator(const clf_task *task, clf_error **error)
     (void)task;
     clf_accumulator *accumulator = malloc(sizeof *accumulator);
     if (clf_allocated(accumulator, error))
-        *accumulator = (clf_accumulator){.add = pass_on};
+        *accumulator = (clf_accumulator){.add = pass_on, .locks_itself = true};
     return accumulator;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/placing/locality.h"
 
+#include "plan/device_set.h"
 #include "plan/resident_shares.h"
 
 #include <math.h>
@@ -84,6 +85,29 @@ static void adjust_first_delays(clf_job *job) {
     }
 }
 
+static bool reads_only_host_memory(const clf_task *task) {
+    bool reads = false;
+    for (unsigned i = 0; i < task->operand_count; i++) {
+        if (clf_operand_written(&task->operands[i]))
+            continue;
+        if (clf_task_may_use_slab(task, i))
+            return false;
+        reads = true;
+    }
+    return reads;
+}
+
+/* In a job that makes resident arrays from the host's memory, a card's time is mostly its upload,
+ * which later jobs will not repeat. A slower CPU must not win a lasting share by that. */
+static void leave_to_cards(clf_job *job) {
+    const clf_participant *fastest = clf_device_set_fastest(&job->schedule);
+    if (!fastest || fastest->on_host || !reads_only_host_memory(job->task))
+        return;
+    for (unsigned i = 0; i < job->fleet->device_count; i++)
+        if (job->schedule.participants[i]->on_host)
+            job->schedule.participants[i]->prospects.eligible = false;
+}
+
 /* Stores the participants' weights in the job's whole arrays, for later jobs. */
 static void keep_weights(const clf_job *job, double regret) {
     const clf_task *task = job->task;
@@ -103,6 +127,8 @@ double clf_choose_by_locality(clf_job *job, size_t most, bool has_leader) {
         job->schedule.participants[i]->weight = found[i];
     if (!has_place && !has_leader)
         adjust_first_delays(job);
+    if (!has_leader)
+        leave_to_cards(job);
     double moving = (clf_task_bytes(task, false) - clf_task_bytes(task, true)) / MOVING_RATE;
     double seconds = clf_resident_shares_choose(&job->schedule, most, moving, &regret);
     keep_weights(job, regret);

@@ -22,6 +22,8 @@ clf_accumulator *clf_accumulator_open(const clf_task *task, clf_error **error) {
 
 bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
                          const void *partial, clf_error **error) {
+    if (accumulator->locks_itself)
+        return accumulator->add(accumulator, task, steps, partial, error);
     pthread_mutex_lock(&accumulator->lock);
     bool ok = accumulator->add(accumulator, task, steps, partial, error);
     pthread_mutex_unlock(&accumulator->lock);

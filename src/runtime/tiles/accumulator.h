@@ -30,6 +30,8 @@ typedef struct clf_accumulator {
     void (*clear)(struct clf_accumulator *accumulator); /* Or NULL. It is called as the job ends. */
     void (*release)(struct clf_accumulator *accumulator); /* Or NULL. It is called last of all. */
 
+    bool locks_itself; /* Calls of `add` may then overlap. */
+
     struct clf_scratch_array *scratch_arrays;
     pthread_mutex_t lock; /* Guards the operation's part while tiles run. */
 } clf_accumulator;

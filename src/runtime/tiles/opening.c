@@ -1,16 +1,23 @@
 #include "runtime/tiles/opening.h"
 
 #include "base/error.h"
+#include "base/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* Less than this the C library keeps for reuse. More is fresh memory each time, which comes sooner
+ * in huge pages. */
+#define PAGED_BYTES (32 * CLF_MIB)
 
 /* An operand's staging buffers are large, so its stream keeps them for later tiles. */
 static clf_staging_buffer *take(const clf_tile *tile, unsigned buffer, size_t bytes,
                                 clf_error **error) {
     if (buffer != CLF_PARTIAL)
         return clf_stream_take(&tile->job->io.streams[buffer], bytes, error);
-    clf_staging_buffer *partial = aligned_alloc(CLF_MAX_ALIGNMENT, CLF_MAX_ALIGNMENT + bytes);
+    size_t all = CLF_MAX_ALIGNMENT + bytes;
+    clf_staging_buffer *partial =
+        bytes < PAGED_BYTES ? aligned_alloc(CLF_MAX_ALIGNMENT, all) : clf_pages_new(all, NULL);
     if (clf_allocated(partial, error))
         *partial =
             (clf_staging_buffer){.data = (char *)partial + CLF_MAX_ALIGNMENT, .capacity = bytes};
@@ -20,8 +27,10 @@ static clf_staging_buffer *take(const clf_tile *tile, unsigned buffer, size_t by
 static void give(const clf_tile *tile, unsigned buffer, clf_staging_buffer *staging_buffer) {
     if (buffer != CLF_PARTIAL)
         clf_stream_give(&tile->job->io.streams[buffer], staging_buffer);
-    else
+    else if (staging_buffer->capacity < PAGED_BYTES)
         free(staging_buffer);
+    else
+        clf_pages_free(staging_buffer, CLF_MAX_ALIGNMENT + staging_buffer->capacity);
 }
 
 static const clf_staging_source job_memory = {take, give};
