@@ -1,5 +1,7 @@
 """Connected objects, which equal SciPy's however the image is cut."""
 
+import re
+
 import numpy as np
 import pytest
 import scipy.ndimage
@@ -168,3 +170,20 @@ def test_wrong_arguments():
         ndimage.binary_propagation(mask, mask=mask[1:])
     with pytest.raises(clfleet.UnsupportedError, match="last 3 axes"):
         ndimage.label(np.ones((2, 2, 2, 2)))
+
+
+@pytest.mark.parametrize("kernels", ["", "gpu"])
+def test_a_mask_on_a_card_is_labelled_as_one_band(random, monkeypatch, capfd, kernels):
+    noise = scipy.ndimage.uniform_filter(random.random((2100, 2100), "f4"), 5)
+    monkeypatch.setenv("CLFLEET_FORCE_COPY", "1")
+    monkeypatch.setenv("CLFLEET_KERNELS", kernels)
+    monkeypatch.setenv("CLFLEET_LOG", "info")
+    with clfleet.Fleet("cpu"):
+        filled = clfleet.Resident(noise.shape, "u1")
+        ndimage.binary_fill_holes(noise > 0.52, output=filled)
+        capfd.readouterr()
+        labels, count = ndimage.label(filled)
+        assert re.findall(r"of (\d+) steps", capfd.readouterr().err) == ["1"]
+        expected, theirs = scipy.ndimage.label(scipy.ndimage.binary_fill_holes(noise > 0.52))
+        assert count == theirs
+        np.testing.assert_array_equal(np.asarray(labels), expected)

@@ -2,12 +2,14 @@
 
 #include "base/error.h"
 #include "base/type.h"
+#include "runtime/data/resident.h"
 
 #include <stdarg.h>
 #include <string.h>
 
 #define MOST_ELEMENTS (16 * CLF_MIB)
 #define LEAST_FACES 16
+#define MOST_WHOLE_ELEMENTS (500 * CLF_MIB)
 #define MOST_BYTES (512 * CLF_MIB)
 
 /* Kernels count a tile's elements in 32 bits, and its bands in a range's second dimension. */
@@ -33,6 +35,19 @@ static size_t device_room(const clf_fleet *fleet) {
     return least;
 }
 
+/* What a tile can count on in the card that has all of the array, or 0. */
+static size_t room_at_home(const clf_array *array) {
+    clf_storage *storage = array->storage;
+    const clf_region region = clf_region_of(array->bytes);
+    for (unsigned i = 0; storage->slabs && i < storage->fleet->device_count; i++) {
+        clf_device *device = &storage->fleet->devices[i];
+        if (!device->traits.shares_memory && !clf_resident_missing(storage, i, &region))
+            return clf_min(clf_pool_reserve(&device->pool, clf_pool_total(&device->pool)),
+                           device->traits.max_buffer);
+    }
+    return 0;
+}
+
 clf_bands clf_bands_choose(const clf_array *array, const clf_band_request *request) {
     clf_bands bands = {.shape = {1, 1, 1, 1}};
     for (unsigned i = 0; i < array->axes; i++) {
@@ -46,6 +61,11 @@ clf_bands clf_bands_choose(const clf_array *array, const clf_band_request *reque
     size_t most = clf_min(wanted, room / request->bytes);
     size_t most_places = request->most_places ? request->most_places : SIZE_MAX;
     size_t unit = 1, width = (size_t)bands.shape[CLF_COLUMN];
+    size_t all =
+        clf_bands_pitch(&bands, -1) / clf_max(width, 1) * clf_round_up(width, request->row_unit);
+    if (request->may_be_whole &&
+        all <= clf_min(room_at_home(array) / request->bytes, MOST_WHOLE_ELEMENTS))
+        most = clf_max(most, all);
     for (bands.axis = CLF_COLUMN; bands.axis > 0; bands.axis--) {
         size_t length = bands.axis == CLF_COLUMN ? clf_round_up(width, request->row_unit)
                                                  : (size_t)bands.shape[bands.axis];

@@ -26,6 +26,7 @@ typedef struct {
     size_t face;        /* The elements that a band has on each side against another. */
     int last_axis;      /* No later axis may be cut. */
     size_t elements;    /* That would suit a band, or 0 for the usual number. */
+    bool may_be_whole;  /* An array that lies on one card may be one band, however large. */
     size_t most_places; /* If not 0, a band has at most so many along that axis. */
 } clf_band_request;
 

@@ -1,6 +1,7 @@
 #include "ops/segment/components.h"
 
 #include "base/error.h"
+#include "base/type.h"
 #include "ops/segment/forest.h"
 
 #include "components.cl.h"
@@ -114,6 +115,7 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
         .value = op->rule.value,
         .words = op->words,
         .face = op->face,
+        .has_table = op->table.starts != NULL,
         .counts = clf_forest_counts(items, plan),
         .partial_words = (int)(clf_components_partial_bytes(op) / sizeof(clf_face_word))};
     add_pass(op, device, "pack", items, &frame, plan);
@@ -124,12 +126,13 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
         size_t faces = (size_t)clf_face_count(op->words, op->face);
         add_pass(op, device, "send_faces", clf_divide_up(faces, chunk_of(device)), &frame, plan);
         plan->partial_bytes = clf_range_size(steps) * clf_components_partial_bytes(op);
-        return;
     }
-    add_pass(op, device, "paint",
-             clf_divide_up((size_t)op->words, painted_of(device)) * painters_of(device), &frame,
-             plan);
-    clf_table_plan(task, &op->table, plan);
+    if (clf_components_paints(op))
+        add_pass(op, device, "paint",
+                 clf_divide_up((size_t)op->words, painted_of(device)) * painters_of(device), &frame,
+                 plan);
+    if (op->table.starts)
+        clf_table_plan(task, &op->table, plan);
 }
 
 static void clear(clf_task *task) {
@@ -162,8 +165,8 @@ static clf_component_task *new_round(clf_component_rule rule, const clf_bands *b
     clf_component_task *op = calloc(1, sizeof *op);
     if (!clf_allocated(op, error))
         return NULL;
-    const size_t facts[] = {(size_t)rule.mode, src->type, dst.array.type, mask ? mask->type + 1 : 0,
-                            dst.untiled};
+    const size_t facts[] = {(size_t)rule.mode,         src->type,   dst.array.type,
+                            mask ? mask->type + 1 : 0, dst.untiled, clf_bands_count(bands) == 1};
     clf_band_task_init(&op->base, bands, "components", facts, CLF_COUNT(facts));
     clf_band_task_add(&op->base, (clf_operand){"src", *src, .access = CLF_READ});
     clf_band_task_add(&op->base, dst);
@@ -185,11 +188,11 @@ static clf_component_task *new_round(clf_component_rule rule, const clf_bands *b
     return op;
 }
 
-/* With no upload to hide behind, the host's work on the seams counts, so bands are few. */
-static size_t band_elements(const clf_array *src) {
-    const size_t bands = 16;
-    return clf_max(src->storage->slabs ? clf_array_elements_from(src, 0) / bands : 0,
-                   CLF_BAND_ELEMENTS);
+/* Whether a band that is the whole image can be painted at once. Labels need a type in which they
+ * can neither overflow nor round. */
+static bool may_paint_at_once(clf_component_rule rule, const clf_array *dst) {
+    return !dst->is_spread && (rule.mode != CLF_LABELLING ||
+                               (!clf_type_is_float(dst->type) && clf_type_size(dst->type) >= 4));
 }
 
 clf_component_task *clf_components_find(clf_component_rule rule, const clf_array *src,
@@ -199,17 +202,20 @@ clf_component_task *clf_components_find(clf_component_rule rule, const clf_array
     size_t runs = (size_t)clf_most_runs(rule.links), dst_size = clf_type_size(dst->type);
     size_t word_bytes = runs * (sizeof(clf_u32) + clf_max(sizeof(clf_u32), dst_size)) + WORD_BYTES +
                         2 * sizeof(clf_face_word);
-    const clf_band_request request = {.axes = rule.axes,
-                                      .bytes = clf_type_size(src->type) +
-                                               (mask ? clf_type_size(mask->type) : 0) + dst_size +
-                                               clf_divide_up(word_bytes, CLF_WORD_BITS),
-                                      .row_unit = CLF_WORD_BITS,
-                                      .face = linked_rows(src, rule) * src->shape[src->axes - 1],
-                                      .last_axis = CLF_COLUMN,
-                                      .elements = band_elements(src)};
+    const clf_band_request request = {
+        .axes = rule.axes,
+        .bytes = clf_type_size(src->type) + (mask ? clf_type_size(mask->type) : 0) + dst_size +
+                 clf_divide_up(word_bytes, CLF_WORD_BITS),
+        .row_unit = CLF_WORD_BITS,
+        .face = linked_rows(src, rule) * src->shape[src->axes - 1],
+        .last_axis = CLF_COLUMN,
+        .may_be_whole = dst->storage->slabs && may_paint_at_once(rule, dst)};
     clf_bands bands = clf_bands_choose(src, &request);
-    clf_component_task *op =
-        new_round(rule, &bands, src, mask, clf_later_output("dst", dst), error);
+    bool paints = clf_bands_count(&bands) == 1 && may_paint_at_once(rule, dst);
+    clf_component_task *op = new_round(rule, &bands, src, mask,
+                                       paints ? (clf_operand){"dst", *dst, .access = CLF_WRITE}
+                                              : clf_later_output("dst", dst),
+                                       error);
     if (op)
         set_arguments(op);
     return op;

@@ -213,7 +213,10 @@ kernel void send_faces(PARAMETERS) {
 INLINE DST value_of(const clf_component_frame *frame, forest nodes, global const uint *counts,
                     global const DST *table, uint node) {
     const uint component = component_of(frame, (global const uint *)nodes, counts, node);
-    const DST entry = table[band_count(&frame->counts, counts) + (component & RANK_BITS)];
+    const uint number = component & RANK_BITS;
+    const DST entry = frame->has_table        ? table[band_count(&frame->counts, counts) + number]
+                      : MODE == CLF_LABELLING ? number + 1
+                                              : 0;
     if (MODE == CLF_LABELLING)
         return entry;
     return (entry || component & CLF_IS_SEEDED) == (MODE == CLF_PROPAGATING) ? frame->value : 0;

@@ -1,5 +1,6 @@
 /* The two rounds that find components. In each, the devices join the runs within every band. The
- * first sends back the bands' faces, and the second paints from a table that the host has made. */
+ * first sends back the bands' faces, and the second paints from a table that the host has made. An
+ * image of one band has no seams, and can usually be painted in the first. */
 #ifndef CLF_OPS_SEGMENT_COMPONENTS_H
 #define CLF_OPS_SEGMENT_COMPONENTS_H
 
@@ -28,6 +29,10 @@ typedef struct {
     clf_table_starts table; /* Of the second round. */
     clf_argument arguments[13];
 } clf_component_task;
+
+static inline bool clf_components_paints(const clf_component_task *op) {
+    return !op->base.task.operands[CLF_COMPONENTS_DST].untiled;
+}
 
 /* Whether any link goes along CLF_PLANE, CLF_ROW or CLF_COLUMN. */
 bool clf_links_cross(int links, int axis);

@@ -3,7 +3,7 @@
 #define CLF_OPS_SEGMENT_COUNTS_H
 
 /* The chunks in a group, whose counts one work-item sums. */
-#define CLF_GROUP_CHUNKS 256
+#define CLF_GROUP_CHUNKS 1024
 
 /* In a root, and in its number: its set has a seed, or a marker. */
 #define CLF_IS_SEEDED 0x40000000U

@@ -74,6 +74,8 @@ static bool close_round(clf_accumulator *accumulator, const clf_task *task, clf_
         return true;
     if (op->rule.mode == CLF_LABELLING && !report_count(op, clf_seams_count(seams), error))
         return false;
+    if (clf_components_paints(op))
+        return true;
     size_t *starts = clf_seams_table_starts(seams, error);
     clf_array table;
     if (!starts || !clf_accumulator_new_table(accumulator, dst->storage->fleet, dst->type,

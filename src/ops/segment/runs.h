@@ -94,6 +94,7 @@ typedef struct {
     int seeds_border; /* An element is a seed if one of its links leaves the volume. */
     int value;        /* Of a mask that is made. */
     int words, face;  /* In the largest band, and in each of its faces. */
+    int has_table;    /* Without one, the band is the whole image. */
     clf_count_frame counts;
     int partial_words; /* A band's part of the partial, in the size of a clf_face_word. */
 } clf_component_frame;
