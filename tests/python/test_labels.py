@@ -178,7 +178,7 @@ def test_a_mask_on_a_card_is_labelled_as_one_band(random, monkeypatch, capfd, ke
     monkeypatch.setenv("CLFLEET_FORCE_COPY", "1")
     monkeypatch.setenv("CLFLEET_KERNELS", kernels)
     monkeypatch.setenv("CLFLEET_LOG", "info")
-    with clfleet.Fleet("cpu"):
+    with clfleet.Fleet("0"):
         filled = clfleet.Resident(noise.shape, "u1")
         ndimage.binary_fill_holes(noise > 0.52, output=filled)
         capfd.readouterr()
