@@ -20,6 +20,7 @@ public_headers = files(
   'clfleet/matmul.h',
   'clfleet/measure.h',
   'clfleet/reductions.h',
+  'clfleet/resample.h',
   'clfleet/tune.h',
   'clfleet/watershed.h',
 )

@@ -151,6 +151,7 @@ subdir('kernel')
 subdir('ops/filter')
 subdir('ops/matmul')
 subdir('ops/reduce')
+subdir('ops/resample')
 subdir('ops/segment')
 subdir('tune')
 

@@ -26,6 +26,7 @@
 #include <clfleet/matmul.h>
 #include <clfleet/measure.h>
 #include <clfleet/reductions.h>
+#include <clfleet/resample.h>
 #include <clfleet/tune.h>
 #include <clfleet/watershed.h>
 

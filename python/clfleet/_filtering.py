@@ -109,7 +109,7 @@ def type_of_result(input: DType, output: Any) -> DType:
 def deliver(node: Node, input: Any, given: Any, output: Any) -> Any:
     """Writes the node to `output` if that is an array. Otherwise it is of the input's kind."""
     if isinstance(given, DeviceArray) and not is_target(output) and node.dtype in CODES:
-        output = given._like(given.shape, node.dtype)
+        output = given._like(node.shape, node.dtype)
     if is_target(output):
         store(node, output)
         return output

@@ -56,6 +56,13 @@ class Filter(Node):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Resampled(Node):
+    """`mapping` is a _splines.Mapping."""
+
+    mapping: Any
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class View(Node):
     """`key` has an index or a range for each of the argument's axes, and None for each new one."""
 

@@ -11,12 +11,12 @@ from ._boxes import Box, add_box, broadcast_from, covers, part_of, shape_of, vol
 from ._expression import Summary, run_segment, summarize_segment
 from ._fleet import Fleet
 from ._layouts import copy_into
-from ._nodes import Constant, HostFunction, Node, Reduction, Source, View, walk
+from ._nodes import Constant, HostFunction, Node, Reduction, Resampled, Source, View, walk
 from ._resident import DeviceArray
 from ._results import new_result
 from ._segments import Segment, find_segments, runs_in_expression
 from ._slicing import box_under, take_view
-from ._types import CODES, Host, working_type
+from ._types import CODES, Host, is_direct, working_type
 
 # What is worked out in one go: a segment, or a node that is in none.
 Unit: TypeAlias = Segment | Node
@@ -31,6 +31,19 @@ def is_in_memory(node: Node) -> bool:
 def is_loaded(unit: Unit) -> bool:
     """Whether its values must be given to a program, which can't make them."""
     return isinstance(unit, Reduction | Source) and not is_in_memory(unit)
+
+
+def _is_usable(node: Node) -> bool:
+    """Whether the library can read it where it is."""
+    data = node.data if isinstance(node, Source) else None
+    return isinstance(data, DeviceArray) or (isinstance(data, np.ndarray) and is_direct(data))
+
+
+def _source_pieces(node: Resampled, box: Box) -> list[list[range]]:
+    if _is_usable(source := node.arguments[0]):
+        return [[span] for span in whole(source.shape)]
+    pieces: list[list[range]] = node.mapping.needs(box)
+    return pieces
 
 
 def _take(held: Held, node: Node, box: Box) -> Host | DeviceArray:
@@ -75,7 +88,8 @@ class Program:
         self._last_use = {node: unit for unit in self.units for node in self._arguments(unit)}
         self._on_host = set() if stay else set(roots)
         for unit in self.units:
-            if not (isinstance(unit, Segment) and runs_in_expression(unit.members[0])):
+            is_expression = isinstance(unit, Segment) and runs_in_expression(unit.members[0])
+            if not is_expression and not isinstance(unit, Resampled):
                 self._on_host.update(self._arguments(unit))
 
     def _unit_of(self, node: Node) -> Unit:
@@ -90,6 +104,10 @@ class Program:
     def _wants(self, unit: Unit, box: Box) -> Iterator[tuple[Node, Box]]:
         if isinstance(unit, View):
             yield unit.arguments[0], box_under(unit, box)
+            return
+        if isinstance(unit, Resampled):
+            for part in itertools.product(*_source_pieces(unit, box)):
+                yield unit.arguments[0], part
             return
         parts = itertools.product(*unit.pieces(box)) if isinstance(unit, Segment) else [box]
         for part, node in itertools.product(parts, self._arguments(unit)):
@@ -114,9 +132,23 @@ class Program:
                 made = [n for n in unit.outputs if not has_targets or n not in self.roots]
                 each = sum(node.dtype.itemsize for node in made)
                 total += each * sum(volume(unit.padded(own)) for own in boxes)
+            elif isinstance(unit, Resampled):
+                total += sum(self._resampling_cost(unit, own, has_targets) for own in boxes)
             elif isinstance(unit, HostFunction) or is_loaded(unit):
                 total += unit.dtype.itemsize * sum(map(volume, boxes))
         return total
+
+    def _resampling_cost(self, node: Resampled, box: Box, has_targets: bool) -> int:
+        """A source that is no array of the block's own may have to be copied."""
+        made = 0 if has_targets and node in self.roots else volume(box) * node.dtype.itemsize
+        source = node.arguments[0]
+        if _is_usable(source) or not (
+            is_in_memory(source) or isinstance(source, View | HostFunction)
+        ):
+            return made
+        return (
+            made + sum(volume(part) for _, part in self._wants(node, box)) * source.dtype.itemsize
+        )
 
     def _new_output(self, node: Node, padded: Box, box: Box) -> Host | DeviceArray:
         if (
@@ -141,6 +173,15 @@ class Program:
         run_segment(self.fleet, segment, _take_inputs(held, segment, box), outputs)
         for node, values in outputs.items():
             held[node].append((box, values if padded == box else part_of(values, box, padded)))
+
+    def _resample(
+        self, node: Resampled, box: Box, held: Held, targets: Mapping[Node, Host | DeviceArray]
+    ) -> None:
+        pieces = _source_pieces(node, box)
+        made = targets[node] if node in targets else self._new_output(node, box, box)
+        src = _take_joined(held, node.arguments[0], pieces)
+        node.mapping.make(self.fleet, pieces, src, box, made)
+        held[node].append((box, made))
 
     def _run_node(self, node: Node, box: Box, held: Held) -> None:
         given = [_take_to_host(held, *want) for want in self._wants(node, box)]
@@ -167,6 +208,8 @@ class Program:
             for own in needs[unit]:
                 if isinstance(unit, Segment):
                     self._run_segment(unit, own, held, targets if own == box else {})
+                elif isinstance(unit, Resampled):
+                    self._resample(unit, own, held, targets if own == box else {})
                 else:
                     self._run_node(unit, own, held)
             for node in self._arguments(unit):

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
+from ._coordinates import map_coordinates
 from ._distance import distance_transform_edt
 from ._grey_morphology import (
     black_tophat,
@@ -41,11 +42,19 @@ from ._rank_filters import (
     percentile_filter,
     rank_filter,
 )
+from ._resampling import affine_transform, rotate, shift, spline_filter, spline_filter1d, zoom
 from ._structures import generate_binary_structure
 from ._types import Integers, Modes, Output, Result
 from ._windows import box, derivative, gaussian, run, weighing
 
 __all__ = [
+    "affine_transform",
+    "map_coordinates",
+    "rotate",
+    "shift",
+    "spline_filter",
+    "spline_filter1d",
+    "zoom",
     "binary_closing",
     "binary_dilation",
     "binary_erosion",

@@ -1,4 +1,4 @@
-/* What every stage's kernels share: their parameters, borders, and the place of a row in a buffer.
+/* What every stage's kernels share: their parameters, and the place of a row in a buffer.
  *
  * The host defines IN and OUT, the types in the buffers; VALUE, the type of what the stage works
  * out; REAL, that of arithmetic; and NUMBERS, the address space of the task's constants. */
@@ -15,25 +15,6 @@
 
 /* Applies the pointwise steps that follow the stage, and converts. The host writes it. */
 INLINE WIDE(OUT) finish(WIDE(VALUE) value, NUMBERS char *constants);
-
-enum {
-    REFLECT,
-    NEAREST,
-    MIRROR,
-    WRAP,
-    CONSTANT
-};
-
-/* The index in [0, n) that stands for `i`, or -1 for a zero. */
-INLINE int apply_border(int i, int n, int border) {
-    if (i >= 0 && i < n)
-        return i;
-    if (border == NEAREST || border == CONSTANT)
-        return border == CONSTANT ? -1 : i < 0 ? 0 : n - 1;
-    const int period = border == WRAP ? n : border == REFLECT ? 2 * n : max(2 * n - 2, 1);
-    const int phase = i < 0 ? period - 1 - (-1 - i) % period : i % period;
-    return phase < n ? phase : period - phase - (border == REFLECT);
-}
 
 /* Rows [first, end) of the plane whose top row is `top`, and one strip across them. */
 typedef struct {

@@ -28,7 +28,7 @@ kernel_parts = {
   'layers': ['layers.cl', 'layers_cpu.cl', 'layers_gpu.cl'],
   'map': ['map.cl'],
   'order': ['order.cl'],
-  'stage': ['frame.h', '../vectors.cl', 'filter.cl', 'points.cl'],
+  'stage': ['frame.h', '../vectors.cl', '../border.cl', 'filter.cl', 'points.cl'],
   'window': [
     'transpose.cl',
     'window.cl',

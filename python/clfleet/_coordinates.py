@@ -1,0 +1,168 @@
+"""scipy.ndimage's resampling at given coordinates."""
+
+import dataclasses
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._array import as_given
+from ._entire import deliver, entire
+from ._errors import ArgumentError, OutOfMemoryError
+from ._evaluate import STORED_BLOCK_BYTES, fleet_of
+from ._filtering import as_node, is_target
+from ._native import lib
+from ._nodes import Node, Resampled, Source
+from ._resampling import check_axis_count, joined, spline_of, type_for
+from ._resident import DeviceArray, fleet_for
+from ._results import new_result
+from ._splines import Mapping, Spline
+from ._storing import store
+from ._types import Host, Output, Result, is_direct, result_type, working_type
+from ._ufuncs import on_host
+from ._whole import Data
+
+# Under these modes the coefficients beyond an edge are no copies of those within. So many are made
+# there, after which they no longer change.
+_PADDED_MODES, _PAD = ("nearest", "grid-constant"), 48
+
+# A part of the source is worth reading if it has at most so many elements, or so many for each point.
+_SMALL_PART, _SPARSEST = 1 << 20, 64
+
+# So many points are sorted into parts at a time.
+_BATCH = 1 << 24
+
+_FARTHEST = 2.0**40
+
+
+def _as_coefficients(node: Node, spline: Spline) -> tuple[Node, Mapping]:
+    """What the library is to sample, and how."""
+    plain = dataclasses.replace(spline, prefilters=False)
+    if spline.order <= 1 or not spline.prefilters:
+        return node, Mapping(plain, node.shape, offset=np.zeros(len(node.shape)))
+    pad = np.full(len(node.shape), _PAD if spline.mode in _PADDED_MODES else 0)
+    making = Mapping(dataclasses.replace(plain, gives_coefficients=True), node.shape, offset=-pad)
+    shape = tuple((node.shape + 2 * pad).tolist())
+    return Resampled(shape, np.dtype(float), (node,), making), Mapping(plain, shape, offset=pad)
+
+
+def _computed(node: Node) -> Data:
+    with fleet_of([node]):
+        store(node, values := DeviceArray(node.shape, working_type(node.dtype)))
+    return values
+
+
+def _is_worth_reading(elements: int, itemsize: int, points: int, most_bytes: int) -> bool:
+    return elements <= max(_SMALL_PART, _SPARSEST * points) and elements * itemsize <= most_bytes
+
+
+def _sample_whole(node: Node, mapping: Mapping, points: Data, dst: Data) -> bool:
+    """Returns False if the source is too large for that."""
+    data: Any = node.data if isinstance(node, Source) else None
+    is_ready = isinstance(data, DeviceArray) or (isinstance(data, np.ndarray) and is_direct(data))
+    size = math.prod(node.shape)
+    if not is_ready and not _is_worth_reading(
+        size, node.dtype.itemsize, dst.size, lib.pool_limit()
+    ):
+        return False
+    try:
+        src = data if is_ready else _computed(node)
+        mapping.sample(fleet_for(src, points, dst), [0] * len(node.shape), src, points, dst)
+    except OutOfMemoryError:
+        return False
+    return True
+
+
+def _bounds(points: Host) -> tuple[Host, Host]:
+    ends = np.fmin.reduce(points, 1), np.fmax.reduce(points, 1)
+    low, high = np.nan_to_num(np.array(ends, float)).clip(-_FARTHEST, _FARTHEST)
+    return low, high
+
+
+def _part_for(node: Node, mapping: Mapping, low: Host, high: Host) -> tuple[list[int], Node]:
+    """Where the part that points within those bounds need starts, and that part."""
+    corners = dataclasses.replace(mapping, matrix=np.diag(high - low), offset=mapping.offset + low)
+    pieces = corners.needs((range(2),) * len(low))
+    starts, shape = [own[0].start for own in pieces], [sum(map(len, own)) for own in pieces]
+    copying = Mapping(Spline(0, "grid-wrap"), node.shape, offset=starts)
+    return starts, Resampled(tuple(shape), working_type(node.dtype), (node,), copying)
+
+
+def _sample_in_parts(node: Node, mapping: Mapping, points: Host, dst: Host) -> None:
+    """Points that need too much of the source are parted in the middle of their widest axis."""
+    most_bytes = STORED_BLOCK_BYTES
+    waiting: list[tuple[Host, Host]] = [(points, np.arange(dst.size))]
+    while waiting:
+        own, places = waiting.pop()
+        low, high = _bounds(own)
+        starts, part = _part_for(node, mapping, low, high)
+        size, axis = math.prod(part.shape), np.argmax(high - low)
+        is_least = high[axis] - low[axis] < 1
+        if is_least or _is_worth_reading(size, part.dtype.itemsize, len(places), most_bytes):
+            try:
+                made = new_result(places.shape, dst.dtype)
+                mapping.sample(fleet_of([node]), starts, _computed(part), own, made)
+                dst[places] = made
+                continue
+            except OutOfMemoryError:
+                if is_least:
+                    raise
+                most_bytes = size * part.dtype.itemsize // 2
+        is_low = own[axis] <= np.float64(low[axis] + high[axis]) / 2
+        waiting += [(own[:, side], places[side]) for side in (~is_low, is_low) if side.any()]
+
+
+def _fill(node: Node, spline: Spline, points: Data, dst: Data) -> None:
+    node, mapping = _as_coefficients(node, spline)
+    if not dst.size or _sample_whole(node, mapping, points, dst):
+        return
+    made = dst if isinstance(dst, np.ndarray) else new_result(dst.shape, dst.dtype)
+    flat = np.asarray(points).reshape(len(node.shape), -1)
+    for first in range(0, dst.size, _BATCH):
+        batch = slice(first, first + _BATCH)
+        _sample_in_parts(node, mapping, flat[:, batch], made.reshape(-1)[batch])
+    if made is not dst:
+        dst[...] = made
+
+
+def _fill_complex(node: Node, spline: Spline, points: Data, dst: Any) -> None:
+    parts = [new_result(dst.shape, np.finfo(dst.dtype).dtype) for _ in range(2)]
+    for part, made in zip((np.real, np.imag), parts, strict=True):
+        _fill(
+            on_host(part, [node]), dataclasses.replace(spline, cval=part(spline.cval)), points, made
+        )
+    dst[...] = joined(*parts)
+
+
+def map_coordinates(
+    input: ArrayLike,
+    coordinates: ArrayLike,
+    output: Output = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: Any = 0.0,
+    prefilter: bool = True,
+) -> Result:
+    """The input's values at `coordinates`, whose first axis has a place for each of the input's
+    axes. The result has the shape of the rest, and is worked out at once, even for a lazy input."""
+    spline, given = spline_of(order, mode, cval, prefilter), as_given(input)
+    if (points := entire(coordinates)).dtype.kind == "c":
+        raise TypeError("`coordinates` must be real")
+    check_axis_count("input", given.shape)
+    check_axis_count("output", points.shape[1:])
+    if points.shape[0] != len(given.shape):
+        raise ArgumentError(
+            f"`coordinates` has shape {points.shape}, for an input of {len(given.shape)} axes"
+        )
+    node, dtype = as_node(given), type_for(given.dtype, output)
+    if node.dtype.kind == "c":
+        fill, made = partial(_fill_complex, node, spline, points), dtype
+    else:
+        fill, made = partial(_fill, node, spline, points), result_type(dtype)
+    # Any array behind a lazy input may be the output, which is then written last.
+    inputs = [points, output if isinstance(given, Node) and is_target(output) else given]
+    inputs = [each for each in inputs if isinstance(each, np.ndarray | DeviceArray)]
+    wanted = output if is_target(output) else dtype
+    return deliver(fill, made, input, inputs, wanted, points.shape[1:])
