@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import _filtering
 from ._array import as_given
 from ._entire import deliver, entire
 from ._errors import ArgumentError, OutOfMemoryError
@@ -20,8 +21,8 @@ from ._resident import DeviceArray, fleet_for
 from ._results import new_result
 from ._splines import Mapping, Spline
 from ._storing import store
-from ._types import Host, Output, Result, is_direct, result_type, working_type
-from ._ufuncs import on_host
+from ._types import DType, Host, Output, Result, is_direct, result_type, working_type
+from ._ufuncs import cast, on_host
 from ._whole import Data
 
 # Under these modes the coefficients beyond an edge are no copies of those within. So many are made
@@ -127,13 +128,14 @@ def _fill(node: Node, spline: Spline, points: Data, dst: Data) -> None:
         dst[...] = made
 
 
-def _fill_complex(node: Node, spline: Spline, points: Data, dst: Any) -> None:
-    parts = [new_result(dst.shape, np.finfo(dst.dtype).dtype) for _ in range(2)]
-    for part, made in zip((np.real, np.imag), parts, strict=True):
-        _fill(
-            on_host(part, [node]), dataclasses.replace(spline, cval=part(spline.cval)), points, made
-        )
-    dst[...] = joined(*parts)
+def _complex(node: Node, spline: Spline, points: Data, dtype: DType) -> Node:
+    parts = []
+    for part in np.real, np.imag:
+        made = new_result(points.shape[1:], np.finfo(dtype).dtype)
+        own = dataclasses.replace(spline, cval=part(spline.cval))
+        _fill(on_host(part, [node]), own, points, made)
+        parts.append(as_node(made))
+    return cast(on_host(joined, parts), dtype)
 
 
 def map_coordinates(
@@ -158,11 +160,10 @@ def map_coordinates(
         )
     node, dtype = as_node(given), type_for(given.dtype, output)
     if node.dtype.kind == "c":
-        fill, made = partial(_fill_complex, node, spline, points), dtype
-    else:
-        fill, made = partial(_fill, node, spline, points), result_type(dtype)
+        return _filtering.deliver(_complex(node, spline, points, dtype), input, given, output)
     # Any array behind a lazy input may be the output, which is then written last.
     inputs = [points, output if isinstance(given, Node) and is_target(output) else given]
     inputs = [each for each in inputs if isinstance(each, np.ndarray | DeviceArray)]
     wanted = output if is_target(output) else dtype
-    return deliver(fill, made, input, inputs, wanted, points.shape[1:])
+    fill = partial(_fill, node, spline, points)
+    return deliver(fill, result_type(dtype), input, inputs, wanted, points.shape[1:])

@@ -26,19 +26,22 @@ static void plan_strip(global const clf_mapping *mapping, clf_block_place place,
     plan->has_constants = false;
     for (int v = 0; own.left + v * COMPONENTS < own.right; v++) {
         const ints elements = count_up(own.left + v * COMPONENTS, own.right - 1);
-        const doubles at = mapping->offset[LAST] + find_columns(mapping, place, elements) *
-                                                       mapping->matrix[LAST][DST_AXES - 1];
+        const doubles at =
+            mapping->offset[LAST] +
+            (CONVERT(elements / CHANNELS + STRETCH(made, DST_AXES - 1).start, double) +
+             mapping->shift[DST_AXES - 1]) *
+                mapping->matrix[LAST][DST_AXES - 1];
         ints is_constant = 0;
         const taps found = find_taps(folded(mapping, LAST, at, &is_constant), IS_ALONG(LAST));
         STORE(is_constant, plan->is_constant + v * COMPONENTS);
         plan->has_constants |= IS_ANY(is_constant);
         const ints within = WITHIN(source, LAST, found.first);
-        const bool is_at_edge = IS_ANY(meets_edge(source, LAST, found.first, within));
+        const bool is_at_edge = IS_ANY(meets_edge(source, LAST, found.first, within, TAPS(LAST)));
         column_taps *made = plan->taps + v;
         UNROLLED for (int t = 0; t < TAPS(LAST); t++) {
             ints places = within + t;
-            _Pragma("unroll 1") for (int i = 0; is_at_edge && i < COMPONENTS; i++)
-                COMPONENT(places, i) = place_of_tap(source, LAST, COMPONENT(found.first, i) + t);
+            ROLLED for (int i = 0; is_at_edge && i < COMPONENTS; i++) COMPONENT(places, i) =
+                place_of_tap(source, LAST, COMPONENT(found.first, i) + t);
             made->places[t] = places * CHANNELS + elements % CHANNELS;
             made->weights[t] = found.weights[t];
         }

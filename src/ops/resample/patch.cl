@@ -41,7 +41,7 @@ kernel void fill_patch(PARAMETERS) {
                 STORE(CONVERT(LOAD(from + x + shift), READ), to + x);
                 continue;
             }
-            _Pragma("unroll 1") for (int i = x; i < min(x + COMPONENTS, own.right); i++) {
+            ROLLED for (int i = x; i < min(x + COMPONENTS, own.right); i++) {
                 const int at = place_in_piece(&whole, &piece, LAST, i / CHANNELS);
                 if (at != ELSEWHERE)
                     to[i] = min(least, at) < 0 ? (READ)mapping->constant_value

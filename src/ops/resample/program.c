@@ -42,12 +42,12 @@ static portion portion_of(const clf_resample_geometry *geometry, const clf_resam
                           const clf_traits *device) {
     size_t lines = count_lines(geometry);
     if (device->shape != CLF_SHAPE_CPU)
-        return (portion){4, 1, false};
+        return (portion){4, geometry->channels, false};
     if (geometry->dst_axes == 1)
-        return (portion){1, 4096, false};
+        return (portion){1, 4096 * geometry->channels, false};
     if (keeps_rows(geometry, types) && lines <= MOST_LINES)
         return (portion){128, lines > 2 ? 512 : 1024, true};
-    return (portion){32, 256, false};
+    return (portion){128, 64 * geometry->channels, false};
 }
 
 static size_t prefilter_run(const clf_traits *device) {

@@ -12,6 +12,7 @@ typedef WIDE(int) ints; /* As a mask, each is 0 or -1. */
 typedef WIDE(INDEX) indices;
 
 #define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 #define EACH_AXIS(a) UNROLLED for (int a = 0; a < AXES; a++)
 #define EACH_COMPONENT(i) UNROLLED for (int i = 0; i < COMPONENTS; i++)
 #define LAST (AXES - 1)
@@ -65,7 +66,9 @@ typedef struct {
     int start[AXES], count[AXES];
     int length[AXES]; /* After so many places, a stretch goes on from the axis's start. */
     INDEX pitch[AXES];
-    int border; /* For taps. */
+    double last[AXES]; /* The coordinate of the source's last place. */
+    int border;        /* For taps. */
+    bool has_only_constant_outside;
 } window;
 
 /* The pitch of an axis before a panel's run. */
@@ -78,12 +81,14 @@ INLINE window open_window(global const clf_mapping *mapping, clf_block_place pla
                           bool is_patch) {
     window own;
     own.border = mapping->ends_at_middles ? MIRROR : mapping->border;
+    own.has_only_constant_outside = mapping->ends_at_middles && mapping->border == CONSTANT;
     INDEX pitch = CHANNELS;
     UNROLLED for (int a = LAST; a >= 0; a--) {
         const clf_stretch stretch = is_patch ? STRETCH(patch, a) : STRETCH(piece, a);
         const int pads = is_patch && PREFILTERS && IS_ALONG(a) ? 4 * mapping->reach : 0;
         own.start[a] = stretch.start;
         own.count[a] = stretch.count;
+        own.last[a] = mapping->lengths[a] - 1;
         own.length[a] = mapping->lengths[a] + pads;
         own.pitch[a] =
             is_patch || a >= min(AXES, CLF_CUT_AXES) - 1 ? pitch : level_pitch(panel, AXES, a);
@@ -104,11 +109,11 @@ INLINE int place_of_tap(const window *own, int a, int tap) {
     return min((uint)WITHIN(own, a, tap), (uint)own->count[a] - 1);
 }
 
-/* Whether the taps from `first`, which is so far `within` the window, are not simply consecutive.
- */
-INLINE ints meets_edge(const window *own, int a, ints first, ints within) {
-    const ints in_axis = PREFILTERS ? 0 : first | (own->length[a] - TAPS(a) - first);
-    return (in_axis | within | (own->count[a] - TAPS(a) - within)) >> 31;
+/* Whether `count` taps from `first`, which is so far `within` the window, are not simply
+ * consecutive there. */
+INLINE ints meets_edge(const window *own, int a, ints first, ints within, int count) {
+    const ints in_axis = PREFILTERS ? 0 : first | (own->length[a] - count - first);
+    return (in_axis | within | (own->count[a] - count - within)) >> 31;
 }
 
 /* Brings coordinates to the array, as SciPy does, and marks those that give the constant. Where a
@@ -237,7 +242,7 @@ INLINE WIDE(DST) finish(vec value) {
     } else {                                                                                       \
         type components[COMPONENTS];                                                               \
         STORE(value, components);                                                                  \
-        _Pragma("unroll 1") for (int i = 0; i < (end) - (x); i++)(row)[(x) + i] = components[i];   \
+        ROLLED for (int i = 0; i < (end) - (x); i++)(row)[(x) + i] = components[i];                \
     }
 
 /* A row of the output: where it is in its panel, and its coordinates but for the last axis's term.
@@ -271,12 +276,6 @@ INLINE output_row find_row(global const clf_mapping *mapping, clf_block_place pl
             (STRETCH(made, b).start + index[b] + mapping->shift[b]) * mapping->matrix[a][b];
     }
     return own;
-}
-
-/* What the last column of the matrix multiplies, for those elements of a row. */
-INLINE doubles find_columns(global const clf_mapping *mapping, clf_block_place place, ints x) {
-    return CONVERT(x / CHANNELS + STRETCH(made, DST_AXES - 1).start, double) +
-           mapping->shift[DST_AXES - 1];
 }
 
 #define OPEN_SOURCE                                                                                \
