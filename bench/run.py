@@ -55,6 +55,12 @@ def package_tables(parts: list[str], build: Path) -> None:
     if "segmentation" in parts:
         print()
         importlib.import_module("segmentation").segmentation_table()
+    if "resampling" in parts:
+        print()
+        importlib.import_module("resampling").resampling_table()
+    if "rotated-map" in parts:
+        print()
+        importlib.import_module("resampling").rotated_map_table(build)
     if "zarr" in parts:
         print()
         importlib.import_module("chunked").zarr_table(build)

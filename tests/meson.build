@@ -197,6 +197,7 @@ foreach name : [
   'product_faults',
   'recovery',
   'reduction_faults',
+  'resample',
   'segments',
   'sweep',
 ]
