@@ -134,6 +134,7 @@ typedef struct {
     char frame[112];
     unsigned first_panel; /* The operand that the first is of. Those of the next follow. */
     clf_panel panels[CLF_MAX_PANELS];
+    bool awaits_stores; /* It or a later pass loads what earlier ones stored in other panels. */
     bool prepares; /* It fills the scratch that tiles share, and is left out once that is done. */
 } clf_pass;
 

@@ -63,3 +63,9 @@ PATTERNS = {
     "full": np.ones((40, 130), bool),
     "full in 3-D": np.ones((7, 9, 66), bool),
 }
+
+
+def shape_past(random, cap):
+    """A volume whose planes have at least an element for each 12 bytes of the cap."""
+    width = int(random.integers(30, 130))
+    return int(random.integers(1, 12)), cap // 12 // width + int(random.integers(1, 30)), width

@@ -7,7 +7,16 @@ import scipy.ndimage
 import clfleet
 from clfleet.ndimage import distance_transform_edt
 
-from .segmenting import CAPS, PATTERNS, SEEDS, every_fleet, random_mask, random_shape
+from .segmenting import (
+    CAPS,
+    PATTERNS,
+    SEEDS,
+    every_fleet,
+    fleet_with,
+    random_mask,
+    random_shape,
+    shape_past,
+)
 
 pytestmark = pytest.mark.unsanitized
 
@@ -61,6 +70,54 @@ def test_sampling(seed, axes):
         steps = np.moveaxis(indices - np.indices(mask.shape), 0, -1) * sampling
         np.testing.assert_allclose(np.linalg.norm(steps, axis=-1), expected, rtol=1e-12)
         assert mask.all() or not mask[tuple(indices)].any()
+
+
+@pytest.mark.parametrize("cap", CAPS[2:])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_planes_that_do_not_fit(seed, cap):
+    random = np.random.default_rng([seed, cap])
+    check(sparse_or_dense(random, shape_past(random, cap)), [cap])
+
+
+@pytest.mark.parametrize("zeros", [0, 1, 5])
+@pytest.mark.parametrize("shape", [(1, 70, 90), (41, 50, 33), (3, 2, 1100), (3, 1100, 2)])
+def test_few_zeros_in_planes_that_do_not_fit(random, shape, zeros):
+    mask = np.ones(shape, bool)
+    mask.flat[random.integers(mask.size, size=zeros)] = False
+    check(mask, [CAPS[3] if max(shape) < 1000 else 56 << 10])
+
+
+@pytest.mark.parametrize("kernels", ["", "gpu"])
+def test_a_cap_changes_no_bit_of_any_output(random, kernels):
+    """The first output, whatever it is, also holds what is known between one axis and the next."""
+    mask = random.random(shape_past(random, CAPS[3])) > 0.01
+
+    def outputs():
+        narrow = np.empty(mask.shape, "f4")
+        distance_transform_edt(mask, distances=narrow)
+        indices = distance_transform_edt(mask, None, False, True)
+        lazy = np.asarray(distance_transform_edt(clfleet.asarray(mask) > 0))
+        return narrow, indices, lazy, *distance_transform_edt(mask, (2, 0.3, 0.1), True, True)
+
+    with fleet_with(kernels, None):
+        expected = outputs()
+    with fleet_with(kernels, CAPS[3]):
+        for found, wanted in zip(outputs(), expected, strict=True):
+            assert_same(found, wanted)
+
+
+def test_a_device_in_host_memory_works_on_panels_where_they_are(random):
+    mask = random.random(shape_past(random, CAPS[3])) > 0.01
+    with clfleet.Fleet("cpu", device_memory=CAPS[3]):
+        found = distance_transform_edt(mask, return_indices=True)
+    distances, indices = scipy.ndimage.distance_transform_edt(mask, return_indices=True)
+    assert_same(found[0], distances)
+    assert_same(found[1], indices)
+
+
+def test_a_line_that_does_not_fit_is_an_error():
+    with fleet_with("", CAPS[3]), pytest.raises(MemoryError, match="the smallest tile needs"):
+        distance_transform_edt(np.ones((2, 3, 2000), bool))
 
 
 def test_outputs_of_every_kind(random):

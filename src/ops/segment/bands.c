@@ -18,9 +18,7 @@
 
 #define GPU_GROUP 128
 
-/* What a tile can count on in every device. One that is far smaller than the others is left out,
- * since tiny bands would slow them all. */
-static size_t device_room(const clf_fleet *fleet) {
+size_t clf_band_room(const clf_fleet *fleet) {
     const size_t widest_gap = 64;
     size_t rooms[CLF_MAX_DEVICES], most = 0;
     for (unsigned i = 0; i < fleet->device_count; i++) {
@@ -32,7 +30,7 @@ static size_t device_room(const clf_fleet *fleet) {
     size_t least = most;
     for (unsigned i = 0; i < fleet->device_count; i++)
         least = rooms[i] > most / widest_gap ? clf_min(least, rooms[i]) : least;
-    return least;
+    return clf_min(least, MOST_BYTES);
 }
 
 /* What a tile can count on in the card that has all of the array, or 0. */
@@ -57,8 +55,7 @@ clf_bands clf_bands_choose(const clf_array *array, const clf_band_request *reque
     }
     size_t usual = request->elements ? request->elements : CLF_BAND_ELEMENTS;
     size_t wanted = clf_min(clf_max(usual, LEAST_FACES * request->face), MOST_ELEMENTS);
-    size_t room = clf_min(device_room(array->storage->fleet), MOST_BYTES);
-    size_t most = clf_min(wanted, room / request->bytes);
+    size_t most = clf_min(wanted, clf_band_room(array->storage->fleet) / request->bytes);
     size_t most_places = request->most_places ? request->most_places : SIZE_MAX;
     size_t unit = 1, width = (size_t)bands.shape[CLF_COLUMN];
     size_t all =
@@ -127,6 +124,24 @@ void clf_band_task_init(clf_band_task *op, const clf_bands *bands, const char *n
 unsigned clf_band_task_add(clf_band_task *op, clf_operand operand) {
     op->task.operands[op->task.operand_count] = operand;
     return op->task.operand_count++;
+}
+
+bool clf_band_task_fits(const clf_band_task *op, size_t more) {
+    const clf_fleet *fleet = op->task.operands[0].array.storage->fleet;
+    for (clf_device *device = fleet->devices; device < fleet->devices + fleet->device_count;
+         device++) {
+        clf_variant variant;
+        if (!device->selected || !clf_task_variant(&op->task, device, &variant, NULL))
+            continue;
+        size_t total = op->task.constant_bytes + more, largest = more;
+        for (unsigned i = 0; i < CLF_MAX_BUFFERS; i++) {
+            total += clf_cost_bytes(variant.buffers[i], 1);
+            largest = clf_max(largest, clf_cost_bytes(variant.buffers[i], 1));
+        }
+        if (total <= clf_pool_total(&device->pool) && largest <= device->traits.max_buffer)
+            return true;
+    }
+    return false;
 }
 
 const char *clf_band_task_variant(const clf_band_task *op, unsigned count, const clf_traits *device,

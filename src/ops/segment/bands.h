@@ -30,6 +30,10 @@ typedef struct {
     size_t most_places; /* If not 0, a band has at most so many along that axis. */
 } clf_band_request;
 
+/* The bytes that a tile can count on in every device. One that is far smaller than the others is
+ * left out, since tiny bands would slow them all. */
+size_t clf_band_room(const clf_fleet *fleet);
+
 /* Takes bands that suit all of the fleet's devices. Results must not depend on the choice. */
 clf_bands clf_bands_choose(const clf_array *array, const clf_band_request *request);
 
@@ -48,6 +52,9 @@ void clf_band_task_init(clf_band_task *op, const clf_bands *bands, const char *n
                         const size_t *facts, size_t fact_count);
 
 unsigned clf_band_task_add(clf_band_task *op, clf_operand operand);
+
+/* Whether some device can run one step of the task, with one more buffer of `more` bytes. */
+bool clf_band_task_fits(const clf_band_task *op, size_t more);
 
 /* For the first round of a job whose later one writes the array. */
 static inline clf_operand clf_later_output(const char *name, const clf_array *array) {

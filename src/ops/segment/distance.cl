@@ -1,6 +1,9 @@
 /* The nearest zero is found an axis at a time. The first pass finds it along the volume's first
  * axis, FIRST. Each later one finds, along its own lines, the *site* whose nearest zero so far is
- * the nearest. A *cost* is a squared distance. Of equal sites the first wins, as in SciPy. */
+ * the nearest. A *cost* is a squared distance. Of equal sites the first wins, as in SciPy.
+ *
+ * With IN_PANELS the last round's band is one panel of whole lines, and an operand's `starts` are
+ * that panel's start and pitch. */
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -60,7 +63,8 @@ kernel void find_ends(PARAMETERS) {
         }
     }
     for (int i = 0; i < count; i++)
-        ends[get_global_id(1) * slice + x + i] = (uint2)(firsts[i], lasts[i]);
+        ends[get_global_id(1) * (IN_PANELS ? frame.elements : slice) + x + i] =
+            (uint2)(firsts[i], lasts[i]);
 }
 
 /* `outside` likewise has the first zero after the band, and the last before it. */
@@ -68,10 +72,11 @@ kernel void sweep(PARAMETERS) {
     ENTER_COLUMNS;
     outside += outside_starts.s0 + get_global_id(1) * slice + x;
     nearest += get_global_id(1) * frame.elements + first;
+    const long pitch = IN_PANELS ? src_starts.s1 : slice;
     int zeros[STRIP];
     for (int i = 0; i < count; i++)
         zeros[i] = frame.has_outside ? (int)outside[i].y - 1 : NONE;
-    for (int place = top; place < top + depth; place++, src += slice, nearest += slice)
+    for (int place = top; place < top + depth; place++, src += pitch, nearest += slice)
         for (int i = 0; i < count; i++)
             nearest[i] = zeros[i] = src[i] & SRC_BITS ? zeros[i] : place;
     for (int i = 0; i < count; i++)
@@ -86,6 +91,49 @@ kernel void sweep(PARAMETERS) {
         }
     }
 }
+
+#if IN_PANELS
+/* A CPU's work-item takes one of the panel's runs, and a GPU's one element. Between axes, the first
+ * 32 bits of each element of the first output hold its nearest zero so far: as a plane plus 1, and
+ * then as a row of the volume plus 1. They are 0 if there is none. */
+#define ENTER_RUN                                                                                  \
+    const clf_band band = own_band(&frame.tile);                                                   \
+    const uint width = band.extent[CLF_COLUMN], height = frame.tile.bands.shape[CLF_ROW];          \
+    const uint item = get_global_id(0), run = ON_CPU ? item : item / width;                        \
+    const uint from = ON_CPU ? 0 : item % width, end = ON_CPU ? width : from + 1;                  \
+    const uint words = HAS_DISTANCES ? sizeof(REAL) / sizeof(uint) : 1, first = run * width;       \
+    global uint *kept = HAS_DISTANCES ? (global uint *)(dst + dst_starts.s0 + run * dst_starts.s1) \
+                                      : (global uint *)(indices0 + starts0.s0 + run * starts0.s1); \
+    if (run >= clf_band_rows(&band))                                                               \
+    return
+
+/* After the passes along `frame.axis`. */
+kernel void pack(PARAMETERS) {
+    ENTER_RUN;
+    for (uint x = from; x < end; x++) {
+        if (frame.axis == CLF_PLANE) {
+            kept[x * words] = nearest[first + x] + 1;
+        } else {
+            const int row = sites[first + x];
+            kept[x * words] = row == NONE ? 0 : nearest[row * width + x] * height + row + 1;
+        }
+    }
+}
+
+/* Before them. The zero's own row may be in another panel, so each element gets its plane too. */
+kernel void unpack(PARAMETERS) {
+    ENTER_RUN;
+    for (uint x = from; x < end; x++) {
+        const uint zero = kept[x * words];
+        if (frame.axis == CLF_ROW) {
+            nearest[first + x] = (int)zero - 1;
+        } else {
+            nearest[first + x] = zero ? (int)((zero - 1) / height) : NONE;
+            sites[first + x] = zero ? (int)((zero - 1) % height) : NONE;
+        }
+    }
+}
+#endif
 
 /* A line of a later axis. Its first element is `first` in the band. */
 typedef struct {
@@ -119,7 +167,7 @@ INLINE line line_at(const clf_band *band, int axis, uint index, global const int
                   is_row ? width : height,
                   width,
                   band->origin[FIRST] + slice % band->extent[FIRST],
-                  row % height};
+                  (IN_PANELS ? band->origin[CLF_ROW] : 0) + row % height};
 }
 
 INLINE cost step_cost(const line *own, int axis, int steps) {
@@ -128,7 +176,10 @@ INLINE cost step_cost(const line *own, int axis, int steps) {
 }
 
 INLINE bool is_zero(const line *own, int i) {
-    return own->nearest[own->first + i * own->pitch] == own->place;
+    const int at = own->first + i * own->pitch;
+    if (IN_PANELS && follows_middle(own->axis))
+        return (own->nearest[at] == own->place) & (own->sites[at] == own->row);
+    return own->nearest[at] == own->place;
 }
 
 /* Where the site's nearest zero is, along the first axis and along the middle one. */
@@ -137,6 +188,8 @@ INLINE int2 zero_of(const line *own, int site) {
     if (!follows_middle(own->axis))
         return (int2)(own->nearest[at], own->row);
     const int row = own->sites[at];
+    if (IN_PANELS)
+        return (int2)(own->nearest[at], row);
     return (int2)(row == NONE ? NONE : own->nearest[at + (row - own->row) * own->width], row);
 }
 

@@ -6,10 +6,12 @@ sources += files(
   'forest.c',
   'label.c',
   'measure.c',
+  'panels.c',
   'seams.c',
   'shard.c',
   'table.c',
   'totals.c',
+  'transform.c',
   'watershed.c',
 )
 

@@ -33,6 +33,9 @@ static bool move_panels(const clf_passes *passes, const clf_pass *pass, bool sto
                         clf_error **error) {
     const clf_binding *bindings = passes->bindings;
     size_t end = clf_min(passes->task->operand_count, pass->first_panel + CLF_MAX_PANELS);
+    /* The host may pack a panel at once, while an earlier download is still under way. */
+    if (!stores && pass->awaits_stores && !clf_lane_finish(lane, error))
+        return false;
     for (unsigned i = pass->first_panel; i < end; i++) {
         const clf_panel *panel = &pass->panels[i - pass->first_panel];
         if (!bindings[i].panel_bytes || !(stores ? panel->stores : panel->loads))
