@@ -8,7 +8,7 @@ import skimage.segmentation
 
 import clfleet
 
-from .segmenting import CAPS, SEEDS, every_fleet, random_mask, spiral
+from .segmenting import CAPS, SEEDS, every_fleet, fleet_with, random_mask, shape_past, spiral
 
 pytestmark = pytest.mark.unsanitized
 
@@ -48,21 +48,55 @@ def random_markers(random, shape):
     return markers
 
 
-@pytest.mark.parametrize(("axes", "connectivity"), [(1, 1), (2, 1), (2, 2), (3, 2)])
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_images(seed, axes, connectivity):
-    random = np.random.default_rng([seed, axes, connectivity])
-    shape = random.integers(1, [[9000], [200, 70], [40, 6, 12]][axes - 1])
+def random_flood(random, shape, seed):
+    """By the seed, its markers are points or patches, and it has a mask or all of the image."""
     image = smooth(random, shape, random.choice([0, 2]))
     image = np.round(image * random.choice([0, 5, 1e4]))
     markers = random_markers(random, shape)
     if seed % 2:
         markers = scipy.ndimage.maximum_filter(markers, 4)
-    mask = random_mask(random, shape) | (seed % 3 == 0)
+    return image, markers, random_mask(random, shape) | (seed % 3 == 0)
+
+
+def check(image, markers, mask, connectivity, caps):
     expected = by_the_rule(image, markers, mask, connectivity)
-    for _ in every_fleet(CAPS[:3]):
+    for _ in every_fleet(caps):
         found = clfleet.watershed(image, markers, mask, connectivity)
         np.testing.assert_array_equal(found, expected, strict=True)
+
+
+@pytest.mark.parametrize(("axes", "connectivity"), [(1, 1), (2, 1), (2, 2), (3, 2)])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_images(seed, axes, connectivity):
+    random = np.random.default_rng([seed, axes, connectivity])
+    shape = random.integers(1, [[9000], [200, 70], [40, 6, 12]][axes - 1])
+    check(*random_flood(random, shape, seed), connectivity, CAPS[:3])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_planes_that_do_not_fit(seed):
+    random = np.random.default_rng(seed)
+    flood = random_flood(random, shape_past(random, CAPS[3]), seed)
+    check(*flood, 1 + seed // 2 % 3, [CAPS[3], 32 << 10])
+
+
+@pytest.mark.parametrize("connectivity", [1, 2])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_that_do_not_fit(seed, connectivity):
+    """They are short enough for the distances that settle ties."""
+    random = np.random.default_rng([seed, connectivity])
+    shape = random.integers([2, 200], [60, 280])
+    check(*random_flood(random, shape, seed), connectivity, CAPS[3:])
+
+
+def test_blocks_of_lazy_arrays_and_on_a_device_in_host_memory(random):
+    image, markers, mask = random_flood(random, shape_past(random, CAPS[2]), 1)
+    expected = clfleet.watershed(image, markers, mask, 2)
+    with clfleet.Fleet("cpu", device_memory=CAPS[2]):
+        np.testing.assert_array_equal(clfleet.watershed(image, markers, mask, 2), expected)
+    with fleet_with("", CAPS[2]):
+        lazy = clfleet.watershed(-clfleet.asarray(-image), clfleet.Resident.from_array(markers), mask, 2)
+        np.testing.assert_array_equal(lazy, expected)
 
 
 def test_each_element_gets_a_marker_with_the_lowest_pass_to_it(random):

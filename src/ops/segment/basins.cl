@@ -1,5 +1,8 @@
 /* Each element drains to its lowest neighbour, if that is lower, which makes a forest of basins. A
- * root is a marker, a minimum, or an element that drains into another band. */
+ * root is a marker, a minimum, or an element that drains into another band.
+ *
+ * With IN_BLOCKS, the band is a block and its halo, packed as a volume of their own. The halo's
+ * elements have no basins. */
 
 DEFINE_KEY(image_key, IMAGE, IMAGE_KIND)
 DEFINE_KEY(tie_key, TIE, TIE_KIND)
@@ -18,9 +21,69 @@ typedef struct {
     global const MASK *mask;
     long start, lengths[3];
     int width, plane, count;
+#if IN_BLOCKS
+    clf_blocks blocks;
+    clf_block block;
+#endif
 } relief;
 
-#define ENTER_BAND                                                                                 \
+#if IN_BLOCKS
+#define ENTER_LAND                                                                                 \
+    const long *shape = frame.tile.bands.shape;                                                    \
+    const clf_blocks blocks = {{shape[CLF_PLANE], shape[CLF_ROW], shape[CLF_COLUMN]},              \
+                               {frame.block_size[0], frame.block_size[1], frame.block_size[2]}};   \
+    const clf_block block = clf_block_at(&blocks, frame.tile.first);                               \
+    const int *held = block.held;                                                                  \
+    const clf_band band = {0, {0, 0, 0, 0}, {1, held[0], held[1], held[2]}};                       \
+    const relief land = {image + image_starts.s0,                                                  \
+                         ties + tie_starts.s0,                                                     \
+                         mask + mask_starts.s0,                                                    \
+                         block.start,                                                              \
+                         {held[0], held[1], held[2]},                                              \
+                         held[2],                                                                  \
+                         held[1] * held[2],                                                        \
+                         held[0] * held[1] * held[2],                                              \
+                         blocks,                                                                   \
+                         block}
+
+/* Along each axis, from the halo's first element. */
+INLINE int3 held_place(const relief *land, uint i) {
+    const uint z = i / land->plane, rest = i - z * land->plane, y = rest / land->width;
+    return (int3)((int)z, (int)y, (int)(rest - y * land->width));
+}
+
+INLINE int3 own_place(const relief *land, int i) {
+    const int *lead = land->block.lead;
+    return held_place(land, i) - (int3)(lead[0], lead[1], lead[2]);
+}
+
+INLINE bool is_own(const relief *land, int i) {
+    const int3 place = own_place(land, i);
+    const int *extent = land->block.extent;
+    return ((uint)place.s0 < extent[0]) & ((uint)place.s1 < extent[1]) &
+           ((uint)place.s2 < extent[2]);
+}
+
+/* Among the band's own elements. */
+INLINE int own_index(const relief *land, int i) {
+    const int3 place = own_place(land, i);
+    return (place.s0 * land->block.extent[1] + place.s1) * land->block.extent[2] + place.s2;
+}
+
+INLINE long array_index(const relief *land, int i) {
+    const int3 place = held_place(land, i);
+    const long *lengths = land->blocks.lengths;
+    return land->start + (place.s0 * lengths[1] + place.s1) * lengths[2] + place.s2;
+}
+
+/* It is negative for an element that is in no face. */
+INLINE int face_index(const clf_basin_frame *frame, const relief *land, int i) {
+    const int3 own = own_place(land, i);
+    const int place[] = {own.s0, own.s1, own.s2};
+    return is_own(land, i) ? clf_face_index(&land->blocks, place) : -1;
+}
+#else
+#define ENTER_LAND                                                                                 \
     const clf_band band = own_band(&frame.tile);                                                   \
     const long *shape = frame.tile.bands.shape, with_halo = frame.lead + band.start;               \
     const relief land = {image + image_starts.s0 + with_halo,                                      \
@@ -30,7 +93,27 @@ typedef struct {
                          {shape[CLF_PLANE], shape[CLF_ROW], shape[CLF_COLUMN]},                    \
                          band.extent[CLF_COLUMN],                                                  \
                          band.extent[CLF_COLUMN] * band.extent[CLF_ROW],                           \
-                         clf_band_rows(&band) * band.extent[CLF_COLUMN]};                          \
+                         clf_band_rows(&band) * band.extent[CLF_COLUMN]}
+
+INLINE bool is_own(const relief *land, int i) {
+    return (uint)i < land->count;
+}
+
+INLINE int own_index(const relief *land, int i) {
+    return i;
+}
+
+INLINE long array_index(const relief *land, int i) {
+    return land->start + i;
+}
+
+INLINE int face_index(const clf_basin_frame *frame, const relief *land, int i) {
+    return i - (land->count - frame->slice);
+}
+#endif
+
+#define ENTER_BAND                                                                                 \
+    ENTER_LAND;                                                                                    \
     markers += marker_starts.s0 + band.start;                                                      \
     nodes += get_global_id(1) * frame.elements;                                                    \
     basins += get_global_id(1) * frame.elements
@@ -40,9 +123,9 @@ INLINE clf_height height_at(const relief *land, int i) {
     const ulong key = IS_NAN(bits, IMAGE, IMAGE_KIND) ? (IMAGE)-1 : image_key(bits);
     const ulong tie = HAS_TIES ? tie_key(land->ties[i]) : 0;
 #if IMAGE_BYTES <= 4 && TIE_BYTES <= 4
-    return (clf_height){key << 32 | tie, 0, land->start + i};
+    return (clf_height){key << 32 | tie, 0, array_index(land, i)};
 #else
-    return (clf_height){key, tie, land->start + i};
+    return (clf_height){key, tie, array_index(land, i)};
 #endif
 }
 
@@ -85,7 +168,7 @@ INLINE int earlier_marker(const relief *land, global const LABEL *markers, int i
     const int moves[] = {1, land->width, land->plane};
     for (int axis = 0; axis < AXES; axis++) {
         const int other = i - moves[axis];
-        if (sides >> 2 * (2 - axis) & 1 && other >= 0 && markers[other] == markers[i] &&
+        if (sides >> 2 * (2 - axis) & 1 && is_own(land, other) && markers[other] == markers[i] &&
             is_inside(land, other))
             return other;
     }
@@ -130,9 +213,9 @@ kernel void descend(PARAMETERS) {
         for (int i = from; i < to; i++) {
             const bool is_marker = markers[i] != 0;
             const uint next = is_marker ? earlier_marker(&land, markers, i, sides) : own[i];
-            if (!is_inside(&land, i))
+            if (!is_inside(&land, i) || (IN_BLOCKS && !is_own(&land, i)))
                 own[i] = CLF_NO_BASIN;
-            else if (next == i || next >= land.count)
+            else if (next == i || !is_own(&land, next))
                 own[i] = IS_ROOT | (is_marker ? CLF_IS_SEEDED : 0) | roots++;
             else if (is_marker)
                 own[i] = next;
@@ -165,7 +248,9 @@ kernel void paint(PARAMETERS) {
     table += table_starts.s0 + band_count(&frame.counts, counts);
     EACH_ELEMENT(i) {
         const uint basin = basin_of(&frame, nodes, counts, i);
-        dst[dst_starts.s0 + band.start + i] = basin == CLF_NO_BASIN ? 0 : table[basin & RANK_BITS];
+        if (!IN_BLOCKS || is_own(&land, i))
+            dst[dst_starts.s0 + band.start + own_index(&land, i)] =
+                basin == CLF_NO_BASIN ? 0 : table[basin & RANK_BITS];
     }
 }
 
@@ -176,8 +261,9 @@ kernel void resolve(PARAMETERS) {
         face[0] = band_count(&frame.counts, counts);
     EACH_ELEMENT(i) {
         const uint basin = basins[i] = basin_of(&frame, nodes, counts, i);
-        if (i >= land.count - frame.slice)
-            face[1 + i - (land.count - frame.slice)] = basin;
+        const int place = face_index(&frame, &land, i);
+        if (place >= 0)
+            face[1 + place] = basin;
     }
 }
 
@@ -202,7 +288,7 @@ static void keep_ridge(const clf_basin_frame *frame, const relief *land, global 
     clf_ridge own = {
         is_lower ? b : a,    is_lower ? a : b, CLF_RIDGE_AT_SEAM, get_global_id(1), basin,
         frame->slice + other};
-    if (other < 0) {
+    if (!is_own(land, other)) {
         add_ridge(frame, ridges, own);
         return;
     }
@@ -245,9 +331,10 @@ kernel void find_ridges(PARAMETERS) {
                 const int other = i + step_to(&land, sides, move);
                 if (other == i || !is_inside(&land, other))
                     continue;
-                /* Two basins with markers are never joined. */
-                const uint its = other < 0 ? 0 : basins[other];
-                if (other < 0 || (its != basin && !(its & basin & CLF_IS_SEEDED)))
+                /* An element of the mask with no basin is beyond a seam. Two basins with markers
+                 * are never joined. */
+                const uint its = other < 0 ? CLF_NO_BASIN : basins[other];
+                if (its == CLF_NO_BASIN || (its != basin && !(its & basin & CLF_IS_SEEDED)))
                     keep_ridge(&frame, &land, ridges, slots, i, other, basin, its);
             }
         }

@@ -7,8 +7,9 @@
 #include <string.h>
 
 struct clf_flood {
-    size_t bands, slice, face_entries;
-    clf_u32 *faces;    /* For each band, its count and its last slice. */
+    size_t bands;
+    clf_seam_layout seams;
+    clf_u32 *faces;    /* For each band, its count and its faces. */
     clf_ridge *ridges; /* Their bands count from the first of all. */
     size_t count, room;
 };
@@ -25,14 +26,14 @@ typedef struct {
     size_t a, b;
 } crossing;
 
-clf_flood *clf_flood_new(size_t bands, size_t slice, size_t face_entries, clf_error **error) {
+clf_flood *clf_flood_new(size_t bands, const clf_seam_layout *seams, clf_error **error) {
     clf_flood *flood = malloc(sizeof *flood);
-    clf_u32 *faces = flood ? calloc(bands * (1 + slice) + 1, sizeof *faces) : NULL;
+    clf_u32 *faces = flood ? calloc(bands * (1 + seams->face_elements) + 1, sizeof *faces) : NULL;
     if (!clf_allocated(faces, error)) {
         free(flood);
         return NULL;
     }
-    *flood = (clf_flood){bands, slice, face_entries, .faces = faces};
+    *flood = (clf_flood){bands, *seams, .faces = faces};
     return flood;
 }
 
@@ -45,15 +46,15 @@ void clf_flood_free(clf_flood *flood) {
 }
 
 static clf_u32 *face_of(const clf_flood *flood, size_t band) {
-    return flood->faces + band * (1 + flood->slice);
+    return flood->faces + band * (1 + flood->seams.face_elements);
 }
 
 bool clf_flood_add(clf_flood *flood, clf_range steps, const clf_ridge *entries, size_t count,
                    clf_error **error) {
     for (size_t band = steps.begin; band < steps.end; band++) {
-        memcpy(face_of(flood, band), entries, (1 + flood->slice) * sizeof(clf_u32));
-        entries += flood->face_entries;
-        count = clf_less(count, flood->face_entries);
+        memcpy(face_of(flood, band), entries, (1 + flood->seams.face_elements) * sizeof(clf_u32));
+        entries += clf_face_entries(&flood->seams);
+        count = clf_less(count, clf_face_entries(&flood->seams));
     }
     if (flood->count + count > flood->room) {
         size_t room = 2 * flood->count + count;
@@ -83,19 +84,29 @@ static size_t find_lake(lake *lakes, size_t basin) {
     return basin;
 }
 
+/* A ridge is found from its later element, so the earlier one is beyond the seam. */
+static size_t basin_beyond(const clf_flood *flood, const size_t *starts, const clf_ridge *ridge) {
+    size_t band = ridge->band - 1, face_index = ridge->other;
+    if (flood->seams.in_blocks) {
+        clf_i64 high = ridge->high.index, low = ridge->low.index;
+        band = clf_blocks_locate(&flood->seams.blocks, high < low ? high : low, &face_index);
+    }
+    return starts[band] + (face_of(flood, band)[1 + face_index] & ~CLF_IS_SEEDED);
+}
+
 /* Gives the lakes their markers, and returns the number of crossings. */
 static size_t list_crossings(const clf_flood *flood, const size_t *starts, lake *lakes,
                              crossing *list) {
     size_t count = 0;
     for (const clf_ridge *ridge = flood->ridges; ridge < flood->ridges + flood->count; ridge++) {
         size_t basin = starts[ridge->band] + (ridge->basin & ~CLF_IS_SEEDED);
-        size_t band = ridge->band - (ridge->kind == CLF_RIDGE_AT_SEAM);
-        clf_u32 other = ridge->kind == CLF_RIDGE_AT_SEAM ? face_of(flood, band)[1 + ridge->other]
-                                                         : ridge->other;
         if (ridge->kind == CLF_RIDGE_MARKER)
             lakes[basin].marker = ridge->high.key;
+        else if (ridge->kind == CLF_RIDGE_AT_SEAM)
+            list[count++] = (crossing){ridge, basin, basin_beyond(flood, starts, ridge)};
         else
-            list[count++] = (crossing){ridge, basin, starts[band] + (other & ~CLF_IS_SEEDED)};
+            list[count++] =
+                (crossing){ridge, basin, starts[ridge->band] + (ridge->other & ~CLF_IS_SEEDED)};
     }
     return count;
 }

@@ -3,6 +3,7 @@
 #ifndef CLF_OPS_SEGMENT_FLOOD_H
 #define CLF_OPS_SEGMENT_FLOOD_H
 
+#include "ops/segment/blocks.h"
 #include "ops/segment/ridge.h"
 #include "plan/range.h"
 
@@ -10,8 +11,20 @@
 
 typedef struct clf_flood clf_flood;
 
-/* `face_entries` is as in the frame. */
-clf_flood *clf_flood_new(size_t bands, size_t slice, size_t face_entries, clf_error **error);
+/* How steps meet. A band's one face is its last slice, and it has none if no volume is cut. */
+typedef struct {
+    size_t face_elements; /* In all the faces of a step. */
+    bool in_blocks;
+    clf_blocks blocks;
+} clf_seam_layout;
+
+/* As in the frame. */
+static inline size_t clf_face_entries(const clf_seam_layout *seams) {
+    return clf_divide_up((1 + seams->face_elements) * sizeof(clf_u32), sizeof(clf_ridge));
+}
+
+/* Here a block counts as a band. */
+clf_flood *clf_flood_new(size_t bands, const clf_seam_layout *seams, clf_error **error);
 void clf_flood_free(clf_flood *flood);
 
 /* `entries` are the `count` of a tile's list. */

@@ -1,5 +1,7 @@
 sources += files(
   'bands.c',
+  'basins.c',
+  'blocks.c',
   'components.c',
   'distance.c',
   'flood.c',
@@ -16,7 +18,16 @@ sources += files(
 )
 
 foreach name, parts : {
-  'basins': ['band.h', 'counts.h', 'ridge.h', 'key.cl', 'forest.cl', 'patch.cl', 'basins.cl'],
+  'basins': [
+    'band.h',
+    'block.h',
+    'counts.h',
+    'ridge.h',
+    'key.cl',
+    'forest.cl',
+    'patch.cl',
+    'basins.cl',
+  ],
   'components': ['band.h', 'counts.h', 'runs.h', 'forest.cl', 'components.cl'],
   'distance': ['band.h', 'lines.h', 'distance.cl'],
   'records': ['band.h', 'record.h', 'key.cl', 'patch.cl', 'records.cl'],

@@ -24,7 +24,7 @@ static inline bool clf_is_lower(clf_height a, clf_height b) {
 
 enum {
     CLF_RIDGE_WITHIN,  /* `other` is a basin of the same band. */
-    CLF_RIDGE_AT_SEAM, /* It is an element of the last slice of the band before. */
+    CLF_RIDGE_AT_SEAM, /* It is an element of the band before's last slice, or unused in a block. */
     CLF_RIDGE_MARKER,  /* No ridge: the basin has the marker `high.key`. */
 };
 
@@ -40,7 +40,7 @@ static inline bool clf_is_ridge_lower(const clf_ridge *a, clf_height high, clf_h
 }
 
 /* The partial is a list of ridges. Each band first has `face_entries` of its entries for u32s: its
- * number of basins, and then the basin of each element of its last slice. */
+ * number of basins, and then the basin of each element of its last slice, or of a block's faces. */
 typedef struct {
     clf_band_frame tile;
     clf_count_frame counts;
@@ -48,6 +48,7 @@ typedef struct {
     int lead;            /* The elements before the tile that the inputs with a halo have. */
     int face_entries;
     clf_u32 most_entries;
+    int block_size[3]; /* With blocks, `tile` has only a volume's shape and the block's number. */
 } clf_basin_frame;
 
 #endif
