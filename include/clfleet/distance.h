@@ -6,7 +6,8 @@
 #include <clfleet/job.h>
 
 /* Finds each element's nearest zero in its volume, which is the last 1 to 3 `axes` of `src`. One
- * slice along the first of those must fit on a device, with about 40 bytes for each element.
+ * line along each of those must fit on a device, with up to 60 bytes for each element. It is faster
+ * if a whole slice along the first does.
  *
  * `dst`, of f32 or f64, gets the distance. `indices`, of i32, has the elements of `src` once for
  * each of those axes, and gets the zero's place along it. One of the two may be NULL. `sampling`

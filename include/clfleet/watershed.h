@@ -16,8 +16,9 @@
  * NULL. With the distance to the nearest marker as `ties`, markers share an open plateau evenly.
  *
  * The last 1 to 3 `axes` are a volume, in which neighbours differ along at most `connectivity`
- * axes. One slice along the first of those must fit on a device, with up to about 700 bytes for
- * each element. The host keeps a few hundred bytes for each minimum of the image. */
+ * axes. The host keeps a few hundred bytes for each minimum of the image. If no device can hold one
+ * slice along the first of those axes, with up to about 700 bytes for each element, the job takes
+ * longer, and the host also keeps all of any array that is a stream. */
 CLF_API clf_launch *clf_watershed(const clf_array *image, const clf_array *markers,
                                   const clf_array *mask, const clf_array *ties, clf_array *dst,
                                   unsigned axes, unsigned connectivity, clf_error **error);

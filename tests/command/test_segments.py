@@ -69,6 +69,12 @@ def test_each_step_is_scipys(clfleet, two_copying, shape, options):
     assert_same(clfleet.filter(mask, f"distance{suffix}", "--type=f64", *options), distances)
 
 
+def test_distances_in_a_volume_whose_planes_do_not_fit(clfleet, two_copying):
+    mask = blobs(11, 60, 70)
+    found = clfleet.filter(mask, "distance=3d", "--device-memory=16K", "--schedule=static")
+    assert_same(found, ndimage.distance_transform_edt(mask).astype("f4"))
+
+
 def test_planes_go_alone_and_their_objects_are_numbered_on(clfleet):
     mask = blobs(5, 30, 40)
     assert_same(clfleet.filter(mask, "label"), ndimage.label(mask, in_planes(3))[0])
@@ -197,5 +203,6 @@ def test_ranks_share_the_labelling_and_the_measuring(clfleet, monkeypatch, noise
         assert_same(np.load("out.npy"), ndimage.label(filled)[0])
         words = "measure", "out.npy", "image.npy", "--device-memory", cap
         assert clfleet(*words, **shared).stdout == clfleet(*words[:3]).stdout
-    clfleet("filter", "in.npy", "out.npy", "distance=3d", "--device-memory=128K", **shared)
-    assert_same(np.load("out.npy"), ndimage.distance_transform_edt(mask).astype("f4"))
+    for cap in ("128K", "16K"):
+        clfleet("filter", "in.npy", "out.npy", "distance=3d", "--device-memory", cap, **shared)
+        assert_same(np.load("out.npy"), ndimage.distance_transform_edt(mask).astype("f4"))

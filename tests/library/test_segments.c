@@ -108,6 +108,67 @@ static void a_device_that_is_lost_in_any_round_changes_nothing(void **state) {
     free(expected);
 }
 
+/* Two volumes. Under VOLUME_CAP no device can hold one of their planes. */
+static const size_t volumes[] = {2, 5, 27, 43};
+#define VOLUME_ELEMENTS ((size_t)2 * 5 * 27 * 43)
+#define VOLUME_CAP ((size_t)20 << 10)
+
+static clf_array *stream_of(clf_fleet *fleet, tape *own, bool writes, clf_type type) {
+    return writes ? clf_array_to_writer(fleet, write_tape, own, 1, type, 4, volumes, NULL)
+                  : clf_array_from_reader(fleet, read_tape, own, 1, type, 4, volumes, NULL);
+}
+
+/* Every array is a stream. The markers' ids are their places, so that no mix-up can hide. */
+static results *segment_volumes(const char *rules, size_t cap) {
+    faults_set(rules);
+    clf_fleet *fleet = open_fleet("all", true, "");
+    clf_fleet_device_memory(fleet, cap);
+    clf_fleet_schedule(fleet, CLF_SCHEDULE_STATIC);
+    results *found = calloc(1, sizeof *found);
+    for (size_t i = 0; i < VOLUME_ELEMENTS; i++) {
+        found->filled[i] = i % 701 != 0;
+        found->labels[i] = i % 997 ? 0 : (int32_t)i;
+    }
+    const size_t width = volumes[3];
+    tape tapes[] = {{(char *)found->filled, .row_bytes = width},
+                    {(char *)found->distances, .row_bytes = 4 * width},
+                    {(char *)found->distances, .row_bytes = 4 * width},
+                    {(char *)found->labels, .row_bytes = 4 * width},
+                    {(char *)found->flooded, .row_bytes = 4 * width}};
+    clf_array *arrays[] = {
+        stream_of(fleet, &tapes[0], false, CLF_U8), stream_of(fleet, &tapes[1], true, CLF_F32),
+        stream_of(fleet, &tapes[2], false, CLF_F32), stream_of(fleet, &tapes[3], false, CLF_I32),
+        stream_of(fleet, &tapes[4], true, CLF_I32)};
+    clf_job_release(run(clf_distance(arrays[0], arrays[1], NULL, 3, NULL, NULL)));
+    clf_job_release(run(clf_watershed(arrays[2], arrays[3], NULL, NULL, arrays[4], 3, 2, NULL)));
+    for (size_t i = 0; i < COUNT(arrays); i++) {
+        /* A stream jumps only to start again. */
+        assert_int_equal(tapes[i].rows_moved, (tapes[i].jumps + 1) * VOLUME_ELEMENTS / width);
+        clf_array_release(arrays[i]);
+    }
+    clf_fleet_release(fleet);
+    return found;
+}
+
+static void streams_whose_planes_do_not_fit_lose_nothing_with_a_device(void **state) {
+    static const char *const calls[] = {"clEnqueueNDRangeKernel then_dead",
+                                        "clEnqueueReadBuffer late"};
+    results *expected = segment_volumes("", 0);
+    for (size_t i = 0; i < VOLUME_ELEMENTS; i++)
+        assert_true(expected->flooded[i] && (expected->distances[i] > 0) == expected->filled[i]);
+    for (size_t i = 0; i < COUNT(calls); i++) {
+        for (unsigned at = 1; at < 400; at *= 3) {
+            char rules[80];
+            snprintf(rules, sizeof rules, "%s device=0 at=%u", calls[i], at);
+            results *found = segment_volumes(rules, VOLUME_CAP);
+            assert_memory_equal(found, expected, sizeof *found);
+            assert_true(faults_read().fired > 0);
+            free(found);
+        }
+    }
+    free(expected);
+}
+
 static void resident_labels_stay_for_the_next_job_and_a_table_outlives_its_fleet(void **state) {
     results *expected = segment("", 0, false);
     clf_fleet *fleet = open_fleet("0", true, "");
@@ -184,6 +245,7 @@ static void wrong_requests_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_device_that_is_lost_in_any_round_changes_nothing),
+        cmocka_unit_test(streams_whose_planes_do_not_fit_lose_nothing_with_a_device),
         cmocka_unit_test(resident_labels_stay_for_the_next_job_and_a_table_outlives_its_fleet),
         cmocka_unit_test(wrong_requests_are_refused),
     };

@@ -95,7 +95,9 @@ def test_blocks_of_lazy_arrays_and_on_a_device_in_host_memory(random):
     with clfleet.Fleet("cpu", device_memory=CAPS[2]):
         np.testing.assert_array_equal(clfleet.watershed(image, markers, mask, 2), expected)
     with fleet_with("", CAPS[2]):
-        lazy = clfleet.watershed(-clfleet.asarray(-image), clfleet.Resident.from_array(markers), mask, 2)
+        lazy = clfleet.watershed(
+            -clfleet.asarray(-image), clfleet.Resident.from_array(markers), mask, 2
+        )
         np.testing.assert_array_equal(lazy, expected)
 
 

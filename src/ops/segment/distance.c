@@ -1,6 +1,7 @@
 /* The Euclidean distance transform, as a job. A band has whole slices along its volume's first
  * axis. If a volume has several bands, a first round finds where each has its first and last zeros,
- * from which the host tells each the nearest zeros outside it. */
+ * from which the host tells each the nearest zeros outside it. Planes that fit no device go in
+ * panels. */
 #include "base/error.h"
 #include "base/type.h"
 #include "ops/segment/panels.h"
@@ -246,9 +247,7 @@ clf_launch *clf_distance(const clf_array *src, clf_array *dst, clf_array *indice
     if (!clf_given(src, "src", error) || !clf_check_volume(src, axes, error) ||
         !check_outputs(src, dst, indices, axes, error) || !check_axes(src, axes, sampling, error))
         return NULL;
-    clf_transform transform = {.images = {*src},
-                               .image_count = 1,
-                               .indices = indices ? axes : 0,
+    clf_transform transform = {.indices = indices ? axes : 0,
                                .first_axis = axes == 3 ? CLF_PLANE : CLF_ROW,
                                .has_distances = dst,
                                .sampling = {1, 1, 1, 1}};
@@ -256,6 +255,7 @@ clf_launch *clf_distance(const clf_array *src, clf_array *dst, clf_array *indice
         transform.sampling[transform.first_axis + (int)i] = sampling[i];
         transform.is_sampled |= sampling[i] != 1;
     }
+    transform.images[transform.image_count++] = *src;
     if (dst)
         transform.images[transform.image_count++] = *dst;
     for (size_t i = 0; i < transform.indices; i++) {

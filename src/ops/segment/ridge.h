@@ -24,7 +24,7 @@ static inline bool clf_is_lower(clf_height a, clf_height b) {
 
 enum {
     CLF_RIDGE_WITHIN,  /* `other` is a basin of the same band. */
-    CLF_RIDGE_AT_SEAM, /* It is an element of the band before's last slice, or unused in a block. */
+    CLF_RIDGE_AT_SEAM, /* It is in the last slice of the band before. A block leaves it unused. */
     CLF_RIDGE_MARKER,  /* No ridge: the basin has the marker `high.key`. */
 };
 
