@@ -54,7 +54,7 @@ static panel panel_at(const clf_transform *transform, size_t step, int axis, siz
     size_t slice = clf_transform_slice(transform), width = (size_t)bands->shape[CLF_COLUMN];
     size_t start = index / cuts * slice;
     clf_i64 z = band.origin[CLF_PLANE] + (clf_i64)(index / cuts);
-    panel own = {.frame = {*bands}};
+    panel own = {.frame = {.bands = *bands}};
     clf_bands *seen = &own.frame.bands;
     if (axis == CLF_PLANE) {
         seen->shape[CLF_ROW] = 1;
