@@ -213,7 +213,7 @@ kernel void descend(PARAMETERS) {
         for (int i = from; i < to; i++) {
             const bool is_marker = markers[i] != 0;
             const uint next = is_marker ? earlier_marker(&land, markers, i, sides) : own[i];
-            if (!is_inside(&land, i) || (IN_BLOCKS && !is_own(&land, i)))
+            if (!is_inside(&land, i) || !is_own(&land, i))
                 own[i] = CLF_NO_BASIN;
             else if (next == i || !is_own(&land, next))
                 own[i] = IS_ROOT | (is_marker ? CLF_IS_SEEDED : 0) | roots++;
@@ -248,7 +248,7 @@ kernel void paint(PARAMETERS) {
     table += table_starts.s0 + band_count(&frame.counts, counts);
     EACH_ELEMENT(i) {
         const uint basin = basin_of(&frame, nodes, counts, i);
-        if (!IN_BLOCKS || is_own(&land, i))
+        if (is_own(&land, i))
             dst[dst_starts.s0 + band.start + own_index(&land, i)] =
                 basin == CLF_NO_BASIN ? 0 : table[basin & RANK_BITS];
     }
