@@ -34,8 +34,10 @@ bool description_is_ome(const char *text) {
 
 bool description_fits(const image_layout *layout) {
     const stack_description *description = layout->description;
-    return description && description->planes == layout->planes * MAX(layout->lost_depth, 1) &&
-           description->file.height == layout->height && description->file.width == layout->width;
+    bool is_resized = layout->lost_height > 0;
+    return description && description->planes == image_source_planes(layout) &&
+           description->file.height == (is_resized ? layout->lost_height : layout->height) &&
+           description->file.width == (is_resized ? layout->lost_width : layout->width);
 }
 
 bool description_is_planar(const image_layout *layout) {
@@ -58,4 +60,10 @@ bool is_about_old_values(const char *key) {
         "sum", "dtype", "range",   "checksum", "crc32", "md5",  "sha1", "sha256", NULL};
     g_autofree char *lower = g_ascii_strdown(key, -1);
     return g_strv_contains(names, lower);
+}
+
+bool is_about_old_pixels(const char *key) {
+    return g_regex_match_simple("spacing|resolution|(pixel|voxel|physical)[ _]?size|"
+                                "^(mpp|scale|width|height)$",
+                                key, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }

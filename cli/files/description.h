@@ -14,6 +14,17 @@ typedef struct {
     bool planar;
 } described_file;
 
+/* A stack as OME would describe it. */
+typedef struct {
+    char order[4];   /* Z, C and T, the fastest first. */
+    size_t sizes[3]; /* In that order, in planes. */
+
+    /* Each of these is 0 if it is not known. */
+    double unit;     /* In micrometres: that of `spacing`, and of a resolution that names none. */
+    double spacing;  /* Along z. */
+    double interval; /* Between time points, in seconds. */
+} stack_axes;
+
 struct stack_description {
     described_file file; /* Without its text. */
     char *text;
@@ -26,6 +37,8 @@ struct stack_description {
 
     char *(*rewrite)(const stack_description *description, const image_layout *layout,
                      GError **error);
+    /* Sets what a text from `rewrite` says of the output's axes. OME's has none. */
+    void (*find_axes)(const char *text, const described_file *file, stack_axes *axes);
 };
 
 /* Reads ImageJ's or tifffile's; ome.h has OME's, which also says where the pages are. Gives NULL,
@@ -36,8 +49,8 @@ void description_free(stack_description *description);
 bool description_is_imagej(const char *text);
 bool description_is_ome(const char *text);
 
-/* Whether `layout` has a description, and still has the planes that it describes, or their
- * projection. */
+/* Whether `layout` has a description, and still has the planes that it describes, or what a
+ * projection or a resizing made of them. */
 bool description_fits(const image_layout *layout);
 
 /* Whether the output must keep its channels apart, as the axes of its description have them. */
@@ -63,5 +76,8 @@ size_t times(size_t a, size_t b);
 
 /* Whether free-form metadata of this name is a statistic of the input, which a job makes false. */
 bool is_about_old_values(const char *key);
+
+/* Whether it gives the size of the input or of its pixels, which a resizing makes false. */
+bool is_about_old_pixels(const char *key);
 
 #endif

@@ -41,6 +41,11 @@ static inline value_range type_range(clf_type type) {
     return (value_range){-DBL_MAX, DBL_MAX};
 }
 
+/* The alpha of an opaque pixel. */
+static inline double type_opaque(clf_type type) {
+    return is_float_type(type) ? 1 : type_range(type).high;
+}
+
 static inline double element_get(const void *data, clf_type type, size_t index) {
     switch (type) {
 #define EACH(code, integer, least, most)                                                           \

@@ -230,3 +230,108 @@ GBytes *exif_write(const image_layout *layout, bool for_geometry) {
         exif_data_save_data(exif, &data, &size);
     return data ? g_bytes_new_with_free_func(data, size, free, data) : NULL;
 }
+
+/* What a tag's number becomes when the picture is resized. Those of a place go x, y, x, y. */
+static double resized_number(unsigned tag, size_t index, double value, const image_layout *output) {
+    const image_scale scale = image_scale_of(output);
+    switch (tag) {
+    case EXIF_TAG_IMAGE_WIDTH:
+    case EXIF_TAG_PIXEL_X_DIMENSION:
+        return (double)output->width;
+    case EXIF_TAG_IMAGE_LENGTH:
+    case EXIF_TAG_PIXEL_Y_DIMENSION:
+        return (double)output->height;
+    case EXIF_TAG_X_RESOLUTION:
+    case EXIF_TAG_FOCAL_PLANE_X_RESOLUTION:
+        return value / scale.x;
+    case EXIF_TAG_Y_RESOLUTION:
+    case EXIF_TAG_FOCAL_PLANE_Y_RESOLUTION:
+        return value / scale.y;
+    case EXIF_TAG_SUBJECT_AREA:
+    case EXIF_TAG_SUBJECT_LOCATION:
+        return fmin(floor(value / (index % 2 ? scale.y : scale.x)), G_MAXUINT16);
+    default:
+        return value;
+    }
+}
+
+/* `tiff` is the block after its prefix, from which offsets count. */
+typedef struct {
+    guchar *tiff;
+    size_t size;
+    ExifByteOrder order;
+} stored_block;
+
+/* An entry is a tag and a type of two bytes each, a count of four, and the values or their place.
+ */
+static void resize_entry(const stored_block *block, guchar *at, const image_layout *output) {
+    const ExifByteOrder order = block->order;
+    ExifEntry entry = {.tag = exif_get_short(at, order),
+                       .format = exif_get_short(at + 2, order),
+                       .components = exif_get_long(at + 4, order)};
+    if (entry.format != EXIF_FORMAT_SHORT && entry.format != EXIF_FORMAT_LONG &&
+        entry.format != EXIF_FORMAT_RATIONAL)
+        return;
+    size_t size = exif_format_get_size(entry.format), bytes = entry.components * size;
+    size_t place = bytes > 4 ? exif_get_long(at + 8, order) : (size_t)(at + 8 - block->tiff);
+    if (place + bytes > block->size)
+        return;
+    entry.data = block->tiff + place;
+    for (size_t i = 0; i < entry.components; i++) {
+        double given = number_at(&entry, order, i);
+        double value = resized_number(entry.tag, i, given, output);
+        if (value == given)
+            continue;
+        /* A side may outgrow a short, and one long fits in its place. */
+        bool widens = size == 2 && entry.components == 1 && value > G_MAXUINT16;
+        if (widens)
+            exif_set_short(at + 2, order, EXIF_FORMAT_LONG);
+        if (entry.format == EXIF_FORMAT_RATIONAL)
+            put_ratio(entry.data + i * size, order, value);
+        else if (size == 4 || widens)
+            exif_set_long(entry.data + i * size, order, (ExifLong)fmin(value, G_MAXUINT32));
+        else
+            exif_set_short(entry.data + i * size, order, (ExifShort)fmin(value, G_MAXUINT16));
+    }
+}
+
+/* Returns the place of the Exif directory if this one names it, or else 0. */
+static size_t resize_directory(const stored_block *block, size_t place,
+                               const image_layout *output) {
+    size_t count =
+        place && place + 2 <= block->size ? exif_get_short(block->tiff + place, block->order) : 0;
+    size_t exif_place = 0;
+    for (place += 2; count-- && place + ENTRY_BYTES <= block->size; place += ENTRY_BYTES) {
+        if (exif_get_short(block->tiff + place, block->order) == EXIF_TAG_EXIF_IFD_POINTER)
+            exif_place = exif_get_long(block->tiff + place + 8, block->order);
+        resize_entry(block, block->tiff + place, output);
+    }
+    return exif_place;
+}
+
+static void resize_tag(metadata_tag *tag, const image_layout *output) {
+    if (tag_has_bytes(tag->type))
+        return;
+    gsize size;
+    double *numbers = g_bytes_unref_to_data(tag->values, &size);
+    for (size_t i = 0; i < size / sizeof *numbers; i++)
+        numbers[i] = resized_number(tag->number, i, numbers[i], output);
+    if (tag->type == TIFF_SHORT && numbers[0] > G_MAXUINT16)
+        tag->type = TIFF_LONG;
+    tag->values = g_bytes_new_take(numbers, size);
+}
+
+/* The block is changed where it lies, for the same reason as its thumbnail is. */
+void exif_resize(image_metadata *metadata, const image_layout *output) {
+    for (guint i = 0; i < metadata->tags[TAGS_EXIF]->len; i++)
+        resize_tag(&g_array_index(metadata->tags[TAGS_EXIF], metadata_tag, i), output);
+    if (!metadata->exif)
+        return;
+    gsize size;
+    guchar *data = g_bytes_unref_to_data(metadata->exif, &size), *tiff = data + PREFIX_BYTES;
+    const stored_block block = {tiff, size - PREFIX_BYTES,
+                                *tiff == 'I' ? EXIF_BYTE_ORDER_INTEL : EXIF_BYTE_ORDER_MOTOROLA};
+    size_t first = exif_get_long(tiff + 4, block.order);
+    resize_directory(&block, resize_directory(&block, first, output), output);
+    metadata->exif = g_bytes_new_take(data, size);
+}

@@ -15,4 +15,7 @@ void exif_read(const guchar *data, size_t size, image_reader *reader);
  * resolution make a block by themselves only if `for_geometry`. */
 GBytes *exif_write(const image_layout *layout, bool for_geometry);
 
+/* Makes the sizes, resolutions and places in the block and in its tags true of a resized output. */
+void exif_resize(image_metadata *metadata, const image_layout *output);
+
 #endif

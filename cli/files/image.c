@@ -56,16 +56,48 @@ image_layout image_projected(const image_layout *stack) {
     flat.planes = stack->planes / stack->depth;
     flat.is_stack = flat.planes > 1;
     flat.depth = flat.interleave = 1;
-    flat.lost_depth = stack->depth;
-    flat.lost_interleave = stack->interleave;
     return flat;
+}
+
+void image_note_reshaping(image_layout *output, const image_layout *input, bool is_projected) {
+    output->is_projected = is_projected;
+    if (is_projected || output->depth != input->depth) {
+        output->lost_depth = input->depth;
+        output->lost_interleave = input->interleave;
+    }
+    if (output->height != input->height || output->width != input->width) {
+        output->lost_height = input->height;
+        output->lost_width = input->width;
+    }
+    image_rescale(&output->resolution, image_scale_of(output));
+}
+
+static double ratio(size_t lost, size_t length) {
+    return lost ? (double)lost / (double)length : 1;
+}
+
+image_scale image_scale_of(const image_layout *output) {
+    return (image_scale){output->is_projected ? 1 : ratio(output->lost_depth, output->depth),
+                         ratio(output->lost_height, output->height),
+                         ratio(output->lost_width, output->width)};
+}
+
+void image_rescale(image_resolution *resolution, image_scale scale) {
+    resolution->x /= scale.x;
+    resolution->y /= scale.y;
+}
+
+size_t image_source_planes(const image_layout *output) {
+    return output->lost_depth ? output->planes / output->depth * output->lost_depth
+                              : output->planes;
 }
 
 size_t image_source_plane(const image_layout *output, size_t plane) {
     size_t interleave = output->lost_interleave;
-    return output->lost_depth
-               ? plane / interleave * output->lost_depth * interleave + plane % interleave
-               : plane;
+    if (!output->lost_depth)
+        return plane;
+    return plane / interleave * output->lost_depth / output->depth * interleave +
+           plane % interleave;
 }
 
 void image_inherit(image_layout *output, const image_layout *input) {

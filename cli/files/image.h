@@ -71,7 +71,10 @@ typedef struct {
     /* Of an output: what the job does to the image that those describe. */
     value_change values;
     bool lost_channels;
-    size_t lost_depth, lost_interleave; /* The input's, if it is projected along z, or else 0. */
+    /* The input's, if it is projected or resized along z, or else 0. */
+    size_t lost_depth, lost_interleave;
+    size_t lost_height, lost_width; /* The input's, if the planes are resized, or else 0. */
+    bool is_projected;
 
     tiff_encoding encoding; /* Of an output whose format takes one. */
 } image_layout;
@@ -88,6 +91,26 @@ image_layout image_bare_layout(const image_layout *layout, clf_type type, size_t
 
 /* The layout of its projection along z, which has one plane for each volume. */
 image_layout image_projected(const image_layout *stack);
+
+/* Records in `output`, a copy of `input` with another size, what became of the input's planes. */
+void image_note_reshaping(image_layout *output, const image_layout *input, bool is_projected);
+
+/* How many of the input's pixels one of the output's spans. A projection keeps its spacing. */
+typedef struct {
+    double z, y, x;
+} image_scale;
+
+image_scale image_scale_of(const image_layout *output);
+
+static inline bool image_is_resized(const image_layout *output) {
+    return output->lost_height || (output->lost_depth && !output->is_projected);
+}
+
+/* Makes a resolution of the input's true of the output. */
+void image_rescale(image_resolution *resolution, image_scale scale);
+
+/* How many planes the input of an output has. */
+size_t image_source_planes(const image_layout *output);
 
 /* The first of the input's planes that a plane of the output is made from. */
 size_t image_source_plane(const image_layout *output, size_t plane);

@@ -1,5 +1,8 @@
 /* ImageJ's descriptions: lines of key=value, of which the first names the program. */
 #include "files/description.h"
+#include "numbers.h"
+
+#include <math.h>
 
 /* The letters that the key "order" has for the axes, in their usual order, the fastest first. */
 #define AXES "czt"
@@ -42,10 +45,15 @@ static size_t find_sizes(const char *text, const described_file *file, size_t si
     return planes;
 }
 
-static size_t find_interleave(const char *text, const size_t sizes[AXIS_COUNT]) {
+static char *find_order(const char *text) {
     g_autofree char *given = g_strndup(value_of(text, "order"), AXIS_COUNT);
     g_autofree char *lower = g_ascii_strdown(given, -1);
-    const char *order = strspn(AXES, lower) == AXIS_COUNT ? lower : AXES;
+    return g_strdup(strspn(AXES, lower) == AXIS_COUNT ? lower : AXES);
+}
+
+static size_t find_interleave(const char *text, const size_t sizes[AXIS_COUNT]) {
+    g_autofree char *letters = find_order(text);
+    const char *order = letters;
     size_t interleave = 1;
     for (; *order != AXES[SLICES]; order++)
         interleave = times(interleave, sizes[*order == AXES[CHANNELS] ? CHANNELS : FRAMES]);
@@ -64,14 +72,34 @@ static bool stays_true(const char *line, const image_layout *layout) {
             !(is_coefficient || g_strv_contains(of_values, key)));
 }
 
+/* The factor by which a resizing changes a key's number. An origin is counted in pixels. */
+static double factor_of(const char *line, image_scale scale) {
+    return g_str_has_prefix(line, "spacing=")   ? scale.z
+           : g_str_has_prefix(line, "xorigin=") ? 1 / scale.x
+           : g_str_has_prefix(line, "yorigin=") ? 1 / scale.y
+           : g_str_has_prefix(line, "zorigin=") ? 1 / scale.z
+                                                : 1;
+}
+
+static void put_line(GString *text, const char *line, image_scale scale) {
+    const char *value = strchr(line, '=') + 1;
+    double factor = factor_of(line, scale);
+    if (factor == 1)
+        g_string_append_printf(text, "%s\n", line);
+    else
+        g_string_append_printf(text, "%.*s%s\n", (int)(value - line), line,
+                               real_text(g_ascii_strtod(value, NULL) * factor).text);
+}
+
 static char *rewrite(const stack_description *description, const image_layout *layout,
                      G_GNUC_UNUSED GError **error) {
     size_t sizes[AXIS_COUNT], planes = find_sizes(description->text, &description->file, sizes);
     if (layout->lost_depth) {
         planes = layout->planes;
-        sizes[SLICES] = 1;
+        sizes[SLICES] = sizes[SLICES] > 1 ? layout->depth : 1;
     }
     g_auto(GStrv) lines = g_strsplit(description->text, "\n", -1);
+    const image_scale scale = image_scale_of(layout);
     GString *text = g_string_new(NULL);
     g_string_append_printf(text, "%s\nimages=%zu\n", lines[0], planes);
     for (size_t i = 0; i < AXIS_COUNT; i++)
@@ -79,8 +107,44 @@ static char *rewrite(const stack_description *description, const image_layout *l
             g_string_append_printf(text, "%s=%zu\n", axis_keys[i], sizes[i]);
     for (char **line = lines + 1; *line; line++)
         if (stays_true(*line, layout))
-            g_string_append_printf(text, "%s\n", *line);
+            put_line(text, *line, scale);
+    /* With a unit and no spacing, ImageJ takes the planes to be one unit apart. */
+    if (scale.z != 1 && *value_of(text->str, "unit") && !*value_of(text->str, "spacing"))
+        put_line(text, "spacing=1", scale);
     return g_string_free(text, FALSE);
+}
+
+/* How many micrometres or seconds the unit that a key names has, or 0. */
+static double unit_size(const char *text, const char *key) {
+    static const struct {
+        const char *name;
+        double size;
+    } units[] = {{"nm", 1e-3},  {"um", 1},      {"\\u00B5m", 1}, {"\xb5m", 1},   {"\xc2\xb5m", 1},
+                 {"micron", 1}, {"microns", 1}, {"mm", 1e3},     {"cm", 1e4},    {"inch", 25400},
+                 {"m", 1e6},    {"meter", 1e6}, {"ms", 1e-3},    {"msec", 1e-3}, {"s", 1},
+                 {"sec", 1},    {"min", 60},    {"h", 3600},     {"hr", 3600}};
+    const char *value = value_of(text, key);
+    g_autofree char *name = g_strndup(value, strcspn(value, "\n"));
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (!g_ascii_strcasecmp(name, units[i].name))
+            return units[i].size;
+    return 0;
+}
+
+static void find_axes(const char *text, const described_file *file, stack_axes *axes) {
+    size_t sizes[AXIS_COUNT], planes = find_sizes(text, file, sizes);
+    sizes[SLICES] = planes / (sizes[CHANNELS] * sizes[FRAMES]);
+    g_autofree char *order = find_order(text);
+    for (size_t i = 0; i < AXIS_COUNT; i++) {
+        axes->order[i] = g_ascii_toupper(order[i]);
+        axes->sizes[i] = sizes[strchr(AXES, order[i]) - AXES];
+    }
+    axes->unit = unit_size(text, "unit");
+    axes->spacing = fabs(g_ascii_strtod(value_of(text, "spacing"), NULL));
+    if (*value_of(text, "zunit"))
+        axes->spacing *= axes->unit > 0 ? unit_size(text, "zunit") / axes->unit : 0;
+    axes->interval = g_ascii_strtod(value_of(text, "finterval"), NULL) *
+                     (*value_of(text, "tunit") ? unit_size(text, "tunit") : 1);
 }
 
 bool imagej_read(stack_description *description, const described_file *file,
@@ -95,5 +159,6 @@ bool imagej_read(stack_description *description, const described_file *file,
     description->text = g_strdup(file->text);
     description->contiguous = true;
     description->rewrite = rewrite;
+    description->find_axes = find_axes;
     return true;
 }

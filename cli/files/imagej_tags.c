@@ -37,11 +37,13 @@ static GPtrArray *items_new(void) {
  * is left empty. */
 static GPtrArray *project_labels(const GPtrArray *labels, const image_layout *output) {
     GPtrArray *kept = items_new();
-    if (labels->len != output->planes * output->lost_depth)
+    if (labels->len != image_source_planes(output))
         return kept;
     bool has_any = false;
     for (size_t plane = 0; plane < output->planes; plane++) {
-        void **volume = labels->pdata + image_source_plane(output, plane);
+        size_t z_of_plane = plane / output->interleave % output->depth;
+        void **volume =
+            labels->pdata + image_source_plane(output, plane - z_of_plane * output->interleave);
         bool is_shared = true;
         for (size_t z = 1; z < output->lost_depth; z++)
             is_shared &= g_bytes_equal(volume[0], volume[z * output->lost_interleave]);
@@ -53,10 +55,10 @@ static GPtrArray *project_labels(const GPtrArray *labels, const image_layout *ou
     return kept;
 }
 
-/* Regions name the planes that they are on, by numbers that a projection changes. */
+/* Regions are given in pixels, and name the planes that they are on by their numbers. */
 static GPtrArray *items_that_hold(guint32 name, GPtrArray *items, const image_layout *output) {
     if ((name == RANGES && output->values == VALUES_CHANGED) ||
-        ((name == REGION || name == OVERLAY) && output->lost_depth))
+        ((name == REGION || name == OVERLAY) && (output->lost_depth || output->lost_height)))
         return items_new();
     return name == LABELS && output->lost_depth ? project_labels(items, output)
                                                 : g_ptr_array_ref(items);

@@ -28,6 +28,20 @@ double missing_mark(const image_layout *layout) {
     return missing.low < 0 ? missing.high : missing.low;
 }
 
+void move_off_mark(void *data, clf_type type, size_t index, value_range missing) {
+    bool is_up = missing.high < type_range(type).high / 2;
+    double edge = is_up ? missing.high : missing.low, away = is_up ? INFINITY : -INFINITY;
+    if (type == CLF_U64 || type == CLF_I64)
+        ((guint64 *)data)[index] += is_up ? 1 : G_MAXUINT64;
+    else if (!is_float_type(type))
+        element_put(data, type, index, edge + (is_up ? 1 : -1));
+    else if (edge == 0) /* Many programs take a denormal for 0. */
+        element_put(data, type, index, type == CLF_F32 ? FLT_MIN : DBL_MIN);
+    else
+        element_put(data, type, index,
+                    type == CLF_F32 ? nextafterf((float)edge, (float)away) : nextafter(edge, away));
+}
+
 static bool convert(const image_layout *from, const void *pixels, size_t count,
                     const image_layout *to, void *floats, GError **error) {
     const value_range missing = missing_values(from);

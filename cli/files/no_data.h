@@ -33,6 +33,9 @@ static inline bool is_missing(const void *data, clf_type type, size_t index, val
     return ((const guint64 *)data)[index] == mark;
 }
 
+/* Gives an element the nearest value that is not the mark, on the side where the type has room. */
+void move_off_mark(void *data, clf_type type, size_t index, value_range missing);
+
 /* A view of such an image as floats, with NaN for each missing element. */
 image_reader *no_data_as_nan(image_reader *reader);
 

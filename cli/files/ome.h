@@ -62,6 +62,14 @@ size_t ome_axis(const ome_image *image, char letter);
 /* The image's size along an axis, counted in pages that have this many samples. */
 size_t ome_size(const ome_image *image, size_t axis, size_t samples);
 
+/* NULL for a type that OME lacks. */
+const char *ome_type_name(clf_type type);
+bool ome_check_type(clf_type type, GError **error);
+
+/* A description for an output whose input had none of OME's. `own` is what its ImageDescription
+ * would otherwise be, or NULL. */
+char *ome_new(const image_layout *layout, const char *own, GError **error);
+
 char *ome_rewrite(const stack_description *description, const image_layout *layout, GError **error);
 
 #endif

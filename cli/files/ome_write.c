@@ -2,6 +2,7 @@
  * people's annotations. What it says of the storage is replaced, and what the job makes false is
  * left out. */
 #include "files/ome.h"
+#include "numbers.h"
 
 typedef struct {
     const image_layout *layout;
@@ -17,7 +18,7 @@ typedef struct {
     bool has_pages; /* It stays set until the element ends. */
 } copier;
 
-static const char *type_name(clf_type type) {
+const char *ome_type_name(clf_type type) {
     static const char *const names[][2] = {{"u8", "uint8"},  {"i8", "int8"},    {"u16", "uint16"},
                                            {"i16", "int16"}, {"u32", "uint32"}, {"i32", "int32"},
                                            {"f32", "float"}, {"f64", "double"}};
@@ -25,6 +26,13 @@ static const char *type_name(clf_type type) {
         if (g_str_equal(names[i][0], clf_type_name(type)))
             return names[i][1];
     return NULL;
+}
+
+bool ome_check_type(clf_type type, GError **error) {
+    return ome_type_name(type) ||
+           FAIL(error,
+                "OME-TIFF cannot hold %s; use .npy, or --type f64 or a type of up to 32 bits",
+                clf_type_name(type));
 }
 
 static void put_start(copier *c, const char *element, const char **names, const char **values,
@@ -35,33 +43,49 @@ static void put_start(copier *c, const char *element, const char **names, const 
             xml_put_attribute(c->out, names[i], values[i]);
 }
 
-/* How many of the input's planes make one of the output's. */
-static size_t planes_in_one(const copier *c) {
-    return MAX(c->layout->lost_depth, 1);
+/* What a number of the input's planes along z becomes. */
+static size_t planes_made(const copier *c, size_t planes) {
+    return c->layout->lost_depth ? planes / c->layout->lost_depth * c->layout->depth : planes;
 }
 
-/* After a projection this is 1, unless another axis is folded into Z. */
-static size_t size_z(const copier *c, const ome_image *image) {
-    return image->sizes[ome_axis(image, 'Z')] / planes_in_one(c);
+static size_t size_z(const ome_image *image) {
+    return image->sizes[ome_axis(image, 'Z')];
+}
+
+static void put_spacings(const copier *c, const char **names, const char **values) {
+    static const char *const keys[] = {"PhysicalSizeX", "PhysicalSizeY", "PhysicalSizeZ"};
+    const image_scale scale = image_scale_of(c->layout);
+    const double factors[] = {scale.x, scale.y, scale.z};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const char *given = xml_attribute(names, values, keys[i]);
+        if (!given)
+            continue;
+        numeral scaled = real_text(g_ascii_strtod(given, NULL) * factors[i]);
+        xml_put_attribute(c->out, keys[i], factors[i] == 1 ? given : scaled.text);
+    }
 }
 
 static void put_pixels(copier *c, const char *element, const char **names, const char **values) {
-    static const char *const storage[] = {"Type",        "PixelType", "SizeC", "SignificantBits",
-                                          "Interleaved", "BigEndian", "SizeZ", NULL};
+    static const char *const storage[] = {
+        "Type",          "PixelType",     "SizeC", "SignificantBits", "Interleaved",
+        "BigEndian",     "SizeZ",         "SizeX", "SizeY",           "PhysicalSizeX",
+        "PhysicalSizeY", "PhysicalSizeZ", NULL};
     const image_layout *layout = c->layout;
     put_start(c, element, names, values, storage);
+    put_spacings(c, names, values);
     /* Schemas from before 2009 have the longer name. */
     const char *key = xml_attribute(names, values, "PixelType") ? "PixelType" : "Type";
     const char *bits = xml_attribute(names, values, "SignificantBits");
-    xml_put_attribute(c->out, key, type_name(layout->type));
+    xml_put_attribute(c->out, key, ome_type_name(layout->type));
     if (bits && layout->values == VALUES_WITHIN_RANGE &&
-        !g_strcmp0(xml_attribute(names, values, key), type_name(layout->type)))
+        !g_strcmp0(xml_attribute(names, values, key), ome_type_name(layout->type)))
         xml_put_attribute(c->out, "SignificantBits", bits);
     xml_put_attribute(c->out, "BigEndian", G_BYTE_ORDER == G_BIG_ENDIAN ? "true" : "false");
     if (layout->channels > 1)
         xml_put_attribute(c->out, "Interleaved", description_is_planar(layout) ? "false" : "true");
-    g_string_append_printf(c->out, " SizeC=\"%zu\" SizeZ=\"%zu\"",
-                           c->image->channels * layout->channels, size_z(c, c->image));
+    g_string_append_printf(c->out, " SizeX=\"%zu\" SizeY=\"%zu\" SizeC=\"%zu\" SizeZ=\"%zu\"",
+                           layout->width, layout->height, c->image->channels * layout->channels,
+                           planes_made(c, size_z(c->image)));
 }
 
 /* This comes after the channels and before the planes. `sibling` gives the namespace prefix. */
@@ -72,18 +96,20 @@ static void put_pages(copier *c, const char *sibling) {
         g_string_append_printf(c->out,
                                "<%.*sChannel ID=\"Channel:%zu:%zu\" SamplesPerPixel=\"%zu\"/>",
                                prefix, sibling, c->next_image - 1, i, c->layout->channels);
-    size_t planes = c->image->planes / planes_in_one(c);
+    size_t planes = planes_made(c, c->image->planes);
     g_string_append_printf(c->out, "<%.*sTiffData IFD=\"%zu\" PlaneCount=\"%zu\"/>", prefix,
                            sibling, c->next_directory, planes);
     c->next_directory += planes;
     c->image = NULL;
 }
 
-/* A projection keeps the record of each volume's first plane, for its time and place. */
+/* A change along z keeps the record of each volume's first plane, for its time and place. That is
+ * the one at 0, unless another axis is folded into Z. */
 static bool is_lost_plane(const copier *c, const char **names, const char **values) {
     const char *z = xml_attribute(names, values, "TheZ");
     return c->layout->lost_depth && z &&
-           g_ascii_strtoull(z, NULL, 10) >= size_z(c, ome_image_at(c->document, c->next_image - 1));
+           g_ascii_strtoull(z, NULL, 10) >=
+               size_z(ome_image_at(c->document, c->next_image - 1)) / c->layout->lost_depth;
 }
 
 /* The attributes of an element that are not copied, or NULL. A region that was drawn on one plane
@@ -108,7 +134,11 @@ static bool is_left_out(const copier *c, const GSList *path, const char **names,
     if (xml_is(element, "AnnotationRef") || xml_is(parent, "StructuredAnnotations"))
         return id && g_hash_table_contains(c->stale_ids, id);
     if (xml_is(element, "M"))
-        return key && is_about_old_values(key);
+        return key && (is_about_old_values(key) ||
+                       (image_is_resized(c->layout) && is_about_old_pixels(key)));
+    /* Regions are given in pixels. */
+    if (xml_is(element, "ROI") || xml_is(element, "ROIRef"))
+        return image_is_resized(c->layout);
     if (xml_is(element, "Channel") && c->image)
         return c->channels_seen == c->image->channels;
     if (xml_is(parent, "Pixels") && c->has_pages)
@@ -181,12 +211,8 @@ static void note_stale(G_GNUC_UNUSED GMarkupParseContext *context,
 
 char *ome_rewrite(const stack_description *description, const image_layout *layout,
                   GError **error) {
-    if (!type_name(layout->type)) {
-        set_failure(error, STATUS_FAILED,
-                    "OME-TIFF cannot hold %s; use .npy, or --type f64 or a type of up to 32 bits",
-                    clf_type_name(layout->type));
+    if (!ome_check_type(layout->type, error))
         return NULL;
-    }
     static const GMarkupParser callbacks = {start, end, copy_text, NULL, NULL};
     g_auto(ome_document) document = {0};
     g_autoptr(GString) out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>");

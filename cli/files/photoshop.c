@@ -1,7 +1,9 @@
 #include "files/photoshop.h"
 
 enum {
+    RESOURCE_RESOLUTION = 0x03ed,
     RESOURCE_IPTC = 0x0404,
+    RESOURCE_GUIDES = 0x0408,
     RESOURCE_OLD_THUMBNAIL = 0x0409,
     RESOURCE_THUMBNAIL = 0x040c,
 };
@@ -24,14 +26,14 @@ static size_t resource_size(const guchar *resource, size_t left) {
     return MIN(header + sizeof size + padded(GUINT32_FROM_BE(size)), left);
 }
 
-static GBytes *without_thumbnail(GBytes *resources) {
+static GBytes *without(GBytes *resources, int one, int other) {
     gsize left;
     const guchar *at = g_bytes_get_data(resources, &left);
     GByteArray *kept = g_byte_array_new();
     while (left) {
         size_t size = resource_size(at, left);
         int number = size > NAME_OFFSET ? at[4] << 8 | at[5] : 0;
-        if (number != RESOURCE_THUMBNAIL && number != RESOURCE_OLD_THUMBNAIL)
+        if (number != one && number != other)
             g_byte_array_append(kept, at, (guint)size);
         at += size;
         left -= size;
@@ -55,6 +57,10 @@ GBytes *photoshop_resources(const GArray *tags) {
     const metadata_tag *resources = tags_find(tags, TIFFTAG_PHOTOSHOP);
     const metadata_tag *iptc = tags_find(tags, TIFFTAG_RICHTIFFIPTC);
     if (resources)
-        return without_thumbnail(resources->values);
+        return without(resources->values, RESOURCE_THUMBNAIL, RESOURCE_OLD_THUMBNAIL);
     return iptc ? holding_iptc(iptc->values) : NULL;
+}
+
+GBytes *photoshop_without_geometry(GBytes *resources) {
+    return without(resources, RESOURCE_RESOLUTION, RESOURCE_GUIDES);
 }

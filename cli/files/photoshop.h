@@ -8,4 +8,7 @@
  * IPTC record becomes the only resource. Returns NULL if there is neither. */
 GBytes *photoshop_resources(const GArray *tags);
 
+/* A copy without the resolution, which Photoshop prefers to the file's own, and the guides. */
+GBytes *photoshop_without_geometry(GBytes *resources);
+
 #endif

@@ -7,9 +7,9 @@
 
 typedef struct {
     json_t *shape;
-    const char *letters; /* Or NULL. */
-    size_t outer;        /* How many axes come before those of a page. */
-    size_t samples_axis;
+    const char *letters;                 /* Or NULL. */
+    size_t outer;                        /* How many axes come before those of a page. */
+    size_t samples_axis, y_axis, x_axis; /* Each is NO_AXIS if its size is 1. */
     size_t planes;
 } array_axes;
 
@@ -34,7 +34,12 @@ static size_t size_of(const array_axes *axes, size_t axis) {
 /* Returns false if the shape does not end in that of a page, axes of size 1 aside. */
 static bool find_axes(json_t *root, const described_file *file, array_axes *axes) {
     *axes = (array_axes){json_object_get(root, "shape"),
-                         json_string_value(json_object_get(root, "axes")), 0, NO_AXIS, 1};
+                         json_string_value(json_object_get(root, "axes")),
+                         0,
+                         NO_AXIS,
+                         NO_AXIS,
+                         NO_AXIS,
+                         1};
     axes->outer = json_array_size(axes->shape);
     if (axes->letters && (strlen(axes->letters) != axes->outer || !g_str_is_ascii(axes->letters)))
         axes->letters = NULL;
@@ -47,8 +52,7 @@ static bool find_axes(json_t *root, const described_file *file, array_axes *axes
             axes->outer--;
         if (!axes->outer || size_of(axes, --axes->outer) != fastest_first[i])
             return false;
-        if (i == 0 || i == 3)
-            axes->samples_axis = axes->outer;
+        *(i == 1 ? &axes->x_axis : i == 2 ? &axes->y_axis : &axes->samples_axis) = axes->outer;
     }
     for (size_t axis = 0; axis < axes->outer; axis++)
         axes->planes = times(axes->planes, size_of(axes, axis));
@@ -68,14 +72,47 @@ static size_t find_z(const array_axes *axes) {
     return z;
 }
 
+static void set_size(const array_axes *axes, size_t axis, size_t size) {
+    json_array_set_new(axes->shape, axis, json_integer((json_int_t)size));
+}
+
+static void append_axis(const array_axes *axes, GString *letters, char letter, size_t size) {
+    json_array_append_new(axes->shape, json_integer((json_int_t)size));
+    g_string_append_c(letters, letter);
+}
+
+/* A side of one pixel can't be told from other axes of that size, so a page's are then made anew.
+ */
+static void resize_page(const described_file *file, const image_layout *layout, array_axes *axes,
+                        GString *letters) {
+    if (axes->y_axis != NO_AXIS && axes->x_axis != NO_AXIS) {
+        set_size(axes, axes->y_axis, layout->height);
+        set_size(axes, axes->x_axis, layout->width);
+        return;
+    }
+    while (axes->outer && size_of(axes, axes->outer - 1) == 1)
+        axes->outer--;
+    while (json_array_size(axes->shape) > axes->outer)
+        json_array_remove(axes->shape, axes->outer);
+    g_string_truncate(letters, axes->outer);
+    if (file->samples > 1)
+        axes->samples_axis = axes->outer + (file->planar ? 0 : 2);
+    if (file->samples > 1 && file->planar)
+        append_axis(axes, letters, 'S', file->samples);
+    append_axis(axes, letters, 'Y', layout->height);
+    append_axis(axes, letters, 'X', layout->width);
+    if (file->samples > 1 && !file->planar)
+        append_axis(axes, letters, 'S', file->samples);
+}
+
 /* A hyperstack keeps z, with one plane, so that a key with a value for each axis stays true. */
-static void project_axes(const image_layout *layout, array_axes *axes, GString *letters) {
+static void fit_z(const image_layout *layout, array_axes *axes, GString *letters) {
     size_t z = find_z(axes);
     if (z == NO_AXIS)
         return;
-    axes->planes /= layout->lost_depth;
-    if (layout->planes > 1) {
-        json_array_set_new(axes->shape, z, json_integer(1));
+    axes->planes = axes->planes / layout->lost_depth * layout->depth;
+    if (layout->planes > 1 || !layout->is_projected) {
+        set_size(axes, z, layout->depth);
         return;
     }
     json_array_remove(axes->shape, z);
@@ -90,10 +127,8 @@ static void fit_axes(const stack_description *description, const image_layout *l
             json_array_remove(axes->shape, axes->samples_axis);
             g_string_erase(letters, (gssize)axes->samples_axis, 1);
         }
-        if (layout->channels > 1) {
-            json_array_append_new(axes->shape, json_integer((json_int_t)layout->channels));
-            g_string_append_c(letters, 'S');
-        }
+        if (layout->channels > 1)
+            append_axis(axes, letters, 'S', layout->channels);
     }
     if (layout->planes > axes->planes) {
         json_array_insert_new(axes->shape, 0,
@@ -109,8 +144,10 @@ static char *rewrite(const stack_description *description, const image_layout *l
     find_axes(root, &description->file, &axes);
     g_autofree char *unnamed = g_strnfill(json_array_size(axes.shape), 'Q');
     g_autoptr(GString) letters = g_string_new(axes.letters ? axes.letters : unnamed);
+    if (layout->lost_height)
+        resize_page(&description->file, layout, &axes, letters);
     if (layout->lost_depth)
-        project_axes(layout, &axes, letters);
+        fit_z(layout, &axes, letters);
     fit_axes(description, layout, &axes, letters);
 
     g_autoptr(json_t) kept =
@@ -119,7 +156,7 @@ static char *rewrite(const stack_description *description, const image_layout *l
     json_t *value;
     json_object_foreach(root, key, value) {
         if (!is_about_old_values(key) && !g_str_equal(key, "truncated") &&
-            !g_str_equal(key, "axes"))
+            !g_str_equal(key, "axes") && !(image_is_resized(layout) && is_about_old_pixels(key)))
             json_object_set(kept, key, value);
     }
     /* Python's words for numbers that JSON lacks last only in the text as it came. */
@@ -130,6 +167,29 @@ static char *rewrite(const stack_description *description, const image_layout *l
     if (!text)
         set_failure(error, STATUS_FAILED, "there is no memory for its description");
     return text;
+}
+
+/* It leaves `found` as it is unless each axis but z is the one of channels or of time. */
+static void name_axes(const char *text, const described_file *file, stack_axes *found) {
+    g_autoptr(json_t) root = parse(text, &(json_error_t){0});
+    array_axes axes;
+    if (!find_axes(root, file, &axes) || !axes.letters)
+        return;
+    stack_axes named = {.sizes = {1, 1, 1}};
+    size_t count = 0, z = find_z(&axes);
+    for (size_t axis = axes.outer; axis--;) {
+        char letter = (char)(axis == z ? 'Z' : g_ascii_toupper(axes.letters[axis]));
+        if (size_of(&axes, axis) == 1)
+            continue;
+        if (!strchr("ZCT", letter) || strchr(named.order, letter))
+            return;
+        named.order[count] = letter;
+        named.sizes[count++] = size_of(&axes, axis);
+    }
+    for (const char *letter = "ZCT"; *letter; letter++)
+        if (!strchr(named.order, *letter))
+            named.order[count++] = *letter;
+    *found = named;
 }
 
 bool shaped_read(stack_description *description, const described_file *file, GError **error) {
@@ -156,6 +216,7 @@ bool shaped_read(stack_description *description, const described_file *file, GEr
     description->text = g_strdup(file->text);
     description->planar = file->planar;
     description->rewrite = rewrite;
+    description->find_axes = name_axes;
     return true;
 }
 

@@ -5,6 +5,6 @@
 #include "files/image.h"
 
 /* Names those that a new output will lack, or that replacing the input leaves out of date. */
-void warn_of_sidecars(image_reader *input, const char *output);
+void warn_of_sidecars(image_reader *input, const char *output, bool is_resized);
 
 #endif

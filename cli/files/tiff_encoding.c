@@ -6,6 +6,8 @@
 
 #define CODECS "none, deflate, lzw or zstd"
 
+#define PYRAMID_TILE 256
+
 /* More than the header and the trailer of any codec's stream. */
 #define FRAME_BYTES 64
 
@@ -66,6 +68,9 @@ static bool parse_tile(const char *text, tiff_encoding *encoding, GError **error
 bool tiff_encoding_parse(tiff_encoding *encoding, const tiff_encoding_options *options,
                          GError **error) {
     *encoding = (tiff_encoding){0};
+    if (options->pyramid)
+        *encoding = (tiff_encoding){
+            .tile_height = PYRAMID_TILE, .tile_width = PYRAMID_TILE, .pyramid = PYRAMID_OF_MEANS};
     if (options->compression && !parse_codec(options->compression, encoding, error))
         return false;
     encoding->has_predictor = encoding->codec && !options->no_predictor;

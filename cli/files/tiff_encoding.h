@@ -15,18 +15,25 @@ typedef struct {
     unsigned growth; /* The most that it can lengthen data, in hundredths. */
 } tiff_codec;
 
+typedef enum {
+    PYRAMID_NONE,
+    PYRAMID_OF_MEANS,
+    PYRAMID_OF_PICKS, /* For labels and masks. */
+} pyramid_kind;
+
 /* Zeros are uncompressed strips. */
 typedef struct {
     const tiff_codec *codec; /* Or NULL. */
     unsigned level;
     bool has_predictor;
     size_t tile_height, tile_width; /* Or 0. */
+    pyramid_kind pyramid;           /* One has tiles, and makes the file an OME-TIFF. */
 } tiff_encoding;
 
 /* The texts of the command's options. Each may be NULL. */
 typedef struct {
     char *compression, *level, *tile;
-    gboolean no_predictor;
+    gboolean no_predictor, pyramid;
 } tiff_encoding_options;
 
 void tiff_encoding_options_clear(tiff_encoding_options *options);

@@ -1,12 +1,15 @@
 #include "files/tiff_metadata_write.h"
 
 #include "files/description.h"
+#include "files/geotiff.h"
 #include "files/imagej_tags.h"
+#include "files/ome.h"
 #include "files/photoshop.h"
 #include "files/tiff_tags.h"
 
 static bool is_imagej(const image_layout *layout) {
-    return description_fits(layout) && description_is_imagej(layout->description->text);
+    return !layout->encoding.pyramid && description_fits(layout) &&
+           description_is_imagej(layout->description->text);
 }
 
 static size_t table_colours(const image_layout *layout) {
@@ -99,8 +102,10 @@ static GArray *tags_that_hold(const GArray *given, const image_layout *layout) {
                                                   : g_bytes_ref(tag->values));
     }
     prune_gdal_items(tags, layout);
-    if (layout->values == VALUES_CHANGED || layout->lost_depth)
+    if (layout->values == VALUES_CHANGED || layout->lost_depth || layout->lost_height)
         imagej_tags_fit(tags, layout);
+    if (layout->lost_height)
+        geotiff_shrink(tags, image_scale_of(layout).x, image_scale_of(layout).y);
     return tags;
 }
 
@@ -121,6 +126,16 @@ void tiff_metadata_init(tiff_metadata *metadata, const image_layout *layout,
         tags_remove(tags, TIFFTAG_IMAGEDESCRIPTION);
     if (description)
         replace_text(tags, TIFFTAG_IMAGEDESCRIPTION, description);
+}
+
+bool tiff_metadata_make_ome(tiff_metadata *metadata, GError **error) {
+    const char *own = tags_find_text(metadata->first_tags, TIFFTAG_IMAGEDESCRIPTION);
+    if (own && description_is_ome(own))
+        return true;
+    g_autofree char *text = ome_new(metadata->layout, own, error);
+    if (text)
+        replace_text(metadata->first_tags, TIFFTAG_IMAGEDESCRIPTION, text);
+    return text != NULL;
 }
 
 void tiff_metadata_clear(tiff_metadata *metadata) {
@@ -174,23 +189,33 @@ static bool set_first_page(const tiff_metadata *metadata, TIFF *handle) {
 static bool set_later_page(image_layout *layout, TIFF *handle, size_t plane, GError **error) {
     later_tags *later = layout->metadata->later;
     g_autoptr(GArray) given = tags_new();
+    const image_resolution usual = layout->resolution;
+    layout->resolution.x = 0;
     if (later && !later->read(later, image_source_plane(layout, plane), given, layout, error))
         return false;
+    if (layout->resolution.x > 0)
+        image_rescale(&layout->resolution, image_scale_of(layout));
+    else
+        layout->resolution = usual;
     g_autoptr(GArray) tags = tags_that_hold(given, layout);
     set_tags(handle, tags);
     return true;
 }
 
-bool tiff_metadata_set(const tiff_metadata *metadata, TIFF *handle, size_t plane, GError **error) {
-    image_layout page = *metadata->layout, *layout = &page;
+bool tiff_metadata_set_level(const image_layout *layout, TIFF *handle) {
     if (layout->has_no_data)
         set_no_data(handle, layout->no_data);
-    return (plane ? set_later_page(layout, handle, plane, error)
-                  : set_first_page(metadata, handle)) &&
-           (!layout->orientation ||
+    return (!layout->orientation ||
             TIFFSetField(handle, TIFFTAG_ORIENTATION, (int)layout->orientation)) &&
            set_resolution(handle, &layout->resolution) && set_colour(handle, layout) &&
            set_profile(handle, layout->profile);
+}
+
+bool tiff_metadata_set(const tiff_metadata *metadata, TIFF *handle, size_t plane, GError **error) {
+    image_layout page = *metadata->layout;
+    return (plane ? set_later_page(&page, handle, plane, error)
+                  : set_first_page(metadata, handle)) &&
+           tiff_metadata_set_level(&page, handle);
 }
 
 bool tiff_metadata_finish(const tiff_metadata *metadata, int fd, GError **error) {

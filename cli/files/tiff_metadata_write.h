@@ -17,6 +17,9 @@ void tiff_metadata_init(tiff_metadata *metadata, const image_layout *layout,
                         const char *description);
 void tiff_metadata_clear(tiff_metadata *metadata);
 
+/* Gives the first page a description of OME's, unless it has one. */
+bool tiff_metadata_make_ome(tiff_metadata *metadata, GError **error);
+
 /* No less than all of it takes in the file. */
 size_t tiff_metadata_bytes(const tiff_metadata *metadata, size_t pages);
 
@@ -25,5 +28,8 @@ size_t tiff_metadata_bytes(const tiff_metadata *metadata, size_t pages);
 bool tiff_metadata_start(tiff_metadata *metadata, TIFF *handle);
 bool tiff_metadata_set(const tiff_metadata *metadata, TIFF *handle, size_t plane, GError **error);
 bool tiff_metadata_finish(const tiff_metadata *metadata, int fd, GError **error);
+
+/* Sets only what the layout itself says, which is all that a level of a pyramid needs. */
+bool tiff_metadata_set_level(const image_layout *layout, TIFF *handle);
 
 #endif

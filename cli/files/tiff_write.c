@@ -1,6 +1,8 @@
-/* Writing TIFF, a page for each plane, or BigTIFF where that is needed. */
+/* Writing TIFF, a page for each plane, or BigTIFF where that is needed. A pyramid's levels are
+ * the SubIFDs of each page. */
 #include "files/description.h"
 #include "files/io.h"
+#include "files/pyramid.h"
 #include "files/tiff_blocks.h"
 #include "files/tiff_compress.h"
 #include "files/tiff_metadata_write.h"
@@ -18,6 +20,9 @@
 /* The two more entries of tiles and a predictor. */
 #define ENCODING_BYTES 24
 
+/* The entry that flags a level, and its share of the entry that lists it. */
+#define LEVEL_BYTES 28
+
 /* libtiff visits no more directories than this. */
 #define MAX_DIRECTORIES ((size_t)1 << 20)
 
@@ -32,7 +37,14 @@ typedef struct {
     size_t pages; /* The planes that have a directory. Any others just follow them. */
 
     tiff_blocks *blocks; /* NULL if rows go into the file as they are. */
+    pyramid *levels;     /* NULL if there is only the largest. */
 } tiff_writer;
+
+/* A level below the largest, while it is being written. */
+typedef struct {
+    const tiff_writer *tiff;
+    tiff_grid grid;
+} level_writer;
 
 /* libtiff's own message for a failed write leaves out the reason. */
 static bool failed(const tiff_writer *tiff, GError **error) {
@@ -51,21 +63,47 @@ static bool is_encoded(const tiff_writer *tiff) {
     return is_tiled(tiff) || tiff->base.layout.encoding.codec;
 }
 
-static bool set_grid(const tiff_writer *tiff) {
+static tiff_grid choose_grid(const image_layout *layout) {
+    const tiff_encoding *encoding = &layout->encoding;
+    tiff_grid grid = {.height = encoding->tile_height,
+                      .width = encoding->tile_width,
+                      .layers = description_is_planar(layout) ? layout->channels : 1};
+    if (!encoding->tile_height) {
+        size_t bytes = encoding->codec ? COMPRESSED_STRIP_BYTES : STRIP_BYTES;
+        grid.height = CLAMP(bytes / image_row_bytes(layout), 1, layout->height);
+        grid.width = layout->width;
+    }
+    grid.down = (layout->height + grid.height - 1) / grid.height;
+    grid.across = (layout->width + grid.width - 1) / grid.width;
+    grid.block_bytes =
+        grid.height * grid.width * (layout->channels / grid.layers) * clf_type_size(layout->type);
+    return grid;
+}
+
+static unsigned level_count(const tiff_writer *tiff) {
+    return tiff->levels ? pyramid_count(tiff->levels) : 1;
+}
+
+static bool set_storage(const tiff_writer *tiff, const image_layout *layout,
+                        const tiff_grid *grid) {
     TIFF *handle = tiff->file.handle;
-    const tiff_grid *grid = &tiff->grid;
-    return TIFFSetField(handle, TIFFTAG_PLANARCONFIG,
+    return tiff_set_shape(handle, layout->height, layout->width, layout->channels, layout->type) &&
+           tiff_set_compression(handle, &layout->encoding, layout->type) &&
+           TIFFSetField(handle, TIFFTAG_PLANARCONFIG,
                         grid->layers > 1 ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG) &&
            (!is_tiled(tiff) || TIFFSetField(handle, TIFFTAG_TILEWIDTH, (uint32_t)grid->width)) &&
            TIFFSetField(handle, is_tiled(tiff) ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
                         (uint32_t)grid->height);
 }
 
+/* libtiff takes the directories that follow a page with SubIFDs for those, and fills in the places.
+ */
 static bool set_tags(const tiff_writer *tiff, size_t plane, GError **error) {
+    static const guint64 places[PYRAMID_MAX_LEVELS];
     TIFF *handle = tiff->file.handle;
-    const image_layout *layout = &tiff->base.layout;
-    return tiff_set_shape(handle, layout->height, layout->width, layout->channels, layout->type) &&
-           set_grid(tiff) && tiff_set_compression(handle, &layout->encoding, layout->type) &&
+    return set_storage(tiff, &tiff->base.layout, &tiff->grid) &&
+           (!tiff->levels ||
+            TIFFSetField(handle, TIFFTAG_SUBIFD, (int)level_count(tiff) - 1, places)) &&
            tiff_metadata_set(&tiff->metadata, handle, plane, error);
 }
 
@@ -109,6 +147,57 @@ static bool write_blocks(image_writer *writer, size_t first, size_t count, const
     return tiff_blocks_write(((tiff_writer *)writer)->blocks, first, count, rows, error);
 }
 
+static bool store_tile(void *user, G_GNUC_UNUSED size_t plane, size_t index, void *data,
+                       size_t bytes, GError **error) {
+    const level_writer *level = user;
+    errno = 0;
+    return append(level->tiff, index, data, bytes) || failed(level->tiff, error);
+}
+
+static bool pass_to_blocks(void *blocks, size_t first, size_t count, const void *rows,
+                           GError **error) {
+    return tiff_blocks_write(blocks, first, count, rows, error);
+}
+
+static bool write_level(const tiff_writer *tiff, unsigned index, GError **error) {
+    TIFF *handle = tiff->file.handle;
+    const image_layout *layout = pyramid_level(tiff->levels, index);
+    level_writer level = {tiff, choose_grid(layout)};
+    errno = 0;
+    if (!TIFFSetField(handle, TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE) ||
+        !set_storage(tiff, layout, &level.grid) || !tiff_metadata_set_level(layout, handle))
+        return failed(tiff, error);
+    image_layout plane = *layout;
+    plane.planes = 1;
+    tiff_blocks *blocks = tiff_blocks_new(&plane, &level.grid, store_tile, &level, error);
+    bool ok = blocks && pyramid_give(tiff->levels, index, pass_to_blocks, blocks, error) &&
+              tiff_blocks_finish(blocks, error);
+    g_clear_pointer(&blocks, tiff_blocks_free);
+    return ok && (TIFFWriteDirectory(handle) || failed(tiff, error));
+}
+
+/* Each plane is followed by its levels. */
+static bool write_pyramids(image_writer *writer, size_t first, size_t count, const void *rows,
+                           GError **error) {
+    const tiff_writer *tiff = (tiff_writer *)writer;
+    const size_t height = writer->layout.height;
+    for (size_t row = first, some; row < first + count; row += some) {
+        const void *part = (const guchar *)rows + (row - first) * image_row_bytes(&writer->layout);
+        some = MIN(first + count - row, height - row % height);
+        if (!tiff_blocks_write(tiff->blocks, row, some, part, error) ||
+            !pyramid_take(tiff->levels, row % height, some, part, error))
+            return false;
+        if ((row + some) % height)
+            continue;
+        if (!tiff_blocks_finish(tiff->blocks, error))
+            return false;
+        for (unsigned level = 1; level < level_count(tiff); level++)
+            if (!write_level(tiff, level, error))
+                return false;
+    }
+    return true;
+}
+
 static bool write_rows(image_writer *writer, size_t first, size_t count, const void *rows,
                        GError **error) {
     tiff_writer *tiff = (tiff_writer *)writer;
@@ -143,19 +232,25 @@ static void clear(image_writer *writer) {
     tiff_close(&tiff->file);
     tiff_metadata_clear(&tiff->metadata);
     g_clear_pointer(&tiff->blocks, tiff_blocks_free);
+    g_clear_pointer(&tiff->levels, pyramid_free);
 }
 
-/* Whether the pages may need offsets of more than 32 bits, however badly they compress. */
-static bool is_large(const tiff_writer *tiff) {
-    const image_layout *layout = &tiff->base.layout;
-    size_t blocks = tiff_grid_blocks(&tiff->grid),
-           pixels = layout->height * image_row_bytes(layout);
+/* No less than a directory of that layout takes with its pixels, however badly they compress. */
+static size_t page_bytes(const tiff_writer *tiff, const image_layout *layout) {
+    const tiff_grid grid = choose_grid(layout);
+    size_t blocks = tiff_grid_blocks(&grid), pixels = layout->height * image_row_bytes(layout);
     if (is_encoded(tiff))
-        pixels =
-            blocks * tiff_encoded_bound(&layout->encoding, tiff->grid.block_bytes) + ENCODING_BYTES;
+        pixels = blocks * tiff_encoded_bound(&layout->encoding, grid.block_bytes) + ENCODING_BYTES;
     /* A channel has three short values, and a block two long ones. */
-    size_t page = pixels + DIRECTORY_BYTES + 6 * layout->channels + 8 * blocks;
-    size_t metadata = tiff_metadata_bytes(&tiff->metadata, tiff->pages);
+    return pixels + DIRECTORY_BYTES + 6 * layout->channels + 8 * blocks;
+}
+
+/* Whether the pages may need offsets of more than 32 bits. */
+static bool is_large(const tiff_writer *tiff) {
+    size_t page = page_bytes(tiff, &tiff->base.layout);
+    for (unsigned level = 1; level < level_count(tiff); level++)
+        page += page_bytes(tiff, pyramid_level(tiff->levels, level)) + LEVEL_BYTES;
+    size_t metadata = tiff_metadata_bytes(&tiff->metadata, tiff->pages * level_count(tiff));
     return metadata > UINT32_MAX || times(tiff->pages, page) > UINT32_MAX - metadata;
 }
 
@@ -181,6 +276,8 @@ static bool follow_description(tiff_writer *tiff, GError **error) {
     bool fits = description_fits(layout);
     g_autofree char *description = fits ? description_write(layout, error) : NULL;
     tiff_metadata_init(&tiff->metadata, layout, description);
+    if (layout->encoding.pyramid)
+        return !*error && tiff_metadata_make_ome(&tiff->metadata, error);
     /* Readers go by the pages of a compressed stack. Uncompressed tiles that are as wide as the
      * image can pass for plain rows, so those lie end to end too. */
     tiff->contiguous =
@@ -188,23 +285,6 @@ static bool follow_description(tiff_writer *tiff, GError **error) {
     if (description && description_is_imagej(description))
         layout->encoding.has_predictor &= imagej_undoes_predictor(layout);
     return !*error;
-}
-
-static tiff_grid choose_grid(const image_layout *layout) {
-    const tiff_encoding *encoding = &layout->encoding;
-    tiff_grid grid = {.height = encoding->tile_height,
-                      .width = encoding->tile_width,
-                      .layers = description_is_planar(layout) ? layout->channels : 1};
-    if (!encoding->tile_height) {
-        size_t bytes = encoding->codec ? COMPRESSED_STRIP_BYTES : STRIP_BYTES;
-        grid.height = CLAMP(bytes / image_row_bytes(layout), 1, layout->height);
-        grid.width = layout->width;
-    }
-    grid.down = (layout->height + grid.height - 1) / grid.height;
-    grid.across = (layout->width + grid.width - 1) / grid.width;
-    grid.block_bytes =
-        grid.height * grid.width * (layout->channels / grid.layers) * clf_type_size(layout->type);
-    return grid;
 }
 
 /* What is written can then be read back. */
@@ -215,8 +295,9 @@ static bool check_encoding(const tiff_writer *tiff, GError **error) {
                     is_tiled(tiff)
                         ? "a row of its tiles would pass 1 GiB; use a smaller --tiff-tile"
                         : "a row of more than 1 GiB can't be compressed");
-    return tiff->base.layout.planes <= MAX_DIRECTORIES ||
-           FAIL(error, "a tiled or compressed TIFF has at most %zu pages", MAX_DIRECTORIES);
+    return tiff->base.layout.planes <= MAX_DIRECTORIES / level_count(tiff) ||
+           FAIL(error, "a tiled or compressed TIFF has at most %zu pages%s", MAX_DIRECTORIES,
+                tiff->levels ? ", counting their levels" : "");
 }
 
 static bool open_tiff(image_writer *writer, GError **error) {
@@ -228,10 +309,13 @@ static bool open_tiff(image_writer *writer, GError **error) {
     writer->write = write_rows;
     writer->finish = finish;
     writer->clear = clear;
+    if (layout->encoding.pyramid && pyramid_has_levels(layout) &&
+        !(tiff->levels = pyramid_new(layout, writer->file, error)))
+        return false;
     if ((is_encoded(tiff) && !check_encoding(tiff, error)) || !follow_description(tiff, error))
         return false;
     if (is_encoded(tiff) || tiff->grid.layers > 1) {
-        writer->write = write_blocks;
+        writer->write = tiff->levels ? write_pyramids : write_blocks;
         if (!(tiff->blocks = tiff_blocks_new(layout, &tiff->grid, store_block, tiff, error)))
             return false;
     }

@@ -3,11 +3,9 @@
 #include "files/io.h"
 #include "files/no_data.h"
 #include "files/view.h"
+#include "filter/apart.h"
 #include "filter/projection.h"
-
-static double opaque(clf_type type) {
-    return is_float_type(type) ? 1 : type_range(type).high;
-}
+#include "filter/resize.h"
 
 /* What alpha is multiplied by, so that it stays as opaque in the output's type. A .npy has no such
  * convention, so a plain conversion to or from one leaves every number as it is. */
@@ -15,7 +13,14 @@ static double rescaling(const filter_request *request, const image_reader *input
     bool is_bare = input->format->is_bare_array || format_to_write(request->output)->is_bare_array;
     return is_bare && request_change(request) != VALUES_CHANGED
                ? 1
-               : opaque(to) / opaque(input->layout.type);
+               : type_opaque(to) / type_opaque(input->layout.type);
+}
+
+static bool blends(const filter_request *request) {
+    for (unsigned i = 0; i < request->step_count; i++)
+        if (request->steps[i].kind->resizes && request->steps[i].order)
+            return true;
+    return false;
 }
 
 static bool goes_apart(const filter_request *request, const image_reader *reader, clf_type type) {
@@ -23,6 +28,7 @@ static bool goes_apart(const filter_request *request, const image_reader *reader
     return input->alpha && !request->gray &&
            (request_change(request) == VALUES_CHANGED || request->border == CLF_BORDER_CONSTANT ||
             rescaling(request, reader, type) != 1 || has_missing(input) ||
+            (blends(request) && !input->premultiplied) ||
             (input->premultiplied && format_to_write(request->output)->has_straight_alpha));
 }
 
@@ -31,7 +37,7 @@ void alpha_describe(const filter_request *request, image_reader *input, image_la
      */
     if (input->format->is_bare_array && !format_to_write(request->output)->implies_alpha) {
         input->layout.alpha = 0;
-        if (request_change(request) == VALUES_CHANGED)
+        if (request_change(request) == VALUES_CHANGED || request->encoding.pyramid)
             output->alpha = 0;
     }
     if (request->gray)
@@ -52,7 +58,7 @@ static void divide_by_alpha(const image_layout *from, const void *pixels, size_t
     const clf_type type = from->type;
     const size_t channels = from->channels, colour_count = image_colour_channels(from);
     for (size_t i = 0; i < count; i++) {
-        double share = element_get(pixels, type, i * channels + from->alpha) / opaque(type);
+        double share = element_get(pixels, type, i * channels + from->alpha) / type_opaque(type);
         for (size_t c = 0; share > 0 && c < colour_count; c++)
             element_put(colours, type, i * (channels - 1) + c,
                         element_get(pixels, type, i * channels + c) / share);
@@ -80,13 +86,18 @@ static void put_back(const image_layout *layout, const void *colours, const void
     copy_spaced((guchar *)pixels + layout->alpha * size, channels, alpha, 1, count, size);
 }
 
-static side_image *filter_alpha(filter_files *files, const filter_request *steps,
-                                image_reader *alpha, GError **error) {
-    projection_plan plan;
-    if (!projection_find(&plan, steps, &alpha->layout, files->output_type))
-        return side_make(files, steps, alpha, files->output_type, error);
-    image_reader *flat = projection_run(files, &plan, alpha, NULL, error);
-    return flat ? side_make(files, &plan.after, flat, files->output_type, error) : NULL;
+static side_image *filter_alpha(filter_files *files, filter_request *steps, image_reader *alpha,
+                                GError **error) {
+    while (alpha && apart_first(steps)) {
+        projection_plan plan;
+        if (apart_first(steps)->kind->resizes) {
+            alpha = resize_alpha(files, steps, alpha, error);
+        } else if (projection_find(&plan, steps, &alpha->layout, files->output_type)) {
+            alpha = projection_run(files, &plan, alpha, NULL, error);
+            *steps = plan.after;
+        }
+    }
+    return alpha ? side_make(files, steps, alpha, files->output_type, error) : NULL;
 }
 
 bool alpha_set_aside(filter_files *files, const filter_request *request, GError **error) {

@@ -11,7 +11,7 @@ static bool check_gray(const image_layout *input, GError **error) {
                       input->channels);
 }
 
-static bool check_step(const filter_step *step, const image_layout *input, GError **error) {
+bool filter_step_suits(const filter_step *step, const image_layout *input, GError **error) {
     if (step->given > 1 && input->is_vector)
         return FAIL_USAGE(error, "'%s' is for %u axes, and the input has only one", step->text,
                           step->given);
@@ -26,7 +26,10 @@ static bool check_step(const filter_step *step, const image_layout *input, GErro
         return FAIL_USAGE(error,
                           "'%s' %s along z, and the input has no z axis: its planes are "
                           "channels or time points",
-                          step->text, projects ? "projects" : "filters");
+                          step->text,
+                          projects              ? "projects"
+                          : step->kind->resizes ? "resizes"
+                                                : "filters");
     double area = step->extent[ALONG_Z] * step->extent[ALONG_X] *
                   (input->is_vector ? 1 : step->extent[ALONG_Y]);
     return !step->kind->has_area_limit || area <= CLF_MAX_WINDOW_AREA ||
@@ -61,7 +64,7 @@ bool filter_axes_find(filter_axes *axes, const filter_request *request, const im
         return false;
     bool reached[DIRECTIONS] = {false};
     for (unsigned i = 0; i < request->step_count; i++) {
-        if (!check_step(&request->steps[i], input, error))
+        if (!filter_step_suits(&request->steps[i], input, error))
             return false;
         if (request->steps[i].kind->launch && input->channels != 1 && !request->gray)
             return FAIL_USAGE(error, "'%s' takes one channel, and the input has %zu: add --gray",

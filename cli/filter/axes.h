@@ -14,6 +14,8 @@ typedef struct {
     int of[DIRECTIONS]; /* The axis in each direction, or -1 if no step needs it. */
 } filter_axes;
 
+bool filter_step_suits(const filter_step *step, const image_layout *input, GError **error);
+
 /* Fails if a step, or --gray, does not suit the image. */
 bool filter_axes_find(filter_axes *axes, const filter_request *request, const image_layout *input,
                       GError **error);

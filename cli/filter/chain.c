@@ -64,19 +64,23 @@ static void add_step(clf_chain *chain, const filter_step *step, const filter_axe
         clf_chain_footprint(chain, step->footprint);
 }
 
+bool is_better_mapped(const image_layout *input, size_t rows) {
+    const char *setting = g_getenv("CLFLEET_STREAM_SPAN");
+    size_t most = setting ? g_ascii_strtoull(setting, NULL, 10) : STREAM_SPAN_BYTES;
+    return rows * image_row_bytes(input) > most;
+}
+
 bool request_maps_input(const filter_request *request, const image_layout *input) {
     size_t span = 1;
     for (unsigned i = 0; i < request->step_count; i++)
         span += (window_size(&request->steps[i], ALONG_Z) - 1) *
                 (1 + request->steps[i].kind->goes_back);
     size_t planes = MIN(span, input->depth) * input->interleave;
-    const char *setting = g_getenv("CLFLEET_STREAM_SPAN");
-    size_t most = setting ? g_ascii_strtoull(setting, NULL, 10) : STREAM_SPAN_BYTES;
-    return span > 1 && input->planes && planes * input->height * image_row_bytes(input) > most;
+    return span > 1 && input->planes && is_better_mapped(input, planes * input->height);
 }
 
-static bool map_input(whole_image *whole, image_reader *reader, const output_file *scratch,
-                      GError **error) {
+bool map_input(whole_image *whole, image_reader *reader, const output_file *scratch,
+               GError **error) {
     bool ok = reader->is_fortran_order ? whole_copy(whole, reader, scratch, error)
                                        : whole_view(whole, reader, scratch, error);
     return about_file(ok, "read", reader->path, error);

@@ -13,8 +13,15 @@ typedef struct {
     whole_image input; /* Empty if the input is a stream. */
 } filter_chain;
 
-/* Whether the steps' windows span so many bytes of planes that the input is better mapped. Of a
- * stream the library holds those planes in memory, and of an array only a block. */
+/* Whether an input is better mapped, if a job needs so many of its rows at once. Of a stream the
+ * library holds those in memory, and of an array only a block. */
+bool is_better_mapped(const image_layout *input, size_t rows);
+
+/* One that can't be mapped as it lies is copied to a file beside `scratch`. */
+bool map_input(whole_image *whole, image_reader *reader, const output_file *scratch,
+               GError **error);
+
+/* Whether that is so for the planes that the steps' windows span. */
 bool request_maps_input(const filter_request *request, const image_layout *input);
 
 /* Fails if the steps do not suit the input. An input that can't be mapped as it lies is copied to

@@ -3,20 +3,24 @@
 
 #include "commands.h"
 #include "files/no_data.h"
+#include "files/resized.h"
 #include "files/sidecars.h"
 #include "filter/advice.h"
 #include "filter/alpha.h"
+#include "filter/apart.h"
 #include "filter/axes.h"
 #include "filter/batch.h"
 #include "filter/missing.h"
 #include "filter/projection.h"
+#include "filter/resize.h"
 #include "filter/segments.h"
+#include "filter/shape.h"
 #include "filter/types.h"
 #include "ranks/ranks.h"
 
-static image_layout output_layout(const filter_request *request, image_reader *input) {
-    image_layout layout =
-        request_projection(request) ? image_projected(&input->layout) : input->layout;
+/* `layout` starts with the size of the result. */
+static image_layout output_layout(const filter_request *request, image_reader *input,
+                                  image_layout layout) {
     layout.type = output_type(request, &input->layout);
     if (request->gray) {
         layout.lost_channels = layout.channels > 1;
@@ -27,6 +31,7 @@ static image_layout output_layout(const filter_request *request, image_reader *i
     layout.encoding = request->encoding;
     alpha_describe(request, input, &layout);
     missing_describe(request, input, &layout);
+    resized_fit_metadata(input->metadata, &layout);
     return layout;
 }
 
@@ -78,9 +83,12 @@ static bool project_input(filter_files *files, filter_request *steps, GError **e
 static bool run_earlier_jobs(filter_files *files, filter_request *steps, bool *is_done,
                              GError **error) {
     bool ok = true;
-    while (ok && !*is_done && (segment_is_next(steps) || request_projection(steps)))
-        ok = segment_is_next(steps) ? segment_run(files, steps, is_done, error)
-                                    : project_input(files, steps, error);
+    while (ok && !*is_done && apart_first(steps)) {
+        const step_kind *kind = apart_first(steps)->kind;
+        ok = kind->projects
+                 ? project_input(files, steps, error)
+                 : (kind->resizes ? resize_run : segment_run)(files, steps, is_done, error);
+    }
     return ok;
 }
 
@@ -109,10 +117,12 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
                             .readers = g_ptr_array_new_with_free_func(free_reader),
                             .writers = g_ptr_array_new_with_free_func(free_writer)};
     files->input = pipeline_read(job, request->input, request->channels_last, error);
+    image_layout layout;
     if (!files->input ||
-        !filter_axes_find(&(filter_axes){0}, request, &files->input->reader->layout, error))
+        !filter_axes_find(&(filter_axes){0}, request, &files->input->reader->layout, error) ||
+        !shape_after(&layout, request, &files->input->reader->layout, error))
         return false;
-    image_layout layout = output_layout(request, files->input->reader);
+    layout = output_layout(request, files->input->reader, layout);
     files->output_type = layout.type;
     if (request_maps_input(request, &files->input->reader->layout))
         output_explain_crash(
@@ -128,15 +138,19 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
         return false;
     }
     files->output = pipeline_write(job, request->output, &layout, error);
-    if (!files->output || !need_fleet(files, request, error))
+    if (!files->output ||
+        !about_file(shape_check_room(&files->input->reader->layout, files->output->writer, error),
+                    "write", request->output, error) ||
+        !need_fleet(files, request, error))
         return false;
     files->scratch = files->output->writer->file;
-    warn_of_sidecars(files->input->reader, request->output);
+    warn_of_sidecars(files->input->reader, request->output, image_is_resized(&layout));
     warn_of_unread_colours(request, files->input->reader);
     return true;
 }
 
 void filter_files_clear(filter_files *files) {
+    g_queue_clear(&files->alphas);
     g_clear_pointer(&files->writers, g_ptr_array_unref);
     g_clear_pointer(&files->readers, g_ptr_array_unref);
     if (files->job)

@@ -76,6 +76,10 @@ static value_change changes_if_sum(const filter_step *step) {
     return step_sums(step) ? VALUES_CHANGED : VALUES_WITHIN_RANGE;
 }
 
+static value_change overshoots_if_cubic(const filter_step *step) {
+    return step->order > 1 ? VALUES_SAME_UNITS : VALUES_WITHIN_RANGE;
+}
+
 /* A gain or a gamma of 1, with no offset, does nothing. */
 static value_change changes_unless_one(const filter_step *step) {
     return step->numbers[0] == 1 && step->numbers[1] == 0 ? VALUES_WITHIN_RANGE : VALUES_CHANGED;
@@ -246,6 +250,16 @@ const step_kind step_kinds[] = {
         .add = add_threshold,
         .change = changes_values,
         .result = GIVES_MASK,
+    },
+    {
+        .name = "resize",
+        .usage = "resize=FACTOR",
+        .help = "Scale each side; add :nearest, :linear or :cubic to choose how",
+        .needs = "a factor",
+        .example = "0.5",
+        .parse = parse_resize,
+        .resizes = true,
+        .change = overshoots_if_cubic,
     },
     {
         .name = "project",

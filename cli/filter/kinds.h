@@ -41,6 +41,7 @@ struct step_kind {
      * as for clf_label. */
     clf_launch *(*launch)(const clf_array *src, clf_array *dst, unsigned axes, clf_array *count,
                           clf_error **cause);
+    bool resizes; /* Nor has that. See resize.h. */
 
     /* Its window, which also says how far missing elements spread. */
     bool takes_sigmas;   /* Its extents are a Gaussian's sigmas, and not sizes. */
@@ -67,6 +68,13 @@ static inline bool step_reaches(const filter_step *step, direction along) {
 static inline bool step_has_window(const filter_step *step) {
     return step_reaches(step, ALONG_Z) || step_reaches(step, ALONG_Y) ||
            step_reaches(step, ALONG_X);
+}
+
+/* Whether each result is one of the step's inputs. */
+static inline bool step_picks(const filter_step *step) {
+    if (step->kind->projects)
+        return projection_picks(step->projection);
+    return step->kind->resizes ? !step->order : step->kind->result == GIVES_INPUT_TYPE;
 }
 
 static inline bool step_sums(const filter_step *step) {

@@ -92,21 +92,6 @@ static side_image *make_mask(const filter_files *files, const filter_request *re
     return side_make(files, &windows, marks, CLF_U8, error);
 }
 
-/* Gives an element the nearest value that is not the mark, on the side where the type has room. */
-static void move_off(void *data, clf_type type, size_t index, value_range missing) {
-    bool is_up = missing.high < type_range(type).high / 2;
-    double edge = is_up ? missing.high : missing.low, away = is_up ? INFINITY : -INFINITY;
-    if (type == CLF_U64 || type == CLF_I64)
-        ((guint64 *)data)[index] += is_up ? 1 : G_MAXUINT64;
-    else if (!is_float_type(type))
-        element_put(data, type, index, edge + (is_up ? 1 : -1));
-    else if (edge == 0) /* Many programs take a denormal for 0. */
-        element_put(data, type, index, type == CLF_F32 ? FLT_MIN : DBL_MIN);
-    else
-        element_put(data, type, index,
-                    type == CLF_F32 ? nextafterf((float)edge, (float)away) : nextafter(edge, away));
-}
-
 /* Where the file records the mark, a true result that happens to equal it is moved off it. */
 static void apply_mask(const image_layout *layout, const void *results, const void *mask,
                        size_t count, void *merged) {
@@ -120,7 +105,7 @@ static void apply_mask(const image_layout *layout, const void *results, const vo
         if (((const guchar *)mask)[i])
             element_put(merged, type, i, mark);
         else if (moves && is_missing(results, type, i, missing))
-            move_off(merged, type, i, missing);
+            move_off_mark(merged, type, i, missing);
     }
 }
 

@@ -9,6 +9,9 @@
 
 #define POINT_ADVICE "; a decimal has a point, as in 0.5"
 
+#define LEAST_FACTOR 0.000001
+#define MOST_FACTOR 10000
+
 /* Two whole numbers with a comma between them also read as one decimal. `meaning` says what the two
  * are. Unless `is_likely_decimal`, they are taken as two, with a warning. */
 static bool check_pair(const filter_step *step, const char *value, const char *meaning,
@@ -40,7 +43,8 @@ static bool parse_extents(filter_step *step, const char *value, bool (*is_allowe
         ok &= is_allowed(numbers[i]);
     if (!ok)
         return FAIL_USAGE(error, "%s takes %s, or one for each of y,x or z,y,x, not '%s'%s",
-                          step->kind->name, rule, value, takes_sigmas ? POINT_ADVICE : "");
+                          step->kind->name, rule, value,
+                          takes_sigmas || step->kind->resizes ? POINT_ADVICE : "");
     step->extent[ALONG_Z] = count == 3 ? numbers[0] : takes_sigmas ? 0 : 1;
     step->extent[ALONG_Y] = numbers[count == 3];
     step->extent[ALONG_X] = numbers[count - 1];
@@ -146,6 +150,40 @@ bool parse_segment(filter_step *step, const char *value, GError **error) {
     step->given = word ? DIRECTIONS : 0;
     step->extent[ALONG_Z] = word ? CLF_MAX_WINDOW_SIZE : 1;
     return true;
+}
+
+static bool is_factor(double extent) {
+    return extent >= LEAST_FACTOR && extent <= MOST_FACTOR;
+}
+
+static bool parse_order(filter_step *step, const char *name, GError **error) {
+    static const char *const names[] = {[0] = "nearest", [1] = "linear", [3] = "cubic"};
+    step->has_order = true;
+    for (step->order = 0; step->order < G_N_ELEMENTS(names); step->order++)
+        if (names[step->order] && !g_ascii_strcasecmp(name, names[step->order]))
+            return true;
+    return FAIL_USAGE(error, "resize takes nearest, linear or cubic after its ':', not '%s'", name);
+}
+
+bool parse_resize(filter_step *step, const char *value, GError **error) {
+    g_auto(GStrv) parts = g_strsplit(value, ":", 2);
+    g_autofree char *decimal = with_decimal_point(parts[0]);
+    if (decimal && fabs(g_ascii_strtod(decimal, NULL)) < 1)
+        return FAIL_USAGE(error,
+                          "'%s' is ambiguous, since the comma could be a decimal comma, and no "
+                          "factor can be 0: for a decimal write resize=%s",
+                          step->text, decimal);
+    step->order = 1;
+    if (!parse_extents(step, parts[0], is_factor,
+                       "a factor from " G_STRINGIFY(LEAST_FACTOR) " to " G_STRINGIFY(MOST_FACTOR),
+                       error) ||
+        (parts[1] && !parse_order(step, g_strstrip(parts[1]), error)))
+        return false;
+    memcpy(step->factors, step->extent, sizeof step->factors);
+    step->extent[ALONG_Z] = step->factors[ALONG_Z] == 1 ? 1 : 2;
+    step->extent[ALONG_Y] = step->extent[ALONG_X] = 1;
+    return check_pair(step, parts[0], "factors along y and x",
+                      step->factors[ALONG_Y] != step->factors[ALONG_X], error);
 }
 
 bool parse_projection(filter_step *step, const char *value, GError **error) {

@@ -12,6 +12,7 @@ bool parse_convolve(filter_step *step, const char *value, GError **error);
 bool parse_gain(filter_step *step, const char *value, GError **error);
 bool parse_gamma(filter_step *step, const char *value, GError **error);
 bool parse_segment(filter_step *step, const char *value, GError **error);
+bool parse_resize(filter_step *step, const char *value, GError **error);
 bool parse_projection(filter_step *step, const char *value, GError **error);
 bool parse_threshold(filter_step *step, const char *value, GError **error);
 

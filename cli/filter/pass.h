@@ -1,5 +1,5 @@
 /* Jobs that come before the main one, for what its chain can't do: alpha, missing elements, a
- * projection, and the steps that see the whole image. */
+ * projection, a resizing, and the steps that see the whole image. */
 #ifndef CLI_FILTER_PASS_H
 #define CLI_FILTER_PASS_H
 
@@ -19,6 +19,10 @@ typedef struct {
 
     /* A mask of the missing elements of the input's source, or NULL if their values mark them. */
     image_reader *marks;
+
+    /* If alpha goes apart, a reader of it as it is at each resizing that the colours have yet to go
+     * through. */
+    GQueue alphas;
 } filter_files;
 
 /* How many rows to handle at a time, so that they stay in the cache. */

@@ -38,18 +38,6 @@ static clf_type flat_type(const projection_plan *plan, clf_type input, clf_type 
                                                                          : real_type(input, output);
 }
 
-/* The second job knows only its own input's type, but a gamma goes by the range of the first's. */
-static void keep_range(projection_plan *plan, clf_type input) {
-    clf_type type = request_has_threshold(&plan->before) ? CLF_U8 : input;
-    if (is_float_type(type) || type == plan->flat.type)
-        return;
-    for (unsigned i = 0; i < plan->after.step_count; i++) {
-        if (plan->after.steps[i].kind->result == GIVES_MASK)
-            return;
-        plan->after.steps[i].range = type_range(type);
-    }
-}
-
 bool projection_find(projection_plan *plan, const filter_request *steps, const image_layout *input,
                      clf_type output) {
     const filter_step *step = request_projection(steps);
@@ -70,7 +58,7 @@ bool projection_find(projection_plan *plan, const filter_request *steps, const i
     plan->flat.has_no_data = has_missing(input);
     if (is_float_type(type) || type != input->type)
         plan->flat.no_data = is_float_type(type) ? NAN : type_range(type).high;
-    keep_range(plan, input->type);
+    keep_range(&plan->before, input->type, &plan->after, type);
     return true;
 }
 

@@ -15,9 +15,10 @@ static const char summary_start[] =
 
 static const char summary_end[] =
     "\n"
-    "A sigma or size can be given for each axis, as y,x or, for a stack, z,y,x.\n"
+    "A sigma, size or factor can be given for each axis, as y,x or, for a stack, z,y,x.\n"
     "So gaussian=2,5 is two sigmas: a decimal has a point, as in gaussian=2.5.\n"
     "From median to tophat, N can also be disk:R or, for a stack, ball:R.\n"
+    "resize is linear by default, and nearest for labels and masks.\n"
     "gain=1,5 is refused as ambiguous: write 1.5, or 1,+5 for x + 5.\n"
     "\n"
     "Example: clfleet filter cells.tif mask.png median=3 gaussian=2 threshold=otsu";
@@ -95,10 +96,34 @@ static bool parse_steps(filter_request *request, GStrv texts, GError **error) {
     return true;
 }
 
+/* Labels and masks are *classes*: a blend of two would be a third that was never there. This has
+ * each resizing and the pyramid pick for as long as the values are classes. */
+static bool follow_classes(filter_request *request, bool has_classes, GError **error) {
+    const filter_step *labelling = NULL;
+    for (filter_step *step = request->steps; step < request->steps + request->step_count; step++) {
+        const step_kind *kind = step->kind;
+        if (kind->resizes && has_classes && !step->has_order)
+            step->order = 0;
+        if (kind->resizes && step->order && labelling)
+            return FAIL_USAGE(error, "'%s' would blend the numbers that '%s' gives; use :nearest",
+                              step->text, labelling->text);
+        bool makes_classes = kind->result == GIVES_MASK || kind->result == GIVES_LABELS;
+        bool is_pointwise = (kind->add || kind->add_sized) && !step_has_window(step);
+        if (makes_classes || !(step_picks(step) || is_pointwise)) {
+            has_classes = makes_classes;
+            labelling = kind->result == GIVES_LABELS ? step : NULL;
+        }
+    }
+    if (request->encoding.pyramid && has_classes)
+        request->encoding.pyramid = PYRAMID_OF_PICKS;
+    return true;
+}
+
 bool filter_request_parse(filter_request *request, int argc, char **argv, GError **error) {
     g_autofree char *border = NULL;
     g_autofree char *type = NULL;
     g_autofree char *format = NULL;
+    gboolean has_labels = FALSE;
     g_auto(tiff_encoding_options) tiff = {0};
     const GOptionEntry entries[] = {
         TEXT_OPTION("border", &border, "MODE",
@@ -108,6 +133,8 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
         FLAG_OPTION("gray", &request->gray, "First convert colours to brightness, and drop alpha"),
         FLAG_OPTION("channels-last", &request->channels_last,
                     "Read a 3-axis .npy as (H, W, C), not as a stack"),
+        FLAG_OPTION("labels", &has_labels,
+                    "IN is labels or a mask: resize and --pyramid do not blend it"),
         TEXT_OPTION("format", &format, "EXT",
                     "The extension of the outputs in a folder, such as png"),
         TEXT_OPTION("compression", &tiff.compression, "KIND",
@@ -118,6 +145,8 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
                     "Compress the values, and not the differences between neighbours"),
         TEXT_OPTION("tiff-tile", &tiff.tile, "N",
                     "Store a TIFF output in tiles of N x N, or H,W: multiples of 16"),
+        FLAG_OPTION("pyramid", &tiff.pyramid,
+                    "Write a tiled OME-TIFF with levels of half the size, for viewers"),
         G_OPTION_ENTRY_NULL,
     };
     g_autofree char *steps = step_help();
@@ -126,9 +155,10 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
         .operands = "IN... OUT STEP...", .summary = summary, .options = entries};
     if (!parse_image_arguments(&syntax, argc, argv, &request->job, &request->operands, error))
         return false;
-    request->encoding_option = tiff.compression ? "--compression"
-                               : tiff.tile      ? "--tiff-tile"
-                                                : NULL;
+    request->encoding_option = tiff.pyramid       ? "--pyramid"
+                               : tiff.compression ? "--compression"
+                               : tiff.tile        ? "--tiff-tile"
+                                                  : NULL;
     request->has_type = type != NULL;
     return parse_files(request, request->gray || type || format || request->encoding_option,
                        error) &&
@@ -137,18 +167,15 @@ bool filter_request_parse(filter_request *request, int argc, char **argv, GError
            (!border || parse_border(border, &request->border, error)) &&
            (!type || parse_type(type, &request->type, error)) &&
            tiff_encoding_parse(&request->encoding, &tiff, error) &&
+           follow_classes(request, has_labels, error) &&
            (request->has_folder || filter_request_suits(request, request->output, error));
 }
 
 /* The number of steps before those at the end that only pick. */
 static unsigned count_before_picking(const filter_request *request) {
     unsigned count = request->step_count;
-    for (; count; count--) {
-        const filter_step *step = &request->steps[count - 1];
-        if (step->kind->projects ? !projection_picks(step->projection)
-                                 : step->kind->result != GIVES_INPUT_TYPE)
-            break;
-    }
+    while (count && step_picks(&request->steps[count - 1]))
+        count--;
     return count;
 }
 

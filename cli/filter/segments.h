@@ -5,11 +5,9 @@
 
 #include "filter/pass.h"
 
-/* Whether such a step comes before any projection. */
-bool segment_is_next(const filter_request *steps);
-
-/* Runs the steps up to and with that one, and leaves the rest in `steps`. The result becomes the
- * input's source, unless it could go straight to the output: then `*is_done` is set. */
+/* Runs the steps up to and with the first that stands apart, which is one of these, and leaves the
+ * rest in `steps`. The result becomes the input's source, unless it could go straight to the
+ * output: then `*is_done` is set. */
 bool segment_run(filter_files *files, filter_request *steps, bool *is_done, GError **error);
 
 #endif

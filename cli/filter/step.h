@@ -43,6 +43,11 @@ typedef struct {
     double *weights;
     projection_kind projection;
 
+    /* Of a resizing. Its extent says only whether it reaches along z. */
+    double factors[DIRECTIONS];
+    unsigned order; /* Of its spline: 0 picks the nearest element. */
+    bool has_order; /* The user chose it. */
+
     /* If it is not empty, the step's input is floats that stand for integers with this range. */
     value_range range;
 } filter_step;

@@ -1,6 +1,8 @@
 #include "filter/types.h"
 
 #include "files/element.h"
+#include "filter/chain.h"
+#include "filter/shape.h"
 
 static bool needs_f64(clf_type type) {
     return type != CLF_F32 && clf_type_size(type) >= 4;
@@ -33,6 +35,18 @@ clf_type type_after(const filter_request *steps, const image_layout *input, clf_
     return type;
 }
 
+void keep_range(const filter_request *before, clf_type input, filter_request *after,
+                clf_type between) {
+    clf_type type = request_has_threshold(before) ? CLF_U8 : input;
+    if (is_float_type(type) || type == between)
+        return;
+    for (filter_step *step = after->steps; step < after->steps + after->step_count; step++) {
+        if (step->kind->result == GIVES_MASK || step->kind->launch)
+            return;
+        step->range = type_range(type);
+    }
+}
+
 /* It holds the sum of any `depth` values of `type`, and has one to spare as a no-data value. */
 static clf_type sum_type(clf_type type, size_t depth) {
     if (is_float_type(type))
@@ -46,6 +60,7 @@ clf_type output_type(const filter_request *request, const image_layout *input) {
     if (request->has_type)
         return request->type;
     clf_type type = input->type;
+    size_t depth = input->depth;
     bool is_in_range = true;
     for (unsigned i = 0; i < request->step_count; i++) {
         const filter_step *step = &request->steps[i];
@@ -53,8 +68,10 @@ clf_type output_type(const filter_request *request, const image_layout *input) {
             type = CLF_U8;
         else if (step->kind->launch)
             type = segment_type(step, CLF_F32);
+        else if (step->kind->resizes)
+            depth = resized_length(depth, step->factors[ALONG_Z]);
         else if (step_sums(step) && is_in_range)
-            type = sum_type(type, input->depth);
+            type = sum_type(type, depth);
         else if (step_outgrows_type(step))
             type = real_type(type, type);
         is_in_range = step->kind->result == GIVES_MASK || step->kind->launch ||

@@ -87,6 +87,12 @@ static bool add_steps(clf_tuner *tuner, const filter_files *files, const filter_
                       clf_error **cause, GError **error) {
     const image_layout *input = &files->input->reader->layout;
     const image_layout *output = &files->output->writer->layout;
+    for (const filter_step *step = request->steps; step < request->steps + request->step_count;
+         step++)
+        if (step->kind->launch || step->kind->resizes)
+            return FAIL_USAGE(
+                error, "'%s' has nothing to tune; give the steps before it, or those after it",
+                step->text);
     projection_plan plan;
     if (!projection_find(&plan, request, input, output->type))
         return add_chain(tuner, files->fleet, request, input, output, cause, error);
