@@ -39,9 +39,10 @@ static pixel_form form_of(const blend_inputs *from) {
     return (pixel_form){channels, weights, channels + presence, channels + weights + presence};
 }
 
-/* The least that leaves the library a factor of one half or more. */
+/* With blocks the library does not shrink at all, since a step of nearly two elements would beat
+ * against fine stripes. */
 static size_t block_length(size_t given, size_t made) {
-    return (given + 2 * made - 1) / (2 * made);
+    return given > 2 * made ? (given + made - 1) / made : 1;
 }
 
 static void find_block(const image_layout *given, const image_layout *made,

@@ -50,6 +50,9 @@ def fails(clfleet, status, *arguments, **launch):
         ((0, 4), "u1", "erode=3", (2,)),
         ((11, 9, 31), "u1", "tophat=ball:2", (3,)),
         ((4, 9, 31), "u1", "median=3 project=max median=3", (3,)),
+        ((23, 50), "u1", "resize=1.7:cubic", (3,)),
+        ((9, 12, 31), "u1", "resize=0.7,2,0.5", (2, 10)),
+        ((40, 50), "u1", "median=3 resize=0.2 threshold=otsu", (3,)),
     ],
 )
 def test_a_filter_gives_the_file_of_one_process(clfleet, noise, shape, dtype, line, counts):
