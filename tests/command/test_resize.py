@@ -59,7 +59,7 @@ def test_a_side_is_the_rounded_product_and_at_least_1(clfleet, shape, line, made
 def test_any_size_follows_scipy_whatever_the_tiles(clfleet, noise, seed):
     chance = np.random.default_rng(seed)
     how = list(ORDERS)[seed % 3]
-    border = chance.choice(["reflect", "nearest", "mirror", "wrap", "constant"])
+    border = ["wrap", "reflect", "nearest", "mirror", "constant"][seed % 5]
     shape, dtype = [((), "u1"), ((9,), "f4"), ((21,), "u2")][seed // 3 % 3]
     image = noise((*shape, *chance.integers(20, 90, 2)), dtype)
     factors = np.exp(chance.uniform(-2.2, 1, 3 if dtype == "u2" else 2)).round(3)
