@@ -118,4 +118,4 @@ def test_the_help_shows_every_step(clfleet):
     steps = re.findall(r"\w+", refusal(clfleet, "a.npy b.npy x").partition("there are")[2])
     steps.remove("and")
     text = clfleet("filter", "--help").stdout
-    assert len(steps) == 18 and all(f" {step}=" in text for step in steps)
+    assert len(steps) == 19 and all(f" {step}=" in text for step in steps)
