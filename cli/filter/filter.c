@@ -124,6 +124,8 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
         return false;
     layout = output_layout(request, files->input->reader, layout);
     files->output_type = layout.type;
+    if (!shape_check_room(&files->input->reader->layout, &layout, request->output, error))
+        return about_file(false, "write", request->output, error);
     if (request_maps_input(request, &files->input->reader->layout))
         output_explain_crash(
             "clfleet: the filter crashed, as it does if its input is cut short, or "
@@ -138,10 +140,7 @@ bool filter_files_open(filter_files *files, const filter_request *request, pipel
         return false;
     }
     files->output = pipeline_write(job, request->output, &layout, error);
-    if (!files->output ||
-        !about_file(shape_check_room(&files->input->reader->layout, files->output->writer, error),
-                    "write", request->output, error) ||
-        !need_fleet(files, request, error))
+    if (!files->output || !need_fleet(files, request, error))
         return false;
     files->scratch = files->output->writer->file;
     warn_of_sidecars(files->input->reader, request->output, image_is_resized(&layout));

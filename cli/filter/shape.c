@@ -66,18 +66,23 @@ bool shape_after(image_layout *output, const filter_request *request, const imag
     return true;
 }
 
-bool shape_check_room(const image_layout *input, const image_writer *output, GError **error) {
-    const image_layout *layout = &output->layout;
-    struct statvfs disk;
-    if (count_elements(layout) <= count_elements(input) || !output->file->temporary ||
-        fstatvfs(output->file->fd, &disk) != 0 || !disk.f_blocks)
+bool shape_check_room(const image_layout *input, const image_layout *output, const char *path,
+                      GError **error) {
+    if (count_elements(output) <= count_elements(input))
         return true;
-    guint64 bytes = image_rows(layout) * image_row_bytes(layout);
+    g_autofree char *file = output_follow_links(path);
+    g_autofree char *folder = g_path_get_dirname(file);
+    bool is_device =
+        g_file_test(file, G_FILE_TEST_EXISTS) && !g_file_test(file, G_FILE_TEST_IS_REGULAR);
+    struct statvfs disk;
+    if (is_device || statvfs(folder, &disk) != 0 || !disk.f_blocks)
+        return true;
+    guint64 bytes = image_rows(output) * image_row_bytes(output);
     guint64 room = (guint64)disk.f_bavail * disk.f_frsize;
-    if (bytes / (layout->encoding.codec ? BEST_COMPRESSION : 1) <= room)
+    if (bytes / (output->encoding.codec ? BEST_COMPRESSION : 1) <= room)
         return true;
     g_autofree char *needed = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
     g_autofree char *left = g_format_size_full(room, G_FORMAT_SIZE_IEC_UNITS);
     return FAIL(error, "its %zu x %zu x %zu pixels are %s, and the disk has %s free; " NOT_SIZES,
-                layout->planes, layout->height, layout->width, needed, left);
+                output->planes, output->height, output->width, needed, left);
 }

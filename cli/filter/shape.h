@@ -16,7 +16,8 @@ image_layout shape_resized(const image_layout *input, const filter_step *step);
 bool shape_after(image_layout *output, const filter_request *request, const image_layout *input,
                  GError **error);
 
-/* Fails if the steps enlarge the image to more than the output's disk has room for. */
-bool shape_check_room(const image_layout *input, const image_writer *output, GError **error);
+/* Fails if the steps enlarge the image to more than there is room for at `path`. */
+bool shape_check_room(const image_layout *input, const image_layout *output, const char *path,
+                      GError **error);
 
 #endif

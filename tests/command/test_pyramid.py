@@ -61,7 +61,8 @@ def test_each_level_is_the_mean_of_the_one_before(clfleet, noise, seed):
 def test_levels_of_many_bands_go_through_the_threads(clfleet, noise):
     Image.fromarray(image := noise((1301, 1703, 3))).save("a.ppm")
     clfleet("filter", "a.ppm", "b.btf", "--pyramid", "--compression=zstd")
-    assert len(levels := levels_of("b.btf")) == 4
+    levels = levels_of("b.btf")
+    assert len(levels) == 4
     for level in levels:
         np.testing.assert_array_equal(level, image)
         image = halved(image)
