@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _filtering
 from ._array import as_given
+from ._coefficients import has_prefilter, with_coefficients
 from ._entire import deliver, entire
 from ._errors import ArgumentError, OutOfMemoryError
 from ._evaluate import STORED_BLOCK_BYTES, fleet_of
@@ -25,10 +26,6 @@ from ._types import DType, Host, Output, Result, is_direct, result_type, working
 from ._ufuncs import cast, on_host
 from ._whole import Data
 
-# Under these modes the coefficients beyond an edge are no copies of those within. So many are made
-# there, after which they no longer change.
-_PADDED_MODES, _PAD = ("nearest", "grid-constant"), 48
-
 # A part of the source is worth reading if it has at most so many elements, or so many for each point.
 _SMALL_PART, _SPARSEST = 1 << 20, 64
 
@@ -36,17 +33,6 @@ _SMALL_PART, _SPARSEST = 1 << 20, 64
 _BATCH = 1 << 24
 
 _FARTHEST = 2.0**40
-
-
-def _as_coefficients(node: Node, spline: Spline) -> tuple[Node, Mapping]:
-    """What the library is to sample, and how."""
-    plain = dataclasses.replace(spline, prefilters=False)
-    if spline.order <= 1 or not spline.prefilters:
-        return node, Mapping(plain, node.shape, offset=np.zeros(len(node.shape)))
-    pad = np.full(len(node.shape), _PAD if spline.mode in _PADDED_MODES else 0)
-    making = Mapping(dataclasses.replace(plain, gives_coefficients=True), node.shape, offset=-pad)
-    shape = tuple((node.shape + 2 * pad).tolist())
-    return Resampled(shape, np.dtype(float), (node,), making), Mapping(plain, shape, offset=pad)
 
 
 def _computed(node: Node) -> Data:
@@ -116,7 +102,9 @@ def _sample_in_parts(node: Node, mapping: Mapping, points: Host, dst: Host) -> N
 
 
 def _fill(node: Node, spline: Spline, points: Data, dst: Data) -> None:
-    node, mapping = _as_coefficients(node, spline)
+    mapping = Mapping(spline, node.shape, offset=np.zeros(len(node.shape)))
+    if has_prefilter(mapping):
+        node, mapping = with_coefficients(node, mapping)
     if not dst.size or _sample_whole(node, mapping, points, dst):
         return
     made = dst if isinstance(dst, np.ndarray) else new_result(dst.shape, dst.dtype)

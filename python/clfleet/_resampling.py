@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._array import as_given
 from ._boxes import Shape
+from ._coefficients import has_prefilter, is_mostly_margin, with_coefficients
 from ._errors import ArgumentError, UnsupportedError, warn
 from ._filtering import as_node, deliver, is_target
 from ._native import lib
@@ -70,6 +71,8 @@ def resampled(node: Node, mapping: Mapping, shape: Shape, dtype: DType) -> Node:
             parts.append(resampled(on_host(part, [node]), own, shape, np.finfo(dtype).dtype))
         return cast(on_host(joined, parts), dtype)
     working_type(node.dtype)
+    if has_prefilter(mapping) and is_mostly_margin(mapping):
+        node, mapping = with_coefficients(node, mapping)
     made = result_type(np.finfo(dtype).dtype if dtype.kind == "c" else dtype)
     return cast(Resampled(shape, made, (node,), mapping), dtype)
 

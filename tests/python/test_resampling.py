@@ -1,5 +1,7 @@
 """Resampling, which has SciPy's values, and the same bytes however it is cut."""
 
+import tempfile
+
 import numpy as np
 import pytest
 import scipy.ndimage
@@ -7,6 +9,7 @@ import zarr
 
 import clfleet
 from clfleet import _coordinates, _evaluate, ndimage
+from clfleet._native import ffi, lib
 
 from .segmenting import SEEDS, fleet_with
 
@@ -182,6 +185,27 @@ def test_scattered_points_go_in_parts_with_the_same_bytes(random, monkeypatch, m
     np.testing.assert_array_equal(
         ndimage.map_coordinates(image, points, mode=mode, cval=5), expected
     )
+
+
+@pytest.mark.parametrize("mode", ["wrap", "grid-wrap"])
+def test_a_small_volume_is_not_cut_into_blocks_that_are_all_margin(random, mode):
+    volume = random_image(random, (21, 60, 60), "f8")
+    with clfleet.Fleet("cpu") as fleet, tempfile.TemporaryFile("w+") as trace:
+        lib.clf_fleet_start_trace(fleet._handle.pointer)
+        found = ndimage.zoom(volume, (1.5, 0.7, 1.2), mode=mode)
+        lib.clf_fleet_write_trace(fleet._handle.pointer, trace, ffi.NULL)
+        trace.seek(0)
+        assert 1 <= trace.read().count('"sample"') <= 8
+    assert_like_scipys(found, scipy.ndimage.zoom(volume, (1.5, 0.7, 1.2), mode=mode), 0)
+
+
+@pytest.mark.unsanitized
+def test_many_short_axes_are_prefiltered_in_turn(random):
+    image = random_image(random, (3, 4, 2, 5), "f8")
+    for mode in "constant", "nearest":
+        found = ndimage.shift(image, 0.4, mode=mode)
+        expected = scipy.ndimage.shift(image, 0.4, mode=mode)
+        assert_like_scipys(found, expected, scipys_own_error(image.shape, 3, mode))
 
 
 def test_a_stack_of_large_planes_is_cut_within_them(random):

@@ -116,6 +116,15 @@ static bool is_too_tall(const clf_resample_geometry *geometry, const clf_traits 
            rows * row_bytes >= 2 * LEAST_TILE_BYTES;
 }
 
+/* What a block of one element takes, which is nearly all margin. */
+static size_t least_bytes(const clf_resample_geometry *geometry, const clf_block_request *request,
+                          clf_resample_blocks blocks) {
+    for (unsigned a = 0; a < clf_cut_axes(geometry->dst_axes); a++)
+        blocks.shape[a].count = 1;
+    measure(geometry, request, &blocks);
+    return bytes_in_all(geometry, &blocks);
+}
+
 clf_resample_blocks clf_resample_blocks_for(const clf_resample_geometry *geometry,
                                             const clf_traits *device,
                                             const clf_block_request *request) {
@@ -132,7 +141,9 @@ clf_resample_blocks clf_resample_blocks_for(const clf_resample_geometry *geometr
     if (is_cpu && geometry->prefilter.reach)
         wanted = clf_max(PATCH_BYTES_A_CORE * device->compute_units, LEAST_PATCH_BYTES);
     /* Small blocks of a volume would be mostly margin, so they are taken only for want of room. */
-    for (clf_resample_blocks half = blocks; bytes_in_all(geometry, &blocks) > clf_min(wanted, room);
+    size_t least = least_bytes(geometry, request, blocks);
+    wanted = clf_max(clf_min(clf_max(wanted, 4 * least), room), least + least / 4);
+    for (clf_resample_blocks half = blocks; bytes_in_all(geometry, &blocks) > wanted;
          blocks = half) {
         size_t bytes = bytes_in_all(geometry, &blocks);
         if (!halve_best(geometry, request, &half) ||

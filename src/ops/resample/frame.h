@@ -19,7 +19,7 @@ typedef struct {
 } clf_stretch;
 
 /* A block's *patch* is a copy of what it needs of the source, in scratch memory. For a prefilter it
- * has a margin, and lies on axes that are longer by twice the `reach` at each end. */
+ * has a margin, and lies on axes that are longer by the mapping's `pad` at each end. */
 typedef struct {
     clf_stretch made[CLF_CUT_AXES];  /* Of the output. */
     clf_stretch piece[CLF_CUT_AXES]; /* Of the source: the pass's panel. */
@@ -38,6 +38,7 @@ typedef struct {
     int lengths[CLF_RESAMPLED_AXES]; /* Of the whole source. */
     int border, ends_at_middles;     /* As in clf_resampling. */
     int reach; /* How far from its coordinates an element of the output may look. */
+    int pad;
 } clf_mapping;
 
 /* One stage of a prefilter, on a patch's elements `first` to `end`. */

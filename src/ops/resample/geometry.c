@@ -102,6 +102,10 @@ bool clf_resample_geometry_of(const clf_resampling *how, clf_shape_view src, clf
     if (how->order > 1 && geometry->along && (how->prefilters || how->gives_coefficients))
         geometry->prefilter = clf_prefilter_of(how->order, mapping);
     mapping->reach = (int)geometry->order / 2 + 2 + geometry->prefilter.reach;
+    /* Coordinates that no border folds are left up to a reach outside. */
+    bool folds = mapping->ends_at_middles ||
+                 (how->border != CLF_BORDER_NEAREST && how->border != CLF_BORDER_CONSTANT);
+    mapping->pad = geometry->prefilter.reach ? mapping->reach * (folds ? 1 : 2) : 0;
     return read_map(how, geometry, error);
 }
 

@@ -113,8 +113,7 @@ static span_set fold_cells(const clf_resample_geometry *geometry, span cells, in
 }
 
 static int64_t pad_of(const clf_resample_geometry *geometry, unsigned axis) {
-    return geometry->prefilter.reach && clf_is_along(geometry, axis) ? 2 * geometry->mapping.reach
-                                                                     : 0;
+    return clf_is_along(geometry, axis) ? geometry->mapping.pad : 0;
 }
 
 clf_axis_needs clf_needs_along(const clf_resample_geometry *geometry, const clf_stretch *made,
@@ -151,12 +150,12 @@ clf_axis_needs clf_most_needs_along(const clf_resample_geometry *geometry, const
     double count = 1, pad = (double)pad_of(geometry, axis);
     for (unsigned b = 0; b < geometry->dst_axes; b++)
         count += fabs(mapping->matrix[axis][b]) * (made[b].count - 1);
-    /* A block that wraps has a margin at each end of both its pieces, and the pads between them. */
+    /* A block that wraps has a margin at each end of both its pieces. */
     bool wraps = geometry->mapping.border == CLF_BORDER_WRAP;
     if (clf_is_along(geometry, axis))
         count = ceil(count) + 5 + 2.0 * mapping->reach * (1 + wraps);
     clf_stretch source = {0, (int)fmin(count, mapping->piece[axis].count)};
-    clf_stretch patch = {0, (int)fmin(count + 2 * pad * wraps, mapping->lengths[axis] + 2 * pad)};
+    clf_stretch patch = {0, (int)fmin(count, mapping->lengths[axis] + 2 * pad)};
     return (clf_axis_needs){source, pad > 0 ? patch : source, true};
 }
 

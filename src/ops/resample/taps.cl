@@ -85,7 +85,7 @@ INLINE window open_window(global const clf_mapping *mapping, clf_block_place pla
     INDEX pitch = CHANNELS;
     UNROLLED for (int a = LAST; a >= 0; a--) {
         const clf_stretch stretch = is_patch ? STRETCH(patch, a) : STRETCH(piece, a);
-        const int pads = is_patch && PREFILTERS && IS_ALONG(a) ? 4 * mapping->reach : 0;
+        const int pads = is_patch && PREFILTERS && IS_ALONG(a) ? 2 * mapping->pad : 0;
         own.start[a] = stretch.start;
         own.count[a] = stretch.count;
         own.last[a] = mapping->lengths[a] - 1;
