@@ -1,9 +1,10 @@
 /* A stage that is a formula. It takes its slices as one run of elements.
  *
- * The host writes `formula`, and EACH_SOURCE(DO), which is DO(number, type, levels, table) for each
- * source. A source that is broadcast has a table in the constants, of a length and a stride for
- * each of its levels: the runs of axes that it has or lacks, innermost first. Any other has no
- * levels. */
+ * The host writes `formula`, and EACH_SOURCE(DO), which is DO(number, type, levels, table, inner)
+ * for each source. A source that is broadcast has a table in the constants, of a length and a
+ * stride for each of its levels: the runs of axes that it has or lacks, innermost first. Any other
+ * has no levels. If it has two, and the first is so short that a vector holds several, `inner` is
+ * the length of that, and otherwise 0. */
 
 /* The element of a broadcast source that serves the output's element `index`. */
 INLINE long locate(global const long *table, int levels, long index) {
@@ -39,12 +40,14 @@ INLINE long start_of(long4 starts, const clf_formula_frame *frame, int port) {
     return (piece == 0 ? starts.s0 : piece == 1 ? starts.s1 : starts.s2) + frame->offsets[port];
 }
 
-#define PARAMETERS(n, type, levels, table) global const type *restrict src##n, long4 starts##n,
-#define MOVE_TO_START(n, type, levels, table) src##n += start_of(starts##n, &frame, n);
-#define ARGUMENT(n, type, levels, table) v##n,
+#define PARAMETERS(n, type, levels, table, inner)                                                  \
+    global const type *restrict src##n, long4 starts##n,
+#define MOVE_TO_START(n, type, levels, table, inner) src##n += start_of(starts##n, &frame, n);
+#define ARGUMENT(n, type, levels, table, inner) v##n,
+#define EACH_COMPONENT _Pragma("unroll") for (int i = 0; i < COMPONENTS; i++)
 
 /* Components past the end repeat the last element. */
-#define LOAD_SOURCE(n, type, levels, table)                                                        \
+#define LOAD_SOURCE(n, type, levels, table, inner)                                                 \
     WIDE(type) v##n;                                                                               \
     global const long *levels_of##n = (global const long *)constants + table;                      \
     if (!levels && count == COMPONENTS) {                                                          \
@@ -56,6 +59,14 @@ INLINE long start_of(long4 starts, const clf_formula_frame *frame, int port) {
             v##n = LOAD(first);                                                                    \
         else                                                                                       \
             v##n = *first;                                                                         \
+    } else if (inner && count == COMPONENTS && (frame.first + x) % max(inner, 1) == 0) {           \
+        global const type *first = src##n + (frame.first + x) / max(inner, 1) * levels_of##n[3];   \
+        type components[COMPONENTS];                                                               \
+        if (levels_of##n[1])                                                                       \
+            EACH_COMPONENT components[i] = first[i % max(inner, 1)];                               \
+        else                                                                                       \
+            EACH_COMPONENT components[i] = first[i / max(inner, 1)];                               \
+        v##n = LOAD(components);                                                                   \
     } else {                                                                                       \
         long places[COMPONENTS];                                                                   \
         type components[COMPONENTS];                                                               \

@@ -35,8 +35,10 @@ static const clf_skeleton skeleton = {.block = block};
 
 const clf_step_kind clf_formula_kind = {.name = "formula", .skeleton = &skeleton};
 
-/* Appends the table that formula.cl describes, and returns its levels: at least two. */
-static unsigned write_table(const clf_array *source, const clf_array *output, FILE *out) {
+/* Appends the table that formula.cl describes, and returns its levels: at least two. `inner` is as
+ * described there too. */
+static unsigned write_table(const clf_array *source, const clf_array *output, int *inner,
+                            FILE *out) {
     int64_t table[CLF_MAX_AXES + 1][2], stride = 1;
     unsigned levels = 0;
     for (unsigned back = 1; back <= output->axes; back++) {
@@ -51,6 +53,8 @@ static unsigned write_table(const clf_array *source, const clf_array *output, FI
         table[levels - 1][0] *= length;
         stride *= has_axis ? length : 1;
     }
+    bool is_short = levels == 2 && (table[0][0] == 2 || table[0][0] == 4);
+    *inner = is_short ? (int)table[0][0] : 0;
     for (; levels < 2; levels++) {
         table[levels][0] = 1;
         table[levels][1] = 0;
@@ -72,11 +76,12 @@ static void write_source(clf_stage_builder *b, const clf_stage *stage, const clf
     fputs("#define EACH_SOURCE(DO)", out);
     for (unsigned i = 0; i < stage->source_count; i++) {
         const clf_stage_value *value = &b->stages->values[stage->sources[i]];
-        size_t levels =
-            value->outer ? write_table(&b->operands[value->buffer].array, b->shape, b->weights.file)
-                         : 0;
-        fprintf(out, " DO(%u, %s, %zu, %zu)", i, clf_type_in_kernels(value->type), levels,
-                levels ? slot : 0);
+        int inner = 0;
+        size_t levels = value->outer ? write_table(&b->operands[value->buffer].array, b->shape,
+                                                   &inner, b->weights.file)
+                                     : 0;
+        fprintf(out, " DO(%u, %s, %zu, %zu, %d)", i, clf_type_in_kernels(value->type), levels,
+                levels ? slot : 0, inner);
         slot += 2 * levels;
     }
     fprintf(out, "\n%s", formula_source);
