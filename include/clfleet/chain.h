@@ -17,6 +17,15 @@ typedef struct clf_chain clf_chain;
 /* A chain with no steps, which only converts, for outputs that have so many axes. */
 CLF_API clf_chain *clf_chain_new(unsigned axes, clf_border border, clf_error **error);
 
+/* Gives each axis a border of its own, for all the steps. Where a window is outside the array along
+ * several axes, a constant wins. */
+CLF_API void clf_chain_borders(clf_chain *chain, const clf_border *borders);
+
+/* Sets what lies outside the array under CLF_BORDER_CONSTANT, for the steps that are added from now
+ * on. It starts as 0. `value` is one element of `type`, and is copied. A step whose input can't
+ * hold the value first converts that to f32 or f64, as if it did arithmetic. */
+CLF_API void clf_chain_outside(clf_chain *chain, clf_type type, const void *value);
+
 /* Only the first step can be this. The input then has one more axis than the chain. */
 CLF_API void clf_chain_gray(clf_chain *chain);
 

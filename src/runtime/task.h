@@ -131,7 +131,7 @@ typedef struct {
     bool is_loose; /* Smaller work-groups will do, if the built kernel has no room for these. */
     const clf_argument *arguments;
     unsigned argument_count;
-    char frame[112];
+    char frame[128];
     unsigned first_panel; /* The operand that the first is of. Those of the next follow. */
     clf_panel panels[CLF_MAX_PANELS];
     bool awaits_stores; /* It or a later pass loads what earlier ones stored in other panels. */

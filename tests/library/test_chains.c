@@ -377,6 +377,38 @@ static void an_output_that_wraps_takes_rounded_values_modulo_its_range(void **st
     clf_fleet_release(fleet);
 }
 
+static void each_axis_has_its_border_and_each_step_its_constant(void **state) {
+    clf_fleet *fleet = open_fleet("auto", false, "");
+    const size_t shape[] = {2, 3};
+    clf_array *src = clf_array_new(fleet, CLF_U8, 2, shape, NULL);
+    clf_array *dst = clf_array_new(fleet, CLF_F32, 2, shape, NULL);
+    memcpy(clf_array_write(src, NULL), (uint8_t[]){1, 2, 3, 4, 5, 6}, 6);
+    clf_chain *chain = clf_chain_new(2, CLF_BORDER_REFLECT, NULL);
+    clf_chain_borders(chain, (clf_border[]){CLF_BORDER_CONSTANT, CLF_BORDER_WRAP});
+    /* Each step takes the element above and to the left. Bytes can't hold the first constant. */
+    const double corner[9] = {[8] = 1};
+    clf_chain_outside(chain, CLF_F64, &(double){-2.5});
+    clf_chain_convolve(chain, corner, (size_t[]){3, 3});
+    clf_launch *once = clf_chain_launch(chain, src, dst, NULL);
+    clf_chain_outside(chain, CLF_I8, &(int8_t){-7});
+    clf_chain_convolve(chain, corner, (size_t[]){3, 3});
+    clf_launch *twice = clf_chain_launch(chain, src, dst, NULL);
+    const float expected[][6] = {{-2.5f, -2.5f, -2.5f, 3, 1, 2}, {-7, -7, -7, -2.5f, -2.5f, -2.5f}};
+    for (size_t i = 0; i < COUNT(expected); i++) {
+        run_launch(fleet, i ? twice : once, CLF_USAGE_TILES);
+        assert_memory_equal(clf_array_read(dst, NULL), expected[i], sizeof expected[i]);
+    }
+    clf_error *error = NULL;
+    clf_chain_borders(chain, (clf_border[]){CLF_BORDER_WRAP, (clf_border)9});
+    ASSERT_REFUSED(clf_chain_launch(chain, src, dst, &error), CLF_ERROR_ARGUMENT, "9 is not a");
+    clf_launch_release(once);
+    clf_launch_release(twice);
+    clf_chain_release(chain);
+    clf_array_release(src);
+    clf_array_release(dst);
+    clf_fleet_release(fleet);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chain_gives_the_bits_of_its_steps_run_one_by_one),
@@ -385,6 +417,7 @@ int main(void) {
         cmocka_unit_test(gray_and_threshold_alone_and_an_empty_array),
         cmocka_unit_test(wrong_steps_are_refused_with_their_cause),
         cmocka_unit_test(an_anchor_moves_the_window_and_must_lie_in_it),
+        cmocka_unit_test(each_axis_has_its_border_and_each_step_its_constant),
         cmocka_unit_test(a_footprint_picks_elements_and_a_dilation_turns_it),
         cmocka_unit_test(differences_of_integers_are_exact),
         cmocka_unit_test(wrong_footprints_heights_and_ranks_are_refused),

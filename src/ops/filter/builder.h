@@ -19,6 +19,7 @@ struct clf_stage_builder {
     /* The chain that is being added. Its open stage has no program until the pointwise steps after
      * it are known. */
     const clf_chain *chain;
+    long double outside; /* The value of the constant border, for the step that is being added. */
     const clf_step *final_step; /* Its last, if that is added and saturates; or else NULL. */
     clf_type final_type;        /* What that is converted to. */
     clf_finisher finisher;

@@ -56,6 +56,34 @@ static clf_type ordered_type(clf_type type) {
     return type == CLF_F32 ? CLF_I32 : type == CLF_F64 ? CLF_I64 : type;
 }
 
+/* Returns whether the type holds the number exactly. A float takes the nearest that it has. */
+static bool store_outside(clf_type type, long double number, int64_t *bits) {
+    *bits = 0;
+    if (clf_type_is_float(type))
+        return clf_store_number(type, (double)number, bits) &&
+               (isnan(number) || clf_load_number(type, bits) == number);
+    if (clf_type_size(type) < sizeof *bits)
+        return clf_store_number(type, (double)number, bits);
+    long double least = type == CLF_I64 ? -0x1p63L : 0;
+    if (!(number >= least && number < least + 0x1p64L && number == floorl(number)))
+        return false;
+    *bits = number < 0 ? (int64_t)number : (int64_t)(uint64_t)number;
+    return true;
+}
+
+/* The stage has its window and its input's type. */
+static void set_borders(clf_stage_builder *b, clf_stage *stage) {
+    for (unsigned d = 0; d < 3; d++) {
+        if (stage->size[d] == 1)
+            continue;
+        unsigned axis = clf_geometry_axis(b->geometry, stage->is_along_z ? CLF_Z : d);
+        stage->borders[d] = b->chain->borders[axis];
+        b->stages->wraps |= stage->borders[d] == CLF_BORDER_WRAP;
+        if (stage->borders[d] == CLF_BORDER_CONSTANT && b->outside != 0)
+            store_outside(stage->in, b->outside, &stage->outside);
+    }
+}
+
 static clf_stage *open_stage(clf_stage_builder *b, const clf_step_kind *kind, bool is_along_z,
                              const clf_extent window[3]) {
     unsigned source = b->value;
@@ -72,11 +100,10 @@ static clf_stage *open_stage(clf_stage_builder *b, const clf_step_kind *kind, bo
     stage->joins_channels = window[CLF_X].size == 1;
     clf_stage_measure(stage, b->geometry);
     stage->thin_row = clf_stage_area(stage) > 1 ? clf_find_thin_row(stage, b->geometry) : 0;
-    stage->border = b->chain->border;
-    b->stages->wraps |= stage->border == CLF_BORDER_WRAP && clf_stage_area(stage) > 1;
     stage->inputs = b->stages->values[source].width;
     stage->unrolls = window[CLF_Y].size * window[CLF_X].size <= MAX_UNROLLED_AREA;
     stage->in = b->stages->values[source].type;
+    set_borders(b, stage);
     stage->real = b->finisher.real;
     stage->work = kind->only_compares ? ordered_type(stage->in) : stage->real;
     stage->value = kind->only_compares ? stage->in : stage->real;
@@ -125,10 +152,25 @@ static bool ensure_stage(clf_stage_builder *b) {
            clf_open_stage(b, &clf_map_kind, CLF_NO_EXTENT, CLF_NO_EXTENT, CLF_NO_EXTENT);
 }
 
+/* Kernels load the border as they load the input, so the input's type must hold its value. */
+static bool make_room_for_outside(clf_stage_builder *b, const clf_step *step) {
+    b->outside = 0;
+    for (unsigned i = 0; i < b->chain->axes; i++)
+        if (step->size[i] > 1 && b->chain->borders[i] == CLF_BORDER_CONSTANT)
+            b->outside = step->outside;
+    if (b->outside == 0)
+        return true;
+    if (!clf_close_stage(b))
+        return false;
+    clf_type type = b->stages->values[b->value].type, real = b->finisher.real;
+    return type == real || store_outside(type, b->outside, &(int64_t){0}) ||
+           (ensure_stage(b) && close_stage(b, &real, NULL));
+}
+
 static bool add_step(clf_stage_builder *b, const clf_step *step) {
     if (step->kind->add_stages) {
         bool is_identity = step->kind->skips_unit_window && clf_step_area(step) == 1;
-        return is_identity || step->kind->add_stages(b, step);
+        return is_identity || (make_room_for_outside(b, step) && step->kind->add_stages(b, step));
     }
     if (!ensure_stage(b))
         return false;

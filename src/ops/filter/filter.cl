@@ -16,6 +16,15 @@
 /* Applies the pointwise steps that follow the stage, and converts. The host writes it. */
 INLINE WIDE(OUT) finish(WIDE(VALUE) value, NUMBERS char *constants);
 
+/* The value of a constant border. Nearly always that is 0, which the compiler is then told. */
+INLINE IN outside(const clf_frame *frame) {
+    const union {
+        int bits[2];
+        IN value;
+    } given = {{frame->outside[0], frame->outside[1]}};
+    return HAS_OUTSIDE ? given.value : 0;
+}
+
 /* Rows [first, end) of the plane whose top row is `top`, and one strip across them. */
 typedef struct {
     int strip;
@@ -57,11 +66,11 @@ INLINE long find_row(const clf_frame *frame, long4 starts, int row) {
     return starts.s0 + (row - frame->piece_rows[0] + frame->piece_skips[0]) * pitch;
 }
 
-/* Likewise for row `y` of the band's plane, or -1 for a row of zeros. Kernels work in whole blocks:
- * rows that the band has no use for give a row that it has. */
+/* Likewise for row `y` of the band's plane, or -1 for a row of the constant. Kernels work in whole
+ * blocks: rows that the band has no use for give a row that it has. */
 INLINE long input_row(const clf_frame *frame, long4 starts, band b, int y) {
     y = min(max(y, b.first - frame->radius_y), b.end - 1 + frame->radius_y);
-    y = apply_border(y, frame->height, frame->border);
+    y = apply_border(y, frame->height, frame->border_y);
     return y < 0 ? -1 : find_row(frame, starts, b.top + y);
 }
 
@@ -69,7 +78,7 @@ INLINE long input_row(const clf_frame *frame, long4 starts, band b, int y) {
 INLINE long input_row_in(const clf_frame *frame, long4 starts, band b, int dz, int y) {
     if (dz) {
         const int z = (frame->plane + b.top / frame->height) / frame->layers % frame->depth;
-        const int source = apply_border(z + dz, frame->depth, frame->border);
+        const int source = apply_border(z + dz, frame->depth, frame->border_z);
         if (source < 0)
             return -1;
         b.top += (source - z) * frame->layers * frame->height;
@@ -89,7 +98,7 @@ INLINE bool is_regular(const clf_frame *frame, band b, int rows) {
 #endif
 }
 
-/* The element of a row that stands for element `x`, or -1 for a zero. */
+/* The element of a row that stands for element `x`, or -1 for the constant. */
 INLINE int input_column(const clf_frame *frame, int channels, int x) {
     int pitch = frame->width * channels, reach = frame->radius_x * channels;
     if (x >= 0 && x < pitch)
@@ -97,7 +106,7 @@ INLINE int input_column(const clf_frame *frame, int channels, int x) {
     if (x < -reach || x >= pitch + reach)
         return -1;
     int pixel = (x + reach) / channels - frame->radius_x;
-    int source = apply_border(pixel, frame->width, frame->border);
+    int source = apply_border(pixel, frame->width, frame->border_x);
     return source < 0 ? -1 : x + (source - pixel) * channels;
 }
 

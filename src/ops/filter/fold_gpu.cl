@@ -17,7 +17,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
     const int left = b.strip * STRIP;
     work folded[RUN];
 
-    /* An empty band takes zeros: PoCL 3 miscompiles early returns in a kernel with barriers. */
+    /* An empty band takes the constant: PoCL 3 miscompiles early returns in a kernel with barriers.
+     */
     for (int i = item; i < SPAN; i += GROUP)
         rows[i] = b.first < b.end ? input_row(&frame, src_starts, b, b.start - BEFORE_Y + i) : -1;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -37,7 +38,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
         } else {
 #pragma unroll
             for (int i = 0; i < SPAN; i++)
-                taps[i] = load_or_zero(src, rows[i], column);
+                taps[i] = load_tap(&frame, src, rows[i], column);
         }
 #define TAP(y) taps[y]
         FOLD_RUN(folded, SIZE_Y, TAP)

@@ -11,10 +11,13 @@ typedef int64_t clf_index;
 
 /* Rows are numbered through the planes, from the top of the plane in which the pass starts. */
 typedef struct {
+    /* Its first bytes are the constant border's value, of the input's type. A long would need
+     * padding at the struct's end, which Mesa leaves out of an argument's size. */
+    int outside[2];
     int height, width, channels;
     int depth, layers; /* A volume has so many places along z, and so many planes at each. */
     int plane;         /* Of its volume, in which the pass starts. */
-    int border;        /* A clf_border. */
+    int border_z, border_y, border_x; /* Each is a clf_border. */
     int radius_y, radius_x;
     int first, end;     /* The rows to make. */
     int output_skip;    /* The rows of the output's buffer before `first`. */

@@ -16,6 +16,20 @@
 #define MAX_UNROLLED_RADIUS 48
 #define MAX_UNROLLED_CHANNELS 4
 
+typedef struct {
+    size_t length;
+    clf_border border;
+} bordered_axis;
+
+/* A constant other than 0 is like `nearest` on an axis that has the constant as one more element.
+ */
+static bordered_axis axis_of(const clf_stage *stage, unsigned direction) {
+    clf_border border = stage->borders[direction];
+    return border == CLF_BORDER_CONSTANT && stage->outside
+               ? (bordered_axis){stage->length[direction] + 1, CLF_BORDER_NEAREST}
+               : (bordered_axis){stage->length[direction], border};
+}
+
 /* Adds the weights along CLF_Y or CLF_X. */
 static bool add_gaussian_weights(clf_stage_builder *b, const clf_stage *stage, unsigned direction,
                                  double sigma) {
@@ -24,7 +38,8 @@ static bool add_gaussian_weights(clf_stage_builder *b, const clf_stage *stage, u
     if (!exact)
         return clf_allocated(exact, b->error);
     double *rounded = exact + count;
-    clf_gaussian_weights(sigma, stage->length[direction], b->chain->border, exact);
+    bordered_axis axis = axis_of(stage, direction);
+    clf_gaussian_weights(sigma, axis.length, axis.border, exact);
     /* Every weight but the first is for a pair of elements, and so count twice in the sum. */
     for (size_t k = 1; k < count; k++)
         exact[k] *= 2;
@@ -43,7 +58,8 @@ static bool weigh_gaussian(clf_stage_builder *b, clf_stage *stage, double sigma_
     stage->unrolls = stage->channels <= MAX_UNROLLED_CHANNELS;
     for (unsigned d = CLF_Y; d <= CLF_X; d++) {
         size_t whole = stage->size[d] / 2;
-        size_t radius = clf_folded_radius(whole, stage->length[d], b->chain->border);
+        bordered_axis axis = axis_of(stage, d);
+        size_t radius = clf_folded_radius(whole, axis.length, axis.border);
         /* A folded radius follows the image's size, and is not worth a build of its own. */
         stage->unrolls &= radius == whole && radius <= MAX_UNROLLED_RADIUS;
         stage->size[d] = 2 * radius + 1;

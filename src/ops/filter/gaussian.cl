@@ -18,14 +18,14 @@ INLINE vec add_pair(vec sum, REAL weight, vec before, vec after) {
 /* The COMPONENTS elements from `x` on of the row that starts at index `row`, borders included. */
 INLINE vec load_input(const clf_frame *frame, global const IN *src, long row, int x) {
     if (row < 0)
-        return 0;
+        return (REAL)outside(frame);
     if (x >= 0 && x + COMPONENTS <= frame->width * frame->channels)
         return CONVERT(LOAD(src + row + x), REAL);
     REAL components[COMPONENTS];
 #pragma unroll 1
     for (int i = 0; i < COMPONENTS; i++) {
         int column = input_column(frame, frame->channels, x + i);
-        components[i] = column < 0 ? 0 : (REAL)src[row + column];
+        components[i] = (REAL)(column < 0 ? outside(frame) : src[row + column]);
     }
     return LOAD(components);
 }

@@ -74,17 +74,18 @@ typedef struct {
 INLINE void blur_down(const clf_frame *frame, global const IN *src, long4 src_starts, band b,
                       strip *s, int y, int newest, NUMBERS REAL *weights) {
     long rows[COMPONENTS];
-    bool has_zero_rows = false;
+    bool has_constant_rows = false;
     for (int i = 0; i < COMPONENTS; i++) {
         rows[i] = input_row(frame, src_starts, b, y + i);
-        has_zero_rows |= rows[i] < 0;
+        has_constant_rows |= rows[i] < 0;
     }
     s->next = look_ahead(frame, src,
                          input_row(frame, src_starts, b, y + COMPONENTS) + s->left - s->margin,
                          s->width + 2 * s->margin, COMPONENTS);
     vec *ring = s->rings;
     for (int at = 0; at < s->width + 2 * s->margin; at += COMPONENTS, ring += s->ring_rows) {
-        load_square(frame, src, rows, has_zero_rows, s->left - s->margin + at, HALF, ring + newest);
+        load_square(frame, src, rows, has_constant_rows, s->left - s->margin + at, HALF,
+                    ring + newest);
         if (y - frame->radius_y < b.first)
             continue;
 #pragma unroll 1

@@ -39,13 +39,16 @@ INLINE vec magnitude(view v, int top);
         }                                                                                          \
     } while (0)
 
-/* `rows` has the start of each input row, or -1. A row of zeros is loaded too, from anywhere: with
- * no branch between them, the loads are all in flight at once. */
-INLINE void blur_column(global const IN *src, local const long *rows, bool regular, int pitch,
-                        int column, NUMBERS REAL *weights, local REAL *result) {
+/* `rows` has the start of each input row, or -1. A row of the constant is loaded too, from
+ * anywhere: with no branch between them, the loads are all in flight at once. A column of a
+ * constant other than 0 is blurred as any other, for the same rounding as in the other kernels. */
+INLINE void blur_column(const clf_frame *frame, global const IN *src, local const long *rows,
+                        bool regular, int pitch, int column, NUMBERS REAL *weights,
+                        local REAL *result) {
     REAL values[DEPTH], sums[ROWS];
+    const bool is_constant = HAS_OUTSIDE && column < 0;
     src += max(column, 0);
-    if (regular) {
+    if (regular && !is_constant) {
         src += rows[0];
 #pragma unroll
         for (int i = 0; i < DEPTH; i++, src += pitch)
@@ -54,7 +57,7 @@ INLINE void blur_column(global const IN *src, local const long *rows, bool regul
 #pragma unroll
         for (int i = 0; i < DEPTH; i++) {
             REAL value = HALF * (REAL)src[max(rows[i], 0L)];
-            values[i] = rows[i] < 0 ? 0 : value;
+            values[i] = rows[i] < 0 || is_constant ? HALF * (REAL)outside(frame) : value;
         }
     }
 #define AT(i) values[RADIUS_Y + (i)]
@@ -62,7 +65,7 @@ INLINE void blur_column(global const IN *src, local const long *rows, bool regul
 #undef AT
 #pragma unroll
     for (int i = 0; i < ROWS; i++)
-        result[i * PITCH] = column < 0 ? 0 : sums[i];
+        result[i * PITCH] = column < 0 && !HAS_OUTSIDE ? 0 : sums[i];
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gaussian(STAGE_PARAMETERS) {
@@ -73,14 +76,15 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gaussian(STAGE_PA
     const band b = find_band(&frame, get_group_id(0));
     const int left = b.strip * STRIP;
 
-    /* An empty band blurs zeros: PoCL 3 miscompiles early returns in a kernel with barriers. */
+    /* An empty band blurs the constant: PoCL 3 miscompiles early returns in a kernel with barriers.
+     */
     if (item < DEPTH)
         rows[item] = b.first < b.end
                          ? input_row(&frame, src_starts, b, b.first - EDGE - RADIUS_Y + item)
                          : -1;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    blur_column(src, rows, is_regular(&frame, b, ROWS - 2 * EDGE), pitch,
+    blur_column(&frame, src, rows, is_regular(&frame, b, ROWS - 2 * EDGE), pitch,
                 input_column(&frame, CHANNELS, left - EDGE * CHANNELS - REACH + item), weights,
                 block + item);
     barrier(CLK_LOCAL_MEM_FENCE);

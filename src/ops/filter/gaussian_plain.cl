@@ -13,12 +13,21 @@
 #define SPARE_BORDER (frame.radius_x * frame.channels)
 #endif
 
+/* What the first pass would make of a column of the constant border. */
+INLINE vec blur_outside(const clf_frame *frame, NUMBERS REAL *weights) {
+    const vec value = HALF * (REAL)outside(frame);
+    vec sum = weights[0] * value;
+    for (int k = 1; k <= frame->radius_y; k++)
+        sum = add_pair(sum, weights[k], value, value);
+    return sum;
+}
+
 /* The vector from element `x` of a row on, where `x` may be in the border. */
-INLINE vec load_spare(const clf_frame *frame, global const REAL *row, int x) {
+INLINE vec load_spare(const clf_frame *frame, global const REAL *row, int x, vec beside) {
 #if NO_SPARE_BORDER
     const int column = input_column(frame, frame->channels, x);
     const REAL value = row[max(column, 0)];
-    return column < 0 ? 0 : value;
+    return column < 0 ? beside : value;
 #else
     return LOAD(row + x);
 #endif
@@ -72,6 +81,7 @@ kernel void blur_along(STAGE_PARAMETERS) {
     if (b.first >= b.end || x >= pitch)
         return;
     const long spare_pitch = frame.strips * frame.strip_width;
+    const vec beside = HAS_OUTSIDE ? blur_outside(&frame, weights) : (vec)0;
     weights += frame.radius_y + 1;
 
     global const REAL *rows[RUN];
@@ -86,8 +96,8 @@ kernel void blur_along(STAGE_PARAMETERS) {
         const int reach = k * frame.channels;
 #pragma unroll
         for (int i = 0; i < RUN; i++)
-            sums[i] = add_pair(sums[i], weights[k], load_spare(&frame, rows[i], x - reach),
-                               load_spare(&frame, rows[i], x + reach));
+            sums[i] = add_pair(sums[i], weights[k], load_spare(&frame, rows[i], x - reach, beside),
+                               load_spare(&frame, rows[i], x + reach, beside));
     }
 #pragma unroll
     for (int i = 0; i < RUN; i++)

@@ -16,7 +16,7 @@
 #define KEEPS_COLUMN 0
 #endif
 
-/* Marks a plane of zeros, among the distances from the band's own plane to the others. */
+/* Marks a plane of the constant, among the distances from the band's own plane to the others. */
 #define NO_PLANE LONG_MIN
 
 /* Loads `count` taps of a column, from row `y` of the window on. NVIDIA's compiler keeps them in
@@ -28,7 +28,8 @@
     } else {                                                                                       \
         EACH(i, count) {                                                                           \
             const long row = rows[y + i];                                                          \
-            taps[i] = load_or_zero(src, row < 0 || plane == NO_PLANE ? -1 : row + plane, column);  \
+            taps[i] =                                                                              \
+                load_tap(&frame, src, row < 0 || plane == NO_PLANE ? -1 : row + plane, column);    \
         }                                                                                          \
     }
 
@@ -67,7 +68,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
     const int left = b.strip * STRIP;
     const bool regular = is_regular(&frame, b, RUN);
 
-    /* An empty band takes zeros: PoCL 3 miscompiles early returns in a kernel with barriers. */
+    /* An empty band takes the constant: PoCL 3 miscompiles early returns in a kernel with barriers.
+     */
     for (int i = item; i < SPAN; i += GROUP)
         rows[i] = b.first < b.end ? input_row(&frame, src_starts, b, b.start - BEFORE_Y + i) : -1;
     for (int z = item; SIZE_Z > 1 && z < SIZE_Z; z += GROUP) {

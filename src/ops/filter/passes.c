@@ -119,7 +119,10 @@ static size_t window_frame(const clf_filter_part *part, const clf_stage *stage,
     }
     unsigned box;
     frame.output_skip = (int)(locate(&output, slices.begin, &box) * each);
-    frame.border = (int)stage->border;
+    memcpy(frame.outside, &stage->outside, sizeof frame.outside);
+    frame.border_z = (int)stage->borders[CLF_Z];
+    frame.border_y = (int)stage->borders[CLF_Y];
+    frame.border_x = (int)stage->borders[CLF_X];
     frame.counter = (int)counter;
     frame.numbers = (int)(stages->weights_start + stage->weights);
     size_t made = clf_range_size(part->tile) * clf_geometry_slice_elements(&part->view.geometry);

@@ -37,6 +37,7 @@ bool clf_stage_write(const clf_stage *stage, FILE *out, clf_error **error) {
     clf_write_type_macros(out, "REAL", stage->real);
     clf_write_type_macros(out, "OUT", stage->out);
     clf_write_macro(out, "ENDS_IN_SOBEL", stage->ends_in_sobel);
+    clf_write_macro(out, "HAS_OUTSIDE", stage->outside != 0);
     fputs(stage_source, out);
     return stage->kind->write_source(stage, out, error);
 }

@@ -4,13 +4,17 @@
 
 #include "sobel.cl.h"
 
-/* Adds Sobel's operator to the last stage, if that is a Gaussian. The border must be one that gives
- * the same values whether it is added before the blur or after it. */
+/* Whether it gives the same values if it is added before a blur as after it. */
+static bool commutes_with_blur(clf_border border) {
+    return border != CLF_BORDER_NEAREST && border != CLF_BORDER_CONSTANT;
+}
+
+/* Adds Sobel's operator to the last stage, if that is a Gaussian. */
 static bool fuse_sobel(clf_stage_builder *b) {
     clf_stage *stage = clf_last_stage(b);
     if (!stage || stage->kind != &clf_gaussian_kind || stage->ends_in_sobel || b->point_count ||
         !stage->unrolls || stage->size[CLF_Y] == 1 || stage->size[CLF_X] == 1 ||
-        b->chain->border == CLF_BORDER_NEAREST || b->chain->border == CLF_BORDER_CONSTANT)
+        !commutes_with_blur(stage->borders[CLF_Y]) || !commutes_with_blur(stage->borders[CLF_X]))
         return false;
     b->stages->can_fuse = true;
     if (!b->stages->fuses)

@@ -6,8 +6,8 @@ DEFINE_TRANSPOSE(transpose, REAL)
 
 /* Loads the square at element `x` of `rows`, which come from input_row, multiplied by `scale`. */
 INLINE void load_square(const clf_frame *frame, global const IN *src, const long rows[COMPONENTS],
-                        bool has_zero_rows, int x, REAL scale, vec *square) {
-    if (has_zero_rows || x < 0 || x + COMPONENTS > frame->width * frame->channels) {
+                        bool has_constant_rows, int x, REAL scale, vec *square) {
+    if (has_constant_rows || x < 0 || x + COMPONENTS > frame->width * frame->channels) {
 #pragma unroll 1
         for (int i = 0; i < COMPONENTS; i++)
             square[i] = scale * load_input(frame, src, rows[i], x);

@@ -103,7 +103,8 @@ struct clf_stage {
     size_t thin_row; /* The elements in a row of the whole array, if that is thin; or else 0. */
 
     size_t size[3], before[3];
-    clf_border border;
+    clf_border borders[3];
+    int64_t outside; /* Its first bytes are the constant border's value, of the type `in`. */
     clf_formula_needs needs; /* If it is a formula. */
     clf_terms terms;
     clf_footprint footprint;

@@ -1,23 +1,54 @@
 #include "ops/filter/steps.h"
 
+#include "base/type.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+static bool check_border(clf_border border, clf_error **error) {
+    if ((unsigned)border > CLF_BORDER_CONSTANT)
+        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "%d is not a border mode", (int)border);
+    return (unsigned)border <= CLF_BORDER_CONSTANT;
+}
 
 clf_chain *clf_chain_new(unsigned axes, clf_border border, clf_error **error) {
     if (axes < 1 || axes > CLF_MAX_AXES) {
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "a chain has 1 to %d axes, not %u", CLF_MAX_AXES, axes);
         return NULL;
     }
-    if ((unsigned)border > CLF_BORDER_CONSTANT) {
-        CLF_FAIL(error, CLF_ERROR_ARGUMENT, "%d is not a border mode", (int)border);
+    if (!check_border(border, error))
         return NULL;
-    }
     clf_chain *chain = malloc(sizeof *chain);
-    if (clf_allocated(chain, error))
-        *chain = (clf_chain){.axes = axes, .border = border};
+    if (!clf_allocated(chain, error))
+        return NULL;
+    *chain = (clf_chain){.axes = axes};
+    for (unsigned i = 0; i < axes; i++)
+        chain->borders[i] = border;
     return chain;
+}
+
+void clf_chain_borders(clf_chain *chain, const clf_border *borders) {
+    if (!chain || chain->error || !clf_given(borders, "borders", &chain->error))
+        return;
+    for (unsigned i = 0; i < chain->axes && check_border(borders[i], &chain->error); i++)
+        chain->borders[i] = borders[i];
+}
+
+void clf_chain_outside(clf_chain *chain, clf_type type, const void *value) {
+    if (!chain || chain->error || !clf_type_check(type, &chain->error) ||
+        !clf_given(value, "value", &chain->error))
+        return;
+    union {
+        int64_t with_sign;
+        uint64_t without;
+    } copy = {0};
+    memcpy(&copy, value, clf_type_size(type));
+    chain->outside = type == CLF_I64   ? (long double)copy.with_sign
+                     : type == CLF_U64 ? (long double)copy.without
+                                       : clf_load_number(type, &copy);
+    chain->passes_f32 |= isfinite(chain->outside) && fabsl(chain->outside) > FLT_MAX;
 }
 
 void clf_chain_release(clf_chain *chain) {
@@ -62,7 +93,7 @@ clf_step *clf_chain_add(clf_chain *chain, const clf_step_kind *kind) {
     if (!chain || chain->error)
         return NULL;
     clf_step *step = &chain->steps[chain->count++];
-    *step = (clf_step){.kind = kind};
+    *step = (clf_step){.kind = kind, .outside = chain->outside};
     for (unsigned i = 0; i < CLF_MAX_AXES; i++)
         step->size[i] = 1;
     return step;

@@ -17,13 +17,15 @@ struct clf_step {
     double *weights;              /* Or heights. It is NULL if there are none. */
     bool *footprint;              /* It is NULL if every element of the window counts. */
     size_t rank;
+    long double outside; /* The value of a constant border. */
 };
 
 struct clf_chain {
     unsigned axes;
-    clf_border border;
-    clf_error *error; /* The first error in adding a step. */
-    bool passes_f32;  /* A step has a number that is out of the range of f32. */
+    clf_border borders[CLF_MAX_AXES];
+    long double outside; /* For the next step. */
+    clf_error *error;    /* The first error in adding a step. */
+    bool passes_f32;     /* A step has a number that is out of the range of f32. */
     bool wraps_output;
     unsigned count;
     clf_step steps[CLF_MAX_CHAIN_STEPS];

@@ -72,15 +72,19 @@ INLINE work look_up(view v, int z, int y, int x);
 #define AT look_up
 #endif
 
-/* Turns input into what the operation works on. Zero must stay zero. */
+/* Turns input into what the operation works on. */
 INLINE work prepare(WIDE(IN) input);
 
+INLINE work prepare_outside(const clf_frame *frame) {
+    return prepare((WIDE(IN))outside(frame));
+}
+
 #if COMPONENTS == 1
-/* A zero is loaded too, from anywhere: with no branch between them, loads are in flight together.
- */
-INLINE work load_or_zero(global const IN *src, long row, int column) {
+/* Outside the array it loads too, from anywhere: with no branch between them, loads are in flight
+ * together. */
+INLINE work load_tap(const clf_frame *frame, global const IN *src, long row, int column) {
     const work value = prepare(src[max(row, 0L) + max(column, 0)]);
-    return row < 0 || column < 0 ? 0 : value;
+    return row < 0 || column < 0 ? prepare_outside(frame) : value;
 }
 #endif
 

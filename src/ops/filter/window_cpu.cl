@@ -16,14 +16,14 @@ INLINE void look_further(lookahead *ahead, int x, int rows) {
 #define BORDER_BEFORE (BEFORE_X * CHANNELS)
 #define BORDER_ELEMENTS ((SIZE_X - 1) * CHANNELS)
 
-INLINE void load_singly(const int *borders, int pitch, global const IN *row, int from, int to,
-                        WORK *line) {
+INLINE void load_singly(const clf_frame *frame, const int *borders, int pitch, global const IN *row,
+                        int from, int to, WORK *line) {
 #pragma unroll 1
     for (int x = from; x < to; x++) {
         const int column = x < 0       ? borders[BORDER_BEFORE + x]
                            : x < pitch ? x
                                        : borders[BORDER_BEFORE + x - pitch];
-        line[x] = column < 0 ? 0 : FIRST_COMPONENT(prepare((WIDE(IN))row[column]));
+        line[x] = FIRST_COMPONENT(prepare((WIDE(IN))(column < 0 ? outside(frame) : row[column])));
     }
 }
 
@@ -32,7 +32,7 @@ INLINE void load_line(const clf_frame *frame, const int *borders, global const I
                       int left, int right, WORK *line, lookahead *ahead) {
     if (row < 0) {
         for (int x = left - LEAD; x < right + (SIZE_X - 1 - BEFORE_X) * CHANNELS; x += COMPONENTS)
-            STORE((work)0, line + x);
+            STORE(prepare_outside(frame), line + x);
         return;
     }
     src += row;
@@ -40,12 +40,12 @@ INLINE void load_line(const clf_frame *frame, const int *borders, global const I
     const int from = max(left, 0) - BEFORE_X * CHANNELS;
     const int to = right + (SIZE_X - 1 - BEFORE_X) * CHANNELS, end = min(to, pitch);
     if (pitch < COMPONENTS) {
-        load_singly(borders, pitch, src, from, to, line);
+        load_singly(frame, borders, pitch, src, from, to, line);
         return;
     }
     int x = left - LEAD;
     if (x < 0) {
-        load_singly(borders, pitch, src, from, 0, line);
+        load_singly(frame, borders, pitch, src, from, 0, line);
         STORE(prepare(LOAD(src)), line);
         x += (COMPONENTS - 1 - x) / COMPONENTS * COMPONENTS;
     }
@@ -63,7 +63,7 @@ INLINE void load_line(const clf_frame *frame, const int *borders, global const I
         STORE(prepare(LOAD(src + x)), line + x);
     if (x < end)
         STORE(prepare(LOAD(src + pitch - COMPONENTS)), line + pitch - COMPONENTS);
-    load_singly(borders, pitch, src, pitch, to, line);
+    load_singly(frame, borders, pitch, src, pitch, to, line);
 }
 
 /* Each line has a vector to spare before it, into which the last of a row may reach back. */

@@ -11,7 +11,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
     const band b = find_band(&frame, get_group_id(0));
     const int left = b.strip * GROUP, from = left - BEFORE_X * CHANNELS;
 
-    /* An empty band takes zeros: PoCL 3 miscompiles early returns in a kernel with barriers. */
+    /* An empty band takes the constant: PoCL 3 miscompiles early returns in a kernel with barriers.
+     */
     for (int i = item; i < LINES; i += GROUP)
         rows[i] = b.first < b.end ? input_row_in(&frame, src_starts, b, i / DEPTH - BEFORE_Z,
                                                  b.start - BEFORE_Y + i % DEPTH)
@@ -27,13 +28,13 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void window(STAGE_PARA
     } else {
 #pragma unroll 8
         for (int i = 0; i < LINES; i++)
-            tile[i * LINE + item] = load_or_zero(src, rows[i], column);
+            tile[i * LINE + item] = load_tap(&frame, src, rows[i], column);
     }
 #if HALO
     for (int i = item; i < LINES * HALO; i += GROUP) {
         const int x = GROUP + i % HALO;
         tile[i / HALO * LINE + x] =
-            load_or_zero(src, rows[i / HALO], input_column(&frame, CHANNELS, from + x));
+            load_tap(&frame, src, rows[i / HALO], input_column(&frame, CHANNELS, from + x));
     }
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -14,8 +14,8 @@ INLINE int column_of(view v, int x) {
 }
 
 INLINE work look_up(view v, int z, int y, int x) {
-    return IS_SMALL ? load_or_zero(v.src, v.rows[z * SPAN + y], v.columns[x])
-                    : load_or_zero(v.src, row_of(v, z, y), column_of(v, x));
+    return IS_SMALL ? load_tap(v.frame, v.src, v.rows[z * SPAN + y], v.columns[x])
+                    : load_tap(v.frame, v.src, row_of(v, z, y), column_of(v, x));
 }
 
 kernel void window(STAGE_PARAMETERS) {

@@ -25,7 +25,7 @@ typedef struct {
     int span, tile_pitch; /* The rows of each plane of the tile, and the vectors in each. */
     work *tile, *gathered, *lines;
     WIDE(OUT) * made;
-    int columns[BORDER_COLUMNS + 1]; /* What each of a row's border stands for, or -1 for zeros. */
+    int columns[BORDER_COLUMNS + 1]; /* What each of a row's border stands for, or -1. */
 } workspace;
 
 /* Elements [from, to) of a band's part of the tile are at `start` + their index in the array. */
@@ -90,7 +90,7 @@ static __attribute__((noinline)) void load_bordered(const clf_frame *frame, glob
     for (int i = 0, y = top + at / pitch, x = at % pitch; i < COMPONENTS; y++, x = 0) {
         const long row = b->first < b->end ? input_row_in(frame, starts, *b, dz, y) : -1;
         for (; i < COMPONENTS && x < pitch; i++, x++)
-            components[i] = row < 0 ? 0 : src[row + x];
+            components[i] = row < 0 ? outside(frame) : src[row + x];
     }
 }
 
@@ -179,15 +179,28 @@ INLINE void scatter(const clf_frame *frame, const WIDE(OUT) * made, bundle *to,
 INLINE void copy_row(const work *from, int count, work *to) {
 #pragma unroll 1
     for (int x = 0; x < count; x++)
-        to[x] = from ? from[x] : (work)0;
+        to[x] = from[x];
+}
+
+/* Makes a row of the tile that lies in a constant border, by the arithmetic of any other row. */
+INLINE void fill_row(const clf_frame *frame, const workspace *space, work *row) {
+    const bool is_folded = HAS_OUTSIDE && GOES_ALONG_FIRST && SIZE_X > 1;
+#pragma unroll 1
+    for (int x = 0; x < (is_folded ? space->line : space->tile_pitch); x++)
+        (is_folded ? space->lines : row)[x] = prepare_outside(frame);
+#if GOES_ALONG_FIRST
+    if (is_folded)
+        make_line((WORK *)space->lines, (WORK *)(space->lines + space->line),
+                  space->pitch * COMPONENTS, (WORK *)row);
+#endif
 }
 
 /* The line has its own columns already. */
-INLINE void add_borders(const workspace *space, work *line) {
+INLINE void add_borders(const workspace *space, work constant_value, work *line) {
 #pragma unroll 8
     for (int i = 0; i < BORDER_COLUMNS; i++)
         line[i < LEAD ? i : i + space->pitch] =
-            space->columns[i] < 0 ? (work)0 : line[LEAD + space->columns[i]];
+            space->columns[i] < 0 ? constant_value : line[LEAD + space->columns[i]];
 }
 
 /* Fills plane `z` of the tile. */
@@ -202,7 +215,7 @@ INLINE void take_in(const clf_frame *frame, global const IN *src, long4 starts, 
     for (int y = 0; SIZE_X > 1 && !GOES_DOWN_FIRST && y < count; y++) {
         work *line = TILE_HAS_BORDERS ? plane + (skip + y) * space->line : space->lines;
         copy_row(rows + y * pitch, pitch, line + LEAD);
-        add_borders(space, line);
+        add_borders(space, prepare_outside(frame), line);
 #if GOES_ALONG_FIRST
         make_line((WORK *)line, (WORK *)(line + space->line), pitch * COMPONENTS,
                   (WORK *)(rows + y * pitch));
@@ -211,9 +224,12 @@ INLINE void take_in(const clf_frame *frame, global const IN *src, long4 starts, 
 #pragma unroll 1
     for (int i = 0; i < space->span - count; i++) {
         const int y = i < skip ? i : i + count,
-                  source = apply_border(y - skip, count, frame->border);
-        copy_row(source < 0 ? 0 : plane + (skip + source) * space->tile_pitch, space->tile_pitch,
-                 plane + y * space->tile_pitch);
+                  source = apply_border(y - skip, count, frame->border_y);
+        work *row = plane + y * space->tile_pitch;
+        if (source < 0)
+            fill_row(frame, space, row);
+        else
+            copy_row(plane + (skip + source) * space->tile_pitch, space->tile_pitch, row);
     }
 }
 
@@ -232,9 +248,14 @@ INLINE void make_rows(const clf_frame *frame, const workspace *space, int y,
         for (int i = 0; i < RUN; i++)
             space->lines[i * space->line + LEAD + x] = sums[i];
     }
+    /* A column of the constant goes through the same arithmetic as any other. */
+    const work column = prepare_outside(frame);
+    work beside[RUN] = {0};
+    if (HAS_OUTSIDE)
+        make_columns((view){&column, 0, 0, frame->radius_y}, weights, beside);
 #pragma unroll 1
     for (int i = 0; i < RUN; i++)
-        add_borders(space, space->lines + i * space->line);
+        add_borders(space, beside[0], space->lines + i * space->line);
     v.at = space->lines;
     v.row = space->line;
 #endif
