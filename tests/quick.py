@@ -61,6 +61,11 @@ QUICK = {
         "test_a_size_under_two_leaves_its_axis_alone",
         "test_a_resident_input_gives_a_resident_output",
     ],
+    "python/test_scipy.py": [
+        "test_it_has_all_of_scipys_names",
+        "test_the_manuals_table_is_current",
+        "test_the_warning_is_an_error_only_if_that_is_asked_for_by_name",
+    ],
     "python/test_morphology.py": [
         "test_each_kernel_gives_scipys_result_under_every_border[disk-wide]",
         "test_any_byte_of_a_bool_is_true",

@@ -13,6 +13,7 @@ from ._errors import (
     FleetWarning,
     NoDeviceError,
     OutOfMemoryError,
+    SciPyWarning,
     UnsupportedError,
     text_of,
 )
@@ -56,6 +57,7 @@ __all__ = [
     "Out",
     "OutOfMemoryError",
     "Resident",
+    "SciPyWarning",
     "Sum",
     "UnsupportedError",
     "argmax",

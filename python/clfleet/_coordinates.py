@@ -1,5 +1,7 @@
 """scipy.ndimage's resampling at given coordinates."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 from functools import partial
@@ -14,7 +16,9 @@ from ._coefficients import has_prefilter, with_coefficients
 from ._entire import deliver, entire
 from ._errors import ArgumentError, OutOfMemoryError
 from ._evaluate import STORED_BLOCK_BYTES, fleet_of
+from ._fallback import served
 from ._filtering import as_node, is_target
+from ._help import RESAMPLING
 from ._native import lib
 from ._nodes import Node, Resampled, Source
 from ._resampling import check_axis_count, joined, spline_of, type_for
@@ -126,6 +130,7 @@ def _complex(node: Node, spline: Spline, points: Data, dtype: DType) -> Node:
     return cast(on_host(joined, parts), dtype)
 
 
+@served(RESAMPLING)
 def map_coordinates(
     input: ArrayLike,
     coordinates: ArrayLike,

@@ -1,5 +1,7 @@
 """scipy.ndimage's exact distance transform."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +11,9 @@ from numpy.typing import ArrayLike
 from ._call import Call
 from ._entire import deliver, entire_mask, give
 from ._errors import ArgumentError, UnsupportedError
+from ._fallback import served
 from ._filtering import is_target
+from ._help import DISTANCES
 from ._native import ffi, lib
 from ._resident import fleet_for
 from ._whole import Data
@@ -37,6 +41,7 @@ def _check_output(name: str, array: Any, is_wanted: bool, types: Sequence[np.dty
         )
 
 
+@served(DISTANCES)
 def distance_transform_edt(
     input: ArrayLike,
     sampling: float | Sequence[float] | None = None,
@@ -45,10 +50,7 @@ def distance_transform_edt(
     distances: Any = None,
     indices: Any = None,
 ) -> Any:
-    """Each element's exact distance to the nearest 0, and where that is, for 1 to 3 axes.
-
-    `sampling` is the length of a step along each axis. `distances` and `indices` are arrays to
-    fill, which are then not returned. The first may be of float32 too."""
+    """Each element's exact distance to the nearest 0, and where that is."""
     if not return_distances and not return_indices:
         raise ArgumentError("`return_distances` or `return_indices` must be true")
     _check_output("distances", distances, return_distances, [_F64, _F32])

@@ -3,7 +3,10 @@
 import re
 import sys
 import warnings
+from types import FrameType
 from typing import Any
+
+import numpy as np
 
 from ._native import ffi, lib
 
@@ -29,6 +32,26 @@ class UnsupportedError(Error, NotImplementedError):
     """An option, a type or a size is one that clfleet, or every chosen device, does not take."""
 
     __module__ = "clfleet"
+
+
+class AxisError(ArgumentError, np.exceptions.AxisError):
+    """An array has no such axis."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        np.exceptions.AxisError.__init__(self, message)
+
+
+class ArgumentTypeError(ArgumentError, TypeError):
+    """An argument is of the wrong Python type, where SciPy raises ValueError."""
+
+
+class ZeroSigmaError(ArgumentError, ZeroDivisionError):
+    """SciPy divides by that sigma."""
+
+
+class UnsupportedTypeError(UnsupportedError, TypeError):
+    """An array or a number is of a type that a function does not take."""
 
 
 class NoDeviceError(Error):
@@ -57,6 +80,12 @@ class CheckError(Error):
 
 class FleetWarning(RuntimeWarning):
     """The result is right, but a device has failed, say, or a kernel could not be split."""
+
+    __module__ = "clfleet"
+
+
+class SciPyWarning(UserWarning):
+    """A call to clfleet.ndimage was passed to SciPy, and ran on one core of the host."""
 
     __module__ = "clfleet"
 
@@ -96,12 +125,16 @@ def exception_of(error: Any) -> Error:
     )
 
 
-def warn(message: str, category: type[Warning] = FleetWarning) -> None:
-    """Blames the first caller outside the package."""
-    frame, level = sys._getframe(), 1
+def outside_caller() -> tuple[FrameType, int]:
+    """The first caller outside the package, and its `stacklevel` for the function that asks."""
+    frame, level = sys._getframe(1), 1
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    return frame, level
+
+
+def warn(message: str, category: type[Warning] = FleetWarning) -> None:
+    warnings.warn(message, category, stacklevel=outside_caller()[1])
 
 
 def pass_on_warnings() -> None:

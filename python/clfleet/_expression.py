@@ -17,7 +17,7 @@ from ._nodes import Constant, Filter, Function, Node
 from ._operands import source, target
 from ._resident import DeviceArray
 from ._segments import Segment, runs_in_expression
-from ._steps import add_chain, apply, wraps_output
+from ._steps import add_chain, apply
 from ._types import CODES, Host, is_direct, working_type
 
 Values = Mapping[Node, Host | DeviceArray]
@@ -60,9 +60,7 @@ def _add_input(call: Call, fleet: Fleet, array: Host | DeviceArray, size: int) -
 def _add_member(call: Call, node: Node, arguments: list[int]) -> Any:
     expression, code = call.state.expression, CODES[working_type(node.dtype)]
     if isinstance(node, Filter):
-        plan = node.plan
-        wraps = wraps_output(plan, node.dtype)
-        add_chain(call, plan.reordered, len(node.shape), plan.borders[0][0], wraps)
+        add_chain(call, node.plan, node.cval, node.dtype)
         return lib.glue_filter(call.state, arguments[0], code)
     if isinstance(node, Function) and node.code is not None:
         return lib.clf_expression_apply(expression, node.code, arguments)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._array import Array, asarray
+from ._errors import UnsupportedError
 from ._native import lib
 from ._nodes import Filter, Node
 from ._resident import DeviceArray
@@ -16,6 +17,7 @@ from ._steps import (
     Step,
     along_axes,
     apply,
+    constant_of,
     filtered_axes,
     is_one_volume,
     only_picks,
@@ -63,8 +65,13 @@ def _slabs(step: Step, footprint: Host, axis: int) -> Iterator[tuple[Step, Step]
 def _filter(plan: Plan, node: Node, between: DType, dtype: DType, cval: float) -> Node:
     """An erosion or a dilation by a footprint of too many axes is that by each of its slabs."""
     axes = filtered_axes(plan)
-    if is_one_volume(axes) or (step := plan.steps[0]).add not in EXTREMES or step.footprint is None:
+    if is_one_volume(axes):
         return Filter(node.shape, dtype, (node,), plan, cval)
+    if (step := plan.steps[0]).add not in EXTREMES or step.footprint is None:
+        raise UnsupportedError(
+            "this window may go along three axes, of which the last two must be neighbours, and "
+            f"it goes along {axes}"
+        )
     parts = []
     for move, rest in _slabs(step, step.footprint, axes[0]):
         moved = Filter(node.shape, between, (node,), plan_of([move], plan.modes), cval)
@@ -73,9 +80,15 @@ def _filter(plan: Plan, node: Node, between: DType, dtype: DType, cval: float) -
     return functools.reduce(lambda a, b: apply_ufunc(fold, [a, b]), parts)
 
 
-def filtered(plan: Plan, node: Node, dtype: DType, cval: float) -> Node:
+def _holds(dtype: DType, number: float) -> bool:
+    with np.errstate(all="ignore"):
+        return not number or bool(np.asarray(number).astype(dtype).item() == number)
+
+
+def filtered(plan: Plan, node: Node, dtype: DType, cval: Any) -> Node:
     """A bool or a float16 is filtered as the type that the library has for it."""
-    node, picks = cast(node, working_type(node.dtype)), only_picks(plan.steps) and not cval
+    node, cval = cast(node, working_type(node.dtype)), constant_of(plan, cval)
+    picks = only_picks(plan.steps) and _holds(node.dtype, cval)
     stays_bytes = picks and dtype.kind == "b" and node.dtype == np.uint8
     last = node.dtype if stays_bytes else result_type(dtype)
     between = node.dtype if picks else np.result_type(node.dtype, last, np.float32)
@@ -106,6 +119,14 @@ def type_of_result(input: DType, output: Any) -> DType:
     return dtype.newbyteorder("=")
 
 
+def converted(node: Node, dtype: DType, *, wraps: bool = False) -> Node:
+    """Rounds as a filter does, and saturates unless it `wraps`."""
+    if node.dtype == dtype or dtype.kind == "c":
+        return cast(node, dtype)
+    plan = plan_of([], ["reflect"] * len(node.shape))
+    return filtered(plan._replace(is_derivative=wraps), node, dtype, 0)
+
+
 def deliver(node: Node, input: Any, given: Any, output: Any) -> Any:
     """Writes the node to `output` if that is an array. Otherwise it is of the input's kind."""
     if isinstance(given, DeviceArray) and not is_target(output) and node.dtype in CODES:
@@ -128,7 +149,7 @@ def _picks_bools(plan: Plan, given: Any, output: Any, cval: float) -> bool:
     )
 
 
-def run_plan(plan: Plan, input: Any, given: Any, output: Any, cval: float) -> Any:
+def run_plan(plan: Plan, input: Any, given: Any, output: Any, cval: Any) -> Any:
     """`given` is what `as_given` makes of the input. `output` is an array, a type or None."""
     picks_bools = _picks_bools(plan, given, output, cval)
     is_plain = not isinstance(given, Node) and not is_stored(output) and not picks_bools

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import ArgumentError, UnsupportedError, warn
+from ._errors import ArgumentError, UnsupportedError, UnsupportedTypeError, warn
 from ._native import lib
 from ._resident import as_host
 from ._steps import Step
@@ -70,14 +70,16 @@ def _check_members(footprint: Host) -> None:
 def _heights(structure: Host, footprint: Host) -> Host | None:
     """None if the structure is flat."""
     if structure.dtype.kind == "c":
-        raise UnsupportedError("a `structure` must be real")
+        raise UnsupportedTypeError("a `structure` must be real")
     if structure.shape != footprint.shape:
         raise ArgumentError(
             f"`structure` has shape {structure.shape}, and `footprint` {footprint.shape}"
         )
     heights = np.where(footprint, structure.astype(np.float64), 0)
     if not np.isfinite(heights).all():
-        raise ArgumentError("a `structure` must be finite: leave elements out with a `footprint`")
+        raise UnsupportedError(
+            "a `structure` must be finite: leave elements out with a `footprint`"
+        )
     return heights if heights.any() else None
 
 
@@ -140,10 +142,10 @@ def ranking(
         count = int(np.count_nonzero(footprint))
     elif size is None:
         raise ArgumentError("a `size` or a `footprint` is needed")
-    elif along.chosen != sorted(along.chosen):
-        raise UnsupportedError("with a `size`, a rank filter's `axes` must be in rising order")
     else:
         sizes = [check_size(as_size("size", each)) for each in along.spread("size", size, 1)]
+        given = iter([sizes[axis] for axis in along.chosen])  # As a footprint's, in rising order.
+        sizes = [next(given) if axis in along.chosen else 1 for axis in range(along.count)]
         step = Step(None, (sizes,), sizes, _anchors(along, origin, sizes, False))
         count = math.prod(sizes)
     rank = find_rank(count, wanted)

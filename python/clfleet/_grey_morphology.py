@@ -1,14 +1,20 @@
 """The grey morphology of clfleet.ndimage. A `structure` gives each element of the footprint a
 height, which an erosion subtracts and a dilation adds."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._array import as_given
-from ._filtering import as_node, deliver, filtered, type_of_result
+from ._fallback import served
+from ._filtering import as_node, converted, deliver, filtered, type_of_result
 from ._footprints import extremes
+from ._help import GREY
+from ._nodes import Node
 from ._steps import plan_of
 from ._types import Integers, Modes, Output, Result, working_type
 from ._ufuncs import apply_ufunc, cast
@@ -18,9 +24,18 @@ from ._windows import Axes, run
 _OPENING, _CLOSING = "minimum dilation", "dilation minimum"
 
 
-def _difference(
-    first: str,
-    second: str,
+def _less(first: Node, second: Node) -> Node:
+    return apply_ufunc(np.not_equal if first.dtype.kind == "b" else np.subtract, [first, second])
+
+
+def _curvature(dilated: Node, eroded: Node, image: Node) -> Node:
+    total = apply_ufunc(np.add, [dilated, eroded])
+    return apply_ufunc(np.subtract, [apply_ufunc(np.subtract, [total, image]), image])
+
+
+def _combined(
+    combine: Callable[..., Node],
+    terms: Sequence[str],
     input: ArrayLike,
     output: Output,
     mode: Modes,
@@ -28,24 +43,24 @@ def _difference(
     axes: Integers | None,
     window: tuple[Any, ...],
 ) -> Result:
-    """The result of the first steps less that of the second. No steps give the input."""
+    """Each of the `terms` names some steps, whose result is an argument of `combine`. No steps give
+    the input."""
     given = as_given(input)
     along, source = Axes(len(given.shape), axes), as_node(given)
-    steps = extremes(along, f"{first} {second}", *window)
-    modes, count = along.spread("mode", mode, "reflect"), len(first.split())
+    steps = iter(extremes(along, " ".join(terms), *window))
+    modes = along.spread("mode", mode, "reflect")
     working_type(source.dtype)
     dtype = type_of_result(source.dtype, output)
     common = np.result_type(source.dtype, dtype)
-    terms = [
+    results = [
         filtered(plan_of(own, modes), source, common, cval) if own else cast(source, common)
-        for own in (steps[:count], steps[count:])
+        for own in ([next(steps) for _ in term.split()] for term in terms)
     ]
-    node = apply_ufunc(np.not_equal if common.kind == "b" else np.subtract, terms)
-    if common != dtype:  # A filter with no steps rounds and saturates.
-        node = filtered(plan_of([], modes), node, dtype, 0)
+    node = converted(combine(*results), dtype, wraps=combine is _curvature)
     return deliver(node, input, given, output)
 
 
+@served(GREY)
 def grey_erosion(
     input: ArrayLike,
     size: Integers | None = None,
@@ -63,6 +78,7 @@ def grey_erosion(
     return run(extremes, input, output, mode, cval, axes, *options)
 
 
+@served(GREY)
 def grey_dilation(
     input: ArrayLike,
     size: Integers | None = None,
@@ -80,6 +96,7 @@ def grey_dilation(
     return run(extremes, input, output, mode, cval, axes, *options)
 
 
+@served(GREY)
 def grey_opening(
     input: ArrayLike,
     size: Integers | None = None,
@@ -97,6 +114,7 @@ def grey_opening(
     return run(extremes, input, output, mode, cval, axes, *options)
 
 
+@served(GREY)
 def grey_closing(
     input: ArrayLike,
     size: Integers | None = None,
@@ -114,6 +132,7 @@ def grey_closing(
     return run(extremes, input, output, mode, cval, axes, *options)
 
 
+@served(GREY)
 def morphological_gradient(
     input: ArrayLike,
     size: Integers | None = None,
@@ -128,9 +147,29 @@ def morphological_gradient(
 ) -> Result:
     """The dilation less the erosion."""
     window = size, footprint, structure, origin
-    return _difference("dilation", "minimum", input, output, mode, cval, axes, window)
+    return _combined(_less, ["dilation", "minimum"], input, output, mode, cval, axes, window)
 
 
+@served(GREY)
+def morphological_laplace(
+    input: ArrayLike,
+    size: Integers | None = None,
+    footprint: ArrayLike | None = None,
+    structure: ArrayLike | None = None,
+    output: Output = None,
+    mode: Modes = "reflect",
+    cval: float = 0.0,
+    origin: Integers = 0,
+    *,
+    axes: Integers | None = None,
+) -> Result:
+    """The dilation and the erosion, less twice the input. It has a sign, so in an unsigned output
+    it wraps round."""
+    terms, window = ["dilation", "minimum", ""], (size, footprint, structure, origin)
+    return _combined(_curvature, terms, input, output, mode, cval, axes, window)
+
+
+@served(GREY)
 def white_tophat(
     input: ArrayLike,
     size: Integers | None = None,
@@ -145,9 +184,10 @@ def white_tophat(
 ) -> Result:
     """The input less its opening."""
     window = size, footprint, structure, origin
-    return _difference("", _OPENING, input, output, mode, cval, axes, window)
+    return _combined(_less, ["", _OPENING], input, output, mode, cval, axes, window)
 
 
+@served(GREY)
 def black_tophat(
     input: ArrayLike,
     size: Integers | None = None,
@@ -162,4 +202,4 @@ def black_tophat(
 ) -> Result:
     """The input's closing less the input."""
     window = size, footprint, structure, origin
-    return _difference(_CLOSING, "", input, output, mode, cval, axes, window)
+    return _combined(_less, [_CLOSING, ""], input, output, mode, cval, axes, window)

@@ -1,5 +1,7 @@
 """scipy.ndimage's functions of connected objects."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Any
 
@@ -10,7 +12,9 @@ from ._array import as_given, asarray
 from ._call import Call
 from ._entire import BOOL, BYTE, check_same_shape, deliver, entire_mask, give
 from ._errors import ArgumentError, UnsupportedError
+from ._fallback import served
 from ._filtering import is_target
+from ._help import BINARY, LABELS
 from ._morphology import binary_dilation
 from ._native import ffi, lib
 from ._operands import wrap
@@ -41,12 +45,11 @@ def as_arguments(structure: Host) -> tuple[int, Any]:
     return structure.ndim, ffi.from_buffer("bool[]", structure)
 
 
+@served(LABELS)
 def label(input: ArrayLike, structure: ArrayLike | None = None, output: Any = None) -> Any:
     """Numbers the connected objects of what is not 0, in the order of their first elements.
 
-    `structure` has 3 elements along each axis, and says which neighbours touch: by default, those
-    that share a face. Returns the labels and their number, or only the number if `output` is an
-    array. More objects than its type can hold is an error."""
+    Returns the labels and their number, or only the number if `output` is an array."""
     shape = as_given(input).shape
     links = generate_binary_structure(len(shape), 1) if structure is None else as_host(structure)
     if links.shape != (3,) * len(shape):
@@ -93,6 +96,7 @@ def _fill_holes(mask: Data, links: Host, filled: Data) -> None:
         call.run()
 
 
+@served(BINARY)
 def binary_fill_holes(
     input: ArrayLike,
     structure: ArrayLike | None = None,
@@ -107,13 +111,14 @@ def binary_fill_holes(
     if (links := _neighbours(len(as_given(input).shape), structure, origin, axes)) is None:
         zeros = asarray(input) == 0
         outside = binary_dilation(zeros & False, structure, -1, zeros, None, 1, origin, axes=axes)
-        result = deliver((~outside).store, BYTE, input, [], wanted, zeros.shape)
+        result = deliver(asarray(~outside).store, BYTE, input, [], wanted, zeros.shape)
     else:
         mask = entire_mask(input)
         result = deliver(partial(_fill_holes, mask, links), BYTE, input, [mask], wanted, mask.shape)
     return None if is_target(output) else result
 
 
+@served(BINARY)
 def binary_propagation(
     input: ArrayLike,
     structure: ArrayLike | None = None,

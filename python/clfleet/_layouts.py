@@ -60,3 +60,8 @@ def packed_copy(array: Host, dtype: DType) -> Host:
     """A copy in C order."""
     copy_into(copy := np.empty(array.shape, dtype), array)
     return copy
+
+
+def pairs_in(array: Host) -> Host:
+    """A view of a complex array's parts, along one more last axis."""
+    return array[..., None].view(array.real.dtype)

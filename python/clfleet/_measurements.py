@@ -1,7 +1,6 @@
-"""scipy.ndimage's measurements of labelled objects.
+"""scipy.ndimage's measurements of labelled objects."""
 
-Each takes `input`, the values; `labels`, or None for one object; and `index`, a label or several.
-With no `index`, all the labels above 0 are one object."""
+from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
@@ -13,6 +12,8 @@ from numpy.typing import ArrayLike
 from ._array import as_given, asarray
 from ._entire import entire
 from ._errors import ArgumentError
+from ._fallback import served
+from ._help import BOXES, MEASUREMENTS
 from ._native import lib
 from ._resident import as_host
 from ._table import BOX, EXTREMES, LABEL, PLACES, table_of
@@ -69,21 +70,31 @@ def _tuples(coordinates: Any) -> Any:
     return tuple(coordinates)
 
 
+@served(MEASUREMENTS)
 def sum_labels(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """The sum of each object's values, as float64."""
     return _find(input, labels, index, [lib.CLF_OBJECT_SUM])[0]
 
 
+@served(MEASUREMENTS)
+def sum(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
+    """Another name for `sum_labels`."""
+    return _find(input, labels, index, [lib.CLF_OBJECT_SUM])[0]
+
+
+@served(MEASUREMENTS)
 def mean(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """The mean of each object's values."""
     return _find(input, labels, index, [lib.CLF_OBJECT_MEAN])[0]
 
 
+@served(MEASUREMENTS)
 def variance(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """The variance of each object's values, with their number as divisor."""
     return _find(input, labels, index, [lib.CLF_OBJECT_VARIANCE])[0]
 
 
+@served(MEASUREMENTS)
 def standard_deviation(
     input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None
 ) -> Any:
@@ -91,16 +102,19 @@ def standard_deviation(
     return _find(input, labels, index, [lib.CLF_OBJECT_STD])[0]
 
 
+@served(MEASUREMENTS)
 def minimum(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """Each object's least value. A NaN wins."""
     return _find(input, labels, index, [lib.CLF_OBJECT_MIN])[0]
 
 
+@served(MEASUREMENTS)
 def maximum(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """Each object's greatest value. A NaN wins."""
     return _find(input, labels, index, [lib.CLF_OBJECT_MAX])[0]
 
 
+@served(MEASUREMENTS)
 def minimum_position(
     input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None
 ) -> Any:
@@ -108,6 +122,7 @@ def minimum_position(
     return _find(input, labels, index, [lib.CLF_OBJECT_ARGMIN])[0]
 
 
+@served(MEASUREMENTS)
 def maximum_position(
     input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None
 ) -> Any:
@@ -115,17 +130,20 @@ def maximum_position(
     return _find(input, labels, index, [lib.CLF_OBJECT_ARGMAX])[0]
 
 
+@served(MEASUREMENTS)
 def extrema(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """The results of `minimum`, `maximum` and their positions, from one pass."""
     return tuple(_find(input, labels, index, [*EXTREMES, *PLACES]))
 
 
+@served(MEASUREMENTS)
 def center_of_mass(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """Each object's mean position, weighted by its values."""
     found = _find(input, labels, index, [lib.CLF_OBJECT_CENTRE_OF_MASS])[0]
     return tuple(found) if found.ndim == 1 else list(map(tuple, found.T))
 
 
+@served(BOXES)
 def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...] | None]:
     """For each label from 1 to `max_label`, or to the greatest, the slices that just hold it. A
     label that no element has gives None."""

@@ -69,6 +69,11 @@ class View(Node):
     key: Key
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Reinterpreted(Node):
+    """Complex numbers as pairs of reals along one more last axis, or such pairs as complex."""
+
+
 # The parts of reductions that one evaluation has worked out.
 Known: TypeAlias = dict[Node, list[tuple[Box, Host]]]
 

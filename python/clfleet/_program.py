@@ -10,8 +10,18 @@ import numpy as np
 from ._boxes import Box, add_box, broadcast_from, covers, part_of, shape_of, volume, whole
 from ._expression import Summary, run_segment, summarize_segment
 from ._fleet import Fleet
-from ._layouts import copy_into
-from ._nodes import Constant, HostFunction, Node, Reduction, Resampled, Source, View, walk
+from ._layouts import copy_into, pairs_in
+from ._nodes import (
+    Constant,
+    HostFunction,
+    Node,
+    Reduction,
+    Reinterpreted,
+    Resampled,
+    Source,
+    View,
+    walk,
+)
 from ._resident import DeviceArray
 from ._results import new_result
 from ._segments import Segment, find_segments, runs_in_expression
@@ -109,6 +119,9 @@ class Program:
             for part in itertools.product(*_source_pieces(unit, box)):
                 yield unit.arguments[0], part
             return
+        if isinstance(unit, Reinterpreted):
+            yield unit.arguments[0], (*box, range(2)) if unit.dtype.kind == "c" else box[:-1]
+            return
         parts = itertools.product(*unit.pieces(box)) if isinstance(unit, Segment) else [box]
         for part, node in itertools.product(parts, self._arguments(unit)):
             yield node, broadcast_from(part, node.shape)
@@ -187,6 +200,10 @@ class Program:
         given = [_take_to_host(held, *want) for want in self._wants(node, box)]
         if isinstance(node, View):
             held[node].append((box, take_view(node, *given)))
+        elif isinstance(node, Reinterpreted) and node.dtype.kind == "c":
+            held[node].append((box, given[0].view(node.dtype)[..., 0]))
+        elif isinstance(node, Reinterpreted):
+            held[node].append(((*box[:-1], range(2)), pairs_in(given[0])))
         elif isinstance(node, HostFunction):
             held[node].append((box, np.asarray(node.function(*given))))
         elif isinstance(node, Constant):

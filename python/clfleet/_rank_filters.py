@@ -1,12 +1,19 @@
 """The filters of clfleet.ndimage that pick one value of each window."""
 
+from __future__ import annotations
+
+import operator
+
 from numpy.typing import ArrayLike
 
+from ._fallback import served
 from ._footprints import extremes, given_rank, median_rank, percentile_rank, ranking
+from ._help import EXTREMES, ONE_AXIS, RANKS
 from ._types import Integers, Modes, Output, Result
-from ._windows import run
+from ._windows import line, run
 
 
+@served(EXTREMES)
 def minimum_filter(
     input: ArrayLike,
     size: Integers | None = None,
@@ -23,6 +30,7 @@ def minimum_filter(
     return run(extremes, input, output, mode, cval, axes, *options)
 
 
+@served(EXTREMES)
 def maximum_filter(
     input: ArrayLike,
     size: Integers | None = None,
@@ -39,6 +47,37 @@ def maximum_filter(
     return run(extremes, input, output, mode, cval, axes, *options)
 
 
+@served(EXTREMES, **ONE_AXIS)
+def minimum_filter1d(
+    input: ArrayLike,
+    size: int,
+    axis: int = -1,
+    output: Output = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+) -> Result:
+    """The least value of a window along one axis."""
+    options = "minimum", line(size, origin), None, None, origin
+    return run(extremes, input, output, mode, cval, operator.index(axis), *options)
+
+
+@served(EXTREMES, **ONE_AXIS)
+def maximum_filter1d(
+    input: ArrayLike,
+    size: int,
+    axis: int = -1,
+    output: Output = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+) -> Result:
+    """The greatest value of a window along one axis."""
+    options = "maximum", line(size, origin), None, None, origin
+    return run(extremes, input, output, mode, cval, operator.index(axis), *options)
+
+
+@served(RANKS)
 def median_filter(
     input: ArrayLike,
     size: Integers | None = None,
@@ -55,6 +94,7 @@ def median_filter(
     return run(ranking, input, output, mode, cval, axes, *options)
 
 
+@served(RANKS)
 def rank_filter(
     input: ArrayLike,
     rank: int,
@@ -72,6 +112,7 @@ def rank_filter(
     return run(ranking, input, output, mode, cval, axes, *options)
 
 
+@served(RANKS)
 def percentile_filter(
     input: ArrayLike,
     percentile: float,

@@ -1,5 +1,7 @@
 """scipy.ndimage's resampling by affine maps, and its spline filters."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 import operator
@@ -12,8 +14,11 @@ from numpy.typing import ArrayLike
 from ._array import as_given
 from ._boxes import Shape
 from ._coefficients import has_prefilter, is_mostly_margin, with_coefficients
+from ._complex import complex_type
 from ._errors import ArgumentError, UnsupportedError, warn
+from ._fallback import served
 from ._filtering import as_node, deliver, is_target
+from ._help import RESAMPLING, SPLINES
 from ._native import lib
 from ._nodes import Node, Resampled
 from ._splines import Mapping, Spline
@@ -44,15 +49,11 @@ def check_axis_count(name: str, shape: Sequence[int]) -> None:
 
 
 def type_for(input: DType, output: Any) -> DType:
-    """A real type for a complex input is widened, as in SciPy, but an array can't be."""
+    if input.kind == "c":
+        return complex_type(input, output, promotes=True)
     dtype: DType = np.dtype(
         input if output is None else output.dtype if is_target(output) else output
     )
-    if input.kind == "c" and dtype.kind != "c":
-        if is_target(output) or isinstance(output, str):
-            raise ArgumentError(f"a complex input needs a complex `output`, not one of {dtype}")
-        warn("promoting specified output dtype to complex", UserWarning)
-        dtype = np.promote_types(dtype, np.complex64)
     return dtype.newbyteorder("=")
 
 
@@ -108,6 +109,7 @@ def _mapping(
     return Mapping(spline, source, matrix, shift, offset, along)
 
 
+@served(RESAMPLING)
 def shift(
     input: ArrayLike,
     shift: Reals,
@@ -125,6 +127,7 @@ def shift(
     return _run(input, given, mapping, shape, output)
 
 
+@served(RESAMPLING)
 def zoom(
     input: ArrayLike,
     zoom: Reals,
@@ -161,6 +164,7 @@ def _without_last_column(matrix: Host, count: int) -> tuple[Host, Host]:
     return matrix[:count, :count], matrix[:count, count]
 
 
+@served(RESAMPLING)
 def affine_transform(
     input: ArrayLike,
     matrix: ArrayLike,
@@ -217,6 +221,7 @@ def _plane_of(axes: Any, count: int) -> list[int]:
     return sorted(as_axes(map(int, axes), count))
 
 
+@served(RESAMPLING, axes="The two axes of the plane to turn in.")
 def rotate(
     input: ArrayLike,
     angle: float,
@@ -253,6 +258,7 @@ def _coefficients(input: ArrayLike, order: int, axes: Any, output: Output, mode:
     return _run(input, given, Mapping(spline, given.shape, along=along), given.shape, output)
 
 
+@served(SPLINES)
 def spline_filter(
     input: ArrayLike, order: int = 3, output: Output = np.float64, mode: str = "mirror"
 ) -> Result:
@@ -263,6 +269,7 @@ def spline_filter(
     return _coefficients(input, order, None, output, mode)
 
 
+@served(SPLINES)
 def spline_filter1d(
     input: ArrayLike,
     order: int = 3,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ._call import Call, Handle, await_abandoned
-from ._errors import ArgumentError, UnsupportedError
+from ._errors import ArgumentError, UnsupportedError, UnsupportedTypeError
 from ._fleet import Fleet, current_fleet
 from ._layouts import copy_into
 from ._native import ffi, lib
@@ -136,7 +136,9 @@ class DeviceArray:
 
 def _refuse_mask(array: object) -> None:
     if isinstance(array, np.ma.MaskedArray):
-        raise UnsupportedError("a masked array would lose its mask: use .filled() or .compressed()")
+        raise UnsupportedTypeError(
+            "a masked array would lose its mask: use .filled() or .compressed()"
+        )
 
 
 def as_host(array: ArrayLike) -> Host:

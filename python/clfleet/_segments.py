@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ._boxes import Box, Shape
 from ._native import lib
 from ._nodes import Constant, Filter, Function, Node
-from ._steps import filtered_axes, is_one_chain, wrapped_axes
+from ._steps import filtered_axes, wrapped_axes
 from ._types import CODES
 
 # A tile makes the halos of all the filters after each, so more would mostly make those.
@@ -21,7 +21,7 @@ _RUN = 32
 
 def runs_in_expression(node: Node) -> bool:
     if isinstance(node, Filter):
-        return node.dtype in CODES and is_one_chain(node.plan, node.cval)
+        return node.dtype in CODES
     return isinstance(node, Function)
 
 

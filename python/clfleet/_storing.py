@@ -13,7 +13,8 @@ from ._boxes import Box, Shape, key_of, part_of, whole
 from ._errors import ArgumentError
 from ._evaluate import Evaluation
 from ._in_place import commit, scratch_like
-from ._nodes import Known, Node, Source, View, walk
+from ._layouts import pairs_in
+from ._nodes import Known, Node, Reinterpreted, Source, View, walk
 from ._operands import check_writable
 from ._reading import slabs
 from ._resident import DeviceArray
@@ -94,8 +95,11 @@ def _store_apart(nodes: Sequence[Node], targets: Sequence[Any]) -> None:
     """No target is a source."""
     by_shape: dict[Shape, tuple[list[Node], list[Any]]] = {}
     for node, target in zip(nodes, targets, strict=True):
-        roots, arrays = by_shape.setdefault(node.shape, ([], []))
-        roots.append(cast(node, target.dtype.newbyteorder("=")))
+        root = cast(node, target.dtype.newbyteorder("="))
+        if isinstance(root, Reinterpreted) and isinstance(target, np.ndarray):
+            root, target = root.arguments[0], pairs_in(target)  # The devices can write those.
+        roots, arrays = by_shape.setdefault(root.shape, ([], []))
+        roots.append(root)
         arrays.append(target)
     known: Known = {}
     for roots, arrays in by_shape.values():

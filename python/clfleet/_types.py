@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import UnsupportedError
+from ._errors import UnsupportedTypeError
 from ._native import lib
 
 DType: TypeAlias = np.dtype[Any]
@@ -33,7 +33,7 @@ def working_type(dtype: DType) -> DType:
         return dtype
     name = f"{dtype.kind}{dtype.itemsize}"
     if dtype.kind not in "biuf" or dtype.itemsize > 8:
-        raise UnsupportedError(f"arrays must be of bools, integers or floats, not of {dtype}")
+        raise UnsupportedTypeError(f"arrays must be of bools, integers or floats, not of {dtype}")
     return np.dtype(_STAND_INS.get(name, name))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import ArgumentError
+from ._errors import ArgumentError, AxisError
 
 
 def as_text(name: str, text: str | bytes) -> bytes:
@@ -41,7 +41,7 @@ def as_axes(axes: Any, count: int) -> list[int]:
     chosen = [operator.index(axis) for axis in (axes if np.iterable(axes) else [axes])]
     for axis in chosen:
         if not -count <= axis < count:
-            raise ArgumentError(f"axis {axis} is out of range for an array of {count} axes")
+            raise AxisError(f"axis {axis} is out of range for an array of {count} axes")
     chosen = [axis % count for axis in chosen]
     if len(set(chosen)) < len(chosen):
         raise ArgumentError(f"{axes} names an axis twice")

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from types import FunctionType
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._array import as_given
-from ._errors import ArgumentError, UnsupportedError
+from ._errors import ArgumentError, ArgumentTypeError, UnsupportedError
 from ._filtering import run_plan
 from ._native import ffi, lib
 from ._resident import as_host
@@ -86,12 +87,15 @@ def anchor(size: int, origin: int, is_turned: bool = False) -> int:
 def _convolution(weights: Host, before: Iterable[int], order: int) -> Step:
     size = [check_size(length) for length in weights.shape]
     check_area("convolution", size)
-    numbers = ffi.from_buffer("double[]", np.array(weights, np.float64, order="C"))
+    numbers = ffi.from_buffer("double[]", values := np.array(weights, np.float64, order="C"))
+    if not np.isfinite(values).all():
+        raise UnsupportedError("`weights` must be finite")
     return Step(lib.clf_chain_convolve, (numbers, size), size, list(before), order)
 
 
 def _centred(weights: Host, order: int) -> Step:
-    return _convolution(weights, [length // 2 for length in weights.shape], order)
+    step = _convolution(weights, [length // 2 for length in weights.shape], order)
+    return step._replace(gain=math.fsum(weights.flat)) if order else step
 
 
 def _is_derivative(weights: Host) -> bool:
@@ -124,6 +128,8 @@ def gaussian(along: Axes, sigma: Any, order: Any, truncate: float, radius: Any) 
         if not 0 <= each < math.inf:
             raise ArgumentError(f"`sigma` can't be {each}")
         sigmas[axis] = each = float(each)
+        if radii[axis] is not None and not hasattr(radii[axis], "__index__"):
+            raise ArgumentTypeError(f"`radius` takes integers, not {radii[axis]!r}")
         cut = int(truncate * each + 0.5) if radii[axis] is None else as_size("radius", radii[axis])
         radii[axis], orders[axis] = cut, as_size("order", orders[axis], 8)
         if each <= _LEAST_SIGMA:
@@ -159,8 +165,6 @@ def box(along: Axes, size: Any, origin: Any) -> list[Step]:
 
 def weighing(along: Axes, weights: ArrayLike, origin: Any, flips: bool) -> list[Step]:
     values = as_host(weights)
-    if values.dtype.kind == "c":
-        raise UnsupportedError("`weights` must be real")
     values = values.reshape(along.shape_of("weights", values))
     origins = along.spread("origin", origin, 0)
     before = [anchor(n, each, flips) for n, each in zip(values.shape, origins, strict=True)]
@@ -169,16 +173,33 @@ def weighing(along: Axes, weights: ArrayLike, origin: Any, flips: bool) -> list[
     return [step._replace(order=int(_is_derivative(values)))]
 
 
-def derivative(along: Axes, axis: int, has_cval: bool) -> list[Step]:
-    """SciPy's Sobel puts `cval` round the result of each axis, which one window can't imitate.
-    Nor can one window have more than three axes."""
+def derivative(along: Axes, axis: int, middle: int, has_cval: bool) -> list[Step]:
+    """Sobel's operator or Prewitt's, by the `middle` weight that smooths. SciPy puts `cval`
+    round the result of each axis, which one window can't imitate. Nor can one window have more
+    than three axes."""
     count = along.count
     [axis] = as_axes([axis], count)
     factors = [_along(axis, count, [1, 0, -1])]
-    factors += [_along(other, count, [1, 2, 1]) for other in range(count) if other != axis]
+    factors += [_along(other, count, [1, middle, 1]) for other in range(count) if other != axis]
     if not has_cval and count <= 3:
         factors = [functools.reduce(np.multiply, factors)]
     return [_centred(weights, int(weights is factors[0])) for weights in factors]
+
+
+def second_differences(along: Axes) -> list[Step]:
+    """The Laplacian as one window, of which only the centre's lines count."""
+    shape = [3 if axis in along.chosen else 1 for axis in range(along.count)]
+    centre, weights = [length // 2 for length in shape], np.zeros(shape)
+    for axis in along.chosen:
+        through: Any = (*centre[:axis], slice(None), *centre[axis + 1 :])
+        weights[through] += [1, -2, 1]
+    return [_centred(weights, 2)] if along.chosen else []
+
+
+def line(size: int, origin: int) -> int:
+    """Checks the window of a filter along one axis, which may not be passed over."""
+    anchor(check_size(length := operator.index(size)), origin)
+    return length
 
 
 def _plan(make: Callable[..., list[Step]], count: int, axes: Any, mode: Any, *options: Any) -> Plan:
@@ -191,6 +212,12 @@ _remembered_plan = functools.lru_cache(64, typed=True)(_plan)
 _PLAIN = {bool, int, float, str, type(None), FunctionType}
 
 
+def plan_for(make: Callable[..., list[Step]], count: int, *arguments: Any) -> Plan:
+    """The arguments are `axes`, `mode`, and the options that `make` turns into steps."""
+    plan = _remembered_plan if _PLAIN.issuperset(map(type, arguments)) else _plan
+    return plan(make, count, *arguments)
+
+
 def run(
     make: Callable[..., list[Step]],
     input: ArrayLike,
@@ -201,6 +228,6 @@ def run(
     *options: Any,
 ) -> Any:
     """`make` turns `options` into steps, as the functions above do."""
-    array, arguments = as_given(input), (axes, mode, *options)
-    plan = _remembered_plan if _PLAIN.issuperset(map(type, arguments)) else _plan
-    return run_plan(plan(make, len(array.shape), *arguments), input, array, output, cval)
+    array = as_given(input)
+    plan = plan_for(make, len(array.shape), axes, mode, *options)
+    return run_plan(plan, input, array, output, cval)

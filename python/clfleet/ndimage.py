@@ -1,13 +1,9 @@
-"""scipy.ndimage's filters, morphology and measurements, with its signatures.
+"""All of scipy.ndimage, with its signatures. What the devices can't serve is passed to SciPy, with
+one SciPyWarning for each function. Each function's help says how it differs from SciPy's.
 
-An integer output is rounded to nearest, where SciPy truncates. Out of its range, a derivative wraps
-round as SciPy's does, and other results saturate. Nothing is rounded between axes. A resident input
-gives a resident output, and a lazy one a lazy output, unless one is given. An array in chunks, such
-as Zarr's, is streamed, as the input or as the output."""
-
-from collections.abc import Sequence
-
-from numpy.typing import ArrayLike
+An integer output is rounded to nearest, where SciPy truncates. A resident input gives a resident
+output, and a lazy one a lazy output, unless one is given. An array in chunks, such as Zarr's, is
+streamed, as the input or as the output."""
 
 from ._coordinates import map_coordinates
 from ._distance import distance_transform_edt
@@ -18,9 +14,25 @@ from ._grey_morphology import (
     grey_erosion,
     grey_opening,
     morphological_gradient,
+    morphological_laplace,
     white_tophat,
 )
 from ._labels import binary_fill_holes, binary_propagation, label
+from ._linear import (
+    convolve,
+    convolve1d,
+    correlate,
+    correlate1d,
+    gaussian_filter,
+    gaussian_filter1d,
+    gaussian_gradient_magnitude,
+    gaussian_laplace,
+    laplace,
+    prewitt,
+    sobel,
+    uniform_filter,
+    uniform_filter1d,
+)
 from ._measurements import (
     center_of_mass,
     extrema,
@@ -31,135 +43,122 @@ from ._measurements import (
     minimum,
     minimum_position,
     standard_deviation,
+    sum,
     sum_labels,
     variance,
 )
-from ._morphology import binary_closing, binary_dilation, binary_erosion, binary_opening
+from ._morphology import (
+    binary_closing,
+    binary_dilation,
+    binary_erosion,
+    binary_hit_or_miss,
+    binary_opening,
+)
+from ._passed import (
+    distance_transform_bf,
+    distance_transform_cdt,
+    fourier_ellipsoid,
+    fourier_gaussian,
+    fourier_shift,
+    fourier_uniform,
+    generic_filter,
+    generic_filter1d,
+    generic_gradient_magnitude,
+    generic_laplace,
+    geometric_transform,
+    histogram,
+    labeled_comprehension,
+    median,
+    value_indices,
+    vectorized_filter,
+    watershed_ift,
+)
 from ._rank_filters import (
     maximum_filter,
+    maximum_filter1d,
     median_filter,
     minimum_filter,
+    minimum_filter1d,
     percentile_filter,
     rank_filter,
 )
 from ._resampling import affine_transform, rotate, shift, spline_filter, spline_filter1d, zoom
-from ._structures import generate_binary_structure
-from ._types import Integers, Modes, Output, Result
-from ._windows import box, derivative, gaussian, run, weighing
+from ._structures import generate_binary_structure, iterate_structure
 
 __all__ = [
     "affine_transform",
-    "map_coordinates",
-    "rotate",
-    "shift",
-    "spline_filter",
-    "spline_filter1d",
-    "zoom",
     "binary_closing",
     "binary_dilation",
     "binary_erosion",
     "binary_fill_holes",
+    "binary_hit_or_miss",
     "binary_opening",
     "binary_propagation",
     "black_tophat",
     "center_of_mass",
     "convolve",
+    "convolve1d",
     "correlate",
+    "correlate1d",
+    "distance_transform_bf",
+    "distance_transform_cdt",
     "distance_transform_edt",
     "extrema",
     "find_objects",
+    "fourier_ellipsoid",
+    "fourier_gaussian",
+    "fourier_shift",
+    "fourier_uniform",
     "gaussian_filter",
+    "gaussian_filter1d",
+    "gaussian_gradient_magnitude",
+    "gaussian_laplace",
     "generate_binary_structure",
+    "generic_filter",
+    "generic_filter1d",
+    "generic_gradient_magnitude",
+    "generic_laplace",
+    "geometric_transform",
     "grey_closing",
     "grey_dilation",
     "grey_erosion",
     "grey_opening",
+    "histogram",
+    "iterate_structure",
     "label",
+    "labeled_comprehension",
+    "laplace",
+    "map_coordinates",
     "maximum",
     "maximum_filter",
+    "maximum_filter1d",
     "maximum_position",
     "mean",
+    "median",
     "median_filter",
     "minimum",
     "minimum_filter",
+    "minimum_filter1d",
     "minimum_position",
     "morphological_gradient",
+    "morphological_laplace",
     "percentile_filter",
+    "prewitt",
     "rank_filter",
+    "rotate",
+    "shift",
     "sobel",
+    "spline_filter",
+    "spline_filter1d",
     "standard_deviation",
+    "sum",
     "sum_labels",
     "uniform_filter",
+    "uniform_filter1d",
+    "value_indices",
     "variance",
+    "vectorized_filter",
+    "watershed_ift",
     "white_tophat",
+    "zoom",
 ]
-
-
-def gaussian_filter(
-    input: ArrayLike,
-    sigma: float | Sequence[float],
-    order: Integers = 0,
-    output: Output = None,
-    mode: Modes = "reflect",
-    cval: float = 0.0,
-    truncate: float = 4.0,
-    *,
-    radius: int | Sequence[int | None] | None = None,
-    axes: Integers | None = None,
-) -> Result:
-    """The Gaussian blur, or its derivatives. Order 0, cut at 4 sigma, is the fastest."""
-    return run(gaussian, input, output, mode, cval, axes, sigma, order, truncate, radius)
-
-
-def uniform_filter(
-    input: ArrayLike,
-    size: Integers = 3,
-    output: Output = None,
-    mode: Modes = "reflect",
-    cval: float = 0.0,
-    origin: Integers = 0,
-    *,
-    axes: Integers | None = None,
-) -> Result:
-    """The window's mean."""
-    return run(box, input, output, mode, cval, axes, size, origin)
-
-
-def convolve(
-    input: ArrayLike,
-    weights: ArrayLike,
-    output: Output = None,
-    mode: Modes = "reflect",
-    cval: float = 0.0,
-    origin: Integers = 0,
-    *,
-    axes: Integers | None = None,
-) -> Result:
-    """Convolution with finite weights."""
-    return run(weighing, input, output, mode, cval, axes, weights, origin, True)
-
-
-def correlate(
-    input: ArrayLike,
-    weights: ArrayLike,
-    output: Output = None,
-    mode: Modes = "reflect",
-    cval: float = 0.0,
-    origin: Integers = 0,
-    *,
-    axes: Integers | None = None,
-) -> Result:
-    """Correlation with finite weights."""
-    return run(weighing, input, output, mode, cval, axes, weights, origin, False)
-
-
-def sobel(
-    input: ArrayLike,
-    axis: int = -1,
-    output: Output = None,
-    mode: Modes = "reflect",
-    cval: float = 0.0,
-) -> Result:
-    """The derivative along one axis, smoothed along the others. It has a sign, so in an unsigned
-    output it wraps round."""
-    return run(derivative, input, output, mode, cval, None, axis, bool(cval != 0))

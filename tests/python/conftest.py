@@ -43,6 +43,12 @@ def random():
     return np.random.default_rng(8)
 
 
+@pytest.fixture
+def without_scipy(monkeypatch):
+    """What the devices can't serve is then an error, which gives the reason."""
+    monkeypatch.setitem(sys.modules, "scipy.ndimage", None)
+
+
 def unaligned(array):
     memory = np.zeros(array.nbytes + 1, "u1")[1:]
     return memory.view(array.dtype).reshape(array.shape)

@@ -78,7 +78,7 @@ def blur(given, output):
     ndimage.gaussian_filter(given, 1, output=output)
 
 
-def padded_blur(given, output):
+def blur_with_two_modes(given, output):
     ndimage.gaussian_filter(given, 1, output=output, mode=["wrap", "nearest"])
 
 
@@ -97,7 +97,9 @@ def flip(given, output):
 
 CALLS = {
     blur: lambda image: scipy.ndimage.gaussian_filter(image, 1),
-    padded_blur: lambda image: scipy.ndimage.gaussian_filter(image, 1, mode=["wrap", "nearest"]),
+    blur_with_two_modes: lambda image: scipy.ndimage.gaussian_filter(
+        image, 1, mode=["wrap", "nearest"]
+    ),
     square: lambda image: image @ image,
     flip: np.flip,
 }

@@ -156,6 +156,7 @@ def test_one_element_with_no_axes(value):
         assert getattr(ndimage, name)(lazy) == getattr(scipy.ndimage, name)(np.array(value))
 
 
+@pytest.mark.usefixtures("without_scipy")
 def test_wrong_arguments():
     with pytest.raises(clfleet.ArgumentError, match="`origin` has 3 values"):
         ndimage.binary_fill_holes(np.ones((4, 4)), origin=(0, 0, 0))

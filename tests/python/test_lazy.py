@@ -310,13 +310,12 @@ def test_a_kernel_takes_a_lazy_array(random):
 
 
 @pytest.mark.parametrize("shape", [(2, 3, 9, 10, 11), (3, 2, 2, 3, 1, 2, 5, 6)])
-def test_separable_filters_take_any_number_of_axes(random, shape):
-
+def test_separable_filters_take_any_number_of_axes(random, shape, without_scipy):
     image = random.random(shape, "f4")
     assert_same(ndimage.maximum_filter(image, 3), scipy.maximum_filter(image, 3))
     if len(shape) == 5:
         for name, options in [("gaussian_filter", {"sigma": (0, 1, 1, 0, 1)}), ("sobel", {})]:
             found, expected = (getattr(m, name)(image, **options) for m in (ndimage, scipy))
             np.testing.assert_allclose(found, expected, atol=1e-6 * abs(expected).max())
-    with pytest.raises(clfleet.UnsupportedError, match="must leave axis 1 alone"):
+    with pytest.raises(clfleet.UnsupportedError, match="may go along three axes"):
         ndimage.median_filter(image, 2)

@@ -8,10 +8,9 @@ import pytest
 import clfleet
 from clfleet import ArgumentError, Resident, UnsupportedError, ndimage
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.usefixtures("without_scipy")]
 
 IMAGE = np.ones((5, 5), "f4")
-PADDED = {"mode": "constant", "cval": 1}
 
 
 def ones(*shape):
@@ -27,7 +26,7 @@ def adding(count):
 @pytest.mark.parametrize(
     ("call", "error", "cause"),
     [
-        (lambda: ndimage.median_filter(IMAGE, 8191, **PADDED), UnsupportedError, "65535 elements"),
+        (lambda: ndimage.median_filter(IMAGE, 8191), UnsupportedError, "65535 elements"),
         (lambda: ndimage.convolve(IMAGE, ones(8191, 8191)), UnsupportedError, "65535 elements"),
         (lambda: ndimage.convolve(IMAGE, ones(256, 256)), UnsupportedError, "this has 65536"),
         (lambda: ndimage.maximum_filter(IMAGE, (1, 8192)), UnsupportedError, "8191 long"),

@@ -316,7 +316,7 @@ def test_generated_structures_are_scipys():
         ("grey_erosion", {}, ArgumentError, "a `size` or a `footprint`"),
         ("grey_erosion", {"footprint": np.zeros((3, 3))}, ArgumentError, "element that is true"),
         ("grey_erosion", {"footprint": np.eye(2049)}, UnsupportedError, "4194304 elements"),
-        ("grey_erosion", {"structure": [[np.inf, 1]]}, ArgumentError, "must be finite"),
+        ("grey_erosion", {"structure": [[np.inf, 1]]}, UnsupportedError, "must be finite"),
         ("grey_opening", {"structure": [[1]], "footprint": HOOK}, ArgumentError, r"shape \(1, 1\)"),
         ("white_tophat", {"footprint": HOOK, "origin": 2}, ArgumentError, "`origin` of 2"),
         ("rank_filter", {"rank": 4, "footprint": HOOK}, ArgumentError, "footprint of 4 elements"),
@@ -328,6 +328,6 @@ def test_generated_structures_are_scipys():
         ("binary_opening", {"iterations": 1.5}, TypeError, "must be an integer"),
     ],
 )
-def test_a_wrong_argument_is_named(name, options, error, cause):
+def test_a_wrong_argument_is_named(name, options, error, cause, without_scipy):
     with pytest.raises(error, match=cause):
         getattr(ndimage, name)(np.ones((5, 5), "f4"), **options)

@@ -130,6 +130,7 @@ def test_axes_out_of_order_take_their_values_in_that_order(random):
     assert_follows_scipy("gaussian_filter", stack, sigma=(1, 0.6), axes=(-1, 0))
     assert_follows_scipy("minimum_filter", stack, size=(3, 2), origin=(1, 0), axes=(2, 1))
     assert_follows_scipy("minimum_filter", stack, footprint=np.ones((3, 2)), axes=(2, 1))
+    assert_follows_scipy("median_filter", stack, size=(3, 2), origin=(0, 1), axes=(2, 1))
     assert_follows_scipy("correlate", stack, weights=random.random((3, 2)), axes=(2, 1))
 
 
@@ -254,7 +255,6 @@ READ_ONLY = np.broadcast_to(IMAGE, (5, 5))
         ("maximum_filter", {"footprint": np.ones(3)}, ArgumentError, r"\(3,\), for 2 axes"),
         ("median_filter", {}, ArgumentError, "a `size` or a `footprint`"),
         ("median_filter", {"size": 257}, UnsupportedError, "65535 elements"),
-        ("median_filter", {"size": (3, 1), "axes": (1, 0)}, UnsupportedError, "rising order"),
         ("uniform_filter", {"size": -1}, ArgumentError, "at least 1"),
         ("median_filter", {"size": 0}, ArgumentError, "at least 1"),
         ("median_filter", {"size": 2.9}, TypeError, "`size` takes integers"),
@@ -276,19 +276,18 @@ READ_ONLY = np.broadcast_to(IMAGE, (5, 5))
         ("gaussian_filter", {"sigma": 1e12}, UnsupportedError, "8191 long"),
         ("gaussian_filter", {"sigma": 1, "order": -1}, ArgumentError, "`order` can't be -1"),
         ("gaussian_filter", {"sigma": 1, "radius": 1.5}, TypeError, "`radius` takes integers"),
-        ("convolve", {"weights": [[1j]]}, UnsupportedError, "must be real"),
-        ("convolve", {"weights": [[np.nan]]}, ArgumentError, "must be finite"),
+        ("convolve", {"weights": [[np.nan]]}, UnsupportedError, "must be finite"),
         ("correlate", {"weights": [1, 2]}, ArgumentError, "for 2 axes"),
         ("sobel", {"axis": 2}, ArgumentError, "out of range"),
         ("sobel", {"output": np.ones(5)}, ArgumentError, r"shape \(5,\), and the input \(5, 5\)"),
         ("sobel", {"output": READ_ONLY}, ArgumentError, "read-only"),
         ("sobel", {"output": [[0]]}, TypeError, "an array or a type"),
         ("sobel", {"output": complex}, UnsupportedError, "not of complex128"),
-        ("sobel", {"input": IMAGE * 1j}, UnsupportedError, "not of complex64"),
+        ("maximum_filter", {"input": IMAGE * 1j, "size": 3}, UnsupportedError, "not of complex64"),
         ("sobel", {"input": IMAGE[(None,) * 7]}, UnsupportedError, "1 to 8 axes, not 9"),
         ("sobel", {"input": np.ma.masked_equal(IMAGE, 1)}, UnsupportedError, "lose its mask"),
     ],
 )
-def test_what_is_wrong_or_not_supported_raises(name, options, error, cause):
+def test_what_is_wrong_or_not_supported_raises(name, options, error, cause, without_scipy):
     with pytest.raises(error, match=cause):
         getattr(ndimage, name)(**{"input": IMAGE, **options})

@@ -272,8 +272,8 @@ def test_memory_stays_flat_over_many_calls_and_errors(python):
                 clfleet.ndimage.maximum_filter(image, 3, output=image.T)
                 clfleet.histogram(resident)
                 try:
-                    clfleet.ndimage.median_filter(image, 999)
-                except clfleet.UnsupportedError:
+                    clfleet.ndimage.median_filter(image, 3, origin=2)
+                except clfleet.ArgumentError:
                     pass
             # getrusage would count the parent's peak.
             return int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
