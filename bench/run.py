@@ -30,7 +30,10 @@ TABLES = (
     *("command", "filters", "reductions", "matmul", "advice"),
     *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
 )
-PACKAGE = ("python", "python-cost", "expressions", "thin", "morphology", "segmentation")
+PACKAGE = (
+    *("python", "python-cost", "expressions", "thin"),
+    *("scipy-filters", "morphology", "segmentation"),
+)
 SLOW = ("auto-files", "large", "python-maps", "zarr", "large-labels", "tuning", "programs")
 PARTS = (*RACES, *TABLES, *PACKAGE, *SLOW)
 
@@ -49,6 +52,9 @@ def package_tables(parts: list[str], build: Path) -> None:
     if "thin" in parts:
         print()
         importlib.import_module("thin").thin_table()
+    if "scipy-filters" in parts:
+        print()
+        importlib.import_module("scipy_filters").scipy_filter_table()
     if "morphology" in parts:
         print()
         importlib.import_module("morphology").morphology_table()
