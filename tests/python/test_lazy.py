@@ -162,6 +162,7 @@ def test_graphs_past_the_librarys_limits_are_divided(random):
     ("first", "second"),
     [
         ((40, 3), (3,)),
+        ((301, 77, 1), (4,)),
         ((37, 1), (1, 53)),
         ((5, 1, 70), (4, 1)),
         ((2, 1, 3, 1, 2, 1, 5, 1), (4, 1, 3, 1, 2, 1, 19)),
