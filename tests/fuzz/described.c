@@ -34,7 +34,10 @@ image_layout output_for(stack_description *description, const uint8_t *data) {
                            .description = description,
                            .values = (value_change)(job / 4 % 3)};
     bool projects = job / 12 % 2 && layout.depth > 1 && layout.planes != SIZE_MAX;
-    return projects ? image_projected(&layout) : layout;
+    image_layout output = projects ? image_projected(&layout) : layout;
+    output.width *= 1 + job / 24 % 2;
+    image_note_reshaping(&output, &layout, projects);
+    return output;
 }
 
 described_file described_output(const image_layout *layout, const char *text) {
