@@ -54,7 +54,7 @@ def type_for(input: DType, output: Any) -> DType:
     dtype: DType = np.dtype(
         input if output is None else output.dtype if is_target(output) else output
     )
-    return dtype.newbyteorder("=")
+    return np.dtype(dtype.type)
 
 
 def joined(real: Host, imaginary: Host) -> Host:
@@ -145,7 +145,7 @@ def zoom(
     factors = _each_axis("zoom", zoom, len(given.shape))
     shape = tuple(round(n * z) for n, z in zip(given.shape, factors.tolist(), strict=True))
     if grid_mode and mode in ("constant", "wrap"):
-        warn(f"with `grid_mode`, the mode 'grid-{mode}' suits better than '{mode}'", UserWarning)
+        warn(f"It is recommended to use mode 'grid-{mode}' with `grid_mode`", UserWarning)
     ends = 0 if grid_mode else 1
     scales = [
         (n - ends) / (m - ends) if m > ends else 1 for n, m in zip(given.shape, shape, strict=True)
@@ -252,7 +252,11 @@ def rotate(
 
 
 def _coefficients(input: ArrayLike, order: int, axes: Any, output: Output, mode: str) -> Result:
-    spline, given = spline_of(order, mode, 0, False), _source(input)
+    spline, given = spline_of(order, mode, 0, False), as_given(input)
+    if not given.shape and not as_axes(axes, 0):
+        node = cast(as_node(given), type_for(given.dtype, output))
+        return deliver(node, input, given, output)
+    check_axis_count("input", given.shape)
     spline = Spline(spline.order, _FILTER_MODES.get(mode, mode), gives_coefficients=True)
     along = np.isin(range(len(given.shape)), as_axes(axes, len(given.shape)))
     return _run(input, given, Mapping(spline, given.shape, along=along), given.shape, output)

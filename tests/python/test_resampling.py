@@ -261,6 +261,7 @@ def test_a_flat_image_stays_flat_and_a_nan_stays_near():
 
 
 def test_empty_arrays():
+    assert ndimage.spline_filter(np.array(3, "u1")).tolist() == 3.0
     assert ndimage.zoom(np.ones((0, 4)), 2).shape == (0, 8)
     assert ndimage.zoom(np.ones((3, 4)), 0.01).shape == (0, 0)
     assert ndimage.map_coordinates(np.ones((3, 4)), np.ones((2, 0))).shape == (0,)
@@ -274,7 +275,7 @@ def test_empty_arrays():
         (lambda nd, x: nd.zoom(x, -1), "can't have the shape"),
         (lambda nd, x: nd.zoom(x, 2, np.ones((3, 3))), "shape"),
         (lambda nd, x: nd.shift(x, 1, mode="edge"), "`mode` is one of"),
-        (lambda nd, x: nd.shift(x + 1j, 1, x), "complex `output`"),
+        (lambda nd, x: nd.shift(x + 1j, 1, x), "complex dtype"),
         (lambda nd, x: nd.rotate(x[0], 5), "at least 2 axes"),
         (lambda nd, x: nd.rotate(x, 5, (0, 2)), "out of range"),
         (lambda nd, x: nd.affine_transform(x, np.ones((3, 3))), "homogeneous"),
