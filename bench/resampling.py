@@ -52,11 +52,8 @@ def map_points(xp: Any, nd: Any, x: Any, points: Any) -> Any:
 
 def peer_rows(side: int, with_cupy: bool) -> None:
     def row(name: str, job: Callable[..., Any], *arrays: np.ndarray) -> None:
-        peers = (
-            on_gpu(job, *arrays)
-            if with_cupy
-            else {"SciPy": partial(job, np, scipy.ndimage, *arrays)}
-        )
+        by_scipy: Run = partial(job, np, scipy.ndimage, *arrays)
+        peers = on_gpu(job, *arrays) if with_cupy else {"SciPy": by_scipy}
         print_row(f"`{name}`", len(arrays[0]), partial(job, np, ndimage, *arrays), peers, is_close)
 
     images = {share: smooth_image(int(side * share)) for share in (0.5, 1)}

@@ -32,9 +32,12 @@ TABLES = (
 )
 PACKAGE = (
     *("python", "python-cost", "expressions", "thin"),
-    *("scipy-filters", "morphology", "segmentation"),
+    *("scipy-filters", "morphology", "segmentation", "resampling"),
 )
-SLOW = ("auto-files", "large", "python-maps", "zarr", "large-labels", "tuning", "programs")
+SLOW = (
+    *("auto-files", "large", "python-maps", "rotated-map"),
+    *("zarr", "large-labels", "tuning", "programs"),
+)
 PARTS = (*RACES, *TABLES, *PACKAGE, *SLOW)
 
 
@@ -85,7 +88,7 @@ def main() -> None:
         nargs="*",
         default=PARTS[: -len(SLOW)],
         metavar="PART",
-        help=f"any of {', '.join(PARTS)}; the last seven are slow, so not run by default",
+        help=f"any of {', '.join(PARTS)}; the last eight are slow, so not run by default",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")

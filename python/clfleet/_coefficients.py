@@ -1,4 +1,4 @@
-"""A spline's coefficients as nodes of their own, where the library is not to make them in passing."""
+"""A spline's coefficients as nodes, for when the library is not to make them in passing."""
 
 import dataclasses
 import math

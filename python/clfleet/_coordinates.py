@@ -30,7 +30,7 @@ from ._types import DType, Host, Output, Result, is_direct, result_type, working
 from ._ufuncs import cast, on_host
 from ._whole import Data
 
-# A part of the source is worth reading if it has at most so many elements, or so many for each point.
+# A part of the source is worth reading if it has at most so many elements, or so many a point.
 _SMALL_PART, _SPARSEST = 1 << 20, 64
 
 # So many points are sorted into parts at a time.
@@ -155,8 +155,8 @@ def map_coordinates(
     if node.dtype.kind == "c":
         return _filtering.deliver(_complex(node, spline, points, dtype), input, given, output)
     # Any array behind a lazy input may be the output, which is then written last.
-    inputs = [points, output if isinstance(given, Node) and is_target(output) else given]
-    inputs = [each for each in inputs if isinstance(each, np.ndarray | DeviceArray)]
+    read = output if isinstance(given, Node) else given
+    inputs = [points, read if isinstance(read, np.ndarray | DeviceArray) else None]
     wanted = output if is_target(output) else dtype
     fill = partial(_fill, node, spline, points)
     return deliver(fill, result_type(dtype), input, inputs, wanted, points.shape[1:])

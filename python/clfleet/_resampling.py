@@ -178,8 +178,8 @@ def affine_transform(
 ) -> Result:
     """The output at `index` is the input at `matrix @ index + offset`.
 
-    A `matrix` of one axis is a diagonal. One with an extra column, and perhaps an extra row, has the
-    offset there. `output_shape` is by default that of `output`, or else of the input."""
+    A `matrix` of one axis is a diagonal. One with an extra column, and perhaps an extra row, has
+    the offset there. `output_shape` is by default that of `output`, or else of the input."""
     spline, given = spline_of(order, mode, cval, prefilter), _source(input)
     if output_shape is None:
         output_shape = (output if is_target(output) else given).shape

@@ -91,7 +91,7 @@ class Mapping:
         return ffi.new("clf_resampling *", fields)
 
     def needs(self, box: Box) -> list[list[range]]:
-        """Along each of the source's axes: one span, or one at its end and then one at its start."""
+        """Along each of the source's axes: one span, or one at its end and one at its start."""
         starts, counts = (ffi.new("size_t[]", len(self.shape)) for _ in range(2))
         with Call() as call:
             how = self._describe(call, dst_start=[span.start for span in box])
