@@ -69,7 +69,13 @@ def label_rows(mask: np.ndarray) -> None:
     print_row("`label`", len(mask), lambda: ndimage.label(mask)[0], peers, np.array_equal)
     if cp := load("cupy"):
         nd = importlib.import_module("cupyx.scipy.ndimage")
-        theirs = partial(nd.label, cp.asarray(mask), output=cp.empty(mask.shape, "i4"))
+        arrays = cp.asarray(mask), None, cp.empty(mask.shape, "i4")
+
+        def theirs() -> Any:
+            count = nd.label(*arrays)
+            cp.cuda.Device().synchronize()  # Its last kernel would run into the next contender.
+            return count
+
         with clfleet.Fleet("gpu"):
             src, dst = clfleet.Resident.from_array(mask), clfleet.Resident(mask.shape, "i4")
         ours = partial(ndimage.label, src, output=dst)

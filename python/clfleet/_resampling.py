@@ -11,18 +11,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._aliases import may_overlap
 from ._array import as_given
-from ._boxes import Shape
+from ._boxes import Shape, whole
 from ._coefficients import has_prefilter, is_mostly_margin, with_coefficients
 from ._complex import complex_type
 from ._errors import ArgumentError, UnsupportedError, warn
 from ._fallback import served
 from ._filtering import as_node, deliver, is_target
+from ._fleet import current_fleet
 from ._help import RESAMPLING, SPLINES
 from ._native import lib
-from ._nodes import Node, Resampled
+from ._nodes import Node, Resampled, Source
+from ._results import new_result
 from ._splines import Mapping, Spline
-from ._types import DType, Host, Output, Result, result_type, working_type
+from ._types import DType, Host, Output, Result, is_direct, result_type, working_type
 from ._ufuncs import cast, on_host
 from ._values import as_axes
 
@@ -78,12 +81,31 @@ def resampled(node: Node, mapping: Mapping, shape: Shape, dtype: DType) -> Node:
     return cast(Resampled(shape, made, (node,), mapping), dtype)
 
 
+def _is_one_job(node: Node, given: Any, output: Output) -> bool:
+    """Whether the library can work in the arrays as they are, which spares a small call the time
+    of an evaluation."""
+    if not (isinstance(node, Resampled) and isinstance(node.arguments[0], Source)):
+        return False
+    arrays = [given, output] if is_target(output) else [given]
+    if not all(type(each) is np.ndarray and is_direct(each) for each in arrays):
+        return False
+    return not is_target(output) or (
+        output.shape == node.shape and output.flags.writeable and not may_overlap(given, output)
+    )
+
+
 def _run(input: ArrayLike, given: Any, mapping: Mapping, shape: Shape, output: Output) -> Result:
     check_axis_count("output", shape)
     if min(shape) < 0:
         raise ArgumentError(f"the output can't have the shape {shape}")
-    node = resampled(as_node(given), mapping, shape, type_for(given.dtype, output))
-    return deliver(node, input, given, output)
+    dtype = type_for(given.dtype, output)
+    node = resampled(as_node(given), mapping, shape, dtype)
+    if not _is_one_job(node, given, output):
+        return deliver(node, input, given, output)
+    made = output if is_target(output) else new_result(shape, dtype)
+    pieces = [[span] for span in whole(given.shape)]
+    mapping.make(current_fleet(), pieces, given, whole(shape), made)
+    return made
 
 
 def _source(input: ArrayLike) -> Any:

@@ -10,6 +10,7 @@ from ._call import Call
 from ._entire import check_same_shape, entire, give
 from ._native import ffi, lib
 from ._resident import fleet_for
+from ._results import new_result
 from ._types import Host, working_type
 from ._whole import Data
 
@@ -27,14 +28,20 @@ _INTENSITIES = {
 }
 
 
-def _read(call: Call, which: int, axes: int, dtype: Any) -> Host:
-    table = call.state.table
+def _read(call: Call, types: dict[int, Any], axes: int) -> dict[int, Host]:
+    """The columns share one block, since fresh memory for each would cost more than the job."""
+    table, found = call.state.table, {}
     rows = lib.clf_table_rows(table)
-    columns = np.empty((axes if which in _ALONG_AXES else 1, rows), dtype)
-    for axis, column in enumerate(columns):
-        lib.clf_table_column(table, which, axis, 0, rows, ffi.from_buffer(column), call.error)
-        call.check()
-    return columns if which in _ALONG_AXES else columns[0]
+    counts = {which: axes if which in _ALONG_AXES else 1 for which in types}
+    free = new_result((sum(counts.values()), rows), np.int64)
+    for which, count in counts.items():
+        own, free = free[:count], free[count:]
+        columns = own.reshape(-1).view(types[which])[: own.size].reshape(own.shape)
+        for axis, column in enumerate(columns):
+            lib.clf_table_column(table, which, axis, 0, rows, ffi.from_buffer(column), call.error)
+            call.check()
+        found[which] = columns if which in _ALONG_AXES else columns[0]
+    return found
 
 
 def table_of(
@@ -53,7 +60,7 @@ def table_of(
         call.own("launch", lib.clf_measure_objects, *arrays, flags)
         call.run()
         call.own("table", lib.clf_job_table, call.state.job)
-        return {each: _read(call, each, axes, types.get(each, float)) for each in (LABEL, *wanted)}
+        return _read(call, {each: types.get(each, float) for each in (LABEL, *wanted)}, axes)
 
 
 def measure(labels: ArrayLike, image: ArrayLike | None = None) -> dict[str, Host]:

@@ -16,14 +16,14 @@ CAPS = [None, 1 << 20, 96 << 10, 12 << 10]
 
 
 @functools.cache
-def fleet_with(kernels, cap):
+def fleet_with(kernels, cap, devices="auto"):
     """With a cap, two devices copy their tiles as cards do."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLFLEET_KERNELS", kernels)
         if not cap:
-            return clfleet.Fleet("auto")
+            return clfleet.Fleet(devices)
         patch.setenv("CLFLEET_FORCE_COPY", "1")
-        return clfleet.Fleet("auto,cpu", device_memory=cap, schedule="static")
+        return clfleet.Fleet(f"{devices},cpu", device_memory=cap, schedule="static")
 
 
 def every_fleet(caps=CAPS):

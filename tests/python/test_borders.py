@@ -9,6 +9,8 @@ import scipy.ndimage
 import clfleet
 from clfleet import ndimage
 
+from .segmenting import fleet_with
+
 pytestmark = pytest.mark.unsanitized
 
 MIXED = [["constant", "wrap"], ["mirror", "constant"], "constant"]
@@ -37,9 +39,14 @@ def test_every_kernel_has_the_borders(case, fleets, random):
             with fleet:
                 results[machine] = getattr(ndimage, name)(image, window, **options)
             np.testing.assert_allclose(results[machine], expected, 2e-6, err_msg=machine)
-        # Only a box's sums are grouped otherwise by other kernels.
-        for machine in ["two copying"] if name == "uniform_filter" else fleets:
-            np.testing.assert_array_equal(results[machine], results["as it is"], machine)
+        if name == "uniform_filter":  # A GPU's kernels group its sums otherwise.
+            results = {}
+            for cap in None, 96 << 10:
+                with fleet_with("", cap, "cpu"):
+                    results[cap] = ndimage.uniform_filter(image, window, **options)
+        first, *others = results.values()
+        for other in others:
+            np.testing.assert_array_equal(other, first)
 
 
 def test_a_slice_has_the_bits_of_the_whole_thin_array(random):

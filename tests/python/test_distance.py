@@ -99,9 +99,10 @@ def test_a_cap_changes_no_bit_of_any_output(random, kernels):
         lazy = np.asarray(distance_transform_edt(clfleet.asarray(mask) > 0))
         return narrow, indices, lazy, *distance_transform_edt(mask, (2, 0.3, 0.1), True, True)
 
-    with fleet_with(kernels, None):
+    # With a sampling, a GPU beside the CPU could round otherwise.
+    with fleet_with(kernels, None, "cpu"):
         expected = outputs()
-    with fleet_with(kernels, CAPS[3]):
+    with fleet_with(kernels, CAPS[3], "cpu"):
         for found, wanted in zip(outputs(), expected, strict=True):
             assert_same(found, wanted)
 
@@ -117,7 +118,7 @@ def test_a_device_in_host_memory_works_on_panels_where_they_are(random):
 
 def test_a_line_that_does_not_fit_is_an_error():
     with fleet_with("", CAPS[3]), pytest.raises(MemoryError, match="the smallest tile needs"):
-        distance_transform_edt(np.ones((2, 3, 2000), bool))
+        distance_transform_edt(np.ones((2, 3, 20000), bool))
 
 
 def test_outputs_of_every_kind(random):

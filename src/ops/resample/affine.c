@@ -123,7 +123,8 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     plan->regions[CLF_RESAMPLE_DST] = clf_region_of(steps);
     clf_region_scale(&plan->regions[CLF_RESAMPLE_DST], step_bytes(task));
     size_t rows = (size_t)blocks->shape[op->step_axis].count;
-    plan->panel_bytes[CLF_RESAMPLE_SRC] = blocks->src_bytes;
+    if (clf_region_size(&plan->regions[CLF_RESAMPLE_SRC]) > blocks->src_bytes)
+        plan->panel_bytes[CLF_RESAMPLE_SRC] = blocks->src_bytes;
     plan->panel_bytes[CLF_RESAMPLE_DST] =
         blocks->dst_bytes / rows * clf_min(rows, clf_range_size(steps));
     plan->scratch[0] = blocks->patch_bytes;

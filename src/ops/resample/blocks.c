@@ -125,6 +125,27 @@ static size_t least_bytes(const clf_resample_geometry *geometry, const clf_block
     return bytes_in_all(geometry, &blocks);
 }
 
+/* If a tile's blocks together need nearly all of some slices of the source, this makes room for
+ * those. They go in one piece, and before the tile has to have the device to itself. */
+static void take_whole_slices(const clf_resample_geometry *geometry,
+                              const clf_block_request *request, size_t most,
+                              clf_resample_blocks *blocks) {
+    const clf_mapping *mapping = &geometry->mapping;
+    unsigned later = request->step_axis + 1;
+    clf_stretch tile[CLF_MAX_AXES];
+    double count = 1;
+    for (unsigned a = 0; a < geometry->dst_axes; a++) {
+        tile[a] = a < later ? blocks->shape[a] : mapping->made[a];
+        count *= ceil((double)tile[a].count / blocks->shape[a].count);
+    }
+    size_t bytes = bytes_of(
+        (double)clf_stretched_elements(geometry, mapping->piece + later, geometry->axes - later) *
+            clf_most_needs_along(geometry, tile, request->step_axis).source.count,
+        request->src_size);
+    if (bytes <= most && (double)bytes <= CLEAR_GAIN * count * (double)blocks->src_bytes)
+        blocks->src_bytes = clf_max(blocks->src_bytes, bytes);
+}
+
 clf_resample_blocks clf_resample_blocks_for(const clf_resample_geometry *geometry,
                                             const clf_traits *device,
                                             const clf_block_request *request) {
@@ -151,5 +172,7 @@ clf_resample_blocks clf_resample_blocks_for(const clf_resample_geometry *geometr
              half.patch_bytes < blocks.patch_bytes))
             break;
     }
+    take_whole_slices(geometry, request,
+                      clf_less(room / GPU_LANES, bytes_in_all(geometry, &blocks)), &blocks);
     return blocks;
 }

@@ -46,7 +46,7 @@ static portion portion_of(const clf_resample_geometry *geometry, const clf_resam
     if (geometry->dst_axes == 1)
         return (portion){1, 4096 * geometry->channels, false};
     if (keeps_rows(geometry, types) && lines <= MOST_LINES)
-        return (portion){128, lines > 2 ? 512 : 1024, true};
+        return (portion){64, lines > 2 ? 512 : 1024, true};
     return (portion){128, 64 * geometry->channels, false};
 }
 
