@@ -167,6 +167,19 @@ static void segmentation_is_enqueued(void **state) {
         clf_array_release(arrays[i]);
 }
 
+/* Coordinates are of f64, whatever the data. */
+static void resampling_is_enqueued(void **state) {
+    const clf_resampling cubic = {
+        .order = 3, .prefilters = true, .matrix = (const double[]){0.8, 0.6, -0.6, 0.8}};
+    clf_array *src = new_image(CLF_U8), *dst = new_image(CLF_F32);
+    clf_array *points = new_array(CLF_F32, 3, (size_t[]){2, SIDE, SIDE});
+    ENQUEUE(CLF_F64, clf_resample(&cubic, src, dst, NULL));
+    ENQUEUE(CLF_F64, clf_resample_at(&(clf_resampling){.order = 1}, src, points, dst, NULL));
+    clf_array *arrays[] = {src, dst, points};
+    for (size_t i = 0; i < COUNT(arrays); i++)
+        clf_array_release(arrays[i]);
+}
+
 static void products_and_a_users_kernel_are_enqueued(void **state) {
     for (clf_type type = CLF_F32; type <= CLF_F64; type++) {
         clf_array *a = new_image(type), *b = new_image(type), *c = new_image(type);
@@ -226,6 +239,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(formulas_and_blocks_are_enqueued),
         cmocka_unit_test(every_reduction_is_enqueued),
         cmocka_unit_test(segmentation_is_enqueued),
+        cmocka_unit_test(resampling_is_enqueued),
         cmocka_unit_test(products_and_a_users_kernel_are_enqueued),
         cmocka_unit_test(a_matrix_is_multiplied_by_itself),
         cmocka_unit_test(a_kernel_is_given_overlapping_slices),
