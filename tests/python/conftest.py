@@ -8,6 +8,12 @@ import pytest
 
 import clfleet
 
+# rusticl 22 prints this as it compiles some kernels, and the manual says why it is harmless.
+MESA_NOTE = (
+    "MESA: warning: Treating load_kernel_arg in control flow as uniform, "
+    "results may be incorrect.\n"
+)
+
 TWO_COPYING = {"CLFLEET_FORCE_COPY": "1"}, {"device_memory": 96 << 10, "schedule": "static"}
 MACHINES = {
     "as it is": ({}, {}),
@@ -94,7 +100,7 @@ def python(tmp_path):
             text=True,
             timeout=300,
         )
-        assert (result.returncode, result.stderr) == (0, "")
+        assert (result.returncode, result.stderr.replace(MESA_NOTE, "")) == (0, "")
         return result.stdout
 
     return run

@@ -161,6 +161,4 @@ def test_bytes_with_a_fraction_for_a_constant_need_no_f64(python):
             row = np.array([30, 30, 30], "u1")
             print(clfleet.ndimage.uniform_filter(row, mode="constant", cval=0.1))
     """
-    # Mesa warns as it compiles the conversion to floats.
-    mesa = {"RUSTICL_ENABLE": "llvmpipe", "MESA_LOG": "file", "MESA_LOG_FILE": os.devnull}
-    assert python(program, **mesa) == "[20 30 20]\n"
+    assert python(program, RUSTICL_ENABLE="llvmpipe") == "[20 30 20]\n"
