@@ -106,10 +106,16 @@ static void a_job_goes_to_the_device_that_is_not_busy(void **state) {
 
 /* The card is cold, so the first job starts on the CPU, and the card joins it from host memory. */
 static void resident_arrays_move_to_a_card_that_first_helped_from_the_host(void **state) {
-    const size_t items = (size_t)1 << 20;
+    /* A card's tiles run side by side, so their ranges must be alike for PoCL: all short. */
+    const size_t side = 1024, items = side * side;
     clf_fleet *fleet = open_fleet("all", false, "");
     clf_array *array = clf_array_resident(fleet, CLF_I32, 1, &items, NULL);
-    clf_launch *launch = launch_increment(fleet, array, items);
+    clf_kernel *kernel = clf_kernel_from_source(
+        fleet, "kernel void k(global int *a) { a[get_global_id(1) * 1024 + get_global_id(0)]++; }",
+        NULL, NULL, NULL);
+    clf_launch *launch = clf_launch_new(kernel, 2, (size_t[]){side, side}, NULL);
+    clf_kernel_release(kernel);
+    clf_launch_inout(launch, "a", array);
     faults_set(
         "clEnqueueNDRangeKernel device=0 takes=1e-5; clEnqueueNDRangeKernel device=1 takes=0.1;"
         "clEnqueueNDRangeKernel device=1 from=2 after=1; clEnqueueReadBuffer device=0 takes=0.5");
@@ -118,7 +124,7 @@ static void resident_arrays_move_to_a_card_that_first_helped_from_the_host(void 
         assert_in_range(jobs, 0, 40);
         clf_job *job = clf_submit(launch, NULL);
         clf_job_wait(job, NULL);
-        is_in_place = clf_job_usage(job, 0, CLF_USAGE_STEPS) == (double)items &&
+        is_in_place = clf_job_usage(job, 0, CLF_USAGE_STEPS) == (double)side &&
                       clf_job_usage(job, 0, CLF_USAGE_BYTES_IN) == 0;
         clf_job_release(job);
     }
