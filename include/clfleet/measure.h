@@ -33,7 +33,7 @@ typedef enum {
  * no labels, all of the image has the label 1, of u8. `image` may be NULL if no value is needed. A
  * label that is NaN is left out.
  *
- * That takes one pass, or two if labels change as often as noise does. The host keeps about 200
+ * That takes one pass, or two if labels change as often as noise does. The host keeps about 300
  * bytes for each object. */
 CLF_API clf_launch *clf_measure_objects(const clf_array *labels, const clf_array *image,
                                         unsigned wanted, clf_error **error);
