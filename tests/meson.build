@@ -1,4 +1,8 @@
 # `./dev test` runs the suite `quick`, and `./dev test full` all the others.
+#
+# Tests are small, and would all run general programs. Those that are about them ask for them.
+add_test_setup('usual', env: {'CLFLEET_PROGRAMS': 'specialized'}, is_default: true)
+
 testing = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: [dependency('cmocka'), threads, libm],
@@ -18,6 +22,7 @@ foreach name : [
   'schedule',
   'search',
   'selection',
+  'specialization',
   'tiling',
   'window',
 ]
@@ -100,7 +105,7 @@ foreach name : [
   )
 endforeach
 
-foreach name : ['knobs', 'limits']
+foreach name : ['general', 'knobs', 'limits']
   source = 'library/test_' + name + '.c'
   program = executable('test_' + name, source, dependencies: [support, clfleet_internal])
   env = {'OCL_ICD_VENDORS': 'pocl.icd'}

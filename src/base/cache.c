@@ -95,6 +95,11 @@ void *clf_cache_load(clf_key key, size_t *size) {
     return path_of_entry(key, path) ? load(path, key, size) : NULL;
 }
 
+bool clf_cache_has(clf_key key) {
+    char path[PATH_MAX];
+    return path_of_entry(key, path) && access(path, R_OK) == 0;
+}
+
 void *clf_cache_load_file(const char *name, size_t *size) {
     char path[PATH_MAX];
     return clf_cache_path(name, path) ? load(path, clf_key_add((clf_key){0}, name), size) : NULL;

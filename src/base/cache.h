@@ -30,6 +30,9 @@ static inline bool clf_keys_equal(clf_key a, clf_key b) {
 void *clf_cache_load(clf_key key, size_t *size);
 void clf_cache_store(clf_key key, const void *data, size_t size);
 
+/* Whether there is an entry, sound or not. */
+bool clf_cache_has(clf_key key);
+
 /* Likewise, for a file with that name beside the folder of entries. It is never dropped. */
 void *clf_cache_load_file(const char *name, size_t *size);
 void clf_cache_store_file(const char *name, const void *data, size_t size);

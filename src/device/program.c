@@ -123,37 +123,54 @@ static cl_program find(const clf_device *device, clf_key key) {
     return NULL;
 }
 
-static cl_program make(clf_device *device, const clf_program_source *source, clf_key key,
-                       atomic_bool *compiled, clf_error **error) {
+typedef struct {
+    const clf_program_source *source;
+    atomic_bool *compiled;
+    clf_program_primer *prime; /* Or NULL. */
+    const void *user;
+} request;
+
+static cl_program make(clf_device *device, request asked, clf_key key, clf_error **error) {
     struct clf_program *program = malloc(sizeof *program);
     if (!clf_allocated(program, error))
         return NULL;
-    *program = (struct clf_program){device->programs,
-                                    load_or_compile(device, source, key, compiled, error), key};
-    if (!program->handle) {
+    cl_program handle = load_or_compile(device, asked.source, key, asked.compiled, error);
+    if (!handle || (asked.prime && !asked.prime(asked.user, handle, error))) {
+        if (handle)
+            clReleaseProgram(handle);
         free(program);
         return NULL;
     }
+    *program = (struct clf_program){device->programs, handle, key};
     device->programs = program;
-    return program->handle;
+    return handle;
 }
 
 cl_program clf_program_find(const clf_device *device, const clf_program_source *source) {
     return find(device, clf_program_key(device, source));
 }
 
-cl_program clf_program_get(clf_device *device, const clf_program_source *source,
-                           atomic_bool *compiled, clf_error **error) {
-    clf_key key = clf_program_key(device, source);
+static cl_program get(clf_device *device, request asked, clf_error **error) {
+    clf_key key = clf_program_key(device, asked.source);
     cl_program program = find(device, key);
     if (program || !clf_device_start(device, error))
         return program;
     pthread_mutex_lock(&device->program_lock);
     program = find(device, key);
     if (!program)
-        program = make(device, source, key, compiled, error);
+        program = make(device, asked, key, error);
     pthread_mutex_unlock(&device->program_lock);
     return program;
+}
+
+cl_program clf_program_get(clf_device *device, const clf_program_source *source,
+                           atomic_bool *compiled, clf_error **error) {
+    return get(device, (request){.source = source, .compiled = compiled}, error);
+}
+
+cl_program clf_program_get_primed(clf_device *device, const clf_program_source *source,
+                                  clf_program_primer *prime, const void *user, clf_error **error) {
+    return get(device, (request){.source = source, .prime = prime, .user = user}, error);
 }
 
 void clf_programs_free(struct clf_program *programs) {

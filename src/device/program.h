@@ -27,6 +27,12 @@ struct clf_program;
 cl_program clf_program_get(clf_device *device, const clf_program_source *source,
                            atomic_bool *compiled, clf_error **error);
 
+/* Likewise. A program that is new to the device goes through `prime` before any other thread can
+ * find it, and is dropped if that fails. */
+typedef bool clf_program_primer(const void *user, cl_program program, clf_error **error);
+cl_program clf_program_get_primed(clf_device *device, const clf_program_source *source,
+                                  clf_program_primer *prime, const void *user, clf_error **error);
+
 /* Returns NULL unless the device has it in memory. */
 cl_program clf_program_find(const clf_device *device, const clf_program_source *source);
 

@@ -10,6 +10,7 @@
 #include "runtime/placing/model.h"
 #include "runtime/placing/placement.h"
 #include "runtime/placing/readiness.h"
+#include "runtime/placing/version_choice.h"
 #include "runtime/queue.h"
 #include "runtime/tiles/execute.h"
 #include "runtime/tiles/opening.h"
@@ -141,6 +142,8 @@ static void close_round(clf_job *job) {
     clf_error *error = NULL;
     unlock(job);
     clf_task *continuation = clf_job_close_round(job, &error);
+    if (continuation)
+        continuation = clf_choose_version(job->fleet, continuation, job->device);
     lock(job, error);
     job->active_workers--;
     if (!continuation)

@@ -10,26 +10,58 @@ struct clf_built {
     cl_program programs[];
 };
 
-static const cl_program *gather(clf_task *task, clf_device *device, bool builds,
-                                atomic_bool *compiled, clf_error **error) {
+static const cl_program *recall(const clf_task *task, const clf_device *device) {
     for (const struct clf_built *known = task->built; known; known = known->next)
         if (known->device == device)
             return known->programs;
+    return NULL;
+}
+
+bool clf_built_source(const clf_task *task, const clf_device *device, unsigned index,
+                      clf_program_source *source) {
+    clf_variant variant = {0};
+    const char *refusal = index ? NULL : task->variant(task, &device->traits, &variant);
+    if (index)
+        task->program(task, &device->traits, index, &variant.program);
+    if (variant.program.text)
+        clf_program_set_apart(&device->traits, &variant.program);
+    *source = variant.program;
+    return !refusal;
+}
+
+clf_availability clf_built_availability(const clf_task *task, const clf_device *device,
+                                        bool looks_on_disk) {
+    clf_availability worst = CLF_IN_MEMORY;
+    for (unsigned i = 0; !recall(task, device) && i <= task->more_programs; i++) {
+        clf_program_source source;
+        if (!clf_built_source(task, device, i, &source))
+            return CLF_UNCOMPILED;
+        if (!source.text || clf_program_find(device, &source))
+            continue;
+        if (!looks_on_disk || !clf_cache_has(clf_program_key(device, &source)))
+            return CLF_UNCOMPILED;
+        worst = CLF_ON_DISK;
+    }
+    return worst;
+}
+
+static const cl_program *gather(clf_task *task, clf_device *device, bool builds,
+                                atomic_bool *compiled, clf_error **error) {
+    const cl_program *known = recall(task, device);
+    if (known)
+        return known;
     struct clf_built *built =
         calloc(1, sizeof *built + (task->more_programs + 1) * sizeof(cl_program));
     if (!clf_allocated(built, error))
         return NULL;
-    clf_variant variant = {0};
-    task->variant(task, &device->traits, &variant);
     for (unsigned i = 0; i <= task->more_programs; i++) {
-        if (i)
-            task->program(task, &device->traits, i, &variant.program);
-        built->programs[i] = variant.program.built;
-        if (!variant.program.text)
+        clf_program_source source;
+        clf_built_source(task, device, i, &source);
+        built->programs[i] = source.built;
+        if (!source.text)
             continue;
-        clf_program_set_apart(&device->traits, &variant.program);
-        built->programs[i] = builds ? clf_program_get(device, &variant.program, compiled, error)
-                                    : clf_program_find(device, &variant.program);
+        built->programs[i] = builds ? clf_program_get(device, &source, compiled, error)
+                                    : clf_program_find(device, &source);
         if (!built->programs[i]) {
             free(built);
             return NULL;

@@ -2,6 +2,7 @@
 #ifndef CLF_RUNTIME_BUILT_H
 #define CLF_RUNTIME_BUILT_H
 
+#include "plan/specialization.h"
 #include "runtime/task.h"
 
 /* Builds those that the device lacks. `compiled` is as for clf_program_get. */
@@ -10,6 +11,14 @@ const cl_program *clf_built_get(clf_task *task, clf_device *device, atomic_bool 
 
 /* Returns NULL unless the device has them all in memory. */
 const cl_program *clf_built_find(clf_task *task, clf_device *device);
+
+/* The source of one of them. Returns false for the first, if the device can't run the task. */
+bool clf_built_source(const clf_task *task, const clf_device *device, unsigned index,
+                      clf_program_source *source);
+
+/* Where the furthest of them is. */
+clf_availability clf_built_availability(const clf_task *task, const clf_device *device,
+                                        bool looks_on_disk);
 
 void clf_built_free(struct clf_built *list);
 

@@ -1,6 +1,7 @@
-/* clf_fleet_finish: waiting for a fleet's jobs, and for devices that are still starting although
- * their jobs have ended. */
+/* clf_fleet_finish: waiting for a fleet's jobs, for devices that are still starting although
+ * their jobs have ended, and for builds in the background. */
 #include "base/clock.h"
+#include "runtime/compiler.h"
 #include "runtime/job.h"
 #include "runtime/queue.h"
 #include "runtime/worker.h"
@@ -54,6 +55,7 @@ bool clf_fleet_finish(clf_fleet *fleet, double seconds) {
         }
     }
     pthread_mutex_unlock(&fleet->lock);
+    idle &= clf_compiler_finish(fleet->compiler, began + fmin(seconds, 1e9));
     clf_model_store_save(fleet->model_store);
     return idle;
 }

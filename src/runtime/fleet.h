@@ -23,6 +23,13 @@ typedef struct {
     void *line_user, *warning_user;
 } clf_log;
 
+/* Which version of its task a job runs. */
+typedef enum {
+    CLF_PROGRAMS_AUTO,
+    CLF_PROGRAMS_GENERAL,
+    CLF_PROGRAMS_SPECIALIZED,
+} clf_program_policy;
+
 struct clf_fleet {
     /* Only the caller's handles count, so that a worker is never left to close its own fleet. The
      * fields down to `lock` are set as the fleet opens, or are atomic, or name their own guard. */
@@ -34,6 +41,8 @@ struct clf_fleet {
     struct clf_feeder *feeders;           /* Likewise. */
     clf_model_store *model_store;
     struct clf_tuning *tuning;
+    struct clf_compiler *compiler;
+    clf_program_policy programs;
     clf_timeline timeline;
     clf_log log;
     unsigned cores;

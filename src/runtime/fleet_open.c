@@ -3,8 +3,10 @@
 #include "base/host.h"
 #include "device/discover.h"
 #include "plan/selection.h"
+#include "runtime/compiler.h"
 #include "runtime/express/feeder.h"
 #include "runtime/log.h"
+#include "runtime/placing/version_choice.h"
 #include "runtime/queue.h"
 #include "runtime/tuning/tuning.h"
 #include "runtime/worker.h"
@@ -47,6 +49,7 @@ static void close_fleet(clf_fleet *fleet) {
     clf_watch_stop(fleet);
     clf_workers_stop(fleet);
     clf_feeders_stop(fleet);
+    clf_compiler_close(fleet->compiler);
     for (unsigned i = 0; i < fleet->device_count; i++)
         clf_device_destroy(&fleet->devices[i]);
     free(fleet->devices);
@@ -76,9 +79,11 @@ clf_fleet *clf_fleet_open(const char *selector, clf_error **error) {
         fleet->devices[i].timeline = &fleet->timeline;
     fleet->model_store = clf_model_store_open();
     fleet->tuning = clf_tuning_open(fleet->device_count, error);
+    fleet->compiler = clf_compiler_open(fleet);
     fleet->statuses = calloc(clf_max(fleet->device_count, 1), sizeof *fleet->statuses);
     if (clf_log_open(fleet, error) && fleet->devices && fleet->tuning &&
         clf_allocated(fleet->model_store, error) && clf_allocated(fleet->statuses, error) &&
+        clf_allocated(fleet->compiler, error) && clf_version_choice_open(fleet, error) &&
         select_devices(fleet, selector, error) && clf_feeders_start(fleet, error) &&
         clf_workers_start(fleet, error) && clf_watch_start(fleet, error))
         return fleet;

@@ -5,6 +5,7 @@
 #include "runtime/actions.h"
 #include "runtime/express/express.h"
 #include "runtime/launch.h"
+#include "runtime/placing/version_choice.h"
 #include "runtime/queue.h"
 
 #include <stdlib.h>
@@ -52,6 +53,8 @@ static clf_job *allocate(unsigned devices, const clf_task *task, clf_error **err
 /* Returns a job with one reference, which holds none to its fleet. */
 static clf_job *new_job(const clf_launch *launch, clf_error **error) {
     clf_task *task = clf_launch_task(launch, error);
+    if (task && !launch->is_trial)
+        task = clf_choose_version(launch->fleet, task, launch->device);
     clf_job *job = task ? allocate(launch->fleet->device_count, task, error) : NULL;
     if (job && task->new_accumulator && !(job->accumulator = clf_accumulator_open(task, error))) {
         free(job);

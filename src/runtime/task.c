@@ -71,6 +71,20 @@ static void load_configs(clf_task *task, clf_fleet *fleet) {
     }
 }
 
+static bool add_general_version(clf_task *task, clf_error **error) {
+    clf_task *general = malloc(task->offer.task_bytes);
+    if (!clf_allocated(general, error))
+        return false;
+    memcpy(general, task, task->offer.task_bytes);
+    general->specialized = task;
+    general->family = task->offer.family;
+    general->constants = task->offer.constants;
+    general->constant_bytes = task->offer.constant_bytes;
+    general->kind = clf_hash(task->kind, &general->family, sizeof general->family);
+    task->general = general;
+    return true;
+}
+
 clf_task *clf_task_seal(clf_task *task, clf_fleet *fleet, clf_error **error) {
     task->references = 1;
     load_configs(task, fleet);
@@ -80,27 +94,40 @@ clf_task *clf_task_seal(clf_task *task, clf_fleet *fleet, clf_error **error) {
         task->may_overrun |= task->operands[i].alignment && task->operands[i].off_slab;
         ok = ok && check_operand(task, i, fleet, error);
     }
-    if (ok)
+    if (ok && (!task->offer.task_bytes || add_general_version(task, error)))
         return task;
     clf_task_release(task);
     return NULL;
 }
 
+static clf_task *owner_of(clf_task *task) {
+    return task->specialized ? task->specialized : task;
+}
+
 clf_task *clf_task_retain(clf_task *task) {
-    atomic_fetch_add(&task->references, 1);
+    atomic_fetch_add(&owner_of(task)->references, 1);
     return task;
 }
 
-void clf_task_release(clf_task *task) {
-    if (atomic_fetch_sub(&task->references, 1) > 1)
-        return;
-    for (unsigned i = 0; i < task->operand_count; i++)
-        clf_storage_release(task->operands[i].array.storage);
+/* Frees what a version of a task has worked out for each device. */
+static void forget_devices(clf_task *task) {
     for (clf_fitting *fitting = task->fittings, *next; fitting; fitting = next) {
         next = fitting->next;
         free(fitting);
     }
     clf_built_free(task->built);
+}
+
+void clf_task_release(clf_task *task) {
+    task = owner_of(task);
+    if (atomic_fetch_sub(&task->references, 1) > 1)
+        return;
+    for (unsigned i = 0; i < task->operand_count; i++)
+        clf_storage_release(task->operands[i].array.storage);
+    forget_devices(task);
+    if (task->general)
+        forget_devices(task->general);
+    free(task->general);
     for (clf_config *config = task->configs; config; config = config->next)
         clf_config_clear(config);
     if (task->clear)

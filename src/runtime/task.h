@@ -131,10 +131,11 @@ typedef struct {
     bool is_loose; /* Smaller work-groups will do, if the built kernel has no room for these. */
     const clf_argument *arguments;
     unsigned argument_count;
-    char frame[128];
+    char frame[256];
     unsigned first_panel; /* The operand that the first is of. Those of the next follow. */
     clf_panel panels[CLF_MAX_PANELS];
     bool awaits_stores; /* It or a later pass loads what earlier ones stored in other panels. */
+    bool may_idle;      /* Its kernel does nothing if every argument is zeros. */
     bool prepares; /* It fills the scratch that tiles share, and is left out once that is done. */
 } clf_pass;
 
@@ -184,6 +185,16 @@ typedef struct clf_fitting {
     uint64_t grid_hash; /* Of its one launch, or 0 if it has several. */
     clf_tile_plan plan; /* Set if there are programs. */
 } clf_fitting;
+
+/* A task may offer a general version, with other programs that give the same bits. Those take sizes
+ * as data, so that they are slower, but far more often at hand. */
+typedef struct {
+    size_t task_bytes; /* Of the operation's struct, or 0 if there is no such version. */
+    uint64_t family;
+    void *constants;
+    size_t constant_bytes;
+    double taps; /* Its work, as clf_general_seconds takes it. */
+} clf_general_offer;
 
 struct clf_passes;
 
@@ -244,6 +255,11 @@ typedef struct clf_task {
     bool may_overrun; /* Sealing sets this if its plans can have overruns. */
 
     const char *joint_refusal; /* Why processes can't share it, or NULL if they can. */
+
+    /* Sealing makes the general version: a copy of the operation's struct, in which the task's
+     * functions find `specialized` set. The two share their references, and all that they own. */
+    clf_general_offer offer;
+    struct clf_task *general, *specialized;
 
     void (*clear)(struct clf_task *task); /* Or NULL. */
 

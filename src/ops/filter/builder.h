@@ -71,6 +71,9 @@ static inline clf_stage *clf_last_stage(const clf_stage_builder *b) {
 /* Appends to the open stage's weights, in the chain's real type. */
 void clf_add_weights(clf_stage_builder *b, const double *numbers, size_t count);
 
+/* Whether a separable window takes two stages, down and then along, for being over `most` long. */
+bool clf_window_splits(const clf_stage_builder *b, clf_extent y, clf_extent x, size_t most);
+
 /* The usual `add_stages`: one stage, or for a fold as many as suit its size. */
 bool clf_add_whole_window(clf_stage_builder *b, const clf_step *step);
 bool clf_add_separable_window(clf_stage_builder *b, const clf_step *step);

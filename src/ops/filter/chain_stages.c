@@ -1,13 +1,9 @@
 /* Turning a chain's steps into stages. */
 #include "base/type.h"
 #include "ops/filter/builder.h"
+#include "ops/filter/fold.h"
 #include "ops/filter/program.h"
 #include "ops/filter/thin_blocking.h"
-
-#define MAX_UNROLLED_AREA 81
-
-/* A GPU keeps a column of the window in registers, so a larger one takes two stages. */
-#define MAX_FOLD_SIZE 33
 
 static bool is_wide(clf_type type) {
     return type != CLF_F32 && clf_type_size(type) > 2;
@@ -18,10 +14,10 @@ static bool close_stage(clf_stage_builder *b, const clf_type *result, const clf_
     clf_stage *stage = clf_last_stage(b);
     if (!stage)
         return true;
-    if (stage->kind->adjust_types)
+    if (stage->kind->adjust_types && !stage->is_general)
         stage->kind->adjust_types(stage, b->point_count ? NULL : result);
     clf_type real = b->finisher.real, type = b->finisher.type = stage->value;
-    b->finisher.is_whole = stage->terms.are_exact;
+    b->finisher.is_whole = stage->terms.are_exact && !stage->is_general;
     bool has_f64 = stage->in == CLF_F64 || type == CLF_F64;
     for (unsigned i = 0; i < b->point_count; i++) {
         type = clf_finish_type(b->points[i], real);
@@ -95,13 +91,14 @@ static clf_stage *open_stage(clf_stage_builder *b, const clf_step_kind *kind, bo
         stage->size[d] = window[d].size;
         stage->before[d] = window[d].before;
     }
+    stage->is_general = b->stages->is_general && kind->general;
     stage->has_depth = b->geometry->has_depth;
     stage->is_along_z = is_along_z;
     stage->joins_channels = window[CLF_X].size == 1;
     clf_stage_measure(stage, b->geometry);
     stage->thin_row = clf_stage_area(stage) > 1 ? clf_find_thin_row(stage, b->geometry) : 0;
     stage->inputs = b->stages->values[source].width;
-    stage->unrolls = window[CLF_Y].size * window[CLF_X].size <= MAX_UNROLLED_AREA;
+    stage->unrolls = clf_window_unrolls(window[CLF_Y].size, window[CLF_X].size);
     stage->in = b->stages->values[source].type;
     set_borders(b, stage);
     stage->real = b->finisher.real;
@@ -137,10 +134,17 @@ bool clf_add_whole_window(clf_stage_builder *b, const clf_step *step) {
                           clf_step_extent(b, step, CLF_Y), clf_step_extent(b, step, CLF_X)) != NULL;
 }
 
+/* One general stage stands for both, so that it needs no other program. But it would give the
+ * second pass the average of a constant border, where a second stage has the constant itself. */
+bool clf_window_splits(const clf_stage_builder *b, clf_extent y, clf_extent x, size_t most) {
+    return y.size > 1 && x.size > 1 && clf_max(y.size, x.size) > most &&
+           (!b->stages->is_general || b->outside != 0);
+}
+
 bool clf_add_separable_window(clf_stage_builder *b, const clf_step *step) {
     const clf_extent none = CLF_NO_EXTENT, z = clf_step_extent(b, step, CLF_Z);
     const clf_extent y = clf_step_extent(b, step, CLF_Y), x = clf_step_extent(b, step, CLF_X);
-    bool splits = y.size > 1 && x.size > 1 && clf_max(y.size, x.size) > MAX_FOLD_SIZE;
+    bool splits = clf_window_splits(b, y, x, CLF_MAX_FOLD_SIZE);
     return (z.size == 1 || clf_open_along_z(b, step->kind, z)) &&
            (!splits || clf_open_stage(b, step->kind, none, y, none)) &&
            (y.size * x.size == 1 || clf_open_stage(b, step->kind, none, splits ? none : y, x));

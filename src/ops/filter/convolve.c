@@ -1,6 +1,7 @@
 /* Convolution with any weights. */
 #include "ops/filter/builder.h"
 #include "ops/filter/convolution.h"
+#include "ops/filter/general.h"
 #include "ops/filter/program.h"
 
 #include "convolve.cl.h"
@@ -40,6 +41,24 @@ static bool write_source(const clf_stage *stage, FILE *out, clf_error **error) {
     return true;
 }
 
+static void write_general(const clf_stage *stage, FILE *out) {
+    (void)stage;
+    fputs(convolve_source, out);
+}
+
+static void describe(const clf_stage *stage, const clf_traits *device, clf_general_frame *frame) {
+    (void)device;
+    for (unsigned d = 0; d < 3; d++)
+        frame->of.terms.mirrored[d] = stage->terms.are_mirrored[d];
+    frame->of.terms.relative = stage->terms.are_relative;
+    frame->of.terms.scaled = stage->terms.are_scaled;
+    frame->of.terms.batch = (int)stage->terms.batch;
+    frame->of.terms.skips_zeros = stage->terms.skip_zeros;
+}
+
+static const clf_general_form general_form = {
+    .prepares_from_frame = true, .write_source = write_general, .describe = describe};
+
 static const clf_step_kind convolve_kind = {
     .name = "convolve",
     .add_stages = add_stages,
@@ -49,6 +68,7 @@ static const clf_step_kind convolve_kind = {
     .skeleton = &clf_window_skeleton,
     .write_source = write_source,
     .adjust_hints = adjust_hints,
+    .general = &general_form,
 };
 
 void clf_chain_convolve(clf_chain *chain, const double *weights, const size_t *size) {

@@ -8,6 +8,16 @@
  * Weights that could make a partial sum overflow are SCALED by a power of two, and have a header.
  */
 
+#if IS_GENERAL
+#define MIRRORED_Z v.window->of.terms.mirrored[0]
+#define MIRRORED_Y v.window->of.terms.mirrored[1]
+#define MIRRORED_X v.window->of.terms.mirrored[2]
+#define RELATIVE v.window->of.terms.relative
+#define SCALED v.window->of.terms.scaled
+#define BATCH v.window->of.terms.batch
+#define SKIPS_ZEROS v.window->of.terms.skips_zeros
+#endif
+
 #define DIFFERS (RELATIVE || MIRRORED_Z || MIRRORED_Y || MIRRORED_X)
 #define TERMS_Z (SIZE_Z >> MIRRORED_Z)
 #define TERMS_Y (SIZE_Y >> MIRRORED_Y)
@@ -25,8 +35,12 @@ typedef struct {
     REAL z, y, x; /* The base's place: under the heaviest weight, where it matters most anyway. */
 } header;
 
+#if IS_GENERAL
+INLINE work prepare_for(view v, WIDE(IN) input) {
+#else
 INLINE work prepare(WIDE(IN) input) {
-    return CONVERT(input, REAL) * (1 / DIVISOR);
+#endif
+    return CONVERT(input, REAL) * (DIVISOR == 2 ? (REAL)0.5f : (REAL)1);
 }
 
 /* Of window `i` in the run. One that is not finite gives way to 0, so that infinities stay so. */

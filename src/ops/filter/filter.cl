@@ -13,6 +13,11 @@
 #define EACH_PART_TAKEN(index)                                                                     \
     for (int index; (index = atomic_inc(counters + frame.counter)) < frame.parts;)
 
+/* A CPU's kernels start with this. The background compiler launches them with no parts. */
+#define RETURN_IF_IDLE()                                                                           \
+    if (!frame.parts)                                                                              \
+    return
+
 /* Applies the pointwise steps that follow the stage, and converts. The host writes it. */
 INLINE WIDE(OUT) finish(WIDE(VALUE) value, NUMBERS char *constants);
 
@@ -108,6 +113,21 @@ INLINE int input_column(const clf_frame *frame, int channels, int x) {
     int pixel = (x + reach) / channels - frame->radius_x;
     int source = apply_border(pixel, frame->width, frame->border_x);
     return source < 0 ? -1 : x + (source - pixel) * channels;
+}
+
+/* The COMPONENTS elements from `x` on of the row that starts at index `row`, borders included. */
+INLINE WIDE(IN) load_input(const clf_frame *frame, global const IN *src, long row, int x) {
+    if (row < 0)
+        return outside(frame);
+    if (x >= 0 && x + COMPONENTS <= frame->width * frame->channels)
+        return LOAD(src + row + x);
+    IN components[COMPONENTS];
+#pragma unroll 1
+    for (int i = 0; i < COMPONENTS; i++) {
+        int column = input_column(frame, frame->channels, x + i);
+        components[i] = column < 0 ? outside(frame) : src[row + column];
+    }
+    return LOAD(components);
 }
 
 INLINE long output_row(const clf_frame *frame, long4 starts, band b, int y) {

@@ -56,10 +56,20 @@ clf_stage *clf_open_footprint(clf_stage_builder *b, const clf_step_kind *kind,
 }
 
 void clf_footprint_write(const clf_stage *stage, FILE *out) {
-    clf_write_macro(out, "MEMBERS", stage->footprint.count);
-    clf_write_macro(out, "CHORDS", stage->footprint.chords);
+    if (!stage->is_general) {
+        clf_write_macro(out, "MEMBERS", stage->footprint.count);
+        clf_write_macro(out, "CHORDS", stage->footprint.chords);
+    }
     clf_write_macro(out, "HAS_HEIGHTS", stage->footprint.has_heights);
     fputs(footprint_source, out);
+}
+
+void clf_footprint_describe(const clf_stage *stage, const clf_traits *device,
+                            clf_general_frame *frame) {
+    (void)device;
+    frame->of.footprint.members = (int)stage->footprint.count;
+    frame->of.footprint.chords = (int)stage->footprint.chords;
+    frame->of.footprint.rank = (int)stage->rank;
 }
 
 void clf_footprint_write_elements(const clf_stage *stage, FILE *out) {

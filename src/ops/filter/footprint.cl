@@ -5,6 +5,9 @@ typedef struct {
     int z, x, top, end;
 } chord;
 
-INLINE NUMBERS chord *find_chords(NUMBERS REAL *weights) {
-    return (NUMBERS chord *)(weights + (HAS_HEIGHTS ? MEMBERS : 0));
-}
+#if IS_GENERAL
+#define MEMBERS v.window->of.footprint.members
+#define CHORDS v.window->of.footprint.chords
+#endif
+
+#define find_chords(weights) ((NUMBERS chord *)((weights) + (HAS_HEIGHTS ? MEMBERS : 0)))

@@ -3,6 +3,7 @@
 #define CLF_OPS_FILTER_FOOTPRINT_H
 
 #include "ops/filter/builder.h"
+#include "ops/filter/general.h"
 
 /* The index in the step's footprint and heights of that place in the stage's window. */
 static inline size_t clf_footprint_index(const clf_stage *stage, size_t z, size_t y, size_t x) {
@@ -23,6 +24,10 @@ clf_stage *clf_open_footprint(clf_stage_builder *b, const clf_step_kind *kind,
 
 /* Writes footprint.cl, with its macros. */
 void clf_footprint_write(const clf_stage *stage, FILE *out);
+
+/* For a clf_general_form: gives the frame what those macros have, and the stage's rank. */
+void clf_footprint_describe(const clf_stage *stage, const clf_traits *device,
+                            clf_general_frame *frame);
 
 /* Writes the macro EACH_ELEMENT(DO), which has a DO(z, y, x, index) for each member. */
 void clf_footprint_write_elements(const clf_stage *stage, FILE *out);

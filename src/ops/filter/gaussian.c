@@ -1,6 +1,7 @@
 /* The Gaussian blur. gaussian_blocking.c chooses among its kernels. */
 #include "ops/filter/average.h"
 #include "ops/filter/builder.h"
+#include "ops/filter/general.h"
 #include "ops/filter/program.h"
 #include "ops/filter/weights.h"
 
@@ -12,7 +13,8 @@
 
 #include <stdlib.h>
 
-/* A GPU's Gaussian is unrolled for its window, so its code grows with it. */
+/* A GPU's Gaussian is unrolled for its window, so its code grows with it. A larger one takes a
+ * stage for each axis, which also spares a CPU from blurring wide margins down their columns. */
 #define MAX_UNROLLED_RADIUS 48
 #define MAX_UNROLLED_CHANNELS 4
 
@@ -79,9 +81,13 @@ static bool add_stages(clf_stage_builder *b, const clf_step *step) {
     clf_extent y = clf_step_extent(b, step, CLF_Y), x = clf_step_extent(b, step, CLF_X);
     if (z.size > 1 && !weigh_gaussian(b, clf_open_along_z(b, step->kind, z), sigma[CLF_Z], 0))
         return false;
+    bool splits = clf_window_splits(b, y, x, 2 * MAX_UNROLLED_RADIUS + 1);
+    const clf_extent none = CLF_NO_EXTENT;
+    if (splits && !weigh_gaussian(b, clf_open_stage(b, step->kind, none, y, none), sigma[CLF_Y], 0))
+        return false;
     return y.size * x.size == 1 ||
-           weigh_gaussian(b, clf_open_stage(b, step->kind, CLF_NO_EXTENT, y, x), sigma[CLF_Y],
-                          sigma[CLF_X]);
+           weigh_gaussian(b, clf_open_stage(b, step->kind, none, splits ? none : y, x),
+                          splits ? 0 : sigma[CLF_Y], sigma[CLF_X]);
 }
 
 /* The window's size is in the options, since only some kernels are built for it. */
@@ -98,6 +104,13 @@ static bool write_source(const clf_stage *stage, FILE *out, clf_error **error) {
     return true;
 }
 
+static void write_general(const clf_stage *stage, FILE *out) {
+    (void)stage;
+    fprintf(out, "%s%s", gaussian_source, gaussian_ring_source);
+}
+
+static const clf_general_form general_form = {.is_separable = true, .write_source = write_general};
+
 const clf_step_kind clf_gaussian_kind = {
     .name = "gaussian",
     .add_stages = add_stages,
@@ -106,6 +119,7 @@ const clf_step_kind clf_gaussian_kind = {
     .skeleton = &clf_gaussian_skeleton,
     .write_source = write_source,
     .goes_down_first = true,
+    .general = &general_form,
 };
 
 void clf_chain_gaussian(clf_chain *chain, const double *sigma) {

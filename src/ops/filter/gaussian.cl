@@ -15,17 +15,11 @@ INLINE vec add_pair(vec sum, REAL weight, vec before, vec after) {
     return multiply_add((vec)weight, before + after, sum);
 }
 
-/* The COMPONENTS elements from `x` on of the row that starts at index `row`, borders included. */
-INLINE vec load_input(const clf_frame *frame, global const IN *src, long row, int x) {
-    if (row < 0)
-        return (REAL)outside(frame);
-    if (x >= 0 && x + COMPONENTS <= frame->width * frame->channels)
-        return CONVERT(LOAD(src + row + x), REAL);
-    REAL components[COMPONENTS];
-#pragma unroll 1
-    for (int i = 0; i < COMPONENTS; i++) {
-        int column = input_column(frame, frame->channels, x + i);
-        components[i] = (REAL)(column < 0 ? outside(frame) : src[row + column]);
-    }
-    return LOAD(components);
+/* One step of RUN neighbouring sums, whose two sides have rotated by `turn` in their registers. */
+INLINE void add_pairs(vec sum[RUN], REAL weight, const vec before[RUN], const vec after[RUN],
+                      int turn) {
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        sum[i] = add_pair(sum[i], weight, before[(i + RUN - 1 - turn) % RUN],
+                          after[(i + 1 + turn) % RUN]);
 }

@@ -12,6 +12,15 @@
 #define THIN_RUN 4
 #define MAX_RING_RADIUS 16
 
+/* For gaussian_long.cl: the work-items across a strip, a work-group, and the runs of steps that it
+ * takes at a time along a row. */
+#define LONG_LANES 32
+#define LONG_GROUP 128
+#define LONG_RUNS 8
+
+/* A CPU's rings stay in its second cache, where no margins call for a wide strip. */
+#define CPU_RING_BYTES (CLF_MIB / 4)
+
 static size_t radius_of(const clf_stage *stage, unsigned direction) {
     return stage->size[direction] / 2 - stage->ends_in_sobel;
 }
@@ -69,6 +78,33 @@ static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device, c
     return false;
 }
 
+/* Returns false unless the window goes along one axis, and the device has room for it. */
+static bool long_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
+    size_t real = clf_type_size(stage->real), channels = stage->channels;
+    bool goes_down = stage->size[CLF_X] == 1;
+    size_t run = 64 / real - !goes_down, rows = LONG_GROUP / LONG_LANES, steps = LONG_RUNS * run;
+    size_t strip = goes_down ? LONG_LANES : LONG_LANES / channels * channels * run;
+    size_t local = goes_down ? 0 : 2 * rows * (strip + steps * channels) * real;
+    if ((!goes_down && stage->size[CLF_Y] > 1) || !strip || device->max_group < LONG_GROUP ||
+        local > device->local_memory)
+        return false;
+    *blocks = (clf_blocking){.shape = CLF_SHAPE_GPU,
+                             .kernels = {"gaussian"},
+                             .group = LONG_GROUP,
+                             .components = 1,
+                             .run = run,
+                             .strips = clf_divide_up(clf_stage_row(stage), strip),
+                             .strip_width = strip,
+                             .band_rows = goes_down ? rows * run : rows,
+                             .macros = {{"IS_LONG", 1},
+                                        {"GOES_DOWN", goes_down},
+                                        {"LANES", LONG_LANES},
+                                        {"STEPS", steps},
+                                        {"CHANNELS", channels}},
+                             .is_fixed = true};
+    return true;
+}
+
 /* The widest strip whose ring fits the workspace, or 0 if its margins would be most of it. */
 static size_t cpu_strip(const clf_stage *stage, size_t components, size_t bytes, size_t workspace) {
     size_t real = clf_type_size(stage->real), group = components * stage->channels;
@@ -78,6 +114,8 @@ static size_t cpu_strip(const clf_stage *stage, size_t components, size_t bytes,
     size_t strip = clf_less(columns, margins);
     if (4 * strip < margins)
         return 0;
+    if (!margins)
+        strip = clf_min(strip, clf_max(CPU_RING_BYTES / (ring_rows * real), 2 * group));
     return clf_min(strip, clf_max(bytes / real, 2 * margins)) / group * group;
 }
 
@@ -178,7 +216,8 @@ static clf_blocking block(const clf_stage *stage, const clf_traits *device,
         return blocks;
     if (!(device->shape == CLF_SHAPE_CPU && cpu_blocking(stage, device, *wanted, rows, &blocks)) &&
         !(device->shape == CLF_SHAPE_GPU && !clf_is_thin_on(stage, device) &&
-          any_gpu_blocking(stage, device, *wanted, &blocks)))
+          (any_gpu_blocking(stage, device, *wanted, &blocks) ||
+           long_blocking(stage, device, &blocks))))
         blocks = plain_blocking(stage, device);
     blocks.anchor = 1;
     return blocks;

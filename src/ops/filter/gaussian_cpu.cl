@@ -10,14 +10,6 @@ INLINE int ring_index(int i, int size) {
     return i < 0 ? i + size : i >= size ? i - size : i;
 }
 
-INLINE void add_pairs(vec sum[RUN], REAL weight, const vec before[RUN], const vec after[RUN],
-                      int turn) {
-#pragma unroll
-    for (int i = 0; i < RUN; i++)
-        sum[i] = add_pair(sum[i], weight, before[(i + RUN - 1 - turn) % RUN],
-                          after[(i + 1 + turn) % RUN]);
-}
-
 /* Makes RUN sums, `stride` apart both in `sums` and in the ring `values`, the first centred on
  * values[centre]. The two sides of the window slide apart in registers, so that each step takes two
  * loads for all the sums. */
@@ -147,6 +139,7 @@ INLINE void blur_band(const clf_frame *frame, global const IN *src, long4 src_st
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void gaussian(STAGE_PARAMETERS) {
+    RETURN_IF_IDLE();
     vec workspace[WORKSPACE_BYTES / sizeof(vec)];
     EACH_PART_TAKEN(part) {
         blur_band(&frame, src, src_starts, dst, dst_starts, constants, find_band(&frame, part),

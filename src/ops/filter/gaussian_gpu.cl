@@ -6,7 +6,7 @@
  *
  * If it ENDS_IN_SOBEL, that takes its windows straight from local memory, so the result is an EDGE
  * smaller on each side. The host asks for this only under borders that commute with the blur. */
-#if SHAPE == SHAPE_GPU
+#if SHAPE == SHAPE_GPU && !IS_LONG
 
 #if ENDS_IN_SOBEL
 #define EDGE 1

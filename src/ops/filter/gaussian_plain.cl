@@ -34,13 +34,15 @@ INLINE vec load_spare(const clf_frame *frame, global const REAL *row, int x, vec
 }
 
 kernel void blur_down(STAGE_PARAMETERS) {
+    RETURN_IF_IDLE();
     NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
     int at;
     const band b = find_own_band(&frame, &at);
     if (b.first >= b.end)
         return;
     const int x = at - SPARE_BORDER;
-#define ROW(y) (HALF * load_input(&frame, src, input_row(&frame, src_starts, b, y), x))
+#define ROW(y)                                                                                     \
+    (HALF * CONVERT(load_input(&frame, src, input_row(&frame, src_starts, b, y), x), REAL))
 
     /* The two sides of the window slide apart, each taking in one row at every step. */
     vec sums[RUN], above[RUN], below[RUN];
@@ -74,6 +76,7 @@ kernel void blur_down(STAGE_PARAMETERS) {
 }
 
 kernel void blur_along(STAGE_PARAMETERS) {
+    RETURN_IF_IDLE();
     NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
     int x;
     const band b = find_own_band(&frame, &x);

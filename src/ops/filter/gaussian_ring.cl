@@ -1,12 +1,18 @@
-/* The Gaussian for CPUs, if its window is small or its rows are thin. It is an operation of
- * window.cl, and loads each tap along a row from where it is. */
+/* The Gaussian as an operation of window.cl, for CPUs if its window is small or its rows are thin,
+ * and of general.cl. It loads each tap along a row from where it is. */
+
+#if IS_GENERAL
+#define UNROLL_ALONG _Pragma("unroll 2")
+#else
+#define UNROLL_ALONG _Pragma("unroll")
+#endif
 
 #if HAS_ANY_HEIGHT
 #define RADIUS_DOWN(v) (v).radius_y
 #define UNROLL_DOWN _Pragma("unroll 8")
 #else
 #define RADIUS_DOWN(v) BEFORE_Y
-#define UNROLL_DOWN _Pragma("unroll")
+#define UNROLL_DOWN UNROLL_ALONG
 #endif
 
 INLINE work prepare(WIDE(IN) input) {
@@ -32,7 +38,7 @@ INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         results[i] = weights[0] * AT(v, 0, i, BEFORE_X);
-#pragma unroll
+    UNROLL_ALONG
     for (int k = 1; k <= BEFORE_X; k++) {
 #pragma unroll
         for (int i = 0; i < RUN; i++)

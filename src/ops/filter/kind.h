@@ -13,6 +13,7 @@ typedef struct clf_step clf_step;
 typedef struct clf_stage clf_stage;
 typedef struct clf_stage_builder clf_stage_builder;
 typedef struct clf_finisher clf_finisher;
+typedef struct clf_general_form clf_general_form;
 typedef struct clf_skeleton clf_skeleton;
 typedef struct clf_window_hints clf_window_hints;
 
@@ -55,6 +56,8 @@ typedef struct {
      * value goes straight there, and otherwise NULL. */
     void (*adjust_types)(clf_stage *stage, const clf_type *direct_output);
     void (*adjust_hints)(const clf_stage *stage, const clf_traits *device, clf_window_hints *hints);
+    /* Its general kernel, or NULL if every size takes a build. */
+    const clf_general_form *general;
 } clf_step_kind;
 
 /* The kinds that are named outside their own files. */

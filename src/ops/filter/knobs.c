@@ -1,6 +1,6 @@
-/* What can be tuned in a stage. */
+/* What can be tuned in a stage, and its blocking as it has been tuned. */
 #include "base/type.h"
-#include "ops/filter/stage.h"
+#include "ops/filter/general.h"
 
 #include <stdio.h>
 
@@ -9,6 +9,13 @@
 
 /* Elements that fill any device, and overflow its caches. */
 #define AMPLE_WORK 0x1p24
+
+clf_blocking clf_stage_blocking(const clf_stage *stage, const clf_traits *device, size_t rows) {
+    if (stage->is_general)
+        return clf_general_blocking(stage, device);
+    const clf_choice *tuned = clf_config_choice(&stage->config, device);
+    return stage->kind->skeleton->block(stage, device, tuned ? tuned : &(clf_choice){0}, rows);
+}
 
 static void name(const void *op, const clf_traits *device, char subject[CLF_SUBJECT_BYTES]) {
     const clf_stage *stage = op;

@@ -19,7 +19,9 @@ static void adjust_hints(const clf_stage *stage, const clf_traits *device,
 /* The narrowest type that can count the window's elements, and is no narrower than the values. */
 static clf_type count_type(const clf_stage *stage) {
     size_t size = clf_type_size(stage->work);
-    return size > 2 ? stage->work : size == 1 && clf_stage_members(stage) < 256 ? CLF_U8 : CLF_U16;
+    return size > 2                                                            ? stage->work
+           : size == 1 && clf_stage_members(stage) < 256 && !stage->is_general ? CLF_U8
+                                                                               : CLF_U16;
 }
 
 /* A plain kernel goes without the sorting network, which llvmpipe can take minutes to compile. */
@@ -36,6 +38,16 @@ static bool write_source(const clf_stage *stage, FILE *out, clf_error **error) {
     fprintf(out, "#else\n%s#endif\n", median_source);
     return ok;
 }
+
+static void write_general(const clf_stage *stage, FILE *out) {
+    clf_write_type_macros(out, "COUNT", count_type(stage));
+    if (stage->footprint.count)
+        clf_footprint_write(stage, out);
+    fprintf(out, "%s%s", order_source, median_source);
+}
+
+static const clf_general_form general_form = {
+    .write_source = write_general, .describe = clf_footprint_describe, .sweeps_per_byte = 8};
 
 static bool add_ranking(clf_stage_builder *b, const clf_step *step, size_t rank) {
     if (step->footprint ? !clf_open_footprint(b, step->kind, step) : !clf_add_whole_window(b, step))
@@ -56,7 +68,8 @@ static bool add_rank(clf_stage_builder *b, const clf_step *step) {
     {                                                                                              \
         .name = (text), .add_stages = (add), .takes_anchor = true, .takes_footprint = true,        \
         .skips_unit_window = true, .area_noun = (noun), .skeleton = &clf_window_skeleton,          \
-        .write_source = write_source, .only_compares = true, .adjust_hints = adjust_hints          \
+        .write_source = write_source, .only_compares = true, .adjust_hints = adjust_hints,         \
+        .general = &general_form                                                                   \
     }
 static const clf_step_kind median_kind = KIND("median", "median", add_median);
 static const clf_step_kind rank_kind = KIND("rank", "rank filter", add_rank);

@@ -1,6 +1,10 @@
 /* The value of some RANK in a window that is too large for a sorting network. It is the greatest
  * value that at most RANK elements lie below, and is found a bit at a time, from the top. */
 
+#if IS_GENERAL
+#define RANK v.window->of.footprint.rank
+#endif
+
 /* How many of one column of each window are below its bound. A column's count fits any type. */
 INLINE void count_below(view v, int z, int x, int top, int end, const work bounds[RUN],
                         WIDE(COUNT) counts[RUN]) {
@@ -10,7 +14,9 @@ INLINE void count_below(view v, int z, int x, int top, int end, const work bound
         below[i] = 0;
         taps[i] = i ? AT(v, z, top + i - 1, x) : (work)0;
     }
-#ifdef CHORDS
+#if IS_GENERAL
+#pragma unroll 1
+#elif defined(CHORDS)
 #pragma unroll 4
 #else
 #pragma unroll 16

@@ -3,11 +3,13 @@
 #include "ops/filter/morphology.h"
 
 #include "base/type.h"
+#include "ops/filter/fold.h"
 #include "ops/filter/footprint.h"
 #include "ops/filter/layers.h"
 #include "ops/filter/program.h"
 
 #include "fold.cl.h"
+#include "fold_general.cl.h"
 #include "footprint_fold.cl.h"
 #include "order.cl.h"
 
@@ -44,6 +46,23 @@ static bool write_footprint(const clf_stage *stage, FILE *out, clf_error **error
     return !stage->footprint.layers || clf_layers_write(stage, out, error);
 }
 
+static void write_general_box(const clf_stage *stage, FILE *out) {
+    write_fold(stage, out);
+    fputs(fold_general_source, out);
+}
+
+static void write_general_footprint(const clf_stage *stage, FILE *out) {
+    clf_footprint_write(stage, out);
+    if (!stage->footprint.has_heights)
+        write_fold(stage, out);
+    fputs(footprint_fold_source, out);
+}
+
+static const clf_general_form general_box = {
+    .is_separable = true, .write_source = write_general_box, .describe = clf_fold_describe};
+static const clf_general_form general_footprint = {.write_source = write_general_footprint,
+                                                   .describe = clf_footprint_describe};
+
 /* In straight code, a run's windows share their loads, which a GPU has only so many registers for.
  */
 static void adjust_hints(const clf_stage *stage, const clf_traits *device,
@@ -58,7 +77,8 @@ static void adjust_hints(const clf_stage *stage, const clf_traits *device,
 #define FOOTPRINT_KIND(text, is_flat, erodes)                                                      \
     {                                                                                              \
         .name = (text), .skeleton = &clf_window_skeleton, .write_source = write_footprint,         \
-        .only_compares = (is_flat), .nan_is_least = (erodes), .adjust_hints = adjust_hints         \
+        .only_compares = (is_flat), .nan_is_least = (erodes), .adjust_hints = adjust_hints,        \
+        .general = &general_footprint                                                              \
     }
 static const clf_step_kind footprint_kinds[2][2] = {
     {FOOTPRINT_KIND("dilate", true, false), FOOTPRINT_KIND("erode", true, true)},
@@ -99,6 +119,7 @@ const clf_step_kind clf_erode_kind = {
     .only_compares = true,
     .nan_is_least = true,
     .is_fold = true,
+    .general = &general_box,
 };
 
 const clf_step_kind clf_dilate_kind = {
@@ -112,6 +133,7 @@ const clf_step_kind clf_dilate_kind = {
     .write_source = write_box,
     .only_compares = true,
     .is_fold = true,
+    .general = &general_box,
 };
 
 void clf_chain_erode(clf_chain *chain, const size_t *size) {

@@ -2,11 +2,12 @@
 
 #include "base/error.h"
 #include "ops/filter/block_passes.h"
+#include "ops/filter/general.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-_Static_assert(sizeof(clf_frame) <= sizeof((clf_pass){0}.frame), "a pass holds the frame");
+_Static_assert(sizeof(clf_general_frame) <= sizeof((clf_pass){0}.frame), "a pass holds the frame");
 _Static_assert(sizeof(clf_formula_frame) <= sizeof((clf_pass){0}.frame), "and a formula's");
 
 /* A smaller output is better left in the cache, for whoever reads it next. */
@@ -128,7 +129,12 @@ static size_t window_frame(const clf_filter_part *part, const clf_stage *stage,
     size_t made = clf_range_size(part->tile) * clf_geometry_slice_elements(&part->view.geometry);
     frame.bypass = target->buffer < CLF_CONSTANTS && part->view.division.layout == CLF_IN_SLICES &&
                    made * clf_type_size(target->type) > BYPASS_BYTES;
-    memcpy(pass->frame, &frame, sizeof frame);
+    clf_general_frame general = stage->is_general
+                                    ? clf_general_frame_of(stage, part->view.device, &frame)
+                                    : (clf_general_frame){.frame = frame};
+    memcpy(pass->frame, &general, sizeof general);
+    pass->may_idle =
+        part->view.device->shape == CLF_SHAPE_CPU && !stage->is_general && stage->kind->general;
     return (size_t)frame.parts;
 }
 
@@ -187,6 +193,8 @@ static void stage_pass(const clf_filter_part *part, unsigned index, clf_pass *pa
     size_t groups = clf_divide_up(parts * clf_part_items(&blocks), blocks.group);
     if (blocks.shape == CLF_SHAPE_CPU)
         groups = clf_min(groups, clf_max(view->device->compute_units, 1));
+    if (blocks.most_groups)
+        groups = clf_min(groups, blocks.most_groups);
     pass->kernel = blocks.kernels[index % CLF_STAGE_KERNELS];
     pass->program = at;
     pass->grid = (clf_grid){1, {groups * blocks.group}, {blocks.group}, {0}};
@@ -254,7 +262,9 @@ static void list_arguments(const clf_stages *stages, const clf_stage *stage, clf
         next = add_buffer(next, CLF_FILTER_SPARE);
     next = add_buffer(next, CLF_FILTER_COUNTERS);
     *next = (clf_argument){.kind = CLF_ARGUMENT_FRAME,
-                           .size = is_formula ? sizeof(clf_formula_frame) : sizeof(clf_frame)};
+                           .size = is_formula          ? sizeof(clf_formula_frame)
+                                   : stage->is_general ? sizeof(clf_general_frame)
+                                                       : sizeof(clf_frame)};
 }
 
 bool clf_filter_set_arguments(clf_filter_task *op, clf_error **error) {

@@ -76,6 +76,7 @@ void clf_probe_clear(clf_task *task) {
 
 static void set_apart(clf_task *task, const void *facts, size_t bytes) {
     task->family = clf_hash(task->family, facts, bytes);
+    task->offer.family = clf_hash(task->offer.family, facts, bytes);
     task->kind = clf_hash(task->kind, facts, bytes);
 }
 
@@ -85,7 +86,7 @@ clf_probe *clf_probe_new(const clf_recipe *recipe, unsigned wanted, clf_skip ski
     if (!clf_allocated(probe, error))
         return NULL;
     probe->filter.own_passes = CLF_SUMMARIZER_PASSES;
-    if (!clf_filter_init(&probe->filter, recipe, error)) {
+    if (!clf_filter_init(&probe->filter, size, recipe, error)) {
         free(probe);
         return NULL;
     }
@@ -127,23 +128,34 @@ clf_task *clf_probe_summarize(const clf_recipe *recipe, unsigned wanted, clf_ski
     return &probe->filter.task;
 }
 
-/* The binning's table comes after the stages' constants. */
+/* The binning's table comes after the stages' constants, at the same place in both versions. */
 static size_t table_offset(const clf_probe *probe) {
-    return clf_round_up(probe->filter.stages.constant_bytes, sizeof(uint64_t));
+    const clf_task *task = &probe->filter.task;
+    return clf_round_up(clf_max(task->constant_bytes, task->offer.constant_bytes),
+                        sizeof(uint64_t));
+}
+
+/* Copies one version's constants to `room`, and the table after them. */
+static void move_constants(const clf_probe *probe, size_t offset, char *room, void **constants,
+                           size_t *bytes) {
+    *constants = memcpy(room, *constants, *bytes);
+    memcpy(room + offset, probe->binning.table, probe->binning.table_bytes);
+    *bytes = offset + probe->binning.table_bytes;
 }
 
 static bool add_table(clf_probe *probe, clf_error **error) {
     clf_task *task = &probe->filter.task;
-    size_t bytes = table_offset(probe) + probe->binning.table_bytes;
-    if (!clf_allocated(probe->constants = calloc(1, bytes), error))
+    size_t offset = table_offset(probe), bytes = offset + probe->binning.table_bytes;
+    if (!clf_allocated(probe->constants = calloc(probe->filter.general ? 2 : 1, bytes), error))
         return false;
-    memcpy(probe->constants, task->constants, task->constant_bytes);
-    memcpy(probe->constants + table_offset(probe), probe->binning.table,
-           probe->binning.table_bytes);
-    task->constants = probe->constants;
-    task->constant_bytes = bytes;
+    move_constants(probe, offset, probe->constants, &task->constants, &task->constant_bytes);
+    if (probe->filter.general)
+        move_constants(probe, offset, probe->constants + bytes, &task->offer.constants,
+                       &task->offer.constant_bytes);
     probe->counts = true;
     probe->filter.own_passes = 1;
+    if (probe->filter.general)
+        probe->filter.general->own_passes = 1;
     set_apart(task, "counts", strlen("counts"));
     return true;
 }

@@ -1,6 +1,7 @@
 #include "ops/filter/program.h"
 
 #include "base/type.h"
+#include "ops/filter/general.h"
 
 #include "stage.cl.h"
 #include "window.cl.h"
@@ -37,9 +38,11 @@ bool clf_stage_write(const clf_stage *stage, FILE *out, clf_error **error) {
     clf_write_type_macros(out, "REAL", stage->real);
     clf_write_type_macros(out, "OUT", stage->out);
     clf_write_macro(out, "ENDS_IN_SOBEL", stage->ends_in_sobel);
-    clf_write_macro(out, "HAS_OUTSIDE", stage->outside != 0);
+    clf_write_macro(out, "HAS_OUTSIDE", stage->outside != 0 || stage->is_general);
     fputs(stage_source, out);
-    return stage->kind->write_source(stage, out, error);
+    if (stage->is_general)
+        clf_general_write(stage, out);
+    return stage->is_general || stage->kind->write_source(stage, out, error);
 }
 
 void clf_stage_options(const clf_blocking *blocks, const clf_traits *device, bool in_constant,

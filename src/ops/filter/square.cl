@@ -10,7 +10,7 @@ INLINE void load_square(const clf_frame *frame, global const IN *src, const long
     if (has_constant_rows || x < 0 || x + COMPONENTS > frame->width * frame->channels) {
 #pragma unroll 1
         for (int i = 0; i < COMPONENTS; i++)
-            square[i] = scale * load_input(frame, src, rows[i], x);
+            square[i] = scale * CONVERT(load_input(frame, src, rows[i], x), REAL);
         return;
     }
 #pragma unroll

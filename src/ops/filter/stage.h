@@ -45,6 +45,7 @@ typedef struct {
     /* If not 0, the rows are taken as one run of elements, which is cut into this many parts. */
     size_t flat_parts;
     size_t part_items;    /* If not 0, a part has so many work-items, and not a whole group. */
+    size_t most_groups;   /* If not 0, the work-groups take turns at the parts. */
     size_t spare_row;     /* Bytes that its first kernel leaves for its second, for each row. */
     size_t spare_bytes;   /* Those that it needs besides, whatever the rows. */
     size_t loops;         /* About how many iterations a work-item has. */
@@ -108,7 +109,8 @@ struct clf_stage {
     clf_formula_needs needs; /* If it is a formula. */
     clf_terms terms;
     clf_footprint footprint;
-    size_t rank; /* Of a median or a rank filter. */
+    size_t rank;     /* Of a median or a rank filter. */
+    bool is_general; /* Its program is general.cl. */
     bool unrolls;
     const clf_step_kind *costly; /* A pointwise step of the stage that `is_costly`, or NULL. */
     bool ends_in_sobel;          /* A Gaussian fused with Sobel's operator. `size` covers both. */
@@ -124,11 +126,8 @@ struct clf_stage {
 
 extern const clf_tunable clf_stage_tunable;
 
-static inline clf_blocking clf_stage_blocking(const clf_stage *stage, const clf_traits *device,
-                                              size_t rows) {
-    const clf_choice *tuned = clf_config_choice(&stage->config, device);
-    return stage->kind->skeleton->block(stage, device, tuned ? tuned : &(clf_choice){0}, rows);
-}
+/* `rows` is as for a clf_blocker. */
+clf_blocking clf_stage_blocking(const clf_stage *stage, const clf_traits *device, size_t rows);
 
 /* Returns the knob's value, which it first sets to `usual` if it is 0. */
 static inline size_t clf_settle_knob(clf_choice *choice, unsigned knob, size_t usual) {
@@ -139,6 +138,11 @@ static inline size_t clf_settle_knob(clf_choice *choice, unsigned knob, size_t u
 
 static inline size_t clf_part_items(const clf_blocking *blocks) {
     return blocks->part_items ? blocks->part_items : blocks->group;
+}
+
+/* Whether a window is small enough to be straight code. */
+static inline bool clf_window_unrolls(size_t height, size_t width) {
+    return height * width <= 81;
 }
 
 static inline size_t clf_stage_row(const clf_stage *stage) {
@@ -188,10 +192,15 @@ static inline bool clf_stage_uses_table(const clf_stage *stage) {
     return stage->costly && stage->inputs == 1 && clf_type_size(stage->in) == 1;
 }
 
+/* Of a CPU's vectors, unless that is tuned. */
+static inline size_t clf_vector_bytes(const clf_traits *device) {
+    return device->vector_bytes >= 64 ? 64 : 32;
+}
+
 /* The elements of `type` in a CPU's vector. OpenCL's functions of f64 take at most 16. */
 static inline size_t clf_stage_components(const clf_stage *stage, const clf_traits *device,
                                           clf_choice *choice, clf_type type) {
-    size_t bytes = clf_settle_knob(choice, CLF_KNOB_VECTOR, device->vector_bytes >= 64 ? 64 : 32);
+    size_t bytes = clf_settle_knob(choice, CLF_KNOB_VECTOR, clf_vector_bytes(device));
     size_t components = bytes / clf_type_size(type);
     return stage->real == CLF_F64 ? clf_min(components, 16) : components;
 }

@@ -14,6 +14,7 @@ typedef struct {
     bool needs_f64;
     bool wraps;      /* Some window has the border CLF_BORDER_WRAP. */
     bool fuses;      /* Sobel's operator is to join a Gaussian before it. */
+    bool is_general; /* Stages are to be general, if their kind can be. */
     bool can_fuse;   /* A chain has such a pair. */
     char *constants; /* The numbers of the pointwise steps, and then the weights. */
     size_t weights_start, constant_bytes;
@@ -30,7 +31,8 @@ typedef struct {
     const void *user;
 } clf_recipe;
 
-/* `stages` starts as zeros but for `fuses`, and is cleared whether or not this succeeds. */
+/* `stages` starts as zeros but for `fuses` and `is_general`, and is cleared whether or not this
+ * succeeds. */
 bool clf_stages_make(clf_stages *stages, const clf_recipe *recipe, clf_error **error);
 
 void clf_stages_clear(clf_stages *stages);

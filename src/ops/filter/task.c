@@ -3,8 +3,9 @@
 #include "base/error.h"
 #include "ops/filter/block_passes.h"
 #include "ops/filter/block_size.h"
+#include "ops/filter/general.h"
 #include "ops/filter/program.h"
-#include "runtime/fleet.h"
+#include "runtime/placing/version_choice.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,11 +24,12 @@ void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned
         clf_block_program(device, source);
     if (index >= stages->count)
         return;
-    clf_blocking blocks = clf_stage_blocking(&stages->list[index], device, 1);
-    source->text = stages->list[index].text;
-    clf_stage_options(&blocks, device,
-                      task->constant_bytes && task->constant_bytes <= device->constant_memory / 2,
-                      source->options, sizeof source->options);
+    const clf_stage *stage = &stages->list[index];
+    clf_blocking blocks = clf_stage_blocking(stage, device, 1);
+    bool in_constant = !stage->is_general && task->constant_bytes &&
+                       task->constant_bytes <= device->constant_memory / 2;
+    source->text = stage->text;
+    clf_stage_options(&blocks, device, in_constant, source->options, sizeof source->options);
 }
 
 static uint64_t family_of(const clf_stages *stages) {
@@ -35,18 +37,29 @@ static uint64_t family_of(const clf_stages *stages) {
     for (const clf_stage *stage = stages->list; stage < stages->list + stages->count; stage++) {
         const size_t facts[] = {stage->size[CLF_Y], stage->size[CLF_X], stage->channels,
                                 stage->unrolls, stage->thin_row > 0};
-        family = clf_hash(clf_hash(family, stage->text, strlen(stage->text)), facts, sizeof facts);
+        family = clf_hash(family, stage->text, strlen(stage->text));
+        family = stage->is_general ? family : clf_hash(family, facts, sizeof facts);
     }
     return family;
 }
 
+static void clear_version(clf_filter_task *op) {
+    clf_stages_clear(&op->stages);
+    free(op->arguments);
+}
+
+static void free_version(clf_filter_task **op) {
+    if (*op)
+        clear_version(*op);
+    free(*op);
+    *op = NULL;
+}
+
 void clf_filter_clear(clf_task *task) {
     clf_filter_task *op = (clf_filter_task *)task;
-    for (clf_filter_task *version = op; version; version = version->fused) {
-        clf_stages_clear(&version->stages);
-        free(version->arguments);
-    }
-    free(op->fused);
+    clear_version(op);
+    free_version(&op->fused);
+    free_version(&op->general);
     free(op->divisions);
 }
 
@@ -102,8 +115,12 @@ static bool add_fused_version(clf_filter_task *op, const clf_recipe *recipe, clf
     return true;
 }
 
+static clf_fleet *fleet_of(const clf_filter_task *op) {
+    return op->task.operands[0].array.storage->fleet;
+}
+
 static bool divide(clf_filter_task *op, clf_error **error) {
-    clf_fleet *fleet = op->task.operands[0].array.storage->fleet;
+    clf_fleet *fleet = fleet_of(op);
     for (clf_device *device = fleet->devices; device < fleet->devices + fleet->device_count;
          device++) {
         if (!device->selected)
@@ -120,12 +137,66 @@ static bool divide(clf_filter_task *op, clf_error **error) {
     return true;
 }
 
-bool clf_filter_init(clf_filter_task *op, const clf_recipe *recipe, clf_error **error) {
+static bool could_be_general(const clf_stages *stages) {
+    for (const clf_stage *stage = stages->list; stage < stages->list + stages->count; stage++)
+        if (stage->kind->general)
+            return true;
+    return false;
+}
+
+/* The general version must run wherever the task does. */
+static bool suits_all_devices(const clf_filter_task *general) {
+    const clf_stages *stages = &general->stages;
+    clf_fleet *fleet = fleet_of(general);
+    for (clf_device *device = fleet->devices; device < fleet->devices + fleet->device_count;
+         device++) {
+        if (!device->selected)
+            continue;
+        size_t memory = clf_pool_total(&device->pool);
+        for (const clf_stage *stage = stages->list; stage < stages->list + stages->count; stage++)
+            if (stage->is_general && !clf_general_suits(stage, &device->traits, memory))
+                return false;
+        if (clf_choose_division(general, &device->traits, memory).layout != CLF_IN_SLICES)
+            return false;
+    }
+    return true;
+}
+
+static bool offer_general_version(clf_filter_task *op, size_t bytes, const clf_recipe *recipe,
+                                  clf_error **error) {
+    if (!op->task.work || op->divisions || !could_be_general(&op->stages) ||
+        !clf_may_want_general(fleet_of(op), &op->task))
+        return true;
+    if (!clf_allocated(op->general = calloc(1, sizeof *op), error))
+        return false;
+    const clf_stages *stages = &op->general->stages;
+    op->general->stages.is_general = true;
+    op->general->own_passes = op->own_passes;
+    if (!init_version(op->general, recipe, error))
+        return false;
+    if (!suits_all_devices(op->general)) {
+        free_version(&op->general);
+        return true;
+    }
+    clf_general_offer *offer = &op->task.offer;
+    *offer = (clf_general_offer){.task_bytes = bytes,
+                                 .family = op->general->task.family,
+                                 .constants = stages->constants,
+                                 .constant_bytes = stages->constant_bytes};
+    for (const clf_stage *stage = stages->list; stage < stages->list + stages->count; stage++)
+        if (stage->is_general)
+            offer->taps +=
+                clf_general_row_taps(stage) * (double)(op->geometry.slices * stage->slice_rows);
+    return true;
+}
+
+bool clf_filter_init(clf_filter_task *op, size_t bytes, const clf_recipe *recipe,
+                     clf_error **error) {
     bool ok = init_version(op, recipe, error);
     if (ok)
         add_configs(&op->task, &op->stages);
     ok = ok && (!op->stages.can_fuse || op->own_passes || add_fused_version(op, recipe, error)) &&
-         divide(op, error);
+         divide(op, error) && offer_general_version(op, bytes, recipe, error);
     if (!ok)
         clf_filter_clear(&op->task);
     return ok;
@@ -133,7 +204,7 @@ bool clf_filter_init(clf_filter_task *op, const clf_recipe *recipe, clf_error **
 
 clf_task *clf_filter_task_new(const clf_recipe *recipe, clf_error **error) {
     clf_filter_task *op = calloc(1, sizeof *op);
-    if (clf_allocated(op, error) && clf_filter_init(op, recipe, error))
+    if (clf_allocated(op, error) && clf_filter_init(op, sizeof *op, recipe, error))
         return &op->task;
     free(op);
     return NULL;

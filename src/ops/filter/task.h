@@ -36,8 +36,9 @@ typedef struct clf_filter_task {
     clf_division *divisions; /* For each device, or NULL if none needs blocks. */
     /* Those of each stage in each layout, and then of each value's copy to or from a block. */
     clf_argument *arguments;
-    unsigned argument_room;        /* In each of those lists. */
-    struct clf_filter_task *fused; /* The same work in fewer stages, for GPUs; or NULL. */
+    unsigned argument_room;          /* In each of those lists. */
+    struct clf_filter_task *fused;   /* The same work in fewer stages, for GPUs; or NULL. */
+    struct clf_filter_task *general; /* The same work in general stages; or NULL. */
 } clf_filter_task;
 
 /* The values that come from or go to a buffer: the inputs, and then the outputs or the result. */
@@ -48,8 +49,10 @@ static inline unsigned clf_filter_ports(const clf_filter_task *op) {
 /* The task is not sealed. */
 clf_task *clf_filter_task_new(const clf_recipe *recipe, clf_error **error);
 
-/* For a task that adds passes of its own. `op` starts as zeros but for `own_passes`. */
-bool clf_filter_init(clf_filter_task *op, const clf_recipe *recipe, clf_error **error);
+/* For a task that adds passes of its own. `op` is the start of a struct of `bytes`, which starts as
+ * zeros but for `own_passes`. */
+bool clf_filter_init(clf_filter_task *op, size_t bytes, const clf_recipe *recipe,
+                     clf_error **error);
 
 void clf_filter_program(const clf_task *task, const clf_traits *device, unsigned index,
                         clf_program_source *source);

@@ -14,6 +14,8 @@
 #define SLOT_ALIGNMENT sizeof(double)
 
 static const clf_filter_task *version_for(const clf_filter_task *op, const clf_traits *device) {
+    if (op->task.specialized)
+        return op->general;
     if (!op->fused || device->shape != CLF_SHAPE_GPU)
         return op;
     const clf_stages *stages = &op->fused->stages;

@@ -167,6 +167,7 @@ INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, 
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETERS) {
+    RETURN_IF_IDLE();
 #ifdef SPARE_WORKSPACE
     /* It is too large for the stack. On a CPU all address spaces are one. */
     typedef char fails_to_build_if_it_has_no_room[sizeof(workspace) <= SPARE_WORKSPACE ? 1 : -1];

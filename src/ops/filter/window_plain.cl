@@ -19,6 +19,7 @@ INLINE work look_up(view v, int z, int y, int x) {
 }
 
 kernel void window(STAGE_PARAMETERS) {
+    RETURN_IF_IDLE();
     long rows[IS_SMALL ? SIZE_Z * SPAN : 1];
     int columns[IS_SMALL ? SIZE_X : 1];
     int x;

@@ -285,6 +285,7 @@ INLINE void lay_out(const clf_frame *frame, WIDE(OUT) * memory, workspace *space
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETERS) {
+    RETURN_IF_IDLE();
     WIDE(OUT) memory[THIN_WORKSPACE / sizeof(WIDE(OUT))] __attribute__((aligned(128)));
     workspace space;
     lay_out(&frame, memory, &space);
