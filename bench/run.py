@@ -30,55 +30,37 @@ TABLES = (
     *("command", "filters", "reductions", "matmul", "advice"),
     *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
 )
-PACKAGE = (
-    *("python", "python-cost", "expressions", "thin"),
-    *("scipy-filters", "morphology", "segmentation", "resampling"),
-)
+# Only these parts need the Python package to be installed, so their modules are imported late. Each
+# has its module, and its function, which takes the build folder if it is marked with True.
+PACKAGE = {
+    "python": ("package", "package_table", False),
+    "python-cost": ("package_cost", "cost_table", True),
+    "first-calls": ("first_calls", "first_call_tables", False),
+    "expressions": ("expressions", "expression_table", False),
+    "thin": ("thin", "thin_table", False),
+    "scipy-filters": ("scipy_filters", "scipy_filter_table", False),
+    "morphology": ("morphology", "morphology_table", False),
+    "segmentation": ("segmentation", "segmentation_table", False),
+    "resampling": ("resampling", "resampling_table", False),
+    "cliffs": ("cliffs", "cliff_table", False),
+    "python-maps": ("package_cost", "map_table", True),
+    "rotated-map": ("resampling", "rotated_map_table", True),
+    "zarr": ("chunked", "zarr_table", True),
+    "large-labels": ("large_labels", "large_labels_table", True),
+}
 SLOW = (
-    *("auto-files", "large", "python-maps", "rotated-map"),
+    *("cliffs", "auto-files", "large", "python-maps", "rotated-map"),
     *("zarr", "large-labels", "tuning", "programs"),
 )
-PARTS = (*RACES, *TABLES, *PACKAGE, *SLOW)
+USUAL = tuple(part for part in (*RACES, *TABLES, *PACKAGE) if part not in SLOW)
+PARTS = (*USUAL, *SLOW)
 
 
 def package_tables(parts: list[str], build: Path) -> None:
-    """Only these parts need the Python package to be installed."""
-    if "python" in parts:
-        print()
-        importlib.import_module("package").package_table()
-    if "python-cost" in parts:
-        print()
-        importlib.import_module("package_cost").cost_table(build)
-    if "expressions" in parts:
-        print()
-        importlib.import_module("expressions").expression_table()
-    if "thin" in parts:
-        print()
-        importlib.import_module("thin").thin_table()
-    if "scipy-filters" in parts:
-        print()
-        importlib.import_module("scipy_filters").scipy_filter_table()
-    if "morphology" in parts:
-        print()
-        importlib.import_module("morphology").morphology_table()
-    if "segmentation" in parts:
-        print()
-        importlib.import_module("segmentation").segmentation_table()
-    if "resampling" in parts:
-        print()
-        importlib.import_module("resampling").resampling_table()
-    if "rotated-map" in parts:
-        print()
-        importlib.import_module("resampling").rotated_map_table(build)
-    if "zarr" in parts:
-        print()
-        importlib.import_module("chunked").zarr_table(build)
-    if "large-labels" in parts:
-        print()
-        importlib.import_module("large_labels").large_labels_table(build)
-    if "python-maps" in parts:
-        print()
-        importlib.import_module("package_cost").map_table(build)
+    for part, (module, function, takes_build) in PACKAGE.items():
+        if part in parts:
+            print()
+            getattr(importlib.import_module(module), function)(*[build] * takes_build)
 
 
 def main() -> None:
@@ -86,9 +68,9 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        default=PARTS[: -len(SLOW)],
+        default=USUAL,
         metavar="PART",
-        help=f"any of {', '.join(PARTS)}; the last eight are slow, so not run by default",
+        help=f"by default {', '.join(USUAL)}; or any of those, and the slow {', '.join(SLOW)}",
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--runs", type=int, default=race.RUNS, help="timed runs of each contender")
@@ -107,6 +89,9 @@ def main() -> None:
 
     # The benchmark clears the speeds that clfleet has learnt, so it has a cache of its own.
     os.environ["XDG_CACHE_HOME"] = str(build.resolve() / "bench-cache")
+    # Most rows time a job that has been run often, by when it has its specialized programs. Those
+    # of first calls and of cold commands take this off again.
+    os.environ["CLFLEET_PROGRAMS"] = "specialized"
     os.environ["CUPY_TF32"] = "0"
     with Fleet(build, "auto") as fleet:
         has_gpu = any(fleet.call("device_type", device) == GPU for device in fleet.devices())

@@ -61,12 +61,13 @@ def print_row(build: Path, folder: Path, side: int, name: str, dtype: str) -> No
     source, result, cache = folder / f"in.{name}", folder / f"out.{name}", folder / "cache"
     # PoCL keeps its cache beside ours, and NVIDIA's driver has a variable of its own.
     caches = {"XDG_CACHE_HOME": str(cache), "CUDA_CACHE_PATH": str(cache / "nv")}
+    defaults = {**caches, "CLFLEET_PROGRAMS": "auto"}
     band = picture(side, dtype)
     save(source, np.tile(band, (side // PERIOD, 1)))
 
     def contender(*arguments: object) -> race.Contender:
         remove = partial(result.unlink, missing_ok=True)
-        return race.Contender("", "ours", command(*arguments, **caches), reset=remove)
+        return race.Contender("", "ours", command(*arguments, **defaults), reset=remove)
 
     ours = contender(build / "clfleet", "filter", source, result, f"gaussian={SIGMA}")
     cold = ours.seconds()

@@ -1,5 +1,5 @@
 /* General programs give the bits of the specialized ones, and stand in for them until a build would
- * repay. The argument is the number of cases for each shape of kernel. */
+ * repay. The arguments are the number of cases for each shape of kernel, and the device. */
 #include "compiler.h"
 #include "support.h"
 
@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 static unsigned long cases = 13;
+static const char *selector = "cpu";
 
 typedef struct {
     _Atomic unsigned general_jobs, compiles, background_builds;
@@ -21,7 +22,7 @@ static void count_line(void *user, clf_log_level level, const char *line) {
 
 static clf_fleet *open_with(const char *programs, const char *kernels, log_counts *seen) {
     setenv("CLFLEET_PROGRAMS", programs, 1);
-    clf_fleet *fleet = open_fleet("cpu", false, kernels);
+    clf_fleet *fleet = open_fleet(selector, false, kernels);
     clf_fleet_on_log(fleet, CLF_LOG_INFO, count_line, seen);
     return fleet;
 }
@@ -287,6 +288,8 @@ static void a_wrong_policy_is_refused(void **state) {
 int main(int argc, char **argv) {
     if (argc > 1)
         cases = strtoul(argv[1], NULL, 10);
+    if (argc > 2)
+        selector = argv[2];
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(general_programs_give_the_same_bits_on_a_cpu),
         cmocka_unit_test(general_programs_give_the_same_bits_with_narrow_vectors),

@@ -8,6 +8,16 @@
         NUMBERS char *constants, global REAL *restrict spare, volatile global int *counters,       \
         clf_frame frame
 
+#define STAGE_ARGUMENTS src, src_starts, dst, dst_starts, constants, spare, counters, frame
+
+/* PoCL makes machine code of a kernel three times over, but only once of a function that it calls.
+ * So a CPU's kernel does its work in such a function, which must not ask for the work-item's id. */
+#if CLANG_ON_CPU
+#define OUT_OF_LINE static __attribute__((noinline))
+#else
+#define OUT_OF_LINE INLINE
+#endif
+
 /* A CPU has a work-item for each core, and each takes parts until none is left. PoCL hands its
  * threads large runs of work-groups, so with one for each part all would wait for the slowest. */
 #define EACH_PART_TAKEN(index)                                                                     \

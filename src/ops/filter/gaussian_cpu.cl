@@ -138,14 +138,18 @@ INLINE void blur_band(const clf_frame *frame, global const IN *src, long4 src_st
     }
 }
 
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void gaussian(STAGE_PARAMETERS) {
-    RETURN_IF_IDLE();
+OUT_OF_LINE void make_parts(STAGE_PARAMETERS) {
     vec workspace[WORKSPACE_BYTES / sizeof(vec)];
     EACH_PART_TAKEN(part) {
         blur_band(&frame, src, src_starts, dst, dst_starts, constants, find_band(&frame, part),
                   workspace);
     }
     END_BYPASS();
+}
+
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void gaussian(STAGE_PARAMETERS) {
+    RETURN_IF_IDLE();
+    make_parts(STAGE_ARGUMENTS);
 }
 
 #endif

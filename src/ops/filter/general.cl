@@ -43,10 +43,12 @@ INLINE work prepare_for(view v, WIDE(IN) input) {
 
 #if SHAPE == SHAPE_CPU
 #define LANES 1
+#define ITEM 0
 #define EACH_OWN_PART EACH_PART_TAKEN
 #define AWAIT_GROUP()
 #else
 #define LANES 32
+#define ITEM ((int)get_local_id(0))
 #define EACH_OWN_PART(index)                                                                       \
     for (int index = get_group_id(0); index < frame.parts; index += get_num_groups(0))
 #define AWAIT_GROUP() barrier(CLK_GLOBAL_MEM_FENCE)
@@ -54,20 +56,22 @@ INLINE work prepare_for(view v, WIDE(IN) input) {
 
 /* A work-item's share of the rows of a tile, and of the vectors of a row. */
 #define EACH_ROW(y, rows)                                                                          \
-    _Pragma("unroll 1") for (int y = get_local_id(0) / LANES; y < (rows); y += GROUP / LANES)
+    _Pragma("unroll 1") for (int y = ITEM / LANES; y < (rows); y += GROUP / LANES)
 #define EACH_VECTOR(x, width)                                                                      \
-    _Pragma("unroll 1") for (int x = get_local_id(0) % LANES * COMPONENTS; x < (width);            \
+    _Pragma("unroll 1") for (int x = ITEM % LANES * COMPONENTS; x < (width);                       \
                              x += LANES * COMPONENTS)
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-general(global const IN *restrict src, long4 src_starts, global OUT *restrict dst, long4 dst_starts,
-        NUMBERS char *constants, global WORK *spare, volatile global int *counters,
-        clf_general_frame window) {
+#define GENERAL_PARAMETERS                                                                         \
+    global const IN *restrict src, long4 src_starts, global OUT *restrict dst, long4 dst_starts,   \
+        NUMBERS char *constants, global WORK *spare, volatile global int *counters,                \
+        clf_general_frame window
+
+OUT_OF_LINE void make_parts(GENERAL_PARAMETERS, int group) {
     const clf_frame frame = window.frame;
     NUMBERS REAL *weights = (NUMBERS REAL *)(constants + frame.numbers);
     const int pitch = frame.width * frame.channels, line = window.line;
     const int halo = (window.size[2] - 1) * frame.channels;
-    global WORK *tile = spare + get_group_id(0) * window.workspace;
+    global WORK *tile = spare + (long)group * window.workspace;
 
     EACH_OWN_PART(part) {
         const band b = find_band(&frame, part);
@@ -112,4 +116,9 @@ general(global const IN *restrict src, long4 src_starts, global OUT *restrict ds
         }
         AWAIT_GROUP();
     }
+}
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void general(GENERAL_PARAMETERS) {
+    make_parts(src, src_starts, dst, dst_starts, constants, spare, counters, window,
+               get_group_id(0));
 }

@@ -166,13 +166,12 @@ INLINE void make_rows(const clf_frame *frame, WORK *const *rows, WORK *columns, 
     }
 }
 
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETERS) {
-    RETURN_IF_IDLE();
+OUT_OF_LINE void make_parts(STAGE_PARAMETERS, int group) {
 #ifdef SPARE_WORKSPACE
     /* It is too large for the stack. On a CPU all address spaces are one. */
     typedef char fails_to_build_if_it_has_no_room[sizeof(workspace) <= SPARE_WORKSPACE ? 1 : -1];
     workspace *space =
-        (workspace *)(((size_t)spare + 63) / 64 * 64 + get_group_id(0) * SPARE_WORKSPACE);
+        (workspace *)(((size_t)spare + 63) / 64 * 64 + (size_t)group * SPARE_WORKSPACE);
 #else
     workspace on_stack, *space = &on_stack;
 #endif
@@ -207,6 +206,11 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETE
         }
     }
     END_BYPASS();
+}
+
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETERS) {
+    RETURN_IF_IDLE();
+    make_parts(STAGE_ARGUMENTS, get_group_id(0));
 }
 
 #endif

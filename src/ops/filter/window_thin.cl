@@ -284,8 +284,7 @@ INLINE void lay_out(const clf_frame *frame, WIDE(OUT) * memory, workspace *space
         space->columns[i] = input_column(frame, CHANNELS, (i < LEAD ? i : i + pitch) - LEAD);
 }
 
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETERS) {
-    RETURN_IF_IDLE();
+OUT_OF_LINE void make_parts(STAGE_PARAMETERS) {
     WIDE(OUT) memory[THIN_WORKSPACE / sizeof(WIDE(OUT))] __attribute__((aligned(128)));
     workspace space;
     lay_out(&frame, memory, &space);
@@ -304,6 +303,11 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETE
             scatter(&frame, space.made, &bands, dst, dst_starts);
         }
     }
+}
+
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void window(STAGE_PARAMETERS) {
+    RETURN_IF_IDLE();
+    make_parts(STAGE_ARGUMENTS);
 }
 
 #endif
