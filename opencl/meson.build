@@ -48,18 +48,26 @@ platform_objects = static_library(
   gnu_symbol_visibility: 'hidden',
 )
 
+# The Python package can have this too.
+private_loader = static_library(
+  'loader',
+  'loader.c',
+  c_args: platform_arguments,
+  dependencies: platform_dependencies,
+  gnu_symbol_visibility: 'hidden',
+)
+
 # It has its own copy of the engine, which it hides from a program that uses libclfleet too. Its
 # threads last as long as the process, so it is never unloaded.
 platform_library = shared_library(
   'clfleet-opencl',
   'entry.c',
-  'loader.c',
   c_args: platform_arguments,
   objects: [
     platform_objects.extract_all_objects(recursive: false),
     libclfleet.extract_all_objects(recursive: true),
   ],
-  link_whole: tools,
+  link_whole: [private_loader, tools],
   link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
   dependencies: platform_dependencies,

@@ -92,9 +92,9 @@ def test_an_upward_or_private_include_is_caught(file, included, embedded):
 
 def calls_between_files():
     """For each of the library's object files, those whose symbols it uses."""
-    (objects,) = (BUILD / "src").glob("libclfleet.so.*.p")
     targets = json.loads((BUILD / "meson-info/intro-targets.json").read_text())
-    (library,) = (each for each in targets if Path(each["filename"][0] + ".p") == objects)
+    (library,) = (each for each in targets if "/libclfleet.so." in each["filename"][0])
+    objects = library["filename"][0] + ".p"
     paths = (Path(path) for part in library["target_sources"] for path in part.get("sources", []))
     names = ["_".join(path.relative_to(ROOT / "src").parts) + ".o" for path in paths]
     listing = subprocess.check_output(["nm", "-APg", *names], cwd=objects, text=True)

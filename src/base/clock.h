@@ -34,6 +34,18 @@ static inline void clf_relax(void) {
 
 /* Waits for a signal, or until clf_now reaches `deadline`. */
 static inline void clf_wait_until(pthread_cond_t *signal, pthread_mutex_t *lock, double deadline) {
+#if !__GLIBC_PREREQ(2, 30)
+    /* The wheel also runs on a glibc so old that it can wait only by the time of day. */
+    extern int pthread_cond_clockwait(pthread_cond_t *, pthread_mutex_t *, clockid_t,
+                                      const struct timespec *) __attribute__((weak));
+    if (!pthread_cond_clockwait) {
+        struct timespec day;
+        clock_gettime(CLOCK_REALTIME, &day);
+        day = clf_timespec((double)day.tv_sec + (double)day.tv_nsec * 1e-9 + deadline - clf_now());
+        pthread_cond_timedwait(signal, lock, &day);
+        return;
+    }
+#endif
     struct timespec time = clf_timespec(deadline);
     pthread_cond_clockwait(signal, lock, CLOCK_MONOTONIC, &time);
 }

@@ -40,7 +40,9 @@ def test_the_package_installs_and_needs_nothing_of_the_source(way, source, tmp_p
     run(sys.executable, "-m", "venv", "fresh", cwd=tmp_path)
     python = tmp_path / "fresh/bin/python"
     if way == "wheel":
-        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ".", cwd=source)
+        # Like the wheel of `./dev package`, this one opens the drivers itself.
+        options = "--no-deps", "--config-settings=setup-args=-Dsystem_loader=false", "-w", tmp_path
+        run(sys.executable, "-m", "pip", "wheel", *options, ".", cwd=source)
         [what] = tmp_path.glob("clfleet-*-abi3-*.whl")
     else:
         what = f"git+{source.as_uri()}"
@@ -52,5 +54,7 @@ def test_the_package_installs_and_needs_nothing_of_the_source(way, source, tmp_p
     assert (package / "py.typed").exists()
     assert os.access(package / "clfleet-slicer", os.X_OK)
     needs = run("ldd", *package.glob("*.so"), cwd=tmp_path)
-    assert "libOpenCL" in needs
+    assert ("libOpenCL" in needs) == (way == "git")
     assert not any(name in needs for name in ("vips", "mpi", "tiff", "glib", "libclfleet"))
+    exports = run("nm", "-Dj", "--defined-only", package / "_native.abi3.so", cwd=tmp_path)
+    assert exports.split() == ["PyInit__native"]
