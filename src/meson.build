@@ -15,6 +15,7 @@ sources = files(
   'device/images.c',
   'device/kernel_object.c',
   'device/lane.c',
+  'device/lane_staging.c',
   'device/macro_probe.c',
   'device/measure.c',
   'device/nvml.c',

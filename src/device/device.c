@@ -10,6 +10,7 @@ void clf_device_init(clf_device *device, unsigned index) {
     pthread_mutex_init(&device->pinning_lock, NULL);
     pthread_mutex_init(&device->program_lock, NULL);
     pthread_mutex_init(&device->exclusive, NULL);
+    pthread_mutex_init(&device->lane_staging.lock, NULL);
     pthread_rwlock_init(&device->filling, NULL);
     clf_pool_init(&device->pool, device);
     clf_staging_pool_init(&device->staging_pool, device);
@@ -32,6 +33,7 @@ void clf_device_yield(clf_device *device, bool alone) {
 
 void clf_device_destroy(clf_device *device) {
     clf_staging_pool_destroy(&device->staging_pool);
+    clf_lane_staging_destroy(&device->lane_staging);
     clf_lane_close(&device->slab_lane);
     clf_pool_destroy(&device->pool);
     clf_programs_free(device->programs);

@@ -37,6 +37,7 @@ struct clf_device {
 
     clf_pool pool;
     clf_staging_pool staging_pool;
+    clf_lane_staging lane_staging;
     clf_timeline *timeline; /* The fleet's. */
 
     /* The feeder holds this while its lanes have commands running. It is taken before

@@ -3,12 +3,11 @@
 #ifndef CLF_DEVICE_LANE_H
 #define CLF_DEVICE_LANE_H
 
-#include "device/pinned.h"
+#include "device/lane_staging.h"
 #include "device/timeline.h"
 #include "plan/grid.h"
 
 #define CLF_LANE_EVENTS 16
-#define CLF_STAGING_SLOTS 2
 
 typedef struct {
     cl_event event; /* Or NULL, if there is no command here. */

@@ -8,11 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Staging is small whatever the tile's size, because pinning is slow. While the host copies one
- * slot, the device copies the other. NVIDIA's driver takes about 50 us for each copy however many
- * lanes there are, which is what keeps slots from being smaller. */
-#define SLOT_BYTES (4 * CLF_MIB)
-
 /* NVIDIA's driver fills 8 times as fast with a pattern of this size as with one byte, and no faster
  * with a longer one. PoCL is fastest with one byte. */
 #define FILL_BYTES 16
@@ -25,14 +20,13 @@
 static bool has_pinned_slots(clf_lane *lane) {
     if (lane->device->traits.shares_memory)
         return false;
-    return lane->staging.data ||
-           clf_pinned_new(&lane->staging, lane->device, CLF_STAGING_SLOTS * SLOT_BYTES, NULL);
+    return lane->staging.data || clf_lane_staging_take(lane->device, &lane->staging);
 }
 
 /* Gaps have to be closed somewhere, so ordinary memory serves if none is pinned. */
 static bool has_staging(clf_lane *lane, clf_error **error) {
     if (!has_pinned_slots(lane) && !lane->unpinned_staging)
-        lane->unpinned_staging = malloc(CLF_STAGING_SLOTS * SLOT_BYTES);
+        lane->unpinned_staging = malloc(CLF_STAGING_SLOTS * CLF_SLOT_BYTES);
     return lane->staging.data || clf_allocated(lane->unpinned_staging, error);
 }
 
@@ -43,14 +37,15 @@ static bool is_staged(clf_lane *lane, clf_host_span span) {
 }
 
 static char *slot_data(const clf_lane *lane, size_t slot) {
-    return (lane->staging.data ? lane->staging.data : lane->unpinned_staging) + slot * SLOT_BYTES;
+    return (lane->staging.data ? lane->staging.data : lane->unpinned_staging) +
+           slot * CLF_SLOT_BYTES;
 }
 
 /* The part of a box on the device that one slot is to carry, after `done` bytes. NVIDIA's driver
  * refuses a rectangle unless the buffer has a whole pitch for its last row. The buffer may end with
  * the box, so that row goes by itself. */
 static clf_byte_box next_chunk(const clf_byte_box *box, size_t done) {
-    clf_byte_box chunk = clf_box_next_part(box, done, SLOT_BYTES);
+    clf_byte_box chunk = clf_box_next_part(box, done, CLF_SLOT_BYTES);
     struct clf_box_level *rows = chunk.levels;
     if (chunk.offset + rows->count * rows->pitch > clf_box_hull(box).end)
         rows->count--;

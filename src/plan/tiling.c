@@ -96,6 +96,7 @@ static clf_tiling preferred(const clf_tiling_request *request) {
         .multiple = multiple,
         .lanes = (unsigned)clf_min(routes[request->route].lanes, request->lanes),
         .serial = request->serial,
+        .is_staged = request->route >= CLF_ROUTE_STAGED,
     };
 }
 

@@ -63,6 +63,7 @@ typedef struct {
     size_t multiple;    /* Likewise. A tile should be a multiple of it, where it can be. */
     unsigned lanes;     /* 0 if no tile fits. */
     bool serial;
+    bool is_staged; /* Its tiles go through their lanes' staging. */
 } clf_tiling;
 
 clf_tiling clf_tiling_choose(const clf_tiling_request *request);

@@ -214,6 +214,9 @@ static void start(clf_job *job, clf_worker *worker, double now) {
     clf_job_retain(job);
     clf_task *task = clf_task_retain(job->task);
     clf_job_device draft = {.participant = *participant, .setup = per_device->setup};
+    for (unsigned i = 0; i < job->schedule.device_count; i++)
+        draft.starts_beside |=
+            i != device->index && clf_participant_is_active(&job->devices[i].participant);
     uint32_t family_ordinal = job->model.family_ordinal;
     unsigned round = job->round.number;
     worker->start_key = clf_model_start_key(job->task, device);

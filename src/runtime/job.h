@@ -40,6 +40,7 @@ typedef struct {
     bool shrunk;          /* It ran out of memory, and the user has been told. */
     bool warms;           /* It stays in reserve, but is to build the programs for later jobs. */
     bool starting;        /* A worker is making its context or building its programs. */
+    bool starts_beside;   /* Another device has the job meanwhile. Only a start's draft has this. */
     atomic_bool compiled; /* A program was not in the cache. That worker sets this unlocked. */
     size_t demand;        /* The bytes that its pool keeps free of slabs, for the job's tiles. */
     uint64_t load;        /* What the job has added to its backlog. */

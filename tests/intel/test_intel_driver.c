@@ -105,6 +105,16 @@ static void large_windows_have_kernels_of_their_own(void **state) {
     clf_array_release(src);
 }
 
+static void general_programs_are_enqueued(void **state) {
+    clf_fleet *usual = fleet;
+    setenv("CLFLEET_PROGRAMS", "general", 1);
+    fleet = open_fleet("gpu", false, "");
+    large_windows_have_kernels_of_their_own(state);
+    clf_fleet_release(fleet);
+    setenv("CLFLEET_PROGRAMS", "specialized", 1);
+    fleet = usual;
+}
+
 static void formulas_and_blocks_are_enqueued(void **state) {
     for (clf_type type = CLF_F32; type <= CLF_F64; type++) {
         clf_array *src = new_image(type), *row = new_array(type, 1, (size_t[]){SIDE}),
@@ -236,6 +246,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_device_is_the_gpu_that_was_asked_for),
         cmocka_unit_test(every_filter_is_enqueued),
         cmocka_unit_test(large_windows_have_kernels_of_their_own),
+        cmocka_unit_test(general_programs_are_enqueued),
         cmocka_unit_test(formulas_and_blocks_are_enqueued),
         cmocka_unit_test(every_reduction_is_enqueued),
         cmocka_unit_test(segmentation_is_enqueued),

@@ -70,8 +70,8 @@ static const struct {
     size_t channels;
     double sigma_y, sigma_x;
 } forms[] = {
-    {CLF_F32, 1, 4, 4},    {CLF_F32, 2, 0.6, 9}, {CLF_U8, 3, 4, 4},
-    {CLF_U8, 1, 1.3, 0.1}, {CLF_F32, 5, 2, 1.5}, {CLF_F32, 1, 13, 21},
+    {CLF_F32, 1, 4, 4},   {CLF_F32, 2, 0.6, 9}, {CLF_U8, 3, 4, 4},   {CLF_U8, 1, 1.3, 0.1},
+    {CLF_F32, 5, 2, 1.5}, {CLF_F32, 1, 13, 21}, {CLF_U8, 3, 14, 35}, {CLF_U8, 1, 1.3, 7.4},
 };
 
 static problem random_problem(uint64_t *seed) {

@@ -163,6 +163,24 @@ def test_a_footprint_may_be_larger_than_the_image(fleet_with, random):
             np.testing.assert_array_equal(result, expected[15:-15, 15:-15])
 
 
+@pytest.mark.parametrize(
+    ("shape", "dtype", "window"),
+    [
+        ((200, 131), "f4", {"size": (22, 21)}),
+        ((40, 300, 3), "u1", {"size": (9, 45, 1)}),
+        ((190, 70), "i2", {"footprint": disk(12) > np.pad(disk(3), 9)}),
+        ((20, 50, 40), "f8", {"size": (7, 8, 9)}),
+        ((9000,), "i8", {"size": 501}),
+    ],
+)
+def test_a_large_window_slides_to_its_rank(shape, dtype, window, fleet_with, random):
+    """Each shape is several tiles. Two values alone make the result jump far from where it was."""
+    for at, mode in enumerate(MODES):
+        image = noise(random, shape, dtype)
+        image = (image > 0).astype(dtype) if at == 1 else image
+        check(fleet_with["wide"][:1], "rank_filter", image, 177, mode=mode, **window)
+
+
 def test_a_footprint_may_be_too_large_for_a_cpus_stack(fleet_with, random):
     footprint = random.random((85, 85, 3)) < 0.01
     check(

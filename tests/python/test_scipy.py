@@ -44,7 +44,8 @@ def test_the_manuals_table_is_current():
     assert f"\n\n{table}\n" in (ROOT / "docs/python.md").read_text(), "run tools/list_ndimage.py"
 
 
-def test_a_slice_of_scipys_own_tests_passes():
+def test_a_slice_of_scipys_own_tests_passes(monkeypatch):
+    monkeypatch.delenv("CLFLEET_PROGRAMS")
     command = [sys.executable, ROOT / "tools/scipy_tests.py", "--one-in", "100"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr

@@ -12,6 +12,11 @@
 #define THIN_RUN 4
 #define MAX_RING_RADIUS 16
 
+/* For TRANSPOSES in gaussian_ring.cl: the side of a square, and the radii that gain. */
+#define SQUARE 8
+#define LEAST_TRANSPOSED_RADIUS 4
+#define MAX_TRANSPOSED_RADIUS 32
+
 /* For gaussian_long.cl: the work-items across a strip, a work-group, and the runs of steps that it
  * takes at a time along a row. */
 #define LONG_LANES 32
@@ -174,14 +179,15 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
 }
 
 /* Makes the Gaussian an operation of window.cl. */
-static void add_window_macros(const clf_stage *stage, clf_blocking *blocks) {
-    bool has_any_height = radius_of(stage, CLF_Y) > MAX_RING_RADIUS;
+static void add_window_macros(const clf_stage *stage, bool has_any_height, bool transposes,
+                              clf_blocking *blocks) {
     const clf_macro window[] = {{"GOES_DOWN_FIRST", 1},
                                 {"CHANNELS", stage->channels},
                                 {"SIZE_Y", has_any_height ? 0 : stage->size[CLF_Y]},
                                 {"SIZE_X", stage->size[CLF_X]},
                                 {"BEFORE_Y", has_any_height ? 0 : radius_of(stage, CLF_Y)},
-                                {"BEFORE_X", radius_of(stage, CLF_X)}};
+                                {"BEFORE_X", radius_of(stage, CLF_X)},
+                                {"TRANSPOSES", transposes}};
     memcpy(blocks->macros + CLF_WINDOW_MACROS, window, sizeof window);
 }
 
@@ -190,21 +196,27 @@ static bool thin_blocking(const clf_stage *stage, const clf_traits *device, size
     clf_choice usual = {0};
     size_t components = clf_stage_components(stage, device, &usual, stage->real);
     *blocks = (clf_blocking){.components = components, .run = THIN_RUN};
-    add_window_macros(stage, blocks);
+    add_window_macros(stage, radius_of(stage, CLF_Y) > MAX_RING_RADIUS, false, blocks);
     return clf_thin_cpu_blocking(stage, device, rows, blocks);
 }
 
-/* Returns false if the window is too large to gain by this. Its loads along a row are not aligned,
- * which costs most when each spans two lines of the cache. */
+/* Returns false if the window is too large to gain by this. Unless it transposes, its loads along a
+ * row are not aligned, which costs most when each spans two lines of the cache. */
 static bool ring_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
                           size_t rows, clf_blocking *blocks) {
     bool is_wary = device->vector_bytes >= 64 && !choice.values[CLF_KNOB_METHOD];
-    size_t most = is_wary ? MAX_RING_RADIUS / 2 : MAX_RING_RADIUS;
+    bool transposes = stage->channels == 1 && stage->real == CLF_F32 &&
+                      radius_of(stage, CLF_X) >= LEAST_TRANSPOSED_RADIUS &&
+                      clf_stage_components(stage, device, &choice, CLF_F32) == SQUARE &&
+                      clf_settle_knob(&choice, CLF_KNOB_RUN, SQUARE) == SQUARE;
+    size_t most = transposes ? MAX_TRANSPOSED_RADIUS
+                  : is_wary  ? MAX_RING_RADIUS / 2
+                             : MAX_RING_RADIUS;
     if (clf_settle_knob(&choice, CLF_KNOB_METHOD, CLF_METHOD_RING) != CLF_METHOD_RING ||
         !stage->unrolls || clf_max(radius_of(stage, CLF_Y), radius_of(stage, CLF_X)) > most)
         return false;
     *blocks = clf_window_skeleton.block(stage, device, &choice, rows);
-    add_window_macros(stage, blocks);
+    add_window_macros(stage, false, transposes, blocks);
     return blocks->shape == CLF_SHAPE_CPU;
 }
 

@@ -30,6 +30,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gaussian(STAGE_PA
     global const IN *column = src + x;
     const bool regular = is_regular(&frame, b, RUN);
     global const IN *top = column + find_row(&frame, src_starts, b.top + b.first);
+    global const IN *bottom = top + (long)(RUN - 1) * pitch;
     REAL sums[RUN], before[RUN], after[RUN], lows[RUN], highs[RUN];
 #define LOAD_ANY(to, y)                                                                            \
     do {                                                                                           \
@@ -37,20 +38,23 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gaussian(STAGE_PA
         const IN value = column[max(row, 0L)];                                                     \
         to = HALF * (REAL)(row < 0 ? outside(&frame) : value);                                     \
     } while (0)
+    if (regular) {
+        EACH_OF_RUN(i) before[i] = HALF * (REAL)top[(long)i * pitch];
+    } else {
+        EACH_OF_RUN(i) LOAD_ANY(before[i], b.first + i);
+    }
     EACH_OF_RUN(i) {
-        LOAD_ANY(before[i], b.first + i);
         after[i] = before[i];
         sums[i] = weights[0] * before[i];
     }
 #pragma unroll 1
     for (int done = 0; done < radius; done += RUN) {
-        if (regular && done + RUN <= radius) {
-            global const IN *low = top - (long)done * pitch,
-                            *high = top + (long)(done + RUN) * pitch;
+        if (regular) {
+            /* Steps past the radius load its rows again. */
             EACH_OF_RUN(turn) {
-                lows[turn] = HALF * (REAL) * (low -= pitch);
-                highs[turn] = HALF * (REAL)*high;
-                high += pitch;
+                const long reach = (long)min(done + 1 + turn, radius) * pitch;
+                lows[turn] = HALF * (REAL)top[-reach];
+                highs[turn] = HALF * (REAL)bottom[reach];
             }
         } else {
             EACH_OF_RUN(turn) {

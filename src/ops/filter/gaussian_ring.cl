@@ -19,6 +19,41 @@ INLINE work prepare(WIDE(IN) input) {
     return HALF * CONVERT(input, REAL);
 }
 
+#if TRANSPOSES && CLANG_ON_CPU
+/* With narrow vectors, loads along a row would bound a wide window. So a run is a square, which is
+ * transposed between the passes: a vector is then a column, and neighbouring sums share their
+ * loads.
+ */
+DEFINE_TRANSPOSE(transpose, REAL)
+
+/* The sums that fit 16 registers. The compiler is kept from sharing loads between such groups. */
+#define SHARING 4
+#define BLUR_SQUARE(sums, TAP, radius)                                                             \
+    FOR_UNROLLED(group, RUN / SHARING) {                                                           \
+        const int first = group * SHARING;                                                         \
+        __asm__ volatile("" ::: "memory");                                                         \
+        FOR_UNROLLED(i, SHARING) sums[first + i] = weights[0] * TAP(first + i);                    \
+        FOR_UNROLLED(k, radius) {                                                                  \
+            FOR_UNROLLED(i, SHARING)                                                               \
+            sums[first + i] = add_pair(sums[first + i], weights[k + 1], TAP(first + i - k - 1),    \
+                                       TAP(first + i + k + 1));                                    \
+        }                                                                                          \
+    }
+
+INLINE void make_columns(view v, NUMBERS REAL *weights, work sums[RUN]) {
+#define ROW(y) AT(v, 0, BEFORE_Y + (y), 0)
+    BLUR_SQUARE(sums, ROW, BEFORE_Y)
+    transpose(sums, sums);
+}
+
+INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {
+    weights += BEFORE_Y + 1;
+#define COLUMN(x) AT(v, 0, (LEAD + (x)) % RUN, BEFORE_X - LEAD + (LEAD + (x)) / RUN * RUN)
+    BLUR_SQUARE(results, COLUMN, BEFORE_X)
+    transpose(results, results);
+}
+
+#else
 INLINE void make_columns(view v, NUMBERS REAL *weights, work sums[RUN]) {
     const int radius = RADIUS_DOWN(v);
 #pragma unroll
@@ -46,3 +81,4 @@ INLINE void make_run(view v, NUMBERS REAL *weights, WIDE(VALUE) results[RUN]) {
                                   AT(v, 0, i, BEFORE_X + k));
     }
 }
+#endif

@@ -1,5 +1,6 @@
-/* The value of some RANK in a window that is too large for a sorting network. It is the greatest
- * value that at most RANK elements lie below, and is found a bit at a time, from the top. */
+/* The value of some RANK in a window that has no sorting network and does not slide. It is the
+ * greatest value that at most RANK elements lie below, and is found a bit at a time, from the top.
+ */
 
 #if IS_GENERAL
 #define RANK v.window->of.footprint.rank

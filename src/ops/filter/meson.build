@@ -36,6 +36,7 @@ kernel_parts = {
   'general': ['general_frame.h', 'general.cl'],
   'layers': ['layers.cl', 'layers_cpu.cl', 'layers_gpu.cl'],
   'map': ['map.cl'],
+  'median_sliding': ['median_sliding.cl'],
   'order': ['order.cl'],
   'stage': ['frame.h', '../vectors.cl', '../border.cl', 'filter.cl', 'points.cl'],
   'window': [

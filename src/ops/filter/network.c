@@ -12,8 +12,8 @@
 
 #define SPAN (CLF_NETWORK_AREA + CLF_NETWORK_RUN - 1)
 
-/* Sorting a whole window takes under 3,000, and a run sorts no more than each of its windows. */
-#define MAX_NODES (4096 * CLF_NETWORK_RUN)
+/* Sorting a whole window takes under 14,000, and a run sorts no more than each of its windows. */
+#define MAX_NODES (16384 * CLF_NETWORK_RUN)
 
 typedef struct {
     enum {

@@ -8,11 +8,14 @@
 
 #define CLF_NETWORK_RUN 4
 
-/* Past 11 x 11 or 5 x 5 x 5, the code takes too long to compile. */
-#define CLF_NETWORK_AREA 125
+/* Past 17 x 17, the code takes too long to compile. A GPU's registers hold no more than
+ * 11 x 11 or 5 x 5 x 5. */
+#define CLF_NETWORK_AREA 289
+#define CLF_GPU_NETWORK_AREA 125
 
-static inline bool clf_network_suits(const clf_stage *stage) {
-    return clf_stage_members(stage) <= CLF_NETWORK_AREA;
+static inline bool clf_network_suits(const clf_stage *stage, clf_kernel_shape shape) {
+    return clf_stage_members(stage) <=
+           (shape == CLF_SHAPE_CPU ? CLF_NETWORK_AREA : CLF_GPU_NETWORK_AREA);
 }
 
 /* Writes make_run, as window.cl declares it. */

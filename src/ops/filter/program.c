@@ -15,16 +15,20 @@ void clf_write_type_macros(FILE *out, const char *name, clf_type type) {
             clf_type_in_kernels(type), name, clf_type_size(type), name, clf_type_is_float(type));
 }
 
-void clf_write_window_skeleton(const clf_stage *stage, FILE *out) {
+void clf_write_window_size(const clf_stage *stage, FILE *out) {
     for (unsigned d = 0; d < 3; d++)
         fprintf(out, "#define SIZE_%c %zu\n#define BEFORE_%c %zu\n", "ZYX"[d], stage -> size[d],
                 "ZYX"[d], stage -> before[d]);
     clf_write_macro(out, "CHANNELS", stage->channels);
+    clf_write_macro(out, "NAN_IS_LEAST", stage->kind->nan_is_least);
+}
+
+void clf_write_window_skeleton(const clf_stage *stage, FILE *out) {
+    clf_write_window_size(stage, out);
     clf_write_macro(out, "UNROLLS", stage->unrolls);
     clf_write_macro(out, "GOES_ALONG_FIRST", stage->kind->is_fold);
     clf_write_macro(out, "GOES_DOWN_FIRST", 0);
     clf_write_macro(out, "LAYERS", stage->footprint.layers);
-    clf_write_macro(out, "NAN_IS_LEAST", stage->kind->nan_is_least);
     fputs(window_source, out);
 }
 

@@ -10,7 +10,11 @@
 void clf_write_macro(FILE *out, const char *name, size_t value);
 void clf_write_type_macros(FILE *out, const char *name, clf_type type);
 
-/* Writes window.cl and its kernels, which the filter's `prepare` and `make_run` must follow. */
+/* Defines SIZE_Z and BEFORE_Z and their like, CHANNELS, and NAN_IS_LEAST. */
+void clf_write_window_size(const clf_stage *stage, FILE *out);
+
+/* Writes those, and window.cl and its kernels, which the filter's `prepare` and `make_run` must
+ * follow. */
 void clf_write_window_skeleton(const clf_stage *stage, FILE *out);
 
 /* Writes the stage's whole source, except for `finish`. */

@@ -49,7 +49,7 @@ typedef struct {
     size_t spare_row;     /* Bytes that its first kernel leaves for its second, for each row. */
     size_t spare_bytes;   /* Those that it needs besides, whatever the rows. */
     size_t loops;         /* About how many iterations a work-item has. */
-    clf_macro macros[8];  /* Any that are unused come last, and have no name. */
+    clf_macro macros[9];  /* Any that are unused come last, and have no name. */
     clf_choice choice;    /* The values of the knobs that were used. */
     bool divides_exactly; /* Its quotients and square roots are to be rounded correctly. */
     bool is_fixed;        /* It has no knobs. */

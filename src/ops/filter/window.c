@@ -11,6 +11,8 @@
 /* As BURST in window_cpu.cl, which must hold a whole vector of the output. */
 #define CPU_BURST_BYTES 256
 
+#define PLAIN_FOLD_RUN 16
+
 #define CACHE_LINE 64
 #define MAX_SPARE_WORKSPACE (256 * CLF_MIB)
 
@@ -182,6 +184,8 @@ static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device, c
 
 static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
     size_t group = clf_min(64, clf_max(device->max_group, 1));
+    /* A run of a fold's windows shares its rows, which llvmpipe would be slow to compile. */
+    size_t run = stage->kind->is_fold && device->shape != CLF_SHAPE_PLAIN ? PLAIN_FOLD_RUN : 1;
     /* The outer loops count too. */
     size_t loops = stage->footprint.count
                        ? stage->footprint.count + 4 * stage->footprint.chords
@@ -189,10 +193,10 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
     return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
                           .group = group,
                           .components = 1,
-                          .run = 1,
+                          .run = run,
                           .strips = clf_divide_up(clf_stage_row(stage), group),
                           .strip_width = group,
-                          .band_rows = 1,
+                          .band_rows = run,
                           .loops = hints_of(stage, device).sweeps * loops};
 }
 
@@ -213,7 +217,7 @@ static bool thin_blocking(const clf_stage *stage, const clf_traits *device, size
         return false;
     *blocks = plain_blocking(stage, device);
     bool keeps_run = stage->kind->is_fold || hints_of(stage, device).is_run_fixed;
-    blocks->run = blocks->band_rows = is_gpu && keeps_run ? usual.run : 1;
+    blocks->run = blocks->band_rows = is_gpu && keeps_run ? usual.run : blocks->run;
     blocks->macros[0] = (clf_macro){"IS_THIN_ON_GPU", is_gpu};
     clf_pack_thin_bands(clf_stage_row(stage), blocks);
     return true;

@@ -103,9 +103,11 @@ INLINE void send(const OUT *made, int from, int to, bool bypass, global OUT *row
     const int step = 64 / OUT_BYTES;
     if (bypass && to - from == BURST) {
 #pragma unroll
-        for (int i = 0; i < BURST; i += step)
-            __builtin_nontemporal_store(*(const loose *)(made + x + i),
-                                        (global bytes *)(row + x + i));
+        for (int i = 0; i < BURST; i += step) {
+            /* Clang takes the store's alignment from the type of the value. */
+            const bytes line = *(const loose *)(made + x + i);
+            __builtin_nontemporal_store(line, (global bytes *)(row + x + i));
+        }
         return;
     }
 #pragma unroll 1

@@ -83,6 +83,9 @@ void clf_model_of_device(clf_job *job, unsigned device) {
     const clf_device *own = &job->fleet->devices[device];
     clf_participant *participant = job->schedule.participants[device];
     participant->start = is_warm(job, device) ? 0 : start_of(job, own);
+    /* A start that has outlasted one job may be a long one, as of a context or a compiler. */
+    if (clf_status_warmth(&job->fleet->statuses[device], job->task->family) == CLF_WARMING)
+        participant->start = fmax(participant->start, CONTEXT_SECONDS);
     participant->prospects.busy = clf_model_recall(job, key_with(job->model.kind, own, PACE));
     participant->prospects.alone = clf_model_recall(job, with_member(job->model.kind, job, device));
 }

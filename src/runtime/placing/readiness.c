@@ -165,6 +165,15 @@ static void note_failure(clf_device_status *status, const clf_task *task, const 
         clf_status_fail(status, clf_now());
 }
 
+/* A device that others are not waiting for had better be slow to start than slow at its first
+ * tiles, which would hold up the job. */
+static void pin_ahead(const clf_task *task, clf_device *device, const clf_job_device *draft) {
+    const clf_tiling *tiling = &draft->participant.tiling;
+    size_t lanes = clf_min(tiling->lanes, clf_divide_up(task->steps, tiling->least));
+    if (draft->starts_beside && tiling->is_staged && !device->traits.shares_memory)
+        clf_lane_staging_prepare(device, (unsigned)lanes);
+}
+
 bool clf_get_ready(clf_job *job, clf_task *task, uint32_t family_ordinal, clf_device *device,
                    clf_job_device *draft, clf_error **error) {
     CLF_ASSERT_NOT_HELD(&job->fleet->lock);
@@ -185,6 +194,7 @@ bool clf_get_ready(clf_job *job, clf_task *task, uint32_t family_ordinal, clf_de
         note_failure(status, task, *error);
         return false;
     }
+    pin_ahead(task, device, draft);
     draft->participant.displays = clf_status_displays(status, device);
     clf_status_set_warmth(status, task->family, CLF_WARM);
     if (!is_warm || per_device->compiled)

@@ -29,13 +29,17 @@ static bool may_run(const clf_device *device, int pinned) {
     return device->selected && (pinned == CLF_ANY_DEVICE || pinned == (int)device->index);
 }
 
-/* A job starts on the devices that are soonest ready, so one that has no context yet matters only
- * if none has. */
+static bool is_at_hand(const clf_device *device, int pinned) {
+    return may_run(device, pinned) && (device->context || device->traits.kind == CLF_DEVICE_CPU);
+}
+
+/* A job starts on the devices that are soonest ready, so a GPU that has no context yet matters only
+ * if there is no other. */
 static bool matters(const clf_fleet *fleet, const clf_device *device, int pinned) {
-    bool has_started = false;
+    bool has_any = false;
     for (unsigned i = 0; i < fleet->device_count; i++)
-        has_started |= may_run(&fleet->devices[i], pinned) && fleet->devices[i].context;
-    return may_run(device, pinned) && (device->context || !has_started);
+        has_any |= is_at_hand(&fleet->devices[i], pinned);
+    return has_any ? is_at_hand(device, pinned) : may_run(device, pinned);
 }
 
 /* The best that any device has. The scheduler starts the others beside the job. */
@@ -75,8 +79,7 @@ static clf_specialization choose(clf_fleet *fleet, const clf_task *task, int pin
     job.uses = count_use(fleet, task);
     for (const clf_device *device = fleet->devices; device < fleet->devices + fleet->device_count;
          device++)
-        if (may_run(device, pinned) &&
-            (device->context || device->traits.kind == CLF_DEVICE_CPU || job.loss == INFINITY))
+        if (matters(fleet, device, pinned))
             job.loss = fmin(job.loss, clf_general_seconds(&device->traits, task->offer.taps));
     return clf_specialization_choose(job);
 }
@@ -89,8 +92,7 @@ clf_task *clf_choose_version(clf_fleet *fleet, clf_task *task, int device) {
     if (choice == CLF_RUN_SPECIALIZED)
         return task;
     for (unsigned i = 0; choice == CLF_RUN_GENERAL_AND_BUILD && i < fleet->device_count; i++)
-        if (may_run(&fleet->devices[i], device) &&
-            (fleet->devices[i].context || fleet->devices[i].traits.kind == CLF_DEVICE_CPU))
+        if (matters(fleet, &fleet->devices[i], device))
             clf_compiler_ask(fleet, task, &fleet->devices[i]);
     CLF_LOG(fleet, CLF_LOG_INFO, "a job runs general programs%s",
             choice == CLF_RUN_GENERAL ? "" : ", while its specialized ones are built");
