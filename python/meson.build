@@ -1,7 +1,7 @@
 # pip sets the option `python`. A development build has the glue too, so that it is checked.
 glue = static_library(
   'glue',
-  ['exchange.c', 'glue.c', 'pool.c', 'transpose.c'],
+  ['convert.c', 'exchange.c', 'glue.c', 'pool.c', 'transpose.c'],
   dependencies: [clfleet_internal],
   gnu_symbol_visibility: 'hidden',
 )
@@ -14,9 +14,9 @@ if get_option('python') and meson.version().version_compare('>= 1.3')
   python = import('python').find_installation(modules: ['cffi'], pure: false)
   include_folder = meson.project_source_root() / 'include'
   native = custom_target(
-    input: ['bind.py', 'exchange.h', 'glue.h', 'pool.h', 'transpose.h'],
+    input: ['bind.py', 'exchange.h', 'glue.h', 'pool.h', 'transpose.h', 'convert.h'],
     output: '_native.c',
-    command: [python, '@INPUT0@', '@OUTPUT@', include_folder, '@INPUT1@', '@INPUT2@', '@INPUT3@', '@INPUT4@'],
+    command: [python, '@INPUT0@', '@OUTPUT@', include_folder, '@INPUT1@', '@INPUT2@', '@INPUT3@', '@INPUT4@', '@INPUT5@'],
     depend_files: public_headers,
   )
   # The library goes inside the module, and stays apart from any other copy in the process.

@@ -122,8 +122,7 @@ static void copy_block(char *to, const char *from, size_t size, const transpose_
     }
 }
 
-/* Cutting the axis that spans most, in the array where it spans less, keeps runs long in both. */
-static ptrdiff_t span(const transpose_axis *axis) {
+ptrdiff_t transpose_span(const transpose_axis *axis) {
     return (axis->length - 1) * least(labs(axis->to), labs(axis->from));
 }
 
@@ -134,7 +133,7 @@ void transpose_copy(char *to, const char *from, size_t element_bytes, transpose_
     transpose_axis *cut = axes;
     for (transpose_axis *axis = axes; axis < axes + count; axis++) {
         bytes *= (size_t)axis->length;
-        cut = span(axis) > span(cut) ? axis : cut;
+        cut = transpose_span(axis) > transpose_span(cut) ? axis : cut;
     }
     if (bytes <= BLOCK_BYTES) {
         copy_block(to, from, element_bytes, axes, count);

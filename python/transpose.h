@@ -16,4 +16,7 @@ typedef struct {
 void transpose_copy(char *to, const char *from, size_t element_bytes, transpose_axis *axes,
                     unsigned count);
 
+/* Cutting the axis that spans most, in the array where it spans less, keeps runs long in both. */
+ptrdiff_t transpose_span(const transpose_axis *axis);
+
 #endif

@@ -34,7 +34,8 @@ F64, INDEX = np.dtype(np.float64), np.dtype(np.intp)
 def _in_any_order(array: Data) -> Data:
     if isinstance(array, DeviceArray) or array.flags.c_contiguous:
         return array
-    return array.transpose(memory_order(array))
+    forward = np.flip(array, tuple(axis for axis, step in enumerate(array.strides) if step < 0))
+    return forward.transpose(memory_order(forward))
 
 
 def _depends_on_order(wanted: int, dtype: DType) -> bool:

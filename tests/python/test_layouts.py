@@ -50,6 +50,22 @@ def test_a_copy_between_random_layouts_is_numpys_and_stays_within_its_view(types
         assert np.array_equal(memory, expected), (src.strides, view(memory).strides)
 
 
+@pytest.mark.parametrize("types", ["u1 u1", "u1 ?", "? i1", "u2 >u2", ">f4 f4", "f8 >f8", "c8 >c8"])
+def test_a_copy_in_one_order_is_numpys_whatever_its_steps_and_threads(types, random):
+    to, source = map(np.dtype, types.split())
+    for shape in [(1_300_021,), (701, 1013), (3, 431, 607), (431, 607, 3)]:
+        for steps in [(1, 1), (-1, 1), (1, -1), (-1, -1), (2, 1), (3, -2)]:
+            wholes = [(*shape[:-1], shape[-1] * abs(step)) for step in steps]
+            src, dst = (
+                np.frombuffer(random.bytes(np.prod(whole) * to.itemsize), dtype).reshape(whole)
+                for whole, dtype in zip(wholes, (source, to), strict=True)
+            )
+            found, expected = dst.copy(), dst.copy()
+            expected[..., :: steps[1]] = src[..., :: steps[0]]
+            copy_into(found[..., :: steps[1]], src[..., :: steps[0]])
+            assert found.tobytes() == expected.tobytes(), (shape, steps)
+
+
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3)))[1:], ids=str)
 def test_a_volume_is_filtered_from_and_into_any_order(order, random):
     volume = random.random(VOLUME, np.float32)
@@ -84,6 +100,7 @@ def test_a_reduction_has_the_same_bits_in_any_order(shape, dtype, random):
     expected = results(array)
     for order in ((2, 1, 0), (0, 2, 1), (1, 2, 0)):
         assert results(in_order(array, order)) == expected
+    assert results(array[::-1, :, ::-1].copy()[::-1, :, ::-1]) == expected
 
 
 def test_a_large_volume_in_fortran_order_is_never_copied_whole():
