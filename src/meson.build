@@ -7,6 +7,7 @@ sources = files(
   'base/pages.c',
   'base/parallel.c',
   'base/type.c',
+  'device/bulk.c',
   'device/context.c',
   'device/describe.c',
   'device/device.c',

@@ -16,6 +16,8 @@ void clf_device_init(clf_device *device, unsigned index) {
     clf_staging_pool_init(&device->staging_pool, device);
     device->express_lock = CLF_FAIR_LOCK;
     device->slab_lane = (clf_lane){.device = device, .role = CLF_ROLE_SLABS};
+    for (unsigned i = 0; i < CLF_COUNT(device->bulk_lanes); i++)
+        device->bulk_lanes[i] = (clf_lane){device, CLF_ROLE_SLABS, .ordinal = i + 1};
 }
 
 void clf_device_claim(clf_device *device, bool alone) {
@@ -35,6 +37,8 @@ void clf_device_destroy(clf_device *device) {
     clf_staging_pool_destroy(&device->staging_pool);
     clf_lane_staging_destroy(&device->lane_staging);
     clf_lane_close(&device->slab_lane);
+    for (unsigned i = 0; i < CLF_COUNT(device->bulk_lanes); i++)
+        clf_lane_close(&device->bulk_lanes[i]);
     clf_pool_destroy(&device->pool);
     clf_programs_free(device->programs);
     if (device->pinning_queue)

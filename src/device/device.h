@@ -12,6 +12,9 @@
 
 #include <pthread.h>
 
+/* The most lanes that one transfer takes, with the caller's own. */
+#define CLF_BULK_LANES 12
+
 struct clf_device {
     unsigned index;
     cl_platform_id platform_id;
@@ -44,12 +47,12 @@ struct clf_device {
      * `exclusive`. */
     clf_fair_lock express_lock;
 
-    /* Guards `slab_lane`, every slab on the device, and buffers that wrap host memory. OpenCL
+    /* Guards these lanes, every slab on the device, and buffers that wrap host memory. OpenCL
      * leaves it undefined for two queues to use one buffer if either writes, and tiles whose halos
      * overlap can't be wrapped at once. Commands on those buffers end before it is released. It
      * also gives a CPU one kernel at a time. */
     pthread_mutex_t exclusive;
-    clf_lane slab_lane;
+    clf_lane slab_lane, bulk_lanes[CLF_BULK_LANES - 1];
 
     /* Lanes that fill parts of a shared buffer hold this to read, and one that settles whether it
      * is full holds it to write. They hold no other lock. */

@@ -134,6 +134,30 @@ static void a_loss_is_reported_before_an_array_can_be_written_over(void **state)
     clf_fleet_release(fleet);
 }
 
+static void a_large_slab_moves_in_parts_and_fails_if_any_does(void **state) {
+    const size_t items = (7 << 20) + 3;
+    clf_fleet *fleet = open_fleet("0", true, "");
+    clf_array *array = clf_array_resident(fleet, CLF_I32, 1, &items, NULL);
+    int32_t *given = clf_array_write(array, NULL);
+    for (size_t i = 0; i < items; i++)
+        given[i] = (int32_t)i;
+    clf_launch *launch = launch_increment(fleet, array, items);
+    run_launch(fleet, launch, CLF_USAGE_TILES);
+
+    clf_error *error = NULL;
+    faults_set("clEnqueueReadBuffer at=6");
+    assert_null(clf_array_read(array, &error));
+    assert_error(&error, CLF_ERROR_DEVICE, "it had the only copy");
+    faults_set("");
+    const int32_t *found = clf_array_read(array, &error);
+    assert_no_error(error);
+    for (size_t i = 0; i < items; i++)
+        assert_int_equal(found[i], i + 1);
+    clf_launch_release(launch);
+    clf_array_release(array);
+    clf_fleet_release(fleet);
+}
+
 static void a_kernel_that_one_device_cannot_build_is_not_built_there_again(void **state) {
     clf_fleet *fleet = open_fleet("all", false, "");
     clf_array *array = clf_array_new(fleet, CLF_I32, 1, (size_t[]){ITEMS}, NULL);
@@ -277,6 +301,7 @@ int main(void) {
         TEST(with_no_device_left_the_job_fails_with_the_cause),
         TEST(losing_the_only_copy_fails_what_depends_on_it_and_nothing_else),
         TEST(a_loss_is_reported_before_an_array_can_be_written_over),
+        TEST(a_large_slab_moves_in_parts_and_fails_if_any_does),
         TEST(a_kernel_that_one_device_cannot_build_is_not_built_there_again),
         TEST(a_gpu_is_not_waited_for_by_spinning),
         TEST(a_cancelled_job_stops_and_fails_those_that_depend_on_it),

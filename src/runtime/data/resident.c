@@ -1,6 +1,7 @@
 #include "runtime/data/resident.h"
 
 #include "base/error.h"
+#include "device/bulk.h"
 #include "device/wraps.h"
 
 static size_t bytes_in(clf_storage *storage, const clf_region_set *set, const clf_region *region) {
@@ -42,9 +43,7 @@ static bool transfer(clf_storage *storage, clf_lane *lane, clf_byte_box box, boo
             : NULL;
     span.may_be_wrapped = !reservation;
     box.offset -= slab->extent.begin;
-    bool ok = uploads ? clf_upload_box(lane, span, slab->buffer->memory, &box, error)
-                      : clf_download_box(lane, slab->buffer->memory, &box, span, error);
-    ok &= clf_lane_finish(lane, error);
+    bool ok = clf_transfer_in_bulk(lane, span, slab->buffer->memory, &box, uploads, error);
     clf_wrap_release(reservation);
     return ok;
 }
