@@ -171,6 +171,7 @@ OPERATIONS: dict[str, Operation] = {
         for name in ("max", "argmax", "sum", "std")
         for which, axis in (("first", 0), ("last", -1))
     },
+    "mean-planes": Operation(lambda x, _: clfleet.mean(x, (0, 1)), takes_channels=True),
     "histogram": Operation(
         lambda x, bins: clfleet.histogram(x, bins, (0, 100)),
         (256, 2, 16, 1024, 4096, 16384, 65536),
@@ -184,6 +185,7 @@ OPERATIONS: dict[str, Operation] = {
     "percentile": Operation(
         lambda x, count: clfleet.percentile(x, np.linspace(1, 99, count)),
         (2, 1, 4, 5, 9, 33, 99),
+        lambda count, axes: 4 + count,
         contents=VALUES,
     ),
     "otsu": Operation(lambda x, _: clfleet.threshold_otsu(x), contents=VALUES),

@@ -18,10 +18,10 @@ CUTS = [
     ((5, 7, 3), 1),
     ((30, 100), -1),
     ((50, 3), 1),
-    ((9001, 2), 0),
+    ((9001, 3), 0),
     ((2, 5000), 1),
     ((4, 5, 6, 7), (0, 2, 3)),
-    ((3, 1, 4), 1),
+    ((4, 1, 3), 1),
     ((3, 4), ()),
 ]
 
@@ -87,6 +87,25 @@ def test_float_sums_have_the_same_bits_on_any_schedule(random, fleets):
         for kernels in ("two copying", "kernels for GPUs"):
             with fleets[kernels]:
                 assert clfleet.sum(values, axis).tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("name", ["argmin", "std"])
+def test_short_rows_and_few_channels_have_a_gpus_bits(random, fleets, name):
+    for shape, axis in [((40_001, 3), 1), ((9001, 5), 1), ((301, 31), 1), ((2, 9001, 3), 1)]:
+        values = random.choice(random.standard_normal(9, "f4") * 1e3, shape)
+        with fleets["kernels for GPUs"]:
+            expected = getattr(clfleet, name)(values, axis)
+        for machine in ("as it is", "copying"):
+            with fleets[machine]:
+                assert getattr(clfleet, name)(values, axis).tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["i2", "f4", "f8"])
+def test_uneven_bins_are_numpys(random, machine, dtype):
+    for bins in (2, 3, 16, 17, 1000):
+        edges = np.sort(random.standard_normal(bins + 1) ** 3 * 300).round()
+        values = (random.choice(edges, 20_011) + random.integers(-1, 2, 20_011)).astype(dtype)
+        assert np.array_equal(clfleet.histogram(values, edges)[0], np.histogram(values, edges)[0])
 
 
 def test_the_layout_changes_no_bit(random, laid_out, monkeypatch):

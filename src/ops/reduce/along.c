@@ -13,6 +13,8 @@
 
 #define STRANDS 16
 #define CPU_WIDTH 512
+#define CPU_SHORT_ROWS 128
+#define MOST_CHANNELS 4
 #define CPU_BATCH_ELEMENTS 65536
 #define GPU_GROUP 128
 
@@ -46,8 +48,20 @@ static size_t strands_of(const along_task *op) {
     return op->inner == 1 && op->span >= 2 * (size_t)STRANDS ? STRANDS : 1;
 }
 
+static bool has_short_rows(const along_task *op, const clf_traits *device) {
+    return device->shape == CLF_SHAPE_CPU && op->inner == 1 && strands_of(op) == 1 &&
+           op->span == op->length;
+}
+
 static size_t width_of(const along_task *op, const clf_traits *device) {
+    if (has_short_rows(op, device))
+        return CPU_SHORT_ROWS;
     return device->shape == CLF_SHAPE_CPU && op->inner > 1 ? CPU_WIDTH : 1;
+}
+
+static size_t channels_of(const along_task *op, const clf_traits *device) {
+    size_t last = has_short_rows(op, device) ? op->span : op->inner;
+    return width_of(op, device) > 1 && last <= MOST_CHANNELS ? last : 0;
 }
 
 static const char *choose_variant(const clf_task *task, const clf_traits *device,
@@ -61,13 +75,16 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     variant->program.text = along_source;
     snprintf(variant->program.options, sizeof variant->program.options,
              "-cl-std=CL1.2 -w%s -DIN=%s -DOUT=%s -DALSO=%s -DTOTAL=%s -DTOTAL_IS_FLOAT=%d "
-             "-DHAS_ALSO=%d -DWIDTH=%zu -DSTRANDS=%zu -DWHICH=%d -DCLF_MIN=%d -DCLF_MAX=%d "
+             "-DHAS_ALSO=%d -DWIDTH=%zu -DSTRANDS=%zu -DSHORT_ROWS=%d -DCHANNELS=%zu -DON_CPU=%d "
+             "-DWHICH=%d "
+             "-DCLF_MIN=%d -DCLF_MAX=%d "
              "-DCLF_ARGMIN=%d -DCLF_ARGMAX=%d -DCLF_SUM=%d -DCLF_STD=%d",
              device->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
              clf_type_in_kernels(type_of(task, SRC)), clf_type_in_kernels(type_of(task, DST)),
              clf_type_in_kernels(type_of(task, ALSO)), clf_type_in_kernels(op->total),
              clf_type_is_float(op->total), task->operand_count > ALSO, width_of(op, device),
-             strands_of(op), op->which, CLF_STAT_MIN, CLF_STAT_MAX, CLF_STAT_ARGMIN,
+             strands_of(op), has_short_rows(op, device), channels_of(op, device),
+             device->shape == CLF_SHAPE_CPU, op->which, CLF_STAT_MIN, CLF_STAT_MAX, CLF_STAT_ARGMIN,
              CLF_STAT_ARGMAX, CLF_STAT_SUM, CLF_STAT_STD);
     for (unsigned i = 0; i < task->operand_count; i++)
         variant->buffers[i].per_step = clf_type_size(type_of(task, i)) * (i == SRC ? op->span : 1);
@@ -98,9 +115,12 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
         clf_region_scale(&plan->regions[i], clf_type_size(type_of(task, i)));
     }
     bool is_cpu = device->shape == CLF_SHAPE_CPU;
-    size_t piece = clf_max(clf_min(width_of(op, device), width), 1);
+    /* The results that lie side by side, and how many such runs there are. */
+    size_t across = has_short_rows(op, device) ? lines : width;
+    size_t runs = has_short_rows(op, device) ? 1 : lines;
+    size_t piece = clf_max(clf_min(width_of(op, device), across), 1);
     size_t batch = is_cpu ? clf_divide_up(CPU_BATCH_ELEMENTS, piece * op->span) : 1;
-    size_t items = clf_divide_up(lines * clf_divide_up(width, width_of(op, device)), batch);
+    size_t items = clf_divide_up(runs * clf_divide_up(across, width_of(op, device)), batch);
     size_t group = is_cpu ? 1 : clf_min(GPU_GROUP, clf_max(device->max_group, 1));
     clf_pass *pass = &plan->passes[plan->pass_count++];
     *pass = (clf_pass){.kernel = "along",

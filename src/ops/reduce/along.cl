@@ -3,7 +3,11 @@
  *
  * The options are the types IN, OUT, TOTAL and ALSO; WHICH, a clf_statistic; WIDTH, the results
  * that a work-item makes together; and STRANDS. If that is not 1, `inner` is 1, and a span is dealt
- * out to so many strands, which fill a CPU's vectors. */
+ * out to so many strands, which fill a CPU's vectors. With SHORT_ROWS, `inner` is 1 too, and each
+ * row is one span that is too short for that. The vectors then go across rows.
+ *
+ * CHANNELS is the length of such a row, or else `inner`, if that is so small that a CPU gains from
+ * knowing it. Otherwise it is 0. */
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -17,13 +21,40 @@
 #define LOCATES (WHICH & (CLF_ARGMIN | CLF_ARGMAX))
 #define COMPARES (LOCATES || WHICH & (CLF_MIN | CLF_MAX))
 
+/* From an element to its like in the next result or strand. */
+#define STEP (SHORT_ROWS ? count : 1)
+
+/* Vectors are shuffled out of rows of a known length, and otherwise copied together. */
+#define IS_COPIED (SHORT_ROWS && !CHANNELS)
+
+/* A CPU's own prefetching stops at the end of each page, and can't foresee the next row. */
+INLINE void prefetch_ahead(global const IN *row, long pitch, int width) {
+#if ON_CPU && !SHORT_ROWS && defined(__clang__)
+    const long ahead = STRANDS > 1 || pitch == width ? 4096 : 4 * pitch * sizeof(IN);
+    for (int at = 0; at < (STRANDS > 1 ? STRANDS : width) * (int)sizeof(IN); at += 64)
+        __builtin_prefetch((const void *)((size_t)row + ahead + at));
+#endif
+}
+
+/* Unless the loads are volatile they become gathers, which are slower. */
+INLINE void copy_together(volatile global const IN *first, long step, int width, IN *copies) {
+#pragma unroll 8
+    for (long j = 0; j < width; j++)
+        copies[j] = first[j * step];
+}
+
 /* Takes the span's elements a row at a time. Only the last row of strands may be short. */
 #define EACH_ELEMENT(k, j, statement)                                                              \
-    for (int k = 0; k < count / STRANDS; k++)                                                      \
+    for (int k = 0; k < count / STRANDS; k++) {                                                    \
+        IN copies[IS_COPIED ? WIDTH : 1];                                                          \
+        if (IS_COPIED)                                                                             \
+            copy_together(first + k, count, width, copies);                                        \
+        prefetch_ahead(first + k * pitch, pitch, width);                                           \
         for (int j = 0; j < (STRANDS > 1 ? STRANDS : width); j++) {                                \
-            const IN value = first[k * pitch + j];                                                 \
+            const IN value = IS_COPIED ? copies[j] : first[k * pitch + j * STEP];                  \
             statement                                                                              \
         }                                                                                          \
+    }                                                                                              \
     for (int k = count / STRANDS, j = 0; j < count % STRANDS; j++) {                               \
         const IN value = first[k * pitch + j];                                                     \
         statement                                                                                  \
@@ -40,7 +71,7 @@ INLINE void reduce(global const IN *first, long pitch, int count, int width, lon
     IN best[SLOTS];
     int at[SLOTS];
     for (int j = 0; j < (STRANDS > 1 ? STRANDS : width); j++) {
-        best[j] = first[STRANDS > 1 ? 0 : j];
+        best[j] = first[STRANDS > 1 ? 0 : j * STEP];
         at[j] = 0;
     }
     EACH_ELEMENT(k, j, {
@@ -115,10 +146,18 @@ INLINE void reduce(global const IN *first, long pitch, int count, int width, lon
 }
 #endif
 
-/* A *piece* is up to WIDTH results of one line. A work-item makes `batch` pieces in a row. */
+/* A *piece* is up to WIDTH results of one line, or of short rows. A work-item makes `batch` pieces
+ * in a row. */
 kernel void along(global const IN *restrict src, long4 panel, global OUT *restrict dst,
                   long4 dst_starts, global ALSO *restrict also, long4 also_starts,
                   clf_along_frame frame) {
+#if SHORT_ROWS
+    const int count = CHANNELS ? CHANNELS : frame.span;
+    const long first = get_global_id(0) * frame.batch * WIDTH;
+    for (long row = first; row < min(first + frame.batch * WIDTH, frame.lines); row += WIDTH)
+        reduce(src + panel.s0 + row * count, 1, count, min(frame.lines - row, (long)WIDTH), 0,
+               dst + dst_starts.s0 + row, HAS_ALSO ? also + also_starts.s0 + row : 0);
+#else
     const long pieces = (frame.width + WIDTH - 1) / WIDTH,
                spans = (frame.length + frame.span - 1) / frame.span;
     const long pitch = STRANDS > 1 ? STRANDS : frame.width < frame.inner ? panel.s1 : frame.inner;
@@ -130,10 +169,15 @@ kernel void along(global const IN *restrict src, long4 panel, global OUT *restri
          start = (frame.first_line + line) % spans * frame.span;
     for (long done = 0; done < frame.batch && line < frame.lines; done++) {
         const long made = line * frame.width + x;
-        reduce(src + panel.s0 + (outer * frame.length + start - origin) * frame.inner + x, pitch,
-               min(frame.span, frame.length - start),
-               WIDTH > 1 ? min(frame.width - x, (long)WIDTH) : 1, start, dst + dst_starts.s0 + made,
-               HAS_ALSO ? also + also_starts.s0 + made : 0);
+        global const IN *first =
+            src + panel.s0 + (outer * frame.length + start - origin) * frame.inner + x;
+        const int count = min(frame.span, frame.length - start);
+        global ALSO *second = HAS_ALSO ? also + also_starts.s0 + made : 0;
+        if (CHANNELS && frame.width == CHANNELS)
+            reduce(first, CHANNELS, count, CHANNELS, start, dst + dst_starts.s0 + made, second);
+        else
+            reduce(first, pitch, count, WIDTH > 1 ? min(frame.width - x, (long)WIDTH) : 1, start,
+                   dst + dst_starts.s0 + made, second);
         x += WIDTH;
         if (x < frame.width)
             continue;
@@ -143,4 +187,5 @@ kernel void along(global const IN *restrict src, long4 panel, global OUT *restri
         outer += start >= frame.length;
         start = start >= frame.length ? 0 : start;
     }
+#endif
 }

@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define BYTE_KEYS 256
+#define SAMPLED_BINS 64
 #define GPU_COUNTERS 8192
 #define GPU_UNROLL 4
 
@@ -44,10 +45,27 @@ static void set_range(clf_histogram_frame *frame, clf_type type, double low, dou
     }
 }
 
-/* Any guess gives the right counts, so edges that are infinite or uneven need no care here. */
+/* Whether arithmetic finds the bin of most elements, as judged near both ends of a few bins. */
+static bool is_nearly_even(clf_type type, const double *edges, size_t bins, long double width) {
+    size_t tries = 0, misses = 0;
+    for (size_t bin = 0; bin < bins; bin += 1 + bins / SAMPLED_BINS) {
+        long double low = edges[bin], high = edges[bin + 1];
+        if (!clf_type_is_float(type)) {
+            low = ceill(low);
+            high = ceill(high) - 1;
+        }
+        for (int eighths = 1; low <= high && eighths < 8; eighths += 6, tries++) {
+            long double element = low + (high - low) * eighths / 8;
+            misses += floorl((element - edges[0]) * bins / width) != bin;
+        }
+    }
+    return misses <= tries / 8;
+}
+
+/* Any guess gives the right counts. With none, the kernel bisects. */
 static void set_guess(clf_histogram_frame *frame, clf_type type, const double *edges, size_t bins) {
     long double width = (long double)edges[bins] - edges[0];
-    if (!(width > 0 && width < INFINITY))
+    if (!(width > 0 && width < INFINITY) || !is_nearly_even(type, edges, bins, width))
         return;
     int exponent = clf_type_is_float(type) ? -ilogbl(width) / 2 : 0;
     frame->exponent = exponent;

@@ -19,6 +19,23 @@ INLINE ints guess_bins(words values, words keys, clf_histogram_frame frame) {
     return JOIN(convert_int, COMPONENTS)(bins < frame.bins - 1 ? bins : frame.bins - 1);
 }
 
+/* For edges that arithmetic can't follow. There is no branch to mispredict, and the components'
+ * loads are under way together. */
+INLINE ints bisect(global const WORD *starts, int bins, words keys) {
+    word_components each = {keys};
+    int_components low = {(ints)0};
+    for (int left = bins; left > 1; left -= left / 2) {
+#pragma unroll
+        for (int i = 0; i < COMPONENTS; i++) {
+            const uint middle = low.component[i] + left / 2;
+            /* Unless they are volatile, a CPU's loads become a gather, which is slower. */
+            low.component[i] +=
+                -(each.component[i] >= ((volatile global const WORD *)starts)[middle]) & left / 2;
+        }
+    }
+    return low.all;
+}
+
 /* The last bin that starts at or below the key. */
 static int search(global const WORD *starts, int bins, WORD key, int guess) {
     int low = 0, high = bins - 1;
@@ -38,7 +55,9 @@ INLINE void count_row(counter *c, words values, words absent, global const WORD 
     for (int shift = 0; shift < WORD_BITS; shift += BITS) {
         word_components keys = {keys_of(values) >> shift & ELEMENT_MASK},
                         is_out = {absent >> shift & 1};
-        int_components guesses = {guess_bins(values, keys.all, frame)};
+        int_components guesses = {BITS > 8 && frame.scale == 0
+                                      ? bisect(starts, frame.bins, keys.all)
+                                      : guess_bins(values, keys.all, frame)};
         if (BITS > 8)
             is_out.all |= AS_WORDS((keys.all < (WORD)frame.first) | (keys.all > (WORD)frame.last));
 #pragma unroll

@@ -40,7 +40,7 @@ typedef struct {
 } clf_summary_frame;
 
 /* A histogram counts the keys from `first` to `last`. A bin is guessed from the element's distance
- * past `first`, times `scale`, plus `bias`. */
+ * past `first`, times `scale`, plus `bias`. If `scale` is 0, it is found by bisection. */
 typedef struct {
     clf_stretch stretch;
     clf_key_value first, last;
