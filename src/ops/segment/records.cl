@@ -8,6 +8,14 @@ DEFINE_KEY(value_key, VALUE, VALUE_KIND)
 #define DIGITS (IS_NARROW ? 1 : CLF_SUM_DIGITS)
 #define SQUARE_DIGITS (IS_NARROW ? 1 : CLF_SQUARE_DIGITS)
 
+/* Runs are short, so a loop takes one vector at a time, and the last with a mask. */
+#if CLANG_ON_CPU
+#define IN_VECTORS                                                                                 \
+    _Pragma("clang loop vectorize_width(8) interleave_count(1) vectorize_predicate(enable)")
+#else
+#define IN_VECTORS
+#endif
+
 typedef struct {
     clf_record head;
 #if HAS_EXTREMES
@@ -50,25 +58,57 @@ INLINE void raise_top(record *own, int top) {
 #endif
 }
 
+#if VALUE_KIND == 2
+#define FRACTION_BITS (VALUE_BYTES == 4 ? 23 : 52)
+
+/* The magnitude's bits, or 0 for an infinity or a NaN. */
+INLINE VALUE finite_bits(VALUE bits) {
+    return (bits & VALUE_BITS) < INFINITY_BITS(VALUE) ? bits & VALUE_BITS : 0;
+}
+
+/* The place of a magnitude's lowest bit, in least denormals. */
+INLINE int place_of(VALUE magnitude) {
+    const int exponent = magnitude >> FRACTION_BITS;
+    return exponent ? exponent - 1 : 0;
+}
+
+/* Readies the record for some floats. Adding them then needs no branch. */
+INLINE void make_room(record *own, global const VALUE *values, int from, int to) {
+    VALUE largest = 0, specials = 0;
+    IN_VECTORS for (int x = from; x < to; x++) {
+        const VALUE bits = values[x], magnitude = bits & VALUE_BITS;
+        largest = finite_bits(bits) > largest ? finite_bits(bits) : largest;
+        specials |= magnitude < INFINITY_BITS(VALUE)   ? 0
+                    : magnitude > INFINITY_BITS(VALUE) ? CLF_HAS_NAN
+                    : bits & TOP_BIT(VALUE)            ? CLF_HAS_MINUS_INFINITY
+                                                       : CLF_HAS_INFINITY;
+    }
+    own->head.specials |= specials;
+    const int top = (place_of(largest) + FRACTION_BITS) / CLF_DIGIT_BITS;
+    if (top > own->head.top_digit)
+        raise_top(own, top);
+}
+#endif
+
+INLINE ulong high_square(ulong number) {
+#if CLANG_ON_CPU
+    /* A CPU's vectors have no mul_hi. */
+    const ulong low = (uint)number, high = number >> 32;
+    return high * high + ((low * high + (low * low >> 33)) >> 31);
+#else
+    return mul_hi(number, number);
+#endif
+}
+
 INLINE void add_value(record *own, VALUE bits, int y, int x) {
     const bool is_negative = VALUE_KIND && bits & TOP_BIT(VALUE);
-    ulong magnitude = is_negative ? (VALUE)-bits : bits;
-    int from = 0;
 #if VALUE_KIND == 2
-    const int fraction_bits = VALUE_BYTES == 4 ? 23 : 52;
-    magnitude = bits & VALUE_BITS;
-    if (magnitude >= INFINITY_BITS(VALUE)) {
-        own->head.specials |= magnitude > INFINITY_BITS(VALUE) ? CLF_HAS_NAN
-                              : is_negative                    ? CLF_HAS_MINUS_INFINITY
-                                                               : CLF_HAS_INFINITY;
-        return;
-    }
-    /* The place of its lowest bit, in least denormals. */
-    const int place = max((int)(magnitude >> fraction_bits), 1) - 1;
-    magnitude -= (ulong)place << fraction_bits;
-    if ((place + fraction_bits) / CLF_DIGIT_BITS > own->head.top_digit)
-        raise_top(own, (place + fraction_bits) / CLF_DIGIT_BITS);
-    from = (own->head.top_digit + 1 - DIGITS) * CLF_DIGIT_BITS - place;
+    const int place = place_of(finite_bits(bits));
+    const ulong magnitude = finite_bits(bits) - ((VALUE)place << FRACTION_BITS);
+    const int from = (own->head.top_digit + 1 - DIGITS) * CLF_DIGIT_BITS - place;
+#else
+    const ulong magnitude = is_negative ? (VALUE)-bits : bits;
+    const int from = 0;
 #endif
 #pragma unroll
     for (int i = 0; i < DIGITS; i++) {
@@ -82,7 +122,7 @@ INLINE void add_value(record *own, VALUE bits, int y, int x) {
     }
 #if HAS_SQUARES
     const ulong low = magnitude * magnitude;
-    const ulong high = VALUE_BYTES == 8 ? mul_hi(magnitude, magnitude) : 0;
+    const ulong high = VALUE_BYTES == 8 ? high_square(magnitude) : 0;
 #pragma unroll
     for (int i = 0; i < SQUARE_DIGITS; i++) {
         const int bit = 2 * from + i * CLF_DIGIT_BITS;
@@ -111,11 +151,18 @@ INLINE void add_run(record *own, global const VALUE *values, int y, int from, in
     head->last_column = max((int)head->last_column, to - 1);
     head->row_sum += y * (to - from);
     head->column_sum += (from + to - 1) * (to - from) / 2;
+#if ON_CPU && HAS_SUM && VALUE_KIND == 2
+    make_room(own, values, from, to);
+    IN_VECTORS for (int x = from; x < to; x++) add_value(own, values[x], y, x);
+#endif
 #if !ON_CPU
 #pragma unroll 4
 #endif
     for (int x = from; x < to; x++) {
-#if HAS_SUM
+#if HAS_SUM && VALUE_KIND != 2
+        add_value(own, values[x], y, x);
+#elif HAS_SUM && !ON_CPU
+        make_room(own, values, x, x + 1);
         add_value(own, values[x], y, x);
 #endif
 #if HAS_EXTREMES
