@@ -1,8 +1,8 @@
 """Looks for jumps in time that the work does not explain, by varying one thing at a time.
 
-Each time is from ordinary memory and back, and is divided by a model of the work: the elements,
-twice that for 8-byte types, times the operation's own factor. In brackets is that cost against the
-series' first case, or against the cheaper neighbour if the series is of sizes. Over 2 is in bold.
+Each time is from ordinary memory and back. In brackets is its ratio to the series' first case, or
+in a series of sizes to a neighbour, divided by any rise in the work. Over 2 is in bold. The work is
+the elements, twice that for 8-byte types, times the operation's own factor.
 
 To spare a timed run the compiling, first run N processes at once, with --warm 0 N to --warm N-1 N.
 """
@@ -314,7 +314,7 @@ def cliff_table(
     clock: Callable[[], float] = time.perf_counter,
 ) -> None:
     """By default, of every operation and series."""
-    print("| Operation | Varied | Each case: ms (relative cost) |\n|---|---|---|")
+    print("| Operation | Varied | Each case: ms (unexplained ratio) |\n|---|---|---|")
     for name in names or OPERATIONS:
         operation = OPERATIONS[name]
         seconds: dict[Case, float] = {}
@@ -324,12 +324,14 @@ def cliff_table(
             for case in cases.values():
                 if case not in seconds:
                     seconds[case] = least_seconds(call_for(operation, case), clock)
-            costs = [seconds[case] / work_of(operation, case) for case in cases.values()]
+            times = [seconds[case] for case in cases.values()]
+            works = [work_of(operation, case) for case in cases.values()]
             cells = []
             for at, (label, case) in enumerate(cases.items()):
-                is_ordered = varied in ("size", "side")
-                ratio = costs[at] / (
-                    min(costs[max(at - 1, 0) : at + 2]) if is_ordered else costs[0]
+                neighbours = range(max(at - 1, 0), min(at + 2, len(cases)))
+                ratio = max(
+                    times[at] / times[other] / max(works[at] / works[other], 1)
+                    for other in (neighbours if varied in ("size", "side") else [0])
                 )
                 cell = f"{label}: {seconds[case] * 1e3:.1f} ({ratio:.1f})"
                 cells.append(f"**{cell}**" if ratio > JUMP else cell)
