@@ -154,7 +154,7 @@ def reduction(
 
         def take(block: Box, values: Host | DeviceArray) -> None:
             part = _reduce_values(values, axes, which, stored)
-            if which & INDICES:
+            if which & INDICES and block[axes[0]].start:
                 np.add(part.value, block[axes[0]].start, out=part.value)
             key = tuple(range(1) if axis in axes else span for axis, span in enumerate(block))
             parts[key] = join_all(which, [parts[key], part]) if key in parts else part

@@ -201,7 +201,7 @@ def _count_integers(data: Whole) -> tuple[Host, Host]:
 def otsu_level(array: Given, bins: int) -> Any:
     if not math.prod(array.shape):
         raise ArgumentError("an empty array has no threshold")
-    data = _for_passes(array)
+    data = _for_passes(array, is_one_pass=array.dtype.kind != "f" and array.dtype.itemsize <= 2)
     if data.dtype.kind == "f":
         extremes = data.extremes(data.dtype)
         if extremes[0] == extremes[1]:

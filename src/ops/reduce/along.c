@@ -18,8 +18,10 @@
 #define CPU_BATCH_ELEMENTS 65536
 #define GPU_GROUP 128
 
-/* Longer rows of a box cost a transfer no more than one run would. */
+/* Longer rows of a box cost a transfer no more than one run would. A card takes shorter ones,
+ * since it has the link's speed only if there are tiles for all its lanes. */
 #define AMPLE_ROW_BYTES 16384
+#define CARD_ROW_BYTES 2048
 
 #define EXTREMES (CLF_STAT_MIN | CLF_STAT_MAX)
 #define INDICES (CLF_STAT_ARGMIN | CLF_STAT_ARGMAX)
@@ -89,7 +91,8 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     for (unsigned i = 0; i < task->operand_count; i++)
         variant->buffers[i].per_step = clf_type_size(type_of(task, i)) * (i == SRC ? op->span : 1);
     variant->max_steps = (size_t)1 << 30;
-    variant->least_steps = clf_min(op->inner, AMPLE_ROW_BYTES / clf_type_size(type_of(task, SRC)));
+    size_t row_bytes = device->shares_memory ? AMPLE_ROW_BYTES : CARD_ROW_BYTES;
+    variant->least_steps = clf_min(op->inner, row_bytes / clf_type_size(type_of(task, SRC)));
     return NULL;
 }
 
