@@ -109,7 +109,6 @@ ASKS(clGetKernelWorkGroupInfo, rules_place(k), (cl_kernel k, cl_device_id d, QUE
 ASKS(clSetKernelArg, rules_place(k), (cl_kernel k, cl_uint i, size_t n, const void *v), (k, i, n, v))
 ASKS(clGetEventProfilingInfo, rules_place(e), (cl_event e, QUERY), (e, QUERIED))
 ASKS(clFlush, rules_place(q), (cl_command_queue q), (q))
-ASKS(clFinish, rules_place(q), (cl_command_queue q), (q))
 
 MAKES(cl_context, clCreateContext, layer_place(*ids),
       (const cl_context_properties *p, cl_uint n, const cl_device_id *ids, context_notice *notice,
@@ -245,6 +244,13 @@ static cl_int clGetEventInfo_or_fail(cl_event event, QUERY) {
         clf_now() < rules_fate(event).ends_at)
         return layer_answer(&running, sizeof running, room, value, size);
     return status ? status : layer_next->clGetEventInfo(event, QUERIED);
+}
+
+/* The real device goes on with its queue, where one that is lost would touch no more memory. */
+static cl_int clFinish_or_fail(cl_command_queue queue) {
+    cl_int failure = rules_apply("clFinish", rules_place(queue), 0).status;
+    cl_int status = layer_next->clFinish(queue);
+    return failure ? failure : status;
 }
 
 /* The library waits for one event at a time. */
