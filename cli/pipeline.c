@@ -105,12 +105,17 @@ static bool write_rows(void *user, size_t first, size_t count, const void *rows)
     return ok;
 }
 
-clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row_axes,
-                             unsigned axes, const size_t *shape, clf_error **cause) {
-    clf_type type = layout_of(file)->type;
+clf_array *pipeline_array_retyped(pipeline_file *file, clf_fleet *fleet, clf_type type,
+                                  unsigned row_axes, unsigned axes, const size_t *shape,
+                                  clf_error **cause) {
     if (file->source)
         return clf_array_from_reader(fleet, read_rows, file, row_axes, type, axes, shape, cause);
     return clf_array_to_writer(fleet, write_rows, file, row_axes, type, axes, shape, cause);
+}
+
+clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row_axes,
+                             unsigned axes, const size_t *shape, clf_error **cause) {
+    return pipeline_array_retyped(file, fleet, layout_of(file)->type, row_axes, axes, shape, cause);
 }
 
 clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cause) {

@@ -51,6 +51,11 @@ clf_array *pipeline_array(pipeline_file *file, clf_fleet *fleet, clf_error **cau
 clf_array *pipeline_array_as(pipeline_file *file, clf_fleet *fleet, unsigned row_axes,
                              unsigned axes, const size_t *shape, clf_error **cause);
 
+/* Likewise, with the bytes of each row taken as another type. */
+clf_array *pipeline_array_retyped(pipeline_file *file, clf_fleet *fleet, clf_type type,
+                                  unsigned row_axes, unsigned axes, const size_t *shape,
+                                  clf_error **cause);
+
 /* Turns an error of the library into one of the command's, and releases it. */
 void pipeline_explain(const pipeline *job, clf_error *cause, GError **error);
 

@@ -46,6 +46,12 @@ static bool submit(const filter_files *files, const resizing *job, pipeline_file
     size_t src_shape[AXES], dst_shape[AXES];
     find_shape(given, is_along_z ? given->depth : 1, src_shape);
     find_shape(made, is_along_z ? made->depth : 1, dst_shape);
+    /* A resampling goes through f64, so 64-bit integers are picked as two channels of 32 bits. */
+    bool is_halved = !job->order && (given->type == CLF_I64 || given->type == CLF_U64);
+    clf_type src_type = is_halved ? CLF_U32 : given->type;
+    clf_type dst_type = is_halved ? CLF_U32 : made->type;
+    src_shape[AXES - 1] <<= is_halved;
+    dst_shape[AXES - 1] <<= is_halved;
     /* An element's middle is half a step from the edge, on both sides of the map. */
     double matrix[AXES][AXES] = {{0}}, shift[AXES], offset[AXES];
     bool along[AXES];
@@ -62,13 +68,15 @@ static bool submit(const filter_files *files, const resizing *job, pipeline_file
     g_auto(filter_chain) arrays = {0};
     clf_error *cause = NULL;
     if (!is_better_mapped(given, rows_held(job, given, made)))
-        arrays.src = pipeline_array_as(from, files->fleet, ROW_AXES, AXES, src_shape, &cause);
+        arrays.src =
+            pipeline_array_retyped(from, files->fleet, src_type, ROW_AXES, AXES, src_shape, &cause);
     else if (map_input(&arrays.input, from->source, files->scratch, error))
         arrays.src =
-            clf_array_wrap(files->fleet, arrays.input.data, given->type, AXES, src_shape, &cause);
+            clf_array_wrap(files->fleet, arrays.input.data, src_type, AXES, src_shape, &cause);
     else
         return false;
-    arrays.dst = pipeline_array_as(to, files->fleet, ROW_AXES, AXES, dst_shape, &cause);
+    arrays.dst =
+        pipeline_array_retyped(to, files->fleet, dst_type, ROW_AXES, AXES, dst_shape, &cause);
     g_autoptr(clf_launch) launch = clf_resample(&how, arrays.src, arrays.dst, &cause);
     return (to == files->output ? pipeline_submit : pipeline_submit_alone)(files->job, files->fleet,
                                                                            launch, cause, error);

@@ -106,6 +106,13 @@ def test_masks_and_labels_are_picked(clfleet, noise, steps, factor):
     np.testing.assert_array_equal(result, expected, strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+def test_labels_of_64_bits_are_picked_whole(clfleet, dtype):
+    labels = np.random.default_rng(0).integers(0, 2**64, (3, 9, 7), "u8").view(dtype)
+    result = clfleet.filter(labels, "resize=2,1,3", "--labels")
+    np.testing.assert_array_equal(result, labels.repeat(2, 0).repeat(3, 2), strict=True)
+
+
 @pytest.mark.parametrize(
     ("steps", "step"), [("threshold=128", "resize=2:linear"), ("threshold=9 box=3", "resize=2")]
 )
