@@ -1,5 +1,6 @@
 #include "fleet.h"
 
+#include "device/lead.h"
 #include "exec.h"
 #include "exit.h"
 #include "process_file.h"
@@ -46,21 +47,6 @@ static bool read_settings(settings *given, clf_error **error) {
         CLF_FAIL(error, CLF_ERROR_ARGUMENT, "CLFLEET_TILE is a whole number above 0, not '%s'",
                  tile);
     return !*error;
-}
-
-/* Lower is better. */
-static int rank_of(const clf_device *device) {
-    return !clf_identity_is_usable(&device->identity) ? 2 : device->identity.emulated;
-}
-
-static clf_device *choose_lead(clf_fleet *fleet) {
-    clf_device *lead = NULL;
-    for (clf_device *d = fleet->devices; d < fleet->devices + fleet->device_count; d++)
-        if (d->selected && (!lead || rank_of(d) < rank_of(lead) ||
-                            (rank_of(d) == rank_of(lead) &&
-                             clf_traits_peak(&d->traits) > clf_traits_peak(&lead->traits))))
-            lead = d;
-    return lead;
 }
 
 /* Warns of an error, if there is one, and releases it. */
@@ -137,7 +123,8 @@ static void open_fleet(void) {
     clf_fleet_schedule(fleet, given.schedule);
     clf_fleet_on_warning(fleet, pass_warning, NULL);
     start_recording(fleet);
-    state.platform = (clf_platform_fleet){fleet, choose_lead(fleet), given.tile};
+    clf_device *lead = clf_lead_among(fleet->devices, fleet->device_count);
+    state.platform = (clf_platform_fleet){fleet, lead, given.tile};
     state.process = getpid();
     clf_exit_watch(fleet, clf_platform_checkpoint);
     clf_platform_guard_exit();

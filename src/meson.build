@@ -17,6 +17,7 @@ sources = files(
   'device/kernel_object.c',
   'device/lane.c',
   'device/lane_staging.c',
+  'device/lead.c',
   'device/macro_probe.c',
   'device/measure.c',
   'device/nvml.c',

@@ -1,4 +1,5 @@
-/* A user's kernel, ready to be built for any launch. Only its memo changes once it is made. */
+/* A user's kernel, ready to be built for any launch. Once it is made, only its memo and its
+ * atomic members change. */
 #ifndef CLF_KERNEL_KERNEL_H
 #define CLF_KERNEL_KERNEL_H
 
@@ -23,12 +24,14 @@ struct clf_kernel {
     bool relaxed; /* An option lets the compiler reorder arithmetic. */
     bool moves;   /* Its definition was found, so its pointers can be moved. */
     char *text;
-    uint64_t hash;              /* Of the text and the kernel's name. */
+    uint64_t hash;              /* Of the text, less origin.cl, and the kernel's name. */
     clf_program_source program; /* A launch adds its layout to the options. */
 
     char *source; /* As the user wrote it, with what it includes and less the other kernels. */
     /* A hash of that, the name and the flags, which no path or release changes. */
     uint64_t identity;
+
+    _Atomic uint64_t state_build; /* A hash of the build that has its state, or 0: see state.h. */
 
     /* A specialization is this kernel with other values of some macros. The original owns it. */
     clf_defines *defines;                       /* NULL in the original. */

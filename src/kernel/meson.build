@@ -31,6 +31,7 @@ sources += files(
   'slicing/process.c',
   'slicing/variant.c',
   'specialization.c',
+  'state.c',
   'task.c',
   'tiles.c',
 )

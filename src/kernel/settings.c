@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/type.h"
+#include "kernel/state.h"
 #include "kernel/task.h"
 
 #include <stdlib.h>
@@ -59,8 +60,8 @@ clf_launch *clf_launch_new(clf_kernel *kernel, unsigned dimensions, const size_t
     if (!clf_allocated(self, error))
         return NULL;
     self->launch = (clf_launch){.fleet = clf_fleet_retain(kernel->fleet),
-                                .device = CLF_ANY_DEVICE,
-                                .make_task = clf_kernel_task_new,
+                                .device = clf_state_device(kernel),
+                                .make_task = clf_state_task_new,
                                 .make_joint_task = clf_kernel_task_unsplit,
                                 .clear = clear};
     self->kernel = clf_kernel_retain(kernel);

@@ -27,6 +27,41 @@ static void close_fleet(clf_fleet *fleet) {
     clf_fleet_release(fleet);
 }
 
+static clf_job *submit_ticket(clf_kernel *kernel, clf_array *ticket, size_t items,
+                              clf_error **error) {
+    clf_launch *launch = clf_launch_new(kernel, 1, &items, error);
+    clf_launch_out(launch, "ticket", ticket);
+    clf_job *job = clf_submit(launch, error);
+    clf_launch_release(launch);
+    return job;
+}
+
+/* The first device is slow, so other jobs would soon move to the second. */
+static void a_kernel_with_state_keeps_its_device_and_its_build(void **state) {
+    static const char source[] = "global int count;"
+                                 "kernel void k(global int *ticket) {"
+                                 "    if (!get_global_id(0)) *ticket = ++count;"
+                                 "}";
+    faults_set("clEnqueueNDRangeKernel device=0 takes=1;" QUICK_KERNELS);
+    clf_fleet *fleet = open_fleet("all", true, "");
+    clf_error *error = NULL;
+    clf_kernel *kernel = clf_kernel_from_source(fleet, source, NULL, "-cl-std=CL2.0", &error);
+    clf_array *ticket = clf_array_new(fleet, CLF_I32, 1, (size_t[]){1}, &error);
+    for (int32_t expected = 1; expected <= 12; expected++) {
+        clf_job *job = submit_ticket(kernel, ticket, 8, &error);
+        const int32_t *found = clf_array_read(ticket, &error);
+        assert_no_error(error);
+        assert_int_equal(*found, expected);
+        assert_true(clf_job_usage(job, 0, CLF_USAGE_TILES) == 1);
+        clf_job_release(job);
+    }
+    assert_null(submit_ticket(kernel, ticket, 7, &error));
+    assert_error(&error, CLF_ERROR_UNSUPPORTED, "would not see what earlier ones left");
+    clf_array_release(ticket);
+    clf_kernel_release(kernel);
+    close_fleet(fleet);
+}
+
 static void a_pinned_job_runs_on_its_device_or_fails(void **state) {
     clf_fleet *fleet = open_fleet("all", true, "");
     counter c = open_counter(fleet);
@@ -191,6 +226,7 @@ int main(void) {
     count_platforms();
     const struct CMUnitTest tests[] = {
         TEST(a_pinned_job_runs_on_its_device_or_fails),
+        TEST(a_kernel_with_state_keeps_its_device_and_its_build),
         TEST(independent_jobs_are_under_way_together),
         TEST(a_job_goes_to_the_device_that_is_not_busy),
         TEST(resident_arrays_move_to_a_card_that_first_helped_from_the_host),
