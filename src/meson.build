@@ -141,6 +141,7 @@ sources = files(
 embed = [find_program('python3'), files('../tools/embed.py')]
 programs = {
   'measure': 'device/measure.cl',
+  'origin': 'kernel/origin.cl',
   'prelude': 'kernel/prelude.cl',
   'shipped': 'runtime/tuning/shipped.json',
 }

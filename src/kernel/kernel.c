@@ -8,6 +8,7 @@
 #include "source/prune.h"
 #include "source/rewrite.h"
 
+#include "origin.cl.h"
 #include "prelude.cl.h"
 #include "runtime/log.h"
 
@@ -144,10 +145,18 @@ static bool prepare(clf_kernel *kernel, const clf_token *tokens, clf_error **err
         clf_rewrite(tokens, signature->name, &insertions, text.file);
     else
         fputs(tokens->text, text.file);
-    kernel->program.text = kernel->text = clf_text_close(&text, true, error);
-    if (kernel->text)
-        kernel->hash = clf_key_add(clf_key_add((clf_key){0}, kernel->text), signature->name).low;
-    return kernel->text != NULL;
+    char *keyed = clf_text_close(&text, true, error);
+    if (!keyed)
+        return false;
+    /* This text is a key to stored speeds, so prelude.cl must stay as it is, to the byte. What a
+     * kernel needs besides goes in afterwards. */
+    kernel->hash = clf_key_add(clf_key_add((clf_key){0}, keyed), signature->name).low;
+    if (asprintf(&kernel->text, "%s%s%s", prelude_source, origin_source,
+                 keyed + strlen(prelude_source)) < 0)
+        kernel->text = NULL;
+    free(keyed);
+    kernel->program.text = kernel->text;
+    return clf_allocated(kernel->text, error);
 }
 
 /* The #line directives have the paths that the files were found by. */

@@ -32,20 +32,13 @@ CLF_INLINE size_t clf_own_group(uint d) {
     return d == 2 ? clf_unbounded(get_group_id(d), d) : get_group_id(d);
 }
 
-/* The whole range's offset. A constant that was folded into the kernel's arithmetic could round
- * differently. */
-CLF_INLINE size_t clf_global_offset(uint d) {
-    size_t origin = d < CLF_DIMENSIONS ? (size_t)CLF_OF(CLF_ORIGIN, d) : 0;
-    return origin ? origin + clf_hidden_zero() : 0;
-}
-
 /* The first id of this launch. */
 CLF_INLINE size_t clf_start(uint d) {
 #if CLF_LONG_DIMENSION != CLF_NOWHERE /* rusticl 22 crashes on dimension 3, even in dead code. */
     if (d == CLF_LONG_DIMENSION)
         return (clf_offset(CLF_HIGH_IN) << 30) + clf_offset(d);
 #endif
-    return clf_is_carrier(d) ? clf_global_offset(d) : clf_offset(d);
+    return clf_is_carrier(d) ? 0 : clf_offset(d);
 }
 
 CLF_INLINE size_t clf_global_id(uint d) {
@@ -60,6 +53,7 @@ CLF_INLINE size_t clf_global_size(uint d) {
     if (d >= CLF_DIMENSIONS)
         return 1;
     uint place = CLF_OF(CLF_SIZE_IN, d);
+    /* A constant that was folded into the kernel's arithmetic could round differently. */
     if (place == CLF_IN_BUILD)
         return CLF_OF(CLF_SIZE, d) + clf_hidden_zero();
     return place == CLF_NOWHERE ? get_global_size(d) : clf_offset(place);
@@ -75,8 +69,7 @@ CLF_INLINE size_t clf_in_groups(size_t items, uint d) {
 CLF_INLINE size_t clf_group_id(uint d) {
     if (d >= CLF_DIMENSIONS)
         return 0;
-    return clf_own_group(d) +
-           (d == CLF_AXIS ? clf_in_groups(clf_start(d) - clf_global_offset(d), d) : 0);
+    return clf_own_group(d) + (d == CLF_AXIS ? clf_in_groups(clf_start(d), d) : 0);
 }
 
 CLF_INLINE size_t clf_num_groups(uint d) {
@@ -86,17 +79,18 @@ CLF_INLINE size_t clf_num_groups(uint d) {
                                                  : clf_in_groups(clf_global_size(d), d);
 }
 
+CLF_INLINE size_t clf_global_offset(uint d) {
+    return 0 * d;
+}
+
 CLF_INLINE uint clf_work_dim(void) {
     return CLF_DIMENSIONS;
 }
 
 #if __OPENCL_C_VERSION__ >= 200
-CLF_INLINE size_t clf_place(uint d) {
-    return clf_global_id(d) - clf_global_offset(d);
-}
-
 CLF_INLINE size_t clf_global_linear_id(void) {
-    return (clf_place(2) * clf_global_size(1) + clf_place(1)) * clf_global_size(0) + clf_place(0);
+    return (clf_global_id(2) * clf_global_size(1) + clf_global_id(1)) * clf_global_size(0) +
+           clf_global_id(0);
 }
 #undef get_global_linear_id
 #define get_global_linear_id clf_global_linear_id
