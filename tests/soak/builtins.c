@@ -1,20 +1,11 @@
-/* The workloads that run built-in operations. */
+/* The workloads that run filters, reductions and matrix products. */
+#include "images.h"
 #include "library/answers.h"
 #include "library/products.h"
 #include "library/reference.h"
 #include "workloads.h"
 
 #include <math.h>
-
-/* An array of f32 with two axes. One in the fleet's memory is mostly a view of a longer one. */
-static clf_array *make_array(clf_fleet *fleet, keeping kept, bool is_output, tape *t,
-                             const size_t *shape) {
-    array_plan plan = {kept, CLF_F32, 2, shape, 1, is_output, .skipped = shape[0] % 4};
-    clf_error *error = NULL;
-    clf_array *array = keep(fleet, t, plan, &error);
-    assert_no_error(error);
-    return array;
-}
 
 static const double sigmas[][2] = {{1, 1}, {0.5, 1.5}};
 
@@ -45,8 +36,8 @@ static void assert_filtered(const float *found, const float *pixels, const size_
 }
 
 bool run_filters(clf_fleet *fleet, uint64_t *seed) {
-    size_t shape[] = {pick(seed, 16, pick(seed, 0, 7) ? 64 : 900), 0};
-    shape[1] = pick(seed, 16, 200);
+    size_t shape[2];
+    pick_shape(seed, shape);
     float *pixels = random_floats(seed, shape[0] * shape[1]);
     float *result = allocate(shape[0] * shape[1] * sizeof *result);
     tape from = {.data = (char *)pixels}, to = {.data = (char *)result};
@@ -56,17 +47,10 @@ bool run_filters(clf_fleet *fleet, uint64_t *seed) {
         to.fail_at = pick(seed, 1, shape[0] - 1);
         risks |= BREAKS_STREAM;
     }
-    clf_array *src = make_array(fleet, pick_keeping(seed), false, &from, shape);
-    clf_array *dst = make_array(fleet, kept, true, &to, shape);
-    clf_launch *launch = launch_filters(src, dst);
-    clf_launch_tile(launch, pick(seed, 0, 1) ? pick(seed, 8, 40) : 0);
+    clf_array *src = make_input(fleet, seed, CLF_F32, &from, shape);
+    clf_array *dst = make_output(fleet, kept, CLF_F32, &to, shape);
+    clf_job *job = submit_and_maybe_cancel(launch_filters(src, dst), seed, &risks);
     clf_error *error = NULL;
-    clf_job *job = clf_submit(launch, &error);
-    if (!pick(seed, 0, 3)) {
-        clf_job_wait_for(job, (double)pick(seed, 0, 100) * 1e-3);
-        clf_job_cancel(job);
-        risks |= WAS_CANCELLED;
-    }
     bool ok = clf_job_wait(job, &error);
     const float *found = kept == STREAMED ? result : clf_array_read(dst, &error);
     assert_false(from.overlapped || to.overlapped || to.jumps);
@@ -74,7 +58,6 @@ bool run_filters(clf_fleet *fleet, uint64_t *seed) {
     if (!error)
         assert_filtered(found, pixels, shape);
     clf_job_release(job);
-    clf_launch_release(launch);
     clf_array_release(dst);
     clf_array_release(src);
     free(result);
@@ -87,7 +70,7 @@ bool run_reductions(clf_fleet *fleet, uint64_t *seed) {
     shape[1] = pick(seed, 1, 200);
     float *values = random_floats(seed, shape[0] * shape[1]);
     tape from = {.data = (char *)values};
-    clf_array *src = make_array(fleet, pick_keeping(seed), false, &from, shape);
+    clf_array *src = make_input(fleet, seed, CLF_F32, &from, shape);
     clf_error *error = NULL;
     answers found = try_answers(fleet, src, pick(seed, 0, 1) ? pick(seed, 1, 8) : 0, &error);
     if (!error)

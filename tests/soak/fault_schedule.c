@@ -30,6 +30,8 @@ void fault_schedule_change(uint64_t *seed) {
         "clEnqueueWriteBuffer status=-4",
         "clEnqueueReadBuffer",
         "clEnqueueReadBuffer late",
+        "clEnqueueWriteBufferRect",
+        "clEnqueueReadBufferRect",
         "clEnqueueFillBuffer",
         "clEnqueueCopyBuffer",
         "clEnqueueMapBuffer",
@@ -61,12 +63,20 @@ void fault_schedule_change(uint64_t *seed) {
     pthread_mutex_unlock(&lock);
 }
 
-clf_fleet *open_in_a_lull(void) {
-    clf_error *error = NULL;
+void pause_faults(void) {
     pthread_mutex_lock(&lock);
     faults_set("");
-    clf_fleet *fleet = clf_fleet_open("all", &error);
+}
+
+void resume_faults(void) {
     pthread_mutex_unlock(&lock);
+}
+
+clf_fleet *open_without_faults(void) {
+    clf_error *error = NULL;
+    pause_faults();
+    clf_fleet *fleet = clf_fleet_open("all", &error);
+    resume_faults();
     assert_no_error(error);
     clf_fleet_device_memory(fleet, DEVICE_MEMORY);
     return fleet;
@@ -97,6 +107,10 @@ bool succeeded(clf_error *error, unsigned risks) {
     assert_excused(error, risks);
     clf_error_release(error);
     return false;
+}
+
+bool round_has_faults(void) {
+    return unsound;
 }
 
 size_t excused(clf_code code) {

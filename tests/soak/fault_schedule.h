@@ -18,8 +18,12 @@ void fault_schedule_begin(uint64_t *seed, size_t round);
 /* Replaces the fault that is due, which also brings a dead device back. */
 void fault_schedule_change(uint64_t *seed);
 
+/* Between these, no call fails. */
+void pause_faults(void);
+void resume_faults(void);
+
 /* Opens a fleet while no device is dead, since one that is can't be described. */
-clf_fleet *open_in_a_lull(void);
+clf_fleet *open_without_faults(void);
 
 /* What a job has done that lets it fail while a sound device is left. */
 typedef enum {
@@ -35,6 +39,9 @@ void assert_excused(const clf_error *error, unsigned risks);
 
 /* Likewise unless it is NULL, and releases it. Returns whether it was NULL. */
 bool succeeded(clf_error *error, unsigned risks);
+
+/* Whether some device fails in this round. */
+bool round_has_faults(void);
 
 /* How many errors with that code have been excused. */
 size_t excused(clf_code code);

@@ -32,7 +32,7 @@ bool run_halos_and_sums(clf_fleet *fleet, uint64_t *seed) {
 
 /* The shared fleet starts and closes only once. */
 bool run_on_a_new_fleet(clf_fleet *fleet, uint64_t *seed) {
-    clf_fleet *own = open_in_a_lull();
+    clf_fleet *own = open_without_faults();
     bool is_clean = run_halos_and_sums(own, seed);
     clf_fleet_release(own);
     return is_clean;

@@ -2,13 +2,14 @@
  *
  *   soak [SECONDS [SEED]]
  *
- * It needs the environment in meson.build, so run `meson test -C build soak -v --test-args 1200`.
+ * library.c and platform.c each make a program of this, which needs the environment in meson.build.
+ * So run `meson test -C build --suite soak -v --test-args 1200`.
  * The time is divided into rounds. Between them the fleet is idle, and the gauges are read. */
 #include "base/clock.h"
 #include "gauges.h"
 #include "layer/faults.h"
 #include "runtime/fleet.h"
-#include "workloads.h"
+#include "subject.h"
 
 #include <math.h>
 #include <signal.h>
@@ -23,21 +24,6 @@
 
 /* In a shorter run the pools are still filling. */
 #define SECONDS_TO_JUDGE_GROWTH 600
-
-static struct {
-    const char *name;
-    workload_runner *run;
-    size_t percent;
-    _Atomic size_t runs, clean;
-} workloads[] = {
-    {"graphs of small jobs", run_small_jobs, .percent = 20},
-    {"halos and sums", run_halos_and_sums, .percent = 20},
-    {"relays of callbacks", run_relay, .percent = 15},
-    {"filter chains", run_filters, .percent = 20},
-    {"reductions", run_reductions, .percent = 12},
-    {"matrix products", run_matrix_product, .percent = 12},
-    {"fleets of their own", run_on_a_new_fleet, .percent = 1},
-};
 
 typedef struct {
     clf_fleet *fleet;
@@ -61,11 +47,11 @@ static void bark(int signal) {
 static void *work(void *argument) {
     worker *w = argument;
     do {
-        size_t which = 0;
-        for (size_t lot = pick(&w->seed, 0, 99); lot >= workloads[which].percent; which++)
-            lot -= workloads[which].percent;
-        workloads[which].clean += workloads[which].run(w->fleet, &w->seed);
-        workloads[which].runs++;
+        weighted_workload *chosen = workloads;
+        for (size_t lot = pick(&w->seed, 0, 99); lot >= chosen->percent; chosen++)
+            lot -= chosen->percent;
+        chosen->clean += chosen->run(w->fleet, &w->seed);
+        chosen->runs++;
     } while (clf_now() < w->until);
     at_work--;
     return NULL;
@@ -114,9 +100,8 @@ static size_t run_rounds(clf_fleet *fleet, uint64_t seed, double seconds, readin
 }
 
 static void report_work(const clf_fleet *fleet) {
-    for (size_t i = 0; i < COUNT(workloads); i++)
-        printf("%s: %zu, of which %zu had no error\n", workloads[i].name, (size_t)workloads[i].runs,
-               (size_t)workloads[i].clean);
+    for (const weighted_workload *w = workloads; w->name; w++)
+        printf("%s: %zu, of which %zu had no error\n", w->name, (size_t)w->runs, (size_t)w->clean);
     printf("%zu jobs, %zu faults, %zu recoveries\n", (size_t)fleet->submitted, faults_read().failed,
            (size_t)recoveries);
     printf("Errors reported: %zu of a device, %zu of memory, %zu of a stream, %zu cancellations\n",
@@ -131,14 +116,13 @@ int main(int argc, char **argv) {
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     setvbuf(stdout, NULL, _IOLBF, 0);
     signal(SIGALRM, bark);
-    clf_fleet *fleet = open_in_a_lull();
+    clf_fleet *fleet = open_subject();
     assert_int_equal(clf_fleet_device_count(fleet), DEVICES);
     clf_fleet_on_warning(fleet, count_recovery, NULL);
 
     reading readings[MOST_READINGS];
     size_t count = run_rounds(fleet, seed, seconds, readings);
     report_work(fleet);
-    clf_fleet_release(fleet);
-    assert_int_equal(faults_read().alive, 0);
+    close_subject(fleet);
     return seconds >= SECONDS_TO_JUDGE_GROWTH && !report_growth(readings, count);
 }

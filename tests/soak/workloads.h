@@ -11,6 +11,6 @@ typedef bool workload_runner(clf_fleet *fleet, uint64_t *seed);
 workload_runner run_small_jobs, run_halos_and_sums, run_relay, run_on_a_new_fleet;
 
 /* Built-in operations. */
-workload_runner run_filters, run_reductions, run_matrix_product;
+workload_runner run_filters, run_expression, run_reductions, run_labelling, run_matrix_product;
 
 #endif
