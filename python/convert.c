@@ -96,7 +96,7 @@ static void convert_runs(const conversion *work, char *to, const char *from,
 
 static void *convert_part(void *argument) {
     const conversion *work = argument;
-    transpose_axis axes[MOST_AXES];
+    transpose_axis axes[MOST_AXES] = {0};
     memcpy(axes, work->axes, work->count * sizeof *axes);
     const transpose_axis whole = work->axes[work->cut];
     ptrdiff_t first = whole.length * work->part / work->parts;
