@@ -9,6 +9,7 @@ export DEBIAN_FRONTEND=noninteractive PIP_NO_INDEX=1 PIP_FIND_LINKS=/srv/wheels
 chmod --recursive a+rX /srv
 useradd --create-home user
 apt-get -qq update
+exec 3>&1 # Shows commands, even while their output is captured.
 
 fail() {
     echo "FAILED: $*" >&2
@@ -27,7 +28,7 @@ apt_install() {
 
 # as_user COMMAND: runs a line of shell in an ordinary user's home.
 as_user() {
-    echo "\$ $1" >&2
+    echo "\$ $1" >&3
     runuser --user user -- bash -euo pipefail -c "cd; $1"
 }
 
@@ -36,7 +37,7 @@ expect() {
     local output
     output=$(as_user "$2" 2>&1) || fail "$output"
     echo "$output"
-    tail -n +2 <<<"$output" | grep --quiet --extended-regexp -- "$1" || fail "no line matches $1"
+    grep --quiet --extended-regexp -- "$1" <<<"$output" || fail "no line matches $1"
 }
 
 expect_absent() {

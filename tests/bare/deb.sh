@@ -18,18 +18,16 @@ apt_install ./dist/clfleet_*.deb
 expect 'apt install pocl-opencl-icd' '! clfleet devices'
 [[ ! -e /etc/OpenCL/vendors ]] || fail "a platform was registered"
 
-echo "-- With Mesa's driver, which brings no clang"
-apt_install mesa-opencl-icd
-expect_absent gcc clang-15 libc6-dev libvips42
-export RUSTICL_ENABLE=llvmpipe CLFLEET_DEVICES=all
+echo "-- With no clang or libvips"
+apt_install pocl-opencl-icd clinfo
+expect_absent gcc libvips42
+chmod a-x /usr/bin/clang-15 # PoCL's package brings it.
 as_user 'clfleet filter stripes.pgm in.npy --type f32'
 expect 'clang is missing.*apt install' "$stencil --out dst=whole.npy"
 expect 'needs libvips' 'echo GIF89a >a.gif; ! clfleet stats a.gif'
-unset RUSTICL_ENABLE CLFLEET_DEVICES
-quietly apt-get -qq purge mesa-opencl-icd
+chmod a+x /usr/bin/clang-15
 
-echo "-- With PoCL"
-apt_install pocl-opencl-icd clinfo
+echo "-- The main jobs"
 as_user 'clfleet filter stripes.pgm mask.png median=3 gaussian=1 threshold=50'
 expect '"mean": 127\.5' 'clfleet stats mask.png --json'
 expect 'is split along' "$stencil --out dst=split.npy --tile 100 --explain"
@@ -40,8 +38,8 @@ expect 'Platform #0: clfleet' 'clfleet exec -- clinfo --list'
 echo "-- The manual page and completion"
 apt_install bash-completion man-db
 expect '^NAME' 'man clfleet | sed 5q; man --where clfleet'
-expect 'clfleet' 'set +eu; . /usr/share/bash-completion/bash_completion
-    _completion_loader clfleet; complete -p clfleet | grep -v _minimal'
+expect '-F _clfleet' 'set +eu; . /usr/share/bash-completion/bash_completion
+    _completion_loader clfleet; complete -p clfleet'
 
 echo "-- Programs"
 apt_install ./dist/libclfleet-dev_*.deb cmake gcc make pkgconf

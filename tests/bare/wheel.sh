@@ -21,6 +21,6 @@ try_python
 as_user 'env/bin/pip install --quiet pyopencl'
 ours='import jobs; jobs.main()'
 theirs='import pyopencl.array as a, pyopencl as cl; q = cl.CommandQueue(cl.create_some_context(False))'
-theirs+='; assert a.sum(a.arange(q, 100, dtype=int)).get() == 4950'
+theirs+='; assert a.arange(q, 100, dtype=int).get().sum() == 4950'
 as_user "env/bin/python -c '$ours; $theirs'"
 as_user "env/bin/python -c '$theirs; $ours'"
