@@ -13,6 +13,8 @@ from outside import load
 from race import Contender, learn, race
 from reference import CORES, RADIUS, SIGMA, assert_close, image_and_blur, in_bands
 
+STREAMS, BAND_ROWS = 4, (512, 1024, 2048)
+
 
 def writes(
     name: str,
@@ -69,6 +71,34 @@ def cupy(image: Image, output: Image, blur: Image) -> tuple[list[Contender], lis
         [writes(name, "peer", round_trip, output, blur)],
         [Contender(name, "peer", on_device, lambda: assert_close(dst.get(), blur))],
     )
+
+
+def cupy_pipelined(image: Image, blur: Image) -> list[Contender]:
+    """As an expert would write it: bands with their halos, from pinned memory, on a few streams."""
+    if not (cp := load("cupy")):
+        return []
+    gaussian_filter = importlib.import_module("cupyx.scipy.ndimage").gaussian_filter
+    src, dst = (load("cupyx").empty_pinned(image.shape, image.dtype) for _ in range(2))
+    src[:] = image
+    streams = [cp.cuda.Stream(non_blocking=True) for _ in range(STREAMS)]
+
+    def run(rows: int) -> None:
+        for index, top in enumerate(range(0, len(src), rows)):
+            first = max(top - RADIUS, 0)
+            band = src[first : top + rows + RADIUS]
+            with streams[index % STREAMS] as stream:
+                on_device = cp.empty(band.shape, band.dtype)
+                on_device.set(band, stream)
+                made = gaussian_filter(on_device, SIGMA)[top - first :][:rows]
+                made.get(stream, out=dst[top : top + rows], blocking=False)
+        for stream in streams:
+            stream.synchronize()
+
+    name = f"CuPy {cp.__version__}, pipelined by hand"
+    return [
+        writes(f"{name}, bands of {rows}", "peer", partial(run, rows), dst, blur)
+        for rows in BAND_ROWS
+    ]
 
 
 def ceiling(build: Path, fleet: Fleet, size: int) -> Callable[..., None]:
@@ -129,6 +159,7 @@ def gpu_rows(build: Path) -> None:
             "16384², GPU, from fleet memory",
             [
                 allocated(fleet, "new", image, blur),
+                *cupy_pipelined(image, blur),
                 Contender("pinned, both ways at once", "ceiling", partial(limit, "pinned")),
             ],
         )

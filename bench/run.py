@@ -35,7 +35,9 @@ TABLES = (
 PACKAGE = {
     "python": ("package", "package_table", False),
     "python-cost": ("package_cost", "cost_table", True),
+    "narrow": ("narrow", "narrow_table", False),
     "first-calls": ("first_calls", "first_call_tables", False),
+    "together": ("together", "together_table", False),
     "expressions": ("expressions", "expression_table", False),
     "thin": ("thin", "thin_table", False),
     "scipy-filters": ("scipy_filters", "scipy_filter_table", False),

@@ -67,6 +67,7 @@ def checkout(tmp_path, monkeypatch):
     (tmp_path / "build").symlink_to(BUILD)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{BUILD}:{Path(sys.executable).parent}", prepend=":")
+    monkeypatch.delenv("CLFLEET_PROGRAMS", raising=False)
     # What is tuned here must not reach other tests. PoCL keeps the cache that it has.
     usual = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
     monkeypatch.setenv("POCL_CACHE_DIR", str(usual / "pocl/kcache"))
