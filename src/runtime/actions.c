@@ -7,6 +7,7 @@
 #include "runtime/express/inbox.h"
 #include "runtime/log.h"
 #include "runtime/placing/backlog.h"
+#include "runtime/placing/home.h"
 #include "runtime/placing/model.h"
 #include "runtime/placing/placement.h"
 #include "runtime/placing/readiness.h"
@@ -135,6 +136,16 @@ static void unanchor(clf_job *job) {
     }
 }
 
+/* A move of bytes has lost its home. To repeat the tiles that were committed there does no harm. */
+static void finish_on_host(clf_job *job) {
+    job->active_workers++;
+    clf_error *error = NULL;
+    unlock(job);
+    clf_home_run(job, &error);
+    lock(job, error);
+    job->active_workers--;
+}
+
 /* A job with a continuation goes back to the queue, and keeps its place there. */
 static void close_round(clf_job *job) {
     job->round.closing_due = false;
@@ -184,6 +195,8 @@ static job_action *job_action_due(const clf_job *job) {
         job_action *last = job->round.closing_due && !job->error ? close_round : end;
         return job->active_workers ? NULL : last;
     }
+    if (job->task->run_on_host && !clf_schedule_has_devices(&job->schedule))
+        return job->active_workers ? NULL : finish_on_host;
     if (job->io.parked && job->io.parked->steps.begin == job->schedule.committed &&
         !job->io.writing)
         return write_next;

@@ -125,6 +125,33 @@ static void a_read_that_fails_with_no_event_fails_the_next_command(void **state)
                  d.cl->clReleaseCommandQueue(queue) || d.cl->clReleaseContext(d.context));
 }
 
+/* A launch of one work-item gives the buffer one home, and the write is too large to be express. */
+static void a_write_that_its_card_fails_is_done_on_the_host(void **state) {
+    const size_t count = 1 << 20;
+    driver d = open_platform(NULL);
+    cl_command_queue queue = make_queue(&d, 0);
+    cl_program kernels = build_kernels(&d);
+    cl_kernel in_place = make_kernel(&d, kernels, "in_place");
+    cl_mem buffer = make_zeros(&d, count);
+    cl_uint *numbers = malloc(count * sizeof *numbers);
+    for (cl_uint i = 0; i < count; i++)
+        numbers[i] = 3 * i;
+    faults_pass_time(1000);
+    set_arguments(&d, in_place, (cl_mem[]){buffer, NULL}, 1, 1);
+    launch(&d, queue, in_place, 1);
+    assert_ok(d.cl->clFinish(queue));
+    faults_set("clEnqueueWriteBuffer");
+    assert_ok(d.cl->clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, count * sizeof *numbers,
+                                         numbers, 0, NULL, NULL));
+    assert_true(faults_read().fired > 0);
+    faults_set("");
+    assert_multiples(&d, queue, buffer, count, 3);
+    free(numbers);
+    assert_false(d.cl->clReleaseMemObject(buffer) || d.cl->clReleaseKernel(in_place) ||
+                 d.cl->clReleaseProgram(kernels) || d.cl->clReleaseCommandQueue(queue) ||
+                 d.cl->clReleaseContext(d.context));
+}
+
 int main(int argc, char **argv) {
     programs = argc > 1 ? strtoul(argv[1], NULL, 10) : programs;
     first_seed = argc > 2 ? strtoul(argv[2], NULL, 10) : first_seed;
@@ -132,6 +159,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(programs_are_exact_or_get_an_error),
         cmocka_unit_test(a_read_that_fails_with_no_event_fails_the_next_command),
         cmocka_unit_test(an_image_stays_failed_until_all_of_it_is_written),
+        cmocka_unit_test(a_write_that_its_card_fails_is_done_on_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -73,8 +73,7 @@ bool clf_home_is_brief(const clf_job *job) {
 
 bool clf_home_run(clf_job *job, clf_error **error) {
     const clf_task *task = job->task;
-    job->schedule.adapts = false;
-    job->schedule.began_at = clf_now();
+    double began = clf_now();
     /* An eviction would write a slab's old bytes over the new. */
     clf_job_hold_arrays(job, true);
     for (unsigned i = 0; i < task->operand_count; i++) {
@@ -91,6 +90,8 @@ bool clf_home_run(clf_job *job, clf_error **error) {
             return false;
     }
     pthread_mutex_lock(&job->fleet->lock);
+    job->schedule.adapts = false;
+    job->schedule.began_at = began;
     job->schedule.committed = job->schedule.steps;
     pthread_mutex_unlock(&job->fleet->lock);
     return true;

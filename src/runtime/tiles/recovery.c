@@ -23,11 +23,12 @@ static void count_failure(clf_job *job, unsigned device, clf_error *error) {
     clf_error_share(&job->device_error, error);
 }
 
-/* Returns whether the job goes on. A refusal says less than an earlier failure does. */
+/* Returns whether the job goes on, which a move of bytes can do on the host. A refusal says less
+ * than an earlier failure does. */
 static bool retire(clf_job *job, unsigned device, clf_error *error) {
     job->devices[device].participant.state = CLF_PARTICIPANT_OUT;
     check_memory(job, clf_schedule_give_up_share(&job->schedule, device));
-    if (!clf_schedule_has_devices(&job->schedule) && job->schedule.left)
+    if (!clf_schedule_has_devices(&job->schedule) && job->schedule.left && !job->task->run_on_host)
         clf_error_share(&job->error, job->device_error ? job->device_error : error);
     return !job->error;
 }
