@@ -28,6 +28,13 @@ def test_steps_follow_scipy_under_every_border(follows, noise, line, dtype, shap
         follows(noise(shape, dtype), f"{line} --border={border} --tile={tile * tile}")
 
 
+@pytest.mark.parametrize(("dtype", "offset"), [("i8", -(2**62)), ("u8", 2**63)])
+def test_a_top_hat_of_64_bits_loses_nothing_to_an_offset(clfleet, noise, dtype, offset):
+    image = noise((20, 30))
+    result = clfleet.filter(image.astype(dtype) + offset, "tophat=3", "--type=i64")
+    np.testing.assert_array_equal(result, ndimage.white_tophat(image, 3))
+
+
 def test_otsu_sees_a_top_hat_as_integers(clfleet, noise):
     hat = ndimage.white_tophat(image := noise((40, 70)), footprint=disk(1))
     result = clfleet.filter(image, "tophat=disk:1", "threshold=otsu")

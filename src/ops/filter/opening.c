@@ -21,12 +21,32 @@ static bool add_closing(clf_stage_builder *b, const clf_step *step) {
     return add_half(b, step, &clf_dilate_kind) && add_half(b, step, &clf_erode_kind);
 }
 
-/* A type that holds the difference of any two values of `type`. */
+/* No type holds every difference of 64-bit integers, and f64 does not hold the integers themselves.
+ * So each is first taken from the greater, which is exact in u64, and gives 0 for one of them. */
+static bool add_wide_difference(clf_stage_builder *b, clf_type type, unsigned first,
+                                unsigned second) {
+    const clf_expression_node nodes[] = {
+        {CLF_NODE_INPUT, .type = type},
+        {CLF_NODE_INPUT, .type = type},
+        {CLF_NODE_FUNCTION, type, 2, {0, 1}, .function = CLF_FN_MAXIMUM},
+        {CLF_NODE_FUNCTION, type, 2, {2, 1}, .function = CLF_FN_SUBTRACT},
+        {CLF_NODE_FUNCTION, type, 2, {2, 0}, .function = CLF_FN_SUBTRACT},
+        {CLF_NODE_CAST, CLF_U64, 1, .arguments = {3}},
+        {CLF_NODE_CAST, CLF_U64, 1, .arguments = {4}},
+        {CLF_NODE_CAST, CLF_F64, 1, .arguments = {5}},
+        {CLF_NODE_CAST, CLF_F64, 1, .arguments = {6}},
+        {CLF_NODE_FUNCTION, CLF_F64, 2, {7, 8}, .function = CLF_FN_SUBTRACT},
+    };
+    return clf_add_formula(b, &(clf_formula){nodes, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, 2, 10},
+                           (unsigned[]){first, second});
+}
+
+/* A type that holds the difference of any two values of `type`, which is no 64-bit integer. */
 static clf_type difference_type(clf_type type) {
     size_t size = clf_type_size(type);
     if (clf_type_is_float(type))
         return type;
-    return size == 1 ? CLF_I16 : size == 2 ? CLF_I32 : size == 4 ? CLF_I64 : CLF_F64;
+    return size == 1 ? CLF_I16 : size == 2 ? CLF_I32 : CLF_I64;
 }
 
 /* Adds the first value less the second. Neither is of an open stage. */
@@ -37,7 +57,9 @@ static bool add_difference(clf_stage_builder *b, const clf_step *step, unsigned 
         return clf_add_difference(b, first, second, b->finisher.real);
     if (step != b->final_step || type != b->final_type || clf_type_is_float(type) ||
         clf_type_is_signed_integer(type))
-        return clf_add_difference(b, first, second, difference_type(type));
+        return type == CLF_I64 || type == CLF_U64
+                   ? add_wide_difference(b, type, first, second)
+                   : clf_add_difference(b, first, second, difference_type(type));
     /* An unsigned output would saturate at 0, so this needs no wider type, and no conversion. */
     const clf_expression_node nodes[] = {
         {CLF_NODE_INPUT, .type = type},
