@@ -122,6 +122,14 @@ test(
   },
 )
 
+test(
+  'stored',
+  executable('test_stored', 'library/test_stored.c', dependencies: [support, clfleet_internal]),
+  suite: 'library',
+  env: {'OCL_ICD_VENDORS': 'pocl.icd', 'STORED': meson.current_source_dir() / 'tuning/0.1.0'},
+  timeout: 600,
+)
+
 graphs = executable('test_graphs', 'library/test_graphs.c', dependencies: [support, clfleet])
 test(
   'graphs',

@@ -31,6 +31,11 @@ static uint64_t key_with(uint64_t key, const clf_device *device, uint64_t what) 
     return clf_hash(key, parts, sizeof parts);
 }
 
+/* The output of a user's kernel is of one kind, whether or not it proves to need no zeroing. */
+static clf_access access_of(const clf_operand *operand) {
+    return operand->alignment && operand->access == CLF_WRITE ? CLF_ZEROED : operand->access;
+}
+
 void clf_model_open(clf_job *job) {
     const clf_task *task = job->task;
     if (job->model.kind)
@@ -38,7 +43,7 @@ void clf_model_open(clf_job *job) {
     uint8_t facts[CLF_MAX_OPERANDS + 1] = {(uint8_t)ilogb(task->work)};
     for (unsigned i = 0; i < task->operand_count; i++) {
         const clf_operand *operand = &task->operands[i];
-        facts[i + 1] = (uint8_t)(operand->array.storage->kind << ACCESS_BITS | operand->access);
+        facts[i + 1] = (uint8_t)(operand->array.storage->kind << ACCESS_BITS | access_of(operand));
     }
     job->model.kind = clf_hash(task->kind, facts, task->operand_count + 1);
     if (job->schedule.adapts) {
