@@ -3,7 +3,7 @@ kernels = custom_target(
   output: 'kernels.cl.h',
   command: [embed, '@OUTPUT@', 'kernels_source', '@INPUT@'],
 )
-shared = static_library(
+opencl_support = static_library(
   'opencl_support',
   ['draw.c', 'driver.c', 'enqueue.c', 'generate.c', 'print.c', 'run.c', kernels],
   dependencies: [testing, clfleet_headers, library_dependencies],
@@ -15,7 +15,7 @@ foreach name : ['builds', 'events', 'faults', 'lenience', 'memory', 'programs']
       'test_' + name,
       ['test_' + name + '.c', 'usage.c'],
       dependencies: [testing, clfleet_internal],
-      link_with: [shared, platform_objects] + (name == 'faults' ? [faults] : []),
+      link_with: [opencl_support, platform_objects] + (name == 'faults' ? [faults] : []),
       link_args: '-Wl,--wrap=clf_record_job',
     ),
   }

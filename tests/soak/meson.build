@@ -6,6 +6,13 @@ soaks = {
     dependencies: [support, clfleet_internal],
     link_with: faults,
   ),
+  'soak_platform': executable(
+    'soak_platform',
+    [rounds, 'platform.c'],
+    dependencies: [support, clfleet_internal],
+    link_with: [opencl_support, platform_objects, faults],
+    link_args: '-Wl,--wrap=icd_report',
+  ),
 }
 
 # Two cards, whose drivers take different paths, and a CPU. PoCL would otherwise compile, and keep,
