@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-/* The card's first place in the hand, or -1. It has several if two drivers show it. */
+/* The card's first index among a rank's cards, or -1. It has several if two drivers show it. */
 static int place_of(const clf_mpi_hand *hand, uint64_t card) {
     for (unsigned i = 0; i < hand->count; i++)
         if (hand->cards[i] == card)

@@ -21,7 +21,7 @@ typedef struct {
  * among parts. A rank that is left with no device at all shares the card that fewest use. */
 void clf_mpi_deal(clf_mpi_hand *hands, int ranks);
 
-/* After that: the most ranks that use one of this rank's cards, or 1. */
+/* Once the cards are dealt: the most ranks that use one of this rank's cards, or 1. */
 int clf_mpi_sharers(const clf_mpi_hand *hands, int ranks, int rank);
 
 /* The threads that a rank should run, of at least 1, given the cores that each may use. */

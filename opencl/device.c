@@ -112,7 +112,7 @@ static void *ask_lead(cl_device_info name, size_t *size) {
     return answer;
 }
 
-/* It is made from the lead's text, which a driver of any version has. */
+/* Both lists are made from the lead's string of names, which a driver of any version has. */
 static cl_int list_extensions(icd_query query, bool has_versions) {
     size_t size, count = 0;
     char *names = ask_lead(CL_DEVICE_EXTENSIONS, &size), *text = calloc(size + 2, 1), *end = text,

@@ -19,8 +19,8 @@ static void add(cl_mem memory, icd_mapping *mapping) {
     pthread_mutex_unlock(&memory->member.context->lock);
 }
 
-/* Several mappings may start at one place. One that writes goes first, so that nothing waits to be
- * kept. */
+/* Several mappings may start at one place, and an unmap does not say which it means. One that
+ * writes is taken first, so that what the program wrote is copied back at once. */
 static icd_mapping *take(cl_mem memory, const void *pointer) {
     icd_mapping **found = NULL;
     pthread_mutex_lock(&memory->member.context->lock);

@@ -56,7 +56,7 @@ cl_mem icd_memory_new(cl_context context, const struct _cl_mem *draft, cl_int *s
 void icd_memory_let_go(cl_mem memory) {
     for (cl_mem parent; memory && atomic_fetch_sub(&memory->holders, 1) == 1; memory = parent) {
         parent = memory->parent;
-        /* That comes first, since an eviction could still write to the program's memory. */
+        /* A destructor may free the program's memory, to which an eviction could still write. */
         free_contents(memory);
         for (icd_destructor *first; (first = memory->destructors); free(first)) {
             memory->destructors = first->next;

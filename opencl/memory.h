@@ -30,7 +30,7 @@ struct _cl_mem {
 
     cl_mem parent;        /* The buffer that it is a view of, or NULL. */
     clf_storage *storage; /* A view has its parent's. An image's is its token. */
-    size_t offset;        /* In that. */
+    size_t offset;        /* In the storage. */
 
     /* Of an image. */
     cl_mem image; /* The lead's own, or NULL if the image is a view of a buffer. */

@@ -86,11 +86,6 @@ static bool open_handle(tiff_file *file, GError **error) {
     return true;
 }
 
-bool tiff_open_input(tiff_file *file, const image_reader *reader, bool mapped, GError **error) {
-    *file = (tiff_file){.maps = mapped};
-    return tiff_turn_to_file(file, reader, NULL, error);
-}
-
 bool tiff_turn_to_file(tiff_file *file, const image_reader *reader, const char *path,
                        GError **error) {
     if (file->handle && file->path == path)

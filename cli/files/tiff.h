@@ -21,7 +21,7 @@ typedef struct {
     const char *path; /* NULL for the reader's own file, whose descriptor is borrowed. */
     int fd;
     guint64 bytes, position;
-    bool maps;
+    bool maps;     /* libtiff may map it, which counts as resident memory as it is read. */
     char *mapping; /* Or NULL. */
 
     /* Of an output in memory, which also keeps `bytes` and `position`. */
@@ -35,8 +35,7 @@ typedef struct {
 /* For reading. The descriptor stays the caller's. */
 bool tiff_open_descriptor(tiff_file *file, int fd, guint64 bytes, GError **error);
 
-/* The descriptors stay the caller's. A mapped input counts as resident memory as it is read. */
-bool tiff_open_input(tiff_file *file, const image_reader *reader, bool mapped, GError **error);
+/* For writing. This descriptor stays the caller's too. */
 bool tiff_open_output(tiff_file *file, int fd, bool big);
 
 /* For writing into the caller's memory. A write past `room` bytes fails. */

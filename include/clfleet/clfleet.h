@@ -2,7 +2,8 @@
  *
  * Each handle that a function returns is released once, with its clf_*_release function, in any
  * order: what is still needed lives on. Releasing NULL does nothing. Functions are thread-safe
- * unless they say otherwise. The library never prints, exits or aborts.
+ * unless they say otherwise. The library never exits or aborts, and prints only if CLFLEET_LOG
+ * asks for a log.
  *
  * A setter is named for what it sets, as the command's option and Python's keyword are. A program
  * that is built against one release works with every later one. */

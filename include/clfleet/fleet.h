@@ -75,8 +75,7 @@ CLF_API void clf_fleet_on_warning(clf_fleet *fleet, clf_warning_callback *callba
 /* Later releases may add levels. */
 typedef enum {
     CLF_LOG_OFF = 0,
-    CLF_LOG_INFO =
-        1, /* Which devices each job got and why, and what was built, moved or retried. */
+    CLF_LOG_INFO = 1,  /* Each job's devices and why, and what was built, moved or retried. */
     CLF_LOG_DEBUG = 2, /* Also what was known of each device, and every tile. */
 } clf_log_level;
 

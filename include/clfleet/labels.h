@@ -24,8 +24,9 @@ CLF_API clf_launch *clf_label(const clf_array *src, clf_array *dst, unsigned axe
 CLF_API clf_launch *clf_fill_holes(const clf_array *src, clf_array *dst, unsigned axes,
                                    const bool *structure, uint8_t value, clf_error **error);
 
-/* Likewise to `src` and to all that can be reached through `mask` from it, or if `from_border` from
- * outside the volume too. With no mask, every element lets through. */
+/* Gives `value` to the seeds, which are the elements of `src` that are not 0, and to all that can
+ * be reached from one through `mask`. With `from_border`, the outside of the volume is a seed too.
+ * A NULL mask has every element. */
 CLF_API clf_launch *clf_propagate(const clf_array *src, const clf_array *mask, clf_array *dst,
                                   unsigned axes, const bool *structure, bool from_border,
                                   uint8_t value, clf_error **error);

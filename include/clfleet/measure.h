@@ -43,7 +43,7 @@ typedef struct clf_table clf_table;
 /* Waits for a job of such a launch, and returns what it found. That may outlive the fleet. */
 CLF_API clf_table *clf_job_table(clf_job *job, clf_error **error);
 
-/* Likewise for a joint's last run. */
+/* Returns what the last run of a joint of such a launch found. */
 CLF_API clf_table *clf_joint_table(const clf_joint *joint, clf_error **error);
 
 /* The rows are in the order of their labels. */

@@ -2,8 +2,9 @@
  * source, whose own elements lie at whole numbers. No result depends on the tiles or on the
  * devices' memory. A device needs f64.
  *
- * The arrays have any types, and do not overlap. An integer output is rounded, with halves away
- * from 0, and saturates. */
+ * The arrays have any types, and do not overlap. Values pass through floats, as in SciPy, so
+ * 64-bit integers keep 53 bits. An integer output is rounded, with halves away from 0, and
+ * saturates. */
 #ifndef CLFLEET_RESAMPLE_H
 #define CLFLEET_RESAMPLE_H
 

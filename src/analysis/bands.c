@@ -8,7 +8,8 @@
 /* Bands are compared on a tile of this part of the range. */
 #define SAMPLE_PARTS 16
 
-unsigned clf_stripes_boxes(clf_stripes stripes) {
+/* The most boxes that a part of the stripes takes. */
+static unsigned count_boxes(clf_stripes stripes) {
     unsigned count = 0;
     for (clf_byte_box box; clf_stripes_take_box(&stripes, &box);)
         count++;
@@ -149,7 +150,7 @@ static bool fits_beside_tracks(const clf_partition *partition, unsigned boxes) {
         clf_stripes stripes = clf_band_stripes(partition, band, all);
         /* Where the band as a whole is solid, a tile's part may be cut short at both ends. */
         if (band->pitch &&
-            (clf_stripes_have_gaps(&stripes) ? clf_stripes_boxes(stripes) : CLF_MAX_BOXES) > boxes)
+            (clf_stripes_have_gaps(&stripes) ? count_boxes(stripes) : CLF_MAX_BOXES) > boxes)
             return false;
         for (unsigned i = 0; i < partition->track_count; i++)
             if (clf_stripes_meet(stripes, clf_track_stripes(&partition->tracks[i], all)))

@@ -14,8 +14,6 @@ void clf_band_as_one(clf_partition *partition);
  * track, and take no more than so many boxes. */
 bool clf_band_beside_tracks(clf_partition *partition, size_t first, unsigned boxes);
 
-/* The most boxes that a part of the stripes takes. */
-unsigned clf_stripes_boxes(clf_stripes stripes);
 bool clf_stripes_meet(clf_stripes a, clf_stripes b);
 
 #endif

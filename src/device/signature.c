@@ -18,7 +18,8 @@ static size_t size_for(size_t count) {
     return sizeof(clf_signature) + count * sizeof(clf_parameter);
 }
 
-void clf_restore_names(char *names, const char *source) {
+/* Takes PoCL's prefix off each name in a list with ";" between them, unless the source has it. */
+static void restore_names(char *names, const char *source) {
     char *to = names;
     for (const char *from = names; *from;) {
         size_t length = strcspn(from, ";"), prefix = strlen(CLF_POCL_PREFIX);
@@ -63,7 +64,7 @@ static cl_kernel choose_kernel(const clf_device *device, cl_program program, con
     char *names = kernel_names(device, program, error);
     if (!names)
         return NULL;
-    clf_restore_names(names, source);
+    restore_names(names, source);
     cl_kernel kernel = NULL;
     if (is_listed(names, name ? name : names)) {
         cl_int status;
@@ -172,10 +173,10 @@ clf_signature *clf_signature_read(const clf_device *device, cl_kernel kernel, co
     signature->local_bytes = local_bytes;
     signature->count = count;
     bool ok = clf_cl_ok(device, status, "describe a kernel", error);
-    clf_restore_names(signature->name, source);
+    restore_names(signature->name, source);
     for (unsigned i = 0; ok && i < count; i++) {
         ok = read_parameter(device, kernel, i, &signature->parameters[i], error);
-        clf_restore_names(signature->parameters[i].name, source);
+        restore_names(signature->parameters[i].name, source);
     }
     if (ok)
         return signature;

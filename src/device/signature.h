@@ -36,7 +36,4 @@ clf_signature *clf_signature_get(clf_device *device, const clf_program_source *s
 clf_signature *clf_signature_read(const clf_device *device, cl_kernel kernel, const char *source,
                                   clf_error **error);
 
-/* Takes PoCL's prefix off each name in a list with ";" between them, unless the source has it. */
-void clf_restore_names(char *names, const char *source);
-
 #endif

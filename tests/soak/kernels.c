@@ -9,7 +9,7 @@ static void judge_graph_error(const graph *g, const clf_error *error) {
     assert_excused(error, (g->resident ? WRITES_RESIDENT : 0) | (g->pins ? IS_PINNED : 0));
 }
 
-/* A device that has failed is shunned, and it is pinned jobs that soon bring it back into use. */
+/* A device that has failed is a last resort, so only pinned jobs soon bring it back into use. */
 bool run_small_jobs(clf_fleet *fleet, uint64_t *seed) {
     graph g = {.seed = pick(seed, 0, UINT32_MAX), .jobs = 30, .on_error = judge_graph_error};
     g.threads = (unsigned)pick(seed, 1, 2);

@@ -214,7 +214,7 @@ bool clf_dispatch(clf_dispatcher *dispatcher, clf_driver_kernel *kernel,
     key.has_values = key.mode & (TO_SPLIT | TO_NARROW);
     if (clf_task_cache_find(&dispatcher->cache, &key, decision))
         return true;
-    clf_driver_kernel_survey(kernel);
+    clf_driver_kernel_scan(kernel);
     for (bool must_stream = false; decide(dispatcher, &key, must_stream, decision, error);
          must_stream = true) {
         clf_error *lack = NULL;

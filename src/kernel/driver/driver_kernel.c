@@ -93,7 +93,7 @@ void clf_driver_kernel_release(clf_driver_kernel *kernel) {
 }
 
 /* Code that leaves out barriers within a warp must make its local memory volatile. */
-static void survey(clf_driver_kernel *kernel) {
+static void scan(clf_driver_kernel *kernel) {
     const clf_driver_source *source = kernel->source;
     char *text = source->text ? strdup(source->text) : NULL;
     clf_token *tokens =
@@ -115,13 +115,13 @@ static void survey(clf_driver_kernel *kernel) {
     free(text);
 }
 
-void clf_driver_kernel_survey(clf_driver_kernel *kernel) {
-    if (kernel->is_surveyed)
+void clf_driver_kernel_scan(clf_driver_kernel *kernel) {
+    if (kernel->is_scanned)
         return;
     pthread_mutex_lock(&kernel->lock);
-    if (!kernel->is_surveyed)
-        survey(kernel);
-    kernel->is_surveyed = true;
+    if (!kernel->is_scanned)
+        scan(kernel);
+    kernel->is_scanned = true;
     pthread_mutex_unlock(&kernel->lock);
 }
 

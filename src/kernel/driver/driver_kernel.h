@@ -39,7 +39,7 @@ typedef struct {
 
     /* The lock is held to find these out. Each group can be read once its flag is set. */
     pthread_mutex_t lock;
-    atomic_bool is_surveyed;
+    atomic_bool is_scanned;
     bool may_have_side_effects; /* It may print, or use a variable at program scope. */
     bool may_need_lockstep;     /* It may count on how the lead's work-items run in step. */
 
@@ -55,9 +55,8 @@ clf_driver_kernel *clf_driver_kernel_new(clf_fleet *fleet, clf_device *lead,
 clf_driver_kernel *clf_driver_kernel_retain(clf_driver_kernel *kernel);
 void clf_driver_kernel_release(clf_driver_kernel *kernel);
 
-/* Each of these does its work once. The first scans the kernel's tokens, and the second slices it.
- */
-void clf_driver_kernel_survey(clf_driver_kernel *kernel);
+/* Each does its work once. A scan looks at the kernel's tokens, and an analysis slices it. */
+void clf_driver_kernel_scan(clf_driver_kernel *kernel);
 void clf_driver_kernel_analyse(clf_driver_kernel *kernel, const clf_driver_call *call);
 
 /* `analysed` is NULL, or the kernel's. */
