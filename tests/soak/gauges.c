@@ -8,17 +8,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* The slack is for pools, which are bounded, but reach their bounds only by chance, and for PoCL's
- * LLVM, whose log and tables grow a little with each program that a new fleet loads. */
-static const struct {
-    const char *name;
-    size_t slack;
-} gauges[GAUGES] = {
-    [HEAP_KIB] = {"KiB of heap", 1024},
-    [RESIDENT_KIB] = {"KiB resident", 8192},
-    [THREADS] = {"threads", 0},
-    [DESCRIPTORS] = {"descriptors", 0},
-    [OPENCL_OBJECTS] = {"OpenCL objects", 100},
+static const char *const names[GAUGES] = {
+    [HEAP_KIB] = "KiB of heap",    [RESIDENT_KIB] = "KiB resident",     [THREADS] = "threads",
+    [DESCRIPTORS] = "descriptors", [OPENCL_OBJECTS] = "OpenCL objects",
 };
 
 static size_t count_entries(const char *path) {
@@ -51,7 +43,7 @@ reading read_gauges(void) {
 
 void print_reading(const reading *r) {
     for (size_t i = 0; i < GAUGES; i++)
-        printf("%zu %s%s", r->of[i], gauges[i].name, i + 1 < GAUGES ? ", " : "\n");
+        printf("%zu %s%s", r->of[i], names[i], i + 1 < GAUGES ? ", " : "\n");
 }
 
 static int ascending(const void *a, const void *b) {
@@ -66,14 +58,14 @@ static size_t median(const reading *readings, size_t count, size_t gauge) {
     return values[count / 2];
 }
 
-bool report_growth(const reading *readings, size_t count) {
+bool report_growth(const reading *readings, size_t count, const reading *slack) {
     size_t quarter = count / 4;
     bool is_flat = true;
     for (size_t i = 0; i < GAUGES; i++) {
         size_t early = median(readings + quarter, quarter, i);
         size_t late = median(readings + count - quarter, quarter, i);
-        bool grew = late > early + gauges[i].slack;
-        printf("%s: %zu, and then %zu%s\n", gauges[i].name, early, late, grew ? ": GROWTH" : "");
+        bool grew = late > early + slack->of[i];
+        printf("%s: %zu, and then %zu%s\n", names[i], early, late, grew ? ": GROWTH" : "");
         is_flat &= !grew;
     }
     return is_flat;

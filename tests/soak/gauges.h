@@ -26,7 +26,7 @@ reading read_gauges(void);
 void print_reading(const reading *r);
 
 /* The first quarter of the readings is a warm-up. Prints how the last compares with the second, and
- * returns whether every gauge is flat. */
-bool report_growth(const reading *readings, size_t count);
+ * returns whether no gauge has grown by more than its slack. */
+bool report_growth(const reading *readings, size_t count, const reading *slack);
 
 #endif

@@ -15,6 +15,9 @@ weighted_workload workloads[] = {
     {0},
 };
 
+/* PoCL's LLVM has a log and tables that grow a little with each program that a new fleet loads. */
+const reading slack = {{[HEAP_KIB] = 1024, [RESIDENT_KIB] = 8192, [OPENCL_OBJECTS] = 100}};
+
 clf_fleet *open_subject(void) {
     return open_without_faults();
 }

@@ -22,22 +22,24 @@ cl_int __wrap_icd_report(cl_context context, const clf_error *error) {
     return __real_icd_report(context, error);
 }
 
-static bool run_program_on(const runner *platform, uint64_t *seed) {
+static bool run_program_on(const runner *platform, uint64_t number) {
     cl_int status = CL_SUCCESS;
-    assert_true(programs_agree(&reference, platform, pick(seed, 0, UINT32_MAX), &status));
+    assert_true(programs_agree(&reference, platform, number, &status));
     assert_true(!status || round_has_faults());
     return !status;
 }
 
 static bool run_in_the_shared_context(clf_fleet *fleet, uint64_t *seed) {
-    return run_program_on(&shared, seed);
+    return run_program_on(&shared, pick(seed, 0, UINT32_MAX));
 }
 
+/* Each new context may have kernels built for its ranges, and those builds last as long as the
+ * process. So these are only a few programs. */
 static bool run_in_a_new_context(clf_fleet *fleet, uint64_t *seed) {
     pause_faults();
     runner own = platform_runner();
     resume_faults();
-    bool is_clean = run_program_on(&own, seed);
+    bool is_clean = run_program_on(&own, pick(seed, 1, 4));
     close_runner(&own);
     return is_clean;
 }
@@ -47,6 +49,10 @@ weighted_workload workloads[] = {
     {"programs with a context and a build of their own", run_in_a_new_context, .percent = 2},
     {0},
 };
+
+/* A kernel is built for a few ranges on each device, as chance brings it there. PoCL keeps several
+ * MiB for each build, and every queue that runs it gets a kernel object. */
+const reading slack = {{[HEAP_KIB] = 24 << 10, [RESIDENT_KIB] = 32 << 10, [OPENCL_OBJECTS] = 250}};
 
 clf_fleet *open_subject(void) {
     shared = platform_runner();

@@ -124,5 +124,5 @@ int main(int argc, char **argv) {
     size_t count = run_rounds(fleet, seed, seconds, readings);
     report_work(fleet);
     close_subject(fleet);
-    return seconds >= SECONDS_TO_JUDGE_GROWTH && !report_growth(readings, count);
+    return seconds >= SECONDS_TO_JUDGE_GROWTH && !report_growth(readings, count, &slack);
 }

@@ -3,6 +3,7 @@
 #ifndef TESTS_SOAK_SUBJECT_H
 #define TESTS_SOAK_SUBJECT_H
 
+#include "gauges.h"
 #include "workloads.h"
 
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
 
 /* It ends with one that has no name. */
 extern weighted_workload workloads[];
+
+/* How much each gauge may grow, for pools, which are bounded but reach their bounds by chance. */
+extern const reading slack;
 
 /* Returns the fleet that all threads share. */
 clf_fleet *open_subject(void);
