@@ -1,5 +1,5 @@
-/* What the steps that are jobs of their own share. Each parts the chain in two, and what the steps
- * before it give waits in a side image. */
+/* Steps that are jobs of their own: resize, fill, label and distance. Each cuts the chain in two,
+ * and the result of the earlier steps waits in a temporary file, its side image. */
 #ifndef CLI_FILTER_APART_H
 #define CLI_FILTER_APART_H
 
@@ -16,8 +16,8 @@ filter_step apart_cut(filter_request *steps, filter_request *before);
 image_reader *apart_run_earlier(filter_files *files, filter_request *before, clf_type output,
                                 GError **error);
 
-/* The planes of each of a hyperstack's volumes follow each other, or go back to where they were.
- * `files` keeps the view. */
+/* A view that reorders a hyperstack's planes, so that those of each volume follow each other, or
+ * with `outer` and `inner` swapped, so that they go back. `files` keeps the view. */
 image_reader *apart_regrouped(filter_files *files, image_reader *from, size_t outer, size_t inner);
 
 #endif

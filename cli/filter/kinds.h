@@ -36,12 +36,13 @@ struct step_kind {
     /* One of these adds it to a chain. The first is for a step that has nothing but a size. */
     void (*add_sized)(clf_chain *chain, const size_t *size);
     void (*add)(clf_chain *chain, const filter_step *step, const chain_window *window);
-    bool projects; /* It has neither, since it goes between two chains. See projection.h. */
-    /* Nor has one that sees the whole of the last `axes` axes. See segments.h. `count` is
-     * as for clf_label. */
+
+    /* A step that runs between two chains has one of these instead. */
+    bool projects; /* See projection.h. */
+    bool resizes;  /* See resize.h. */
+    /* It sees the whole of the last `axes` axes: see segments.h. `count` is as for clf_label. */
     clf_launch *(*launch)(const clf_array *src, clf_array *dst, unsigned axes, clf_array *count,
                           clf_error **cause);
-    bool resizes; /* Nor has that. See resize.h. */
 
     /* Its window, which also says how far missing elements spread. */
     bool takes_sigmas;   /* Its extents are a Gaussian's sigmas, and not sizes. */

@@ -4,8 +4,9 @@
 
 #include "filter/pass.h"
 
-/* Runs the steps up to and with the first that stands apart, which resizes, and leaves the rest in
- * `steps`. The result becomes the input's source, unless it could go straight to the output: then
+/* Runs the steps through the first that is a job of its own, which must be a resizing, and leaves
+ * the rest in `steps`. The result becomes the input's source, unless it could go straight to the
+ * output: then
  * `*is_done` is set. */
 bool resize_run(filter_files *files, filter_request *steps, bool *is_done, GError **error);
 

@@ -5,8 +5,8 @@
 
 #include "filter/pass.h"
 
-/* Runs the steps up to and with the first that stands apart, which is one of these, and leaves the
- * rest in `steps`. The result becomes the input's source, unless it could go straight to the
+/* Runs the steps through the first that is a job of its own, which must be one of these, and leaves
+ * the rest in `steps`. The result becomes the input's source, unless it could go straight to the
  * output: then `*is_done` is set. */
 bool segment_run(filter_files *files, filter_request *steps, bool *is_done, GError **error);
 

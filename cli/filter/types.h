@@ -7,7 +7,8 @@
 /* The type in which a chain between these two does arithmetic. */
 clf_type real_type(clf_type input, clf_type output);
 
-/* The type that a chain holds its values in after these steps, of which none stands apart. */
+/* The type that a chain holds its values in after these steps, of which none is a job of its own.
+ */
 clf_type type_after(const filter_request *steps, const image_layout *input, clf_type output);
 
 /* A later job knows only its own input's type, `between`, but a gamma goes by the range of the
