@@ -23,12 +23,13 @@ from outside import command
 from reductions import reduction_table
 from reference import CORES, SIGMA
 from sharing import auto_table, efficiency_table
+from together import together_table
 from whole_command import command_table
 
 RACES = ("cpu", "gpu", "files", "kernels")
 TABLES = (
     *("command", "filters", "reductions", "matmul", "advice"),
-    *("sharing", "small", "heat", "auto", "ranks", "reach", "platform"),
+    *("sharing", "small", "heat", "auto", "together", "ranks", "reach", "platform"),
 )
 # Only these parts need the Python package to be installed, so their modules are imported late. Each
 # has its module, and its function, which takes the build folder if it is marked with True.
@@ -37,7 +38,6 @@ PACKAGE = {
     "python-cost": ("package_cost", "cost_table", True),
     "narrow": ("narrow", "narrow_table", False),
     "first-calls": ("first_calls", "first_call_tables", False),
-    "together": ("together", "together_table", False),
     "expressions": ("expressions", "expression_table", False),
     "thin": ("thin", "thin_table", False),
     "scipy-filters": ("scipy_filters", "scipy_filter_table", False),
@@ -138,6 +138,9 @@ def main() -> None:
     if has_gpu and {"auto", "auto-files"} & set(parts):
         print()
         auto_table(build, "auto" in parts, "auto-files" in parts)
+    if has_gpu and "together" in parts:
+        print()
+        together_table(build)
     if "ranks" in parts:
         print()
         ranks.scaling_table(build)

@@ -1,54 +1,48 @@
-"""What a CPU adds to a GPU, on jobs from ordinary memory and back."""
+"""What a CPU adds to a GPU. From the fleet's pinned memory the GPU needs none of the CPU's cores."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path
 
+import jobs
 import numpy as np
 import race
-from filter_steps import weights_of
-
-import clfleet
-from clfleet import ndimage
+from binding import Fleet
+from jobs import Job
+from reductions import STATISTICS, statistic
+from sharing import SELECTORS, check, fresh_fleets
 
 SIDE = 16384
-SELECTORS = ("gpu", "auto,-gpu", "auto")
 
-# Each takes the input and an array for the result, and returns the result.
-JOBS: dict[str, Callable[[Any, Any], Any]] = {
-    "sum(x)": lambda x, out: clfleet.sum(x),
-    "std(x)": lambda x, out: clfleet.std(x),
-    "histogram(x, 256, (0, 1))": lambda x, out: clfleet.histogram(x, 256, (0, 1))[0],
-    "gaussian_filter(x, 4)": lambda x, out: ndimage.gaussian_filter(x, 4, output=out),
-    "gaussian_filter(x, 10)": lambda x, out: ndimage.gaussian_filter(x, 10, output=out),
-    "median_filter(x, 7)": lambda x, out: ndimage.median_filter(x, 7, output=out),
-    "convolve(x, w), 9 x 9": lambda x, out: ndimage.convolve(x, weights_of(9), output=out),
+
+def reduction(name: str, kind: str, fleet: Fleet, side: int) -> Job:
+    image, _ = jobs.image_and_output(side)
+    src = fleet.wrap(image) if kind == "wrap" else fleet.allocate(kind, image.shape)
+    if kind != "wrap":
+        fleet.data("write", src, image.shape)[:] = image
+    find, found = statistic(fleet, src, STATISTICS[name]), np.zeros(1)
+    return jobs.in_place(lambda: found.fill(find()), found)
+
+
+JOBS: dict[str, Callable[[str, Fleet, int], Job]] = {
+    "Sum": partial(reduction, "sum"),
+    "Deviation": partial(reduction, "std"),
+    "Gaussian": partial(jobs.on_image, jobs.gaussian),
+    "Stencil": partial(jobs.on_image, jobs.stencil),
 }
 
 
-def run_on(fleet: clfleet.Fleet, job: Callable[[], Any]) -> Any:
-    with fleet:
-        return job()
-
-
-def together_table() -> None:
-    if not any(device.type == "gpu" and device.selected for device in clfleet.devices()):
-        print("There is no GPU here, so there is nothing for a CPU to add to.")
-        return
-    fleets = [clfleet.Fleet(selector) for selector in SELECTORS]
-    x = np.random.default_rng(0).random((SIDE, SIDE), np.float32)
-    out = x.copy()
-    print(f"| {SIDE}² | GPU, ms | CPU | Both | Against the GPU | Against the better one |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for name, job in JOBS.items():
-        runs = [partial(run_on, fleet, partial(job, x, out)) for fleet in fleets]
-        expected = np.ravel(runs[0]())[::97].copy()
-        runs[1]()
-        race.learn(runs[2])
-        out.fill(np.nan)
-        np.testing.assert_allclose(np.ravel(runs[2]())[::97], expected, 1e-5, 1e-6)
-        gpu, cpu, both = race.medians(runs, race.RUNS)
-        times = " | ".join(f"{each * 1e3:.1f}" for each in (gpu, cpu, both))
-        print(
-            f"| `{name}` | {times} | {gpu / both:.2f}x | {min(gpu, cpu) / both:.2f}x |", flush=True
-        )
+def together_table(build: Path) -> None:
+    print(f"| {SIDE}² | Memory | GPU, ms | CPU | Both | Against the GPU | Against the better one |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for name, make in JOBS.items():
+        for kind, memory in (("new", "The fleet's"), ("wrap", "`malloc`")):
+            with fresh_fleets(build, SELECTORS) as fleets:
+                made = [make(kind, fleet, SIDE) for fleet in fleets]
+                made[1].run()
+                race.learn(made[2].run)
+                check(made[2], made[0])
+                gpu, cpu, both = race.medians([job.run for job in made], race.RUNS)
+            times = " | ".join(f"{each * 1e3:.1f}" for each in (gpu, cpu, both))
+            gains = f"{gpu / both:.2f}x | {min(gpu, cpu) / both:.2f}x"
+            print(f"| {name} | {memory} | {times} | {gains} |", flush=True)

@@ -1,7 +1,7 @@
 /* Wide folds on a GPU. A work-group first folds RUN rows of a strip down each column, from the
  * input into local memory, and then along each row. Both ways, a work-item makes RUN windows that
  * share their middle, so the work hardly grows with the window. Strips are whole runs. */
-#if FOLDS_APART
+#if FOLDS_APART && !IS_LONG
 
 /* An odd number of words from one row to the next puts a column's elements in different banks. */
 #define IN_WORD (WORK_BYTES < 4 ? 4 / WORK_BYTES : 1)

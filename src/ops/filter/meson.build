@@ -17,7 +17,7 @@ filters = {
 
 kernel_parts = {
   'block': ['frame.h', 'block.cl'],
-  'fold': ['fold.cl', 'fold_gpu.cl'],
+  'fold': ['fold.cl', 'fold_gpu.cl', 'fold_long.cl'],
   'fold_general': ['fold_general.cl'],
   'footprint': ['footprint.cl'],
   'footprint_fold': ['footprint_fold.cl'],

@@ -11,8 +11,6 @@
 /* As BURST in window_cpu.cl, which must hold a whole vector of the output. */
 #define CPU_BURST_BYTES 256
 
-#define PLAIN_FOLD_RUN 16
-
 #define CACHE_LINE 64
 #define MAX_SPARE_WORKSPACE (256 * CLF_MIB)
 
@@ -24,6 +22,13 @@
 #define APART_LEAST_WIDTH 7
 #define APART_GROUP 128
 #define APART_RUN 32
+
+/* For fold_long.cl: the shortest window that it is faster for, the work-items across its strip, how
+ * many times that many a work-group has if local memory allows, and its run. */
+#define LONG_LEAST_SIZE 160
+#define LONG_LANES 32
+#define LONG_ROWS 4
+#define LONG_RUN 16
 
 static size_t halo_elements(const clf_stage *stage) {
     return (stage->size[CLF_X] - 1) * stage->channels;
@@ -148,6 +153,24 @@ static bool apart_blocking(const clf_stage *stage, const clf_traits *device, siz
     return true;
 }
 
+/* Returns false if fold_long.cl does not suit. */
+static bool long_blocking(const clf_stage *stage, const clf_traits *device, clf_blocking *blocks) {
+    bool goes_down = stage->size[CLF_X] == 1;
+    size_t strip =
+        goes_down ? LONG_LANES : LONG_LANES / stage->channels * stage->channels * LONG_RUN;
+    size_t line = (strip + halo_elements(stage)) * clf_type_size(stage->work) * 33 / 32;
+    size_t rows = clf_min(clf_less(device->local_memory, 64) / clf_max(line, 1), LONG_ROWS);
+    if (!stage->kind->is_fold || (!goes_down && stage->size[CLF_Y] > 1) || !strip || !rows ||
+        device->max_group < rows * LONG_LANES)
+        return false;
+    *blocks = clf_apart_blocking(stage, rows * LONG_LANES, LONG_RUN, strip);
+    blocks->band_rows = goes_down ? rows * LONG_RUN : rows;
+    blocks->anchor = goes_down ? LONG_RUN : 1;
+    blocks->macros[2] = (clf_macro){"IS_LONG", 1};
+    blocks->macros[3] = (clf_macro){"LANES", LONG_LANES};
+    return true;
+}
+
 /* Returns false if no tile fits. */
 static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
                          clf_blocking *blocks) {
@@ -178,14 +201,14 @@ static bool gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
 static bool any_gpu_blocking(const clf_stage *stage, const clf_traits *device, clf_choice choice,
                              clf_blocking *blocks) {
     clf_traits shared = clf_sharing_local_memory(device);
-    return gpu_blocking(stage, &shared, choice, blocks) ||
+    bool is_long = clf_stage_area(stage) >= LONG_LEAST_SIZE;
+    return (is_long && long_blocking(stage, &shared, blocks)) ||
+           gpu_blocking(stage, &shared, choice, blocks) || long_blocking(stage, device, blocks) ||
            gpu_blocking(stage, device, choice, blocks);
 }
 
 static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *device) {
     size_t group = clf_min(64, clf_max(device->max_group, 1));
-    /* A run of a fold's windows shares its rows, which llvmpipe would be slow to compile. */
-    size_t run = stage->kind->is_fold && device->shape != CLF_SHAPE_PLAIN ? PLAIN_FOLD_RUN : 1;
     /* The outer loops count too. */
     size_t loops = stage->footprint.count
                        ? stage->footprint.count + 4 * stage->footprint.chords
@@ -193,10 +216,10 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
     return (clf_blocking){.shape = CLF_SHAPE_PLAIN,
                           .group = group,
                           .components = 1,
-                          .run = run,
+                          .run = 1,
                           .strips = clf_divide_up(clf_stage_row(stage), group),
                           .strip_width = group,
-                          .band_rows = run,
+                          .band_rows = 1,
                           .loops = hints_of(stage, device).sweeps * loops};
 }
 
@@ -212,12 +235,12 @@ static bool thin_blocking(const clf_stage *stage, const clf_traits *device, size
     clf_blocking usual;
     bool is_gpu =
         device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, (clf_choice){0}, &usual);
-    /* Only fold_gpu.cl itself groups sums in its way. */
-    if (is_gpu && usual.is_fixed && clf_type_is_float(stage->work))
+    /* Only fold_gpu.cl and fold_long.cl group the sums along a row in their way. */
+    if (is_gpu && usual.is_fixed && stage->size[CLF_X] > 1 && clf_type_is_float(stage->work))
         return false;
     *blocks = plain_blocking(stage, device);
     bool keeps_run = stage->kind->is_fold || hints_of(stage, device).is_run_fixed;
-    blocks->run = blocks->band_rows = is_gpu && keeps_run ? usual.run : blocks->run;
+    blocks->run = blocks->band_rows = is_gpu && keeps_run ? usual.run : 1;
     blocks->macros[0] = (clf_macro){"IS_THIN_ON_GPU", is_gpu};
     clf_pack_thin_bands(clf_stage_row(stage), blocks);
     return true;
@@ -231,7 +254,7 @@ static clf_blocking block(const clf_stage *stage, const clf_traits *device,
         !(device->shape == CLF_SHAPE_GPU && any_gpu_blocking(stage, device, *wanted, &blocks)))
         blocks = plain_blocking(stage, device);
     blocks.kernels[0] = "window";
-    blocks.anchor = blocks.run;
+    blocks.anchor = blocks.anchor ? blocks.anchor : blocks.run;
     return blocks;
 }
 

@@ -8,7 +8,7 @@ typedef WIDE(WORK) work;
 /* The rows that RUN windows cover. */
 #define SPAN (RUN + SIZE_Y - 1)
 
-#if UNROLLS || (FOLDS_APART && SIZE_X <= 64)
+#if UNROLLS || (FOLDS_APART && !IS_LONG && SIZE_X <= 64)
 #define UNROLL _Pragma("unroll")
 #define UNROLL_SOME _Pragma("unroll")
 #else
