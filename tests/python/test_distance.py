@@ -116,6 +116,15 @@ def test_a_device_in_host_memory_works_on_panels_where_they_are(random):
     assert_same(found[1], indices)
 
 
+def test_very_large_planes_go_in_panels_with_no_cap(random):
+    shape = 3, 3500, 3600
+    zeros, points = random.integers(0, shape, (40, 3)), random.integers(0, shape, (5000, 3))
+    mask = np.ones(shape, bool)
+    mask[tuple(zeros.T)] = False
+    nearest = np.sqrt(((points[:, None] - zeros) ** 2).sum(2).min(1))
+    assert np.array_equal(distance_transform_edt(mask)[tuple(points.T)], nearest)
+
+
 def test_a_line_that_does_not_fit_is_an_error():
     with fleet_with("", CAPS[3]), pytest.raises(MemoryError, match="the smallest tile needs"):
         distance_transform_edt(np.ones((2, 3, 20000), bool))

@@ -1,7 +1,7 @@
 /* The Euclidean distance transform, as a job. A band has whole slices along its volume's first
  * axis. If a volume has several bands, a first round finds where each has its first and last zeros,
- * from which the host tells each the nearest zeros outside it. Planes that fit no device go in
- * panels. */
+ * from which the host tells each the nearest zeros outside it. Planes that are very large, or
+ * fit no device, go in panels. */
 #include "base/error.h"
 #include "base/type.h"
 #include "ops/segment/panels.h"
@@ -18,6 +18,10 @@
 
 /* A work-item goes through all of a band's slices, so a thin array has many small bands. */
 #define MOST_SLICES 4096
+
+/* A larger plane would be a band by itself, and need as much table and more scratch than it has
+ * output. Panels are quicker then. */
+#define LARGE_PLANE (3 * CLF_BAND_ELEMENTS)
 
 typedef struct {
     clf_accumulator accumulator;
@@ -229,7 +233,8 @@ static clf_transform_task *first_round(clf_transform *transform, clf_error **err
     clf_bands bands = transform->bands;
     bool is_cut = bands.axis == transform->first_axis && bands.parts > 1;
     size_t table_bytes = is_cut ? clf_transform_slice(transform) * sizeof(clf_ends) : 0;
-    if (allows_panels(transform) && !clf_band_task_fits(&op->base, table_bytes))
+    bool is_large = is_cut && clf_transform_slice(transform) > LARGE_PLANE;
+    if (allows_panels(transform) && (is_large || !clf_band_task_fits(&op->base, table_bytes)))
         bands = choose_panels(transform);
     else if (!is_cut)
         return op;

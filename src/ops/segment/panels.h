@@ -1,4 +1,4 @@
-/* The last round of a distance transform, for volumes whose planes fit no device. A tile is one
+/* The last round of a distance transform, for volumes whose planes are too large. A tile is one
  * band, which stays in host memory. It goes through the device once for each axis, in panels of
  * whole lines. Between axes the first output holds what has been found so far, so the host needs
  * no scratch. */
