@@ -17,6 +17,9 @@ _PADDED_MODES, _PAD, _THIN_PAD, _FEW_AXES = ("nearest", "grid-constant"), 48, 12
 # array so many times as large, and at least so large.
 _MARGIN, _MOST_GROWTH, _SMALL = 64, 8, 1 << 22
 
+# It adds none to so short an axis, if its slices are so large and the mode repeats the array.
+_SHORT_LENGTH, _LEAST_SLICE = 48, 64
+
 _F64 = np.dtype(np.float64)
 
 
@@ -36,9 +39,19 @@ def has_prefilter(mapping: Mapping) -> bool:
     return spline.order > 1 and bool(spline.prefilters or spline.gives_coefficients)
 
 
+def _margins(mapping: Mapping) -> list[int]:
+    shape, repeats = mapping.shape, mapping.spline.mode not in _PADDED_MODES
+    return [
+        0
+        if repeats and length <= _SHORT_LENGTH and math.prod(shape[axis + 1 :]) >= _LEAST_SLICE
+        else _MARGIN
+        for axis, length in enumerate(shape)
+    ]
+
+
 def is_mostly_margin(mapping: Mapping) -> bool:
     """Whether its axes are so short, or so many, that they are better prefiltered one at a time."""
-    at_once = math.prod((mapping.shape + _MARGIN * _along(mapping)).tolist())
+    at_once = math.prod((mapping.shape + _along(mapping) * _margins(mapping)).tolist())
     in_turn = math.prod((mapping.shape + 2 * _pads(mapping)).tolist())
     return at_once > max(_MOST_GROWTH * in_turn, _SMALL)
 

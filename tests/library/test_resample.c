@@ -129,6 +129,29 @@ static void a_stream_is_read_in_order_even_where_rows_are_stepped_over(void **st
     clf_fleet_release(fleet);
 }
 
+static void a_card_is_sent_the_source_of_a_rotation_once_if_it_has_room(void **state) {
+    const size_t side = 1500, lengths[] = {side, side}, bytes = side * side * sizeof(float);
+    const size_t caps[] = {0, bytes};
+    float *source = random_floats(&(uint64_t){2}, side * side), *made[COUNT(caps)];
+    for (size_t i = 0; i < COUNT(caps); i++) {
+        clf_fleet *fleet = open_fleet("0", true, "");
+        clf_fleet_device_memory(fleet, caps[i]);
+        made[i] = allocate(bytes);
+        clf_array *src = wrap(fleet, source, lengths), *dst = wrap(fleet, made[i], lengths);
+        clf_launch *launch = clf_resample(&turning, src, dst, NULL);
+        size_t sent = run_launch(fleet, launch, CLF_USAGE_BYTES_IN);
+        assert_in_range(sent, bytes, caps[i] ? SIZE_MAX : bytes + bytes / 100);
+        clf_launch_release(launch);
+        clf_array_release(src);
+        clf_array_release(dst);
+        clf_fleet_release(fleet);
+    }
+    assert_memory_equal(made[0], made[1], bytes);
+    free(made[0]);
+    free(made[1]);
+    free(source);
+}
+
 static void wrong_requests_are_refused(void **state) {
     const struct {
         clf_resampling how;
@@ -162,6 +185,7 @@ int main(void) {
         cmocka_unit_test(a_device_that_is_lost_changes_nothing),
         cmocka_unit_test(a_part_needs_only_what_it_is_said_to),
         cmocka_unit_test(a_stream_is_read_in_order_even_where_rows_are_stepped_over),
+        cmocka_unit_test(a_card_is_sent_the_source_of_a_rotation_once_if_it_has_room),
         cmocka_unit_test(wrong_requests_are_refused),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -200,6 +200,21 @@ def test_a_small_volume_is_not_cut_into_blocks_that_are_all_margin(random, mode)
 
 
 @pytest.mark.unsanitized
+@pytest.mark.parametrize("mode", ["constant", "reflect", "wrap", "grid-wrap"])
+@pytest.mark.parametrize("kernels", ["", "gpu"])
+def test_a_short_axis_has_the_bits_that_it_has_with_a_margin(random, kernels, mode):
+    """Only an axis before 64 elements or more goes without one."""
+    options = {"matrix": [[0.7, 0], [0, 1]], "offset": (-2.3, 0), "mode": mode}
+    for length in (1, 2, 3, 17, 48):
+        image = random_image(random, (length, 90), "f4")
+        with fleet_with(kernels, None):
+            found, *halves = (
+                ndimage.affine_transform(each, output_shape=(80, each.shape[1]), **options)
+                for each in (image, image[:, :45], image[:, 45:])
+            )
+        assert np.array_equal(found, np.hstack(halves))
+
+
 def test_many_short_axes_are_prefiltered_in_turn(random):
     image = random_image(random, (3, 4, 2, 5), "f8")
     for mode in "constant", "nearest":

@@ -13,6 +13,10 @@
 /* Separate images of so many elements are each cut into steps. */
 #define LARGE_IMAGE (CLF_MIB / 4)
 
+/* If a card's blocks would be sent the source more often than this, as those of a rotation are, it
+ * is sent all of it once. */
+#define MOST_SENDINGS 2
+
 typedef struct {
     clf_resample_task base;
     unsigned step_axis; /* Steps count through the axis before it too. */
@@ -36,7 +40,10 @@ static const char *choose_variant(const clf_task *task, const clf_traits *device
     const clf_resample_blocks *blocks = &op->blocks[device->index];
     size_t rows = clf_max((size_t)blocks->shape[op->step_axis].count, 1);
     variant->max_steps = variant->least_steps = rows;
-    variant->buffers[CLF_RESAMPLE_SRC].unused = blocks->src_bytes;
+    const clf_operand *src = &task->operands[CLF_RESAMPLE_SRC];
+    variant->buffers[CLF_RESAMPLE_SRC] =
+        src->whole ? (clf_cost){.fixed = clf_operand_bytes(src), .shared = true}
+                   : (clf_cost){.unused = blocks->src_bytes};
     variant->buffers[CLF_RESAMPLE_DST].per_step = blocks->dst_bytes / rows;
     variant->buffers[CLF_SCRATCH].unused = blocks->patch_bytes;
     if (op->base.geometry.prefilter.reach)
@@ -88,8 +95,11 @@ static clf_range slices_needed(const affine_task *op, clf_range steps) {
 
 /* A reader is also asked for the rows that a tile steps over, so that it need not skip. */
 static clf_range source_bytes(const affine_task *op, clf_range steps) {
+    const clf_operand *src = &op->base.task.operands[CLF_RESAMPLE_SRC];
+    if (src->whole)
+        return (clf_range){0, clf_operand_bytes(src)};
     clf_range bytes = slices_needed(op, steps);
-    if (clf_storage_is_stream(op->base.task.operands[CLF_RESAMPLE_SRC].array.storage))
+    if (clf_storage_is_stream(src->array.storage))
         bytes.begin = clf_min(
             bytes.begin,
             steps.begin ? slices_needed(op, (clf_range){steps.begin - 1, steps.begin}).end : 0);
@@ -123,7 +133,8 @@ static void plan_tile(const clf_task *task, const clf_traits *device, clf_range 
     plan->regions[CLF_RESAMPLE_DST] = clf_region_of(steps);
     clf_region_scale(&plan->regions[CLF_RESAMPLE_DST], step_bytes(task));
     size_t rows = (size_t)blocks->shape[op->step_axis].count;
-    if (clf_region_size(&plan->regions[CLF_RESAMPLE_SRC]) > blocks->src_bytes)
+    if (!task->operands[CLF_RESAMPLE_SRC].whole &&
+        clf_region_size(&plan->regions[CLF_RESAMPLE_SRC]) > blocks->src_bytes)
         plan->panel_bytes[CLF_RESAMPLE_SRC] = blocks->src_bytes;
     plan->panel_bytes[CLF_RESAMPLE_DST] =
         blocks->dst_bytes / rows * clf_min(rows, clf_range_size(steps));
@@ -180,7 +191,8 @@ static void load_piece(const affine_task *op, const block *own, unsigned which,
         (clf_panel){clf_resample_panel(&op->base, CLF_RESAMPLE_SRC, in_src, first), .loads = true};
 }
 
-/* Each stage goes through the patch as one run, and leaves out more of its two ends. */
+/* Each stage goes through the patch as one run, and leaves out more of its two ends, unless its
+ * axis is short. */
 static void make_prefilter_pass(const affine_task *op, const clf_traits *device, const block *own,
                                 unsigned index, clf_pass *pass) {
     const clf_resample_geometry *geometry = &op->base.geometry;
@@ -195,10 +207,12 @@ static void make_prefilter_pass(const affine_task *op, const clf_traits *device,
         frame.pitch =
             filter->spacings[frame.stage] *
             (int)clf_stretched_elements(geometry, own->patch + later, geometry->axes - later);
-        frame.first += frame.radius * frame.pitch;
+        frame.first += clf_is_short(geometry, later - 1) ? 0 : frame.radius * frame.pitch;
     }
+    frame.axis = (int)(index / CLF_PREFILTER_STAGES);
+    frame.spacing = filter->spacings[frame.stage];
     frame.end = (int)clf_stretched_elements(geometry, own->patch, geometry->axes) - frame.first;
-    pass->kernel = "prefilter";
+    pass->kernel = clf_is_short(geometry, (unsigned)frame.axis) ? "prefilter_short" : "prefilter";
     pass->grid = clf_prefilter_grid(device, (size_t)(frame.end - frame.first));
     pass->arguments = op->prefilter_arguments[frame.stage];
     pass->argument_count = CLF_COUNT(op->prefilter_arguments[0]);
@@ -257,18 +271,30 @@ static void cut_into_steps(affine_task *op, const clf_fleet *fleet) {
     task->period = op->step_axis ? (size_t)mapping->made[1].count : 0;
     task->steps =
         clf_stretched_elements(geometry, mapping->made, op->step_axis + 1) / geometry->channels;
+    clf_resample_find_short_axes(geometry);
     for (unsigned a = 0; a < geometry->axes; a++)
         mapping->patch[a] = clf_needs_along(geometry, mapping->made, a).patch;
     clf_block_request request = {
         clf_type_size(op->base.types.src), clf_type_size(op->base.types.dst), op->step_axis,
         .is_streamed = clf_storage_is_stream(task->operands[CLF_RESAMPLE_SRC].array.storage) ||
                        clf_storage_is_stream(task->operands[CLF_RESAMPLE_DST].array.storage)};
+    clf_operand *src = &task->operands[CLF_RESAMPLE_SRC];
+    size_t bytes = clf_operand_bytes(src);
+    bool is_resent = false, fits = true;
     for (unsigned i = 0; i < fleet->device_count; i++) {
         clf_device *device = &fleet->devices[i];
         size_t reserve = clf_pool_reserve(&device->pool, clf_pool_total(&device->pool));
         request.room = clf_less(reserve, task->constant_bytes);
         op->blocks[i] = clf_resample_blocks_for(geometry, &device->traits, &request);
+        if (!device->selected)
+            continue;
+        is_resent |=
+            !device->traits.shares_memory && op->blocks[i].reads > MOST_SENDINGS * (double)bytes;
+        fits &= bytes <= clf_min(request.room / 2, device->traits.max_buffer) &&
+                clf_resample_block_bytes(geometry, &op->blocks[i]) <= request.room / 2;
     }
+    src->whole = is_resent && fits && !src->array.storage->slabs &&
+                 !clf_storage_is_stream(src->array.storage);
 }
 
 clf_launch *clf_resample(const clf_resampling *how, const clf_array *src, clf_array *dst,

@@ -23,6 +23,9 @@
  * quickest to copy and to work on. */
 #define CLEAR_GAIN 1.05
 
+/* Starting a row costs as much as so many of its elements. */
+#define ROW_ELEMENTS 32
+
 static size_t bytes_of(double elements, size_t size) {
     return (size_t)fmin(elements * (double)size, 0x1p60);
 }
@@ -44,8 +47,8 @@ static void measure(const clf_resample_geometry *geometry, const clf_block_reque
                               : 0;
 }
 
-static size_t bytes_in_all(const clf_resample_geometry *geometry,
-                           const clf_resample_blocks *blocks) {
+size_t clf_resample_block_bytes(const clf_resample_geometry *geometry,
+                                const clf_resample_blocks *blocks) {
     return blocks->src_bytes + blocks->dst_bytes +
            blocks->patch_bytes * (geometry->prefilter.reach ? 2 : 1);
 }
@@ -58,9 +61,11 @@ static clf_resample_blocks halved(const clf_resample_geometry *geometry,
     return blocks;
 }
 
-/* What it reads for each byte that it makes. */
-static double waste_of(const clf_resample_blocks *blocks) {
-    return (double)clf_max(blocks->src_bytes, blocks->patch_bytes) / (double)blocks->dst_bytes;
+/* What it reads for each byte that it makes, and more if its rows are short. */
+static double waste_of(const clf_resample_geometry *geometry, const clf_resample_blocks *blocks) {
+    size_t width = clf_stretched_elements(geometry, blocks->shape + geometry->dst_axes - 1, 1);
+    return (double)clf_max(blocks->src_bytes, blocks->patch_bytes) / (double)blocks->dst_bytes *
+           (1 + ROW_ELEMENTS / (double)width);
 }
 
 /* Halves the axis that wastes least. While a block needs all of the source that tells nothing, and
@@ -73,9 +78,9 @@ static bool halve_best(const clf_resample_geometry *geometry, const clf_block_re
         if (blocks->shape[a].count == 1)
             continue;
         clf_resample_blocks half = halved(geometry, request, *blocks, a);
-        double waste = waste_of(&half);
+        double waste = waste_of(geometry, &half);
         if (half.src_bytes == blocks->src_bytes && half.patch_bytes == blocks->patch_bytes)
-            waste = waste_of(blocks) * (2 + 1e9 / blocks->shape[a].count);
+            waste = waste_of(geometry, blocks) * (2 + 1e9 / blocks->shape[a].count);
         if (waste * CLEAR_GAIN < least) {
             least = waste;
             best = half;
@@ -122,7 +127,7 @@ static size_t least_bytes(const clf_resample_geometry *geometry, const clf_block
     for (unsigned a = 0; a < clf_cut_axes(geometry->dst_axes); a++)
         blocks.shape[a].count = 1;
     measure(geometry, request, &blocks);
-    return bytes_in_all(geometry, &blocks);
+    return clf_resample_block_bytes(geometry, &blocks);
 }
 
 /* If a tile's blocks together need nearly all of some slices of the source, this makes room for
@@ -164,15 +169,20 @@ clf_resample_blocks clf_resample_blocks_for(const clf_resample_geometry *geometr
     /* Small blocks of a volume would be mostly margin, so they are taken only for want of room. */
     size_t least = least_bytes(geometry, request, blocks);
     wanted = clf_max(clf_min(clf_max(wanted, 4 * least), room), least + least / 4);
-    for (clf_resample_blocks half = blocks; bytes_in_all(geometry, &blocks) > wanted;
+    for (clf_resample_blocks half = blocks; clf_resample_block_bytes(geometry, &blocks) > wanted;
          blocks = half) {
-        size_t bytes = bytes_in_all(geometry, &blocks);
+        size_t bytes = clf_resample_block_bytes(geometry, &blocks);
         if (!halve_best(geometry, request, &half) ||
-            (bytes <= clf_min(room, CPU_BYTES) && waste_of(&half) > 1.2 * waste_of(&blocks) &&
+            (bytes <= clf_min(room, CPU_BYTES) &&
+             waste_of(geometry, &half) > 1.2 * waste_of(geometry, &blocks) &&
              half.patch_bytes < blocks.patch_bytes))
             break;
     }
+    blocks.reads = (double)blocks.src_bytes;
+    for (unsigned a = 0; a < geometry->dst_axes; a++)
+        blocks.reads *= (double)geometry->mapping.made[a].count / blocks.shape[a].count;
     take_whole_slices(geometry, request,
-                      clf_less(room / GPU_LANES, bytes_in_all(geometry, &blocks)), &blocks);
+                      clf_less(room / GPU_LANES, clf_resample_block_bytes(geometry, &blocks)),
+                      &blocks);
     return blocks;
 }

@@ -9,6 +9,7 @@ typedef struct {
     clf_stretch shape[CLF_MAX_AXES]; /* Only the counts are set. */
     /* The most that a block takes: of the source, of the output, and in each of its patches. */
     size_t src_bytes, dst_bytes, patch_bytes;
+    double reads; /* The bytes of the source that all the blocks take together. */
 } clf_resample_blocks;
 
 typedef struct {
@@ -17,6 +18,10 @@ typedef struct {
     bool is_streamed;
     size_t room; /* What the device's tiles should keep within. */
 } clf_block_request;
+
+/* All that a block takes. */
+size_t clf_resample_block_bytes(const clf_resample_geometry *geometry,
+                                const clf_resample_blocks *blocks);
 
 /* No result depends on the choice. */
 clf_resample_blocks clf_resample_blocks_for(const clf_resample_geometry *geometry,

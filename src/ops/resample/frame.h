@@ -39,6 +39,9 @@ typedef struct {
     int border, ends_at_middles;     /* As in clf_resampling. */
     int reach; /* How far from its coordinates an element of the output may look. */
     int pad;
+    /* A bit for each *short* axis. A margin would be most of its patch, so the patch has just the
+     * whole axis, and the prefilter and the taps apply the border themselves. */
+    int short_axes;
 } clf_mapping;
 
 /* One stage of a prefilter, on a patch's elements `first` to `end`. */
@@ -46,6 +49,7 @@ typedef struct {
     int stage, radius;
     int pitch; /* Between the elements that it weighs. */
     int first, end;
+    int axis, spacing; /* For a short axis: which it is, and the pitch in its places. */
 } clf_prefilter_frame;
 
 #endif

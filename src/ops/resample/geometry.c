@@ -7,6 +7,12 @@
 
 #define MOST_CHANNELS 8
 
+/* Even the smallest block needs all of an axis that is no longer. */
+#define SHORT_LENGTH 48
+
+/* The prefilter applies the border once for each slice of a short axis, which must repay that. */
+#define LEAST_SHORT_SLICE 64
+
 _Static_assert(CLF_RESAMPLED_AXES == CLF_MAX_AXES, "a mapping has room for any array");
 
 static bool check_options(const clf_resampling *how, unsigned axes, unsigned dst_axes,
@@ -157,5 +163,18 @@ void clf_resample_simplify(clf_resample_geometry *geometry) {
             continue;
         }
         drop_axis(geometry, a);
+    }
+}
+
+void clf_resample_find_short_axes(clf_resample_geometry *geometry) {
+    clf_mapping *mapping = &geometry->mapping;
+    /* Beyond any other border, the coefficients are no copies of those within. */
+    bool repeats = geometry->prefilter.reach && mapping->pad == mapping->reach;
+    for (unsigned a = 0; repeats && a < geometry->axes; a++) {
+        size_t slice =
+            clf_stretched_elements(geometry, mapping->piece + a + 1, geometry->axes - a - 1);
+        if (clf_is_along(geometry, a) && mapping->lengths[a] <= SHORT_LENGTH &&
+            mapping->piece[a].count == mapping->lengths[a] && slice >= LEAST_SHORT_SLICE)
+            mapping->short_axes |= 1 << a;
     }
 }

@@ -31,6 +31,13 @@ bool clf_resample_geometry_of(const clf_resampling *how, clf_shape_view src, clf
 /* Joins neighbouring axes that are only copied, and makes channels of a short last one. */
 void clf_resample_simplify(clf_resample_geometry *geometry);
 
+/* Sets the mapping's `short_axes`, once the axes are final. */
+void clf_resample_find_short_axes(clf_resample_geometry *geometry);
+
+static inline bool clf_is_short(const clf_resample_geometry *geometry, unsigned axis) {
+    return (unsigned)geometry->mapping.short_axes >> axis & 1;
+}
+
 static inline bool clf_is_along(const clf_resample_geometry *geometry, unsigned axis) {
     return geometry->along >> axis & 1;
 }

@@ -119,6 +119,8 @@ static int64_t pad_of(const clf_resample_geometry *geometry, unsigned axis) {
 clf_axis_needs clf_needs_along(const clf_resample_geometry *geometry, const clf_stretch *made,
                                unsigned axis) {
     const clf_stretch held = geometry->mapping.piece[axis];
+    if (clf_is_short(geometry, axis))
+        return (clf_axis_needs){held, held, true};
     const int64_t length = geometry->mapping.lengths[axis], pad = pad_of(geometry, axis);
     const int64_t reach = clf_is_along(geometry, axis) ? geometry->mapping.reach : 0;
     span_set taps = {0}, places = {0};
@@ -146,6 +148,8 @@ clf_axis_needs clf_needs_along(const clf_resample_geometry *geometry, const clf_
 
 clf_axis_needs clf_most_needs_along(const clf_resample_geometry *geometry, const clf_stretch *made,
                                     unsigned axis) {
+    if (clf_is_short(geometry, axis))
+        return clf_needs_along(geometry, made, axis);
     const clf_mapping *mapping = &geometry->mapping;
     double count = 1, pad = (double)pad_of(geometry, axis);
     for (unsigned b = 0; b < geometry->dst_axes; b++)

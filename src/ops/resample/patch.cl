@@ -55,18 +55,25 @@ kernel void fill_patch(PARAMETERS) {
 /* A CPU keeps several sums under way, since each waits for its last term. */
 #define SUMS (COMPONENTS > 1 ? 4 : 1)
 
-kernel void prefilter(global const double *restrict from, global double *restrict to,
-                      global const clf_mapping *restrict mapping, clf_prefilter_frame frame) {
-    global const double *weights = mapping->weights[frame.stage];
-    const long first = frame.first + (long)get_global_id(0) * PREFILTER_RUN;
-    const long end = min(first + PREFILTER_RUN, (long)frame.end);
-    long x = first;
-    for (; x + SUMS * COMPONENTS <= end; x += SUMS * COMPONENTS) {
+/* From an element to those that weight k is for. */
+typedef struct {
+    int before[CLF_PREFILTER_WEIGHTS], after[CLF_PREFILTER_WEIGHTS];
+} neighbours;
+
+/* Filters elements [x, end). Without `near`, their neighbours are a pitch apart. */
+INLINE void filter_run(global const double *restrict from, global double *restrict to,
+                       global const double *weights, clf_prefilter_frame frame,
+                       const neighbours *near, long x, long end) {
+#define BEFORE(k) (near ? near->before[k] : -(k)*frame.pitch)
+#define AFTER(k) (near ? near->after[k] : (k)*frame.pitch)
+    const bool has_vectors = end - x >= SUMS * COMPONENTS;
+    for (; has_vectors && x < end; x += SUMS * COMPONENTS) {
+        /* The last vectors may overlap those before. */
+        x = x < end - SUMS * COMPONENTS ? x : end - SUMS * COMPONENTS;
         vec sums[SUMS];
         UNROLLED for (int i = 0; i < SUMS; i++) sums[i] = 0;
         for (int k = frame.radius; k > 0; k--) {
-            global const double *before = from + x - k * frame.pitch;
-            global const double *after = from + x + k * frame.pitch;
+            global const double *before = from + x + BEFORE(k), *after = from + x + AFTER(k);
             UNROLLED for (int i = 0; i < SUMS; i++) sums[i] = multiply_add(
                 weights[k], LOAD(before + i * COMPONENTS) + LOAD(after + i * COMPONENTS), sums[i]);
         }
@@ -77,9 +84,34 @@ kernel void prefilter(global const double *restrict from, global double *restric
     for (; x < end; x++) {
         vec sum = 0;
         for (int k = frame.radius; k > 0; k--)
-            sum = multiply_add(weights[k], from[x - k * frame.pitch] + from[x + k * frame.pitch],
-                               sum);
+            sum = multiply_add(weights[k], from[x + BEFORE(k)] + from[x + AFTER(k)], sum);
         to[x] = FIRST_COMPONENT(multiply_add(weights[0], from[x], sum));
+    }
+}
+
+kernel void prefilter(global const double *restrict from, global double *restrict to,
+                      global const clf_mapping *restrict mapping, clf_prefilter_frame frame) {
+    const long first = frame.first + (long)get_global_id(0) * PREFILTER_RUN;
+    filter_run(from, to, mapping->weights[frame.stage], frame, 0, first,
+               min(first + PREFILTER_RUN, (long)frame.end));
+}
+
+/* The border repeats each stage's results as it does the source, so this gives the same bits. */
+kernel void prefilter_short(global const double *restrict from, global double *restrict to,
+                            global const clf_mapping *restrict mapping, clf_prefilter_frame frame) {
+    const int length = mapping->lengths[frame.axis], slice = frame.pitch / frame.spacing;
+    const int border = mapping->ends_at_middles ? MIRROR : mapping->border;
+    const long first = frame.first + (long)get_global_id(0) * PREFILTER_RUN;
+    const int end = min(first + PREFILTER_RUN, (long)frame.end);
+    for (int x = min(first, (long)end), stop; x < end; x = stop) {
+        const int at = x / slice % length;
+        neighbours near;
+        for (int k = 0; k <= frame.radius; k++) {
+            near.before[k] = (apply_border(at - k * frame.spacing, length, border) - at) * slice;
+            near.after[k] = (apply_border(at + k * frame.spacing, length, border) - at) * slice;
+        }
+        stop = min(x - x % slice + slice, end);
+        filter_run(from, to, mapping->weights[frame.stage], frame, &near, x, stop);
     }
 }
 #endif

@@ -68,6 +68,7 @@ typedef struct {
     INDEX pitch[AXES];
     double last[AXES]; /* The coordinate of the source's last place. */
     int border;        /* For taps. */
+    int short_axes;
     bool has_only_constant_outside;
 } window;
 
@@ -82,6 +83,7 @@ INLINE window open_window(global const clf_mapping *mapping, clf_block_place pla
     window own;
     own.border = mapping->ends_at_middles ? MIRROR : mapping->border;
     own.has_only_constant_outside = mapping->ends_at_middles && mapping->border == CONSTANT;
+    own.short_axes = PREFILTERS ? mapping->short_axes : 0;
     INDEX pitch = CHANNELS;
     UNROLLED for (int a = LAST; a >= 0; a--) {
         const clf_stretch stretch = is_patch ? STRETCH(patch, a) : STRETCH(piece, a);
@@ -101,11 +103,14 @@ INLINE window open_window(global const clf_mapping *mapping, clf_block_place pla
 #define WITHIN(own, a, at)                                                                         \
     ((at) < (own)->start[a] ? (at) - (own)->start[a] + (own)->length[a] : (at) - (own)->start[a])
 
-/* Likewise for any tap, or -1 for the constant. A prefiltered patch has its borders already. Given
- * coordinates may lie outside a part of the source, and must not lead outside its buffer. */
+/* Likewise for any tap, or -1 for the constant. A prefiltered patch has its borders already, but
+ * along a short axis. Given coordinates may lie outside a part of the source, and must not lead
+ * outside its buffer. */
 INLINE int place_of_tap(const window *own, int a, int tap) {
     if (!PREFILTERS && (tap = apply_border(tap, own->length[a], own->border)) < 0)
         return -1;
+    if (PREFILTERS && own->short_axes >> a & 1)
+        return apply_border(tap, own->count[a], own->border);
     return min((uint)WITHIN(own, a, tap), (uint)own->count[a] - 1);
 }
 
