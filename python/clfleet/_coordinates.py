@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,6 +35,10 @@ _SMALL_PART, _SPARSEST = 1 << 20, 64
 
 # So many points are sorted into parts at a time.
 _BATCH = 1 << 24
+
+# A run of at least so many points is cut in two as it is, if the halves together need at most so
+# many times its own part of the source.
+_LEAST_RUN, _MOST_OVERLAP = 1 << 12, 1.25
 
 _FARTHEST = 2.0**40
 
@@ -81,28 +85,58 @@ def _part_for(node: Node, mapping: Mapping, low: Host, high: Host) -> tuple[list
     return starts, Resampled(tuple(shape), working_type(node.dtype), (node,), copying)
 
 
+class _Group(NamedTuple):
+    """Some points, their places in the output, and their bounds."""
+
+    points: Host
+    places: range | Host
+    low: Host
+    high: Host
+
+
+def _group_of(points: Host, places: range | Host) -> _Group:
+    return _Group(points, places, *_bounds(points))
+
+
+def _halves(group: _Group) -> list[_Group]:
+    """The points of a warp lie near those before them, so they need no sorting. Others are parted
+    in the middle of their widest axis."""
+    points, places, low, high = group
+    if isinstance(places, range):
+        cuts = np.s_[len(places) // 2 :], np.s_[: len(places) // 2]
+        if len(places) >= _LEAST_RUN:
+            halves = [_group_of(points[:, cut], places[cut]) for cut in cuts]
+            volumes = [np.prod(each.high - each.low + 1) for each in (group, *halves)]
+            if sum(volumes[1:]) <= _MOST_OVERLAP * volumes[0]:
+                return halves
+        places = np.arange(places.start, places.stop)
+    axis = np.argmax(high - low)
+    is_low = points[axis] <= np.float64(low[axis] + high[axis]) / 2
+    sides = np.flatnonzero(~is_low), np.flatnonzero(is_low)
+    return [_group_of(points.take(side, 1), places.take(side)) for side in sides if side.size]
+
+
 def _sample_in_parts(node: Node, mapping: Mapping, points: Host, dst: Host) -> None:
-    """Points that need too much of the source are parted in the middle of their widest axis."""
+    """Points that need too much of the source are halved."""
     most_bytes = STORED_BLOCK_BYTES
-    waiting: list[tuple[Host, Host]] = [(points, np.arange(dst.size))]
+    waiting = [_group_of(points, range(dst.size))]
     while waiting:
-        own, places = waiting.pop()
-        low, high = _bounds(own)
+        own, places, low, high = group = waiting.pop()
         starts, part = _part_for(node, mapping, low, high)
-        size, axis = math.prod(part.shape), np.argmax(high - low)
-        is_least = high[axis] - low[axis] < 1
+        size, is_least = math.prod(part.shape), max(high - low) < 1
         if is_least or _is_worth_reading(size, part.dtype.itemsize, len(places), most_bytes):
             try:
-                made = new_result(places.shape, dst.dtype)
+                made = new_result((len(places),), dst.dtype)
                 mapping.sample(fleet_of([node]), starts, _computed(part), own, made)
-                dst[places] = made
+                dst[np.s_[places.start : places.stop] if isinstance(places, range) else places] = (
+                    made
+                )
                 continue
             except OutOfMemoryError:
                 if is_least:
                     raise
                 most_bytes = size * part.dtype.itemsize // 2
-        is_low = own[axis] <= np.float64(low[axis] + high[axis]) / 2
-        waiting += [(own[:, side], places[side]) for side in (~is_low, is_low) if side.any()]
+        waiting += _halves(group)
 
 
 def _fill(node: Node, spline: Spline, points: Data, dst: Data) -> None:

@@ -187,6 +187,23 @@ def test_scattered_points_go_in_parts_with_the_same_bytes(random, monkeypatch, m
     )
 
 
+def test_the_points_of_a_warp_go_in_runs_with_the_same_bytes(random, monkeypatch):
+    image = random_image(random, (300, 400), "f8")
+    points = np.indices((101, 130)) * 3 + random.uniform(-2, 2, (2, 101, 130))
+    points[:, 80:] = random.uniform(0, 300, (2, 21, 130))
+    points[0, 7, 9] = np.nan
+    expected = (
+        ndimage.map_coordinates(image, points[:, :80]),
+        ndimage.map_coordinates(image, points),
+    )
+    monkeypatch.setattr(_coordinates, "_SMALL_PART", 20000)
+    monkeypatch.setattr(_coordinates, "_SPARSEST", 1)
+    monkeypatch.setattr(_coordinates, "_LEAST_RUN", 500)
+    np.testing.assert_array_equal(ndimage.map_coordinates(image, points), expected[1])
+    monkeypatch.setattr(np, "flatnonzero", None)  # Sorting would need it.
+    np.testing.assert_array_equal(ndimage.map_coordinates(image, points[:, :80]), expected[0])
+
+
 @pytest.mark.parametrize("mode", ["wrap", "grid-wrap"])
 def test_a_small_volume_is_not_cut_into_blocks_that_are_all_margin(random, mode):
     volume = random_image(random, (21, 60, 60), "f8")
