@@ -171,6 +171,14 @@ static unsigned read_eu_width(const enquiry *e, const clf_identity *identity) {
     return least >= 16 ? 16 : 8;
 }
 
+/* Hopper's `mma` in f64 is known to add its terms in order, which PTX does not promise of others'.
+ * On most cards it is also no faster than a multiply-add. */
+static bool has_f64_mma(const enquiry *e) {
+    cl_uint major;
+    return has(e, "cl_nv_device_attribute_query") &&
+           TRY(e, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major) && major == 9;
+}
+
 static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     cl_bool unified = CL_FALSE;
     cl_device_fp_config f32 = 0, f64 = 0;
@@ -184,6 +192,7 @@ static clf_traits read_traits(enquiry *e, const clf_identity *identity) {
     read_limits(e, &traits);
     read_wrapping(e, identity, &traits);
     traits.has_f64 = TRY(e, CL_DEVICE_DOUBLE_FP_CONFIG, f64) && f64;
+    traits.has_f64_mma = has_f64_mma(e);
     traits.has_wide_ids = address_bits >= 64;
     traits.has_fma = (f32 & CL_FP_FMA) != 0;
     traits.divides_exactly = (f32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
@@ -215,6 +224,10 @@ static void apply_switches(clf_traits *traits) {
         traits->shares_memory = false;
     if (is_set("CLFLEET_KERNELS", "gpu"))
         traits->shape = CLF_SHAPE_GPU;
+    if (is_set("CLFLEET_KERNELS", "mma") && traits->kind != CLF_DEVICE_GPU) {
+        traits->shape = CLF_SHAPE_GPU;
+        traits->has_f64_mma = true;
+    }
     if (is_set("CLFLEET_KERNELS", "plain"))
         traits->shape = CLF_SHAPE_PLAIN;
     if (is_set("CLFLEET_KERNELS", "narrow"))

@@ -21,6 +21,7 @@ typedef struct {
     bool shares_memory; /* Kernels can work in the host's memory. */
     bool has_f64;
     bool has_wide_ids; /* Its size_t has 64 bits. */
+    bool has_f64_mma;  /* It has NVIDIA's tensor cores for f64, or poses as that for a test. */
     bool has_fma;      /* A fused multiply-add in hardware, for f32. */
     bool
         divides_exactly; /* It can be asked to round quotients and square roots of f32 correctly. */

@@ -206,14 +206,20 @@ def test_a_failing_device_adds_nothing_twice(clfleet, matmul, noise, layers):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("kernels", ["gpu", "plain"])
 @pytest.mark.parametrize(
-    "turns, m, n, k", [("", 32, 36, 52), ("ab", 35, 33, 19), ("a", 3, 2, 1030)]
+    "kernels, turns, m, n, k",
+    [
+        *((kernels, "", 32, 36, 52) for kernels in ("gpu", "plain")),
+        *((kernels, "ab", 35, 33, 19) for kernels in ("gpu", "plain", "mma")),
+        *((kernels, "a", 3, 2, 1030) for kernels in ("gpu", "plain")),
+        ("gpu", "", 128, 132, 33),
+    ],
 )
 def test_oclgrind_finds_no_race_and_no_stray_access(
     clfleet, noise, oclgrind, kernels, turns, m, n, k
 ):
-    a, b = noise((m, k), "f4"), noise((k, n), "f4")
+    dtype = "f8" if kernels == "mma" else "f4"
+    a, b = noise((m, k), dtype), noise((k, n), dtype)
     for name, matrix in ("a", a), ("b", b):
         np.save(f"{name}.npy", (matrix.T if name in turns else matrix).copy())
     options = [f"--transpose-{name}" for name in turns]

@@ -194,6 +194,8 @@ static void products_and_a_users_kernel_are_enqueued(void **state) {
     for (clf_type type = CLF_F32; type <= CLF_F64; type++) {
         clf_array *a = new_image(type), *b = new_image(type), *c = new_image(type);
         ENQUEUE(type, clf_matmul(a, b, c, NULL));
+        ENQUEUE(type,
+                clf_gemm(CLF_ROW_MAJOR, 0, 0, SIDE, 1, SIDE, 1, a, SIDE, b, 1, 0, c, 1, NULL));
         clf_array_release(c);
         clf_array_release(b);
         clf_array_release(a);

@@ -153,6 +153,55 @@ static void each_matrix_crosses_once_if_there_is_room(void **state) {
     release_all(fleet, all, COUNT(all));
 }
 
+/* Each tile sends back the sums of its runs, and C never goes to the device. */
+static void a_small_c_from_long_factors_is_cut_along_its_terms(void **state) {
+    const size_t m = 9, n = 5, runs = 100;
+    clf_fleet *fleet = open_fleet("0", true, "");
+    product call = {CLF_F32, .m = m, .n = n, .k = 1024 * runs - 7, .alpha = 1, .beta = 2};
+    fill_product(&call, &(uint64_t){1});
+    char *expected = fused_product(&call);
+    clf_array *all[3];
+    for (size_t i = 0; i < COUNT(all); i++)
+        all[i] = clf_array_wrap(fleet, call.matrices[i].data, CLF_F32, 1,
+                                &call.matrices[i].elements, NULL);
+    clf_launch *launch = clf_gemm(CLF_ROW_MAJOR, 0, 0, m, n, call.k, 1, all[0], call.k, all[1], n,
+                                  2, all[2], n, NULL);
+    clf_launch_tile(launch, 4);
+    clf_job *job = clf_submit(launch, NULL);
+    assert_memory_equal(clf_array_read(all[2], NULL), expected, 4 * m * n);
+    assert_int_equal((size_t)clf_job_usage(job, 0, CLF_USAGE_TILES), runs / 4);
+    assert_int_equal((size_t)clf_job_usage(job, 0, CLF_USAGE_BYTES_IN), 4 * (m + n) * call.k);
+    assert_int_equal(finish(fleet, job, CLF_USAGE_BYTES_OUT), 4 * m * n * runs);
+    clf_launch_release(launch);
+    release_all(fleet, all, COUNT(all));
+    free(expected);
+    clear_product(&call);
+}
+
+/* The devices' lanes end their tiles in any order. */
+static void runs_from_several_devices_are_added_in_order(void **state) {
+    uint64_t seed = 1;
+    for (unsigned turn = 0; turn < 4; turn++) {
+        product call = {turn & 1 ? CLF_F64 : CLF_F32,
+                        turn & 2 ? CLF_COLUMN_MAJOR : CLF_ROW_MAJOR,
+                        {turn == 1, turn == 2},
+                        .m = turn ? 7 : 70,
+                        .n = turn ? 1 : 66,
+                        .k = turn ? 140000 : 9000,
+                        .alpha = turn < 2 ? -0.75 : 1,
+                        .beta = turn % 3 ? 1.5 : 0,
+                        .gaps = {turn, 0, 3}};
+        fill_product(&call, &seed);
+        char *expected = fused_product(&call);
+        clf_fleet *fleet = open_fleet("0,1", true, turn == 1 ? "gpu" : "");
+        manner how = {.tile = turn, .repeats = 1};
+        assert_same_product(&call, run_product(fleet, &call, how), expected);
+        clf_fleet_release(fleet);
+        free(expected);
+        clear_product(&call);
+    }
+}
+
 static void a_chain_of_resident_products_stays_on_the_device(void **state) {
     const size_t n = 100;
     clf_fleet *fleet = open_fleet("0", true, "");
@@ -201,6 +250,8 @@ int main(void) {
         cmocka_unit_test(streams_are_refused_where_they_cannot_go_in_order),
         cmocka_unit_test(blocks_of_one_matrix_can_be_all_three),
         cmocka_unit_test(each_matrix_crosses_once_if_there_is_room),
+        cmocka_unit_test(a_small_c_from_long_factors_is_cut_along_its_terms),
+        cmocka_unit_test(runs_from_several_devices_are_added_in_order),
         cmocka_unit_test(a_chain_of_resident_products_stays_on_the_device),
         cmocka_unit_test(a_tenth_of_the_smallest_matrix_is_memory_enough),
     };

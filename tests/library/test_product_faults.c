@@ -58,11 +58,17 @@ static void an_update_that_fails_between_panels_is_made_once(void **state) {
 /* A want of memory leaves the device in the job, with a B that it has only a part of. */
 static void a_shared_matrix_that_fails_on_its_way_is_sent_again(void **state) {
     product call = {CLF_F32, .m = 20, .n = 40, .k = 60000, .alpha = 1, .gaps = {0, 3, 0}};
+    sweep(call, 0, (manner){.keepings = {STREAMED}, .tile = 2}, 7);
+}
+
+static void a_run_whose_tile_fails_is_added_once(void **state) {
+    product call = {CLF_F32,    .m = 20,   .n = 40,          .k = 20000,
+                    .alpha = 2, .beta = 1, .gaps = {1, 2, 3}};
     sweep(call, 0, (manner){.tile = 2}, 7);
 }
 
 static void a_packed_matrix_counts_only_once_its_tile_has_run(void **state) {
-    product call = {CLF_F32, .m = 400, .n = 50, .k = 60, .alpha = 1};
+    product call = {CLF_F32, .m = 400, .n = 70, .k = 60, .alpha = 1};
     sweep(call, 0, (manner){.keepings = {STREAMED, WRAPPED, STREAMED}, .tile = 40}, 7);
 }
 
@@ -70,6 +76,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_update_that_fails_between_panels_is_made_once),
         cmocka_unit_test(a_shared_matrix_that_fails_on_its_way_is_sent_again),
+        cmocka_unit_test(a_run_whose_tile_fails_is_added_once),
         cmocka_unit_test(a_packed_matrix_counts_only_once_its_tile_has_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,11 +8,19 @@
 #include "runtime/tuning/config.h"
 
 typedef struct {
+    const char *source;
     clf_kernel_shape shape;
     size_t rows, columns; /* The sums that a work-item holds. */
-    size_t height, width; /* A work-group's block. On a CPU, a band and a strip. */
+    size_t height, width; /* A work-group's block. On a CPU that packs, a band and a strip. */
     size_t group, components;
-    size_t slice; /* On a GPU, the terms in local memory. */
+    size_t per_unit; /* The blocks that keep a compute unit busy. */
+    size_t slice;    /* On a GPU, the terms in local memory. */
+
+    bool packs; /* On a CPU, B is packed before it is multiplied. */
+
+    /* For cpu_thin.cl, and otherwise 0. */
+    bool few_rows, long_vectors;
+    size_t least_length; /* What a block's long side may be cut down to, to give every core one. */
 } clf_product_blocking;
 
 /* `choice` is NULL for the default. */

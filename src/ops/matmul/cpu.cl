@@ -126,8 +126,7 @@ INLINE void make_corner(const block *own, corner at, bool resumes, const REAL *c
 
 kernel void multiply(PARAMETERS) {
     REAL copy[BAND * COPY_PITCH] __attribute__((aligned(64)));
-    /* Bands are of nearly one height. */
-    int band = ((frame.m + frame.down - 1) / frame.down + ROWS - 1) / ROWS * ROWS;
+    int band = frame.rows;
     block own = find_block((int)get_global_id(0), band, c, c_at, sums, alpha, beta, &frame);
     int rows = min(band, frame.m - own.row), right = min(own.column + frame.columns, frame.n);
     int sweeps = band / ROWS, stride = min((COLUMNS + sweeps - 1) / sweeps, COMPONENTS);

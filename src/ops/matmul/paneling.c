@@ -69,7 +69,7 @@ static void size_panels(const clf_product *product, const clf_product_blocking *
     side -= side > block ? side % block : 0;
     panels->span = clf_min(panels->span, side);
     panels->least_steps = clf_min(clf_product_steps(product), side);
-    size_t packed = blocks->shape != CLF_SHAPE_CPU
+    size_t packed = !blocks->packs
                         ? 0
                         : clf_round_up(clf_product_goes_by_columns(product) ? panels->least_steps
                                                                             : panels->span,
@@ -101,11 +101,11 @@ static void limit_packing(const clf_product *product, const clf_product_blocking
 /* With too few blocks of C to fill the device, runs are summed side by side. */
 static void split_terms(const clf_product *product, const clf_product_blocking *blocks,
                         const clf_traits *device, clf_allowance memory, clf_paneling *panels) {
-    size_t count =
-        clf_divide_up(product->m, blocks->height) * clf_divide_up(product->n, blocks->width);
-    size_t wanted = clf_max(device->compute_units, 1) * (blocks->shape == CLF_SHAPE_CPU   ? 1
-                                                         : blocks->shape == CLF_SHAPE_GPU ? 2
-                                                                                          : 256);
+    size_t height = blocks->height, width = blocks->width;
+    if (blocks->least_length)
+        *(blocks->few_rows ? &width : &height) = blocks->least_length;
+    size_t count = clf_divide_up(product->m, height) * clf_divide_up(product->n, width);
+    size_t wanted = clf_max(device->compute_units, 1) * blocks->per_unit;
     size_t room = memory.reserve / 16 / clf_product_element(product) / (product->m * product->n);
     size_t runs =
         clf_min(clf_min(clf_divide_up(panels->depth, CLF_RUN), room), 64 * wanted / count);
@@ -131,11 +131,11 @@ clf_paneling clf_product_panel(const clf_product *product, const clf_product_blo
                            .most_steps = LONGEST_SIDE};
     if (has_stream(product))
         memory.reserve = clf_min(memory.reserve, CLF_STREAM_MEMORY);
-    panels.packs_once = blocks->shape == CLF_SHAPE_CPU && !clf_product_goes_by_columns(product) &&
+    panels.packs_once = blocks->packs && !clf_product_goes_by_columns(product) &&
                         product->m > blocks->height && packed <= MOST_PACKED &&
                         panels.span == breadth && panels.depth == product->k &&
                         fits_whole(product, device, memory, packed, THICK_TILE);
-    bool repacks = blocks->shape == CLF_SHAPE_CPU && !panels.packs_once;
+    bool repacks = blocks->packs && !panels.packs_once;
     panels.least_steps =
         repacks && !clf_product_goes_by_columns(product) ? THICK_PACKING_TILE : THICK_TILE;
     if (!fits_whole(product, device, memory, 0, panels.least_steps))

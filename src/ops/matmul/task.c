@@ -6,33 +6,37 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void add_operand(clf_product_task *op, const clf_matrix *matrix, clf_access access,
-                        bool whole) {
+static clf_operand *add_operand(clf_product_task *op, const clf_matrix *matrix, clf_access access,
+                                bool whole) {
     size_t size = clf_product_element(&op->product);
     clf_region *touched = &op->touched[op->task.operand_count];
     *touched =
         (clf_region){1, {{0, matrix->columns * size, {{matrix->rows, matrix->pitch * size}}}}};
     bool is_used = clf_range_size(matrix->array.bytes) > 0;
-    op->task.operands[op->task.operand_count++] =
-        (clf_operand){.name = matrix->name,
-                      .array = matrix->array,
-                      .access = access,
-                      .untiled = !is_used,
-                      .whole = whole,
-                      .touched = is_used && clf_matrix_has_gaps(matrix) ? touched : NULL};
+    clf_operand *operand = &op->task.operands[op->task.operand_count++];
+    *operand = (clf_operand){.name = matrix->name,
+                             .array = matrix->array,
+                             .access = access,
+                             .untiled = !is_used,
+                             .whole = whole,
+                             .touched = is_used && clf_matrix_has_gaps(matrix) ? touched : NULL};
+    return operand;
 }
 
-static void add_operands(clf_product_task *op) {
+static void add_operands(clf_product_task *op, bool by_terms) {
     const clf_product *product = &op->product;
     bool by_columns = clf_product_goes_by_columns(product), is_seeded = product->beta != 0;
-    add_operand(op, &product->a, CLF_READ, by_columns);
-    add_operand(op, &product->b, CLF_READ, !by_columns);
+    add_operand(op, &product->a, CLF_READ, !by_terms && by_columns);
+    add_operand(op, &product->b, CLF_READ, !by_terms && !by_columns);
     if (is_seeded)
-        add_operand(op, &product->c, CLF_SEED, false);
-    add_operand(op, &product->c, is_seeded ? CLF_SEEDED : CLF_WRITE, false);
+        add_operand(op, &product->c, CLF_SEED, false)->untiled |= by_terms;
+    clf_operand *c =
+        add_operand(op, &product->c, is_seeded && !by_terms ? CLF_SEEDED : CLF_WRITE, false);
+    c->untiled |= by_terms;
+    c->accumulated = by_terms;
 }
 
-static void set_arguments(clf_product_task *op) {
+static void set_arguments(clf_product_task *op, bool by_terms) {
     const clf_product *product = &op->product;
     const unsigned matrices[] = {CLF_PRODUCT_A, CLF_PRODUCT_B, op->task.operand_count - 1};
     clf_argument *next = op->arguments;
@@ -41,7 +45,8 @@ static void set_arguments(clf_product_task *op) {
         *next++ = (clf_argument){
             .kind = CLF_ARGUMENT_PANEL, .buffer = matrices[i], .size = sizeof(cl_long2)};
     }
-    *next++ = (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_SCRATCH + CLF_PRODUCT_SUMS};
+    *next++ = (clf_argument){.kind = CLF_ARGUMENT_BUFFER,
+                             .buffer = by_terms ? CLF_PARTIAL : CLF_SCRATCH + CLF_PRODUCT_SUMS};
     *next++ =
         (clf_argument){.kind = CLF_ARGUMENT_BUFFER, .buffer = CLF_SCRATCH + CLF_PRODUCT_PACKED};
     size_t size = clf_product_element(product);
@@ -55,14 +60,14 @@ static void set_arguments(clf_product_task *op) {
     *next = (clf_argument){.kind = CLF_ARGUMENT_FRAME, .size = sizeof(clf_product_frame)};
 }
 
-static void set_hashes(clf_product_task *op, const clf_fleet *fleet) {
+static void set_hashes(clf_product_task *op, const clf_fleet *fleet, bool by_terms) {
     const clf_product *product = &op->product;
     const size_t facts[] = {CLF_RUN, product->c.array.type, product->a.is_transposed,
                             product->b.is_transposed};
     uint64_t family = clf_hash(0, facts, sizeof facts);
     const int scales[] = {ilogb((double)product->m + 1), ilogb((double)product->n + 1),
                           ilogb((double)product->k + 1)};
-    op->task.kind = clf_hash(family, scales, sizeof scales);
+    op->task.kind = clf_hash(family + by_terms, scales, sizeof scales);
     for (unsigned i = 0; i < fleet->device_count; i++) {
         clf_product_blocking blocks = clf_product_block(product, &fleet->devices[i].traits, NULL);
         const size_t sides[] = {blocks.rows, blocks.columns, blocks.height, blocks.width};
@@ -82,20 +87,17 @@ clf_task *clf_product_task_new(const clf_product *product, clf_error **error) {
         op->allowances[i] =
             (clf_allowance){total, clf_pool_reserve(&fleet->devices[i].pool, total)};
     }
-    bool is_idle = !product->m || !product->n || (!product->k && product->beta == 1);
+    bool by_terms = clf_product_goes_by_terms(product, op->allowances);
     op->task = (clf_task){
-        .steps = is_idle ? 0 : clf_product_steps(product),
         .grain = 1,
         .work = (double)product->m * (double)product->n * (double)clf_max(product->k, 1),
-        .variant = clf_product_variant,
-        .plan = clf_product_plan,
-        .pass = clf_product_pass,
         .joint_refusal = "a matrix product can't be run across processes",
     };
     op->config = (clf_config){&clf_product_tunable, &op->product, .work = op->task.work};
     clf_task_add_config(&op->task, &op->config);
-    add_operands(op);
-    set_arguments(op);
-    set_hashes(op, fleet);
+    (by_terms ? clf_product_cut_by_terms : clf_product_cut_c)(&op->task);
+    add_operands(op, by_terms);
+    set_arguments(op, by_terms);
+    set_hashes(op, fleet, by_terms);
     return &op->task;
 }

@@ -32,12 +32,19 @@ typedef struct {
 /* Returns a task that is not yet sealed, for a product that has been settled. */
 clf_task *clf_product_task_new(const clf_product *product, clf_error **error);
 
-/* Its functions. */
-const char *clf_product_variant(const clf_task *task, const clf_traits *device,
-                                clf_variant *variant);
-void clf_product_plan(const clf_task *task, const clf_traits *device, clf_range steps,
-                      clf_tile_plan *plan);
-void clf_product_pass(const clf_task *task, const clf_traits *device, const clf_tile_plan *plan,
-                      unsigned index, clf_pass *pass);
+static inline clf_product_blocking clf_product_task_blocks(const clf_task *task,
+                                                           const clf_traits *device) {
+    const clf_product_task *op = (const clf_product_task *)task;
+    return clf_product_block(&op->product, device, clf_config_choice(&op->config, device));
+}
+
+/* These give a task its steps, and its functions. A step is a row or a column of C, or else a run
+ * of the terms of all its elements. */
+void clf_product_cut_c(clf_task *task);
+void clf_product_cut_by_terms(clf_task *task);
+
+/* Whether it should be the second, since the factors must be copied, and C is too small to share
+ * that work among a device's lanes. */
+bool clf_product_goes_by_terms(const clf_product *product, const clf_allowance *allowances);
 
 #endif
