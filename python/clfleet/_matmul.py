@@ -85,7 +85,12 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Host | DeviceArray | None = Non
     shape, fleet = (*stack, *rows, *columns), fleet_for(a, b, out)
     left, right = _as_matrices(a, dtype, (*stack, m, k)), _as_matrices(b, dtype, (*stack, k, n))
     product = _product_for(fleet, a, b, out, shape, dtype)
-    if stack:
+    if stack and product.size and b.ndim <= 2 and left.flags.c_contiguous:
+        # All the stack's rows are multiplied by one matrix, so they are one product.
+        height = product.size // n
+        operands = left.reshape(height, k), right[(0,) * len(stack)], product.reshape(height, n)
+        _multiply(fleet, (height, n, k), *operands)
+    elif stack:
         planes = product.reshape(*stack, m, n)
         for index in np.ndindex(stack if planes.size else 0):
             _multiply(fleet, sizes, left[index], right[index], planes[index])

@@ -136,6 +136,12 @@ def test_random_products_are_numpys(dtype, random, machine):
         assert_multiplies(clfleet.matmul(a, b), a, b)
 
 
+def test_a_stack_times_one_matrix_or_vector(random):
+    stack = random.random((3, 4, 5, 20), "f4")
+    for other in (random.random((7, 20), "f4").T, random.random(20, "f4")):
+        assert_multiplies(clfleet.matmul(stack, other), stack, other)
+
+
 def test_any_layout_is_multiplied_into_any(laid_out, random):
     a, b = random.random((33, 20), "f4"), random.random((20, 7), "f4")
     out = laid_out(np.full((33, 7), np.nan, "f4"))
