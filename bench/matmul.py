@@ -28,7 +28,8 @@ SHAPES: dict[str, Callable[[int], list[Form]]] = {
     "f64": lambda s: [Form(s // 2, s // 2, s // 2, "f64")],
     "transposed": lambda s: [Form(s // 2, s // 2, s // 2, turns=turns) for turns in "AB"],
     "odd": lambda s: [Form(s // 2 + 1, s // 2 + 1, s // 2 + 1)],
-    "thin": lambda s: [Form(s, 16, s), Form(s, s, 64), Form(64, 64, 32 * s)],
+    "thin": lambda s: [Form(s, 16, s), Form(16, s, s), Form(s, s, 64), Form(64, 64, 32 * s)],
+    "vector": lambda s: [Form(s, 1, s), Form(1, s, s), Form(s, 1, s, "f64")],
 }
 # A peer may add a long sum in one run. TF32's errors are larger still.
 PEER_SLACK = 5

@@ -34,6 +34,13 @@ class Form:
         shape = f"{self.m}²" if is_square else f"{self.m} x {self.k} by {self.k} x {self.n}"
         return f"{self.type} {shape}" + (f", {a} {b}" if self.turns else "")
 
+    def run_on(self, fleet: Fleet, a: int, b: int, c: int) -> Callable[[], None]:
+        """Returns a run on arrays that start with the matrices, as they are stored."""
+        m, n, k, turns = self.m, self.n, self.k, [name in self.turns for name in "AB"]
+        factors = a, m if turns[0] else k, b, k if turns[1] else n
+        launch = fleet.call("gemm", 0, *turns, m, n, k, 1, *factors, 0, c, n)
+        return partial(fleet.run, fleet.own("launch", launch))
+
 
 @cache
 def noise(count: int, type_name: str, seed: int) -> Matrix:
@@ -77,9 +84,8 @@ class Product:
 
     def on(self, fleet: Fleet, place: Callable[[Matrix], int], c: int) -> Callable[[], None]:
         """Returns a run into the array `c`. `place` makes an array of a factor as it is stored."""
-        form = self.form
-        turns = [name in form.turns for name in "AB"]
-        a, b = (m.T if turn else m for m, turn in zip((self.a, self.b), turns, strict=True))
-        factors = place(a), a.shape[1], place(b), b.shape[1]
-        launch = fleet.call("gemm", 0, *turns, form.m, form.n, form.k, 1, *factors, 0, c, form.n)
-        return partial(fleet.run, fleet.own("launch", launch))
+        a, b = (
+            place(matrix.T if name in self.form.turns else matrix)
+            for name, matrix in zip("AB", (self.a, self.b), strict=True)
+        )
+        return self.form.run_on(fleet, a, b, c)
