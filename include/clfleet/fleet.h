@@ -9,7 +9,7 @@
 
 typedef struct clf_fleet clf_fleet;
 
-/* The release of the library in use, such as "0.1.0". */
+/* The release of the library in use, such as "0.2.0". */
 CLF_API const char *clf_version(void);
 
 /* Opens the devices that `selector` names, on all platforms. It is a comma-separated list of
@@ -97,8 +97,8 @@ CLF_API void clf_fleet_start_trace(clf_fleet *fleet);
 CLF_API bool clf_fleet_write_trace(clf_fleet *fleet, FILE *file, clf_error **error);
 
 /* Waits until the fleet has no job or callback, and stores the speeds that it has learnt. A job can
- * end without a device that was called to it. If that is compiling, this waits up to `seconds`
- * more, so that the program is cached.
+ * end without a device that was called to it. If that is compiling, or a program is being built
+ * in the background, this waits up to `seconds` more, so that the program is cached.
  *
  * Returns false if a driver is still busy. Closing the fleet would wait for it, so a program that
  * has nothing else to do can call _exit instead. */

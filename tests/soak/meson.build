@@ -25,6 +25,7 @@ foreach name, program : soaks
     env: layered + {
       'CLFLEET_CARDS': '1002 3 amd Card;10de 4 nv Card',
       'CLFLEET_DEVICES': 'all',
+      'CLFLEET_PROGRAMS': 'auto',
       'POCL_DEVICES': 'pthread pthread pthread',
       'POCL_WORK_GROUP_SPECIALIZATION': '0',
     },
