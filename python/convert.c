@@ -13,6 +13,9 @@
  * the best number is the square root of the array's size in these units. */
 #define START_BYTES (256 * 1024.0)
 
+/* Packed runs go so fast that each thread needs this much. */
+#define PACKED_BYTES (4 * 1024 * 1024.0)
+
 /* These are fast only once they are compiled for constant sizes and steps. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
@@ -110,8 +113,9 @@ static void *convert_part(void *argument) {
     return NULL;
 }
 
-static ptrdiff_t count_threads(double bytes) {
-    long worthwhile = lround(fmin(sqrt(bytes / START_BYTES), MOST_THREADS));
+static ptrdiff_t count_threads(double bytes, bool is_packed) {
+    double best = is_packed ? floor(bytes / PACKED_BYTES) : sqrt(bytes / START_BYTES);
+    long worthwhile = lround(fmin(best, MOST_THREADS));
     cpu_set_t cores;
     if (worthwhile > 1 && sched_getaffinity(0, sizeof cores, &cores) == 0)
         return worthwhile < CPU_COUNT(&cores) ? worthwhile : CPU_COUNT(&cores);
@@ -149,7 +153,8 @@ void convert_array(char *to, const char *from, size_t element_bytes, const trans
     double bytes = (double)element_bytes;
     for (unsigned i = 0; i < count; i++)
         bytes *= (double)axes[i].length;
-    work.parts = count_threads(bytes);
+    const transpose_axis *run = axes + count - 1;
+    work.parts = count_threads(bytes, run->to == (ptrdiff_t)element_bytes && run->from == run->to);
     for (unsigned i = 0; i < count; i++)
         work.cut = cuts_better(axes + i, axes + work.cut, work.parts) ? i : work.cut;
     work.parts = work.parts < axes[work.cut].length ? work.parts : axes[work.cut].length;

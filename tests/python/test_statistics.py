@@ -91,7 +91,13 @@ def test_float_sums_have_the_same_bits_on_any_schedule(random, fleets):
 
 @pytest.mark.parametrize("name", ["argmin", "std"])
 def test_short_rows_and_few_channels_have_a_gpus_bits(random, fleets, name):
-    for shape, axis in [((40_001, 3), 1), ((9001, 5), 1), ((301, 31), 1), ((2, 9001, 3), 1)]:
+    for shape, axis in [
+        ((40_001, 3), 1),
+        ((9001, 5), 1),
+        ((700, 2), 1),
+        ((301, 31), 1),
+        ((2, 9001, 3), 1),
+    ]:
         values = random.choice(random.standard_normal(9, "f4") * 1e3, shape)
         with fleets["kernels for GPUs"]:
             expected = getattr(clfleet, name)(values, axis)

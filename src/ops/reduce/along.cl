@@ -24,8 +24,9 @@
 /* From an element to its like in the next result or strand. */
 #define STEP (SHORT_ROWS ? count : 1)
 
-/* Vectors are shuffled out of rows of a known length, and otherwise copied together. */
-#define IS_COPIED (SHORT_ROWS && !CHANNELS)
+/* Vectors are shuffled out of rows of a known length, and otherwise copied together. So are those
+ * of pairs, which Clang would gather. */
+#define IS_COPIED (SHORT_ROWS && CHANNELS <= 2)
 
 /* A CPU's own prefetching stops at the end of each page, and can't foresee the next row. */
 INLINE void prefetch_ahead(global const IN *row, long pitch, int width) {
