@@ -1,4 +1,4 @@
-"""The Gaussian from Python against OpenCV, with both kept to the vectors of a CPU that has only AVX2.
+"""The Gaussian from Python against OpenCV, with both kept to the vectors of AVX2.
 
 OpenCV reads its variables as it loads, so this has a process of its own."""
 

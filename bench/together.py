@@ -1,4 +1,4 @@
-"""What a CPU adds to a GPU. From the fleet's pinned memory the GPU needs none of the CPU's cores."""
+"""What a CPU adds to a GPU. From the fleet's pinned memory, the GPU needs no core to copy."""
 
 from collections.abc import Callable
 from functools import partial

@@ -6,8 +6,9 @@
 
 #include <unistd.h>
 
-/* How long a compiler that the job did not wait for has to finish, for the sake of later runs. */
-#define COMPILE_SECONDS 3
+/* How long a compiler that the job did not wait for has to finish, for the sake of later runs. A
+ * build that never had the time would be begun again by every run. */
+#define COMPILE_SECONDS 15
 
 static void free_file(void *pointer) {
     pipeline_file *file = pointer;

@@ -115,20 +115,22 @@ static void add_footprint(uint64_t *seed, clf_chain *chain, size_t area) {
     clf_chain_footprint(chain, footprint);
 }
 
+/* The least and the most of a window's height, and of its width. */
+static const size_t ranges[FILTER_COUNT][4] = {[SMALL_BOX] = {2, 12, 1, 6},
+                                               [GAUSSIAN] = {1, 40, 2, 40},
+                                               [LARGE_BOX] = {2, 90, 34, 400},
+                                               [CONVOLUTION] = {2, 13, 1, 13},
+                                               [MEDIAN] = {1, 5, 2, 4},
+                                               [WIDE_BOX] = {1, 33, 7, 33},
+                                               [EXTREME] = {1, 50, 2, 50},
+                                               [FOOTPRINT] = {2, 13, 2, 13},
+                                               [HEIGHTS] = {2, 5, 2, 5},
+                                               [RANK_IN_FOOTPRINT] = {2, 4, 2, 4},
+                                               [LARGE_GAUSSIAN] = {2, 200, 50, 400},
+                                               [LONG_BOX] = {160, 400, 1, 1},
+                                               [SMOOTHED_MASK] = {2, 9, 2, 9}};
+
 static void add_filter(uint64_t *seed, clf_chain *chain, filter_kind kind, const image *own) {
-    static const size_t ranges[FILTER_COUNT][4] = {[SMALL_BOX] = {2, 12, 1, 6},
-                                                   [GAUSSIAN] = {1, 40, 2, 40},
-                                                   [LARGE_BOX] = {2, 90, 34, 400},
-                                                   [CONVOLUTION] = {2, 13, 1, 13},
-                                                   [MEDIAN] = {1, 5, 2, 4},
-                                                   [WIDE_BOX] = {1, 33, 7, 33},
-                                                   [EXTREME] = {1, 50, 2, 50},
-                                                   [FOOTPRINT] = {2, 13, 2, 13},
-                                                   [HEIGHTS] = {2, 5, 2, 5},
-                                                   [RANK_IN_FOOTPRINT] = {2, 4, 2, 4},
-                                                   [LARGE_GAUSSIAN] = {2, 200, 50, 400},
-                                                   [LONG_BOX] = {160, 400, 1, 1},
-                                                   [SMOOTHED_MASK] = {2, 9, 2, 9}};
     const size_t *range = ranges[kind];
     const size_t size[] = {pick(seed, range[0], range[1]), pick(seed, range[2], range[3]),
                            own->axes > 2 && own->shape[2] > 4 ? 3 : 1};

@@ -164,7 +164,7 @@ static bool suits_all_devices(const clf_filter_task *general) {
 
 static bool offer_general_version(clf_filter_task *op, size_t bytes, const clf_recipe *recipe,
                                   clf_error **error) {
-    if (!op->task.work || op->divisions || !could_be_general(&op->stages) ||
+    if (op->task.work == 0 || op->divisions || !could_be_general(&op->stages) ||
         !clf_may_want_general(fleet_of(op), &op->task))
         return true;
     if (!clf_allocated(op->general = calloc(1, sizeof *op), error))
