@@ -44,6 +44,7 @@ typedef struct {
     char *unpinned_staging; /* Stands in for that until the lane finishes, if none is pinned. */
     clf_command slots[CLF_STAGING_SLOTS]; /* The copy that each is in use for. */
     unsigned next_slot;
+    unsigned copiers; /* If over 1, so many threads may copy to or from a slot. */
     const char
         /* CLF_MAX_STAGING_BYTES of zeros, if buffers are to be cleared by copying. Or NULL. */
         *zeros;

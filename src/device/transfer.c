@@ -1,12 +1,16 @@
 #include "device/transfer.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "device/device.h"
 #include "device/packing.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* What one of a lane's copiers takes at a time. Less would not repay starting a thread. */
+#define PIECE_BYTES CLF_MIB
 
 /* NVIDIA's driver fills 8 times as fast with a pattern of this size as with one byte, and no faster
  * with a longer one. PoCL is fastest with one byte. */
@@ -39,6 +43,29 @@ static bool is_staged(clf_lane *lane, clf_host_span span) {
 static char *slot_data(const clf_lane *lane, size_t slot) {
     return (lane->staging.data ? lane->staging.data : lane->unpinned_staging) +
            slot * CLF_SLOT_BYTES;
+}
+
+typedef struct {
+    const clf_host_span *span;
+    clf_range part;
+    char *slot;
+    bool unpacks;
+} slot_copy;
+
+static void copy_piece(void *work, size_t index) {
+    const slot_copy *copy = work;
+    size_t skip = index * PIECE_BYTES, begin = copy->part.begin + skip;
+    clf_range piece = {begin, clf_min(begin + PIECE_BYTES, copy->part.end)};
+    if (copy->unpacks)
+        clf_unpack(copy->span->base, &copy->span->box, piece, copy->slot + skip);
+    else
+        clf_pack(copy->slot + skip, copy->span->base, &copy->span->box, piece);
+}
+
+/* Copies a part of the span to a slot, or from it. */
+static void copy_slot(const clf_lane *lane, slot_copy copy) {
+    clf_in_parallel(clf_divide_up(clf_range_size(copy.part), PIECE_BYTES), lane->copiers,
+                    copy_piece, &copy);
 }
 
 /* The part of a box on the device that one slot is to carry, after `done` bytes. NVIDIA's driver
@@ -93,7 +120,7 @@ static bool upload_staged(clf_lane *lane, const clf_host_span *from, cl_mem to, 
         if (!clf_lane_settle(lane, &lane->slots[slot], error))
             return false;
         if (from)
-            clf_pack(slot_data(lane, slot), from->base, &from->box, part);
+            copy_slot(lane, (slot_copy){from, part, slot_data(lane, slot), .unpacks = false});
         else
             memset(slot_data(lane, slot), 0, clf_range_size(part));
         ok = copy_chunk(lane, from ? CLF_COMMAND_UPLOAD : CLF_COMMAND_CLEAR, slot, to, &chunk,
@@ -111,7 +138,7 @@ static bool download_staged(clf_lane *lane, cl_mem from, clf_byte_box place,
     for (size_t slot = 0, done = 0; ok && done < size; slot = (slot + 1) % CLF_STAGING_SLOTS) {
         if (!clf_lane_settle(lane, &lane->slots[slot], error))
             return false;
-        clf_unpack(to->base, &to->box, parts[slot], slot_data(lane, slot));
+        copy_slot(lane, (slot_copy){to, parts[slot], slot_data(lane, slot), .unpacks = true});
         done += clf_range_size(parts[slot]);
         parts[slot] = (clf_range){asked, asked};
         if (asked == size)

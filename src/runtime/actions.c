@@ -294,6 +294,13 @@ static void set_waiting(const clf_schedule *schedule, clf_lane *lane) {
             lane->spin_until = 0;
 }
 
+/* A job of a few large tiles leaves lanes idle, and their cores then help with the copying. */
+static unsigned count_copiers(const clf_job *job, const clf_device *device, clf_range steps) {
+    size_t lanes = job->devices[device->index].participant.tiling.lanes;
+    size_t share = lanes * clf_range_size(steps) / job->schedule.steps;
+    return device->traits.shares_memory ? 1 : (unsigned)share;
+}
+
 /* `tile` is NULL unless it has been read. It is committed at once, unless the job has writers,
  * which take tiles in order. */
 static void run_tile(clf_job *job, clf_lane *lane, clf_range steps, clf_tile *tile) {
@@ -302,6 +309,7 @@ static void run_tile(clf_job *job, clf_lane *lane, clf_range steps, clf_tile *ti
     double began = clf_now();
     clf_schedule_begin(&job->schedule, device, steps, began);
     set_waiting(&job->schedule, lane);
+    lane->copiers = count_copiers(job, lane->device, steps);
     per_device->busy_since = per_device->busy_tiles++ ? per_device->busy_since : began;
     clf_error *error = NULL;
     unlock(job);
