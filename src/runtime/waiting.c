@@ -15,6 +15,9 @@
 /* Linux lets a sleep run this much over. */
 #define TIMER_SLACK 60e-6
 
+/* To wake from a nap can take as long again as the slack, which is much beside a brief job. */
+#define SHORTEST_NAP 300e-6
+
 /* Any longer is no limit. */
 #define LONGEST_WAIT 1e9
 
@@ -50,7 +53,7 @@ static void spin_near_end(clf_job *job, double deadline) {
     if (job->state != CLF_JOB_EXPRESS || now >= until || clf_backlog_is_on_host(fleet))
         return;
     double nap = fmin(job->express.spin_from, until) - now - TIMER_SLACK;
-    if (nap > TIMER_SLACK / 4)
+    if (nap > SHORTEST_NAP)
         clf_sleep(nap);
     if (++fleet->spinners < fleet->cores)
         spin(job, until);

@@ -72,6 +72,9 @@ static void *feed(void *argument) {
             clf_fair_lock_release(&feeder->device->express_lock);
             feeder->has_express_lock = false;
         }
+        /* Linux often puts the job's caller on this core, where it would wait out the linger. */
+        if (has_collected && !feeder->busy_lanes && feeder->device->traits.kind != CLF_DEVICE_CPU)
+            sched_yield();
         double now = clf_now();
         if (sent || has_collected || (feeder->waiting && !feeder->busy_lanes))
             feeder->active_at = now;
