@@ -34,6 +34,10 @@ static void free_contents(const struct _cl_mem *memory) {
     if (memory->parent)
         return;
     clf_task_cache_forget(&engine.dispatcher.cache, memory->storage);
+    /* A task may outlive its job, as when a late device is compiling for it, and keep the storage.
+     * No eviction may then write to the program's memory, so this hold is never let go. */
+    if (memory->storage->is_borrowed)
+        clf_storage_hold(memory->storage);
     clf_storage_release(memory->storage);
     if (memory->image)
         clReleaseMemObject(memory->image);

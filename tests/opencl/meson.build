@@ -17,6 +17,7 @@ foreach name : ['builds', 'events', 'faults', 'lenience', 'memory', 'programs']
       dependencies: [testing, clfleet_internal],
       link_with: [opencl_support, platform_objects] + (name == 'faults' ? [faults] : []),
       link_args: '-Wl,--wrap=clf_record_job',
+      c_args: name == 'memory' ? platform_arguments : [],
     ),
   }
 endforeach

@@ -1,8 +1,11 @@
 /* What moves, and what fits, on two devices of 1 MiB that each get half of every launch. */
+#include "../../opencl/memory.h"
 #include "driver.h"
+#include "runtime/data/slabs.h"
 #include "usage.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 
 #define LARGE ((size_t)4 << 20) /* Numbers: 16 times a device's memory. */
@@ -119,11 +122,40 @@ static int tear_down(void **state) {
            d.cl->clReleaseContext(d.context);
 }
 
+static void CL_CALLBACK post(cl_mem buffer, void *semaphore) {
+    sem_post(semaphore);
+}
+
+/* The reference to the storage stands for a task that a device is still compiling for. */
+static void no_eviction_writes_to_the_memory_of_a_released_buffer(void **state) {
+    enum {
+        NUMBERS = 1024
+    };
+    static cl_uint numbers[NUMBERS];
+    cl_kernel in_place = make_kernel(&d, kernels, "in_place");
+    cl_mem buffer = make_buffer(&d, CL_MEM_USE_HOST_PTR, sizeof numbers, numbers);
+    clf_storage *storage = buffer->storage;
+    clf_storage_retain(storage);
+    set_arguments(&d, in_place, (cl_mem[]){buffer, NULL}, NUMBERS, 1);
+    launch(&d, queue, in_place, NUMBERS);
+    sem_t released;
+    assert_false(sem_init(&released, 0, 0) || d.cl->clFinish(queue) ||
+                 d.cl->clSetMemObjectDestructorCallback(buffer, post, &released) ||
+                 d.cl->clReleaseMemObject(buffer) || sem_wait(&released));
+    memset(numbers, 0, sizeof numbers);
+    for (unsigned i = 0; i < storage->fleet->device_count; i++)
+        clf_slabs_shed(&storage->fleet->devices[i], 0, NULL);
+    assert_int_equal(numbers[NUMBERS - 1], 0);
+    clf_storage_release(storage);
+    assert_ok(d.cl->clReleaseKernel(in_place));
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(buffers_far_larger_than_the_devices_stream),
         cmocka_unit_test(a_kernel_that_cannot_stream_is_refused_by_its_arguments_name),
         cmocka_unit_test(heat_steps_move_only_halos),
+        cmocka_unit_test(no_eviction_writes_to_the_memory_of_a_released_buffer),
     };
     setenv("CLFLEET_DEVICE_MEMORY", "1M", 1);
     setenv("CLFLEET_SCHEDULE", "static", 1);
