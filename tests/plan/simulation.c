@@ -37,7 +37,8 @@ static void choose_devices(run *r) {
         r->listed[i] = &r->participants[i];
         r->participants[i] = (clf_participant){
             .state = device->in_reserve ? CLF_PARTICIPANT_RESERVE : CLF_PARTICIPANT_CALLED,
-            .tiling = {s->least, s->steps, 1, device->lanes ? device->lanes : 1, !device->lanes},
+            .tiling = {s->least, s->steps, 1, device->lanes ? device->lanes : 1,
+                       .serial = !device->lanes},
             .nominal = {1, 0},
             .start = device->start,
             .trusted = device->is_known,

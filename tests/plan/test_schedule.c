@@ -26,14 +26,14 @@ static void make_random(random_job *job, uint64_t *seed, size_t fixed_grains) {
         size_t least = fixed_grains ? fixed_grains : pick(seed, 1, 8);
         size_t most = fixed_grains ? fixed_grains : pick(seed, least, 40);
         job->listed[i] = &job->participants[i];
-        job->participants[i] =
-            (clf_participant){.state = CLF_PARTICIPANT_CALLED,
-                              .tiling = {least * grain, most * grain, pick(seed, 1, 3) * grain,
-                                         (unsigned)pick(seed, 1, MAX_LANES), pick(seed, 0, 1)},
-                              .nominal = {(double)pick(seed, 1, 100), 0},
-                              .displays = !pick(seed, 0, 4),
-                              .on_host = pick(seed, 0, 1),
-                              .weight = (double)pick(seed, 1, 1000)};
+        job->participants[i] = (clf_participant){
+            .state = CLF_PARTICIPANT_CALLED,
+            .tiling = {least * grain, most * grain, pick(seed, 1, 3) * grain,
+                       (unsigned)pick(seed, 1, MAX_LANES), .serial = pick(seed, 0, 1)},
+            .nominal = {(double)pick(seed, 1, 100), 0},
+            .displays = !pick(seed, 0, 4),
+            .on_host = pick(seed, 0, 1),
+            .weight = (double)pick(seed, 1, 1000)};
     }
 }
 
@@ -161,7 +161,8 @@ static size_t claim(clf_schedule *schedule) {
 }
 
 static void no_new_tile_starts_past_the_lookahead(void **state) {
-    clf_participant participant = {.state = CLF_PARTICIPANT_READY, .tiling = {10, 10, 1, 8, false}};
+    clf_participant participant = {.state = CLF_PARTICIPANT_READY,
+                                   .tiling = {10, 10, 1, 8, .serial = false}};
     clf_schedule schedule = {.participants = (clf_participant *[]){&participant},
                              .device_count = 1,
                              .steps = 99,
@@ -180,7 +181,7 @@ static void no_new_tile_starts_past_the_lookahead(void **state) {
 
 static void tiles_shrink_down_to_one_grain_on_one_lane(void **state) {
     clf_participant participant = {.state = CLF_PARTICIPANT_READY,
-                                   .tiling = {64, 64, 4, 12, false}};
+                                   .tiling = {64, 64, 4, 12, .serial = false}};
     clf_schedule schedule = {.participants = (clf_participant *[]){&participant},
                              .device_count = 1,
                              .steps = 640,

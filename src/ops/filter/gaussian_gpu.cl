@@ -47,6 +47,8 @@ INLINE void blur_column(const clf_frame *frame, global const IN *src, local cons
                         local REAL *result) {
     REAL values[DEPTH], sums[ROWS];
     const bool is_constant = HAS_OUTSIDE && column < 0;
+    /* Worked out inside the choice below, this would bring the branches back. */
+    const REAL constant_value = HALF * (REAL)outside(frame);
     src += max(column, 0);
     if (regular && !is_constant) {
         src += rows[0];
@@ -57,7 +59,7 @@ INLINE void blur_column(const clf_frame *frame, global const IN *src, local cons
 #pragma unroll
         for (int i = 0; i < DEPTH; i++) {
             REAL value = HALF * (REAL)src[max(rows[i], 0L)];
-            values[i] = rows[i] < 0 || is_constant ? HALF * (REAL)outside(frame) : value;
+            values[i] = rows[i] < 0 || is_constant ? constant_value : value;
         }
     }
 #define AT(i) values[RADIUS_Y + (i)]

@@ -83,8 +83,8 @@ INLINE work prepare_outside(const clf_frame *frame) {
 /* Outside the array it loads too, from anywhere: with no branch between them, loads are in flight
  * together. */
 INLINE work load_tap(const clf_frame *frame, global const IN *src, long row, int column) {
-    const work value = prepare(src[max(row, 0L) + max(column, 0)]);
-    return row < 0 || column < 0 ? prepare_outside(frame) : value;
+    const work value = prepare(src[max(row, 0L) + max(column, 0)]), beside = prepare_outside(frame);
+    return row < 0 || column < 0 ? beside : value;
 }
 #endif
 
