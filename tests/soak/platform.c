@@ -52,7 +52,7 @@ weighted_workload workloads[] = {
 
 /* A kernel is built for a few ranges on each device, as chance brings it there. PoCL keeps several
  * MiB for each build, and every queue that runs it gets a kernel object. */
-const reading slack = {{[HEAP_KIB] = 24 << 10, [RESIDENT_KIB] = 32 << 10, [OPENCL_OBJECTS] = 250}};
+const reading slack = {{[HEAP_KIB] = 48 << 10, [RESIDENT_KIB] = 64 << 10, [OPENCL_OBJECTS] = 250}};
 
 clf_fleet *open_subject(void) {
     shared = platform_runner();

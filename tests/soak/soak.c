@@ -6,6 +6,7 @@
  * So run `meson test -C build --suite soak -v --test-args 1200`.
  * The time is divided into rounds. Between them the fleet is idle, and the gauges are read. */
 #include "base/clock.h"
+#include "device/program.h"
 #include "gauges.h"
 #include "layer/faults.h"
 #include "runtime/fleet.h"
@@ -78,6 +79,20 @@ static void run_round(clf_fleet *fleet, uint64_t *seed, size_t round, double unt
         continue;
 }
 
+/* PoCL loads over 100 MiB of built-in functions for a device's first program that is in no cache,
+ * which could otherwise come at any time. */
+static void load_compilers(clf_fleet *fleet) {
+    for (unsigned i = 0; i < DEVICES; i++) {
+        char text[128];
+        snprintf(text, sizeof text, "kernel void k(global float *x) { x[%u] = sin(%.6ff); }", i,
+                 clf_now());
+        cl_program built =
+            clf_program_compile(&fleet->devices[i], &(clf_program_source){.text = text}, NULL);
+        assert_non_null(built);
+        clReleaseProgram(built);
+    }
+}
+
 /* Returns how many readings it took. */
 static size_t run_rounds(clf_fleet *fleet, uint64_t seed, double seconds, reading *readings) {
     size_t rounds = (size_t)fmin(fmax(seconds / SHORTEST_ROUND, 1), MOST_READINGS);
@@ -119,6 +134,8 @@ int main(int argc, char **argv) {
     clf_fleet *fleet = open_subject();
     assert_int_equal(clf_fleet_device_count(fleet), DEVICES);
     clf_fleet_on_warning(fleet, count_recovery, NULL);
+    if (seconds >= SECONDS_TO_JUDGE_GROWTH)
+        load_compilers(fleet);
 
     reading readings[MOST_READINGS];
     size_t count = run_rounds(fleet, seed, seconds, readings);
