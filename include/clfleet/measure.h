@@ -20,7 +20,7 @@ typedef enum {
     CLF_OBJECT_MEAN = 1 << 6,
     CLF_OBJECT_VARIANCE = 1 << 7,       /* With the area as divisor. */
     CLF_OBJECT_STD = 1 << 8,            /* Its square root. */
-    CLF_OBJECT_CENTRE_OF_MASS = 1 << 9, /* The mean place, weighted by the values. */
+    CLF_OBJECT_CENTER_OF_MASS = 1 << 9, /* The mean place, weighted by the values. */
     CLF_OBJECT_MIN = 1 << 10,           /* The image's type. */
     CLF_OBJECT_MAX = 1 << 11,
     CLF_OBJECT_ARGMIN = 1 << 12, /* i64: the flat index of the first such element. */

@@ -139,7 +139,7 @@ def extrema(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = N
 @served(MEASUREMENTS)
 def center_of_mass(input: ArrayLike, labels: ArrayLike | None = None, index: _Index = None) -> Any:
     """Each object's mean position, weighted by its values."""
-    found = _find(input, labels, index, [lib.CLF_OBJECT_CENTRE_OF_MASS])[0]
+    found = _find(input, labels, index, [lib.CLF_OBJECT_CENTER_OF_MASS])[0]
     return tuple(found) if found.ndim == 1 else list(map(tuple, found.T))
 
 

@@ -56,7 +56,7 @@ void clf_callbacks_post(clf_job *job) {
     clf_callbacks_post_list(job->fleet, &job->callbacks, job->error);
 }
 
-void clf_callbacks_append(clf_callback **list, clf_callback *entry) {
+static void append(clf_callback **list, clf_callback *entry) {
     while (*list)
         list = &(*list)->next;
     *list = entry;
@@ -89,7 +89,7 @@ bool clf_job_on_end(clf_job *job, clf_job_callback *callback, void *user, clf_er
     if (!entry)
         return false;
     pthread_mutex_lock(&job->fleet->lock);
-    clf_callbacks_append(&job->callbacks, entry);
+    append(&job->callbacks, entry);
     if (clf_job_is_over(job))
         clf_callbacks_post(job);
     pthread_mutex_unlock(&job->fleet->lock);

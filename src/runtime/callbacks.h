@@ -28,8 +28,6 @@ typedef struct {
 clf_callback *clf_callback_new(clf_fleet *fleet, clf_job_callback *callback, void *user,
                                clf_error **error);
 
-void clf_callbacks_append(clf_callback **list, clf_callback *entry);
-
 /* These make a list of callbacks due, with `outcome` as their error, or the job's callbacks. The
  * caller holds the fleet's lock. */
 void clf_callbacks_post_list(clf_fleet *fleet, clf_callback **list, clf_error *outcome);

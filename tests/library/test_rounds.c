@@ -1,4 +1,4 @@
-/* Jobs of several rounds, which have scratch arrays, and use the caller's differently in each. */
+/* Jobs of several rounds, which have tables, and use the caller's differently in each. */
 #include "blocks.h"
 #include "layer/faults.h"
 #include "runtime/tiles/accumulator.h"
@@ -12,7 +12,7 @@
 enum {
     A,
     B,
-    SCRATCH,
+    TABLE,
     ARRAYS
 };
 
@@ -46,8 +46,8 @@ static bool play_next(clf_accumulator *accumulator, const clf_task *task, clf_ta
                       clf_error **error) {
     player *own = (player *)accumulator;
     clf_fleet *fleet = own->arrays[A].storage->fleet;
-    if (!task->steps && !clf_accumulator_new_scratch(accumulator, fleet, CLF_U32, ELEMENTS,
-                                                     &own->arrays[SCRATCH], error))
+    if (!task->steps && !clf_accumulator_new_table(accumulator, fleet, CLF_U32, ELEMENTS,
+                                                   &own->arrays[TABLE], error))
         return false;
     if (!task->steps && task->operands[B].accumulated)
         memset(clf_accumulated_data(&task->operands[B]), 1, ELEMENTS * sizeof(uint32_t));
@@ -83,18 +83,18 @@ static clf_launch *launch_rounds(scene *s, const round_plan *rounds, bool writes
 }
 
 static void expect(scene *s, const round_plan *rounds) {
-    memset(s->expected[SCRATCH], 0, sizeof s->expected[SCRATCH]);
+    memset(s->expected[TABLE], 0, sizeof s->expected[TABLE]);
     for (; rounds->access != CLF_READ; rounds++) {
         block_work work = work_of(*rounds, (clf_array[ARRAYS]){0});
         do_block_work(&work, s->expected[rounds->src], NULL, s->expected[rounds->dst]);
     }
 }
 
-/* Each array is read in one round and written in another, and the scratch starts as zeros. */
+/* Each array is read in one round and written in another, and the table starts as zeros. */
 static const round_plan circle[MOST_ROUNDS] = {
-    {A, SCRATCH, CLF_SEEDED}, {SCRATCH, B, CLF_WRITE}, {B, A, CLF_SEEDED}};
+    {A, TABLE, CLF_SEEDED}, {TABLE, B, CLF_WRITE}, {B, A, CLF_SEEDED}};
 
-static void each_round_has_its_own_access_and_each_job_its_own_scratch(void **state) {
+static void each_round_has_its_own_access_and_each_job_its_own_table(void **state) {
     for (size_t variant = 0; variant < 4; variant++) {
         scene *s = open_scene(variant % 2 ? "rr" : "nn", false);
         clf_launch *launch = launch_rounds(s, circle, true);
@@ -106,24 +106,6 @@ static void each_round_has_its_own_access_and_each_job_its_own_scratch(void **st
         clf_launch_release(launch);
         close_scene(s);
     }
-}
-
-static void scratch_stays_on_the_device_and_is_freed_as_the_job_ends(void **state) {
-    static const round_plan through[MOST_ROUNDS] = {{A, SCRATCH, CLF_WRITE},
-                                                    {SCRATCH, B, CLF_WRITE}};
-    scene *s = open_scene("nn", false);
-    clf_launch *launch = launch_rounds(s, through, false);
-    launch->device = 0;
-    run_launch(s->fleet, launch, CLF_USAGE_TILES);
-    clf_job *job = clf_submit(launch, NULL);
-    assert_true(clf_job_wait(job, NULL));
-    assert_int_equal(clf_job_usage(job, 0, CLF_USAGE_BYTES_IN), sizeof s->expected[A]);
-    assert_int_equal(clf_job_usage(job, 0, CLF_USAGE_BYTES_OUT), sizeof s->expected[B]);
-    assert_int_equal(s->fleet->devices[0].pool.slab_count, 0);
-    clf_job_release(job);
-    expect(s, through);
-    clf_launch_release(launch);
-    close_scene(s);
 }
 
 static void a_round_reads_what_the_accumulator_wrote_before_it(void **state) {
@@ -183,8 +165,7 @@ static void a_failure_in_any_round_marks_every_output_until_it_is_written(void *
 /* An argument picks tests by name, since real devices can run only those that inject no fault. */
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_round_has_its_own_access_and_each_job_its_own_scratch),
-        cmocka_unit_test(scratch_stays_on_the_device_and_is_freed_as_the_job_ends),
+        cmocka_unit_test(each_round_has_its_own_access_and_each_job_its_own_table),
         cmocka_unit_test(a_round_reads_what_the_accumulator_wrote_before_it),
         cmocka_unit_test(a_round_cannot_write_what_the_job_only_reads),
         cmocka_unit_test(a_failure_in_any_round_marks_every_output_until_it_is_written),

@@ -131,9 +131,10 @@ static long double value_of(const clf_summary *summary, clf_statistic which) {
         return summary->count ? sum_of(summary) / summary->count : NAN;
     case CLF_STAT_STD:
         return deviation_of(summary);
-    default:
-        return summary->count;
+    case CLF_STAT_COUNT:
+        break;
     }
+    return summary->count;
 }
 
 /* Sets the mean of integers if it is whole. Rounding could hide a fraction, or be off by one. */

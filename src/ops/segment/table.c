@@ -15,7 +15,7 @@
 #define THREAD_ITEMS 8192
 
 #define ALONG_AXES                                                                                 \
-    (CLF_OBJECT_BOX_START | CLF_OBJECT_BOX_END | CLF_OBJECT_CENTROID | CLF_OBJECT_CENTRE_OF_MASS)
+    (CLF_OBJECT_BOX_START | CLF_OBJECT_BOX_END | CLF_OBJECT_CENTROID | CLF_OBJECT_CENTER_OF_MASS)
 #define MOST_COLUMNS (10 + 4 * CLF_MAX_AXES)
 
 typedef struct {

@@ -11,7 +11,7 @@
 #define BOX (CLF_OBJECT_BOX_START | CLF_OBJECT_BOX_END)
 #define PLACES (CLF_OBJECT_ARGMIN | CLF_OBJECT_ARGMAX)
 #define SPREADS (CLF_OBJECT_VARIANCE | CLF_OBJECT_STD)
-#define SUMS (CLF_OBJECT_SUM | CLF_OBJECT_MEAN | SPREADS | CLF_OBJECT_CENTRE_OF_MASS)
+#define SUMS (CLF_OBJECT_SUM | CLF_OBJECT_MEAN | SPREADS | CLF_OBJECT_CENTER_OF_MASS)
 
 __extension__ typedef unsigned __int128 u128;
 
@@ -43,7 +43,7 @@ clf_measuring clf_measuring_of(unsigned wanted, unsigned axes, const size_t *sha
         .value_type = value_type,
         .has_extremes = wanted & (CLF_OBJECT_MIN | CLF_OBJECT_MAX | PLACES),
         .has_places = wanted & PLACES,
-        .has_moments = wanted & CLF_OBJECT_CENTRE_OF_MASS,
+        .has_moments = wanted & CLF_OBJECT_CENTER_OF_MASS,
         .sum_digits = wanted & SUMS ? (is_narrow ? 1 : CLF_SUM_DIGITS) : 0,
         .square_digits = wanted & SPREADS ? (is_narrow ? 1 : CLF_SQUARE_DIGITS) : 0,
     };
@@ -242,7 +242,7 @@ static long double real_property(const clf_measuring *how, const clf_totals *tot
     if (which & SPREADS)
         return which == CLF_OBJECT_STD ? sqrtl(variance_of(how, totals)) : variance_of(how, totals);
     long double sum = sum_at(how, totals, at.sum);
-    if (which == CLF_OBJECT_CENTRE_OF_MASS)
+    if (which == CLF_OBJECT_CENTER_OF_MASS)
         return sum_at(how, totals, at.moments + (size_t)axis * how->sum_digits) / sum;
     return which == CLF_OBJECT_MEAN ? sum / area : sum;
 }

@@ -176,11 +176,6 @@ bool clf_joint_next(clf_joint *joint, bool *has_more, clf_error **error) {
         }
         if (!begin_round(joint, continuation, error))
             break;
-        if (clf_accumulator_has_scratch(accumulator)) {
-            CLF_FAIL(error, CLF_ERROR_UNSUPPORTED,
-                     "a job with scratch arrays can't be run across processes");
-            break;
-        }
         if (has_tiles(continuation))
             return *has_more = true;
         clf_job *job = clf_joint_submit(joint, (clf_interval){0, continuation->steps}, error);

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct clf_scratch_array {
-    struct clf_scratch_array *next;
+struct clf_accumulator_table {
+    struct clf_accumulator_table *next;
     clf_storage *storage;
 };
 
@@ -30,55 +30,38 @@ bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf
     return ok;
 }
 
-static bool new_array(clf_accumulator *accumulator, clf_fleet *fleet, clf_storage_kind kind,
-                      clf_type type, size_t count, clf_array *array, clf_error **error) {
+bool clf_accumulator_new_table(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
+                               size_t count, clf_array *array, clf_error **error) {
     size_t bytes;
     if (__builtin_mul_overflow(count, clf_type_size(type), &bytes))
         return clf_allocated(NULL, error);
-    struct clf_scratch_array *scratch = malloc(sizeof *scratch);
-    clf_storage *storage =
-        clf_allocated(scratch, error) ? clf_storage_new(fleet, kind, bytes, error) : NULL;
+    struct clf_accumulator_table *table = malloc(sizeof *table);
+    clf_storage *storage = clf_allocated(table, error)
+                               ? clf_storage_new(fleet, CLF_STORAGE_UNPINNED, bytes, error)
+                               : NULL;
     if (!storage) {
-        free(scratch);
+        free(table);
         return false;
     }
-    *scratch = (struct clf_scratch_array){accumulator->scratch_arrays, storage};
-    accumulator->scratch_arrays = scratch;
+    *table = (struct clf_accumulator_table){accumulator->tables, storage};
+    accumulator->tables = table;
     *array = (clf_array){storage, {0, bytes}, type, .axes = 1, .shape = {count}};
     return true;
 }
 
-bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
-                                 size_t count, clf_array *array, clf_error **error) {
-    return new_array(accumulator, fleet, CLF_STORAGE_RESIDENT, type, count, array, error);
-}
-
-bool clf_accumulator_new_table(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
-                               size_t count, clf_array *array, clf_error **error) {
-    return new_array(accumulator, fleet, CLF_STORAGE_UNPINNED, type, count, array, error);
-}
-
-bool clf_accumulator_has_scratch(const clf_accumulator *accumulator) {
-    const struct clf_scratch_array *scratch = accumulator->scratch_arrays;
-    while (scratch && !scratch->storage->slabs)
-        scratch = scratch->next;
-    return scratch != NULL;
-}
-
-static bool is_scratch(const clf_accumulator *accumulator, const clf_storage *storage) {
-    const struct clf_scratch_array *scratch = accumulator->scratch_arrays;
-    while (scratch && scratch->storage != storage)
-        scratch = scratch->next;
-    return scratch != NULL;
+static bool is_table(const clf_accumulator *accumulator, const clf_storage *storage) {
+    const struct clf_accumulator_table *table = accumulator->tables;
+    while (table && table->storage != storage)
+        table = table->next;
+    return table != NULL;
 }
 
 void clf_accumulator_clear(clf_accumulator *accumulator) {
     if (accumulator->clear)
         accumulator->clear(accumulator);
-    for (struct clf_scratch_array *scratch; (scratch = accumulator->scratch_arrays);
-         free(scratch)) {
-        accumulator->scratch_arrays = scratch->next;
-        clf_storage_release(scratch->storage);
+    for (struct clf_accumulator_table *table; (table = accumulator->tables); free(table)) {
+        accumulator->tables = table->next;
+        clf_storage_release(table->storage);
     }
 }
 
@@ -121,7 +104,7 @@ static bool is_declared(const clf_task *first, const clf_operand *operand) {
 static bool check_continuation(const clf_accumulator *accumulator, const clf_task *first,
                                const clf_task *task, clf_error **error) {
     for (const clf_operand *o = task->operands; o < task->operands + task->operand_count; o++) {
-        if (!is_declared(first, o) && !is_scratch(accumulator, o->array.storage)) {
+        if (!is_declared(first, o) && !is_table(accumulator, o->array.storage)) {
             CLF_FAIL(error, CLF_ERROR_ARGUMENT,
                      "a later round would %s `%s`, which the job did not declare",
                      clf_operand_is_output(o) ? "write" : "read", o->name);

@@ -16,7 +16,7 @@ typedef struct clf_accumulator {
 
     /* If it is not NULL, this is called once all the task's tiles have been added. It may set
      * `*continuation` to a sealed task, whose partials then come here too. Its operands can be the
-     * job's scratch arrays, and any part of the first task's operands, with any access that those
+     * job's tables, and any part of the first task's operands, with any access that those
      * allow: it can write only their outputs. Streams start again. */
     bool (*close)(struct clf_accumulator *accumulator, const clf_task *task,
                   clf_task **continuation, clf_error **error);
@@ -32,7 +32,7 @@ typedef struct clf_accumulator {
 
     bool locks_itself; /* Calls of `add` may then overlap. */
 
-    struct clf_scratch_array *scratch_arrays;
+    struct clf_accumulator_table *tables;
     pthread_mutex_t lock; /* Guards the operation's part while tiles run. */
 } clf_accumulator;
 
@@ -51,20 +51,12 @@ clf_accumulator *clf_accumulator_open(const clf_task *task, clf_error **error);
 bool clf_accumulator_add(clf_accumulator *accumulator, const clf_task *task, clf_range steps,
                          const void *partial, clf_error **error);
 
-/* For `close`: sets `array` to `count` zeros, which stay resident from round to round until the job
- * ends. Jobs share their first task, so a job that needs these at once starts with one of no steps.
- */
-bool clf_accumulator_new_scratch(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
-                                 size_t count, clf_array *array, clf_error **error);
-
-/* Likewise in host memory, which `close` fills and later rounds only read. Unlike a scratch array
- * it may be used across processes, since each makes the same. */
+/* For `close`: sets `array` to `count` zeros in host memory, which last until the job ends. Jobs
+ * share their first task, so a job that needs a table at once starts with one of no steps. */
 bool clf_accumulator_new_table(clf_accumulator *accumulator, clf_fleet *fleet, clf_type type,
                                size_t count, clf_array *array, clf_error **error);
 
-bool clf_accumulator_has_scratch(const clf_accumulator *accumulator);
-
-/* Calls `clear`, and frees the scratch arrays. */
+/* Calls `clear`, and frees the tables. */
 void clf_accumulator_clear(clf_accumulator *accumulator);
 
 /* It has been cleared, or is NULL. */
