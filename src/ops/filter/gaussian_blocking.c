@@ -158,7 +158,7 @@ static clf_blocking plain_blocking(const clf_stage *stage, const clf_traits *dev
         vectors ? clf_stage_components(stage, device, &(clf_choice){0}, stage->real) : 1;
     size_t group = vectors ? 1 : clf_min(64, clf_max(device->max_group, 1));
     bool is_thin = clf_is_thin_on(stage, device), has_border = vectors || !is_thin;
-    size_t border = has_border ? (stage->size[CLF_X] - 1) * stage->channels : 0;
+    size_t border = has_border ? clf_stage_row_halo(stage) : 0;
     /* A row's last vector may reach past its end. */
     size_t elements = clf_stage_row(stage) + border + components - 1;
     size_t strips = clf_divide_up(elements, group * components);

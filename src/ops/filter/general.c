@@ -35,14 +35,11 @@ void clf_general_write(const clf_stage *stage, FILE *out) {
     form->write_source(stage, out);
 }
 
-static size_t halo_elements(const clf_stage *stage) {
-    return (stage->size[CLF_X] - 1) * stage->channels;
-}
-
 /* The extra line of the cache keeps a column of a tile out of just a few of the cache's sets. */
 static size_t line_elements(const clf_stage *stage, const clf_blocking *blocks) {
     size_t each = CACHE_LINE / clf_type_size(stage->work);
-    size_t vectors = clf_round_up(blocks->strip_width + halo_elements(stage), blocks->components);
+    size_t vectors =
+        clf_round_up(blocks->strip_width + clf_stage_row_halo(stage), blocks->components);
     return clf_round_up(vectors, each) + each;
 }
 
@@ -57,7 +54,7 @@ clf_blocking clf_general_blocking(const clf_stage *stage, const clf_traits *devi
     size_t components = clf_min(CPU_VECTORS * clf_vector_bytes(device) / work,
                                 stage->real == CLF_F64 ? 16 : MOST_COMPONENTS);
     size_t strips =
-        clf_divide_up(row, clf_max(is_cpu ? CPU_STRIP : GPU_STRIP, halo_elements(stage)));
+        clf_divide_up(row, clf_max(is_cpu ? CPU_STRIP : GPU_STRIP, clf_stage_row_halo(stage)));
     clf_blocking blocks = {
         .shape = device->shape,
         .kernels = {"general"},

@@ -167,7 +167,7 @@ bool clf_layers_write(const clf_stage *stage, FILE *out, clf_error **error) {
 bool clf_layers_gpu_blocking(const clf_stage *stage, const clf_traits *device,
                              clf_blocking *blocks) {
     size_t group = clf_min(GPU_GROUP, clf_max(device->max_group, 1));
-    size_t halo = (stage->size[CLF_X] - 1) * stage->channels, bytes = clf_type_size(stage->work);
+    size_t halo = clf_stage_row_halo(stage), bytes = clf_type_size(stage->work);
     size_t tables = (stage->size[CLF_Z] + stage->size[CLF_Y] + GPU_ELEMENTS) * sizeof(cl_long);
     size_t room = clf_less(device->local_memory, tables + 64) / (group * bytes);
     size_t columns =

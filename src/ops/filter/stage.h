@@ -149,6 +149,11 @@ static inline size_t clf_stage_row(const clf_stage *stage) {
     return stage->length[CLF_X] * stage->channels;
 }
 
+/* The elements that its window takes in beside a row, on both sides together. */
+static inline size_t clf_stage_row_halo(const clf_stage *stage) {
+    return (stage->size[CLF_X] - 1) * stage->channels;
+}
+
 static inline size_t clf_stage_area(const clf_stage *stage) {
     return stage->size[CLF_Z] * stage->size[CLF_Y] * stage->size[CLF_X];
 }

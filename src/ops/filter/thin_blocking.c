@@ -36,7 +36,7 @@ bool clf_is_thin_on(const clf_stage *stage, const clf_traits *device) {
 /* At least what lay_out in window_thin.cl takes. */
 static size_t workspace_bytes(const clf_stage *stage, const clf_blocking *blocks, size_t rows) {
     size_t pitch = stage->thin_row, span = rows + stage->size[CLF_Y] - 1;
-    size_t line = pitch + (stage->size[CLF_X] - 1) * stage->channels;
+    size_t line = pitch + clf_stage_row_halo(stage);
     bool is_separable = stage->kind->is_fold || stage->kind->goes_down_first;
     size_t tile = span * pitch + (is_separable ? 0 : stage->size[CLF_Z] * span * line);
     size_t work = tile + (blocks->run + 1) * line + 2 * MOST_COMPONENTS;

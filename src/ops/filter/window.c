@@ -30,10 +30,6 @@
 #define LONG_ROWS 4
 #define LONG_RUN 16
 
-static size_t halo_elements(const clf_stage *stage) {
-    return (stage->size[CLF_X] - 1) * stage->channels;
-}
-
 static clf_window_hints hints_of(const clf_stage *stage, const clf_traits *device) {
     size_t cpu_run = stage->kind->is_fold && stage->size[CLF_Y] >= 8 ? 8 : 4;
     clf_window_hints hints = {.run = device->shape == CLF_SHAPE_GPU ? 16 : cpu_run, .sweeps = 1};
@@ -49,14 +45,14 @@ static size_t cpu_line(const clf_blocking *blocks, size_t strip, size_t halo) {
 
 /* At least what layers_cpu.cl keeps on the stack. */
 static size_t layers_stack(const clf_stage *stage, const clf_blocking *blocks, size_t strip) {
-    size_t line = cpu_line(blocks, strip, halo_elements(stage)) * clf_type_size(stage->work);
+    size_t line = cpu_line(blocks, strip, clf_stage_row_halo(stage)) * clf_type_size(stage->work);
     return stage->footprint.layers ? clf_max(blocks->run * line, CLF_LAYERS_TILE_BYTES) : 0;
 }
 
 /* At least the size of the workspace in window_cpu.cl, and that. */
 static size_t cpu_workspace(const clf_stage *stage, const clf_blocking *blocks, size_t strip) {
     size_t span = blocks->run + stage->size[CLF_Y] - 1;
-    size_t line = cpu_line(blocks, strip, halo_elements(stage));
+    size_t line = cpu_line(blocks, strip, clf_stage_row_halo(stage));
     size_t ring =
         stage->size[CLF_Z] * span * (stage->kind->is_fold ? cpu_line(blocks, strip, 0) : line);
     return (ring + (2 + blocks->run) * line) * clf_type_size(stage->work) +
@@ -89,7 +85,7 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
     size_t work = clf_type_size(stage->work), line = CACHE_LINE;
     size_t strip = clf_settle_knob(&choice, CLF_KNOB_STRIP, CPU_STRIP_BYTES) / work;
     /* Layers work on the halo too, so their strip is not cut to much less than that. */
-    size_t least = clf_max(line, stage->footprint.layers ? halo_elements(stage) : 0);
+    size_t least = clf_max(line, stage->footprint.layers ? clf_stage_row_halo(stage) : 0);
     while (strip > least && cpu_workspace(stage, blocks, strip) > device->private_memory / 2)
         strip /= 2;
     blocks->macros[1] = clf_piece_macro(stage);
@@ -110,7 +106,8 @@ static bool cpu_blocking(const clf_stage *stage, const clf_traits *device, clf_c
 
 static size_t gpu_tile_bytes(const clf_stage *stage, size_t group, size_t rows) {
     size_t lines = stage->size[CLF_Z] * (rows + stage->size[CLF_Y] - 1);
-    return lines * ((group + halo_elements(stage)) * clf_type_size(stage->work) + sizeof(cl_long));
+    return lines *
+           ((group + clf_stage_row_halo(stage)) * clf_type_size(stage->work) + sizeof(cl_long));
 }
 
 static bool gpu_takes(const clf_stage *stage, const clf_traits *device, size_t group, size_t rows) {
@@ -139,7 +136,7 @@ static void choose_gpu_tile(const clf_stage *stage, const clf_traits *device, cl
  * change how sums are grouped. */
 static bool apart_blocking(const clf_stage *stage, const clf_traits *device, size_t run,
                            clf_blocking *blocks) {
-    size_t halo = halo_elements(stage), runs = run * stage->channels;
+    size_t halo = clf_stage_row_halo(stage), runs = run * stage->channels;
     /* Leaving room for a small halo saves the work-group a second round of columns. */
     size_t room = halo + runs <= APART_GROUP / 2 ? APART_GROUP - halo : APART_GROUP;
     size_t strip = room / runs * runs, padding = 8;
@@ -158,7 +155,7 @@ static bool long_blocking(const clf_stage *stage, const clf_traits *device, clf_
     bool goes_down = stage->size[CLF_X] == 1;
     size_t strip =
         goes_down ? LONG_LANES : LONG_LANES / stage->channels * stage->channels * LONG_RUN;
-    size_t line = (strip + halo_elements(stage)) * clf_type_size(stage->work) * 33 / 32;
+    size_t line = (strip + clf_stage_row_halo(stage)) * clf_type_size(stage->work) * 33 / 32;
     size_t rows = clf_min(clf_less(device->local_memory, 64) / clf_max(line, 1), LONG_ROWS);
     if (!stage->kind->is_fold || (!goes_down && stage->size[CLF_Y] > 1) || !strip || !rows ||
         device->max_group < rows * LONG_LANES)
